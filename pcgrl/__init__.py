@@ -1,0 +1,43 @@
+"""Controllable level generation by reinforcement learning.
+
+Importing the package registers its Gymnasium ids. Torch and numba load when something first needs them.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pcgrl.envs.registration import register_builtin_games
+from pcgrl.errors import InputError, PcgrlError
+from pcgrl.version import __version__
+
+if TYPE_CHECKING:
+    from pcgrl.envs.measuring import measure
+    from pcgrl.eval.data import EvalData
+    from pcgrl.eval.evaluation import evaluate
+    from pcgrl.eval.inference import infer
+    from pcgrl.runs.trained import load
+    from pcgrl.training.trainer import train
+
+__all__ = ["EvalData", "InputError", "PcgrlError", "__version__", "evaluate", "infer", "load", "measure", "train"]
+
+_LAZY = {
+    "EvalData": "pcgrl.eval.data",
+    "evaluate": "pcgrl.eval.evaluation",
+    "infer": "pcgrl.eval.inference",
+    "load": "pcgrl.runs.trained",
+    "measure": "pcgrl.envs.measuring",
+    "train": "pcgrl.training.trainer",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'pcgrl' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+register_builtin_games()

@@ -1,0 +1,3 @@
+from pcgrl.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Game specs, the batched engine and its Gymnasium adapters."""

@@ -1,0 +1,168 @@
+"""N levels in arrays, stepped in one compiled call. Every adapter, trainer and evaluator sits on this."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pcgrl.envs.compiler import Program
+from pcgrl.envs.kernels import episode, observe, tables
+from pcgrl.envs.kernels.flood import WORK_ROWS
+from pcgrl.envs.kernels.hints import refresh_hints
+from pcgrl.envs.kernels.push import UNKNOWN, make_solver_space
+from pcgrl.envs.spaces import Observation, hint_planes, observation_bytes, observation_space
+from pcgrl.envs.task import Task
+from pcgrl.errors import InputError
+
+MAX_BYTES = 8 << 30
+ALL_LAYERS = -1
+
+
+class Step(NamedTuple):
+    rewards: np.ndarray
+    """(levels, metrics): each metric's fall in weighted distance to its target."""
+    succeeded: np.ndarray
+    timed_out: np.ndarray
+    """The step or edit budget ran out short of the targets."""
+
+
+def spawn_streams(seed: int | Sequence[int] | None, count: int) -> np.ndarray:
+    """States for `count` unrelated random streams. The first few do not depend on `count`."""
+    return np.random.SeedSequence(seed).generate_state(count, np.uint64)
+
+
+class Engine:
+    """Methods take `which`, an array of level numbers, or None for all. They never reset a level unasked."""
+
+    def __init__(self, task: Task, size: int, seed: int | None = None) -> None:
+        self.task, self.size = task, size
+        self.program = program = Program(task)
+        self.observation_space = observation_space(task)
+        layout, metrics, layers = program.meter.layout, len(task.names), len(program.layers)
+        planes = hint_planes(task, program)
+        fields = program.field_count if planes else 0
+        needed = size * (2 * task.area + layout.words * (8 * layers + 128 * fields) + observation_bytes(task))
+        if size < 1 or needed > MAX_BYTES:
+            raise InputError(
+                f"Cannot hold {size} levels of {task.width}x{task.height} at once: "
+                f"there must be at least one, in at most {MAX_BYTES >> 30} GB."
+            )
+        self.state = tables.State(
+            grids=np.zeros((size, task.height, task.width), np.uint8),
+            pinned=np.zeros((size, task.height, task.width), bool),
+            boards=np.zeros((size, layers, layout.words), np.uint64),
+            counts=np.zeros((size, layers), np.int64),
+            readings=np.zeros((size, metrics, tables.READING_COLUMNS), np.int64),
+            targets=np.zeros((size, metrics, 2), np.int64),
+            gaps=np.zeros((size, metrics), np.int64),
+            start_gaps=np.zeros((size, metrics), np.int64),
+            playable=np.zeros(size, bool),
+            cursors=np.zeros((size, 2), np.int64),
+            steps=np.zeros(size, np.int64),
+            edits=np.zeros(size, np.int64),
+            streams=spawn_streams(seed, size),
+        )
+        self.hints = tables.Hints(
+            planes=np.array([(plane.field, plane.mode) for plane in planes], np.int64).reshape(-1, 2),
+            fields=np.zeros((size, fields, layout.words * 64), np.uint16),
+            stale_layers=np.full(size, ALL_LAYERS, np.int64),
+        )
+        solves = (program.meter.metrics[:, tables.KIND] == tables.PUSH_MOVES).any()
+        self.scratch = tables.Scratch(
+            work=np.zeros((WORK_ROWS, layout.words), np.uint64),
+            solver=make_solver_space(layout, task.solver_budget if solves else 0),
+            distances=np.zeros(layout.words * 64, np.uint16),
+            trials=np.zeros((len(task.game.tiles), metrics, tables.READING_COLUMNS), np.int64),
+        )
+        self._everyone = np.arange(size, dtype=np.int64)
+
+    @property
+    def values(self) -> np.ndarray:
+        """(levels, metrics), as a live view."""
+        return self.state.readings[:, :, tables.VALUE]
+
+    @property
+    def unknown(self) -> np.ndarray:
+        """(levels, metrics): where the solver ran out of budget, so that the value of 0 says nothing."""
+        return self.state.readings[:, :, tables.OUTCOME] == UNKNOWN
+
+    def seed(self, seed: int | None, which: np.ndarray | None = None) -> None:
+        which = self._levels(which)
+        self.state.streams[which] = spawn_streams(seed, self.size)[which]
+
+    def reset(
+        self,
+        which: np.ndarray | None = None,
+        *,
+        grids: np.ndarray | None = None,
+        pinned: np.ndarray | None = None,
+        targets: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Start new episodes. What is given, once for all or for each level, replaces what would be drawn."""
+        which, program, state = self._levels(which), self.program, self.state
+        from_start = np.zeros((len(which), len(self.task.names)), bool)
+        episode.draw_episodes(program.draws, state, which, np.empty(len(self.task.game.tiles)), from_start)
+        if grids is not None:
+            state.grids[which] = grids
+        if pinned is not None:
+            state.pinned[which] = pinned
+        for name, target in (targets or {}).items():
+            metric = self.task.game.metric_index(name)
+            state.targets[which, metric] = target
+            from_start[:, metric] = False
+        episode.begin_episodes(program.meter, program.rules, state, self.scratch, which, from_start)
+        self.hints.stale_layers[which] = ALL_LAYERS
+
+    def step(self, actions: Any, which: np.ndarray | None = None) -> Step:
+        which, program = self._levels(which), self.program
+        actions = np.asarray(actions)
+        # Kernels check no bounds.
+        if actions.shape != which.shape or actions.dtype.kind not in "iu":
+            raise InputError(f"Expected {len(which)} whole-number actions, not {actions.dtype} of shape {actions.shape}.")
+        if len(which) and not 0 <= actions.min() <= actions.max() < self.task.action_count:
+            raise InputError(f"Actions must be from 0 to {self.task.action_count - 1}.")
+        step = Step(np.zeros((len(which), len(self.task.names))), np.empty(len(which), bool), np.empty(len(which), bool))
+        stale, actions = self.hints.stale_layers, actions.astype(np.int64)
+        episode.step_episodes(program.meter, program.rules, self.state, self.scratch, stale, which, actions, *step)
+        return step
+
+    def observe(self, which: np.ndarray | None = None) -> Observation:
+        """Fresh arrays, which later steps leave alone."""
+        which, meter, rules = self._levels(which), self.program.meter, self.program.rules
+        parts = {
+            name: np.zeros((len(which), *(space.shape or ())), space.dtype)
+            for name, space in self.observation_space.items()
+        }
+        if len(self.hints.planes):
+            refresh_hints(meter, self.state, self.hints, self.scratch, which)
+        observe.observe_view(meter, rules, self.state, self.hints, which, parts["view"])
+        observe.observe_status(rules, self.state, which, parts["status"])
+        if "lookahead" in parts:
+            observe.observe_lookahead(meter, rules, self.state, self.scratch, which, parts["lookahead"])
+        return parts
+
+    def save(self) -> dict[str, np.ndarray]:
+        return {name: array.copy() for name, array in self.state._asdict().items()}
+
+    def restore(self, saved: Mapping[str, np.ndarray]) -> None:
+        """Raises ValueError for arrays that `save` cannot have made, since kernels would index by them unchecked."""
+        state, task, program = self.state, self.task, self.program
+        for name, array in state._asdict().items():
+            if name not in saved or saved[name].shape != array.shape:
+                raise ValueError(f"the levels' {name} do not fit the settings")
+            array[:] = saved[name]
+        cursors_fit = ((state.cursors >= 0) & (state.cursors < (task.width, task.height))).all()
+        notes = state.readings[:, :, tables.NOTE :]
+        notes_fit = ((notes >= -1) & (notes < 64 * (program.meter.layout.words - program.meter.layout.margin))).all()
+        if not (cursors_fit and notes_fit and state.grids.max() < len(task.game.tiles)):
+            raise ValueError("the levels hold impossible values")
+        from_start = np.zeros(state.gaps.shape, bool)
+        episode.begin_episodes(program.meter, program.rules, state, self.scratch, self._everyone, from_start)
+        if not np.array_equal(self.values, saved["readings"][:, :, tables.VALUE]):
+            raise ValueError("the levels' metrics do not match their tiles")
+        for name in ("readings", "start_gaps", "cursors", "steps", "edits"):
+            getattr(state, name)[:] = saved[name]
+        self.hints.stale_layers[:] = ALL_LAYERS
+
+    def _levels(self, which: np.ndarray | None) -> np.ndarray:
+        return self._everyone if which is None else self._everyone[which]

@@ -1,0 +1,177 @@
+"""Gymnasium's two interfaces, as thin adapters over the engine.
+
+An episode terminates when every target is met, and is truncated when its step or edit budget runs out.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from pcgrl.envs.engine import Engine
+from pcgrl.envs.measuring import level_in
+from pcgrl.envs.settings import EnvSettings
+from pcgrl.envs.spaces import Observation, plane_names
+from pcgrl.envs.task import Task
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.levels.level import rows_from_grid
+from pcgrl.levels.pictures import draw_level
+from pcgrl.levels.terminal import ansi_level
+
+RENDER_MODES = ["rgb_array", "ansi"]
+
+
+def _make_engine(size: int, render_mode: str | None, settings: dict[str, Any]) -> Engine:
+    if render_mode is not None and render_mode not in RENDER_MODES:
+        raise unknown_name("render mode", render_mode, RENDER_MODES)
+    return Engine(Task(EnvSettings.parse(settings)), size)
+
+
+def _reset_arguments(task: Task, options: Mapping[str, Any]) -> dict[str, Any]:
+    readers: dict[str, tuple[str, Any]] = {
+        "start_map": ("grids", task.check_map),
+        "pinned": ("pinned", task.check_pins),
+        "targets": ("targets", task.check_targets),
+    }
+    for name in options:
+        if name not in readers:
+            raise unknown_name("reset option", name, readers)
+    return {readers[name][0]: readers[name][1](value) for name, value in options.items()}
+
+
+def _render(engine: Engine, index: int, mode: str | None) -> Any:
+    if mode is None:
+        return None
+    game, state = engine.task.game, engine.state
+    cursor, path = tuple(state.cursors[index].tolist()), level_in(engine, index).path
+    if mode == "ansi":
+        return ansi_level(state.grids[index], game.characters, game.looks, path, cursor)
+    return np.array(draw_level(state.grids[index], game.looks, path=path, cursor=cursor, pinned=state.pinned[index]))
+
+
+def _info(engine: Engine, rewards: np.ndarray, succeeded: np.ndarray) -> dict[str, Any]:
+    """Arrays with one entry for each level."""
+    names, state = engine.task.names, engine.state
+    return {
+        "metrics": dict(zip(names, engine.values.T.copy(), strict=True)),
+        "targets": dict(zip(names, state.targets.swapaxes(0, 1).copy(), strict=True)),
+        "reward_by_metric": dict(zip(names, rewards.T, strict=True)),
+        "loss": np.abs(state.gaps) @ engine.task.weights,
+        "playable": state.playable.copy(),
+        "unknown": engine.unknown.any(axis=1),
+        "is_success": succeeded.copy(),
+        "steps": state.steps.copy(),
+        "edits": state.edits.copy(),
+    }
+
+
+def _first(info: dict[str, Any]) -> dict[str, Any]:
+    return {key: _first(value) if isinstance(value, dict) else value[0].tolist() for key, value in info.items()}
+
+
+class LevelEnv(gymnasium.Env):
+    """One level. Keywords are those of `EnvSettings`; reset's options are `start_map`, `pinned` and `targets`."""
+
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 30}  # noqa: RUF012
+
+    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+        self._engine = _make_engine(1, render_mode, settings)
+        self.render_mode = render_mode
+        self.observation_space = self._engine.observation_space
+        self.action_space = gymnasium.spaces.Discrete(self._engine.task.action_count)
+        self.plane_names = plane_names(self._engine.task)
+        self._engine.reset()
+
+    @property
+    def level(self) -> list[str]:
+        """The level as it stands, one string for each row."""
+        return rows_from_grid(self._engine.state.grids[0], self._engine.task.game.characters)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
+        arguments = _reset_arguments(self._engine.task, options or {})
+        super().reset(seed=seed)
+        if seed is not None:
+            self._engine.seed(seed)
+        self._engine.reset(**arguments)
+        no_rewards = np.zeros(self._engine.state.gaps.shape)
+        return self._observe(), _first(_info(self._engine, no_rewards, np.zeros(1, bool)))
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        rewards, succeeded, timed_out = self._engine.step(np.reshape(action, -1))
+        info = _first(_info(self._engine, rewards, succeeded))
+        return self._observe(), float(rewards.sum()), bool(succeeded[0]), bool(timed_out[0]), info
+
+    def render(self) -> Any:
+        return _render(self._engine, 0, self.render_mode)
+
+    def _observe(self) -> Observation:
+        return {name: part[0] for name, part in self._engine.observe().items()}
+
+
+class LevelVectorEnv(VectorEnv):
+    """Many levels in one compiled call. A finished level is reset by the next step, which ignores its action."""
+
+    metadata: dict[str, Any] = {**LevelEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self, num_envs: int = 1, render_mode: str | None = None, max_episode_steps: int | None = None, **settings: Any
+    ) -> None:
+        if max_episode_steps is not None:
+            # Gymnasium passes this on without enforcing it.
+            settings["max_steps"] = min(max_episode_steps, settings.get("max_steps") or max_episode_steps)
+        self._engine = _make_engine(num_envs, render_mode, settings)
+        self.num_envs, self.render_mode = num_envs, render_mode
+        self.single_observation_space = self._engine.observation_space
+        self.single_action_space = gymnasium.spaces.Discrete(self._engine.task.action_count)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.plane_names = plane_names(self._engine.task)
+        self._finished = np.zeros(num_envs, bool)
+        self._engine.reset()
+
+    @property
+    def levels(self) -> list[list[str]]:
+        return [rows_from_grid(grid, self._engine.task.game.characters) for grid in self._engine.state.grids]
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
+        options = dict(options or {})
+        which = np.flatnonzero(options.pop("reset_mask", np.ones(self.num_envs, bool)))
+        arguments = _reset_arguments(self._engine.task, options)
+        if isinstance(seed, list | tuple):
+            raise InputError("Give one seed: every level's own random stream is spawned from it.")
+        super().reset(seed=seed)
+        if seed is not None:
+            self._engine.seed(seed, which)
+        self._engine.reset(which, **arguments)
+        self._finished[which] = False
+        return self._engine.observe(), self._info(np.zeros(self._engine.state.gaps.shape), np.zeros(self.num_envs, bool))
+
+    def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        if not self._finished.any():
+            rewards, succeeded, timed_out = self._engine.step(actions)
+        else:
+            going, actions = ~self._finished, np.asarray(actions)
+            if actions.shape != going.shape:
+                raise InputError(f"Expected {self.num_envs} actions, not an array of shape {actions.shape}.")
+            rewards, succeeded, timed_out = np.zeros(self._engine.state.gaps.shape), *np.zeros((2, self.num_envs), bool)
+            rewards[going], succeeded[going], timed_out[going] = self._engine.step(actions[going], np.flatnonzero(going))
+            self._engine.reset(np.flatnonzero(self._finished))
+        self._finished = succeeded | timed_out
+        return self._engine.observe(), rewards.sum(axis=1), succeeded, timed_out, self._info(rewards, succeeded)
+
+    def render(self) -> tuple[Any, ...] | None:
+        if self.render_mode is None:
+            return None
+        return tuple(_render(self._engine, index, self.render_mode) for index in range(self.num_envs))
+
+    def _info(self, rewards: np.ndarray, succeeded: np.ndarray) -> dict[str, Any]:
+        return _with_masks(_info(self._engine, rewards, succeeded), np.ones(self.num_envs, bool))
+
+
+def _with_masks(info: dict[str, Any], mask: np.ndarray) -> dict[str, Any]:
+    """Gymnasium's vector wrappers expect `_key` beside each key, to say which envs have it."""
+    nested = {key: _with_masks(value, mask) if isinstance(value, dict) else value for key, value in info.items()}
+    return nested | {f"_{key}": mask for key in info}

@@ -1,0 +1,151 @@
+"""Reading one level's metrics from its layers."""
+
+import numpy as np
+
+from pcgrl.envs.kernels.bitboard import NO_CELL, ZERO, cell_at, first_cell, flip, has, popcount
+from pcgrl.envs.kernels.diameter import diameter
+from pcgrl.envs.kernels.flood import NEAREST, NO_LIMIT, SPARE, flood
+from pcgrl.envs.kernels.jit import inlined, kernel
+from pcgrl.envs.kernels.push import SOLVED, UNSOLVED, find_live_cells, solve
+from pcgrl.envs.kernels.regions import count_regions, regions_around
+from pcgrl.envs.kernels.tables import (
+    ANYTHING,
+    ARGUMENT_COUNT,
+    ARGUMENTS,
+    COUNT,
+    DIAMETER,
+    DIFFERENCE,
+    IF_SOLVED,
+    KIND,
+    NEAREST_TILE,
+    NOTE,
+    OUTCOME,
+    PLAYABLE_IF,
+    PUSH_MOVES,
+    REGIONS,
+    ROUTE,
+    SECOND_NOTE,
+    VALUE,
+    Meter,
+    Scratch,
+)
+
+
+@inlined
+def arguments_of(meter: Meter, metric: int) -> np.ndarray:
+    return meter.metrics[metric, ARGUMENTS : ARGUMENTS + meter.metrics[metric, ARGUMENT_COUNT]]
+
+
+@kernel
+def flip_layers(layers: int, cell: int, boards: np.ndarray, counts: np.ndarray) -> None:
+    for layer in range(len(counts)):
+        if layers >> layer & 1:
+            flip(boards[layer], cell)
+            counts[layer] += 1 if has(boards[layer], cell) else -1
+
+
+@kernel
+def build_layers(meter: Meter, grid: np.ndarray, boards: np.ndarray, counts: np.ndarray) -> None:
+    for layer in range(len(counts)):
+        board = boards[layer]
+        for index in range(len(board)):
+            board[index] = ZERO
+        counts[layer] = 0
+        for y in range(grid.shape[0]):
+            for x in range(grid.shape[1]):
+                member, cell = meter.tile_layers[grid[y, x]] >> layer & 1, cell_at(meter.layout, x, y)
+                board[cell >> 6] |= np.uint64(member) << np.uint64(cell & 63)
+                counts[layer] += member
+
+
+@kernel
+def _route(meter: Meter, layers: np.ndarray, boards: np.ndarray, counts: np.ndarray, work: np.ndarray) -> tuple[int, int]:
+    """`layers` alternates stops and the floor between them."""
+    for stop in range(0, len(layers), 2):
+        if counts[layers[stop]] != 1:
+            return 0, UNSOLVED
+    length, outcome = 0, SOLVED
+    for stop in range(0, len(layers) - 1, 2):
+        start, floor, end = boards[layers[stop]], boards[layers[stop + 1]], boards[layers[stop + 2]]
+        leg = flood(meter.layout, floor, first_cell(start), end, NO_LIMIT, NEAREST, work)[0]
+        if leg < 0:
+            if meter.exact:
+                return 0, UNSOLVED
+            outcome = UNSOLVED
+        length += leg
+    return length, outcome
+
+
+@kernel
+def solve_pushes(
+    meter: Meter, layers: np.ndarray, boards: np.ndarray, counts: np.ndarray, scratch: Scratch
+) -> tuple[int, int, int, int]:
+    """The fewest moves, the outcome, the distance from a win, and the solver's winning position."""
+    layout = meter.layout
+    floor, player, crates, goals = boards[layers[0]], boards[layers[1]], boards[layers[2]], boards[layers[3]]
+    if counts[layers[1]] != 1 or counts[layers[2]] != counts[layers[3]] or counts[layers[2]] == 0:
+        return 0, UNSOLVED, layout.width * layout.height, -1
+    live = scratch.work[SPARE]
+    find_live_cells(layout, floor, goals, scratch.solver, live)
+    stuck = 0
+    for index in range(layout.words):
+        stuck += popcount(crates[index] & ~live[index])
+    if stuck:
+        return 0, UNSOLVED, 1 + stuck, -1
+    outcome, moves, winner = solve(layout, floor, first_cell(player), crates, goals, live, scratch.solver)
+    return moves, outcome, int(outcome != SOLVED), winner
+
+
+@kernel
+def read_metric(
+    meter: Meter, metric: int, edited: int, boards: np.ndarray, counts: np.ndarray, readings: np.ndarray, scratch: Scratch
+) -> None:
+    """Update readings[metric] after the cell `edited` changed one of its layers, or afresh if that is NO_CELL."""
+    layout, work, reading = meter.layout, scratch.work, readings[metric]
+    kind, layers = meter.metrics[metric, KIND], arguments_of(meter, metric)
+    value, outcome = 0, SOLVED
+    if kind == COUNT:
+        value = counts[layers[0]]
+    elif kind == DIFFERENCE:
+        value = abs(counts[layers[0]] - counts[layers[1]])
+    elif kind == REGIONS:
+        floor = boards[layers[0]]
+        if edited == NO_CELL:
+            value = count_regions(layout, floor, work)
+        else:
+            joined = regions_around(layout, floor, edited, work) - 1
+            value = reading[VALUE] + (-joined if has(floor, edited) else joined)
+    elif kind == DIAMETER:
+        before = (reading[VALUE], reading[NOTE], reading[SECOND_NOTE])
+        value, reading[NOTE], reading[SECOND_NOTE] = diameter(layout, boards[layers[0]], before, edited, meter.exact, work)
+    elif kind == NEAREST_TILE:
+        floor, source, sought = boards[layers[0]], boards[layers[1]], boards[layers[2]]
+        outcome, reading[NOTE] = UNSOLVED, NO_CELL
+        if counts[layers[1]] == 1 and counts[layers[2]] > 0:
+            distance, reading[NOTE] = flood(layout, floor, first_cell(source), sought, NO_LIMIT, NEAREST, work)
+            if distance >= 0:
+                value, outcome = distance, SOLVED
+    elif kind == ROUTE:
+        value, outcome = _route(meter, layers, boards, counts, work)
+    elif kind == PUSH_MOVES:
+        value, outcome, reading[NOTE], _ = solve_pushes(meter, layers, boards, counts, scratch)
+    else:
+        value = readings[layers[0], NOTE]
+    reading[VALUE], reading[OUTCOME] = value, outcome
+
+
+@kernel
+def is_playable(meter: Meter, readings: np.ndarray) -> bool:
+    for metric in range(len(readings)):
+        needed = meter.metrics[metric, PLAYABLE_IF]
+        if needed == IF_SOLVED:
+            if readings[metric, OUTCOME] != SOLVED:
+                return False
+        elif needed != ANYTHING and readings[metric, VALUE] != needed:
+            return False
+    return True
+
+
+@kernel
+def gap_to(target: np.ndarray, value: int) -> int:
+    return max(target[0] - value, 0) + min(target[1] - value, 0)

@@ -1,0 +1,111 @@
+"""The arrays that kernels work on. N counts levels, M metrics, T tiles and L layers.
+
+A layer is a set of tiles that some metric cares about, such as "everything but walls". Each level keeps a bitboard
+and a count for every layer, and an edit recomputes only the metrics whose layers it changed.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.envs.kernels.bitboard import Layout
+from pcgrl.envs.kernels.push import SolverSpace
+
+COUNT, DIFFERENCE, REGIONS, DIAMETER, NEAREST_TILE, ROUTE, PUSH_MOVES, PUSH_DISTANCE = range(8)
+NARROW, TURTLE, WIDE = range(3)
+
+# Columns of a metric's row in `Meter.metrics`. Its arguments, mostly layers, start at ARGUMENTS.
+KIND, DEPENDS_ON, PLAYABLE_IF, FIRST_FIELD, ARGUMENT_COUNT, ARGUMENTS = range(6)
+# PLAYABLE_IF holds the value needed, or one of these.
+ANYTHING, IF_SOLVED = -1, -2
+
+# Columns of a reading. The notes keep what the next update needs, such as the ends of the longest path.
+VALUE, OUTCOME, NOTE, SECOND_NOTE = range(4)
+READING_COLUMNS = 4
+
+# How a hint plane shows its field.
+MARKED, IN_LARGEST, WITH_CURSOR, DISTANCE = range(4)
+DISTANCE_RANGE = 8
+
+
+class Meter(NamedTuple):
+    """How a game is measured."""
+
+    layout: Layout
+    exact: bool
+    tile_layers: np.ndarray
+    """(T,) bit masks."""
+    metrics: np.ndarray
+
+
+class Scratch(NamedTuple):
+    work: np.ndarray
+    solver: SolverSpace
+    distances: np.ndarray
+    trials: np.ndarray
+    """(T, M, READING_COLUMNS): the readings that each tile would give."""
+
+
+class Rules(NamedTuple):
+    """How a level is edited."""
+
+    representation: int
+    max_steps: int
+    max_edits: int
+    """0 for no limit."""
+    weights: np.ndarray
+    log_weights: np.ndarray
+
+
+class Draws(NamedTuple):
+    """How an episode's start map and targets are drawn."""
+
+    tile_shares: np.ndarray
+    """(T, 2): low and high, or -1 for a tile that takes what is left."""
+    start_maps: np.ndarray
+    """(any number, height, width). If there are any, they replace random maps."""
+    pinned: np.ndarray
+    fixed_targets: np.ndarray
+    """(M, 2)"""
+    from_start: np.ndarray
+    control_ranges: np.ndarray
+    """(M, 2)"""
+    fixed_shares: np.ndarray
+    """(M,): 1 for a metric that is no control."""
+    range_share: float
+
+
+class State(NamedTuple):
+    """All that a batch of levels remembers."""
+
+    grids: np.ndarray
+    """(N, height, width) tile ids."""
+    pinned: np.ndarray
+    boards: np.ndarray
+    """(N, L, words)"""
+    counts: np.ndarray
+    """(N, L)"""
+    readings: np.ndarray
+    """(N, M, READING_COLUMNS)"""
+    targets: np.ndarray
+    """(N, M, 2)"""
+    gaps: np.ndarray
+    """(N, M): how far each metric must rise to meet its target; negative if it must fall."""
+    start_gaps: np.ndarray
+    playable: np.ndarray
+    cursors: np.ndarray
+    """(N, 2): x and y. For wide, the last cell chosen."""
+    steps: np.ndarray
+    edits: np.ndarray
+    streams: np.ndarray
+
+
+class Hints(NamedTuple):
+    """Fields over the map's cells, recomputed only when they are observed after a change."""
+
+    planes: np.ndarray
+    """(planes, 2): the field, and how it is shown."""
+    fields: np.ndarray
+    """(N, fields, cells)"""
+    stale_layers: np.ndarray
+    """(N,) bit masks of the layers changed since the fields were computed."""

@@ -1,0 +1,114 @@
+"""Measuring a level afresh, with its solution."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pcgrl.envs.catalog import load_game
+from pcgrl.envs.engine import Engine
+from pcgrl.envs.game import Diameter, Game, PushMoves, Route
+from pcgrl.envs.kernels import tables
+from pcgrl.envs.kernels.hints import refresh_hints, search_pushes
+from pcgrl.envs.kernels.push import PARENT, SOLVED
+from pcgrl.envs.settings import EnvSettings
+from pcgrl.envs.targets import Target
+from pcgrl.envs.task import Task
+from pcgrl.levels.level import Cell, Level, grid_from_rows, rows_from_grid
+
+# Tried in turn, so that small puzzles never pay for a large table.
+SOLVER_BUDGETS = (100_000, 20_000_000)
+_LETTERS = {(-1, 0): "l", (1, 0): "r", (0, -1): "u", (0, 1): "d"}
+
+
+def measure(game: str, rows: Sequence[str], rules: str = "exact") -> dict[str, int | None]:
+    """The metrics of a level of any size, given as a list of strings.
+
+    A metric is None if the solver ran out of budget: the answer is unknown.
+    """
+    spec = load_game(game)
+    return _metrics(_engine_for(spec, grid_from_rows(rows, spec.characters), rules), 0)
+
+
+def describe_level(
+    game: Game,
+    grid: np.ndarray,
+    rules: str = "exact",
+    targets: Mapping[str, Target] | None = None,
+    seed: int | None = None,
+    solver_budgets: Sequence[int] = SOLVER_BUDGETS,
+) -> Level:
+    engine = _engine_for(game, grid, rules, solver_budgets)
+    path, moves = _solution(engine)
+    rows, playable = rows_from_grid(grid, game.characters), bool(engine.state.playable[0])
+    return Level(game.name, rows, _metrics(engine, 0), playable, dict(targets or {}), seed, path, moves)
+
+
+def level_in(engine: Engine, index: int) -> Level:
+    """One of an engine's levels as it stands, under the engine's own rules and solver budget."""
+    task = engine.task
+    grid, budgets = engine.state.grids[index], [task.solver_budget]
+    return describe_level(task.game, grid, task.settings.rules, named_targets(task, engine.state.targets[index]), None, budgets)
+
+
+def named_targets(task: Task, targets: np.ndarray) -> dict[str, Target]:
+    """By name, without the metrics of which nothing is asked."""
+    return {
+        name: (low, high)
+        for name, (low, high), ceiling in zip(task.names, targets.tolist(), task.ceilings, strict=True)
+        if low > 0 or high < ceiling
+    }
+
+
+def _engine_for(game: Game, grid: np.ndarray, rules: str, solver_budgets: Sequence[int] = SOLVER_BUDGETS) -> Engine:
+    height, width = grid.shape
+    for budget in solver_budgets:
+        values = {"width": width, "height": height, "rules": rules, "observation": "hints", "solver_budget": budget}
+        engine = Engine(Task(EnvSettings.parse(values), game), 1, seed=0)
+        engine.reset(grids=grid)
+        if not engine.unknown.any():
+            break
+    return engine
+
+
+def _metrics(engine: Engine, index: int) -> dict[str, int | None]:
+    readings = zip(engine.task.names, engine.values[index].tolist(), engine.unknown[index], strict=True)
+    return {name: None if unknown else value for name, value, unknown in readings}
+
+
+def _solution(engine: Engine) -> tuple[list[Cell], str | None]:
+    """The path and moves of the game's last metric that has any."""
+    meter, layout = engine.program.meter, engine.program.meter.layout
+
+    def place(cell: int) -> Cell:
+        y, x = divmod(int(cell) - 64 * layout.margin, layout.stride)
+        return x, y
+
+    for index, metric in reversed(list(enumerate(engine.task.game.metrics))):
+        if not isinstance(metric, Diameter | Route | PushMoves):
+            continue
+        if engine.state.readings[0, index, tables.OUTCOME] != SOLVED:
+            break
+        if isinstance(metric, PushMoves):
+            positions, trail = engine.scratch.solver.positions, []
+            at = search_pushes(meter, engine.state, engine.scratch, 0, index)
+            while at >= 0:
+                trail.append(positions[at])
+                at = int(positions[at, PARENT])
+            path = [place(cell) for cell, _, _ in reversed(trail)]
+            return path, _spell_moves(path, [arrangement for _, arrangement, _ in reversed(trail)])
+        refresh_hints(meter, engine.state, engine.hints, engine.scratch, np.zeros(1, np.int64))
+        legs = len(metric.stops) - 1 if isinstance(metric, Route) else 1
+        path = []
+        for marks in engine.hints.fields[0, meter.metrics[index, tables.FIRST_FIELD] :][:legs]:
+            cells = np.flatnonzero(marks)
+            path += [place(cell) for cell in cells[np.argsort(marks[cells])]][bool(path) :]
+        return path, None
+    return [], None
+
+
+def _spell_moves(path: list[Cell], arrangements: list[int]) -> str:
+    letters = []
+    for step in range(1, len(path)):
+        letter = _LETTERS[path[step][0] - path[step - 1][0], path[step][1] - path[step - 1][1]]
+        letters.append(letter.upper() if arrangements[step] != arrangements[step - 1] else letter)
+    return "".join(letters)

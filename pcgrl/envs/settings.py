@@ -1,0 +1,97 @@
+"""What an environment can be told: the keywords of `gymnasium.make`, and the task's half of a run's settings."""
+
+from typing import Annotated, Any, Literal, get_args
+
+import numpy as np
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+
+from pcgrl.envs.game import Share, Side
+from pcgrl.envs.targets import Target, parse_named, parse_targets
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.levels.level import MAX_SIDE
+from pcgrl.validation import StrictModel
+
+Representation = Literal["narrow", "turtle", "wide"]
+ObservationKind = Literal["tiles", "hints", "lookahead"]
+Rules = Literal["exact", "legacy"]
+
+MAX_SOLVER_BUDGET = 50_000_000
+
+
+def _whole_number(value: Any) -> Any:
+    """Lets counts be written as 5e8, and keeps true and false from passing as 1 and 0."""
+    if isinstance(value, bool):
+        raise InputError(f"should be a whole number, not {value}.")
+    if isinstance(value, str) and "e" in value.lower():
+        try:
+            return float(value)
+        except ValueError:
+            pass
+    return value
+
+
+def split_names(value: Any) -> Any:
+    """Names from a list, a comma-separated text, or a list of such texts."""
+    texts = [value] if isinstance(value, str) else value
+    if isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts):
+        return [name for text in texts for name in text.replace(",", " ").split()]
+    return value
+
+
+def _mask(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+Whole = Annotated[int, BeforeValidator(_whole_number)]
+Targets = Annotated[dict[str, Target], BeforeValidator(parse_targets)]
+Weights = Annotated[dict[str, Annotated[float, Field(ge=0)]], BeforeValidator(parse_named)]
+
+
+class EnvSettings(StrictModel):
+    """None stands for the game's own value, which may follow the map's size."""
+
+    game: str = Field("binary_ctrl", description="The game to make levels for.")
+    representation: Representation = Field("narrow", description="How the agent edits: narrow, turtle or wide.")
+    observation: ObservationKind = Field("tiles", description="What the agent sees: tiles, hints or lookahead.")
+    controls: Annotated[list[str] | None, BeforeValidator(split_names)] = Field(
+        None, description="Metrics whose targets change each episode: their names, or DEFAULT, NONE or ALL."
+    )
+    width: Annotated[Side, BeforeValidator(_whole_number)] | None = Field(None, description="Map width, 1 to 256.")
+    height: Annotated[Side, BeforeValidator(_whole_number)] | None = Field(None, description="Map height, 1 to 256.")
+    targets: Targets = Field(
+        default_factory=dict, description="A target to hold in every episode: name=40, name=40..50 or name=40.."
+    )
+    control_ranges: Targets = Field(
+        default_factory=dict, description="The range that a control's targets are drawn from: name=10..90."
+    )
+    weights: Weights = Field(default_factory=dict, description="A metric's weight in the loss: name=2.")
+    range_share: Share = Field(0.2, description="Share of drawn targets that are ranges rather than points.")
+    fixed_share: Share | None = Field(None, description="Share of episodes in which a control keeps its fixed target.")
+    max_steps: Whole | None = Field(None, ge=1, le=10**9, description="Step budget of an episode.")
+    change_percentage: float | None = Field(
+        None, description="Edit budget of an episode, as a share of the map's cells (0.6 is 60%). Unlimited if unset."
+    )
+    crop_size: Whole | None = Field(None, ge=1, le=2 * MAX_SIDE, description="Side of the view around the cursor.")
+    rules: Rules = Field("exact", description="exact, or legacy to measure as the published code does.")
+    solver_budget: Whole | None = Field(
+        None, ge=1, le=MAX_SOLVER_BUDGET, description="Search steps after which the push solver answers 'unknown'."
+    )
+    start_maps: list[list[str]] | None = Field(None, min_length=1, description="Levels that episodes start from.")
+    pinned: Annotated[list[list[bool]] | None, BeforeValidator(_mask)] = Field(
+        None, description="A height x width mask of the cells that no action changes."
+    )
+
+    @field_validator("representation", "observation", "rules", mode="before")
+    @classmethod
+    def _suggest_choice(cls, value: Any, info: ValidationInfo) -> Any:
+        choices = get_args(EnvSettings.model_fields[str(info.field_name)].annotation)
+        if value is not None and value not in choices:
+            raise unknown_name("value", value, choices)
+        return value
+
+    @field_validator("change_percentage")
+    @classmethod
+    def _check_share(cls, value: float | None) -> float | None:
+        if value is not None and not 0 < value <= 1:
+            raise InputError(f"should be above 0 and at most 1 (0.6 is 60% of the cells), not {value:g}.")
+        return value

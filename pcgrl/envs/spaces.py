@@ -1,0 +1,39 @@
+"""The shape and bounds of observations."""
+
+import numpy as np
+from gymnasium import spaces
+
+from pcgrl.envs.compiler import Plane, Program
+from pcgrl.envs.kernels import observe, tables
+from pcgrl.envs.task import Task
+
+Observation = dict[str, np.ndarray]
+
+
+def hint_planes(task: Task, program: Program) -> list[Plane]:
+    return [] if task.settings.observation == "tiles" else program.planes
+
+
+def plane_names(task: Task) -> list[str]:
+    return [*task.game.tile_names, "outside", "pinned", *(plane.name for plane in hint_planes(task, Program(task)))]
+
+
+def observation_space(task: Task) -> spaces.Dict:
+    tiles, metrics = len(task.game.tiles), len(task.names)
+    distance = (-tables.DISTANCE_RANGE, tables.DISTANCE_RANGE) if task.has_cursor else (0, np.iinfo(np.int8).max)
+    bounds = [(0, 1)] * (tiles + observe.FIRST_HINT_PLANE)
+    bounds += [distance if plane.mode == tables.DISTANCE else (0, 1) for plane in hint_planes(task, Program(task))]
+    size = (task.crop_size, task.crop_size) if task.has_cursor else (task.height, task.width)
+    low, high = (np.tile(np.array(ends, np.int8), (*size, 1)) for ends in zip(*bounds, strict=True))
+    parts: dict[str, spaces.Space] = {
+        "view": spaces.Box(low, high, dtype=np.int8),
+        "status": spaces.Box(-1, 1, (metrics * observe.STATUS_PER_METRIC + observe.STATUS_SHARED,), np.float32),
+    }
+    if task.settings.observation == "lookahead":
+        features = metrics * observe.LOOKAHEAD_PER_METRIC + observe.LOOKAHEAD_SHARED
+        parts["lookahead"] = spaces.Box(-1, 1, (tiles, features), np.float32)
+    return spaces.Dict(parts)
+
+
+def observation_bytes(task: Task) -> int:
+    return sum(part.low.nbytes for part in observation_space(task).values() if isinstance(part, spaces.Box))

@@ -1,0 +1,57 @@
+"""Targets as people write them. Every target is an inclusive range; a point is a range of one."""
+
+import re
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from pcgrl.errors import InputError
+
+Target = tuple[int, int]
+
+UNLIMITED = 10**9
+_TEXT = re.compile(r"\s*(-?\d{1,12})\s*(?:(\.\.)\s*(-?\d{1,12})?)?\s*")
+
+
+def parse_target(value: Any) -> Target:
+    """From 40, (40, 50), "40", "40..50" or "40.." (at least 40)."""
+    if isinstance(value, str) and (match := _TEXT.fullmatch(value)):
+        ends = [int(match[1]), int(match[3] or UNLIMITED) if match[2] else int(match[1])]
+    else:
+        ends = list(value) if isinstance(value, list | tuple | np.ndarray) else [value, value]
+    if len(ends) != 2 or not all(isinstance(end, Real) and not isinstance(end, bool) and end % 1 == 0 for end in ends):
+        raise InputError(f"A target is a whole number or a range, such as 40 or 40..50, not {value!r}.")
+    low, high = (max(-UNLIMITED, min(UNLIMITED, int(end))) for end in ends)
+    if low > high:
+        raise InputError(f"The range {low}..{high} is empty: write the low end first.")
+    return low, high
+
+
+def parse_named(values: Any) -> dict[str, Any]:
+    """A mapping as it is, or one made from texts of the form "name=value"."""
+    if isinstance(values, Mapping):
+        return dict(values)
+    named: dict[str, Any] = {}
+    for text in values if isinstance(values, list | tuple) else [values]:
+        name, equals, value = str(text).partition("=")
+        if not equals:
+            raise InputError(f"Write a metric's name, = and its value, such as path-length=40, not {text!r}.")
+        if name.strip() in named:
+            raise InputError(f"{name.strip()} is given twice.")
+        named[name.strip()] = value
+    return named
+
+
+def parse_targets(values: Any) -> dict[str, Target]:
+    return {name: parse_target(value) for name, value in parse_named(values).items()}
+
+
+def format_target(target: Target, ceiling: int = UNLIMITED) -> str:
+    low, high = target
+    if low == high:
+        return str(low)
+    if high >= ceiling:
+        return f"{low}+" if low > 0 else "any"
+    return f"{low}..{high}"

@@ -1,0 +1,122 @@
+"""A game and its settings, with every default and formula worked out for the map's size."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pcgrl.envs.catalog import load_game
+from pcgrl.envs.formula import Formula, evaluate_formula
+from pcgrl.envs.game import Game, Metric
+from pcgrl.envs.settings import MAX_SOLVER_BUDGET, EnvSettings
+from pcgrl.envs.targets import Target, format_target, parse_targets
+from pcgrl.errors import InputError
+from pcgrl.levels.level import grid_from_rows
+
+# A wide agent edits on every step, where the others spend most of theirs getting to a cell.
+WIDE_STEP_DIVISOR = 6
+TURTLE_MOVES = 4
+
+
+class Task:
+    """Raises InputError if the settings do not fit the game. Per-metric lists are in the game's order."""
+
+    def __init__(self, settings: EnvSettings, game: Game | None = None) -> None:
+        self.settings = settings
+        self.game = game = game or load_game(settings.game)
+        self.names = game.metric_names
+        self.has_cursor = settings.representation != "wide"
+        if settings.observation == "lookahead" and not self.has_cursor:
+            raise InputError("The lookahead observation needs a cursor. With wide, choose tiles or hints.")
+
+        given = grid_from_rows(settings.start_maps[0], game.characters).shape if settings.start_maps else None
+        height, width = given or (game.height, game.width)
+        self.width, self.height = settings.width or width, settings.height or height
+        self.area = self.width * self.height
+        self.start_maps = np.stack([self.check_map(rows) for rows in settings.start_maps]) if settings.start_maps else None
+        self.pinned = None if settings.pinned is None else self.check_pins(settings.pinned)
+
+        steps = max(1, self._number(game.max_steps))
+        self.max_steps = settings.max_steps or (steps if self.has_cursor else math.ceil(steps / WIDE_STEP_DIVISOR))
+        share = settings.change_percentage
+        self.max_edits = None if share is None else max(1, math.floor(share * self.area + 1e-9))
+        self.solver_budget = settings.solver_budget or min(MAX_SOLVER_BUDGET, max(1, self._number(game.solver_budget)))
+        self.crop_size = settings.crop_size or game.crop_size
+
+        for name in (*settings.weights, *settings.control_ranges):
+            game.metric_index(name)
+        self.weights = np.array([settings.weights.get(metric.name, metric.weight) for metric in game.metrics], float)
+        self.log_weights = self.weights * [metric.priority for metric in game.metrics]
+        self.ceilings = [metric.ceiling(self.area) for metric in game.metrics]
+        self.bounds = [self._span(metric, metric.bounds) for metric in game.metrics]
+        self.controls = self.check_controls(settings.controls)
+        ranges, held = self.check_targets(settings.control_ranges), self.check_targets(settings.targets)
+        self.control_ranges: list[Target] = []
+        self.fixed_targets: list[Target] = []
+        for metric, bounds in zip(game.metrics, self.bounds, strict=True):
+            usual = self._span(metric, metric.control_range or metric.bounds, top=bounds[1])
+            fixed = self._span(metric, (0, "unlimited") if metric.target is None else metric.target, top=bounds[1])
+            self.control_ranges.append(ranges.get(metric.name, usual))
+            self.fixed_targets.append(held.get(metric.name, fixed))
+
+    @property
+    def action_count(self) -> int:
+        tiles = len(self.game.tiles)
+        counts = {"narrow": 1 + tiles, "turtle": TURTLE_MOVES + tiles, "wide": self.area * tiles}
+        return counts[self.settings.representation]
+
+    def changed(self, **changes: Any) -> "Task":
+        """The same game under other settings."""
+        values = {name: getattr(self.settings, name) for name in EnvSettings.model_fields}
+        return Task(EnvSettings.parse(values | changes), self.game)
+
+    def check_controls(self, names: Sequence[str] | None) -> list[str]:
+        groups = {"DEFAULT": self.game.controls, "NONE": [], "ALL": self.names}
+        if names is None:
+            return list(self.game.controls)
+        if len(names) == 1 and names[0].upper() in groups:
+            return list(groups[names[0].upper()])
+        if alone := [name for name in names if name.upper() in groups]:
+            raise InputError(f"Give {alone[0]} alone, or the names of metrics.")
+        return [self.names[index] for index in sorted({self.game.metric_index(name) for name in names})]
+
+    def check_targets(self, targets: Mapping[str, Any] | Sequence[str]) -> dict[str, Target]:
+        """Parsed, and cut to the values that the metric can take. One that no level can meet is refused."""
+        checked = {}
+        for name, (low, high) in parse_targets(targets).items():
+            ceiling = self.ceilings[self.game.metric_index(name)]
+            if low > ceiling or high < 0:
+                raise InputError(
+                    f"No {self.width}x{self.height} level can have {name}={format_target((low, high))}: "
+                    f"it always lies within 0..{ceiling}."
+                )
+            checked[name] = (max(low, 0), min(high, ceiling))
+        return checked
+
+    def check_map(self, rows: Sequence[str]) -> np.ndarray:
+        grid = grid_from_rows(rows, self.game.characters)
+        if grid.shape != (self.height, self.width):
+            raise InputError(
+                f"A start map is {grid.shape[1]}x{grid.shape[0]}, but the env is {self.width}x{self.height}."
+            )
+        return grid
+
+    def check_pins(self, mask: Any) -> np.ndarray:
+        pins = np.array(mask, dtype=object)
+        if pins.shape != (self.height, self.width) or not np.isin(pins, (0, 1)).all():
+            raise InputError(f"pinned must be a mask of {self.height} rows, each of {self.width} true or false values.")
+        return pins.astype(bool)
+
+    def describe_target(self, name: str, target: Target) -> str:
+        return format_target(target, self.ceilings[self.game.metric_index(name)])
+
+    def _number(self, formula: Formula, **names: int) -> int:
+        return evaluate_formula(formula, {"width": self.width, "height": self.height, "area": self.area, **names})
+
+    def _span(self, metric: Metric, span: Formula | tuple[Formula, Formula], **names: int) -> Target:
+        """On a map too small for the game's own figures, they shrink to what the metric can take."""
+        ceiling = metric.ceiling(self.area)
+        ends = span if isinstance(span, tuple) else (span, span)
+        low, high = (min(ceiling, max(0, self._number(end, unlimited=ceiling, **names))) for end in ends)
+        return low, max(low, high)

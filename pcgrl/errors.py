@@ -1,0 +1,27 @@
+"""The errors that a user can act on. The command line prints them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class PcgrlError(Exception):
+    """Not all that was asked could be done."""
+
+    exit_status = 1
+
+
+class InputError(PcgrlError, ValueError):
+    """Bad usage or input."""
+
+    exit_status = 2
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """An error that suggests the nearest known name, and lists them all if they are few."""
+    names = list(known)
+    message = f"Unknown {kind} {name!r}."
+    if nearest := get_close_matches(str(name).lower(), names, n=1, cutoff=0.5):
+        message += f" Did you mean {nearest[0]!r}?"
+    if len(names) <= 12 or not nearest:
+        message += f" Choose from: {', '.join(names)}."
+    return InputError(message)

@@ -1,0 +1,1 @@
+"""Rollouts, scores, and the figures made from them."""

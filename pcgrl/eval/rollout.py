@@ -1,0 +1,69 @@
+"""The one rollout that every agent goes through: one episode a level, with no filtering."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pcgrl.envs.engine import Engine, spawn_streams
+from pcgrl.envs.kernels.rng import draw_uniform
+from pcgrl.envs.spaces import observation_bytes
+from pcgrl.envs.task import Task
+from pcgrl.eval.scores import Episodes
+
+if TYPE_CHECKING:
+    from pcgrl.policies.agents import Agent
+
+MAX_BATCH = 2048
+BATCH_BYTES, BATCH_CELLS = 2 << 20, 1 << 20
+
+Watcher = Callable[[Engine, float], None]
+"""Called on the start maps and after every step, with the share of the whole rollout that is done."""
+
+
+def level_seeds(seed: int, count: int) -> list[int]:
+    """The first is `seed` itself, so that any level can be made again from its own seed."""
+    return [seed, *(spawn_streams(seed, count) >> np.uint64(16)).tolist()][:count]
+
+
+def roll_out(
+    task: Task,
+    agent: "Agent",
+    seeds: Sequence[int],
+    *,
+    trials: Sequence[int] | None = None,
+    targets: Mapping[str, np.ndarray] | None = None,
+    watch: Watcher | None = None,
+) -> Episodes:
+    """A level's seed decides its start map and drawn targets; its seed and trial number decide its actions.
+
+    `targets` gives (levels, 2) ranges by metric, in place of drawn ones.
+    """
+    size = max(1, min(MAX_BATCH, BATCH_BYTES // observation_bytes(task), BATCH_CELLS // task.area))
+    keys = list(zip(seeds, [0] * len(seeds) if trials is None else trials, strict=True))
+    parts = []
+    for first in range(0, len(keys), size):
+        batch = keys[first : first + size]
+        engine = Engine(task, len(batch))
+        engine.state.streams[:] = [spawn_streams((0, 0, seed), 1)[0] for seed, _ in batch]
+        action_streams = np.concatenate([spawn_streams((1, trial, seed), 1) for seed, trial in batch])
+        engine.reset(targets={name: ranges[first : first + size] for name, ranges in (targets or {}).items()})
+        going, step = np.arange(len(batch)), 0
+        while True:
+            if watch:
+                watch(engine, (first + len(batch) - len(going) * (1 - step / task.max_steps)) / len(keys))
+            if not len(going):
+                break
+            draws = np.empty(len(going))
+            draw_uniform(action_streams, going, draws)
+            _, succeeded, timed_out = engine.step(agent(engine.observe(going), draws), going)
+            going, step = going[~(succeeded | timed_out)], step + 1
+        parts.append(Episodes.of(engine, np.arange(len(batch))))
+    return Episodes.join(parts)
+
+
+def headline_task(task: Task) -> Task:
+    """The standard benchmark's task: uniform point targets for the headline control, and fixed ones for the rest."""
+    free = [name for name in task.controls if name not in task.settings.targets]
+    usual = [name for name in task.game.controls if name in free]
+    return task.changed(controls=(usual or free)[-1:], range_share=0, fixed_share=0)

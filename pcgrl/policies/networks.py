@@ -1,0 +1,123 @@
+"""Convolutional actor-critics. Each maps a batch of observations to action logits and values."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from torch import Tensor, nn
+
+from pcgrl.envs.kernels.observe import LOOKAHEAD_SHARED, PINNED_PLANE
+from pcgrl.envs.spaces import observation_space
+from pcgrl.envs.task import Task
+
+# Added to the logit of an edit that would change nothing.
+MASKED = -1e4
+# A new narrow policy mostly skips, so that it does not shred the map before it learns anything.
+SKIP_BIAS = 2.0
+# With lookahead, a new policy already leans toward edits that lower the loss.
+GREEDY_BIAS = 4.0
+LARGEST_FLATTENED_SIDE = 7
+
+
+class Network(nn.Module):
+    """forward(observation) gives logits of shape (batch, actions) and values of shape (batch,)."""
+
+    plane_scales: Tensor
+
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self.parts = {name: part for name, part in observation_space(task).items() if isinstance(part, spaces.Box)}
+        self.tiles = len(task.game.tiles)
+        scales = torch.tensor(1 / self.parts["view"].high[0, 0], dtype=torch.float32)
+        self.register_buffer("plane_scales", scales, persistent=False)
+
+    def useless_edits(self, cells: Tensor) -> Tensor:
+        """(..., planes) to (..., tiles): above 0 for the tile that is already there, and for all on a pinned cell."""
+        return cells[..., : self.tiles] + cells[..., self.tiles + PINNED_PLANE, None]
+
+
+def _initialised(layer: nn.Linear | nn.Conv2d, gain: float = 2**0.5) -> nn.Module:
+    nn.init.orthogonal_(layer.weight, gain)
+    if layer.bias is not None:
+        nn.init.zeros_(layer.bias)
+    return layer
+
+
+class CursorNetwork(Network):
+    """For narrow and turtle: convolutions over the crop, then two dense layers that also see the metrics."""
+
+    def __init__(self, task: Task, channels: int, hidden: int) -> None:
+        super().__init__(task)
+        side, _, planes = self.parts["view"].shape
+        kernel = min(3, side)
+        layers = [_initialised(nn.Conv2d(planes, channels, kernel)), nn.ReLU()]
+        side -= kernel - 1
+        while side > LARGEST_FLATTENED_SIDE:
+            layers += [_initialised(nn.Conv2d(channels, channels, 3, stride=2, padding=1)), nn.ReLU()]
+            side = (side + 1) // 2
+        self.convolutions = nn.Sequential(*layers)
+        vectors = sum(int(np.prod(part.shape)) for name, part in self.parts.items() if name != "view")
+        self.trunk = nn.Sequential(
+            _initialised(nn.Linear(side * side * channels + planes + vectors, hidden)),
+            nn.ReLU(),
+            _initialised(nn.Linear(hidden, hidden)),
+            nn.ReLU(),
+        )
+        self.actor = nn.Linear(hidden, task.action_count)
+        _initialised(self.actor, 0.01)
+        self.critic = _initialised(nn.Linear(hidden, 1), 1)
+        self.other_actions = task.action_count - self.tiles
+        with torch.no_grad():
+            self.actor.bias[: self.other_actions] = SKIP_BIAS if task.settings.representation == "narrow" else 1.0
+        if "lookahead" in self.parts:
+            self.lookahead_weights = nn.Parameter(torch.zeros(self.parts["lookahead"].shape[1]))
+            self.lookahead_weights.data[-LOOKAHEAD_SHARED] = GREEDY_BIAS
+
+    def forward(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+        view = observation["view"] * self.plane_scales
+        cursor = view[:, view.shape[1] // 2, view.shape[2] // 2]
+        # Channels stay last in memory, which is the fast layout for small convolutions on a CPU.
+        seen = self.convolutions(view.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        inputs = [seen.flatten(1), cursor, observation["status"]]
+        edits = MASKED * self.useless_edits(cursor)
+        if "lookahead" in self.parts:
+            inputs.append(observation["lookahead"].flatten(1))
+            edits = edits + (observation["lookahead"] * self.lookahead_weights).sum(2)
+        hidden = self.trunk(torch.cat(inputs, 1))
+        return self.actor(hidden) + nn.functional.pad(edits, (self.other_actions, 0)), self.critic(hidden)[:, 0]
+
+
+class WideNetwork(Network):
+    """Fully convolutional: one logit for each cell and tile. The metrics shift every layer's channels."""
+
+    DEPTH = 2
+
+    def __init__(self, task: Task, channels: int, hidden: int) -> None:
+        super().__init__(task)
+        planes, status = self.parts["view"].shape[2], self.parts["status"].shape[0]
+        self.context = nn.Sequential(_initialised(nn.Linear(status, hidden)), nn.ReLU())
+        self.shifts = _initialised(nn.Linear(hidden, self.DEPTH * channels + self.tiles), 0.1)
+        self.convolutions = nn.ModuleList(
+            _initialised(nn.Conv2d(channels if depth else planes, channels, 3, padding=1)) for depth in range(self.DEPTH)
+        )
+        self.actor = _initialised(nn.Linear(channels + planes, self.tiles), 0.01)
+        self.critic = nn.Sequential(
+            _initialised(nn.Linear(channels + hidden, hidden)), nn.ReLU(), _initialised(nn.Linear(hidden, 1), 1)
+        )
+        self.channels = channels
+
+    def forward(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+        view = observation["view"] * self.plane_scales
+        context = self.context(observation["status"])
+        *shifts, tile_shifts = self.shifts(context).split([self.channels] * self.DEPTH + [self.tiles], 1)
+        cells = view.permute(0, 3, 1, 2)
+        for convolution, shift in zip(self.convolutions, shifts, strict=True):
+            cells = (convolution(cells) + shift[:, :, None, None]).relu()
+        cells = cells.permute(0, 2, 3, 1)
+        logits = self.actor(torch.cat([cells, view], 3)) + tile_shifts[:, None, None] + MASKED * self.useless_edits(view)
+        return logits.flatten(1), self.critic(torch.cat([cells.mean((1, 2)), context], 1))[:, 0]
+
+
+def build_network(task: Task, channels: int, hidden: int) -> Network:
+    return (CursorNetwork if task.has_cursor else WideNetwork)(task, channels, hidden)

@@ -1,0 +1,115 @@
+"""Everything that `pcgrl train` can be told. Flags, settings files and Python keywords all pass through this model."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from pcgrl.envs.game import Game, Name, Share
+from pcgrl.envs.settings import EnvSettings, ObservationKind, Whole
+from pcgrl.envs.task import Task
+from pcgrl.errors import InputError
+from pcgrl.files import read_table
+from pcgrl.validation import check_format_version
+
+RUN_FORMAT_VERSION = 1
+
+ALIASES = {
+    "problem": "game",
+    "conditionals": "controls",
+    "n_frames": "frames",
+    "n_cpu": "threads",
+    "max_step": "max_steps",
+    "map_width": "width",
+    "target": "targets",
+    "control_range": "control_ranges",
+    "weight": "weights",
+}
+"""The published tool's names, and the singular forms that flags have."""
+
+ADJUSTABLE = frozenset({"frames", "checkpoint_every", "eval_every", "device", "threads"})
+"""These may change when a run resumes. All others define it."""
+
+ExperimentId = Annotated[Name, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+
+
+class TrainSettings(EnvSettings):
+    observation: ObservationKind | None = Field(  # type: ignore[assignment]
+        None, description="What the agent sees: tiles, hints or lookahead. By default lookahead, or hints for wide."
+    )
+    experiment_id: ExperimentId = Field("0", description="Ends the run folder's name, to tell experiments apart.")
+    seed: Whole = Field(0, ge=0, lt=2**32, description="Seeds the weights, maps, targets and actions.")
+    frames: Whole | None = Field(None, ge=1, le=10**12, description="Steps to train for. A larger number extends a run.")
+    checkpoint_every: Whole | None = Field(None, ge=1, description="Frames between checkpoints.")
+    eval_every: Whole | None = Field(None, ge=1, description="Frames between the evaluations that pick the best weights.")
+    eval_episodes: Whole | None = Field(None, ge=1, le=10_000, description="Episodes in each of those evaluations.")
+    device: str = Field("auto", description="auto (a CUDA GPU if there is one), cpu, cuda, cuda:N or mps.")
+    threads: Whole | None = Field(None, ge=1, description="CPU threads. By default one a core, up to 4.")
+    n_envs: Whole | None = Field(None, ge=1, le=65_536, description="Levels stepped at once.")
+    n_steps: Whole = Field(32, ge=2, le=65_536, description="Steps of each level between updates.")
+    batch_size: Whole | None = Field(None, ge=2, description="Frames in a minibatch.")
+    n_epochs: Whole = Field(2, ge=1, le=1000, description="Passes over each rollout.")
+    learning_rate: float = Field(1e-3, gt=0, le=1, description="Adam's rate at the start. It falls linearly to 0.")
+    gamma: Share = Field(0.97, description="Discount.")
+    gae_lambda: Share = Field(0.85, description="The advantage estimate's lambda.")
+    ent_coef: float = Field(0.02, ge=0, description="Weight of the entropy bonus.")
+    clip_range: float = Field(0.2, gt=0, description="PPO's clipping range.")
+    reward: Literal["log", "linear"] = Field("log", description="Train on the fall in log(1 + gap), or in the gap.")
+    success_bonus: float = Field(2.0, ge=0, description="Added to the reward when every target is met.")
+    channels: Whole = Field(16, ge=1, le=512, description="Channels of the network's convolutions.")
+    hidden: Whole = Field(128, ge=1, le=4096, description="Width of its dense layers.")
+
+
+def canonical_names(values: Mapping[str, Any]) -> dict[str, Any]:
+    """With aliases and dashed names replaced by the settings' own."""
+    named: dict[str, Any] = {}
+    for key, value in values.items():
+        name = key.replace("-", "_")
+        name = ALIASES.get(name, name)
+        if name in named:
+            raise InputError(f"The setting {name} is given twice, once as {key}.")
+        named[name] = value
+    return named
+
+
+def read_settings_file(path: Path) -> dict[str, Any]:
+    """From a TOML or JSON table of settings, or from a run's settings.json or its folder."""
+    path = path / "settings.json" if path.is_dir() else path
+    table = read_table(path)
+    if "format_version" in table:
+        check_format_version(table.pop("format_version"), RUN_FORMAT_VERSION, path)
+        table = table["settings"] if isinstance(table.get("settings"), dict) else table
+    values = canonical_names(table)
+    TrainSettings.parse(values, path)
+    return values
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings:
+    """Fill in the defaults that depend on other settings, so that a stored run never depends on today's."""
+    wide = settings.representation == "wide"
+    settings = settings.model_copy(update={"observation": settings.observation or ("hints" if wide else "lookahead")})
+    task = Task(settings, game)
+    # Wide's network works on every cell, so its frames cost more on larger maps.
+    frames = max(10_000, min(8_000_000, 400_000_000 // task.area) // 10_000 * 10_000) if wide else 12_000_000
+    n_envs = settings.n_envs or max(1, min(256, (16_384 if wide else 1 << 20) // task.area))
+    frames = settings.frames or frames
+    defaults = {
+        "width": task.width,
+        "height": task.height,
+        "crop_size": task.crop_size,
+        "frames": frames,
+        "checkpoint_every": max(1, min(frames // 10, 250_000)),
+        "eval_every": max(50_000, frames // 20),
+        "eval_episodes": max(4, min(100, 25_600 // task.area)),
+        "n_envs": n_envs,
+        "batch_size": max(2, min(1024, n_envs * settings.n_steps // 8)),
+    }
+    update = {name: value for name, value in defaults.items() if getattr(settings, name) is None}
+    threads = min(available_cores(), settings.threads or 4)
+    return settings.model_copy(update=update | {"controls": task.controls, "threads": threads})

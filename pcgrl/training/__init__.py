@@ -1,0 +1,1 @@
+"""PPO on the batched engine, with its logs."""
