@@ -57,7 +57,9 @@ class Program:
         layer = frozenset(tiles)
         if layer not in self.layers:
             if len(self.layers) == MAX_LAYERS:
-                raise InputError(f"The metrics of {self._game.name} use more than {MAX_LAYERS} different sets of tiles.")
+                raise InputError(
+                    f"The metrics of {self._game.name} use more than {MAX_LAYERS} different sets of tiles."
+                )
             self.layers.append(layer)
         return self.layers.index(layer)
 

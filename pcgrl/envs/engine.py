@@ -118,10 +118,14 @@ class Engine:
         actions = np.asarray(actions)
         # Kernels check no bounds.
         if actions.shape != which.shape or actions.dtype.kind not in "iu":
-            raise InputError(f"Expected {len(which)} whole-number actions, not {actions.dtype} of shape {actions.shape}.")
+            raise InputError(
+                f"Expected {len(which)} whole-number actions, not {actions.dtype} of shape {actions.shape}."
+            )
         if len(which) and not 0 <= actions.min() <= actions.max() < self.task.action_count:
             raise InputError(f"Actions must be from 0 to {self.task.action_count - 1}.")
-        step = Step(np.zeros((len(which), len(self.task.names))), np.empty(len(which), bool), np.empty(len(which), bool))
+        step = Step(
+            np.zeros((len(which), len(self.task.names))), np.empty(len(which), bool), np.empty(len(which), bool)
+        )
         stale, actions = self.hints.stale_layers, actions.astype(np.int64)
         episode.step_episodes(program.meter, program.rules, self.state, self.scratch, stale, which, actions, *step)
         return step

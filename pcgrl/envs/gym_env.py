@@ -90,7 +90,9 @@ class LevelEnv(gymnasium.Env):
         """The level as it stands, one string for each row."""
         return rows_from_grid(self._engine.state.grids[0], self._engine.task.game.characters)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
         arguments = _reset_arguments(self._engine.task, options or {})
         super().reset(seed=seed)
         if seed is not None:
@@ -147,7 +149,9 @@ class LevelVectorEnv(VectorEnv):
             self._engine.seed(seed, which)
         self._engine.reset(which, **arguments)
         self._finished[which] = False
-        return self._engine.observe(), self._info(np.zeros(self._engine.state.gaps.shape), np.zeros(self.num_envs, bool))
+        return self._engine.observe(), self._info(
+            np.zeros(self._engine.state.gaps.shape), np.zeros(self.num_envs, bool)
+        )
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         if not self._finished.any():
@@ -157,7 +161,9 @@ class LevelVectorEnv(VectorEnv):
             if actions.shape != going.shape:
                 raise InputError(f"Expected {self.num_envs} actions, not an array of shape {actions.shape}.")
             rewards, succeeded, timed_out = np.zeros(self._engine.state.gaps.shape), *np.zeros((2, self.num_envs), bool)
-            rewards[going], succeeded[going], timed_out[going] = self._engine.step(actions[going], np.flatnonzero(going))
+            rewards[going], succeeded[going], timed_out[going] = self._engine.step(
+                actions[going], np.flatnonzero(going)
+            )
             self._engine.reset(np.flatnonzero(self._finished))
         self._finished = succeeded | timed_out
         return self._engine.observe(), rewards.sum(axis=1), succeeded, timed_out, self._info(rewards, succeeded)

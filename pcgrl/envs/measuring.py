@@ -47,7 +47,9 @@ def level_in(engine: Engine, index: int) -> Level:
     """One of an engine's levels as it stands, under the engine's own rules and solver budget."""
     task = engine.task
     grid, budgets = engine.state.grids[index], [task.solver_budget]
-    return describe_level(task.game, grid, task.settings.rules, named_targets(task, engine.state.targets[index]), None, budgets)
+    return describe_level(
+        task.game, grid, task.settings.rules, named_targets(task, engine.state.targets[index]), None, budgets
+    )
 
 
 def named_targets(task: Task, targets: np.ndarray) -> dict[str, Target]:

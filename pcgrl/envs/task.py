@@ -34,7 +34,9 @@ class Task:
         height, width = given or (game.height, game.width)
         self.width, self.height = settings.width or width, settings.height or height
         self.area = self.width * self.height
-        self.start_maps = np.stack([self.check_map(rows) for rows in settings.start_maps]) if settings.start_maps else None
+        self.start_maps = (
+            np.stack([self.check_map(rows) for rows in settings.start_maps]) if settings.start_maps else None
+        )
         self.pinned = None if settings.pinned is None else self.check_pins(settings.pinned)
 
         steps = max(1, self._number(game.max_steps))

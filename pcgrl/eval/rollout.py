@@ -9,11 +9,14 @@ from pcgrl.envs.engine import Engine, spawn_streams
 from pcgrl.envs.kernels.rng import draw_uniform
 from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
+from pcgrl.errors import InputError
 from pcgrl.eval.scores import Episodes
 
 if TYPE_CHECKING:
     from pcgrl.policies.agents import Agent
 
+MAX_CELLS = 1 << 29
+"""Of all the levels of one rollout together."""
 MAX_BATCH = 2048
 BATCH_BYTES, BATCH_CELLS = 2 << 20, 1 << 20
 
@@ -23,7 +26,9 @@ Watcher = Callable[[Engine, float], None]
 
 def level_seeds(seed: int, count: int) -> list[int]:
     """The first is `seed` itself, so that any level can be made again from its own seed."""
-    return [seed, *(spawn_streams(seed, count) >> np.uint64(16)).tolist()][:count]
+    if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
+        raise InputError(f"A seed is a whole number from 0 to 2**63 - 1, not {seed!r}.")
+    return [int(seed), *(spawn_streams(seed, count) >> np.uint64(16)).tolist()][:count]
 
 
 def roll_out(
@@ -64,6 +69,5 @@ def roll_out(
 
 def headline_task(task: Task) -> Task:
     """The standard benchmark's task: uniform point targets for the headline control, and fixed ones for the rest."""
-    free = [name for name in task.controls if name not in task.settings.targets]
-    usual = [name for name in task.game.controls if name in free]
-    return task.changed(controls=(usual or free)[-1:], range_share=0, fixed_share=0)
+    usual = [name for name in task.game.controls if name in task.controls]
+    return task.changed(controls=(usual or task.controls)[-1:], range_share=0, fixed_share=0)

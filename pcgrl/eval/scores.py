@@ -9,7 +9,20 @@ if TYPE_CHECKING:
     from pcgrl.envs.engine import Engine
 
 TOLERANCE = 0.1
-PER_EPISODE = ("on_target", "exact", "playable", "progress", "ctrl_progress", "fixed_progress", "loss", "ctrl_loss", "fixed_loss", "unknown", "steps", "edits")
+PER_EPISODE = (
+    "on_target",
+    "exact",
+    "playable",
+    "progress",
+    "ctrl_progress",
+    "fixed_progress",
+    "loss",
+    "ctrl_loss",
+    "fixed_loss",
+    "unknown",
+    "steps",
+    "edits",
+)
 
 
 class Episodes(NamedTuple):
@@ -80,7 +93,9 @@ def diversity(grids: np.ndarray) -> float:
     return (count**2 * grids[0].size - same) / (count * (count - 1) * grids[0].size)
 
 
-def mean_scores(episodes: Episodes, weights: np.ndarray, names: Sequence[str], controls: Sequence[str]) -> dict[str, float]:
+def mean_scores(
+    episodes: Episodes, weights: np.ndarray, names: Sequence[str], controls: Sequence[str]
+) -> dict[str, float]:
     """The scores of a flat set of episodes, and the mean error of each metric. NaN if the set is empty."""
     scores = score_episodes(episodes, weights, np.array([name in controls for name in names]))
     scores |= {f"error/{name}": errors for name, errors in zip(names, episodes.errors.T, strict=True)}

@@ -2,10 +2,12 @@
 
 import io
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from pcgrl.levels.level import Cell
 from pcgrl.levels.sprites import INK, SKY, VERMILION, WALL, WHITE, check_look, sprite
@@ -62,6 +64,23 @@ def _draw_path(draw: ImageDraw.ImageDraw, path: Sequence[Cell], size: int) -> No
         draw.ellipse((x - 2.2 * radius, y - 2.2 * radius, x + 2.2 * radius, y + 2.2 * radius), fill=SKY)
 
 
+def captioned(picture: Image.Image, text: str, colour: str = INK) -> Image.Image:
+    size = max(9, picture.width // 11)
+    sheet = Image.new("RGB", (picture.width, picture.height + size * 3 // 2), WHITE)
+    sheet.paste(picture)
+    draw = ImageDraw.Draw(sheet)
+    middle = (picture.width / 2, picture.height + size * 0.7)
+    while size > 6 and draw.textlength(text, font(size)) > picture.width:
+        size -= 1
+    draw.text(middle, text, colour, font(size), anchor="mm")
+    return sheet
+
+
+@cache
+def font(size: int) -> Any:
+    return ImageFont.load_default(size)
+
+
 def mosaic(pictures: Sequence[Image.Image], columns: int) -> Image.Image:
     """Pictures of one size in reading order, each centred in an equal cell."""
     margin = max(1, pictures[0].width // 40)
@@ -72,7 +91,7 @@ def mosaic(pictures: Sequence[Image.Image], columns: int) -> Image.Image:
     return sheet
 
 
-def png_bytes(image: Image.Image) -> bytes:
+def png_bytes(image: Image.Image, compress_level: int = 6) -> bytes:
     buffer = io.BytesIO()
-    image.save(buffer, "PNG")
+    image.save(buffer, "PNG", compress_level=compress_level)
     return buffer.getvalue()

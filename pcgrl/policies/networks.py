@@ -99,7 +99,8 @@ class WideNetwork(Network):
         self.context = nn.Sequential(_initialised(nn.Linear(status, hidden)), nn.ReLU())
         self.shifts = _initialised(nn.Linear(hidden, self.DEPTH * channels + self.tiles), 0.1)
         self.convolutions = nn.ModuleList(
-            _initialised(nn.Conv2d(channels if depth else planes, channels, 3, padding=1)) for depth in range(self.DEPTH)
+            _initialised(nn.Conv2d(channels if depth else planes, channels, 3, padding=1))
+            for depth in range(self.DEPTH)
         )
         self.actor = _initialised(nn.Linear(channels + planes, self.tiles), 0.01)
         self.critic = nn.Sequential(
@@ -115,7 +116,9 @@ class WideNetwork(Network):
         for convolution, shift in zip(self.convolutions, shifts, strict=True):
             cells = (convolution(cells) + shift[:, :, None, None]).relu()
         cells = cells.permute(0, 2, 3, 1)
-        logits = self.actor(torch.cat([cells, view], 3)) + tile_shifts[:, None, None] + MASKED * self.useless_edits(view)
+        logits = (
+            self.actor(torch.cat([cells, view], 3)) + tile_shifts[:, None, None] + MASKED * self.useless_edits(view)
+        )
         return logits.flatten(1), self.critic(torch.cat([cells.mean((1, 2)), context], 1))[:, 0]
 
 

@@ -41,9 +41,13 @@ class TrainSettings(EnvSettings):
     )
     experiment_id: ExperimentId = Field("0", description="Ends the run folder's name, to tell experiments apart.")
     seed: Whole = Field(0, ge=0, lt=2**32, description="Seeds the weights, maps, targets and actions.")
-    frames: Whole | None = Field(None, ge=1, le=10**12, description="Steps to train for. A larger number extends a run.")
+    frames: Whole | None = Field(
+        None, ge=1, le=10**12, description="Steps to train for. A larger number extends a run."
+    )
     checkpoint_every: Whole | None = Field(None, ge=1, description="Frames between checkpoints.")
-    eval_every: Whole | None = Field(None, ge=1, description="Frames between the evaluations that pick the best weights.")
+    eval_every: Whole | None = Field(
+        None, ge=1, description="Frames between the evaluations that pick the best weights."
+    )
     eval_episodes: Whole | None = Field(None, ge=1, le=10_000, description="Episodes in each of those evaluations.")
     device: str = Field("auto", description="auto (a CUDA GPU if there is one), cpu, cuda, cuda:N or mps.")
     threads: Whole | None = Field(None, ge=1, description="CPU threads. By default one a core, up to 4.")

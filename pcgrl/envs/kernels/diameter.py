@@ -30,9 +30,7 @@ def _halfway(layout: Layout, floor: np.ndarray, start: int, end: int, distance: 
 
 
 @kernel
-def _search_region(
-    layout: Layout, floor: np.ndarray, seed: int, best: Span, exact: bool, work: np.ndarray
-) -> Span:
+def _search_region(layout: Layout, floor: np.ndarray, seed: int, best: Span, exact: bool, work: np.ndarray) -> Span:
     """The longer of `best` and the diameter of the seed's region, which is taken out of work[REMAINING].
 
     Two sweeps give a lower bound, where the legacy rules stop. For the exact answer, every cell is at first suspected

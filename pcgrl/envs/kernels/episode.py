@@ -161,4 +161,6 @@ def step_episodes(
         for metric in range(len(gaps)):
             met &= gaps[metric] == 0 or rules.weights[metric] == 0
         succeeded[row] = met
-        timed_out[row] = not met and (state.steps[level] >= rules.max_steps or 0 < rules.max_edits <= state.edits[level])
+        timed_out[row] = not met and (
+            state.steps[level] >= rules.max_steps or 0 < rules.max_edits <= state.edits[level]
+        )

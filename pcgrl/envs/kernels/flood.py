@@ -34,7 +34,14 @@ LAST_BIT = np.uint64(63)
 
 @kernel
 def spread(
-    layout: Layout, unseen: np.ndarray, seed: int, goal: np.ndarray, limit: int, nearest: bool, work: np.ndarray, field: Any
+    layout: Layout,
+    unseen: np.ndarray,
+    seed: int,
+    goal: np.ndarray,
+    limit: int,
+    nearest: bool,
+    work: np.ndarray,
+    field: Any,
 ) -> tuple[int, int, int]:
     """Flood from `seed` for up to `limit` steps, taking each cell reached out of `unseen`.
 

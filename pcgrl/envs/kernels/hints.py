@@ -53,7 +53,13 @@ def _only_cell(boards: np.ndarray, counts: np.ndarray, layer: int) -> int:
 
 @kernel
 def _fill_fields(
-    meter: Meter, metric: int, boards: np.ndarray, counts: np.ndarray, reading: np.ndarray, scratch: Scratch, fields: np.ndarray
+    meter: Meter,
+    metric: int,
+    boards: np.ndarray,
+    counts: np.ndarray,
+    reading: np.ndarray,
+    scratch: Scratch,
+    fields: np.ndarray,
 ) -> None:
     """Fill one metric's fields, in the order that `envs.compiler` names them."""
     layout, work = meter.layout, scratch.work

@@ -59,7 +59,9 @@ def build_layers(meter: Meter, grid: np.ndarray, boards: np.ndarray, counts: np.
 
 
 @kernel
-def _route(meter: Meter, layers: np.ndarray, boards: np.ndarray, counts: np.ndarray, work: np.ndarray) -> tuple[int, int]:
+def _route(
+    meter: Meter, layers: np.ndarray, boards: np.ndarray, counts: np.ndarray, work: np.ndarray
+) -> tuple[int, int]:
     """`layers` alternates stops and the floor between them."""
     for stop in range(0, len(layers), 2):
         if counts[layers[stop]] != 1:
@@ -98,7 +100,13 @@ def solve_pushes(
 
 @kernel
 def read_metric(
-    meter: Meter, metric: int, edited: int, boards: np.ndarray, counts: np.ndarray, readings: np.ndarray, scratch: Scratch
+    meter: Meter,
+    metric: int,
+    edited: int,
+    boards: np.ndarray,
+    counts: np.ndarray,
+    readings: np.ndarray,
+    scratch: Scratch,
 ) -> None:
     """Update readings[metric] after the cell `edited` changed one of its layers, or afresh if that is NO_CELL."""
     layout, work, reading = meter.layout, scratch.work, readings[metric]
@@ -117,7 +125,9 @@ def read_metric(
             value = reading[VALUE] + (-joined if has(floor, edited) else joined)
     elif kind == DIAMETER:
         before = (reading[VALUE], reading[NOTE], reading[SECOND_NOTE])
-        value, reading[NOTE], reading[SECOND_NOTE] = diameter(layout, boards[layers[0]], before, edited, meter.exact, work)
+        value, reading[NOTE], reading[SECOND_NOTE] = diameter(
+            layout, boards[layers[0]], before, edited, meter.exact, work
+        )
     elif kind == NEAREST_TILE:
         floor, source, sought = boards[layers[0]], boards[layers[1]], boards[layers[2]]
         outcome, reading[NOTE] = UNSOLVED, NO_CELL

@@ -111,7 +111,13 @@ def _look_up(space: SolverSpace, new: int, words: int) -> int:
 
 @kernel
 def solve(
-    layout: Layout, floor: np.ndarray, player: int, crates: np.ndarray, goals: np.ndarray, live: np.ndarray, space: SolverSpace
+    layout: Layout,
+    floor: np.ndarray,
+    player: int,
+    crates: np.ndarray,
+    goals: np.ndarray,
+    live: np.ndarray,
+    space: SolverSpace,
 ) -> tuple[int, int, int]:
     """The outcome, the fewest moves, and the winning row of `space.positions`, whose parents spell the solution."""
     positions, arrangements = space.positions, space.arrangements

@@ -1,0 +1,57 @@
+"""The `pcgrl` command."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from pcgrl.cli import evaluate, infer, train
+from pcgrl.cli.spellings import normalise
+from pcgrl.errors import PcgrlError
+from pcgrl.version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+app.command()(train.train)
+app.command()(infer.infer)
+app.command()(evaluate.evaluate)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"pcgrl {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _pcgrl(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Controllable level generation by reinforcement learning."""
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # sys.stderr is looked up each time, because a progress bar swaps it to keep messages above itself.
+        print(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    log, handler = logging.getLogger("pcgrl"), _Stderr(logging.INFO)
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        app(normalise(sys.argv[1:] if arguments is None else arguments), prog_name="pcgrl")
+    except PcgrlError as error:
+        print(f"pcgrl: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    finally:
+        log.removeHandler(handler)

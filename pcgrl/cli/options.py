@@ -1,0 +1,24 @@
+"""Flags that mean the same in several commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+RunFolder = Annotated[
+    Path | None, Option("--run", metavar="DIR", help="The run's folder. By default the newest in rl_runs/.")
+]
+Game = Annotated[str | None, Option(help="Take the newest run of this game.")]
+Representation = Annotated[str | None, Option(help="Take the newest run with this representation.")]
+Controls = Annotated[list[str] | None, Option(help="Take the newest run with these controls.")]
+ExperimentId = Annotated[str | None, Option(help="Take the newest run with this experiment id.")]
+LoadBest = Annotated[bool, Option("--load-best", help="Use the best checkpoint rather than the latest.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Targets = Annotated[
+    list[str] | None, Option("--target", metavar="NAME=40..50", help="A point or a range. May be repeated.")
+]
+Seed = Annotated[int, Option(help="Seeds the start maps, drawn targets and actions.")]
+Width = Annotated[int | None, Option(help="Map width. By default the run's.")]
+Height = Annotated[int | None, Option(help="Map height. By default the run's.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="Write files here rather than into the run's folder.")]
+Json = Annotated[bool, Option("--json", help="Print JSON Lines on stdout.")]

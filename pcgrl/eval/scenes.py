@@ -1,0 +1,119 @@
+"""One moment of an episode, drawn as a picture or as text: the level, and each metric beside its target."""
+
+import re
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from pcgrl.envs.engine import Engine
+from pcgrl.envs.measuring import describe_level, named_targets
+from pcgrl.envs.task import Task
+from pcgrl.levels.level import Cell, Level
+from pcgrl.levels.pictures import draw_level, font
+from pcgrl.levels.sprites import BLUE, FLOOR_LINE, INK, VERMILION, WHITE
+from pcgrl.levels.terminal import ansi_level
+
+GREY = "#6b7080"
+MARGIN, PANEL_WIDTH, LINE = 16, 320, 34
+
+
+class Snapshot(NamedTuple):
+    grid: np.ndarray
+    pinned: np.ndarray
+    targets: np.ndarray
+    cursor: Cell
+    steps: int
+    edits: int
+
+    @classmethod
+    def of(cls, engine: Engine, index: int) -> "Snapshot":
+        state = engine.state
+        grid, pinned, targets = (array[index].copy() for array in (state.grids, state.pinned, state.targets))
+        x, y = state.cursors[index].tolist()
+        return cls(grid, pinned, targets, (x, y), int(state.steps[index]), int(state.edits[index]))
+
+
+class Reading(NamedTuple):
+    name: str
+    value: str
+    target: str
+    met: bool | None
+    """None if nothing is asked."""
+
+
+def readings_of(task: Task, level: Level) -> list[Reading]:
+    readings = []
+    for name, value in level.metrics.items():
+        shown, target = "unknown" if value is None else str(value), level.targets.get(name)
+        if target is None:
+            readings.append(Reading(name, shown, "", None))
+        else:
+            met = value is not None and target[0] <= value <= target[1]
+            readings.append(Reading(name, shown, task.describe_target(name, target), met))
+    return readings
+
+
+def verdict(level: Level) -> str:
+    if level.playable:
+        return "playable"
+    return "unknown: solver budget spent" if None in level.metrics.values() else "not playable"
+
+
+def beside_readings(rows: list[str], width: int, task: Task, level: Level, title: str) -> str:
+    """`rows`, which are `width` columns wide, with a table of the metrics on their right."""
+    longest = max(map(len, level.metrics))
+    table = [title, f"{'':{longest}}  {'value':>7}  target"]
+    for name, value, target, met in readings_of(task, level):
+        table.append(f"{name:{longest}}  {value:>7}  {target:8} {'' if met is None else 'met' if met else 'off'}")
+    lines = zip_longest(rows, [*table, verdict(level)])
+    return "\n".join(f"{row or ' ' * width}   {text or ''}".rstrip() for row, text in lines)
+
+
+class Scene:
+    def __init__(self, task: Task, snapshot: Snapshot, title: str) -> None:
+        self._task, self._snapshot, self._title = task, snapshot, title
+        targets = named_targets(task, snapshot.targets)
+        self._level = describe_level(task.game, snapshot.grid, task.settings.rules, targets, None, [task.solver_budget])
+        self._counters = f"step {snapshot.steps:,} of {task.max_steps:,}, {snapshot.edits:,} edits"
+
+    def text(self, colour: bool) -> str:
+        game, snapshot = self._task.game, self._snapshot
+        level = ansi_level(snapshot.grid, game.characters, game.looks, self._level.path, snapshot.cursor)
+        rows = (level if colour else re.sub(r"\x1b\[[\d;]*m", "", level)).split("\n")
+        return beside_readings(rows, 2 * self._task.width, self._task, self._level, f"{self._title}: {self._counters}")
+
+    def picture(self) -> Image.Image:
+        snapshot, level = self._snapshot, self._level
+        board = draw_level(
+            snapshot.grid, self._task.game.looks, path=level.path, cursor=snapshot.cursor, pinned=snapshot.pinned
+        )
+        readings = readings_of(self._task, level)
+        height = max(board.height, (len(readings) + 5) * LINE)
+        image = Image.new("RGB", (board.width + PANEL_WIDTH + 3 * MARGIN, height + 2 * MARGIN), WHITE)
+        image.paste(board, (MARGIN, MARGIN))
+        draw, left, right = ImageDraw.Draw(image), board.width + 2 * MARGIN, image.width - MARGIN
+        value_edge, target_edge = left + 195, left + 220
+
+        def write(x: float, line: float, text: str, colour: str = INK, size: int = 17, anchor: str = "lm") -> None:
+            draw.text((x, MARGIN + (line + 0.5) * LINE), text, colour, font(size), anchor=anchor)
+
+        write(left, 0, self._title, size=22)
+        write(left, 0.9, self._counters, GREY, 15)
+        write(value_edge, 2.1, "value", GREY, 14, "rm")
+        write(target_edge, 2.1, "target", GREY, 14)
+        for line, (name, value, target, met) in enumerate(readings, 3):
+            top = MARGIN + line * LINE
+            draw.line((left, top, right, top), FLOOR_LINE)
+            write(left, line, name)
+            write(value_edge, line, value, anchor="rm")
+            write(target_edge, line, target)
+            x, y = right - 16, top + LINE // 2
+            if met:
+                draw.line((x, y, x + 5, y + 5, x + 14, y - 6), BLUE, 3, "curve")
+            elif met is not None:
+                draw.line((x + 2, y - 5, x + 12, y + 5), VERMILION, 3)
+                draw.line((x + 2, y + 5, x + 12, y - 5), VERMILION, 3)
+        write(left, len(readings) + 3.5, verdict(level), BLUE if level.playable else VERMILION, 20)
+        return image

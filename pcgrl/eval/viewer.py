@@ -1,0 +1,63 @@
+"""Showing scenes as they happen: in a window where there is a display, else in the terminal."""
+
+import base64
+import logging
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Self
+
+from pcgrl.eval.scenes import Scene
+from pcgrl.levels.pictures import png_bytes
+
+log = logging.getLogger("pcgrl")
+
+
+class Viewer:
+    def __init__(self, show_text: Callable[[str], None]) -> None:
+        self._show_text = show_text
+        self._window: Any = None
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        try:
+            import tkinter
+        except ImportError:
+            log.info("This Python has no tkinter, so the level is shown in the terminal.")
+            return self
+        try:
+            self._window = tkinter.Tk()
+        except tkinter.TclError:
+            log.info("There is no display, so the level is shown in the terminal.")
+            return self
+        self._window.title("pcgrl")
+        self._window.protocol("WM_DELETE_WINDOW", self._close)
+        self._image = tkinter.PhotoImage(master=self._window)
+        tkinter.Label(self._window, image=self._image, borderwidth=0).pack()
+        self._window_error = tkinter.TclError
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether someone can see scenes change, so that it is worth pacing them."""
+        return not self._closed and (self._window is not None or sys.stderr.isatty())
+
+    def show(self, scene: Scene) -> None:
+        """Does nothing once the user has closed the window."""
+        if self._window is not None:
+            try:
+                self._image.configure(data=base64.b64encode(png_bytes(scene.picture(), compress_level=0)))
+                self._window.update()
+            except self._window_error:
+                self._close()
+        elif not self._closed:
+            self._show_text(scene.text(colour=sys.stderr.isatty()))
+
+    def _close(self) -> None:
+        window, self._window, self._closed = self._window, None, True
+        if window is not None:
+            with suppress(self._window_error):
+                window.destroy()

@@ -1,0 +1,62 @@
+"""`pcgrl.train`: from a command to a folder and the run that belongs in it."""
+
+from pathlib import Path
+from typing import Any
+
+from pcgrl.errors import InputError
+from pcgrl.policies.devices import pick_device, torch_threads
+from pcgrl.runs.folder import SETTINGS, PathLike, RunSpec, claim, clear, default_folder, read_spec, write_spec
+from pcgrl.runs.resuming import new_spec, resumed_spec
+from pcgrl.runs.settings import TrainSettings, canonical_names, read_settings_file
+from pcgrl.training.learner import Learner
+from pcgrl.training.logs import console_log
+from pcgrl.training.loop import TrainingLoop
+from pcgrl.training.stopping import StopRequest
+
+
+def train(
+    game: str | None = None,
+    *,
+    config: PathLike | None = None,
+    run: PathLike | None = None,
+    overwrite: bool = False,
+    render: bool = False,
+    progress: bool = True,
+    **settings: Any,
+) -> Path:
+    """Train a policy, or resume the run in its folder, and return that folder.
+
+    Keywords are the settings of `pcgrl train`, and override those in the TOML or JSON file `config`.
+    Raises InputError for a bad or changed setting, and PcgrlError after saving on Ctrl-C or SIGTERM.
+    """
+    given = read_settings_file(Path(config)) if config is not None else {}
+    given |= canonical_names(settings if game is None else {"game": game, **settings})
+    parsed = TrainSettings.parse(given)
+    folder = Path(run) if run is not None else default_folder(new_spec(given).settings)
+    with claim(folder):
+        stored = read_spec(folder) if (folder / SETTINGS).exists() and not overwrite else None
+        if overwrite and run is not None and (folder / SETTINGS).exists() and "game" not in given:
+            raise InputError(f"To replace {folder}, say what to train: give --game, or --config {folder / SETTINGS}.")
+        spec = resumed_spec(stored, given, folder, run is not None) if stored else new_spec(given)
+        with torch_threads(spec.settings.threads or 1):
+            # Everything that can be refused comes before the first change to the folder.
+            learner = Learner(spec.settings, spec.task, pick_device(spec.settings.device))
+            if overwrite:
+                clear(folder)
+            with StopRequest() as stop, console_log(folder):
+                if stored is None:
+                    write_spec(folder, spec)
+                loop = TrainingLoop(folder, spec, learner, stop)
+                if stored is not None and not loop.is_finished:
+                    _check_frames(stored, parsed, folder)
+                    write_spec(folder, spec)
+                loop.run(progress, render)
+    return folder
+
+
+def _check_frames(stored: RunSpec, asked: TrainSettings, folder: Path) -> None:
+    if asked.frames and asked.frames < (stored.settings.frames or 0):
+        raise InputError(
+            f"{folder} holds a run with other settings: frames is {stored.settings.frames} there and {asked.frames} "
+            "here, and can only grow. Start a separate run with --experiment-id NAME, or replace it with --overwrite."
+        )
