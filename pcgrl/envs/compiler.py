@@ -26,7 +26,7 @@ class Program:
 
     def __init__(self, task: Task) -> None:
         self._game = task.game
-        self.layers: list[frozenset[str]] = []
+        self.layers = [frozenset([tile]) for tile in task.game.tile_names]
         self.planes: list[Plane] = []
         self.field_count = 0
         rows = np.zeros((len(task.names), tables.ARGUMENTS + 2 * spec.MAX_STOPS), np.int64)
@@ -50,8 +50,13 @@ class Program:
         exact = task.settings.rules == "exact"
         self.meter = tables.Meter(make_layout(task.width, task.height), exact, np.array(tile_layers, np.int64), rows)
         representation = _REPRESENTATIONS[task.settings.representation]
-        self.rules = tables.Rules(representation, task.max_steps, task.max_edits or 0, task.weights, task.log_weights)
-        self.draws = _draws(task)
+        shapes = task.shapes()
+        sizes = np.array(
+            [(shape.width, shape.height, shape.max_steps, shape.max_edits or 0) for shape in shapes], np.int64
+        )
+        swapped = np.array(task.swapped_tiles, np.int64)
+        self.rules = tables.Rules(representation, sizes, swapped, task.weights, task.log_weights)
+        self.draws = _draws(task, shapes)
 
     def _layer(self, tiles: Iterable[str]) -> int:
         layer = frozenset(tiles)
@@ -97,7 +102,15 @@ class Program:
                 return tables.PUSH_DISTANCE, [self._game.metric_index(metric.of)], []
 
 
-def _draws(task: Task) -> tables.Draws:
+def _outside_tile(task: Task) -> int:
+    """The first tile that every metric takes for a wall, and that is no piece."""
+    for index, tile in enumerate(task.game.tiles):
+        if not tile.piece and all(tile.name in getattr(metric, "walls", [tile.name]) for metric in task.game.metrics):
+            return index
+    raise InputError(f"vary_shape needs a tile that is a wall to every metric, and {task.game.name} has none.")
+
+
+def _draws(task: Task, shapes: list[Task]) -> tables.Draws:
     settings, metrics = task.settings, task.game.metrics
     shares = [np.broadcast_to(-1 if tile.share is None else tile.share, 2) for tile in task.game.tiles]
     held = np.array([metric.name in settings.targets for metric in metrics])
@@ -108,9 +121,12 @@ def _draws(task: Task) -> tables.Draws:
         tile_shares=np.array(shares, np.float64),
         start_maps=np.zeros((0, *size), np.uint8) if task.start_maps is None else task.start_maps,
         pinned=np.zeros(size, bool) if task.pinned is None else task.pinned,
-        fixed_targets=np.array(task.fixed_targets, np.int64),
+        pin_share=float(settings.pin_share),
+        pieces=sum(1 << tile for tile in task.game.pieces),
+        outside_tile=_outside_tile(task) if settings.vary_shape else 0,
+        fixed_targets=np.array([shape.fixed_targets for shape in shapes], np.int64),
         from_start=np.array([metric.from_start for metric in metrics]) & ~held,
-        control_ranges=np.array(task.control_ranges, np.int64),
+        control_ranges=np.array([shape.control_ranges for shape in shapes], np.int64),
         fixed_shares=np.where(drawn, fixed_shares, 1.0),
         range_share=float(settings.range_share),
     )

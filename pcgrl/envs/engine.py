@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcgrl.envs.compiler import Program
-from pcgrl.envs.kernels import episode, observe, tables
+from pcgrl.envs.kernels import observe, starting, tables
 from pcgrl.envs.kernels.flood import WORK_ROWS
 from pcgrl.envs.kernels.hints import refresh_hints
 from pcgrl.envs.kernels.push import UNKNOWN, make_solver_space
+from pcgrl.envs.kernels.stepping import step_episodes
 from pcgrl.envs.spaces import Observation, hint_planes, observation_bytes, observation_space
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
@@ -50,6 +51,7 @@ class Engine:
         self.state = tables.State(
             grids=np.zeros((size, task.height, task.width), np.uint8),
             pinned=np.zeros((size, task.height, task.width), bool),
+            shapes=np.zeros(size, np.int64),
             boards=np.zeros((size, layers, layout.words), np.uint64),
             counts=np.zeros((size, layers), np.int64),
             readings=np.zeros((size, metrics, tables.READING_COLUMNS), np.int64),
@@ -72,7 +74,7 @@ class Engine:
             work=np.zeros((WORK_ROWS, layout.words), np.uint64),
             solver=make_solver_space(layout, task.solver_budget if solves else 0),
             distances=np.zeros(layout.words * 64, np.uint16),
-            trials=np.zeros((len(task.game.tiles), metrics, tables.READING_COLUMNS), np.int64),
+            trials=np.zeros((len(task.game.tiles) + 1, metrics, tables.READING_COLUMNS), np.int64),
         )
         self._everyone = np.arange(size, dtype=np.int64)
 
@@ -100,17 +102,23 @@ class Engine:
     ) -> None:
         """Start new episodes. What is given, once for all or for each level, replaces what would be drawn."""
         which, program, state = self._levels(which), self.program, self.state
-        from_start = np.zeros((len(which), len(self.task.names)), bool)
-        episode.draw_episodes(program.draws, state, which, np.empty(len(self.task.game.tiles)), from_start)
+        starting.draw_maps(program.draws, program.rules, state, which, np.empty(len(self.task.game.tiles)))
         if grids is not None:
             state.grids[which] = grids
         if pinned is not None:
             state.pinned[which] = pinned
+        self.retarget(which, targets)
+
+    def retarget(self, which: np.ndarray, targets: Mapping[str, Any] | None = None) -> None:
+        """Draw new targets and renew the budgets, but keep the maps as they stand."""
+        which, program, state = self._levels(which), self.program, self.state
+        from_start = np.zeros((len(which), len(self.task.names)), bool)
+        starting.draw_targets(program.draws, state, which, from_start)
         for name, target in (targets or {}).items():
             metric = self.task.game.metric_index(name)
             state.targets[which, metric] = target
             from_start[:, metric] = False
-        episode.begin_episodes(program.meter, program.rules, state, self.scratch, which, from_start)
+        starting.begin_episodes(program.meter, program.rules, state, self.scratch, which, from_start)
         self.hints.stale_layers[which] = ALL_LAYERS
 
     def step(self, actions: Any, which: np.ndarray | None = None) -> Step:
@@ -127,7 +135,7 @@ class Engine:
             np.zeros((len(which), len(self.task.names))), np.empty(len(which), bool), np.empty(len(which), bool)
         )
         stale, actions = self.hints.stale_layers, actions.astype(np.int64)
-        episode.step_episodes(program.meter, program.rules, self.state, self.scratch, stale, which, actions, *step)
+        step_episodes(program.meter, program.rules, self.state, self.scratch, stale, which, actions, *step)
         return step
 
     def observe(self, which: np.ndarray | None = None) -> Observation:
@@ -140,7 +148,7 @@ class Engine:
         if len(self.hints.planes):
             refresh_hints(meter, self.state, self.hints, self.scratch, which)
         observe.observe_view(meter, rules, self.state, self.hints, which, parts["view"])
-        observe.observe_status(rules, self.state, which, parts["status"])
+        observe.observe_status(meter, rules, self.state, which, parts["status"])
         if "lookahead" in parts:
             observe.observe_lookahead(meter, rules, self.state, self.scratch, which, parts["lookahead"])
         return parts
@@ -158,10 +166,11 @@ class Engine:
         cursors_fit = ((state.cursors >= 0) & (state.cursors < (task.width, task.height))).all()
         notes = state.readings[:, :, tables.NOTE :]
         notes_fit = ((notes >= -1) & (notes < 64 * (program.meter.layout.words - program.meter.layout.margin))).all()
-        if not (cursors_fit and notes_fit and state.grids.max() < len(task.game.tiles)):
+        shapes_fit = 0 <= state.shapes.min() <= state.shapes.max() < len(program.rules.shapes)
+        if not (shapes_fit and cursors_fit and notes_fit and state.grids.max() < len(task.game.tiles)):
             raise ValueError("the levels hold impossible values")
         from_start = np.zeros(state.gaps.shape, bool)
-        episode.begin_episodes(program.meter, program.rules, state, self.scratch, self._everyone, from_start)
+        starting.begin_episodes(program.meter, program.rules, state, self.scratch, self._everyone, from_start)
         if not np.array_equal(self.values, saved["readings"][:, :, tables.VALUE]):
             raise ValueError("the levels' metrics do not match their tiles")
         for name in ("readings", "start_gaps", "cursors", "steps", "edits"):

@@ -28,6 +28,8 @@ class Tile(StrictModel):
     """A sprite's name, or a colour such as "#336699"."""
     share: Share | tuple[Share, Share] | None = None
     """Of a start map. A pair is drawn from for each episode; tiles without one split what is left."""
+    piece: bool = False
+    """A level has only a few of these, such as its player. With `swaps`, one action moves it."""
 
     @model_validator(mode="after")
     def _check_look(self) -> Self:
@@ -178,6 +180,10 @@ class Game(StrictModel):
     @property
     def metric_names(self) -> list[str]:
         return [metric.name for metric in self.metrics]
+
+    @property
+    def pieces(self) -> list[int]:
+        return [index for index, tile in enumerate(self.tiles) if tile.piece]
 
     def metric_index(self, name: str) -> int:
         if name not in self.metric_names:

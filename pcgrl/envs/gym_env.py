@@ -39,6 +39,8 @@ def _reset_arguments(task: Task, options: Mapping[str, Any]) -> dict[str, Any]:
     for name in options:
         if name not in readers:
             raise unknown_name("reset option", name, readers)
+    if task.settings.vary_shape and options.keys() - {"targets"}:
+        raise InputError("A start map or pins have one shape, so they cannot go with vary_shape.")
     return {readers[name][0]: readers[name][1](value) for name, value in options.items()}
 
 
@@ -63,6 +65,7 @@ def _info(engine: Engine, rewards: np.ndarray, succeeded: np.ndarray) -> dict[st
         "playable": state.playable.copy(),
         "unknown": engine.unknown.any(axis=1),
         "is_success": succeeded.copy(),
+        "cursor": state.cursors.copy(),
         "steps": state.steps.copy(),
         "edits": state.edits.copy(),
     }

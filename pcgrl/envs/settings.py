@@ -67,6 +67,11 @@ class EnvSettings(StrictModel):
     weights: Weights = Field(default_factory=dict, description="A metric's weight in the loss: name=2.")
     range_share: Share = Field(0.2, description="Share of drawn targets that are ranges rather than points.")
     fixed_share: Share | None = Field(None, description="Share of episodes in which a control keeps its fixed target.")
+    pin_share: Share = Field(0, description="Share of episodes in which some cells of the start map are pinned.")
+    vary_shape: bool = Field(False, description="Draw each episode's width and height, from half to all of the map's.")
+    swaps: bool = Field(
+        False, description="Add an action for each piece, such as the player, that moves it to the cursor."
+    )
     max_steps: Whole | None = Field(None, ge=1, le=10**9, description="Step budget of an episode.")
     change_percentage: float | None = Field(
         None, description="Edit budget of an episode, as a share of the map's cells (0.6 is 60%). Unlimited if unset."

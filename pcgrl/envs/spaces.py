@@ -27,11 +27,11 @@ def observation_space(task: Task) -> spaces.Dict:
     low, high = (np.tile(np.array(ends, np.int8), (*size, 1)) for ends in zip(*bounds, strict=True))
     parts: dict[str, spaces.Space] = {
         "view": spaces.Box(low, high, dtype=np.int8),
-        "status": spaces.Box(-1, 1, (metrics * observe.STATUS_PER_METRIC + observe.STATUS_SHARED,), np.float32),
+        "status": spaces.Box(-1, 1, (metrics * observe.STATUS_PER_METRIC + observe.STATUS_SHARED + tiles,), np.float32),
     }
     if task.settings.observation == "lookahead":
         features = metrics * observe.LOOKAHEAD_PER_METRIC + observe.LOOKAHEAD_SHARED
-        parts["lookahead"] = spaces.Box(-1, 1, (tiles, features), np.float32)
+        parts["lookahead"] = spaces.Box(-1, 1, (tiles + len(task.swapped_tiles), features), np.float32)
     return spaces.Dict(parts)
 
 

@@ -17,6 +17,7 @@ from pcgrl.levels.level import grid_from_rows
 # A wide agent edits on every step, where the others spend most of theirs getting to a cell.
 WIDE_STEP_DIVISOR = 6
 TURTLE_MOVES = 4
+SHAPE_SHARES = (0.5, 0.625, 0.75, 0.875, 1)
 
 
 class Task:
@@ -29,6 +30,12 @@ class Task:
         self.has_cursor = settings.representation != "wide"
         if settings.observation == "lookahead" and not self.has_cursor:
             raise InputError("The lookahead observation needs a cursor. With wide, choose tiles or hints.")
+
+        if settings.swaps and not self.has_cursor:
+            raise InputError("Swaps need a cursor, which wide does not have.")
+        if settings.vary_shape and (settings.start_maps or settings.pinned):
+            raise InputError("Given start maps and pins have one shape, so they cannot go with vary_shape.")
+        self.swapped_tiles = game.pieces if settings.swaps else []
 
         given = grid_from_rows(settings.start_maps[0], game.characters).shape if settings.start_maps else None
         height, width = given or (game.height, game.width)
@@ -65,13 +72,21 @@ class Task:
     @property
     def action_count(self) -> int:
         tiles = len(self.game.tiles)
-        counts = {"narrow": 1 + tiles, "turtle": TURTLE_MOVES + tiles, "wide": self.area * tiles}
+        edits = tiles + len(self.swapped_tiles)
+        counts = {"narrow": 1 + edits, "turtle": TURTLE_MOVES + edits, "wide": self.area * tiles}
         return counts[self.settings.representation]
 
     def changed(self, **changes: Any) -> "Task":
         """The same game under other settings."""
         values = {name: getattr(self.settings, name) for name in EnvSettings.model_fields}
         return Task(EnvSettings.parse(values | changes), self.game)
+
+    def shapes(self) -> list["Task"]:
+        """The task at each size that its episodes may have."""
+        if not self.settings.vary_shape:
+            return [self]
+        widths, heights = ({math.ceil(side * share) for share in SHAPE_SHARES} for side in (self.width, self.height))
+        return [self.changed(width=w, height=h, vary_shape=False) for w in sorted(widths) for h in sorted(heights)]
 
     def check_controls(self, names: Sequence[str] | None) -> list[str]:
         groups = {"DEFAULT": self.game.controls, "NONE": [], "ALL": self.names}

@@ -66,7 +66,7 @@ def evaluate(
         if unswept := [name for name in ranges if name not in names]:
             raise InputError(f"{unswept[0]} has a --control-range but is not swept. Name it in --eval-controls.")
         axes = _axes(task, names, DEFAULT_BINS if bins is None else bins)
-    task = task.changed(controls=[])
+    task = task.changed(controls=[], pin_share=0, vary_shape=False)
     maps = (FIXED_MAPS if fix_trgs else GRID_MAPS) if maps is None else maps
     limit = min(MAX_EPISODES, MAX_CELLS // task.area)
     if maps < 1 or trials < 1 or int(np.prod([len(axis) for axis in axes])) * maps * trials > limit:

@@ -70,4 +70,6 @@ def roll_out(
 def headline_task(task: Task) -> Task:
     """The standard benchmark's task: uniform point targets for the headline control, and fixed ones for the rest."""
     usual = [name for name in task.game.controls if name in task.controls]
-    return task.changed(controls=(usual or task.controls)[-1:], range_share=0, fixed_share=0)
+    return task.changed(
+        pin_share=0, vary_shape=False, controls=(usual or task.controls)[-1:], range_share=0, fixed_share=0
+    )

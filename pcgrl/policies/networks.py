@@ -67,7 +67,8 @@ class CursorNetwork(Network):
         self.actor = nn.Linear(hidden, task.action_count)
         _initialised(self.actor, 0.01)
         self.critic = _initialised(nn.Linear(hidden, 1), 1)
-        self.other_actions = task.action_count - self.tiles
+        self.edited_tiles = [*range(self.tiles), *task.swapped_tiles]
+        self.other_actions = task.action_count - len(self.edited_tiles)
         with torch.no_grad():
             self.actor.bias[: self.other_actions] = SKIP_BIAS if task.settings.representation == "narrow" else 1.0
         if "lookahead" in self.parts:
@@ -80,10 +81,12 @@ class CursorNetwork(Network):
         # Channels stay last in memory, which is the fast layout for small convolutions on a CPU.
         seen = self.convolutions(view.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
         inputs = [seen.flatten(1), cursor, observation["status"]]
-        edits = MASKED * self.useless_edits(cursor)
         if "lookahead" in self.parts:
-            inputs.append(observation["lookahead"].flatten(1))
-            edits = edits + (observation["lookahead"] * self.lookahead_weights).sum(2)
+            lookahead = observation["lookahead"]
+            inputs.append(lookahead.flatten(1))
+            edits = (lookahead * self.lookahead_weights).sum(2) + MASKED * (1 - lookahead[:, :, -1])
+        else:
+            edits = MASKED * self.useless_edits(cursor)[:, self.edited_tiles]
         hidden = self.trunk(torch.cat(inputs, 1))
         return self.actor(hidden) + nn.functional.pad(edits, (self.other_actions, 0)), self.critic(hidden)[:, 0]
 

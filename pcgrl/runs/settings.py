@@ -39,6 +39,10 @@ class TrainSettings(EnvSettings):
     observation: ObservationKind | None = Field(  # type: ignore[assignment]
         None, description="What the agent sees: tiles, hints or lookahead. By default lookahead, or hints for wide."
     )
+    swaps: bool | None = Field(  # type: ignore[assignment]
+        None, description="Add an action for each piece that moves it to the cursor. On by default with lookahead."
+    )
+    pin_share: Share = Field(0.1, description=EnvSettings.model_fields["pin_share"].description)
     experiment_id: ExperimentId = Field("0", description="Ends the run folder's name, to tell experiments apart.")
     seed: Whole = Field(0, ge=0, lt=2**32, description="Seeds the weights, maps, targets and actions.")
     frames: Whole | None = Field(
@@ -97,7 +101,9 @@ def available_cores() -> int:
 def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings:
     """Fill in the defaults that depend on other settings, so that a stored run never depends on today's."""
     wide = settings.representation == "wide"
-    settings = settings.model_copy(update={"observation": settings.observation or ("hints" if wide else "lookahead")})
+    observation = settings.observation or ("hints" if wide else "lookahead")
+    swaps = observation == "lookahead" if settings.swaps is None else settings.swaps
+    settings = settings.model_copy(update={"observation": observation, "swaps": swaps})
     task = Task(settings, game)
     # Wide's network works on every cell, so its frames cost more on larger maps.
     frames = max(10_000, min(8_000_000, 400_000_000 // task.area) // 10_000 * 10_000) if wide else 12_000_000

@@ -147,7 +147,7 @@ class TrainingLoop:
         self._logs.row(
             TRAIN_CSV, learner.frames, {"time": timing, "rollout": scores, "train": dict(sorted(figures.items()))}
         )
-        return f"{learner.frames:,} frames, {rate:,.0f}/s. {_summary(scores)}"
+        return f"{learner.frames:,} frames, {rate:,.0f}/s. Last episodes: {_summary(scores)}"
 
     def _evaluate(self) -> None:
         task, record, frames = self._eval_task, self._record, self._learner.frames
@@ -165,7 +165,7 @@ class TrainingLoop:
             record.best_score, record.best_frames = score, frames
             self._best = checkpoints.weights_of(self._learner.network)
             self._write_best()
-        log.info("Evaluation at frame %s. %s%s", f"{frames:,}", _summary(scores), " (best)" if is_best else "")
+        log.info("Evaluation at frame %s: %s%s", f"{frames:,}", _summary(scores), " (best)" if is_best else "")
 
     def _save(self) -> None:
         record = self._record
@@ -200,4 +200,4 @@ class TrainingLoop:
 def _summary(scores: dict[str, float]) -> str:
     names = ("playable", "on_target", "progress", "diversity")
     known = [f"{name.replace('_', ' ')} {scores[name]:.2f}" for name in names if math.isfinite(scores[name])]
-    return ", ".join(known).capitalize() or "No episode has ended yet."
+    return ", ".join(known) or "none has ended yet"

@@ -7,6 +7,7 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 
 from pcgrl.envs.engine import Engine
+from pcgrl.envs.kernels.tables import MAX_STEPS
 from pcgrl.envs.spaces import Observation
 from pcgrl.eval.scores import Episodes
 
@@ -28,7 +29,8 @@ class TrainingEnv(VecEnv):
     def reset(self) -> Observation:
         self.engine.reset()
         # First episodes of different lengths keep the levels from all starting over on the same step.
-        self.engine.state.steps[:] = np.arange(self.num_envs) * self.engine.task.max_steps // self.num_envs
+        budgets = self.engine.program.rules.shapes[self.engine.state.shapes, MAX_STEPS]
+        self.engine.state.steps[:] = np.arange(self.num_envs) * budgets // self.num_envs
         return self.engine.observe()
 
     def step_async(self, actions: np.ndarray) -> None:

@@ -48,6 +48,12 @@ def cell_at(layout: Layout, x: int, y: int) -> int:
 
 
 @kernel
+def place_of(layout: Layout, cell: int) -> tuple[int, int]:
+    y, x = divmod(cell - layout.margin * 64, layout.stride)
+    return x, y
+
+
+@kernel
 def neighbour_offsets(layout: Layout) -> tuple[int, int, int, int]:
     """Left, right, up, down."""
     return -1, 1, -layout.stride, layout.stride

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import NO_CELL, Layout, first_cell, has
+from pcgrl.envs.kernels.bitboard import NO_CELL, Layout, first_cell, has, neighbour_offsets
 from pcgrl.envs.kernels.flood import FAR, SPARE, downhill, fill_distances
 from pcgrl.envs.kernels.jit import entry_point, kernel
 from pcgrl.envs.kernels.metrics import arguments_of, solve_pushes
@@ -34,15 +34,22 @@ def _clear(field: np.ndarray) -> None:
 
 
 @kernel
-def _mark_path(layout: Layout, distances: np.ndarray, end: int, marks: np.ndarray) -> None:
-    """Number the cells of a shortest path from 1 at `end` to the seed of `distances`; the rest are 0."""
+def _mark_path(layout: Layout, distances: np.ndarray, end: int, marks: np.ndarray, trodden: np.ndarray) -> None:
+    """Number the cells of a shortest path from 1 at `end` to the seed of `distances`; the rest are 0.
+
+    Where there is a choice it keeps to `trodden`, so that a route returns the way that it came.
+    """
     _clear(marks)
     if end == NO_CELL or min(distances[end], distances[downhill(layout, distances, end)]) == FAR:
         return
     cell, number = end, 1
     marks[cell] = number
     while distances[cell] != 0:
-        cell, number = downhill(layout, distances, cell), number + 1
+        step = downhill(layout, distances, cell)
+        for offset in neighbour_offsets(layout):
+            if trodden[cell + offset] and distances[cell + offset] == distances[step]:
+                step = cell + offset
+        cell, number = step, number + 1
         marks[cell] = number
 
 
@@ -69,18 +76,19 @@ def _fill_fields(
     elif kind == DIAMETER:
         fill_distances(layout, boards[layers[0]], reading[NOTE], work, fields[1])
         fill_distances(layout, boards[layers[0]], reading[SECOND_NOTE], work, fields[2])
-        _mark_path(layout, fields[2], reading[NOTE], fields[0])
+        _mark_path(layout, fields[2], reading[NOTE], fields[0], fields[0])
     elif kind == NEAREST_TILE:
         source = _only_cell(boards, counts, layers[1]) if reading[NOTE] != NO_CELL else NO_CELL
         fill_distances(layout, boards[layers[0]], source, work, scratch.distances)
-        _mark_path(layout, scratch.distances, reading[NOTE], fields[0])
+        _mark_path(layout, scratch.distances, reading[NOTE], fields[0], fields[0])
     elif kind == ROUTE:
         legs = len(layers) // 2
         for stop in range(legs + 1):
             floor = boards[layers[max(2 * stop - 1, 1)]]
             fill_distances(layout, floor, _only_cell(boards, counts, layers[2 * stop]), work, fields[legs + stop])
         for leg in range(legs):
-            _mark_path(layout, fields[legs + leg + 1], _only_cell(boards, counts, layers[2 * leg]), fields[leg])
+            start = _only_cell(boards, counts, layers[2 * leg])
+            _mark_path(layout, fields[legs + leg + 1], start, fields[leg], fields[max(leg - 1, 0)])
     elif kind == PUSH_MOVES:
         walked, pushed, live = fields[0], fields[1], fields[2]
         _clear(walked)

@@ -7,6 +7,7 @@ from pcgrl.envs.kernels.diameter import diameter
 from pcgrl.envs.kernels.flood import NEAREST, NO_LIMIT, SPARE, flood
 from pcgrl.envs.kernels.jit import inlined, kernel
 from pcgrl.envs.kernels.push import SOLVED, UNSOLVED, find_live_cells, solve
+from pcgrl.envs.kernels.push_small import fits_one_word, solve_small
 from pcgrl.envs.kernels.regions import count_regions, regions_around
 from pcgrl.envs.kernels.tables import (
     ANYTHING,
@@ -94,7 +95,10 @@ def solve_pushes(
         stuck += popcount(crates[index] & ~live[index])
     if stuck:
         return 0, UNSOLVED, 1 + stuck, -1
-    outcome, moves, winner = solve(layout, floor, first_cell(player), crates, goals, live, scratch.solver)
+    if fits_one_word(layout):
+        outcome, moves, winner = solve_small(layout, floor[1], player[1], crates[1], goals[1], live[1], scratch.solver)
+    else:
+        outcome, moves, winner = solve(layout, floor, first_cell(player), crates, goals, live, scratch.solver)
     return moves, outcome, int(outcome != SOLVED), winner
 
 

@@ -4,19 +4,24 @@ import math
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import cell_at
+from pcgrl.envs.kernels.bitboard import NO_CELL, cell_at
 from pcgrl.envs.kernels.flood import FAR, downhill
 from pcgrl.envs.kernels.jit import entry_point, kernel
-from pcgrl.envs.kernels.metrics import flip_layers, gap_to, is_playable, read_metric
+from pcgrl.envs.kernels.metrics import gap_to, is_playable, read_metric
 from pcgrl.envs.kernels.regions import LARGEST_REGION, NO_REGION
+from pcgrl.envs.kernels.stepping import NO_TILE, flip_edit, plan_edit
 from pcgrl.envs.kernels.tables import (
     DEPENDS_ON,
     DISTANCE_RANGE,
+    HEIGHT,
     IN_LARGEST,
     MARKED,
+    MAX_EDITS,
+    MAX_STEPS,
     READING_COLUMNS,
     VALUE,
     WIDE,
+    WIDTH,
     WITH_CURSOR,
     Hints,
     Meter,
@@ -28,7 +33,7 @@ from pcgrl.envs.kernels.tables import (
 # After the one-hot tiles in a view.
 OUTSIDE_PLANE, PINNED_PLANE, FIRST_HINT_PLANE = range(3)
 STATUS_PER_METRIC, STATUS_SHARED = 3, 3
-LOOKAHEAD_PER_METRIC, LOOKAHEAD_SHARED = 2, 3
+LOOKAHEAD_PER_METRIC, LOOKAHEAD_SHARED = 2, 4
 
 
 @kernel
@@ -44,16 +49,17 @@ def observe_view(meter: Meter, rules: Rules, state: State, hints: Hints, which: 
     rows, columns = views.shape[1], views.shape[2]
     for row, level in enumerate(which):
         view, grid, pinned = views[row], state.grids[level], state.pinned[level]
+        width, height = rules.shapes[state.shapes[level], WIDTH], rules.shapes[state.shapes[level], HEIGHT]
         cursor_x, cursor_y = state.cursors[level, 0], state.cursors[level, 1]
         left, top = (0, 0) if wide else (cursor_x - columns // 2, cursor_y - rows // 2)
         for j in range(rows):
             for i in range(columns):
                 x, y = left + i, top + j
-                if 0 <= x < layout.width and 0 <= y < layout.height:
+                if 0 <= x < width and 0 <= y < height:
                     view[j, i, grid[y, x]] = 1
                     view[j, i, tiles + PINNED_PLANE] = pinned[y, x]
                 else:
-                    view[j, i, tiles + OUTSIDE_PLANE] = 1
+                    view[j, i, tiles + OUTSIDE_PLANE] = view[j, i, tiles + PINNED_PLANE] = 1
 
         cursor = cell_at(layout, cursor_x, cursor_y)
         for plane in range(len(hints.planes)):
@@ -64,8 +70,8 @@ def observe_view(meter: Meter, rules: Rules, state: State, hints: Hints, which: 
                     farthest = max(farthest, distance if distance != FAR else 0)
             elif mode > WITH_CURSOR and here == FAR:
                 here = field[downhill(layout, field, cursor)] + 1
-            for y in range(max(top, 0), min(top + rows, layout.height)):
-                for x in range(max(left, 0), min(left + columns, layout.width)):
+            for y in range(max(top, 0), min(top + rows, height)):
+                for x in range(max(left, 0), min(left + columns, width)):
                     value = np.int64(field[cell_at(layout, x, y)])
                     if mode == MARKED:
                         shown = int(value != 0)
@@ -83,54 +89,56 @@ def observe_view(meter: Meter, rules: Rules, state: State, hints: Hints, which: 
 
 
 @entry_point
-def observe_status(rules: Rules, state: State, which: np.ndarray, statuses: np.ndarray) -> None:
-    """For each metric the sign of its gap, the gap and the value; then the budgets used, and whether it is playable."""
+def observe_status(meter: Meter, rules: Rules, state: State, which: np.ndarray, statuses: np.ndarray) -> None:
+    """For each metric the sign of its gap, the gap and the value; the budgets used; playable; each tile's share."""
     for row, level in enumerate(which):
-        status, at = statuses[row], 0
+        status, shape, at = statuses[row], rules.shapes[state.shapes[level]], 0
         for metric, gap in enumerate(state.gaps[level]):
             status[at] = np.sign(gap)
             status[at + 1] = _squash(float(gap), 8.0)
             status[at + 2] = _squash(float(state.readings[level, metric, VALUE]), 32.0)
             at += STATUS_PER_METRIC
-        status[at] = min(1.0, state.steps[level] / rules.max_steps)
-        status[at + 1] = min(1.0, state.edits[level] / rules.max_edits) if rules.max_edits else 0.0
+        status[at] = min(1.0, state.steps[level] / shape[MAX_STEPS])
+        status[at + 1] = min(1.0, state.edits[level] / shape[MAX_EDITS]) if shape[MAX_EDITS] else 0.0
         status[at + 2] = state.playable[level]
+        for tile in range(len(meter.tile_layers)):
+            status[at + STATUS_SHARED + tile] = state.counts[level, tile] / (meter.layout.width * meter.layout.height)
 
 
 @entry_point
 def observe_lookahead(
     meter: Meter, rules: Rules, state: State, scratch: Scratch, which: np.ndarray, lookaheads: np.ndarray
 ) -> None:
-    """lookaheads: (levels, tiles, features): what placing each tile at the cursor would do.
+    """lookaheads: (levels, edits, features): what each edit at the cursor would do.
 
     For each metric, the change in its value and the fall in its log gap; then the fall in the weighted log loss, the
-    change in being playable, and whether every target would be met. All are 0 for a tile that would change nothing.
+    change in being playable, whether every target would be met, and 1. All are 0 for an edit that changes nothing.
     """
     trials, tile_layers = scratch.trials, meter.tile_layers
     for row, level in enumerate(which):
         x, y = state.cursors[level, 0], state.cursors[level, 1]
-        if state.pinned[level, y, x]:
-            continue
         boards, counts, readings = state.boards[level], state.counts[level], state.readings[level]
         cell, current = cell_at(meter.layout, x, y), state.grids[level, y, x]
-        for tile in range(len(tile_layers)):
-            if tile == current:
+        for edit in range(lookaheads.shape[1]):
+            tile, source = plan_edit(meter, rules, state, level, edit)
+            if tile == NO_TILE:
                 continue
-            changed, trial, features = tile_layers[tile] ^ tile_layers[current], trials[tile], lookaheads[row, tile]
-            flip_layers(changed, cell, boards, counts)
+            changed, features = tile_layers[tile] ^ tile_layers[current], lookaheads[row, edit]
+            trial = trials[min(edit, len(tile_layers))]
+            edited = flip_edit(changed, cell, source, boards, counts)
             total, met, at = 0.0, True, 0
             for metric in range(len(readings)):
                 depends_on = meter.metrics[metric, DEPENDS_ON]
-                # Tiles that a metric cannot tell apart share one reading.
-                twin = 0
+                affected = changed & depends_on != 0
+                # Placed tiles that a metric cannot tell apart share one reading.
+                twin = 0 if affected and source == NO_CELL else tile
                 while twin < tile and (tile_layers[twin] ^ tile_layers[tile]) & depends_on:
                     twin += 1
-                affected = changed & depends_on != 0
-                source = trials[twin, metric] if affected and twin < tile else readings[metric]
+                known = trials[twin, metric] if twin < tile else readings[metric]
                 for column in range(READING_COLUMNS):
-                    trial[metric, column] = source[column]
+                    trial[metric, column] = known[column]
                 if affected and twin == tile:
-                    read_metric(meter, metric, cell, boards, counts, trial, scratch)
+                    read_metric(meter, metric, edited, boards, counts, trial, scratch)
 
                 gap = gap_to(state.targets[level, metric], trial[metric, VALUE])
                 met &= gap == 0 or rules.weights[metric] == 0
@@ -142,5 +150,5 @@ def observe_lookahead(
                 at += LOOKAHEAD_PER_METRIC
             features[at] = _squash(total, 0.25)
             features[at + 1] = int(is_playable(meter, trial)) - int(state.playable[level])
-            features[at + 2] = met
-            flip_layers(changed, cell, boards, counts)
+            features[at + 2], features[at + 3] = met, 1
+            flip_edit(changed, cell, source, boards, counts)

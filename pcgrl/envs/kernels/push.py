@@ -25,6 +25,9 @@ from pcgrl.envs.kernels.rng import scramble
 
 SOLVED, UNSOLVED, UNKNOWN = range(3)
 
+# The budget is checked between positions or fronts, each of which adds fewer rows than this.
+OVERRUN = 256
+
 # Columns of a position.
 PLAYER, ARRANGEMENT, PARENT = range(3)
 # An arrangement of crates: these columns, then its crates, then the cells where the player has stood, without margins.
@@ -37,16 +40,19 @@ class SolverSpace(NamedTuple):
     arrangements: np.ndarray
     table: np.ndarray
     """A hash table of arrangement numbers + 1. Empty between searches."""
+    fronts: np.ndarray
+    """Only for `push_small`."""
 
 
 def make_solver_space(layout: Layout, budget: int) -> SolverSpace:
     words = layout.words - 2 * layout.margin
-    arrangements = budget // words + 8
+    arrangements = budget // words + OVERRUN
     return SolverSpace(
         budget,
-        np.empty((max(budget + 8, layout.width * layout.height), 3), np.int32),
+        np.empty((max(budget + OVERRUN, layout.width * layout.height), 3), np.int32),
         np.empty((arrangements, HEADER + 2 * words), np.uint64),
         np.zeros(1 << (2 * arrangements).bit_length(), np.int32),
+        np.empty((budget + OVERRUN if words == 1 else 0, 3), np.uint64),
     )
 
 

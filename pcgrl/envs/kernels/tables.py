@@ -1,7 +1,8 @@
 """The arrays that kernels work on. N counts levels, M metrics, T tiles and L layers.
 
 A layer is a set of tiles that some metric cares about, such as "everything but walls". Each level keeps a bitboard
-and a count for every layer, and an edit recomputes only the metrics whose layers it changed.
+and a count for every layer, and an edit recomputes only the metrics whose layers it changed. The first T layers are
+the tiles themselves. S counts the shapes that a map may take, which is 1 unless they vary.
 """
 
 from typing import NamedTuple
@@ -23,6 +24,9 @@ ANYTHING, IF_SOLVED = -1, -2
 VALUE, OUTCOME, NOTE, SECOND_NOTE = range(4)
 READING_COLUMNS = 4
 
+# Columns of a shape. MAX_EDITS is 0 for no limit.
+WIDTH, HEIGHT, MAX_STEPS, MAX_EDITS = range(4)
+
 # How a hint plane shows its field.
 MARKED, IN_LARGEST, WITH_CURSOR, DISTANCE = range(4)
 DISTANCE_RANGE = 8
@@ -43,16 +47,17 @@ class Scratch(NamedTuple):
     solver: SolverSpace
     distances: np.ndarray
     trials: np.ndarray
-    """(T, M, READING_COLUMNS): the readings that each tile would give."""
+    """(T + 1, M, READING_COLUMNS): the readings that each tile would give, then those of a swap."""
 
 
 class Rules(NamedTuple):
     """How a level is edited."""
 
     representation: int
-    max_steps: int
-    max_edits: int
-    """0 for no limit."""
+    shapes: np.ndarray
+    """(S, 4)"""
+    swapped_tiles: np.ndarray
+    """The tile of each swap action."""
     weights: np.ndarray
     log_weights: np.ndarray
 
@@ -65,11 +70,16 @@ class Draws(NamedTuple):
     start_maps: np.ndarray
     """(any number, height, width). If there are any, they replace random maps."""
     pinned: np.ndarray
+    pin_share: float
+    pieces: int
+    """A bit mask of tiles."""
+    outside_tile: int
+    """Fills the part of the grid that a smaller shape leaves."""
     fixed_targets: np.ndarray
-    """(M, 2)"""
+    """(S, M, 2)"""
     from_start: np.ndarray
     control_ranges: np.ndarray
-    """(M, 2)"""
+    """(S, M, 2)"""
     fixed_shares: np.ndarray
     """(M,): 1 for a metric that is no control."""
     range_share: float
@@ -81,6 +91,8 @@ class State(NamedTuple):
     grids: np.ndarray
     """(N, height, width) tile ids."""
     pinned: np.ndarray
+    shapes: np.ndarray
+    """(N,): rows of `Rules.shapes`."""
     boards: np.ndarray
     """(N, L, words)"""
     counts: np.ndarray
