@@ -16,13 +16,26 @@ if TYPE_CHECKING:
     from pcgrl.eval.evaluation import evaluate
     from pcgrl.eval.inference import infer
     from pcgrl.runs.trained import load
+    from pcgrl.training.exporting import export
     from pcgrl.training.trainer import train
 
-__all__ = ["EvalData", "InputError", "PcgrlError", "__version__", "evaluate", "infer", "load", "measure", "train"]
+__all__ = [
+    "EvalData",
+    "InputError",
+    "PcgrlError",
+    "__version__",
+    "evaluate",
+    "export",
+    "infer",
+    "load",
+    "measure",
+    "train",
+]
 
 _LAZY = {
     "EvalData": "pcgrl.eval.data",
     "evaluate": "pcgrl.eval.evaluation",
+    "export": "pcgrl.training.exporting",
     "infer": "pcgrl.eval.inference",
     "load": "pcgrl.runs.trained",
     "measure": "pcgrl.envs.measuring",

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -18,6 +18,8 @@ def evaluate(
     controls: options.Controls = None,
     experiment_id: options.ExperimentId = None,
     load_best: options.LoadBest = False,
+    agent: options.Agent = "policy",
+    tries: options.Tries = None,
     fix_trgs: Annotated[bool, Option("--fix-trgs", help="Evaluate the game's fixed targets, not a grid.")] = False,
     eval_controls: Annotated[
         list[str] | None, Option(help="One or two metrics to sweep. By default the run's controls.")
@@ -43,33 +45,30 @@ def evaluate(
     counts = split_names(bins or [])
     if not all(count.isdecimal() for count in counts):
         raise InputError(f"--bins takes whole numbers, such as 10 or 5,10, not {' '.join(counts)}.")
+    wanted: dict[str, Any] = {
+        "game": game,
+        "representation": representation,
+        "controls": controls,
+        "experiment_id": experiment_id,
+    }
     from pcgrl.eval.figures import TITLES
     from pcgrl.eval.outputs import redraw, summary
-    from pcgrl.runs.folder import EVAL, find_run
+    from pcgrl.runs.finding import find_source
+    from pcgrl.runs.folder import EVAL
 
     if vis_only:
-        if any((load_best, eval_controls, bins, maps, trials != 1, control_ranges, targets, seed, width, height)):
+        if any(
+            (load_best, tries, eval_controls, bins, maps, trials != 1, control_ranges, targets, seed, width, height)
+        ):
             raise InputError("--vis-only redraws what is stored, so it takes no flag that changes the evaluation.")
-        folder = (
-            out
-            or find_run(run, game=game, representation=representation, controls=controls, experiment_id=experiment_id)
-            / EVAL
-        )
+        folder = out or find_source(run, agent, wanted).output / EVAL
         logging.getLogger("pcgrl").info("Redrawing from %s.", folder)
         results = redraw(folder, fix_trgs)
     else:
         from pcgrl.eval.evaluation import evaluate
         from pcgrl.runs.trained import load
 
-        trained = load(
-            run,
-            game=game,
-            representation=representation,
-            controls=controls,
-            experiment_id=experiment_id,
-            best=load_best,
-            device=device,
-        )
+        trained = load(run, **wanted, best=load_best, agent=agent, tries=tries, device=device)
         data = evaluate(
             trained,
             fix_trgs=fix_trgs,

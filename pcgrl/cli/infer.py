@@ -2,7 +2,7 @@
 
 import json
 import logging
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -17,6 +17,8 @@ def infer(
     controls: options.Controls = None,
     experiment_id: options.ExperimentId = None,
     load_best: options.LoadBest = False,
+    agent: options.Agent = "policy",
+    tries: options.Tries = None,
     targets: options.Targets = None,
     n: Annotated[int, Option("-n", help="How many levels to make.")] = 1,
     seed: options.Seed = 0,
@@ -30,19 +32,17 @@ def infer(
     """Make levels with a trained generator: one rollout each, unfiltered."""
     if out and not render:
         raise InputError("--out is where --render saves its GIF. To save levels, use --json > levels.jsonl.")
+    wanted: dict[str, Any] = {
+        "game": game,
+        "representation": representation,
+        "controls": controls,
+        "experiment_id": experiment_id,
+    }
     from pcgrl.eval.inference import infer
     from pcgrl.eval.scenes import beside_readings
     from pcgrl.runs.trained import load
 
-    trained = load(
-        run,
-        game=game,
-        representation=representation,
-        controls=controls,
-        experiment_id=experiment_id,
-        best=load_best,
-        device=device,
-    )
+    trained = load(run, **wanted, best=load_best, agent=agent, tries=tries, device=device)
     levels = infer(
         trained, n=n, targets=targets, seed=seed, width=width, height=height, render=render, out=out, progress=True
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pcgrl.cli import evaluate, infer, train
+from pcgrl.cli import evaluate, export, infer, train
 from pcgrl.cli.spellings import normalise
 from pcgrl.errors import PcgrlError
 from pcgrl.version import __version__
@@ -21,6 +21,7 @@ app = typer.Typer(
 app.command()(train.train)
 app.command()(infer.infer)
 app.command()(evaluate.evaluate)
+app.command()(export.export)
 
 
 def _print_version(asked: bool) -> None:

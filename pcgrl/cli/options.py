@@ -13,6 +13,8 @@ Representation = Annotated[str | None, Option(help="Take the newest run with thi
 Controls = Annotated[list[str] | None, Option(help="Take the newest run with these controls.")]
 ExperimentId = Annotated[str | None, Option(help="Take the newest run with this experiment id.")]
 LoadBest = Annotated[bool, Option("--load-best", help="Use the best checkpoint rather than the latest.")]
+Agent = Annotated[str, Option(help="policy, or a baseline that needs no training: random, greedy or search.")]
+Tries = Annotated[int | None, Option(help="Edits that --agent search may measure for a level.  [default: 20000]")]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Targets = Annotated[
     list[str] | None, Option("--target", metavar="NAME=40..50", help="A point or a range. May be repeated.")

@@ -43,6 +43,11 @@ def _add_setting_flags() -> None:
             default = f"  [default: {field.default}]" if field.default is not None and name not in _LISTS else ""
             option = Option(flag_of(name), metavar="VALUE", help=f"{field.description}{default}")
             kind: Any = list[str] | None if name in _LISTS else str | None
+            if field.annotation in (bool, bool | None):
+                kind, option = (
+                    bool | None,
+                    Option(f"{flag_of(name)}/{flag_of('no_' + name)}", help=field.description, show_default=False),
+                )
             annotation = Annotated[kind, option]
             parameters.append(
                 inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

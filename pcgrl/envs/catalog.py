@@ -9,8 +9,9 @@ from pcgrl.files import read_table
 from pcgrl.validation import check_format_version
 
 _PACKAGE = Path(__file__).resolve().parent.parent
-# The wheel carries the checkout's envs/ as pcgrl/data/envs.
-_BUILTIN = _PACKAGE / "data" / "envs" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "envs"
+# The wheel carries the checkout's envs/ and policies/ in pcgrl/data.
+DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
+_BUILTIN = DATA / "envs"
 
 
 def builtin_game_names() -> list[str]:

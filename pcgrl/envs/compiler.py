@@ -1,5 +1,6 @@
 """Turning a task into the tables that kernels read."""
 
+import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -35,7 +36,8 @@ class Program:
             depends_on = sum(1 << layer for layer in set(arguments))
             if kind == tables.PUSH_DISTANCE:
                 depends_on = rows[arguments[0], tables.DEPENDS_ON]
-            playable_if = {None: tables.ANYTHING, "solved": tables.IF_SOLVED}.get(metric.playable, metric.playable)
+            unvalued = tables.IF_SOLVED if metric.playable == "solved" else tables.ANYTHING
+            playable_if = metric.playable if isinstance(metric.playable, int) else unvalued
             values = [kind, depends_on, playable_if, self.field_count, len(arguments), *arguments]
             row[: len(values)] = values
             for planes in fields:
@@ -55,7 +57,14 @@ class Program:
             [(shape.width, shape.height, shape.max_steps, shape.max_edits or 0) for shape in shapes], np.int64
         )
         swapped = np.array(task.swapped_tiles, np.int64)
-        self.rules = tables.Rules(representation, sizes, swapped, task.weights, task.log_weights)
+        self.rules = tables.Rules(
+            representation,
+            sizes,
+            swapped,
+            task.weights,
+            task.log_weights,
+            np.array([float(os.environ.get("RC", 0.05)), float(os.environ.get("RH", 1))]),
+        )
         self.draws = _draws(task, shapes)
 
     def _layer(self, tiles: Iterable[str]) -> int:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcgrl.envs.compiler import Program
-from pcgrl.envs.kernels import observe, starting, tables
+from pcgrl.envs.kernels import observe, shaping, starting, tables
 from pcgrl.envs.kernels.flood import WORK_ROWS
 from pcgrl.envs.kernels.hints import refresh_hints
 from pcgrl.envs.kernels.push import UNKNOWN, make_solver_space
@@ -87,6 +87,11 @@ class Engine:
     def unknown(self) -> np.ndarray:
         """(levels, metrics): where the solver ran out of budget, so that the value of 0 says nothing."""
         return self.state.readings[:, :, tables.OUTCOME] == UNKNOWN
+
+    def log_losses(self) -> np.ndarray:
+        losses = np.empty(self.size)
+        shaping.log_losses(self.program.meter, self.program.rules, self.state, losses)
+        return losses
 
     def seed(self, seed: int | None, which: np.ndarray | None = None) -> None:
         which = self._levels(which)

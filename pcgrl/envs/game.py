@@ -160,6 +160,10 @@ class Game(StrictModel):
     max_steps: Formula = "9 * area"
     solver_budget: Formula = "min(2000 * area, 500000)"
     crop_size: int = Field(5, ge=1)
+    frames: int = Field(5_000_000, ge=1)
+    """How long narrow and turtle train by default."""
+    search_temperature: float = Field(0.1, ge=0)
+    """Where the search baseline's cooling starts."""
     controls: list[str] = Field(default_factory=list)
     """The default controls, with the headline one last."""
     tiles: list[Tile] = Field(min_length=2, max_length=32)

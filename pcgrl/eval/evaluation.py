@@ -18,6 +18,7 @@ from pcgrl.eval.progress import Progress
 from pcgrl.eval.rollout import MAX_CELLS, level_seeds, roll_out
 from pcgrl.eval.scores import Episodes
 from pcgrl.policies.agents import Agent
+from pcgrl.policies.baselines import Search
 from pcgrl.policies.devices import torch_threads
 from pcgrl.runs.folder import EVAL, PathLike
 from pcgrl.runs.trained import Run, as_run
@@ -87,7 +88,7 @@ def evaluate(
     data = EvalData(terms, episodes, repeats)
     stem = ["fixed" if fix_trgs else "-".join(names)]
     stem += [f"{task.width}x{task.height}"] * ((task.width, task.height) != (run.task.width, run.task.height))
-    stem += ["best"] * (run.checkpoint == "best")
+    stem += [run.checkpoint] * (run.checkpoint == "best" or run.network is None)
     path = (run.path / EVAL if out is None else Path(out)) / pickle_name("_".join(stem), fix_trgs)
     data.save(path)
     write_outputs(data, path)
@@ -107,7 +108,7 @@ def _swept_controls(task: Task, asked: Sequence[str] | None) -> list[str]:
         names = (usual if len(task.controls) > 2 else [])[-2:] or task.controls[-2:]
         names = names or task.game.controls[-2:] or (with_targets or task.names)[-1:]
     if untrained := [name for name in names if name not in task.controls]:
-        log.info("Sweeping %s, which training did not vary.", " and ".join(untrained))
+        log.info("Sweeping %s, which the run does not control.", " and ".join(untrained))
     return names
 
 
@@ -127,7 +128,13 @@ def _axes(task: Task, names: list[str], bins: int | Sequence[int]) -> list[list[
 
 
 def _sweep(
-    task: Task, agent: Agent, names: list[str], axes: list[list[int]], seeds: list[int], trials: int, bar: Progress
+    task: Task,
+    agent: Agent | Search,
+    names: list[str],
+    axes: list[list[int]],
+    seeds: list[int],
+    trials: int,
+    bar: Progress,
 ) -> tuple[Episodes, np.ndarray]:
     cells = np.array(list(itertools.product(*axes)), np.int64)
     shape = [len(axis) for axis in axes] or [1]

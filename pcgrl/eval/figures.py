@@ -74,8 +74,8 @@ def _mosaic(data: EvalData) -> Figure:
     _label_targets(axes, data)
     size = min(18, 8 + columns)
     axes.tick_params(labelsize=size)
-    axes.xaxis.label.set_size(size)
-    axes.yaxis.label.set_size(size)
+    axes.xaxis.label.set_fontsize(size)
+    axes.yaxis.label.set_fontsize(size)
     axes.set_title(f"Best level of each cell, above the {' and '.join(data.ctrl_names)} it reached", size=size)
     return figure
 
@@ -99,7 +99,7 @@ def _asked_achieved(data: EvalData) -> Figure:
         axes.set(
             xlabel=f"{name} asked (spread sideways)", ylabel=f"{name} achieved", xticks=points[:: -(-len(points) // 12)]
         )
-        axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+        axes.yaxis.get_major_locator().set_params(integer=True)
         axes.spines[["top", "right"]].set_visible(False)
     figure.legend(
         *panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False, fontsize=8

@@ -21,6 +21,7 @@ from pcgrl.eval.viewer import Viewer
 from pcgrl.files import write_atomically
 from pcgrl.levels.level import Level
 from pcgrl.policies.agents import Agent
+from pcgrl.policies.baselines import Search
 from pcgrl.policies.devices import torch_threads
 from pcgrl.runs.folder import GIF, PathLike
 from pcgrl.runs.trained import Run, as_run
@@ -82,7 +83,7 @@ class _Recorder:
             self.snapshots.append(Snapshot.of(engine, 0))
 
 
-def _show(task: Task, agent: Agent, seeds: list[int], gif: Path) -> list[Episodes]:
+def _show(task: Task, agent: Agent | Search, seeds: list[int], gif: Path) -> list[Episodes]:
     parts: list[Episodes] = []
     frames: list[Image.Image] = []
     seconds: list[float] = []

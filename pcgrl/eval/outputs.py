@@ -47,6 +47,7 @@ def summary(data: EvalData) -> dict[str, Any]:
         "frames": terms.frames,
         "representation": terms.settings.representation,
         "observation": terms.settings.observation,
+        "swaps": terms.settings.swaps,
         "rules": terms.settings.rules,
         "width": task.width,
         "height": task.height,
@@ -93,5 +94,5 @@ def _cell_rows(data: EvalData) -> list[dict[str, Any]]:
     return rows
 
 
-def _number(value: float) -> float | None:
+def _number(value: Any) -> float | None:
     return None if math.isnan(value) else round(float(value), 6)

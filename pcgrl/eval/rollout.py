@@ -1,7 +1,6 @@
 """The one rollout that every agent goes through: one episode a level, with no filtering."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,9 +10,8 @@ from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.scores import Episodes
-
-if TYPE_CHECKING:
-    from pcgrl.policies.agents import Agent
+from pcgrl.policies.agents import Agent
+from pcgrl.policies.baselines import Search
 
 MAX_CELLS = 1 << 29
 """Of all the levels of one rollout together."""
@@ -33,7 +31,7 @@ def level_seeds(seed: int, count: int) -> list[int]:
 
 def roll_out(
     task: Task,
-    agent: "Agent",
+    agent: Agent | Search,
     seeds: Sequence[int],
     *,
     trials: Sequence[int] | None = None,
@@ -59,6 +57,10 @@ def roll_out(
                 watch(engine, (first + len(batch) - len(going) * (1 - step / task.max_steps)) / len(keys))
             if not len(going):
                 break
+            if isinstance(agent, Search):
+                agent.improve(engine, action_streams, int(going[0]))
+                going = going[1:]
+                continue
             draws = np.empty(len(going))
             draw_uniform(action_streams, going, draws)
             _, succeeded, timed_out = engine.step(agent(engine.observe(going), draws), going)

@@ -44,7 +44,7 @@ class Episodes(NamedTuple):
     def of(cls, engine: "Engine", which: np.ndarray) -> "Episodes":
         state = engine.state
         arrays = (state.grids, engine.values, state.targets, state.start_gaps, state.playable)
-        return cls(*(array[which] for array in (*arrays, engine.unknown.any(axis=1), state.steps, state.edits)))
+        return cls(*(array[which] for array in (*arrays, engine.unknown.max(axis=1), state.steps, state.edits)))
 
     @classmethod
     def join(cls, parts: Iterable["Episodes"]) -> "Episodes":

@@ -66,8 +66,8 @@ def _player(pen: Pen) -> None:
     pen.box(BLUE, 32, 42, 68, 74, radius=9)
     pen.disc(BLUE, 50, 25, 21)
     pen.box(WHITE, 35, 20, 65, 37, radius=8)
-    for eye in _mirrored(43, 28):
-        pen.disc(INK, *eye, radius=3.5)
+    for x, y in _mirrored(43, 28):
+        pen.disc(INK, x, y, 3.5)
 
 
 def _key(pen: Pen) -> None:
@@ -93,8 +93,8 @@ def _bat(pen: Pen) -> None:
     for ear in _mirrored(37, 46, 38, 20, 50, 38):
         pen.shape(PURPLE, *ear)
     pen.disc(PURPLE, 50, 48, 15)
-    for eye in _mirrored(43, 47):
-        pen.disc(WHITE, *eye, radius=4.5)
+    for x, y in _mirrored(43, 47):
+        pen.disc(WHITE, x, y, 4.5)
 
 
 def _scorpion(pen: Pen) -> None:
@@ -114,8 +114,8 @@ def _spider(pen: Pen) -> None:
             pen.line(INK, 5.5, *side)
     pen.disc(INK, 50, 43, 18)
     pen.disc(INK, 50, 63, 14)
-    for eye in _mirrored(44, 64):
-        pen.disc(WHITE, *eye, radius=4)
+    for x, y in _mirrored(44, 64):
+        pen.disc(WHITE, x, y, 4)
 
 
 def _crate(pen: Pen) -> None:

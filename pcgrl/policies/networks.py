@@ -37,7 +37,7 @@ class Network(nn.Module):
         return cells[..., : self.tiles] + cells[..., self.tiles + PINNED_PLANE, None]
 
 
-def _initialised(layer: nn.Linear | nn.Conv2d, gain: float = 2**0.5) -> nn.Module:
+def initialised(layer: nn.Linear | nn.Conv2d, gain: float = 2**0.5) -> nn.Module:
     nn.init.orthogonal_(layer.weight, gain)
     if layer.bias is not None:
         nn.init.zeros_(layer.bias)
@@ -51,22 +51,22 @@ class CursorNetwork(Network):
         super().__init__(task)
         side, _, planes = self.parts["view"].shape
         kernel = min(3, side)
-        layers = [_initialised(nn.Conv2d(planes, channels, kernel)), nn.ReLU()]
+        layers = [initialised(nn.Conv2d(planes, channels, kernel)), nn.ReLU()]
         side -= kernel - 1
         while side > LARGEST_FLATTENED_SIDE:
-            layers += [_initialised(nn.Conv2d(channels, channels, 3, stride=2, padding=1)), nn.ReLU()]
+            layers += [initialised(nn.Conv2d(channels, channels, 3, stride=2, padding=1)), nn.ReLU()]
             side = (side + 1) // 2
         self.convolutions = nn.Sequential(*layers)
         vectors = sum(int(np.prod(part.shape)) for name, part in self.parts.items() if name != "view")
         self.trunk = nn.Sequential(
-            _initialised(nn.Linear(side * side * channels + planes + vectors, hidden)),
+            initialised(nn.Linear(side * side * channels + planes + vectors, hidden)),
             nn.ReLU(),
-            _initialised(nn.Linear(hidden, hidden)),
+            initialised(nn.Linear(hidden, hidden)),
             nn.ReLU(),
         )
         self.actor = nn.Linear(hidden, task.action_count)
-        _initialised(self.actor, 0.01)
-        self.critic = _initialised(nn.Linear(hidden, 1), 1)
+        initialised(self.actor, 0.01)
+        self.critic = initialised(nn.Linear(hidden, 1), 1)
         self.edited_tiles = [*range(self.tiles), *task.swapped_tiles]
         self.other_actions = task.action_count - len(self.edited_tiles)
         with torch.no_grad():
@@ -99,15 +99,14 @@ class WideNetwork(Network):
     def __init__(self, task: Task, channels: int, hidden: int) -> None:
         super().__init__(task)
         planes, status = self.parts["view"].shape[2], self.parts["status"].shape[0]
-        self.context = nn.Sequential(_initialised(nn.Linear(status, hidden)), nn.ReLU())
-        self.shifts = _initialised(nn.Linear(hidden, self.DEPTH * channels + self.tiles), 0.1)
+        self.context = nn.Sequential(initialised(nn.Linear(status, hidden)), nn.ReLU())
+        self.shifts = initialised(nn.Linear(hidden, self.DEPTH * channels + self.tiles), 0.1)
         self.convolutions = nn.ModuleList(
-            _initialised(nn.Conv2d(channels if depth else planes, channels, 3, padding=1))
-            for depth in range(self.DEPTH)
+            initialised(nn.Conv2d(channels if depth else planes, channels, 3, padding=1)) for depth in range(self.DEPTH)
         )
-        self.actor = _initialised(nn.Linear(channels + planes, self.tiles), 0.01)
+        self.actor = initialised(nn.Linear(channels + planes, self.tiles), 0.01)
         self.critic = nn.Sequential(
-            _initialised(nn.Linear(channels + hidden, hidden)), nn.ReLU(), _initialised(nn.Linear(hidden, 1), 1)
+            initialised(nn.Linear(channels + hidden, hidden)), nn.ReLU(), initialised(nn.Linear(hidden, 1), 1)
         )
         self.channels = channels
 
@@ -123,7 +122,3 @@ class WideNetwork(Network):
             self.actor(torch.cat([cells, view], 3)) + tile_shifts[:, None, None] + MASKED * self.useless_edits(view)
         )
         return logits.flatten(1), self.critic(torch.cat([cells.mean((1, 2)), context], 1))[:, 0]
-
-
-def build_network(task: Task, channels: int, hidden: int) -> Network:
-    return (CursorNetwork if task.has_cursor else WideNetwork)(task, channels, hidden)

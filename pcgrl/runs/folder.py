@@ -1,6 +1,5 @@
-"""A run's folder: its name, its settings.json, its lock, and finding the newest one."""
+"""A run's folder: its name, its settings.json and its lock."""
 
-import logging
 import os
 import platform
 import shutil
@@ -12,7 +11,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from pcgrl.envs.catalog import load_game, parse_game
+from pcgrl.envs.catalog import parse_game
 from pcgrl.envs.game import Game
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
@@ -27,7 +26,6 @@ TRAIN_CSV, EVAL_CSV, CONSOLE_LOG, GIF, LOCK = "train.csv", "eval.csv", "console.
 _RECORDED_PACKAGES = ("torch", "stable-baselines3", "gymnasium", "numpy", "numba")
 
 PathLike = str | os.PathLike[str]
-log = logging.getLogger("pcgrl")
 
 
 class RunSpec(NamedTuple):
@@ -75,42 +73,6 @@ def read_spec(folder: Path) -> RunSpec:
         return RunSpec(complete(settings, game), game, frozenset(map(str, given)))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def find_run(run: PathLike | None, **wanted: object) -> Path:
-    """The folder `run`, or else the most recently trained one under rl_runs/ that has the wanted settings."""
-    wanted = {name: value for name, value in wanted.items() if value is not None}
-    TrainSettings.parse(wanted)
-    if run is not None:
-        folder = Path(run) if Path(run).exists() or not (RUNS / run).exists() else RUNS / run
-        if differences := _differences(read_spec(folder), wanted):
-            raise InputError(f"The run {folder} has {differences}.")
-        return folder
-    for folder in sorted((path.parent for path in RUNS.glob(f"*/{SETTINGS}")), key=_trained_at, reverse=True):
-        try:
-            if not wanted or not _differences(read_spec(folder), wanted):
-                return folder
-        except InputError as error:
-            log.warning("Skipping %s: %s", folder, error)
-    game = load_game(str(wanted.get("game", "zelda_ctrl"))).name
-    which = " with " + ", ".join(f"{name}={value}" for name, value in wanted.items()) if wanted else ""
-    raise InputError(f"There is no run{which} in {RUNS}/. Train one with `pcgrl train --game {game}`, or give --run.")
-
-
-def _differences(spec: RunSpec, wanted: dict[str, object]) -> str:
-    asked = TrainSettings.parse(wanted)
-    with suppress(InputError):
-        asked = asked.model_copy(update={"controls": spec.task.check_controls(asked.controls)})
-    pairs = {name: (getattr(spec.settings, name), getattr(asked, name)) for name in wanted}
-    return "; ".join(f"{name} {has}, not {wants}" for name, (has, wants) in pairs.items() if has != wants)
-
-
-def _trained_at(folder: Path) -> tuple[float, str]:
-    times = [0.0]
-    for path in (folder / SETTINGS, *(folder / CHECKPOINTS).glob("*.safetensors")):
-        with suppress(OSError):
-            times.append(path.stat().st_mtime)
-    return max(times), folder.name
 
 
 @contextmanager

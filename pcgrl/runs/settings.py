@@ -32,6 +32,17 @@ ALIASES = {
 ADJUSTABLE = frozenset({"frames", "checkpoint_every", "eval_every", "device", "threads"})
 """These may change when a run resumes. All others define it."""
 
+PAPER = {
+    "rules": "legacy",
+    "observation": "tiles",
+    "swaps": False,
+    "reward": "linear",
+    "success_bonus": 0.0,
+    "range_share": 0.0,
+    "fixed_share": 0.0,
+    "pin_share": 0.0,
+}
+
 ExperimentId = Annotated[Name, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 
 
@@ -43,6 +54,9 @@ class TrainSettings(EnvSettings):
         None, description="Add an action for each piece that moves it to the cursor. On by default with lookahead."
     )
     pin_share: Share = Field(0.1, description=EnvSettings.model_fields["pin_share"].description)
+    preset: Literal["paper"] | None = Field(None, description="paper: the published set-up, for comparison.")
+    alp_gmm: bool = Field(False, description="Draw targets where learning is fastest, not uniformly.")
+    midep_trgs: bool = Field(False, description="Give levels new targets in mid-episode.")
     experiment_id: ExperimentId = Field("0", description="Ends the run folder's name, to tell experiments apart.")
     seed: Whole = Field(0, ge=0, lt=2**32, description="Seeds the weights, maps, targets and actions.")
     frames: Whole | None = Field(
@@ -98,15 +112,29 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _with_paper_defaults(settings: TrainSettings, game: Game | None) -> TrainSettings:
+    settings = settings.model_copy(
+        update={name: value for name, value in PAPER.items() if name not in settings.model_fields_set}
+    )
+    if settings.observation != "tiles":
+        raise InputError("The paper's network sees only tiles, so --preset paper takes no other --observation.")
+    task = Task(settings, game)
+    bounds = {name: task.bounds[task.names.index(name)] for name in task.controls}
+    sized = {"crop_size": settings.crop_size or 2 * max(task.width, task.height), "n_envs": settings.n_envs or 64}
+    return settings.model_copy(update=sized | {"control_ranges": bounds | settings.control_ranges})
+
+
 def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings:
     """Fill in the defaults that depend on other settings, so that a stored run never depends on today's."""
+    if settings.preset == "paper":
+        settings = _with_paper_defaults(settings, game)
     wide = settings.representation == "wide"
     observation = settings.observation or ("hints" if wide else "lookahead")
     swaps = observation == "lookahead" if settings.swaps is None else settings.swaps
     settings = settings.model_copy(update={"observation": observation, "swaps": swaps})
     task = Task(settings, game)
     # Wide's network works on every cell, so its frames cost more on larger maps.
-    frames = max(10_000, min(8_000_000, 400_000_000 // task.area) // 10_000 * 10_000) if wide else 12_000_000
+    frames = max(10_000, min(8_000_000, 400_000_000 // task.area) // 10_000 * 10_000) if wide else task.game.frames
     n_envs = settings.n_envs or max(1, min(256, (16_384 if wide else 1 << 20) // task.area))
     frames = settings.frames or frames
     defaults = {

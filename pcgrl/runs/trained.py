@@ -1,4 +1,4 @@
-"""Opening a run to use its policy."""
+"""Opening a generator to use it: a run's policy, a shipped one, or a baseline."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -10,10 +10,13 @@ from pcgrl.envs.targets import parse_targets
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.policies.agents import Agent, policy_agent
+from pcgrl.policies.baselines import Search, baseline
 from pcgrl.policies.devices import pick_device
-from pcgrl.policies.networks import build_network
-from pcgrl.runs.checkpoints import BEST, has_checkpoint, load_weights, read_checkpoint, read_latest, without_prefix
-from pcgrl.runs.folder import CHECKPOINTS, PathLike, find_run, read_spec
+from pcgrl.policies.networks import CursorNetwork, Network, WideNetwork
+from pcgrl.policies.paper import PaperNetwork
+from pcgrl.runs import checkpoints
+from pcgrl.runs.finding import SHIPPED_WEIGHTS, Source, find_source
+from pcgrl.runs.folder import CHECKPOINTS, PathLike
 from pcgrl.runs.settings import TrainSettings
 
 log = logging.getLogger("pcgrl")
@@ -21,15 +24,17 @@ log = logging.getLogger("pcgrl")
 
 @dataclass(frozen=True)
 class Run:
-    """A trained policy. `path`, `settings`, `checkpoint` and `frames` are public."""
+    """A generator. `path`, `settings`, `checkpoint` and `frames` are public."""
 
     path: Path
+    """Where its output goes: the run's folder, or one under rl_runs/ for a generator that has none."""
     settings: TrainSettings
     checkpoint: str
-    """latest, previous or best."""
+    """latest, previous, best, shipped, or a baseline's name."""
     frames: int
     task: Task
-    agent: Agent
+    agent: Agent | Search
+    network: Network | None
 
     def task_for(
         self, targets: Mapping[str, Any] | Sequence[str] | None, width: int | None, height: int | None
@@ -38,11 +43,18 @@ class Run:
         size = {name: side for name, side in (("width", width), ("height", height)) if side is not None}
         asked = parse_targets(targets or {})
         task = self.task.changed(targets=self.settings.targets | asked, **size)
-        for name in asked.keys() - set(task.controls):
-            log.warning("%s was not a control in training, so the policy may not follow its target.", name)
+        for name in asked:
+            if self.network and name not in task.controls:
+                log.warning("%s was not a control in training, so the policy may not follow its target.", name)
         if task.settings.rules == "legacy":
             log.warning("This run measures by the legacy rules, whose path lengths can be wrong.")
         return task
+
+
+def build_network(settings: TrainSettings, task: Task) -> Network:
+    if settings.preset == "paper":
+        return PaperNetwork(task)
+    return (CursorNetwork if task.has_cursor else WideNetwork)(task, settings.channels, settings.hidden)
 
 
 def load(
@@ -53,26 +65,52 @@ def load(
     controls: Sequence[str] | None = None,
     experiment_id: str | None = None,
     best: bool = False,
+    agent: str = "policy",
+    tries: int | None = None,
     device: str = "auto",
 ) -> Run:
-    """Open the folder `run`, or else the newest run under rl_runs/ that has the settings given here."""
-    folder = find_run(run, game=game, representation=representation, controls=controls, experiment_id=experiment_id)
-    spec, checkpoints = read_spec(folder), folder / CHECKPOINTS
-    if not has_checkpoint(checkpoints):
-        raise InputError(f"{folder} has no checkpoint. Train it with `pcgrl train --run {folder}`.")
-    if best and not (checkpoints / BEST).exists():
-        raise InputError(f"{folder} has no best checkpoint yet: it comes with the first evaluation. Omit --load-best.")
-    checkpoint = read_checkpoint(checkpoints / BEST) if best else read_latest(checkpoints)
-    task = spec.task
-    network = build_network(task, spec.settings.channels, spec.settings.hidden)
+    """Open the folder `run`, or else the newest run under rl_runs/ with these settings, or else a shipped generator.
+
+    `agent` may instead name a baseline (random, greedy or search), which gets the task of `run` or of `game`.
+    """
+    if (tries is not None and agent != "search") or (best and agent != "policy"):
+        raise InputError("--tries goes only with --agent search, and --load-best only with a trained policy.")
+    wanted = {"game": game, "representation": representation, "controls": controls, "experiment_id": experiment_id}
+    source = find_source(run, agent, wanted)
+    settings, task = source.spec.settings, source.spec.task
+    if agent != "policy":
+        task, generator = baseline(agent, task, tries)
+        log.info("Using the %s baseline on %s.", agent, task.game.name)
+        return Run(source.output, settings, agent, 0, task, generator, None)
+
+    checkpoint = _read_weights(source, best)
+    network = build_network(settings, task)
     try:
-        load_weights(network, without_prefix("policy", checkpoint.arrays))
+        checkpoints.load_weights(network, checkpoints.without_prefix("policy", checkpoint.arrays))
     except ValueError as error:
         raise InputError(f"Cannot use {checkpoint.path}: {error}.") from None
-    name, frames = checkpoint.path.stem, checkpoint.record["frames"]
-    log.info("Using %s%s (%s checkpoint, %s frames).", "" if run else "the newest run, ", folder, name, f"{frames:,}")
-    return Run(folder, spec.settings, name, frames, task, policy_agent(network.to(pick_device(device))))
+    name, frames = "shipped" if source.shipped else checkpoint.path.stem, checkpoint.record["frames"]
+    if source.shipped:
+        log.info(
+            "%s the shipped %s generator.", "Using" if run else "There is no run at hand, so using", task.game.name
+        )
+    else:
+        which = "" if run else "the newest run, "
+        log.info("Using %s%s (%s checkpoint, %s frames).", which, source.output, name, f"{frames:,}")
+    network.to(pick_device(device))
+    return Run(source.output, settings, name, frames, task, policy_agent(network), network)
 
 
-def as_run(run: "Run | PathLike | None") -> Run:
+def _read_weights(source: Source, best: bool) -> checkpoints.Checkpoint:
+    if source.shipped:
+        return checkpoints.read_checkpoint(source.shipped / SHIPPED_WEIGHTS)
+    run, folder = source.output, source.output / CHECKPOINTS
+    if not checkpoints.has_checkpoint(folder):
+        raise InputError(f"{run} has no checkpoint. Train it with `pcgrl train --run {run}`.")
+    if best and not (folder / checkpoints.BEST).exists():
+        raise InputError(f"{run} has no best checkpoint yet: it comes with the first evaluation. Omit --load-best.")
+    return checkpoints.read_checkpoint(folder / checkpoints.BEST) if best else checkpoints.read_latest(folder)
+
+
+def as_run(run: Run | PathLike | None) -> Run:
     return run if isinstance(run, Run) else load(run)

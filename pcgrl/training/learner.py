@@ -1,7 +1,7 @@
 """PPO and its envs: one update at a time, with a state that can be saved and restored exactly."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -13,11 +13,10 @@ from pcgrl.envs.engine import Engine
 from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, PcgrlError
-from pcgrl.eval.scores import Episodes
-from pcgrl.policies.networks import build_network
+from pcgrl.policies.networks import Network
 from pcgrl.runs.checkpoints import Arrays, load_weights, prefixed, weights_of, without_prefix
 from pcgrl.runs.settings import TrainSettings
-from pcgrl.training.policy import NetworkPolicy
+from pcgrl.training.policy import NetworkPolicy, policy_arguments
 from pcgrl.training.vec_env import TrainingEnv
 
 MAX_ROLLOUT_BYTES = 4 << 30
@@ -42,8 +41,7 @@ class Learner:
         torch.manual_seed(settings.seed)
         np.random.seed(settings.seed)
         engine = Engine(task, settings.n_envs, settings.seed)
-        self.env = TrainingEnv(engine, settings.reward == "log", settings.success_bonus)
-        self.network = build_network(task, settings.channels, settings.hidden).to(device)
+        self.env = TrainingEnv(engine, settings)
         self.model = PPO(
             NetworkPolicy,  # type: ignore[arg-type]
             self.env,
@@ -55,9 +53,10 @@ class Learner:
             gae_lambda=settings.gae_lambda,
             clip_range=settings.clip_range,
             ent_coef=settings.ent_coef,
-            policy_kwargs={"network": self.network},
+            policy_kwargs=policy_arguments(settings, task.game),
             device=device,
         )
+        self.network = cast(Network, self.model.policy.network)
         self.model.set_logger(Logger(None, []))
         self.model._setup_learn(settings.frames)
 
@@ -79,23 +78,25 @@ class Learner:
         model._current_progress_remaining = 1 - self.frames / self.total_frames
         model.collect_rollouts(self.env, callback, model.rollout_buffer, model.n_steps)
         model.train()
+        if self.env.curriculum:
+            self.env.curriculum.refit()
         if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
             raise PcgrlError("Training diverged: the weights are no longer finite. Try a lower --learning-rate.")
         return {name.removeprefix("train/"): float(value) for name, value in model.logger.name_to_value.items()}
 
     def save(self) -> Arrays:
         model = self.model
-        _, key, position, *_ = np.random.get_state()
+        _, key, position, has_gauss, gauss = np.random.get_state()
         arrays = {
-            "counters": np.array([model.num_timesteps, model._n_updates, position], np.int64),
+            "counters": np.array([model.num_timesteps, model._n_updates, position, has_gauss], np.int64),
             "episode_starts": np.asarray(model._last_episode_starts, bool),
             "rng.numpy": np.asarray(key),
+            "rng.gauss": np.array([gauss]),
             "rng.torch": torch.get_rng_state().numpy(),
         }
         for index, moments in model.policy.optimizer.state_dict()["state"].items():
             arrays |= prefixed(f"adam.{index}", {name: value.cpu().numpy() for name, value in moments.items()})
-        arrays |= prefixed("engine", self.env.engine.save()) | prefixed("recent", self.env.recent._asdict())
-        return arrays | prefixed("policy", weights_of(self.network))
+        return arrays | self.env.save() | prefixed("policy", weights_of(self.network))
 
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Raises ValueError or KeyError for arrays that do not fit."""
@@ -108,9 +109,10 @@ class Learner:
                     raise ValueError("the optimizer's state does not fit the network")
                 moments[index] = {name: torch.tensor(value) for name, value in saved.items()}
         optimizer.load_state_dict({"state": moments, "param_groups": optimizer.state_dict()["param_groups"]})
-        self.env.engine.restore(without_prefix("engine", arrays))
-        self.env.recent = Episodes(*(arrays[f"recent.{name}"] for name in Episodes._fields))
-        model.num_timesteps, model._n_updates, position = arrays["counters"].tolist()
+        self.env.restore(arrays)
+        model.num_timesteps, model._n_updates, position, has_gauss = arrays["counters"].tolist()
         model._last_obs, model._last_episode_starts = self.env.engine.observe(), arrays["episode_starts"]
-        np.random.set_state(("MT19937", arrays["rng.numpy"], position))
+        np.random.set_state(
+            ("MT19937", arrays["rng.numpy"].astype(np.uint32), position, has_gauss, float(arrays["rng.gauss"][0]))
+        )
         torch.set_rng_state(torch.tensor(arrays["rng.torch"]))

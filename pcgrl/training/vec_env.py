@@ -1,5 +1,6 @@
-"""The engine as a stable-baselines3 VecEnv, with the reward that training uses."""
+"""The engine as a stable-baselines3 VecEnv, with the reward and the curricula that training uses."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,15 @@ from pcgrl.envs.engine import Engine
 from pcgrl.envs.kernels.tables import MAX_STEPS
 from pcgrl.envs.spaces import Observation
 from pcgrl.eval.scores import Episodes
+from pcgrl.runs.checkpoints import Arrays, prefixed, without_prefix
+from pcgrl.runs.settings import TrainSettings
+from pcgrl.training.curricula import AlpGmm
 
 RECENT_EPISODES = 100
 # Keeps returns near 1, so that the critic's error does not drown the actor's in their shared layers.
 REWARD_SCALE = 0.2
+# With mid-episode targets: how often they change in one step budget, and the share of finished maps that get new ones.
+CHANGES_PER_BUDGET, KEPT_AFTER_SUCCESS = 1, 0.5
 
 
 class TrainingEnv(VecEnv):
@@ -21,8 +27,9 @@ class TrainingEnv(VecEnv):
 
     render_mode = None
 
-    def __init__(self, engine: Engine, log_reward: bool, success_bonus: float) -> None:
-        self.engine, self._log_reward, self._success_bonus = engine, log_reward, success_bonus
+    def __init__(self, engine: Engine, settings: TrainSettings) -> None:
+        self.engine, self._settings = engine, settings
+        self.curriculum = AlpGmm(engine.task) if settings.alp_gmm else None
         self.recent = Episodes.of(engine, np.arange(0))
         super().__init__(engine.size, engine.observation_space, spaces.Discrete(engine.task.action_count))
 
@@ -37,18 +44,40 @@ class TrainingEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> tuple[Observation, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        engine = self.engine
-        before = np.abs(engine.state.gaps)
+        engine, settings = self.engine, self._settings
+        before = engine.log_losses()
         by_metric, succeeded, timed_out = engine.step(self._actions)
-        if self._log_reward:
-            by_metric = np.log((1 + before) / (1 + np.abs(engine.state.gaps))) * engine.task.log_weights
-        rewards = REWARD_SCALE * (by_metric.sum(axis=1) + self._success_bonus * succeeded)
-        done = succeeded | timed_out
-        if done.any():
-            which = np.flatnonzero(done)
-            self.recent = Episodes.join([self.recent, Episodes.of(engine, which)]).take(slice(-RECENT_EPISODES, None))
-            engine.reset(which)
-        return engine.observe(), rewards.astype(np.float32), done, [{} for _ in range(self.num_envs)]
+        fall = before - engine.log_losses() if settings.reward == "log" else by_metric.sum(axis=1)
+        rewards = REWARD_SCALE * (fall + settings.success_bonus * succeeded)
+        finished, kept = succeeded | timed_out, np.zeros(self.num_envs, bool)
+        if finished.any():
+            episodes = Episodes.of(engine, np.flatnonzero(finished))
+            self.recent = Episodes.join([self.recent, episodes]).take(slice(-RECENT_EPISODES, None))
+            if self.curriculum:
+                self.curriculum.record(episodes)
+        if settings.midep_trgs:
+            chance = np.where(succeeded, KEPT_AFTER_SUCCESS, CHANGES_PER_BUDGET / engine.task.max_steps)
+            kept = (np.random.random(self.num_envs) < chance) & ~timed_out
+        self._start(engine.reset, np.flatnonzero(finished & ~kept))
+        self._start(engine.retarget, np.flatnonzero(kept))
+        return engine.observe(), rewards.astype(np.float32), finished | kept, [{} for _ in range(self.num_envs)]
+
+    def _start(self, start: Any, which: np.ndarray) -> None:
+        if self.curriculum and (chosen := self.curriculum.chooses(len(which))).any():
+            start(which[chosen], targets=self.curriculum.draw(int(chosen.sum())))
+            which = which[~chosen]
+        if len(which):
+            start(which)
+
+    def save(self) -> Arrays:
+        arrays = prefixed("engine", self.engine.save()) | prefixed("recent", self.recent._asdict())
+        return arrays | prefixed("curriculum", self.curriculum.state if self.curriculum else {})
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.engine.restore(without_prefix("engine", arrays))
+        self.recent = Episodes(*(arrays[f"recent.{name}"] for name in Episodes._fields))
+        if self.curriculum:
+            self.curriculum.restore(without_prefix("curriculum", arrays))
 
     def close(self) -> None:
         pass

@@ -5,7 +5,7 @@ from pcgrl.envs.engine import Engine
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.policies.agents import action_probabilities, sample
-from pcgrl.policies.networks import build_network
+from pcgrl.policies.networks import CursorNetwork, WideNetwork
 
 
 @pytest.mark.parametrize(("representation", "crop"), [("narrow", 1), ("narrow", 32), ("turtle", 4), ("wide", 5)])
@@ -15,7 +15,9 @@ def test_edits_that_change_nothing_are_never_chosen(representation, crop):
     )
     engine = Engine(task, 20, seed=0)
     engine.reset()
-    probabilities = action_probabilities(build_network(task, 4, 8), engine.observe())
+    probabilities = action_probabilities(
+        (CursorNetwork if task.has_cursor else WideNetwork)(task, 4, 8), engine.observe()
+    )
     start = engine.save()
     for action in range({"narrow": 1, "turtle": 4, "wide": 0}[representation], task.action_count):
         engine.restore(start)

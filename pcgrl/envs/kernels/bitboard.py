@@ -10,11 +10,11 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from pcgrl.envs.kernels.jit import kernel
+from pcgrl.envs.kernels.jit import int64, kernel
 
 ZERO, ONE = np.uint64(0), np.uint64(1)
 # Numba compiles a function anew for each literal that it is called with. Typed constants avoid that.
-NO_CELL: Any = np.int64(-1)
+NO_CELL = int64(-1)
 
 
 class Layout(NamedTuple):

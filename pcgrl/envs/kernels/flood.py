@@ -16,7 +16,7 @@ from pcgrl.envs.kernels.bitboard import (
     neighbour_offsets,
     popcount,
 )
-from pcgrl.envs.kernels.jit import kernel
+from pcgrl.envs.kernels.jit import int64, kernel
 
 # Rows of the scratch array `work`. FRONT is empty between floods.
 FRONT, GROWN, UNSEEN, REMAINING, SUSPECTS, SPARE = range(6)
@@ -24,7 +24,7 @@ WORK_ROWS = 6
 
 FAR = 65535
 """In a field of distances: not reached."""
-NO_LIMIT: Any = np.int64(1 << 30)
+NO_LIMIT = int64(1 << 30)
 NEAREST: Any = np.bool_(True)
 FARTHEST: Any = np.bool_(False)
 # Up to this many words, sweeping them all is quicker than tracking where the frontier is.

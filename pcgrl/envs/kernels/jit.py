@@ -8,8 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Inside a kernel this casts to what Python calls an int, and is typed so.
+int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 def _cache_folder() -> Path | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcgrl.envs.kernels.bitboard import NO_CELL, cell_at
 from pcgrl.envs.kernels.flood import FAR, downhill
-from pcgrl.envs.kernels.jit import entry_point, kernel
+from pcgrl.envs.kernels.jit import entry_point, int64, kernel
 from pcgrl.envs.kernels.metrics import gap_to, is_playable, read_metric
 from pcgrl.envs.kernels.regions import LARGEST_REGION, NO_REGION
 from pcgrl.envs.kernels.stepping import NO_TILE, flip_edit, plan_edit
@@ -64,7 +64,7 @@ def observe_view(meter: Meter, rules: Rules, state: State, hints: Hints, which: 
         cursor = cell_at(layout, cursor_x, cursor_y)
         for plane in range(len(hints.planes)):
             field, mode = hints.fields[level, hints.planes[plane, 0]], hints.planes[plane, 1]
-            here, farthest = np.int64(field[cursor]), 1
+            here, farthest = int64(field[cursor]), 1
             if mode > WITH_CURSOR and wide:
                 for distance in field:
                     farthest = max(farthest, distance if distance != FAR else 0)
@@ -72,7 +72,7 @@ def observe_view(meter: Meter, rules: Rules, state: State, hints: Hints, which: 
                 here = field[downhill(layout, field, cursor)] + 1
             for y in range(max(top, 0), min(top + rows, height)):
                 for x in range(max(left, 0), min(left + columns, width)):
-                    value = np.int64(field[cell_at(layout, x, y)])
+                    value = int64(field[cell_at(layout, x, y)])
                     if mode == MARKED:
                         shown = int(value != 0)
                     elif mode == IN_LARGEST:

@@ -20,7 +20,7 @@ from pcgrl.envs.kernels.bitboard import (
     next_cell,
     popcount,
 )
-from pcgrl.envs.kernels.jit import kernel
+from pcgrl.envs.kernels.jit import int64, kernel
 from pcgrl.envs.kernels.rng import scramble
 
 SOLVED, UNSOLVED, UNKNOWN = range(3)
@@ -137,7 +137,7 @@ def solve(
     if off_goal == 0:
         return SOLVED, 0, 0
     arrangements[0, HASH], arrangements[0, OFF_GOAL] = ZERO, off_goal
-    known = _look_up(space, np.int64(0), words) + 1
+    known = _look_up(space, int64(0), words) + 1
     flip(arrangements[0, HEADER + words :], player - origin)
 
     outcome, head, tail, spent = UNSOLVED, 0, 1, 1
@@ -148,7 +148,7 @@ def solve(
             break
         if head == end_of_layer:
             moves, end_of_layer = moves + 1, tail
-        here = np.int64(positions[head, ARRANGEMENT])
+        here = int64(positions[head, ARRANGEMENT])
         current = arrangements[here]
         for offset in neighbour_offsets(layout):
             cell, there = positions[head, PLAYER] + offset, here
@@ -166,7 +166,7 @@ def solve(
                 if _is_frozen(layout, floor, goals, pushed[HEADER:], beyond):
                     continue
                 pushed[HASH] ^= scramble(np.uint64(cell)) ^ scramble(np.uint64(beyond))
-                pushed[OFF_GOAL] = np.int64(current[OFF_GOAL]) + has(goals, cell) - has(goals, beyond)
+                pushed[OFF_GOAL] = int64(current[OFF_GOAL]) + has(goals, cell) - has(goals, beyond)
                 there = _look_up(space, known, words)
                 known += there == known
             stood = arrangements[there, HEADER + words :]

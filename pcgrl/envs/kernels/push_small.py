@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.envs.kernels.bitboard import ONE, ZERO, Layout, lowest_bit, neighbour_offsets, popcount
-from pcgrl.envs.kernels.jit import inlined, kernel
+from pcgrl.envs.kernels.jit import inlined, int64, kernel
 from pcgrl.envs.kernels.push import ARRANGEMENT, PARENT, PLAYER, SOLVED, UNKNOWN, UNSOLVED, SolverSpace
 from pcgrl.envs.kernels.rng import GOLDEN_GAMMA
 
@@ -43,7 +43,7 @@ def _frozen(free: Any, stride: Any) -> Any:
 @inlined
 def _number_of(table: np.ndarray, arrangements: np.ndarray, crates: Any, known: int) -> int:
     """`known` itself, if the arrangement is new and has now been entered."""
-    slot = np.int64(crates * GOLDEN_GAMMA >> np.uint64(35)) & (len(table) - 1)
+    slot = int64(crates * GOLDEN_GAMMA >> np.uint64(35)) & (len(table) - 1)
     while table[slot] != 0 and arrangements[table[slot] - 1, CRATES] != crates:
         slot = (slot + 1) & (len(table) - 1)
     if table[slot] == 0:
@@ -57,8 +57,8 @@ def _number_of(table: np.ndarray, arrangements: np.ndarray, crates: Any, known: 
 def _reach(arrangements: np.ndarray, fronts: np.ndarray, number: int, cells: Any, moves: int, tail: int) -> int:
     """Add cells to an arrangement's front for this move, and return the number of fronts."""
     arrangements[number, STOOD] |= cells
-    front = np.int64(arrangements[number, NEWEST_FRONT])
-    if front == 0 or np.int64(fronts[front, MOVES]) != moves:
+    front = int64(arrangements[number, NEWEST_FRONT])
+    if front == 0 or int64(fronts[front, MOVES]) != moves:
         arrangements[number, NEWEST_FRONT] = front = tail
         fronts[front, OWNER], fronts[front, CELLS], fronts[front, MOVES] = number, ZERO, moves
         tail += 1
@@ -70,7 +70,7 @@ def _reach(arrangements: np.ndarray, fronts: np.ndarray, number: int, cells: Any
 def _trace_back(layout: Layout, space: SolverSpace, front: int, player: Any) -> None:
     """Write one winning line into the first rows of `space.positions`, as `push.solve` would leave it."""
     fronts, arrangements = space.fronts, space.arrangements
-    for moves in range(np.int64(fronts[front, MOVES]), -1, -1):
+    for moves in range(int64(fronts[front, MOVES]), -1, -1):
         position, crates = space.positions[moves], arrangements[fronts[front, OWNER], CRATES]
         position[PLAYER], position[ARRANGEMENT], position[PARENT] = (
             64 + lowest_bit(player),
@@ -80,7 +80,7 @@ def _trace_back(layout: Layout, space: SolverSpace, front: int, player: Any) -> 
         found = moves == 0
         while not found:
             front -= 1
-            if np.int64(fronts[front, MOVES]) == moves:
+            if int64(fronts[front, MOVES]) == moves:
                 continue
             earlier = arrangements[fronts[front, OWNER], CRATES]
             for offset in neighbour_offsets(layout):
@@ -103,7 +103,7 @@ def solve_small(
         if spent > space.budget:
             outcome = UNKNOWN
             break
-        here, cells, moves = np.int64(fronts[head, OWNER]), fronts[head, CELLS], np.int64(fronts[head, MOVES]) + 1
+        here, cells, moves = int64(fronts[head, OWNER]), fronts[head, CELLS], int64(fronts[head, MOVES]) + 1
         crates, head = arrangements[here, CRATES], head + 1
         around = _neighbours(cells, stride)
         walked = around & floor & ~(crates | arrangements[here, STOOD])
@@ -132,5 +132,5 @@ def solve_small(
     if outcome != SOLVED:
         return outcome, 0, -1
     _trace_back(layout, space, tail - 1, player)
-    moves = np.int64(fronts[tail - 1, MOVES])
+    moves = int64(fronts[tail - 1, MOVES])
     return SOLVED, moves, moves

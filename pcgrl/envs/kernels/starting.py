@@ -3,7 +3,7 @@
 import numpy as np
 
 from pcgrl.envs.kernels.bitboard import NO_CELL
-from pcgrl.envs.kernels.jit import entry_point, kernel
+from pcgrl.envs.kernels.jit import entry_point, int64, kernel
 from pcgrl.envs.kernels.metrics import build_layers, gap_to, is_playable, read_metric
 from pcgrl.envs.kernels.rng import between, uniform
 from pcgrl.envs.kernels.stepping import move_to_free_cell
@@ -41,7 +41,7 @@ def _draw_pins(pieces: int, streams: np.ndarray, level: int, grid: np.ndarray, p
     density, spent = uniform(streams, level) * DENSEST_PINS, 0
     for y in range(grid.shape[0]):
         for x in range(grid.shape[1]):
-            tile = 1 << np.int64(grid[y, x])
+            tile = 1 << int64(grid[y, x])
             if uniform(streams, level) < density and not spent & tile:
                 pinned[y, x] = True
                 spent |= tile & pieces
@@ -109,4 +109,4 @@ def begin_episodes(
         state.playable[level] = is_playable(meter, readings)
         state.steps[level] = state.edits[level] = 0
         if rules.representation == NARROW:
-            move_to_free_cell(state.pinned[level], state.cursors[level], np.int64(0))
+            move_to_free_cell(state.pinned[level], state.cursors[level], int64(0))

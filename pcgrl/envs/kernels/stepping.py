@@ -3,7 +3,7 @@
 import numpy as np
 
 from pcgrl.envs.kernels.bitboard import NO_CELL, cell_at, first_cell, next_cell, place_of
-from pcgrl.envs.kernels.jit import entry_point, inlined, kernel
+from pcgrl.envs.kernels.jit import entry_point, inlined, int64, kernel
 from pcgrl.envs.kernels.metrics import flip_layers, gap_to, is_playable, read_metric
 from pcgrl.envs.kernels.tables import (
     COUNT,
@@ -131,7 +131,7 @@ def step_episodes(
                     gaps[metric] = gap
             state.playable[level] = is_playable(meter, readings)
         if rules.representation == NARROW:
-            move_to_free_cell(state.pinned[level], cursor, np.int64(1))
+            move_to_free_cell(state.pinned[level], cursor, int64(1))
 
         state.steps[level] += 1
         met = True

@@ -60,6 +60,7 @@ class Rules(NamedTuple):
     """The tile of each swap action."""
     weights: np.ndarray
     log_weights: np.ndarray
+    room: np.ndarray
 
 
 class Draws(NamedTuple):

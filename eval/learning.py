@@ -1,0 +1,25 @@
+"""Train once, from scratch, and score the last weights on the standard benchmark.
+
+python eval/learning.py NAME --game zelda_ctrl [any flags of pcgrl train]
+"""
+
+import csv
+import sys
+
+from common import RUNS, record, standard_benchmark, timed_command
+
+import pcgrl
+
+
+def main(name: str, *flags: str) -> None:
+    folder = RUNS / name
+    result = timed_command(["train", *flags, "--run", str(folder), "--overwrite"])
+    run = pcgrl.load(folder)
+    with (folder / "train.csv").open() as file:
+        seconds = float(list(csv.DictReader(file))[-1]["seconds"])
+    result |= {"threads": run.settings.threads, "frames": run.frames, "frames_per_second": round(run.frames / seconds)}
+    record("learning", name, result | standard_benchmark(run.task, run.agent))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,71 @@
+"""Generators that need no training, to hold the policies against."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcgrl.envs.engine import ALL_LAYERS, Engine
+from pcgrl.envs.kernels.observe import LOOKAHEAD_SHARED
+from pcgrl.envs.kernels.search import anneal
+from pcgrl.envs.spaces import Observation
+from pcgrl.envs.task import Task
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.policies.agents import Agent, sample
+
+BASELINES = ("random", "greedy", "search")
+SWAP_SHARE = 0.4
+# Tries in one cooling, for each cell of the map and at least.
+CYCLE_PER_CELL, SHORTEST_CYCLE = 16, 2000
+MAX_TRIES = 10**8
+
+
+@dataclass(frozen=True)
+class Search:
+    """Simulated annealing. It edits any cell and takes edits back, so it has `tries` in place of the env's budgets."""
+
+    tries: int = 20_000
+
+    def improve(self, engine: Engine, streams: np.ndarray, level: int) -> None:
+        task, program = engine.task, engine.program
+        # Tiles are tried as often as start maps hold them, which spends few tries on a second player.
+        shares = program.draws.tile_shares.mean(axis=1)
+        shares = np.where(shares < 0, max(0.01, 1 - shares[shares > 0].sum()), shares)
+        swaps = [SWAP_SHARE / len(task.swapped_tiles) for _ in task.swapped_tiles]
+        odds = np.cumsum([*shares / shares.sum() * (1 - sum(swaps)), *swaps])
+        cycle = min(self.tries, max(SHORTEST_CYCLE, CYCLE_PER_CELL * task.area))
+        anneal(
+            program.meter,
+            program.rules,
+            engine.state,
+            engine.scratch,
+            streams,
+            level,
+            odds,
+            self.tries,
+            task.game.search_temperature,
+            cycle,
+        )
+        engine.hints.stale_layers[level] = ALL_LAYERS
+
+
+def _greedy(observation: Observation, draws: np.ndarray) -> np.ndarray:
+    """Narrow's best action by one step of lookahead. Ties, skipping among them, are drawn evenly."""
+    lookahead = observation["lookahead"]
+    gains = np.where(lookahead[:, :, -1] > 0, lookahead[:, :, -LOOKAHEAD_SHARED], -np.inf)
+    gains = np.pad(gains, ((0, 0), (1, 0)))
+    return sample(gains == gains.max(axis=1, keepdims=True), draws)
+
+
+def baseline(name: str, task: Task, tries: int | None = None) -> tuple[Task, Agent | Search]:
+    """The baseline, and the task with the same maps, targets and budgets in the form that it acts on."""
+    if name not in BASELINES:
+        raise unknown_name("agent", name, ("policy", *BASELINES))
+    if tries is not None and not 1 <= tries <= MAX_TRIES:
+        raise InputError(f"--tries must be from 1 to {MAX_TRIES:,}, not {tries}.")
+    if name == "random":
+        task = task.changed(observation="tiles", swaps=False)
+        return task, lambda _, draws: (draws * task.action_count).astype(np.int64)
+    task = task.changed(representation="narrow", observation="lookahead" if name == "greedy" else "tiles", swaps=True)
+    if name == "greedy":
+        return task, _greedy
+    return task.changed(change_percentage=None), Search(tries or Search.tries)

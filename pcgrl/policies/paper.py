@@ -1,0 +1,44 @@
+"""The networks of the published set-up. They see the one-hot map and the sign of each control's gap, and no more."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from pcgrl.envs.kernels.observe import PINNED_PLANE, STATUS_PER_METRIC
+from pcgrl.envs.task import Task
+from pcgrl.policies.networks import Network, initialised
+
+# Smaller crops, such as sokoban's, are not strided.
+SMALLEST_STRIDED_CROP = 16
+
+
+class PaperNetwork(Network):
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self.signs = [STATUS_PER_METRIC * task.names.index(name) for name in task.controls]
+        self.is_wide = not task.has_cursor
+        planes = self.tiles + PINNED_PLANE + len(self.signs)
+        if self.is_wide:
+            widths, strides, padding = [planes, 32, *[64] * 6], [1] * 7, 1
+        else:
+            stride = 2 if task.crop_size >= SMALLEST_STRIDED_CROP else 1
+            widths, strides, padding = [planes, 32, 64, 64], [stride, stride, 1], int(task.crop_size < 7)
+        layers, side = [], task.crop_size
+        for before, after, stride in zip(widths[:-1], widths[1:], strides, strict=True):
+            layers += [initialised(nn.Conv2d(before, after, 3, stride, padding)), nn.ReLU()]
+            side = (side + 2 * padding - 3) // stride + 1
+        if not self.is_wide:
+            layers += [nn.Flatten(), initialised(nn.Linear(64 * side * side, 512)), nn.ReLU()]
+        self.trunk = nn.Sequential(*layers)
+        head = nn.Conv2d(64, self.tiles, 3, padding=1) if self.is_wide else nn.Linear(512, task.action_count)
+        self.actor = initialised(head, 0.01)
+        self.critic = initialised(nn.Linear(64 if self.is_wide else 512, 1), 1)
+
+    def forward(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+        view = observation["view"][..., : self.tiles + PINNED_PLANE].float()
+        signs = observation["status"][:, None, None, self.signs].expand(-1, view.shape[1], view.shape[2], -1)
+        hidden = self.trunk(torch.cat([view, signs], 3).permute(0, 3, 1, 2))
+        if self.is_wide:
+            return self.actor(hidden).permute(0, 2, 3, 1).flatten(1), self.critic(hidden.mean((2, 3)))[:, 0]
+        return self.actor(hidden), self.critic(hidden)[:, 0]

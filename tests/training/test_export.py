@@ -1,0 +1,33 @@
+import gymnasium
+import numpy as np
+import onnxruntime
+import pytest
+from stable_baselines3 import PPO
+
+import pcgrl
+from pcgrl.envs.engine import Engine
+from pcgrl.policies.agents import action_probabilities
+from tests.helpers import TINY
+
+
+@pytest.mark.parametrize("representation", ["narrow", "wide"])
+def test_exports_give_the_same_probabilities(cli, representation):
+    run = pcgrl.load(pcgrl.train(**TINY | {"representation": representation, "frames": 256, "learning_rate": 0.05}))
+    assert cli("export")[0] == cli("export", "--out", "p.onnx")[0] == 0
+    model, session = PPO.load(run.path / "policy.zip"), onnxruntime.InferenceSession("p.onnx")
+    for task, size in ((run.task, 1), (run.task.changed(width=9), 7)):
+        engine = Engine(task, size, seed=0)
+        engine.reset()
+        observation = engine.observe()
+        expected = action_probabilities(run.network, observation)
+        (logits,) = session.run(["logits"], observation)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        assert odds / odds.sum(axis=1, keepdims=True) == pytest.approx(expected, abs=1e-5)
+        if task is run.task:
+            distribution = model.policy.get_distribution(model.policy.obs_to_tensor(observation)[0])
+            assert distribution.distribution.probs.detach().numpy() == pytest.approx(expected, abs=1e-5)
+    settings = {name: getattr(run.settings, name) for name in ("width", "height", "observation", "swaps")}
+    env = gymnasium.make(f"zelda_ctrl-{representation}-v0", **settings)
+    assert model.predict(env.reset(seed=0)[0])[0] in env.action_space
+    status, _, err = cli("export")
+    assert status == 2 and "--overwrite" in err
