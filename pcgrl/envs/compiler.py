@@ -1,6 +1,5 @@
 """Turning a task into the tables that kernels read."""
 
-import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -57,14 +56,7 @@ class Program:
             [(shape.width, shape.height, shape.max_steps, shape.max_edits or 0) for shape in shapes], np.int64
         )
         swapped = np.array(task.swapped_tiles, np.int64)
-        self.rules = tables.Rules(
-            representation,
-            sizes,
-            swapped,
-            task.weights,
-            task.log_weights,
-            np.array([float(os.environ.get("RC", 0.05)), float(os.environ.get("RH", 1))]),
-        )
+        self.rules = tables.Rules(representation, sizes, swapped, task.weights, task.log_weights)
         self.draws = _draws(task, shapes)
 
     def _layer(self, tiles: Iterable[str]) -> int:

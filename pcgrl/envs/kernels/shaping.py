@@ -8,6 +8,9 @@ from pcgrl.envs.kernels.jit import entry_point, kernel
 from pcgrl.envs.kernels.metrics import gap_to
 from pcgrl.envs.kernels.tables import ARGUMENTS, DIAMETER, KIND, REGIONS, VALUE, Meter, Rules, State
 
+# The charge for an open cell, and the excess at which half of it is due.
+CELL_CHARGE, HALF_CHARGE_AT = 0.15, 0.5
+
 
 @kernel
 def log_loss(meter: Meter, rules: Rules, readings: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> float:
@@ -23,7 +26,7 @@ def log_loss(meter: Meter, rules: Rules, readings: np.ndarray, targets: np.ndarr
             excess += max(0, -gap) if kind in (DIAMETER, REGIONS) else 0
         if kind == DIAMETER:
             floor = meter.metrics[metric, ARGUMENTS]
-    return loss + (rules.room[0] * counts[floor] * excess / (rules.room[1] + excess) if floor >= 0 else 0.0)
+    return loss + (CELL_CHARGE * counts[floor] * excess / (HALF_CHARGE_AT + excess) if floor >= 0 else 0.0)
 
 
 @entry_point

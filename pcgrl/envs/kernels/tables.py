@@ -60,7 +60,6 @@ class Rules(NamedTuple):
     """The tile of each swap action."""
     weights: np.ndarray
     log_weights: np.ndarray
-    room: np.ndarray
 
 
 class Draws(NamedTuple):
