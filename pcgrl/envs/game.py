@@ -37,6 +37,14 @@ class Tile(StrictModel):
         return self
 
 
+class Stack(StrictModel):
+    """Two tiles in one cell, such as a crate on a target. Levels may hold one, but generators never place it."""
+
+    char: str = Field(pattern=r"^[!-~]$")
+    top: str
+    bottom: str
+
+
 class BaseMetric(StrictModel):
     name: Name
     target: Formula | Span | None = None
@@ -167,6 +175,7 @@ class Game(StrictModel):
     controls: list[str] = Field(default_factory=list)
     """The default controls, with the headline one last."""
     tiles: list[Tile] = Field(min_length=2, max_length=32)
+    stacks: list[Stack] = Field(default_factory=list, max_length=8)
     metrics: list[Annotated[Metric, Field(discriminator="kind")]] = Field(min_length=1, max_length=32)
 
     @property
