@@ -62,6 +62,7 @@ def timed_command(arguments: Sequence[str]) -> dict[str, Any]:
     return {
         "command": shlex.join(["pcgrl", *arguments]),
         "seconds": round(time.monotonic() - started),
+        "cpu_seconds": round(usage.ru_utime + usage.ru_stime),
         "peak_megabytes": usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10),
     }
 

@@ -1,7 +1,8 @@
 """The errors that a user can act on. The command line prints them without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 
 class PcgrlError(Exception):
@@ -14,6 +15,14 @@ class InputError(PcgrlError, ValueError):
     """Bad usage or input."""
 
     exit_status = 2
+
+
+class ShortfallError(PcgrlError):
+    """`generate` ran out of time. `levels` holds the good ones that it did make."""
+
+    def __init__(self, message: str, levels: Sequence[Any] = ()) -> None:
+        super().__init__(message)
+        self.levels = list(levels)
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -1,6 +1,8 @@
 """N levels in arrays, stepped in one compiled call. Every adapter, trainer and evaluator sits on this."""
 
+import logging
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ from pcgrl.envs.compiler import Program
 from pcgrl.envs.kernels import observe, shaping, starting, tables
 from pcgrl.envs.kernels.flood import WORK_ROWS
 from pcgrl.envs.kernels.hints import refresh_hints
+from pcgrl.envs.kernels.jit import CACHE_FOLDER
 from pcgrl.envs.kernels.push import UNKNOWN, make_solver_space
 from pcgrl.envs.kernels.stepping import step_episodes
 from pcgrl.envs.spaces import Observation, hint_planes, observation_bytes, observation_space
@@ -32,6 +35,13 @@ def spawn_streams(seed: int | Sequence[int] | None, count: int) -> np.ndarray:
     return np.random.SeedSequence(seed).generate_state(count, np.uint64)
 
 
+@cache
+def _announce_compiling() -> None:
+    if CACHE_FOLDER is None or not any(CACHE_FOLDER.rglob("*.nbc")):
+        again = "They are kept for next time" if CACHE_FOLDER else "Set XDG_CACHE_HOME to a folder that can keep them"
+        logging.getLogger("pcgrl").info("Compiling the kernels, which takes about half a minute. %s.", again)
+
+
 class Engine:
     """Methods take `which`, an array of level numbers, or None for all. They never reset a level unasked."""
 
@@ -48,6 +58,7 @@ class Engine:
                 f"Cannot hold {size} levels of {task.width}x{task.height} at once: "
                 f"there must be at least one, in at most {MAX_BYTES >> 30} GB."
             )
+        _announce_compiling()
         self.state = tables.State(
             grids=np.zeros((size, task.height, task.width), np.uint8),
             pinned=np.zeros((size, task.height, task.width), bool),

@@ -31,7 +31,9 @@ def observation_space(task: Task) -> spaces.Dict:
     }
     if task.settings.observation == "lookahead":
         features = metrics * observe.LOOKAHEAD_PER_METRIC + observe.LOOKAHEAD_SHARED
-        parts["lookahead"] = spaces.Box(-1, 1, (tiles + len(task.swapped_tiles), features), np.float32)
+        at_cursor = (tiles + len(task.swapped_tiles), features)
+        everywhere = (task.action_count, observe.LOOKAHEAD_SHARED)
+        parts["lookahead"] = spaces.Box(-1, 1, at_cursor if task.has_cursor else everywhere, np.float32)
     return spaces.Dict(parts)
 
 

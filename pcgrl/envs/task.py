@@ -16,6 +16,7 @@ from pcgrl.levels.level import grid_from_rows
 
 # A wide agent edits on every step, where the others spend most of theirs getting to a cell.
 WIDE_STEP_DIVISOR = 6
+MAX_WIDE_LOOKAHEAD_CELLS = 1024
 TURTLE_MOVES = 4
 SHAPE_SHARES = (0.5, 0.625, 0.75, 0.875, 1)
 
@@ -28,9 +29,6 @@ class Task:
         self.game = game = game or load_game(settings.game)
         self.names = game.metric_names
         self.has_cursor = settings.representation != "wide"
-        if settings.observation == "lookahead" and not self.has_cursor:
-            raise InputError("The lookahead observation needs a cursor. With wide, choose tiles or hints.")
-
         if settings.swaps and not self.has_cursor:
             raise InputError("Swaps need a cursor, which wide does not have.")
         if settings.vary_shape and (settings.start_maps or settings.pinned):
@@ -41,6 +39,11 @@ class Task:
         height, width = given or (game.height, game.width)
         self.width, self.height = settings.width or width, settings.height or height
         self.area = self.width * self.height
+        if settings.observation == "lookahead" and not self.has_cursor and self.area > MAX_WIDE_LOOKAHEAD_CELLS:
+            raise InputError(
+                f"Wide's lookahead measures every edit on every step, so it takes maps of up to "
+                f"{MAX_WIDE_LOOKAHEAD_CELLS:,} cells. For {self.width}x{self.height}, train with --observation hints."
+            )
         self.start_maps = (
             np.stack([self.check_map(rows) for rows in settings.start_maps]) if settings.start_maps else None
         )

@@ -1,6 +1,6 @@
 """The one rollout that every agent goes through: one episode a level, with no filtering."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -42,31 +42,49 @@ def roll_out(
 
     `targets` gives (levels, 2) ranges by metric, in place of drawn ones.
     """
-    size = max(1, min(MAX_BATCH, BATCH_BYTES // observation_bytes(task), BATCH_CELLS // task.area))
+    size = batch_size(task)
     keys = list(zip(seeds, [0] * len(seeds) if trials is None else trials, strict=True))
     parts = []
     for first in range(0, len(keys), size):
         batch = keys[first : first + size]
-        engine = Engine(task, len(batch))
-        engine.state.streams[:] = [spawn_streams((0, 0, seed), 1)[0] for seed, _ in batch]
-        action_streams = np.concatenate([spawn_streams((1, trial, seed), 1) for seed, trial in batch])
-        engine.reset(targets={name: ranges[first : first + size] for name, ranges in (targets or {}).items()})
-        going, step = np.arange(len(batch)), 0
-        while True:
+        asked = {name: ranges[first : first + size] for name, ranges in (targets or {}).items()}
+        engine, action_streams = start_batch(task, batch, asked)
+        for done in play(engine, agent, action_streams):
             if watch:
-                watch(engine, (first + len(batch) - len(going) * (1 - step / task.max_steps)) / len(keys))
-            if not len(going):
-                break
-            if isinstance(agent, Search):
-                agent.improve(engine, action_streams, int(going[0]))
-                going = going[1:]
-                continue
-            draws = np.empty(len(going))
-            draw_uniform(action_streams, going, draws)
-            _, succeeded, timed_out = engine.step(agent(engine.observe(going), draws), going)
-            going, step = going[~(succeeded | timed_out)], step + 1
+                watch(engine, (first + done) / len(keys))
         parts.append(Episodes.of(engine, np.arange(len(batch))))
     return Episodes.join(parts)
+
+
+def batch_size(task: Task) -> int:
+    return max(1, min(MAX_BATCH, BATCH_BYTES // observation_bytes(task), BATCH_CELLS // task.area))
+
+
+def start_batch(
+    task: Task, keys: Sequence[tuple[int, int]], targets: Mapping[str, np.ndarray] | None = None
+) -> tuple[Engine, np.ndarray]:
+    """An engine at the start of an episode for each (seed, trial), and the streams that its actions draw from."""
+    engine = Engine(task, len(keys))
+    engine.state.streams[:] = [spawn_streams((0, 0, seed), 1)[0] for seed, _ in keys]
+    engine.reset(targets=targets)
+    return engine, np.concatenate([spawn_streams((1, trial, seed), 1) for seed, trial in keys])
+
+
+def play(engine: Engine, agent: Agent | Search, action_streams: np.ndarray) -> Iterator[float]:
+    """Play every episode to its end. Yields how many levels' worth are done, at the start and after every step."""
+    going, step = np.arange(engine.size), 0
+    while True:
+        yield engine.size - len(going) * (1 - step / engine.task.max_steps)
+        if not len(going):
+            return
+        if isinstance(agent, Search):
+            agent.improve(engine, action_streams, int(going[0]))
+            going = going[1:]
+            continue
+        draws = np.empty(len(going))
+        draw_uniform(action_streams, going, draws)
+        _, succeeded, timed_out = engine.step(agent(engine.observe(going), draws), going)
+        going, step = going[~(succeeded | timed_out)], step + 1
 
 
 def headline_task(task: Task) -> Task:

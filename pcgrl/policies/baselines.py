@@ -1,5 +1,6 @@
 """Generators that need no training, to hold the policies against."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ SWAP_SHARE = 0.4
 # Tries in one cooling, for each cell of the map and at least.
 CYCLE_PER_CELL, SHORTEST_CYCLE = 16, 2000
 MAX_TRIES = 10**8
+DRAWS_PER_TRY, DRAWS_BETWEEN_PAUSES = 20, 500
 
 
 @dataclass(frozen=True)
@@ -25,27 +27,35 @@ class Search:
 
     tries: int = 20_000
 
-    def improve(self, engine: Engine, streams: np.ndarray, level: int) -> None:
+    def improve(
+        self, engine: Engine, streams: np.ndarray, level: int, pause: Callable[[], None] | None = None
+    ) -> None:
+        """`pause` is called every so often, and may raise to end the search."""
         task, program = engine.task, engine.program
-        # Tiles are tried as often as start maps hold them, which spends few tries on a second player.
-        shares = program.draws.tile_shares.mean(axis=1)
-        shares = np.where(shares < 0, max(0.01, 1 - shares[shares > 0].sum()), shares)
-        swaps = [SWAP_SHARE / len(task.swapped_tiles) for _ in task.swapped_tiles]
-        odds = np.cumsum([*shares / shares.sum() * (1 - sum(swaps)), *swaps])
-        cycle = min(self.tries, max(SHORTEST_CYCLE, CYCLE_PER_CELL * task.area))
-        anneal(
-            program.meter,
-            program.rules,
-            engine.state,
-            engine.scratch,
-            streams,
-            level,
-            odds,
-            self.tries,
-            task.game.search_temperature,
-            cycle,
-        )
+        tables = (program.meter, program.rules, engine.state, engine.scratch)
+        odds, cycle = edit_odds(engine), min(self.tries, cooling_cycle(task))
         engine.hints.stale_layers[level] = ALL_LAYERS
+        # Most draws are measured. The bound only ends a search on which pins allow few edits, or none.
+        draws = DRAWS_PER_TRY * self.tries
+        stride = DRAWS_BETWEEN_PAUSES if pause else draws
+        for _ in range(0, draws, stride):
+            if anneal(*tables, streams, level, odds, self.tries, task.game.search_temperature, cycle, stride):
+                break
+            if pause:
+                pause()
+
+
+def cooling_cycle(task: Task) -> int:
+    return max(SHORTEST_CYCLE, CYCLE_PER_CELL * task.area)
+
+
+def edit_odds(engine: Engine) -> np.ndarray:
+    """The running total of each edit's chance."""
+    # Tiles are tried as often as start maps hold them, which spends few tries on a second player.
+    shares, pieces = engine.program.draws.tile_shares.mean(axis=1), engine.task.swapped_tiles
+    shares = np.where(shares < 0, max(0.01, 1 - shares[shares > 0].sum()), shares)
+    swaps = [SWAP_SHARE / len(pieces) for _ in pieces]
+    return np.cumsum([*shares / shares.sum() * (1 - sum(swaps)), *swaps])
 
 
 def _greedy(observation: Observation, draws: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Convolutional actor-critics. Each maps a batch of observations to action logits and values."""
 
+import os
 from collections.abc import Mapping
 
 import numpy as np
@@ -99,6 +100,11 @@ class WideNetwork(Network):
     def __init__(self, task: Task, channels: int, hidden: int) -> None:
         super().__init__(task)
         planes, status = self.parts["view"].shape[2], self.parts["status"].shape[0]
+        if "lookahead" in self.parts:
+            planes += self.tiles
+            self.lookahead_weights = nn.Linear(hidden, LOOKAHEAD_SHARED)
+            initialised(self.lookahead_weights, 0.01)
+            self.lookahead_weights.bias.data[0] = float(os.environ.get("E_GB", 8))
         self.context = nn.Sequential(initialised(nn.Linear(status, hidden)), nn.ReLU())
         self.shifts = initialised(nn.Linear(hidden, self.DEPTH * channels + self.tiles), 0.1)
         self.convolutions = nn.ModuleList(
@@ -113,12 +119,15 @@ class WideNetwork(Network):
     def forward(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         view = observation["view"] * self.plane_scales
         context = self.context(observation["status"])
+        edits = MASKED * self.useless_edits(view)
+        if "lookahead" in self.parts:
+            lookahead = observation["lookahead"]
+            edits = edits + (self.lookahead_weights(context)[:, None] @ lookahead.transpose(1, 2)).view_as(edits)
+            view = torch.cat([view, lookahead[:, :, 0].view_as(edits)], 3)
         *shifts, tile_shifts = self.shifts(context).split([self.channels] * self.DEPTH + [self.tiles], 1)
         cells = view.permute(0, 3, 1, 2)
         for convolution, shift in zip(self.convolutions, shifts, strict=True):
             cells = (convolution(cells) + shift[:, :, None, None]).relu()
         cells = cells.permute(0, 2, 3, 1)
-        logits = (
-            self.actor(torch.cat([cells, view], 3)) + tile_shifts[:, None, None] + MASKED * self.useless_edits(view)
-        )
+        logits = self.actor(torch.cat([cells, view], 3)) + tile_shifts[:, None, None] + edits
         return logits.flatten(1), self.critic(torch.cat([cells.mean((1, 2)), context], 1))[:, 0]

@@ -52,11 +52,16 @@ def find_source(run: PathLike | None, agent: str, wanted: Mapping[str, object]) 
             continue
         if not _differences(spec, wanted):
             return Source(spec, folder)
-    shipped = SHIPPED / load_game(game).name
-    if shipped.is_dir() and "experiment_id" not in wanted and not _differences(spec := read_spec(shipped), wanted):
+    shipped = shipped_generator(game)
+    if shipped and "experiment_id" not in wanted and not _differences(spec := read_spec(shipped), wanted):
         return Source(spec, RUNS / f"{game}_shipped", shipped)
     which = " with " + ", ".join(f"{name}={value}" for name, value in wanted.items()) if wanted else ""
     raise InputError(f"There is no run{which} in {RUNS}/. Train one with `pcgrl train --game {game}`, or give --run.")
+
+
+def shipped_generator(game: str) -> Path | None:
+    folder = SHIPPED / load_game(game).name
+    return folder if folder.is_dir() else None
 
 
 def _differences(spec: RunSpec, wanted: dict[str, object]) -> str:

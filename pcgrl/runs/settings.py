@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from pcgrl.envs.game import Game, Name, Share
 from pcgrl.envs.settings import EnvSettings, ObservationKind, Whole
-from pcgrl.envs.task import Task
+from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS, Task
 from pcgrl.errors import InputError
 from pcgrl.files import read_table
 from pcgrl.validation import check_format_version
@@ -48,7 +48,7 @@ ExperimentId = Annotated[Name, BeforeValidator(lambda value: str(value) if type(
 
 class TrainSettings(EnvSettings):
     observation: ObservationKind | None = Field(  # type: ignore[assignment]
-        None, description="What the agent sees: tiles, hints or lookahead. By default lookahead, or hints for wide."
+        None, description="What the agent sees: tiles, hints or lookahead. By default lookahead."
     )
     swaps: bool | None = Field(  # type: ignore[assignment]
         None, description="Add an action for each piece that moves it to the cursor. On by default with lookahead."
@@ -129,8 +129,9 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
     if settings.preset == "paper":
         settings = _with_paper_defaults(settings, game)
     wide = settings.representation == "wide"
-    observation = settings.observation or ("hints" if wide else "lookahead")
-    swaps = observation == "lookahead" if settings.swaps is None else settings.swaps
+    area = Task(settings.model_copy(update={"observation": "tiles"}), game).area
+    observation = settings.observation or ("hints" if wide and area > MAX_WIDE_LOOKAHEAD_CELLS else "lookahead")
+    swaps = observation == "lookahead" and not wide if settings.swaps is None else settings.swaps
     settings = settings.model_copy(update={"observation": observation, "swaps": swaps})
     task = Task(settings, game)
     # Wide's network works on every cell, so its frames cost more on larger maps.

@@ -31,6 +31,8 @@ from pcgrl.training.stopping import StopRequest
 EVAL_SEED = 1_000_003
 # On large maps, whole episodes would take longer than the training between two evaluations.
 MAX_EVAL_STEPS = 10_000
+# Decides between checkpoints that all meet their targets: long training drifts toward emptier maps.
+DIVERSITY_WEIGHT = 0.1
 SECONDS_BETWEEN_SCENES = 0.15
 
 log = logging.getLogger("pcgrl")
@@ -160,7 +162,8 @@ class TrainingLoop:
         pictures = [level_picture(task, grid, 220) for grid in episodes.grids[:10]]
         self._logs.image("eval/levels", frames, mosaic(pictures, 5))
         record.evaluated_at = frames
-        score = scores["on_target"] + scores["playable"] + scores["progress"]
+        variety = scores["diversity"] if len(seeds) > 1 else 0
+        score = scores["on_target"] + scores["playable"] + scores["progress"] + DIVERSITY_WEIGHT * variety
         if is_best := score >= record.best_score:
             record.best_score, record.best_frames = score, frames
             self._best = checkpoints.weights_of(self._learner.network)

@@ -7,12 +7,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from stable_baselines3.common.env_checker import check_env as check_env_for_sb3
 
 IDS = [name for name, spec in gymnasium.registry.items() if str(spec.entry_point).startswith("pcgrl.")]
-CASES = [
-    (name, observation)
-    for name in IDS
-    for observation in ("tiles", "hints", "lookahead")
-    if not ("wide" in name and observation == "lookahead")
-]
+CASES = [(name, observation) for name in IDS for observation in ("tiles", "hints", "lookahead")]
 
 
 def test_six_games_have_three_representations():

@@ -95,3 +95,24 @@ def test_lookahead_foretells_each_action(game, start):
                 )
             assert features[-3] == after["playable"] - info["playable"]
         observation, *_, info = env.step(rng.choice([0, 0, env.action_space.n - 1]))
+
+
+def test_wides_lookahead_foretells_every_action():
+    start = ["@.#K", "..#.", "b..D"]
+    env = gymnasium.make(
+        "zelda_ctrl-wide-v0", start_maps=[start], observation="lookahead", controls="NONE", targets={"path-length": 12}
+    ).unwrapped
+    observation, info = env.reset(seed=0)
+    weights = {"player": 3, "key": 3, "door": 3, "regions": 5}
+
+    def loss(rows):
+        metrics, playable = oracle.measure("zelda_ctrl", rows)
+        gaps = {name: max(low - metrics[name], metrics[name] - high, 0) for name, (low, high) in info["targets"].items()}
+        return sum(weights.get(name, 1) * math.log1p(gap) for name, gap in gaps.items()), playable
+
+    for action, features in enumerate(observation["lookahead"]):
+        (y, x), tile = divmod(action // 8, 4), ".#@KDbsx"[action % 8]
+        rows = [row[:x] + tile + row[x + 1 :] if index == y else row for index, row in enumerate(start)]
+        (before, was_playable), (after, playable) = loss(start), loss(rows)
+        fall = before - after
+        assert features == pytest.approx([fall / (0.25 + abs(fall)), playable - was_playable, 0, rows != start], abs=1e-6)

@@ -71,7 +71,8 @@ def test_a_run_logs_every_update_and_evaluation(finished_run):
         assert steps[f"eval/{tag}"] == UPDATES[1::2]
     assert steps["settings/text_summary"] == [0]
     evaluations = table(finished_run / "eval.csv")[::-1]
-    best = max(evaluations, key=lambda row: sum(float(row[name]) for name in ("on_target", "playable", "progress")))
+    parts = {"on_target": 1, "playable": 1, "progress": 1, "diversity": 0.1}
+    best = max(evaluations, key=lambda row: sum(weight * float(row[name]) for name, weight in parts.items()))
     assert pcgrl.load(finished_run, best=True).frames == int(best["frames"])
 
 

@@ -105,50 +105,66 @@ def observe_status(meter: Meter, rules: Rules, state: State, which: np.ndarray, 
             status[at + STATUS_SHARED + tile] = state.counts[level, tile] / (meter.layout.width * meter.layout.height)
 
 
+@kernel
+def _look_ahead(meter: Meter, rules: Rules, state: State, scratch: Scratch, level: int, lookahead: np.ndarray) -> None:
+    """lookahead: (edits, features): what each edit at the cursor would do.
+
+    If there is room, for each metric the change in its value and the fall in its log gap; then the fall in the weighted
+    log loss, the change in being playable, whether every target would be met, and 1. All are 0 for an edit that changes
+    nothing.
+    """
+    trials, tile_layers = scratch.trials, meter.tile_layers
+    x, y, shared = state.cursors[level, 0], state.cursors[level, 1], lookahead.shape[1] - LOOKAHEAD_SHARED
+    boards, counts, readings = state.boards[level], state.counts[level], state.readings[level]
+    cell, current = cell_at(meter.layout, x, y), state.grids[level, y, x]
+    for edit in range(len(lookahead)):
+        tile, source = plan_edit(meter, rules, state, level, edit)
+        if tile == NO_TILE:
+            continue
+        changed, features = tile_layers[tile] ^ tile_layers[current], lookahead[edit]
+        trial = trials[min(edit, len(tile_layers))]
+        edited = flip_edit(changed, cell, source, boards, counts)
+        total, met = 0.0, True
+        for metric in range(len(readings)):
+            depends_on = meter.metrics[metric, DEPENDS_ON]
+            affected = changed & depends_on != 0
+            # Placed tiles that a metric cannot tell apart share one reading.
+            twin = 0 if affected and source == NO_CELL else tile
+            while twin < tile and (tile_layers[twin] ^ tile_layers[tile]) & depends_on:
+                twin += 1
+            known = trials[twin, metric] if twin < tile else readings[metric]
+            for column in range(READING_COLUMNS):
+                trial[metric, column] = known[column]
+            if affected and twin == tile:
+                read_metric(meter, metric, edited, boards, counts, trial, scratch)
+
+            gap = gap_to(state.targets[level, metric], trial[metric, VALUE])
+            met &= gap == 0 or rules.weights[metric] == 0
+            rise = trial[metric, VALUE] - readings[metric, VALUE]
+            if rise:
+                fall = math.log((1 + abs(state.gaps[level, metric])) / (1 + abs(gap)))
+                total += rules.log_weights[metric] * fall
+                if shared:
+                    at = metric * LOOKAHEAD_PER_METRIC
+                    features[at], features[at + 1] = _squash(float(rise), 3.0), _squash(fall, 0.25)
+        features[shared] = _squash(total, 0.25)
+        features[shared + 1] = int(is_playable(meter, trial)) - int(state.playable[level])
+        features[shared + 2], features[shared + 3] = met, 1
+        flip_edit(changed, cell, source, boards, counts)
+
+
 @entry_point
 def observe_lookahead(
     meter: Meter, rules: Rules, state: State, scratch: Scratch, which: np.ndarray, lookaheads: np.ndarray
 ) -> None:
-    """lookaheads: (levels, edits, features): what each edit at the cursor would do.
-
-    For each metric, the change in its value and the fall in its log gap; then the fall in the weighted log loss, the
-    change in being playable, whether every target would be met, and 1. All are 0 for an edit that changes nothing.
-    """
-    trials, tile_layers = scratch.trials, meter.tile_layers
+    """lookaheads: (levels, edits, features). Wide's edits are its actions: every tile at every cell."""
+    tiles = len(meter.tile_layers)
     for row, level in enumerate(which):
-        x, y = state.cursors[level, 0], state.cursors[level, 1]
-        boards, counts, readings = state.boards[level], state.counts[level], state.readings[level]
-        cell, current = cell_at(meter.layout, x, y), state.grids[level, y, x]
-        for edit in range(lookaheads.shape[1]):
-            tile, source = plan_edit(meter, rules, state, level, edit)
-            if tile == NO_TILE:
-                continue
-            changed, features = tile_layers[tile] ^ tile_layers[current], lookaheads[row, edit]
-            trial = trials[min(edit, len(tile_layers))]
-            edited = flip_edit(changed, cell, source, boards, counts)
-            total, met, at = 0.0, True, 0
-            for metric in range(len(readings)):
-                depends_on = meter.metrics[metric, DEPENDS_ON]
-                affected = changed & depends_on != 0
-                # Placed tiles that a metric cannot tell apart share one reading.
-                twin = 0 if affected and source == NO_CELL else tile
-                while twin < tile and (tile_layers[twin] ^ tile_layers[tile]) & depends_on:
-                    twin += 1
-                known = trials[twin, metric] if twin < tile else readings[metric]
-                for column in range(READING_COLUMNS):
-                    trial[metric, column] = known[column]
-                if affected and twin == tile:
-                    read_metric(meter, metric, edited, boards, counts, trial, scratch)
-
-                gap = gap_to(state.targets[level, metric], trial[metric, VALUE])
-                met &= gap == 0 or rules.weights[metric] == 0
-                rise = trial[metric, VALUE] - readings[metric, VALUE]
-                if rise:
-                    fall = math.log((1 + abs(state.gaps[level, metric])) / (1 + abs(gap)))
-                    total += rules.log_weights[metric] * fall
-                    features[at], features[at + 1] = _squash(float(rise), 3.0), _squash(fall, 0.25)
-                at += LOOKAHEAD_PER_METRIC
-            features[at] = _squash(total, 0.25)
-            features[at + 1] = int(is_playable(meter, trial)) - int(state.playable[level])
-            features[at + 2], features[at + 3] = met, 1
-            flip_edit(changed, cell, source, boards, counts)
+        cursor = state.cursors[level]
+        x, y = cursor[0], cursor[1]
+        edits = tiles if rules.representation == WIDE else lookaheads.shape[1]
+        for first in range(0, lookaheads.shape[1], edits):
+            if rules.representation == WIDE:
+                cursor[1], cursor[0] = divmod(first // tiles, meter.layout.width)
+            _look_ahead(meter, rules, state, scratch, level, lookaheads[row, first : first + edits])
+        cursor[0], cursor[1] = x, y

@@ -14,10 +14,23 @@ from pcgrl.envs.kernels.tables import DEPENDS_ON, READING_COLUMNS, VALUE, Meter,
 
 
 @kernel
-def _copy_readings(source: np.ndarray, destination: np.ndarray) -> None:
+def copy_readings(source: np.ndarray, destination: np.ndarray) -> None:
     for metric in range(len(source)):
         for column in range(READING_COLUMNS):
             destination[metric, column] = source[metric, column]
+
+
+@kernel
+def draw_edit(
+    meter: Meter, rules: Rules, state: State, streams: np.ndarray, level: int, edit_odds: np.ndarray
+) -> tuple[int, int]:
+    """Move the cursor to a random cell, and plan a random edit there."""
+    state.cursors[level, 0] = between(streams, level, 0, meter.layout.width - 1)
+    state.cursors[level, 1] = between(streams, level, 0, meter.layout.height - 1)
+    draw, edit = uniform(streams, level), 0
+    for total in edit_odds[:-1]:
+        edit += draw >= total
+    return plan_edit(meter, rules, state, level, edit)
 
 
 @entry_point
@@ -32,9 +45,11 @@ def anneal(
     tries: int,
     temperature: float,
     cycle: int,
-) -> None:
-    """Try random edits until the targets are met. Each one measured counts as a step.
+    draws: int,
+) -> bool:
+    """Try random edits until the targets are met, or pause after `draws` of them. Returns whether the search is over.
 
+    Each edit that changes something is measured, and counts as a step.
     The temperature falls to 0 over every `cycle` tries, the last of which ends with `tries`.
     `edit_odds` holds the running total of each edit's chance, ending at 1.
     """
@@ -42,22 +57,17 @@ def anneal(
     grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
     targets, cursor, gaps = state.targets[level], state.cursors[level], state.gaps[level]
     loss = log_loss(meter, rules, readings, targets, counts)
-    # Most draws are measured. The bound only ends a search on which pins or budgets allow no edit.
-    for _ in range(20 * tries):
+    for _ in range(draws):
         if loss == 0 or state.steps[level] >= tries:
             break
-        cursor[0] = x = between(streams, level, 0, layout.width - 1)
-        cursor[1] = y = between(streams, level, 0, layout.height - 1)
-        draw, edit = uniform(streams, level), 0
-        for total in edit_odds[:-1]:
-            edit += draw >= total
-        tile, source = plan_edit(meter, rules, state, level, edit)
+        tile, source = draw_edit(meter, rules, state, streams, level, edit_odds)
+        x, y = cursor[0], cursor[1]
         if tile == NO_TILE:
             continue
         state.steps[level] += 1
         changed, cell = meter.tile_layers[tile] ^ meter.tile_layers[grid[y, x]], cell_at(layout, x, y)
         edited = flip_edit(changed, cell, source, boards, counts)
-        _copy_readings(readings, trial)
+        copy_readings(readings, trial)
         for metric in range(len(trial)):
             if changed & meter.metrics[metric, DEPENDS_ON]:
                 read_metric(meter, metric, edited, boards, counts, trial, scratch)
@@ -71,7 +81,8 @@ def anneal(
             grid[source_y, source_x] = grid[y, x]
         grid[y, x], loss = tile, new_loss
         state.edits[level] += 1 if source == NO_CELL else 2
-        _copy_readings(trial, readings)
+        copy_readings(trial, readings)
         for metric in range(len(gaps)):
             gaps[metric] = gap_to(targets[metric], readings[metric, VALUE])
     state.playable[level] = is_playable(meter, readings)
+    return loss == 0 or state.steps[level] >= tries

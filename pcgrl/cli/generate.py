@@ -1,0 +1,88 @@
+"""`pcgrl generate`."""
+
+import json
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from pcgrl.cli import options
+
+if TYPE_CHECKING:
+    from pcgrl.generation.production import GeneratedLevel
+
+log = logging.getLogger("pcgrl")
+
+
+def generate(
+    game: Annotated[str | None, Option(help="By default the run's or the sketch's game, else zelda_ctrl.")] = None,
+    run: Annotated[Path | None, Option(metavar="DIR", help="Use this run in place of the shipped generator.")] = None,
+    targets: options.Targets = None,
+    n: Annotated[int, Option("-n", help="How many levels to make.")] = 1,
+    seed: options.Seed = 0,
+    width: options.Width = None,
+    height: options.Height = None,
+    min_distance: Annotated[
+        float, Option(help="Cells in which any two levels must differ. Below 1, a share of the map.")
+    ] = 1,
+    timeout: Annotated[
+        float | None, Option(help="Seconds to try for. By default 60, and one more for every 500 cells asked for.")
+    ] = None,
+    sketch: Annotated[
+        Path | None, Option("--from", metavar="FILE", help="A sketch: its drawn cells stay, and those marked ? are filled.")
+    ] = None,
+    repair: Annotated[bool, Option("--repair", help="Change drawn cells too, as few as possible.")] = False,
+    out: Annotated[Path | None, Option(help="A folder, or a file such as levels.sok. Without it, levels are printed.")] = None,
+    format: Annotated[
+        str | None,
+        Option(help="txt, jsonl, csv, xsb, sok, boxoban, gvgai, tmj, tmx, png or npz. By default as --out's suffix, else txt."),
+    ] = None,
+    tile_map: Annotated[
+        Path | None, Option(metavar="FILE", help="Which tiles of your own Tiled tileset stand for the game's.")
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the levels that are already in --out.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Make different, playable levels that meet every target, or complete a sketch."""
+    from pcgrl.generation.generating import generate
+
+    made = 0
+
+    def show(level: "GeneratedLevel") -> None:
+        nonlocal made
+        made += 1
+        if as_json:
+            print(json.dumps(level.to_json()))
+        elif out is None:
+            print(_as_text(level, made))
+        if repair:
+            listing = "".join(f"\n  ({x}, {y}): {old} to {new}" for x, y, old, new in level.changes)
+            log.info("Level %d changes %d drawn cell(s)%s", made, len(level.changes), f":{listing}" if listing else ".")
+
+    generate(
+        game,
+        run=run,
+        n=n,
+        targets=targets,
+        seed=seed,
+        width=width,
+        height=height,
+        min_distance=min_distance,
+        timeout=timeout,
+        sketch=sketch,
+        repair=repair,
+        out=out,
+        format=format,
+        tile_map=tile_map,
+        overwrite=overwrite,
+        progress=True,
+        on_level=show,
+    )
+
+
+def _as_text(level: "GeneratedLevel", number: int) -> str:
+    """In our text format, with the details as a comment, so that `check` reads it back."""
+    metrics = ", ".join(f"{name} {value}" for name, value in level.metrics.items())
+    solution = f", solution {level.moves}" if level.moves else ""
+    return "\n".join([f"; {number}: seed {level.seed}, {metrics}{solution}", *level.rows, ""])

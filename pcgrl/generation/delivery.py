@@ -1,0 +1,68 @@
+"""The files of one request: its levels, their details where the format has no room, and a contact sheet."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from pcgrl.errors import InputError
+from pcgrl.files import write_atomically
+from pcgrl.levels.formats import Legend, LevelWriter, TileMap
+from pcgrl.levels.level import Level, grid_from_rows
+from pcgrl.levels.pictures import captioned, draw_level, mosaic, png_bytes, tile_size
+
+SHEET_LEVELS, SHEET_WIDTH, WIDEST_PICTURE = 100, 2100, 420
+
+
+class Delivery:
+    """A context manager. Raises InputError, before anything is written, if a file is in the way."""
+
+    def __init__(
+        self,
+        out: Path,
+        format: str | None,
+        legend: Legend,
+        count: int,
+        captions: Sequence[str],
+        overwrite: bool,
+        tile_map: TileMap | None,
+    ) -> None:
+        """`captions` names the metrics to show under each picture."""
+        self._legend, self._captions = legend, captions
+        self._writers = [LevelWriter(out, format, legend, count=count, overwrite=overwrite, tile_map=tile_map)]
+        folder = self._writers[0].folder
+        self.sheet = folder / ("contact_sheet.png" if folder == out else f"{out.stem}_sheet.png")
+        # A file that the user named stands alone, with its sheet.
+        if folder == out and not self._writers[0].carries_details:
+            self._writers.append(LevelWriter(out, "jsonl", legend, count=count, overwrite=overwrite))
+        if self.sheet.is_dir() or (self.sheet.exists() and not overwrite):
+            raise InputError(f"{self.sheet} exists already. Choose another --out, or pass --overwrite.")
+        self._shown: list[Level] = []
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._stack.callback(self._write_sheet)
+        for writer in self._writers:
+            self._stack.enter_context(writer)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def add(self, level: Level) -> None:
+        for writer in self._writers:
+            writer.add(level)
+        if len(self._shown) < SHEET_LEVELS:
+            self._shown.append(level)
+
+    def _write_sheet(self) -> None:
+        if not self._shown:
+            return
+        columns = min(len(self._shown), 5 if len(self._shown) <= 15 else 10)
+        pictures = []
+        for number, level in enumerate(self._shown, 1):
+            grid = grid_from_rows(level.rows, self._legend.characters)
+            size = tile_size(grid.shape, min(WIDEST_PICTURE, SHEET_WIDTH // columns))
+            text = ", ".join(f"{name} {level.metrics[name]}" for name in self._captions)
+            pictures.append(captioned(draw_level(grid, self._legend.looks, size, path=level.path), f"#{number}  {text}"))
+        write_atomically(self.sheet, png_bytes(mosaic(pictures, columns), compress_level=3))

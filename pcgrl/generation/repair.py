@@ -1,0 +1,69 @@
+"""Searches that turn a near miss into a hit: within a sketch's blanks, or by changing as little of it as they can."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pcgrl.envs.engine import Engine, spawn_streams
+from pcgrl.envs.kernels.mending import MAX_WRITES, mend
+from pcgrl.envs.task import Task
+from pcgrl.generation.sketch import Sketch
+from pcgrl.policies.baselines import DRAWS_BETWEEN_PAUSES, Search, cooling_cycle, edit_odds
+
+# Mending gives up after this many coolings in a row that find nothing better.
+PATIENCE = 24
+# The share of draws that only restore a cell. It keeps idle changes from piling up, but long repairs need some.
+RETURN_SHARES = (0.4, 0.1)
+
+
+class Repairer:
+    """Works on one level at a time. `pause` is called every so often, and may raise to end a search."""
+
+    def __init__(self, task: Task, pause: Callable[[], None]) -> None:
+        self._engine, self._pause = Engine(task, 1, seed=0), pause
+        self._cycle, self._odds = cooling_cycle(task), edit_odds(self._engine)
+        self._writes = np.zeros((MAX_WRITES, 3), np.int64)
+
+    def repair(self, grid: np.ndarray, pinned: np.ndarray, bounds: np.ndarray, seed: int) -> np.ndarray:
+        """One cooling of the search baseline, which ends once every metric is within its bounds."""
+        self._start(grid, pinned, bounds)
+        Search(self._cycle).improve(self._engine, spawn_streams((2, 0, seed), 1), 0, self._pause)
+        return self._engine.state.grids[0].copy()
+
+    def mend(
+        self, sketch: Sketch, start: np.ndarray, bounds: np.ndarray, seed: int, accept: Callable[[np.ndarray], bool]
+    ) -> None:
+        """Offer `accept` levels that meet the bounds, each with fewer changes than the last that it took."""
+        streams, unpinned = spawn_streams((3, 0, seed), 1), np.zeros_like(sketch.drawn)
+        limit, best, last, idle = int(sketch.drawn.sum()), None, start, 0
+        while idle < PATIENCE and limit >= sketch.is_complete:
+            # Fresh starts find other repairs. The rest trim the best one, or carry on toward a first.
+            self._start(start if idle % 2 else last if best is None else best, unpinned, bounds)
+            found = self._cool(sketch, limit, RETURN_SHARES[idle // 2 % 2], streams)
+            grid, idle = self._engine.state.grids[0].copy(), idle + 1
+            if found and accept(grid):
+                best, limit, idle = grid, int(sketch.differs_from(grid).sum()) - 1, 0
+            elif idle % 2:
+                last = grid
+
+    def compile_mending(self) -> None:
+        self._draw(np.zeros((1, 1), np.int64), np.zeros(1, np.uint64), 0, 0, 0.0, 0.0, 0)
+
+    def _start(self, grid: np.ndarray, pinned: np.ndarray, bounds: np.ndarray) -> None:
+        self._engine.reset(grids=grid, pinned=pinned, targets=dict(zip(self._engine.task.names, bounds, strict=True)))
+
+    def _cool(self, sketch: Sketch, limit: int, return_share: float, streams: np.ndarray) -> bool:
+        engine = self._engine
+        for left in range(self._cycle - DRAWS_BETWEEN_PAUSES, -1, -DRAWS_BETWEEN_PAUSES):
+            self._pause()
+            changes = int(sketch.differs_from(engine.state.grids[0]).sum())
+            temperature = engine.task.game.search_temperature * left / self._cycle
+            if self._draw(sketch.tiles, streams, changes, limit, return_share, temperature, DRAWS_BETWEEN_PAUSES):
+                return True
+        return False
+
+    def _draw(self, drawn: np.ndarray, streams: np.ndarray, *terms: Any) -> bool:
+        engine, program = self._engine, self._engine.program
+        tables = (program.meter, program.rules, engine.state, engine.scratch)
+        return mend(*tables, streams, self._odds, drawn, *terms, self._writes)

@@ -1,0 +1,98 @@
+"""What was asked for, worked out against a generator: the targets to meet, and the tasks that pursue them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pcgrl.envs.settings import EnvSettings
+from pcgrl.envs.targets import Target, parse_targets
+from pcgrl.envs.task import Task
+from pcgrl.errors import InputError
+from pcgrl.generation.feasibility import playable_range, refuse_impossible_sketch, refuse_impossible_targets
+from pcgrl.generation.sketch import Sketch
+from pcgrl.policies.agents import Agent
+from pcgrl.policies.baselines import Search
+from pcgrl.runs.trained import Run
+
+
+class Request:
+    """Raises InputError if no level can meet it."""
+
+    def __init__(
+        self,
+        run: Run,
+        targets: Mapping[str, Any] | Sequence[str] | None,
+        width: int | None,
+        height: int | None,
+        sketch: Sketch | None,
+        may_change_sketch: bool,
+    ) -> None:
+        self.sketch, self.may_change_sketch = sketch, may_change_sketch
+        self.game = game = sketch.game if sketch else run.task.game
+        given: dict[str, Any] = {}
+        if sketch:
+            rows, columns = sketch.tiles.shape
+            if (width or columns, height or rows) != (columns, rows):
+                raise InputError(f"The sketch is {columns}x{rows}, and sets the size. Leave out --width and --height.")
+            width, height, given = columns, rows, {"start_maps": None, "pinned": None}
+        size = {name: side for name, side in (("width", width), ("height", height)) if side is not None}
+        asked = run.settings.targets | parse_targets(targets or {})
+        plain = {"rules": "exact", "controls": [], "range_share": 0, "fixed_share": 0, "pin_share": 0}
+        task = Task(run.task.changed(targets=asked, vary_shape=False, **plain, **size, **given).settings, game)
+
+        self.asked = set(asked)
+        self.required: dict[str, Target] = {}
+        """By metric, without those whose target counts from each start map."""
+        self.from_start = [metric.name for metric in game.metrics if metric.from_start and metric.name not in asked]
+        aims: dict[str, Target] = {}
+        for index, metric in enumerate(game.metrics):
+            name, (low, high) = metric.name, task.fixed_targets[index]
+            # "As long as possible" is a direction, which no level need meet.
+            has_fixed = metric.target not in (None, "top") and task.weights[index] > 0 and not metric.from_start
+            if name in asked or has_fixed:
+                self.required[name] = (low, high)
+            # A policy stops at a range's nearer end, so it aims at points inside, and levels spread over the range.
+            if name in run.task.controls and name in game.controls[-1:]:
+                least, most = task.control_ranges[index]
+                low, high = self.required.get(name, (least, most))
+                if max(low, least) < min(high, most) or name not in self.required:
+                    aims[name] = (max(low, least), min(high, most))
+
+        refuse_impossible_targets(task, self.required, self.asked)
+        self.sketch_must_change = False
+        """Known from the start. Otherwise only trying shows it."""
+        if sketch:
+            try:
+                refuse_impossible_sketch(task, self.required, self.asked, sketch)
+            except InputError:
+                if not may_change_sketch:
+                    raise
+                self.sketch_must_change = True
+
+        held = {name: target for name, target in asked.items() if name not in aims}
+        self.rollout_task = task.changed(targets=held, controls=list(aims), control_ranges=aims)
+        self.agent: Agent | Search | None = run.agent
+        """None where a rollout could do nothing, and the search works alone."""
+        weights = {metric.name: metric.weight or 1 for metric in game.metrics}
+        searched = {"width": task.width, "height": task.height, "solver_budget": task.solver_budget}
+        self.search_task = Task(EnvSettings.parse(searched | {"swaps": True, "weights": weights}), game)
+        if sketch and (sketch.has_stacks or sketch.is_complete):
+            self.agent = None
+
+    def bounds(self, episode_targets: np.ndarray) -> np.ndarray:
+        """(metrics, 2): the values at which the level of an episode with these targets is playable and as required."""
+        task = self.search_task
+        targets = self.targets_of(episode_targets)
+        bounds = np.array([playable_range(task, index) for index in range(len(task.names))])
+        for name, (low, high) in targets.items():
+            row = bounds[task.names.index(name)]
+            row[:] = max(row[0], low), min(row[1], high)
+        return bounds
+
+    def targets_of(self, episode_targets: np.ndarray) -> dict[str, Target]:
+        task, targets = self.search_task, {}
+        for name, ceiling, (low, high) in zip(task.names, task.ceilings, episode_targets.tolist(), strict=True):
+            if name in self.required or name in self.from_start:
+                targets[name] = self.required.get(name, (low, max(low, min(high, ceiling))))
+        return targets

@@ -1,0 +1,43 @@
+"""A partly drawn level."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.envs.game import Game
+from pcgrl.levels.level import grid_from_rows
+
+BLANK = -1
+
+
+class Change(NamedTuple):
+    x: int
+    y: int
+    old: str
+    new: str
+
+
+class Sketch:
+    def __init__(self, rows: Sequence[str], game: Game) -> None:
+        stacked = game.with_stacks()
+        tiles = grid_from_rows(rows, stacked.characters + game.legend.blank).astype(np.int64)
+        self.tiles = np.where(tiles == len(stacked.tiles), BLANK, tiles)
+        self.drawn = self.tiles != BLANK
+        self.is_complete = bool(self.drawn.all())
+        self.has_stacks = bool(self.tiles.max() >= len(game.tiles))
+        self.game = stacked if self.has_stacks else game
+
+    def over(self, grids: np.ndarray) -> np.ndarray:
+        return np.where(self.drawn, self.tiles, grids).astype(np.uint8)
+
+    def holding(self, names: Sequence[str]) -> np.ndarray:
+        """A mask of the cells drawn with these tiles."""
+        return np.isin(self.tiles, [self.game.tile_names.index(name) for name in names])
+
+    def differs_from(self, grid: np.ndarray) -> np.ndarray:
+        return self.drawn & (grid != self.tiles)
+
+    def changes_in(self, grid: np.ndarray) -> list[Change]:
+        characters, cells = self.game.characters, np.argwhere(self.differs_from(grid)).tolist()
+        return [Change(x, y, characters[self.tiles[y, x]], characters[grid[y, x]]) for y, x in cells]

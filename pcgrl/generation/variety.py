@@ -1,0 +1,43 @@
+"""Keeping the levels of one request apart."""
+
+import hashlib
+import math
+
+import numpy as np
+
+from pcgrl.errors import InputError
+
+
+class Variety:
+    """Raises InputError if `count` levels cannot be this far apart with so few cells free to differ."""
+
+    def __init__(self, min_distance: float, count: int, area: int, free_cells: int, tiles: int) -> None:
+        if not (0 <= min_distance < 1 or (1 <= min_distance < math.inf and min_distance % 1 == 0)):
+            raise InputError(f"--min-distance is a whole number of cells, or a share below 1, not {min_distance:g}.")
+        self.distance = max(1, math.ceil(min_distance * area - 1e-9) if min_distance < 1 else int(min_distance))
+        # Singleton's bound on the size of a code.
+        most = tiles ** min(64, max(0, free_cells - self.distance + 1))
+        # Plotkin's: over all pairs, a cell differs most often when its tiles are equally common.
+        if (excess := tiles * self.distance - (tiles - 1) * free_cells) > 0:
+            most = min(most, tiles * self.distance // excess)
+        if count > most:
+            raise InputError(
+                f"Of levels with {free_cells} cells to fill, at most {most:,} can differ from each other in "
+                f"{self.distance} or more, and {count:,} were asked for."
+            )
+        self._digests: set[bytes] = set()
+        self._grids = np.zeros((count if self.distance > 1 else 0, area), np.uint8)
+
+    def admits(self, grid: np.ndarray) -> bool:
+        if self.distance == 1:
+            return _digest(grid) not in self._digests
+        return bool(((self._grids[: len(self._digests)] != grid.ravel()).sum(axis=1) >= self.distance).all())
+
+    def add(self, grid: np.ndarray) -> None:
+        if self.distance > 1:
+            self._grids[len(self._digests)] = grid.ravel()
+        self._digests.add(_digest(grid))
+
+
+def _digest(grid: np.ndarray) -> bytes:
+    return hashlib.blake2b(grid.tobytes(), digest_size=16).digest()
