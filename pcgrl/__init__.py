@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pcgrl.eval.data import EvalData
     from pcgrl.eval.evaluation import evaluate
     from pcgrl.eval.inference import infer
+    from pcgrl.generation.checking import check
     from pcgrl.runs.trained import load
     from pcgrl.training.exporting import export
     from pcgrl.training.trainer import train
@@ -24,6 +25,7 @@ __all__ = [
     "InputError",
     "PcgrlError",
     "__version__",
+    "check",
     "evaluate",
     "export",
     "infer",
@@ -34,6 +36,7 @@ __all__ = [
 
 _LAZY = {
     "EvalData": "pcgrl.eval.data",
+    "check": "pcgrl.generation.checking",
     "evaluate": "pcgrl.eval.evaluation",
     "export": "pcgrl.training.exporting",
     "infer": "pcgrl.eval.inference",

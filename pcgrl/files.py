@@ -13,7 +13,14 @@ from pcgrl.errors import InputError, PcgrlError
 
 MEGABYTE = 1 << 20
 MAX_TABLE_BYTES = 16 * MEGABYTE
+MAX_PIPE_BYTES = 256 * MEGABYTE
 PARTIAL_SUFFIX = ".partial"
+
+# UTF-32's marks start with UTF-16's, so they come first.
+_BYTE_ORDER_MARKS = {
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
+}
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -21,23 +28,40 @@ def read_bytes(path: Path, limit: int) -> bytes:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
             # Pipes report no size, so the read is bounded as well.
-            data = b"" if size > limit else file.read(size or min(limit, MAX_TABLE_BYTES))
+            limit = limit if size else min(limit, MAX_PIPE_BYTES)
+            data = b"" if size > limit else file.read(size or limit + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if size > limit:
+    if max(size, len(data)) > limit:
         raise InputError(f"{path} is larger than the limit of {limit // MEGABYTE} MB.")
     return data
 
 
-def read_table(path: Path) -> dict[str, Any]:
-    """A TOML or JSON file, in UTF-8 or UTF-16, as a dict."""
-    data = read_bytes(path, MAX_TABLE_BYTES)
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    is_json = path.suffix.lower() == ".json"
+def read_text(path: Path, limit: int) -> str:
+    """A text file as editors save it (UTF-8, UTF-16, UTF-32 or Windows-1252), with every line ending in a line feed."""
+    data = read_bytes(path, limit)
+    encoding = next((name for marks, name in _BYTE_ORDER_MARKS.items() if data.startswith(marks)), None)
+    if encoding is None and data[:2].count(0) == 1:
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
     try:
-        text = data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-        is_json = is_json or text.lstrip().startswith("{")
-        table = json.loads(text, object_pairs_hook=_without_repeats) if is_json else tomllib.loads(text)
+        text = data.decode(encoding or "utf-8")
+    except UnicodeDecodeError:
+        if encoding:
+            raise InputError(f"{path} is cut short or damaged: it is not valid {encoding.upper()} text.") from None
+        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+    if "\0" in text:
+        raise InputError(f"{path} is not a text file.")
+    # Files that were joined keep their marks, and those converted twice end their lines with two returns.
+    text = text.replace("\N{BYTE ORDER MARK}", "").removesuffix("\x1a")
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_table(path: Path) -> dict[str, Any]:
+    """A TOML or JSON file as a dict."""
+    text = read_text(path, MAX_TABLE_BYTES)
+    is_json = path.suffix.lower() == ".json" or text.lstrip().startswith("{")
+    try:
+        table = json.loads(text, object_pairs_hook=without_repeats) if is_json else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}.") from None
     if not isinstance(table, dict):
@@ -45,7 +69,7 @@ def read_table(path: Path) -> dict[str, Any]:
     return table
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for key, value in pairs:
         if key in table:
@@ -63,16 +87,22 @@ def writing(path: Path) -> Iterator[None]:
         raise PcgrlError(f"Cannot write {path}: {error.strerror or error}. What was saved before is intact.") from None
 
 
-def write_atomically(path: Path, data: bytes | str, *, keep_old_as: Path | None = None) -> None:
-    """Readers see the old file or the new one, never part of one."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+def partial_path(path: Path) -> Path:
+    """Where a file is written before it takes its name."""
+    return path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+
+
+def write_atomically(path: Path, data: bytes | str, *, keep_old_as: Path | None = None, sync: bool = True) -> None:
+    """Readers see the old file or the new one, never part of one. With `sync`, that holds after a power cut too."""
+    partial = partial_path(path)
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
                 file.write(data.encode() if isinstance(data, str) else data)
-                file.flush()
-                os.fsync(file.fileno())
+                if sync:
+                    file.flush()
+                    os.fsync(file.fileno())
             if keep_old_as and path.exists():
                 path.replace(keep_old_as)
             partial.replace(path)

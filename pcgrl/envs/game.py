@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 
 from pcgrl.envs.formula import Formula
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.levels.level import MAX_SIDE
-from pcgrl.levels.sprites import check_look
+from pcgrl.levels.level import MAX_SIDE, Legend
+from pcgrl.levels.sprites import check_look, stacked_look
 from pcgrl.validation import StrictModel
 
 GAME_FORMAT_VERSION = 1
@@ -19,11 +19,15 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
 Share = Annotated[float, Field(ge=0, le=1)]
 Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
 Span = tuple[Formula, Formula]
+Character = Annotated[str, Field(pattern=r"^[!-~]$")]
+
+# The keys of metrics that list tiles.
+_TILE_LISTS = ("tiles", "versus", "walls", "player", "crates", "goals")
 
 
 class Tile(StrictModel):
     name: Name
-    char: str = Field(pattern=r"^[!-~]$")
+    char: Character
     look: str
     """A sprite's name, or a colour such as "#336699"."""
     share: Share | tuple[Share, Share] | None = None
@@ -40,9 +44,13 @@ class Tile(StrictModel):
 class Stack(StrictModel):
     """Two tiles in one cell, such as a crate on a target. Levels may hold one, but generators never place it."""
 
-    char: str = Field(pattern=r"^[!-~]$")
+    char: Character
     top: str
     bottom: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.top}-on-{self.bottom}"
 
 
 class BaseMetric(StrictModel):
@@ -176,6 +184,8 @@ class Game(StrictModel):
     """The default controls, with the headline one last."""
     tiles: list[Tile] = Field(min_length=2, max_length=32)
     stacks: list[Stack] = Field(default_factory=list, max_length=8)
+    blank: Character = "?"
+    """Marks the cells that a sketch leaves open. A game that has "?" as a tile names another."""
     metrics: list[Annotated[Metric, Field(discriminator="kind")]] = Field(min_length=1, max_length=32)
 
     @property
@@ -198,6 +208,45 @@ class Game(StrictModel):
     def pieces(self) -> list[int]:
         return [index for index, tile in enumerate(self.tiles) if tile.piece]
 
+    @property
+    def legend(self) -> Legend:
+        full, characters = self.with_stacks(), {tile.name: tile.char for tile in self.tiles}
+        blocking = [metric.walls for metric in self.metrics if hasattr(metric, "walls")]
+        terrain = [tile for tile in self.tiles if not tile.piece]
+        walls = [tile.char for tile in terrain if blocking and all(tile.name in names for names in blocking)]
+        floors = [tile.char for tile in terrain if tile.char not in walls and check_look(tile.look).is_ground]
+        return Legend(
+            name=self.name,
+            tile_names=tuple(full.tile_names),
+            characters=full.characters,
+            looks=tuple(full.looks),
+            stacks=tuple(stack.char + characters[stack.top] + characters[stack.bottom] for stack in self.stacks),
+            wall=walls[0] if walls else None,
+            floor=floors[0] if floors else self.tiles[0].char,
+            blank=self.blank,
+        )
+
+    def with_stacks(self) -> "Game":
+        """The game with its stacks as further tiles, each of which its metrics take for both of its parts."""
+        if not self.stacks:
+            return self
+        looks = {tile.name: tile.look for tile in self.tiles}
+        tiles = [
+            Tile.model_construct(
+                name=stack.name, char=stack.char, look=stacked_look(looks[stack.top], looks[stack.bottom]), share=0.0
+            )
+            for stack in self.stacks
+        ]
+
+        def widened(names: list[str]) -> list[str]:
+            return names + [stack.name for stack in self.stacks if stack.top in names or stack.bottom in names]
+
+        metrics = [
+            metric.model_copy(update={key: widened(names) for key, names in metric if key in _TILE_LISTS})
+            for metric in self.metrics
+        ]
+        return self.model_copy(update={"tiles": self.tiles + tiles, "stacks": [], "metrics": metrics})
+
     def metric_index(self, name: str) -> int:
         if name not in self.metric_names:
             raise unknown_name(f"{self.name} metric", name, self.metric_names)
@@ -205,11 +254,19 @@ class Game(StrictModel):
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
-        groups = {"tile name": self.tile_names, "character": list(self.characters), "metric name": self.metric_names}
+        groups = {
+            "tile name": self.tile_names + [stack.name for stack in self.stacks],
+            "character": [*self.characters, *(stack.char for stack in self.stacks)],
+            "metric name": self.metric_names,
+        }
         for kind, names in groups.items():
             name, uses = Counter(names).most_common(1)[0]
             if uses > 1:
                 raise InputError(f"The {kind} {name!r} is used twice.")
+        if self.blank in groups["character"]:
+            raise InputError(
+                f"{self.blank!r} is a tile, so it cannot mark a sketch's open cells. Set `blank` to another."
+            )
         for name in self.controls:
             self.metric_index(name)
         for index, metric in enumerate(self.metrics):
@@ -219,4 +276,17 @@ class Game(StrictModel):
             solvers = [earlier.name for earlier in self.metrics[:index] if isinstance(earlier, PushMoves)]
             if isinstance(metric, PushDistance) and metric.of not in solvers:
                 raise InputError(f"Metric {metric.name}: `of` must name an earlier push-moves metric.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_stacks(self) -> Self:
+        for stack in self.stacks:
+            parts = {stack.top, stack.bottom}
+            for name in sorted(parts - set(self.tile_names)):
+                raise unknown_name(f"tile in stack {stack.char}:", name, self.tile_names)
+            if len(parts) == 1:
+                raise InputError(f"Stack {stack.char}: top and bottom must be different tiles.")
+            for metric in self.metrics:
+                if parts & {getattr(metric, "source", None), *getattr(metric, "stops", ())}:
+                    raise InputError(f"Stack {stack.char}: a source or stop of metric {metric.name} cannot be stacked.")
         return self

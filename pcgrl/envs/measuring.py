@@ -1,5 +1,6 @@
 """Measuring a level afresh, with its solution."""
 
+import threading
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -17,6 +18,9 @@ from pcgrl.levels.level import Cell, Level, grid_from_rows, rows_from_grid
 
 # Tried in turn, so that small puzzles never pay for a large table.
 SOLVER_BUDGETS = (100_000, 20_000_000)
+# Making an engine costs more than measuring a level, so each thread keeps its last few small ones.
+_KEPT_ENGINES, _MAX_KEPT_BUDGET = 8, 500_000
+_kept = threading.local()
 _LETTERS = {(-1, 0): "l", (1, 0): "r", (0, -1): "u", (0, 1): "d"}
 
 
@@ -26,7 +30,7 @@ def measure(game: str, rows: Sequence[str], rules: str = "exact") -> dict[str, i
     A metric is None if the solver ran out of budget: the answer is unknown.
     """
     spec = load_game(game)
-    return _metrics(_engine_for(spec, grid_from_rows(rows, spec.characters), rules), 0)
+    return _metrics(_engine_for(spec, grid_from_rows(rows, spec.with_stacks().characters), rules), 0)
 
 
 def describe_level(
@@ -37,9 +41,10 @@ def describe_level(
     seed: int | None = None,
     solver_budgets: Sequence[int] = SOLVER_BUDGETS,
 ) -> Level:
+    """`grid` holds ids of the game's tiles, or of those of `game.with_stacks()`."""
     engine = _engine_for(game, grid, rules, solver_budgets)
     path, moves = _solution(engine)
-    rows, playable = rows_from_grid(grid, game.characters), bool(engine.state.playable[0])
+    rows, playable = rows_from_grid(grid, engine.task.game.characters), bool(engine.state.playable[0])
     return Level(game.name, rows, _metrics(engine, 0), playable, dict(targets or {}), seed, path, moves)
 
 
@@ -62,13 +67,26 @@ def named_targets(task: Task, targets: np.ndarray) -> dict[str, Target]:
 
 
 def _engine_for(game: Game, grid: np.ndarray, rules: str, solver_budgets: Sequence[int] = SOLVER_BUDGETS) -> Engine:
-    height, width = grid.shape
     for budget in solver_budgets:
-        values = {"width": width, "height": height, "rules": rules, "observation": "hints", "solver_budget": budget}
-        engine = Engine(Task(EnvSettings.parse(values), game), 1, seed=0)
+        engine = _idle_engine(game, grid.shape, rules, budget)
         engine.reset(grids=grid)
         if not engine.unknown.any():
             break
+    return engine
+
+
+def _idle_engine(game: Game, shape: tuple[int, ...], rules: str, budget: int) -> Engine:
+    # Games have no hash. An entry holds its game, so that no other can take the same id.
+    kept: dict[object, tuple[Game, Engine]] = vars(_kept).setdefault("engines", {})
+    key = id(game), shape, str(rules), budget
+    if key in kept:
+        return kept[key][1]
+    values = {"width": shape[1], "height": shape[0], "rules": rules, "observation": "hints", "solver_budget": budget}
+    engine = Engine(Task(EnvSettings.parse(values), game.with_stacks()), 1, seed=0)
+    if budget <= _MAX_KEPT_BUDGET:
+        kept[key] = game, engine
+        if len(kept) > _KEPT_ENGINES:
+            del kept[next(iter(kept))]
     return engine
 
 

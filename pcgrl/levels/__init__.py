@@ -1,1 +1,1 @@
-"""A level as a value, and its pictures."""
+"""A level as a value, its file formats and its pictures."""

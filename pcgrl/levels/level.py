@@ -1,6 +1,6 @@
-"""A level as a value, and its rows as an array of tile ids."""
+"""A level as a value, the legend of its tiles, and its rows as an array of tile ids."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,28 @@ MAX_SIDE = 256
 
 Cell = tuple[int, int]
 """(x, y), from the top left."""
+
+
+@dataclass(frozen=True)
+class Legend:
+    """What files and pictures need to know of a game. Its stacks count as tiles, after the others."""
+
+    name: str
+    tile_names: tuple[str, ...]
+    characters: str
+    looks: tuple[str, ...]
+    stacks: tuple[str, ...]
+    """Three characters each: the stack's own, its top's and its bottom's."""
+    wall: str | None
+    """The character that stands for the outside, if there is one."""
+    floor: str
+    """The character of the ground that other tiles stand on."""
+    blank: str
+    """Marks the cells that a sketch leaves open."""
+
+    @property
+    def characters_by_name(self) -> dict[str, str]:
+        return dict(zip(self.tile_names, self.characters, strict=True))
 
 
 @dataclass(frozen=True)
@@ -28,6 +50,10 @@ class Level:
     moves: str | None = None
     """A push puzzle's solution in LURD notation, where capitals push."""
 
+    @property
+    def solution(self) -> str | list[list[int]] | None:
+        return self.moves if self.moves is not None else [list(cell) for cell in self.path] or None
+
     def to_json(self) -> dict[str, Any]:
         return {
             "game": self.game,
@@ -36,7 +62,7 @@ class Level:
             "playable": self.playable,
             "targets": {name: list(target) for name, target in self.targets.items()},
             "seed": self.seed,
-            "solution": self.moves or [list(cell) for cell in self.path] or None,
+            "solution": self.solution,
         }
 
 
@@ -61,3 +87,17 @@ def grid_from_rows(rows: Sequence[str], characters: str) -> np.ndarray:
 
 def rows_from_grid(grid: np.ndarray, characters: str) -> list[str]:
     return ["".join(characters[tile] for tile in row) for row in grid.tolist()]
+
+
+def reachable(rows: Sequence[str], starts: Iterable[Cell], passable: Container[str]) -> set[Cell]:
+    """`starts`, and every cell that a walk from them over `passable` characters can enter or bump into."""
+    seen = set(starts)
+    pending = list(seen)
+    while pending:
+        x, y = pending.pop()
+        for cell in ((x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)):
+            if cell not in seen and 0 <= cell[1] < len(rows) and 0 <= cell[0] < len(rows[0]):
+                seen.add(cell)
+                if rows[cell[1]][cell[0]] in passable:
+                    pending.append(cell)
+    return seen

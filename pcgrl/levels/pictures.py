@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from pcgrl.levels.level import Cell
+from pcgrl.levels.level import Cell, Legend, grid_from_rows
 from pcgrl.levels.sprites import INK, SKY, VERMILION, WALL, WHITE, check_look, sprite
 
 
@@ -54,6 +54,12 @@ def draw_level(
     return framed
 
 
+def draw_rows(rows: Sequence[str], legend: Legend, path: Sequence[Cell] = ()) -> Image.Image:
+    """At 32 pixels a tile, or fewer where a side would pass 2,048."""
+    grid = grid_from_rows(rows, legend.characters)
+    return draw_level(grid, legend.looks, min(32, tile_size(grid.shape, 2048)), path=path)
+
+
 def _draw_path(draw: ImageDraw.ImageDraw, path: Sequence[Cell], size: int) -> None:
     radius = size * 0.12
     centres = [((x + 0.5) * size - 0.5, (y + 0.5) * size - 0.5) for x, y in path]
@@ -95,3 +101,12 @@ def png_bytes(image: Image.Image, compress_level: int = 6) -> bytes:
     buffer = io.BytesIO()
     image.save(buffer, "PNG", compress_level=compress_level)
     return buffer.getvalue()
+
+
+def tile_strip(looks: Sequence[str], size: int) -> Image.Image:
+    """Every tile in one row, each on its floor: a tileset."""
+    strip = Image.new("RGBA", (len(looks) * size, size))
+    for index, look in enumerate(looks):
+        for layer in ("floor", look):
+            strip.alpha_composite(sprite(layer, size), (index * size, 0))
+    return strip.convert("RGB")

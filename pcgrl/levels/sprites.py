@@ -19,16 +19,22 @@ YELLOW, WOOD = "#f0d442", "#7a4a12"
 
 _COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
 _CANVAS_PIXELS = 400
+_ON = " on "
 
 
 class Pen:
     """Coordinates run from 0 to 100, given flat: x, y, x, y..."""
 
-    def __init__(self, image: Image.Image) -> None:
-        self._draw, self._scale = ImageDraw.Draw(image), image.width / 100
+    def __init__(self, image: Image.Image, share: float = 1) -> None:
+        """Draws on the middle `share` of the image's side."""
+        self._image, self._draw = image, ImageDraw.Draw(image)
+        self._scale, self._margin = image.width * share / 100, image.width * (1 - share) / 2
+
+    def smaller(self, share: float) -> "Pen":
+        return Pen(self._image, share)
 
     def _at(self, points: tuple[float, ...]) -> list[float]:
-        return [value * self._scale for value in points]
+        return [self._margin + value * self._scale for value in points]
 
     def box(self, colour: str, *corners: float, radius: float = 0) -> None:
         self._draw.rounded_rectangle(self._at(corners), radius * self._scale, fill=colour)
@@ -152,7 +158,24 @@ _LOOKS = {
 }
 
 
+def _stacked(top: Look, bottom: Look) -> Look:
+    """The top would hide the bottom, so that becomes a frame of its colour."""
+
+    def draw(pen: Pen) -> None:
+        pen.box(bottom.colour, 1, 1, 99, 99, radius=22)
+        pen.box(FLOOR, 12, 12, 88, 88, radius=12)
+        top.draw(pen.smaller(0.76))
+
+    return Look(draw, bottom.colour)
+
+
+def stacked_look(top: str, bottom: str) -> str:
+    return f"{top}{_ON}{bottom}"
+
+
 def check_look(name: str) -> Look:
+    if name.count(_ON) == 1:
+        return _stacked(*map(check_look, name.split(_ON)))
     if _COLOUR.fullmatch(name):
         return Look(lambda pen: pen.box(name, 0, 0, 100, 100), name, is_ground=True)
     if name not in _LOOKS:

@@ -1,5 +1,6 @@
 """Levels as coloured text."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,6 +8,8 @@ from PIL import ImageColor
 
 from pcgrl.levels.level import Cell
 from pcgrl.levels.sprites import FLOOR, INK, SKY, VERMILION, WALL, WHITE, check_look
+
+PATH_MARK = "\N{MIDDLE DOT}"
 
 
 def _paint(text: str, ink: str, paper: str) -> str:
@@ -24,7 +27,7 @@ def ansi_level(
         for x, tile in enumerate(row):
             look = check_look(looks[tile])
             ink, paper = (WALL, look.colour) if look.is_ground else (WHITE, look.colour)
-            mark = "\N{MIDDLE DOT}" if (x, y) in on_path else " "
+            mark = PATH_MARK if (x, y) in on_path else " "
             if (x, y) == cursor:
                 ink, paper, mark = WHITE, VERMILION, "<"
             elif (x, y) in on_path and paper == FLOOR:
@@ -32,3 +35,12 @@ def ansi_level(
             line += _paint(characters[tile] + mark, ink, paper)
         lines.append(line + "\x1b[0m")
     return "\n".join(lines)
+
+
+def without_colour(text: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*m", "", text)
+
+
+def printable(text: object) -> str:
+    """Someone's text with its control characters spelt out, so that a terminal shows them rather than obeys them."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in str(text))

@@ -1,0 +1,206 @@
+"""Opening a file of levels in any format, and working out its game."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.files import MEGABYTE, read_text
+from pcgrl.levels.formats import gvgai, records, sokoban, table, text, tiled_files
+from pcgrl.levels.formats.stored import MAX_LEVELS, BadFile, Line, NoLevel, StoredLevel, check_size, numbered_lines
+from pcgrl.levels.formats.tile_map import TileMap
+from pcgrl.levels.formats.tiled_reading import TiledMap, UnknownTiles
+from pcgrl.levels.formats.writing import COLLECTION_STEM
+from pcgrl.levels.level import Legend
+
+MAX_LINES = 4_000_000
+
+_KINDS = {
+    ".txt": "text",
+    ".xsb": "sokoban",
+    ".sok": "sokoban",
+    ".csv": "table",
+    ".tsv": "table",
+    ".tmx": "tiled",
+    ".tmj": "tiled",
+    ".jsonl": "records",
+    ".ndjson": "records",
+}
+_MAX_BYTES = {"tiled": tiled_files.MAX_BYTES, "table": 16 * MEGABYTE, "records": 256 * MEGABYTE}
+_MAX_OTHER_BYTES = 64 * MEGABYTE
+_REFUSED = {
+    ".png": "PNG files are written but not read.",
+    ".npz": "NumPy files are written but not read. Open it with numpy.load.",
+    ".tsx": "this is a Tiled tileset. Give the map that uses it.",
+    ".tsj": "this is a Tiled tileset. Give the map that uses it.",
+}
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]["])')
+_XML_START = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|map\b)")
+
+Item = TypeVar("Item")
+
+
+class LevelFile:
+    """A file that is read once, and can then be tried with several games."""
+
+    def __init__(self, path: str | Path, tile_map: TileMap | None = None) -> None:
+        self.path = path = Path(path)
+        suffix = path.suffix.lower()
+        if suffix in _REFUSED:
+            raise BadFile(path, None, _REFUSED[suffix])
+        kind = _KINDS.get(suffix, "text")
+        self._text = content = read_text(path, _MAX_BYTES.get(kind, _MAX_OTHER_BYTES))
+        if content.count("\n") > MAX_LINES:
+            raise BadFile(path, None, f"it has more than the limit of {MAX_LINES:,} lines.")
+        if not content.strip():
+            raise NoLevel(path)
+        if kind == "text" and _XML_START.match(content):
+            kind = "tiled"
+        elif kind == "text" and (suffix == ".json" or _JSON_START.match(content)):
+            first = next(records.json_values(path, content))[1]
+            kind = "tiled" if isinstance(first, dict) and "layers" in first else "records"
+        if kind == "tiled" and len(content) > tiled_files.MAX_BYTES:
+            raise BadFile(path, None, f"it is larger than the limit of {tiled_files.MAX_BYTES // MEGABYTE} MB.")
+        self._kind = kind
+        self._tiled = TiledMap(path, content, tile_map) if kind == "tiled" else None
+        self._records = self._bounded(records.parse(path, content)) if kind == "records" else []
+        self._table = table.parse(path, content) if kind == "table" else []
+        self._game = sokoban.named_game(path, content) if kind == "sokoban" else self._tiled and self._tiled.game
+
+    def levels(self, legend: Legend, blank: str | None = None) -> list[StoredLevel]:
+        levels = self._bounded(map(self._sized, self._read(legend, blank or "")))
+        if not levels:
+            raise NoLevel(self.path, legend.name)
+        return levels
+
+    def identify(self, legends: Sequence[Legend], *, sketch: bool = False) -> list[tuple[Legend, StoredLevel]]:
+        """Each level with its game: the one that the file names, or else the only one that its tiles fit.
+
+        Of games that have the same tiles, the first is taken.
+        """
+        if self._records and all(record.game for record in self._records):
+            named = [(self._named(record.game, legends, record.level.line), record) for record in self._records]
+            return [
+                (legend, self._sized(record.checked(self.path, legend, legend.blank * sketch)))
+                for legend, record in named
+            ]
+        if self._game:
+            legends = [self._named(self._game, legends, None)]
+        if table.holds_only_numbers(self._table):
+            raise BadFile(self.path, None, "its tiles are numbers, which do not tell the game. Give it with --game.")
+        distinct: dict[tuple[str, tuple[str, ...]], Legend] = {}
+        for legend in legends:
+            distinct.setdefault((legend.characters, legend.tile_names), legend)
+        fits, failures = {}, {}
+        for legend in distinct.values():
+            try:
+                fits[legend] = self.levels(legend, legend.blank * sketch)
+            except BadFile as error:
+                failures[legend] = error
+        if not fits:
+            raise self._likeliest(failures)
+        if len(fits) > 1 and not sketch:
+            # A game may seem to fit only because it took some rows for titles.
+            heights = {legend: sum(len(level.rows) for level in levels) for legend, levels in fits.items()}
+            fits = {legend: fits[legend] for legend in fits if heights[legend] == max(heights.values())}
+            # A maze's tiles are a dungeon's too, but a level that uses all of a game's tiles is of that game.
+            used = {
+                legend: {tile for level in levels for row in level.rows for tile in row} | {legend.wall}
+                for legend, levels in fits.items()
+            }
+            fits = {legend: fits[legend] for legend in fits if used[legend] >= set(legend.characters)} or fits
+        if len(fits) > 1:
+            names = " and ".join(legend.name for legend in fits)
+            raise BadFile(self.path, None, f"its tiles fit {names}. Say which with --game.")
+        ((legend, levels),) = fits.items()
+        return [(legend, level) for level in levels]
+
+    @cached_property
+    def _lines(self) -> list[Line]:
+        return numbered_lines(self._text)
+
+    def _read(self, legend: Legend, blank: str) -> Iterable[StoredLevel]:
+        path = self.path
+        if self._tiled:
+            return [self._tiled.read(legend, blank)]
+        if self._kind == "records":
+            return (record.checked(path, legend, blank) for record in self._records)
+        if self._kind == "table":
+            return [table.read(path, self._table, legend, blank)]
+        if self._kind == "sokoban" and not sokoban.suits(legend):
+            raise BadFile(path, None, f"this format needs a game with {sokoban.NEEDS}, which {legend.name} is not.")
+        if sokoban.suits(legend) and (self._kind == "sokoban" or sokoban.recognises(self._lines, blank)):
+            return sokoban.read(path, self._lines, legend, blank)
+        if gvgai.suits(legend) and gvgai.recognises(self._lines, legend, blank):
+            return gvgai.read(path, self._lines, legend, blank)
+        return text.read(path, self._lines, legend.characters + blank, legend.name)
+
+    def _sized(self, level: StoredLevel) -> StoredLevel:
+        check_size(self.path, level.line, len(level.rows[0]), len(level.rows))
+        return level
+
+    def _bounded(self, levels: Iterable[Item]) -> list[Item]:
+        found = list(islice(levels, MAX_LEVELS + 1))
+        if len(found) > MAX_LEVELS:
+            raise BadFile(self.path, None, f"it holds more than the limit of {MAX_LEVELS:,} levels.")
+        return found
+
+    def _named(self, name: str | None, legends: Sequence[Legend], line: int | None) -> Legend:
+        for legend in legends:
+            if legend.name == name:
+                return legend
+        known = [legend.name for legend in legends]
+        raise BadFile(self.path, line, f"{unknown_name('game', str(name)[:60], known)} Or read it as one with --game.")
+
+    def _likeliest(self, failures: dict[Legend, BadFile]) -> BadFile:
+        """Why the file is not of the game that it comes nearest to."""
+        if len(failures) == 1 or len({str(error) for error in failures.values()}) == 1:
+            return next(iter(failures.values()))
+        if all(isinstance(error, NoLevel) for error in failures.values()):
+            return NoLevel(self.path)
+
+        def nearness(legend: Legend) -> tuple[bool, bool, bool, int, int]:
+            error = failures[legend]
+            suited = self._kind != "sokoban" or sokoban.suits(legend)
+            tiles = sum(self._text.count(tile) for tile in legend.characters) if error.line else 0
+            return suited, not isinstance(error, NoLevel), not isinstance(error, UnknownTiles), error.line or 0, tiles
+
+        nearest = max(failures, key=nearness)
+        error, others = failures[nearest], [legend for legend in failures if legend is not nearest]
+        if isinstance(error, UnknownTiles):
+            more = "".join(f" Those of {legend.name}: {', '.join(legend.tile_names)}." for legend in others)
+        else:
+            more = " The file fits no other game either." * (self._kind in ("text", "table", "records"))
+        return BadFile(self.path, error.line, error.cause + more)
+
+
+def read_levels(
+    path: str | Path, legend: Legend, *, tile_map: TileMap | None = None, blank: str | None = None
+) -> list[StoredLevel]:
+    """At least one level. With `blank`, rows may hold that mark, and a Tiled map's empty cells come back as it."""
+    return LevelFile(path, tile_map).levels(legend, blank)
+
+
+def guess_legend(
+    path: str | Path, legends: Sequence[Legend], *, tile_map: TileMap | None = None, sketch: bool = False
+) -> Legend:
+    """The game of a file's first level."""
+    return LevelFile(path, tile_map).identify(legends, sketch=sketch)[0][0]
+
+
+def level_files(paths: Iterable[str | Path]) -> Iterator[Path]:
+    """The paths, with the level files in each folder in its place."""
+    for path in map(Path, paths):
+        try:
+            inside = sorted(child for child in path.iterdir() if child.suffix.lower() in _KINDS and child.is_file())
+        except OSError:
+            yield path
+            continue
+        inside = [child for child in inside if not child.name.startswith(".")]
+        if not inside:
+            raise InputError(f"{path} holds no level files ({' '.join(_KINDS)}).")
+        # The list that is written beside a batch repeats its levels.
+        yield from [child for child in inside if child.name != f"{COLLECTION_STEM}.jsonl"] or inside

@@ -1,0 +1,98 @@
+"""What the formats share: a level as found in a file, messages that point into the file, and the outer wall."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from pcgrl.errors import InputError
+from pcgrl.levels.level import MAX_SIDE
+from pcgrl.levels.terminal import printable
+
+LEVEL_FORMAT_VERSION = 1
+MAX_LEVELS = 100_000
+MAX_WALLED_SIDE = MAX_SIDE + 2
+MAX_TITLE_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class StoredLevel:
+    rows: list[str]
+    title: str
+    """Empty if it has none."""
+    line: int
+    """Where it starts in its file, from 1."""
+    border: int = 0
+    """1 if an outer wall was taken off, so that the file's cells lie one further right and down."""
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+class BadFile(InputError):
+    def __init__(self, path: Path, line: int | None, cause: str) -> None:
+        super().__init__(printable(f"{path}, line {line}: {cause}" if line else f"{path}: {cause}"))
+        self.line, self.cause = line, cause
+
+    def __reduce__(self) -> tuple[type[InputError], tuple[str]]:
+        return InputError, (str(self),)
+
+
+class NoLevel(BadFile):
+    def __init__(self, path: Path, game: str | None = None) -> None:
+        super().__init__(path, None, f"it holds no {game} level." if game else "it holds no level.")
+
+
+def numbered_lines(text: str) -> list[Line]:
+    """Without trailing space, and without the blank line after each line of a double-spaced file."""
+    texts = [line.rstrip() for line in text.replace("\N{NO-BREAK SPACE}", " ").split("\n")]
+    lines = [Line(number, line) for number, line in enumerate(texts, 1)]
+    if any(map(all, pairwise(texts))):
+        return lines
+    return [line for line, before in zip(lines, ["", *texts], strict=False) if not before]
+
+
+def tidy_title(text: str) -> str:
+    return " ".join(text[: 4 * MAX_TITLE_LENGTH].split())[:MAX_TITLE_LENGTH]
+
+
+def check_rows(path: Path, rows: Sequence[Line], characters: str, game: str) -> None:
+    """Raises unless the rows are of one width and hold only `characters`."""
+    for index, (number, row) in enumerate(rows, 1):
+        if unknown := row.lstrip(characters):
+            where = f"row {index}, column {len(row) - len(unknown) + 1}"
+            hint = " That marks a sketch, which pcgrl generate --from completes." if unknown[0] == "?" else ""
+            cause = f"{unknown[0]!r} in {where} is no tile of {game}, which has {' '.join(characters)} only.{hint}"
+            raise BadFile(path, number, cause)
+        if len(row) != len(rows[0].text):
+            raise BadFile(path, number, f"row {index} has {len(row)} tiles, but row 1 has {len(rows[0].text)}.")
+
+
+def check_size(path: Path, line: int | None, width: int, height: int, limit: int = MAX_SIDE) -> None:
+    if not (1 <= width <= limit and 1 <= height <= limit):
+        raise BadFile(path, line, f"a level's width and height must be from 1 to {MAX_SIDE}, not {width}x{height}.")
+
+
+def with_wall(rows: Sequence[str], wall: str | None) -> list[str]:
+    if wall is None:
+        return list(rows)
+    edge = wall * (len(rows[0]) + 2)
+    return [edge, *(wall + row + wall for row in rows), edge]
+
+
+def without_wall(level: StoredLevel, wall: str | None) -> StoredLevel:
+    """Takes off one ring of wall, if the level has a whole one."""
+    rows = level.rows
+    if min(len(rows), len(rows[0])) < 3 or {*rows[0], *rows[-1], *(row[end] for row in rows for end in (0, -1))} != {
+        wall
+    }:
+        return level
+    return replace(level, rows=[row[1:-1] for row in rows[1:-1]], border=1)
+
+
+def target_texts(targets: Mapping[str, tuple[int, int]]) -> dict[str, str]:
+    """As `--target` takes them."""
+    return {name: str(low) if low == high else f"{low}..{high}" for name, (low, high) in targets.items()}
