@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -136,7 +137,15 @@ class LevelFile:
             return sokoban.read(path, self._lines, legend, blank)
         if gvgai.suits(legend) and gvgai.recognises(self._lines, legend, blank):
             return gvgai.read(path, self._lines, legend, blank)
-        return text.read(path, self._lines, legend.characters + blank, legend.name)
+        try:
+            return self._bounded(text.read(path, self._lines, legend.characters + blank, legend.name))
+        except BadFile:
+            # Boards with dashes for floor differ from our text only in being ragged.
+            if sokoban.suits(legend) and sokoban.walls_every_row(self._lines, blank):
+                with suppress(BadFile):
+                    if boards := self._bounded(sokoban.read(path, self._lines, legend, blank)):
+                        return boards
+            raise
 
     def _sized(self, level: StoredLevel) -> StoredLevel:
         check_size(self.path, level.line, len(level.rows[0]), len(level.rows))

@@ -56,6 +56,11 @@ def recognises(lines: Sequence[Line], blank: str) -> bool:
     return len(indents) > 1 or spelt_otherwise or (bool(boards) and lines[0].text == "; 0")
 
 
+def walls_every_row(lines: Sequence[Line], blank: str) -> bool:
+    """Whether reading a text as boards would leave none of its rows out."""
+    return all(WALL in text for _, text in lines if text and not text.strip(_SYMBOLS + blank))
+
+
 def read(path: Path, lines: Sequence[Line], legend: Legend, blank: str) -> Iterator[StoredLevel]:
     boards: list[list[Line]] = []
     gaps: list[list[str]] = [[]]

@@ -1,0 +1,64 @@
+"""Files made by other people, which are read where they are at hand."""
+
+import json
+import re
+
+import pytest
+
+import pcgrl
+from pcgrl.envs.catalog import load_game
+from pcgrl.envs.measuring import describe_level
+from pcgrl.levels.formats import load_tile_map, read_levels
+from pcgrl.levels.level import grid_from_rows
+from tests import oracle
+from tests.levels.samples import BINARY, SHARED, SOKOBAN, needs_shared, rows_in, saved
+from tests.levels.test_stacks import wins
+
+pytestmark = needs_shared
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("microban_155.xsb", 155), ("boxoban_unfiltered_test_000_first100.txt", 100)]
+)
+def test_solutions_are_as_short_as_the_known_best(name, count):
+    levels = {level.title.split()[0]: level.rows for level in read_levels(SHARED / "sokoban" / name, SOKOBAN)}
+    best = json.loads((SHARED / "optimal_moves.json").read_text())[name]["min_moves"]
+    assert len(levels) == count and len(best) > 90
+    for number, fewest in best.items():
+        level = describe_level(load_game("sokoban_ctrl"), grid_from_rows(levels[number], SOKOBAN.characters))
+        assert level.metrics["sol-length"] == len(level.moves) == fewest, number
+        assert wins(level.rows, level.moves)
+
+
+def test_two_editions_of_a_collection_agree():
+    first, second = (
+        read_levels(SHARED / "sokoban" / f"microban_{end}", SOKOBAN) for end in ("155.xsb", "titles_after.txt")
+    )
+    assert [(level.title.split()[0], level.rows) for level in first] == [(level.title, level.rows) for level in second]
+
+
+def test_a_saved_solution_wins_the_board_as_read():
+    path = SHARED / "sokoban" / "with_solutions.sok"
+    (rows,) = rows_in(path, SOKOBAN)
+    assert wins(rows, "".join(re.search(r"(?m)(^[lurdLURD]+\n)+", path.read_text())[0].split()))
+
+
+def test_gvgai_levels_are_playable():
+    levels = pcgrl.check(sorted((SHARED / "zelda").glob("*_lvl?.txt")))
+    assert [(level.game, len(level.rows[0]), len(level.rows)) for level in levels] == [("zelda_ctrl", 11, 7)] * 3
+    for level in levels:
+        assert oracle.measure("zelda", level.rows) == (level.metrics, True) and level.metrics["enemies"] == 3
+    with pytest.raises(pcgrl.InputError, match="holds no level"):
+        pcgrl.check(SHARED / "zelda" / "zelda.txt")
+
+
+@pytest.mark.parametrize("name", ["desert.tmx", "map-with-embedded-tileset.tmx", "map-with-embedded-tileset.tmj"])
+def test_maps_of_unknown_tiles_say_how_to_map_them_and_then_match_another_reader(name):
+    import pytiled_parser
+
+    path = SHARED / "tiled" / name
+    with pytest.raises(pcgrl.InputError, match=r"of tileset .*--tile-map"):
+        pcgrl.check(path)
+    tile_map = load_tile_map(saved("tiles.toml", 'unpainted = "empty"\n[tiles]\nsolid = "0..8"\nempty = "9..47"'))
+    expected = [["#" if 1 <= gid <= 9 else "." for gid in row] for row in pytiled_parser.parse_map(path).layers[0].data]
+    assert rows_in(path, BINARY, tile_map=tile_map) == [list(map("".join, expected))]
