@@ -30,13 +30,18 @@ def generate(
         float | None, Option(help="Seconds to try for. By default 60, and one more for every 500 cells asked for.")
     ] = None,
     sketch: Annotated[
-        Path | None, Option("--from", metavar="FILE", help="A sketch: its drawn cells stay, and those marked ? are filled.")
+        Path | None,
+        Option("--from", metavar="FILE", help="A sketch: its drawn cells stay, and those marked ? are filled."),
     ] = None,
     repair: Annotated[bool, Option("--repair", help="Change drawn cells too, as few as possible.")] = False,
-    out: Annotated[Path | None, Option(help="A folder, or a file such as levels.sok. Without it, levels are printed.")] = None,
+    out: Annotated[
+        Path | None, Option(help="A folder, or a file such as levels.sok. Without it, levels are printed.")
+    ] = None,
     format: Annotated[
         str | None,
-        Option(help="txt, jsonl, csv, xsb, sok, boxoban, gvgai, tmj, tmx, png or npz. By default as --out's suffix, else txt."),
+        Option(
+            help="txt, jsonl, csv, xsb, sok, boxoban, gvgai, tmj, tmx, png or npz. By default --out's, or txt."
+        ),
     ] = None,
     tile_map: Annotated[
         Path | None, Option(metavar="FILE", help="Which tiles of your own Tiled tileset stand for the game's.")

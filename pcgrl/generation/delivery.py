@@ -64,5 +64,7 @@ class Delivery:
             grid = grid_from_rows(level.rows, self._legend.characters)
             size = tile_size(grid.shape, min(WIDEST_PICTURE, SHEET_WIDTH // columns))
             text = ", ".join(f"{name} {level.metrics[name]}" for name in self._captions)
-            pictures.append(captioned(draw_level(grid, self._legend.looks, size, path=level.path), f"#{number}  {text}"))
+            pictures.append(
+                captioned(draw_level(grid, self._legend.looks, size, path=level.path), f"#{number}  {text}")
+            )
         write_atomically(self.sheet, png_bytes(mosaic(pictures, columns), compress_level=3))

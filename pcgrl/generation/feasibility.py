@@ -42,20 +42,16 @@ class _Limits:
             low, high = required.get(name, (least, most))
             self.ranges[name] = (max(low, least), min(high, most))
 
-    def said(self, name: str) -> str:
-        target = self._task.describe_target(name, self._required.get(name, self.ranges[name]))
-        return f"{name}={target}" + ("" if name in self._asked else " (the game's own target)")
-
     def count_of(self, tiles: Collection[str]) -> str | None:
         counts = (metric for metric in self._task.game.metrics if isinstance(metric, Count))
         return next((metric.name for metric in counts if set(metric.tiles) == set(tiles)), None)
 
     def refusal(self, names: Collection[str], reason: str, way_out: str = "") -> InputError:
-        task = self._task
+        task, targets = self._task, self.ranges | dict(self._required)
+        wanted = " and ".join(f"{name}={task.describe_target(name, targets[name])}" for name in names)
         own = [name for name in names if name not in self._asked and name in self._required]
-        fixable = [name for name in own if task.game.metrics[task.names.index(name)].playable in (None, "solved")]
-        advice = f" --target {fixable[0]}=0.. lifts that target." if fixable else ""
-        wanted = " and ".join(map(self.said, names))
+        free = [name for name in own if task.game.metrics[task.names.index(name)].playable in (None, "solved")]
+        advice = f" The target for {free[0]} is the game's own, which --target {free[0]}=0.. lifts." if free else ""
         return InputError(f"No playable {task.width}x{task.height} level has {wanted}: {reason}.{advice}{way_out}")
 
 
@@ -142,10 +138,11 @@ def refuse_impossible_sketch(
             while unseen:
                 unseen.difference_update(_distances(floor, unseen.pop()))
                 regions += 1
-            obstacle = f"the sketch's walls part it into {regions}" if regions > high else None
+            obstacle = f"the sketch's walls make at least {regions}" if regions > high else None
         elif isinstance(metric, Route) and low:
             obstacle = _route_obstacle(metric, (low, high), sketch)
         if not obstacle and measured and not low <= (value := measured[metric.name] or 0) <= high:
-            obstacle = f"the sketch has no blank cells, and measures {'unknown' if measured[metric.name] is None else value}"
+            shown = "unknown" if measured[metric.name] is None else value
+            obstacle = f"the sketch has no blank cells, and its {metric.name} is {shown}"
         if obstacle:
-            raise limits.refusal([metric.name], obstacle, " With --repair, drawn cells may change.")
+            raise limits.refusal([metric.name], obstacle, " --repair lets drawn cells change.")

@@ -126,5 +126,7 @@ def _read_sketch(sketch: PathLike | Sequence[str], game: Game, tile_map: TileMap
         return Sketch(sketch, game)
     found = read_levels(sketch, game.legend, tile_map=tile_map, blank=game.blank)
     if len(found) > 1:
-        raise InputError(f"{sketch} holds {len(found)} levels, and a sketch is one. The second is at line {found[1].line}.")
+        raise InputError(
+            f"{sketch} holds {len(found)} levels, and a sketch is one. The second is at line {found[1].line}."
+        )
     return Sketch(found[0].rows, game)

@@ -68,7 +68,8 @@ class Production:
         largest = max(1, min(MAX_BATCH, BATCH_CELLS // task.area, batch_size(task)))
         while self.made < self._count and time.monotonic() < self._deadline:
             untried, missing = self._count - self._attempts, self._count - self.made
-            size = min(largest, untried if untried > 0 else -(-missing * (self._attempts + 1) // (self.made + 1)))
+            # A small batch takes almost as long as a large one, so retries come with plenty to spare.
+            size = min(largest, untried if untried > 0 else 2 * missing * (self._attempts + 1) // (self.made + 1))
             seeds = level_seeds(self._seed, self._attempts + size)[self._attempts :]
             yield from self._batch(seeds)
 

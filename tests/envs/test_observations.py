@@ -107,7 +107,9 @@ def test_wides_lookahead_foretells_every_action():
 
     def loss(rows):
         metrics, playable = oracle.measure("zelda_ctrl", rows)
-        gaps = {name: max(low - metrics[name], metrics[name] - high, 0) for name, (low, high) in info["targets"].items()}
+        gaps = {
+            name: max(low - metrics[name], metrics[name] - high, 0) for name, (low, high) in info["targets"].items()
+        }
         return sum(weights.get(name, 1) * math.log1p(gap) for name, gap in gaps.items()), playable
 
     for action, features in enumerate(observation["lookahead"]):
@@ -115,4 +117,6 @@ def test_wides_lookahead_foretells_every_action():
         rows = [row[:x] + tile + row[x + 1 :] if index == y else row for index, row in enumerate(start)]
         (before, was_playable), (after, playable) = loss(start), loss(rows)
         fall = before - after
-        assert features == pytest.approx([fall / (0.25 + abs(fall)), playable - was_playable, 0, rows != start], abs=1e-6)
+        assert features == pytest.approx(
+            [fall / (0.25 + abs(fall)), playable - was_playable, 0, int(rows != start)], abs=1e-6
+        )

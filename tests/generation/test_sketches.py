@@ -1,0 +1,101 @@
+import json
+import random
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+import pcgrl
+from pcgrl.generation.feasibility import longest_distance
+from tests import oracle
+from tests.generation.test_generating import distance, meets
+
+HALF_DRAWN = ["#####?????", "#@..#?????", "#.#..?????", "#####?????", "??????????", "???????..D"]
+WALLED_IN = ["@..#....", "...#..K.", "...#....", "####..b.", "D.....s."]
+
+
+def keeps(sketch, rows):
+    return all(drawn in ("?", tile) for drawn, tile in zip("".join(sketch), "".join(rows), strict=True))
+
+
+@pytest.mark.parametrize("repair", [False, True])
+def test_drawn_cells_stay_when_they_can(repair):
+    Path("sketch.txt").write_text("\n".join(HALF_DRAWN))
+    levels = pcgrl.generate(sketch="sketch.txt", n=8, targets={"path-length": (20, 30)}, repair=repair)
+    for level in levels:
+        assert keeps(HALF_DRAWN, level.rows) and not level.changes
+        assert meets("zelda_ctrl", level.rows, {"path-length": (20, 30)})
+
+
+def test_a_tiled_maps_empty_cells_are_filled():
+    rows = pcgrl.generate("sokoban_ctrl", out="level.tmj")[0].rows
+    tiled = json.loads(Path("level.tmj").read_text())
+    for layer in tiled["layers"]:
+        if "data" in layer:
+            layer["data"][22:27] = [0] * 5
+    Path("level.tmj").write_text(json.dumps(tiled))
+    sketch = [*rows[:2], "?????", *rows[3:]]
+    (level,) = pcgrl.generate(sketch="level.tmj", targets={"sol-length": "1.."})
+    assert keeps(sketch, level.rows) and oracle.measure("sokoban_ctrl", level.rows)[1]
+
+
+def test_a_crate_on_a_target_stays():
+    sketch = ["#???-", "?@?*?", "?????", "?????"]
+    (level,) = pcgrl.generate("sokoban_ctrl", sketch=sketch, targets={"sol-length": (5, 15)})
+    assert keeps(sketch, level.rows) and level.playable and 5 <= len(level.moves) <= 15
+
+
+def test_repair_lists_its_changes(cli):
+    Path("sketch.txt").write_text("\n".join(WALLED_IN))
+    status, out, err = cli("generate", "--from", "sketch.txt", "--repair", "--json")
+    record = json.loads(out)
+    (change,) = record["changes"]
+    assert status == 0 and distance(WALLED_IN, record["level"]) == 1 and meets("zelda_ctrl", record["level"])
+    assert (change["old"], change["new"]) == ("#", record["level"][change["y"]][change["x"]])
+    assert f"({change['x']}, {change['y']}): # to" in err
+
+
+def test_repair_finds_the_fewest_changes():
+    rng, target = random.Random(0), {"path-length": (7, 7)}
+    every = (["".join(cells[at : at + 4]) for at in (0, 4, 8)] for cells in product(".#", repeat=12))
+    good = [rows for rows in every if meets("binary_ctrl", rows, target)]
+    run = pcgrl.load(game="binary_ctrl")
+    for _ in range(25):
+        sketch = ["".join(rng.choices(".#?", (5, 4, 1), k=4)) for _ in range(3)]
+        fewest = min(distance(sketch, rows) for rows in good) - "".join(sketch).count("?")
+        (level,) = pcgrl.generate(run=run, sketch=sketch, targets=target, repair=True)
+        assert level.rows in good and len(level.changes) == fewest
+
+
+@pytest.mark.parametrize(
+    ("sketch", "targets", "message"),
+    [
+        (WALLED_IN, {}, "walls make at least 2"),
+        (WALLED_IN, {"regions": 2}, "nearest-enemy"),
+        (["@#K??", "##???", "????D"], {"regions": "1..", "nearest-enemy": "0.."}, "walls off the key"),
+        (["@@???", "?????"], {}, "the sketch has 2"),
+        (["@???K", "????D"], {"path-length": 4}, "takes 5 steps"),
+        (["@???K", "????D"], {"path-length": 8}, "odd length"),
+    ],
+)
+def test_a_hopeless_sketch_is_refused(sketch, targets, message):
+    with pytest.raises(pcgrl.InputError, match=f"{message}.*--repair"):
+        pcgrl.generate("zelda_ctrl", sketch=sketch, targets=targets)
+
+
+def test_what_a_real_level_meets_is_never_refused():
+    rng = random.Random(0)
+    for game in ("zelda_ctrl", "binary_ctrl", "sokoban_ctrl"):
+        run = pcgrl.load(game=game, agent="search", tries=1)
+        for level in pcgrl.generate(game, n=10, width=6, height=5):
+            sketch = ["".join(tile if rng.random() < 0.9 else "?" for tile in row) for row in level.rows]
+            (filled,) = pcgrl.generate(run=run, sketch=sketch, targets=level.metrics)
+            assert filled.metrics == level.metrics
+
+
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (1, 9), (2, 6), (3, 4)])
+def test_no_path_is_longer_than_the_bound(width, height):
+    starts = range(0, width * height, width)
+    every = (["".join(cells[at : at + width]) for at in starts] for cells in product(".#", repeat=width * height))
+    longest = max(oracle.measure("binary", rows)[0]["path-length"] for rows in every)
+    assert longest <= longest_distance(width, height) <= longest + 1
