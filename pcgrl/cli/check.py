@@ -27,7 +27,7 @@ _STEPS = {(-1, 0): "l", (1, 0): "r", (0, -1): "u", (0, 1): "d"}
 
 
 def check(
-    files: Annotated[list[Path] | None, Argument(metavar="FILE...", help="Level files, or folders of them.")] = None,
+    files: Annotated[list[Path] | None, Argument(metavar="FILE", help="Level files, or folders of them.")] = None,
     game: Annotated[str | None, Option(help="The levels' game. By default it is worked out from each file.")] = None,
     targets: Annotated[
         list[str] | None,
@@ -62,7 +62,8 @@ def check(
             print(json.dumps(level.to_json()), flush=True)
         if render or not as_json:
             drawing = [_drawing(level, legend, stream)] if render else []
-            print(_heading(level), *drawing, *_details(level), "", sep="\n", file=stream, flush=True)
+            text, encoding = "\n".join([_heading(level), *drawing, *_details(level), ""]), stream.encoding or "utf-8"
+            print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
         if out:
             picture = png_bytes(draw_rows(level.rows, legend, level.path))
             write_atomically(out / f"{tally['levels']:04}_{Path(level.file).stem[:40]}.png", picture, sync=False)
@@ -108,8 +109,7 @@ def _drawing(level: "CheckedLevel", legend: Legend, stream: TextIO) -> str:
     if not stream.isatty() or os.environ.get("NO_COLOR"):
         # Without colour, a dot beside the floor's own mark is too faint.
         text = without_colour(text).replace(legend.floor + PATH_MARK, "\N{BULLET} ").replace(PATH_MARK, " ")
-    encoding = stream.encoding or "utf-8"
-    return textwrap.indent(text.encode(encoding, "replace").decode(encoding), "  ")
+    return textwrap.indent(text, "  ")
 
 
 def _details(level: "CheckedLevel") -> list[str]:

@@ -12,7 +12,7 @@ from pcgrl.envs.measuring import describe_level
 from pcgrl.envs.targets import Target, format_target, parse_targets
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.generation.faults import faults_of
-from pcgrl.levels.formats import Legend, LevelFile, TileMap, guess_legend, level_files, load_tile_map
+from pcgrl.levels.formats import Legend, LevelFile, level_files, load_tile_map
 from pcgrl.levels.formats.stored import LEVEL_FORMAT_VERSION
 from pcgrl.levels.level import Level, grid_from_rows
 
@@ -96,11 +96,6 @@ class Checker:
             if name not in game.metric_names:
                 error = unknown_name(f"{game.name} metric", name, game.metric_names)
                 raise InputError(f"{source}{error}")
-
-
-def guess_game(path: str | Path, *, tile_map: TileMap | None = None, sketch: bool = False) -> Game:
-    """The game that a file names, or else the only one that its tiles fit."""
-    return load_game(guess_legend(path, _known_legends(), tile_map=tile_map, sketch=sketch).name)
 
 
 def _known_legends() -> list[Legend]:

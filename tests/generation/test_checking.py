@@ -1,4 +1,5 @@
 import doctest
+import io
 import json
 import random
 import subprocess
@@ -147,6 +148,12 @@ def test_render_draws_the_path_and_saves_pictures(cli):
 def test_a_title_cannot_steer_the_terminal(cli):
     out = cli("check", saved("a.txt", "; \x1b[2J <b>&\n@KD\n"))[1]
     assert r'"\x1b[2J <b>&"' in out and "\x1b" not in out
+
+
+def test_a_title_that_the_output_cannot_encode_is_no_error(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert cli("check", saved("a.txt", "; Ход one\n@KD\n"))[0] == 0
+    assert b'"??? one"' in stream.buffer.getvalue()
 
 
 def test_the_examples_in_the_docs_work():

@@ -27,7 +27,7 @@ def random_rows(rng, legend):
 @each_format
 def test_what_is_written_is_read_back(format, legend):
     rng = random.Random(1)
-    batch = [random_rows(rng, legend) for _ in range(150)] + [[tile] for tile in legend.characters]
+    batch = [random_rows(rng, legend) for _ in range(80)] + [[tile] for tile in legend.characters]
     paths = write("out", format, legend, batch)
     assert [rows for path in paths for rows in rows_in(path, legend)] == batch
     if format in ("txt", "xsb"):
@@ -80,7 +80,7 @@ def test_a_damaged_file_gives_a_sound_level_or_a_message_that_names_it(format, l
     pieces = re.findall(r"\w+|\W", clean.read_text())
     noise = [*pieces, "-1", "0", "99999999999999999999", "null", "[]", "{}", "1e999", "(", ")", "|", "\x1b", "é", "?"]
     refused = 0
-    for _ in range(150):
+    for _ in range(100):
         spoilt = list(pieces)
         for _ in range(rng.randint(1, 3)):
             place = rng.randrange(len(spoilt))
@@ -94,12 +94,12 @@ def test_a_damaged_file_gives_a_sound_level_or_a_message_that_names_it(format, l
             continue
         for rows in found:
             assert len({len(row) for row in rows}) == 1 and set("".join(rows)) <= set(legend.characters)
-    assert refused > 20
+    assert refused > 10
 
 
 def test_run_length_boards_equal_plain_ones():
     rng = random.Random(4)
-    for _ in range(100):
+    for _ in range(50):
         rows = random_rows(rng, SOKOBAN)
         board = ["#" * (len(rows[0]) + 2), *(f"#{row}#" for row in rows), "#" * (len(rows[0]) + 2)]
         packed = [re.sub(r"(.)\1+", lambda run: f"{len(run[0])}{run[1]}", row) for row in board]

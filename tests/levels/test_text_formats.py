@@ -21,6 +21,18 @@ def test_what_lies_outside_a_boards_walls_is_wall(name, board):
     assert rows_in(saved(name, board), SOKOBAN) == [RAGGED_ROWS]
 
 
+@pytest.mark.parametrize(
+    ("text", "legend", "rows"),
+    [(RAGGED, SOKOBAN, RAGGED_ROWS), ("wwww\nwA.w\nw+gw\nwwww\n", ZELDA, ["@.", "KD"])],
+    ids=["xsb", "gvgai"],
+)
+def test_walls_tell_a_blank_line_inside_a_level_from_one_between_two(text, legend, rows):
+    lines = text.splitlines()
+    for place in range(1, len(lines)):
+        broken = "\n".join([*lines[:place], " ", *lines[place:]])
+        assert rows_in(saved("a.txt", f"{text}\n{broken}\n\n{text}"), legend) == [rows] * 3
+
+
 def test_a_board_may_have_a_row_without_walls_and_crates_in_its_wall():
     text = f"##*##\n#@$.#\n#####\n-\n{CORRIDOR.replace('@', ' ')}"
     assert rows_in(saved("a.sok", text), SOKOBAN) == [["##*##", "#@$.#", "#####", "#####", "#####", "#-$.#", "#####"]]
@@ -75,7 +87,7 @@ def test_our_text_holds_several_levels():
         "sep=;\n2;0\n3;4\n",
         "2\t0\n3\t4\n",
         '"2","0"\n"3", "4"\n',
-        "2.0,0.0\n3.0,4.0\n",
+        "2.0,0.0\n3.000e+00,4E0\n",
         "Cellar, by me;;;\n;;;\n;2;0;\n;3;4;\n;;;\n",
         "'@,.\nK,D\n",
         "Player,empty\nkey,DOOR\n",
@@ -125,6 +137,7 @@ def test_only_a_sketch_may_have_open_cells(name, text, legend, rows):
         ("a.txt", "@-x-\n#$.#\n", SOKOBAN, "line 1: 'x' in row 1"),
         ("a.txt", "wwww\nwA4w\nwwww\n", ZELDA, "line 2: '4' in row 2, column 3 is no tile of GVGAI"),
         ("a.txt", "." * 257, BINARY, "line 1: .* from 1 to 256, not 257x1"),
+        ("a.txt", "..\n" + "." * 100_001, BINARY, "line 2: a line may have 100,000 characters"),
         ("a.txt", " \n\n", BINARY, "holds no level"),
         ("a.txt", "Only some words.\n", BINARY, "holds no binary_ctrl level"),
         ("a.txt", b"\x89PNG\r\n\x1a\n\0\0", BINARY, "is not a text file"),
@@ -133,7 +146,7 @@ def test_only_a_sketch_may_have_open_cells(name, text, legend, rows):
         ("a.xsb", CORRIDOR, ZELDA, "needs a game with the tiles"),
         ("a.xsb", "; 1\n#####\n#@$.#\n# x #\n#####\n", SOKOBAN, "line 4: 'x' in row 3, column 3"),
         ("a.xsb", "#####\n#@$.#\n#  \n#####\n", SOKOBAN, "line 2: the wall is not closed: '@' in column 2"),
-        ("a.xsb", "#####\n#@$.#\n\n#   #\n#####\n", SOKOBAN, "line 2: the wall is not closed"),
+        ("a.xsb", f"#####\n#@$.#\n\n{CORRIDOR}", SOKOBAN, "line 2: the wall is not closed"),
         ("a.xsb", "5#|2(#@$.#|5#", SOKOBAN, r"line 1: a \( is not closed"),
         ("a.xsb", "5#|#@$.#)|5#", SOKOBAN, r"line 1: a \) has no \("),
         ("a.xsb", "999(999(999(999#)))", SOKOBAN, "line 1: the run lengths make a board larger"),
@@ -166,11 +179,14 @@ def test_a_file_past_its_limit_is_refused_unread(name, megabytes):
         LevelFile(name)
 
 
-def test_too_many_levels_are_refused(monkeypatch):
-    monkeypatch.setattr("pcgrl.levels.formats.reading.MAX_LEVELS", 2)
-    assert len(read_levels(saved("a.txt", ";\n.\n" * 2), BINARY)) == 2
-    with pytest.raises(InputError, match="limit of 2 levels"):
-        read_levels(saved("a.txt", ";\n.\n" * 3), BINARY)
+@pytest.mark.parametrize(("limit", "unit"), [("MAX_LEVELS", "levels"), ("MAX_CELLS", "cells"), ("MAX_LINES", "lines")])
+@pytest.mark.parametrize("line", ['{"level": ["."]}\n', "3#|#.#|3#\n"], ids=["jsonl", "text"])
+def test_a_file_that_holds_too_much_is_refused(limit, unit, line, monkeypatch):
+    monkeypatch.setattr(f"pcgrl.levels.formats.reading.{limit}", 4 if unit == "lines" else 2)
+    level = line + ("\n" if "{" in line else "; next\n")
+    assert len(read_levels(saved("a.txt", level * 2), SOKOBAN)) == 2
+    with pytest.raises(InputError, match=f"limit of . {unit}"):
+        read_levels(saved("a.txt", level * 3), SOKOBAN)
 
 
 @pytest.mark.parametrize(

@@ -238,6 +238,7 @@ ZLIB = 'encoding="base64" compression="zlib"'
         ('<objectgroup><object template="a.tx"/></objectgroup>', "", "line 4: .*Detach"),
         ("<layer>", "", "line 5: this is not valid XML: mismatched tag"),
         ("<group>" * 40 + "</group>" * 40, "", "groups of layers may nest 32 deep"),
+        ("<a/>" * 300_000, "", "limit of 300,000 XML tags"),
         ("<a>" * 5000, "", "line 4: XML elements may nest 64 deep"),
         ('<properties><property name="pcgrl-format" value="2"/></properties>', "", "Upgrade pcgrl"),
     ],

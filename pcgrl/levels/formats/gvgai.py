@@ -41,8 +41,18 @@ def recognises(lines: Sequence[Line], legend: Legend, blank: str) -> bool:
 
 def read(path: Path, lines: Sequence[Line], legend: Legend, blank: str) -> Iterator[StoredLevel]:
     ours = str.maketrans(_symbols(legend), legend.characters)
-    for level in text.read(path, lines, _symbols(legend) + blank, "GVGAI's zelda"):
+    for level in text.read(path, _without_inner_blanks(lines), _symbols(legend) + blank, "GVGAI's zelda"):
         yield without_wall(replace(level, rows=[row.translate(ours) for row in level.rows]), legend.wall)
+
+
+def _without_inner_blanks(lines: Sequence[Line]) -> list[Line]:
+    """Levels start and end with a row of wall, so a blank line beside another row lies inside one."""
+    wall, kept = SYMBOLS["solid"], list(lines[:1])
+    for above, line, below in zip(lines, lines[1:], [*lines[2:], Line(0, "")], strict=False):
+        between_rows = len(above.text) == len(below.text) and above.text[:1] == below.text[:1] == wall
+        if line.text or not between_rows or not (above.text + below.text).strip(wall):
+            kept.append(line)
+    return kept
 
 
 def encode(level: Level, legend: Legend) -> str:

@@ -6,18 +6,27 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import MEGABYTE, read_text
 from pcgrl.levels.formats import gvgai, records, sokoban, table, text, tiled_files
-from pcgrl.levels.formats.stored import MAX_LEVELS, BadFile, Line, NoLevel, StoredLevel, check_size, numbered_lines
+from pcgrl.levels.formats.stored import (
+    MAX_LEVELS,
+    BadFile,
+    Line,
+    NoLevel,
+    StoredLevel,
+    TooLarge,
+    check_size,
+    numbered_lines,
+)
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.formats.tiled_reading import TiledMap, UnknownTiles
 from pcgrl.levels.formats.writing import COLLECTION_STEM
 from pcgrl.levels.level import Legend
 
 MAX_LINES = 4_000_000
+MAX_CELLS = 64_000_000
 
 _KINDS = {
     ".txt": "text",
@@ -40,8 +49,6 @@ _REFUSED = {
 }
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]["])')
 _XML_START = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|map\b)")
-
-Item = TypeVar("Item")
 
 
 class LevelFile:
@@ -67,12 +74,13 @@ class LevelFile:
             raise BadFile(path, None, f"it is larger than the limit of {tiled_files.MAX_BYTES // MEGABYTE} MB.")
         self._kind = kind
         self._tiled = TiledMap(path, content, tile_map) if kind == "tiled" else None
-        self._records = self._bounded(records.parse(path, content)) if kind == "records" else []
+        self._records = list(islice(records.parse(path, content), MAX_LEVELS + 1)) if kind == "records" else []
+        self._check_count(len(self._records))
         self._table = table.parse(path, content) if kind == "table" else []
         self._game = sokoban.named_game(path, content) if kind == "sokoban" else self._tiled and self._tiled.game
 
     def levels(self, legend: Legend, blank: str | None = None) -> list[StoredLevel]:
-        levels = self._bounded(map(self._sized, self._read(legend, blank or "")))
+        levels = self._bounded(self._read(legend, blank or ""))
         if not levels:
             raise NoLevel(self.path, legend.name)
         return levels
@@ -83,11 +91,10 @@ class LevelFile:
         Of games that have the same tiles, the first is taken.
         """
         if self._records and all(record.game for record in self._records):
-            named = [(self._named(record.game, legends, record.level.line), record) for record in self._records]
-            return [
-                (legend, self._sized(record.checked(self.path, legend, legend.blank * sketch)))
-                for legend, record in named
-            ]
+            named = [self._named(record.game, legends, record.level.line) for record in self._records]
+            pairs = zip(named, self._records, strict=True)
+            levels = self._bounded(record.checked(self.path, legend, legend.blank * sketch) for legend, record in pairs)
+            return list(zip(named, levels, strict=True))
         if self._game:
             legends = [self._named(self._game, legends, None)]
         if table.holds_only_numbers(self._table):
@@ -99,6 +106,8 @@ class LevelFile:
         for legend in distinct.values():
             try:
                 fits[legend] = self.levels(legend, legend.blank * sketch)
+            except TooLarge:
+                raise
             except BadFile as error:
                 failures[legend] = error
         if not fits:
@@ -121,7 +130,7 @@ class LevelFile:
 
     @cached_property
     def _lines(self) -> list[Line]:
-        return numbered_lines(self._text)
+        return numbered_lines(self.path, self._text)
 
     def _read(self, legend: Legend, blank: str) -> Iterable[StoredLevel]:
         path = self.path
@@ -147,15 +156,22 @@ class LevelFile:
                         return boards
             raise
 
-    def _sized(self, level: StoredLevel) -> StoredLevel:
-        check_size(self.path, level.line, len(level.rows[0]), len(level.rows))
-        return level
-
-    def _bounded(self, levels: Iterable[Item]) -> list[Item]:
-        found = list(islice(levels, MAX_LEVELS + 1))
-        if len(found) > MAX_LEVELS:
-            raise BadFile(self.path, None, f"it holds more than the limit of {MAX_LEVELS:,} levels.")
+    def _bounded(self, levels: Iterable[StoredLevel]) -> list[StoredLevel]:
+        found, cells = [], 0
+        for level in levels:
+            check_size(self.path, level.line, len(level.rows[0]), len(level.rows))
+            found.append(level)
+            cells += len(level.rows[0]) * len(level.rows)
+            self._check_count(len(found))
+            if cells > MAX_CELLS:
+                raise TooLarge(
+                    self.path, level.line, f"its levels unpack to more than the limit of {MAX_CELLS:,} cells."
+                )
         return found
+
+    def _check_count(self, levels: int) -> None:
+        if levels > MAX_LEVELS:
+            raise TooLarge(self.path, None, f"it holds more than the limit of {MAX_LEVELS:,} levels.")
 
     def _named(self, name: str | None, legends: Sequence[Legend], line: int | None) -> Legend:
         for legend in legends:

@@ -25,6 +25,7 @@ WALL, FLOOR, PIECES, STACKS = "#", "-", "@$.", ("*$.", "+@.")
 NEEDS = "the tiles - # @ $ . of Sokoban"
 MAX_RUN_NESTING = 16
 
+_MAX_BLANK_LINES = 8
 _SYMBOLS = "#-@$.*+ _WpPbB"
 _OTHER_SPELLINGS = str.maketrans(" _WpPbB", "--#@+$*")
 _RUN_MARKS = "0123456789()|"
@@ -34,6 +35,10 @@ _TITLE = re.compile(r"[;\s]*title\s*:(.*)", re.IGNORECASE)
 _NOTE = re.compile(r"[;\s]*\w[\w -]{0,30}:")
 _MOVES = re.compile(r"[lurdLURD][lurdLURD0-9()\[\]{}* ]*")
 _OUR_NOTE = re.compile(r"^(?:; )?pcgrl (game|format): (\S{1,40})\s*?$", re.MULTILINE)
+
+
+class _OpenWall(BadFile):
+    pass
 
 
 def suits(legend: Legend) -> bool:
@@ -64,19 +69,44 @@ def walls_every_row(lines: Sequence[Line], blank: str) -> bool:
 def read(path: Path, lines: Sequence[Line], legend: Legend, blank: str) -> Iterator[StoredLevel]:
     boards: list[list[Line]] = []
     gaps: list[list[str]] = [[]]
-    for is_board, group in groupby(zip(_board_lines(lines, blank), lines, strict=True), lambda pair: pair[0]):
-        block = [line for _, line in group]
+    for is_board, block in _blocks(path, lines, legend, blank):
         is_ruler = len(block) == 1 and not block[0].text.strip("# ")
-        if is_board and not is_ruler:
+        if not is_board:
+            gaps[-1] += [line.text.strip() for line in block if not line.text.startswith("::")]
+        elif not is_ruler:
             boards.append(block)
             gaps.append([])
-        else:
-            gaps[-1] += [line.text.strip() for line in block if not is_board and not line.text.startswith("::")]
     titles_follow = any(map(_TITLE.match, gaps[-1]))
     for index, board in enumerate(boards):
         title = _title(gaps[index], gaps[index + 1], index == 0, titles_follow)
         level = StoredLevel(_rows(path, board, legend, blank), tidy_title(title), board[0].number)
         yield without_wall(level, WALL)
+
+
+def _blocks(path: Path, lines: Sequence[Line], legend: Legend, blank: str) -> list[tuple[bool, list[Line]]]:
+    """Boards and the text between them. A blank line that cuts a board's wall open lies inside that board."""
+
+    def is_open(board: list[Line]) -> bool:
+        try:
+            _rows(path, board, legend, blank, enclosed="@$.+*")
+        except _OpenWall:
+            return True
+        return False
+
+    def is_one_board(above: list[Line], below: list[Line]) -> bool:
+        blank_lines = below[0].number - above[0].number - len(above)
+        players = sum(text.count(symbol) for _, text in above + below for symbol in "@+pP")
+        return blank_lines <= _MAX_BLANK_LINES and players <= 1 and (is_open(above) or is_open(below))
+
+    blocks: list[tuple[bool, list[Line]]] = []
+    for is_board, group in groupby(zip(_board_lines(lines, blank), lines, strict=True), lambda pair: pair[0]):
+        block = [line for _, line in group]
+        follows_board = len(blocks) > 1 and not any(text for _, text in blocks[-1][1])
+        if is_board and follows_board and is_one_board(blocks[-2][1], block):
+            blocks[-2:] = [(True, blocks[-2][1] + block)]
+        else:
+            blocks.append((is_board, block))
+    return blocks
 
 
 def _is_board(line: str, blank: str) -> bool:
@@ -115,8 +145,8 @@ def _title(before: list[str], after: list[str], is_first: bool, titles_follow: b
     return " ".join(names if len(names) <= 2 else names[-1:] if before[-1] else [])
 
 
-def _rows(path: Path, board: list[Line], legend: Legend, blank: str) -> list[str]:
-    """A rectangle, in which all that lies outside the walls is wall."""
+def _rows(path: Path, board: list[Line], legend: Legend, blank: str, enclosed: str = "@$.+") -> list[str]:
+    """A rectangle, in which all that lies outside the walls is wall. A crate on a target may be part of a wall."""
     rows: list[Line] = []
     for number, text in board:
         rows += [Line(number, row.rstrip()) for row in _expand(path, number, text).removesuffix("|").split("|")]
@@ -131,9 +161,9 @@ def _rows(path: Path, board: list[Line], legend: Legend, blank: str) -> list[str
     padded = with_wall([row.text for row in rows], FLOOR)
     cells = [list(row.text) for row in rows]
     for x, y in sorted(reachable(padded, [(0, 0)], FLOOR), key=lambda cell: cell[::-1]):
-        if padded[y][x] in PIECES + "+":
+        if padded[y][x] in enclosed:
             cause = f"the wall is not closed: {padded[y][x]!r} in column {x + indent} can be reached from outside."
-            raise BadFile(path, rows[y - 1].number, cause)
+            raise _OpenWall(path, rows[y - 1].number, cause)
         if padded[y][x] == FLOOR and 0 < x <= width and 0 < y <= len(rows):
             cells[y - 1][x - 1] = WALL
     return ["".join(row) for row in cells]
@@ -145,8 +175,6 @@ def _expand(path: Path, number: int, text: str) -> str:
         return text
     too_large = BadFile(path, number, f"the run lengths make a board larger than {MAX_WALLED_SIDE} a side.")
     limit = MAX_WALLED_SIDE * (MAX_WALLED_SIDE + 1)
-    if len(text) > 2 * limit:
-        raise too_large
     done = ""
     open_groups: list[tuple[str, int]] = []
     for digits, symbol in _RUN.findall(text):

@@ -14,6 +14,7 @@ LEVEL_FORMAT_VERSION = 1
 MAX_LEVELS = 100_000
 MAX_WALLED_SIDE = MAX_SIDE + 2
 MAX_TITLE_LENGTH = 200
+MAX_LINE_LENGTH = 100_000
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,21 @@ class BadFile(InputError):
         return InputError, (str(self),)
 
 
+class TooLarge(BadFile):
+    """Past a limit, whatever the game."""
+
+
 class NoLevel(BadFile):
     def __init__(self, path: Path, game: str | None = None) -> None:
         super().__init__(path, None, f"it holds no {game} level." if game else "it holds no level.")
 
 
-def numbered_lines(text: str) -> list[Line]:
+def numbered_lines(path: Path, text: str) -> list[Line]:
     """Without trailing space, and without the blank line after each line of a double-spaced file."""
     texts = [line.rstrip() for line in text.replace("\N{NO-BREAK SPACE}", " ").split("\n")]
-    lines = [Line(number, line) for number, line in enumerate(texts, 1)]
+    if len(longest := max(texts, key=len)) > MAX_LINE_LENGTH:
+        raise TooLarge(path, texts.index(longest) + 1, f"a line may have {MAX_LINE_LENGTH:,} characters at most.")
+    lines = list(map(Line._make, enumerate(texts, 1)))
     if any(map(all, pairwise(texts))):
         return lines
     return [line for line, before in zip(lines, ["", *texts], strict=False) if not before]
@@ -73,7 +80,7 @@ def check_rows(path: Path, rows: Sequence[Line], characters: str, game: str) -> 
 
 def check_size(path: Path, line: int | None, width: int, height: int, limit: int = MAX_SIDE) -> None:
     if not (1 <= width <= limit and 1 <= height <= limit):
-        raise BadFile(path, line, f"a level's width and height must be from 1 to {MAX_SIDE}, not {width}x{height}.")
+        raise TooLarge(path, line, f"a level's width and height must be from 1 to {MAX_SIDE}, not {width}x{height}.")
 
 
 def with_wall(rows: Sequence[str], wall: str | None) -> list[str]:

@@ -9,7 +9,7 @@ from pcgrl.levels.formats.stored import BadFile, NoLevel, StoredLevel, check_siz
 from pcgrl.levels.level import MAX_SIDE, Legend, Level
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[ ,;\t]*\n', re.IGNORECASE)
-_NUMBER = re.compile(r"(-?[0-9]{1,9})(?:[.,]0+)?")
+_NUMBER = re.compile(r"-?[0-9]{1,9}(?:[.,][0-9]{1,20})?(?:[eE][+-]?[0-9]{1,2})?")
 # What Tiled's CSV export puts in a cell that has no tile.
 _UNPAINTED = "-1"
 
@@ -17,7 +17,7 @@ Row = tuple[int, list[str]]
 
 
 def parse(path: Path, text: str) -> list[Row]:
-    """The lines that have any cell filled, with their numbers. Cells are in lower case if they are words."""
+    """The lines that are not blank, with their numbers."""
     stated = _SEPARATOR_LINE.match(text)
     if stated:
         text = "\n" + text[stated.end() :]
@@ -40,7 +40,9 @@ def _tidy(cell: str) -> str:
     # A spreadsheet needs an apostrophe before @, + or -, and some save it.
     cell = cell.strip()
     cell = cell[1:] if len(cell) > 1 and cell[0] == "'" else cell
-    return str(int(number[1])) if (number := _NUMBER.fullmatch(cell)) else cell
+    if _NUMBER.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
+        return str(int(number))
+    return cell
 
 
 def holds_only_numbers(rows: list[Row]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel, check_rows, tidy_title
+from pcgrl.levels.formats.stored import MAX_WALLED_SIDE, BadFile, Line, StoredLevel, check_rows, check_size, tidy_title
 from pcgrl.levels.level import Level
 
 _COMMENT = re.compile(r"(?:;+|//+|#+(?= +\w))\s*(.*)")
@@ -16,6 +16,7 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 def read(path: Path, lines: Sequence[Line], characters: str, game: str) -> Iterator[StoredLevel]:
     previous: StoredLevel | None = None
     for title, rows in _blocks(lines, characters):
+        check_size(path, rows[0].number, len(rows[0].text), len(rows), MAX_WALLED_SIDE)
         check_rows(path, rows, characters, game)
         level = StoredLevel([row.text for row in rows], tidy_title(title or ""), rows[0].number)
         same_width = previous and len(previous.rows[0]) == len(level.rows[0])
@@ -32,7 +33,9 @@ def _blocks(lines: Sequence[Line], characters: str) -> Iterator[tuple[str | None
     """Each run of rows, with the last text above it."""
     title = None
     for filled, group in groupby(lines, lambda line: bool(line.text)):
-        paragraph = [Line(number, text.lstrip()) for number, text in group] if filled else []
+        paragraph = [
+            Line(line.number, line.text.lstrip()) if line.text[0].isspace() else line for line in group if filled
+        ]
         # A line as wide as a row is a row, and so are three or more words of one width.
         words = Counter(len(text) for _, text in paragraph if " " not in text)
         widths = {len(text) for _, text in paragraph if not text.strip(characters) or words[len(text)] >= 3}

@@ -14,6 +14,7 @@ from pcgrl.levels.formats.stored import BadFile
 
 MAX_BYTES = 16 * MEGABYTE
 MAX_NESTING = 32
+MAX_TAGS = 300_000
 MAX_TILESETS = 64
 GAME_PROPERTY, VERSION_PROPERTY = "pcgrl-game", "pcgrl-format"
 
@@ -175,6 +176,8 @@ def _table(path: Path, text: str, tag: str) -> dict[str, Any]:
 
 def _xml(path: Path, text: str) -> Element:
     """Each element has its line as an attribute. Entities are refused, since they can swell or read other files."""
+    if text.count("<") > MAX_TAGS:
+        raise BadFile(path, None, f"it has more than the limit of {MAX_TAGS:,} XML tags.")
     builder, parser, depth = TreeBuilder(), expat.ParserCreate(), 0
     markup = text.lstrip()
     skipped_lines = text.count("\n", 0, len(text) - len(markup))
