@@ -52,16 +52,18 @@ def standard_benchmark(task: Task, agent: Agent | Search) -> dict[str, Any]:
     return result
 
 
-def timed_command(arguments: Sequence[str]) -> dict[str, Any]:
+def timed_command(arguments: Sequence[str], stdout: Path = RUNS / "stdout.txt") -> dict[str, Any]:
     """Run `pcgrl` as a user would, start-up included."""
+    RUNS.mkdir(parents=True, exist_ok=True)
     started = time.monotonic()
-    process = subprocess.Popen([sys.executable, "-m", "pcgrl", *arguments])
+    with stdout.open("w") as file:
+        process = subprocess.Popen([sys.executable, "-m", "pcgrl", *arguments], stdout=file)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"pcgrl {shlex.join(arguments)} failed.")
     return {
         "command": shlex.join(["pcgrl", *arguments]),
-        "seconds": round(time.monotonic() - started),
+        "seconds": round(time.monotonic() - started, 1),
         "cpu_seconds": round(usage.ru_utime + usage.ru_stime),
         "peak_megabytes": usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10),
     }

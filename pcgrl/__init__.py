@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pcgrl.envs.registration import register_builtin_games
-from pcgrl.errors import InputError, PcgrlError
+from pcgrl.errors import InputError, PcgrlError, ShortfallError
 from pcgrl.version import __version__
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pcgrl.eval.evaluation import evaluate
     from pcgrl.eval.inference import infer
     from pcgrl.generation.checking import check
+    from pcgrl.generation.generating import generate
     from pcgrl.runs.trained import load
     from pcgrl.training.exporting import export
     from pcgrl.training.trainer import train
@@ -24,10 +25,12 @@ __all__ = [
     "EvalData",
     "InputError",
     "PcgrlError",
+    "ShortfallError",
     "__version__",
     "check",
     "evaluate",
     "export",
+    "generate",
     "infer",
     "load",
     "measure",
@@ -39,6 +42,7 @@ _LAZY = {
     "check": "pcgrl.generation.checking",
     "evaluate": "pcgrl.eval.evaluation",
     "export": "pcgrl.training.exporting",
+    "generate": "pcgrl.generation.generating",
     "infer": "pcgrl.eval.inference",
     "load": "pcgrl.runs.trained",
     "measure": "pcgrl.envs.measuring",

@@ -39,9 +39,7 @@ def generate(
     ] = None,
     format: Annotated[
         str | None,
-        Option(
-            help="txt, jsonl, csv, xsb, sok, boxoban, gvgai, tmj, tmx, png or npz. By default --out's, or txt."
-        ),
+        Option(help="txt, jsonl, csv, xsb, sok, boxoban, gvgai, tmj, tmx, png or npz. By default --out's, or txt."),
     ] = None,
     tile_map: Annotated[
         Path | None, Option(metavar="FILE", help="Which tiles of your own Tiled tileset stand for the game's.")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pcgrl.cli import check, evaluate, export, infer, train
+from pcgrl.cli import check, evaluate, export, generate, infer, train
 from pcgrl.cli.spellings import normalise
 from pcgrl.errors import PcgrlError
 from pcgrl.version import __version__
@@ -18,10 +18,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-app.command()(check.check)
 app.command()(train.train)
 app.command()(infer.infer)
 app.command()(evaluate.evaluate)
+app.command()(generate.generate)
+app.command()(check.check)
 app.command()(export.export)
 
 

@@ -62,6 +62,8 @@ class BaseMetric(StrictModel):
     weight: float = Field(1, ge=0)
     priority: float = Field(1, gt=0)
     """Multiplies the weight in the log loss, which training and lookahead use. Scores ignore it."""
+    priority_without_swaps: float | None = Field(None, gt=0)
+    """Moving a piece then takes two edits, and the first costs a count's weight, which a gain here must outweigh."""
     bounds: Span = (0, "unlimited")
     control_range: Span | None = None
     """The part of the bounds that generators reach. Training and evaluation draw targets from it."""

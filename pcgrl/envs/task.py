@@ -59,7 +59,10 @@ class Task:
         for name in (*settings.weights, *settings.control_ranges):
             game.metric_index(name)
         self.weights = np.array([settings.weights.get(metric.name, metric.weight) for metric in game.metrics], float)
-        self.log_weights = self.weights * [metric.priority for metric in game.metrics]
+        self.log_weights = self.weights * [
+            metric.priority if settings.swaps else metric.priority_without_swaps or metric.priority
+            for metric in game.metrics
+        ]
         self.ceilings = [metric.ceiling(self.area) for metric in game.metrics]
         self.bounds = [self._span(metric, metric.bounds) for metric in game.metrics]
         self.controls = self.check_controls(settings.controls)

@@ -13,7 +13,6 @@ from pcgrl.envs.targets import Target, format_target, parse_targets
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.formats import Legend, LevelFile, level_files, load_tile_map
-from pcgrl.levels.formats.stored import LEVEL_FORMAT_VERSION
 from pcgrl.levels.level import Level, grid_from_rows
 
 
@@ -42,7 +41,7 @@ class CheckedLevel(Level):
     def to_json(self) -> dict[str, Any]:
         place = {"file": self.file, "line": self.line, "title": self.title, "border": self.border}
         verdict = {"unknown": self.unknown, "passed": self.passed, "problems": list(self.problems)}
-        return {"format_version": LEVEL_FORMAT_VERSION} | place | super().to_json() | verdict
+        return place | super().to_json() | verdict
 
 
 def check(

@@ -1,10 +1,7 @@
 """Refusing requests that no level can meet. Every rule here is a proof; what passes may still be impossible."""
 
-from collections import deque
 from collections.abc import Collection, Mapping
 from itertools import pairwise
-
-import numpy as np
 
 from pcgrl.envs.game import Count, Diameter, Difference, Nearest, PushDistance, PushMoves, Regions, Route
 from pcgrl.envs.measuring import describe_level
@@ -12,6 +9,7 @@ from pcgrl.envs.targets import Target, format_target
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.generation.sketch import Sketch
+from pcgrl.levels.cells import cells_of, distances
 
 
 def playable_range(task: Task, index: int) -> Target:
@@ -90,27 +88,11 @@ def refuse_impossible_targets(task: Task, required: Mapping[str, Target], asked:
         raise limits.refusal(cells_needed, f"those take {needed} cells, and the map has {task.area}")
 
 
-def _distances(floor: np.ndarray, start: tuple[int, int]) -> dict[tuple[int, int], int]:
-    """From and to cells written (y, x)."""
-    (height, width), found, queue = floor.shape, {start: 0}, deque([start])
-    while queue:
-        y, x = cell = queue.popleft()
-        for near in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
-            if near not in found and 0 <= near[0] < height and 0 <= near[1] < width and floor[near]:
-                found[near] = found[cell] + 1
-                queue.append(near)
-    return found
-
-
-def _cells(mask: np.ndarray) -> list[tuple[int, int]]:
-    return [(y, x) for y, x in np.argwhere(mask).tolist()]
-
-
 def _route_obstacle(route: Route, target: Target, sketch: Sketch) -> str | None:
-    stops, length = [_cells(sketch.holding([stop])) for stop in route.stops], 0
+    stops, length = [cells_of(sketch.holding([stop])) for stop in route.stops], 0
     for (name, starts), (next_name, ends) in pairwise(zip(route.stops, stops, strict=True)):
         if len(starts) == len(ends) == 1:
-            steps = _distances(~sketch.holding(route.walls) | sketch.holding([next_name]), starts[0]).get(ends[0])
+            steps = distances(~sketch.holding(route.walls) | sketch.holding([next_name]), starts[0]).get(ends[0])
             if steps is None:
                 return f"the sketch walls off the {next_name} from the {name}"
             length += steps
@@ -134,9 +116,9 @@ def refuse_impossible_sketch(
                 obstacle = f"the sketch has {drawn}" + (f", and {blanks} blank cells" if drawn < low else "")
         elif isinstance(metric, Regions):
             floor, regions = ~sketch.holding(metric.walls), 0
-            unseen = set(_cells(floor & sketch.drawn))
+            unseen = set(cells_of(floor & sketch.drawn))
             while unseen:
-                unseen.difference_update(_distances(floor, unseen.pop()))
+                unseen.difference_update(distances(floor, unseen.pop()))
                 regions += 1
             obstacle = f"the sketch's walls make at least {regions}" if regions > high else None
         elif isinstance(metric, Route) and low:

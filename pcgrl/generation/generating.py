@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -63,7 +64,7 @@ def generate(
         raise InputError(f"--timeout is a number of seconds above 0, not {timeout:g}.")
     tiles = None if tile_map is None else load_tile_map(Path(tile_map))
     if game is None and run is None:
-        game = _game_of(Path(sketch), tiles) if isinstance(sketch, str | Path) else SHOWCASE_GAME
+        game = _game_of(Path(sketch), tiles) if isinstance(sketch, str | os.PathLike) else SHOWCASE_GAME
     generator = _generator(game, run)
     drawing = None if sketch is None else _read_sketch(sketch, generator.task.game, tiles)
     request = Request(generator, targets, width, height, drawing, repair)
@@ -77,6 +78,8 @@ def generate(
         captions = [name for name in request.game.metric_names if name in request.asked][-1:]
         captions = captions or [metric.name for metric in request.game.metrics if metric.target is not None][-1:]
         delivery = Delivery(Path(out), format, request.game.legend, n, captions, overwrite, tiles)
+    if (window := request.rollout_task).area < area:
+        log.info("On a map this large, each level is made in a %dx%d part of it.", window.width, window.height)
     production, levels = Production(request, n, seed, min_distance), list[GeneratedLevel]()
 
     with ExitStack() as stack:
@@ -122,9 +125,9 @@ def _generator(game: str | None, run: Run | PathLike | None) -> Run:
 
 
 def _read_sketch(sketch: PathLike | Sequence[str], game: Game, tile_map: TileMap | None) -> Sketch:
-    if not isinstance(sketch, str | Path):
+    if not isinstance(sketch, str | os.PathLike):
         return Sketch(sketch, game)
-    found = read_levels(sketch, game.legend, tile_map=tile_map, blank=game.blank)
+    found = read_levels(Path(sketch), game.legend, tile_map=tile_map, blank=game.blank)
     if len(found) > 1:
         raise InputError(
             f"{sketch} holds {len(found)} levels, and a sketch is one. The second is at line {found[1].line}."

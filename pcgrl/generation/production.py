@@ -10,6 +10,7 @@ import numpy as np
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.measuring import describe_level
 from pcgrl.eval.rollout import batch_size, level_seeds, play, start_batch
+from pcgrl.generation.enlarging import enlargements
 from pcgrl.generation.misses import Misses
 from pcgrl.generation.repair import Repairer
 from pcgrl.generation.request import Request
@@ -50,7 +51,8 @@ class Production:
         kept = int(sketch.drawn.sum()) if sketch and not request.may_change_sketch else 0
         self._variety = Variety(min_distance, count, task.area, task.area - kept, len(task.game.tiles))
         self._judge = Engine(task, 1, seed=0)
-        self._repairer = Repairer(task, self._pause)
+        window = request.rollout_task
+        self._repairer = Repairer(task.changed(width=window.width, height=window.height), self._pause)
         self._deadline, self._watch = float("inf"), lambda _: None
         self._attempts, self._dry_spell, self._under_way = 0, 0, 0.0
         self._mending = request.sketch_must_change
@@ -135,18 +137,28 @@ class Production:
             if not (_within(engine.values[index], bounds) or request.sketch_must_change):
                 self._pause()
                 stage, grid = "repair", self._repairer.repair(grid, state.pinned[index], bounds, seed)
+            grid = self._whole(grid, bounds, seed)
             if not (self._meets(grid, bounds) and accept(grid)) and sketch and self._mending:
                 stage = "mend"
                 self._repairer.mend(sketch, grid, bounds, seed, accept)
         except _OutOfTime:
             pass
         if not found:
-            self._record_miss(grid, bounds)
+            self._record_miss(self._whole(grid, bounds, seed), bounds)
             return None
         grid, level = found[0]
         self._variety.add(grid)
         stage = "repair" if stage == "mend" else stage if self._attempts < self._count else "retry"
         return GeneratedLevel(**vars(level), stage=stage, changes=sketch.changes_in(grid) if sketch else [])
+
+    def _whole(self, grid: np.ndarray, bounds: np.ndarray, seed: int) -> np.ndarray:
+        task = self._request.search_task
+        if grid.size < task.area:
+            for whole in enlargements(task, grid, seed):
+                if self._meets(whole, bounds):
+                    break
+            return whole
+        return grid
 
     def _meets(self, grid: np.ndarray, bounds: np.ndarray) -> bool:
         self._judge.reset(grids=grid)

@@ -9,7 +9,7 @@ from pcgrl.envs.engine import Engine, spawn_streams
 from pcgrl.envs.kernels.mending import MAX_WRITES, mend
 from pcgrl.envs.task import Task
 from pcgrl.generation.sketch import Sketch
-from pcgrl.policies.baselines import DRAWS_BETWEEN_PAUSES, Search, cooling_cycle, edit_odds
+from pcgrl.policies.baselines import Search, cooling_cycle, draws_between_pauses, edit_odds
 
 # Mending gives up after this many coolings in a row that find nothing better.
 PATIENCE = 24
@@ -54,16 +54,16 @@ class Repairer:
         self._engine.reset(grids=grid, pinned=pinned, targets=dict(zip(self._engine.task.names, bounds, strict=True)))
 
     def _cool(self, sketch: Sketch, limit: int, return_share: float, streams: np.ndarray) -> bool:
-        engine = self._engine
-        for left in range(self._cycle - DRAWS_BETWEEN_PAUSES, -1, -DRAWS_BETWEEN_PAUSES):
+        engine, stride = self._engine, draws_between_pauses(self._engine.task)
+        for left in range(self._cycle - stride, -1, -stride):
             self._pause()
             changes = int(sketch.differs_from(engine.state.grids[0]).sum())
             temperature = engine.task.game.search_temperature * left / self._cycle
-            if self._draw(sketch.tiles, streams, changes, limit, return_share, temperature, DRAWS_BETWEEN_PAUSES):
+            if self._draw(sketch.tiles, streams, changes, limit, return_share, temperature, stride):
                 return True
         return False
 
     def _draw(self, drawn: np.ndarray, streams: np.ndarray, *terms: Any) -> bool:
         engine, program = self._engine, self._engine.program
         tables = (program.meter, program.rules, engine.state, engine.scratch)
-        return mend(*tables, streams, self._odds, drawn, *terms, self._writes)
+        return mend(*tables, self._writes, streams, self._odds, drawn, *terms)

@@ -9,6 +9,7 @@ from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.targets import Target, parse_targets
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
+from pcgrl.generation.enlarging import window_for
 from pcgrl.generation.feasibility import playable_range, refuse_impossible_sketch, refuse_impossible_targets
 from pcgrl.generation.sketch import Sketch
 from pcgrl.policies.agents import Agent
@@ -41,23 +42,15 @@ class Request:
         plain = {"rules": "exact", "controls": [], "range_share": 0, "fixed_share": 0, "pin_share": 0}
         task = Task(run.task.changed(targets=asked, vary_shape=False, **plain, **size, **given).settings, game)
 
-        self.asked = set(asked)
+        self.asked, self.area = set(asked), task.area
         self.required: dict[str, Target] = {}
         """By metric, without those whose target counts from each start map."""
         self.from_start = [metric.name for metric in game.metrics if metric.from_start and metric.name not in asked]
-        aims: dict[str, Target] = {}
-        for index, metric in enumerate(game.metrics):
-            name, (low, high) = metric.name, task.fixed_targets[index]
+        for metric, target, weight in zip(game.metrics, task.fixed_targets, task.weights, strict=True):
             # "As long as possible" is a direction, which no level need meet.
-            has_fixed = metric.target not in (None, "top") and task.weights[index] > 0 and not metric.from_start
-            if name in asked or has_fixed:
-                self.required[name] = (low, high)
-            # A policy stops at a range's nearer end, so it aims at points inside, and levels spread over the range.
-            if name in run.task.controls and name in game.controls[-1:]:
-                least, most = task.control_ranges[index]
-                low, high = self.required.get(name, (least, most))
-                if max(low, least) < min(high, most) or name not in self.required:
-                    aims[name] = (max(low, least), min(high, most))
+            has_fixed = metric.target not in (None, "top") and weight > 0 and not metric.from_start
+            if metric.name in asked or has_fixed:
+                self.required[metric.name] = target
 
         refuse_impossible_targets(task, self.required, self.asked)
         self.sketch_must_change = False
@@ -70,8 +63,9 @@ class Request:
                     raise
                 self.sketch_must_change = True
 
-        held = {name: target for name, target in asked.items() if name not in aims}
-        self.rollout_task = task.changed(targets=held, controls=list(aims), control_ranges=aims)
+        whole = sketch or task.start_maps is not None or task.pinned is not None
+        width, height = (task.width, task.height) if whole else window_for(task, run.task.area, self.required)
+        self.rollout_task = self._aiming(task.changed(width=width, height=height), run.task.controls)
         self.agent: Agent | Search | None = run.agent
         """None where a rollout could do nothing, and the search works alone."""
         weights = {metric.name: metric.weight or 1 for metric in game.metrics}
@@ -79,6 +73,19 @@ class Request:
         self.search_task = Task(EnvSettings.parse(searched | {"swaps": True, "weights": weights}), game)
         if sketch and (sketch.has_stacks or sketch.is_complete):
             self.agent = None
+
+    def _aiming(self, task: Task, controls: Sequence[str]) -> Task:
+        """A policy stops at a range's nearer end, so it aims at points inside, and its levels spread over the range."""
+        held = {name: self.required[name] for name in self.required if name in self.asked or task.area < self.area}
+        name = self.game.controls[-1] if self.game.controls else ""
+        if name not in controls:
+            return task.changed(targets=held)
+        least, most = task.control_ranges[task.names.index(name)]
+        low, high = self.required.get(name, (least, most))
+        if max(low, least) >= min(high, most) and name in self.required:
+            return task.changed(targets=held)
+        held.pop(name, None)
+        return task.changed(targets=held, controls=[name], control_ranges={name: (max(low, least), min(high, most))})
 
     def bounds(self, episode_targets: np.ndarray) -> np.ndarray:
         """(metrics, 2): the values at which the level of an episode with these targets is playable and as required."""

@@ -9,6 +9,7 @@ import numpy as np
 from pcgrl.errors import InputError
 
 MAX_SIDE = 256
+LEVEL_FORMAT_VERSION = 1
 
 Cell = tuple[int, int]
 """(x, y), from the top left."""
@@ -56,6 +57,7 @@ class Level:
 
     def to_json(self) -> dict[str, Any]:
         return {
+            "format_version": LEVEL_FORMAT_VERSION,
             "game": self.game,
             "level": self.rows,
             "metrics": self.metrics,

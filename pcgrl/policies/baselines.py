@@ -18,7 +18,7 @@ SWAP_SHARE = 0.4
 # Tries in one cooling, for each cell of the map and at least.
 CYCLE_PER_CELL, SHORTEST_CYCLE = 16, 2000
 MAX_TRIES = 10**8
-DRAWS_PER_TRY, DRAWS_BETWEEN_PAUSES = 20, 500
+DRAWS_PER_TRY = 20
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,7 @@ class Search:
 
     tries: int = 20_000
 
-    def improve(
-        self, engine: Engine, streams: np.ndarray, level: int, pause: Callable[[], None] | None = None
-    ) -> None:
+    def improve(self, engine: Engine, streams: np.ndarray, level: int, pause: Callable[[], None] | None = None) -> None:
         """`pause` is called every so often, and may raise to end the search."""
         task, program = engine.task, engine.program
         tables = (program.meter, program.rules, engine.state, engine.scratch)
@@ -37,7 +35,7 @@ class Search:
         engine.hints.stale_layers[level] = ALL_LAYERS
         # Most draws are measured. The bound only ends a search on which pins allow few edits, or none.
         draws = DRAWS_PER_TRY * self.tries
-        stride = DRAWS_BETWEEN_PAUSES if pause else draws
+        stride = draws_between_pauses(task) if pause else draws
         for _ in range(0, draws, stride):
             if anneal(*tables, streams, level, odds, self.tries, task.game.search_temperature, cycle, stride):
                 break
@@ -47,6 +45,10 @@ class Search:
 
 def cooling_cycle(task: Task) -> int:
     return max(SHORTEST_CYCLE, CYCLE_PER_CELL * task.area)
+
+
+def draws_between_pauses(task: Task) -> int:
+    return max(10, min(500, 128_000 // task.area))
 
 
 def edit_odds(engine: Engine) -> np.ndarray:

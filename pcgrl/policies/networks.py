@@ -1,6 +1,5 @@
 """Convolutional actor-critics. Each maps a batch of observations to action logits and values."""
 
-import os
 from collections.abc import Mapping
 
 import numpy as np
@@ -17,7 +16,8 @@ MASKED = -1e4
 # A new narrow policy mostly skips, so that it does not shred the map before it learns anything.
 SKIP_BIAS = 2.0
 # With lookahead, a new policy already leans toward edits that lower the loss.
-GREEDY_BIAS = 4.0
+# Wide needs more, since its few good edits are among hundreds.
+GREEDY_BIAS, WIDE_GREEDY_BIAS = 4.0, 16.0
 LARGEST_FLATTENED_SIDE = 7
 
 
@@ -104,7 +104,7 @@ class WideNetwork(Network):
             planes += self.tiles
             self.lookahead_weights = nn.Linear(hidden, LOOKAHEAD_SHARED)
             initialised(self.lookahead_weights, 0.01)
-            self.lookahead_weights.bias.data[0] = float(os.environ.get("E_GB", 8))
+            self.lookahead_weights.bias.data[0] = WIDE_GREEDY_BIAS
         self.context = nn.Sequential(initialised(nn.Linear(status, hidden)), nn.ReLU())
         self.shifts = initialised(nn.Linear(hidden, self.DEPTH * channels + self.tiles), 0.1)
         self.convolutions = nn.ModuleList(

@@ -134,9 +134,12 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
     swaps = observation == "lookahead" and not wide if settings.swaps is None else settings.swaps
     settings = settings.model_copy(update={"observation": observation, "swaps": swaps})
     task = Task(settings, game)
-    # Wide's network works on every cell, so its frames cost more on larger maps.
-    frames = max(10_000, min(8_000_000, 400_000_000 // task.area) // 10_000 * 10_000) if wide else task.game.frames
-    n_envs = settings.n_envs or max(1, min(256, (16_384 if wide else 1 << 20) // task.area))
+    frames, n_envs = task.game.frames, min(256, (1 << 20) // area)
+    if wide:
+        # Its network and its lookahead work on every cell, so frames cost more on larger maps.
+        cells = 20_000_000 if observation == "lookahead" else 100_000_000
+        frames, n_envs = max(10_000, min(cells // area, cells // 25) // 10_000 * 10_000), min(64, 4096 // area)
+    n_envs = settings.n_envs or max(1, n_envs)
     frames = settings.frames or frames
     defaults = {
         "width": task.width,

@@ -149,3 +149,13 @@ def test_a_miss_is_never_delivered():
 def test_what_cannot_be_done_is_refused_with_the_reason(cli, line, message):
     status, out, err = cli("generate", "--out", "out", *line.split())
     assert (status, out) == (2, "") and message in err and not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("game", "width", "height", "targets"),
+    [("zelda_ctrl", 256, 30, {"path-length": (60, 70)}), ("sokoban_ctrl", 3, 90, {"sol-length": (8, 8)})],
+)
+def test_a_large_map_is_filled_around_a_window(game, width, height, targets):
+    for level in pcgrl.generate(game, n=2, width=width, height=height, targets=targets):
+        assert (len(level.rows[0]), len(level.rows)) == (width, height) and meets(game, level.rows, targets)
+        assert game != "zelda_ctrl" or "".join(level.rows).count("#") < 0.5 * width * height

@@ -49,6 +49,7 @@ def mend(
     rules: Rules,
     state: State,
     scratch: Scratch,
+    writes: np.ndarray,
     streams: np.ndarray,
     edit_odds: np.ndarray,
     drawn: np.ndarray,
@@ -57,7 +58,6 @@ def mend(
     return_share: float,
     temperature: float,
     draws: int,
-    writes: np.ndarray,
 ) -> bool:
     """Edit level 0 until an edit meets its targets, and say whether one did. Only tiles and readings are kept true.
 

@@ -9,8 +9,7 @@ from typing import IO, Any
 import numpy as np
 
 from pcgrl.errors import InputError
-from pcgrl.levels.formats.stored import LEVEL_FORMAT_VERSION
-from pcgrl.levels.level import Legend
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend
 
 ABSENT = -1
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pcgrl.files import without_repeats
-from pcgrl.levels.formats.stored import LEVEL_FORMAT_VERSION, BadFile, Line, StoredLevel, check_rows, tidy_title
-from pcgrl.levels.level import Legend, Level
+from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel, check_rows, tidy_title
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend, Level
 from pcgrl.validation import check_format_version
 
 _SPACE = re.compile(r"\s*")
@@ -57,4 +57,4 @@ def parse(path: Path, text: str) -> Iterator[Record]:
 
 
 def encode(level: Level) -> str:
-    return json.dumps({"format_version": LEVEL_FORMAT_VERSION} | level.to_json()) + "\n"
+    return json.dumps(level.to_json()) + "\n"

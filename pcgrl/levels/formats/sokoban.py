@@ -6,7 +6,6 @@ from itertools import groupby
 from pathlib import Path
 
 from pcgrl.levels.formats.stored import (
-    LEVEL_FORMAT_VERSION,
     MAX_WALLED_SIDE,
     BadFile,
     Line,
@@ -18,7 +17,7 @@ from pcgrl.levels.formats.stored import (
     with_wall,
     without_wall,
 )
-from pcgrl.levels.level import Legend, Level, reachable
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend, Level, reachable
 from pcgrl.validation import check_format_version
 
 WALL, FLOOR, PIECES, STACKS = "#", "-", "@$.", ("*$.", "+@.")

@@ -10,7 +10,6 @@ from pcgrl.errors import InputError
 from pcgrl.levels.level import MAX_SIDE
 from pcgrl.levels.terminal import printable
 
-LEVEL_FORMAT_VERSION = 1
 MAX_LEVELS = 100_000
 MAX_WALLED_SIDE = MAX_SIDE + 2
 MAX_TITLE_LENGTH = 200

@@ -14,7 +14,6 @@ import numpy as np
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels.formats import tiled_files
 from pcgrl.levels.formats.stored import (
-    LEVEL_FORMAT_VERSION,
     MAX_WALLED_SIDE,
     BadFile,
     StoredLevel,
@@ -25,7 +24,7 @@ from pcgrl.levels.formats.stored import (
 from pcgrl.levels.formats.tile_map import IGNORED, TileMap
 from pcgrl.levels.formats.tiled_files import Chunk, Layer, Object, Tileset
 from pcgrl.levels.formats.tiled_writing import OUR_TILESET
-from pcgrl.levels.level import Cell, Legend
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Cell, Legend
 from pcgrl.validation import check_format_version
 
 MAX_CELLS = 1 << 20

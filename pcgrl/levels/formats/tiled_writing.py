@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from pcgrl.levels.formats.stored import LEVEL_FORMAT_VERSION, BadFile, target_texts, with_wall
+from pcgrl.levels.formats.stored import BadFile, target_texts, with_wall
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.formats.tiled_files import GAME_PROPERTY, VERSION_PROPERTY, Tileset
-from pcgrl.levels.level import Legend, Level
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend, Level
 from pcgrl.levels.pictures import png_bytes, tile_strip
 from pcgrl.levels.sprites import check_look
 
