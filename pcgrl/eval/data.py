@@ -4,7 +4,6 @@ import io
 import json
 import pickle
 import zipfile
-import zlib
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -105,17 +104,7 @@ class EvalData:
             raise InputError(f"{path} is damaged or is not EvalData: {error}.") from None
         try:
             return cls(*_unpack(stored.state["arrays"]))
-        except (
-            ValueError,
-            LookupError,
-            TypeError,
-            EOFError,
-            OSError,
-            RuntimeError,
-            MemoryError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
+        except Exception as error:  # So can NumPy's reader of array headers.
             raise InputError(f"{path} is damaged: {str(error).rstrip('.')}.") from None
 
     def __getstate__(self) -> dict[str, Any]:

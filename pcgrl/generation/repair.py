@@ -9,6 +9,7 @@ from pcgrl.envs.engine import Engine, spawn_streams
 from pcgrl.envs.kernels.mending import MAX_WRITES, mend
 from pcgrl.envs.task import Task
 from pcgrl.generation.sketch import Sketch
+from pcgrl.levels.cells import cells_of
 from pcgrl.policies.baselines import Search, cooling_cycle, draws_between_pauses, edit_odds
 
 # Mending gives up after this many coolings in a row that find nothing better.
@@ -46,6 +47,18 @@ class Repairer:
                 best, limit, idle = grid, int(sketch.differs_from(grid).sum()) - 1, 0
             elif idle % 2:
                 last = grid
+        if best is not None:
+            self._prefer_floor(sketch, best, accept)
+
+    def _prefer_floor(self, sketch: Sketch, best: np.ndarray, accept: Callable[[np.ndarray], bool]) -> None:
+        """The search may open a wall by putting an enemy there, which is more of a change than is needed."""
+        legend = self._engine.task.game.legend
+        for cell in cells_of(sketch.differs_from(best)):
+            if legend.characters[best[cell]] not in (legend.floor, legend.wall):
+                self._pause()
+                plainer = best.copy()
+                plainer[cell] = legend.characters.index(legend.floor)
+                best = plainer if accept(plainer) else best
 
     def compile_mending(self) -> None:
         self._draw(np.zeros((1, 1), np.int64), np.zeros(1, np.uint64), 0, 0, 0.0, 0.0, 0)

@@ -138,7 +138,7 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
     if wide:
         # Its network and its lookahead work on every cell, so frames cost more on larger maps.
         cells = 20_000_000 if observation == "lookahead" else 100_000_000
-        frames, n_envs = max(10_000, min(cells // area, cells // 25) // 10_000 * 10_000), min(64, 4096 // area)
+        frames, n_envs = max(10_000, min(cells // area, cells // 50) // 10_000 * 10_000), min(64, 4096 // area)
     n_envs = settings.n_envs or max(1, n_envs)
     frames = settings.frames or frames
     defaults = {

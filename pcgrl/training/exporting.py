@@ -85,7 +85,9 @@ def _as_onnx(run: Run, network: Network) -> bytes:
         name: torch.as_tensor(part, device=network.plane_scales.device) for name, part in engine.observe().items()
     }
     axes = {name: {0: "batch"} for name in example}
-    axes["view"] |= {} if task.has_cursor else {1: "height", 2: "width"}
+    if not task.has_cursor:
+        axes["view"] |= {1: "height", 2: "width"}
+        axes.get("lookahead", {})[1] = "actions"
     exporter_log = logging.getLogger("torch.onnx")
     level = exporter_log.level
     exporter_log.setLevel(logging.ERROR)

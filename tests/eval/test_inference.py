@@ -11,7 +11,7 @@ def test_json_tells_the_truth_about_each_level(run, cli):
     levels = [json.loads(line) for line in out.splitlines()]
     assert (status, len(levels)) == (0, 12) and "rl_runs/tiny" in err
     for level in levels:
-        assert list(level) == ["game", "level", "metrics", "playable", "targets", "seed", "solution"]
+        assert list(level) == ["format_version", "game", "level", "metrics", "playable", "targets", "seed", "solution"]
         assert (level["metrics"], level["playable"]) == oracle.measure("zelda", level["level"])
         assert level["targets"]["path-length"] == [6, 9] and len(level["level"][0]) == 8
         assert (level["solution"] is not None) == level["playable"]

@@ -55,6 +55,12 @@ def test_repair_lists_its_changes(cli):
     assert f"({change['x']}, {change['y']}): # to" in err
 
 
+def test_a_wall_is_opened_with_plain_floor():
+    run = pcgrl.load(game="zelda_ctrl")
+    levels = [pcgrl.generate(run=run, sketch=WALLED_IN, repair=True, seed=seed)[0] for seed in range(30)]
+    assert {change.new for level in levels for change in level.changes} == {"."}
+
+
 def test_repair_finds_the_fewest_changes():
     rng, target = random.Random(0), {"path-length": (7, 7)}
     every = (["".join(cells[at : at + 4]) for at in (0, 4, 8)] for cells in product(".#", repeat=12))
