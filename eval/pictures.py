@@ -64,7 +64,7 @@ def main() -> None:
     save("repair", [sketch_picture(WALLED_IN, 32), *mended], 3)
 
     # Left by `generators.py grids`.
-    maps = [Image.open(next((RUNS / f"grid_{game}").glob("*_on_target.png"))).convert("RGB") for game in TARGETS]
+    maps = [Image.open(next((RUNS / f"grid_{game}").glob("*_ctrl_progress.png"))).convert("RGB") for game in TARGETS]
     save("grids", maps, 3)
 
 

@@ -16,8 +16,8 @@ _TEXT = re.compile(r"\s*(-?\d{1,12})\s*(?:(\.\.)\s*(-?\d{1,12})?)?\s*")
 
 
 def parse_target(value: Any) -> Target:
-    """From 40, (40, 50), "40", "40..50" or "40.." (at least 40)."""
-    if isinstance(value, str) and (match := _TEXT.fullmatch(value)):
+    """From 40, (40, 50), "40", "40..50", or "40.." or "40+" (at least 40)."""
+    if isinstance(value, str) and (match := _TEXT.fullmatch(re.sub(r"(?<=\d)\+$", "..", value))):
         ends = [int(match[1]), int(match[3] or UNLIMITED) if match[2] else int(match[1])]
     else:
         ends = list(value) if isinstance(value, list | tuple | np.ndarray) else [value, value]
