@@ -18,7 +18,7 @@ class InputError(PcgrlError, ValueError):
 
 
 class ShortfallError(PcgrlError):
-    """`generate` ran out of time. `levels` holds the good ones that it did make."""
+    """`generate` ran out of time, or was stopped. `levels` holds the good ones that it did make."""
 
     def __init__(self, message: str, levels: Sequence[Any] = ()) -> None:
         super().__init__(message)

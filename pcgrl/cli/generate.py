@@ -1,7 +1,6 @@
 """`pcgrl generate`."""
 
 import json
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,12 +11,11 @@ from pcgrl.cli import options
 if TYPE_CHECKING:
     from pcgrl.generation.production import GeneratedLevel
 
-log = logging.getLogger("pcgrl")
-
 
 def generate(
     game: Annotated[str | None, Option(help="By default the run's or the sketch's game, else zelda_ctrl.")] = None,
     run: Annotated[Path | None, Option(metavar="DIR", help="Use this run in place of the shipped generator.")] = None,
+    load_best: options.LoadBest = False,
     targets: options.Targets = None,
     n: Annotated[int, Option("-n", help="How many levels to make.")] = 1,
     seed: options.Seed = 0,
@@ -59,13 +57,11 @@ def generate(
             print(json.dumps(level.to_json()))
         elif out is None:
             print(_as_text(level, made))
-        if repair:
-            listing = "".join(f"\n  ({x}, {y}): {old} to {new}" for x, y, old, new in level.changes)
-            log.info("Level %d changes %d drawn cell(s)%s", made, len(level.changes), f":{listing}" if listing else ".")
 
     generate(
         game,
         run=run,
+        best=load_best,
         n=n,
         targets=targets,
         seed=seed,

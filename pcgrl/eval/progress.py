@@ -17,9 +17,12 @@ log = logging.getLogger("pcgrl")
 
 
 class Progress:
-    def __init__(self, title: str, visible: bool, done: float = 0.0) -> None:
-        """`done` is the share that was finished before, which says nothing about the pace."""
-        self._title, self._visible = title, visible
+    def __init__(self, title: str, visible: bool, done: float = 0.0, limit: float = 1e9) -> None:
+        """`done` is the share that was finished before, which says nothing about the pace.
+
+        The work ends after `limit` seconds at the latest.
+        """
+        self._title, self._visible, self._limit = title, visible, min(limit, 1e9)
         self._started = self._last_line = time.monotonic()
         self._done_before = self._done = done
         self._details, self._picture = "", ""
@@ -53,7 +56,8 @@ class Progress:
 
     def _status(self) -> str:
         gained, spent = self._done - self._done_before, time.monotonic() - self._started
-        left = timedelta(seconds=round(min(1e9, spent * (1 - self._done) / gained))) if gained > 0 else "?"
+        most = max(0, self._limit - spent)
+        left = timedelta(seconds=round(min(most, spent * (1 - self._done) / gained))) if gained > 0 else "?"
         return f"{self._done:4.0%}, {left} left"
 
     def _render(self) -> RenderableType:

@@ -7,7 +7,9 @@ from typing import Self
 
 from pcgrl.errors import InputError
 from pcgrl.files import write_atomically
+from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.formats import Legend, LevelWriter, TileMap
+from pcgrl.levels.formats.writing import DETAILS
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.levels.pictures import captioned, draw_level, mosaic, png_bytes, tile_size
 
@@ -26,15 +28,24 @@ class Delivery:
         captions: Sequence[str],
         overwrite: bool,
         tile_map: TileMap | None,
+        sketch: Sketch | None,
     ) -> None:
         """`captions` names the metrics to show under each picture."""
         self._legend, self._captions = legend, captions
-        self._writers = [LevelWriter(out, format, legend, count=count, overwrite=overwrite, tile_map=tile_map)]
-        folder = self._writers[0].folder
-        self.sheet = folder / ("contact_sheet.png" if folder == out else f"{out.stem}_sheet.png")
-        # A file that the user named stands alone, with its sheet.
-        if folder == out and not self._writers[0].carries_details:
-            self._writers.append(LevelWriter(out, "jsonl", legend, count=count, overwrite=overwrite))
+        # A Tiled sketch comes back at its own size, with every drawn cell where it was.
+        walled = not (sketch and sketch.is_tiled and not sketch.border)
+        main = LevelWriter(out, format, legend, count=count, overwrite=overwrite, tile_map=tile_map, tiled_wall=walled)
+        self._writers, prefix = [main], "" if main.folder == out else f"{out.stem}_"
+        self.sheet = main.folder / f"{prefix}contact_sheet.png"
+        self.replaced = main.earlier_files()
+        if not prefix and sketch and sketch.file and sketch.file.resolve() in map(Path.resolve, self.replaced):
+            raise InputError(
+                f"The sketch {sketch.file} is one of the levels that --overwrite would remove from {out}. "
+                f"To replace it alone, give --out {sketch.file}."
+            )
+        if not main.carries_details:
+            details = main.folder / f"{prefix}{DETAILS}"
+            self._writers.append(LevelWriter(details, "jsonl", legend, count=count, overwrite=overwrite))
         if self.sheet.is_dir() or (self.sheet.exists() and not overwrite):
             raise InputError(f"{self.sheet} exists already. Choose another --out, or pass --overwrite.")
         self._shown: list[Level] = []

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from itertools import pairwise
 
+import numpy as np
+
 from pcgrl.envs.game import Count, Diameter, Difference, Nearest, PushDistance, PushMoves, Regions, Route
 from pcgrl.envs.measuring import describe_level
 from pcgrl.envs.targets import Target, format_target
@@ -44,13 +46,14 @@ class _Limits:
         counts = (metric for metric in self._task.game.metrics if isinstance(metric, Count))
         return next((metric.name for metric in counts if set(metric.tiles) == set(tiles)), None)
 
-    def refusal(self, names: Collection[str], reason: str, way_out: str = "") -> InputError:
+    def refusal(self, names: Collection[str], reason: str) -> InputError:
         task, targets = self._task, self.ranges | dict(self._required)
+        names = [name for name in names if name in self._required] or names
         wanted = " and ".join(f"{name}={task.describe_target(name, targets[name])}" for name in names)
         own = [name for name in names if name not in self._asked and name in self._required]
         free = [name for name in own if task.game.metrics[task.names.index(name)].playable in (None, "solved")]
         advice = f" The target for {free[0]} is the game's own, which --target {free[0]}=0.. lifts." if free else ""
-        return InputError(f"No playable {task.width}x{task.height} level has {wanted}: {reason}.{advice}{way_out}")
+        return InputError(f"No playable {task.width}x{task.height} level has {wanted}: {reason}.{advice}")
 
 
 def refuse_impossible_targets(task: Task, required: Mapping[str, Target], asked: Collection[str]) -> None:
@@ -91,7 +94,11 @@ def refuse_impossible_targets(task: Task, required: Mapping[str, Target], asked:
 def _route_obstacle(route: Route, target: Target, sketch: Sketch) -> str | None:
     stops, length = [cells_of(sketch.holding([stop])) for stop in route.stops], 0
     for (name, starts), (next_name, ends) in pairwise(zip(route.stops, stops, strict=True)):
-        if len(starts) == len(ends) == 1:
+        if len(starts) + len(ends) == 1:
+            reached = distances(~sketch.holding(route.walls), (starts + ends)[0])
+            if all(sketch.drawn[cell] for cell in reached):
+                return f"the sketch walls in the {name if starts else next_name}"
+        elif len(starts) == len(ends) == 1:
             steps = distances(~sketch.holding(route.walls) | sketch.holding([next_name]), starts[0]).get(ends[0])
             if steps is None:
                 return f"the sketch walls off the {next_name} from the {name}"
@@ -101,6 +108,20 @@ def _route_obstacle(route: Route, target: Target, sketch: Sketch) -> str | None:
     if all(len(cells) == 1 for cells in stops) and target[0] == target[1] and (length - target[0]) % 2:
         return f"every path through the sketch's {', '.join(route.stops)} has an {('even', 'odd')[length % 2]} length"
     return None
+
+
+def _nearest_obstacle(nearest: Nearest, least: int, sketch: Sketch) -> str | None:
+    sources, sought = cells_of(sketch.holding([nearest.source])), sketch.holding(nearest.tiles)
+    reached = distances(sketch.drawn & ~sketch.holding(nearest.walls), sources[0]) if len(sources) == 1 else {}
+    steps = min((steps for cell, steps in reached.items() if sought[cell]), default=least)
+    return f"the sketch's drawn cells already make it {steps} or less" if steps < least else None
+
+
+def _push_obstacle(pushes: PushMoves, sketch: Sketch) -> str | None:
+    walls = np.pad(sketch.holding(pushes.walls), 1, constant_values=True)
+    cornered = (walls[:-2, 1:-1] | walls[2:, 1:-1]) & (walls[1:-1, :-2] | walls[1:-1, 2:])
+    stuck = cells_of(cornered & sketch.holding(pushes.crates) & ~sketch.holding(pushes.goals))
+    return f"the {pushes.crates[0]} in row {stuck[0][0] + 1 + sketch.border} is stuck in a corner" if stuck else None
 
 
 def refuse_impossible_sketch(
@@ -123,8 +144,12 @@ def refuse_impossible_sketch(
             obstacle = f"the sketch's walls make at least {regions}" if regions > high else None
         elif isinstance(metric, Route) and low:
             obstacle = _route_obstacle(metric, (low, high), sketch)
+        elif isinstance(metric, Nearest):
+            obstacle = _nearest_obstacle(metric, low, sketch)
+        elif isinstance(metric, PushMoves) and low:
+            obstacle = _push_obstacle(metric, sketch)
         if not obstacle and measured and not low <= (value := measured[metric.name] or 0) <= high:
             shown = "unknown" if measured[metric.name] is None else value
             obstacle = f"the sketch has no blank cells, and its {metric.name} is {shown}"
         if obstacle:
-            raise limits.refusal([metric.name], obstacle, " --repair lets drawn cells change.")
+            raise limits.refusal([metric.name], obstacle)

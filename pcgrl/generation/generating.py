@@ -1,24 +1,24 @@
 """Levels to order: from a request to verified levels, their files and a report."""
 
 import logging
-import math
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from pcgrl.envs.catalog import builtin_game_names, load_game
-from pcgrl.envs.game import Game
 from pcgrl.errors import InputError, ShortfallError
 from pcgrl.eval.progress import Progress
 from pcgrl.eval.rollout import MAX_CELLS
+from pcgrl.eval.stopping import StopRequest
 from pcgrl.generation.delivery import Delivery
 from pcgrl.generation.production import GeneratedLevel, Production
 from pcgrl.generation.request import Request
-from pcgrl.generation.sketch import Sketch
-from pcgrl.levels.formats import TileMap, guess_legend, load_tile_map, read_levels
+from pcgrl.generation.sketch import Sketch, read_sketch
+from pcgrl.levels.formats import LevelFile, load_tile_map
 from pcgrl.policies.devices import torch_threads
 from pcgrl.runs.finding import SHOWCASE_GAME, shipped_generator
 from pcgrl.runs.folder import PathLike
@@ -34,6 +34,7 @@ def generate(
     game: str | None = None,
     *,
     run: Run | PathLike | None = None,
+    best: bool = False,
     n: int = 1,
     targets: Mapping[str, Any] | Sequence[str] | None = None,
     seed: int = 0,
@@ -54,7 +55,7 @@ def generate(
 
     `sketch` is a file or a list of rows, whose drawn cells are kept unless `repair` lets them change.
     With `on_level`, each level goes to it as soon as it is made and none is kept, so the result is empty.
-    Raises InputError if the request is impossible on its face, and ShortfallError if `timeout` seconds are too few.
+    Raises InputError if the request is impossible on its face, and ShortfallError if time runs out or it is stopped.
     """
     if repair and sketch is None:
         raise InputError("--repair changes the cells of a sketch, so it needs --from FILE.")
@@ -63,57 +64,73 @@ def generate(
     if timeout is not None and not timeout > 0:
         raise InputError(f"--timeout is a number of seconds above 0, not {timeout:g}.")
     tiles = None if tile_map is None else load_tile_map(Path(tile_map))
-    if game is None and run is None:
-        game = _game_of(Path(sketch), tiles) if isinstance(sketch, str | os.PathLike) else SHOWCASE_GAME
-    generator = _generator(game, run)
-    drawing = None if sketch is None else _read_sketch(sketch, generator.task.game, tiles)
+    source = LevelFile(Path(sketch), tiles) if isinstance(sketch, str | os.PathLike) else sketch
+    generator = _generator(_game_of(source) if game is None and run is None else game, run, best)
+    spec = generator.task.game
+    drawing = (
+        read_sketch(source, spec) if isinstance(source, LevelFile) else None if source is None else Sketch(source, spec)
+    )
     request = Request(generator, targets, width, height, drawing, repair)
     area = request.search_task.area
     limit = min(MAX_LEVELS, MAX_CELLS // area)
-    if not isinstance(n, int) or not 1 <= n <= limit:
-        raise InputError(f"-n must be from 1 to {limit:,} at this size, not {n}.")
-    timeout = timeout or BASE_TIMEOUT + math.floor(n * area / CELLS_PER_SECOND)
+    if not isinstance(n, Integral) or not 1 <= n <= limit:
+        raise InputError(f"-n must be a whole number from 1 to {limit:,} at this size, not {n!r}.")
+    n = int(n)
+    allowed = timeout or BASE_TIMEOUT + n * area // CELLS_PER_SECOND
     delivery = None
     if out is not None:
-        captions = [name for name in request.game.metric_names if name in request.asked][-1:]
-        captions = captions or [metric.name for metric in request.game.metrics if metric.target is not None][-1:]
-        delivery = Delivery(Path(out), format, request.game.legend, n, captions, overwrite, tiles)
+        captions = [name for name in spec.metric_names if name in request.asked][-1:]
+        captions = captions or [metric.name for metric in spec.metrics if metric.target is not None][-1:]
+        delivery = Delivery(Path(out), format, spec.legend, n, captions, overwrite, tiles, drawing)
     if (window := request.rollout_task).area < area:
         log.info("On a map this large, each level is made in a %dx%d part of it.", window.width, window.height)
-    production, levels = Production(request, n, seed, min_distance), list[GeneratedLevel]()
+    stop, levels = StopRequest(), list[GeneratedLevel]()
+    production = Production(request, n, seed, min_distance, stop)
+    production.warm_up()
 
-    with ExitStack() as stack:
-        stack.enter_context(torch_threads(1))
-        if delivery:
-            stack.enter_context(delivery)
-        production.warm_up()
-        bar, started = stack.enter_context(Progress("Generating", progress)), time.monotonic()
-        for level in production.levels(timeout, lambda done: bar.update(done, f"{production.made:,} of {n:,} made")):
+    started = time.monotonic()
+    with stop, torch_threads(1), delivery or nullcontext(), Progress("Generating", progress, limit=allowed) as bar:
+        for level in production.levels(allowed, lambda done: bar.update(done, f"{production.made:,} of {n:,} made")):
             if delivery:
                 delivery.add(level)
             (on_level or levels.append)(level)
+            if drawing and repair:
+                _list_changes(level, production.made, drawing.border)
         seconds = time.monotonic() - started
 
     stages = ", ".join(f"{count:,} by {stage}" for stage, count in production.stages.items())
     log.info("Made %s of %s levels in %.1f s: %s.", f"{production.made:,}", f"{n:,}", seconds, stages)
     if delivery and production.made:
-        log.info("Wrote them to %s, with the contact sheet %s.", out, delivery.sheet)
-    if production.made < n:
-        advice = "--repair, " if drawing and not repair else ""
-        raise ShortfallError(
-            f"Time ran out after {timeout:g} s, with {n - production.made:,} of {n:,} levels missing. "
-            f"{production.misses.describe()} Try {advice}wider targets or a longer --timeout.",
-            levels,
-        )
-    return levels
+        replaced = f", in place of {len(delivery.replaced):,} earlier file(s)" if delivery.replaced else ""
+        log.info("Wrote them to %s%s. The contact sheet is %s.", out, replaced, delivery.sheet)
+    if production.made == n:
+        return levels
+    missing = f"{n - production.made:,} of {n:,} levels missing"
+    if stop.requested:
+        raise ShortfallError(f"Stopped, with {missing}.", levels)
+    ways = ["--repair"] * bool(drawing and not repair)
+    ways += ["a smaller --min-distance"] * bool(production.misses.too_alike and min_distance != 1)
+    advice = f"Try {', '.join([*ways, 'wider targets'])} or a longer --timeout."
+    raise ShortfallError(
+        f"Time ran out after {allowed:g} s, with {missing}. {production.misses.describe()} {advice}", levels
+    )
 
 
-def _game_of(sketch: Path, tile_map: TileMap | None) -> str:
-    names = sorted(builtin_game_names(), key=lambda name: shipped_generator(name) is None)
-    return guess_legend(sketch, [load_game(name).legend for name in names], tile_map=tile_map, sketch=True).name
+def _list_changes(level: GeneratedLevel, number: int, border: int) -> None:
+    lines = [f"  x={x + border}, y={y + border}: {old} to {new}" for x, y, old, new in level.changes]
+    log.info("%s", "\n".join([f"Level {number} changes {len(lines)} drawn cell(s).", *lines]))
 
 
-def _generator(game: str | None, run: Run | PathLike | None) -> Run:
+def _game_of(sketch: LevelFile | Sequence[str] | None) -> str:
+    names = sorted(builtin_game_names(), key=lambda name: (name != SHOWCASE_GAME, shipped_generator(name) is None))
+    legends = [load_game(name).legend for name in names]
+    if isinstance(sketch, LevelFile):
+        return sketch.identify(legends, sketch=True)[0][0].name
+    marks = set().union(*map(str, () if sketch is None else sketch))
+    return next((legend for legend in legends if marks <= {*legend.characters, legend.blank}), legends[0]).name
+
+
+def _generator(game: str | None, run: Run | PathLike | None, best: bool) -> Run:
     if isinstance(run, Run):
         if game not in (None, run.task.game.name):
             raise InputError(f"The run {run.path} has game {run.task.game.name}, not {game}.")
@@ -121,15 +138,4 @@ def _generator(game: str | None, run: Run | PathLike | None) -> Run:
     folder = run or shipped_generator(str(game))
     if folder is None:
         log.info("No generator ships for %s. --run takes one of your own.", game)
-    return load(folder, game=game, agent="policy" if folder else "search", device="cpu")
-
-
-def _read_sketch(sketch: PathLike | Sequence[str], game: Game, tile_map: TileMap | None) -> Sketch:
-    if not isinstance(sketch, str | os.PathLike):
-        return Sketch(sketch, game)
-    found = read_levels(Path(sketch), game.legend, tile_map=tile_map, blank=game.blank)
-    if len(found) > 1:
-        raise InputError(
-            f"{sketch} holds {len(found)} levels, and a sketch is one. The second is at line {found[1].line}."
-        )
-    return Sketch(found[0].rows, game)
+    return load(folder, game=game, best=best, agent="policy" if folder else "search", device="cpu")

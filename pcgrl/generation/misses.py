@@ -27,7 +27,8 @@ class Misses:
                 f"(wanted {task.describe_target(task.names[index], tuple(bounds[index].tolist()))})"
                 for index in missed
             ]
-            self._nearest = rank, f"{'playable' if playable else 'unplayable'}, with {' and '.join(readings)}"
+            verdict = "playable" if playable else "past the solver's budget" if unknown.any() else "unplayable"
+            self._nearest = rank, f"{verdict}, with {' and '.join(readings)}"
 
     def describe(self) -> str:
         sentences = []
@@ -35,5 +36,5 @@ class Misses:
             counts = ", ".join(f"{count:,} on {name}" for name, count in self._by_metric.most_common())
             sentences.append(f"{self._count:,} attempt(s) missed: {counts}. The nearest was {self._nearest[1]}.")
         if self.too_alike:
-            sentences.append(f"{self.too_alike:,} met the targets, but were too like an earlier level.")
+            sentences.append(f"{self.too_alike:,} were too like an earlier level.")
         return " ".join(sentences) or "No attempt had missed."

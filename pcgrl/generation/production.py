@@ -1,5 +1,6 @@
 """Making levels for a request: rollouts, then a short repair of those that missed, then retries."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ import numpy as np
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.measuring import describe_level
 from pcgrl.eval.rollout import batch_size, level_seeds, play, start_batch
+from pcgrl.eval.stopping import StopRequest
 from pcgrl.generation.enlarging import enlargements
 from pcgrl.generation.misses import Misses
 from pcgrl.generation.repair import Repairer
@@ -24,6 +26,8 @@ STAGES = ("rollout", "repair", "retry")
 MAX_BATCH, BATCH_CELLS = 512, 1 << 17
 # Attempts in a row that must fail with the sketch kept whole, before any of it may change.
 ATTEMPTS_BEFORE_MENDING = 16
+
+log = logging.getLogger("pcgrl")
 
 
 @dataclass(frozen=True)
@@ -42,10 +46,10 @@ class _OutOfTime(Exception):
 
 
 class Production:
-    """Attempts are numbered and judged in order, so the clock decides only where the sequence of levels is cut off."""
+    """Attempts are numbered and judged in order, so the clock only cuts the sequence of levels, or a mending, short."""
 
-    def __init__(self, request: Request, count: int, seed: int, min_distance: float) -> None:
-        self._request, self._count, self._seed = request, count, seed
+    def __init__(self, request: Request, count: int, seed: int, min_distance: float, stop: StopRequest) -> None:
+        self._request, self._count, self._seed, self._stop = request, count, seed, stop
         task, sketch = request.search_task, request.sketch
         level_seeds(seed, 1)
         kept = int(sketch.drawn.sum()) if sketch and not request.may_change_sketch else 0
@@ -64,11 +68,11 @@ class Production:
         return sum(self.stages.values())
 
     def levels(self, timeout: float, watch: Callable[[float], None]) -> Iterator[GeneratedLevel]:
-        """Ends early when time runs out. `watch` is told the share of the work that is done."""
+        """Ends early when time runs out or a stop is requested. `watch` is told the share of the work that is done."""
         self._deadline, self._watch = time.monotonic() + timeout, watch
         task = self._request.rollout_task
         largest = max(1, min(MAX_BATCH, BATCH_CELLS // task.area, batch_size(task)))
-        while self.made < self._count and time.monotonic() < self._deadline:
+        while self.made < self._count and not self._is_over:
             untried, missing = self._count - self._attempts, self._count - self.made
             # A small batch takes almost as long as a large one, so retries come with plenty to spare.
             size = min(largest, untried if untried > 0 else 2 * missing * (self._attempts + 1) // (self.made + 1))
@@ -87,9 +91,13 @@ class Production:
         if request.may_change_sketch:
             self._repairer.compile_mending()
 
+    @property
+    def _is_over(self) -> bool:
+        return self._stop.requested or time.monotonic() >= self._deadline
+
     def _pause(self) -> None:
         self._watch((self.made + self._under_way) / self._count)
-        if time.monotonic() >= self._deadline:
+        if self._is_over:
             raise _OutOfTime
 
     def _batch(self, seeds: list[int]) -> Iterator[GeneratedLevel]:
@@ -133,16 +141,19 @@ class Production:
 
         stage = "rollout"
         self._mending |= request.may_change_sketch and self._dry_spell >= ATTEMPTS_BEFORE_MENDING
+        # The request has measured such a sketch with the solver's full budget, which the engines here lack.
+        is_sound = bool(sketch and sketch.is_complete and not request.sketch_must_change)
         try:
-            if not (_within(engine.values[index], bounds) or request.sketch_must_change):
+            if not (is_sound or request.sketch_must_change or _within(engine.values[index], bounds)):
                 self._pause()
                 stage, grid = "repair", self._repairer.repair(grid, state.pinned[index], bounds, seed)
             grid = self._whole(grid, bounds, seed)
-            if not (self._meets(grid, bounds) and accept(grid)) and sketch and self._mending:
+            if not ((is_sound or self._meets(grid, bounds)) and accept(grid)) and sketch and self._mending:
                 stage = "mend"
                 self._repairer.mend(sketch, grid, bounds, seed, accept)
         except _OutOfTime:
-            pass
+            if found:
+                log.warning("The search for fewer changes was cut short. A longer --timeout may find fewer.")
         if not found:
             self._record_miss(self._whole(grid, bounds, seed), bounds)
             return None
@@ -166,7 +177,7 @@ class Production:
 
     def _record_miss(self, grid: np.ndarray, bounds: np.ndarray) -> None:
         judge = self._judge
-        if self._meets(grid, bounds):
+        if not self._variety.admits(grid) or self._meets(grid, bounds):
             self.misses.too_alike += 1
         else:
             self.misses.add(judge.values[0], judge.unknown[0], bool(judge.state.playable[0]), bounds)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.envs.engine import Engine, spawn_streams
+from pcgrl.envs.game import Count
 from pcgrl.envs.kernels.mending import MAX_WRITES, mend
 from pcgrl.envs.task import Task
 from pcgrl.generation.sketch import Sketch
@@ -28,7 +29,7 @@ class Repairer:
 
     def repair(self, grid: np.ndarray, pinned: np.ndarray, bounds: np.ndarray, seed: int) -> np.ndarray:
         """One cooling of the search baseline, which ends once every metric is within its bounds."""
-        self._start(grid, pinned, bounds)
+        self._start(self._thinned(grid, pinned, bounds, seed), pinned, bounds)
         Search(self._cycle).improve(self._engine, spawn_streams((2, 0, seed), 1), 0, self._pause)
         return self._engine.state.grids[0].copy()
 
@@ -49,6 +50,16 @@ class Repairer:
                 last = grid
         if best is not None:
             self._prefer_floor(sketch, best, accept)
+
+    def _thinned(self, grid: np.ndarray, pinned: np.ndarray, bounds: np.ndarray, seed: int) -> np.ndarray:
+        """With floor in place of surplus tiles. On a large map, random edits would add them as fast as find them."""
+        game, grid, rng = self._engine.task.game, grid.copy(), np.random.default_rng((5, seed))
+        for metric, (_, most) in zip(game.metrics, bounds, strict=True):
+            if isinstance(metric, Count):
+                counted = np.isin(grid, [game.tile_names.index(name) for name in metric.tiles])
+                surplus = rng.permutation(np.flatnonzero(counted & ~pinned))[: max(0, counted.sum() - most)]
+                grid.flat[surplus] = game.characters.index(game.legend.floor)
+        return grid
 
     def _prefer_floor(self, sketch: Sketch, best: np.ndarray, accept: Callable[[np.ndarray], bool]) -> None:
         """The search may open a wall by putting an enemy there, which is more of a change than is needed."""

@@ -1,5 +1,6 @@
 """What was asked for, worked out against a generator: the targets to meet, and the tasks that pursue them."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,14 +8,16 @@ import numpy as np
 
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.targets import Target, parse_targets
-from pcgrl.envs.task import Task
+from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS, Task
 from pcgrl.errors import InputError
-from pcgrl.generation.enlarging import window_for
+from pcgrl.generation.enlarging import LARGEST_WHOLE_MAP, window_for
 from pcgrl.generation.feasibility import playable_range, refuse_impossible_sketch, refuse_impossible_targets
 from pcgrl.generation.sketch import Sketch
 from pcgrl.policies.agents import Agent
 from pcgrl.policies.baselines import Search
 from pcgrl.runs.trained import Run
+
+log = logging.getLogger("pcgrl")
 
 
 class Request:
@@ -40,7 +43,10 @@ class Request:
         size = {name: side for name, side in (("width", width), ("height", height)) if side is not None}
         asked = run.settings.targets | parse_targets(targets or {})
         plain = {"rules": "exact", "controls": [], "range_share": 0, "fixed_share": 0, "pin_share": 0}
-        task = Task(run.task.changed(targets=asked, vary_shape=False, **plain, **size, **given).settings, game)
+        plain |= {"vary_shape": False, "observation": "tiles"}
+        task = Task(run.task.changed(targets=asked, **plain, **size, **given).settings, game)
+        if held := [name for name in run.settings.targets if name not in parse_targets(targets or {})]:
+            log.info("The run's own target holds for %s, unless --target gives another.", " and ".join(held))
 
         self.asked, self.area = set(asked), task.area
         self.required: dict[str, Target] = {}
@@ -58,21 +64,23 @@ class Request:
         if sketch:
             try:
                 refuse_impossible_sketch(task, self.required, self.asked, sketch)
-            except InputError:
+            except InputError as error:
                 if not may_change_sketch:
-                    raise
+                    raise InputError(f"{error} --repair lets drawn cells change.") from None
+                log.info("The sketch has to change. %s", error)
                 self.sketch_must_change = True
 
         whole = sketch or task.start_maps is not None or task.pinned is not None
         width, height = (task.width, task.height) if whole else window_for(task, run.task.area, self.required)
         self.rollout_task = self._aiming(task.changed(width=width, height=height), run.task.controls)
-        self.agent: Agent | Search | None = run.agent
-        """None where a rollout could do nothing, and the search works alone."""
+        self.agent: Agent | None = None
+        """None where the search works alone."""
+        if not isinstance(run.agent, Search) and _can_roll_out(run.task, width * height, sketch):
+            self.agent = run.agent
+            self.rollout_task = self.rollout_task.changed(observation=run.task.settings.observation)
         weights = {metric.name: metric.weight or 1 for metric in game.metrics}
         searched = {"width": task.width, "height": task.height, "solver_budget": task.solver_budget}
         self.search_task = Task(EnvSettings.parse(searched | {"swaps": True, "weights": weights}), game)
-        if sketch and (sketch.has_stacks or sketch.is_complete):
-            self.agent = None
 
     def _aiming(self, task: Task, controls: Sequence[str]) -> Task:
         """A policy stops at a range's nearer end, so it aims at points inside, and its levels spread over the range."""
@@ -103,3 +111,9 @@ class Request:
             if name in self.required or name in self.from_start:
                 targets[name] = self.required.get(name, (low, max(low, min(high, ceiling))))
         return targets
+
+
+def _can_roll_out(trained: Task, area: int, sketch: Sketch | None) -> bool:
+    if sketch and (sketch.has_stacks or sketch.is_complete or area > LARGEST_WHOLE_MAP * trained.area):
+        return False
+    return trained.has_cursor or trained.settings.observation != "lookahead" or area <= MAX_WIDE_LOOKAHEAD_CELLS

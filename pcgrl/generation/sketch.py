@@ -1,11 +1,14 @@
 """A partly drawn level."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from pcgrl.envs.game import Game
+from pcgrl.errors import InputError
+from pcgrl.levels.formats import LevelFile
 from pcgrl.levels.level import grid_from_rows
 
 BLANK = -1
@@ -19,7 +22,11 @@ class Change(NamedTuple):
 
 
 class Sketch:
-    def __init__(self, rows: Sequence[str], game: Game) -> None:
+    def __init__(
+        self, rows: Sequence[str], game: Game, file: Path | None = None, border: int = 0, is_tiled: bool = False
+    ) -> None:
+        """`border` is 1 if the file has an outer wall, which `rows` lacks."""
+        self.file, self.border, self.is_tiled = file, border, is_tiled
         stacked = game.with_stacks()
         tiles = grid_from_rows(rows, stacked.characters + game.legend.blank).astype(np.int64)
         self.tiles = np.where(tiles == len(stacked.tiles), BLANK, tiles)
@@ -41,3 +48,10 @@ class Sketch:
     def changes_in(self, grid: np.ndarray) -> list[Change]:
         characters, cells = self.game.characters, np.argwhere(self.differs_from(grid)).tolist()
         return [Change(x, y, characters[self.tiles[y, x]], characters[grid[y, x]]) for y, x in cells]
+
+
+def read_sketch(file: LevelFile, game: Game) -> Sketch:
+    first, *others = file.levels(game.legend, game.blank)
+    if others:
+        raise InputError(f"{file.path} holds {len(others) + 1} levels, and a sketch is one. See line {others[0].line}.")
+    return Sketch(first.rows, game, file.path, first.border, file.is_tiled)

@@ -17,7 +17,7 @@ MASKED = -1e4
 SKIP_BIAS = 2.0
 # With lookahead, a new policy already leans toward edits that lower the loss.
 # Wide needs more, since its few good edits are among hundreds.
-GREEDY_BIAS, WIDE_GREEDY_BIAS = 4.0, 16.0
+GREEDY_BIAS, WIDE_GREEDY_BIAS = 4.0, 8.0
 LARGEST_FLATTENED_SIDE = 7
 
 

@@ -39,6 +39,10 @@ def export(
         raise unknown_name("format", format, SUFFIXES)
     if by_suffix not in (None, format):
         raise InputError(f"The name {out} does not fit the format {format}, whose files end in {SUFFIXES[format]}.")
+    if out and Path(out).suffix and not by_suffix and not Path(out).is_dir():
+        raise InputError(
+            f"Cannot export as {Path(out).suffix}. Name a {' or '.join(SUFFIXES.values())} file, or a folder."
+        )
     run = as_run(run)
     if run.network is None:
         raise InputError("A baseline has no network to export.")

@@ -17,16 +17,16 @@ from pcgrl.eval.progress import Progress
 from pcgrl.eval.rollout import headline_task, level_seeds, roll_out
 from pcgrl.eval.scenes import Scene, Snapshot
 from pcgrl.eval.scores import mean_scores
+from pcgrl.eval.stopping import StopRequest
 from pcgrl.eval.viewer import Viewer
 from pcgrl.files import writing
 from pcgrl.levels.pictures import mosaic
 from pcgrl.policies.agents import policy_agent
 from pcgrl.runs import checkpoints
 from pcgrl.runs.checkpoints import BEST, LATEST, prefixed, without_prefix, write_checkpoint
-from pcgrl.runs.folder import CHECKPOINTS, EVAL_CSV, TRAIN_CSV, RunSpec
+from pcgrl.runs.folder import CHECKPOINTS, EVAL_CSV, RUNS, TRAIN_CSV, RunSpec
 from pcgrl.training.learner import Learner
 from pcgrl.training.logs import RunLogs
-from pcgrl.training.stopping import StopRequest
 
 EVAL_SEED = 1_000_003
 # On large maps, whole episodes would take longer than the training between two evaluations.
@@ -123,11 +123,13 @@ class TrainingLoop:
                     f"Stopped and saved at frame {learner.frames:,}. The same command resumes, "
                     f"as does `pcgrl train --run {shlex.quote(str(self._folder))}`."
                 ) from None
+        which = "" if self._folder.resolve().parent == RUNS.resolve() else f" --run {shlex.quote(str(self._folder))}"
         log.info(
-            "Trained %s frames in %.0f s; the best were at frame %s. Next: pcgrl infer --render, pcgrl evaluate",
+            "Trained %s frames in %.0f s; the best were at frame %s. Next: %s",
             f"{learner.frames:,}",
             self._record.seconds,
             f"{self._record.best_frames:,}",
+            f"pcgrl infer --render{which}, pcgrl evaluate{which}",
         )
 
     def _is_due(self, last: int, every: int | None) -> bool:

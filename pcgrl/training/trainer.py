@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError
+from pcgrl.eval.stopping import StopRequest
 from pcgrl.policies.devices import pick_device, torch_threads
 from pcgrl.runs.folder import SETTINGS, PathLike, RunSpec, claim, clear, default_folder, read_spec, write_spec
 from pcgrl.runs.resuming import new_spec, resumed_spec
@@ -11,7 +12,6 @@ from pcgrl.runs.settings import TrainSettings, canonical_names, read_settings_fi
 from pcgrl.training.learner import Learner
 from pcgrl.training.logs import console_log
 from pcgrl.training.loop import TrainingLoop
-from pcgrl.training.stopping import StopRequest
 
 
 def train(

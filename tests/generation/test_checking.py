@@ -121,7 +121,7 @@ def test_bad_usage_gets_one_message(cli, arguments, message):
 
 def test_a_folder_is_checked_without_the_list_beside_its_levels():
     paths = write("out", "txt", ZELDA, [DUNGEON] * 2)
-    write("out", "jsonl", ZELDA, [DUNGEON] * 2)
+    write("out/details.jsonl", "jsonl", ZELDA, [DUNGEON] * 2)
     assert [level.file for level in pcgrl.check("out")] == list(map(str, paths))
     write("alone", "jsonl", SOKOBAN, [PUZZLE] * 3)
     assert len(pcgrl.check(Path("alone"))) == 3

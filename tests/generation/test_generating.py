@@ -1,13 +1,15 @@
 import json
+import signal
 from itertools import combinations
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
 import pcgrl
 from tests import oracle
-from tests.helpers import contents
+from tests.helpers import TINY, contents
 
 FIXED = {
     "zelda_ctrl": {"player": (1, 1), "enemies": (2, 5), "regions": (1, 1), "nearest-enemy": (5, 999)},
@@ -87,7 +89,7 @@ def test_files_and_the_report(cli):
     status, out, err = cli(*command)
     records = [json.loads(line) for line in out.splitlines()]
     assert status == 0 and "Made 4 of 4" in err and "by rollout" in err
-    assert Path("out/levels.jsonl").read_text().count("\n") == 4 and Image.open("out/contact_sheet.png").width > 500
+    assert Path("out/details.jsonl").read_text().count("\n") == 4 and Image.open("out/contact_sheet.png").width > 500
     for number, record in enumerate(records, 1):
         assert Path(f"out/level_{number:04}.txt").read_text().split() == record["level"]
         assert len(record["solution"]) == 20 and record["targets"]["sol-length"] == [20, 20]
@@ -159,3 +161,23 @@ def test_a_large_map_is_filled_around_a_window(game, width, height, targets):
     for level in pcgrl.generate(game, n=2, width=width, height=height, targets=targets):
         assert (len(level.rows[0]), len(level.rows)) == (width, height) and meets(game, level.rows, targets)
         assert game != "zelda_ctrl" or "".join(level.rows).count("#") < 0.5 * width * height
+
+
+def test_a_stop_signal_keeps_the_levels_made():
+    with pytest.raises(pcgrl.ShortfallError, match="Stopped"):
+        pcgrl.generate("sokoban_ctrl", n=5000, out="out.txt", on_level=lambda _: signal.raise_signal(signal.SIGTERM))
+    assert 0 < len(pcgrl.check("out.txt")) == len(pcgrl.check("out_details.jsonl")) < 5000
+
+
+def test_a_wide_run_works_past_its_lookaheads_limit():
+    run = pcgrl.train(**TINY | {"representation": "wide", "frames": 128}, progress=False)
+    (level,) = pcgrl.generate(run=run, width=40, height=40, n=np.int64(1))
+    assert len(level.rows) == 40 and meets("zelda_ctrl", level.rows)
+
+
+def test_check_passes_over_nothing_in_a_folder_but_repeats():
+    pcgrl.generate("sokoban_ctrl", n=2, out="all/as_text")
+    pcgrl.generate("sokoban_ctrl", n=3, out="all", format="jsonl")
+    Path("all/own.txt").write_text("@$.\n")
+    Path("all/README.txt").write_text("Levels for the first world.\n")
+    assert len(pcgrl.check("all")) == 6

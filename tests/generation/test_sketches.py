@@ -3,12 +3,14 @@ import random
 from itertools import product
 from pathlib import Path
 
+import gymnasium
 import pytest
 
 import pcgrl
 from pcgrl.generation.feasibility import longest_distance
 from tests import oracle
 from tests.generation.test_generating import distance, meets
+from tests.helpers import contents
 
 HALF_DRAWN = ["#####?????", "#@..#?????", "#.#..?????", "#####?????", "??????????", "???????..D"]
 WALLED_IN = ["@..#....", "...#..K.", "...#....", "####..b.", "D.....s."]
@@ -52,7 +54,7 @@ def test_repair_lists_its_changes(cli):
     (change,) = record["changes"]
     assert status == 0 and distance(WALLED_IN, record["level"]) == 1 and meets("zelda_ctrl", record["level"])
     assert (change["old"], change["new"]) == ("#", record["level"][change["y"]][change["x"]])
-    assert f"({change['x']}, {change['y']}): # to" in err
+    assert f"x={change['x']}, y={change['y']}: # to" in err and "walls make at least 2" in err
 
 
 def test_a_wall_is_opened_with_plain_floor():
@@ -79,6 +81,9 @@ def test_repair_finds_the_fewest_changes():
         (WALLED_IN, {}, "walls make at least 2"),
         (WALLED_IN, {"regions": 2}, "nearest-enemy"),
         (["@#K??", "##???", "????D"], {"regions": "1..", "nearest-enemy": "0.."}, "walls off the key"),
+        (["@b???", "?????"], {}, "already make it 1 or less"),
+        (["@#???", "##???"], {"regions": "1..", "nearest-enemy": "0.."}, "walls in the player"),
+        (["$????", "?????"], {}, "stuck in a corner"),
         (["@@???", "?????"], {}, "the sketch has 2"),
         (["@???K", "????D"], {"path-length": 4}, "takes 5 steps"),
         (["@???K", "????D"], {"path-length": 8}, "odd length"),
@@ -86,7 +91,7 @@ def test_repair_finds_the_fewest_changes():
 )
 def test_a_hopeless_sketch_is_refused(sketch, targets, message):
     with pytest.raises(pcgrl.InputError, match=f"{message}.*--repair"):
-        pcgrl.generate("zelda_ctrl", sketch=sketch, targets=targets)
+        pcgrl.generate(sketch=sketch, targets=targets)
 
 
 def test_what_a_real_level_meets_is_never_refused():
@@ -105,3 +110,34 @@ def test_no_path_is_longer_than_the_bound(width, height):
     every = (["".join(cells[at : at + width]) for at in starts] for cells in product(".#", repeat=width * height))
     longest = max(oracle.measure("binary", rows)[0]["path-length"] for rows in every)
     assert longest <= longest_distance(width, height) <= longest + 1
+
+
+def test_a_tiled_sketch_comes_back_with_its_cells_in_place():
+    pcgrl.generate(width=10, height=8, out="whole.tmj", targets={"nearest-enemy": "0.."})
+    tiled = json.loads(Path("whole.tmj").read_text())
+    drawn = tiled["layers"][0]["data"] = [gid * (at % 12 < 6) for at, gid in enumerate(tiled["layers"][0]["data"])]
+    Path("half.tmj").write_text(json.dumps(tiled))
+    pcgrl.generate(sketch="half.tmj", out="done.tmj", targets={"nearest-enemy": "0..", "regions": "1.."})
+    done = json.loads(Path("done.tmj").read_text())["layers"][0]["data"]
+    assert all(new and old in (0, new) for old, new in zip(drawn, done, strict=True))
+
+
+def test_overwriting_a_folder_never_removes_the_sketch():
+    pcgrl.generate("sokoban_ctrl", n=3, out="batch")
+    before = contents(Path("batch"))
+    with pytest.raises(pcgrl.InputError, match="replace it alone"):
+        pcgrl.generate(sketch="batch/level_0002.txt", repair=True, out="batch", overwrite=True)
+    assert contents(Path("batch")) == before
+
+
+def test_a_sound_level_past_the_engines_solver_budget_is_left_alone():
+    rows = ["--------", "-$-$-$--", "---@----", "-$------", "--------", "--------", "....----"]
+    (level,) = pcgrl.generate(sketch=rows, targets={"crate": 4, "sol-length": "1.."}, repair=True)
+    env = gymnasium.make("sokoban_ctrl-narrow-v0", start_maps=[rows])
+    assert env.reset(seed=0)[1]["unknown"] and level.rows == rows and level.playable
+
+
+def test_a_large_sketch_is_filled():
+    sketch = ["@" + "?" * 59, *["?" * 60] * 48, "?" * 59 + "D"]
+    (level,) = pcgrl.generate(sketch=sketch)
+    assert keeps(sketch, level.rows) and meets("zelda_ctrl", level.rows)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from pcgrl.envs.catalog import load_game
-from pcgrl.levels.formats import LevelWriter, read_levels
+from pcgrl.levels.formats import LevelFile, LevelWriter
 from pcgrl.levels.level import Level
 
 BINARY, ZELDA, SOKOBAN = LEGENDS = [load_game(name).legend for name in ("binary_ctrl", "zelda_ctrl", "sokoban_ctrl")]
@@ -15,6 +15,14 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="other people's le
 
 DUNGEON = ["@.#D", "K.b.", "sx#."]
 PUZZLE = ["+$-", "-*-", "#--"]
+
+
+def read_levels(path, legend, tile_map=None, blank=None):
+    return LevelFile(path, tile_map).levels(legend, blank)
+
+
+def guess_legend(path, legends, tile_map=None, sketch=False):
+    return LevelFile(path, tile_map).identify(legends, sketch=sketch)[0][0]
 
 
 def level_of(legend, rows, **changes):

@@ -8,10 +8,10 @@ import pytest
 import pcgrl
 from pcgrl.envs.catalog import load_game
 from pcgrl.envs.measuring import describe_level
-from pcgrl.levels.formats import load_tile_map, read_levels
+from pcgrl.levels.formats import load_tile_map
 from pcgrl.levels.level import grid_from_rows
 from tests import oracle
-from tests.levels.samples import BINARY, SHARED, SOKOBAN, needs_shared, rows_in, saved
+from tests.levels.samples import BINARY, SHARED, SOKOBAN, needs_shared, read_levels, rows_in, saved
 from tests.levels.test_stacks import wins
 
 pytestmark = needs_shared

@@ -4,8 +4,20 @@ import os
 import pytest
 
 from pcgrl import InputError
-from pcgrl.levels.formats import LevelFile, guess_legend, read_levels
-from tests.levels.samples import BINARY, DUNGEON, LEGENDS, PUZZLE, SOKOBAN, ZELDA, rows_in, saved, write
+from pcgrl.levels.formats import LevelFile
+from tests.levels.samples import (
+    BINARY,
+    DUNGEON,
+    LEGENDS,
+    PUZZLE,
+    SOKOBAN,
+    ZELDA,
+    guess_legend,
+    read_levels,
+    rows_in,
+    saved,
+    write,
+)
 
 RAGGED = "  ####\n###  #\n#+$* #\n#  ###\n####\n"
 RAGGED_ROWS = ["##--", "+$*-", "--##"]

@@ -14,9 +14,20 @@ import pytiled_parser
 from PIL import Image
 
 from pcgrl import InputError
-from pcgrl.levels.formats import guess_legend, load_tile_map, read_levels
+from pcgrl.levels.formats import load_tile_map
 from pcgrl.levels.sprites import sprite
-from tests.levels.samples import DUNGEON, LEGENDS, PUZZLE, SOKOBAN, ZELDA, rows_in, saved, write
+from tests.levels.samples import (
+    DUNGEON,
+    LEGENDS,
+    PUZZLE,
+    SOKOBAN,
+    ZELDA,
+    guess_legend,
+    read_levels,
+    rows_in,
+    saved,
+    write,
+)
 
 both_formats = pytest.mark.parametrize("format", ["tmj", "tmx"])
 needs_tiled = pytest.mark.skipif(not shutil.which("tmxrasterizer"), reason="Tiled is not installed")

@@ -1,6 +1,6 @@
 """Levels in files: reading them, writing them, and telling which game they belong to."""
 
-from pcgrl.levels.formats.reading import LevelFile, guess_legend, level_files, read_levels
+from pcgrl.levels.formats.reading import LevelFile, level_files
 from pcgrl.levels.formats.stored import StoredLevel
 from pcgrl.levels.formats.tile_map import TileMap, load_tile_map
 from pcgrl.levels.formats.writing import FORMATS, LevelWriter
@@ -13,8 +13,6 @@ __all__ = [
     "LevelWriter",
     "StoredLevel",
     "TileMap",
-    "guess_legend",
     "level_files",
     "load_tile_map",
-    "read_levels",
 ]

@@ -1,5 +1,6 @@
 """Opening a file of levels in any format, and working out its game."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -22,7 +23,7 @@ from pcgrl.levels.formats.stored import (
 )
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.formats.tiled_reading import TiledMap, UnknownTiles
-from pcgrl.levels.formats.writing import COLLECTION_STEM
+from pcgrl.levels.formats.writing import DETAILS
 from pcgrl.levels.level import Legend
 
 MAX_LINES = 4_000_000
@@ -48,6 +49,7 @@ _REFUSED = {
     ".tsj": "this is a Tiled tileset. Give the map that uses it.",
 }
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]["])')
+_NO_LEVEL = re.compile(r"\.|(readme|licen[cs]e)\.", re.IGNORECASE)
 _XML_START = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|map\b)")
 
 
@@ -79,7 +81,12 @@ class LevelFile:
         self._table = table.parse(path, content) if kind == "table" else []
         self._game = sokoban.named_game(path, content) if kind == "sokoban" else self._tiled and self._tiled.game
 
+    @property
+    def is_tiled(self) -> bool:
+        return self._tiled is not None
+
     def levels(self, legend: Legend, blank: str | None = None) -> list[StoredLevel]:
+        """At least one. With `blank`, rows may hold that mark, and a Tiled map's empty cells come back as it."""
         levels = self._bounded(self._read(legend, blank or ""))
         if not levels:
             raise NoLevel(self.path, legend.name)
@@ -202,30 +209,23 @@ class LevelFile:
         return BadFile(self.path, error.line, error.cause + more)
 
 
-def read_levels(
-    path: str | Path, legend: Legend, *, tile_map: TileMap | None = None, blank: str | None = None
-) -> list[StoredLevel]:
-    """At least one level. With `blank`, rows may hold that mark, and a Tiled map's empty cells come back as it."""
-    return LevelFile(path, tile_map).levels(legend, blank)
-
-
-def guess_legend(
-    path: str | Path, legends: Sequence[Legend], *, tile_map: TileMap | None = None, sketch: bool = False
-) -> Legend:
-    """The game of a file's first level."""
-    return LevelFile(path, tile_map).identify(legends, sketch=sketch)[0][0]
-
-
 def level_files(paths: Iterable[str | Path]) -> Iterator[Path]:
-    """The paths, with the level files in each folder in its place."""
+    """The paths, with the level files anywhere under each folder in its place."""
     for path in map(Path, paths):
-        try:
-            inside = sorted(child for child in path.iterdir() if child.suffix.lower() in _KINDS and child.is_file())
-        except OSError:
+        if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a long name)
             yield path
             continue
-        inside = [child for child in inside if not child.name.startswith(".")]
-        if not inside:
+        found = []
+        for folder, subfolders, names in os.walk(path, onerror=_refuse_folder):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            names = sorted(name for name in names if Path(name).suffix.lower() in _KINDS and not _NO_LEVEL.match(name))
+            # Details repeat the levels beside them.
+            names = [name for name in names if not name.endswith(DETAILS)] or names
+            found += [file for name in names if (file := Path(folder, name)).is_file()]
+        if not found:
             raise InputError(f"{path} holds no level files ({' '.join(_KINDS)}).")
-        # The list that is written beside a batch repeats its levels.
-        yield from [child for child in inside if child.name != f"{COLLECTION_STEM}.jsonl"] or inside
+        yield from found
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise InputError(f"Cannot read {error.filename}: {error.strerror}.")

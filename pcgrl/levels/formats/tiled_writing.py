@@ -22,8 +22,8 @@ _PROPERTY_TYPES = {bool: "bool", int: "int", str: "string"}
 
 
 class TiledEncoder:
-    def __init__(self, folder: Path, legend: Legend, tile_map: TileMap | None) -> None:
-        self._legend = legend
+    def __init__(self, folder: Path, legend: Legend, tile_map: TileMap | None, walled: bool) -> None:
+        self._wall = legend.wall if walled else None
         self.companions: dict[Path, bytes] = {}
         """The files that the maps need beside them."""
         if tile_map and tile_map.tileset and tile_map.tileset_path:
@@ -88,7 +88,7 @@ class TiledEncoder:
 
     def _map(self, level: Level) -> tuple[dict[str, Any], list[tuple[dict[str, Any], list[list[int]]]]]:
         """What both formats say of the map, and of each layer with its rows of tiles."""
-        rows = with_wall(level.rows, self._legend.wall)
+        rows = with_wall(level.rows, self._wall)
         size = {"width": len(rows[0]), "height": len(rows)}
         layers = []
         for depth, name in enumerate(_LAYER_NAMES):
@@ -100,7 +100,7 @@ class TiledEncoder:
         return header | size | tile_size | {"nextlayerid": len(layers) + 1, "nextobjectid": 1}, layers
 
     def _properties(self, level: Level) -> dict[str, Any]:
-        shift = int(self._legend.wall is not None)
+        shift = int(self._wall is not None)
         path = json.dumps([(x + shift, y + shift) for x, y in level.path], separators=(",", ":"))
         properties = {
             VERSION_PROPERTY: LEVEL_FORMAT_VERSION,

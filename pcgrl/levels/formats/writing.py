@@ -16,6 +16,8 @@ from pcgrl.levels.level import Legend, Level
 from pcgrl.levels.pictures import draw_rows, png_bytes
 
 COLLECTION_STEM = "levels"
+DETAILS = "details.jsonl"
+"""Ends the name of the records that go beside levels whose format has no room for them."""
 MIN_DIGITS = 4
 
 
@@ -61,6 +63,7 @@ class LevelWriter:
         count: int,
         overwrite: bool = False,
         tile_map: TileMap | None = None,
+        tiled_wall: bool = True,
     ) -> None:
         out = Path(out)
         self.format, is_file = _choose_format(out, format)
@@ -76,7 +79,7 @@ class LevelWriter:
         self._file = out if is_file else None if kind.file_each else out / (COLLECTION_STEM + kind.suffix)
         self._collects = self._file is not None and kind.holds_many
         self._companions: dict[Path, bytes] = {}
-        self._encode = self._encoder(tile_map)
+        self._encode = self._encoder(tile_map, tiled_wall)
         self._partial: BinaryIO | None = None
         self._whole_bytes = 0
         try:
@@ -131,7 +134,7 @@ class LevelWriter:
                 partial.unlink(missing_ok=True)
                 converted.unlink(missing_ok=True)
 
-    def _encoder(self, tile_map: TileMap | None) -> Callable[[Level, int], str | bytes]:
+    def _encoder(self, tile_map: TileMap | None, tiled_wall: bool) -> Callable[[Level, int], str | bytes]:
         """From a level and its number to what is written for it."""
         legend, name = self._legend, self.format
         boards = {"xsb": sokoban.encode_xsb, "sok": sokoban.encode_sok, "boxoban": sokoban.encode_boxoban}
@@ -151,12 +154,12 @@ class LevelWriter:
             "png": lambda level: png_bytes(draw_rows(level.rows, legend, level.path), compress_level=3),
         }
         if name not in encoders:
-            tiled = TiledEncoder(self.folder, legend, tile_map)
+            tiled = TiledEncoder(self.folder, legend, tile_map, tiled_wall)
             self._companions = tiled.companions
             encoders |= {"tmj": tiled.tmj, "tmx": tiled.tmx}
         return lambda level, _: encoders[name](level)
 
-    def _earlier_files(self) -> list[Path]:
+    def earlier_files(self) -> list[Path]:
         """Those that this batch replaces."""
         if self._file:
             return [self._file] if self._file.exists() else []
@@ -170,9 +173,8 @@ class LevelWriter:
         if not os.access(existing, os.W_OK | os.X_OK):
             raise InputError(f"Cannot write to {self.folder}: permission denied.")
         # A tileset that is already what we would write is shared, not overwritten.
-        taken = self._earlier_files() + [
-            path for path, data in self._companions.items() if path.exists() and path.read_bytes() != data
-        ]
+        repainted = [path for path, data in self._companions.items() if path.exists() and path.read_bytes() != data]
+        taken = repainted + self.earlier_files()
         if folders := [path for path in taken if path.is_dir()]:
             raise InputError(f"Cannot write {folders[0]}: it is a folder.")
         if taken and not overwrite:
@@ -185,7 +187,7 @@ class LevelWriter:
             for path, data in self._companions.items():
                 write_atomically(path, data)
             if self._file is None:
-                for path in self._earlier_files():
+                for path in self.earlier_files():
                     path.unlink()
             elif self._collects and not self._partial:
                 self._partial = partial_path(self._file).open("wb")

@@ -1,4 +1,4 @@
-"""Letting Ctrl-C and SIGTERM stop training at a point where it can be saved."""
+"""Letting Ctrl-C and SIGTERM stop long work at a point where it can be saved."""
 
 import signal
 import threading
@@ -9,7 +9,7 @@ ECHO_SECONDS = 0.3
 
 
 class StopRequest:
-    """The first signal sets `requested`. A second Ctrl-C leaves at once, with the last checkpoint."""
+    """The first signal sets `requested`. A second Ctrl-C leaves at once."""
 
     def __init__(self) -> None:
         self.requested, self._requested_at = False, 0.0
