@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from pcgrl.envs.kernels.push import UNKNOWN, make_solver_space
 from pcgrl.envs.kernels.stepping import step_episodes
 from pcgrl.envs.spaces import Observation, hint_planes, observation_bytes, observation_space
 from pcgrl.envs.task import Task
+from pcgrl.envs.tour import tour
 from pcgrl.errors import InputError
 
 MAX_BYTES = 8 << 30
@@ -99,6 +100,13 @@ class Engine:
         """(levels, metrics): where the solver ran out of budget, so that the value of 0 says nothing."""
         return self.state.readings[:, :, tables.OUTCOME] == UNKNOWN
 
+    @cached_property
+    def _tours(self) -> np.ndarray:
+        tours = np.zeros((len(self.program.rules.shapes), self.task.height, self.task.width), np.int64)
+        for moves, (width, height, *_) in zip(tours, self.program.rules.shapes, strict=True):
+            moves[:height, :width] = tour(width, height)
+        return tours
+
     def log_losses(self) -> np.ndarray:
         losses = np.empty(self.size)
         shaping.log_losses(self.program.meter, self.program.rules, self.state, losses)
@@ -167,6 +175,9 @@ class Engine:
         observe.observe_status(meter, rules, self.state, which, parts["status"])
         if "lookahead" in parts:
             observe.observe_lookahead(meter, rules, self.state, self.scratch, which, parts["lookahead"])
+        if "tour" in parts:
+            x, y = self.state.cursors[which].T
+            parts["tour"][np.arange(len(which)), self._tours[self.state.shapes[which], y, x]] = 1
         return parts
 
     def save(self) -> dict[str, np.ndarray]:

@@ -5,7 +5,7 @@ from gymnasium import spaces
 
 from pcgrl.envs.compiler import Plane, Program
 from pcgrl.envs.kernels import observe, tables
-from pcgrl.envs.task import Task
+from pcgrl.envs.task import TURTLE_MOVES, Task
 
 Observation = dict[str, np.ndarray]
 
@@ -34,6 +34,8 @@ def observation_space(task: Task) -> spaces.Dict:
         at_cursor = (tiles + len(task.swapped_tiles), features)
         everywhere = (task.action_count, observe.LOOKAHEAD_SHARED)
         parts["lookahead"] = spaces.Box(-1, 1, at_cursor if task.has_cursor else everywhere, np.float32)
+    if task.settings.representation == "turtle" and task.settings.observation != "tiles":
+        parts["tour"] = spaces.Box(0, 1, (TURTLE_MOVES,), np.float32)
     return spaces.Dict(parts)
 
 

@@ -18,6 +18,8 @@ SKIP_BIAS = 2.0
 # With lookahead, a new policy already leans toward edits that lower the loss.
 # Wide needs more, since its few good edits are among hundreds.
 GREEDY_BIAS, WIDE_GREEDY_BIAS = 4.0, 8.0
+# A turtle leans toward the tour. The lean is fixed: the critic cannot see what it is worth, and training would undo it.
+TOUR_BIAS, OFF_TOUR_BIAS = 7.0, -4.0
 LARGEST_FLATTENED_SIDE = 7
 
 
@@ -58,7 +60,7 @@ class CursorNetwork(Network):
             layers += [initialised(nn.Conv2d(channels, channels, 3, stride=2, padding=1)), nn.ReLU()]
             side = (side + 1) // 2
         self.convolutions = nn.Sequential(*layers)
-        vectors = sum(int(np.prod(part.shape)) for name, part in self.parts.items() if name != "view")
+        vectors = sum(int(np.prod(part.shape)) for name, part in self.parts.items() if name not in ("view", "tour"))
         self.trunk = nn.Sequential(
             initialised(nn.Linear(side * side * channels + planes + vectors, hidden)),
             nn.ReLU(),
@@ -72,6 +74,8 @@ class CursorNetwork(Network):
         self.other_actions = task.action_count - len(self.edited_tiles)
         with torch.no_grad():
             self.actor.bias[: self.other_actions] = SKIP_BIAS if task.settings.representation == "narrow" else 1.0
+            if "tour" in self.parts:
+                self.actor.bias[: self.other_actions] = OFF_TOUR_BIAS
         if "lookahead" in self.parts:
             self.lookahead_weights = nn.Parameter(torch.zeros(self.parts["lookahead"].shape[1]))
             self.lookahead_weights.data[-LOOKAHEAD_SHARED] = GREEDY_BIAS
@@ -88,8 +92,12 @@ class CursorNetwork(Network):
             edits = (lookahead * self.lookahead_weights).sum(2) + MASKED * (1 - lookahead[:, :, -1])
         else:
             edits = MASKED * self.useless_edits(cursor)[:, self.edited_tiles]
+        if "tour" in self.parts:
+            leanings = torch.cat([TOUR_BIAS * observation["tour"], edits], 1)
+        else:
+            leanings = nn.functional.pad(edits, (self.other_actions, 0))
         hidden = self.trunk(torch.cat(inputs, 1))
-        return self.actor(hidden) + nn.functional.pad(edits, (self.other_actions, 0)), self.critic(hidden)[:, 0]
+        return self.actor(hidden) + leanings, self.critic(hidden)[:, 0]
 
 
 class WideNetwork(Network):

@@ -75,8 +75,8 @@ class TrainSettings(EnvSettings):
     n_epochs: Whole = Field(2, ge=1, le=1000, description="Passes over each rollout.")
     learning_rate: float = Field(3e-3, gt=0, le=1, description="Adam's rate at the start. It falls linearly to 0.")
     gamma: Share = Field(0.99, description="Discount.")
-    gae_lambda: Share = Field(0.7, description="The advantage estimate's lambda.")
-    ent_coef: float = Field(0.01, ge=0, description="Weight of the entropy bonus.")
+    gae_lambda: Share | None = Field(None, description="The advantage estimate's lambda: 0.7, or 0.92 for turtle.")
+    ent_coef: float | None = Field(None, ge=0, description="Weight of the entropy bonus: 0.01, or 0.003 for turtle.")
     clip_range: float = Field(0.2, gt=0, description="PPO's clipping range.")
     reward: Literal["log", "linear"] = Field("log", description="Train on the fall in log(1 + gap), or in the gap.")
     success_bonus: float = Field(2.0, ge=0, description="Added to the reward when every target is met.")
@@ -150,6 +150,9 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
         "eval_every": max(50_000, frames // 20),
         "eval_episodes": max(4, min(100, 25_600 // task.area)),
         "n_envs": n_envs,
+        # A turtle's moves pay off only later, and random ones lose its way.
+        "gae_lambda": 0.92 if settings.representation == "turtle" else 0.7,
+        "ent_coef": 0.003 if settings.representation == "turtle" else 0.01,
         "batch_size": max(2, min(1024, n_envs * settings.n_steps // 8)),
     }
     update = {name: value for name, value in defaults.items() if getattr(settings, name) is None}

@@ -27,6 +27,7 @@ class Learner:
 
     def __init__(self, settings: TrainSettings, task: Task, device: torch.device) -> None:
         assert settings.n_envs and settings.batch_size and settings.frames
+        assert settings.gae_lambda is not None and settings.ent_coef is not None
         self.frames_per_update = settings.n_envs * settings.n_steps
         self.total_frames = settings.frames
         if self.frames_per_update * (observation_bytes(task) + 64) > MAX_ROLLOUT_BYTES:

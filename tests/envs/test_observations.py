@@ -120,3 +120,13 @@ def test_wides_lookahead_foretells_every_action():
         assert features == pytest.approx(
             [fall / (0.25 + abs(fall)), playable - was_playable, 0, int(rows != start)], abs=1e-6
         )
+
+
+@pytest.mark.parametrize(("width", "height"), [(2, 2), (4, 4), (5, 4), (4, 5), (5, 5), (2, 3), (11, 7)])
+def test_the_turtles_tour_is_a_round_trip(width, height):
+    env = gymnasium.make("binary_ctrl-turtle-v0", width=width, height=height, observation="hints").unwrapped
+    observation, visited = env.reset(seed=0)[0], []
+    for _ in range(2 * width * height):
+        observation, *_, info = env.step(observation["tour"].argmax())
+        visited.append(tuple(info["cursor"]))
+    assert len(set(visited[-width * height :])) == width * height // 2 * 2

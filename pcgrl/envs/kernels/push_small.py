@@ -1,4 +1,4 @@
-"""The search of `push`, for boards that fit one word (up to 7x8): about five times as fast.
+"""The search of `push`, for boards that fit one word (up to 7x8).
 
 All the cells that the player first reaches on one move with one arrangement of crates form one front, and step at once.
 """
