@@ -135,7 +135,10 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
     settings = settings.model_copy(update={"observation": observation, "swaps": swaps})
     task = Task(settings, game)
     frames, n_envs = task.game.frames, min(256, (1 << 20) // area)
-    if wide:
+    if settings.representation == "turtle":
+        # Given longer, it unlearns the tour.
+        frames = min(frames, 2_000_000)
+    elif wide:
         # Its network and its lookahead work on every cell, so frames cost more on larger maps.
         cells = 20_000_000 if observation == "lookahead" else 100_000_000
         frames, n_envs = max(10_000, min(cells // area, cells // 50) // 10_000 * 10_000), min(64, 4096 // area)
