@@ -7,7 +7,6 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -16,14 +15,12 @@ from typer import Argument, Exit, Option
 from pcgrl.cli import options
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.files import write_atomically
-from pcgrl.levels.level import Legend, grid_from_rows
+from pcgrl.levels.level import Legend, grid_from_rows, spell_steps
 from pcgrl.levels.pictures import draw_rows, png_bytes
 from pcgrl.levels.terminal import PATH_MARK, ansi_level, printable, without_colour
 
 if TYPE_CHECKING:
     from pcgrl.generation.checking import CheckedLevel, Checker
-
-_STEPS = {(-1, 0): "l", (1, 0): "r", (0, -1): "u", (0, 1): "d"}
 
 
 def check(
@@ -118,9 +115,8 @@ def _details(level: "CheckedLevel") -> list[str]:
     if level.moves is not None:
         lines.append(f"solution: {level.moves or 'it starts solved'}")
     elif len(level.path) > 1:
-        steps = (_STEPS[x1 - x0, y1 - y0] for (x0, y0), (x1, y1) in pairwise(level.path))
         x, y = (coordinate + level.border for coordinate in level.path[0])
-        lines.append(f"solution: from x={x}, y={y}: {''.join(steps)}")
+        lines.append(f"solution: from x={x}, y={y}: {spell_steps(level.path)}")
     return [f"  {line}" for line in lines]
 
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,14 +15,13 @@ from pcgrl.envs.kernels.push import PARENT, SOLVED
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.targets import Target
 from pcgrl.envs.task import Task
-from pcgrl.levels.level import Cell, Level, grid_from_rows, rows_from_grid
+from pcgrl.levels.level import Cell, Level, grid_from_rows, rows_from_grid, spell_steps
 
 # Tried in turn, so that small puzzles never pay for a large table.
 SOLVER_BUDGETS = (100_000, 20_000_000)
 # Making an engine costs more than measuring a level, so each thread keeps its last few small ones.
 _KEPT_ENGINES, _MAX_KEPT_BUDGET = 8, 500_000
 _kept = threading.local()
-_LETTERS = {(-1, 0): "l", (1, 0): "r", (0, -1): "u", (0, 1): "d"}
 
 
 def measure(game: str, rows: Sequence[str], rules: str = "exact") -> dict[str, int | None]:
@@ -127,8 +127,5 @@ def _solution(engine: Engine) -> tuple[list[Cell], str | None]:
 
 
 def _spell_moves(path: list[Cell], arrangements: list[int]) -> str:
-    letters = []
-    for step in range(1, len(path)):
-        letter = _LETTERS[path[step][0] - path[step - 1][0], path[step][1] - path[step - 1][1]]
-        letters.append(letter.upper() if arrangements[step] != arrangements[step - 1] else letter)
-    return "".join(letters)
+    steps = zip(spell_steps(path), pairwise(arrangements), strict=True)
+    return "".join(letter if before == after else letter.upper() for letter, (before, after) in steps)

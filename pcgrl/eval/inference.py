@@ -14,7 +14,7 @@ from pcgrl.envs.measuring import describe_level, named_targets
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.progress import Progress
-from pcgrl.eval.rollout import MAX_CELLS, headline_task, level_seeds, roll_out
+from pcgrl.eval.rollout import headline_task, level_seeds, most_levels, roll_out
 from pcgrl.eval.scenes import Scene, Snapshot
 from pcgrl.eval.scores import Episodes
 from pcgrl.eval.viewer import Viewer
@@ -26,7 +26,6 @@ from pcgrl.policies.devices import torch_threads
 from pcgrl.runs.folder import GIF, PathLike
 from pcgrl.runs.trained import Run, as_run
 
-MAX_LEVELS = 100_000
 MAX_SHOWN = 5
 SNAPSHOTS = 128
 FRAME_SECONDS, END_SECONDS = 0.07, 2.0
@@ -53,7 +52,7 @@ def infer(
     """
     run = as_run(run)
     task = headline_task(run.task_for(targets, width, height))
-    limit = min(MAX_LEVELS, MAX_CELLS // task.area)
+    limit = most_levels(task)
     if not 1 <= n <= limit:
         raise InputError(f"-n must be from 1 to {limit:,} at this size, not {n}.")
     seeds = level_seeds(seed, n)

@@ -15,6 +15,7 @@ from pcgrl.policies.baselines import Search
 
 MAX_CELLS = 1 << 29
 """Of all the levels of one rollout together."""
+MAX_LEVELS = 100_000
 MAX_BATCH = 2048
 BATCH_BYTES, BATCH_CELLS = 2 << 20, 1 << 20
 
@@ -54,6 +55,11 @@ def roll_out(
                 watch(engine, (first + done) / len(keys))
         parts.append(Episodes.of(engine, np.arange(len(batch))))
     return Episodes.join(parts)
+
+
+def most_levels(task: Task) -> int:
+    """How many one command may be asked for."""
+    return min(MAX_LEVELS, MAX_CELLS // task.area)
 
 
 def batch_size(task: Task) -> int:

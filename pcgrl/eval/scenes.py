@@ -1,6 +1,5 @@
 """One moment of an episode, drawn as a picture or as text: the level, and each metric beside its target."""
 
-import re
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from pcgrl.envs.task import Task
 from pcgrl.levels.level import Cell, Level
 from pcgrl.levels.pictures import draw_level, font
 from pcgrl.levels.sprites import BLUE, FLOOR_LINE, INK, VERMILION, WHITE
-from pcgrl.levels.terminal import ansi_level
+from pcgrl.levels.terminal import ansi_level, without_colour
 
 GREY = "#6b7080"
 MARGIN, PANEL_WIDTH, LINE = 16, 320, 34
@@ -81,7 +80,7 @@ class Scene:
     def text(self, colour: bool) -> str:
         game, snapshot = self._task.game, self._snapshot
         level = ansi_level(snapshot.grid, game.characters, game.looks, self._level.path, snapshot.cursor)
-        rows = (level if colour else re.sub(r"\x1b\[[\d;]*m", "", level)).split("\n")
+        rows = (level if colour else without_colour(level)).split("\n")
         return beside_readings(rows, 2 * self._task.width, self._task, self._level, f"{self._title}: {self._counters}")
 
     def picture(self) -> Image.Image:

@@ -12,7 +12,7 @@ from typing import Any
 from pcgrl.envs.catalog import builtin_game_names, load_game
 from pcgrl.errors import InputError, ShortfallError
 from pcgrl.eval.progress import Progress
-from pcgrl.eval.rollout import MAX_CELLS
+from pcgrl.eval.rollout import most_levels
 from pcgrl.eval.stopping import StopRequest
 from pcgrl.generation.delivery import Delivery
 from pcgrl.generation.production import GeneratedLevel, Production
@@ -24,7 +24,6 @@ from pcgrl.runs.finding import SHOWCASE_GAME, shipped_generator
 from pcgrl.runs.folder import PathLike
 from pcgrl.runs.trained import Run, load
 
-MAX_LEVELS = 100_000
 BASE_TIMEOUT, CELLS_PER_SECOND = 60, 500
 
 log = logging.getLogger("pcgrl")
@@ -72,7 +71,7 @@ def generate(
     )
     request = Request(generator, targets, width, height, drawing, repair)
     area = request.search_task.area
-    limit = min(MAX_LEVELS, MAX_CELLS // area)
+    limit = most_levels(request.search_task)
     if not isinstance(n, Integral) or not 1 <= n <= limit:
         raise InputError(f"-n must be a whole number from 1 to {limit:,} at this size, not {n!r}.")
     n = int(n)

@@ -126,8 +126,8 @@ class Production:
     def _attempt(self, engine: Engine, index: int, seed: int) -> GeneratedLevel | None:
         """Out of time, it still takes a level that needs no more work."""
         request, sketch, state = self._request, self._request.sketch, engine.state
-        grid, bounds = state.grids[index], request.bounds(state.targets[index])
         targets = request.targets_of(state.targets[index])
+        grid, bounds = state.grids[index], request.bounds(targets)
         found: list[tuple[np.ndarray, Level]] = []
 
         def accept(candidate: np.ndarray) -> bool:

@@ -41,11 +41,12 @@ class Request:
                 raise InputError(f"The sketch is {columns}x{rows}, and sets the size. Leave out --width and --height.")
             width, height, given = columns, rows, {"start_maps": None, "pinned": None}
         size = {name: side for name, side in (("width", width), ("height", height)) if side is not None}
-        asked = run.settings.targets | parse_targets(targets or {})
+        overrides = parse_targets(targets or {})
+        asked = run.settings.targets | overrides
         plain = {"rules": "exact", "controls": [], "range_share": 0, "fixed_share": 0, "pin_share": 0}
         plain |= {"vary_shape": False, "observation": "tiles"}
         task = Task(run.task.changed(targets=asked, **plain, **size, **given).settings, game)
-        if held := [name for name in run.settings.targets if name not in parse_targets(targets or {})]:
+        if held := [name for name in run.settings.targets if name not in overrides]:
             log.info("The run's own target holds for %s, unless --target gives another.", " and ".join(held))
 
         self.asked, self.area = set(asked), task.area
@@ -95,10 +96,9 @@ class Request:
         held.pop(name, None)
         return task.changed(targets=held, controls=[name], control_ranges={name: (max(low, least), min(high, most))})
 
-    def bounds(self, episode_targets: np.ndarray) -> np.ndarray:
-        """(metrics, 2): the values at which the level of an episode with these targets is playable and as required."""
+    def bounds(self, targets: Mapping[str, Target]) -> np.ndarray:
+        """(metrics, 2): the values at which a level is playable and meets these targets."""
         task = self.search_task
-        targets = self.targets_of(episode_targets)
         bounds = np.array([playable_range(task, index) for index in range(len(task.names))])
         for name, (low, high) in targets.items():
             row = bounds[task.names.index(name)]

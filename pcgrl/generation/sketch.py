@@ -8,6 +8,7 @@ import numpy as np
 
 from pcgrl.envs.game import Game
 from pcgrl.errors import InputError
+from pcgrl.levels.cells import cells_of
 from pcgrl.levels.formats import LevelFile
 from pcgrl.levels.level import grid_from_rows
 
@@ -46,7 +47,7 @@ class Sketch:
         return self.drawn & (grid != self.tiles)
 
     def changes_in(self, grid: np.ndarray) -> list[Change]:
-        characters, cells = self.game.characters, np.argwhere(self.differs_from(grid)).tolist()
+        characters, cells = self.game.characters, cells_of(self.differs_from(grid))
         return [Change(x, y, characters[self.tiles[y, x]], characters[grid[y, x]]) for y, x in cells]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from pcgrl.errors import InputError
 
 MAX_SIDE = 256
 LEVEL_FORMAT_VERSION = 1
+_LETTERS = {(-1, 0): "l", (1, 0): "r", (0, -1): "u", (0, 1): "d"}
 
 Cell = tuple[int, int]
 """(x, y), from the top left."""
@@ -89,6 +91,11 @@ def grid_from_rows(rows: Sequence[str], characters: str) -> np.ndarray:
 
 def rows_from_grid(grid: np.ndarray, characters: str) -> list[str]:
     return ["".join(characters[tile] for tile in row) for row in grid.tolist()]
+
+
+def spell_steps(path: Sequence[Cell]) -> str:
+    """A letter for each step: l, u, r or d."""
+    return "".join(_LETTERS[x1 - x0, y1 - y0] for (x0, y0), (x1, y1) in pairwise(path))
 
 
 def reachable(rows: Sequence[str], starts: Iterable[Cell], passable: Container[str]) -> set[Cell]:
