@@ -21,7 +21,7 @@ from pcgrl.files import write_json
 from pcgrl.policies.agents import Agent
 from pcgrl.policies.baselines import Search
 from pcgrl.policies.devices import torch_threads
-from pcgrl.runs.settings import available_cores
+from pcgrl.runs.defaults import available_cores
 
 GAMES = ("binary_ctrl", "zelda_ctrl", "sokoban_ctrl")
 RESULTS, RUNS = Path(__file__).parent / "results", Path("rl_runs/benchmarks")

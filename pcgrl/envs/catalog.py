@@ -1,5 +1,6 @@
 """Finding games by name."""
 
+import os
 from functools import cache
 from pathlib import Path
 
@@ -18,10 +19,19 @@ def builtin_game_names() -> list[str]:
     return sorted(path.stem for path in _BUILTIN.glob("*.toml"))
 
 
-@cache
-def load_game(name: str) -> Game:
-    if name not in builtin_game_names():
+def load_game(name: str | os.PathLike[str]) -> Game:
+    """A game by its name, from its file, or the copy that a run keeps."""
+    name = os.fspath(name)
+    if name in builtin_game_names():
+        return _builtin(name)
+    if not os.path.lexists(name):
         raise unknown_name("game", name, builtin_game_names())
+    table = read_table(Path(name))
+    return parse_game(table["game"] if "settings" in table else table, name)
+
+
+@cache
+def _builtin(name: str) -> Game:
     path = _BUILTIN / f"{name}.toml"
     return parse_game(read_table(path), path)
 

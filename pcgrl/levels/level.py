@@ -10,6 +10,8 @@ import numpy as np
 from pcgrl.errors import InputError
 
 MAX_SIDE = 256
+# A side-scrolling level may be longer, if it is low.
+MAX_STRIP_WIDTH, MAX_STRIP_HEIGHT = 1024, 58
 LEVEL_FORMAT_VERSION = 1
 _LETTERS = {(-1, 0): "l", (1, 0): "r", (0, -1): "u", (0, 1): "d"}
 

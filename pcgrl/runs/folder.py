@@ -16,7 +16,8 @@ from pcgrl.envs.game import Game
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.files import PARTIAL_SUFFIX, read_table, write_json, writing
-from pcgrl.runs.settings import RUN_FORMAT_VERSION, TrainSettings, complete
+from pcgrl.runs.defaults import complete
+from pcgrl.runs.settings import RUN_FORMAT_VERSION, TrainSettings
 from pcgrl.validation import check_format_version
 from pcgrl.version import __version__
 
@@ -41,8 +42,8 @@ class RunSpec(NamedTuple):
         return Task(self.settings, self.game)
 
 
-def default_folder(settings: TrainSettings) -> Path:
-    controls = "-".join(Task(settings).controls) or "none"
+def default_folder(spec: RunSpec) -> Path:
+    settings, controls = spec.settings, "-".join(spec.task.controls) or "none"
     return RUNS / f"{settings.game}_{settings.representation}_{controls}_{settings.experiment_id}_log"
 
 

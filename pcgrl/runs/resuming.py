@@ -6,13 +6,15 @@ from typing import Any
 
 from pcgrl.envs.catalog import load_game
 from pcgrl.errors import InputError
+from pcgrl.runs.defaults import complete
 from pcgrl.runs.folder import RunSpec
-from pcgrl.runs.settings import ADJUSTABLE, TrainSettings, complete
+from pcgrl.runs.settings import ADJUSTABLE, TrainSettings
 
 
 def new_spec(given: dict[str, Any]) -> RunSpec:
     settings = TrainSettings.parse(given)
-    return RunSpec(complete(settings), load_game(settings.game), frozenset(given))
+    game = load_game(settings.game)
+    return RunSpec(complete(settings, game), game, frozenset(given))
 
 
 def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_user: bool) -> RunSpec:

@@ -1,15 +1,13 @@
 """Everything that `pcgrl train` can be told. Flags, settings files and Python keywords all pass through this model."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from pcgrl.envs.game import Game, Name, Share
+from pcgrl.envs.game import Name, Share
 from pcgrl.envs.settings import EnvSettings, ObservationKind, Whole
-from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS, Task
 from pcgrl.errors import InputError
 from pcgrl.files import read_table
 from pcgrl.validation import check_format_version
@@ -31,17 +29,6 @@ ALIASES = {
 
 ADJUSTABLE = frozenset({"frames", "checkpoint_every", "eval_every", "device", "threads"})
 """These may change when a run resumes. All others define it."""
-
-PAPER = {
-    "rules": "legacy",
-    "observation": "tiles",
-    "swaps": False,
-    "reward": "linear",
-    "success_bonus": 0.0,
-    "range_share": 0.0,
-    "fixed_share": 0.0,
-    "pin_share": 0.0,
-}
 
 ExperimentId = Annotated[Name, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 
@@ -90,6 +77,10 @@ def canonical_names(values: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in values.items():
         name = key.replace("-", "_")
         name = ALIASES.get(name, name)
+        if name == "ca_action":
+            if not value:
+                continue
+            name, value = "representation", "cellular"
         if name in named:
             raise InputError(f"The setting {name} is given twice, once as {key}.")
         named[name] = value
@@ -102,62 +93,11 @@ def read_settings_file(path: Path) -> dict[str, Any]:
     table = read_table(path)
     if "format_version" in table:
         check_format_version(table.pop("format_version"), RUN_FORMAT_VERSION, path)
-        table = table["settings"] if isinstance(table.get("settings"), dict) else table
+        if isinstance(table.get("settings"), dict):
+            # The run's own copy of its game, which may be nowhere else.
+            table = table["settings"] | ({"game": str(path)} if isinstance(table.get("game"), dict) else {})
+    if isinstance(game := table.get("game"), str) and game.lower().endswith(".toml") and (path.parent / game).exists():
+        table["game"] = str(path.parent / game)
     values = canonical_names(table)
     TrainSettings.parse(values, path)
     return values
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _with_paper_defaults(settings: TrainSettings, game: Game | None) -> TrainSettings:
-    settings = settings.model_copy(
-        update={name: value for name, value in PAPER.items() if name not in settings.model_fields_set}
-    )
-    if settings.observation != "tiles":
-        raise InputError("The paper's network sees only tiles, so --preset paper takes no other --observation.")
-    task = Task(settings, game)
-    bounds = {name: task.bounds[task.names.index(name)] for name in task.controls}
-    sized = {"crop_size": settings.crop_size or 2 * max(task.width, task.height), "n_envs": settings.n_envs or 64}
-    return settings.model_copy(update=sized | {"control_ranges": bounds | settings.control_ranges})
-
-
-def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings:
-    """Fill in the defaults that depend on other settings, so that a stored run never depends on today's."""
-    if settings.preset == "paper":
-        settings = _with_paper_defaults(settings, game)
-    wide = settings.representation == "wide"
-    area = Task(settings.model_copy(update={"observation": "tiles"}), game).area
-    observation = settings.observation or ("hints" if wide and area > MAX_WIDE_LOOKAHEAD_CELLS else "lookahead")
-    swaps = observation == "lookahead" and not wide if settings.swaps is None else settings.swaps
-    settings = settings.model_copy(update={"observation": observation, "swaps": swaps})
-    task = Task(settings, game)
-    frames, n_envs = task.game.frames, min(256, (1 << 20) // area)
-    if settings.representation == "turtle":
-        # Given longer, it unlearns the tour.
-        frames = min(frames, 2_000_000)
-    elif wide:
-        # Its network and its lookahead work on every cell, so frames cost more on larger maps.
-        cells = 20_000_000 if observation == "lookahead" else 100_000_000
-        frames, n_envs = max(10_000, min(cells // area, cells // 50) // 10_000 * 10_000), min(64, 4096 // area)
-    n_envs = settings.n_envs or max(1, n_envs)
-    frames = settings.frames or frames
-    defaults = {
-        "width": task.width,
-        "height": task.height,
-        "crop_size": task.crop_size,
-        "frames": frames,
-        "checkpoint_every": max(1, min(frames // 10, 250_000)),
-        "eval_every": max(50_000, frames // 20),
-        "eval_episodes": max(4, min(100, 25_600 // task.area)),
-        "n_envs": n_envs,
-        # A turtle's moves pay off only later, and random ones lose its way.
-        "gae_lambda": 0.92 if settings.representation == "turtle" else 0.7,
-        "ent_coef": 0.003 if settings.representation == "turtle" else 0.01,
-        "batch_size": max(2, min(1024, n_envs * settings.n_steps // 8)),
-    }
-    update = {name: value for name, value in defaults.items() if getattr(settings, name) is None}
-    threads = min(available_cores(), settings.threads or 4)
-    return settings.model_copy(update=update | {"controls": task.controls, "threads": threads})

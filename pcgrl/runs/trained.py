@@ -12,9 +12,9 @@ from pcgrl.errors import InputError
 from pcgrl.policies.agents import Agent, policy_agent
 from pcgrl.policies.baselines import Search, baseline
 from pcgrl.policies.devices import pick_device
-from pcgrl.policies.networks import CursorNetwork, Network, WideNetwork
-from pcgrl.policies.paper import PaperNetwork
+from pcgrl.policies.networks import Network
 from pcgrl.runs import checkpoints
+from pcgrl.runs.building import build_network
 from pcgrl.runs.finding import SHIPPED_WEIGHTS, Source, find_source
 from pcgrl.runs.folder import CHECKPOINTS, PathLike
 from pcgrl.runs.settings import TrainSettings
@@ -49,12 +49,6 @@ class Run:
         if task.settings.rules == "legacy":
             log.warning("This run measures by the legacy rules, whose path lengths can be wrong.")
         return task
-
-
-def build_network(settings: TrainSettings, task: Task) -> Network:
-    if settings.preset == "paper":
-        return PaperNetwork(task)
-    return (CursorNetwork if task.has_cursor else WideNetwork)(task, settings.channels, settings.hidden)
 
 
 def load(

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from pcgrl.envs.game import Game
 from pcgrl.envs.task import Task
+from pcgrl.runs.building import build_network
 from pcgrl.runs.settings import TrainSettings
-from pcgrl.runs.trained import build_network
 
 
 def policy_arguments(settings: TrainSettings, game: Game) -> dict[str, Any]:

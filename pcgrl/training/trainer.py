@@ -32,7 +32,7 @@ def train(
     given = read_settings_file(Path(config)) if config is not None else {}
     given |= canonical_names(settings if game is None else {"game": game, **settings})
     parsed = TrainSettings.parse(given)
-    folder = Path(run) if run is not None else default_folder(new_spec(given).settings)
+    folder = Path(run) if run is not None else default_folder(new_spec(given))
     with claim(folder):
         stored = read_spec(folder) if (folder / SETTINGS).exists() and not overwrite else None
         if overwrite and run is not None and (folder / SETTINGS).exists() and "game" not in given:

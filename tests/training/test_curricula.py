@@ -7,7 +7,8 @@ import pcgrl
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.task import Task
 from pcgrl.eval.scores import Episodes
-from pcgrl.runs.settings import TrainSettings, complete
+from pcgrl.runs.defaults import complete
+from pcgrl.runs.settings import TrainSettings
 from pcgrl.training.curricula import AlpGmm
 from pcgrl.training.vec_env import TrainingEnv
 from tests.helpers import TINY, same_weights, weights
