@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from pcgrl.eval.data import EvalData
 from pcgrl.eval.scores import TOLERANCE
-from pcgrl.levels.pictures import png_bytes
-from pcgrl.levels.sprites import BLUE, INK, VERMILION
+from pcgrl.levels.palette import BLUE, INK, VERMILION
+from pcgrl.levels.pictures import is_strip, png_bytes
 
 DPI = 130
 TITLES = {
@@ -27,9 +27,9 @@ TITLES = {
 def draw_figures(data: EvalData) -> dict[str, bytes]:
     if data.fixed_targets:
         return {"levels": png_bytes(data.levels_image), "asked_achieved": _png(_fixed_metrics(data))}
-    figures = {"levels": _mosaic(data), "asked_achieved": _asked_achieved(data)}
-    figures |= {name: _heatmap(data, name) for name in TITLES}
-    return {name: _png(figure) for name, figure in figures.items()}
+    levels = png_bytes(data.levels_image) if is_strip(data.levels.shape[-2:]) else _png(_mosaic(data))
+    figures = {"asked_achieved": _asked_achieved(data)} | {name: _heatmap(data, name) for name in TITLES}
+    return {"levels": levels} | {name: _png(figure) for name, figure in figures.items()}
 
 
 def _png(figure: Figure) -> bytes:

@@ -7,25 +7,28 @@ from PIL import Image
 
 from pcgrl.envs.task import Task
 from pcgrl.eval.scores import Episodes
-from pcgrl.levels.pictures import captioned, draw_level, mosaic, tile_size
-from pcgrl.levels.sprites import INK, VERMILION
+from pcgrl.levels.palette import INK, VERMILION
+from pcgrl.levels.pictures import captioned, draw_level, is_strip, mosaic, sheet_layout
 
 FIXED_COLUMNS, FIXED_LEVELS = 5, 10
 
 
-def level_picture(task: Task, grid: np.ndarray, pixels: int) -> Image.Image:
-    """With its solution drawn."""
+def level_picture(task: Task, grid: np.ndarray, size: int) -> Image.Image:
+    """At `size` pixels a tile, with its solution drawn."""
     # Imported here so that reading scores from a file needs no numba.
     from pcgrl.envs.measuring import describe_level
 
     path = describe_level(task.game, grid, solver_budgets=[task.solver_budget]).path
-    return draw_level(grid, task.game.looks, tile_size(grid.shape, pixels), path=path)
+    return draw_level(grid, task.game.looks, size, path=path)
 
 
 def levels_mosaic(
     task: Task, controls: Sequence[str], episodes: Episodes, scores: Mapping[str, np.ndarray], fixed: bool
 ) -> Image.Image:
-    """Captions give what each level's controls reached. With two controls, the first rises upward."""
+    """Captions give what each level's controls reached. With two controls, the first rises upward.
+
+    Strips are too long to lie as the targets do, so they are stacked, and their captions give the targets too.
+    """
     *cells, maps, _ = episodes.playable.shape
     if fixed:
         chosen = [(0, index, 0) for index in range(min(maps, FIXED_LEVELS))]
@@ -36,13 +39,18 @@ def levels_mosaic(
             best = np.lexsort([key.ravel() for key in keys])[0]
             chosen.append((*cell, *np.unravel_index(best, keys[0].shape)))
     named = controls or [metric.name for metric in task.game.metrics if metric.target is not None][-1:]
+    shape = episodes.grids.shape[-2:]
+    columns, size = sheet_layout(shape, len(chosen), *((FIXED_COLUMNS, 350) if fixed else (cells[-1], 205)))
     pictures = []
     for index in chosen:
         level = episodes.take(index)
         reached = [(name, level.values[task.names.index(name)]) for name in named]
         text = ", ".join(f"{name} {value}" if fixed else str(value) for name, value in reached)
+        if is_strip(shape) and not fixed:
+            asked = [level.targets[task.names.index(name), 0] for name in named]
+            text = ", ".join(f"{name} {value} (asked {low})" for (name, value), low in zip(reached, asked, strict=True))
         if not level.playable:
             text += " (unknown)" if level.unknown else " (unplayable)"
-        picture = level_picture(task, level.grids, 350 if fixed else 205)
+        picture = level_picture(task, level.grids, size)
         pictures.append(captioned(picture, text, INK if level.playable else VERMILION))
-    return mosaic(pictures, FIXED_COLUMNS if fixed else cells[-1])
+    return mosaic(pictures, columns)

@@ -10,8 +10,8 @@ from pcgrl.envs.engine import Engine
 from pcgrl.envs.measuring import describe_level, named_targets
 from pcgrl.envs.task import Task
 from pcgrl.levels.level import Cell, Level
-from pcgrl.levels.pictures import draw_level, font
-from pcgrl.levels.sprites import BLUE, FLOOR_LINE, INK, VERMILION, WHITE
+from pcgrl.levels.palette import BLUE, FLOOR_LINE, INK, VERMILION, WHITE
+from pcgrl.levels.pictures import draw_level, font, is_strip
 from pcgrl.levels.terminal import ansi_level, without_colour
 
 GREY = "#6b7080"
@@ -61,11 +61,13 @@ def verdict(level: Level) -> str:
 
 
 def beside_readings(rows: list[str], width: int, task: Task, level: Level, title: str) -> str:
-    """`rows`, which are `width` columns wide, with a table of the metrics on their right."""
+    """`rows`, which are `width` columns wide, with a table of the metrics on their right, or below a strip."""
     longest = max(map(len, level.metrics))
     table = [title, f"{'':{longest}}  {'value':>7}  target"]
     for name, value, target, met in readings_of(task, level):
         table.append(f"{name:{longest}}  {value:>7}  {target:8} {'' if met is None else 'met' if met else 'off'}")
+    if is_strip((len(level.rows), len(level.rows[0]))):
+        return "\n".join(line.rstrip() for line in (*rows, *table, verdict(level)))
     lines = zip_longest(rows, [*table, verdict(level)])
     return "\n".join(f"{row or ' ' * width}   {text or ''}".rstrip() for row, text in lines)
 
@@ -89,30 +91,35 @@ class Scene:
             snapshot.grid, self._task.game.looks, path=level.path, cursor=snapshot.cursor, pinned=snapshot.pinned
         )
         readings = readings_of(self._task, level)
-        height = max(board.height, (len(readings) + 5) * LINE)
-        image = Image.new("RGB", (board.width + PANEL_WIDTH + 3 * MARGIN, height + 2 * MARGIN), WHITE)
+        # The readings go in one panel on the right, or in several below a strip.
+        below = is_strip(snapshot.grid.shape)
+        left, top = (MARGIN, board.height + 2 * MARGIN) if below else (board.width + 2 * MARGIN, MARGIN)
+        pitch = PANEL_WIDTH + 2 * MARGIN
+        lines = -(-len(readings) // (max(1, board.width // pitch) if below else 1))
+        size = max(MARGIN + board.width, left + PANEL_WIDTH), max(MARGIN + board.height, top + (lines + 5) * LINE)
+        image = Image.new("RGB", (size[0] + MARGIN, size[1] + MARGIN), WHITE)
         image.paste(board, (MARGIN, MARGIN))
-        draw, left, right = ImageDraw.Draw(image), board.width + 2 * MARGIN, image.width - MARGIN
-        value_edge, target_edge = left + 195, left + 220
+        draw = ImageDraw.Draw(image)
 
         def write(x: float, line: float, text: str, colour: str = INK, size: int = 17, anchor: str = "lm") -> None:
-            draw.text((x, MARGIN + (line + 0.5) * LINE), text, colour, font(size), anchor=anchor)
+            draw.text((x, top + (line + 0.5) * LINE), text, colour, font(size), anchor=anchor)
 
         write(left, 0, self._title, size=22)
         write(left, 0.9, self._counters, GREY, 15)
-        write(value_edge, 2.1, "value", GREY, 14, "rm")
-        write(target_edge, 2.1, "target", GREY, 14)
-        for line, (name, value, target, met) in enumerate(readings, 3):
-            top = MARGIN + line * LINE
-            draw.line((left, top, right, top), FLOOR_LINE)
-            write(left, line, name)
-            write(value_edge, line, value, anchor="rm")
-            write(target_edge, line, target)
-            x, y = right - 16, top + LINE // 2
+        for index, (name, value, target, met) in enumerate(readings):
+            edge, line = left + index // lines * pitch, 3 + index % lines
+            if line == 3:
+                write(edge + 195, 2.1, "value", GREY, 14, "rm")
+                write(edge + 220, 2.1, "target", GREY, 14)
+            draw.line((edge, top + line * LINE, edge + PANEL_WIDTH, top + line * LINE), FLOOR_LINE)
+            write(edge, line, name)
+            write(edge + 195, line, value, anchor="rm")
+            write(edge + 220, line, target)
+            x, y = edge + PANEL_WIDTH - 16, top + line * LINE + LINE // 2
             if met:
                 draw.line((x, y, x + 5, y + 5, x + 14, y - 6), BLUE, 3, "curve")
             elif met is not None:
                 draw.line((x + 2, y - 5, x + 12, y + 5), VERMILION, 3)
                 draw.line((x + 2, y + 5, x + 12, y - 5), VERMILION, 3)
-        write(left, len(readings) + 3.5, verdict(level), BLUE if level.playable else VERMILION, 20)
+        write(left, lines + 3.5, verdict(level), BLUE if level.playable else VERMILION, 20)
         return image

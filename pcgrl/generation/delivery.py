@@ -11,7 +11,7 @@ from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.formats import Legend, LevelWriter, TileMap
 from pcgrl.levels.formats.writing import DETAILS
 from pcgrl.levels.level import Level, grid_from_rows
-from pcgrl.levels.pictures import captioned, draw_level, mosaic, png_bytes, tile_size
+from pcgrl.levels.pictures import captioned, draw_level, mosaic, png_bytes, sheet_layout
 
 SHEET_LEVELS, SHEET_WIDTH, WIDEST_PICTURE = 100, 2100, 420
 
@@ -70,10 +70,11 @@ class Delivery:
         if not self._shown:
             return
         columns = min(len(self._shown), 5 if len(self._shown) <= 15 else 10)
+        shape = len(self._shown[0].rows), len(self._shown[0].rows[0])
+        columns, size = sheet_layout(shape, len(self._shown), columns, min(WIDEST_PICTURE, SHEET_WIDTH // columns))
         pictures = []
         for number, level in enumerate(self._shown, 1):
             grid = grid_from_rows(level.rows, self._legend.characters)
-            size = tile_size(grid.shape, min(WIDEST_PICTURE, SHEET_WIDTH // columns))
             text = ", ".join(f"{name} {level.metrics[name]}" for name in self._captions)
             pictures.append(
                 captioned(draw_level(grid, self._legend.looks, size, path=level.path), f"#{number}  {text}")

@@ -12,6 +12,7 @@ from pcgrl.errors import InputError
 MAX_SIDE = 256
 # A side-scrolling level may be longer, if it is low.
 MAX_STRIP_WIDTH, MAX_STRIP_HEIGHT = 1024, 58
+SIZE_LIMIT = f"from 1 to {MAX_SIDE} (or up to {MAX_STRIP_WIDTH}x{MAX_STRIP_HEIGHT} in a platformer)"
 LEVEL_FORMAT_VERSION = 1
 _LETTERS = {(-1, 0): "l", (1, 0): "r", (0, -1): "u", (0, 1): "d"}
 
@@ -51,9 +52,12 @@ class Level:
     targets: dict[str, tuple[int, int]]
     seed: int | None
     path: list[Cell]
-    """The cells that the solution passes through; empty without one."""
+    """The cells that the solution passes through; empty without one. A platformer's may lie outside."""
     moves: str | None = None
-    """A push puzzle's solution in LURD notation, where capitals push."""
+    """A push puzzle's solution in LURD notation, where capitals push.
+
+    Or a platformer's: `.` waits, `r` goes right, `j` jumps and `J` does both.
+    """
 
     @property
     def solution(self) -> str | list[list[int]] | None:
@@ -72,13 +76,19 @@ class Level:
         }
 
 
+def fits(width: int, height: int) -> bool:
+    """Whether any game's level may have this size."""
+    widest = MAX_STRIP_WIDTH if height <= MAX_STRIP_HEIGHT else MAX_SIDE
+    return 1 <= width <= widest and 1 <= height <= MAX_SIDE
+
+
 def grid_from_rows(rows: Sequence[str], characters: str) -> np.ndarray:
     """Tile ids of shape (height, width). A tile's id is its place in `characters`."""
     if not isinstance(rows, list | tuple | np.ndarray) or not all(isinstance(row, str) for row in rows):
         raise InputError("A level is a list of strings, one for each row.")
     height, width = len(rows), len(rows[0]) if len(rows) else 0
-    if not (1 <= width <= MAX_SIDE and 1 <= height <= MAX_SIDE):
-        raise InputError(f"A level's width and height must be from 1 to {MAX_SIDE}, not {width}x{height}.")
+    if not fits(width, height):
+        raise InputError(f"A level's width and height must be {SIZE_LIMIT}, not {width}x{height}.")
     ids = {character: index for index, character in enumerate(characters)}
     for y, row in enumerate(rows):
         if len(row) != width:

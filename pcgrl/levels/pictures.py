@@ -4,18 +4,44 @@ import io
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
+from math import isqrt, sqrt
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from pcgrl.levels.level import Cell, Legend, grid_from_rows
-from pcgrl.levels.sprites import INK, SKY, VERMILION, WALL, WHITE, check_look, sprite
+from pcgrl.levels.palette import INK, SKY, VERMILION, WALL, WHITE
+from pcgrl.levels.sprites import backdrop, check_look, sprite
+
+_READABLE_TILE, _WIDEST_STRIP, _LARGEST_SHEET = 8, 8192, 32_000_000
+
+
+def is_strip(shape: Sequence[int]) -> bool:
+    """Whether a (height, width) is long and low, as a side-scrolling level is."""
+    return shape[1] >= max(32, 3 * shape[0])
 
 
 def tile_size(shape: Sequence[int], pixels: int = 512) -> int:
-    """The side of a tile at which a grid's longer side, with its frame, takes about `pixels`."""
+    """The side of a tile at which a grid's longer side, with its frame, takes about `pixels`.
+
+    A strip would be a thread at that size, so it takes the area of a square of `pixels`, and stays readable.
+    """
+    if is_strip(shape):
+        by_area = max(_READABLE_TILE, pixels // isqrt(shape[0] * shape[1]))
+        return min(32, by_area, _WIDEST_STRIP // shape[1])
     return max(1, min(96, pixels // (max(shape) + 1)))
+
+
+def sheet_layout(shape: Sequence[int], count: int, columns: int, pixels: int) -> tuple[int, int]:
+    """The columns and tile size for `count` levels, where square ones would take `columns` of `pixels` each."""
+    if not is_strip(shape):
+        return columns, tile_size(shape, pixels)
+    height, width = shape
+    # The sheet comes out about as high as it is wide.
+    stacks = max(1, min(columns, round(sqrt(count * height / width))))
+    size = min(16, max(_READABLE_TILE, columns * pixels // (stacks * width)))
+    return stacks, max(1, min(size, isqrt(_LARGEST_SHEET // (count * height * width))))
 
 
 def draw_level(
@@ -30,18 +56,15 @@ def draw_level(
     """RGB, at `size` pixels a tile, in a frame that stands for the solid outside."""
     size = size or tile_size(grid.shape)
     frame = max(1, size // 4)
-    height, width = grid.shape
-
-    def tiled(sprites: list[Image.Image]) -> Image.Image:
-        pixels = np.stack([np.asarray(image) for image in sprites])[grid]
-        return Image.fromarray(pixels.swapaxes(1, 2).reshape(height * size, width * size, 4))
-
     # The path runs over the ground and under the things that stand on it.
-    is_ground, nothing = [check_look(look).is_ground for look in looks], Image.new("RGBA", (size, size))
-    image = tiled([sprite(look if ground else "floor", size) for look, ground in zip(looks, is_ground, strict=True)])
-    _draw_path(ImageDraw.Draw(image), path, size)
+    base, is_ground = backdrop(looks), [check_look(look).is_ground for look in looks]
+    image = _layer(grid, [look if ground else base for look, ground in zip(looks, is_ground, strict=True)], size)
+    if base == "floor" and all(abs(x1 - x0) + abs(y1 - y0) <= 1 for (x0, y0), (x1, y1) in pairwise(path)):
+        _draw_path(ImageDraw.Draw(image), path, size)
+    else:
+        _draw_route(image, path, size)
     image.alpha_composite(
-        tiled([nothing if ground else sprite(look, size) for look, ground in zip(looks, is_ground, strict=True)])
+        _layer(grid, [None if ground else look for look, ground in zip(looks, is_ground, strict=True)], size)
     )
     draw = ImageDraw.Draw(image)
     for y, x in np.argwhere(pinned) * size if pinned is not None else ():
@@ -55,9 +78,41 @@ def draw_level(
 
 
 def draw_rows(rows: Sequence[str], legend: Legend, path: Sequence[Cell] = ()) -> Image.Image:
-    """At 32 pixels a tile, or fewer where a side would pass 2,048."""
+    """At 32 pixels a tile, or fewer where a side would pass 2,048, or a strip's 8,192."""
     grid = grid_from_rows(rows, legend.characters)
     return draw_level(grid, legend.looks, min(32, tile_size(grid.shape, 2048)), path=path)
+
+
+def _layer(grid: np.ndarray, looks: Sequence[str | None], size: int) -> Image.Image:
+    """RGBA, and clear where a tile's look is None."""
+    height, width = grid.shape
+    sprites, chosen = [np.zeros((size, size, 4), np.uint8)], np.zeros(grid.shape, int)
+    for look in filter(None, dict.fromkeys(looks)):
+        mask = np.array([other == look for other in looks])[grid]
+        find_variants = check_look(look).variants
+        variants = find_variants(mask) if find_variants else np.zeros(grid.shape, int)
+        for variant in np.unique(variants[mask]).tolist():
+            chosen[mask & (variants == variant)] = len(sprites)
+            sprites.append(np.asarray(sprite(look, size, variant)))
+    return Image.fromarray(np.stack(sprites)[chosen].swapaxes(1, 2).reshape(height * size, width * size, 4))
+
+
+def _draw_route(image: Image.Image, path: Sequence[Cell], size: int) -> None:
+    """A line with a white edge, which shows on any ground. It may run at any angle, and off the picture."""
+    if not path:
+        return
+    # Pillow smooths no edges, so the line is drawn larger and then reduced.
+    zoom = 3 if size < 24 else 2
+    centres = [((x + 0.5) * size * zoom - 0.5, (y + 0.5) * size * zoom - 0.5) for x, y in path]
+    core = max(0.8, size * 0.085) * zoom
+    for colour, radius in ((WHITE, core * 1.7), (VERMILION, core)):
+        mask = Image.new("L", (image.width * zoom, image.height * zoom))
+        draw = ImageDraw.Draw(mask)
+        draw.line(centres, 255, round(2 * radius))
+        for index, centre in enumerate(centres):
+            reach = radius - 0.5 + (1.5 * core if index in (0, len(centres) - 1) else 0)
+            draw.ellipse([round(middle + sign * reach) for sign in (-1, 1) for middle in centre], 255)
+        image.paste(colour, mask=mask.reduce(zoom))
 
 
 def _draw_path(draw: ImageDraw.ImageDraw, path: Sequence[Cell], size: int) -> None:
@@ -71,7 +126,7 @@ def _draw_path(draw: ImageDraw.ImageDraw, path: Sequence[Cell], size: int) -> No
 
 
 def captioned(picture: Image.Image, text: str, colour: str = INK) -> Image.Image:
-    size = max(9, picture.width // 11)
+    size = max(14, picture.height // 10) if picture.width > 3 * picture.height else max(9, picture.width // 11)
     sheet = Image.new("RGB", (picture.width, picture.height + size * 3 // 2), WHITE)
     sheet.paste(picture)
     draw = ImageDraw.Draw(sheet)
@@ -89,7 +144,7 @@ def font(size: int) -> Any:
 
 def mosaic(pictures: Sequence[Image.Image], columns: int) -> Image.Image:
     """Pictures of one size in reading order, each centred in an equal cell."""
-    margin = max(1, pictures[0].width // 40)
+    margin = max(1, min(pictures[0].width, 2 * pictures[0].height) // 40)
     across, down = pictures[0].width + 2 * margin, pictures[0].height + 2 * margin
     sheet = Image.new("RGB", (columns * across, -(-len(pictures) // columns) * down), WHITE)
     for index, picture in enumerate(pictures):
@@ -104,9 +159,9 @@ def png_bytes(image: Image.Image, compress_level: int = 6) -> bytes:
 
 
 def tile_strip(looks: Sequence[str], size: int) -> Image.Image:
-    """Every tile in one row, each on its floor: a tileset."""
+    """Every tile in one row, each on the backdrop: a tileset."""
     strip = Image.new("RGBA", (len(looks) * size, size))
     for index, look in enumerate(looks):
-        for layer in ("floor", look):
+        for layer in (backdrop(looks), look):
             strip.alpha_composite(sprite(layer, size), (index * size, 0))
     return strip.convert("RGB")

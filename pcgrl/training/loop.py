@@ -20,7 +20,7 @@ from pcgrl.eval.scores import mean_scores
 from pcgrl.eval.stopping import StopRequest
 from pcgrl.eval.viewer import Viewer
 from pcgrl.files import writing
-from pcgrl.levels.pictures import mosaic
+from pcgrl.levels.pictures import mosaic, sheet_layout
 from pcgrl.policies.agents import policy_agent
 from pcgrl.runs import checkpoints
 from pcgrl.runs.checkpoints import BEST, LATEST, prefixed, without_prefix, write_checkpoint
@@ -161,8 +161,9 @@ class TrainingLoop:
         self._logs.row(
             EVAL_CSV, frames, {"eval_time": {"seconds": time.monotonic() - self._clock_zero}, "eval": scores}
         )
-        pictures = [level_picture(task, grid, 220) for grid in episodes.grids[:10]]
-        self._logs.image("eval/levels", frames, mosaic(pictures, 5))
+        columns, size = sheet_layout(episodes.grids.shape[1:], 10, 5, 220)
+        pictures = [level_picture(task, grid, size) for grid in episodes.grids[:10]]
+        self._logs.image("eval/levels", frames, mosaic(pictures, columns))
         record.evaluated_at = frames
         variety = scores["diversity"] if len(seeds) > 1 else 0
         score = scores["on_target"] + scores["playable"] + scores["progress"] + DIVERSITY_WEIGHT * variety

@@ -6,14 +6,26 @@ import pytest
 
 from pcgrl.envs.catalog import load_game
 from pcgrl.levels.formats import LevelFile, LevelWriter
-from pcgrl.levels.level import Level
+from pcgrl.levels.level import Legend, Level
 
 BINARY, ZELDA, SOKOBAN = LEGENDS = [load_game(name).legend for name in ("binary_ctrl", "zelda_ctrl", "sokoban_ctrl")]
+
+PLATFORMER = Legend(
+    name="platformer",
+    tile_names=("empty", "solid", "enemy", "brick", "question", "coin", "tube"),
+    characters="-XES?oT",
+    looks=("sky", "ground", "critter", "brick", "question", "coin", "pipe"),
+    stacks=(),
+    wall=None,
+    floor="-",
+    blank="_",
+)
 
 SHARED = Path(__file__).parents[3] / "shared" / "levels"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="other people's level files are not part of the project")
 
 DUNGEON = ["@.#D", "K.b.", "sx#."]
+COURSE = ["--o-?S----", "------TT--", "-E----TT-T", "XXX-XXXXXX"]
 PUZZLE = ["+$-", "-*-", "#--"]
 
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageColor
 
 from pcgrl import InputError, PcgrlError
 from pcgrl.levels.formats import FORMATS, LevelWriter
-from pcgrl.levels.sprites import GREEN, SKY
+from pcgrl.levels.palette import GREEN, SKY
 from tests.levels.samples import BINARY, DUNGEON, PUZZLE, SOKOBAN, ZELDA, level_of, rows_in, saved, write
 
 

@@ -153,7 +153,7 @@ def _rows(path: Path, board: list[Line], legend: Legend, blank: str, enclosed: s
             raise BadFile(path, number, f"the board has more than {MAX_WALLED_SIDE} rows.")
     indent = min(len(row) - len(row.lstrip(" ")) for _, row in rows if row)
     width = max(len(row) for _, row in rows) - indent
-    check_size(path, rows[0].number, width, len(rows), MAX_WALLED_SIDE)
+    check_size(path, rows[0].number, width, len(rows), walled=True)
     rows = [Line(number, row[indent:].ljust(width).translate(_OTHER_SPELLINGS)) for number, row in rows]
     check_rows(path, rows, legend.characters + blank, legend.name)
 

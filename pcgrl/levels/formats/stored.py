@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pcgrl.errors import InputError
-from pcgrl.levels.level import MAX_SIDE
+from pcgrl.levels.level import MAX_SIDE, SIZE_LIMIT, fits
 from pcgrl.levels.terminal import printable
 
 MAX_LEVELS = 100_000
@@ -77,9 +77,10 @@ def check_rows(path: Path, rows: Sequence[Line], characters: str, game: str) -> 
             raise BadFile(path, number, f"row {index} has {len(row)} tiles, but row 1 has {len(rows[0].text)}.")
 
 
-def check_size(path: Path, line: int | None, width: int, height: int, limit: int = MAX_SIDE) -> None:
-    if not (1 <= width <= limit and 1 <= height <= limit):
-        raise TooLarge(path, line, f"a level's width and height must be from 1 to {MAX_SIDE}, not {width}x{height}.")
+def check_size(path: Path, line: int | None, width: int, height: int, *, walled: bool = False) -> None:
+    """With `walled`, the size may include an outer wall."""
+    if not (fits(width, height) or (walled and min(width, height) > 0 and fits(max(1, width - 2), max(1, height - 2)))):
+        raise TooLarge(path, line, f"a level's width and height must be {SIZE_LIMIT}, not {width}x{height}.")
 
 
 def with_wall(rows: Sequence[str], wall: str | None) -> list[str]:

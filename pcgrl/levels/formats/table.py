@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from pcgrl.levels.formats.stored import BadFile, NoLevel, StoredLevel, check_size, tidy_title
-from pcgrl.levels.level import MAX_SIDE, Legend, Level
+from pcgrl.levels.level import MAX_SIDE, MAX_STRIP_WIDTH, SIZE_LIMIT, Legend, Level
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[ ,;\t]*\n', re.IGNORECASE)
 _NUMBER = re.compile(r"-?[0-9]{1,9}(?:[.,][0-9]{1,20})?(?:[eE][+-]?[0-9]{1,2})?")
@@ -27,8 +27,8 @@ def parse(path: Path, text: str) -> list[Row]:
     rows: list[Row] = []
     try:
         for cells in reader:
-            if len(cells) > 4 * MAX_SIDE or len(rows) > 4 * MAX_SIDE:
-                raise BadFile(path, reader.line_num, f"a level may be {MAX_SIDE} tiles a side at most.")
+            if len(cells) > 2 * MAX_STRIP_WIDTH or len(rows) > 4 * MAX_SIDE:
+                raise BadFile(path, reader.line_num, f"a level's width and height must be {SIZE_LIMIT}.")
             if cells:
                 rows.append((reader.line_num, [_tidy(cell) for cell in cells]))
     except csv.Error as error:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from pcgrl.levels.formats.stored import MAX_WALLED_SIDE, BadFile, Line, StoredLevel, check_rows, check_size, tidy_title
+from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel, check_rows, check_size, tidy_title
 from pcgrl.levels.level import Level
 
 _COMMENT = re.compile(r"(?:;+|//+|#+(?= +\w))\s*(.*)")
@@ -16,7 +16,7 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 def read(path: Path, lines: Sequence[Line], characters: str, game: str) -> Iterator[StoredLevel]:
     previous: StoredLevel | None = None
     for title, rows in _blocks(lines, characters):
-        check_size(path, rows[0].number, len(rows[0].text), len(rows), MAX_WALLED_SIDE)
+        check_size(path, rows[0].number, len(rows[0].text), len(rows), walled=True)
         check_rows(path, rows, characters, game)
         level = StoredLevel([row.text for row in rows], tidy_title(title or ""), rows[0].number)
         same_width = previous and len(previous.rows[0]) == len(level.rows[0])

@@ -14,7 +14,6 @@ import numpy as np
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels.formats import tiled_files
 from pcgrl.levels.formats.stored import (
-    MAX_WALLED_SIDE,
     BadFile,
     StoredLevel,
     check_size,
@@ -56,7 +55,7 @@ class TiledMap:
         if found.orientation not in ("orthogonal", "isometric", "oblique"):
             raise BadFile(path, found.line, f"the map is {found.orientation:.20}, and levels need a square grid.")
         if not found.infinite:
-            check_size(path, found.line, found.width, found.height, MAX_WALLED_SIDE)
+            check_size(path, found.line, found.width, found.height, walled=True)
         game = found.property(tiled_files.GAME_PROPERTY)
         self.game = game if isinstance(game, str) else None
         self._unread: list[InputError] = []
@@ -87,7 +86,7 @@ class TiledMap:
         if self._map.infinite:
             xs, ys = zip(*cells, strict=True) if cells else ((0,), (0,))
             columns, lines = range(min(xs), max(xs) + 1), range(min(ys), max(ys) + 1)
-            check_size(self._path, self._map.line, len(columns), len(lines), MAX_WALLED_SIDE)
+            check_size(self._path, self._map.line, len(columns), len(lines), walled=True)
         unpainted = blank or (characters[tile_map.unpainted] if tile_map and tile_map.unpainted else "")
         if not unpainted and (gap := next(((x, y) for y in lines for x in columns if (x, y) not in cells), None)):
             floor = legend.tile_names[legend.characters.index(legend.floor)]

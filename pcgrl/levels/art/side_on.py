@@ -1,0 +1,109 @@
+"""The tiles of platformers.
+
+Some have variants. A function named `..._variants` gives each cell's, from a mask of the cells that hold the tile.
+"""
+
+import numpy as np
+
+from pcgrl.levels.art.pen import Pen, mirrored
+from pcgrl.levels.palette import BLUE, INK, ORANGE, PURPLE, SOIL, STEEL, STONE, WHITE, WOOD, YELLOW
+
+TOP, LEFT, RIGHT = 1, 2, 4
+
+_ZENITH, _HORIZON, _SHADES = (172, 216, 245), (228, 243, 250), 16
+
+
+def _tops(mask: np.ndarray) -> np.ndarray:
+    return TOP * ~np.pad(mask, ((1, 0), (0, 0)))[:-1]
+
+
+def sky_variants(mask: np.ndarray) -> np.ndarray:
+    """Shades from 1, which pale towards the horizon."""
+    return np.broadcast_to(1 + np.arange(len(mask))[:, None] * _SHADES // len(mask), mask.shape)
+
+
+def sky(pen: Pen, shade: int = 0) -> None:
+    share = shade / _SHADES if shade else 0.5
+    red, green, blue = (round(high + (low - high) * share) for high, low in zip(_ZENITH, _HORIZON, strict=True))
+    pen.box(f"#{red:02x}{green:02x}{blue:02x}", 0, 0, 100, 100)
+
+
+def ground_variants(mask: np.ndarray) -> np.ndarray:
+    """The sides that lie bare. Ground goes on past the level's left and right edges."""
+    beside = np.pad(mask, ((0, 0), (1, 1)), constant_values=True)
+    return _tops(mask) | LEFT * ~beside[:, :-2] | RIGHT * ~beside[:, 2:]
+
+
+def ground(pen: Pen, bare: int = 0) -> None:
+    dark, light = "#5e3e27", "#9a7049"
+    pen.box(SOIL, 0, 0, 100, 100)
+    for colour, x, y, width in ((light, 16, 58, 20), (dark, 58, 76, 18), (light, 62, 20, 16), (dark, 22, 16, 12)):
+        pen.box(colour, x, y, x + width, y + 11, radius=5)
+    for side, x in ((LEFT, 0), (RIGHT, 92)):
+        if bare & side:
+            pen.box(dark, x, 0, x + 8, 100)
+    if bare & TOP:
+        for colour, depth in ((dark, 31), ("#3f9b4f", 23)):
+            pen.box(colour, 0, 0, 100, depth)
+            for x in (100 / 6, 50, 500 / 6):
+                pen.disc(colour, x, depth - 3, 100 / 6)
+        pen.box("#7ccb62", 0, 0, 100, 12)
+
+
+def brick(pen: Pen) -> None:
+    pen.box("#8a6238", 0, 0, 100, 100)
+    for left, top, right, bottom in ((4, 4, 60, 47), (67, 4, 96, 47), (4, 54, 33, 96), (40, 54, 96, 96)):
+        pen.box("#f0d6a8", left, top, right, bottom, radius=6)
+        pen.box(STONE, left, top + 9, right, bottom, radius=6)
+
+
+def question(pen: Pen) -> None:
+    for colour, near, cut in (("#003f66", 0, 20), (BLUE, 7, 23)):
+        for half in mirrored(51, near, cut, near, near, cut, near, 100 - cut, cut, 100 - near, 51, 100 - near):
+            pen.shape(colour, *half)
+    pen.line(WHITE, 12, 35, 36, 39, 27, 50, 23, 61, 27, 65, 36, 61, 45, 51, 51, 50, 58)
+    pen.disc(WHITE, 50, 77, 7.5)
+
+
+def pipe_variants(mask: np.ndarray) -> np.ndarray:
+    """Each row's cells pair off from the left into halves; an odd one is a thin pipe. The top has a lip."""
+    columns = np.arange(mask.shape[1])
+    place_in_run = columns - np.maximum.accumulate(np.where(mask, -1, columns), axis=1)
+    right = mask & (place_in_run % 2 == 0)
+    return _tops(mask) | LEFT * np.roll(right, -1, axis=1) | RIGHT * right
+
+
+def pipe(pen: Pen, part: int = 0) -> None:
+    # A half is the whole pipe, drawn with its other half off the canvas.
+    left, right = -100 if part & RIGHT else 0, 200 if part & LEFT else 100
+
+    def tube(inset: float, top: float, bottom: float, colours: tuple[str, str, str]) -> None:
+        start, width = left + inset + 6, right - left - 2 * inset - 12
+        pen.box("#26384a", left + inset, top, right - inset, bottom)
+        for colour, (low, high) in zip(colours, ((0, 1), (0.14, 0.32), (0.76, 1)), strict=True):
+            pen.box(colour, start + low * width, top, start + high * width, bottom)
+
+    tube(11, 0, 100, (STEEL, "#93adc2", "#465e75"))
+    if part & TOP:
+        pen.box("#26384a", left, 0, right, 46, radius=7)
+        tube(0, 6, 40, ("#c9793a", "#eaa96c", "#a35c26"))
+        for x in range(left + 25, right, 50):
+            pen.disc("#26384a", x, 23, 5.5)
+
+
+def coin(pen: Pen) -> None:
+    for colour, radius in ((WOOD, 36), (ORANGE, 30), (YELLOW, 24)):
+        pen.disc(colour, 50, 50, radius)
+    pen.shape(WOOD, 50, 36, 64, 50, 50, 64, 36, 50)
+
+
+def critter(pen: Pen) -> None:
+    dark = "#5a2346"
+    for spike in ((36, 36, 50, 3, 64, 36), *mirrored(18, 52, 12, 15, 44, 32), *mirrored(16, 76, 0, 46, 28, 48)):
+        pen.shape(dark, *spike)
+    for foot in mirrored(32, 92, 22, 94):
+        pen.line(dark, 12, *foot)
+    pen.box(dark, 10, 26, 90, 92, radius=32)
+    pen.box(PURPLE, 15, 31, 85, 87, radius=27)
+    pen.disc(WHITE, 47, 56, 18)
+    pen.disc(INK, 42, 57, 8.5)
