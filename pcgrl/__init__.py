@@ -6,7 +6,7 @@ Importing the package registers its Gymnasium ids. Torch and numba load when som
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pcgrl.envs.registration import register_builtin_games
+from pcgrl.envs.registration import register_game, register_known_games, register_metric
 from pcgrl.errors import InputError, PcgrlError, ShortfallError
 from pcgrl.version import __version__
 
@@ -34,6 +34,8 @@ __all__ = [
     "infer",
     "load",
     "measure",
+    "register_game",
+    "register_metric",
     "train",
 ]
 
@@ -60,4 +62,4 @@ def __dir__() -> list[str]:
     return __all__
 
 
-register_builtin_games()
+register_known_games()

@@ -1,11 +1,19 @@
 """Pydantic models that reject unknown keys and fail with one plain message."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from pcgrl.errors import InputError, unknown_name
+
+NAME, CHARACTER, ENV_ID = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$", r"^[!-~]$", r"^[A-Za-z0-9_][A-Za-z0-9_./-]{0,79}$"
+PATTERNS_IN_WORDS = {
+    NAME: "up to 40 letters, digits, - and _, starting with a letter or digit",
+    CHARACTER: "one ASCII character other than a space",
+    ENV_ID: "a registered Gymnasium id, with no module before it",
+}
 
 
 class StrictModel(BaseModel):
@@ -26,19 +34,48 @@ class StrictModel(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise InputError((f"{source}: " if source else "") + _describe(error)) from None
+            raise InputError((f"{source}: " if source else "") + _describe(error, values)) from None
 
 
-def _describe(error: ValidationError) -> str:
+def _describe(error: ValidationError, values: Any) -> str:
     first = error.errors()[0]
-    where = ".".join(str(part) for part in first["loc"])
-    if first["type"] == "value_error":
-        problem = str(first["ctx"]["error"])
-    elif first["type"] == "missing":
+    where, kind, context = (
+        _key_path(first["loc"], values, first["type"] == "missing"),
+        first["type"],
+        first.get("ctx", {}),
+    )
+    if kind == "value_error":
+        problem = str(context["error"])
+        if where and re.match(r"[a-z_]+: ", problem):
+            return f"{where}.{problem}"
+    elif kind == "missing":
         problem = "a value is required."
+    elif kind in ("union_tag_invalid", "union_tag_not_found"):
+        key = context["discriminator"].strip("'")
+        where, problem = f"{where}.{key}", "a value is required."
+        if kind == "union_tag_invalid":
+            problem = str(unknown_name(key, context["tag"], re.findall(r"'(.+?)'", context["expected_tags"])))
+    elif kind == "string_pattern_mismatch" and context["pattern"] in PATTERNS_IN_WORDS:
+        problem = f"should be {PATTERNS_IN_WORDS[context['pattern']]}, not {first['input']!r:.60}."
     else:
         problem = f"{first['msg'].removeprefix('Input ')}, not {first['input']!r:.60}."
     return f"{where}: {problem}" if where else problem
+
+
+def _key_path(location: Sequence[str | int], values: Any, ends_in_missing_key: bool) -> str:
+    """As a file's author would say it: an entry of a list by its name, or its number from 1.
+
+    Pydantic's location also holds the branches of unions, which are no keys.
+    """
+    path = ""
+    for depth, part in enumerate(location, 1):
+        if isinstance(part, int) and isinstance(values, list | tuple) and part < len(values):
+            values = values[part]
+            name = values.get("name") if isinstance(values, Mapping) else None
+            path += f"[{name if isinstance(name, str) and re.fullmatch(NAME, name) else part + 1}]"
+        elif isinstance(values, Mapping) and (part in values or (ends_in_missing_key and depth == len(location))):
+            path, values = f"{path}.{part}", values.get(part)
+    return path.removeprefix(".")
 
 
 def check_format_version(found: object, current: int, source: object) -> None:

@@ -8,12 +8,19 @@ os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("DISPLAY", None)
 
 import pcgrl
+from pcgrl.envs import plugins
 from tests.helpers import TINY
 
 
 @pytest.fixture(autouse=True)
 def _in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _forgetting_registered_games():
+    yield
+    plugins._registered[plugins.GAMES].clear()
 
 
 @pytest.fixture(scope="session")

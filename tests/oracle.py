@@ -1,6 +1,9 @@
 """The metrics in plain Python, by brute force, sharing no code with the product."""
 
+import heapq
+import re
 from collections import deque
+from itertools import pairwise
 
 STEPS = {"l": (-1, 0), "r": (1, 0), "u": (0, -1), "d": (0, 1)}
 
@@ -92,6 +95,112 @@ def sokoban(rows, _rules):
     return metrics, fewest > 0
 
 
+def region_sizes(rows, characters):
+    ordered = cells(rows, characters)
+    return [len(distances(set(ordered), first)) for first in first_cells_of_regions(ordered)]
+
+
+def route(rows, stops, floors):
+    """None if there is none. `floors` has the characters that each leg may cross."""
+    places = [cells(rows, stop) for stop in stops]
+    if any(len(found) != 1 for found in places):
+        return None
+    legs = [
+        distances({*cells(rows, floor), end}, start).get(end)
+        for ((start,), (end,)), floor in zip(pairwise(places), floors, strict=True)
+    ]
+    return None if None in legs else sum(legs)
+
+
+def percent_in_reach(rows, sought, floor):
+    players, wanted = cells(rows, "@"), set(cells(rows, sought))
+    if len(players) != 1:
+        return 0
+    return 100 * len(wanted & set(distances(set(cells(rows, floor)), players[0]))) // len(wanted) if wanted else 100
+
+
+def maze(rows, _rules):
+    floor, length = set(cells(rows, ".@D")), route(rows, "@D", [".@"])
+    metrics = {
+        "player": len(cells(rows, "@")),
+        "door": len(cells(rows, "D")),
+        "regions": len(region_sizes(rows, ".@")),
+        "halls": sum({(x + 1, y), (x, y + 1), (x + 1, y + 1)} <= floor for x, y in floor),
+        "dead-ends": sum(sum((x + dx, y + dy) in floor for dx, dy in STEPS.values()) == 1 for x, y in floor),
+        "path-length": length or 0,
+    }
+    return metrics, length is not None
+
+
+def dungeon(rows, _rules):
+    shut, opened = ".@kK$e", ".@kK$ed"
+    length, rooms = route(rows, "@kdKD", [shut, shut, opened, opened]), region_sizes(rows, shut)
+    names = ("player", "silver-key", "silver-door", "gold-key", "gold-door", "enemies", "treasure")
+    metrics = {name: len(cells(rows, character)) for name, character in zip(names, "@kdKDe$", strict=True)} | {
+        "regions": len(region_sizes(rows, opened)),
+        "treasure-in-reach": percent_in_reach(rows, "$", opened),
+        "rooms": len(rooms),
+        "largest-room": max(rooms, default=0),
+        "shortcut": percent_in_reach(rows, "K", shut),
+        "path-length": length or 0,
+    }
+    return metrics, length is not None and metrics["treasure-in-reach"] == 100 and metrics["shortcut"] == 0
+
+
+def smb_step(rows, state, move):
+    """The next (x, y, lift) after one of `.rjJ`, and whether that was a take-off. x counts three added columns."""
+    width, height = len(rows[0]), len(rows)
+
+    def blocks(x, y):
+        if not 0 <= y < height:
+            return False
+        return rows[y][x - 3] in "XS?T" if 3 <= x < width + 3 else y >= height - 2 or (x, y) == (width + 4, height - 3)
+
+    x, y, lift = state
+    standing, took_off = blocks(x, y + 1), False
+    x += move in "rJ" and not blocks(x + 1, y)
+    if move not in "jJ":
+        lift = min(lift, 1)
+    elif standing and not blocks(x, y - 1):
+        lift, took_off = 5, True
+    if lift >= 2:
+        y, lift = (y, 1) if blocks(x, y - 1) else (y - 1, lift - 1)
+    elif lift == 1:
+        lift = 0
+    elif y + 1 < height and not blocks(x, y + 1):
+        y += 1
+    return (x, y, lift), took_off
+
+
+def smb(rows, _rules):
+    """Without jumps-dist, which depends on the route chosen, and the metrics of looks."""
+    flag, best, queue = len(rows[0]) + 4, {}, [(0, 0, (1, len(rows) - 3, 0))]
+    while queue:
+        steps, jumps, state = heapq.heappop(queue)
+        if state not in best:
+            best[state] = (steps, jumps)
+            if state[0] == flag:
+                break
+            for after, took_off in (smb_step(rows, state, move) for move in ".rjJ"):
+                heapq.heappush(queue, (steps + 1, jumps + took_off, after))
+    farthest = max(x for x, _, _ in best)
+    steps, jumps = min(cost for state, cost in best.items() if state[0] == farthest)
+    columns = ["".join(column) for column in zip(*rows, strict=True)]
+    falls = [re.search("[XS?T]", columns[x][y + 1 :]) for x, y in cells(rows, "E")]
+    metrics = {
+        "dist-floor": sum(fall.start() if fall else len(rows) - 1 for fall in falls),
+        "disjoint-tubes": sum(len(run) for row in rows for run in re.findall("T+", row) if len(run) != 2),
+        "enemies": len(falls),
+        "empty": len(cells(rows, "-")),
+        "noise": sum(one != other for line in (*rows, *columns) for one, other in pairwise(line)),
+        "sol-length": steps if farthest == flag else 0,
+        "jumps": jumps,
+        "dist-win": flag - farthest,
+    }
+    return metrics, farthest == flag
+
+
 def measure(game, rows, rules="exact"):
     """The metrics, and whether the level is playable."""
-    return {"binary": binary, "zelda": zelda, "sokoban": sokoban}[game.removesuffix("_ctrl")](rows, rules)
+    games = {"binary": binary, "zelda": zelda, "sokoban": sokoban, "maze": maze, "dungeon": dungeon, "smb": smb}
+    return games[game.removesuffix("_ctrl")](rows, rules)

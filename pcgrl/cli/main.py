@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from pcgrl.cli import check, evaluate, export, generate, infer, train
-from pcgrl.cli.spellings import normalise
+from pcgrl.cli import check, evaluate, export, games, generate, infer, train
+from pcgrl.cli.spellings import normalise, take_plugins
+from pcgrl.envs.plugins import add_plugins
 from pcgrl.errors import PcgrlError
 from pcgrl.version import __version__
 
@@ -24,6 +25,7 @@ app.command()(evaluate.evaluate)
 app.command()(generate.generate)
 app.command()(check.check)
 app.command()(export.export)
+app.add_typer(games.app, name="games")
 
 
 def _print_version(asked: bool) -> None:
@@ -37,6 +39,11 @@ def _pcgrl(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
+    # Listed here for the help. `main` has taken it out already, so that it may also follow the command.
+    plugin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE.py", help="A file or module that registers games, metrics or simulators."),
+    ] = None,
 ) -> None:
     """Controllable level generation by reinforcement learning."""
 
@@ -52,7 +59,9 @@ def main(arguments: list[str] | None = None) -> None:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
-        app(normalise(sys.argv[1:] if arguments is None else arguments), prog_name="pcgrl")
+        plugins, others = take_plugins(sys.argv[1:] if arguments is None else arguments)
+        add_plugins(plugins)
+        app(normalise(others), prog_name="pcgrl")
     except PcgrlError as error:
         print(f"pcgrl: {error}", file=sys.stderr)
         sys.exit(error.exit_status)

@@ -1,5 +1,6 @@
 """Accepting the published tool's command lines: its flag names, underscores, and lists after one flag."""
 
+from pcgrl.errors import InputError
 from pcgrl.runs.settings import ALIASES
 
 _SINGULAR = {"targets": "target", "control_ranges": "control_range", "weights": "weight"}
@@ -15,6 +16,8 @@ def normalise(arguments: list[str]) -> list[str]:
     result: list[str] = []
     flag, values = "", 0
     for argument in arguments:
+        if argument.replace("_", "-") == "--ca-action":
+            argument = "--representation=cellular"
         if argument.startswith("--") and len(argument) > 2:
             name, equals, value = argument[2:].partition("=")
             name = name.replace("-", "_")
@@ -27,3 +30,17 @@ def normalise(arguments: list[str]) -> list[str]:
             result += [flag, argument] if flag in _LIST_FLAGS and values else [argument]
             values += 1
     return result
+
+
+def take_plugins(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """The values of --plugin, which may stand anywhere, and the other arguments."""
+    plugins, others, rest = [], [], iter(arguments)
+    for argument in rest:
+        flag, equals, value = argument.partition("=")
+        if flag != "--plugin":
+            others.append(argument)
+        elif value := value if equals else next(rest, ""):
+            plugins.append(value)
+        else:
+            raise InputError("--plugin needs a .py file or a module's name.")
+    return plugins, others

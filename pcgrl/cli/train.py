@@ -23,7 +23,10 @@ def train(
     render: Annotated[bool, Option("--render", help="Show one env as it trains.")] = False,
     **flags: Any,
 ) -> None:
-    """Train a generator with PPO. The same command again resumes it."""
+    """Train a generator with PPO. The same command again resumes it.
+
+    --ca-action is short for --representation cellular.
+    """
     settings = {name: value for name, value in flags.items() if value is not None}
     # Checked before the slow imports, so that a slip is answered at once.
     TrainSettings.parse(settings)

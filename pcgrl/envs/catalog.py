@@ -1,33 +1,75 @@
-"""Finding games by name."""
+"""Finding games: by name, in a file, or in the copy that a run keeps."""
 
 import os
-from functools import cache
+from collections.abc import Mapping
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
+from pcgrl.envs import plugins
 from pcgrl.envs.game import GAME_FORMAT_VERSION, Game
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import read_table
+from pcgrl.levels.sprite_files import look_from_file
 from pcgrl.validation import check_format_version
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # The wheel carries the checkout's envs/ and policies/ in pcgrl/data.
 DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 _BUILTIN = DATA / "envs"
+_PUBLISHED_SIMULATORS = ("micropolis", "micropolisenv", "rct")
+
+GameLike = str | os.PathLike[str]
 
 
 def builtin_game_names() -> list[str]:
     return sorted(path.stem for path in _BUILTIN.glob("*.toml"))
 
 
-def load_game(name: str | os.PathLike[str]) -> Game:
-    """A game by its name, from its file, or the copy that a run keeps."""
+def game_names() -> list[str]:
+    """The built-in games, then those that are registered or installed."""
+    return list(dict.fromkeys([*builtin_game_names(), *plugins.names(plugins.GAMES)]))
+
+
+def load_game(name: GameLike) -> Game:
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"A game is given by its name or its file, not {name!r:.60}.")
     name = os.fspath(name)
     if name in builtin_game_names():
         return _builtin(name)
-    if not os.path.lexists(name):
-        raise unknown_name("game", name, builtin_game_names())
-    table = read_table(Path(name))
-    return parse_game(table["game"] if "settings" in table else table, name)
+    if (found := plugins.find(plugins.GAMES, name)) is not None:
+        game = found if isinstance(found, Game) else game_from(found, f"The game {name}")
+        if game.name != name:
+            raise InputError(f"The entry point {name} gives a game called {game.name}. Make the two names agree.")
+        return game
+    if os.path.lexists(name):
+        return _read_game(Path(name))
+    if name.lower().split("-")[0].removesuffix("_ctrl") in _PUBLISHED_SIMULATORS:
+        raise InputError(
+            f"{name} needs an outside simulator, which is not bundled. docs/simulators.md says how to attach one."
+        )
+    if Path(name).suffix or os.sep in name:
+        raise InputError(f"There is no game file {name}. `pcgrl games new NAME` writes one to start from.")
+    if Path(f"{name}.toml").is_file():
+        raise InputError(f"Unknown game {name!r}. For the file here, give its whole name: {name}.toml")
+    raise unknown_name("game", name, game_names())
+
+
+def game_from(source: Any, description: str) -> Game:
+    """From a file, or from a mapping with the keys of one."""
+    if isinstance(source, Mapping):
+        return _authored(dict(source), Path(), description)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"{description} should be the path of a game file, or a dict of its keys.")
+    return _read_game(Path(source))
+
+
+def parse_game(table: object, source: object) -> Game:
+    """A stored copy, which is whole and names no other file."""
+    if not isinstance(table, dict):
+        raise InputError(f"{source} is damaged: it holds no game.")
+    check_format_version(table.get("format_version"), GAME_FORMAT_VERSION, source)
+    return Game.parse(table, source)
 
 
 @cache
@@ -36,8 +78,37 @@ def _builtin(name: str) -> Game:
     return parse_game(read_table(path), path)
 
 
-def parse_game(table: object, source: object) -> Game:
-    if not isinstance(table, dict):
-        raise InputError(f"{source} is damaged: it holds no game.")
-    check_format_version(table.get("format_version"), GAME_FORMAT_VERSION, source)
-    return Game.parse(table, source)
+def _read_game(path: Path) -> Game:
+    path = path / "settings.json" if path.is_dir() else path
+    table = read_table(path)
+    game = (
+        parse_game(table.get("game"), path)
+        if "settings" in table
+        else _authored({"name": path.stem} | table, path.parent, path)
+    )
+    _same_as(key := game.model_dump_json()).setdefault("game", game)
+    return _same_as(key)["game"]
+
+
+@lru_cache(maxsize=16)
+def _same_as(_text: str) -> dict[str, Game]:
+    """Equal games become one object, by which `measuring` knows the engines that it can use again."""
+    return {}
+
+
+def _authored(table: dict[str, Any], folder: Path, source: object) -> Game:
+    """As a person writes it: with sprite files, which are read in, and perhaps with no format version."""
+    tiles = table.get("tiles")
+    if isinstance(tiles, list):
+        table = table | {"tiles": [_with_picture(tile, folder, source) for tile in tiles]}
+    return parse_game({"format_version": 1} | table, source)
+
+
+def _with_picture(tile: Any, folder: Path, source: object) -> Any:
+    look = tile.get("look") if isinstance(tile, dict) else None
+    if not isinstance(look, str) or look.startswith("data:") or not Path(look).suffix:
+        return tile
+    try:
+        return tile | {"look": look_from_file(folder / look)}
+    except InputError as error:
+        raise InputError(f"{source}: tiles[{tile.get('name')}].look: {error}") from None

@@ -8,19 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcgrl.envs.compiler import Program
+from pcgrl.envs.functions import Functions
+from pcgrl.envs.game import Game
 from pcgrl.envs.kernels import observe, shaping, starting, tables
 from pcgrl.envs.kernels.flood import WORK_ROWS
 from pcgrl.envs.kernels.hints import refresh_hints
 from pcgrl.envs.kernels.jit import CACHE_FOLDER
+from pcgrl.envs.kernels.platformer import make_strip
 from pcgrl.envs.kernels.push import UNKNOWN, make_solver_space
 from pcgrl.envs.kernels.stepping import step_episodes
-from pcgrl.envs.spaces import Observation, hint_planes, observation_bytes, observation_space
+from pcgrl.envs.kernels.tables import ALL_LAYERS
+from pcgrl.envs.spaces import Observation, action_space, hint_planes, observation_bytes, observation_space
 from pcgrl.envs.task import Task
 from pcgrl.envs.tour import tour
 from pcgrl.errors import InputError
 
 MAX_BYTES = 8 << 30
-ALL_LAYERS = -1
 
 
 class Step(NamedTuple):
@@ -36,20 +39,34 @@ def spawn_streams(seed: int | Sequence[int] | None, count: int) -> np.ndarray:
     return np.random.SeedSequence(seed).generate_state(count, np.uint64)
 
 
+def refuse_simulator(game: Game) -> None:
+    if game.simulator:
+        raise InputError(
+            f"{game.name} is an outside simulator, which alone can measure its levels. "
+            "It works with train, infer, evaluate, sweep and export."
+        )
+
+
 @cache
 def _announce_compiling() -> None:
     if CACHE_FOLDER is None or not any(CACHE_FOLDER.rglob("*.nbc")):
         again = "They are kept for next time" if CACHE_FOLDER else "Set XDG_CACHE_HOME to a folder that can keep them"
-        logging.getLogger("pcgrl").info("Compiling the kernels, which takes about half a minute. %s.", again)
+        logging.getLogger("pcgrl").info("Compiling the kernels, which takes about a minute. %s.", again)
 
 
 class Engine:
     """Methods take `which`, an array of level numbers, or None for all. They never reset a level unasked."""
 
+    simulates = False
+
     def __init__(self, task: Task, size: int, seed: int | None = None) -> None:
+        if not self.simulates:
+            refuse_simulator(task.game)
         self.task, self.size = task, size
         self.program = program = Program(task)
-        self.observation_space = observation_space(task)
+        self.functions = Functions(task.game, program.meter.metrics)
+        self.observation_space, self.action_space = observation_space(task), action_space(task)
+        self._action_shape, self._action_count = task.action_shape, task.action_count
         layout, metrics, layers = program.meter.layout, len(task.names), len(program.layers)
         planes = hint_planes(task, program)
         fields = program.field_count if planes else 0
@@ -82,11 +99,15 @@ class Engine:
             stale_layers=np.full(size, ALL_LAYERS, np.int64),
         )
         solves = (program.meter.metrics[:, tables.KIND] == tables.PUSH_MOVES).any()
+        strip = make_strip(layout if task.game.is_platformer else None)
         self.scratch = tables.Scratch(
             work=np.zeros((WORK_ROWS, layout.words), np.uint64),
-            solver=make_solver_space(layout, task.solver_budget if solves else 0),
+            solver=make_solver_space(layout, task.solver_budget if solves else 0, len(strip)),
             distances=np.zeros(layout.words * 64, np.uint16),
             trials=np.zeros((len(task.game.tiles) + 1, metrics, tables.READING_COLUMNS), np.int64),
+            # Mending may take back as many cells as an edit wrote, and one more.
+            writes=np.zeros((task.area + 2 * max(program.rules.brushes.shape[1], 9), 3), np.int64),
+            strip=strip,
         )
         self._everyone = np.arange(size, dtype=np.int64)
 
@@ -144,22 +165,17 @@ class Engine:
             from_start[:, metric] = False
         starting.begin_episodes(program.meter, program.rules, state, self.scratch, which, from_start)
         self.hints.stale_layers[which] = ALL_LAYERS
+        self.functions.raise_failure()
 
     def step(self, actions: Any, which: np.ndarray | None = None) -> Step:
         which, program = self._levels(which), self.program
-        actions = np.asarray(actions)
-        # Kernels check no bounds.
-        if actions.shape != which.shape or actions.dtype.kind not in "iu":
-            raise InputError(
-                f"Expected {len(which)} whole-number actions, not {actions.dtype} of shape {actions.shape}."
-            )
-        if len(which) and not 0 <= actions.min() <= actions.max() < self.task.action_count:
-            raise InputError(f"Actions must be from 0 to {self.task.action_count - 1}.")
+        actions = self._checked(actions, len(which))
         step = Step(
             np.zeros((len(which), len(self.task.names))), np.empty(len(which), bool), np.empty(len(which), bool)
         )
-        stale, actions = self.hints.stale_layers, actions.astype(np.int64)
+        stale = self.hints.stale_layers
         step_episodes(program.meter, program.rules, self.state, self.scratch, stale, which, actions, *step)
+        self.functions.raise_failure()
         return step
 
     def observe(self, which: np.ndarray | None = None) -> Observation:
@@ -175,6 +191,7 @@ class Engine:
         observe.observe_status(meter, rules, self.state, which, parts["status"])
         if "lookahead" in parts:
             observe.observe_lookahead(meter, rules, self.state, self.scratch, which, parts["lookahead"])
+            self.functions.raise_failure()
         if "tour" in parts:
             x, y = self.state.cursors[which].T
             parts["tour"][np.arange(len(which)), self._tours[self.state.shapes[which], y, x]] = 1
@@ -198,11 +215,23 @@ class Engine:
             raise ValueError("the levels hold impossible values")
         from_start = np.zeros(state.gaps.shape, bool)
         starting.begin_episodes(program.meter, program.rules, state, self.scratch, self._everyone, from_start)
+        self.functions.raise_failure()
         if not np.array_equal(self.values, saved["readings"][:, :, tables.VALUE]):
             raise ValueError("the levels' metrics do not match their tiles")
         for name in ("readings", "start_gaps", "cursors", "steps", "edits"):
             getattr(state, name)[:] = saved[name]
         self.hints.stale_layers[:] = ALL_LAYERS
+
+    def _checked(self, actions: Any, count: int) -> np.ndarray:
+        """As (levels, parts). Kernels check no bounds."""
+        actions, shape = np.asarray(actions), (count, *self._action_shape)
+        if actions.shape != shape or actions.dtype.kind not in "iu":
+            raise InputError(
+                f"Expected whole-number actions of shape {shape}, not {actions.dtype} of shape {actions.shape}."
+            )
+        if count and not 0 <= actions.min() <= actions.max() < self._action_count:
+            raise InputError(f"Actions must be from 0 to {self._action_count - 1}.")
+        return np.ascontiguousarray(actions if self._action_shape else actions[:, None], np.int64)
 
     def _levels(self, which: np.ndarray | None) -> np.ndarray:
         return self._everyone if which is None else self._everyone[which]

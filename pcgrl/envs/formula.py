@@ -9,6 +9,7 @@ from typing import Any
 from pcgrl.errors import InputError, unknown_name
 
 Formula = int | str
+Span = tuple[Formula, Formula]
 
 MAX_LENGTH = 200
 MAX_VALUE = 10**9
@@ -38,6 +39,15 @@ def evaluate_formula(formula: Formula, names: Mapping[str, int]) -> int:
     except (SyntaxError, ArithmeticError, TypeError, ValueError) as error:
         raise InputError(f"Cannot work out the formula {text!r}: {str(error).rstrip('.')}.") from None
     return max(-MAX_VALUE, min(MAX_VALUE, value))
+
+
+def evaluate_span(span: Formula | Span, names: Mapping[str, int]) -> tuple[int, int]:
+    low, high = span if isinstance(span, tuple) else (span, span)
+    return evaluate_formula(low, names), evaluate_formula(high, names)
+
+
+def size_names(width: int, height: int) -> dict[str, int]:
+    return {"width": width, "height": height, "area": width * height}
 
 
 def _value(node: ast.expr, names: Mapping[str, int]) -> float:

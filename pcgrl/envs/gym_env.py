@@ -14,6 +14,7 @@ from gymnasium.vector.utils import batch_space
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.measuring import level_in
 from pcgrl.envs.settings import EnvSettings
+from pcgrl.envs.simulating import make_engine
 from pcgrl.envs.spaces import Observation, plane_names
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, unknown_name
@@ -27,7 +28,7 @@ RENDER_MODES = ["rgb_array", "ansi"]
 def _make_engine(size: int, render_mode: str | None, settings: dict[str, Any]) -> Engine:
     if render_mode is not None and render_mode not in RENDER_MODES:
         raise unknown_name("render mode", render_mode, RENDER_MODES)
-    return Engine(Task(EnvSettings.parse(settings)), size)
+    return make_engine(Task(EnvSettings.parse(settings)), size)
 
 
 def _reset_arguments(task: Task, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -84,7 +85,7 @@ class LevelEnv(gymnasium.Env):
         self._engine = _make_engine(1, render_mode, settings)
         self.render_mode = render_mode
         self.observation_space = self._engine.observation_space
-        self.action_space = gymnasium.spaces.Discrete(self._engine.task.action_count)
+        self.action_space = self._engine.action_space
         self.plane_names = plane_names(self._engine.task)
         self._engine.reset()
 
@@ -105,7 +106,9 @@ class LevelEnv(gymnasium.Env):
         return self._observe(), _first(_info(self._engine, no_rewards, np.zeros(1, bool)))
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        rewards, succeeded, timed_out = self._engine.step(np.reshape(action, -1))
+        rewards, succeeded, timed_out = self._engine.step(
+            np.reshape(action, (1, -1) if self.action_space.shape else -1)
+        )
         info = _first(_info(self._engine, rewards, succeeded))
         return self._observe(), float(rewards.sum()), bool(succeeded[0]), bool(timed_out[0]), info
 
@@ -130,7 +133,7 @@ class LevelVectorEnv(VectorEnv):
         self._engine = _make_engine(num_envs, render_mode, settings)
         self.num_envs, self.render_mode = num_envs, render_mode
         self.single_observation_space = self._engine.observation_space
-        self.single_action_space = gymnasium.spaces.Discrete(self._engine.task.action_count)
+        self.single_action_space = self._engine.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.plane_names = plane_names(self._engine.task)
@@ -161,7 +164,7 @@ class LevelVectorEnv(VectorEnv):
             rewards, succeeded, timed_out = self._engine.step(actions)
         else:
             going, actions = ~self._finished, np.asarray(actions)
-            if actions.shape != going.shape:
+            if actions.shape[:1] != going.shape:
                 raise InputError(f"Expected {self.num_envs} actions, not an array of shape {actions.shape}.")
             rewards, succeeded, timed_out = np.zeros(self._engine.state.gaps.shape), *np.zeros((2, self.num_envs), bool)
             rewards[going], succeeded[going], timed_out[going] = self._engine.step(

@@ -6,15 +6,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from pcgrl.envs.catalog import load_game
+from pcgrl.envs.catalog import GameLike, load_game
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.game import Diameter, Game, PushMoves, Route
+from pcgrl.envs.game import Game
 from pcgrl.envs.kernels import tables
-from pcgrl.envs.kernels.hints import refresh_hints, search_pushes
+from pcgrl.envs.kernels.hints import find_route, refresh_hints, search_pushes
 from pcgrl.envs.kernels.push import PARENT, SOLVED
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.targets import Target
 from pcgrl.envs.task import Task
+from pcgrl.envs.vocabulary import Diameter, Platformer, PushMoves, Route
 from pcgrl.levels.level import Cell, Level, grid_from_rows, rows_from_grid, spell_steps
 
 # Tried in turn, so that small puzzles never pay for a large table.
@@ -24,7 +25,7 @@ _KEPT_ENGINES, _MAX_KEPT_BUDGET = 8, 500_000
 _kept = threading.local()
 
 
-def measure(game: str, rows: Sequence[str], rules: str = "exact") -> dict[str, int | None]:
+def measure(game: GameLike, rows: Sequence[str], rules: str = "exact") -> dict[str, int | None]:
     """The metrics of a level of any size, given as a list of strings.
 
     A metric is None if the solver ran out of budget: the answer is unknown.
@@ -51,10 +52,23 @@ def describe_level(
 def level_in(engine: Engine, index: int) -> Level:
     """One of an engine's levels as it stands, under the engine's own rules and solver budget."""
     task = engine.task
-    grid, budgets = engine.state.grids[index], [task.solver_budget]
-    return describe_level(
-        task.game, grid, task.settings.rules, named_targets(task, engine.state.targets[index]), None, budgets
-    )
+    state, targets = engine.state, named_targets(task, engine.state.targets[index])
+    if task.game.simulator:
+        return reported_level(task, state.grids[index], engine.values[index], state.playable[index], targets)
+    return describe_level(task.game, state.grids[index], task.settings.rules, targets, None, [task.solver_budget])
+
+
+def reported_level(
+    task: Task,
+    grid: np.ndarray,
+    values: np.ndarray,
+    playable: bool,
+    targets: dict[str, Target],
+    seed: int | None = None,
+) -> Level:
+    """A simulator's level, which cannot be measured afresh."""
+    metrics = dict(zip(task.names, values.tolist(), strict=True))
+    return Level(task.game.name, rows_from_grid(grid, task.game.characters), metrics, bool(playable), targets, seed, [])
 
 
 def named_targets(task: Task, targets: np.ndarray) -> dict[str, Target]:
@@ -82,6 +96,7 @@ def _idle_engine(game: Game, shape: tuple[int, ...], rules: str, budget: int) ->
     if key in kept:
         return kept[key][1]
     values = {"width": shape[1], "height": shape[0], "rules": rules, "observation": "hints", "solver_budget": budget}
+    values["controls"] = "NONE"
     engine = Engine(Task(EnvSettings.parse(values), game.with_stacks()), 1, seed=0)
     if budget <= _MAX_KEPT_BUDGET:
         kept[key] = game, engine
@@ -104,8 +119,14 @@ def _solution(engine: Engine) -> tuple[list[Cell], str | None]:
         return x, y
 
     for index, metric in reversed(list(enumerate(engine.task.game.metrics))):
-        if not isinstance(metric, Diameter | Route | PushMoves):
+        if not isinstance(metric, Diameter | Route | PushMoves | Platformer):
             continue
+        if isinstance(metric, Platformer):
+            steps = engine.scratch.solver.positions[
+                : find_route(meter, engine.state, engine.scratch, 0, index)
+            ].tolist()
+            moves = "".join(".rjJ"[x - before + 2 * jumps] for (before, _, _), (x, _, jumps) in pairwise(steps))
+            return ([(x, y) for x, y, _ in steps], moves) if engine.values[0, index] else ([], None)
         if engine.state.readings[0, index, tables.OUTCOME] != SOLVED:
             break
         if isinstance(metric, PushMoves):

@@ -1,17 +1,19 @@
 """What an environment can be told: the keywords of `gymnasium.make`, and the task's half of a run's settings."""
 
+import os
 from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from pcgrl.envs.game import Share, Side
+from pcgrl.envs.game import Side
 from pcgrl.envs.targets import Target, parse_named, parse_targets
+from pcgrl.envs.vocabulary import Share
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels.level import MAX_SIDE
 from pcgrl.validation import StrictModel
 
-Representation = Literal["narrow", "turtle", "wide"]
+Representation = Literal["narrow", "turtle", "wide", "narrowcast", "turtlecast", "narrowmulti", "cellular"]
 ObservationKind = Literal["tiles", "hints", "lookahead"]
 Rules = Literal["exact", "legacy"]
 
@@ -38,6 +40,10 @@ def split_names(value: Any) -> Any:
     return value
 
 
+def _path_as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def _mask(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray) else value
 
@@ -50,14 +56,22 @@ Weights = Annotated[dict[str, Annotated[float, Field(ge=0)]], BeforeValidator(pa
 class EnvSettings(StrictModel):
     """None stands for the game's own value, which may follow the map's size."""
 
-    game: str = Field("binary_ctrl", description="The game to make levels for.")
-    representation: Representation = Field("narrow", description="How the agent edits: narrow, turtle or wide.")
+    game: Annotated[str, BeforeValidator(_path_as_text)] = Field(
+        "binary_ctrl", description="The game to make levels for: its name, or its TOML file."
+    )
+    representation: Representation = Field(
+        "narrow", description=f"How the agent edits: {', '.join(get_args(Representation))}."
+    )
     observation: ObservationKind = Field("tiles", description="What the agent sees: tiles, hints or lookahead.")
     controls: Annotated[list[str] | None, BeforeValidator(split_names)] = Field(
         None, description="Metrics whose targets change each episode: their names, or DEFAULT, NONE or ALL."
     )
-    width: Annotated[Side, BeforeValidator(_whole_number)] | None = Field(None, description="Map width, 1 to 256.")
-    height: Annotated[Side, BeforeValidator(_whole_number)] | None = Field(None, description="Map height, 1 to 256.")
+    width: Annotated[Side, BeforeValidator(_whole_number)] | None = Field(
+        None, description="Map width, 1 to 256; for a platformer, to 1,024."
+    )
+    height: Annotated[Side, BeforeValidator(_whole_number)] | None = Field(
+        None, description="Map height, 1 to 256; for a platformer, to 58."
+    )
     targets: Targets = Field(
         default_factory=dict, description="A target to hold in every episode: name=40, name=40..50 or name=40.."
     )
@@ -72,6 +86,7 @@ class EnvSettings(StrictModel):
     swaps: bool = Field(
         False, description="Add an action for each piece, such as the player, that moves it to the cursor."
     )
+    stamps: bool = Field(False, description="Add an action for each of the game's stamps, such as a whole pipe.")
     max_steps: Whole | None = Field(None, ge=1, le=10**9, description="Step budget of an episode.")
     change_percentage: float | None = Field(
         None, description="Edit budget of an episode, as a share of the map's cells (0.6 is 60%). Unlimited if unset."

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 from pcgrl.envs.catalog import load_game
-from pcgrl.envs.formula import Formula, evaluate_formula
-from pcgrl.envs.game import Game, Metric
+from pcgrl.envs.formula import Formula, Span, evaluate_formula, evaluate_span, size_names
+from pcgrl.envs.game import Game
+from pcgrl.envs.game_checks import check_size
+from pcgrl.envs.representations import REPRESENTATIONS
 from pcgrl.envs.settings import MAX_SOLVER_BUDGET, EnvSettings
+from pcgrl.envs.simulators import interface_of
 from pcgrl.envs.targets import Target, format_target, parse_targets
+from pcgrl.envs.vocabulary import BOUNDLESS, Metric
 from pcgrl.errors import InputError
 from pcgrl.levels.level import grid_from_rows
 
-# A wide agent edits on every step, where the others spend most of theirs getting to a cell.
-WIDE_STEP_DIVISOR = 6
-MAX_WIDE_LOOKAHEAD_CELLS = 1024
-TURTLE_MOVES = 4
+MAX_WIDE_LOOKAHEAD_CELLS = 2048
 SHAPE_SHARES = (0.5, 0.625, 0.75, 0.875, 1)
 
 
@@ -28,20 +29,25 @@ class Task:
         self.settings = settings
         self.game = game = game or load_game(settings.game)
         self.names = game.metric_names
-        self.has_cursor = settings.representation != "wide"
-        if settings.swaps and not self.has_cursor:
-            raise InputError("Swaps need a cursor, which wide does not have.")
+        self.editing = REPRESENTATIONS[settings.representation]
+        self.has_cursor = self.editing.has_cursor
+        if (settings.swaps or settings.stamps) and not self.editing.edits_at_cursor:
+            raise InputError(f"Swaps and stamps are edits at a cursor, which {settings.representation} does not make.")
+        if game.simulator:
+            _check_simulator_settings(settings, game)
         if settings.vary_shape and (settings.start_maps or settings.pinned):
             raise InputError("Given start maps and pins have one shape, so they cannot go with vary_shape.")
         self.swapped_tiles = game.pieces if settings.swaps else []
+        self.stamps = game.stamps if settings.stamps else []
 
         given = grid_from_rows(settings.start_maps[0], game.characters).shape if settings.start_maps else None
         height, width = given or (game.height, game.width)
         self.width, self.height = settings.width or width, settings.height or height
+        check_size(game, self.width, self.height)
         self.area = self.width * self.height
         if settings.observation == "lookahead" and not self.has_cursor and self.area > MAX_WIDE_LOOKAHEAD_CELLS:
             raise InputError(
-                f"Wide's lookahead measures every edit on every step, so it takes maps of up to "
+                f"Without a cursor, lookahead measures every edit on every step, so it takes maps of up to "
                 f"{MAX_WIDE_LOOKAHEAD_CELLS:,} cells. For {self.width}x{self.height}, train with --observation hints."
             )
         self.start_maps = (
@@ -50,7 +56,7 @@ class Task:
         self.pinned = None if settings.pinned is None else self.check_pins(settings.pinned)
 
         steps = max(1, self._number(game.max_steps))
-        self.max_steps = settings.max_steps or (steps if self.has_cursor else math.ceil(steps / WIDE_STEP_DIVISOR))
+        self.max_steps = settings.max_steps or self.editing.step_budget(steps, self.area)
         share = settings.change_percentage
         self.max_edits = None if share is None else max(1, math.floor(share * self.area + 1e-9))
         self.solver_budget = settings.solver_budget or min(MAX_SOLVER_BUDGET, max(1, self._number(game.solver_budget)))
@@ -74,13 +80,31 @@ class Task:
             fixed = self._span(metric, (0, "unlimited") if metric.target is None else metric.target, top=bounds[1])
             self.control_ranges.append(ranges.get(metric.name, usual))
             self.fixed_targets.append(held.get(metric.name, fixed))
+            if metric.name in self.controls and metric.name not in held and self.control_ranges[-1][1] >= BOUNDLESS:
+                raise InputError(
+                    f"As a control, {metric.name} needs a range to draw from: --control-range {metric.name}=1..20."
+                )
+
+    @property
+    def edit_count(self) -> int:
+        """Of the edits at the cursor: tiles, swaps, stamps, and then a cast's blocks."""
+        return len(self.game.tiles) * (1 + self.editing.casts) + len(self.swapped_tiles) + len(self.stamps)
+
+    @property
+    def action_shape(self) -> tuple[int, ...]:
+        """() for one choice, or (parts,) for several."""
+        if self.game.simulator:
+            return interface_of(self.game.simulator).action_shape
+        return self.editing.action_shape(self.area)
 
     @property
     def action_count(self) -> int:
-        tiles = len(self.game.tiles)
-        edits = tiles + len(self.swapped_tiles)
-        counts = {"narrow": 1 + edits, "turtle": TURTLE_MOVES + edits, "wide": self.area * tiles}
-        return counts[self.settings.representation]
+        """Of each choice."""
+        if self.game.simulator:
+            return interface_of(self.game.simulator).action_count
+        if self.settings.representation == "wide":
+            return self.area * len(self.game.tiles)
+        return self.editing.other_actions + self.edit_count
 
     def changed(self, **changes: Any) -> "Task":
         """The same game under other settings."""
@@ -134,12 +158,26 @@ class Task:
     def describe_target(self, name: str, target: Target) -> str:
         return format_target(target, self.ceilings[self.game.metric_index(name)])
 
-    def _number(self, formula: Formula, **names: int) -> int:
-        return evaluate_formula(formula, {"width": self.width, "height": self.height, "area": self.area, **names})
+    def place_range(self, span: Formula | Span, last: int) -> tuple[int, int]:
+        """Columns or rows, cut to 0..last. It may be empty."""
+        low, high = evaluate_span(span, size_names(self.width, self.height))
+        return max(low, 0), min(high, last)
 
-    def _span(self, metric: Metric, span: Formula | tuple[Formula, Formula], **names: int) -> Target:
+    def _number(self, formula: Formula) -> int:
+        return evaluate_formula(formula, size_names(self.width, self.height))
+
+    def _span(self, metric: Metric, span: Formula | Span, **names: int) -> Target:
         """On a map too small for the game's own figures, they shrink to what the metric can take."""
         ceiling = metric.ceiling(self.area)
-        ends = span if isinstance(span, tuple) else (span, span)
-        low, high = (min(ceiling, max(0, self._number(end, unlimited=ceiling, **names))) for end in ends)
+        ends = evaluate_span(span, size_names(self.width, self.height) | {"unlimited": ceiling} | names)
+        low, high = (min(ceiling, max(0, end)) for end in ends)
         return low, max(low, high)
+
+
+def _check_simulator_settings(settings: EnvSettings, game: Game) -> None:
+    usual = {"representation": "narrow", "observation": "tiles", "width": game.width, "height": game.height}
+    for name in (*usual, "swaps", "stamps", "vary_shape", "start_maps", "pinned", "pin_share", "change_percentage"):
+        if (value := getattr(settings, name)) and value != usual.get(name):
+            raise InputError(
+                f"{game.name} is a simulator with its own actions and observations, so it takes no {name}."
+            )

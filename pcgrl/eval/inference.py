@@ -10,7 +10,7 @@ from typing import Any
 from PIL import Image
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.measuring import describe_level, named_targets
+from pcgrl.envs.measuring import describe_level, named_targets, reported_level
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.progress import Progress
@@ -62,6 +62,9 @@ def infer(
         with Progress("Making levels", progress) as bar, torch_threads(1):
             parts.append(roll_out(task, run.agent, seeds[shown:], watch=lambda _, done: bar.update(done)))
     episodes = Episodes.join(parts)
+    if task.game.simulator:
+        ends = zip(episodes.grids, episodes.values, episodes.playable, episodes.targets, seeds, strict=True)
+        return [reported_level(task, *end, named_targets(task, asked), level_seed) for *end, asked, level_seed in ends]
     return [
         describe_level(task.game, grid, task.settings.rules, named_targets(task, asked), level_seed)
         for grid, asked, level_seed in zip(episodes.grids, episodes.targets, seeds, strict=True)

@@ -18,8 +18,13 @@ def level_picture(task: Task, grid: np.ndarray, size: int) -> Image.Image:
     # Imported here so that reading scores from a file needs no numba.
     from pcgrl.envs.measuring import describe_level
 
-    path = describe_level(task.game, grid, solver_budgets=[task.solver_budget]).path
+    path = [] if task.game.simulator else describe_level(task.game, grid, solver_budgets=[task.solver_budget]).path
     return draw_level(grid, task.game.looks, size, path=path)
+
+
+def levels_sheet(task: Task, grids: np.ndarray, pixels: int) -> Image.Image:
+    columns, size = sheet_layout(grids.shape[1:], len(grids), min(len(grids), FIXED_COLUMNS), pixels)
+    return mosaic([level_picture(task, grid, size) for grid in grids], columns)
 
 
 def levels_mosaic(
@@ -38,7 +43,7 @@ def levels_mosaic(
             keys = [scores["loss"][cell], -scores["playable"][cell], -scores["on_target"][cell]]
             best = np.lexsort([key.ravel() for key in keys])[0]
             chosen.append((*cell, *np.unravel_index(best, keys[0].shape)))
-    named = controls or [metric.name for metric in task.game.metrics if metric.target is not None][-1:]
+    named = controls or [task.game.headline]
     shape = episodes.grids.shape[-2:]
     columns, size = sheet_layout(shape, len(chosen), *((FIXED_COLUMNS, 350) if fixed else (cells[-1], 205)))
     pictures = []

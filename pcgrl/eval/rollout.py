@@ -1,11 +1,13 @@
 """The one rollout that every agent goes through: one episode a level, with no filtering."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from pcgrl.envs.engine import Engine, spawn_streams
 from pcgrl.envs.kernels.rng import draw_uniform
+from pcgrl.envs.simulating import SIMULATORS_AT_ONCE, make_engine
 from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
@@ -63,6 +65,8 @@ def most_levels(task: Task) -> int:
 
 
 def batch_size(task: Task) -> int:
+    if task.game.simulator:
+        return SIMULATORS_AT_ONCE
     return max(1, min(MAX_BATCH, BATCH_BYTES // observation_bytes(task), BATCH_CELLS // task.area))
 
 
@@ -70,10 +74,18 @@ def start_batch(
     task: Task, keys: Sequence[tuple[int, int]], targets: Mapping[str, np.ndarray] | None = None
 ) -> tuple[Engine, np.ndarray]:
     """An engine at the start of an episode for each (seed, trial), and the streams that its actions draw from."""
-    engine = Engine(task, len(keys))
+    engine = make_engine(task, len(keys))
     engine.state.streams[:] = [spawn_streams((0, 0, seed), 1)[0] for seed, _ in keys]
     engine.reset(targets=targets)
     return engine, np.concatenate([spawn_streams((1, trial, seed), 1) for seed, trial in keys])
+
+
+def action_draws(engine: Engine, action_streams: np.ndarray, which: np.ndarray) -> np.ndarray:
+    """An agent's second argument, for these levels."""
+    shape = engine.action_space.shape or ()
+    draws = np.empty((len(which), math.prod(shape)))
+    draw_uniform(action_streams, which, draws)
+    return draws.reshape(len(which), *shape)
 
 
 def play(engine: Engine, agent: Agent | Search, action_streams: np.ndarray) -> Iterator[float]:
@@ -87,8 +99,7 @@ def play(engine: Engine, agent: Agent | Search, action_streams: np.ndarray) -> I
             agent.improve(engine, action_streams, int(going[0]))
             going = going[1:]
             continue
-        draws = np.empty(len(going))
-        draw_uniform(action_streams, going, draws)
+        draws = action_draws(engine, action_streams, going)
         _, succeeded, timed_out = engine.step(agent(engine.observe(going), draws), going)
         going, step = going[~(succeeded | timed_out)], step + 1
 

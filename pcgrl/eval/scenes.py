@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.measuring import describe_level, named_targets
+from pcgrl.envs.measuring import describe_level, named_targets, reported_level
 from pcgrl.envs.task import Task
 from pcgrl.levels.level import Cell, Level
 from pcgrl.levels.palette import BLUE, FLOOR_LINE, INK, VERMILION, WHITE
@@ -22,16 +22,20 @@ class Snapshot(NamedTuple):
     grid: np.ndarray
     pinned: np.ndarray
     targets: np.ndarray
-    cursor: Cell
+    cursor: Cell | None
     steps: int
     edits: int
+    values: np.ndarray
+    playable: bool
 
     @classmethod
     def of(cls, engine: Engine, index: int) -> "Snapshot":
         state = engine.state
         grid, pinned, targets = (array[index].copy() for array in (state.grids, state.pinned, state.targets))
         x, y = state.cursors[index].tolist()
-        return cls(grid, pinned, targets, (x, y), int(state.steps[index]), int(state.edits[index]))
+        counters = int(state.steps[index]), int(state.edits[index])
+        cursor = None if engine.simulates or engine.task.settings.representation == "cellular" else (x, y)
+        return cls(grid, pinned, targets, cursor, *counters, engine.values[index].copy(), bool(state.playable[index]))
 
 
 class Reading(NamedTuple):
@@ -76,7 +80,12 @@ class Scene:
     def __init__(self, task: Task, snapshot: Snapshot, title: str) -> None:
         self._task, self._snapshot, self._title = task, snapshot, title
         targets = named_targets(task, snapshot.targets)
-        self._level = describe_level(task.game, snapshot.grid, task.settings.rules, targets, None, [task.solver_budget])
+        if task.game.simulator:
+            self._level = reported_level(task, snapshot.grid, snapshot.values, snapshot.playable, targets)
+        else:
+            self._level = describe_level(
+                task.game, snapshot.grid, task.settings.rules, targets, None, [task.solver_budget]
+            )
         self._counters = f"step {snapshot.steps:,} of {task.max_steps:,}, {snapshot.edits:,} edits"
 
     def text(self, colour: bool) -> str:

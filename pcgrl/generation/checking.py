@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pcgrl.envs.catalog import builtin_game_names, load_game
+from pcgrl.envs.catalog import GameLike, builtin_game_names, load_game
 from pcgrl.envs.game import Game
 from pcgrl.envs.measuring import describe_level
 from pcgrl.envs.targets import Target, format_target, parse_targets
@@ -47,7 +47,7 @@ class CheckedLevel(Level):
 def check(
     files: str | Path | Iterable[str | Path],
     *,
-    game: str | None = None,
+    game: GameLike | None = None,
     targets: Any = None,
     tile_map: str | Path | None = None,
 ) -> list[CheckedLevel]:
@@ -64,7 +64,7 @@ def check(
 class Checker:
     """Refuses bad options at once, and bad files one by one."""
 
-    def __init__(self, game: str | None, targets: Any, tile_map: str | Path | None) -> None:
+    def __init__(self, game: GameLike | None, targets: Any, tile_map: str | Path | None) -> None:
         self._game = None if game is None else load_game(game)
         self._targets = parse_targets(targets or {})
         self._tile_map = None if tile_map is None else load_tile_map(tile_map)

@@ -3,7 +3,19 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from pcgrl.envs.game import Count, Difference, Game, Metric, Nearest, PushDistance, PushMoves, Route
+from pcgrl.envs.game import Game
+from pcgrl.envs.vocabulary import (
+    Count,
+    Difference,
+    Metric,
+    Nearest,
+    Platformer,
+    PlatformerFigure,
+    PushDistance,
+    PushMoves,
+    Reach,
+    Route,
+)
 from pcgrl.levels.level import Cell, Level, reachable
 
 
@@ -37,6 +49,19 @@ class _Finder:
             yield from list(self._miscounts([metric.source], 1)) or [f"no {self._name(metric.tiles)} is in reach"]
         elif isinstance(metric, PushMoves) and value == 0:
             yield from self._pushes(metric)
+        elif isinstance(metric, Reach) and value < 100:
+            unreached = f"some {self._name(metric.tiles)} cannot be reached from the {metric.source}"
+            yield from list(self._miscounts([metric.source], 1)) or [unreached]
+        elif isinstance(metric, Platformer) and value == 0:
+            figures = [other for other in self.game.metrics if isinstance(other, PlatformerFigure)]
+            left = [
+                self._level.metrics[each.name]
+                for each in figures
+                if (each.kind, each.of) == ("columns-left", metric.name)
+            ]
+            # The flag stands two columns past the last.
+            stop = f": no run gets past x={len(self._level.rows[0]) + 1 - (left[0] or 0)}" if left else ""
+            yield f"the flag cannot be reached{stop}"
 
     def _characters(self, names: Sequence[str]) -> set[str]:
         return {tile.char for tile in self.game.tiles if tile.name in names}
@@ -64,8 +89,8 @@ class _Finder:
         if miscounts := [fault for stop in metric.stops for fault in self._miscounts([stop], 1)]:
             yield from miscounts
             return
-        floor = set(self.game.characters) - self._characters(metric.walls)
-        for start, end in pairwise(metric.stops):
+        for leg, (start, end) in enumerate(pairwise(metric.stops)):
+            floor = set(self.game.characters) - self._characters(metric.walls_of(leg))
             if self._cells([end])[0] not in reachable(self._level.rows, self._cells([start]), floor):
                 yield f"the {end} cannot be reached from the {start}"
 

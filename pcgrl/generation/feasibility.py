@@ -5,10 +5,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from pcgrl.envs.game import Count, Diameter, Difference, Nearest, PushDistance, PushMoves, Regions, Route
 from pcgrl.envs.measuring import describe_level
 from pcgrl.envs.targets import Target, format_target
 from pcgrl.envs.task import Task
+from pcgrl.envs.vocabulary import (
+    Count,
+    Diameter,
+    Difference,
+    Nearest,
+    Platformer,
+    PushDistance,
+    PushMoves,
+    Reach,
+    Regions,
+    Route,
+)
 from pcgrl.errors import InputError
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.cells import cells_of, distances
@@ -21,6 +32,10 @@ def playable_range(task: Task, index: int) -> Target:
         return metric.playable, metric.playable
     if isinstance(metric, PushDistance) and task.game.metrics[task.names.index(metric.of)].playable == "solved":
         return 0, 0
+    if metric.playable == "solved" and isinstance(metric, Reach):
+        return ceiling, ceiling
+    if metric.playable == "solved" and isinstance(metric, Platformer):
+        return task.width + 3, ceiling
     if metric.playable == "solved" and isinstance(metric, Route | Nearest | PushMoves):
         return len(metric.stops) - 1 if isinstance(metric, Route) else 1, ceiling
     return 0, ceiling
@@ -93,13 +108,14 @@ def refuse_impossible_targets(task: Task, required: Mapping[str, Target], asked:
 
 def _route_obstacle(route: Route, target: Target, sketch: Sketch) -> str | None:
     stops, length = [cells_of(sketch.holding([stop])) for stop in route.stops], 0
-    for (name, starts), (next_name, ends) in pairwise(zip(route.stops, stops, strict=True)):
+    for leg, ((name, starts), (next_name, ends)) in enumerate(pairwise(zip(route.stops, stops, strict=True))):
+        floor = ~sketch.holding(route.walls_of(leg))
         if len(starts) + len(ends) == 1:
-            reached = distances(~sketch.holding(route.walls), (starts + ends)[0])
+            reached = distances(floor, (starts + ends)[0])
             if all(sketch.drawn[cell] for cell in reached):
                 return f"the sketch walls in the {name if starts else next_name}"
         elif len(starts) == len(ends) == 1:
-            steps = distances(~sketch.holding(route.walls) | sketch.holding([next_name]), starts[0]).get(ends[0])
+            steps = distances(floor | sketch.holding([next_name]), starts[0]).get(ends[0])
             if steps is None:
                 return f"the sketch walls off the {next_name} from the {name}"
             length += steps

@@ -9,7 +9,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from pcgrl.envs.catalog import builtin_game_names, load_game
+from pcgrl.envs.catalog import GameLike, builtin_game_names, load_game
+from pcgrl.envs.engine import refuse_simulator
 from pcgrl.errors import InputError, ShortfallError
 from pcgrl.eval.progress import Progress
 from pcgrl.eval.rollout import most_levels
@@ -20,7 +21,7 @@ from pcgrl.generation.request import Request
 from pcgrl.generation.sketch import Sketch, read_sketch
 from pcgrl.levels.formats import LevelFile, load_tile_map
 from pcgrl.policies.devices import torch_threads
-from pcgrl.runs.finding import SHOWCASE_GAME, shipped_generator
+from pcgrl.runs.finding import SHOWCASE_GAME, game_mismatch, newest_run, shipped_generator
 from pcgrl.runs.folder import PathLike
 from pcgrl.runs.trained import Run, load
 
@@ -30,7 +31,7 @@ log = logging.getLogger("pcgrl")
 
 
 def generate(
-    game: str | None = None,
+    game: GameLike | None = None,
     *,
     run: Run | PathLike | None = None,
     best: bool = False,
@@ -64,6 +65,8 @@ def generate(
         raise InputError(f"--timeout is a number of seconds above 0, not {timeout:g}.")
     tiles = None if tile_map is None else load_tile_map(Path(tile_map))
     source = LevelFile(Path(sketch), tiles) if isinstance(sketch, str | os.PathLike) else sketch
+    if game is not None and run is None:
+        refuse_simulator(load_game(game))
     generator = _generator(_game_of(source) if game is None and run is None else game, run, best)
     spec = generator.task.game
     drawing = (
@@ -78,8 +81,7 @@ def generate(
     allowed = timeout or BASE_TIMEOUT + n * area // CELLS_PER_SECOND
     delivery = None
     if out is not None:
-        captions = [name for name in spec.metric_names if name in request.asked][-1:]
-        captions = captions or [metric.name for metric in spec.metrics if metric.target is not None][-1:]
+        captions = [name for name in spec.metric_names if name in request.asked][-1:] or [spec.headline]
         delivery = Delivery(Path(out), format, spec.legend, n, captions, overwrite, tiles, drawing)
     if (window := request.rollout_task).area < area:
         log.info("On a map this large, each level is made in a %dx%d part of it.", window.width, window.height)
@@ -121,7 +123,9 @@ def _list_changes(level: GeneratedLevel, number: int, border: int) -> None:
 
 
 def _game_of(sketch: LevelFile | Sequence[str] | None) -> str:
-    names = sorted(builtin_game_names(), key=lambda name: (name != SHOWCASE_GAME, shipped_generator(name) is None))
+    names = sorted(
+        builtin_game_names(), key=lambda name: (name != SHOWCASE_GAME, shipped_generator(load_game(name)) is None)
+    )
     legends = [load_game(name).legend for name in names]
     if isinstance(sketch, LevelFile):
         return sketch.identify(legends, sketch=True)[0][0].name
@@ -129,12 +133,16 @@ def _game_of(sketch: LevelFile | Sequence[str] | None) -> str:
     return next((legend for legend in legends if marks <= {*legend.characters, legend.blank}), legends[0]).name
 
 
-def _generator(game: str | None, run: Run | PathLike | None, best: bool) -> Run:
+def _generator(game: GameLike | None, run: Run | PathLike | None, best: bool) -> Run:
+    """Without a run: the shipped generator, or else the game's newest run, or else the search."""
     if isinstance(run, Run):
-        if game not in (None, run.task.game.name):
-            raise InputError(f"The run {run.path} has game {run.task.game.name}, not {game}.")
+        if game is not None and (mismatch := game_mismatch(run.task.game, game)):
+            raise InputError(f"The run {run.path} has {mismatch}.")
         return run
-    folder = run or shipped_generator(str(game))
-    if folder is None:
-        log.info("No generator ships for %s. --run takes one of your own.", game)
-    return load(folder, game=game, best=best, agent="policy" if folder else "search", device="cpu")
+    if run is None and game is not None:
+        run = shipped_generator(load_game(game))
+        if run is None and (found := newest_run({"game": game})):
+            run = found.output
+    if run is None:
+        log.info("Nothing is trained for %s yet, so search makes the levels.", game)
+    return load(run, game=game, best=best, agent="policy" if run else "search", device="cpu")

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from pcgrl.envs.engine import Engine, spawn_streams
-from pcgrl.envs.game import Count
-from pcgrl.envs.kernels.mending import MAX_WRITES, mend
+from pcgrl.envs.kernels.mending import mend
 from pcgrl.envs.task import Task
+from pcgrl.envs.vocabulary import Count
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.cells import cells_of
 from pcgrl.policies.baselines import Search, cooling_cycle, draws_between_pauses, edit_odds
@@ -25,7 +25,6 @@ class Repairer:
     def __init__(self, task: Task, pause: Callable[[], None]) -> None:
         self._engine, self._pause = Engine(task, 1, seed=0), pause
         self._cycle, self._odds = cooling_cycle(task), edit_odds(self._engine)
-        self._writes = np.zeros((MAX_WRITES, 3), np.int64)
 
     def repair(self, grid: np.ndarray, pinned: np.ndarray, bounds: np.ndarray, seed: int) -> np.ndarray:
         """One cooling of the search baseline, which ends once every metric is within its bounds."""
@@ -90,4 +89,6 @@ class Repairer:
     def _draw(self, drawn: np.ndarray, streams: np.ndarray, *terms: Any) -> bool:
         engine, program = self._engine, self._engine.program
         tables = (program.meter, program.rules, engine.state, engine.scratch)
-        return mend(*tables, self._writes, streams, self._odds, drawn, *terms)
+        found = mend(*tables, streams, self._odds, drawn, *terms)
+        engine.functions.raise_failure()
+        return found

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pcgrl.envs.engine import refuse_simulator
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.targets import Target, parse_targets
 from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS, Task
@@ -32,6 +33,7 @@ class Request:
         sketch: Sketch | None,
         may_change_sketch: bool,
     ) -> None:
+        refuse_simulator(run.task.game)
         self.sketch, self.may_change_sketch = sketch, may_change_sketch
         self.game = game = sketch.game if sketch else run.task.game
         given: dict[str, Any] = {}
@@ -80,8 +82,8 @@ class Request:
             self.agent = run.agent
             self.rollout_task = self.rollout_task.changed(observation=run.task.settings.observation)
         weights = {metric.name: metric.weight or 1 for metric in game.metrics}
-        searched = {"width": task.width, "height": task.height, "solver_budget": task.solver_budget}
-        self.search_task = Task(EnvSettings.parse(searched | {"swaps": True, "weights": weights}), game)
+        searched = {"width": task.width, "height": task.height, "solver_budget": task.solver_budget, "controls": []}
+        self.search_task = Task(EnvSettings.parse(searched | {"swaps": True, "stamps": True, "weights": weights}), game)
 
     def _aiming(self, task: Task, controls: Sequence[str]) -> Task:
         """A policy stops at a range's nearer end, so it aims at points inside, and its levels spread over the range."""

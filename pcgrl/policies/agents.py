@@ -9,20 +9,20 @@ from pcgrl.envs.spaces import Observation
 from pcgrl.policies.networks import Network
 
 Agent = Callable[[Observation, np.ndarray], np.ndarray]
-"""The second argument holds one uniform draw for each level, from that level's own stream. An agent uses no other
+"""The second argument holds a uniform draw for each choice, from its level's own stream. An agent uses no other
 randomness, so a level does not depend on the batch that it is made in."""
 
 
 def sample(probabilities: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    totals = probabilities.cumsum(axis=1, dtype=np.float64)
-    return (totals[:, :-1] <= draws[:, None] * totals[:, -1:]).sum(axis=1)
+    totals = probabilities.cumsum(axis=-1, dtype=np.float64)
+    return (totals[..., :-1] <= draws[..., None] * totals[..., -1:]).sum(axis=-1)
 
 
 def action_probabilities(network: Network, observation: Observation) -> np.ndarray:
     device = network.plane_scales.device
     with torch.inference_mode():
         logits, _ = network({name: torch.as_tensor(part, device=device) for name, part in observation.items()})
-        return logits.softmax(1).cpu().numpy()
+        return logits.softmax(-1).cpu().numpy()
 
 
 def policy_agent(network: Network) -> Agent:

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcgrl.envs.engine import ALL_LAYERS, Engine
+from pcgrl.envs.engine import Engine
 from pcgrl.envs.kernels.observe import LOOKAHEAD_SHARED
 from pcgrl.envs.kernels.search import anneal
+from pcgrl.envs.kernels.tables import ALL_LAYERS
 from pcgrl.envs.spaces import Observation
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.policies.agents import Agent, sample
 
 BASELINES = ("random", "greedy", "search")
-SWAP_SHARE = 0.4
+SWAP_SHARE, STAMP_SHARE = 0.4, 0.3
 # Tries in one cooling, for each cell of the map and at least.
 CYCLE_PER_CELL, SHORTEST_CYCLE = 16, 2000
 MAX_TRIES = 10**8
@@ -37,7 +38,9 @@ class Search:
         draws = DRAWS_PER_TRY * self.tries
         stride = draws_between_pauses(task) if pause else draws
         for _ in range(0, draws, stride):
-            if anneal(*tables, streams, level, odds, self.tries, task.game.search_temperature, cycle, stride):
+            is_over = anneal(*tables, streams, level, odds, self.tries, task.game.search_temperature, cycle, stride)
+            engine.functions.raise_failure()
+            if is_over:
                 break
             if pause:
                 pause()
@@ -55,9 +58,10 @@ def edit_odds(engine: Engine) -> np.ndarray:
     """The running total of each edit's chance."""
     # Tiles are tried as often as start maps hold them, which spends few tries on a second player.
     shares, pieces = engine.program.draws.tile_shares.mean(axis=1), engine.task.swapped_tiles
-    shares = np.where(shares < 0, max(0.01, 1 - shares[shares > 0].sum()), shares)
-    swaps = [SWAP_SHARE / len(pieces) for _ in pieces]
-    return np.cumsum([*shares / shares.sum() * (1 - sum(swaps)), *swaps])
+    shares = np.maximum(0.01, np.where(shares < 0, 1 - shares[shares > 0].sum(), shares))
+    stamps = engine.task.stamps
+    others = [SWAP_SHARE / len(pieces) for _ in pieces] + [STAMP_SHARE / len(stamps) for _ in stamps]
+    return np.cumsum([*shares / shares.sum() * (1 - sum(others)), *others])
 
 
 def _greedy(observation: Observation, draws: np.ndarray) -> np.ndarray:
@@ -75,9 +79,12 @@ def baseline(name: str, task: Task, tries: int | None = None) -> tuple[Task, Age
     if tries is not None and not 1 <= tries <= MAX_TRIES:
         raise InputError(f"--tries must be from 1 to {MAX_TRIES:,}, not {tries}.")
     if name == "random":
-        task = task.changed(observation="tiles", swaps=False)
+        task = task.changed(observation="tiles", swaps=False, stamps=False)
         return task, lambda _, draws: (draws * task.action_count).astype(np.int64)
-    task = task.changed(representation="narrow", observation="lookahead" if name == "greedy" else "tiles", swaps=True)
+    if task.game.simulator:
+        raise InputError(f"The {name} baseline takes edits back, which a simulator cannot. Use --agent random.")
+    observation = "lookahead" if name == "greedy" else "tiles"
+    task = task.changed(representation="narrow", observation=observation, swaps=True, stamps=True)
     if name == "greedy":
         return task, _greedy
     return task.changed(change_percentage=None), Search(tries or Search.tries)

@@ -1,5 +1,6 @@
 """The networks of the published set-up. They see the one-hot map and the sign of each control's gap, and no more."""
 
+import math
 from collections.abc import Mapping
 
 import torch
@@ -17,7 +18,8 @@ class PaperNetwork(Network):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.signs = [STATUS_PER_METRIC * task.names.index(name) for name in task.controls]
-        self.is_wide = not task.has_cursor
+        self.is_wide, self.chooses_cells = not task.has_cursor, task.editing.chooses_cells
+        self.choices, parts = task.action_count, math.prod(task.action_shape)
         planes = self.tiles + PINNED_PLANE + len(self.signs)
         if self.is_wide:
             widths, strides, padding = [planes, 32, *[64] * 6], [1] * 7, 1
@@ -31,7 +33,7 @@ class PaperNetwork(Network):
         if not self.is_wide:
             layers += [nn.Flatten(), initialised(nn.Linear(64 * side * side, 512)), nn.ReLU()]
         self.trunk = nn.Sequential(*layers)
-        head = nn.Conv2d(64, self.tiles, 3, padding=1) if self.is_wide else nn.Linear(512, task.action_count)
+        head = nn.Conv2d(64, self.tiles, 3, padding=1) if self.is_wide else nn.Linear(512, parts * self.choices)
         self.actor = initialised(head, 0.01)
         self.critic = initialised(nn.Linear(64 if self.is_wide else 512, 1), 1)
 
@@ -40,5 +42,7 @@ class PaperNetwork(Network):
         signs = observation["status"][:, None, None, self.signs].expand(-1, view.shape[1], view.shape[2], -1)
         hidden = self.trunk(torch.cat([view, signs], 3).permute(0, 3, 1, 2))
         if self.is_wide:
-            return self.actor(hidden).permute(0, 2, 3, 1).flatten(1), self.critic(hidden.mean((2, 3)))[:, 0]
-        return self.actor(hidden), self.critic(hidden)[:, 0]
+            logits, hidden = self.actor(hidden).permute(0, 2, 3, 1).flatten(1), hidden.mean((2, 3))
+        else:
+            logits = self.actor(hidden)
+        return logits.unflatten(1, (-1, self.choices)) if self.chooses_cells else logits, self.critic(hidden)[:, 0]

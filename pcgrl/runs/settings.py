@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from pcgrl.envs.game import Name, Share
 from pcgrl.envs.settings import EnvSettings, ObservationKind, Whole
+from pcgrl.envs.vocabulary import Name, Share
 from pcgrl.errors import InputError
 from pcgrl.files import read_table
 from pcgrl.validation import check_format_version
@@ -39,6 +39,9 @@ class TrainSettings(EnvSettings):
     )
     swaps: bool | None = Field(  # type: ignore[assignment]
         None, description="Add an action for each piece that moves it to the cursor. On by default with lookahead."
+    )
+    stamps: bool | None = Field(  # type: ignore[assignment]
+        None, description="Add an action for each of the game's stamps. On by default with lookahead."
     )
     pin_share: Share = Field(0.1, description=EnvSettings.model_fields["pin_share"].description)
     preset: Literal["paper"] | None = Field(None, description="paper: the published set-up, for comparison.")

@@ -54,7 +54,7 @@ class Run:
 def load(
     run: PathLike | None = None,
     *,
-    game: str | None = None,
+    game: PathLike | None = None,
     representation: str | None = None,
     controls: Sequence[str] | None = None,
     experiment_id: str | None = None,

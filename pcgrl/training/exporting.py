@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from stable_baselines3 import PPO
 
-from pcgrl.envs.engine import Engine
+from pcgrl.envs.simulating import make_engine
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import write_atomically
 from pcgrl.policies.networks import Network
@@ -56,7 +56,7 @@ def export(
 
 
 def _as_sb3(run: Run, network: Network) -> bytes:
-    env = TrainingEnv(Engine(run.task, 1), run.settings.model_copy(update={"alp_gmm": False}))
+    env = TrainingEnv(make_engine(run.task, 1), run.settings.model_copy(update={"alp_gmm": False}))
     model = PPO(NetworkPolicy, env, policy_kwargs=policy_arguments(run.settings, run.task.game), device="cpu")  # type: ignore[arg-type]
     model.policy.network.load_state_dict(network.state_dict())  # type: ignore[union-attr]
     model.num_timesteps = run.frames
@@ -83,7 +83,7 @@ def _as_onnx(run: Run, network: Network) -> bytes:
         if run.task.has_cursor
         else run.task.changed(width=5, height=4, start_maps=None, pinned=None, targets={}, control_ranges={})
     )
-    engine = Engine(task, 3, seed=0)
+    engine = make_engine(task, 3, seed=0)
     engine.reset()
     example = {
         name: torch.as_tensor(part, device=network.plane_scales.device) for name, part in engine.observe().items()

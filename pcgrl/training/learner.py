@@ -1,5 +1,6 @@
 """PPO and its envs: one update at a time, with a state that can be saved and restored exactly."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, cast
 
@@ -9,7 +10,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.logger import Logger
 
-from pcgrl.envs.engine import Engine
+from pcgrl.envs.simulating import make_engine
 from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, PcgrlError
@@ -30,7 +31,10 @@ class Learner:
         assert settings.gae_lambda is not None and settings.ent_coef is not None
         self.frames_per_update = settings.n_envs * settings.n_steps
         self.total_frames = settings.frames
-        if self.frames_per_update * (observation_bytes(task) + 64) > MAX_ROLLOUT_BYTES:
+        if (
+            self.frames_per_update * (observation_bytes(task) + 8 * math.prod(task.action_shape) + 64)
+            > MAX_ROLLOUT_BYTES
+        ):
             raise InputError(
                 f"A rollout of {self.frames_per_update:,} frames would take more than {MAX_ROLLOUT_BYTES >> 30} GB. "
                 "Lower --n-envs, --n-steps or --crop-size."
@@ -41,7 +45,7 @@ class Learner:
             )
         torch.manual_seed(settings.seed)
         np.random.seed(settings.seed)
-        engine = Engine(task, settings.n_envs, settings.seed)
+        engine = make_engine(task, settings.n_envs, settings.seed)
         self.env = TrainingEnv(engine, settings)
         self.model = PPO(
             NetworkPolicy,  # type: ignore[arg-type]

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from pcgrl.errors import InputError, PcgrlError
-from pcgrl.eval.mosaics import level_picture
+from pcgrl.eval.mosaics import levels_sheet
 from pcgrl.eval.progress import Progress
 from pcgrl.eval.rollout import headline_task, level_seeds, roll_out
 from pcgrl.eval.scenes import Scene, Snapshot
@@ -20,7 +20,6 @@ from pcgrl.eval.scores import mean_scores
 from pcgrl.eval.stopping import StopRequest
 from pcgrl.eval.viewer import Viewer
 from pcgrl.files import writing
-from pcgrl.levels.pictures import mosaic, sheet_layout
 from pcgrl.policies.agents import policy_agent
 from pcgrl.runs import checkpoints
 from pcgrl.runs.checkpoints import BEST, LATEST, prefixed, without_prefix, write_checkpoint
@@ -161,9 +160,7 @@ class TrainingLoop:
         self._logs.row(
             EVAL_CSV, frames, {"eval_time": {"seconds": time.monotonic() - self._clock_zero}, "eval": scores}
         )
-        columns, size = sheet_layout(episodes.grids.shape[1:], 10, 5, 220)
-        pictures = [level_picture(task, grid, size) for grid in episodes.grids[:10]]
-        self._logs.image("eval/levels", frames, mosaic(pictures, columns))
+        self._logs.image("eval/levels", frames, levels_sheet(task, episodes.grids[:10], 220))
         record.evaluated_at = frames
         variety = scores["diversity"] if len(seeds) > 1 else 0
         score = scores["on_target"] + scores["playable"] + scores["progress"] + DIVERSITY_WEIGHT * variety

@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 from gymnasium import spaces
-from stable_baselines3.common.distributions import CategoricalDistribution
+from stable_baselines3.common.distributions import CategoricalDistribution, Distribution, MultiCategoricalDistribution
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
@@ -18,6 +18,15 @@ from pcgrl.runs.settings import TrainSettings
 def policy_arguments(settings: TrainSettings, game: Game) -> dict[str, Any]:
     """Plain data, so that an exported .zip holds no pickled network."""
     return {"settings": settings.model_dump(mode="json"), "game": game.model_dump(mode="json")}
+
+
+def _sample(probabilities: Tensor) -> Tensor:
+    return probabilities.flatten(0, -2).multinomial(1).view(probabilities.shape[:-1])
+
+
+def _of_actions(log_probabilities: Tensor, actions: Tensor) -> Tensor:
+    """An action of several choices has the sum of theirs."""
+    return log_probabilities.gather(-1, actions[..., None]).flatten(1).sum(1)
 
 
 class NetworkPolicy(BasePolicy):
@@ -42,19 +51,21 @@ class NetworkPolicy(BasePolicy):
 
     def forward(self, observation: Any, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
         logits, values = self.network(observation)
-        log_probabilities = logits.log_softmax(1)
-        actions = logits.argmax(1, keepdim=True) if deterministic else log_probabilities.exp().multinomial(1)
-        return actions[:, 0], values, log_probabilities.gather(1, actions)[:, 0]
+        log_probabilities = logits.log_softmax(-1)
+        actions = logits.argmax(-1) if deterministic else _sample(log_probabilities.exp())
+        return actions, values, _of_actions(log_probabilities, actions)
 
     def evaluate_actions(self, observation: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         logits, values = self.network(observation)
-        log_probabilities = logits.log_softmax(1)
-        entropy = -(logits.softmax(1) * log_probabilities).sum(1)
-        return values, log_probabilities.gather(1, actions[:, None])[:, 0], entropy
+        log_probabilities = logits.log_softmax(-1)
+        entropy = -(logits.softmax(-1) * log_probabilities).flatten(1).sum(1)
+        return values, _of_actions(log_probabilities, actions.long()), entropy
 
-    def get_distribution(self, observation: Any) -> CategoricalDistribution:
+    def get_distribution(self, observation: Any) -> Distribution:
         logits = self.network(observation)[0]
-        return CategoricalDistribution(logits.shape[1]).proba_distribution(logits)
+        if logits.dim() == 2:
+            return CategoricalDistribution(logits.shape[1]).proba_distribution(logits)
+        return MultiCategoricalDistribution([logits.shape[2]] * logits.shape[1]).proba_distribution(logits.flatten(1))
 
     def predict_values(self, observation: Any) -> Tensor:
         return self.network(observation)[1]

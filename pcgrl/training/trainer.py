@@ -15,7 +15,7 @@ from pcgrl.training.loop import TrainingLoop
 
 
 def train(
-    game: str | None = None,
+    game: PathLike | None = None,
     *,
     config: PathLike | None = None,
     run: PathLike | None = None,

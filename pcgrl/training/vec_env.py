@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 
 from pcgrl.envs.engine import Engine
@@ -31,7 +30,7 @@ class TrainingEnv(VecEnv):
         self.engine, self._settings = engine, settings
         self.curriculum = AlpGmm(engine.task) if settings.alp_gmm else None
         self.recent = Episodes.of(engine, np.arange(0))
-        super().__init__(engine.size, engine.observation_space, spaces.Discrete(engine.task.action_count))
+        super().__init__(engine.size, engine.observation_space, engine.action_space)
 
     def reset(self) -> Observation:
         self.engine.reset()

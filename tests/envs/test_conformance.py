@@ -10,8 +10,15 @@ IDS = [name for name, spec in gymnasium.registry.items() if str(spec.entry_point
 CASES = [(name, observation) for name in IDS for observation in ("tiles", "hints", "lookahead")]
 
 
-def test_six_games_have_three_representations():
-    assert len(IDS) == 18
+def quick(name, observation):
+    """Looking ahead at every cell of a whole platformer level takes a tenth of a second a step."""
+    return {"observation": observation} | (
+        {"width": 12} if name.startswith("smb") and observation == "lookahead" else {}
+    )
+
+
+def test_nine_games_have_seven_representations():
+    assert len(IDS) == 63
 
 
 # SB3 takes any array of three axes for a photograph, and any of two for a mistake.
@@ -20,7 +27,7 @@ def test_six_games_have_three_representations():
 )
 @pytest.mark.parametrize(("name", "observation"), CASES)
 def test_both_checkers_pass_and_steps_stay_in_the_space(name, observation):
-    env = gymnasium.make(name, observation=observation, render_mode="rgb_array").unwrapped
+    env = gymnasium.make(name, render_mode="rgb_array", **quick(name, observation)).unwrapped
     check_env(env)
     check_env_for_sb3(env)
     assert env.render().shape[2] == 3
@@ -37,13 +44,16 @@ def play(name, seed, **settings):
 
 @pytest.mark.parametrize(("name", "observation"), CASES)
 def test_a_seed_repeats_exactly(name, observation):
-    assert data_equivalence(play(name, 1, observation=observation), play(name, 1, observation=observation), exact=True)
+    settings = quick(name, observation)
+    assert data_equivalence(play(name, 1, **settings), play(name, 1, **settings), exact=True)
     assert not data_equivalence(play(name, 1)[0], play(name, 2)[0])
 
 
 @pytest.mark.parametrize("name", IDS)
 @pytest.mark.parametrize(("width", "height"), [(1, 1), (256, 1), (2, 256), (13, 4)])
 def test_any_size(name, width, height):
+    if name.startswith("smb"):
+        width, height = 4 * width - 3, min(height, 58)
     play(name, 0, width=width, height=height, observation="hints", controls="ALL")
     env = gymnasium.make(name, width=width, height=height, render_mode="ansi")
     env.reset(seed=0)

@@ -17,7 +17,7 @@ def vectors(game):
     rows = [
         json.loads(line) for line in (Path(__file__).parents[1] / "vectors" / f"{game}.jsonl").read_text().splitlines()
     ]
-    assert len(rows) == 200
+    assert len(rows) == (40 if game == "smb" else 200)
     return rows
 
 
@@ -96,15 +96,17 @@ SIZES = {
     "binary": [(1, 1), (1, 9), (9, 1), (7, 6), (62, 2), (63, 2), (64, 2), (2, 40), (127, 1), (130, 2)],
     "zelda": [(1, 5), (4, 4), (9, 7), (16, 16), (63, 3), (64, 3), (30, 25), (129, 2)],
     "sokoban": [(6, 1), (4, 4), (5, 5), (66, 1), (3, 6), (15, 4), (3, 17)],
+    "maze": [(1, 4), (6, 5), (63, 3), (70, 4)],
+    "dungeon": [(9, 1), (4, 4), (65, 2)],
 }
-PIECES = {"binary": "", "zelda": "@KDbs", "sokoban": "@$.$."}
+PIECES = {"binary": "", "zelda": "@KDbs", "sokoban": "@$.$.", "maze": "@D", "dungeon": "@kdKD$$e"}
 
 
 @pytest.mark.parametrize("rules", ["exact", "legacy"])
 @pytest.mark.parametrize(("game", "width", "height"), [(game, *size) for game in SIZES for size in SIZES[game]])
 def test_metrics_follow_random_edits(game, width, height, rules):
     """Starts are well formed, and edits keep them so often enough to exercise the searches."""
-    rng, characters = np.random.default_rng(width * height), load_game(game).characters
+    rng, characters = np.random.default_rng(width * height), load_game(f"{game}_ctrl").characters
     env = gymnasium.make(f"{game}_ctrl-turtle-v0", width=width, height=height, rules=rules, swaps=True, max_steps=999)
     odds = np.array([2] * 4 + [4, 2] + [0.1] * (len(characters) - 2) + [2] * (env.action_space.n - 4 - len(characters)))
     for episode in range(4):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import pcgrl
+from pcgrl.envs.catalog import load_game
 from pcgrl.runs.finding import SHIPPED
 from tests import oracle
 
@@ -17,6 +18,13 @@ def test_with_no_run_the_shipped_generator_makes_levels_to_order(cli, game, metr
     measured = [oracle.measure(game, json.loads(line)["level"]) for line in out.splitlines()]
     assert sum(playable and metrics[metric] == target for metrics, playable in measured) >= 6
     assert sum(path.stat().st_size for path in (SHIPPED / game).iterdir()) < 2_000_000
+
+
+@pytest.mark.parametrize(
+    "folder", sorted(path.parent for path in SHIPPED.glob("*/settings.json")), ids=lambda path: path.name
+)
+def test_it_holds_the_game_as_it_is_built_in(folder):
+    assert pcgrl.load(folder).task.game == load_game(folder.name)
 
 
 def test_its_output_goes_under_rl_runs_and_can_be_redrawn(cli):

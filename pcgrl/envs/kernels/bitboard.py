@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 
 from pcgrl.envs.kernels.jit import int64, kernel
 
-ZERO, ONE = np.uint64(0), np.uint64(1)
+ZERO, ONE, LAST_BIT = np.uint64(0), np.uint64(1), np.uint64(63)
 # Numba compiles a function anew for each literal that it is called with. Typed constants avoid that.
 NO_CELL = int64(-1)
 
@@ -62,6 +62,19 @@ def neighbour_offsets(layout: Layout) -> tuple[int, int, int, int]:
 @kernel
 def has(board: np.ndarray, cell: int) -> bool:
     return (board[np.uint64(cell >> 6)] >> np.uint64(cell & 63)) & ONE != ZERO
+
+
+@kernel
+def window(board: np.ndarray, cell: int) -> Any:
+    """The 64 cells from this one on, as a word."""
+    index, shift = np.uint64(cell >> 6), np.uint64(cell & 63)
+    return board[index] >> shift | board[index + ONE] << ONE << (LAST_BIT - shift)
+
+
+@kernel
+def low_bits(count: int) -> Any:
+    """A mask of the first `count` cells of a window, from 1 up."""
+    return ~ZERO >> np.uint64(max(0, 64 - count))
 
 
 @kernel

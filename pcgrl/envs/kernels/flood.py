@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.envs.kernels.bitboard import (
+    LAST_BIT,
     NO_CELL,
     ONE,
     ZERO,
@@ -29,7 +30,6 @@ NEAREST: Any = np.bool_(True)
 FARTHEST: Any = np.bool_(False)
 # Up to this many words, sweeping them all is quicker than tracking where the frontier is.
 SMALL_BOARD = 10
-LAST_BIT = np.uint64(63)
 
 
 @kernel

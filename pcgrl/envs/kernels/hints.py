@@ -2,21 +2,28 @@
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import NO_CELL, Layout, first_cell, has, neighbour_offsets
+from pcgrl.envs.kernels import platformer
+from pcgrl.envs.kernels.bitboard import NO_CELL, Layout, cell_at, first_cell, has, neighbour_offsets
 from pcgrl.envs.kernels.flood import FAR, SPARE, downhill, fill_distances
-from pcgrl.envs.kernels.jit import entry_point, kernel
+from pcgrl.envs.kernels.jit import entry_point, int64, kernel
 from pcgrl.envs.kernels.metrics import arguments_of, solve_pushes
+from pcgrl.envs.kernels.patterns import count_matches
 from pcgrl.envs.kernels.push import ARRANGEMENT, PARENT, PLAYER, SOLVED, find_live_cells
 from pcgrl.envs.kernels.regions import label_regions
 from pcgrl.envs.kernels.tables import (
+    ALL_LAYERS,
     DEPENDS_ON,
     DIAMETER,
     FIRST_FIELD,
     KIND,
+    LARGEST,
     NEAREST_TILE,
     NOTE,
     OUTCOME,
+    PATTERNS,
+    PLATFORMER,
     PUSH_MOVES,
+    REACH,
     REGIONS,
     ROUTE,
     SECOND_NOTE,
@@ -59,6 +66,14 @@ def _only_cell(boards: np.ndarray, counts: np.ndarray, layer: int) -> int:
 
 
 @kernel
+def _find_route(layout: Layout, blocks: np.ndarray, strip: np.ndarray, steps: np.ndarray) -> int:
+    """Write a platformer's route, as far as it gets, into `steps`. Returns how many rows it takes."""
+    front = platformer.search(layout, blocks, strip)
+    platformer.trace(layout, strip, front, steps)
+    return int64(strip[front, platformer.COLUMN] + strip[front, platformer.DELAY]) + 1 - platformer.START_COLUMN
+
+
+@kernel
 def _fill_fields(
     meter: Meter,
     metric: int,
@@ -71,7 +86,7 @@ def _fill_fields(
     """Fill one metric's fields, in the order that `envs.compiler` names them."""
     layout, work = meter.layout, scratch.work
     kind, layers = meter.metrics[metric, KIND], arguments_of(meter, metric)
-    if kind == REGIONS:
+    if kind in (REGIONS, LARGEST):
         label_regions(layout, boards[layers[0]], work, fields[0])
     elif kind == DIAMETER:
         fill_distances(layout, boards[layers[0]], reading[NOTE], work, fields[1])
@@ -89,6 +104,20 @@ def _fill_fields(
         for leg in range(legs):
             start = _only_cell(boards, counts, layers[2 * leg])
             _mark_path(layout, fields[legs + leg + 1], start, fields[leg], fields[max(leg - 1, 0)])
+    elif kind == REACH:
+        fill_distances(layout, boards[layers[0]], _only_cell(boards, counts, layers[1]), work, fields[0])
+        for cell in range(fields.shape[1]):
+            fields[0, cell] = fields[0, cell] != FAR
+    elif kind == PATTERNS:
+        _clear(fields[0])
+        count_matches(layout, meter.patterns[layers[0] : layers[1]], boards, NO_CELL, ALL_LAYERS, fields[0])
+    elif kind == PLATFORMER:
+        _clear(fields[0])
+        steps = scratch.solver.positions
+        for step in range(_find_route(layout, boards[layers[0]], scratch.strip, steps)):
+            x, y = steps[step, platformer.X], steps[step, platformer.Y]
+            if 0 <= x < layout.width and y >= 0:
+                fields[0, cell_at(layout, x, y)] = 1
     elif kind == PUSH_MOVES:
         walked, pushed, live = fields[0], fields[1], fields[2]
         _clear(walked)
@@ -121,3 +150,10 @@ def refresh_hints(meter: Meter, state: State, hints: Hints, scratch: Scratch, wh
 def search_pushes(meter: Meter, state: State, scratch: Scratch, level: int, metric: int) -> int:
     """Solve a level again, and return its winning row in the solver's positions, or -1."""
     return solve_pushes(meter, arguments_of(meter, metric), state.boards[level], state.counts[level], scratch)[3]
+
+
+@entry_point
+def find_route(meter: Meter, state: State, scratch: Scratch, level: int, metric: int) -> int:
+    """Write a platformer's route into the solver's positions, and return its length in rows."""
+    blocks = state.boards[level, arguments_of(meter, metric)[0]]
+    return _find_route(meter.layout, blocks, scratch.strip, scratch.solver.positions)

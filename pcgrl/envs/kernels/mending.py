@@ -4,31 +4,12 @@ import math
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import NO_CELL, cell_at, place_of
+from pcgrl.envs.kernels.edits import copy_readings, edited_cell, exchange, remeasure
 from pcgrl.envs.kernels.jit import entry_point, int64, kernel
-from pcgrl.envs.kernels.metrics import flip_layers, read_metric
 from pcgrl.envs.kernels.rng import between, uniform
-from pcgrl.envs.kernels.search import copy_readings, draw_edit
+from pcgrl.envs.kernels.search import draw_edit
 from pcgrl.envs.kernels.shaping import log_loss
-from pcgrl.envs.kernels.stepping import NO_TILE
-from pcgrl.envs.kernels.tables import DEPENDS_ON, Meter, Rules, Scratch, State
-
-# A swap writes two cells, and up to three may then have to go back to the drawing.
-MAX_WRITES = 5
-
-
-@kernel
-def _write(meter: Meter, state: State, level: int, drawn: np.ndarray, write: np.ndarray) -> tuple[int, int]:
-    """Exchange the tile in `write` (x, y, tile) with the map's, so that a second call undoes the first.
-
-    Returns the layers changed, and the rise in the number of cells that differ from the drawing.
-    """
-    x, y, new = write[0], write[1], write[2]
-    old = int64(state.grids[level, y, x])
-    state.grids[level, y, x], write[2] = new, old
-    layers = meter.tile_layers[new] ^ meter.tile_layers[old]
-    flip_layers(layers, cell_at(meter.layout, x, y), state.boards[level], state.counts[level])
-    return layers, int(old == drawn[y, x]) - int(new == drawn[y, x])
+from pcgrl.envs.kernels.tables import Meter, Rules, Scratch, State
 
 
 @kernel
@@ -49,7 +30,6 @@ def mend(
     rules: Rules,
     state: State,
     scratch: Scratch,
-    writes: np.ndarray,
     streams: np.ndarray,
     edit_odds: np.ndarray,
     drawn: np.ndarray,
@@ -63,38 +43,31 @@ def mend(
 
     `drawn` holds the drawing's tiles, or -1 for a blank. The level differs from it in `changes` cells, at most one more
     than `limit`. An edit past the limit restores other cells as it is made, and `return_share` of the draws only
-    restore one. `writes` is scratch space of shape (MAX_WRITES, 3).
+    restore one.
     """
     level = int64(0)
     grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
-    trial, targets = scratch.trials[0], state.targets[level]
+    trial, writes, targets = scratch.trials[0], scratch.writes, state.targets[level]
     loss = math.inf if changes > limit else log_loss(meter, rules, readings, targets, counts)
     for _ in range(draws):
         planned = 0
         if changes == 0 or uniform(streams, level) >= return_share:
-            tile, source = draw_edit(meter, rules, state, streams, level, edit_odds)
-            if tile == NO_TILE:
+            planned = draw_edit(meter, rules, state, streams, level, edit_odds, writes)
+            if planned == 0:
                 continue
-            x, y, planned = state.cursors[level, 0], state.cursors[level, 1], 1
-            writes[0, 0], writes[0, 1], writes[0, 2] = x, y, tile
-            if source != NO_CELL:
-                writes[1, 0], writes[1, 1] = place_of(meter.layout, source)
-                writes[1, 2], planned = grid[y, x], 2
         written, changed, new_changes = 0, 0, changes
         while written < max(1, planned) or new_changes > limit:
             if written >= planned:
                 _plan_return(grid, drawn, between(streams, level, 0, new_changes - 1), writes[written])
-            layers, rise = _write(meter, state, level, drawn, writes[written])
-            written, changed, new_changes = written + 1, changed | layers, new_changes + rise
-        edited = cell_at(meter.layout, writes[0, 0], writes[0, 1]) if written == 1 else NO_CELL
+            changed |= exchange(meter, writes[written : written + 1], grid, boards, counts)
+            x, y, old = writes[written, 0], writes[written, 1], writes[written, 2]
+            written, new_changes = written + 1, new_changes + int(old == drawn[y, x]) - int(grid[y, x] == drawn[y, x])
         copy_readings(readings, trial)
-        for metric in range(len(trial)):
-            if changed & meter.metrics[metric, DEPENDS_ON]:
-                read_metric(meter, metric, edited, boards, counts, trial, scratch)
+        remeasure(meter, changed, edited_cell(meter, writes[:written]), grid, boards, counts, trial, scratch)
         new_loss = log_loss(meter, rules, trial, targets, counts)
         if new_loss > loss - math.log(1 - uniform(streams, level)) * temperature:
             for index in range(written - 1, -1, -1):
-                _write(meter, state, level, drawn, writes[index])
+                exchange(meter, writes[index : index + 1], grid, boards, counts)
             continue
         copy_readings(trial, readings)
         loss, changes = new_loss, new_changes

@@ -2,30 +2,27 @@
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import NO_CELL, ZERO, cell_at, first_cell, flip, has, popcount
+from pcgrl.envs.kernels import platformer, tables, texture
+from pcgrl.envs.kernels.bitboard import NO_CELL, ZERO, Layout, cell_at, copy, first_cell, flip, has, popcount
+from pcgrl.envs.kernels.calling import call_function
 from pcgrl.envs.kernels.diameter import diameter
-from pcgrl.envs.kernels.flood import NEAREST, NO_LIMIT, SPARE, flood
-from pcgrl.envs.kernels.jit import inlined, kernel
+from pcgrl.envs.kernels.flood import FARTHEST, NEAREST, NO_LIMIT, SPARE, UNSEEN, flood, spread
+from pcgrl.envs.kernels.jit import inlined, int64, kernel
+from pcgrl.envs.kernels.patterns import count_matches
 from pcgrl.envs.kernels.push import SOLVED, UNSOLVED, find_live_cells, solve
 from pcgrl.envs.kernels.push_small import fits_one_word, solve_small
-from pcgrl.envs.kernels.regions import count_regions, regions_around
+from pcgrl.envs.kernels.regions import regions_around, survey_regions
 from pcgrl.envs.kernels.tables import (
     ANYTHING,
     ARGUMENT_COUNT,
     ARGUMENTS,
-    COUNT,
-    DIAMETER,
-    DIFFERENCE,
     IF_SOLVED,
     KIND,
-    NEAREST_TILE,
     NOTE,
     OUTCOME,
     PLAYABLE_IF,
-    PUSH_MOVES,
-    REGIONS,
-    ROUTE,
     SECOND_NOTE,
+    THIRD_NOTE,
     VALUE,
     Meter,
     Scratch,
@@ -80,6 +77,35 @@ def _route(
 
 
 @kernel
+def _reach(
+    layout: Layout, layers: np.ndarray, boards: np.ndarray, counts: np.ndarray, work: np.ndarray
+) -> tuple[int, int]:
+    """The percentage of the sought cells that a walk from the source reaches. It is solved if that is all of them."""
+    floor, source, sought, unseen = boards[layers[0]], boards[layers[1]], boards[layers[2]], work[UNSEEN]
+    if counts[layers[1]] != 1:
+        return 0, UNSOLVED
+    copy(floor, unseen)
+    spread(layout, unseen, first_cell(source), floor, NO_LIMIT, FARTHEST, work, None)
+    total, missed = counts[layers[2]], 0
+    for index in range(layout.words):
+        missed += popcount(sought[index] & unseen[index])
+    return (100 * (total - missed) // total, UNSOLVED) if missed else (100, SOLVED)
+
+
+@kernel
+def _run_and_jump(layout: Layout, blocks: np.ndarray, strip: np.ndarray, reading: np.ndarray) -> tuple[int, int]:
+    """The notes get the columns left to the flag, the take-offs, and the longest stretch without one."""
+    front = platformer.search(layout, blocks, strip)
+    x = int64(strip[front, platformer.COLUMN])
+    reading[NOTE] = layout.width + platformer.PADDING + 1 - x
+    reading[SECOND_NOTE] = strip[front, platformer.TAKE_OFFS]
+    reading[THIRD_NOTE] = platformer.trace(layout, strip, front, None)
+    if reading[NOTE]:
+        return 0, UNSOLVED
+    return x - platformer.START_COLUMN + int64(strip[front, platformer.DELAY]), SOLVED
+
+
+@kernel
 def solve_pushes(
     meter: Meter, layers: np.ndarray, boards: np.ndarray, counts: np.ndarray, scratch: Scratch
 ) -> tuple[int, int, int, int]:
@@ -107,44 +133,79 @@ def read_metric(
     meter: Meter,
     metric: int,
     edited: int,
+    changed: int,
+    grid: np.ndarray,
     boards: np.ndarray,
     counts: np.ndarray,
     readings: np.ndarray,
     scratch: Scratch,
 ) -> None:
-    """Update readings[metric] after the cell `edited` changed one of its layers, or afresh if that is NO_CELL."""
+    """Update readings[metric] after the cell `edited` changed these layers, or afresh if that is NO_CELL."""
     layout, work, reading = meter.layout, scratch.work, readings[metric]
     kind, layers = meter.metrics[metric, KIND], arguments_of(meter, metric)
     value, outcome = 0, SOLVED
-    if kind == COUNT:
+    if kind == tables.COUNT:
         value = counts[layers[0]]
-    elif kind == DIFFERENCE:
+    elif kind == tables.DIFFERENCE:
         value = abs(counts[layers[0]] - counts[layers[1]])
-    elif kind == REGIONS:
+    elif kind == tables.REGIONS:
         floor = boards[layers[0]]
         if edited == NO_CELL:
-            value = count_regions(layout, floor, work)
+            value = survey_regions(layout, floor, work)[0]
         else:
             joined = regions_around(layout, floor, edited, work) - 1
             value = reading[VALUE] + (-joined if has(floor, edited) else joined)
-    elif kind == DIAMETER:
+    elif kind == tables.DIAMETER:
         before = (reading[VALUE], reading[NOTE], reading[SECOND_NOTE])
         value, reading[NOTE], reading[SECOND_NOTE] = diameter(
             layout, boards[layers[0]], before, edited, meter.exact, work
         )
-    elif kind == NEAREST_TILE:
+    elif kind == tables.NEAREST_TILE:
         floor, source, sought = boards[layers[0]], boards[layers[1]], boards[layers[2]]
         outcome, reading[NOTE] = UNSOLVED, NO_CELL
         if counts[layers[1]] == 1 and counts[layers[2]] > 0:
             distance, reading[NOTE] = flood(layout, floor, first_cell(source), sought, NO_LIMIT, NEAREST, work)
             if distance >= 0:
                 value, outcome = distance, SOLVED
-    elif kind == ROUTE:
+    elif kind == tables.ROUTE:
         value, outcome = _route(meter, layers, boards, counts, work)
-    elif kind == PUSH_MOVES:
+    elif kind == tables.PUSH_MOVES:
         value, outcome, reading[NOTE], _ = solve_pushes(meter, layers, boards, counts, scratch)
+    elif kind == tables.NOTE_OF:
+        value = readings[layers[0], layers[1]]
+    elif kind == tables.LARGEST:
+        value = survey_regions(layout, boards[layers[0]], work)[1]
+    elif kind == tables.REACH:
+        value, outcome = _reach(layout, layers, boards, counts, work)
+    elif kind == tables.PLATFORMER:
+        value, outcome = _run_and_jump(layout, boards[layers[0]], scratch.strip, reading)
+    elif kind == tables.DEAD_ENDS:
+        value = texture.dead_ends(layout, boards[layers[0]])
+    elif kind == tables.SYMMETRY:
+        value = texture.symmetry(meter.tile_layers, grid, layers[0], meter.metrics[metric, tables.DEPENDS_ON])
+    elif kind == tables.NOISE:
+        tiles = boards[: len(meter.tile_layers)]
+        value = (
+            texture.noise(layout, tiles)
+            if edited == NO_CELL
+            else reading[VALUE] + texture.noise_rise(layout, tiles, edited, changed)
+        )
+    elif kind == tables.DROP:
+        value = texture.total_drop(layout, boards[layers[0]], boards[layers[1]])
+    elif kind == tables.BROKEN_RUNS:
+        value = texture.broken_runs(boards[layers[0]], layers[1], meter.exact)
+    elif kind == tables.PATTERNS:
+        table = meter.patterns[layers[0] : layers[1]]
+        value = count_matches(layout, table, boards, edited, tables.ALL_LAYERS if edited == NO_CELL else changed, None)
+        if edited != NO_CELL:
+            flip_layers(changed, edited, boards, counts)
+            value += reading[VALUE] - count_matches(layout, table, boards, edited, changed, None)
+            flip_layers(changed, edited, boards, counts)
+    elif kind == tables.FUNCTION:
+        value = call_function(layers, grid)
     else:
-        value = readings[layers[0], NOTE]
+        # A simulator has reported it.
+        value = reading[VALUE]
     reading[VALUE], reading[OUTCOME] = value, outcome
 
 

@@ -4,20 +4,24 @@ import math
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import NO_CELL, cell_at
+from pcgrl.envs.kernels.bitboard import cell_at
+from pcgrl.envs.kernels.edits import edited_cell, exchange, plan_edit
 from pcgrl.envs.kernels.flood import FAR, downhill
 from pcgrl.envs.kernels.jit import entry_point, int64, kernel
 from pcgrl.envs.kernels.metrics import gap_to, is_playable, read_metric
 from pcgrl.envs.kernels.regions import LARGEST_REGION, NO_REGION
-from pcgrl.envs.kernels.stepping import NO_TILE, flip_edit, plan_edit
+from pcgrl.envs.kernels.stepping import BLOCK_SIDE
 from pcgrl.envs.kernels.tables import (
+    CELLULAR,
     DEPENDS_ON,
     DISTANCE_RANGE,
     HEIGHT,
     IN_LARGEST,
+    IS_LINEAR,
     MARKED,
     MAX_EDITS,
     MAX_STEPS,
+    NARROW_MULTI,
     READING_COLUMNS,
     VALUE,
     WIDE,
@@ -45,7 +49,7 @@ def _squash(value: float, half_at: float) -> float:
 def observe_view(meter: Meter, rules: Rules, state: State, hints: Hints, which: np.ndarray, views: np.ndarray) -> None:
     """views: (levels, height, width, planes). The cursor is at [height // 2, width // 2]; wide sees the whole map."""
     layout, tiles = meter.layout, len(meter.tile_layers)
-    wide = rules.representation == WIDE
+    wide = rules.representation in (WIDE, CELLULAR)
     rows, columns = views.shape[1], views.shape[2]
     for row, level in enumerate(which):
         view, grid, pinned = views[row], state.grids[level], state.pinned[level]
@@ -114,35 +118,35 @@ def _look_ahead(meter: Meter, rules: Rules, state: State, scratch: Scratch, leve
     nothing.
     """
     trials, tile_layers = scratch.trials, meter.tile_layers
-    x, y, shared = state.cursors[level, 0], state.cursors[level, 1], lookahead.shape[1] - LOOKAHEAD_SHARED
-    boards, counts, readings = state.boards[level], state.counts[level], state.readings[level]
-    cell, current = cell_at(meter.layout, x, y), state.grids[level, y, x]
+    shared, tiles = lookahead.shape[1] - LOOKAHEAD_SHARED, len(tile_layers)
+    grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
     for edit in range(len(lookahead)):
-        tile, source = plan_edit(meter, rules, state, level, edit)
-        if tile == NO_TILE:
+        writes = scratch.writes[: plan_edit(meter, rules, state, level, edit, scratch.writes)]
+        if len(writes) == 0:
             continue
-        changed, features = tile_layers[tile] ^ tile_layers[current], lookahead[edit]
-        trial = trials[min(edit, len(tile_layers))]
-        edited = flip_edit(changed, cell, source, boards, counts)
-        total, met = 0.0, True
+        changed, edited = exchange(meter, writes, grid, boards, counts), edited_cell(meter, writes)
+        features, trial, total, met = lookahead[edit], trials[min(edit, tiles)], 0.0, True
         for metric in range(len(readings)):
             depends_on = meter.metrics[metric, DEPENDS_ON]
             affected = changed & depends_on != 0
             # Placed tiles that a metric cannot tell apart share one reading.
-            twin = 0 if affected and source == NO_CELL else tile
-            while twin < tile and (tile_layers[twin] ^ tile_layers[tile]) & depends_on:
+            twin = 0 if affected and edit < tiles else edit
+            while twin < edit and (tile_layers[twin] ^ tile_layers[edit]) & depends_on:
                 twin += 1
-            known = trials[twin, metric] if twin < tile else readings[metric]
+            known = trials[twin, metric] if twin < edit else readings[metric]
             for column in range(READING_COLUMNS):
                 trial[metric, column] = known[column]
-            if affected and twin == tile:
-                read_metric(meter, metric, edited, boards, counts, trial, scratch)
+            if affected and twin == edit:
+                read_metric(meter, metric, edited, changed, grid, boards, counts, trial, scratch)
 
             gap = gap_to(state.targets[level, metric], trial[metric, VALUE])
             met &= gap == 0 or rules.weights[metric] == 0
             rise = trial[metric, VALUE] - readings[metric, VALUE]
             if rise:
-                fall = math.log((1 + abs(state.gaps[level, metric])) / (1 + abs(gap)))
+                before, after = abs(state.gaps[level, metric]), abs(gap)
+                fall = (
+                    float(before - after) if meter.metrics[metric, IS_LINEAR] else math.log((1 + before) / (1 + after))
+                )
                 total += rules.log_weights[metric] * fall
                 if shared:
                     at = metric * LOOKAHEAD_PER_METRIC
@@ -150,21 +154,26 @@ def _look_ahead(meter: Meter, rules: Rules, state: State, scratch: Scratch, leve
         features[shared] = _squash(total, 0.25)
         features[shared + 1] = int(is_playable(meter, trial)) - int(state.playable[level])
         features[shared + 2], features[shared + 3] = met, 1
-        flip_edit(changed, cell, source, boards, counts)
+        exchange(meter, writes, grid, boards, counts)
 
 
 @entry_point
 def observe_lookahead(
     meter: Meter, rules: Rules, state: State, scratch: Scratch, which: np.ndarray, lookaheads: np.ndarray
 ) -> None:
-    """lookaheads: (levels, edits, features). Wide's edits are its actions: every tile at every cell."""
-    tiles = len(meter.tile_layers)
+    """lookaheads: (levels, edits, features). Without a cursor the edits are every tile at every cell, and with
+    narrowmulti every tile at each cell of the block.
+    """
+    (height, width), tiles = state.grids.shape[1:], len(meter.tile_layers)
+    edits = tiles if rules.representation in (WIDE, CELLULAR, NARROW_MULTI) else lookaheads.shape[1]
     for row, level in enumerate(which):
         cursor = state.cursors[level]
         x, y = cursor[0], cursor[1]
-        edits = tiles if rules.representation == WIDE else lookaheads.shape[1]
-        for first in range(0, lookaheads.shape[1], edits):
-            if rules.representation == WIDE:
-                cursor[1], cursor[0] = divmod(first // tiles, meter.layout.width)
-            _look_ahead(meter, rules, state, scratch, level, lookaheads[row, first : first + edits])
+        for place in range(lookaheads.shape[1] // edits):
+            if rules.representation == NARROW_MULTI:
+                cursor[0], cursor[1] = x + place % BLOCK_SIDE - 1, y + place // BLOCK_SIDE - 1
+            elif rules.representation in (WIDE, CELLULAR):
+                cursor[1], cursor[0] = divmod(place, width)
+            if 0 <= cursor[0] < width and 0 <= cursor[1] < height:
+                _look_ahead(meter, rules, state, scratch, level, lookaheads[row, place * edits : (place + 1) * edits])
         cursor[0], cursor[1] = x, y

@@ -44,12 +44,13 @@ class SolverSpace(NamedTuple):
     """Only for `push_small`."""
 
 
-def make_solver_space(layout: Layout, budget: int) -> SolverSpace:
+def make_solver_space(layout: Layout, budget: int, least_positions: int) -> SolverSpace:
+    """`positions` is also the queue of live cells, and holds a platformer's route."""
     words = layout.words - 2 * layout.margin
     arrangements = budget // words + OVERRUN
     return SolverSpace(
         budget,
-        np.empty((max(budget + OVERRUN, layout.width * layout.height), 3), np.int32),
+        np.empty((max(budget + OVERRUN, layout.width * layout.height, least_positions), 3), np.int32),
         np.empty((arrangements, HEADER + 2 * words), np.uint64),
         np.zeros(1 << (2 * arrangements).bit_length(), np.int32),
         np.empty((budget + OVERRUN if words == 1 else 0, 3), np.uint64),

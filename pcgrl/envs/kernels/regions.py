@@ -21,16 +21,17 @@ NO_REGION, LARGEST_REGION = 0, 1
 
 
 @kernel
-def count_regions(layout: Layout, floor: np.ndarray, work: np.ndarray) -> int:
+def survey_regions(layout: Layout, floor: np.ndarray, work: np.ndarray) -> tuple[int, int]:
+    """How many there are, and the size of the largest."""
     remaining = work[REMAINING]
     copy(floor, remaining)
-    regions = 0
+    regions = largest = 0
     cell = first_cell(remaining)
     while cell != NO_CELL:
-        spread(layout, remaining, cell, floor, NO_LIMIT, FARTHEST, work, None)
+        largest = max(largest, spread(layout, remaining, cell, floor, NO_LIMIT, FARTHEST, work, None)[2])
         regions += 1
         cell = next_cell(remaining, cell)
-    return regions
+    return regions, largest
 
 
 @kernel

@@ -31,5 +31,7 @@ def between(streams: np.ndarray, index: int, low: int, high: int) -> int:
 
 @entry_point
 def draw_uniform(streams: np.ndarray, which: np.ndarray, out: np.ndarray) -> None:
+    """out: (levels, draws)."""
     for row in range(len(which)):
-        out[row] = uniform(streams, which[row])
+        for column in range(out.shape[1]):
+            out[row, column] = uniform(streams, which[row])

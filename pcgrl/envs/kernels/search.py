@@ -4,33 +4,30 @@ import math
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import NO_CELL, cell_at, place_of
+from pcgrl.envs.kernels.edits import copy_readings, edited_cell, exchange, plan_edit, remeasure
 from pcgrl.envs.kernels.jit import entry_point, kernel
-from pcgrl.envs.kernels.metrics import gap_to, is_playable, read_metric
+from pcgrl.envs.kernels.metrics import gap_to, is_playable
 from pcgrl.envs.kernels.rng import between, uniform
 from pcgrl.envs.kernels.shaping import log_loss
-from pcgrl.envs.kernels.stepping import NO_TILE, flip_edit, plan_edit
-from pcgrl.envs.kernels.tables import DEPENDS_ON, READING_COLUMNS, VALUE, Meter, Rules, Scratch, State
-
-
-@kernel
-def copy_readings(source: np.ndarray, destination: np.ndarray) -> None:
-    for metric in range(len(source)):
-        for column in range(READING_COLUMNS):
-            destination[metric, column] = source[metric, column]
+from pcgrl.envs.kernels.tables import FIRST_ROW, LAST_ROW, VALUE, Meter, Rules, Scratch, State
 
 
 @kernel
 def draw_edit(
-    meter: Meter, rules: Rules, state: State, streams: np.ndarray, level: int, edit_odds: np.ndarray
-) -> tuple[int, int]:
+    meter: Meter, rules: Rules, state: State, streams: np.ndarray, level: int, edit_odds: np.ndarray, writes: np.ndarray
+) -> int:
     """Move the cursor to a random cell, and plan a random edit there."""
     state.cursors[level, 0] = between(streams, level, 0, meter.layout.width - 1)
     state.cursors[level, 1] = between(streams, level, 0, meter.layout.height - 1)
     draw, edit = uniform(streams, level), 0
     for total in edit_odds[:-1]:
         edit += draw >= total
-    return plan_edit(meter, rules, state, level, edit)
+    brush = edit - len(meter.tile_layers) - len(rules.swapped_tiles)
+    if brush >= 0 and rules.brushes[brush, FIRST_ROW] <= rules.brushes[brush, LAST_ROW]:
+        state.cursors[level, 1] = between(
+            streams, level, rules.brushes[brush, FIRST_ROW], rules.brushes[brush, LAST_ROW]
+        )
+    return plan_edit(meter, rules, state, level, edit, writes)
 
 
 @entry_point
@@ -53,34 +50,27 @@ def anneal(
     The temperature falls to 0 over every `cycle` tries, the last of which ends with `tries`.
     `edit_odds` holds the running total of each edit's chance, ending at 1.
     """
-    layout, trial = meter.layout, scratch.trials[0]
+    trial = scratch.trials[0]
     grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
-    targets, cursor, gaps = state.targets[level], state.cursors[level], state.gaps[level]
+    targets, gaps = state.targets[level], state.gaps[level]
     loss = log_loss(meter, rules, readings, targets, counts)
     for _ in range(draws):
         if loss == 0 or state.steps[level] >= tries:
             break
-        tile, source = draw_edit(meter, rules, state, streams, level, edit_odds)
-        x, y = cursor[0], cursor[1]
-        if tile == NO_TILE:
+        writes = scratch.writes[: draw_edit(meter, rules, state, streams, level, edit_odds, scratch.writes)]
+        if len(writes) == 0:
             continue
         state.steps[level] += 1
-        changed, cell = meter.tile_layers[tile] ^ meter.tile_layers[grid[y, x]], cell_at(layout, x, y)
-        edited = flip_edit(changed, cell, source, boards, counts)
+        changed = exchange(meter, writes, grid, boards, counts)
         copy_readings(readings, trial)
-        for metric in range(len(trial)):
-            if changed & meter.metrics[metric, DEPENDS_ON]:
-                read_metric(meter, metric, edited, boards, counts, trial, scratch)
+        remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, trial, scratch)
         new_loss = log_loss(meter, rules, trial, targets, counts)
         allowed = -math.log(1 - uniform(streams, level)) * temperature * ((tries - state.steps[level]) % cycle) / cycle
         if new_loss > loss + allowed:
-            flip_edit(changed, cell, source, boards, counts)
+            exchange(meter, writes, grid, boards, counts)
             continue
-        if source != NO_CELL:
-            source_x, source_y = place_of(layout, source)
-            grid[source_y, source_x] = grid[y, x]
-        grid[y, x], loss = tile, new_loss
-        state.edits[level] += 1 if source == NO_CELL else 2
+        loss = new_loss
+        state.edits[level] += len(writes)
         copy_readings(trial, readings)
         for metric in range(len(gaps)):
             gaps[metric] = gap_to(targets[metric], readings[metric, VALUE])

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcgrl.envs.kernels.jit import entry_point, kernel
 from pcgrl.envs.kernels.metrics import gap_to
-from pcgrl.envs.kernels.tables import ARGUMENTS, DIAMETER, KIND, REGIONS, VALUE, Meter, Rules, State
+from pcgrl.envs.kernels.tables import ARGUMENTS, DIAMETER, IS_LINEAR, KIND, REGIONS, VALUE, Meter, Rules, State
 
 # The charge for an open cell, and the excess at which half of it is due.
 CELL_CHARGE, HALF_CHARGE_AT = 0.15, 0.5
@@ -16,13 +16,16 @@ CELL_CHARGE, HALF_CHARGE_AT = 0.15, 0.5
 def log_loss(meter: Meter, rules: Rules, readings: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> float:
     """The weighted sum of log(1 + gap), plus a charge for each open cell while a maze is too long or in pieces.
 
+    A linear metric adds its gap itself.
     A short longest path needs the whole open area to shrink, and most of those edits change no metric.
     """
     loss, excess, floor = 0.0, 0, -1
     for metric in range(len(readings)):
         gap, kind = gap_to(targets[metric], readings[metric, VALUE]), meter.metrics[metric, KIND]
         if gap and rules.log_weights[metric]:
-            loss += rules.log_weights[metric] * math.log(1 + abs(gap))
+            loss += rules.log_weights[metric] * (
+                abs(gap) if meter.metrics[metric, IS_LINEAR] else math.log(1 + abs(gap))
+            )
             excess += max(0, -gap) if kind in (DIAMETER, REGIONS) else 0
         if kind == DIAMETER:
             floor = meter.metrics[metric, ARGUMENTS]

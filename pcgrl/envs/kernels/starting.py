@@ -6,8 +6,8 @@ from pcgrl.envs.kernels.bitboard import NO_CELL
 from pcgrl.envs.kernels.jit import entry_point, int64, kernel
 from pcgrl.envs.kernels.metrics import build_layers, gap_to, is_playable, read_metric
 from pcgrl.envs.kernels.rng import between, uniform
-from pcgrl.envs.kernels.stepping import move_to_free_cell
-from pcgrl.envs.kernels.tables import HEIGHT, NARROW, VALUE, WIDTH, Draws, Meter, Rules, Scratch, State
+from pcgrl.envs.kernels.stepping import sweep_on
+from pcgrl.envs.kernels.tables import ALL_LAYERS, HEIGHT, VALUE, WIDTH, Draws, Meter, Rules, Scratch, State
 
 # A drawn range spans up to this share of its control's range.
 WIDEST_RANGE = 0.25
@@ -100,7 +100,7 @@ def begin_episodes(
         boards, counts, readings = state.boards[level], state.counts[level], state.readings[level]
         build_layers(meter, state.grids[level], boards, counts)
         for metric in range(len(readings)):
-            read_metric(meter, metric, NO_CELL, boards, counts, readings, scratch)
+            read_metric(meter, metric, NO_CELL, ALL_LAYERS, state.grids[level], boards, counts, readings, scratch)
             target, value = state.targets[level, metric], readings[metric, VALUE]
             if from_start[row, metric]:
                 target[0] += value
@@ -108,5 +108,4 @@ def begin_episodes(
             state.gaps[level, metric] = state.start_gaps[level, metric] = gap_to(target, value)
         state.playable[level] = is_playable(meter, readings)
         state.steps[level] = state.edits[level] = 0
-        if rules.representation == NARROW:
-            move_to_free_cell(state.pinned[level], state.cursors[level], int64(0))
+        sweep_on(rules, state.pinned[level], state.cursors[level], int64(0))

@@ -1,20 +1,19 @@
-"""Applying actions. An edit either places a tile at the cursor, or swaps a piece from elsewhere onto it."""
+"""Applying actions."""
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import NO_CELL, cell_at, first_cell, next_cell, place_of
-from pcgrl.envs.kernels.jit import entry_point, inlined, int64, kernel
-from pcgrl.envs.kernels.metrics import flip_layers, gap_to, is_playable, read_metric
+from pcgrl.envs.kernels.edits import edited_cell, edits_left, exchange, plan_edit, remeasure
+from pcgrl.envs.kernels.jit import entry_point, int64, kernel
+from pcgrl.envs.kernels.metrics import gap_to, is_playable
 from pcgrl.envs.kernels.tables import (
-    COUNT,
-    DEPENDS_ON,
+    CELLULAR,
     HEIGHT,
-    KIND,
-    MAX_EDITS,
     MAX_STEPS,
     NARROW,
+    NARROW_MULTI,
     TURTLE,
     VALUE,
+    WIDE,
     WIDTH,
     Meter,
     Rules,
@@ -24,61 +23,43 @@ from pcgrl.envs.kernels.tables import (
 
 # Left, right, up, down.
 TURTLE_STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))
-NO_TILE = -1
+BLOCK_SIDE = 3
 
 
 @kernel
-def move_to_free_cell(pinned: np.ndarray, cursor: np.ndarray, at_least: int) -> None:
-    """Go on in reading order, by `at_least` cells and then past any pinned ones."""
+def sweep_on(rules: Rules, pinned: np.ndarray, cursor: np.ndarray, at_least: int) -> None:
+    """Move a narrow cursor on, by `at_least` cells and then past any pinned ones."""
+    if rules.representation != NARROW and rules.representation != NARROW_MULTI:
+        return
     height, width = pinned.shape
     for moved in range(height * width):
         if moved >= at_least and not pinned[cursor[1], cursor[0]]:
             return
-        cursor[0] += 1
-        if cursor[0] == width:
-            cursor[0], cursor[1] = 0, (cursor[1] + 1) % height
-
-
-@inlined
-def plan_edit(meter: Meter, rules: Rules, state: State, level: int, edit: int) -> tuple[int, int]:
-    """The tile that an edit brings to the cursor (NO_TILE if nothing changes), and the cell that a swap takes it from.
-
-    Edits number the tiles, then the pieces. Of several such pieces, each sweep's worth of steps takes the next.
-    """
-    x, y, tiles = state.cursors[level, 0], state.cursors[level, 1], len(meter.tile_layers)
-    tile, source = edit if edit < tiles else rules.swapped_tiles[edit - tiles], NO_CELL
-    if tile == state.grids[level, y, x] or state.pinned[level, y, x]:
-        tile = NO_TILE
-    elif edit >= tiles:
-        shape, count = rules.shapes[state.shapes[level]], state.counts[level, tile]
-        for metric in range(len(meter.metrics)):
-            # A surplus piece must stay put, or swaps could keep it out of the cursor's way for ever.
-            counts_it = (
-                meter.metrics[metric, KIND] == COUNT
-                and meter.metrics[metric, DEPENDS_ON] & meter.tile_layers[tile] != 0
-            )
-            if counts_it and state.gaps[level, metric] < 0:
-                count = 0
-        if count and not 0 < shape[MAX_EDITS] < state.edits[level] + 2:
-            source = first_cell(state.boards[level, tile])
-            for _ in range(state.steps[level] // (shape[WIDTH] * shape[HEIGHT]) % count):
-                source = next_cell(state.boards[level, tile], source)
-            source_x, source_y = place_of(meter.layout, source)
-            if state.pinned[level, source_y, source_x]:
-                source = NO_CELL
-        if source == NO_CELL:
-            tile = NO_TILE
-    return tile, source
+        cursor[0] += rules.sweep_step
+        if cursor[0] >= width:
+            cursor[0], cursor[1] = cursor[0] % width, (cursor[1] + cursor[0] // width) % height
 
 
 @kernel
-def flip_edit(changed: int, cell: int, source: int, boards: np.ndarray, counts: np.ndarray) -> int:
-    """Make an edit in the layers, or undo it. Returns what `read_metric` takes as the edited cell."""
-    flip_layers(changed, cell, boards, counts)
-    if source == NO_CELL:
-        return cell
-    flip_layers(changed, source, boards, counts)
-    return NO_CELL
+def _plan_choices(
+    choices: np.ndarray,
+    cursor: np.ndarray,
+    whole_map: bool,
+    grid: np.ndarray,
+    pinned: np.ndarray,
+    room: int,
+    writes: np.ndarray,
+) -> int:
+    """A tile for each cell of the map, or 0 to keep and 1 + a tile for each cell of the block around the cursor."""
+    (height, width), planned = grid.shape, 0
+    across, left, top = (width, 0, 0) if whole_map else (BLOCK_SIDE, cursor[0] - 1, cursor[1] - 1)
+    for index in range(len(choices)):
+        x, y, tile = left + index % across, top + index // across, choices[index] - (not whole_map)
+        can_change = 0 <= x < width and 0 <= y < height and not pinned[y, x] and planned < room
+        if can_change and tile >= 0 and tile != grid[y, x]:
+            writes[planned, 0], writes[planned, 1], writes[planned, 2] = x, y, tile
+            planned += 1
+    return planned
 
 
 @entry_point
@@ -94,48 +75,46 @@ def step_episodes(
     succeeded: np.ndarray,
     timed_out: np.ndarray,
 ) -> None:
-    """Apply one action to each level. `rewards`, which must be zero, gets each metric's fall in weighted distance."""
-    layout, tiles = meter.layout, len(meter.tile_layers)
+    """actions: (levels, parts). `rewards`, which must be zero, gets each metric's fall in weighted distance."""
+    tiles, representation = len(meter.tile_layers), rules.representation
     for row, level in enumerate(which):
-        action, cursor, shape = actions[row], state.cursors[level], rules.shapes[state.shapes[level]]
-        if rules.representation == NARROW:
+        action, cursor, shape = actions[row, 0], state.cursors[level], rules.shapes[state.shapes[level]]
+        grid, pinned, readings, gaps = state.grids[level], state.pinned[level], state.readings[level], state.gaps[level]
+        edit, planned = -1, 0
+        if representation == NARROW:
             edit = action - 1
-        elif rules.representation == TURTLE:
+        elif representation == TURTLE:
             edit = action - len(TURTLE_STEPS)
             if edit < 0:
                 cursor[0] = min(max(cursor[0] + TURTLE_STEPS[action][0], 0), shape[WIDTH] - 1)
                 cursor[1] = min(max(cursor[1] + TURTLE_STEPS[action][1], 0), shape[HEIGHT] - 1)
-        else:
+        elif representation == WIDE:
             edit = action % tiles
-            cursor[1], cursor[0] = divmod(action // tiles, layout.width)
-
-        grid, readings, gaps = state.grids[level], state.readings[level], state.gaps[level]
-        tile, source = NO_TILE, NO_CELL
+            cursor[1], cursor[0] = divmod(action // tiles, meter.layout.width)
+        else:
+            room = edits_left(rules, state, level)
+            planned = _plan_choices(
+                actions[row], cursor, representation == CELLULAR, grid, pinned, room, scratch.writes
+            )
         if edit >= 0:
-            tile, source = plan_edit(meter, rules, state, level, edit)
-        if tile != NO_TILE:
-            x, y, boards, counts = cursor[0], cursor[1], state.boards[level], state.counts[level]
-            changed = meter.tile_layers[tile] ^ meter.tile_layers[grid[y, x]]
-            if source != NO_CELL:
-                source_x, source_y = place_of(layout, source)
-                grid[source_y, source_x] = grid[y, x]
-            grid[y, x] = tile
-            state.edits[level] += 1 if source == NO_CELL else 2
+            planned = plan_edit(meter, rules, state, level, edit, scratch.writes)
+
+        if planned:
+            writes, boards, counts = scratch.writes[:planned], state.boards[level], state.counts[level]
+            changed = exchange(meter, writes, grid, boards, counts)
+            state.edits[level] += planned
             stale_layers[level] |= changed
-            edited = flip_edit(changed, cell_at(layout, x, y), source, boards, counts)
+            remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, readings, scratch)
             for metric in range(len(readings)):
-                if changed & meter.metrics[metric, DEPENDS_ON]:
-                    read_metric(meter, metric, edited, boards, counts, readings, scratch)
-                    gap = gap_to(state.targets[level, metric], readings[metric, VALUE])
-                    rewards[row, metric] = rules.weights[metric] * (abs(gaps[metric]) - abs(gap))
-                    gaps[metric] = gap
+                gap = gap_to(state.targets[level, metric], readings[metric, VALUE])
+                rewards[row, metric] = rules.weights[metric] * (abs(gaps[metric]) - abs(gap))
+                gaps[metric] = gap
             state.playable[level] = is_playable(meter, readings)
-        if rules.representation == NARROW:
-            move_to_free_cell(state.pinned[level], cursor, int64(1))
+        sweep_on(rules, pinned, cursor, int64(1))
 
         state.steps[level] += 1
         met = True
         for metric in range(len(gaps)):
             met &= gaps[metric] == 0 or rules.weights[metric] == 0
-        spent = state.steps[level] >= shape[MAX_STEPS] or 0 < shape[MAX_EDITS] <= state.edits[level]
+        spent = state.steps[level] >= shape[MAX_STEPS] or edits_left(rules, state, level) <= 0
         succeeded[row], timed_out[row] = met, spent and not met

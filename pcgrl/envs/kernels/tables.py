@@ -10,19 +10,27 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.envs.kernels.bitboard import Layout
+from pcgrl.envs.kernels.jit import int64
 from pcgrl.envs.kernels.push import SolverSpace
 
-COUNT, DIFFERENCE, REGIONS, DIAMETER, NEAREST_TILE, ROUTE, PUSH_MOVES, PUSH_DISTANCE = range(8)
-NARROW, TURTLE, WIDE = range(3)
+COUNT, DIFFERENCE, REGIONS, LARGEST, DIAMETER, NEAREST_TILE, ROUTE, REACH, PUSH_MOVES, PLATFORMER = range(10)
+DEAD_ENDS, SYMMETRY, NOISE, DROP, BROKEN_RUNS, PATTERNS, FUNCTION, NOTE_OF, REPORTED = range(10, 19)
+# The casts are NARROW and TURTLE with brushes.
+NARROW, TURTLE, WIDE, NARROW_MULTI, CELLULAR = range(5)
 
 # Columns of a metric's row in `Meter.metrics`. Its arguments, mostly layers, start at ARGUMENTS.
-KIND, DEPENDS_ON, PLAYABLE_IF, FIRST_FIELD, ARGUMENT_COUNT, ARGUMENTS = range(6)
+KIND, DEPENDS_ON, PLAYABLE_IF, IS_LINEAR, FIRST_FIELD, ARGUMENT_COUNT, ARGUMENTS = range(7)
 # PLAYABLE_IF holds the value needed, or one of these.
 ANYTHING, IF_SOLVED = -1, -2
 
+ALL_LAYERS = int64(-1)
+
 # Columns of a reading. The notes keep what the next update needs, such as the ends of the longest path.
-VALUE, OUTCOME, NOTE, SECOND_NOTE = range(4)
-READING_COLUMNS = 4
+VALUE, OUTCOME, NOTE, SECOND_NOTE, THIRD_NOTE = range(5)
+READING_COLUMNS = 5
+
+# Columns of a brush. From BRUSH_CELLS on, each cell has three: x and y from the cursor, and its tile.
+BRUSH_SIZE, FIRST_ROW, LAST_ROW, ALL_OR_NOTHING, BRUSH_CELLS = range(5)
 
 # Columns of a shape. MAX_EDITS is 0 for no limit.
 WIDTH, HEIGHT, MAX_STEPS, MAX_EDITS = range(4)
@@ -40,6 +48,8 @@ class Meter(NamedTuple):
     tile_layers: np.ndarray
     """(T,) bit masks."""
     metrics: np.ndarray
+    patterns: np.ndarray
+    """See `patterns.count_matches`."""
 
 
 class Scratch(NamedTuple):
@@ -47,7 +57,11 @@ class Scratch(NamedTuple):
     solver: SolverSpace
     distances: np.ndarray
     trials: np.ndarray
-    """(T + 1, M, READING_COLUMNS): the readings that each tile would give, then those of a swap."""
+    """(T + 1, M, READING_COLUMNS): the readings that each tile would give, then those of any other edit."""
+    writes: np.ndarray
+    """(any number, 3): the x, y and tile of each cell that an edit changes."""
+    strip: np.ndarray
+    """See `platformer.make_strip`."""
 
 
 class Rules(NamedTuple):
@@ -58,6 +72,10 @@ class Rules(NamedTuple):
     """(S, 4)"""
     swapped_tiles: np.ndarray
     """The tile of each swap action."""
+    brushes: np.ndarray
+    """A row for each edit of several cells: the game's stamps, then the casts' blocks."""
+    sweep_step: int
+    """How many cells narrow's cursor moves on by, in reading order."""
     weights: np.ndarray
     log_weights: np.ndarray
 

@@ -1,0 +1,130 @@
+"""Edits at the cursor. They number the tiles, then the pieces to swap, then the brushes.
+
+An edit is first planned as writes, each of a cell that it changes, and then made by `exchange`.
+"""
+
+import numpy as np
+
+from pcgrl.envs.kernels.bitboard import NO_CELL, cell_at, first_cell, next_cell, place_of
+from pcgrl.envs.kernels.jit import inlined, int64, kernel
+from pcgrl.envs.kernels.metrics import flip_layers, read_metric
+from pcgrl.envs.kernels.tables import (
+    ALL_OR_NOTHING,
+    BRUSH_CELLS,
+    BRUSH_SIZE,
+    COUNT,
+    DEPENDS_ON,
+    FIRST_ROW,
+    HEIGHT,
+    KIND,
+    LAST_ROW,
+    MAX_EDITS,
+    READING_COLUMNS,
+    WIDTH,
+    Meter,
+    Rules,
+    Scratch,
+    State,
+)
+
+NO_BUDGET = 1 << 30
+
+
+@inlined
+def edits_left(rules: Rules, state: State, level: int) -> int:
+    budget = rules.shapes[state.shapes[level], MAX_EDITS]
+    return budget - state.edits[level] if budget else NO_BUDGET
+
+
+@kernel
+def _plan_brush(
+    brush: np.ndarray, grid: np.ndarray, pinned: np.ndarray, x: int, y: int, room: int, writes: np.ndarray
+) -> int:
+    """A block leaves out the cells that are pinned, off the map or past the budget. A stamp then does nothing."""
+    planned = 0
+    for at in range(BRUSH_CELLS, BRUSH_CELLS + 3 * brush[BRUSH_SIZE], 3):
+        column, row, tile = x + brush[at], y + brush[at + 1], brush[at + 2]
+        inside = 0 <= column < grid.shape[1] and 0 <= row < grid.shape[0]
+        if inside and grid[row, column] == tile:
+            continue
+        if inside and not pinned[row, column] and planned < room:
+            writes[planned, 0], writes[planned, 1], writes[planned, 2] = column, row, tile
+            planned += 1
+        elif brush[ALL_OR_NOTHING]:
+            return 0
+    return planned
+
+
+@inlined
+def plan_edit(meter: Meter, rules: Rules, state: State, level: int, edit: int, writes: np.ndarray) -> int:
+    """Returns the number of writes. Of several pieces of a kind, each sweep's worth of steps swaps the next."""
+    x, y, tiles, planned = state.cursors[level, 0], state.cursors[level, 1], len(meter.tile_layers), 0
+    brush = edit - tiles - len(rules.swapped_tiles)
+    if brush >= 0:
+        if rules.brushes[brush, FIRST_ROW] <= y <= rules.brushes[brush, LAST_ROW]:
+            room = edits_left(rules, state, level)
+            planned = _plan_brush(rules.brushes[brush], state.grids[level], state.pinned[level], x, y, room, writes)
+    else:
+        tile = edit if edit < tiles else rules.swapped_tiles[edit - tiles]
+        writes[0, 0], writes[0, 1], writes[0, 2] = x, y, tile
+        planned = int64(tile != state.grids[level, y, x] and not state.pinned[level, y, x])
+        if planned and edit >= tiles:
+            shape, count, planned = rules.shapes[state.shapes[level]], state.counts[level, tile], 0
+            for metric in range(len(meter.metrics)):
+                # A surplus piece must stay put, or swaps could keep it out of the cursor's way for ever.
+                counts_it = (
+                    meter.metrics[metric, KIND] == COUNT
+                    and meter.metrics[metric, DEPENDS_ON] & meter.tile_layers[tile] != 0
+                )
+                if counts_it and state.gaps[level, metric] < 0:
+                    count = 0
+            if count and edits_left(rules, state, level) >= 2:
+                source = first_cell(state.boards[level, tile])
+                for _ in range(state.steps[level] // (shape[WIDTH] * shape[HEIGHT]) % count):
+                    source = next_cell(state.boards[level, tile], source)
+                source_x, source_y = place_of(meter.layout, source)
+                writes[1, 0], writes[1, 1], writes[1, 2] = source_x, source_y, state.grids[level, y, x]
+                planned = 0 if state.pinned[level, source_y, source_x] else 2
+    return planned
+
+
+@kernel
+def exchange(meter: Meter, writes: np.ndarray, grid: np.ndarray, boards: np.ndarray, counts: np.ndarray) -> int:
+    """Exchange the tiles of `writes` with the map's, so that a second call undoes it. Returns the layers changed."""
+    changed = 0
+    for index in range(len(writes)):
+        x, y, new = writes[index, 0], writes[index, 1], writes[index, 2]
+        layers = meter.tile_layers[new] ^ meter.tile_layers[grid[y, x]]
+        grid[y, x], writes[index, 2] = new, grid[y, x]
+        flip_layers(layers, cell_at(meter.layout, x, y), boards, counts)
+        changed |= layers
+    return changed
+
+
+@inlined
+def edited_cell(meter: Meter, writes: np.ndarray) -> int:
+    """What `read_metric` takes: the cell if there is just one."""
+    return cell_at(meter.layout, writes[0, 0], writes[0, 1]) if len(writes) == 1 else NO_CELL
+
+
+@kernel
+def copy_readings(source: np.ndarray, destination: np.ndarray) -> None:
+    for metric in range(len(source)):
+        for column in range(READING_COLUMNS):
+            destination[metric, column] = source[metric, column]
+
+
+@kernel
+def remeasure(
+    meter: Meter,
+    changed: int,
+    edited: int,
+    grid: np.ndarray,
+    boards: np.ndarray,
+    counts: np.ndarray,
+    readings: np.ndarray,
+    scratch: Scratch,
+) -> None:
+    for metric in range(len(readings)):
+        if changed & meter.metrics[metric, DEPENDS_ON]:
+            read_metric(meter, metric, edited, changed, grid, boards, counts, readings, scratch)
