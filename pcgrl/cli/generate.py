@@ -33,11 +33,14 @@ def generate(
     ] = None,
     repair: Annotated[bool, Option("--repair", help="Change drawn cells too, as few as possible.")] = False,
     out: Annotated[
-        Path | None, Option(help="A folder, or a file such as levels.sok. Without it, levels are printed.")
+        str | None,
+        Option(metavar="PATH", help="A folder, or a file such as levels.sok. Without it, levels are printed."),
     ] = None,
     format: Annotated[
         str | None,
-        Option(help="txt, jsonl, csv, xsb, sok, boxoban, gvgai, tmj, tmx, png or npz. By default --out's, or txt."),
+        Option(
+            help="txt, jsonl, csv, xsb, sok, boxoban, gvgai, vglc, tmj, tmx, png or npz. By default --out's, or txt."
+        ),
     ] = None,
     tile_map: Annotated[
         Path | None, Option(metavar="FILE", help="Which tiles of your own Tiled tileset stand for the game's.")

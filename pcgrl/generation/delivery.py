@@ -21,7 +21,7 @@ class Delivery:
 
     def __init__(
         self,
-        out: Path,
+        out: str | Path,
         format: str | None,
         legend: Legend,
         count: int,
@@ -35,6 +35,7 @@ class Delivery:
         # A Tiled sketch comes back at its own size, with every drawn cell where it was.
         walled = not (sketch and sketch.is_tiled and not sketch.border)
         main = LevelWriter(out, format, legend, count=count, overwrite=overwrite, tile_map=tile_map, tiled_wall=walled)
+        out = Path(out)
         self._writers, prefix = [main], "" if main.folder == out else f"{out.stem}_"
         self.sheet = main.folder / f"{prefix}contact_sheet.png"
         self.replaced = main.earlier_files()

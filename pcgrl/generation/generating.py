@@ -82,7 +82,7 @@ def generate(
     delivery = None
     if out is not None:
         captions = [name for name in spec.metric_names if name in request.asked][-1:] or [spec.headline]
-        delivery = Delivery(Path(out), format, spec.legend, n, captions, overwrite, tiles, drawing)
+        delivery = Delivery(os.fspath(out), format, spec.legend, n, captions, overwrite, tiles, drawing)
     if (window := request.rollout_task).area < area:
         log.info("On a map this large, each level is made in a %dx%d part of it.", window.width, window.height)
     stop, levels = StopRequest(), list[GeneratedLevel]()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.errors import InputError
+from pcgrl.levels.cells import flood
 
 MAX_SIDE = 256
 # A side-scrolling level may be longer, if it is low.
@@ -113,12 +114,11 @@ def spell_steps(path: Sequence[Cell]) -> str:
 def reachable(rows: Sequence[str], starts: Iterable[Cell], passable: Container[str]) -> set[Cell]:
     """`starts`, and every cell that a walk from them over `passable` characters can enter or bump into."""
     seen = set(starts)
-    pending = list(seen)
-    while pending:
-        x, y = pending.pop()
-        for cell in ((x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)):
-            if cell not in seen and 0 <= cell[1] < len(rows) and 0 <= cell[0] < len(rows[0]):
-                seen.add(cell)
-                if rows[cell[1]][cell[0]] in passable:
-                    pending.append(cell)
+
+    def enter(cell: tuple[int, int]) -> bool:
+        y, x = cell
+        seen.add((x, y))
+        return rows[y][x] in passable
+
+    flood((len(rows), len(rows[0])), [(y, x) for x, y in seen], enter)
     return seen

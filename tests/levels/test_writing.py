@@ -10,11 +10,25 @@ from PIL import Image, ImageColor
 from pcgrl import InputError, PcgrlError
 from pcgrl.levels.formats import FORMATS, LevelWriter
 from pcgrl.levels.palette import GREEN, SKY
-from tests.levels.samples import BINARY, DUNGEON, PUZZLE, SOKOBAN, ZELDA, level_of, rows_in, saved, write
+from tests.levels.samples import (
+    BINARY,
+    COURSE,
+    DUNGEON,
+    PLATFORMER,
+    PUZZLE,
+    SOKOBAN,
+    ZELDA,
+    level_of,
+    rows_in,
+    saved,
+    write,
+)
+
+SAMPLES = {"gvgai": (ZELDA, DUNGEON), "vglc": (PLATFORMER, COURSE)}
 
 
 def sample(format):
-    return (ZELDA, DUNGEON) if format == "gvgai" else (SOKOBAN, PUZZLE)
+    return SAMPLES.get(format, (SOKOBAN, PUZZLE))
 
 
 def contents(folder):

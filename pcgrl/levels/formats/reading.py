@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import MEGABYTE, read_text
-from pcgrl.levels.formats import gvgai, records, sokoban, table, text, tiled_files
+from pcgrl.levels.formats import gvgai, records, sokoban, table, text, tiled_files, vglc
 from pcgrl.levels.formats.stored import (
     MAX_LEVELS,
     BadFile,
@@ -28,6 +28,8 @@ from pcgrl.levels.level import Legend
 
 MAX_LINES = 4_000_000
 MAX_CELLS = 64_000_000
+# A text's dialect is told from its start.
+_TELLING_LINES = 20_000
 
 _KINDS = {
     ".txt": "text",
@@ -67,19 +69,38 @@ class LevelFile:
             raise BadFile(path, None, f"it has more than the limit of {MAX_LINES:,} lines.")
         if not content.strip():
             raise NoLevel(path)
-        if kind == "text" and _XML_START.match(content):
-            kind = "tiled"
-        elif kind == "text" and (suffix == ".json" or _JSON_START.match(content)):
-            first = next(records.json_values(path, content))[1]
-            kind = "tiled" if isinstance(first, dict) and "layers" in first else "records"
-        if kind == "tiled" and len(content) > tiled_files.MAX_BYTES:
-            raise BadFile(path, None, f"it is larger than the limit of {tiled_files.MAX_BYTES // MEGABYTE} MB.")
-        self._kind = kind
-        self._tiled = TiledMap(path, content, tile_map) if kind == "tiled" else None
-        self._records = list(islice(records.parse(path, content), MAX_LEVELS + 1)) if kind == "records" else []
-        self._check_count(len(self._records))
+        self._tiled: TiledMap | None = None
+        self._records: list[records.Record] = []
+        self._bad_markup: BadFile | None = None
+        try:
+            self._kind = self._parse_markup(kind, tile_map)
+        except BadFile as error:
+            # Brackets and quotes may be a game's tiles.
+            if suffix != ".txt":
+                raise
+            self._kind, self._bad_markup = kind, error
         self._table = table.parse(path, content) if kind == "table" else []
         self._game = sokoban.named_game(path, content) if kind == "sokoban" else self._tiled and self._tiled.game
+
+    def _parse_markup(self, kind: str, tile_map: TileMap | None) -> str:
+        """Parses the file if it is XML or JSON, whatever its suffix, and returns its kind."""
+        path, content = self.path, self._text
+        if kind == "text" and _XML_START.match(content):
+            kind = "tiled"
+        elif kind == "text" and (path.suffix.lower() == ".json" or _JSON_START.match(content)):
+            first = next(records.json_values(path, content))[1]
+            kind = "tiled" if isinstance(first, dict) and "layers" in first else "records"
+        if kind == "tiled":
+            if len(content) > tiled_files.MAX_BYTES:
+                raise BadFile(path, None, f"it is larger than the limit of {tiled_files.MAX_BYTES // MEGABYTE} MB.")
+            self._tiled = TiledMap(path, content, tile_map)
+        elif kind == "records":
+            found = list(islice(records.parse(path, content), MAX_LEVELS + 1))
+            self._check_count(len(found))
+            if not found:
+                raise NoLevel(path)
+            self._records = found
+        return kind
 
     @property
     def is_tiled(self) -> bool:
@@ -136,11 +157,14 @@ class LevelFile:
         return [(legend, level) for level in levels]
 
     @cached_property
-    def _lines(self) -> list[Line]:
+    def _lines(self) -> Sequence[Line]:
         return numbered_lines(self.path, self._text)
 
     def _read(self, legend: Legend, blank: str) -> Iterable[StoredLevel]:
         path = self.path
+        symbols = (vglc.symbols(legend) if vglc.suits(legend) else legend.characters) + blank
+        if self._bad_markup and self._text.split(maxsplit=1)[0].strip(symbols):
+            raise self._bad_markup
         if self._tiled:
             return [self._tiled.read(legend, blank)]
         if self._kind == "records":
@@ -149,12 +173,17 @@ class LevelFile:
             return [table.read(path, self._table, legend, blank)]
         if self._kind == "sokoban" and not sokoban.suits(legend):
             raise BadFile(path, None, f"this format needs a game with {sokoban.NEEDS}, which {legend.name} is not.")
-        if sokoban.suits(legend) and (self._kind == "sokoban" or sokoban.recognises(self._lines, blank)):
+        start = self._lines[:_TELLING_LINES]
+        if sokoban.suits(legend) and (self._kind == "sokoban" or sokoban.recognises(start, blank)):
             return sokoban.read(path, self._lines, legend, blank)
-        if gvgai.suits(legend) and gvgai.recognises(self._lines, legend, blank):
+        if gvgai.suits(legend) and gvgai.recognises(start, legend, blank):
             return gvgai.read(path, self._lines, legend, blank)
+        if vglc.suits(legend):
+            return vglc.read(path, self._lines, legend, blank)
         try:
-            return self._bounded(text.read(path, self._lines, legend.characters + blank, legend.name))
+            return self._bounded(text.read(path, self._lines, symbols, legend.name))
+        except TooLarge:
+            raise
         except BadFile:
             # Boards with dashes for floor differ from our text only in being ragged.
             if sokoban.suits(legend) and sokoban.walls_every_row(self._lines, blank):

@@ -1,10 +1,10 @@
 """What the formats share: a level as found in a file, messages that point into the file, and the outer wall."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pcgrl.errors import InputError
 from pcgrl.levels.level import MAX_SIDE, SIZE_LIMIT, fits
@@ -32,6 +32,22 @@ class Line(NamedTuple):
     text: str
 
 
+class _Lines(Sequence[Line]):
+    """Each Line is made when it is asked for, since a huge file is often refused after its first few."""
+
+    def __init__(self, numbers: Sequence[int], texts: Sequence[str]) -> None:
+        self._numbers, self._texts = numbers, texts
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def __iter__(self) -> Iterator[Line]:
+        return map(Line, self._numbers, self._texts)
+
+    def __getitem__(self, index: Any) -> Any:
+        return (_Lines if isinstance(index, slice) else Line)(self._numbers[index], self._texts[index])
+
+
 class BadFile(InputError):
     def __init__(self, path: Path, line: int | None, cause: str) -> None:
         super().__init__(printable(f"{path}, line {line}: {cause}" if line else f"{path}: {cause}"))
@@ -50,15 +66,15 @@ class NoLevel(BadFile):
         super().__init__(path, None, f"it holds no {game} level." if game else "it holds no level.")
 
 
-def numbered_lines(path: Path, text: str) -> list[Line]:
+def numbered_lines(path: Path, text: str) -> Sequence[Line]:
     """Without trailing space, and without the blank line after each line of a double-spaced file."""
     texts = [line.rstrip() for line in text.replace("\N{NO-BREAK SPACE}", " ").split("\n")]
     if len(longest := max(texts, key=len)) > MAX_LINE_LENGTH:
         raise TooLarge(path, texts.index(longest) + 1, f"a line may have {MAX_LINE_LENGTH:,} characters at most.")
-    lines = list(map(Line._make, enumerate(texts, 1)))
     if any(map(all, pairwise(texts))):
-        return lines
-    return [line for line, before in zip(lines, ["", *texts], strict=False) if not before]
+        return _Lines(range(1, len(texts) + 1), texts)
+    numbers = [number for number, before in enumerate(["", *texts[:-1]], 1) if not before]
+    return _Lines(numbers, [texts[number - 1] for number in numbers])
 
 
 def tidy_title(text: str) -> str:

@@ -68,7 +68,7 @@ class TiledMap:
         tile_map, characters = self._tile_map, legend.characters_by_name
         if tile_map:
             tile_map.check(legend)
-        by_label = {name.lower(): character for name, character in characters.items()}
+        by_label = {name.lower(): character for name, character in characters.items()} | characters
         stacks = {stack[1:][::order]: stack[0] for stack in legend.stacks for order in (1, -1)}
         meanings = {gid: self._meaning(gid, characters, by_label) for gid in {mark.gid for mark in self._marks} if gid}
         cells: dict[Cell, str] = {}
@@ -126,7 +126,8 @@ class TiledMap:
             name = self._tile_map.tile(tileset.name, bool(theirs) and theirs[0] is tileset, gid - tileset.firstgid)
             if name is not None:
                 return characters.get(name, IGNORED)
-        return by_label.get(self._classes.get(gid, "").lower())
+        label = self._classes.get(gid, "")
+        return by_label.get(label) or by_label.get(label.lower())
 
     def _unknown_tiles(self, uses: Counter[int], legend: Legend) -> UnknownTiles:
         by_tileset: dict[str, list[int]] = {}

@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple, Self
 
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import partial_path, write_atomically, writing
-from pcgrl.levels.formats import arrays, gvgai, records, sokoban, table, text
+from pcgrl.levels.formats import arrays, gvgai, records, sokoban, table, text, vglc
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.formats.tiled_writing import TiledEncoder
 from pcgrl.levels.level import Legend, Level
@@ -37,6 +37,7 @@ _FORMATS = {
     "sok": _Format(".sok", holds_many=True, file_each=False, carries_details=True),
     "boxoban": _Format(".txt", holds_many=True, file_each=False, carries_details=False),
     "gvgai": _Format(".txt", holds_many=False, file_each=True, carries_details=False),
+    "vglc": _Format(".txt", holds_many=False, file_each=True, carries_details=False),
     "tmj": _Format(".tmj", holds_many=False, file_each=True, carries_details=True),
     "tmx": _Format(".tmx", holds_many=False, file_each=True, carries_details=True),
     "png": _Format(".png", holds_many=False, file_each=True, carries_details=False),
@@ -51,7 +52,7 @@ _OTHER_FILE_SUFFIXES = (".json", ".xml", ".tsv", ".ndjson", ".jpg", ".jpeg", ".g
 class LevelWriter:
     """A context manager. Nothing is written, or removed, until the first level is added.
 
-    `out` is a file if it has a format's suffix and is no folder; otherwise it is a folder.
+    `out` is a file if it has a format's suffix and neither is a folder nor ends in a slash; otherwise it is a folder.
     """
 
     def __init__(
@@ -65,8 +66,8 @@ class LevelWriter:
         tile_map: TileMap | None = None,
         tiled_wall: bool = True,
     ) -> None:
-        out = Path(out)
         self.format, is_file = _choose_format(out, format)
+        out = Path(out)
         kind = _FORMATS[self.format]
         if is_file and count > 1 and not kind.holds_many:
             raise InputError(f"A {self.format} file holds one level, not {count}. Give --out a folder, with --format.")
@@ -138,7 +139,7 @@ class LevelWriter:
         """From a level and its number to what is written for it."""
         legend, name = self._legend, self.format
         boards = {"xsb": sokoban.encode_xsb, "sok": sokoban.encode_sok, "boxoban": sokoban.encode_boxoban}
-        family = sokoban if name in boards else gvgai if name == "gvgai" else None
+        family = sokoban if name in boards else {"gvgai": gvgai, "vglc": vglc}.get(name)
         if family and not family.suits(legend):
             raise InputError(f"The {name} format needs a game with {family.NEEDS}, which {legend.name} is not.")
         if name in boards:
@@ -151,6 +152,7 @@ class LevelWriter:
             "npz": records.encode,
             "csv": lambda level: table.encode(level, legend),
             "gvgai": lambda level: gvgai.encode(level, legend),
+            "vglc": vglc.encode,
             "png": lambda level: png_bytes(draw_rows(level.rows, legend, level.path), compress_level=3),
         }
         if name not in encoders:
@@ -193,12 +195,13 @@ class LevelWriter:
                 self._partial = partial_path(self._file).open("wb")
 
 
-def _choose_format(out: Path, asked: str | None) -> tuple[str, bool]:
+def _choose_format(out: str | Path, asked: str | None) -> tuple[str, bool]:
     """The format's name, and whether `out` is a file."""
     name = asked.lower().removeprefix(".") if asked else None
     if name is not None and name not in _FORMATS:
         raise unknown_name("format", asked, FORMATS)
-    suffix = "" if os.path.isdir(out) else out.suffix.lower()  # noqa: PTH112 (Path.is_dir raises for a long name)
+    is_folder = str(out).endswith(("/", os.sep)) or os.path.isdir(out)  # noqa: PTH112 (Path.is_dir raises for a long name)
+    suffix = "" if is_folder else Path(out).suffix.lower()
     by_suffix = [other for other, kind in _FORMATS.items() if kind.suffix == suffix]
     if name == "tmj" and suffix == ".json":
         return name, True
