@@ -45,8 +45,8 @@ def ground(pen: Pen, bare: int = 0) -> None:
     if bare & TOP:
         for colour, depth in ((dark, 31), ("#3f9b4f", 23)):
             pen.box(colour, 0, 0, 100, depth)
-            for x in (100 / 6, 50, 500 / 6):
-                pen.disc(colour, x, depth - 3, 100 / 6)
+            for middle in (100 / 6, 50, 500 / 6):
+                pen.disc(colour, middle, depth - 3, 100 / 6)
         pen.box("#7ccb62", 0, 0, 100, 12)
 
 

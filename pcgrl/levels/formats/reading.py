@@ -186,7 +186,8 @@ class LevelFile:
             raise
         except BadFile:
             # Boards with dashes for floor differ from our text only in being ragged.
-            if sokoban.suits(legend) and sokoban.walls_every_row(self._lines, blank):
+            has_walls = any(sokoban.WALL in line.text for line in start)
+            if sokoban.suits(legend) and has_walls and sokoban.walls_every_row(self._lines, blank):
                 with suppress(BadFile):
                     if boards := self._bounded(sokoban.read(path, self._lines, legend, blank)):
                         return boards
