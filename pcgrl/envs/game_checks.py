@@ -125,7 +125,7 @@ def _check_ranges(game: "Game", metric: vocabulary.Metric, where: str) -> None:
     ceiling = metric.ceiling(game.width * game.height)
     names = size_names(game.width, game.height) | {"unlimited": ceiling}
     spans = {"bounds": metric.bounds, "control_range": metric.control_range, "target": metric.target}
-    for key, span in (spans | {"paper.target": metric.paper and metric.paper.target}).items():
+    for key, span in (spans | {"paper.target": metric.paper.target if metric.paper else None}).items():
         with _key(f"{where}.{key}"):
             low, high = (0, 0) if span is None else evaluate_span(span, names)
             if low > ceiling or high < 0:

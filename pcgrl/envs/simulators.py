@@ -77,5 +77,6 @@ class Interface:
 
 @cache
 def interface_of(name: str) -> Interface:
-    with make_simulator(name) as simulator:
-        return Interface(name, simulator.observation_space, simulator.action_space)
+    simulator = make_simulator(name)
+    simulator.close()
+    return Interface(name, simulator.observation_space, simulator.action_space)

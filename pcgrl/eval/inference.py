@@ -64,7 +64,10 @@ def infer(
     episodes = Episodes.join(parts)
     if task.game.simulator:
         ends = zip(episodes.grids, episodes.values, episodes.playable, episodes.targets, seeds, strict=True)
-        return [reported_level(task, *end, named_targets(task, asked), level_seed) for *end, asked, level_seed in ends]
+        return [
+            reported_level(task, grid, values, playable, named_targets(task, asked), level_seed)
+            for grid, values, playable, asked, level_seed in ends
+        ]
     return [
         describe_level(task.game, grid, task.settings.rules, named_targets(task, asked), level_seed)
         for grid, asked, level_seed in zip(episodes.grids, episodes.targets, seeds, strict=True)

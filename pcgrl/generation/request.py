@@ -82,7 +82,12 @@ class Request:
             self.agent = run.agent
             self.rollout_task = self.rollout_task.changed(observation=run.task.settings.observation)
         weights = {metric.name: metric.weight or 1 for metric in game.metrics}
-        searched = {"width": task.width, "height": task.height, "solver_budget": task.solver_budget, "controls": []}
+        searched: dict[str, Any] = {
+            "width": task.width,
+            "height": task.height,
+            "solver_budget": task.solver_budget,
+            "controls": [],
+        }
         self.search_task = Task(EnvSettings.parse(searched | {"swaps": True, "stamps": True, "weights": weights}), game)
 
     def _aiming(self, task: Task, controls: Sequence[str]) -> Task:
