@@ -9,11 +9,14 @@ import sys
 from common import RUNS, record, standard_benchmark, timed_command
 
 import pcgrl
+from pcgrl.cli.spellings import take_plugins
+from pcgrl.envs.plugins import add_plugins
 
 
 def main(name: str, *flags: str) -> None:
     folder = RUNS / name
     result = timed_command(["train", *flags, "--run", str(folder), "--overwrite"])
+    add_plugins(take_plugins(list(flags))[0])
     run = pcgrl.load(folder)
     with (folder / "train.csv").open() as file:
         seconds = float(list(csv.DictReader(file))[-1]["seconds"])
