@@ -60,6 +60,23 @@ def python_rate(game: str) -> float:
     return steps / (time.process_time() - start)
 
 
+def platformer_step(width: int, height: int) -> dict[str, float]:
+    """The slowest single step found, on maps of every density, where each step flips a block and so searches again."""
+    env, rng, slowest = gymnasium.make("smb_ctrl-wide-v0", width=width, height=height), np.random.default_rng(0), 0.0
+    for density in np.linspace(0, 0.5, 200):
+        blocks = rng.random((height, width)) < density
+        # A wall at the end leaves no way to win, so the search has to visit all that it can reach.
+        blocks[:, -1], blocks[0, :-1] = True, density > 0.4
+        env.reset(options={"start_map": ["".join("-X"[block] for block in row) for row in blocks.tolist()]})
+        times = []
+        for flip in range(6):
+            start = time.thread_time()
+            env.step(int(blocks[0, 0]) ^ (flip + 1) % 2)
+            times.append(time.thread_time() - start)
+        slowest = max(slowest, float(np.median(times)))
+    return {"slowest_step_ms": round(1000 * slowest, 2)}
+
+
 if __name__ == "__main__":
     for game in GAMES:
         for side, size in CASES:
@@ -68,3 +85,7 @@ if __name__ == "__main__":
                 result["plain_python"] = round(python_rate(game))
                 result["ratio"] = round(result["steps_per_cpu_second"] / result["plain_python"])
             record("engine", f"{game} {f'{side}x{side}' if side else 'default'}, {size} envs", result)
+    for game in ("maze_ctrl", "dungeon_ctrl", "smb_ctrl"):
+        record("engine", f"{game} default, {ENVS} envs", engine_rate(game, None, ENVS))
+    for size in ((114, 14), (1024, 58)):
+        record("engine", "smb_ctrl {}x{}, one step".format(*size), platformer_step(*size))

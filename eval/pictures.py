@@ -1,9 +1,10 @@
 """The pictures in the README and the docs, made by the shipped generators.
 
-python eval/pictures.py
+python eval/pictures.py [grids]
 """
 
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import pcgrl
 from pcgrl.envs.catalog import load_game
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.levels.pictures import captioned, draw_level, mosaic
+from pcgrl.runs.finding import SHIPPED
 
 DOCS = Path(__file__).parents[1] / "docs"
 TARGETS = {
@@ -22,6 +24,7 @@ TARGETS = {
     "binary_ctrl": ("path-length", (20, 35, 50, 70, 90)),
     "sokoban_ctrl": ("sol-length", (6, 12, 18, 24, 30)),
 }
+OWN_TARGETS = {"maze_ctrl": (10, 20, 30, 40, 50), "dungeon_ctrl": (20, 35, 50, 65, 79)}
 WALLED_IN = ["@..#....", "...#..K.", "...#....", "####..b.", "D.....s."]
 
 
@@ -51,6 +54,21 @@ def main() -> None:
             pictures.append(picture(level, f"{metric} {value}", {16: 14, 5: 42}[len(level.rows)]))
     save("levels", pictures, 5)
 
+    pictures = []
+    for game, values in OWN_TARGETS.items():
+        for value in values:
+            (level,) = pcgrl.generate(game, targets={"path-length": value}, seed=value)
+            pictures.append(picture(level, f"path-length {value}", {13: 17, 12: 18}[len(level.rows)]))
+    save("own", pictures, 5)
+
+    orders = [{"jumps": 5, "enemies": 4}, {"jumps": 8, "enemies": 12}, {"jumps": 12, "enemies": 20}]
+    levels = [pcgrl.generate("smb_ctrl", targets=asked, seed=seed)[0] for seed, asked in enumerate(orders)]
+    captions = [", ".join(f"{name} {value}" for name, value in asked.items()) for asked in orders]
+    save("smb", [picture(level, caption, 12) for level, caption in zip(levels, captions, strict=True)], 1)
+
+    pcgrl.infer(pcgrl.load(SHIPPED / "zelda_ctrl"), targets={"path-length": 70}, seed=1, render=True, out=RUNS)
+    (RUNS / "infer.gif").replace(DOCS / "pictures" / "editing.gif")
+
     levels = pcgrl.generate(n=10, targets={"path-length": (40, 50)})
     save("order", [picture(level, f"path-length {level.metrics['path-length']}", 14) for level in levels], 5)
 
@@ -63,10 +81,12 @@ def main() -> None:
     mended = [picture(level, f"{len(level.changes)} changed", 32) for level in levels]
     save("repair", [sketch_picture(WALLED_IN, 32), *mended], 3)
 
-    # Left by `generators.py grids`.
+
+def grids() -> None:
+    """From what `generators.py grids` left."""
     maps = [Image.open(next((RUNS / f"grid_{game}").glob("*_ctrl_progress.png"))).convert("RGB") for game in TARGETS]
     save("grids", maps, 3)
 
 
 if __name__ == "__main__":
-    main()
+    grids() if sys.argv[1:] == ["grids"] else main()

@@ -9,21 +9,20 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from pcgrl.envs.catalog import GameLike, builtin_game_names, load_game
-from pcgrl.envs.engine import refuse_simulator
+from pcgrl.envs.catalog import GameLike
 from pcgrl.errors import InputError, ShortfallError
 from pcgrl.eval.progress import Progress
 from pcgrl.eval.rollout import most_levels
 from pcgrl.eval.stopping import StopRequest
+from pcgrl.generation.choosing import choose_generator, game_of
 from pcgrl.generation.delivery import Delivery
 from pcgrl.generation.production import GeneratedLevel, Production
 from pcgrl.generation.request import Request
-from pcgrl.generation.sketch import Sketch, read_sketch
+from pcgrl.generation.sketch import read_sketch
 from pcgrl.levels.formats import LevelFile, load_tile_map
 from pcgrl.policies.devices import torch_threads
-from pcgrl.runs.finding import SHOWCASE_GAME, game_mismatch, newest_run, shipped_generator
 from pcgrl.runs.folder import PathLike
-from pcgrl.runs.trained import Run, load
+from pcgrl.runs.trained import Run
 
 BASE_TIMEOUT, CELLS_PER_SECOND = 60, 500
 
@@ -65,13 +64,9 @@ def generate(
         raise InputError(f"--timeout is a number of seconds above 0, not {timeout:g}.")
     tiles = None if tile_map is None else load_tile_map(Path(tile_map))
     source = LevelFile(Path(sketch), tiles) if isinstance(sketch, str | os.PathLike) else sketch
-    if game is not None and run is None:
-        refuse_simulator(load_game(game))
-    generator = _generator(_game_of(source) if game is None and run is None else game, run, best)
+    generator = choose_generator(game_of(source) if game is None and run is None else game, run, best)
     spec = generator.task.game
-    drawing = (
-        read_sketch(source, spec) if isinstance(source, LevelFile) else None if source is None else Sketch(source, spec)
-    )
+    drawing = None if source is None else read_sketch(source, spec)
     request = Request(generator, targets, width, height, drawing, repair)
     area = request.search_task.area
     limit = most_levels(request.search_task)
@@ -106,15 +101,9 @@ def generate(
         log.info("Wrote them to %s%s. The contact sheet is %s.", out, replaced, delivery.sheet)
     if production.made == n:
         return levels
-    missing = f"{n - production.made:,} of {n:,} levels missing"
     if stop.requested:
-        raise ShortfallError(f"Stopped, with {missing}.", levels)
-    ways = ["--repair"] * bool(drawing and not repair)
-    ways += ["a smaller --min-distance"] * bool(production.misses.too_alike and min_distance != 1)
-    advice = f"Try {', '.join([*ways, 'wider targets'])} or a longer --timeout."
-    raise ShortfallError(
-        f"Time ran out after {allowed:g} s, with {missing}. {production.misses.describe()} {advice}", levels
-    )
+        raise ShortfallError(f"Stopped, with {n - production.made:,} of {n:,} levels missing.", levels)
+    raise ShortfallError(_shortfall(production, n, allowed, bool(drawing and not repair), min_distance), levels)
 
 
 def _list_changes(level: GeneratedLevel, number: int, border: int) -> None:
@@ -122,27 +111,10 @@ def _list_changes(level: GeneratedLevel, number: int, border: int) -> None:
     log.info("%s", "\n".join([f"Level {number} changes {len(lines)} drawn cell(s).", *lines]))
 
 
-def _game_of(sketch: LevelFile | Sequence[str] | None) -> str:
-    names = sorted(
-        builtin_game_names(), key=lambda name: (name != SHOWCASE_GAME, shipped_generator(load_game(name)) is None)
+def _shortfall(production: Production, n: int, allowed: float, could_repair: bool, min_distance: float) -> str:
+    ways = ["--repair"] * could_repair
+    ways += ["a smaller --min-distance"] * bool(production.misses.too_alike and min_distance != 1)
+    return (
+        f"Time ran out after {allowed:g} s, with {n - production.made:,} of {n:,} levels missing. "
+        f"{production.misses.describe()} Try {', '.join([*ways, 'wider targets'])} or a longer --timeout."
     )
-    legends = [load_game(name).legend for name in names]
-    if isinstance(sketch, LevelFile):
-        return sketch.identify(legends, sketch=True)[0][0].name
-    marks = set().union(*map(str, () if sketch is None else sketch))
-    return next((legend for legend in legends if marks <= {*legend.characters, legend.blank}), legends[0]).name
-
-
-def _generator(game: GameLike | None, run: Run | PathLike | None, best: bool) -> Run:
-    """Without a run: the shipped generator, or else the game's newest run, or else the search."""
-    if isinstance(run, Run):
-        if game is not None and (mismatch := game_mismatch(run.task.game, game)):
-            raise InputError(f"The run {run.path} has {mismatch}.")
-        return run
-    if run is None and game is not None:
-        run = shipped_generator(load_game(game))
-        if run is None and (found := newest_run({"game": game})):
-            run = found.output
-    if run is None:
-        log.info("Nothing is trained for %s yet, so search makes the levels.", game)
-    return load(run, game=game, best=best, agent="policy" if run else "search", device="cpu")

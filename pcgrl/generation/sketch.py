@@ -51,7 +51,9 @@ class Sketch:
         return [Change(x, y, characters[self.tiles[y, x]], characters[grid[y, x]]) for y, x in cells]
 
 
-def read_sketch(file: LevelFile, game: Game) -> Sketch:
+def read_sketch(file: LevelFile | Sequence[str], game: Game) -> Sketch:
+    if not isinstance(file, LevelFile):
+        return Sketch(file, game)
     first, *others = file.levels(game.legend, game.blank)
     if others:
         raise InputError(f"{file.path} holds {len(others) + 1} levels, and a sketch is one. See line {others[0].line}.")

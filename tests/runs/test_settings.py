@@ -112,3 +112,8 @@ def test_damaged_settings(run, cli, spoil, message):
     for command in ("train", "infer", "evaluate"):
         status, _, err = cli(command, "--run", run)
         assert status == 2 and message in err and err.count("\n") == 1
+
+
+def test_ca_action_is_the_cellular_representation(cli):
+    assert cli("train", *flags(frames=1), "--ca_action")[0] == 0
+    assert pcgrl.load().settings.representation == "cellular"

@@ -10,7 +10,7 @@ from pcgrl.policies.agents import action_probabilities
 from tests.helpers import TINY
 
 
-@pytest.mark.parametrize("representation", ["narrow", "wide"])
+@pytest.mark.parametrize("representation", ["narrow", "wide", "narrowmulti", "cellular"])
 def test_exports_give_the_same_probabilities(cli, representation):
     run = pcgrl.load(pcgrl.train(**TINY | {"representation": representation, "frames": 256, "learning_rate": 0.05}))
     assert cli("export")[0] == cli("export", "--out", "p.onnx")[0] == 0
@@ -21,11 +21,13 @@ def test_exports_give_the_same_probabilities(cli, representation):
         observation = engine.observe()
         expected = action_probabilities(run.network, observation)
         (logits,) = session.run(["logits"], observation)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        assert odds / odds.sum(axis=1, keepdims=True) == pytest.approx(expected, abs=1e-5)
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        assert odds / odds.sum(axis=-1, keepdims=True) == pytest.approx(expected, abs=1e-5)
         if task is run.task:
             distribution = model.policy.get_distribution(model.policy.obs_to_tensor(observation)[0])
-            assert distribution.distribution.probs.detach().numpy() == pytest.approx(expected, abs=1e-5)
+            parts = distribution.distribution if task.action_shape else [distribution.distribution]
+            found = np.stack([part.probs.detach().numpy() for part in parts], 1)
+            assert found.reshape(expected.shape) == pytest.approx(expected, abs=1e-5)
     settings = {name: getattr(run.settings, name) for name in ("width", "height", "observation", "swaps")}
     env = gymnasium.make(f"zelda_ctrl-{representation}-v0", **settings)
     assert model.predict(env.reset(seed=0)[0])[0] in env.action_space

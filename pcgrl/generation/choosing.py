@@ -1,0 +1,41 @@
+"""Which game and generator a request for levels means."""
+
+import logging
+from collections.abc import Sequence
+
+from pcgrl.envs.catalog import GameLike, builtin_game_names, load_game
+from pcgrl.envs.engine import refuse_simulator
+from pcgrl.errors import InputError
+from pcgrl.levels.formats import LevelFile
+from pcgrl.runs.finding import SHOWCASE_GAME, game_mismatch, newest_run, shipped_generator
+from pcgrl.runs.folder import PathLike
+from pcgrl.runs.trained import Run, load
+
+log = logging.getLogger("pcgrl")
+
+
+def game_of(sketch: LevelFile | Sequence[str] | None) -> str:
+    names = sorted(
+        builtin_game_names(), key=lambda name: (name != SHOWCASE_GAME, shipped_generator(load_game(name)) is None)
+    )
+    legends = [load_game(name).legend for name in names]
+    if isinstance(sketch, LevelFile):
+        return sketch.identify(legends, sketch=True)[0][0].name
+    marks = set().union(*map(str, () if sketch is None else sketch))
+    return next((legend for legend in legends if marks <= {*legend.characters, legend.blank}), legends[0]).name
+
+
+def choose_generator(game: GameLike | None, run: Run | PathLike | None, best: bool) -> Run:
+    """Without a run: the shipped generator, or else the game's newest run, or else the search."""
+    if isinstance(run, Run):
+        if game is not None and (mismatch := game_mismatch(run.task.game, game)):
+            raise InputError(f"The run {run.path} has {mismatch}.")
+        return run
+    if run is None and game is not None:
+        refuse_simulator(spec := load_game(game))
+        run = shipped_generator(spec)
+        if run is None and (found := newest_run({"game": game})):
+            run = found.output
+    if run is None:
+        log.info("Nothing is trained for %s yet, so search makes the levels.", game)
+    return load(run, game=game, best=best, agent="policy" if run else "search", device="cpu")
