@@ -28,6 +28,10 @@ def test_exports_give_the_same_probabilities(cli, representation):
             parts = distribution.distribution if task.action_shape else [distribution.distribution]
             found = np.stack([part.probs.detach().numpy() for part in parts], 1)
             assert found.reshape(expected.shape) == pytest.approx(expected, abs=1e-5)
+            actions, _, taken = model.policy(tensors := model.policy.obs_to_tensor(observation)[0])
+            _, again, entropy = model.policy.evaluate_actions(tensors, actions)
+            assert taken.item() == again.item() == pytest.approx(distribution.log_prob(actions).item(), abs=1e-4)
+            assert entropy.item() == pytest.approx(distribution.entropy().item(), abs=1e-4)
     settings = {name: getattr(run.settings, name) for name in ("width", "height", "observation", "swaps")}
     env = gymnasium.make(f"zelda_ctrl-{representation}-v0", **settings)
     assert model.predict(env.reset(seed=0)[0])[0] in env.action_space

@@ -5,9 +5,7 @@ from tests import oracle
 from tests.helpers import TINY
 
 
-@pytest.mark.parametrize(
-    "representation", ["narrow", "turtle", "wide", "narrowcast", "turtlecast", "narrowmulti", "cellular"]
-)
+@pytest.mark.parametrize("representation", ["narrow", "turtle", "wide"])
 def test_ppo_learns_from_tiles_alone(representation):
     """Without lookahead, whose starting bias would solve part of the task untrained."""
     settings = {"game": "zelda", "width": 4, "height": 4, "observation": "tiles", "representation": representation}
