@@ -18,6 +18,7 @@ def evaluate(
     controls: options.Controls = None,
     experiment_id: options.ExperimentId = None,
     load_best: options.LoadBest = False,
+    checkpoints: options.Checkpoints = None,
     agent: options.Agent = "policy",
     tries: options.Tries = None,
     fix_trgs: Annotated[bool, Option("--fix-trgs", help="Evaluate the game's fixed targets, not a grid.")] = False,
@@ -52,12 +53,14 @@ def evaluate(
         "experiment_id": experiment_id,
     }
     from pcgrl.eval.figures import TITLES
+    from pcgrl.eval.history import history_rows
     from pcgrl.eval.outputs import redraw, summary
+    from pcgrl.eval.tables import plain_table
     from pcgrl.runs.finding import find_source
     from pcgrl.runs.folder import EVAL
 
     if vis_only:
-        if any(
+        if checkpoints or any(
             (load_best, tries, eval_controls, bins, maps, trials != 1, control_ranges, targets, seed, width, height)
         ):
             raise InputError("--vis-only redraws what is stored, so it takes no flag that changes the evaluation.")
@@ -69,7 +72,7 @@ def evaluate(
         from pcgrl.runs.trained import load
 
         trained = load(run, **wanted, best=load_best, agent=agent, tries=tries, device=device)
-        data = evaluate(
+        data: Any = evaluate(
             trained,
             fix_trgs=fix_trgs,
             eval_controls=eval_controls,
@@ -81,10 +84,14 @@ def evaluate(
             seed=seed,
             width=width,
             height=height,
+            checkpoints=checkpoints,  # type: ignore[arg-type]
             out=out,
             progress=True,
         )
-        results = [data]
+        results = [data] if checkpoints is None else data
+    if checkpoints is not None and not as_json:
+        print(plain_table(history_rows(results)))
+        return
     for result in map(summary, results):
         if as_json:
             print(json.dumps(result))

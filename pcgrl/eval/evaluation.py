@@ -1,37 +1,25 @@
 """Sweeping a policy over a grid of targets, or over the game's fixed ones."""
 
-import itertools
-import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
-import numpy as np
-
-from pcgrl.envs.settings import split_names
-from pcgrl.envs.targets import parse_targets
-from pcgrl.envs.task import Task
-from pcgrl.errors import InputError
-from pcgrl.eval.data import MAX_BINS, EvalData, Terms
-from pcgrl.eval.outputs import pickle_name, write_outputs
+from pcgrl.eval.data import EvalData
+from pcgrl.eval.history import evaluate_kept
+from pcgrl.eval.outputs import save_with_outputs
+from pcgrl.eval.plans import plan_evaluation
 from pcgrl.eval.progress import Progress
-from pcgrl.eval.rollout import MAX_CELLS, level_seeds, roll_out
-from pcgrl.eval.scores import Episodes
-from pcgrl.policies.agents import Agent
-from pcgrl.policies.baselines import Search
-from pcgrl.policies.devices import torch_threads
 from pcgrl.runs.folder import EVAL, PathLike
-from pcgrl.runs.trained import Run, as_run
-
-MAX_EPISODES = 1_000_000
-DEFAULT_BINS, GRID_MAPS, FIXED_MAPS = 10, 10, 100
-# With one trial, this share of the maps gets a second one, only to measure diversity from a shared start.
-REPEATED_SHARE = 0.3
-
-log = logging.getLogger("pcgrl")
+from pcgrl.runs.trained import Run, as_run, kept_of
 
 
+@overload
+def evaluate(run: Run | PathLike | None = None, *, checkpoints: None = None, **options: Any) -> EvalData: ...
+@overload
 def evaluate(
+    run: Run | PathLike | None = None, *, checkpoints: str | int | tuple[int, int], **options: Any
+) -> list[EvalData]: ...
+def evaluate(  # type: ignore[misc]
     run: Run | PathLike | None = None,
     *,
     fix_trgs: bool = False,
@@ -44,112 +32,35 @@ def evaluate(
     seed: int = 0,
     width: int | None = None,
     height: int | None = None,
+    checkpoints: str | int | tuple[int, int] | None = None,
     out: PathLike | None = None,
     progress: bool = False,
-) -> EvalData:
+) -> EvalData | list[EvalData]:
     """Evaluate a run, and write the figures, scores, report and EvalData into `out` or the run's eval/.
 
     Every cell of the grid gets the same `maps` start maps, `trials` times each. Metrics that are not swept keep
     their fixed targets, unless `targets` gives others.
+
+    With `checkpoints` ("all", or a range of frames) it returns a list, with one for each numbered checkpoint.
     """
     run = as_run(run)
-    task = run.task_for(targets, width, height)
-    if fix_trgs:
-        if eval_controls or bins is not None or control_ranges:
-            raise InputError("--fix-trgs sweeps nothing, so it takes no --eval-controls, --bins or --control-range.")
-        names, axes = task.controls, []
-    else:
-        names = _swept_controls(task, eval_controls)
-        ranges = parse_targets(control_ranges or {})
-        task = task.changed(control_ranges=task.settings.control_ranges | ranges)
-        if both := [name for name in parse_targets(targets or {}) if name in names]:
-            raise InputError(f"{both[0]} is swept, so it cannot be held at a --target. Choose other --eval-controls.")
-        if unswept := [name for name in ranges if name not in names]:
-            raise InputError(f"{unswept[0]} has a --control-range but is not swept. Name it in --eval-controls.")
-        axes = _axes(task, names, DEFAULT_BINS if bins is None else bins)
-    task = task.changed(controls=[], pin_share=0, vary_shape=False)
-    maps = (FIXED_MAPS if fix_trgs else GRID_MAPS) if maps is None else maps
-    limit = min(MAX_EPISODES, MAX_CELLS // task.area)
-    if maps < 1 or trials < 1 or int(np.prod([len(axis) for axis in axes])) * maps * trials > limit:
-        raise InputError(f"--maps and --trials must be at least 1, and make at most {limit:,} levels over all cells.")
-
-    with Progress("Evaluating", progress) as bar, torch_threads(1):
-        episodes, repeats = _sweep(task, run.agent, names, axes, level_seeds(seed, maps), trials, bar)
-    terms = Terms(
-        run=run.path.resolve().name,
-        checkpoint=run.checkpoint,
-        frames=run.frames,
+    plan = plan_evaluation(
+        run,
+        fix_trgs=fix_trgs,
+        eval_controls=eval_controls,
+        bins=bins,
+        maps=maps,
+        trials=trials,
+        targets=targets,
+        control_ranges=control_ranges,
         seed=seed,
-        settings=task.settings,
-        game=task.game,
-        ctrl_names=names,
-        ctrl_targets=axes,
+        width=width,
+        height=height,
     )
-    data = EvalData(terms, episodes, repeats)
-    stem = ["fixed" if fix_trgs else "-".join(names)]
-    stem += [f"{task.width}x{task.height}"] * ((task.width, task.height) != (run.task.width, run.task.height))
-    stem += [run.checkpoint] * (run.checkpoint == "best" or run.network is None)
-    path = (run.path / EVAL if out is None else Path(out)) / pickle_name("_".join(stem), fix_trgs)
-    data.save(path)
-    write_outputs(data, path)
+    folder = run.path / EVAL if out is None else Path(out)
+    if checkpoints is not None:
+        return evaluate_kept(run, kept_of(run, checkpoints), plan, folder, progress)
+    with Progress("Evaluating", progress) as bar:
+        data = plan.carry_out(run, bar.update)
+    save_with_outputs(data, folder, plan.stem)
     return data
-
-
-def _swept_controls(task: Task, asked: Sequence[str] | None) -> list[str]:
-    if asked:
-        names = split_names(asked)
-        checked = task.check_controls(names)
-        names = names if sorted(names) == sorted(checked) else checked
-        if not 1 <= len(names) <= 2:
-            raise InputError(f"--eval-controls takes one or two metrics, not {len(names)}.")
-    else:
-        usual = [name for name in task.game.controls if name in task.controls]
-        with_targets = [metric.name for metric in task.game.metrics if metric.target is not None]
-        names = (usual if len(task.controls) > 2 else [])[-2:] or task.controls[-2:]
-        names = names or task.game.controls[-2:] or (with_targets or task.names)[-1:]
-    if untrained := [name for name in names if name not in task.controls]:
-        log.info("Sweeping %s, which the run does not control.", " and ".join(untrained))
-    return names
-
-
-def _axes(task: Task, names: list[str], bins: int | Sequence[int]) -> list[list[int]]:
-    counts = [bins] if isinstance(bins, int) else list(bins)
-    counts = counts * len(names) if len(counts) == 1 else counts
-    if len(counts) != len(names) or not all(1 <= count <= MAX_BINS for count in counts):
-        raise InputError(f"--bins takes one number from 1 to {MAX_BINS}, or one for each of {', '.join(names)}.")
-    axes = []
-    for name, count in zip(names, counts, strict=True):
-        low, high = task.control_ranges[task.game.metric_index(name)]
-        points = np.linspace(low, high, count) if count > 1 else np.array([(low + high) / 2])
-        axes.append(np.unique(points.round().astype(int)).tolist())
-        if len(axes[-1]) < count:
-            log.info("%s has only %d values in %d..%d, so that many bins.", name, len(axes[-1]), low, high)
-    return axes
-
-
-def _sweep(
-    task: Task,
-    agent: Agent | Search,
-    names: list[str],
-    axes: list[list[int]],
-    seeds: list[int],
-    trials: int,
-    bar: Progress,
-) -> tuple[Episodes, np.ndarray]:
-    cells = np.array(list(itertools.product(*axes)), np.int64)
-    shape = [len(axis) for axis in axes] or [1]
-    repeated = max(1, round(REPEATED_SHARE * len(seeds))) if trials == 1 else 0
-    plan = [*itertools.product(seeds, range(trials)), *((seed, 1) for seed in seeds[:repeated])]
-    points = np.repeat(cells, len(plan), axis=0)
-    flat = roll_out(
-        task,
-        agent,
-        [seed for seed, _ in plan] * len(cells),
-        trials=[trial for _, trial in plan] * len(cells),
-        targets={name: points[:, [axis, axis]] for axis, name in enumerate(names[: len(axes)])},
-        watch=lambda _, done: bar.update(done),
-    )
-    numbers = np.arange(len(points)).reshape(*shape, len(plan))
-    scored = numbers[..., : len(seeds) * trials].reshape(*shape, len(seeds), trials)
-    shared = np.stack([numbers[..., :repeated], numbers[..., -repeated:]], axis=-1) if repeated else scored
-    return flat.take(scored), flat.grids[shared]

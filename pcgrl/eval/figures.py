@@ -26,13 +26,13 @@ TITLES = {
 
 def draw_figures(data: EvalData) -> dict[str, bytes]:
     if data.fixed_targets:
-        return {"levels": png_bytes(data.levels_image), "asked_achieved": _png(_fixed_metrics(data))}
-    levels = png_bytes(data.levels_image) if is_strip(data.levels.shape[-2:]) else _png(_mosaic(data))
+        return {"levels": png_bytes(data.levels_image), "asked_achieved": png(_fixed_metrics(data))}
+    levels = png_bytes(data.levels_image) if is_strip(data.levels.shape[-2:]) else png(_mosaic(data))
     figures = {"asked_achieved": _asked_achieved(data)} | {name: _heatmap(data, name) for name in TITLES}
-    return {"levels": levels} | {name: _png(figure) for name, figure in figures.items()}
+    return {"levels": levels} | {name: png(figure) for name, figure in figures.items()}
 
 
-def _png(figure: Figure) -> bytes:
+def png(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=DPI, bbox_inches="tight")
     return buffer.getvalue()

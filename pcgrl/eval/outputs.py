@@ -1,7 +1,7 @@
 """The files of an evaluation. All are drawn from its EvalData alone, and lie beside that file."""
 
-import csv
-import io
+import hashlib
+import json
 import logging
 import math
 from pathlib import Path
@@ -13,14 +13,25 @@ from pcgrl.errors import InputError
 from pcgrl.eval.data import EVAL_FORMAT_VERSION, EvalData
 from pcgrl.eval.figures import draw_figures
 from pcgrl.eval.report import html_report, notes
+from pcgrl.eval.tables import csv_text
 from pcgrl.files import write_atomically, write_json
 
 _GRID_ENDING, _FIXED_ENDING = "_eval_data.pkl", "_eval_data_fixTrgs.pkl"
+# The settings that change what a score means, where they replace the game's own.
+_OVERRIDES = ("targets", "weights", "max_steps", "change_percentage", "solver_budget", "start_maps", "pinned")
 log = logging.getLogger("pcgrl")
 
 
 def pickle_name(stem: str, fixed: bool) -> str:
     return stem + (_FIXED_ENDING if fixed else _GRID_ENDING)
+
+
+def save_with_outputs(data: EvalData, folder: Path, stem: str) -> Path:
+    """Returns the path of its scores."""
+    path = folder / pickle_name(stem, data.fixed_targets)
+    data.save(path)
+    write_outputs(data, path)
+    return folder / f"{stem}_scores.json"
 
 
 def redraw(folder: Path, only_fixed: bool = False) -> list[EvalData]:
@@ -39,6 +50,8 @@ def summary(data: EvalData) -> dict[str, Any]:
     """The terms and the mean scores, ready for JSON."""
     terms, task = data._terms, data._task
     maps, trials = data.levels.shape[-4:-2]
+    # Without defaults, so that a new key in the game format does not make it another game.
+    game = terms.game.model_dump(mode="json", exclude_defaults=True, exclude={"description", "frames"})
     return {
         "format_version": EVAL_FORMAT_VERSION,
         "game": terms.game.name,
@@ -59,6 +72,9 @@ def summary(data: EvalData) -> dict[str, Any]:
         "fixed_targets": data.fixed_targets,
         "controls": data.ctrl_names,
         "control_ranges": data.ctrl_ranges,
+        "bins": [len(axis) for axis in data.ctrl_targets],
+        "game_digest": hashlib.sha256(json.dumps(game, sort_keys=True).encode()).hexdigest()[:12],
+        "overrides": {name: value for name in _OVERRIDES if (value := getattr(terms.settings, name))},
         "scores": {name: _number(value) for name, value in data.scores.items()},
     }
 
@@ -73,11 +89,7 @@ def write_outputs(data: EvalData, pickle_path: Path) -> None:
     for name, picture in figures.items():
         write_atomically(beside(f"{name}.png"), picture)
     write_json(beside("scores.json"), summary(data) | {"cells": cells})
-    table = io.StringIO()
-    writer = csv.DictWriter(table, list(cells[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(cells)
-    write_atomically(beside("scores.csv"), table.getvalue())
+    write_atomically(beside("scores.csv"), csv_text(cells))
     write_atomically(beside("report.html"), html_report(data, summary(data), figures))
     for note in notes(data):
         log.info("%s", note)

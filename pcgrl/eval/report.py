@@ -30,7 +30,7 @@ h1 { margin-bottom: 0 } h2 { margin-top: 2.2rem } img { max-width: 100% }
 small, .run { color: #555b6b } small { display: block }
 .note { border-left: 4px solid #e69f00; padding-left: .8rem }
 th, td { text-align: left; padding: .15rem 1.5rem .15rem 0; border-bottom: 1px solid #e4ddcc }
-table { border-collapse: collapse }
+table { border-collapse: collapse } .wide { overflow-x: auto } .wide td { white-space: nowrap }
 """
 
 
@@ -57,13 +57,26 @@ def notes(data: EvalData) -> list[str]:
     return found
 
 
+def embedded(png: bytes, description: str) -> str:
+    return f'<img alt="{escape(description)}" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
+
+
+def page_head(title: str) -> str:
+    return f"""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{escape(title)}</title>
+<style>{_STYLE}</style>
+<h1>{escape(title)}</h1>"""
+
+
 def html_report(data: EvalData, summary: Mapping[str, Any], figures: Mapping[str, bytes]) -> str:
     def picture(name: str, description: str) -> str:
-        encoded = base64.b64encode(figures[name]).decode()
-        return f'<img alt="{escape(description)}" src="data:image/png;base64,{encoded}">'
+        return embedded(figures[name], description)
 
     subject = "fixed targets" if data.fixed_targets else " by ".join(data.ctrl_names)
-    title = escape(f"{summary['game']}: {subject}")
+    head = page_head(f"{summary['game']}: {subject}")
     cards = "".join(
         f"<div>{TITLES[name]}<b>{'n/a' if value is None else f'{value:.2f}'}</b><small>{escape(meaning)}</small></div>"
         for name, meaning in MEANINGS.items()
@@ -73,15 +86,9 @@ def html_report(data: EvalData, summary: Mapping[str, Any], figures: Mapping[str
     terms = "".join(
         f"<tr><th>{escape(name.replace('_', ' '))}</th><td>{escape(str(value))}</td></tr>"
         for name, value in summary.items()
-        if not isinstance(value, dict | list) and name != "format_version"
+        if not isinstance(value, dict | list) and name not in ("format_version", "game_digest")
     )
-    return f"""<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
-<style>{_STYLE}</style>
-<h1>{title}</h1>
+    return f"""{head}
 <p class="run">{escape(summary["run"])}: {summary["levels"]:,} levels, one rollout each, unfiltered.</p>
 <div class="scores">{cards}</div>
 {"".join(f'<p class="note">{escape(note)}</p>' for note in notes(data))}

@@ -5,7 +5,13 @@ import threading
 import time
 from typing import Any, Self
 
+from pcgrl.errors import PcgrlError
+
 ECHO_SECONDS = 0.3
+
+
+class Stopped(PcgrlError):
+    """The work was asked to stop. It did not fail."""
 
 
 class StopRequest:
@@ -23,6 +29,10 @@ class StopRequest:
     def __exit__(self, *_: object) -> None:
         for number, handler in self._before.items():
             signal.signal(number, handler)
+
+    def check(self, *_: object) -> None:
+        if self.requested:
+            raise Stopped("Stopped.")
 
     def _handle(self, number: int, _frame: object) -> None:
         now = time.monotonic()

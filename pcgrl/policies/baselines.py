@@ -64,11 +64,16 @@ def edit_odds(engine: Engine) -> np.ndarray:
     return np.cumsum([*shares / shares.sum() * (1 - sum(others)), *others])
 
 
-def _greedy(observation: Observation, draws: np.ndarray) -> np.ndarray:
-    """Narrow's best action by one step of lookahead. Ties, skipping among them, are drawn evenly."""
+def greedy_gains(observation: Observation) -> np.ndarray:
+    """Each narrow action's fall in the log loss."""
     lookahead = observation["lookahead"]
     gains = np.where(lookahead[:, :, -1] > 0, lookahead[:, :, -LOOKAHEAD_SHARED], -np.inf)
-    gains = np.pad(gains, ((0, 0), (1, 0)))
+    return np.pad(gains, ((0, 0), (1, 0)))
+
+
+def _greedy(observation: Observation, draws: np.ndarray) -> np.ndarray:
+    """Narrow's best action by one step of lookahead. Ties, skipping among them, are drawn evenly."""
+    gains = greedy_gains(observation)
     return sample(gains == gains.max(axis=1, keepdims=True), draws)
 
 

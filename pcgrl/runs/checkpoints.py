@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from pcgrl.validation import check_format_version
 CHECKPOINT_FORMAT_VERSION = 1
 MAX_CHECKPOINT_BYTES = 4096 * MEGABYTE
 LATEST, PREVIOUS, BEST = "latest.safetensors", "previous.safetensors", "best.safetensors"
+MAX_KEPT = 1000
 
 Arrays = dict[str, np.ndarray]
 log = logging.getLogger("pcgrl")
@@ -87,6 +89,32 @@ def read_checkpoint(path: Path) -> Checkpoint:
 
 def has_checkpoint(folder: Path) -> bool:
     return any((folder / name).exists() for name in (LATEST, PREVIOUS, BEST))
+
+
+def kept_path(folder: Path, frames: int) -> Path:
+    return folder / f"{frames:012d}.safetensors"
+
+
+def kept_checkpoints(folder: Path) -> dict[int, Path]:
+    """The numbered checkpoints by their frames, in order."""
+    paths = [path for path in folder.glob("*.safetensors") if re.fullmatch("[0-9]{12,13}", path.stem)]
+    return dict(sorted((int(path.stem), path) for path in paths))
+
+
+def choose_kept(folder: Path, which: str | int | tuple[int, int]) -> list[Path]:
+    """`which` is "all", or frames: a number, or an inclusive range such as "1e5..5e5" or "1e5.."."""
+    text = "..".join(map(str, which)) if isinstance(which, tuple | list) else str(which)
+    first, dots, last = ("0.." if text == "all" else text).partition("..")
+    try:
+        low, high = float(first or (0 if dots else "")), float(last or ("inf" if dots else first))
+    except ValueError:
+        raise InputError(f"--checkpoints takes all, or frames such as 1e5..5e5 or 1e5.., not {text!r}.") from None
+    if not (kept := kept_checkpoints(folder)):
+        raise InputError(f"{folder.parent} has no numbered checkpoints. Train with --keep-every FRAMES to keep them.")
+    if not (chosen := [path for frames, path in kept.items() if low <= frames <= high]):
+        listing = ", ".join(map(str, kept)) if len(kept) <= 12 else f"{min(kept)} to {max(kept)}"
+        raise InputError(f"No checkpoint lies in {text}. {folder.parent} has them at frames {listing}.")
+    return chosen
 
 
 def read_latest(folder: Path) -> Checkpoint:

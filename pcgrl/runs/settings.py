@@ -1,5 +1,6 @@
 """Everything that `pcgrl train` can be told. Flags, settings files and Python keywords all pass through this model."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -7,8 +8,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from pcgrl.envs.settings import EnvSettings, ObservationKind, Whole
+from pcgrl.envs.targets import parse_named
 from pcgrl.envs.vocabulary import Name, Share
-from pcgrl.errors import InputError
+from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import read_table
 from pcgrl.validation import check_format_version
 
@@ -27,10 +29,32 @@ ALIASES = {
 }
 """The published tool's names, and the singular forms that flags have."""
 
-ADJUSTABLE = frozenset({"frames", "checkpoint_every", "eval_every", "device", "threads"})
+ADJUSTABLE = frozenset({"frames", "stop_at", "checkpoint_every", "keep_every", "eval_every", "device", "threads"})
 """These may change when a run resumes. All others define it."""
 
 ExperimentId = Annotated[Name, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+
+SCORES = ("on_target", "exact", "playable", "progress", "ctrl_progress", "fixed_progress", "diversity")
+"""Those that a run can stop at or be ranked by. All go from 0 to 1, and higher is better."""
+
+
+def check_score(name: object) -> str:
+    if (score := str(name).replace("-", "_")) not in SCORES:
+        raise unknown_name("score", name, SCORES)
+    return score
+
+
+def _named_scores(value: Any) -> dict[str, Any]:
+    """A number alone is the on-target share."""
+    if not isinstance(value, Mapping):
+        items = value if isinstance(value, list | tuple) else [value]
+        value = parse_named([item if "=" in str(item) else f"on_target={item}" for item in items])
+    return {check_score(name): least for name, least in value.items()}
+
+
+def has_reached(scores: Mapping[str, float], stop_at: Mapping[str, float]) -> bool:
+    # train.csv and eval.csv keep seven digits.
+    return bool(stop_at) and all(scores.get(name, -1) >= least - 1e-7 for name, least in stop_at.items())
 
 
 class TrainSettings(EnvSettings):
@@ -52,7 +76,15 @@ class TrainSettings(EnvSettings):
     frames: Whole | None = Field(
         None, ge=1, le=10**12, description="Steps to train for. A larger number extends a run."
     )
+    stop_at: Annotated[dict[str, Share], BeforeValidator(_named_scores)] = Field(
+        default_factory=dict, description="Stop once an evaluation reaches this score: 0.9 (on target) or exact=0.9."
+    )
+    pretrain: Annotated[str | None, BeforeValidator(lambda path: str(path) if isinstance(path, Path) else path)] = (
+        Field(None, min_length=1, description="A dataset from `pcgrl collect`, whose actions are cloned before PPO.")
+    )
+    pretrain_epochs: Whole = Field(4, ge=1, le=1000, description="Passes over that dataset.")
     checkpoint_every: Whole | None = Field(None, ge=1, description="Frames between checkpoints.")
+    keep_every: Whole | None = Field(None, ge=1, description="Frames between numbered checkpoints, which are all kept.")
     eval_every: Whole | None = Field(
         None, ge=1, description="Frames between the evaluations that pick the best weights."
     )
@@ -99,8 +131,16 @@ def read_settings_file(path: Path) -> dict[str, Any]:
         if isinstance(table.get("settings"), dict):
             # The run's own copy of its game, which may be nowhere else.
             table = table["settings"] | ({"game": str(path)} if isinstance(table.get("game"), dict) else {})
-    if isinstance(game := table.get("game"), str) and game.lower().endswith(".toml") and (path.parent / game).exists():
-        table["game"] = str(path.parent / game)
-    values = canonical_names(table)
+    values = with_paths_from(path.parent, canonical_names(table))
     TrainSettings.parse(values, path)
+    return values
+
+
+def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
+    """A file in `folder` names a game's file or a dataset from where it lies itself."""
+    values = dict(values)
+    for name, ending in (("game", ".toml"), ("pretrain", "")):
+        path = values.get(name)
+        if isinstance(path, str) and path and path.lower().endswith(ending) and os.path.lexists(folder / path):
+            values[name] = str(folder / path)
     return values

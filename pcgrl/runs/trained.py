@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -78,11 +78,7 @@ def load(
         return Run(source.output, settings, agent, 0, task, generator, None)
 
     checkpoint = _read_weights(source, best)
-    network = build_network(settings, task)
-    try:
-        checkpoints.load_weights(network, checkpoints.without_prefix("policy", checkpoint.arrays))
-    except ValueError as error:
-        raise InputError(f"Cannot use {checkpoint.path}: {error}.") from None
+    network = _network_from(checkpoint, settings, task)
     name, frames = "shipped" if source.shipped else checkpoint.path.stem, checkpoint.record["frames"]
     if source.shipped:
         log.info(
@@ -93,6 +89,34 @@ def load(
         log.info("Using %s%s (%s checkpoint, %s frames).", which, source.output, name, f"{frames:,}")
     network.to(pick_device(device))
     return Run(source.output, settings, name, frames, task, policy_agent(network), network)
+
+
+def kept_of(run: Run, which: str | int | tuple[int, int]) -> list[Path]:
+    """The run's numbered checkpoints that `--checkpoints` means."""
+    if run.checkpoint not in ("latest", "previous"):
+        raise InputError(
+            "--checkpoints takes the numbered checkpoints of a run trained with --keep-every, "
+            "so it cannot go with --load-best, a baseline or a shipped generator."
+        )
+    return checkpoints.choose_kept(run.path / CHECKPOINTS, which)
+
+
+def at_checkpoint(run: Run, path: Path) -> Run:
+    """The same run, on the same device, with the weights of a numbered checkpoint."""
+    assert run.network
+    checkpoint = checkpoints.read_checkpoint(path)
+    network = _network_from(checkpoint, run.settings, run.task).to(next(run.network.parameters()).device)
+    frames = checkpoint.record["frames"]
+    return replace(run, checkpoint=str(frames), frames=frames, agent=policy_agent(network), network=network)
+
+
+def _network_from(checkpoint: checkpoints.Checkpoint, settings: TrainSettings, task: Task) -> Network:
+    network = build_network(settings, task)
+    try:
+        checkpoints.load_weights(network, checkpoints.without_prefix("policy", checkpoint.arrays))
+    except ValueError as error:
+        raise InputError(f"Cannot use {checkpoint.path}: {error}.") from None
+    return network
 
 
 def _read_weights(source: Source, best: bool) -> checkpoints.Checkpoint:

@@ -7,23 +7,25 @@ import shlex
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
-from pcgrl.errors import InputError, PcgrlError
+from pcgrl.errors import InputError
 from pcgrl.eval.mosaics import levels_sheet
 from pcgrl.eval.progress import Progress
 from pcgrl.eval.rollout import headline_task, level_seeds, roll_out
 from pcgrl.eval.scenes import Scene, Snapshot
 from pcgrl.eval.scores import mean_scores
-from pcgrl.eval.stopping import StopRequest
+from pcgrl.eval.stopping import Stopped, StopRequest
 from pcgrl.eval.viewer import Viewer
 from pcgrl.files import writing
 from pcgrl.policies.agents import policy_agent
 from pcgrl.runs import checkpoints
 from pcgrl.runs.checkpoints import BEST, LATEST, prefixed, without_prefix, write_checkpoint
 from pcgrl.runs.folder import CHECKPOINTS, EVAL_CSV, RUNS, TRAIN_CSV, RunSpec
+from pcgrl.runs.settings import SCORES, has_reached
+from pcgrl.training.cloning import clone
+from pcgrl.training.datasets import Examples
 from pcgrl.training.learner import Learner
 from pcgrl.training.logs import RunLogs
 
@@ -45,11 +47,9 @@ class Record(BaseModel):
     evaluated_at: int = 0
     best_frames: int = 0
     best_score: float = -1
+    scores: dict[str, float] = {}
+    """Of the last evaluation."""
     event_sizes: dict[str, int] = {}
-
-
-class _Stopped(Exception):
-    pass
 
 
 class TrainingLoop:
@@ -80,11 +80,22 @@ class TrainingLoop:
 
     @property
     def is_finished(self) -> bool:
-        return self._record.evaluated_at == self._learner.frames >= self._learner.total_frames
+        return self._has_reached_score or self._has_evaluated(self._learner.total_frames)
 
-    def run(self, progress: bool, render: bool) -> None:
+    @property
+    def _has_reached_score(self) -> bool:
+        return self._has_evaluated(0) and has_reached(self._record.scores, self._settings.stop_at)
+
+    def _has_evaluated(self, least_frames: float) -> bool:
+        return self._record.evaluated_at == self._learner.frames >= least_frames
+
+    def run(self, progress: bool, render: bool, examples: Examples | None, pause_at: float = math.inf) -> None:
+        """A new run first clones `examples`. The first evaluation from frame `pause_at` on ends this call early."""
         learner = self._learner
         self._repair_checkpoints()
+        if self._has_reached_score:
+            log.info("%s has already reached its score. A higher --stop-at trains it on.", self._folder)
+            return
         if self.is_finished:
             log.info("%s already has %s frames. A larger --frames extends it.", self._folder, f"{learner.frames:,}")
             return
@@ -101,6 +112,8 @@ class TrainingLoop:
         self._clock_zero = time.monotonic() - self._record.seconds
         if not self._resumed_from:
             self._logs.text("settings", 0, json.dumps(self._settings.model_dump(mode="json"), indent=2))
+            if examples:
+                clone(learner.network, examples, self._settings, self._stop, progress)
             self._save()
         with ExitStack() as stack:
             bar = stack.enter_context(Progress("Training", progress or render, learner.frames / total))
@@ -109,19 +122,26 @@ class TrainingLoop:
                 while True:
                     if self._is_due(self._record.evaluated_at, self._settings.eval_every):
                         self._evaluate()
-                    if self._is_due(self._record.frames, self._settings.checkpoint_every) or self.is_finished:
+                    self._keep()
+                    is_over = self.is_finished or self._has_evaluated(pause_at)
+                    if self._is_due(self._record.frames, self._settings.checkpoint_every) or is_over:
                         self._save()
-                    if self.is_finished:
+                    if is_over:
                         break
-                    self._check_stop()
+                    self._stop.check()
                     details = self._update()
                     bar.update(learner.frames / total, details)
-            except _Stopped:
+            except Stopped:
                 self._save()
-                raise PcgrlError(
+                raise Stopped(
                     f"Stopped and saved at frame {learner.frames:,}. The same command resumes, "
                     f"as does `pcgrl train --run {shlex.quote(str(self._folder))}`."
                 ) from None
+        if not self.is_finished:
+            log.info("Paused at frame %s.", f"{learner.frames:,}")
+            return
+        if self._has_reached_score:
+            log.info("That reaches --stop-at, so training ends here.")
         which = "" if self._folder.resolve().parent == RUNS.resolve() else f" --run {shlex.quote(str(self._folder))}"
         log.info(
             "Trained %s frames in %.0f s; the best were at frame %s. Next: %s",
@@ -134,10 +154,6 @@ class TrainingLoop:
     def _is_due(self, last: int, every: int | None) -> bool:
         frames = self._learner.frames
         return frames > last and (frames >= self._learner.total_frames or frames // (every or 1) > last // (every or 1))
-
-    def _check_stop(self, *_: Any) -> None:
-        if self._stop.requested:
-            raise _Stopped
 
     def _update(self) -> str:
         learner, task, started = self._learner, self._task, time.monotonic()
@@ -155,13 +171,14 @@ class TrainingLoop:
     def _evaluate(self) -> None:
         task, record, frames = self._eval_task, self._record, self._learner.frames
         seeds = level_seeds(EVAL_SEED, self._settings.eval_episodes or 1)
-        episodes = roll_out(task, policy_agent(self._learner.network), seeds, watch=self._check_stop)
+        episodes = roll_out(task, policy_agent(self._learner.network), seeds, watch=self._stop.check)
         scores = mean_scores(episodes, task.weights, task.names, task.controls)
         self._logs.row(
             EVAL_CSV, frames, {"eval_time": {"seconds": time.monotonic() - self._clock_zero}, "eval": scores}
         )
         self._logs.image("eval/levels", frames, levels_sheet(task, episodes.grids[:10], 220))
         record.evaluated_at = frames
+        record.scores = {name: scores[name] for name in SCORES if math.isfinite(scores[name])}
         variety = scores["diversity"] if len(seeds) > 1 else 0
         score = scores["on_target"] + scores["playable"] + scores["progress"] + DIVERSITY_WEIGHT * variety
         if is_best := score >= record.best_score:
@@ -177,6 +194,14 @@ class TrainingLoop:
         arrays = self._learner.save() | prefixed("best", self._best)
         write_checkpoint(self._checkpoints / LATEST, arrays, record.model_dump())
 
+    def _keep(self) -> None:
+        """The first weights, those after each multiple of keep_every, and the last."""
+        learner, every = self._learner, self._settings.keep_every
+        if every and (learner.frames % every < learner.frames_per_update or self.is_finished):
+            weights = prefixed("policy", checkpoints.weights_of(learner.network))
+            path = checkpoints.kept_path(self._checkpoints, learner.frames)
+            write_checkpoint(path, weights, {"frames": learner.frames})
+
     def _write_best(self) -> None:
         record = {"frames": self._record.best_frames, "score": self._record.best_score}
         write_checkpoint(self._checkpoints / BEST, prefixed("policy", self._best), record)
@@ -189,6 +214,9 @@ class TrainingLoop:
         with writing(self._checkpoints):
             if self._resumed_from != latest and latest.exists():
                 latest.replace(latest.with_suffix(".damaged"))
+            for frames, path in checkpoints.kept_checkpoints(self._checkpoints).items():
+                if frames > self._learner.frames:
+                    path.unlink()
             if self._best:
                 self._write_best()
             else:

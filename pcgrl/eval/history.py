@@ -1,0 +1,117 @@
+"""Evaluating a run's numbered checkpoints, and drawing its scores and levels against frames."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+from PIL import Image
+
+from pcgrl.errors import InputError, PcgrlError
+from pcgrl.eval.data import EvalData
+from pcgrl.eval.figures import TITLES, png
+from pcgrl.eval.mosaics import level_picture
+from pcgrl.eval.outputs import pickle_name, summary
+from pcgrl.eval.plans import Plan
+from pcgrl.eval.progress import Progress
+from pcgrl.eval.tables import csv_text
+from pcgrl.files import write_atomically
+from pcgrl.levels.pictures import captioned, mosaic, png_bytes
+from pcgrl.levels.sprites import INK, VERMILION
+from pcgrl.runs.checkpoints import DamagedCheckpoint, weights_of
+from pcgrl.runs.folder import CHECKPOINTS
+from pcgrl.runs.trained import Run, at_checkpoint
+
+DRAWN_SCORES = ("on_target", "exact", "playable", "progress", "diversity")
+MOSAIC_COLUMNS, MOSAIC_ROWS = 8, 4
+
+log = logging.getLogger("pcgrl")
+
+
+def evaluate_kept(run: Run, paths: Sequence[Path], plan: Plan, folder: Path, progress: bool) -> list[EvalData]:
+    """Each result is stored as soon as it is made, and used again while its weights and terms stay the same."""
+    results, made = [], 0
+    with Progress("Evaluating", progress) as bar:
+        for done, path in enumerate(paths):
+            try:
+                kept = at_checkpoint(run, path)
+            except DamagedCheckpoint as error:
+                log.warning("%s Going on without it.", error)
+                continue
+            stored = folder / CHECKPOINTS / pickle_name(f"{path.stem}_{_digest(kept, plan)}", not plan.axes)
+            data = None
+            with suppress(InputError):
+                data = EvalData.load(stored)
+            if data is None:
+                data = plan.carry_out(kept, lambda share, done=done: bar.update((done + share) / len(paths)))  # type: ignore[misc]
+                data.save(stored)
+                made += 1
+            results.append(data)
+    if not results:
+        raise PcgrlError(f"None of those checkpoints of {run.path} could be read.")
+    start = f"{plan.stem}_checkpoints"
+    write_atomically(folder / f"{start}.csv", csv_text(history_rows(results)))
+    write_atomically(folder / f"{start}.png", png(_score_figure(results)))
+    write_atomically(folder / f"{start}_levels.png", png_bytes(_levels_picture(results)))
+    log.info(
+        "Evaluated %d checkpoint(s); %d had been before. See %s and %s.",
+        *(made, len(results) - made, folder / f"{start}.png", f"{start}_levels.png"),
+    )
+    return results
+
+
+def history_rows(results: Sequence[EvalData]) -> list[dict[str, Any]]:
+    return [
+        {"frames": result["frames"], **{name: result["scores"][name] for name in TITLES}}
+        for result in map(summary, results)
+    ]
+
+
+def _digest(run: Run, plan: Plan) -> str:
+    assert run.network
+    terms = f"{plan.terms(run).model_dump_json(exclude={'run'})} {len(plan.seeds)} {plan.trials}"
+    weights = b"".join(array.tobytes() for array in weights_of(run.network).values())
+    return hashlib.sha256(terms.encode() + weights).hexdigest()[:12]
+
+
+def _score_figure(results: Sequence[EvalData]) -> Figure:
+    figure = Figure((8, 4), layout="constrained")
+    axes, first = figure.subplots(), results[0]
+    frames = [data._terms.frames for data in results]
+    for name, marker in zip(DRAWN_SCORES, "os^Dv", strict=True):
+        axes.plot(frames, [data.scores[name] for data in results], marker=marker, markersize=4, label=TITLES[name])
+    subject = "the fixed targets" if first.fixed_targets else " by ".join(first.ctrl_names)
+    axes.set_title(f"{first._terms.game.name}: {first.level_scores['loss'].size:,} levels a checkpoint, over {subject}")
+    axes.set(xlabel="Frames", ylabel="Score", ylim=(-0.02, 1.02))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside right center", frameon=False)
+    return figure
+
+
+def _levels_picture(results: Sequence[EvalData]) -> Image.Image:
+    """A column for each checkpoint. A row keeps its start map and targets, and is not picked by its score."""
+    *cells, maps, _ = results[0].level_scores["loss"].shape
+    # Along the grid's diagonal, from low targets to high.
+    rows = dict.fromkeys(
+        (*(round(row / (MOSAIC_ROWS - 1) * (side - 1)) for side in cells), row % maps, 0) for row in range(MOSAIC_ROWS)
+    )
+    columns = np.unique(np.linspace(0, len(results) - 1, MOSAIC_COLUMNS).round().astype(int))
+    pictures = []
+    for index in rows:
+        for data in (results[column] for column in columns):
+            level = data._episodes.take(index)
+            picture = level_picture(data._task, level.grids, 205)
+            picture = captioned(picture, f"frame {data._terms.frames:,}", INK)
+            for name in data.ctrl_names[-2:]:
+                metric = data._task.names.index(name)
+                asked = data._task.describe_target(name, tuple(level.targets[metric]))
+                picture = captioned(picture, f"{name} {level.values[metric]} for {asked}", INK)
+            verdict = ("playable", INK) if level.playable else ("unknown" if level.unknown else "unplayable", VERMILION)
+            pictures.append(captioned(picture, *verdict))
+    return mosaic(pictures, len(columns))

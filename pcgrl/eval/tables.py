@@ -1,0 +1,80 @@
+"""Rows as CSV, Markdown, LaTeX, HTML and terminal text. In each, a user's text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping, Sequence
+from html import escape
+from typing import Any
+
+Rows = Sequence[Mapping[str, Any]]
+"""At least one, all with the same keys. None is an empty cell."""
+
+_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # After the end of a row, these two would be read as its options.
+    "[": "{[}",
+    "*": "{*}",
+}
+
+
+def csv_text(rows: Rows) -> str:
+    def as_text(value: Any) -> Any:
+        """A spreadsheet would run a cell that starts like a formula."""
+        return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value
+
+    text = io.StringIO()
+    lines = [list(rows[0]), *(row.values() for row in rows)]
+    csv.writer(text, lineterminator="\n").writerows(map(as_text, line) for line in lines)
+    return text.getvalue()
+
+
+def plain_table(rows: Rows) -> str:
+    lines = _cells(rows)
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def markdown_table(rows: Rows) -> str:
+    head, *body = ([markdown_text(cell) for cell in line] for line in _cells(rows))
+    return "".join(f"| {' | '.join(line)} |\n" for line in (head, ["---"] * len(head), *body))
+
+
+def markdown_text(text: str) -> str:
+    # Brackets alone, and an underscore within a word, mean nothing.
+    return re.sub(r"[\\`*|<>&$~]|(?<=\])[(\[]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _printable(text))
+
+
+def latex_table(rows: Rows) -> str:
+    """A tabular that needs the booktabs package."""
+    head, *body = (" & ".join(cell.translate(str.maketrans(_LATEX)) for cell in line) + r" \\" for line in _cells(rows))
+    start = r"\begin{tabular}{" + "l" * len(rows[0]) + "}"
+    return "\n".join([start, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def html_table(rows: Rows) -> str:
+    lines = (
+        "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line)
+        for number, line in enumerate(_cells(rows))
+        for tag in ["td" if number else "th"]
+    )
+    return '<div class="wide"><table>' + "\n".join(f"<tr>{line}</tr>" for line in lines) + "</table></div>"
+
+
+def _cells(rows: Rows) -> list[list[str]]:
+    return [[_shown(value) for value in line] for line in (rows[0], *(row.values() for row in rows))]
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return "" if value is None else f"{value:,}" if type(value) is int else _printable(str(value))
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)

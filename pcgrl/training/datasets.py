@@ -1,0 +1,129 @@
+"""Minari datasets of editing episodes: what pcgrl adds to their metadata, and reading one to learn from."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pcgrl.envs.spaces import Observation, observation_bytes, observation_space, plane_names
+from pcgrl.envs.task import Task
+from pcgrl.errors import InputError
+from pcgrl.files import MEGABYTE, read_table
+from pcgrl.validation import check_format_version
+
+DATASET_FORMAT_VERSION = 1
+DATA, METADATA = "data", "metadata.json"
+MAX_EXAMPLE_BYTES = 4096 * MEGABYTE
+
+
+class Dataset(NamedTuple):
+    folder: Path
+    episodes: int
+    steps: int
+
+
+class Examples(NamedTuple):
+    """Every step of a dataset, along the first axis."""
+
+    observations: Observation
+    actions: np.ndarray
+
+
+def need_minari(purpose: str) -> None:
+    try:
+        import h5py  # noqa: F401
+        import minari  # noqa: F401
+    except ImportError:
+        raise InputError(f"{purpose} needs Minari. Install it with `pip install 'minari[hdf5]'`.") from None
+
+
+def describe(task: Task) -> dict[str, Any]:
+    """What the actions and observations of a dataset mean."""
+    return {
+        "format_version": DATASET_FORMAT_VERSION,
+        "game": task.game.name,
+        "representation": task.settings.representation,
+        "swaps": bool(task.swapped_tiles),
+        "observation": task.settings.observation,
+        "metrics": task.names,
+        "planes": plane_names(task),
+        "shapes": {name: list(part.shape or ()) for name, part in observation_space(task).items()},
+    }
+
+
+def open_dataset(folder: Path, task: Task) -> Dataset:
+    """Refuses one that a policy for `task` cannot learn from. A dataset may show more than the policy sees."""
+    need_minari("--pretrain")
+    folder = folder.parent if folder.name == DATA and (folder / METADATA).is_file() else folder
+    path = folder / DATA / METADATA
+    if not path.is_file():
+        problem = f"it has no {DATA}/{METADATA}" if folder.is_dir() else "there is no such folder"
+        raise InputError(f"{folder} is not a dataset: {problem}. Make one with `pcgrl collect`.")
+    table, wanted = read_table(path), describe(task)
+    if not isinstance(has := table.get("pcgrl"), dict):
+        raise InputError(f"{folder} was not made by `pcgrl collect`, so what its actions mean is not known.")
+    check_format_version(has.get("format_version"), DATASET_FORMAT_VERSION, path)
+    with _reading(folder):
+        if has["metrics"] != wanted["metrics"] or has["planes"][: len(task.game.tiles)] != task.game.tile_names:
+            raise InputError(f"{folder} holds episodes of {has['game']}, whose tiles or metrics are not this game's.")
+        shapes = has["shapes"] | {"view": [*has["shapes"]["view"][:2], len(wanted["planes"])]}
+        if (
+            any(has[name] != wanted[name] for name in ("representation", "swaps"))
+            or has["planes"][: len(wanted["planes"])] != wanted["planes"]
+            or any(shapes.get(name) != shape for name, shape in wanted["shapes"].items())
+        ):
+            raise InputError(
+                f"{folder} has {_in_words(has)}, and this run {_in_words(wanted)}. Train with the dataset's settings, "
+                "or collect another."
+            )
+        dataset = Dataset(folder, int(table["total_episodes"]), int(table["total_steps"]))
+        if table["data_format"] != "hdf5" or not 1 <= dataset.episodes <= dataset.steps:
+            raise ValueError("it holds no episodes in HDF5")
+    if dataset.steps > (most := MAX_EXAMPLE_BYTES // observation_bytes(task)):
+        raise InputError(
+            f"{folder} has {dataset.steps:,} steps, and --pretrain holds up to {most:,} of these in memory "
+            f"({MAX_EXAMPLE_BYTES >> 30} GB). Collect fewer episodes."
+        )
+    return dataset
+
+
+def read_examples(dataset: Dataset, task: Task) -> Examples:
+    """Reads the arrays directly: Minari's loader may make the env that the metadata names, which runs code."""
+    import h5py
+
+    parts = observation_space(task)
+    observations = {name: np.empty((dataset.steps, *(part.shape or ())), part.dtype) for name, part in parts.items()}
+    actions, end = np.empty((dataset.steps, *getattr(task, "action_shape", ())), np.int64), 0
+    with _reading(dataset.folder), h5py.File(dataset.folder / DATA / "main_data.hdf5", "r", locking=False) as file:
+        for number in range(dataset.episodes):
+            episode = file[f"episode_{number}"]
+            count = len(episode["actions"])
+            if (end := end + count) > dataset.steps or episode["actions"].shape[1:] != actions.shape[1:]:
+                raise ValueError("its actions are not those that its metadata describes")
+            actions[end - count : end] = episode["actions"]
+            for name, array in observations.items():
+                index = tuple(map(slice, (count, *array.shape[1:])))
+                array[end - count : end] = episode["observations"][name][index]
+        if end < dataset.steps or not 0 <= actions.min() <= actions.max() < task.action_count:
+            raise ValueError("its actions are not those that its metadata describes")
+        if not all(np.isfinite([array.min(), array.max()]).all() for array in observations.values()):
+            raise ValueError("its observations are not all finite")
+    return Examples(observations, actions)
+
+
+def _in_words(description: dict[str, Any]) -> str:
+    rows, columns, _ = description["shapes"]["view"]
+    flags = f"--representation {description['representation']} --observation {description['observation']}"
+    return f"{flags} --{'' if description['swaps'] else 'no-'}swaps and a view of {columns}x{rows}"
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, RuntimeError, LookupError, ValueError, TypeError, AttributeError, OverflowError) as error:
+        raise InputError(f"The dataset {folder} is damaged ({error}). Collect it again.") from None
