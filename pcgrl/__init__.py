@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from pcgrl.eval.data import EvalData
     from pcgrl.eval.evaluation import evaluate
     from pcgrl.eval.inference import infer
+    from pcgrl.experiments.collecting import collect
+    from pcgrl.experiments.comparing import compare
+    from pcgrl.experiments.sweeping import sweep
     from pcgrl.generation.checking import check
     from pcgrl.generation.generating import generate
     from pcgrl.runs.trained import load
@@ -28,6 +31,8 @@ __all__ = [
     "ShortfallError",
     "__version__",
     "check",
+    "collect",
+    "compare",
     "evaluate",
     "export",
     "generate",
@@ -36,18 +41,22 @@ __all__ = [
     "measure",
     "register_game",
     "register_metric",
+    "sweep",
     "train",
 ]
 
 _LAZY = {
     "EvalData": "pcgrl.eval.data",
     "check": "pcgrl.generation.checking",
+    "collect": "pcgrl.experiments.collecting",
+    "compare": "pcgrl.experiments.comparing",
     "evaluate": "pcgrl.eval.evaluation",
     "export": "pcgrl.training.exporting",
     "generate": "pcgrl.generation.generating",
     "infer": "pcgrl.eval.inference",
     "load": "pcgrl.runs.trained",
     "measure": "pcgrl.envs.measuring",
+    "sweep": "pcgrl.experiments.sweeping",
     "train": "pcgrl.training.trainer",
 }
 

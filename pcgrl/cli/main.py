@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pcgrl.cli import check, evaluate, export, games, generate, infer, train
+from pcgrl.cli import check, collect, compare, evaluate, export, games, generate, infer, sweep, train
 from pcgrl.cli.spellings import normalise, take_plugins
 from pcgrl.envs.plugins import add_plugins
 from pcgrl.errors import PcgrlError
@@ -26,6 +26,9 @@ app.command()(generate.generate)
 app.command()(check.check)
 app.command()(export.export)
 app.add_typer(games.app, name="games")
+app.command()(sweep.sweep)
+app.command()(compare.compare)
+app.command()(collect.collect)
 
 
 def _print_version(asked: bool) -> None:
