@@ -26,7 +26,7 @@ def timed_sweep(name: str, folder: Path) -> dict[str, Any]:
 
 
 def representations() -> dict[str, Any]:
-    return timed_sweep("representations", fresh("representations"))
+    return timed_sweep("representations", RUNS / "representations")
 
 
 if __name__ == "__main__":

@@ -21,8 +21,8 @@ from pcgrl.eval.plans import Plan
 from pcgrl.eval.progress import Progress
 from pcgrl.eval.tables import csv_text
 from pcgrl.files import write_atomically
-from pcgrl.levels.pictures import captioned, mosaic, png_bytes
-from pcgrl.levels.sprites import INK, VERMILION
+from pcgrl.levels.palette import INK, VERMILION
+from pcgrl.levels.pictures import captioned, is_strip, mosaic, png_bytes, tile_size
 from pcgrl.runs.checkpoints import DamagedCheckpoint, weights_of
 from pcgrl.runs.folder import CHECKPOINTS
 from pcgrl.runs.trained import Run, at_checkpoint
@@ -101,17 +101,23 @@ def _levels_picture(results: Sequence[EvalData]) -> Image.Image:
     rows = dict.fromkeys(
         (*(round(row / (MOSAIC_ROWS - 1) * (side - 1)) for side in cells), row % maps, 0) for row in range(MOSAIC_ROWS)
     )
-    columns = np.unique(np.linspace(0, len(results) - 1, MOSAIC_COLUMNS).round().astype(int))
-    pictures = []
-    for index in rows:
-        for data in (results[column] for column in columns):
-            level = data._episodes.take(index)
-            picture = level_picture(data._task, level.grids, 205)
-            picture = captioned(picture, f"frame {data._terms.frames:,}", INK)
-            for name in data.ctrl_names[-2:]:
-                metric = data._task.names.index(name)
-                asked = data._task.describe_target(name, tuple(level.targets[metric]))
-                picture = captioned(picture, f"{name} {level.values[metric]} for {asked}", INK)
-            verdict = ("playable", INK) if level.playable else ("unknown" if level.unknown else "unplayable", VERMILION)
-            pictures.append(captioned(picture, *verdict))
-    return mosaic(pictures, len(columns))
+    chosen = np.unique(np.linspace(0, len(results) - 1, MOSAIC_COLUMNS).round().astype(int))
+    shape = results[0].levels.shape[-2:]
+    order = [(index, results[number]) for index in rows for number in chosen]
+    columns, size = len(chosen), tile_size(shape, 205)
+    if is_strip(shape):
+        # Too long to lie side by side, so frames run downward.
+        order = [(index, results[number]) for number in chosen for index in list(rows)[-2:]]
+        columns = min(2, len(rows))
+    return mosaic([_sample(data, index, size) for index, data in order], columns)
+
+
+def _sample(data: EvalData, index: tuple[int, ...], size: int) -> Image.Image:
+    level, task = data._episodes.take(index), data._task
+    picture = captioned(level_picture(task, level.grids, size), f"frame {data._terms.frames:,}")
+    for name in data.ctrl_names[-2:]:
+        metric = task.names.index(name)
+        asked = task.describe_target(name, tuple(level.targets[metric]))
+        picture = captioned(picture, f"{name} {level.values[metric]} (asked {asked})")
+    verdict = ("playable", INK) if level.playable else ("unknown" if level.unknown else "unplayable", VERMILION)
+    return captioned(picture, *verdict)

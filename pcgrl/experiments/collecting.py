@@ -69,7 +69,7 @@ def collect(
     how = {"agent": run.checkpoint if run.network is None else "policy", "temperature": temperature, "epsilon": epsilon}
     size, seeds, made, met = episodes_at_once(task), level_seeds(seed, n), 0, 0
     with StopRequest() as stop, _replacing(folder, overwrite) as draft, torch_threads(1):
-        from minari import EpisodeBuffer
+        from minari.data_collector import EpisodeBuffer
 
         storage = _new_storage(draft, folder, task, how)
         try:

@@ -12,7 +12,7 @@ from matplotlib.ticker import EngFormatter, NullFormatter
 from pcgrl.experiments.ranking import heading, mean_and_interval
 from pcgrl.experiments.results import Scored, TrialResult
 from pcgrl.experiments.spec import label_text
-from pcgrl.levels.sprites import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILION, WOOD
+from pcgrl.levels.palette import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILION, WOOD
 
 COLOURS, MARKERS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, WOOD, INK), "os^Dv<>P"
 DASHES = {"random": ":", "greedy": "--", "search": "-."}

@@ -1,0 +1,38 @@
+import pytest
+
+from pcgrl.eval import outputs
+from pcgrl.eval.stopping import StopRequest
+from pcgrl.experiments import comparing, sweeping
+from pcgrl.experiments.worker import work
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """Drawing takes longer than these tiny runs do."""
+    monkeypatch.setattr(outputs, "draw_figures", lambda _: {"levels": b"", "asked_achieved": b""})
+    for name in ("png", "_pdf"):
+        monkeypatch.setattr(comparing, name, lambda _: b"")
+
+
+@pytest.fixture
+def in_process(monkeypatch, no_pictures):
+    """Does a sweep's jobs in this process, last first, and lists them. Starting a worker takes seconds."""
+    done = []
+
+    class Executor:
+        def __init__(self, *_):
+            self.jobs = []
+
+        def submit(self, jobs):
+            self.jobs += jobs
+
+        def wait(self):
+            work(job := self.jobs.pop(), StopRequest())
+            done.append(job)
+            return [(job, "It left no result.")]
+
+        def close(self):
+            return "Stopped."
+
+    monkeypatch.setattr(sweeping, "LocalExecutor", Executor)
+    return done

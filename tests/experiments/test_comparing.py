@@ -1,0 +1,123 @@
+import csv
+import itertools
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+from PIL import Image
+
+import pcgrl
+from pcgrl.eval import tables
+from pcgrl.experiments.plots import aligned
+from pcgrl.experiments.ranking import mean_and_interval
+from pcgrl.experiments.results import read_results
+from pcgrl.runs.settings import SCORES
+from tests.helpers import same_weights, table
+
+
+@pytest.fixture
+def made_up(finished_run):
+    """Makes a run's text files, with the scores given."""
+
+    def make(name, curve=((128, 0.1), (1280, 0.2)), **settings):
+        stored = json.loads((finished_run / "settings.json").read_text())
+        stored["settings"] |= settings
+        stored["given"] += list(settings)
+        folder = Path("runs") / name
+        folder.mkdir(parents=True)
+        (folder / "settings.json").write_text(json.dumps(stored))
+        lines = [f"{frames},{frames / 100}" + f",{score}" * len(SCORES) for frames, score in curve]
+        (folder / "eval.csv").write_text("\n".join([",".join(["frames", "seconds", *SCORES]), *lines, ""]))
+        return folder
+
+    return make
+
+
+def test_runs_are_grouped_ranked_and_drawn(made_up, cli):
+    for seed, (slow, fast) in enumerate([(0.1, 0.9), (0.2, 0.5), (0.6, 0.7)]):
+        made_up(f"a{seed}", [(128, 0), (1280, slow)], seed=seed, gamma=0.5, experiment_id=f"x{seed}")
+        made_up(f"b{seed}", [(128, 0), (1280, fast)], seed=seed, gamma=0.9)
+    status, out, err = cli("compare", "runs", "--json")
+    rows = [
+        [row[name] for name in ("rank", "trial", "seeds", "on_target")] for row in map(json.loads, out.splitlines())
+    ]
+    assert (status, rows) == (0, [[1, "gamma=0.9", 3, 0.7], [2, "gamma=0.5", 3, 0.3]]) and "Warning" not in err
+    folder = Path("rl_runs/comparison")
+    assert [(row["low"], row["high"]) for row in table(folder / "table.csv")] == [("0.5", "0.9"), ("0.1", "0.6")]
+    assert "| 1 | gamma=0.9 | 3 | 1,280 | 0.700 | 0.500 to 0.900 |" in (folder / "table.md").read_text()
+    assert r"2 & gamma=0.5 & 3 & 1,280 & 0.300 & 0.100 to 0.600 &" in (folder / "table.tex").read_text()
+    for name in ("curves_frames", "curves_time", "settings"):
+        assert Image.open(folder / f"{name}.png").width > 500
+        assert (folder / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+    page = (folder / "report.html").read_text()
+    assert page.count("src=") == page.count('src="data:image/png') == 3 and "href" not in page
+
+
+def test_the_interval_is_that_of_every_possible_resample():
+    values = np.array([0.12, 0.5, 0.55, 0.61, 0.8, 0.97])
+    exact = np.quantile(np.array(list(itertools.product(values, repeat=6))).mean(axis=1), [0.025, 0.975])
+    assert mean_and_interval(values) == pytest.approx((values.mean(), *exact), abs=0.01)
+
+
+def test_a_curve_ends_with_an_unfinished_seed_but_not_with_one_that_reached_its_score(made_up):
+    stop = {"stop_at": {"on_target": 0.8}}
+    made_up("early", [(100, 0.0), (300, 0.8)], seed=0, **stop)
+    made_up("unfinished", [(200, 0.2), (600, 0.6)], seed=1, **stop)
+    made_up("whole", [(200, 0.0), (1200, 0.5), (1280, 0.5)], seed=2, **stop)
+    places, scores = aligned(read_results(["runs"]).trials[0], "frames", "on_target")
+    assert places.tolist() == [200, 300, 600]
+    assert scores == pytest.approx(np.array([[0.4, 0.8, 0.8], [0.2, 0.3, 0.6], [0, 0.05, 0.2]]))
+
+
+def test_other_terms_are_warned_of_and_shared_ones_preferred(run, finished_run, no_pictures, cli):
+    other = pcgrl.train(config=run, run="other", seed=1, frames=128)
+    pcgrl.evaluate(run, fix_trgs=True, maps=4)
+    assert "other had no `pcgrl evaluate`" in cli("compare", run, other)[2]
+    pcgrl.evaluate(other, fix_trgs=True, maps=4, seed=7, targets={"path-length": 5})
+    err = cli("compare", run, other)[2]
+    assert "not evaluated on the same terms" in err and "seed is 0 in" in err and "path-length:5 5 in other" in err
+    for folder in (run, other, pcgrl.load(run, agent="random")):
+        pcgrl.evaluate(folder, eval_controls=["path-length"], bins=2, maps=2)
+    _, out, err = cli("compare", run, other)
+    assert "Warning" not in err and "random baseline" in out
+    pcgrl.train(run=other, frames=256)
+    assert "other trained on after being evaluated" in cli("compare", run, other)[2]
+
+
+def test_the_best_settings_train_the_best_run_and_the_zip_compares_again(run, made_up, no_pictures):
+    made_up("worse", [(1280, 0)], hidden=8)
+    rows = pcgrl.compare(run, "runs", score="progress", out="out", zip=True)
+    assert same_weights(run, pcgrl.train(config="out/best.json", run="again", threads=1))
+    with zipfile.ZipFile("out/results.zip") as archive:
+        assert "report.html" in archive.namelist() and not any("safetensors" in name for name in archive.namelist())
+        archive.extractall("shared")
+    assert pcgrl.compare("shared", score="progress") == rows
+
+
+def test_a_damaged_run_is_left_out_with_a_warning(made_up, no_pictures, cli):
+    made_up("sound")
+    (made_up("bad", seed=1) / "eval.csv").write_text("frames,seconds\nmany,1\n")
+    status, out, err = cli("compare", "runs", "--json")
+    assert status == 0 and json.loads(out)["seeds"] == 1 and "Leaving out runs/bad" in err
+    for line, message in [
+        ("runs/bad", "no run with a score"),
+        ("nowhere", "no such folder"),
+        ("runs --score x", "score"),
+    ]:
+        status, _, err = cli("compare", *line.split())
+        assert status == 2 and message in err
+
+
+def test_text_stays_text(made_up):
+    text = r"=1+1 <script>|_a_ **b** [c](d) $\nope$ & 5% `e`"
+    made_up("a", pretrain=text)
+    made_up("b")
+    pcgrl.compare("runs", out="out")
+    assert "<script>" not in Path("out/report.html").read_text()
+    page = MarkdownIt().enable("table").render(Path("out/table.md").read_text())
+    assert f"<td>pretrain={text.replace('&', '&amp;').replace('<script>', '&lt;script&gt;')}</td>" in page
+    assert list(csv.reader(tables.csv_text([{"a": text, "b": -1}]).splitlines()))[1] == [f"'{text}", "-1"]
+    assert r"\_a \& 5\% \$\textbackslash{}input\{x\} \\" in tables.latex_table([{"a": r"_a & 5% $\input{x}"}])
