@@ -169,7 +169,9 @@ def _packed(results: Results, files: Mapping[str, bytes | str]) -> bytes:
     """The comparison, and under runs/ all that it was made from, so that it can be made again. No weights."""
     sources = [sweep / MANIFEST for sweep in results.sweeps]
     for run in results.runs:
-        sources += [run.folder / SETTINGS, run.folder / EVAL_CSV, run.folder / TRAIN_CSV, beside(run.folder, ".json")]
+        sources += [run.folder / name for name in (SETTINGS, EVAL_CSV, TRAIN_CSV)]
+        if run.folder.parent.parent in results.sweeps and run.folder.match("*/seed*"):
+            sources.append(beside(run.folder, ".json"))
     sources += [one.path for one in (*results.baselines, *(run.scored for run in results.runs)) if one]
     paths = list(dict.fromkeys(Path(os.path.abspath(path)) for path in sources if path.is_file()))  # noqa: PTH100
     root = Path(os.path.commonpath([path.parent for path in paths]))

@@ -83,6 +83,13 @@ class Sweep:
                     | {"frames": frames, "total_frames": job.frames, self.spec.score: self.score_of(job)}
                     | {"run": str(job.folder), "error": error}
                 )
+        search = self.spec.search
+        for number in range(len(self.trials), search.trials if search else 0):
+            unknown = dict.fromkeys(("total_frames", self.spec.score, "run", "error"))
+            rows += [
+                {"trial": f"Optuna's choice {number + 1}", "seed": seed, "state": "waiting", "frames": 0} | unknown
+                for seed in self.spec.seeds
+            ]
         return rows
 
     def _stored(self) -> Manifest | None:

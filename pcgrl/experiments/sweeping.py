@@ -92,12 +92,6 @@ def sweep(
 
 
 def _states(found: Sweep) -> list[dict[str, Any]]:
-    spec = found.spec
-    if spec.search and (more := spec.search.trials - len(found.trials)) > 0:
-        axes = ", ".join(axis.name for axis in spec.axes)
-        log.info(
-            "Optuna has up to %d more trials to choose, over %s, each with %d seed(s).", more, axes, len(spec.seeds)
-        )
     try:
         queued = queued_jobs(found.folder, found.jobs)
     except PcgrlError as error:

@@ -191,4 +191,4 @@ def test_the_examples_are_sound(path):
     if "pretrain" in path.read_text():
         assert len(read_sweep_spec(path).known_trials()) > 1
     else:
-        assert {row["state"] for row in pcgrl.sweep(path, dry_run=True)} <= {"waiting"}
+        assert {row["state"] for row in pcgrl.sweep(path, dry_run=True)} == {"waiting"}
