@@ -72,23 +72,20 @@ def evaluate(
         from pcgrl.runs.trained import load
 
         trained = load(run, **wanted, best=load_best, agent=agent, tries=tries, device=device)
-        data: Any = evaluate(
-            trained,
-            fix_trgs=fix_trgs,
-            eval_controls=eval_controls,
-            bins=[int(count) for count in counts] or None,
-            maps=maps,
-            trials=trials,
-            targets=targets,
-            control_ranges=control_ranges,
-            seed=seed,
-            width=width,
-            height=height,
-            checkpoints=checkpoints,  # type: ignore[arg-type]
-            out=out,
-            progress=True,
-        )
-        results = [data] if checkpoints is None else data
+        terms: dict[str, Any] = {
+            "fix_trgs": fix_trgs,
+            "eval_controls": eval_controls,
+            "bins": [int(count) for count in counts] or None,
+            "maps": maps,
+            "trials": trials,
+            "targets": targets,
+            "control_ranges": control_ranges,
+            "seed": seed,
+            "width": width,
+            "height": height,
+        }
+        data = evaluate(trained, checkpoints=checkpoints, out=out, progress=True, **terms)
+        results = data if isinstance(data, list) else [data]
     if checkpoints is not None and not as_json:
         print(plain_table(history_rows(results)))
         return

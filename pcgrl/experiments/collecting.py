@@ -110,7 +110,7 @@ def _task(run: Run, targets: Any, width: int | None, height: int | None) -> Task
     return task.changed(change_percentage=run.settings.change_percentage)
 
 
-def _new_storage(draft: Path, folder: Path, task: Task, how: Mapping[str, Any]) -> Any:
+def _new_storage(draft: Path, folder: Path, task: Task, how: dict[str, Any]) -> Any:
     import minari
     from minari.dataset.minari_storage import MinariStorage
 

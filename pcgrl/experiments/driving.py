@@ -73,8 +73,11 @@ class Driver:
             self._run([job for number in numbers if number not in sweep.pruned for job in jobs[number]])
             for number in numbers:
                 # A run that reached its stop_at before the rung has a final score in its place.
-                rows = [job.evaluation_from(job.pause_at) or {score: sweep.score_of(job)} for job in jobs[number]]
-                if (mean := _mean([row.get(score) for row in rows])) is None:
+                scores = [
+                    row.get(score) if (row := job.evaluation_from(job.pause_at)) else sweep.score_of(job)
+                    for job in jobs[number]
+                ]
+                if (mean := _mean(scores)) is None:
                     continue
                 at_rungs[number][rung] = mean
                 is_open = number not in sweep.pruned and any(job.needs_work for job in sweep.runs[number])

@@ -104,7 +104,7 @@ def _setting_panel(axes: Axes, name: str, trials: Sequence[TrialResult], score: 
         axes.xaxis.set_minor_formatter(NullFormatter())
     scores = [_scores(trial, score) for trial in trials]
     each = np.array([(place, value) for place, own in zip(places, scores, strict=True) for value in own])
-    axes.scatter(*each.T, 16, "0.55", alpha=0.6, linewidths=0, label="a seed")
+    axes.scatter(each[:, 0], each[:, 1], 16, "0.55", alpha=0.6, linewidths=0, label="a seed")
     axes.scatter(places, [np.mean(own) for own in scores], 260, BLUE, marker="_", label="a trial's mean")
 
 

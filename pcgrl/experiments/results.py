@@ -25,8 +25,8 @@ BASELINE_AGENTS = ("random", "greedy", "search")
 INCIDENTAL = {"seed", "experiment_id", "device", "threads", "checkpoint_every", "keep_every", "eval_every"}
 """Runs that differ only in these belong to one trial."""
 MAX_DEPTH = 4
-_TERMS = ("game", "game_digest", "rules", "width", "height", "controls", "control_ranges", "bins", "overrides")
-_TERMS += ("fixed_targets", "maps", "trials", "levels", "seed")
+_TERMS: tuple[str, ...] = ("game", "game_digest", "rules", "width", "height", "controls", "control_ranges", "bins")
+_TERMS += ("overrides", "fixed_targets", "maps", "trials", "levels", "seed")
 _TRAINING = {"evaluated by": "training"}
 
 

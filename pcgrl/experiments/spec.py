@@ -89,7 +89,7 @@ class _File(StrictModel):
     grid: dict[str, Any] | None = None
     search: dict[str, Any] | None = None
     evaluate: Annotated[Evaluation, BeforeValidator(lambda table: _renamed(table))] = Evaluation()
-    slurm: Slurm = Slurm()
+    slurm: Slurm = Slurm.parse({})
 
 
 class Axis(NamedTuple):
