@@ -26,6 +26,11 @@ def builtin_game_names() -> list[str]:
     return sorted(path.stem for path in _BUILTIN.glob("*.toml"))
 
 
+def is_builtin(game: Game) -> bool:
+    """Whether its name alone stands for it."""
+    return game.name in builtin_game_names() and _builtin(game.name).model_dump() == game.model_dump()
+
+
 def game_names() -> list[str]:
     """The built-in games, then those that are registered or installed."""
     return list(dict.fromkeys([*builtin_game_names(), *plugins.names(plugins.GAMES)]))

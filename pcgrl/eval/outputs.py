@@ -51,7 +51,8 @@ def summary(data: EvalData) -> dict[str, Any]:
     terms, task = data._terms, data._task
     maps, trials = data.levels.shape[-4:-2]
     # Without defaults, so that a new key in the game format does not make it another game.
-    game = terms.game.model_dump(mode="json", exclude_defaults=True, exclude={"description", "frames"})
+    cosmetic: Any = {"description": True, "frames": True, "tiles": {"__all__": {"look"}}}
+    game = terms.game.model_dump(mode="json", exclude_defaults=True, exclude=cosmetic)
     return {
         "format_version": EVAL_FORMAT_VERSION,
         "game": terms.game.name,

@@ -56,7 +56,7 @@ def _greedy(observation: Observation, _: np.ndarray) -> np.ndarray:
 
 
 def _indifferent(task: Task) -> Preferences:
-    return lambda _, which: np.zeros((len(which), *getattr(task, "action_shape", ()), task.action_count))
+    return lambda _, which: np.zeros((len(which), *task.action_shape, task.action_count))
 
 
 def _searched(engine: Engine, search: Search, streams: np.ndarray, pause: Callable[[], None]) -> np.ndarray:

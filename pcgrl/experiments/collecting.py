@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from pcgrl.envs.catalog import builtin_game_names, load_game
+from pcgrl.envs.catalog import is_builtin
 from pcgrl.envs.gym_env import LevelEnv
-from pcgrl.envs.spaces import observation_space
+from pcgrl.envs.spaces import action_space, observation_space
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.progress import Progress
@@ -98,15 +98,15 @@ def collect(
 
 
 def _task(run: Run, targets: Any, width: int | None, height: int | None) -> Task:
-    if getattr(run.task.game, "simulator", None):
+    if run.task.game.simulator:
         raise InputError(f"{run.task.game.name} runs in an outside simulator, whose episodes collect cannot record.")
     task = run.task_for(targets, width, height)
     if run.network or run.checkpoint == "greedy":
         return task
     # These two look at nothing, so they record what a policy in their place would see.
     same_actions = task.settings.representation == run.settings.representation
-    aids = {"observation": run.settings.observation, "swaps": run.settings.swaps}
-    task = task.changed(**aids if same_actions else {"observation": "lookahead", "swaps": True})
+    aids = run.settings.model_dump(include={"observation", "swaps", "stamps"})
+    task = task.changed(**aids if same_actions else {"observation": "lookahead"})
     return task.changed(change_percentage=run.settings.change_percentage)
 
 
@@ -116,14 +116,12 @@ def _new_storage(draft: Path, folder: Path, task: Task, how: dict[str, Any]) -> 
 
     game, settings = task.game, task.changed().settings.model_dump(mode="json")
     write_json(draft / GAME_FILE, game.model_dump(mode="json"))
-    is_builtin = game.name in builtin_game_names() and load_game(game.name).model_dump() == game.model_dump()
     env = EnvSpec(
         f"{game.name}-{task.settings.representation}-v0",
         f"{LevelEnv.__module__}:{LevelEnv.__name__}",
-        kwargs=settings | {"game": game.name if is_builtin else str(folder.resolve() / GAME_FILE)},
+        kwargs=settings | {"game": game.name if is_builtin(game) else str(folder.resolve() / GAME_FILE)},
     )
-    actions = LevelEnv(**settings | {"game": str(draft / GAME_FILE)}).action_space
-    storage = MinariStorage.new(draft / DATA, observation_space(task), actions, env, "hdf5")
+    storage = MinariStorage.new(draft / DATA, observation_space(task), action_space(task), env, "hdf5")
     # Minari needs an id of this form, and finds a dataset by it if its folder has the same name.
     name = re.sub(r"[^\w-]", "_", folder.resolve().name)
     storage.update_metadata(

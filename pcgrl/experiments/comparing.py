@@ -6,13 +6,14 @@ import logging
 import os
 import zipfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from html import escape
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from pcgrl.envs.catalog import builtin_game_names, load_game
+from pcgrl.envs.catalog import is_builtin, parse_game
 from pcgrl.errors import InputError
 from pcgrl.eval.figures import png
 from pcgrl.eval.report import embedded, page_head
@@ -123,16 +124,11 @@ def _best_settings(run: RunResult) -> dict[str, Any]:
     """Only those that were chosen, so that the defaults still follow a flag that overrides one of them."""
     name = run.game.get("name")
     settings = {key: value for key, value in run.settings.items() if key in run.given and key not in INCIDENTAL}
-    is_builtin = name in builtin_game_names() and load_game(name) == _parsed_game(run)
     table = {"format_version": RUN_FORMAT_VERSION, "settings": settings | {"game": name}}
-    return table if is_builtin else table | {"game": run.game}
-
-
-def _parsed_game(run: RunResult) -> object:
-    try:
-        return load_game(run.folder / SETTINGS)
-    except InputError:
-        return None
+    with suppress(InputError):
+        if is_builtin(parse_game(run.game, run.folder)):
+            return table
+    return table | {"game": run.game}
 
 
 def _report(

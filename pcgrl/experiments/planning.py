@@ -18,7 +18,7 @@ GRID_MAPS, FIXED_MAPS = 40, 400
 DEV = {"n_envs": 8, "n_steps": 16, "batch_size": 32, "frames": 512, "eval_episodes": 2, "pretrain_epochs": 1}
 DEV_STEPS = 50
 # These shape a policy or its training mix, and not the levels that an evaluation asks for.
-_NOT_FOR_BASELINES = {"representation", "observation", "swaps", "crop_size"}
+_NOT_FOR_BASELINES = {"representation", "observation", "swaps", "stamps", "crop_size"}
 _NOT_FOR_BASELINES |= {"range_share", "fixed_share", "pin_share", "vary_shape"}
 
 
@@ -44,7 +44,7 @@ class Planner(NamedTuple):
     def baselines(self, job: Job) -> list[Job]:
         """On the terms of this run. Trials that differ only in how they learn get the same jobs."""
         run = new_spec(job.settings)
-        names = set(EnvSettings.model_fields) - _NOT_FOR_BASELINES
+        names = {*EnvSettings.model_fields, "preset"} - _NOT_FOR_BASELINES
         settings = run.settings.model_dump(mode="json", include=names)
         settings["controls"] = job.evaluation["eval_controls"] or settings["controls"]
         key = digest([settings, run.game.model_dump(mode="json", exclude_defaults=True), job.evaluation])
@@ -52,6 +52,8 @@ class Planner(NamedTuple):
         return [
             Job(f"{agent} baseline", self.folder / BASELINES / f"{agent}-{key}", settings, job.evaluation, agent=agent)
             for agent in self.spec.baselines
+            # The others take edits back, which a simulator cannot.
+            if agent == "random" or not run.game.simulator
         ]
 
     def check(self, trial: Trial, on_this_machine: bool) -> None:
@@ -102,7 +104,7 @@ def check_unchanged(job: Job) -> None:
         name: (getattr(stored.settings, name, None), getattr(asked.settings, name, None)) for name in sorted(names)
     }
     changes = [f"{name} is {old!s:.60} there and {new!s:.60} here" for name, (old, new) in pairs.items() if old != new]
-    changes += ["the game is another"] * (stored.game.model_dump() != asked.game.model_dump())
+    changes += [f"the game differs in {key}" for key in stored.game.differences_from(asked.game)[:1]]
     if changes:
         raise InputError(
             f"{job.folder} was trained with other settings: {'; '.join(changes)}. "

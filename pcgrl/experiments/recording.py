@@ -1,16 +1,16 @@
 """Playing a batch of episodes, and keeping every step of them."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pcgrl.envs.engine import Engine, spawn_streams
-from pcgrl.envs.kernels.rng import draw_uniform
 from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
-from pcgrl.eval.rollout import batch_size
+from pcgrl.eval.rollout import action_draws, batch_size
 from pcgrl.experiments.behaviours import Behaviour
 from pcgrl.files import MEGABYTE
 from pcgrl.levels.level import rows_from_grid
@@ -26,7 +26,7 @@ class Episode(NamedTuple):
 
 
 def episodes_at_once(task: Task) -> int:
-    parts = int(np.prod(getattr(task, "action_shape", ())))
+    parts = math.prod(task.action_shape)
     longest = (task.max_steps + 1) * (observation_bytes(task) + 12 * len(task.names) + 16 * parts + 16)
     if longest > MAX_EPISODE_BYTES:
         raise InputError(
@@ -42,7 +42,7 @@ def record(task: Task, behaviour: Behaviour, seeds: Sequence[int], pause: Callab
     engine.state.streams[:] = [spawn_streams(seed, 1)[0] for seed in seeds]
     engine.reset()
     streams = np.concatenate([spawn_streams((2, 2, seed), 1) for seed in seeds])
-    probabilities_of, shape = behaviour.begin(engine, streams, pause), getattr(task, "action_shape", ())
+    probabilities_of, shape = behaviour.begin(engine, streams, pause), task.action_shape
     tape, going, step = dict[str, np.ndarray](), np.arange(size), 0
 
     def keep(**values: np.ndarray) -> None:
@@ -62,9 +62,7 @@ def record(task: Task, behaviour: Behaviour, seeds: Sequence[int], pause: Callab
     while len(going):
         pause()
         probabilities = probabilities_of(observation, going)
-        draws = np.empty(probabilities[..., 0].size)
-        draw_uniform(streams, np.repeat(going, len(draws) // len(going)), draws)
-        actions = sample(probabilities.reshape(len(draws), -1), draws).reshape(len(going), *shape)
+        actions = sample(probabilities, action_draws(engine, streams, going))
         rewards, succeeded, timed_out = engine.step(actions, going)
         step = lengths[going] = step + 1
         keep(actions=actions, rewards=rewards.sum(axis=1), terminations=succeeded, truncations=timed_out)

@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
-from pcgrl.envs.game import Name
 from pcgrl.envs.settings import Targets, Whole, split_names
 from pcgrl.envs.targets import parse_named
+from pcgrl.envs.vocabulary import Name
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import read_table
 from pcgrl.runs.settings import TrainSettings, canonical_names, check_score, with_paths_from

@@ -46,6 +46,7 @@ def describe(task: Task) -> dict[str, Any]:
         "game": task.game.name,
         "representation": task.settings.representation,
         "swaps": bool(task.swapped_tiles),
+        "stamps": bool(task.stamps),
         "observation": task.settings.observation,
         "metrics": task.names,
         "planes": plane_names(task),
@@ -56,6 +57,8 @@ def describe(task: Task) -> dict[str, Any]:
 def open_dataset(folder: Path, task: Task) -> Dataset:
     """Refuses one that a policy for `task` cannot learn from. A dataset may show more than the policy sees."""
     need_minari("--pretrain")
+    if task.game.simulator:
+        raise InputError(f"{task.game.name} runs in an outside simulator, for which there are no datasets to clone.")
     folder = folder.parent if folder.name == DATA and (folder / METADATA).is_file() else folder
     path = folder / DATA / METADATA
     if not path.is_file():
@@ -70,7 +73,7 @@ def open_dataset(folder: Path, task: Task) -> Dataset:
             raise InputError(f"{folder} holds episodes of {has['game']}, whose tiles or metrics are not this game's.")
         shapes = has["shapes"] | {"view": [*has["shapes"]["view"][:2], len(wanted["planes"])]}
         if (
-            any(has[name] != wanted[name] for name in ("representation", "swaps"))
+            any(has[name] != wanted[name] for name in ("representation", "swaps", "stamps"))
             or has["planes"][: len(wanted["planes"])] != wanted["planes"]
             or any(shapes.get(name) != shape for name, shape in wanted["shapes"].items())
         ):
@@ -95,7 +98,7 @@ def read_examples(dataset: Dataset, task: Task) -> Examples:
 
     parts = observation_space(task)
     observations = {name: np.empty((dataset.steps, *(part.shape or ())), part.dtype) for name, part in parts.items()}
-    actions, end = np.empty((dataset.steps, *getattr(task, "action_shape", ())), np.int64), 0
+    actions, end = np.empty((dataset.steps, *task.action_shape), np.int64), 0
     with _reading(dataset.folder), h5py.File(dataset.folder / DATA / "main_data.hdf5", "r", locking=False) as file:
         for number in range(dataset.episodes):
             episode = file[f"episode_{number}"]
@@ -116,7 +119,8 @@ def read_examples(dataset: Dataset, task: Task) -> Examples:
 def _in_words(description: dict[str, Any]) -> str:
     rows, columns, _ = description["shapes"]["view"]
     flags = f"--representation {description['representation']} --observation {description['observation']}"
-    return f"{flags} --{'' if description['swaps'] else 'no-'}swaps and a view of {columns}x{rows}"
+    flags += (" --swaps" if description["swaps"] else " --no-swaps") + " --stamps" * description["stamps"]
+    return f"{flags} and a view of {columns}x{rows}"
 
 
 @contextmanager

@@ -46,6 +46,14 @@ def test_minari_loads_it_and_the_actions_replay(run, agent, monkeypatch):
     assert minari.load_dataset("mine-v1").total_episodes == 5 and list(minari.list_local_datasets()) == ["mine-v1"]
 
 
+@pytest.mark.parametrize("representation", ["turtlecast", "narrowmulti", "cellular"])
+def test_other_actions_replay_and_are_cloned(representation):
+    settings = TINY | {"representation": representation, "frames": 128, "max_steps": 6}
+    folder = pcgrl.collect(pcgrl.train(run="teacher", **settings), n=3, epsilon=0.2)
+    assert all(episode.infos["probability"][1:].shape == episode.actions.shape for episode in assert_replays(folder))
+    assert not same_weights(pcgrl.train(run="pupil", pretrain=folder, **settings), Path("teacher"))
+
+
 def test_the_search_is_recorded_as_the_edits_to_its_level():
     folder = pcgrl.collect(pcgrl.load(game="sokoban_ctrl", agent="search"), n=6, targets={"sol-length": 8}, seed=1)
     solved = [episode for episode in opened(folder)[1] if episode.terminations[-1]]
