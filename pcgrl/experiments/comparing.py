@@ -148,7 +148,7 @@ def _report(
     return f"""{page_head(title)}
 <p class="run">{len(results.runs):,} run(s) in {len(results.trials):,} trial(s). {escape(terms_in_words(results))}</p>
 {"".join(f'<p class="note">{escape(warning)}</p>' for warning in warnings)}
-<h2>Ranked by {heading(rows[0]["score"]).lower()}</h2>
+<h2>Ranking: {heading(rows[0]["score"]).lower()}</h2>
 {html_table(for_reading(rows))}
 <p><small>Scores are means over seeds. Intervals and bands are 95% percentile bootstraps of that mean, from
 {RESAMPLES:,} resamples of the seeds; with under five seeds they are too narrow. Curves show the smaller evaluations

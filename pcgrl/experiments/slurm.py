@@ -119,7 +119,7 @@ class SlurmExecutor:
             try:
                 submitted = self._executor.map_array(_Task(), part)
             except FailedJobError as error:
-                raise InputError(f"Slurm refused the jobs. Check [slurm] in the spec. {str(error).strip()}") from None
+                raise InputError(f"Slurm refused the jobs ({_last_line(error)}). Check [slurm] in the spec.") from None
             for job, handle in zip(part, submitted, strict=True):
                 _id_file(job).write_text(handle.job_id)
             log.info("Submitted %d job(s) to Slurm as %s.", len(part), submitted[0].job_id.partition("_")[0])
@@ -151,6 +151,10 @@ class SlurmExecutor:
         )
 
 
+def _last_line(text: object) -> str:
+    return str(text).strip().rpartition("\n")[2]
+
+
 def _job_name(sweep: Path) -> str:
     return f"pcgrl-{digest(str(sweep.resolve()))}"
 
@@ -171,5 +175,5 @@ def _queue(sweep: Path) -> dict[str, str]:
     except subprocess.TimeoutExpired:
         raise PcgrlError("Slurm does not answer.") from None
     except subprocess.CalledProcessError as error:
-        raise PcgrlError(f"Slurm does not answer ({error.stderr.strip().rpartition(chr(10))[2]}).") from None
+        raise PcgrlError(f"Slurm does not answer ({_last_line(error.stderr)}).") from None
     return {words[0]: words[-1] for words in map(str.split, result.stdout.splitlines()) if words}
