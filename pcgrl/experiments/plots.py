@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from pcgrl.experiments.ranking import heading, mean_and_interval
 from pcgrl.experiments.results import Scored, TrialResult
@@ -91,21 +91,33 @@ def settings_figure(trials: Sequence[TrialResult], score: str) -> Figure | None:
 def _setting_panel(axes: Axes, name: str, trials: Sequence[TrialResult], score: str) -> None:
     labels: list[Any] = [trial.labels[name] for trial in trials]
     distinct = list(dict.fromkeys(labels))
+    texts = [_literal(label_text(label), 14) for label in distinct]
     if all(type(label) in (int, float) for label in labels):
-        places, ticks = labels, distinct
-        if 0 < 10 * min(labels) <= max(labels):
-            axes.set_xscale("log")
+        places = labels
+        _number_axis(axes, distinct, texts)
     else:
-        places, ticks = [distinct.index(label) for label in labels], list(range(len(distinct)))
+        places = [distinct.index(label) for label in labels]
         axes.set_xlim(-0.5, len(distinct) - 0.5)
-    if len(distinct) <= (4 if places is labels else MAX_TICKS):
-        texts = [_literal(label_text(label), 14) for label in distinct]
-        axes.set_xticks(ticks, texts, rotation=30 * (len(distinct) > 4))
-        axes.xaxis.set_minor_formatter(NullFormatter())
+        every = -(-len(distinct) // MAX_TICKS)
+        axes.set_xticks(range(len(distinct))[::every], texts[::every], rotation=30 * (len(distinct) > 4))
     scores = [_scores(trial, score) for trial in trials]
     each = np.array([(place, value) for place, own in zip(places, scores, strict=True) for value in own])
     axes.scatter(each[:, 0], each[:, 1], 16, "0.55", alpha=0.6, linewidths=0, label="a seed")
     axes.scatter(places, [np.mean(own) for own in scores], 260, BLUE, marker="_", label="a trial's mean")
+
+
+def _number_axis(axes: Axes, values: Sequence[float], texts: Sequence[str]) -> None:
+    """Logarithmic over a factor of ten or more. The values themselves are the ticks, where they have room."""
+    spots = np.sort(values)
+    if 0 < 10 * spots[0] <= spots[-1]:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if spots[-1] < 200 * spots[0] else (1,)))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter(NullFormatter())
+        spots = np.log(spots)
+    if (np.diff(spots) > np.ptp(spots) / 5).all():
+        axes.set_xticks(values, texts)
+    axes.margins(x=0.12)
 
 
 def _scores(trial: TrialResult, score: str) -> list[float]:

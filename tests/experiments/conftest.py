@@ -4,12 +4,16 @@ from pcgrl.eval import outputs
 from pcgrl.eval.stopping import StopRequest
 from pcgrl.experiments import comparing, sweeping
 from pcgrl.experiments.worker import work
+from pcgrl.training import loop
+from pcgrl.training.logs import RunLogs
 
 
 @pytest.fixture
 def no_pictures(monkeypatch):
     """Drawing takes longer than these tiny runs do."""
     monkeypatch.setattr(outputs, "draw_figures", lambda _: {"levels": b"", "asked_achieved": b""})
+    monkeypatch.setattr(RunLogs, "image", lambda *_: None)
+    monkeypatch.setattr(loop, "levels_sheet", lambda *_: None)
     for name in ("png", "_pdf"):
         monkeypatch.setattr(comparing, name, lambda _: b"")
 

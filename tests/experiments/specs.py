@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tests.helpers import TINY
 
-BASE = {name: value for name, value in TINY.items() if name != "eval_every"} | {"frames": 256, "eval_every": 128}
+BASE = TINY | {"frames": 256, "eval_every": 128, "max_steps": 20}
 GRID = "[grid]\nlearning_rate = [0.001, 0.003]"
 
 

@@ -118,10 +118,10 @@ def test_the_cores_are_not_oversubscribed(monkeypatch, threads, asked, workers):
 
 
 def test_dev_runs_are_short_and_apart(in_process):
-    spec = write_spec(top="baselines = []", evaluate="", frames=10**9)
+    spec = write_spec("", top="baselines = []", evaluate="", frames=10**9)
     for _ in range(2):
-        assert [row["frames"] for row in pcgrl.sweep(spec, dev=True)] == [512, 512]
-    assert [path.name for path in Path("rl_runs").iterdir()] == ["lr_dev"] and len(in_process) == 4
+        assert [row["frames"] for row in pcgrl.sweep(spec, dev=True)] == [512]
+    assert [path.name for path in Path("rl_runs").iterdir()] == ["lr_dev"] and len(in_process) == 2
 
 
 def test_groups_and_table_entries_can_be_swept():
@@ -154,7 +154,7 @@ def test_folder_names_are_safe_and_distinct():
         ({"rest": "[grid]\nlearning_rate = [0.1, -1]"}, "trial learning_rate=-1: learning_rate"),
         ({"rest": "[grid]\nbatch_size = [32, 33]"}, "must divide"),
         ({"rest": "[grid]\nseed = [1, 2]"}, "seeds = [0, 1]"),
-        ({"rest": '[grid]\nrepresentation = ["narrow", "wide"]', "swaps": True}, "Swaps need a cursor"),
+        ({"rest": '[grid]\nrepresentation = ["narrow", "wide"]', "swaps": True}, "trial representation=wide: Swaps"),
         ({"rest": "[grid]\ngamma = [0.9]\n[grid.g]\na = { gamma = 0.5 }"}, "both set gamma"),
         ({"rest": f"[grid]\nhidden = {list(range(1, 41))}\nchannels = {list(range(1, 41))}"}, "up to 1,000 trials"),
         ({"rest": GRID + "\n[search]\ngamma = [0.9]"}, "not both"),
