@@ -17,8 +17,18 @@ from typing import Any
 
 from common import RUNS, record, timed_command
 
+from pcgrl.files import write_atomically
+
 EXAMPLES, DATASETS, PICTURES = Path("examples/sweeps"), Path("rl_runs/datasets"), Path("docs/pictures")
 SHIPPED = ["--run", "policies/sokoban_ctrl"]
+SMALL_SPEC = """
+name = "small"
+seeds = [0, 1]
+baselines = ["greedy"]
+base = { game = "sokoban_ctrl", frames = 8192, n_envs = 32, max_steps = 100, eval_every = 4096, eval_episodes = 8 }
+grid = { learning_rate = [0.001, 0.003] }
+evaluate = { fix_trgs = true, targets = { sol-length = 10 }, maps = 40 }
+"""
 
 
 def fresh(name: str) -> Path:
@@ -26,18 +36,18 @@ def fresh(name: str) -> Path:
     return RUNS / name
 
 
-def sweep_arguments(name: str, folder: Path) -> list[str]:
-    return ["sweep", str(EXAMPLES / f"{name}.toml"), "--out", str(folder), "--workers", "1", "--json"]
+def sweep_arguments(spec: Path, folder: Path) -> list[str]:
+    return ["sweep", str(spec), "--out", str(folder), "--workers", "1", "--json"]
 
 
-def swept(name: str, folder: Path) -> dict[str, Any]:
+def swept(spec: Path, folder: Path) -> dict[str, Any]:
     table = RUNS / f"{folder.name}.jsonl"
-    command = timed_command(sweep_arguments(name, folder), table)["command"]
+    command = timed_command(sweep_arguments(spec, folder), table)["command"]
     return {"command": command, "table": list(map(json.loads, table.read_text().splitlines()))}
 
 
 def representations() -> dict[str, Any]:
-    result = swept("representations", RUNS / "representations")
+    result = swept(EXAMPLES / "representations.toml", RUNS / "representations")
     shutil.copy(RUNS / "representations" / "comparison" / "curves_frames.png", PICTURES / "representations.png")
     return result
 
@@ -56,8 +66,9 @@ def hundred() -> dict[str, Any]:
 def killed() -> dict[str, Any]:
     """The sweep and its worker get SIGKILL in the middle of the third of four runs."""
     whole, broken = fresh("whole"), fresh("broken")
-    result = swept("learning_rate", whole)
-    command = [sys.executable, "-m", "pcgrl", *sweep_arguments("learning_rate", broken)]
+    write_atomically(spec := RUNS / "small.toml", SMALL_SPEC)
+    result = swept(spec, whole)
+    command = [sys.executable, "-m", "pcgrl", *sweep_arguments(spec, broken)]
     process = subprocess.Popen(command, start_new_session=True)
     while not (broken / "learning_rate=0.003" / "seed0" / "eval.csv").exists():
         if process.poll() is not None:
@@ -65,7 +76,7 @@ def killed() -> dict[str, Any]:
         time.sleep(0.05)
     os.killpg(process.pid, signal.SIGKILL)
     process.wait()
-    swept("learning_rate", broken)
+    swept(spec, broken)
     tables = [[path.read_bytes() for path in sorted(folder.glob("comparison/table.*"))] for folder in (whole, broken)]
     return result | {"table_files": len(tables[0]), "identical": tables[0] == tables[1]}
 
@@ -87,7 +98,7 @@ def collect() -> dict[str, Any]:
 
 
 def pretrain() -> dict[str, Any]:
-    return swept("pretrain", RUNS / "pretrain")
+    return swept(EXAMPLES / "pretrain.toml", RUNS / "pretrain")
 
 
 if __name__ == "__main__":
