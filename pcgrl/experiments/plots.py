@@ -52,8 +52,8 @@ def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Scored], ac
         elif len(places):
             mean, low, high = mean_and_interval(scores)
             label = _literal(trial.name + " (pruned)" * trial.pruned, 34)
-            every = -(-len(places) // 12)
-            axes.plot(places, mean, color=COLOURS[rank], marker=MARKERS[rank], ms=4, markevery=every, label=label)
+            style: dict[str, Any] = {"color": COLOURS[rank], "marker": MARKERS[rank], "zorder": 3 - rank / 10}
+            axes.plot(places, mean, ms=4, markevery=-(-len(places) // 12), label=label, **style)
             axes.fill_between(places, low, high, color=COLOURS[rank], alpha=0.18, linewidth=0)
     # With several sets of terms, a line could not say which curves it goes with.
     if len({baseline.key for baseline in baselines}) == 1:
