@@ -10,7 +10,14 @@ from tests import oracle
 
 @pytest.mark.parametrize(
     ("game", "metric", "target"),
-    [("binary_ctrl", "path-length", 50), ("zelda_ctrl", "path-length", 45), ("sokoban_ctrl", "sol-length", 17)],
+    [
+        ("binary_ctrl", "path-length", 50),
+        ("zelda_ctrl", "path-length", 45),
+        ("sokoban_ctrl", "sol-length", 17),
+        ("maze_ctrl", "path-length", 30),
+        ("dungeon_ctrl", "path-length", 50),
+        ("smb_ctrl", "jumps", 9),
+    ],
 )
 def test_with_no_run_the_shipped_generator_makes_levels_to_order(cli, game, metric, target):
     status, out, err = cli("infer", "--game", game, "--target", f"{metric}={target}", "-n", 8, "--json")
