@@ -78,7 +78,7 @@ class Request:
         self.rollout_task = self._aiming(task.changed(width=width, height=height), run.task.controls)
         self.agent: Agent | None = None
         """None where the search works alone."""
-        if not isinstance(run.agent, Search) and _can_roll_out(run.task, width * height, sketch):
+        if not isinstance(run.agent, Search) and can_roll_out(run.task, width * height, sketch):
             self.agent = run.agent
             self.rollout_task = self.rollout_task.changed(observation=run.task.settings.observation)
         weights = {metric.name: metric.weight or 1 for metric in game.metrics}
@@ -120,7 +120,7 @@ class Request:
         return targets
 
 
-def _can_roll_out(trained: Task, area: int, sketch: Sketch | None) -> bool:
+def can_roll_out(trained: Task, area: int, sketch: Sketch | None) -> bool:
     if sketch and (sketch.has_stacks or sketch.is_complete or area > LARGEST_WHOLE_MAP * trained.area):
         return False
     return trained.has_cursor or trained.settings.observation != "lookahead" or area <= MAX_WIDE_LOOKAHEAD_CELLS

@@ -1,6 +1,6 @@
 """Generators that need no training, to hold the policies against."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,20 +30,24 @@ class Search:
 
     def improve(self, engine: Engine, streams: np.ndarray, level: int, pause: Callable[[], None] | None = None) -> None:
         """`pause` is called every so often, and may raise to end the search."""
+        stride = draws_between_pauses(engine.task) if pause else DRAWS_PER_TRY * self.tries
+        for _ in self.strides(engine, streams, level, stride):
+            if pause:
+                pause()
+
+    def strides(self, engine: Engine, streams: np.ndarray, level: int, stride: int) -> Iterator[None]:
+        """The same search, which yields after every `stride` draws until it is over."""
         task, program = engine.task, engine.program
         tables = (program.meter, program.rules, engine.state, engine.scratch)
         odds, cycle = edit_odds(engine), min(self.tries, cooling_cycle(task))
         engine.hints.stale_layers[level] = ALL_LAYERS
         # Most draws are measured. The bound only ends a search on which pins allow few edits, or none.
-        draws = DRAWS_PER_TRY * self.tries
-        stride = draws_between_pauses(task) if pause else draws
-        for _ in range(0, draws, stride):
+        for _ in range(0, DRAWS_PER_TRY * self.tries, stride):
             is_over = anneal(*tables, streams, level, odds, self.tries, task.game.search_temperature, cycle, stride)
             engine.functions.raise_failure()
             if is_over:
                 break
-            if pause:
-                pause()
+            yield
 
 
 def cooling_cycle(task: Task) -> int:

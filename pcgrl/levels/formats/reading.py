@@ -58,7 +58,8 @@ _XML_START = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|map\b)")
 class LevelFile:
     """A file that is read once, and can then be tried with several games."""
 
-    def __init__(self, path: str | Path, tile_map: TileMap | None = None) -> None:
+    def __init__(self, path: str | Path, tile_map: TileMap | None = None, *, tilesets_beside: bool = False) -> None:
+        """With `tilesets_beside`, a Tiled map's tilesets are looked for in its own folder, whatever path it gives."""
         self.path = path = Path(path)
         suffix = path.suffix.lower()
         if suffix in _REFUSED:
@@ -73,7 +74,7 @@ class LevelFile:
         self._records: list[records.Record] = []
         self._bad_markup: BadFile | None = None
         try:
-            self._kind = self._parse_markup(kind, tile_map)
+            self._kind = self._parse_markup(kind, tile_map, tilesets_beside)
         except BadFile as error:
             # Brackets and quotes may be a game's tiles.
             if suffix != ".txt":
@@ -82,7 +83,7 @@ class LevelFile:
         self._table = table.parse(path, content) if kind == "table" else []
         self._game = sokoban.named_game(path, content) if kind == "sokoban" else self._tiled and self._tiled.game
 
-    def _parse_markup(self, kind: str, tile_map: TileMap | None) -> str:
+    def _parse_markup(self, kind: str, tile_map: TileMap | None, tilesets_beside: bool) -> str:
         """Parses the file if it is XML or JSON, whatever its suffix, and returns its kind."""
         path, content = self.path, self._text
         if kind == "text" and _XML_START.match(content):
@@ -93,7 +94,7 @@ class LevelFile:
         if kind == "tiled":
             if len(content) > tiled_files.MAX_BYTES:
                 raise BadFile(path, None, f"it is larger than the limit of {tiled_files.MAX_BYTES // MEGABYTE} MB.")
-            self._tiled = TiledMap(path, content, tile_map)
+            self._tiled = TiledMap(path, content, tile_map, tilesets_beside)
         elif kind == "records":
             found = list(islice(records.parse(path, content), MAX_LEVELS + 1))
             self._check_count(len(found))

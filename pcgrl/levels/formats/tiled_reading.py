@@ -47,8 +47,8 @@ class UnknownTiles(BadFile):
 
 
 class TiledMap:
-    def __init__(self, path: Path, text: str, tile_map: TileMap | None) -> None:
-        self._path, self._tile_map = path, tile_map
+    def __init__(self, path: Path, text: str, tile_map: TileMap | None, tilesets_beside: bool = False) -> None:
+        self._path, self._tile_map, self._tilesets_beside = path, tile_map, tilesets_beside
         self._map = found = tiled_files.parse_map(path, text)
         if (version := str(found.property(tiled_files.VERSION_PROPERTY))[:9]).isdecimal():
             check_format_version(int(version), LEVEL_FORMAT_VERSION, path)
@@ -106,7 +106,7 @@ class TiledMap:
             return tileset
         source = Path(tileset.source.replace("\\", "/"))
         try:
-            loaded = tiled_files.load_tileset(self._path.parent / source)
+            loaded = tiled_files.load_tileset(self._path.parent / (source.name if self._tilesets_beside else source))
         except InputError as error:
             self._unread.append(error)
             loaded = Tileset(name=source.stem)
