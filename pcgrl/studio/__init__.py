@@ -1,0 +1,1 @@
+"""The studio: a page that steers a generator, and its server. Its routes and messages are private."""

@@ -1,0 +1,140 @@
+"""One level that a generator works on, a few edits at a time."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any, Literal
+
+import numpy as np
+
+from pcgrl.envs.engine import Engine
+from pcgrl.envs.measuring import describe_level
+from pcgrl.envs.targets import Target
+from pcgrl.envs.task import Task
+from pcgrl.eval.rollout import play, start_batch
+from pcgrl.generation.feasibility import playable_range
+from pcgrl.generation.request import can_roll_out
+from pcgrl.generation.sketch import Sketch
+from pcgrl.levels.level import Level
+from pcgrl.policies.baselines import Search, baseline, cooling_cycle
+from pcgrl.runs.trained import Run
+from pcgrl.studio.goals import obstacle, pinned_sketch, targets_in_force
+
+MAX_SOLVER_BUDGET = 500_000
+# Most of the search's edits are noise, so for it one "edit" is a few tries: as many as this, or a share of the map.
+FEWEST_TRIES, CELLS_PER_TRY = 16, 16
+
+Phase = Literal["policy", "search", "met", "stuck", "impossible"]
+
+
+def studio_task(run: Run, width: int, height: int) -> Task:
+    """The run's task at this size, under the exact rules, with nothing left to chance but the start map."""
+    plain: dict[str, Any] = {"rules": "exact", "pin_share": 0, "vary_shape": False, "pinned": None}
+    if (width, height) != (run.task.width, run.task.height):
+        plain["start_maps"] = None
+    task = run.task.changed(width=width, height=height, observation="tiles", **plain)
+    return task.changed(solver_budget=min(task.solver_budget, MAX_SOLVER_BUDGET))
+
+
+class Editor:
+    """The policy gets one episode. If that misses, the search gets one cooling, as in `generate`."""
+
+    def __init__(self, run: Run, drawing: Sketch, seed: int) -> None:
+        """The drawing's blanks are filled from the seed's start map."""
+        height, width = drawing.tiles.shape
+        self.task, self.seed, self._agent = studio_task(run, width, height), seed, run.agent
+        self.has_stacks = drawing.has_stacks
+        self.has_policy = not isinstance(run.agent, Search) and can_roll_out(run.task, width * height, None)
+        self.has_policy &= not drawing.has_stacks
+        weights = {name: weight or 1 for name, weight in zip(self.task.names, self.task.weights.tolist(), strict=True)}
+        task = self.task.changed(weights=weights)
+        search_task, search = baseline("search", Task(task.settings, drawing.game))
+        assert isinstance(search, Search)
+        self._search = Search(max(cooling_cycle(task), 0 if self.has_policy else search.tries))
+        self._searcher, self._streams = start_batch(search_task, [(seed, 0)])
+        self._engine = self._first = self._searcher
+        if self.has_policy:
+            observed = task.changed(observation=run.task.settings.observation)
+            self._engine = self._first = start_batch(observed, [(seed, 0)])[0]
+        self._engine.state.grids[0] = drawing.over(self.grid)
+        self._playable = np.array([playable_range(task, index) for index in range(len(task.names))])
+        self._work: Iterator[bool] = iter(())
+        self.targets: dict[str, Target] = {}
+        self.phase: Phase = "stuck"
+        self.obstacle: str | None = None
+
+    @property
+    def grid(self) -> np.ndarray:
+        return self._engine.state.grids[0]
+
+    @property
+    def cursor(self) -> list[int] | None:
+        return self._engine.state.cursors[0].tolist() if self.phase == "policy" and self.task.has_cursor else None
+
+    @property
+    def needed_search(self) -> bool:
+        """The policy fell short."""
+        return self._engine is not self._first
+
+    def level(self) -> Level:
+        return describe_level(self.task.game, self.grid, "exact", self.targets, None, [self.task.solver_budget])
+
+    def steer(self, grid: np.ndarray, pins: np.ndarray, chosen: Mapping[str, Target], again: bool = False) -> None:
+        """Start a new episode from this level, unless it is the one in hand."""
+        targets = targets_in_force(self.task, chosen)
+        same_map = np.array_equal(grid, self.grid) and np.array_equal(pins, self._engine.state.pinned[0])
+        if same_map and targets == self.targets and not again:
+            return
+        self.targets = targets
+        self._begin(self._first, grid, pins, targets)
+        is_met = self._is_met()
+        self.obstacle = None if is_met else obstacle(self.task, targets, pinned_sketch(self.task, grid, pins))
+        self.phase = "met" if is_met else "impossible" if self.obstacle else "policy" if self.has_policy else "search"
+        self._work = self._episode() if self.phase in ("policy", "search") else iter(())
+
+    def advance(self, edits: int, seconds: float) -> int:
+        """Make up to `edits`, and say how many. It stops after the step on which `seconds` run out."""
+        made, deadline = 0, time.monotonic() + seconds
+        for changed in self._work if edits else ():
+            made += changed
+            if made >= edits or time.monotonic() >= deadline:
+                break
+        return made
+
+    def _begin(self, engine: Engine, grid: np.ndarray, pins: np.ndarray, targets: Mapping[str, Any]) -> None:
+        # Not `reset`, which would throw the cursor elsewhere on every move of a slider.
+        engine.state.grids[0], engine.state.pinned[0] = grid, pins
+        engine.retarget(np.arange(1), targets)
+        self._engine = engine
+
+    def _bounds(self) -> np.ndarray:
+        """(metrics, 2): the values that are both on target and playable."""
+        asked = np.array(list(self.targets.values()))
+        return np.stack([np.maximum(asked, self._playable)[:, 0], np.minimum(asked, self._playable)[:, 1]], 1)
+
+    def _is_met(self) -> bool:
+        (low, high), values = self._bounds().T, self._engine.values[0]
+        return bool(self._engine.state.playable[0] and ((low <= values) & (values <= high)).all())
+
+    def _episode(self) -> Iterator[bool]:
+        """Yields after each step, with whether it changed the level."""
+        if self.has_policy:
+            yield from self._watched(play(self._engine, self._agent, self._streams))
+        if self.phase != "met":
+            self.phase, bounds = "search", dict(zip(self.task.names, self._bounds(), strict=True))
+            self._begin(self._searcher, self.grid, self._engine.state.pinned[0], bounds)
+            stride = max(FEWEST_TRIES, self.task.area // CELLS_PER_TRY)
+            yield from self._watched(self._search.strides(self._engine, self._streams, 0, stride))
+        if self.phase != "met":
+            self.phase = "stuck"
+
+    def _watched(self, steps: Iterable[object]) -> Iterator[bool]:
+        edits = 0
+        # The search makes its last edit without yielding.
+        for _ in chain(steps, [None]):
+            before, edits = edits, int(self._engine.state.edits[0])
+            if edits > before and self._is_met():
+                self.phase, self._work = "met", iter(())
+                yield True
+                return
+            yield edits > before

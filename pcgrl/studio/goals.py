@@ -1,0 +1,63 @@
+"""The targets in force on a level, and why no level could meet them."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from pcgrl.envs.targets import Target
+from pcgrl.envs.task import Task
+from pcgrl.errors import InputError
+from pcgrl.generation.feasibility import refuse_impossible_sketch, refuse_impossible_targets
+from pcgrl.generation.sketch import Sketch
+from pcgrl.levels.level import rows_from_grid
+
+
+def slider_names(task: Task) -> list[str]:
+    """With the headline control first. A game that has no controls gets a slider for its last target."""
+    usual = [name for name in reversed(task.game.controls) if name in task.controls or not task.controls]
+    aimed = [metric.name for metric in task.game.metrics if metric.target is not None]
+    return list(dict.fromkeys([*usual, *task.controls])) or (aimed or task.names)[-1:]
+
+
+def targets_in_force(task: Task, chosen: Mapping[str, Target]) -> dict[str, Target]:
+    """One for every metric, cut to what the map's size allows."""
+    for name in chosen:
+        task.game.metric_index(name)
+    targets = {}
+    for index, metric in enumerate(task.game.metrics):
+        usual, ceiling = task.fixed_targets[index], task.ceilings[index]
+        if not task.weights[index]:
+            usual = 0, ceiling
+        elif (metric.target == "top" or metric.from_start) and metric.name not in task.settings.targets:
+            # These are directions rather than values, and the level would never come to rest.
+            usual = (sum(task.control_ranges[index]) // 2,) * 2
+        low, high = (max(0, min(end, ceiling)) for end in chosen.get(metric.name, usual))
+        targets[metric.name] = low, high
+    return targets
+
+
+def pinned_sketch(task: Task, grid: np.ndarray, pins: np.ndarray) -> Sketch | None:
+    """`task` has the game without its stacks, and `grid` may hold some."""
+    if not pins.any():
+        return None
+    legend = task.game.legend
+    marked = np.where(pins, grid, len(legend.characters))
+    return Sketch(rows_from_grid(marked, legend.characters + legend.blank), task.game)
+
+
+def obstacle(task: Task, targets: Mapping[str, Target], sketch: Sketch | None) -> str | None:
+    """A proof that the targets cannot be met, if one is known."""
+    task = Task(task.settings, sketch.game) if sketch and sketch.has_stacks else task
+    try:
+        refuse_impossible_targets(task, targets, targets)
+        if sketch:
+            refuse_impossible_sketch(task, targets, targets, sketch)
+    except InputError as error:
+        return in_studio_words(str(error))
+    return None
+
+
+def in_studio_words(message: str) -> str:
+    """The library's reasons speak of a sketch, which here is the pinned cells."""
+    return re.sub(r"\bblank cells", "free cells", message.replace("the sketch", "the pinned part"))

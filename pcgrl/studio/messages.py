@@ -1,0 +1,73 @@
+"""What a page may send. The page keeps the level, and sends all of it each time, so the server can forget any tab."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Base64Bytes, Field
+
+from pcgrl.envs.settings import Targets
+from pcgrl.errors import InputError
+from pcgrl.files import MEGABYTE
+from pcgrl.levels.level import grid_from_rows
+from pcgrl.validation import StrictModel
+
+MAX_CELLS = 128 * 128
+MAX_FILE_BYTES = 2 * MEGABYTE
+MAX_MESSAGE_BYTES = 2 * MAX_FILE_BYTES
+MAX_LEVELS = 24
+"""In a gallery, and so in a download."""
+FREE, PINNED = "0", "1"
+
+Text = Annotated[str, Field(max_length=4096)]
+
+
+def check_size(rows: list[str]) -> None:
+    if sum(map(len, rows)) > MAX_CELLS:
+        raise InputError(
+            f"The studio takes levels of up to {MAX_CELLS:,} cells, and this one is {len(rows[0])}x{len(rows)}. "
+            "`pcgrl generate` makes larger ones."
+        )
+
+
+class Choice(StrictModel):
+    generator: Text
+
+
+class Draft(Choice):
+    rows: list[str]
+    """The game's blank marks a cell to fill from the seed's start map."""
+    pins: list[str]
+    targets: Targets
+    """Those that the user chose."""
+    seed: int = Field(ge=0, lt=2**53)
+
+    def pin_mask(self) -> np.ndarray:
+        check_size(self.rows)
+        if list(map(len, self.pins)) != list(map(len, self.rows)):
+            raise InputError("The pins do not have the level's size.")
+        return grid_from_rows(self.pins, FREE + PINNED).astype(bool)
+
+
+class Edit(Draft):
+    edits: int = Field(ge=0, le=MAX_CELLS)
+    again: bool = False
+    """Start a new episode on a level that the generator has given up on."""
+
+
+class Kept(StrictModel):
+    rows: list[str]
+    targets: Targets
+
+
+class Download(Choice):
+    format: Text
+    levels: list[Kept] = Field(min_length=1, max_length=MAX_LEVELS)
+
+
+class File(StrictModel):
+    name: Text
+    data: Base64Bytes
+
+
+class Upload(Choice):
+    files: list[File] = Field(min_length=1, max_length=16)

@@ -1,0 +1,116 @@
+// The brushes, and using them on the level with a pointer or the keyboard.
+
+import { cellAt } from "./board.js";
+import { $, ARROWS, clamp, html, icon, setText } from "./dom.js";
+import { change, endGesture, FREE, mapCells, PINNED, redo, sameRows, sizeOf, undo, withCell } from "./draft.js";
+import { picturesOf } from "./sprites.js";
+import { on, set, state } from "./state.js";
+
+const SWATCH_PIXELS = 78;
+const board = $("board");
+let stroke = null;
+let lastCell = [0, 0];
+
+/** A tile's character, "pin" or "unpin". */
+const brush = () => $("tools").querySelector(":checked").value;
+
+export function chooseBrush(value) {
+  for (const input of $("tools").querySelectorAll("input")) if (input.value === value) input.checked = true;
+}
+
+function showBrushes() {
+  const { game } = state;
+  const tool = (value, name, key, face) =>
+    html(
+      "label",
+      { title: key ? `${name} (${key})` : name },
+      html("input", { type: "radio", name: "brush", class: "unseen", value, "aria-label": name }),
+      face,
+    );
+  const tiles = game.tiles.map(({ char, name }, index) => {
+    const swatch = html("canvas", { width: SWATCH_PIXELS, height: SWATCH_PIXELS });
+    const context = swatch.getContext("2d");
+    context.imageSmoothingQuality = "high";
+    for (const image of picturesOf(game, char)) if (image) context.drawImage(image, 0, 0, SWATCH_PIXELS, SWATCH_PIXELS);
+    return tool(char, name, index < 9 && index + 1, swatch);
+  });
+  $("tools").replaceChildren(...tiles, tool("pin", "Pin cells", "P", icon("pin")), tool("unpin", "Unpin cells", "U", icon("unpin")));
+  chooseBrush(game.wall ?? game.tiles[1].char);
+}
+
+function apply(tool, cells) {
+  const { game, draft } = state;
+  if (draft.generator !== game.key) return;
+  let { rows, pins } = draft;
+  const tile = game.tiles.find(({ char }) => char === tool);
+  for (const cell of cells.filter(([x, y]) => rows[y]?.[x])) {
+    if (tile?.isSingle) {
+      // A level has one of these, so painting it moves it.
+      pins = mapCells(pins, (pin, x, y) => (rows[y][x] === tool ? FREE : pin));
+      rows = rows.map((row) => row.replaceAll(tool, () => game.floor));
+    }
+    if (tile) rows = withCell(rows, cell, tool);
+    if (!tile || $("pin-paint").checked) pins = withCell(pins, cell, tool === "unpin" ? FREE : PINNED);
+  }
+  if (!sameRows(rows, draft.rows) || !sameRows(pins, draft.pins)) change({ rows, pins }, "stroke");
+}
+
+/** So that a fast stroke leaves no gaps. */
+function line([x0, y0], [x1, y1]) {
+  const length = Math.max(1, Math.abs(x1 - x0), Math.abs(y1 - y0));
+  const along = (from, to, step) => Math.round(from + ((to - from) * (step + 1)) / length);
+  return Array.from({ length }, (_, step) => [along(x0, x1, step), along(y0, y1, step)]);
+}
+
+board.addEventListener("pointerdown", (event) => {
+  const cell = cellAt(event);
+  if (!cell || state.scene || event.button === 1) return;
+  board.setPointerCapture(event.pointerId);
+  endGesture();
+  stroke = { tool: event.button === 2 ? "unpin" : brush(), last: (lastCell = cell) };
+  apply(stroke.tool, [cell]);
+});
+board.addEventListener("pointermove", (event) => {
+  const cell = cellAt(event);
+  if (String(cell) !== String(state.cell)) set({ cell });
+  if (!stroke || String(cell) === String(stroke.last)) return;
+  // From one band of a long level to the next is no line.
+  const isNear = cell && stroke.last && Math.abs(cell[0] - stroke.last[0]) <= 24;
+  if (cell) apply(stroke.tool, isNear ? line(stroke.last, cell) : [cell]);
+  stroke.last = cell;
+});
+board.addEventListener("lostpointercapture", () => (stroke = null));
+board.addEventListener("contextmenu", (event) => event.preventDefault());
+for (const name of ["pointerleave", "blur"]) board.addEventListener(name, () => set({ cell: null }));
+
+board.addEventListener("keydown", (event) => {
+  const move = ARROWS[event.key];
+  if (state.scene || !state.frame || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (!move && event.key !== "Enter") return;
+  event.preventDefault();
+  const size = sizeOf(state.draft.rows);
+  const from = state.cell ?? lastCell;
+  lastCell = from.map((at, axis) => clamp(at + (move?.[axis] ?? 0), 0, size[axis] - 1));
+  set({ cell: lastCell });
+  if (!move || !event.shiftKey) endGesture();
+  if (!move || event.shiftKey) apply(brush(), [from, lastCell]);
+});
+board.addEventListener("focus", () => board.matches(":focus-visible") && set({ cell: state.cell ?? lastCell }));
+
+$("undo").addEventListener("click", undo);
+$("redo").addEventListener("click", redo);
+$("unpin-all").addEventListener("click", () => change({ pins: mapCells(state.draft.pins, () => FREE) }));
+$("show-path").addEventListener("click", () => set({ showPath: !state.showPath }));
+
+on("game", showBrushes);
+on("draft showPath", () => {
+  $("undo").disabled = !state.past.length;
+  $("redo").disabled = !state.future.length;
+  $("unpin-all").hidden = !state.draft.pins.some((row) => row.includes(PINNED));
+  $("show-path").setAttribute("aria-pressed", state.showPath);
+});
+on("cell draft", () => {
+  const [x, y] = state.cell ?? [];
+  const name = state.cell && state.game.tiles.find(({ char }) => char === state.draft.rows[y]?.[x])?.name;
+  setText($("cell"), name ? `${x}, ${y}: ${state.draft.pins[y][x] === PINNED ? "pinned " : ""}${name}` : "");
+});

@@ -1,0 +1,45 @@
+// In words: what the generator is doing, and whether the level can be won.
+
+import { $, counted, setIcon, setText } from "./dom.js";
+import { isRunning, isWorking } from "./pump.js";
+import { on, state } from "./state.js";
+
+const LATE = ["idle", "Waiting", "The server is busy. On first use, it compiles a solver."];
+
+const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
+
+function doing({ phase, neededSearch, obstacle }) {
+  if (isWorking() && !isRunning()) return ["idle", "Paused", "Press play to let the generator go on."];
+  const fellShort = "The policy ran out of steps";
+  return {
+    policy: ["busy", "Editing", "The policy is working toward the targets."],
+    search: ["busy", "Searching", neededSearch ? `${fellShort}, so a search goes on.` : "A search is working toward the targets."],
+    met: ["good", "On target", neededSearch ? `${fellShort}, and a search finished the level.` : "Move a slider, or paint on the level."],
+    stuck: ["bad", "Off target", "The generator gave up. Press play to try again, or ease a target."],
+    impossible: ["bad", "Impossible", obstacle],
+  }[phase];
+}
+
+on("frame paused resting scene isLate", () => {
+  if (!state.frame && !state.isLate) return;
+  const [mood, title, detail] = state.isLate ? LATE : doing(state.frame);
+  $("phase").dataset.mood = mood;
+  setText($("phase"), title);
+  setText($("detail"), detail);
+});
+
+on("frame", () => {
+  const { frame, game } = state;
+  if (!frame) return;
+  const isUnknown = Object.values(frame.metrics).some(({ value }) => value === null);
+  const verdict = frame.playable ? "Playable" : isUnknown ? "Unknown" : "Not playable";
+  if ($("playable").textContent !== verdict) {
+    $("playable").textContent = verdict;
+    delete $("playable").dataset.shownIcon;
+    setIcon($("playable"), frame.playable ? "check" : "cross");
+    $("playable").classList.toggle("yes", frame.playable);
+  }
+  const steps = counted(frame.path.length - 1, game.rules.kind === "push" ? "move" : "step");
+  const solution = game.rules.kind === "walk" ? `Its longest walk takes ${steps}.` : `The solution takes ${steps}.`;
+  setText($("why"), frame.faults.map(sentence).join(" ") || (frame.path.length > 1 ? solution : ""));
+});

@@ -1,0 +1,66 @@
+"""Driving the page as a user does. The benchmark shares this."""
+
+import shutil
+
+from playwright.sync_api import expect
+
+_NAMES = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
+BROWSER = next(filter(None, map(shutil.which, _NAMES)), None)
+NO_BROWSER = "The studio's browser tests need Chromium or Chrome, and neither is on the PATH."
+LAPTOP = {"width": 1280, "height": 640}
+# Only a hang ever waits this long.
+PATIENCE_MS = 120_000
+
+expect.set_options(timeout=PATIENCE_MS)
+
+_SETTLED = """async () => {
+    const [{state}, pump] = await Promise.all([import("/state.js"), import("/pump.js")]);
+    while (!(state.frame && pump.isMeasured() && !(pump.isWorking() && (pump.isRunning() || pump.isStepping())))) {
+        if (performance.now() > (window.giveUp ??= performance.now() + %d)) throw new Error("The page never settled.");
+        await new Promise(requestAnimationFrame);
+    }
+    delete window.giveUp;
+    await new Promise(requestAnimationFrame);
+    return state.draft;
+}"""
+
+
+def settled(page):
+    """The rows, pins, targets and seed, once the generator has nothing more to do."""
+    return page.evaluate(_SETTLED % PATIENCE_MS)
+
+
+def full_speed(page):
+    page.get_by_label("Speed").press("End")
+
+
+def slider_point(page, name, value):
+    """Where the pointer goes to set a control's slider to this value."""
+    thumb = page.locator(f"[data-metric='{name}'] [type=range]").first
+    box, (low, high) = thumb.bounding_box(), (int(thumb.get_attribute(end)) for end in ("min", "max"))
+    return box["x"] + 8 + (box["width"] - 16) * (value - low) / (high - low), box["y"] + box["height"] / 2
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=4)
+    page.mouse.up()
+
+
+def cell_point(page, rows, x, y):
+    box, border = page.locator("#board").bounding_box(), 5
+    size = (box["width"] - 2 * border) / len(rows[0])
+    return box["x"] + border + (x + 0.5) * size, box["y"] + border + (y + 0.5) * size
+
+
+def enter(page, label, text):
+    field = page.get_by_label(label, exact=True)
+    field.fill(str(text))
+    field.press("Enter")
+    field.blur()

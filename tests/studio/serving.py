@@ -1,0 +1,17 @@
+import threading
+from contextlib import contextmanager
+
+from pcgrl.studio.server import listen, make_server
+
+
+@contextmanager
+def serving(generators, port=0):
+    with listen(port) as listener:
+        server = make_server(generators)
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield listener.getsockname()[1]
+        finally:
+            server.should_exit = True
+            thread.join()

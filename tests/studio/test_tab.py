@@ -1,0 +1,206 @@
+"""What the server answers, without a socket."""
+
+import base64
+import io
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import pcgrl
+from pcgrl.envs.catalog import builtin_game_names
+from pcgrl.errors import InputError
+from pcgrl.eval.stopping import StopRequest
+from pcgrl.studio import gallery
+from pcgrl.studio.generators import Generators
+from pcgrl.studio.messages import MAX_FILE_BYTES, Draft
+from pcgrl.studio.tab import Tab
+from tests import oracle
+from tests.helpers import TINY, table
+
+ZELDA = "game:zelda_ctrl"
+
+
+@pytest.fixture
+def tab():
+    return Tab(Generators())
+
+
+def draft_of(rows, generator=ZELDA, **targets):
+    """With its drawn cells pinned."""
+    pins = ["".join("0" if char == "?" else "1" for char in row) for row in rows]
+    return {"generator": generator, "rows": rows, "pins": pins, "targets": targets, "seed": 0}
+
+
+def finish(tab, draft, edits=1000):
+    while (frame := tab.edit(draft | {"edits": edits}))["phase"] in ("policy", "search"):
+        draft = draft | {"rows": frame["rows"]}
+    return frame
+
+
+def upload(tab, files, generator=ZELDA):
+    encoded = [{"name": name, "data": base64.b64encode(data).decode()} for name, data in files.items()]
+    return tab.upload({"generator": generator, "files": encoded})
+
+
+@pytest.mark.parametrize("game", builtin_game_names())
+def test_every_game_opens_and_reaches_its_first_targets(tab, game):
+    opened = tab.open({"generator": f"game:{game}"})
+    rows, pins = ([mark * opened["width"]] * opened["height"] for mark in (opened["blank"], "0"))
+    frame = finish(tab, draft_of(rows, f"game:{game}") | {"pins": pins})
+    assert frame["phase"] == "met" and frame["playable"] and opened["sliders"]
+    for name, value in pcgrl.measure(game, frame["rows"]).items():
+        low, high = frame["metrics"][name]["target"]
+        assert low <= frame["metrics"][name]["value"] == value <= high
+
+
+def test_the_speed_does_not_change_the_level():
+    draft = draft_of(["?" * 9] * 7)
+    slow, fast = (finish(Tab(Generators()), draft, edits)["rows"] for edits in (1, 1000))
+    assert slow == fast != finish(Tab(Generators()), draft | {"seed": 1})["rows"]
+
+
+@pytest.mark.parametrize(("representation", "observation"), [("turtle", "hints"), ("wide", "lookahead")])
+def test_a_search_finishes_what_a_weak_policy_leaves(representation, observation):
+    settings = TINY | {"representation": representation, "observation": observation, "frames": 128, "max_steps": 3}
+    generators = Generators(pcgrl.train(run="elsewhere", progress=False, **settings))
+    frame = finish(Tab(generators), draft_of(["@??????", *["???????"] * 4], generators.first, **{"path-length": 14}))
+    assert frame["neededSearch"] and frame["rows"][0][0] == "@"
+    assert oracle.measure("zelda", frame["rows"])[0]["path-length"] == 14
+
+
+def test_a_pinned_crate_on_a_target_is_kept(tab):
+    frame = finish(tab, draft_of(["*????", *["?????"] * 4], "game:sokoban_ctrl", **{"sol-length": 6}))
+    assert frame["rows"][0][0] == "*" and pcgrl.measure("sokoban_ctrl", frame["rows"])["sol-length"] == 6
+
+
+@pytest.mark.parametrize(
+    ("rows", "targets", "words"),
+    [
+        (["@????@", *["??????"] * 4], {}, "the pinned part has 2"),
+        (["??????"] * 5, {"path-length": 55}, "no path of over"),
+        (["@K?D??", *["??????"] * 4], {"path-length": 10}, "has an odd length"),
+    ],
+)
+def test_an_impossible_request_says_why_and_leaves_the_level_alone(tab, rows, targets, words):
+    draft = draft_of(rows, **targets)
+    frame = finish(tab, draft)
+    assert frame["phase"] == "impossible" and words in frame["obstacle"] and "--" not in frame["obstacle"]
+    assert frame["rows"] == Tab(Generators()).edit(draft | {"edits": 0})["rows"]
+    with pytest.raises(InputError, match=words):
+        gallery.fill(tab.run(ZELDA), Draft.parse(draft), StopRequest(), print)
+
+
+def test_a_generator_that_gave_up_can_be_asked_again(tab):
+    draft = draft_of(["????"] * 2, "game:sokoban_ctrl", **{"sol-length": 99})
+    frame = finish(tab, draft)
+    draft |= {"rows": frame["rows"], "edits": 1}
+    assert (frame["phase"], tab.edit(draft)["phase"]) == ("stuck", "stuck")
+    assert tab.edit(draft | {"again": True})["phase"] == "policy"
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        (draft_of(["?" * 129] * 128), "up to 16,384 cells"),
+        ({"rows": ["!?"]}, "Unknown tile"),
+        ({"pins": ["0"]}, "pins do not have the level's size"),
+        ({"targets": {"path": 3}}, "Did you mean 'path-length'"),
+        ({"edits": 10**9}, "edits: should be less than"),
+    ],
+)
+def test_bad_drafts_are_refused(tab, changes, words):
+    with pytest.raises(InputError, match=words):
+        tab.edit(draft_of(["??"]) | {"edits": 1} | changes)
+
+
+@pytest.mark.parametrize(
+    ("game", "levels", "own"),
+    [
+        ("zelda_ctrl", [["@.#", "K.D"], ["D.b", "K#@"]], "gvgai"),
+        ("sokoban_ctrl", [["@$.", "-#-"], ["*+$", "--#"]], "sok"),
+    ],
+)
+def test_every_format_on_offer_downloads_and_opens_again(tab, game, levels, own):
+    key = f"game:{game}"
+    formats = tab.open({"generator": key})["formats"]
+    assert {"gvgai", "sok"} & set(formats) == {own}
+    for format in formats:
+        kept = [{"rows": rows, "targets": {}} for rows in levels]
+        file = tab.download({"generator": key, "format": format, "levels": kept})
+        files = {file["name"]: base64.b64decode(file["data"])}
+        if file["name"].endswith(".zip"):
+            archive = zipfile.ZipFile(io.BytesIO(files[file["name"]]))
+            files = {name: archive.read(name) for name in archive.namelist() if name.startswith("level")}
+        if format in ("png", "npz"):
+            assert [data[:2] for data in files.values()] == ([b"\x89P"] * 2 if format == "png" else [b"PK"])
+            continue
+        opened = [upload(tab, {name: data}, key) for name, data in files.items()]
+        assert [each["rows"] for found in opened for each in found["cards"] or [found]] == levels, format
+
+
+def test_a_sketch_keeps_its_blanks_and_the_open_game(tab):
+    found = upload(tab, {"sketch.txt": b"#.??\r\n..#?\r\n"})
+    assert (found["generator"], found["rows"]) == (ZELDA, ["#.??", "..#?"])
+
+
+def test_an_opened_map_reads_only_the_files_that_came_with_it(tab, tmp_path):
+    tiles = [{"id": index, "type": name} for index, name in enumerate(["player", "key", "door"])]
+    (tileset := tmp_path / "art.tsj").write_text(json.dumps({"name": "art", "tiles": tiles}))
+    layer = {"type": "tilelayer", "width": 3, "height": 1, "data": [1, 2, 3]}
+    sizes = {"width": 3, "height": 1, "tilewidth": 8, "tileheight": 8}
+    data = json.dumps(sizes | {"layers": [layer], "tilesets": [{"firstgid": 1, "source": str(tileset)}]}).encode()
+    with pytest.raises(InputError, match=r"^map\.tmj.*no such tileset file"):
+        upload(tab, {"map.tmj": data})
+    assert upload(tab, {"art.tsj": tileset.read_bytes(), str(tmp_path / "map.tmj"): data})["rows"] == ["@KD"]
+    assert not (tmp_path / "map.tmj").exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"big.txt": b"." * (MAX_FILE_BYTES + 1)}, "up to 2 MB"),
+        ({"wide.txt": (b"." * 200 + b"\n") * 100}, "up to 16,384 cells"),
+        ({"..": b"@KD"}, "Rename it"),
+        ({"empty.txt": b""}, "^empty.txt"),
+        ({"a.txt": b"@KD", "b.txt": b"@KD"}, "one level file at a time"),
+    ],
+)
+def test_bad_files_are_refused(tab, files, words):
+    with pytest.raises(InputError, match=words):
+        upload(tab, files)
+
+
+def test_nothing_outside_the_run_folders_is_read(tab, run, own_game):
+    outside = shutil.copytree(run, run.parent.parent / "outside")
+    shutil.copytree(run, run.parent / "sweep" / "deep")
+    (run.parent / "link").symlink_to(outside)
+    assert [each["key"] for each in tab.list({})["generators"] if each["isRun"]] == ["run:sweep/deep", "run:tiny"]
+    for key in ("run:link", "run:../outside", f"given:{outside}", f"game:{own_game}"):
+        with pytest.raises(InputError, match="There is no generator"):
+            tab.open({"generator": key})
+
+    def link(name):
+        (run / name).unlink()
+        (run / name).symlink_to(outside / name)
+
+    link("train.csv")
+    link("eval.csv")
+    assert tab.charts({"generator": "run:tiny"})["curve"] is None
+    link("checkpoints/latest.safetensors")
+    with pytest.raises(InputError, match="not a file inside its run"):
+        tab.open({"generator": "run:tiny"})
+
+
+def test_charts_follow_the_runs_files_and_outlive_damage(tab, run):
+    rows = table(run / "eval.csv")
+    with (run / "eval.csv").open("a") as file:
+        file.write("9999,1.5,0")
+    Path(run / "eval").mkdir()
+    (run / "eval" / "x_scores.json").write_text('{"format_version": 1, "fixed_targets": false, "controls": 3}')
+    charts = tab.charts({"generator": "run:tiny"})
+    assert charts["curve"]["frames"] == [int(row["frames"]) for row in rows]
+    assert charts["curve"]["lines"]["Progress"] == [float(row["progress"]) for row in rows]
+    assert not charts["heatmaps"] and "x_scores.json is damaged" in charts["problems"][0]
