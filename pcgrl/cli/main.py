@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pcgrl.cli import check, collect, compare, evaluate, export, games, generate, infer, sweep, train
+from pcgrl.cli import check, collect, compare, evaluate, export, games, generate, infer, studio, sweep, train
 from pcgrl.cli.spellings import normalise, take_plugins
 from pcgrl.envs.plugins import add_plugins
 from pcgrl.errors import PcgrlError
@@ -25,6 +25,7 @@ app.command()(evaluate.evaluate)
 app.command()(generate.generate)
 app.command()(check.check)
 app.command()(export.export)
+app.command()(studio.studio)
 app.add_typer(games.app, name="games")
 app.command()(sweep.sweep)
 app.command()(compare.compare)
