@@ -72,7 +72,8 @@ def open_tab(browser: Browser, address: str, game: str, **options: Any) -> Page:
     page = browser.new_page(**{"viewport": browsing.LAPTOP} | options)
     page.goto(address)
     browsing.settled(page)
-    page.get_by_label("Game or run").select_option(label=game)
+    if game not in page.title():
+        page.get_by_label("Game or run").select_option(label=game)
     expect(page).to_have_title(re.compile(game))
     browsing.settled(page)
     return page

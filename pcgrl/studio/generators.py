@@ -3,13 +3,14 @@
 import os
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pcgrl.envs.catalog import builtin_game_names, load_game
+from pcgrl.envs.catalog import builtin_game_names, game_names, load_game
 from pcgrl.envs.game import Game
 from pcgrl.errors import InputError
-from pcgrl.runs.finding import SHIPPED_WEIGHTS, SHOWCASE_GAME, find_source, shipped_generator
+from pcgrl.runs.finding import SHIPPED_WEIGHTS, SHOWCASE_GAME, find_source, newest_run, shipped_generator
 from pcgrl.runs.folder import CHECKPOINTS, RUNS, SETTINGS
 from pcgrl.runs.trained import Run, load
 
@@ -43,18 +44,24 @@ class Generators:
     """The games, the runs under rl_runs/, and what the command line named. Raises InputError for a bad name."""
 
     def __init__(self, run: Path | None = None, game: str | None = None) -> None:
-        self._games = {f"game:{name}": Generator(name, name, shipped_generator(name)) for name in builtin_game_names()}
+        shipped = {name: shipped_generator(load_game(name)) for name in builtin_game_names()}
+        self._games = {f"game:{name}": Generator(name, name, shipped.get(name)) for name in game_names()}
         self._given: dict[str, Generator] = {}
         self.first = f"game:{game or SHOWCASE_GAME}"
+        source = None
         if run is not None:
             source = find_source(run, "policy", {"game": game})
+        elif game is not None:
+            load_game(game)
+            if self.first not in self._games:
+                self._games = {self.first: Generator(Path(game).name, game, None)} | self._games
+            source = None if shipped.get(game) else newest_run({"game": game})
+        if source:
             folder = source.shipped or source.output
             listed = (key for key, found in _runs() if found.folder and found.folder.samefile(folder))
             self.first = next(listed, f"given:{folder}")
             if self.first.startswith("given:"):
                 self._given[self.first] = Generator(folder.resolve().name, None, folder)
-        elif self.first not in self._games:
-            self._games = {self.first: Generator(load_game(str(game)).name, game, None)} | self._games
 
     def all(self) -> dict[str, Generator]:
         """Looked for afresh, since runs come and go."""
@@ -62,7 +69,11 @@ class Generators:
 
     def games(self) -> dict[str, Game]:
         """Those with controls come first, and so are preferred to others that have the same tiles."""
-        games = {key: load_game(str(generator.game)) for key, generator in self._games.items()}
+        games = {}
+        for key, generator in self._games.items():
+            # A game whose file has since been spoilt should not keep others' levels from opening.
+            with suppress(InputError):
+                games[key] = load_game(str(generator.game))
         return dict(sorted(games.items(), key=lambda pair: not pair[1].controls))
 
     def find(self, key: str) -> Generator:

@@ -7,6 +7,7 @@ import numpy as np
 
 from pcgrl.envs.targets import Target
 from pcgrl.envs.task import Task
+from pcgrl.envs.vocabulary import BOUNDLESS
 from pcgrl.errors import InputError
 from pcgrl.generation.feasibility import refuse_impossible_sketch, refuse_impossible_targets
 from pcgrl.generation.sketch import Sketch
@@ -16,8 +17,13 @@ from pcgrl.levels.level import rows_from_grid
 def slider_names(task: Task) -> list[str]:
     """With the headline control first. A game that has no controls gets a slider for its last target."""
     usual = [name for name in reversed(task.game.controls) if name in task.controls or not task.controls]
-    aimed = [metric.name for metric in task.game.metrics if metric.target is not None]
-    return list(dict.fromkeys([*usual, *task.controls])) or (aimed or task.names)[-1:]
+    return list(dict.fromkeys([*usual, *task.controls])) or [task.game.headline]
+
+
+def slider_span(task: Task, index: int) -> Target:
+    """A metric with no range of its own, and no ceiling, still needs an end to its slider."""
+    low, high = task.control_ranges[index]
+    return low, high if high < BOUNDLESS else low + task.area
 
 
 def targets_in_force(task: Task, chosen: Mapping[str, Target]) -> dict[str, Target]:
@@ -31,7 +37,7 @@ def targets_in_force(task: Task, chosen: Mapping[str, Target]) -> dict[str, Targ
             usual = 0, ceiling
         elif (metric.target == "top" or metric.from_start) and metric.name not in task.settings.targets:
             # These are directions rather than values, and the level would never come to rest.
-            usual = (sum(task.control_ranges[index]) // 2,) * 2
+            usual = (sum(slider_span(task, index)) // 2,) * 2
         low, high = (max(0, min(end, ceiling)) for end in chosen.get(metric.name, usual))
         targets[metric.name] = low, high
     return targets

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pcgrl.envs.game import Count, Diameter, Game, PushMoves, Route
+from pcgrl.envs.game import Game
+from pcgrl.envs.vocabulary import Count, Diameter, Platformer, PushMoves, Route
 
 
 def single_tiles(game: Game) -> set[str]:
@@ -22,8 +23,8 @@ def rules_of(game: Game) -> dict[str, Any]:
     for metric in reversed(full.metrics):
         if isinstance(metric, Route):
             legs = [
-                {"name": stop, "stop": characters([stop]), "walls": characters(metric.walls)}
-                for stop in metric.stops[1:]
+                {"name": stop, "stop": characters([stop]), "walls": characters(metric.walls_of(leg))}
+                for leg, stop in enumerate(metric.stops[1:])
             ]
             return {"kind": "route", "player": characters(metric.stops[:1]), "legs": legs}
         if isinstance(metric, PushMoves):
@@ -31,4 +32,6 @@ def rules_of(game: Game) -> dict[str, Any]:
             return {"kind": "push", "crateName": metric.crates[0], "goalName": metric.goals[0]} | parts
         if isinstance(metric, Diameter):
             return {"kind": "walk", "walls": characters(metric.walls)}
+        if isinstance(metric, Platformer):
+            break
     return {"kind": "watch"}

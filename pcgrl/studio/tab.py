@@ -5,18 +5,18 @@ from typing import Any
 from pcgrl.envs.engine import Engine
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.sketch import Sketch
-from pcgrl.levels.level import MAX_SIDE, MAX_STRIP_WIDTH
+from pcgrl.levels.level import MAX_SIDE, MAX_STRIP_HEIGHT, MAX_STRIP_WIDTH
 from pcgrl.runs.trained import Run
 from pcgrl.studio import charts, gallery, transfer
 from pcgrl.studio.art import Art
 from pcgrl.studio.editor import Editor
 from pcgrl.studio.generators import Generators
-from pcgrl.studio.goals import slider_names
+from pcgrl.studio.goals import slider_names, slider_span
 from pcgrl.studio.messages import MAX_CELLS, MAX_FILE_BYTES, MAX_LEVELS, Choice, Download, Edit, Upload, check_size
 from pcgrl.studio.playing import rules_of, single_tiles
 
 # The work of one frame, so that the next request never waits long.
-FRAME_SECONDS = 0.01
+FRAME_SECONDS = 0.008
 
 Answer = dict[str, Any]
 
@@ -58,11 +58,12 @@ class Tab:
             "description": task.game.description,
             "checkpoint": run.checkpoint,
             "frames": run.frames,
+            "hasJumps": task.game.is_platformer,
             "representation": task.settings.representation,
             "width": width,
             "height": height,
-            "widest": MAX_STRIP_WIDTH,
-            "tallest": MAX_SIDE,
+            "widest": MAX_STRIP_WIDTH if task.game.is_platformer else MAX_SIDE,
+            "tallest": MAX_STRIP_HEIGHT if task.game.is_platformer else MAX_SIDE,
             "isRun": self._generators.find(key).game is None,
             "tiles": [tile | {"isSingle": tile["name"] in single_tiles(task.game)} for tile in self.art.tiles(legend)],
             "blank": legend.blank,
@@ -96,8 +97,13 @@ class Tab:
             "playable": level.playable,
             "faults": faults_of(task.game, level),
             "metrics": {
-                name: {"value": level.metrics[name], "target": editor.targets[name], "span": span, "ceiling": ceiling}
-                for name, span, ceiling in zip(task.names, task.control_ranges, task.ceilings, strict=True)
+                name: {
+                    "value": value,
+                    "target": editor.targets[name],
+                    "span": slider_span(task, index),
+                    "ceiling": task.ceilings[index],
+                }
+                for index, (name, value) in enumerate(level.metrics.items())
             },
             "cursor": editor.cursor,
             "edits": made,

@@ -9,16 +9,21 @@ const BORDER = 6;
 const BAND_GAP = 8;
 const LARGEST_TILE = 96;
 const GLOW_MILLISECONDS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 350;
+const GLOW_FRAME_MILLISECONDS = 40;
 const MOST_GLOWS = 64;
+const OUTSIDE = "#2b3242";
 const [SKY, AMBER, VERMILION, INK, WHITE] = ["#56b4e9", "#f2a100", "#d55e00", "#1b1e28", "#ffffff"];
 
 const canvas = $("board");
-const context = canvas.getContext("2d");
+const context = canvas.getContext("2d", { alpha: false });
+// Few cells change in a frame, so the ground is kept, and only those are drawn again.
+const ground = { context: new OffscreenCanvas(1, 1).getContext("2d", { alpha: false }), images: [], layout: "" };
 let room = { width: 0, height: 0 };
 let layout = null;
 let isDue = false;
 let drawnRows = [];
 let glows = [];
+let glowTimer;
 
 /** In the screen's own pixels, so that tiles meet without seams. */
 function fit(width, height) {
@@ -32,6 +37,8 @@ function fit(width, height) {
     const size = Math.max(1, Math.floor(fitting));
     if (!best || size > best.size) best = { bands, columns, size, pitch: height * size + gap, width, height };
   }
+  if (JSON.stringify([best, scale]) === canvas.dataset.fitted) return best;
+  canvas.dataset.fitted = JSON.stringify([best, scale]);
   const pixels = { width: best.columns * best.size, height: best.bands * best.pitch - gap };
   for (const side of ["width", "height"]) {
     if (canvas[side] !== pixels[side]) canvas[side] = pixels[side];
@@ -91,33 +98,50 @@ function drawBox([x, y], size, colour, share) {
   context.strokeRect(x * size + width / 2, y * size + width / 2, size - width, size - width);
 }
 
+const fitsFrame = (rows) => state.frame?.rows.length === rows.length && state.frame.rows[0].length === rows[0].length;
+
+/** The frame's sprites suit their neighbours. A cell that has changed since shows its tile's plain ones. */
+function imageAt(rows, x, y, layer) {
+  const { game, frame } = state;
+  const isKnown = fitsFrame(rows) && frame.rows[y][x] === rows[y][x];
+  return isKnown ? frame.sheet[frame.layers[layer][y * layout.width + x]] : picturesOf(game, rows[y][x])[layer];
+}
+
+function drawGround(rows) {
+  const { size, columns, pitch, width } = layout;
+  if (ground.layout !== JSON.stringify(layout)) {
+    Object.assign(ground, { images: [], layout: JSON.stringify(layout) });
+    Object.assign(ground.context.canvas, { width: canvas.width, height: canvas.height });
+    ground.context.fillStyle = OUTSIDE;
+    ground.context.fillRect(0, 0, canvas.width, canvas.height);
+  }
+  rows.forEach((_, y) => {
+    for (let x = 0; x < width; x++) {
+      const image = imageAt(rows, x, y, 0);
+      if (ground.images[y * width + x] === image) continue;
+      ground.images[y * width + x] = image;
+      drawSprite(ground.context, image, (x % columns) * size, Math.floor(x / columns) * pitch + y * size, size);
+    }
+  });
+  context.drawImage(ground.context.canvas, 0, 0);
+}
+
 function drawBand(rows, first, now) {
   const { game, frame, draft, scene, cell } = state;
   const { size, columns, width } = layout;
+  const fits = fitsFrame(rows);
   const cells = [];
   rows.forEach((_, y) => {
     for (let x = first; x < Math.min(width, first + columns); x++) cells.push([x, y]);
   });
-  // The frame's sprites suit their neighbours. A cell that has changed since shows its tile's plain ones.
-  const fits = frame?.rows.length === rows.length && frame.rows[0].length === width;
-  const drawLayer = (layer) => {
-    for (const [x, y] of cells) {
-      const char = rows[y][x];
-      const isKnown = fits && frame.rows[y][x] === char;
-      const image = isKnown ? frame.sheet[frame.layers[layer][y * width + x]] : picturesOf(game, char)[layer];
-      drawSprite(context, image, x * size, y * size, size);
-    }
-  };
-
-  drawLayer(0);
   const path = scene ? scene.trail : state.showPath && fits ? frame.path : [];
-  if (game.rules.kind === "watch") {
+  if (game.hasJumps) {
     drawPath(path, size, WHITE, 0.3);
     drawPath(path, size, VERMILION, 0.17);
   } else {
     drawPath(path, size, scene ? `${SKY}66` : SKY, 0.22);
   }
-  drawLayer(1);
+  for (const [x, y] of cells) drawSprite(context, imageAt(rows, x, y, 1), x * size, y * size, size);
   if (scene) {
     if (scene.goal) drawBox(scene.goal, size, "#009e73", 0.14);
     return drawSprite(context, scene.hero, scene.at[0] * size, scene.at[1] * size, size);
@@ -158,7 +182,7 @@ function draw(now) {
   const rows = scene?.rows ?? draft.rows;
   layout = fit(...sizeOf(rows));
   noteChanges(draft.rows, now);
-  context.clearRect(0, 0, canvas.width, canvas.height);
+  drawGround(rows);
   for (let band = 0; band < layout.bands; band++) {
     context.save();
     context.translate(-band * layout.columns * layout.size, band * layout.pitch);
@@ -169,7 +193,8 @@ function draw(now) {
     context.restore();
   }
   canvas.dispatchEvent(new CustomEvent("drawn", { detail: rows }));
-  if (glows.length) redraw();
+  clearTimeout(glowTimer);
+  if (glows.length) glowTimer = setTimeout(redraw, GLOW_FRAME_MILLISECONDS);
 }
 
 function redraw() {

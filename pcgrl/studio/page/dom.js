@@ -24,6 +24,13 @@ export function setText(element, text) {
   if (element.textContent !== String(text)) element.textContent = text;
 }
 
+/** Setting even an equal value can cost a layout, which counts at sixty frames a second. */
+export function update(element, properties) {
+  for (const [name, value] of Object.entries(properties)) {
+    if (String(element[name]) !== String(value)) element[name] = value;
+  }
+}
+
 export function setIcon(element, name) {
   if (element.dataset.shownIcon === name) return;
   element.dataset.shownIcon = name;
@@ -31,9 +38,9 @@ export function setIcon(element, name) {
   element.prepend(icon(name));
 }
 
-/** Shows the state in a field, unless the user is partway through typing there. */
+/** Shows the state in a field, but leaves what the user is typing there until that state changes. */
 export function setField(input, value) {
-  if (input.dataset.shown === String(value) && document.activeElement === input) return;
+  if (input.dataset.shown === String(value)) return;
   input.value = input.dataset.shown = value;
 }
 

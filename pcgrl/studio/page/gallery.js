@@ -1,6 +1,6 @@
 // The gallery: more levels for the targets and pins in hand, or the rest of a file's.
 
-import { $, counted, html, setText } from "./dom.js";
+import { $, counted, html, setText, update } from "./dom.js";
 import { change, FREE, mapCells, sameRows, sizeOf } from "./draft.js";
 import { ask } from "./socket.js";
 import { on, set, state } from "./state.js";
@@ -85,5 +85,5 @@ on("gallery game", show);
 on("draft gallery game", () => {
   if (!state.game || !state.draft) return;
   if (!$("cards").children.length) show();
-  for (const card of cards()) button(card).ariaCurrent = sameRows(card.rows, state.draft.rows);
+  for (const card of cards()) update(button(card), { ariaCurrent: sameRows(card.rows, state.draft.rows) });
 });

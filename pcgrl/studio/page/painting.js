@@ -1,7 +1,7 @@
 // The brushes, and using them on the level with a pointer or the keyboard.
 
 import { cellAt } from "./board.js";
-import { $, ARROWS, clamp, html, icon, setText } from "./dom.js";
+import { $, ARROWS, clamp, html, icon, setText, update } from "./dom.js";
 import { change, endGesture, FREE, mapCells, PINNED, redo, sameRows, sizeOf, undo, withCell } from "./draft.js";
 import { picturesOf } from "./sprites.js";
 import { on, set, state } from "./state.js";
@@ -104,10 +104,10 @@ $("show-path").addEventListener("click", () => set({ showPath: !state.showPath }
 
 on("game", showBrushes);
 on("draft showPath", () => {
-  $("undo").disabled = !state.past.length;
-  $("redo").disabled = !state.future.length;
-  $("unpin-all").hidden = !state.draft.pins.some((row) => row.includes(PINNED));
-  $("show-path").setAttribute("aria-pressed", state.showPath);
+  update($("undo"), { disabled: !state.past.length });
+  update($("redo"), { disabled: !state.future.length });
+  update($("unpin-all"), { hidden: !state.draft.pins.some((row) => row.includes(PINNED)) });
+  update($("show-path"), { ariaPressed: state.showPath });
 });
 on("cell draft", () => {
   const [x, y] = state.cell ?? [];

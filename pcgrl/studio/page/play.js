@@ -1,6 +1,6 @@
 // Playing the level from the keyboard, or watching its solution.
 
-import { $, ARROWS, counted, setText } from "./dom.js";
+import { $, ARROWS, counted, setText, update } from "./dom.js";
 import { begin } from "./rules.js";
 import { picturesOf } from "./sprites.js";
 import { on, set, state } from "./state.js";
@@ -91,6 +91,7 @@ on("scene", () => {
   $("won").hidden = true;
 });
 on("frame", () => {
-  $("play").disabled = $("watch").disabled = !(state.frame?.path.length > 1);
-  $("play").hidden = state.game?.rules.kind === "watch";
+  const disabled = !(state.frame?.path.length > 1);
+  update($("play"), { disabled, hidden: state.game.rules.kind === "watch" });
+  update($("watch"), { disabled });
 });

@@ -1,6 +1,6 @@
 // In words: what the generator is doing, and whether the level can be won.
 
-import { $, counted, setIcon, setText } from "./dom.js";
+import { $, counted, setIcon, setText, update } from "./dom.js";
 import { isRunning, isWorking } from "./pump.js";
 import { on, state } from "./state.js";
 
@@ -23,7 +23,7 @@ function doing({ phase, neededSearch, obstacle }) {
 on("frame paused resting scene isLate", () => {
   if (!state.frame && !state.isLate) return;
   const [mood, title, detail] = state.isLate ? LATE : doing(state.frame);
-  $("phase").dataset.mood = mood;
+  update($("phase").dataset, { mood });
   setText($("phase"), title);
   setText($("detail"), detail);
 });

@@ -1,13 +1,13 @@
 // Each metric beside its target: a slider for a control, and a row for any other.
 
-import { $, clamp, html, icon, setField, setText } from "./dom.js";
+import { $, clamp, html, icon, setField, setText, update } from "./dom.js";
 import { endGesture, setTargets } from "./draft.js";
 import { complain } from "./notice.js";
 import { on, state } from "./state.js";
 
 const UNLIMITED = 1e9;
 const THUMB_PIXELS = 16;
-/** One a metric. Each shows the state. */
+/** One a metric: its name, a function that shows it, and what that last showed. */
 let views = [];
 
 export function targetOf(name) {
@@ -41,8 +41,8 @@ function reading(name, holder) {
       setTargets({ [name]: parse(text) });
     } catch (error) {
       complain(error);
-      show();
     }
+    show();
   });
   function show() {
     const { value, ceiling } = state.frame.metrics[name];
@@ -131,10 +131,14 @@ function slider(name) {
     ranged.checked = target[0] !== target[1] || target[0] === narrowed;
     const [low, high] = scale();
     thumbs.forEach((thumb, end) => {
-      Object.assign(thumb, { min: low, max: high, hidden: end === 1 && !ranged.checked });
-      thumb.value = target[end];
-      thumb.ariaLabel = ranged.checked ? `${name}, ${["least", "most"][end]}` : name;
-      thumb.ariaValueText = spell(target, ceiling);
+      update(thumb, {
+        min: low,
+        max: high,
+        value: clamp(target[end], low, high),
+        hidden: end === 1 && !ranged.checked,
+        ariaLabel: ranged.checked ? `${name}, ${["least", "most"][end]}` : name,
+        ariaValueText: spell(target, ceiling),
+      });
     });
     for (const [key, at] of Object.entries({ low: target[0], high: target[1], now: value ?? low })) {
       rail.style.setProperty(`--${key}`, `${100 * clamp((at - low) / (high - low || 1), 0, 1)}%`);
@@ -159,10 +163,14 @@ on("game", () => {
   $("sliders").replaceChildren();
   $("metrics").tBodies[0].replaceChildren();
   $("metrics").hidden = !others.length;
-  views = [...sliders.map(slider), ...others.map(row)];
+  views = [...sliders, ...others].map((name) => ({ name, show: sliders.includes(name) ? slider(name) : row(name) }));
 });
 on("frame draft", () => {
   const isReady = state.frame && state.game.key === state.draft.generator;
-  $("sliders").inert = $("metrics").inert = !isReady;
-  if (isReady) for (const show of views) show();
+  for (const id of ["sliders", "metrics"]) $(id).toggleAttribute("inert", !isReady);
+  for (const view of isReady ? views : []) {
+    const shown = JSON.stringify([state.frame.metrics[view.name], targetOf(view.name)]);
+    if (shown !== view.shown) view.show();
+    view.shown = shown;
+  }
 });

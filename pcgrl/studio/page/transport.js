@@ -1,6 +1,6 @@
 // The bar under the level: play, pause, step, speed, size and seed.
 
-import { $, setField, setIcon, setText } from "./dom.js";
+import { $, setField, setIcon, setText, update } from "./dom.js";
 import { reseed, resize, sizeOf } from "./draft.js";
 import { complain } from "./notice.js";
 import { isRunning, resume, SPEEDS, step } from "./pump.js";
@@ -13,10 +13,9 @@ const offersPlay = () => !isRunning() || state.frame?.phase === "stuck";
 function show() {
   const speed = SPEEDS[state.speed];
   setIcon($("run"), offersPlay() ? "play" : "pause");
-  $("run").ariaLabel = offersPlay() ? "Play" : "Pause";
-  $("run").title = `${$("run").ariaLabel} the generator (Space)`;
-  $("speed").value = state.speed;
-  $("speed").ariaValueText = speed < Infinity ? `${speed} edits a second` : "as fast as it can";
+  const action = offersPlay() ? "Play" : "Pause";
+  update($("run"), { ariaLabel: action, title: `${action} the generator (Space)` });
+  update($("speed"), { value: state.speed, ariaValueText: speed < Infinity ? `${speed} edits a second` : "as fast as it can" });
   setText($("pace"), speed < Infinity ? `${speed}/s` : "max");
   const [width, height] = sizeOf(state.draft.rows);
   for (const [id, value] of Object.entries({ width, height, seed: state.draft.seed })) setField($(id), value);
