@@ -21,6 +21,8 @@ from pcgrl.runs.trained import Run
 from pcgrl.studio.goals import obstacle, pinned_sketch, targets_in_force
 
 MAX_SOLVER_BUDGET = 500_000
+# A frame ends on time even if the cursor has found nothing to edit, except that a user's change wants its answer.
+FRAME_SECONDS, FIRST_EDIT_SECONDS = 0.008, 0.12
 # Most of the search's edits are noise, so for it one "edit" is a few tries: as many as this, or a share of the map.
 FEWEST_TRIES, CELLS_PER_TRY = 16, 16
 
@@ -92,12 +94,13 @@ class Editor:
         self.phase = "met" if is_met else "impossible" if self.obstacle else "policy" if self.has_policy else "search"
         self._work = self._episode() if self.phase in ("policy", "search") else iter(())
 
-    def advance(self, edits: int, seconds: float) -> int:
-        """Make up to `edits`, and say how many. It stops after the step on which `seconds` run out."""
-        made, deadline = 0, time.monotonic() + seconds
+    def advance(self, edits: int) -> int:
+        """Make as many of `edits` as one frame has time for, and say how many."""
+        made, started, is_new = 0, time.monotonic(), not self._first.state.steps[0]
         for changed in self._work if edits else ():
             made += changed
-            if made >= edits or time.monotonic() >= deadline:
+            allowed = FIRST_EDIT_SECONDS if is_new and not made else FRAME_SECONDS
+            if made >= edits or time.monotonic() - started >= allowed:
                 break
         return made
 

@@ -15,9 +15,6 @@ from pcgrl.studio.goals import slider_names, slider_span
 from pcgrl.studio.messages import MAX_CELLS, MAX_FILE_BYTES, MAX_LEVELS, Choice, Download, Edit, Upload, check_size
 from pcgrl.studio.playing import rules_of, single_tiles
 
-# The work of one frame, so that the next request never waits long.
-FRAME_SECONDS = 0.008
-
 Answer = dict[str, Any]
 
 
@@ -88,7 +85,7 @@ class Tab:
         ):
             self._editor = editor = Editor(run, drawing, asked.seed)
         editor.steer(drawing.over(editor.grid), pins, asked.targets, asked.again)
-        made = editor.advance(asked.edits, FRAME_SECONDS)
+        made = editor.advance(asked.edits)
         task, level = editor.task, editor.level()
         return {
             "rows": level.rows,

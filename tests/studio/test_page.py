@@ -215,10 +215,20 @@ def test_opened_files_are_judged_and_played(serve, visit):
     expect(page.locator("#why")).to_have_text("The key cannot be reached from the player.")
     expect(page.get_by_role("button", name="Play level")).to_be_disabled()
 
-    rows = open_file(page, "locked.txt", "@D.\n..K\n")["rows"]
+    open_file(page, "locked.txt", "@D.\n..K\n")
     page.get_by_role("button", name="Play level").click()
     for key in "dwsddwa":
         page.keyboard.press(key)
+    expect(page.locator("#won")).to_have_text("Solved in 5 moves, the fewest there can be.")
+
+    # The silver door bars the way until its key is held, and the gold key counts only after that door.
+    rows = open_file(page, "keys.txt", "k@dKD\n")["rows"]
+    expect(page.get_by_label("Game or run")).to_have_value("game:dungeon_ctrl")
+    page.get_by_role("button", name="Play level").click()
+    for keys, quest in (("dd", "silver-key"), ("a", "silver-door"), ("dd", "gold-key"), ("d", "gold-door")):
+        page.keyboard.type(keys)
+        expect(page.locator("#quest")).to_have_text(f"Reach the {quest}")
+    page.keyboard.press("d")
     expect(page.locator("#won")).to_have_text("Solved in 5 moves, the fewest there can be.")
 
     assert open_file(page, "broken.tmx", "<map>\n<layer")["rows"] == rows
@@ -231,6 +241,21 @@ def test_opened_files_are_judged_and_played(serve, visit):
         expect(page.locator("#quest")).to_have_text("Push 1 crate onto a target")
         page.keyboard.press(key)
     expect(page.locator("#won")).to_have_text("Solved in 4 moves. It can be done in 2.")
+
+
+def test_a_long_level_is_painted_in_its_bands_and_watched(serve, visit):
+    page = visit(serve(game="sokoban_ctrl"))
+    rows = ["-" * 90] * 8 + ["X" * 40 + "--" + "X" * 48] * 2
+    assert open_file(page, "strip.jsonl", json.dumps({"game": "smb_ctrl", "level": rows}))["rows"] == rows
+    box = page.locator("#board").bounding_box()
+    assert box["width"] < 3 * box["height"]
+    page.get_by_title("coin (6)").click()
+    page.mouse.click(box["x"] + box["width"] - 8, box["y"] + box["height"] - 8)
+    assert settled(page)["rows"] == [*rows[:-1], rows[-1][:-1] + "o"]
+    expect(page.get_by_role("button", name="Play level")).to_be_hidden()
+    page.get_by_role("button", name="Watch").click()
+    expect(page.locator("#quest")).to_have_text("Solved")
+    expect(page.locator("#moves")).to_have_text("93 of 93")
 
 
 def test_tabs_keep_their_own_levels_through_reloads_and_restarts(visit):

@@ -62,13 +62,28 @@ def test_the_speed_does_not_change_the_level():
     assert slow == fast != finish(Tab(Generators()), draft | {"seed": 1})["rows"]
 
 
-@pytest.mark.parametrize(("representation", "observation"), [("turtle", "hints"), ("wide", "lookahead")])
+@pytest.mark.parametrize(
+    ("representation", "observation"),
+    [("turtle", "hints"), ("wide", "lookahead"), ("narrowmulti", None), ("cellular", "tiles")],
+)
 def test_a_search_finishes_what_a_weak_policy_leaves(representation, observation):
     settings = TINY | {"representation": representation, "observation": observation, "frames": 128, "max_steps": 3}
     generators = Generators(pcgrl.train(run="elsewhere", progress=False, **settings))
     frame = finish(Tab(generators), draft_of(["@??????", *["???????"] * 4], generators.first, **{"path-length": 14}))
     assert frame["neededSearch"] and frame["rows"][0][0] == "@"
     assert oracle.measure("zelda", frame["rows"])[0]["path-length"] == 14
+
+
+def test_games_that_cannot_be_measured_here_are_refused(tab, run):
+    settings = json.loads((run / "settings.json").read_text())
+    settings["game"]["metrics"].append({"name": "beauty", "kind": "function", "function": "not-registered"})
+    (run / "settings.json").write_text(json.dumps(settings))
+    town = Generators(game=str(Path(__file__).parents[2] / "examples/simulator/town.toml"))
+    with pytest.raises(InputError, match="simulator"):
+        town.open(town.first)
+    own = Generators(game=str(run))
+    with pytest.raises(InputError, match="not-registered"):
+        Tab(own).open({"generator": f"game:{run}"})
 
 
 def test_a_pinned_crate_on_a_target_is_kept(tab):

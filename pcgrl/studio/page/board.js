@@ -1,6 +1,6 @@
 // Drawing the level. A long, low one is cut into bands that lie under each other, like lines of text.
 
-import { $ } from "./dom.js";
+import { $, clamp } from "./dom.js";
 import { PINNED, sizeOf } from "./draft.js";
 import { drawSprite, picturesOf } from "./sprites.js";
 import { on, state } from "./state.js";
@@ -75,7 +75,7 @@ function drawPath(path, size, colour, share) {
 /** An outline around each pinned area, and a folded corner on each of its cells. */
 function drawPins(pins, cells, size) {
   const [outline, corners] = [new Path2D(), new Path2D()];
-  const edge = Math.max(1, Math.round(size / 16));
+  const edge = Math.round(clamp(size / 16, 1, 3 * devicePixelRatio));
   for (const [x, y] of cells) {
     if (pins[y][x] !== PINNED) continue;
     const [left, top] = [x * size, y * size];

@@ -8,15 +8,13 @@ import { setIcon } from "./dom.js";
 import { complain, dismiss } from "./notice.js";
 import { choose, refreshList } from "./picker.js";
 import { setConnected } from "./pump.js";
-import { connect } from "./socket.js";
+import { connect, Offline } from "./socket.js";
 import { set, state } from "./state.js";
-
-let wasLost = false;
 
 async function start() {
   await refreshList();
-  if (wasLost) dismiss();
-  wasLost = false;
+  if (state.isOffline) dismiss();
+  set({ isOffline: false });
   if (state.draft) set({ draft: state.draft });
   else await choose(state.listing.first).catch(complain);
   setConnected(true);
@@ -24,9 +22,10 @@ async function start() {
 
 function lose(error) {
   setConnected(false);
-  if (!wasLost) complain(error);
-  wasLost = true;
+  if (!state.isOffline) complain(error);
+  set({ isOffline: true });
 }
 
 for (const element of document.querySelectorAll("[data-icon]")) setIcon(element, element.dataset.icon);
-connect(() => start().catch(complain), lose);
+// If the socket closes meanwhile, `lose` says so.
+connect(() => start().catch((error) => error instanceof Offline || complain(error)), lose);

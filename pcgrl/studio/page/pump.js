@@ -2,7 +2,7 @@
 
 import { change, newDraft, sameRows } from "./draft.js";
 import { complain } from "./notice.js";
-import { ask, Offline } from "./socket.js";
+import { ask, isCurrent, Offline } from "./socket.js";
 import { on, set, state } from "./state.js";
 
 /** Edits a second. */
@@ -73,7 +73,8 @@ function editsDue(now) {
 
 async function tick(now) {
   const sent = state.draft;
-  if (state.game?.key !== sent.generator) {
+  // A server that was restarted may have another version of the game.
+  if (state.game?.key !== sent.generator || !isCurrent(state.game)) {
     return set({ game: await ask("open", { generator: sent.generator }), frame: null, cell: null });
   }
   const edits = editsDue(now);

@@ -7,7 +7,11 @@ export class Offline extends Error {}
 
 const waiting = new Map();
 let socket;
+let newestSheet;
 let count = 0;
+
+/** Whether an answer came over the socket that is now open. */
+export const isCurrent = (answer) => answer.sheet === newestSheet;
 
 /** Resolves with the answer. Its `sheet` holds the pictures that its sprite numbers stand for. */
 export function ask(what, values = {}, onPart = null) {
@@ -19,7 +23,7 @@ export function ask(what, values = {}, onPart = null) {
 }
 
 export function connect(onOpen, onLost) {
-  const sheet = [];
+  const sheet = (newestSheet = []);
   let decoded = Promise.resolve();
   socket = new WebSocket(`ws://${location.host}/socket`);
   socket.onopen = onOpen;

@@ -34,6 +34,7 @@ export const state = {
   listing: null,
   game: null,
   frame: null,
+  isOffline: false,
   /** The server is taking long over a frame. */
   isLate: false,
   /** The level being played or watched. */

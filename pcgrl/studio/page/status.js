@@ -4,6 +4,7 @@ import { $, counted, setIcon, setText, update } from "./dom.js";
 import { isRunning, isWorking } from "./pump.js";
 import { on, state } from "./state.js";
 
+const OFFLINE = ["bad", "Offline", "Waiting for the server."];
 const LATE = ["idle", "Waiting", "The server is busy. On first use, it compiles a solver."];
 
 const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
@@ -20,9 +21,9 @@ function doing({ phase, neededSearch, obstacle }) {
   }[phase];
 }
 
-on("frame paused resting scene isLate", () => {
-  if (!state.frame && !state.isLate) return;
-  const [mood, title, detail] = state.isLate ? LATE : doing(state.frame);
+on("frame paused resting scene isLate isOffline", () => {
+  if (!state.frame && !state.isLate && !state.isOffline) return;
+  const [mood, title, detail] = state.isOffline ? OFFLINE : state.isLate ? LATE : doing(state.frame);
   update($("phase").dataset, { mood });
   setText($("phase"), title);
   setText($("detail"), detail);

@@ -2,7 +2,7 @@
 
 import { $, clamp, html, icon, setField, setText, update } from "./dom.js";
 import { endGesture, setTargets } from "./draft.js";
-import { complain } from "./notice.js";
+import { complain, dismiss } from "./notice.js";
 import { on, state } from "./state.js";
 
 const UNLIMITED = 1e9;
@@ -39,6 +39,7 @@ function reading(name, holder) {
     delete field.dataset.shown;
     try {
       setTargets({ [name]: parse(text) });
+      dismiss();
     } catch (error) {
       complain(error);
     }

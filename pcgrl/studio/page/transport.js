@@ -2,7 +2,7 @@
 
 import { $, setField, setIcon, setText, update } from "./dom.js";
 import { reseed, resize, sizeOf } from "./draft.js";
-import { complain } from "./notice.js";
+import { complain, dismiss } from "./notice.js";
 import { isRunning, resume, SPEEDS, step } from "./pump.js";
 import { on, set, state } from "./state.js";
 
@@ -31,6 +31,7 @@ function onEntry(id, take) {
   $(id).addEventListener("change", () => {
     try {
       take();
+      dismiss();
     } catch (error) {
       complain(error);
     }
