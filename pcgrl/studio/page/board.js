@@ -1,7 +1,7 @@
 // Drawing the level. A long, low one is cut into bands that lie under each other, like lines of text.
 
 import { $, clamp } from "./dom.js";
-import { PINNED, sizeOf } from "./draft.js";
+import { hasBlanks, PINNED, sizeOf } from "./draft.js";
 import { drawSprite, picturesOf } from "./sprites.js";
 import { on, state } from "./state.js";
 
@@ -178,7 +178,7 @@ function draw(now) {
   const { game, draft, scene } = state;
   if (!draft || game?.key !== draft.generator || !room.width) return;
   // Blanks are filled within a frame, and drawing them first would flash.
-  if (draft.rows.some((row) => row.includes(game.blank))) return;
+  if (hasBlanks(draft.rows, game)) return;
   const rows = scene?.rows ?? draft.rows;
   layout = fit(...sizeOf(rows));
   noteChanges(draft.rows, now);

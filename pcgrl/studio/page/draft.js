@@ -11,6 +11,8 @@ export const sizeOf = (rows) => [rows[0].length, rows.length];
 
 export const sameRows = (a, b) => a === b || (a.length === b.length && a.every((row, y) => row === b[y]));
 
+export const hasBlanks = (rows, game) => rows.some((row) => row.includes(game.blank));
+
 export const gridOf = (width, height, charAt) =>
   Array.from({ length: height }, (_, y) => Array.from({ length: width }, (_, x) => charAt(x, y)).join(""));
 

@@ -1,7 +1,7 @@
 // Opening level files, and downloading levels.
 
 import { $, counted, html } from "./dom.js";
-import { change, FREE, mapCells, newDraft, PINNED } from "./draft.js";
+import { change, FREE, hasBlanks, mapCells, newDraft, PINNED } from "./draft.js";
 import { addCards, cards } from "./gallery.js";
 import { complain, tell } from "./notice.js";
 import { ask } from "./socket.js";
@@ -27,7 +27,7 @@ async function open(files) {
   const found = await ask("upload", { generator: state.draft.generator, files: await Promise.all(files.map(encoded)) });
   const isOwn = found.generator === state.game.key;
   const game = isOwn ? state.game : await ask("open", { generator: found.generator });
-  const isSketch = found.rows.some((row) => row.includes(game.blank));
+  const isSketch = hasBlanks(found.rows, game);
   const pins = mapCells(found.rows, (char) => (isSketch && char !== game.blank ? PINNED : FREE));
   if (!isOwn) set({ game, frame: null });
   change({ ...(isOwn ? {} : newDraft(game)), rows: found.rows, pins });
@@ -48,7 +48,9 @@ async function download(levels) {
 function drawnLevel() {
   const asked = ([name, [low, high]]) => low > 0 || high < state.frame.metrics[name].ceiling;
   const targets = state.game.metrics.map((name) => [name, targetOf(name)]).filter(asked);
-  return { rows: state.draft.rows, targets: Object.fromEntries(targets) };
+  // Just after a reseed, the board still shows the level before.
+  const { rows } = hasBlanks(state.draft.rows, state.game) ? state.frame : state.draft;
+  return { rows, targets: Object.fromEntries(targets) };
 }
 
 $("open").addEventListener("click", () => $("file").click());
