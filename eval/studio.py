@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import GAMES, RESULTS, record
+from common import RESULTS, record
 from PIL import Image
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
@@ -30,6 +30,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 from tests.studio import browsing
 
 DOCS = Path(__file__).parents[1] / "docs"
+GAMES = ("zelda_ctrl", "binary_ctrl", "sokoban_ctrl")
 MOVES, ANIMATION_SECONDS = 40, 20
 TABS, MINUTES, SECONDS_BETWEEN_ACTIONS = 10, 5, 1
 

@@ -164,7 +164,8 @@ function noteChanges(rows, now) {
   const changed = [];
   if (!state.scene && drawnRows.length === rows.length && drawnRows[0].length === rows[0].length) {
     rows.forEach((row, y) => {
-      if (row !== drawnRows[y]) [...row].forEach((char, x) => char === drawnRows[y][x] || changed.push({ x, y, since: now }));
+      if (row !== drawnRows[y])
+        [...row].forEach((char, x) => char === drawnRows[y][x] || changed.push({ x, y, since: now }));
     });
   }
   // A whole new level is no edit.

@@ -33,7 +33,8 @@ async function open(files) {
   change({ ...(isOwn ? {} : newDraft(game)), rows: found.rows, pins });
   set({ paused: !isSketch });
   if (found.cards.length) addCards(found.cards);
-  const others = found.count > 1 ? ` It holds ${counted(found.count, "level")}, and the gallery shows ${found.cards.length}.` : "";
+  const others =
+    found.count > 1 ? ` It holds ${counted(found.count, "level")}, and the gallery shows ${found.cards.length}.` : "";
   const next = isSketch ? "Its drawn cells are pinned." : "The generator is paused, so the level stays as it is.";
   tell(`Opened ${found.name}.${others} ${next}`);
 }
@@ -64,7 +65,9 @@ addEventListener("drop", (event) => {
   open([...event.dataTransfer.files]).catch(complain);
 });
 $("download").addEventListener("click", () => state.frame && download([drawnLevel()]).catch(complain));
-$("download-all").addEventListener("click", () => download(cards().map(({ rows, targets }) => ({ rows, targets }))).catch(complain));
+$("download-all").addEventListener("click", () =>
+  download(cards().map(({ rows, targets }) => ({ rows, targets }))).catch(complain),
+);
 $("format").addEventListener("change", () => set({ format: $("format").value }));
 
 on("game", () => {

@@ -20,7 +20,9 @@ export const cards = () => (state.gallery.game === kindOf(state.game) ? state.ga
 export function addCards(added, game = state.game) {
   const old = state.gallery.game === kindOf(game) ? state.gallery.cards : [];
   const rest = old.filter(({ rows }) => !added.some((card) => sameRows(card.rows, rows)));
-  set({ gallery: { ...state.gallery, game: kindOf(game), cards: [...added, ...rest].slice(0, state.listing.limits.levels) } });
+  set({
+    gallery: { ...state.gallery, game: kindOf(game), cards: [...added, ...rest].slice(0, state.listing.limits.levels) },
+  });
 }
 
 function take({ rows, madeFor }) {
@@ -33,7 +35,9 @@ function button(card) {
   if (!buttons.has(card)) {
     const name = state.game.sliders[0];
     const caption = card.playable ? `${name} ${card.metrics[name]}` : "not playable";
-    const title = Object.entries(card.metrics).map(([metric, value]) => `${metric} ${value ?? "unknown"}`).join(", ");
+    const title = Object.entries(card.metrics)
+      .map(([metric, value]) => `${metric} ${value ?? "unknown"}`)
+      .join(", ");
     const parts = [html("img", { src: card.picture, alt: "" }), html("span", {}, caption)];
     buttons.set(card, html("button", { title, click: () => take(card) }, ...parts));
   }

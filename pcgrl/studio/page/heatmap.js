@@ -17,9 +17,20 @@ function cellButton({ targets, scores }, controls, title, hasRoom) {
   const score = scores[title];
   const asked = Object.fromEntries(controls.map((name, index) => [name, [targets[index], targets[index]]]));
   const words = `${controls.map((name, index) => `${name} ${targets[index]}`).join(", ")}: ${score?.toFixed(2) ?? "no score"}`;
-  const shown = hasRoom && score !== null ? score.toFixed(2).replace(/^0/, "").replace(/^1\.00/, "1") : "";
-  const button = html("button", { title: words, "aria-label": words, tabindex: -1, click: () => setTargets(asked) }, shown);
-  button.style.background = score === null ? "none" : `color-mix(in oklab, var(--hot) ${100 * clamp(score, 0, 1)}%, var(--cold))`;
+  const shown =
+    hasRoom && score !== null
+      ? score
+          .toFixed(2)
+          .replace(/^0/, "")
+          .replace(/^1\.00/, "1")
+      : "";
+  const button = html(
+    "button",
+    { title: words, "aria-label": words, tabindex: -1, click: () => setTargets(asked) },
+    shown,
+  );
+  button.style.background =
+    score === null ? "none" : `color-mix(in oklab, var(--hot) ${100 * clamp(score, 0, 1)}%, var(--cold))`;
   button.style.color = score > 0.5 ? "#08202e" : "#f1ede3";
   button.asked = asked;
   return button;
@@ -34,7 +45,9 @@ export function heatmap({ controls, cells }, title) {
   const buttons = upward.map((up, row) => {
     const line = across.map((value) => {
       const cell = cells.find(({ targets }) => targets.at(-1) === value && (up === undefined || targets[0] === up));
-      return cell ? cellButton(cell, controls, title, across.length <= MOST_LABELS && upward.length <= 12) : html("span");
+      return cell
+        ? cellButton(cell, controls, title, across.length <= MOST_LABELS && upward.length <= 12)
+        : html("span");
     });
     grid.append(label(upward, row, "up"), ...line);
     return line;
@@ -54,5 +67,9 @@ export function heatmap({ controls, cells }, title) {
     next.focus();
   });
   const axes = controls.length === 2 ? `${controls[1]} across, ${controls[0]} up` : `${controls[0]} across`;
-  return [grid, html("div", { class: "ramp" }, "0", html("i"), "1"), html("p", { class: "note" }, `${axes}. Click a cell to set its targets.`)];
+  return [
+    grid,
+    html("div", { class: "ramp" }, "0", html("i"), "1"),
+    html("p", { class: "note" }, `${axes}. Click a cell to set its targets.`),
+  ];
 }

@@ -34,7 +34,11 @@ function showBrushes() {
     for (const image of picturesOf(game, char)) if (image) context.drawImage(image, 0, 0, SWATCH_PIXELS, SWATCH_PIXELS);
     return tool(char, name, index < 9 && index + 1, swatch);
   });
-  $("tools").replaceChildren(...tiles, tool("pin", "Pin cells", "P", icon("pin")), tool("unpin", "Unpin cells", "U", icon("unpin")));
+  $("tools").replaceChildren(
+    ...tiles,
+    tool("pin", "Pin cells", "P", icon("pin")),
+    tool("unpin", "Unpin cells", "U", icon("unpin")),
+  );
   chooseBrush(game.wall ?? game.tiles[1].char);
 }
 

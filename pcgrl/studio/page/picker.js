@@ -35,7 +35,11 @@ function show() {
       ["Runs", ({ isRun }) => isRun],
       ["Games made by search", ({ isTrained }) => !isTrained],
     ].map(([label, belongs]) =>
-      html("optgroup", { label }, ...listing.generators.filter(belongs).map(({ key, label }) => html("option", { value: key }, label))),
+      html(
+        "optgroup",
+        { label },
+        ...listing.generators.filter(belongs).map(({ key, label }) => html("option", { value: key }, label)),
+      ),
     );
     picker.replaceChildren(...groups.filter((group) => group.children.length));
   }

@@ -21,7 +21,10 @@ function show() {
   setText($("moves"), isWatched ? `${moves} of ${fewest}` : `${counted(moves, "move")}, and ${fewest} can do it`);
   $("take-back").hidden = isWatched;
   $("won").hidden = now.quest !== null || isWatched;
-  setText($("won"), `Solved in ${counted(moves, "move")}${moves === fewest ? ", the fewest there can be" : `. It can be done in ${fewest}`}.`);
+  setText(
+    $("won"),
+    `Solved in ${counted(moves, "move")}${moves === fewest ? ", the fewest there can be" : `. It can be done in ${fewest}`}.`,
+  );
 }
 
 function move(step) {

@@ -67,7 +67,10 @@ function editsDue(now) {
   const speed = Math.min(SPEEDS[state.speed], MOST_EDITS / LONGEST_FRAME_SECONDS);
   lastTick = now;
   // Whatever the speed, a change is answered at once.
-  credit = Math.min(Math.max(credit + speed * seconds, isMeasured() ? -1 : 1), Math.max(1, speed * LONGEST_FRAME_SECONDS));
+  credit = Math.min(
+    Math.max(credit + speed * seconds, isMeasured() ? -1 : 1),
+    Math.max(1, speed * LONGEST_FRAME_SECONDS),
+  );
   return steps || (isRunning() ? Math.max(0, Math.round(credit)) : 0);
 }
 

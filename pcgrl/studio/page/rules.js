@@ -3,7 +3,8 @@
 import { counted } from "./dom.js";
 import { mapCells, withCell } from "./draft.js";
 
-const cellsOf = (rows, chars) => rows.flatMap((row, y) => [...row].flatMap((char, x) => (chars.includes(char) ? [[x, y]] : [])));
+const cellsOf = (rows, chars) =>
+  rows.flatMap((row, y) => [...row].flatMap((char, x) => (chars.includes(char) ? [[x, y]] : [])));
 const isSame = (a, b) => a[0] === b[0] && a[1] === b[1];
 const plus = ([x, y], [dx, dy]) => [x + dx, y + dy];
 const charAt = (rows, [x, y]) => rows[y]?.[x];
@@ -23,7 +24,9 @@ const KINDS = {
         if (!isSame(to, stops[now.leg])) return isOpen(rows, to, rules.legs[now.leg].walls) ? { ...now, at: to } : null;
         const leg = now.leg + 1;
         // A stop that will bar the way, or must be come back to, stays in sight.
-        const stays = leg === stops.length || rules.legs.slice(leg).some(({ walls, stop }) => (walls + stop).includes(charAt(rows, to)));
+        const stays =
+          leg === stops.length ||
+          rules.legs.slice(leg).some(({ walls, stop }) => (walls + stop).includes(charAt(rows, to)));
         return { at: to, rows: stays ? now.rows : withCell(now.rows, to, floor), leg, quest: quest(leg) };
       },
     };
@@ -33,12 +36,22 @@ const KINDS = {
     const goals = cellsOf(rows, rules.goals);
     const only = (chars, isGoal) => [...chars].find((char) => rules.goals.includes(char) === isGoal);
     const goal = [...rules.goals].find((char) => !(rules.crates + rules.player).includes(char)) ?? floor;
-    const bare = mapCells(rows, (char) => (!(rules.crates + rules.player).includes(char) ? char : rules.goals.includes(char) ? goal : floor));
+    const bare = mapCells(rows, (char) =>
+      !(rules.crates + rules.player).includes(char) ? char : rules.goals.includes(char) ? goal : floor,
+    );
     function position(at, crates) {
       const isHome = (crate) => goals.some((cell) => isSame(cell, crate));
       const left = crates.filter((crate) => !isHome(crate)).length;
-      const drawn = crates.reduce((all, crate) => withCell(all, crate, only(rules.crates, isHome(crate)) ?? rules.crates[0]), bare);
-      return { at, crates, rows: drawn, quest: left ? `Push ${counted(left, rules.crateName)} onto a ${rules.goalName}` : null };
+      const drawn = crates.reduce(
+        (all, crate) => withCell(all, crate, only(rules.crates, isHome(crate)) ?? rules.crates[0]),
+        bare,
+      );
+      return {
+        at,
+        crates,
+        rows: drawn,
+        quest: left ? `Push ${counted(left, rules.crateName)} onto a ${rules.goalName}` : null,
+      };
     }
     return {
       start: position(cellsOf(rows, rules.player)[0], cellsOf(rows, rules.crates)),
@@ -67,7 +80,12 @@ const KINDS = {
   watch(_, { rows, path }) {
     return {
       start: { at: path[0], rows, left: path.length - 1, quest: "Watching" },
-      move: (now, step) => ({ ...now, at: plus(now.at, step), left: now.left - 1, quest: now.left > 1 ? now.quest : null }),
+      move: (now, step) => ({
+        ...now,
+        at: plus(now.at, step),
+        left: now.left - 1,
+        quest: now.left > 1 ? now.quest : null,
+      }),
     };
   },
 };

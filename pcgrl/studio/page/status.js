@@ -14,8 +14,16 @@ function doing({ phase, neededSearch, obstacle }) {
   const fellShort = "The policy ran out of steps";
   return {
     policy: ["busy", "Editing", "The policy is working toward the targets."],
-    search: ["busy", "Searching", neededSearch ? `${fellShort}, so a search goes on.` : "A search is working toward the targets."],
-    met: ["good", "On target", neededSearch ? `${fellShort}, and a search finished the level.` : "Move a slider, or paint on the level."],
+    search: [
+      "busy",
+      "Searching",
+      neededSearch ? `${fellShort}, so a search goes on.` : "A search is working toward the targets.",
+    ],
+    met: [
+      "good",
+      "On target",
+      neededSearch ? `${fellShort}, and a search finished the level.` : "Move a slider, or paint on the level.",
+    ],
     stuck: ["bad", "Off target", "The generator gave up. Press play to try again, or ease a target."],
     impossible: ["bad", "Impossible", obstacle],
   }[phase];

@@ -12,7 +12,9 @@ let views = [];
 
 export function targetOf(name) {
   const { target, ceiling } = state.frame.metrics[name];
-  return Object.hasOwn(state.draft.targets, name) ? state.draft.targets[name].map((end) => Math.min(end, ceiling)) : target;
+  return Object.hasOwn(state.draft.targets, name)
+    ? state.draft.targets[name].map((end) => Math.min(end, ceiling))
+    : target;
 }
 
 function spell([low, high], ceiling) {
@@ -33,7 +35,12 @@ function parse(text) {
 /** The value, the target's field and the tick that both kinds of view have. */
 function reading(name, holder) {
   const now = html("span", { class: "now" });
-  const field = html("input", { type: "text", class: "target", "aria-label": `${name} target`, title: "40, 40..50 or 40+" });
+  const field = html("input", {
+    type: "text",
+    class: "target",
+    "aria-label": `${name} target`,
+    title: "40, 40..50 or 40+",
+  });
   field.addEventListener("change", () => {
     const text = field.value;
     delete field.dataset.shown;
@@ -122,7 +129,9 @@ function slider(name) {
     const reach = Math.max(1, Math.round((span[1] - span[0]) / 16));
     const point = clamp(value ?? low, low, high);
     narrowed = null;
-    setTargets({ [name]: ranged.checked ? [Math.max(Math.min(low, span[0]), low - reach), high + reach] : [point, point] });
+    setTargets({
+      [name]: ranged.checked ? [Math.max(Math.min(low, span[0]), low - reach), high + reach] : [point, point],
+    });
   });
 
   function show() {
@@ -150,7 +159,15 @@ function slider(name) {
 
   const title = html("span", { class: "name", title: name }, name);
   element.append(
-    html("div", { class: "top" }, title, shared.mark, shared.now, html("span", { class: "arrow", "aria-hidden": true }, "→"), shared.field),
+    html(
+      "div",
+      { class: "top" },
+      title,
+      shared.mark,
+      shared.now,
+      html("span", { class: "arrow", "aria-hidden": true }, "→"),
+      shared.field,
+    ),
     track,
     html("div", { class: "scale" }, least, html("label", { class: "switch" }, ranged, "Range"), most),
   );

@@ -20,8 +20,15 @@ function markCurrent() {
 
 function showHeatmaps(heatmaps) {
   const select = (label, names) =>
-    html("select", { "aria-label": label, change: draw }, ...names.map((name) => html("option", { value: name }, name)));
-  const which = select("Evaluation", heatmaps.map(({ name }) => name));
+    html(
+      "select",
+      { "aria-label": label, change: draw },
+      ...names.map((name) => html("option", { value: name }, name)),
+    );
+  const which = select(
+    "Evaluation",
+    heatmaps.map(({ name }) => name),
+  );
   const score = select("Score", Object.keys(heatmaps[0].cells[0].scores));
   const holder = html("div");
   function draw() {
@@ -40,7 +47,9 @@ async function refresh() {
   const found = await ask("charts", { generator: game.key });
   if (game !== state.game) return;
   const noCurve = game.isRun ? "This run has logged nothing yet." : "Only a run has one. Train one, and pick it above.";
-  $("curve").replaceChildren(...(found.curve?.frames.length ? curve(found.curve) : [note(noCurve, found.trainCommand)]));
+  $("curve").replaceChildren(
+    ...(found.curve?.frames.length ? curve(found.curve) : [note(noCurve, found.trainCommand)]),
+  );
   setText($("curve-source"), found.curve?.file ?? "");
   if (found.heatmaps.length) showHeatmaps(found.heatmaps);
   else $("heatmap").replaceChildren(note("There is no heatmap yet. This makes one:", found.evaluateCommand));

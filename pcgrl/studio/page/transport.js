@@ -15,7 +15,10 @@ function show() {
   setIcon($("run"), offersPlay() ? "play" : "pause");
   const action = offersPlay() ? "Play" : "Pause";
   update($("run"), { ariaLabel: action, title: `${action} the generator (Space)` });
-  update($("speed"), { value: state.speed, ariaValueText: speed < Infinity ? `${speed} edits a second` : "as fast as it can" });
+  update($("speed"), {
+    value: state.speed,
+    ariaValueText: speed < Infinity ? `${speed} edits a second` : "as fast as it can",
+  });
   setText($("pace"), speed < Infinity ? `${speed}/s` : "max");
   const [width, height] = sizeOf(state.draft.rows);
   for (const [id, value] of Object.entries({ width, height, seed: state.draft.seed })) setField($(id), value);
@@ -45,7 +48,9 @@ for (const id of ["width", "height"]) {
     const { cells } = state.listing.limits;
     const [width, height] = [whole("width", 1, state.game.widest), whole("height", 1, state.game.tallest)];
     if (width * height > cells) {
-      throw new Error(`The studio takes levels of up to ${cells.toLocaleString("en")} cells, so not ${width}x${height}.`);
+      throw new Error(
+        `The studio takes levels of up to ${cells.toLocaleString("en")} cells, so not ${width}x${height}.`,
+      );
     }
     resize(width, height);
   });
