@@ -25,6 +25,8 @@ MAX_SOLVER_BUDGET = 500_000
 FRAME_SECONDS, FIRST_EDIT_SECONDS = 0.008, 0.12
 # Most of the search's edits are noise, so for it one "edit" is a few tries: as many as this, or a share of the map.
 FEWEST_TRIES, CELLS_PER_TRY = 16, 16
+# Of the free cells, drawn afresh for each retry. A level can be a dead end, from which no edit helps.
+RETRY_SHARES = (0.25, 1)
 
 Phase = Literal["policy", "search", "met", "stuck", "impossible"]
 
@@ -39,7 +41,7 @@ def studio_task(run: Run, width: int, height: int) -> Task:
 
 
 class Editor:
-    """The policy gets one episode. If that misses, the search gets one cooling, as in `generate`."""
+    """The stages are those of `generate`: an episode of the policy, one cooling of the search, and then retries."""
 
     def __init__(self, run: Run, drawing: Sketch, seed: int) -> None:
         """The drawing's blanks are filled from the seed's start map."""
@@ -62,6 +64,7 @@ class Editor:
         self._playable = np.array([playable_range(task, index) for index in range(len(task.names))])
         self._work: Iterator[bool] = iter(())
         self.targets: dict[str, Target] = {}
+        self._rng, self.retries = np.random.default_rng((6, seed)), 0
         self.phase: Phase = "stuck"
         self.obstacle: str | None = None
 
@@ -87,12 +90,12 @@ class Editor:
         same_map = np.array_equal(grid, self.grid) and np.array_equal(pins, self._engine.state.pinned[0])
         if same_map and targets == self.targets and not again:
             return
-        self.targets = targets
+        self.targets, self.retries = targets, 0
         self._begin(self._first, grid, pins, targets)
         is_met = self._is_met()
         self.obstacle = None if is_met else obstacle(self.task, targets, pinned_sketch(self.task, grid, pins))
         self.phase = "met" if is_met else "impossible" if self.obstacle else "policy" if self.has_policy else "search"
-        self._work = self._episode() if self.phase in ("policy", "search") else iter(())
+        self._work = self._attempts() if self.phase in ("policy", "search") else iter(())
 
     def advance(self, edits: int) -> int:
         """Make as many of `edits` as one frame has time for, and say how many."""
@@ -119,8 +122,24 @@ class Editor:
         (low, high), values = self._bounds().T, self._engine.values[0]
         return bool(self._engine.state.playable[0] and ((low <= values) & (values <= high)).all())
 
-    def _episode(self) -> Iterator[bool]:
+    def _attempts(self) -> Iterator[bool]:
         """Yields after each step, with whether it changed the level."""
+        yield from self._attempt()
+        # The search alone has many coolings already.
+        for share in RETRY_SHARES if self.has_policy else ():
+            if self.phase == "met":
+                return
+            grid, pins = self.grid.copy(), self._engine.state.pinned[0].copy()
+            self._searcher.reset()
+            redrawn = ~pins & (self._rng.random(grid.shape) < share)
+            self._begin(self._first, np.where(redrawn, self._searcher.state.grids[0], grid), pins, self.targets)
+            self.phase, self.retries = "policy", self.retries + 1
+            yield True
+            yield from self._attempt()
+        if self.phase != "met":
+            self.phase = "stuck"
+
+    def _attempt(self) -> Iterator[bool]:
         if self.has_policy:
             yield from self._watched(play(self._engine, self._agent, self._streams))
         if self.phase != "met":
@@ -128,16 +147,14 @@ class Editor:
             self._begin(self._searcher, self.grid, self._engine.state.pinned[0], bounds)
             stride = max(FEWEST_TRIES, self.task.area // CELLS_PER_TRY)
             yield from self._watched(self._search.strides(self._engine, self._streams, 0, stride))
-        if self.phase != "met":
-            self.phase = "stuck"
 
     def _watched(self, steps: Iterable[object]) -> Iterator[bool]:
         edits = 0
         # The search makes its last edit without yielding.
         for _ in chain(steps, [None]):
             before, edits = edits, int(self._engine.state.edits[0])
-            if edits > before and self._is_met():
+            if self._is_met():
                 self.phase, self._work = "met", iter(())
-                yield True
+                yield edits > before
                 return
             yield edits > before

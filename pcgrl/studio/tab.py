@@ -106,6 +106,7 @@ class Tab:
             "edits": made,
             "phase": editor.phase,
             "neededSearch": editor.needed_search,
+            "retries": editor.retries,
             "obstacle": editor.obstacle,
         }
 

@@ -7,6 +7,7 @@ import { on, set, state } from "./state.js";
 
 /** Edits a second. */
 export const SPEEDS = [2, 5, 15, 30, 60, 150, 400, Infinity];
+const FRAME_MILLISECONDS = 15;
 const LATE_MILLISECONDS = 2000;
 const MOST_EDITS = 4096;
 // A slow frame is not made up for by a jump.
@@ -52,9 +53,11 @@ function wake() {
   if (isBusy || !isConnected || !state.draft || state.draft === refused) return;
   if (isMeasured() && !(isWorking() && (isStepping() || isRunning()))) return;
   isBusy = true;
-  requestAnimationFrame(async (now) => {
+  // A frame that is overdue does not wait for the display, which would halve the rate. A hidden tab never gets one.
+  const isOverdue = !document.hidden && performance.now() - lastTick >= FRAME_MILLISECONDS;
+  (isOverdue ? queueMicrotask : requestAnimationFrame)(async () => {
     const late = setTimeout(() => set({ isLate: true }), LATE_MILLISECONDS);
-    await tick(now).catch(recover);
+    await tick(performance.now()).catch(recover);
     clearTimeout(late);
     if (state.isLate) set({ isLate: false });
     isBusy = false;

@@ -9,9 +9,12 @@ const LATE = ["idle", "Waiting", "The server is busy. On first use, it compiles 
 
 const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
-function doing({ phase, neededSearch, obstacle }) {
+function doing({ phase, neededSearch, retries, obstacle }) {
   if (isWorking() && !isRunning()) return ["idle", "Paused", "Press play to let the generator go on."];
   const fellShort = "The policy ran out of steps";
+  const deadEnd = "The level was a dead end, so free cells were drawn afresh. Undo brings it back.";
+  if (retries && phase !== "stuck")
+    return phase === "met" ? ["good", "On target", deadEnd] : ["busy", "Retrying", deadEnd];
   return {
     policy: ["busy", "Editing", "The policy is working toward the targets."],
     search: [
