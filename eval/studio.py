@@ -197,7 +197,11 @@ def write_tables() -> None:
         row += "| {frames_per_second:.0f}, {frames_in_the_worst_second} |"
         lines.append(row.format(game=game, **results[game]))
     if used := results.get("memory"):
-        lines += ["", f"| Minute | {' | '.join(map(str, range(MINUTES + 1)))} |", "| --- " * (MINUTES + 2) + "|"]
+        lines += [
+            "",
+            f"| Minute, of {used['actions']} actions in all | {' | '.join(map(str, range(MINUTES + 1)))} |",
+            "| --- " * (MINUTES + 2) + "|",
+        ]
         for title, key in (("Server, resident MB", "server"), ("All pages' JavaScript heaps, MB", "page_heaps")):
             lines.append(f"| {title} | {' | '.join(map(str, used[f'{key}_mb_by_minute']))} |")
     load = max(results[game]["load_average"] for game in GAMES)
