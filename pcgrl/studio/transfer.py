@@ -20,6 +20,7 @@ from pcgrl.studio.messages import MAX_FILE_BYTES, Download, File, check_size
 
 # What may come along with a Tiled map.
 _COMPANIONS = (".tsx", ".tsj", ".png")
+_WHICH_GAME = "Say which with --game."
 
 
 def measured(game: Game, rows: list[str], targets: dict[str, tuple[int, int]] | None = None) -> Level:
@@ -75,8 +76,16 @@ def unpack(files: Sequence[File], legends: Sequence[Legend]) -> tuple[str, Legen
 
 
 def _identified(file: LevelFile, legends: Sequence[Legend]) -> tuple[Legend, list[StoredLevel]]:
+    failures = []
     for is_sketch in (False, True):
-        with suppress(InputError):
+        try:
             found = file.identify(legends, sketch=is_sketch)
             return found[0][0], [level for legend, level in found if legend is found[0][0]]
-    return legends[0], file.levels(legends[0], legends[0].blank)
+        except InputError as error:
+            failures.append(str(error))
+    try:
+        return legends[0], file.levels(legends[0], legends[0].blank)
+    except InputError:
+        if ambiguous := [failure for failure in failures if failure.endswith(_WHICH_GAME)]:
+            raise InputError(ambiguous[0].replace(_WHICH_GAME, "Pick its game first, and open it again.")) from None
+        raise

@@ -22,7 +22,7 @@ _SETTLED = """async () => {
     const [{state}, pump] = await Promise.all([import("/state.js"), import("/pump.js")]);
     while (!(state.frame && pump.isMeasured() && !(pump.isWorking() && (pump.isRunning() || pump.isStepping())))) {
         if (performance.now() > (window.giveUp ??= performance.now() + %d)) throw new Error("The page never settled.");
-        await new Promise(requestAnimationFrame);
+        await new Promise((done) => setTimeout(done, 50));
     }
     delete window.giveUp;
     await new Promise(requestAnimationFrame);
@@ -33,10 +33,6 @@ _SETTLED = """async () => {
 def settled(page):
     """The rows, pins, targets and seed, once the generator has nothing more to do."""
     return page.evaluate(_SETTLED % PATIENCE_MS)
-
-
-def full_speed(page):
-    page.get_by_label("Speed").press("End")
 
 
 def slider_point(page, name, value):

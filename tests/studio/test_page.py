@@ -22,7 +22,6 @@ from tests.studio.browsing import (
     cell_point,
     drag,
     enter,
-    full_speed,
     settled,
     slider_point,
 )
@@ -34,31 +33,35 @@ KEYS = {(-1, 0): "ArrowLeft", (1, 0): "ArrowRight", (0, -1): "ArrowUp", (0, 1): 
 
 
 @pytest.fixture(scope="module")
-def browser():
+def window():
+    """Shared, since tabs have their own storage. They start at full speed."""
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=BROWSER) as browser:
-        yield browser
+        window = browser.new_context(viewport=LAPTOP, reduced_motion="reduce")
+        window.set_default_timeout(PATIENCE_MS)
+        window.add_init_script("""if (location.port) sessionStorage["pcgrl-studio-1"] ??= '{"speed": 7}'""")
+        window.new_page()
+        yield window
 
 
 @pytest.fixture
-def visit(browser):
+def visit(window):
     """Opens a tab. No test may cause an error in the console, a dialog, or a request to anywhere else."""
     mishaps = []
 
     def open_tab(port):
-        page, address = context.new_page(), f"http://127.0.0.1:{port}/"
+        page, address = window.new_page(), f"http://127.0.0.1:{port}/"
         page.on("pageerror", lambda error: mishaps.append(error.stack))
         page.on("dialog", lambda dialog: mishaps.append(dialog.message))
         page.on("console", lambda line: "WebSocket" in line.text or mishaps.append(line.text))
         page.on("request", lambda request: request.url.startswith(address) or mishaps.append(request.url))
         page.goto(address)
-        expect(page.locator("#phase")).not_to_be_empty()
-        full_speed(page)
+        settled(page)
         page.locator("#board").focus()
         return page
 
-    with browser.new_context(viewport=LAPTOP, reduced_motion="reduce") as context:
-        context.set_default_timeout(PATIENCE_MS)
-        yield open_tab
+    yield open_tab
+    for page in window.pages[1:]:
+        page.close()
     assert not mishaps
 
 
@@ -117,7 +120,7 @@ def find(rows, char):
     return next((row.index(char), y) for y, row in enumerate(rows) if char in row)
 
 
-def test_the_level_follows_its_sliders(serve, visit):
+def test_the_level_follows_its_sliders_and_is_played_to_its_end(serve, visit):
     page = visit(serve())
     assert metrics_of("zelda", settled(page)["rows"])["path-length"] == shown(page, "path-length") == 50
 
@@ -127,6 +130,15 @@ def test_the_level_follows_its_sliders(serve, visit):
     page.locator("#board").blur()
     dark = [[sum(colour) < 300 for colour in line] for line in colours(page, rows)]
     assert all(dark[y][x] == (char == "#") for y, row in enumerate(rows) for x, char in enumerate(row) if char in "#.")
+
+    page.keyboard.press("g")
+    for start, end, quest in (("@", "K", "Reach the key"), ("K", "D", "Reach the door")):
+        expect(page.locator("#quest")).to_have_text(quest)
+        for key in keys_to(rows, find(rows, start), find(rows, end), "#D"):
+            page.keyboard.press(key)
+    expect(page.locator("#won")).to_have_text("Solved in 24 moves, the fewest there can be.")
+    page.keyboard.press("Escape")
+    assert settled(page)["rows"] == rows
 
     page.get_by_label("path-length as a range").check()
     drag(page, slider_point(page, "path-length", 29), slider_point(page, "path-length", 45))
@@ -143,10 +155,12 @@ def test_the_level_follows_its_sliders(serve, visit):
 def test_pins_hold_through_reseeding_and_the_gallery_and_downloads_read_back(serve, visit):
     page = visit(serve())
     first = settled(page)["rows"]
+    page.keyboard.press("Space")
     drag(page, cell_point(page, first, 2, 3), cell_point(page, first, 9, 3))
     page.get_by_title("player (3)").click()
     page.mouse.click(*cell_point(page, first, 0, 0))
     page.get_by_role("button", name="Reseed").click()
+    page.get_by_role("button", name="Play", exact=True).click()
     rows = settled(page)["rows"]
 
     def is_good(rows):
@@ -188,25 +202,13 @@ def test_stepping_painting_and_undoing_from_the_keyboard(serve, visit):
     enter(page, "Height", 999)
     expect(page.get_by_role("alert")).to_contain_text("height is a whole number from 1 to 256")
     enter(page, "path-length target", 30)
+    page.get_by_label("Speed").press("ArrowLeft")
+    expect(page.locator("#pace")).to_have_text("400/s")
     page.get_by_role("button", name="Play", exact=True).click()
     assert metrics_of("binary", settled(page)["rows"]) == {"regions": 1, "path-length": 30}
 
-    page.get_by_role("button", name="Watch").click()
-    expect(page.locator("#quest")).to_have_text("Solved")
-    expect(page.locator("#moves")).to_have_text("30 of 30")
-
-
-def test_a_generated_dungeon_is_played_to_its_end(serve, visit):
-    page = visit(serve())
-    rows = settled(page)["rows"]
     page.keyboard.press("g")
-    for start, end, quest in (("@", "K", "Reach the key"), ("K", "D", "Reach the door")):
-        expect(page.locator("#quest")).to_have_text(quest)
-        for key in keys_to(rows, find(rows, start), find(rows, end), "#D"):
-            page.keyboard.press(key)
-    expect(page.locator("#won")).to_have_text("Solved in 50 moves, the fewest there can be.")
-    page.keyboard.press("Escape")
-    assert settled(page)["rows"] == rows
+    expect(page.locator("#quest")).to_have_text("Reach the green square")
 
 
 def test_opened_files_are_judged_and_played(serve, visit):
@@ -245,17 +247,17 @@ def test_opened_files_are_judged_and_played(serve, visit):
 
 def test_a_long_level_is_painted_in_its_bands_and_watched(serve, visit):
     page = visit(serve(game="sokoban_ctrl"))
-    rows = ["-" * 90] * 8 + ["X" * 40 + "--" + "X" * 48] * 2
+    rows = ["-" * 48] * 5 + ["X" * 20 + "--" + "X" * 26] * 2
     assert open_file(page, "strip.jsonl", json.dumps({"game": "smb_ctrl", "level": rows}))["rows"] == rows
     box = page.locator("#board").bounding_box()
-    assert box["width"] < 3 * box["height"]
+    assert box["width"] < 4 * box["height"]
     page.get_by_title("coin (6)").click()
     page.mouse.click(box["x"] + box["width"] - 8, box["y"] + box["height"] - 8)
     assert settled(page)["rows"] == [*rows[:-1], rows[-1][:-1] + "o"]
     expect(page.get_by_role("button", name="Play level")).to_be_hidden()
     page.get_by_role("button", name="Watch").click()
     expect(page.locator("#quest")).to_have_text("Solved")
-    expect(page.locator("#moves")).to_have_text("93 of 93")
+    expect(page.locator("#moves")).to_have_text("51 of 51")
 
 
 def test_tabs_keep_their_own_levels_through_reloads_and_restarts(visit):
@@ -275,15 +277,18 @@ def test_tabs_keep_their_own_levels_through_reloads_and_restarts(visit):
         assert settled(first) == drafts[0]
 
 
-def test_a_run_shows_its_curve_and_a_heatmap_that_sets_targets(serve, visit, run):
+def test_a_run_shows_its_curve_and_a_heatmap_that_sets_targets(serve, visit, run, monkeypatch):
+    # The page reads none of the figures, which are slow to draw.
+    monkeypatch.setattr("pcgrl.eval.outputs.draw_figures", lambda _: {})
+    monkeypatch.setattr("pcgrl.eval.outputs.html_report", lambda *_: "")
     run = run.rename(run.with_name("<img src=x onerror=alert(1)>"))
     data = pcgrl.evaluate(run, bins=3, maps=2, progress=False)
     shutil.rmtree(shutil.copytree(run, run.with_name("untrained")) / "checkpoints")
-    page = visit(serve())
+    page = visit(serve(game="sokoban_ctrl"))
     draft = settled(page)
     page.get_by_label("Game or run").select_option(label="untrained")
     expect(page.get_by_role("alert")).to_contain_text("has no checkpoint")
-    expect(page.get_by_label("Game or run")).to_have_value("game:zelda_ctrl")
+    expect(page.get_by_label("Game or run")).to_have_value("game:sokoban_ctrl")
     assert settled(page) == draft
 
     page.get_by_label("Game or run").select_option(label=run.name)

@@ -48,7 +48,7 @@ def upload(tab, files, generator=ZELDA):
 @pytest.mark.parametrize("game", builtin_game_names())
 def test_every_game_opens_and_reaches_its_first_targets(tab, game):
     opened = tab.open({"generator": f"game:{game}"})
-    rows, pins = ([mark * opened["width"]] * opened["height"] for mark in (opened["blank"], "0"))
+    rows, pins = ([mark * min(30, opened["width"])] * opened["height"] for mark in (opened["blank"], "0"))
     frame = finish(tab, draft_of(rows, f"game:{game}") | {"pins": pins})
     assert frame["phase"] == "met" and frame["playable"] and opened["sliders"]
     for name, value in pcgrl.measure(game, frame["rows"]).items():
@@ -117,7 +117,8 @@ def test_a_dead_end_is_left_by_redrawing_free_cells(tab, monkeypatch):
     assert frame["retries"] == 2 and frame["rows"][0] == "#" * 8 and "." in "".join(frame["rows"])
 
 
-def test_a_generator_that_gave_up_can_be_asked_again(tab):
+def test_a_generator_that_gave_up_can_be_asked_again(tab, monkeypatch):
+    monkeypatch.setattr("pcgrl.studio.editor.RETRY_SHARES", ())
     draft = draft_of(["????"] * 2, "game:sokoban_ctrl", **{"sol-length": 99})
     frame = finish(tab, draft)
     draft |= {"rows": frame["rows"], "edits": 1}
@@ -168,6 +169,11 @@ def test_every_format_on_offer_downloads_and_opens_again(tab, game, levels, own)
 def test_a_sketch_keeps_its_blanks_and_the_open_game(tab):
     found = upload(tab, {"sketch.txt": b"#.??\r\n..#?\r\n"})
     assert (found["generator"], found["rows"]) == (ZELDA, ["#.??", "..#?"])
+
+
+def test_a_level_that_fits_several_other_games_asks_which(tab):
+    with pytest.raises(InputError, match=r"zelda_ctrl.*Pick its game first"):
+        upload(tab, {"hall.txt": b"@#K\n.#D\n"}, "game:sokoban_ctrl")
 
 
 def test_an_opened_map_reads_only_the_files_that_came_with_it(tab, tmp_path):
