@@ -27,7 +27,8 @@ from tests.studio.browsing import (
 )
 from tests.studio.serving import serving
 
-pytestmark = pytest.mark.skipif(BROWSER is None, reason=NO_BROWSER)
+if BROWSER is None:
+    pytest.skip(NO_BROWSER, allow_module_level=True)
 
 KEYS = {(-1, 0): "ArrowLeft", (1, 0): "ArrowRight", (0, -1): "ArrowUp", (0, 1): "ArrowDown"}
 
