@@ -13,6 +13,7 @@ import numpy as np
 from common import GAMES, record
 
 from pcgrl.envs.catalog import load_game
+from pcgrl.levels.level import rows_from_grid
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests import oracle
@@ -67,7 +68,7 @@ def platformer_step(width: int, height: int) -> dict[str, float]:
         blocks = rng.random((height, width)) < density
         # A wall at the end leaves no way to win, so the search has to visit all that it can reach.
         blocks[:, -1], blocks[0, :-1] = True, density > 0.4
-        env.reset(options={"start_map": ["".join("-X"[block] for block in row) for row in blocks.tolist()]})
+        env.reset(options={"start_map": rows_from_grid(blocks.astype(int), "-X")})
         times = []
         for flip in range(6):
             start = time.thread_time()
@@ -87,5 +88,5 @@ if __name__ == "__main__":
             record("engine", f"{game} {f'{side}x{side}' if side else 'default'}, {size} envs", result)
     for game in ("maze_ctrl", "dungeon_ctrl", "smb_ctrl"):
         record("engine", f"{game} default, {ENVS} envs", engine_rate(game, None, ENVS))
-    for size in ((114, 14), (1024, 58)):
-        record("engine", "smb_ctrl {}x{}, one step".format(*size), platformer_step(*size))
+    for width, height in ((114, 14), (1024, 58)):
+        record("engine", f"smb_ctrl {width}x{height}, one step", platformer_step(width, height))

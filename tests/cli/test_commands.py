@@ -18,7 +18,7 @@ import pytest
         ("train --device tpu", "no device 'tpu'"),
         ("train --batch-size 1000", "must divide"),
         ("train --n-envs 65536 --n-steps 65536", "GB"),
-        ("train --representation wide --observation lookahead --width 65", "--observation hints"),
+        ("train --representation wide --observation lookahead --width 129", "--observation hints"),
         ("train --config missing.toml", "missing.toml"),
         ("infer --run missing", "no such folder"),
         ("infer --game zelda_ctlr", "Did you mean 'zelda_ctrl'"),
