@@ -23,6 +23,8 @@ from pcgrl.studio.goals import obstacle, pinned_sketch, targets_in_force
 MAX_SOLVER_BUDGET = 500_000
 # A frame ends on time even if the cursor has found nothing to edit, except that a user's change wants its answer.
 FRAME_SECONDS, FIRST_EDIT_SECONDS = 0.008, 0.12
+# A map of more cells takes more steps, and more to measure and draw, so its frames are longer.
+FRAME_CELLS, LONGEST_FRAME_SECONDS = 256, 0.05
 # Most of the search's edits are noise, so for it one "edit" is a few tries: as many as this, or a share of the map.
 FEWEST_TRIES, CELLS_PER_TRY = 16, 16
 # Of the free cells, drawn afresh for each retry. A level can be a dead end, from which no edit helps.
@@ -100,9 +102,10 @@ class Editor:
     def advance(self, edits: int) -> int:
         """Make as many of `edits` as one frame has time for, and say how many."""
         made, started, is_new = 0, time.monotonic(), not self._first.state.steps[0]
+        seconds = min(LONGEST_FRAME_SECONDS, FRAME_SECONDS * max(1, self.task.area / FRAME_CELLS))
         for changed in self._work if edits else ():
             made += changed
-            allowed = FIRST_EDIT_SECONDS if is_new and not made else FRAME_SECONDS
+            allowed = FIRST_EDIT_SECONDS if is_new and not made else seconds
             if made >= edits or time.monotonic() - started >= allowed:
                 break
         return made
