@@ -100,16 +100,16 @@ def region_sizes(rows, characters):
     return [len(distances(set(ordered), first)) for first in first_cells_of_regions(ordered)]
 
 
-def route(rows, stops, floors):
-    """None if there is none. `floors` has the characters that each leg may cross."""
+def route(rows, stops, floors, rules):
+    """Its length, and whether there is one. `floors` has the characters that each leg may cross."""
     places = [cells(rows, stop) for stop in stops]
     if any(len(found) != 1 for found in places):
-        return None
+        return 0, False
     legs = [
-        distances({*cells(rows, floor), end}, start).get(end)
+        distances({*cells(rows, floor), end}, start).get(end, -1)
         for ((start,), (end,)), floor in zip(pairwise(places), floors, strict=True)
     ]
-    return None if None in legs else sum(legs)
+    return sum(legs) if -1 not in legs or rules == "legacy" else 0, -1 not in legs
 
 
 def percent_in_reach(rows, sought, floor):
@@ -119,22 +119,22 @@ def percent_in_reach(rows, sought, floor):
     return 100 * len(wanted & set(distances(set(cells(rows, floor)), players[0]))) // len(wanted) if wanted else 100
 
 
-def maze(rows, _rules):
-    floor, length = set(cells(rows, ".@D")), route(rows, "@D", [".@"])
+def maze(rows, rules):
+    floor, (length, solved) = set(cells(rows, ".@D")), route(rows, "@D", [".@"], rules)
     metrics = {
         "player": len(cells(rows, "@")),
         "door": len(cells(rows, "D")),
         "regions": len(region_sizes(rows, ".@")),
         "halls": sum({(x + 1, y), (x, y + 1), (x + 1, y + 1)} <= floor for x, y in floor),
         "dead-ends": sum(sum((x + dx, y + dy) in floor for dx, dy in STEPS.values()) == 1 for x, y in floor),
-        "path-length": length or 0,
+        "path-length": length,
     }
-    return metrics, length is not None
+    return metrics, solved
 
 
-def dungeon(rows, _rules):
+def dungeon(rows, rules):
     shut, opened = ".@kK$e", ".@kK$ed"
-    length, rooms = route(rows, "@kdKD", [shut, shut, opened, opened]), region_sizes(rows, shut)
+    (length, solved), rooms = route(rows, "@kdKD", [shut, shut, opened, opened], rules), region_sizes(rows, shut)
     names = ("player", "silver-key", "silver-door", "gold-key", "gold-door", "enemies", "treasure")
     metrics = {name: len(cells(rows, character)) for name, character in zip(names, "@kdKDe$", strict=True)} | {
         "regions": len(region_sizes(rows, opened)),
@@ -142,9 +142,9 @@ def dungeon(rows, _rules):
         "rooms": len(rooms),
         "largest-room": max(rooms, default=0),
         "shortcut": percent_in_reach(rows, "K", shut),
-        "path-length": length or 0,
+        "path-length": length,
     }
-    return metrics, length is not None and metrics["treasure-in-reach"] == 100 and metrics["shortcut"] == 0
+    return metrics, solved and metrics["treasure-in-reach"] == 100 and metrics["shortcut"] == 0
 
 
 def smb_step(rows, state, move):

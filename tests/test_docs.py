@@ -41,7 +41,7 @@ def test_the_examples_give_what_they_show(page):
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=name)
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=name)
 def test_the_commands_work_in_order(page, cli, monkeypatch):
     monkeypatch.setenv("PCGRL_PLUGINS", "")
     shutil.copytree(ROOT / "examples", "examples")

@@ -128,6 +128,7 @@ class Game(StrictModel):
             wall=walls[0] if walls and not self.is_platformer else None,
             floor=floors[0] if floors else self.tiles[0].char,
             blank=self.blank,
+            pieces="".join(tile.char for tile in self.tiles if tile.piece),
         )
 
     def with_stacks(self) -> "Game":

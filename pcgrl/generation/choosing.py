@@ -15,10 +15,12 @@ log = logging.getLogger("pcgrl")
 
 
 def game_of(sketch: LevelFile | Sequence[str] | None) -> str:
-    names = sorted(
-        builtin_game_names(), key=lambda name: (name != SHOWCASE_GAME, shipped_generator(load_game(name)) is None)
+    # Of those that fit, the first is taken: the usual game, or else the one with the fewest tiles.
+    games = sorted(
+        map(load_game, builtin_game_names()),
+        key=lambda game: (game.name != SHOWCASE_GAME, not game.controls, len(game.tiles)),
     )
-    legends = [load_game(name).legend for name in names]
+    legends = [game.legend for game in games]
     if isinstance(sketch, LevelFile):
         return sketch.identify(legends, sketch=True)[0][0].name
     marks = set().union(*map(str, () if sketch is None else sketch))

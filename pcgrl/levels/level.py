@@ -37,6 +37,8 @@ class Legend:
     """The character of the ground that other tiles stand on."""
     blank: str
     """Marks the cells that a sketch leaves open."""
+    pieces: str = ""
+    """The characters of which a level has a few, such as its player."""
 
     @property
     def characters_by_name(self) -> dict[str, str]:

@@ -1,4 +1,3 @@
-import doctest
 import io
 import json
 import random
@@ -156,10 +155,22 @@ def test_a_title_that_the_output_cannot_encode_is_no_error(cli, monkeypatch):
     assert b'"??? one"' in stream.buffer.getvalue()
 
 
-def test_the_examples_in_the_docs_work():
+@pytest.mark.parametrize(
+    ("row", "game"),
+    [
+        ("@.KD", "zelda_ctrl"),
+        ("@.K#", "zelda_ctrl"),
+        ("@.D", "maze_ctrl"),
+        ("@kdKD", "dungeon_ctrl"),
+        ("@$.", "sokoban_ctrl"),
+    ],
+)
+def test_games_that_share_tiles_are_told_apart_by_their_pieces(row, game):
+    assert pcgrl.check(saved("level.txt", row))[0].game == game
+
+
+def test_the_tile_map_in_the_docs_works():
     page = Path(__file__).parents[2] / "docs" / "formats.md"
-    failed, attempted = doctest.testfile(str(page), module_relative=False)
-    assert attempted and not failed
     saved("art/dungeon.tsx", '<tileset name="Dungeon" tilewidth="16" tileheight="16"/>')
     tile_map = saved("tiles.toml", page.read_text().split("```toml")[1].split("```")[0])
     write("mine.tmx", None, ZELDA, [DUNGEON], tile_map=load_tile_map(tile_map))

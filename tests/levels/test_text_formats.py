@@ -214,7 +214,7 @@ def test_a_file_that_holds_too_much_is_refused(limit, unit, line, monkeypatch):
         (RAGGED, False, SOKOBAN),
         ("K?\n??\n", True, ZELDA),
         ("@.\n.#\n", False, "fit zelda_ctrl and sokoban_ctrl. Say which with --game"),
-        ("#.\n??\n", True, "fit binary_ctrl and zelda_ctrl and sokoban_ctrl"),
+        ("#.\n??\n", True, "fit binary_ctrl and sokoban_ctrl"),
         ("@K\n.D\n.$\n", False, "line 3: '[$]' .* zelda_ctrl.* no other game"),
         ('{"game": "zelda_crtl", "level": ["."]}', False, "line 1: .* Did you mean 'zelda_ctrl'"),
     ],

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -115,7 +115,7 @@ class LevelFile:
         return levels
 
     def identify(self, legends: Sequence[Legend], *, sketch: bool = False) -> list[tuple[Legend, StoredLevel]]:
-        """Each level with its game: the one that the file names, or else the only one that its tiles fit.
+        """Each level with its game: the one that the file names, or else the one that its tiles fit best.
 
         Of games that have the same tiles, the first is taken.
         """
@@ -141,16 +141,10 @@ class LevelFile:
                 failures[legend] = error
         if not fits:
             raise self._likeliest(failures)
-        if len(fits) > 1 and not sketch:
-            # A game may seem to fit only because it took some rows for titles.
-            heights = {legend: sum(len(level.rows) for level in levels) for legend, levels in fits.items()}
-            fits = {legend: fits[legend] for legend in fits if heights[legend] == max(heights.values())}
-            # A maze's tiles are a dungeon's too, but a level that uses all of a game's tiles is of that game.
-            used = {
-                legend: {tile for level in levels for row in level.rows for tile in row} | {legend.wall}
-                for legend, levels in fits.items()
+        if len(fits) > 1:
+            fits = {
+                legend: fits[legend] for legend in (_one_of_each_look(list(fits), fits) if sketch else _best_fits(fits))
             }
-            fits = {legend: fits[legend] for legend in fits if used[legend] >= set(legend.characters)} or fits
         if len(fits) > 1:
             names = " and ".join(legend.name for legend in fits)
             raise BadFile(self.path, None, f"its tiles fit {names}. Say which with --game.")
@@ -260,3 +254,25 @@ def level_files(paths: Iterable[str | Path]) -> Iterator[Path]:
 
 def _refuse_folder(error: OSError) -> None:
     raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
+
+
+def _best_fits(fits: Mapping[Legend, Sequence[StoredLevel]]) -> list[Legend]:
+    # A game may seem to fit only because it took some rows for titles.
+    heights = {legend: sum(len(level.rows) for level in levels) for legend, levels in fits.items()}
+    used = {
+        legend: {tile for level in levels for row in level.rows for tile in row} | {legend.wall}
+        for legend, levels in fits.items()
+        if heights[legend] == max(heights.values())
+    }
+    # A maze's tiles are a dungeon's too, but a level that uses all of a game's tiles is of that game.
+    if whole := [legend for legend in used if used[legend] >= set(legend.characters)]:
+        return whole
+    if with_every_piece := [legend for legend in used if legend.pieces and used[legend] >= set(legend.pieces)]:
+        return with_every_piece
+    return _one_of_each_look(sorted(used, key=lambda legend: len(set(legend.pieces) - used[legend])), used)
+
+
+def _one_of_each_look(ranked: Sequence[Legend], order: Iterable[Legend]) -> list[Legend]:
+    """Of games that draw floor and wall alike, only the first in `ranked`."""
+    first = {(legend.floor, legend.wall): legend for legend in reversed(ranked)}
+    return [legend for legend in order if legend in first.values()]
