@@ -29,7 +29,9 @@ def generate(
     ] = None,
     sketch: Annotated[
         Path | None,
-        Option("--from", metavar="FILE", help="A sketch: its drawn cells stay, and those marked ? are filled."),
+        Option(
+            "--from", metavar="FILE", help="A sketch: its drawn cells stay, and those marked ? (smb: _) are filled."
+        ),
     ] = None,
     repair: Annotated[bool, Option("--repair", help="Change drawn cells too, as few as possible.")] = False,
     out: Annotated[

@@ -19,17 +19,21 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-app.command()(train.train)
-app.command()(infer.infer)
-app.command()(evaluate.evaluate)
-app.command()(generate.generate)
-app.command()(check.check)
-app.command()(export.export)
-app.command()(studio.studio)
-app.add_typer(games.app, name="games")
-app.command()(sweep.sweep)
-app.command()(compare.compare)
-app.command()(collect.collect)
+_PLUGIN_NOTE = "Every command also takes --plugin FILE.py, which registers your own metrics, games or simulators."
+for command in (
+    studio.studio,
+    generate.generate,
+    check.check,
+    train.train,
+    infer.infer,
+    evaluate.evaluate,
+    export.export,
+    sweep.sweep,
+    compare.compare,
+    collect.collect,
+):
+    app.command(epilog=_PLUGIN_NOTE)(command)
+app.add_typer(games.app, name="games", epilog=_PLUGIN_NOTE)
 
 
 def _print_version(asked: bool) -> None:

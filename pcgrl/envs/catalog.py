@@ -1,6 +1,8 @@
 """Finding games: by name, in a file, or in the copy that a run keeps."""
 
+import logging
 import os
+import re
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
@@ -11,7 +13,7 @@ from pcgrl.envs.game import GAME_FORMAT_VERSION, Game
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import read_table
 from pcgrl.levels.sprite_files import look_from_file
-from pcgrl.validation import check_format_version
+from pcgrl.validation import NAME, check_format_version
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # The wheel carries the checkout's envs/ and policies/ in pcgrl/data.
@@ -57,7 +59,7 @@ def load_game(name: GameLike) -> Game:
         raise InputError(f"There is no game file {name}. `pcgrl games new NAME` writes one to start from.")
     if Path(f"{name}.toml").is_file():
         raise InputError(f"Unknown game {name!r}. For the file here, give its whole name: {name}.toml")
-    raise unknown_name("game", name, game_names())
+    raise InputError(f"{unknown_name('game', name, game_names())} For a game of your own, give its file.")
 
 
 def game_from(source: Any, description: str) -> Game:
@@ -86,18 +88,30 @@ def _builtin(name: str) -> Game:
 def _read_game(path: Path) -> Game:
     path = path / "settings.json" if path.is_dir() else path
     table = read_table(path)
-    game = (
-        parse_game(table.get("game"), path)
-        if "settings" in table
-        else _authored({"name": path.stem} | table, path.parent, path)
-    )
-    _same_as(key := game.model_dump_json()).setdefault("game", game)
-    return _same_as(key)["game"]
+    if "settings" in table:
+        return _shared(parse_game(table.get("game"), path))
+    game = _authored({"name": path.stem} | table, path.parent, path)
+    if game.name in builtin_game_names() and game.differences_from(_builtin(game.name)):
+        # Levels and runs are known by their game's name, so under this one they would be judged by the wrong rules.
+        is_free = re.fullmatch(NAME, path.stem) and path.stem not in builtin_game_names()
+        name = path.stem if is_free else f"my_{game.name}"
+        _warn_once(f"{path} has other rules than the built-in {game.name}, so it goes by {name}. Set its `name`.")
+        game = game.model_copy(update={"name": name})
+    return _shared(game)
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger("pcgrl").warning("%s", message)
+
+
+def _shared(game: Game) -> Game:
+    """Equal games become one object, by which `measuring` knows the engines that it can use again."""
+    return _slot_for(game.model_dump_json()).setdefault("game", game)
 
 
 @lru_cache(maxsize=16)
-def _same_as(_text: str) -> dict[str, Game]:
-    """Equal games become one object, by which `measuring` knows the engines that it can use again."""
+def _slot_for(_text: str) -> dict[str, Game]:
     return {}
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ def refuse_simulator(game: Game) -> None:
 
 @cache
 def _announce_compiling() -> None:
-    if CACHE_FOLDER is None or not any(CACHE_FOLDER.rglob("*.nbc")):
+    if CACHE_FOLDER is None or not any(Path(step_episodes.stats.cache_path).glob("*.nbc")):  # type: ignore[attr-defined]
         again = "They are kept for next time" if CACHE_FOLDER else "Set XDG_CACHE_HOME to a folder that can keep them"
         logging.getLogger("pcgrl").info("Compiling the kernels, which takes about a minute. %s.", again)
 

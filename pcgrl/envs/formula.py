@@ -34,6 +34,8 @@ def evaluate_formula(formula: Formula, names: Mapping[str, int]) -> int:
     text = str(formula).strip()
     if len(text) > MAX_LENGTH:
         raise InputError(f"A formula may have at most {MAX_LENGTH} characters: {text[:30]!r}...")
+    if ".." in text:
+        raise InputError(f'In a game file, write a range as [15, 30] or [15, "unlimited"], not {text!r}.')
     try:
         value = round(_value(ast.parse(text, mode="eval").body, names))
     except (SyntaxError, ArithmeticError, TypeError, ValueError) as error:

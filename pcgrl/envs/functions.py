@@ -52,11 +52,9 @@ class Functions:
                     others[HAS_FAILED] = 0
                 if error is not None and not isinstance(error, Exception):
                     raise error
-                problem = (
-                    f"raised {error!r}"
-                    if error
-                    else f"did not return a number from 0 to {MAX_RESULT / metric.scale:,.0f}"
-                )
+                problem = f"raised {error!r}"
+                if error is None:
+                    problem = f"gave no number from 0 to {MAX_RESULT / metric.scale:,.0f}, or raised under numba.njit"
                 raise InputError(f"The function {metric.function!r} of the metric {metric.name} {problem}.") from error
 
     def _interpreted(self, function: Callable[[np.ndarray], Any]) -> Any:

@@ -47,6 +47,12 @@ def check_game(game: "Game") -> None:
         _check_references(game, index, f"metrics[{metric.name}]")
         _check_ranges(game, metric, f"metrics[{metric.name}]")
     _check_stacks(game)
+    puzzles = [metric.name for metric in game.metrics if metric.kind in ("route", "push-moves", "platformer")]
+    if puzzles and all(metric.playable is None for metric in game.metrics):
+        raise InputError(
+            f"metrics[{puzzles[-1]}].playable: no metric says what is playable, so a level with no solution would "
+            'pass. Add playable = "solved".'
+        )
     if not game.controls and all(metric.target is None or not metric.weight for metric in game.metrics):
         raise InputError("metrics: none has a `target`, so there is nothing to learn. Give one, or name `controls`.")
 

@@ -60,15 +60,15 @@ def add_plugins(plugins: list[str]) -> None:
     for plugin in located:
         _import(plugin)
     if located:
-        os.environ[PLUGINS_VARIABLE] = os.pathsep.join(dict.fromkeys([*_listed(), *located]))
+        os.environ[PLUGINS_VARIABLE] = os.pathsep.join(dict.fromkeys([*listed(), *located]))
 
 
 def import_plugins() -> None:
-    for plugin in _listed():
+    for plugin in listed():
         _import(plugin)
 
 
-def _listed() -> list[str]:
+def listed() -> list[str]:
     return list(filter(None, os.environ.get(PLUGINS_VARIABLE, "").split(os.pathsep)))
 
 

@@ -1,9 +1,9 @@
 """The kinds of metric that a game file can use. Each docstring's first line is what `pcgrl games` shows."""
 
 from collections.abc import Iterable
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from pcgrl.envs.formula import Formula, Span
 from pcgrl.errors import InputError
@@ -62,6 +62,13 @@ class BaseMetric(StrictModel):
     def ceiling(self, area: int) -> int:
         """No level of this area can have a higher value."""
         return area
+
+    @field_validator("playable", mode="before")
+    @classmethod
+    def _check_playable_value(cls, value: Any) -> Any:
+        if value not in (None, "solved") and type(value) is not int:
+            raise InputError(f'write "solved", or the whole number that the metric must have, not {value!r:.40}.')
+        return value
 
     @model_validator(mode="after")
     def _check_playable(self) -> Self:
@@ -162,6 +169,13 @@ class Route(BaseMetric):
     """A leg may end on one of these, but never passes through."""
     leg_walls: list[list[str]] | None = None
     """For each leg, further walls of its own."""
+
+    @field_validator("leg_walls", mode="before")
+    @classmethod
+    def _check_nesting(cls, value: Any) -> Any:
+        if isinstance(value, list) and any(isinstance(names, str) for names in value):
+            raise InputError('give a list of tiles for each leg, as in [["gate"], []].')
+        return value
 
     def walls_of(self, leg: int) -> list[str]:
         return self.walls + (self.leg_walls[leg] if self.leg_walls else [])

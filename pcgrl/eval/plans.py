@@ -75,6 +75,8 @@ def plan_evaluation(
     if fix_trgs:
         if eval_controls or bins is not None or control_ranges:
             raise InputError("--fix-trgs sweeps nothing, so it takes no --eval-controls, --bins or --control-range.")
+        if not task.settings.targets and all(metric.target is None for metric in task.game.metrics):
+            raise InputError(f"{task.game.name} has no fixed target. Give --target, or leave out --fix-trgs.")
         names, axes = task.controls, []
     else:
         names = _swept_controls(task, eval_controls)
@@ -106,9 +108,8 @@ def _swept_controls(task: Task, asked: Sequence[str] | None) -> list[str]:
             raise InputError(f"--eval-controls takes one or two metrics, not {len(names)}.")
     else:
         usual = [name for name in task.game.controls if name in task.controls]
-        with_targets = [metric.name for metric in task.game.metrics if metric.target is not None]
         names = (usual if len(task.controls) > 2 else [])[-2:] or task.controls[-2:]
-        names = names or task.game.controls[-2:] or (with_targets or task.names)[-1:]
+        names = names or task.game.controls[-2:] or [task.game.headline]
     if untrained := [name for name in names if name not in task.controls]:
         log.info("Sweeping %s, which the run does not control.", " and ".join(untrained))
     return names

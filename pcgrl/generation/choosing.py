@@ -38,6 +38,8 @@ def choose_generator(game: GameLike | None, run: Run | PathLike | None, best: bo
         run = shipped_generator(spec)
         if run is None and (found := newest_run({"game": game})):
             run = found.output
+        elif run is None and (found := newest_run({"game": spec.name})):
+            log.warning("Passing over %s, which has %s.", found.output, game_mismatch(found.spec.game, game))
     if run is None:
-        log.info("Nothing is trained for %s yet, so search makes the levels.", game)
+        log.info("No run fits %s, so search makes the levels.", game)
     return load(run, game=game, best=best, agent="policy" if run else "search", device="cpu")

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from pcgrl.envs.engine import refuse_simulator
+from pcgrl.envs.measuring import describe_level
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.targets import Target, parse_targets
 from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS, Task
 from pcgrl.errors import InputError
 from pcgrl.generation.enlarging import LARGEST_WHOLE_MAP, window_for
+from pcgrl.generation.faults import faults_of
 from pcgrl.generation.feasibility import playable_range, refuse_impossible_sketch, refuse_impossible_targets
 from pcgrl.generation.sketch import Sketch
 from pcgrl.policies.agents import Agent
@@ -68,9 +70,11 @@ class Request:
             try:
                 refuse_impossible_sketch(task, self.required, self.asked, sketch)
             except InputError as error:
+                reason = _unplayable(sketch) + str(error)
                 if not may_change_sketch:
-                    raise InputError(f"{error} --repair lets drawn cells change.") from None
-                log.info("The sketch has to change. %s", error)
+                    blank = f" It has no open cell, which {game.blank} marks." * sketch.is_complete
+                    raise InputError(f"{reason}{blank} --repair lets drawn cells change.") from None
+                log.info("The sketch has to change. %s", reason)
                 self.sketch_must_change = True
 
         whole = sketch or task.start_maps is not None or task.pinned is not None
@@ -118,6 +122,14 @@ class Request:
             if name in self.required or name in self.from_start:
                 targets[name] = self.required.get(name, (low, max(low, min(high, ceiling))))
         return targets
+
+
+def _unplayable(sketch: Sketch) -> str:
+    """A finished level's own fault, which matters more than the first target that it misses."""
+    faults = (
+        faults_of(sketch.game, describe_level(sketch.game, sketch.over(sketch.tiles))) if sketch.is_complete else []
+    )
+    return f"As drawn, {' and '.join(faults)}. " if faults else ""
 
 
 def can_roll_out(trained: Task, area: int, sketch: Sketch | None) -> bool:

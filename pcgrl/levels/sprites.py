@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from pcgrl.errors import unknown_name
+from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels import palette
 from pcgrl.levels.art import side_on, top_down
 from pcgrl.levels.art.pen import Pen
@@ -91,7 +91,8 @@ def check_look(name: str) -> Look:
         picture = embedded_picture(name)
         return Look(lambda pen: pen.picture(picture), mean_colour(picture), is_opaque(picture), picture=picture)
     if name not in _LOOKS:
-        raise unknown_name("look", name[:60], _LOOKS)
+        error = unknown_name("look", name[:60], _LOOKS)
+        raise InputError(f'{error} A look may also be a colour such as "#336699", or a picture\'s file.')
     return _LOOKS[name]
 
 

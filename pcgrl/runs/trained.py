@@ -81,9 +81,7 @@ def load(
     network = _network_from(checkpoint, settings, task)
     name, frames = "shipped" if source.shipped else checkpoint.path.stem, checkpoint.record["frames"]
     if source.shipped:
-        log.info(
-            "%s the shipped %s generator.", "Using" if run else "There is no run at hand, so using", task.game.name
-        )
+        log.info("%s the shipped %s generator.", "Using" if run else "No run fits, so using", task.game.name)
     else:
         which = "" if run else "the newest run, "
         log.info("Using %s%s (%s checkpoint, %s frames).", which, source.output, name, f"{frames:,}")

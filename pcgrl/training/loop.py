@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from pcgrl.envs import plugins
 from pcgrl.errors import InputError
 from pcgrl.eval.mosaics import levels_sheet
 from pcgrl.eval.progress import Progress
@@ -143,6 +144,7 @@ class TrainingLoop:
         if self._has_reached_score:
             log.info("That reaches --stop-at, so training ends here.")
         which = "" if self._folder.resolve().parent == RUNS.resolve() else f" --run {shlex.quote(str(self._folder))}"
+        which += "".join(f" --plugin {shlex.quote(plugin)}" for plugin in plugins.listed())
         log.info(
             "Trained %s frames in %.0f s; the best were at frame %s. Next: %s",
             f"{learner.frames:,}",

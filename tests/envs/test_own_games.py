@@ -51,6 +51,7 @@ def test_changed_rules_are_never_taken_for_the_runs(cli, island):
     for command in ("train", "infer"):
         status, _, err = cli(command, "--game", island, "--run", run)
         assert status == 2 and "differs" in err and "metrics" in err
+    assert f"Passing over {run}" in cli("generate", "--game", island)[2]
     assert "There is no run" in cli("infer", "--game", island)[2]
 
 
@@ -60,6 +61,13 @@ def test_a_copy_of_a_built_in_game_gets_its_generator_only_while_the_rules_agree
     rewrite(copy, "target = [2, 3]", "target = 1")
     status, out, err = cli("generate", "--game", copy, "--target", "sol-length=4..", "--json")
     assert status == 0 and "shipped" not in err and "".join(json.loads(out)["level"]).count("$") == 1
+    assert json.loads(out)["game"] == "copy" and "goes by copy" in err
+
+
+def test_a_route_with_no_word_on_what_is_playable_is_refused(island):
+    island.write_text(island.read_text().replace("\nplayable =", "\n# playable ="))
+    with pytest.raises(pcgrl.InputError, match=r'path-length\].playable: .*Add playable = "solved"'):
+        load_game(island)
 
 
 @pytest.mark.parametrize(
@@ -77,6 +85,9 @@ def test_a_copy_of_a_built_in_game_gets_its_generator_only_while_the_rules_agree
         ("playable = 1", 'playable = "solved"', r"metrics\[hero\].playable: .*Give the value"),
         ('"hero", "flag"]', '"hero", "flag"]\nleg_walls = []', r"metrics\[path-length\].leg_walls: .*1 legs"),
         ('controls = ["coins"', 'controls = ["coin"', r"controls: .*Did you mean 'coins'"),
+        ("playable = 1", "playable = true", r'metrics\[hero\].playable: write "solved"'),
+        ("target = [2, 6]", 'target = "2..6"', r"metrics\[coins\].target: .*as \[15, 30\]"),
+        ('"hero", "flag"]', '"hero", "flag"]\nleg_walls = ["coin"]', r"leg_walls: give a list of tiles for each leg"),
         ('char = "~"', 'char = "~~"', r"tiles\[water\].char: should be one ASCII character"),
         ('char = "~"', 'char = "?"', r"blank: .*Set `blank`"),
         ('look = "water"', 'look = "sea.png"', r"tiles\[water\].look: .*sea.png"),

@@ -210,7 +210,11 @@ class LevelFile:
             if legend.name == name:
                 return legend
         known = [legend.name for legend in legends]
-        raise BadFile(self.path, line, f"{unknown_name('game', str(name)[:60], known)} Or read it as one with --game.")
+        raise BadFile(
+            self.path,
+            line,
+            f"{unknown_name('game', str(name)[:60], known)} Or give --game, with a name or your game's file.",
+        )
 
     def _likeliest(self, failures: dict[Legend, BadFile]) -> BadFile:
         """Why the file is not of the game that it comes nearest to."""
