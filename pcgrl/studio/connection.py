@@ -1,8 +1,10 @@
 """One tab's socket. Its work runs on threads of its own, which end with it."""
 
 import asyncio
+import ctypes
 import json
 import logging
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -18,6 +20,12 @@ from pcgrl.studio.messages import Draft
 from pcgrl.studio.tab import Answer, Tab
 
 log = logging.getLogger("pcgrl")
+
+
+def _hand_back_memory() -> None:
+    """Glibc keeps what each thread has freed, so with threads for every tab the server would look as if it leaked."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class Connection:
@@ -42,6 +50,7 @@ class Connection:
             await self._stop_gallery()
             self._editing.shutdown(wait=False)
             self._filling.shutdown(wait=False)
+            _hand_back_memory()
 
     async def _handle(self, number: int, ask: str, values: Any) -> None:
         if ask in ("more", "stop"):
@@ -75,6 +84,7 @@ class Connection:
             return {"shortfall": gallery.fill(run, draft, stop, deliver)}
 
         await self._reply(number, self._filling, fill)
+        _hand_back_memory()
 
     async def _stop_gallery(self) -> None:
         self._stop.requested = True
