@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import sys
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,6 +19,7 @@ from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.targets import format_target
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
+from pcgrl.eval.tables import aligned
 from pcgrl.files import write_atomically
 from pcgrl.levels.terminal import ansi_level, printable, without_colour
 from pcgrl.validation import NAME, PATTERNS_IN_WORDS
@@ -116,5 +118,4 @@ def _as_text(facts: dict[str, Any]) -> str:
 
 
 def _table(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return textwrap.indent(aligned(rows), "  ")

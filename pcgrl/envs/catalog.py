@@ -33,6 +33,11 @@ def is_builtin(game: Game) -> bool:
     return game.name in builtin_game_names() and _builtin(game.name).model_dump() == game.model_dump()
 
 
+def has_builtin_rules(game: Game) -> bool:
+    """Unlike `is_builtin`, this lets its looks and words differ."""
+    return game.name in builtin_game_names() and not game.differences_from(_builtin(game.name))
+
+
 def game_names() -> list[str]:
     """The built-in games, then those that are registered or installed."""
     return list(dict.fromkeys([*builtin_game_names(), *plugins.names(plugins.GAMES)]))
@@ -91,7 +96,7 @@ def _read_game(path: Path) -> Game:
     if "settings" in table:
         return _shared(parse_game(table.get("game"), path))
     game = _authored({"name": path.stem} | table, path.parent, path)
-    if game.name in builtin_game_names() and game.differences_from(_builtin(game.name)):
+    if game.name in builtin_game_names() and not has_builtin_rules(game):
         # Levels and runs are known by their game's name, so under this one they would be judged by the wrong rules.
         is_free = re.fullmatch(NAME, path.stem) and path.stem not in builtin_game_names()
         name = path.stem if is_free else f"my_{game.name}"

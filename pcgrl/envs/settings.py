@@ -40,7 +40,7 @@ def split_names(value: Any) -> Any:
     return value
 
 
-def _path_as_text(value: Any) -> Any:
+def path_as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
@@ -56,7 +56,7 @@ Weights = Annotated[dict[str, Annotated[float, Field(ge=0)]], BeforeValidator(pa
 class EnvSettings(StrictModel):
     """None stands for the game's own value, which may follow the map's size."""
 
-    game: Annotated[str, BeforeValidator(_path_as_text)] = Field(
+    game: Annotated[str, BeforeValidator(path_as_text)] = Field(
         "binary_ctrl", description="The game to make levels for: its name, or its TOML file."
     )
     representation: Representation = Field(

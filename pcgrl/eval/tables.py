@@ -35,7 +35,10 @@ def csv_text(rows: Rows) -> str:
 
 
 def plain_table(rows: Rows) -> str:
-    lines = _cells(rows)
+    return aligned(_cells(rows))
+
+
+def aligned(lines: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 

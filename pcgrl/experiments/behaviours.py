@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.spaces import Observation
 from pcgrl.envs.task import Task
+from pcgrl.policies.agents import action_logits
 from pcgrl.policies.baselines import Search, greedy_gains
 from pcgrl.policies.networks import Network
 from pcgrl.runs.trained import Run
@@ -41,14 +41,7 @@ class Behaviour(NamedTuple):
 
 
 def _logits_of(network: Network) -> Preferences:
-    device = next(network.parameters()).device
-
-    def logits(observation: Observation, _: np.ndarray) -> np.ndarray:
-        with torch.inference_mode():
-            seen = {name: torch.as_tensor(part, device=device) for name, part in observation.items()}
-            return network(seen)[0].cpu().numpy()
-
-    return logits
+    return lambda observation, _: action_logits(network, observation).cpu().numpy()
 
 
 def _greedy(observation: Observation, _: np.ndarray) -> np.ndarray:

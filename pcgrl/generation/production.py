@@ -83,7 +83,7 @@ class Production:
         """Compiling cannot be interrupted, so it is done before the clock starts."""
         request = self._request
         width = min(2, request.search_task.width)
-        tiny = request.search_task.changed(controls=[], width=width, height=1, observation="lookahead", max_steps=1)
+        tiny = request.search_task.changed(width=width, height=1, observation="lookahead", max_steps=1)
         for agent in (lambda _, draws: np.zeros(len(draws), np.int64), Search(1)):
             engine, streams = start_batch(tiny, [(0, 0)])
             list(play(engine, agent, streams))

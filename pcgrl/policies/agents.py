@@ -18,11 +18,14 @@ def sample(probabilities: np.ndarray, draws: np.ndarray) -> np.ndarray:
     return (totals[..., :-1] <= draws[..., None] * totals[..., -1:]).sum(axis=-1)
 
 
-def action_probabilities(network: Network, observation: Observation) -> np.ndarray:
+def action_logits(network: Network, observation: Observation) -> torch.Tensor:
     device = network.plane_scales.device
     with torch.inference_mode():
-        logits, _ = network({name: torch.as_tensor(part, device=device) for name, part in observation.items()})
-        return logits.softmax(-1).cpu().numpy()
+        return network({name: torch.as_tensor(part, device=device) for name, part in observation.items()})[0]
+
+
+def action_probabilities(network: Network, observation: Observation) -> np.ndarray:
+    return action_logits(network, observation).softmax(-1).cpu().numpy()
 
 
 def policy_agent(network: Network) -> Agent:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pcgrl.envs.catalog import DATA, GameLike, builtin_game_names, load_game
+from pcgrl.envs.catalog import DATA, GameLike, has_builtin_rules, load_game
 from pcgrl.envs.game import Game
 from pcgrl.errors import InputError
 from pcgrl.runs.folder import CHECKPOINTS, RUNS, SETTINGS, PathLike, RunSpec, read_spec
@@ -71,8 +71,7 @@ def newest_run(wanted: Mapping[str, object]) -> Source | None:
 def shipped_generator(game: Game) -> Path | None:
     """A user's game may have the name of one of ours, and other rules."""
     folder = SHIPPED / game.name
-    is_ours = game.name in builtin_game_names() and not game.differences_from(load_game(game.name))
-    return folder if is_ours and folder.is_dir() else None
+    return folder if has_builtin_rules(game) and folder.is_dir() else None
 
 
 def game_mismatch(has: Game, wanted: GameLike) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from pcgrl.envs.settings import EnvSettings, ObservationKind, Whole
+from pcgrl.envs.settings import EnvSettings, ObservationKind, Whole, path_as_text
 from pcgrl.envs.targets import parse_named
 from pcgrl.envs.vocabulary import Name, Share
 from pcgrl.errors import InputError, unknown_name
@@ -79,8 +79,8 @@ class TrainSettings(EnvSettings):
     stop_at: Annotated[dict[str, Share], BeforeValidator(_named_scores)] = Field(
         default_factory=dict, description="Stop once an evaluation reaches this score: 0.9 (on target) or exact=0.9."
     )
-    pretrain: Annotated[str | None, BeforeValidator(lambda path: str(path) if isinstance(path, Path) else path)] = (
-        Field(None, min_length=1, description="A dataset from `pcgrl collect`, whose actions are cloned before PPO.")
+    pretrain: Annotated[str | None, BeforeValidator(path_as_text)] = Field(
+        None, min_length=1, description="A dataset from `pcgrl collect`, whose actions are cloned before PPO."
     )
     pretrain_epochs: Whole = Field(4, ge=1, le=1000, description="Passes over that dataset.")
     checkpoint_every: Whole | None = Field(None, ge=1, description="Frames between checkpoints.")
