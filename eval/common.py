@@ -15,11 +15,11 @@ import numpy as np
 from filelock import FileLock
 
 from pcgrl.envs.task import Task
-from pcgrl.eval.rollout import headline_task, level_seeds, roll_out
 from pcgrl.eval.scores import mean_scores
 from pcgrl.files import write_json
+from pcgrl.generators.baselines import Search
+from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
 from pcgrl.policies.agents import Agent
-from pcgrl.policies.baselines import Search
 from pcgrl.policies.devices import torch_threads
 from pcgrl.runs.defaults import available_cores
 

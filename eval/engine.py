@@ -12,7 +12,7 @@ import gymnasium
 import numpy as np
 from common import GAMES, record
 
-from pcgrl.envs.catalog import load_game
+from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import rows_from_grid
 
 sys.path.append(str(Path(__file__).parents[1]))

@@ -12,11 +12,11 @@ from common import EPISODES, GAMES, RUNS, SEED, record, standard_benchmark, time
 import pcgrl
 from pcgrl.envs.spaces import Observation
 from pcgrl.envs.task import Task
-from pcgrl.eval.rollout import headline_task, level_seeds, roll_out
+from pcgrl.generators.baselines import Search
+from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
 from pcgrl.policies.agents import Agent
-from pcgrl.policies.baselines import Search
-from pcgrl.runs.finding import SHIPPED
-from pcgrl.runs.trained import Run
+from pcgrl.runs.lookup import SHIPPED
+from pcgrl.runs.run import Run
 
 TRIES = (300, 1000, 3000, 10_000, 30_000)
 SIZES = {"binary_ctrl": [(32, 32), (24, 10)], "zelda_ctrl": [(32, 32), (24, 10)], "sokoban_ctrl": [(7, 7), (8, 5)]}

@@ -10,7 +10,7 @@ from common import RUNS, record, standard_benchmark, timed_command
 
 import pcgrl
 from pcgrl.cli.spellings import take_plugins
-from pcgrl.envs.plugins import add_plugins
+from pcgrl.games.plugins import add_plugins
 
 
 def main(name: str, *flags: str) -> None:

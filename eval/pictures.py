@@ -13,10 +13,10 @@ from common import RUNS
 from PIL import Image
 
 import pcgrl
-from pcgrl.envs.catalog import load_game
+from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.levels.pictures import captioned, draw_level, mosaic
-from pcgrl.runs.finding import SHIPPED
+from pcgrl.runs.lookup import SHIPPED
 
 DOCS = Path(__file__).parents[1] / "docs"
 TARGETS = {

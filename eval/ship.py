@@ -12,8 +12,8 @@ from common import RESULTS, RUNS
 import pcgrl
 from pcgrl.files import write_json
 from pcgrl.runs.checkpoints import prefixed, weights_of, write_checkpoint
-from pcgrl.runs.finding import SHIPPED, SHIPPED_WEIGHTS
 from pcgrl.runs.folder import SETTINGS
+from pcgrl.runs.lookup import SHIPPED, SHIPPED_WEIGHTS
 
 
 def main(name: str) -> None:

@@ -11,17 +11,17 @@ from pcgrl.errors import InputError, PcgrlError, ShortfallError
 from pcgrl.version import __version__
 
 if TYPE_CHECKING:
-    from pcgrl.envs.measuring import measure
+    from pcgrl.envs.measurement import measure
     from pcgrl.eval.data import EvalData
     from pcgrl.eval.evaluation import evaluate
     from pcgrl.eval.inference import infer
-    from pcgrl.experiments.collecting import collect
-    from pcgrl.experiments.comparing import compare
-    from pcgrl.experiments.sweeping import sweep
-    from pcgrl.generation.checking import check
-    from pcgrl.generation.generating import generate
-    from pcgrl.runs.trained import load
-    from pcgrl.training.exporting import export
+    from pcgrl.experiments.compare.comparison import compare
+    from pcgrl.experiments.datasets.collector import collect
+    from pcgrl.experiments.sweep.sweeper import sweep
+    from pcgrl.generation.checker import check
+    from pcgrl.generation.order import generate
+    from pcgrl.runs.run import load
+    from pcgrl.training.exports import export
     from pcgrl.training.trainer import train
 
 __all__ = [
@@ -47,16 +47,16 @@ __all__ = [
 
 _LAZY = {
     "EvalData": "pcgrl.eval.data",
-    "check": "pcgrl.generation.checking",
-    "collect": "pcgrl.experiments.collecting",
-    "compare": "pcgrl.experiments.comparing",
+    "check": "pcgrl.generation.checker",
+    "collect": "pcgrl.experiments.datasets.collector",
+    "compare": "pcgrl.experiments.compare.comparison",
     "evaluate": "pcgrl.eval.evaluation",
-    "export": "pcgrl.training.exporting",
-    "generate": "pcgrl.generation.generating",
+    "export": "pcgrl.training.exports",
+    "generate": "pcgrl.generation.order",
     "infer": "pcgrl.eval.inference",
-    "load": "pcgrl.runs.trained",
-    "measure": "pcgrl.envs.measuring",
-    "sweep": "pcgrl.experiments.sweeping",
+    "load": "pcgrl.runs.run",
+    "measure": "pcgrl.envs.measurement",
+    "sweep": "pcgrl.experiments.sweep.sweeper",
     "train": "pcgrl.training.trainer",
 }
 

@@ -3,24 +3,37 @@
 import codecs
 import json
 import os
+import time
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from pcgrl import shell
 from pcgrl.errors import InputError, PcgrlError
+
+PathLike = str | os.PathLike[str]
 
 MEGABYTE = 1 << 20
 MAX_TABLE_BYTES = 16 * MEGABYTE
 MAX_PIPE_BYTES = 256 * MEGABYTE
 PARTIAL_SUFFIX = ".partial"
+# Seconds between tries to replace a file that is open elsewhere.
+REPLACE_WAITS = (0.01, 0.05, 0.2, 0.5, 1, 2, 4)
 
 # UTF-32's marks start with UTF-16's, so they come first.
 _BYTE_ORDER_MARKS = {
     (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
 }
+
+
+def as_path(value: object, keyword: str) -> Path:
+    """A caller's argument as a path, or a message that names the keyword."""
+    if not isinstance(value, str | os.PathLike) or not isinstance(os.fspath(value), str) or "\0" in os.fspath(value):
+        raise InputError(f"{keyword} should be a path, not {value!r:.60}.")
+    return Path(value)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -92,6 +105,17 @@ def partial_path(path: Path) -> Path:
     return path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
 
 
+def replace_file(source: Path, destination: Path) -> None:
+    """Rename `source`. Windows refuses while another process has either file open, which seldom lasts, so wait."""
+    for seconds in REPLACE_WAITS if shell.on_windows() else ():
+        try:
+            source.replace(destination)
+            return
+        except PermissionError:
+            time.sleep(seconds)
+    source.replace(destination)
+
+
 def write_atomically(path: Path, data: bytes | str, *, keep_old_as: Path | None = None, sync: bool = True) -> None:
     """Readers see the old file or the new one, never part of one. With `sync`, that holds after a power cut too."""
     partial = partial_path(path)
@@ -104,8 +128,8 @@ def write_atomically(path: Path, data: bytes | str, *, keep_old_as: Path | None 
                     file.flush()
                     os.fsync(file.fileno())
             if keep_old_as and path.exists():
-                path.replace(keep_old_as)
-            partial.replace(path)
+                replace_file(path, keep_old_as)
+            replace_file(partial, path)
         finally:
             partial.unlink(missing_ok=True)
 

@@ -8,7 +8,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("DISPLAY", None)
 
 import pcgrl
-from pcgrl.envs import plugins
+from pcgrl.games import plugins
 from tests.helpers import TINY
 
 

@@ -20,7 +20,7 @@ from pcgrl.levels.pictures import draw_rows, png_bytes
 from pcgrl.levels.terminal import PATH_MARK, ansi_level, printable, without_colour
 
 if TYPE_CHECKING:
-    from pcgrl.generation.checking import CheckedLevel, Checker
+    from pcgrl.generation.checker import CheckedLevel, Checker
 
 
 def check(
@@ -48,7 +48,7 @@ def check(
         raise InputError("--out is where --render saves its pictures. To save the results, use --json > results.jsonl.")
     if out and not overwrite and (earlier := next(out.glob("[0-9][0-9][0-9][0-9]*_*.png"), None)):
         raise InputError(f"{earlier} exists already. Choose another --out, or pass --overwrite.")
-    from pcgrl.generation.checking import Checker
+    from pcgrl.generation.checker import Checker
 
     checker = Checker(game, targets, tile_map)
     tally: Counter[str] = Counter()

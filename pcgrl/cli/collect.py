@@ -31,8 +31,8 @@ def collect(
     device: options.Device = "auto",
 ) -> None:
     """Record editing episodes as a Minari dataset, for imitation and offline RL. Prints its folder."""
-    from pcgrl.experiments.collecting import collect
-    from pcgrl.runs.trained import load
+    from pcgrl.experiments.datasets.collector import collect
+    from pcgrl.runs.run import load
 
     generator = load(
         run,

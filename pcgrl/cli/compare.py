@@ -20,12 +20,12 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Compare runs from their files: learning curves, a ranked table, the best settings and a report."""
-    from pcgrl.experiments.comparing import compare
+    from pcgrl.experiments.compare.comparison import compare
 
     print_ranking(compare(*folders, score=score, out=out, zip=zip), as_json)
 
 
 def print_ranking(rows: list[dict[str, Any]], as_json: bool) -> None:
-    from pcgrl.experiments.ranking import for_reading
+    from pcgrl.experiments.compare.ranks import for_reading
 
     print("\n".join(map(json.dumps, rows)) if as_json else plain_table(for_reading(rows)))

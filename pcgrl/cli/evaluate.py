@@ -56,8 +56,8 @@ def evaluate(
     from pcgrl.eval.history import history_rows
     from pcgrl.eval.outputs import redraw, summary
     from pcgrl.eval.tables import plain_table
-    from pcgrl.runs.finding import find_source
     from pcgrl.runs.folder import EVAL
+    from pcgrl.runs.lookup import find_source
 
     if vis_only:
         if checkpoints or any(
@@ -69,7 +69,7 @@ def evaluate(
         results = redraw(folder, fix_trgs)
     else:
         from pcgrl.eval.evaluation import evaluate
-        from pcgrl.runs.trained import load
+        from pcgrl.runs.run import load
 
         trained = load(run, **wanted, best=load_best, agent=agent, tries=tries, device=device)
         terms: dict[str, Any] = {

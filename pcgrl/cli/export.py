@@ -17,7 +17,7 @@ def export(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write a trained policy as a stable-baselines3 .zip or as ONNX."""
-    from pcgrl.runs.trained import load
-    from pcgrl.training.exporting import export
+    from pcgrl.runs.run import load
+    from pcgrl.training.exports import export
 
     export(load(run, game=game, best=load_best, device="cpu"), format=format, out=out, overwrite=overwrite)

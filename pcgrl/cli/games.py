@@ -13,15 +13,15 @@ import typer
 from typer import Argument, Option
 
 from pcgrl.cli import options
-from pcgrl.envs.catalog import builtin_game_names, game_names, load_game
 from pcgrl.envs.overview import metric_kinds, overview, starter_text
 from pcgrl.envs.settings import EnvSettings
-from pcgrl.envs.targets import format_target
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.tables import aligned
 from pcgrl.files import write_atomically
+from pcgrl.games.catalog import builtin_game_names, game_names, load_game
 from pcgrl.levels.terminal import ansi_level, printable, without_colour
+from pcgrl.metrics.targets import format_target
 from pcgrl.validation import NAME, PATTERNS_IN_WORDS
 
 MAX_SAMPLES = 100
@@ -83,10 +83,10 @@ def show(
     if out and out.exists() and not overwrite:
         raise InputError(f"{out} exists already. Choose another --out, or pass --overwrite.")
     task = Task(EnvSettings.parse({"width": width, "height": height}), load_game(game))
-    from pcgrl.envs.measuring import level_in
+    from pcgrl.envs.measurement import level_in
     from pcgrl.eval.mosaics import levels_sheet
-    from pcgrl.eval.rollout import level_seeds, start_batch
     from pcgrl.eval.scenes import beside_readings
+    from pcgrl.generators.rollout import level_seeds, start_batch
     from pcgrl.levels.pictures import png_bytes
 
     engine, _ = start_batch(task, [(level_seed, 0) for level_seed in level_seeds(seed, n)])
@@ -95,12 +95,12 @@ def show(
         print(json.dumps(overview(task) | {"starts": [level.to_json() for level in starts]}))
     else:
         print(_as_text(overview(task)))
-        for number, (level, grid) in enumerate(zip(starts, engine.state.grids, strict=True), 1):
+        for number, (level, grid) in enumerate(zip(starts, engine.grids, strict=True), 1):
             drawing = ansi_level(grid, task.game.characters, task.game.looks)
             rows = (drawing if sys.stdout.isatty() else without_colour(drawing)).split("\n")
             print("", beside_readings(rows, 2 * task.width, task, level, f"start {number}"), sep="\n")
     if out:
-        write_atomically(out, png_bytes(levels_sheet(task, engine.state.grids, 320)))
+        write_atomically(out, png_bytes(levels_sheet(task, engine.grids, 320)))
         log.info("Saved %s", out)
 
 

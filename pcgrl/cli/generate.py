@@ -51,7 +51,7 @@ def generate(
     as_json: options.Json = False,
 ) -> None:
     """Make different, playable levels that meet every target, or complete a sketch."""
-    from pcgrl.generation.generating import generate
+    from pcgrl.generation.order import generate
 
     made = 0
 

@@ -40,7 +40,7 @@ def infer(
     }
     from pcgrl.eval.inference import infer
     from pcgrl.eval.scenes import beside_readings
-    from pcgrl.runs.trained import load
+    from pcgrl.runs.run import load
 
     trained = load(run, **wanted, best=load_best, agent=agent, tries=tries, device=device)
     levels = infer(

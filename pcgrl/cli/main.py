@@ -8,8 +8,8 @@ import typer
 
 from pcgrl.cli import check, collect, compare, evaluate, export, games, generate, infer, studio, sweep, train
 from pcgrl.cli.spellings import normalise, take_plugins
-from pcgrl.envs.plugins import add_plugins
 from pcgrl.errors import PcgrlError
+from pcgrl.games.plugins import add_plugins
 from pcgrl.version import __version__
 
 app = typer.Typer(

@@ -26,7 +26,7 @@ def sweep(
     as_json: options.Json = False,
 ) -> None:
     """Train, evaluate and compare runs over seeds and settings. The same command again finishes them."""
-    from pcgrl.experiments.sweeping import sweep
+    from pcgrl.experiments.sweep.sweeper import sweep
 
     rows = sweep(spec, out=out, executor=executor, workers=workers, dry_run=dry_run, dev=dev, status=status)
     if not (dry_run or status):

@@ -8,9 +8,9 @@ import numpy as np
 
 from pcgrl.envs import vocabulary as spec
 from pcgrl.envs.kernels import patterns, tables, texture
-from pcgrl.envs.kernels.bitboard import make_layout
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
+from pcgrl.grid.bitboard import make_layout
 
 MAX_LAYERS = 62
 _REPRESENTATIONS = {

@@ -1,7 +1,7 @@
 """N levels in arrays, stepped in one compiled call. Every adapter, trainer and evaluator sits on this."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,20 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcgrl.envs.compiler import Program
+from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.functions import Functions
-from pcgrl.envs.game import Game
-from pcgrl.envs.kernels import observe, shaping, starting, tables
-from pcgrl.envs.kernels.flood import WORK_ROWS
+from pcgrl.envs.kernels import loss, observations, starts, tables
 from pcgrl.envs.kernels.hints import refresh_hints
-from pcgrl.envs.kernels.jit import CACHE_FOLDER
 from pcgrl.envs.kernels.platformer import make_strip
 from pcgrl.envs.kernels.push import UNKNOWN, make_solver_space
-from pcgrl.envs.kernels.stepping import step_episodes
+from pcgrl.envs.kernels.step import step_episodes
 from pcgrl.envs.kernels.tables import ALL_LAYERS
 from pcgrl.envs.spaces import Observation, action_space, hint_planes, observation_bytes, observation_space
 from pcgrl.envs.task import Task
 from pcgrl.envs.tour import tour
 from pcgrl.errors import InputError
+from pcgrl.games.game import Game
+from pcgrl.grid.flood import WORK_ROWS
+from pcgrl.grid.jit import CACHE_FOLDER
 
 MAX_BYTES = 8 << 30
 
@@ -53,6 +54,21 @@ def _announce_compiling() -> None:
     if CACHE_FOLDER is None or not any(Path(step_episodes.stats.cache_path).glob("*.nbc")):  # type: ignore[attr-defined]
         again = "They are kept for next time" if CACHE_FOLDER else "Set XDG_CACHE_HOME to a folder that can keep them"
         logging.getLogger("pcgrl").info("Compiling the kernels, which takes about a minute. %s.", again)
+
+
+class _View:
+    """One of the engine's arrays as callers see it: live, and read-only."""
+
+    def __init__(self, description: str) -> None:
+        self.__doc__ = description
+
+    def __set_name__(self, _owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, engine: "Engine", _owner: type | None = None) -> np.ndarray:
+        view = vars(engine)[self._name] = getattr(engine.state, self._name).view()
+        view.flags.writeable = False
+        return view
 
 
 class Engine:
@@ -112,6 +128,15 @@ class Engine:
         )
         self._everyone = np.arange(size, dtype=np.int64)
 
+    grids = _View("(levels, height, width): tile ids.")
+    pinned = _View("(levels, height, width): the cells that no action changes.")
+    cursors = _View("(levels, 2): x and y.")
+    targets = _View("(levels, metrics, 2): low and high.")
+    gaps = _View("(levels, metrics): how far each metric must rise to meet its target; negative if it must fall.")
+    playable = _View("(levels,)")
+    steps = _View("(levels,): the steps taken in this episode.")
+    edits = _View("(levels,): the cells changed in this episode.")
+
     @property
     def values(self) -> np.ndarray:
         """(levels, metrics), as a live view."""
@@ -129,9 +154,36 @@ class Engine:
             moves[:height, :width] = tour(width, height)
         return tours
 
+    @property
+    def tile_shares(self) -> np.ndarray:
+        """(tiles, 2): the low and high share of a start map, or -1 for a tile that takes what is left."""
+        return self.program.draws.tile_shares
+
+    def episodes(self, which: np.ndarray | None = None) -> Episodes:
+        """A copy of these levels as they stand."""
+        state, which = self.state, self._levels(which)
+        arrays = (state.grids, self.values, state.targets, state.start_gaps, state.playable)
+        return Episodes(*(array[which] for array in (*arrays, self.unknown.max(axis=1), state.steps, state.edits)))
+
+    def set_streams(self, streams: Sequence[int] | np.ndarray) -> None:
+        """Give each level the state of its own random stream."""
+        self.state.streams[:] = streams
+
+    def stagger_steps(self) -> None:
+        """Use up an ever larger part of each level's step budget, so that they do not all start over at once."""
+        budgets = self.program.rules.shapes[self.state.shapes, tables.MAX_STEPS]
+        self.state.steps[:] = np.arange(self.size) * budgets // self.size
+
+    def run_kernel(self, kernel: Callable[..., Any], level: int, *arguments: Any) -> Any:
+        """Let a compiled search edit one level. It gets the engine's tables, then `level`, then `arguments`."""
+        self.hints.stale_layers[level] = ALL_LAYERS
+        result = kernel(self.program.meter, self.program.rules, self.state, self.scratch, level, *arguments)
+        self.functions.raise_failure()
+        return result
+
     def log_losses(self) -> np.ndarray:
         losses = np.empty(self.size)
-        shaping.log_losses(self.program.meter, self.program.rules, self.state, losses)
+        loss.log_losses(self.program.meter, self.program.rules, self.state, losses)
         return losses
 
     def seed(self, seed: int | None, which: np.ndarray | None = None) -> None:
@@ -148,23 +200,30 @@ class Engine:
     ) -> None:
         """Start new episodes. What is given, once for all or for each level, replaces what would be drawn."""
         which, program, state = self._levels(which), self.program, self.state
-        starting.draw_maps(program.draws, program.rules, state, which, np.empty(len(self.task.game.tiles)))
+        starts.draw_maps(program.draws, program.rules, state, which, np.empty(len(self.task.game.tiles)))
+        self.retarget(which, targets, grids=grids, pinned=pinned)
+
+    def retarget(
+        self,
+        which: np.ndarray | None = None,
+        targets: Mapping[str, Any] | None = None,
+        *,
+        grids: np.ndarray | None = None,
+        pinned: np.ndarray | None = None,
+    ) -> None:
+        """Draw new targets and renew the budgets. The cursors stay, and so do the maps and pins unless given."""
+        which, program, state = self._levels(which), self.program, self.state
         if grids is not None:
             state.grids[which] = grids
         if pinned is not None:
             state.pinned[which] = pinned
-        self.retarget(which, targets)
-
-    def retarget(self, which: np.ndarray, targets: Mapping[str, Any] | None = None) -> None:
-        """Draw new targets and renew the budgets, but keep the maps as they stand."""
-        which, program, state = self._levels(which), self.program, self.state
         from_start = np.zeros((len(which), len(self.task.names)), bool)
-        starting.draw_targets(program.draws, state, which, from_start)
+        starts.draw_targets(program.draws, state, which, from_start)
         for name, target in (targets or {}).items():
             metric = self.task.game.metric_index(name)
             state.targets[which, metric] = target
             from_start[:, metric] = False
-        starting.begin_episodes(program.meter, program.rules, state, self.scratch, which, from_start)
+        starts.begin_episodes(program.meter, program.rules, state, self.scratch, which, from_start)
         self.hints.stale_layers[which] = ALL_LAYERS
         self.functions.raise_failure()
 
@@ -188,10 +247,10 @@ class Engine:
         }
         if len(self.hints.planes):
             refresh_hints(meter, self.state, self.hints, self.scratch, which)
-        observe.observe_view(meter, rules, self.state, self.hints, which, parts["view"])
-        observe.observe_status(meter, rules, self.state, which, parts["status"])
+        observations.observe_view(meter, rules, self.state, self.hints, which, parts["view"])
+        observations.observe_status(meter, rules, self.state, which, parts["status"])
         if "lookahead" in parts:
-            observe.observe_lookahead(meter, rules, self.state, self.scratch, which, parts["lookahead"])
+            observations.observe_lookahead(meter, rules, self.state, self.scratch, which, parts["lookahead"])
             self.functions.raise_failure()
         if "tour" in parts:
             x, y = self.state.cursors[which].T
@@ -215,7 +274,7 @@ class Engine:
         if not (shapes_fit and cursors_fit and notes_fit and state.grids.max() < len(task.game.tiles)):
             raise ValueError("the levels hold impossible values")
         from_start = np.zeros(state.gaps.shape, bool)
-        starting.begin_episodes(program.meter, program.rules, state, self.scratch, self._everyone, from_start)
+        starts.begin_episodes(program.meter, program.rules, state, self.scratch, self._everyone, from_start)
         self.functions.raise_failure()
         if not np.array_equal(self.values, saved["readings"][:, :, tables.VALUE]):
             raise ValueError("the levels' metrics do not match their tiles")

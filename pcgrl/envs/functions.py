@@ -11,12 +11,12 @@ import numpy as np
 from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
-from pcgrl.envs import plugins
-from pcgrl.envs.game import Game
 from pcgrl.envs.kernels.calling import ADDRESS, HAS_FAILED, MAX_RESULT
 from pcgrl.envs.kernels.tables import ARGUMENTS
 from pcgrl.envs.vocabulary import Function
 from pcgrl.errors import InputError
+from pcgrl.games import plugins
+from pcgrl.games.game import Game
 
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
 

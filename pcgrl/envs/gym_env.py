@@ -12,9 +12,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.measuring import level_in
+from pcgrl.envs.measurement import level_in
 from pcgrl.envs.settings import EnvSettings
-from pcgrl.envs.simulating import make_engine
+from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.envs.spaces import Observation, plane_names
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, unknown_name

@@ -6,10 +6,10 @@ from typing import Any, TypeVar, get_args
 
 import gymnasium
 
-from pcgrl.envs import plugins
-from pcgrl.envs.catalog import GameLike, builtin_game_names, game_from
 from pcgrl.envs.settings import Representation
 from pcgrl.errors import InputError
+from pcgrl.games import plugins
+from pcgrl.games.catalog import GameLike, builtin_game_names, game_from
 from pcgrl.validation import NAME, PATTERNS_IN_WORDS
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, get_args
 import numpy as np
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from pcgrl.envs.game import Side
-from pcgrl.envs.targets import Target, parse_named, parse_targets
 from pcgrl.envs.vocabulary import Share
 from pcgrl.errors import InputError, unknown_name
+from pcgrl.games.game import Side
 from pcgrl.levels.level import MAX_SIDE
+from pcgrl.metrics.targets import Target, parse_named, parse_targets
 from pcgrl.validation import StrictModel
 
 Representation = Literal["narrow", "turtle", "wide", "narrowcast", "turtlecast", "narrowmulti", "cellular"]

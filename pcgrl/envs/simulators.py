@@ -7,8 +7,8 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from pcgrl.envs import plugins
 from pcgrl.errors import InputError
+from pcgrl.games import plugins
 
 # A continuous action becomes a choice among this many evenly spaced values.
 STEPS_OF_A_BOX = 7

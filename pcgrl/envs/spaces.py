@@ -4,7 +4,7 @@ import numpy as np
 from gymnasium import spaces
 
 from pcgrl.envs.compiler import Plane, Program
-from pcgrl.envs.kernels import observe, tables
+from pcgrl.envs.kernels import observations, tables
 from pcgrl.envs.representations import BLOCK_CELLS, TURTLE_MOVES
 from pcgrl.envs.simulators import interface_of
 from pcgrl.envs.task import Task
@@ -28,19 +28,21 @@ def action_space(task: Task) -> spaces.Space:
 
 def observation_space(task: Task) -> spaces.Dict:
     tiles, metrics = len(task.game.tiles), len(task.names)
-    status = spaces.Box(-1, 1, (metrics * observe.STATUS_PER_METRIC + observe.STATUS_SHARED + tiles,), np.float32)
+    status = spaces.Box(
+        -1, 1, (metrics * observations.STATUS_PER_METRIC + observations.STATUS_SHARED + tiles,), np.float32
+    )
     if task.game.simulator:
         state = spaces.Box(-1, 1, (interface_of(task.game.simulator).observation_size,), np.float32)
         return spaces.Dict({"state": state, "status": status})
     distance = (-tables.DISTANCE_RANGE, tables.DISTANCE_RANGE) if task.has_cursor else (0, np.iinfo(np.int8).max)
-    bounds = [(0, 1)] * (tiles + observe.FIRST_HINT_PLANE)
+    bounds = [(0, 1)] * (tiles + observations.FIRST_HINT_PLANE)
     bounds += [distance if plane.mode == tables.DISTANCE else (0, 1) for plane in hint_planes(task, Program(task))]
     size = (task.crop_size, task.crop_size) if task.has_cursor else (task.height, task.width)
     low, high = (np.tile(np.array(ends, np.int8), (*size, 1)) for ends in zip(*bounds, strict=True))
     parts: dict[str, spaces.Space] = {"view": spaces.Box(low, high, dtype=np.int8), "status": status}
     if task.settings.observation == "lookahead":
-        at_cursor = (task.edit_count, metrics * observe.LOOKAHEAD_PER_METRIC + observe.LOOKAHEAD_SHARED)
-        by_cell = ((BLOCK_CELLS if task.has_cursor else task.area) * tiles, observe.LOOKAHEAD_SHARED)
+        at_cursor = (task.edit_count, metrics * observations.LOOKAHEAD_PER_METRIC + observations.LOOKAHEAD_SHARED)
+        by_cell = ((BLOCK_CELLS if task.has_cursor else task.area) * tiles, observations.LOOKAHEAD_SHARED)
         parts["lookahead"] = spaces.Box(-1, 1, at_cursor if task.editing.edits_at_cursor else by_cell, np.float32)
     if task.editing.cursor == "walks" and task.settings.observation != "tiles":
         parts["tour"] = spaces.Box(0, 1, (TURTLE_MOVES,), np.float32)

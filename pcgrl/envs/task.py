@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.envs.catalog import load_game
-from pcgrl.envs.formula import Formula, Span, evaluate_formula, evaluate_span, size_names
-from pcgrl.envs.game import Game
-from pcgrl.envs.game_checks import check_size
 from pcgrl.envs.representations import REPRESENTATIONS
 from pcgrl.envs.settings import MAX_SOLVER_BUDGET, EnvSettings
 from pcgrl.envs.simulators import interface_of
-from pcgrl.envs.targets import Target, format_target, parse_targets
 from pcgrl.envs.vocabulary import BOUNDLESS, Metric
 from pcgrl.errors import InputError
+from pcgrl.games.catalog import load_game
+from pcgrl.games.checks import check_size
+from pcgrl.games.game import Game
 from pcgrl.levels.level import grid_from_rows
+from pcgrl.metrics.formula import Formula, Span, evaluate_formula, evaluate_span, size_names
+from pcgrl.metrics.targets import Target, format_target, parse_targets
 
 MAX_WIDE_LOOKAHEAD_CELLS = 2048
 SHAPE_SHARES = (0.5, 0.625, 0.75, 0.875, 1)

@@ -5,8 +5,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from pcgrl.envs.formula import Formula, Span
 from pcgrl.errors import InputError
+from pcgrl.metrics.formula import Formula, Span
 from pcgrl.validation import NAME, StrictModel
 
 MAX_STOPS = 8

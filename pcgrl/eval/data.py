@@ -12,15 +12,15 @@ import numpy as np
 from PIL import Image
 from pydantic import Field
 
-from pcgrl.envs.game import Game
+from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.mosaics import levels_mosaic
-from pcgrl.eval.scores import Episodes, diversity, score_episodes
-from pcgrl.files import MEGABYTE, read_bytes, write_atomically
+from pcgrl.eval.scores import diversity, score_episodes
+from pcgrl.files import MEGABYTE, PathLike, read_bytes, write_atomically
+from pcgrl.games.game import Game
 from pcgrl.levels.level import rows_from_grid
-from pcgrl.runs.folder import PathLike
 from pcgrl.validation import StrictModel, check_format_version
 
 EVAL_FORMAT_VERSION = 1

@@ -8,9 +8,10 @@ from pcgrl.eval.data import EvalData
 from pcgrl.eval.history import evaluate_kept
 from pcgrl.eval.outputs import save_with_outputs
 from pcgrl.eval.plans import plan_evaluation
-from pcgrl.eval.progress import Progress
-from pcgrl.runs.folder import EVAL, PathLike
-from pcgrl.runs.trained import Run, as_run, kept_of
+from pcgrl.files import PathLike
+from pcgrl.progress import Progress
+from pcgrl.runs.folder import EVAL
+from pcgrl.runs.run import Run, as_run, kept_of
 
 
 @overload

@@ -18,14 +18,14 @@ from pcgrl.eval.figures import TITLES, png
 from pcgrl.eval.mosaics import level_picture
 from pcgrl.eval.outputs import pickle_name, summary
 from pcgrl.eval.plans import Plan
-from pcgrl.eval.progress import Progress
 from pcgrl.eval.tables import csv_text
 from pcgrl.files import write_atomically
 from pcgrl.levels.palette import INK, VERMILION
 from pcgrl.levels.pictures import captioned, is_strip, mosaic, png_bytes, tile_size
+from pcgrl.progress import Progress
 from pcgrl.runs.checkpoints import DamagedCheckpoint, weights_of
 from pcgrl.runs.folder import CHECKPOINTS
-from pcgrl.runs.trained import Run, at_checkpoint
+from pcgrl.runs.run import Run, at_checkpoint
 
 DRAWN_SCORES = ("on_target", "exact", "playable", "progress", "diversity")
 MOSAIC_COLUMNS, MOSAIC_ROWS = 8, 4

@@ -10,21 +10,21 @@ from typing import Any
 from PIL import Image
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.measuring import describe_level, named_targets, reported_level
+from pcgrl.envs.episodes import Episodes
+from pcgrl.envs.measurement import describe_level, named_targets, reported_level
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
-from pcgrl.eval.progress import Progress
-from pcgrl.eval.rollout import headline_task, level_seeds, most_levels, roll_out
 from pcgrl.eval.scenes import Scene, Snapshot
-from pcgrl.eval.scores import Episodes
 from pcgrl.eval.viewer import Viewer
-from pcgrl.files import write_atomically
+from pcgrl.files import PathLike, write_atomically
+from pcgrl.generators.baselines import Search
+from pcgrl.generators.rollout import headline_task, level_seeds, most_levels, roll_out
 from pcgrl.levels.level import Level
 from pcgrl.policies.agents import Agent
-from pcgrl.policies.baselines import Search
 from pcgrl.policies.devices import torch_threads
-from pcgrl.runs.folder import GIF, PathLike
-from pcgrl.runs.trained import Run, as_run
+from pcgrl.progress import Progress
+from pcgrl.runs.folder import GIF
+from pcgrl.runs.run import Run, as_run
 
 MAX_SHOWN = 5
 SNAPSHOTS = 128
@@ -82,7 +82,7 @@ class _Recorder:
         self._spacing = 1
 
     def __call__(self, engine: Engine, done: float) -> None:
-        if done == 1 or engine.state.edits[0] >= len(self.snapshots) * self._spacing:
+        if done == 1 or engine.edits[0] >= len(self.snapshots) * self._spacing:
             if len(self.snapshots) == SNAPSHOTS:
                 self.snapshots, self._spacing = self.snapshots[::2], 2 * self._spacing
             self.snapshots.append(Snapshot.of(engine, 0))

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from PIL import Image
 
+from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.task import Task
-from pcgrl.eval.scores import Episodes
 from pcgrl.levels.palette import INK, VERMILION
 from pcgrl.levels.pictures import captioned, draw_level, is_strip, mosaic, sheet_layout
 
@@ -16,7 +16,7 @@ FIXED_COLUMNS, FIXED_LEVELS = 5, 10
 def level_picture(task: Task, grid: np.ndarray, size: int) -> Image.Image:
     """At `size` pixels a tile, with its solution drawn."""
     # Imported here so that reading scores from a file needs no numba.
-    from pcgrl.envs.measuring import describe_level
+    from pcgrl.envs.measurement import describe_level
 
     path = [] if task.game.simulator else describe_level(task.game, grid, solver_budgets=[task.solver_budget]).path
     return draw_level(grid, task.game.looks, size, path=path)

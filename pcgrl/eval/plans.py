@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.settings import split_names
-from pcgrl.envs.targets import parse_targets
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.data import MAX_BINS, EvalData, Terms
-from pcgrl.eval.rollout import MAX_CELLS, level_seeds, roll_out
-from pcgrl.eval.scores import Episodes
+from pcgrl.generators.baselines import Search
+from pcgrl.generators.rollout import MAX_CELLS, level_seeds, roll_out
+from pcgrl.metrics.targets import parse_targets
 from pcgrl.policies.agents import Agent
-from pcgrl.policies.baselines import Search
 from pcgrl.policies.devices import torch_threads
-from pcgrl.runs.trained import Run
+from pcgrl.runs.run import Run
 
 MAX_EPISODES = 1_000_000
 DEFAULT_BINS, GRID_MAPS, FIXED_MAPS = 10, 10, 100

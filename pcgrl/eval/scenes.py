@@ -7,9 +7,10 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.measuring import describe_level, named_targets, reported_level
+from pcgrl.envs.measurement import describe_level, named_targets, reported_level
 from pcgrl.envs.task import Task
-from pcgrl.levels.level import Cell, Level
+from pcgrl.levels.cells import Cell
+from pcgrl.levels.level import Level
 from pcgrl.levels.palette import BLUE, FLOOR_LINE, INK, VERMILION, WHITE
 from pcgrl.levels.pictures import draw_level, font, is_strip
 from pcgrl.levels.terminal import ansi_level, without_colour
@@ -30,12 +31,11 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def of(cls, engine: Engine, index: int) -> "Snapshot":
-        state = engine.state
-        grid, pinned, targets = (array[index].copy() for array in (state.grids, state.pinned, state.targets))
-        x, y = state.cursors[index].tolist()
-        counters = int(state.steps[index]), int(state.edits[index])
+        grid, pinned, targets = (array[index].copy() for array in (engine.grids, engine.pinned, engine.targets))
+        x, y = engine.cursors[index].tolist()
+        counters = int(engine.steps[index]), int(engine.edits[index])
         cursor = None if engine.simulates or engine.task.settings.representation == "cellular" else (x, y)
-        return cls(grid, pinned, targets, cursor, *counters, engine.values[index].copy(), bool(state.playable[index]))
+        return cls(grid, pinned, targets, cursor, *counters, engine.values[index].copy(), bool(engine.playable[index]))
 
 
 class Reading(NamedTuple):

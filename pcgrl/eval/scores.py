@@ -1,12 +1,10 @@
-"""Finished episodes, and the scores that training, evaluation and the docs share."""
+"""The scores that training, evaluation and the docs share."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from pcgrl.envs.engine import Engine
+from pcgrl.envs.episodes import Episodes
 
 TOLERANCE = 0.1
 PER_EPISODE = (
@@ -23,43 +21,6 @@ PER_EPISODE = (
     "steps",
     "edits",
 )
-
-
-class Episodes(NamedTuple):
-    """Arrays with the same leading axes, such as (episodes,)."""
-
-    grids: np.ndarray
-    """(..., height, width)"""
-    values: np.ndarray
-    """(..., metrics)"""
-    targets: np.ndarray
-    """(..., metrics, 2)"""
-    start_gaps: np.ndarray
-    playable: np.ndarray
-    unknown: np.ndarray
-    steps: np.ndarray
-    edits: np.ndarray
-
-    @classmethod
-    def of(cls, engine: "Engine", which: np.ndarray) -> "Episodes":
-        state = engine.state
-        arrays = (state.grids, engine.values, state.targets, state.start_gaps, state.playable)
-        return cls(*(array[which] for array in (*arrays, engine.unknown.max(axis=1), state.steps, state.edits)))
-
-    @classmethod
-    def join(cls, parts: Iterable["Episodes"]) -> "Episodes":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def take(self, index: Any) -> "Episodes":
-        return Episodes(*(array[index] for array in self))
-
-    @property
-    def nearest_targets(self) -> np.ndarray:
-        return np.clip(self.values, self.targets[..., 0], self.targets[..., 1])
-
-    @property
-    def errors(self) -> np.ndarray:
-        return np.abs(self.values - self.nearest_targets)
 
 
 def _progress(start: np.ndarray, end: np.ndarray) -> np.ndarray:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from pcgrl.envs.game import Game
+import numpy as np
+
 from pcgrl.envs.vocabulary import (
     Count,
     Difference,
@@ -16,7 +17,9 @@ from pcgrl.envs.vocabulary import (
     Reach,
     Route,
 )
-from pcgrl.levels.level import Cell, Level, reachable
+from pcgrl.games.game import Game
+from pcgrl.levels.cells import Cell, reached
+from pcgrl.levels.level import Level
 
 
 def faults_of(game: Game, level: Level) -> list[str]:
@@ -91,7 +94,8 @@ class _Finder:
             return
         for leg, (start, end) in enumerate(pairwise(metric.stops)):
             floor = set(self.game.characters) - self._characters(metric.walls_of(leg))
-            if self._cells([end])[0] not in reachable(self._level.rows, self._cells([start]), floor):
+            (x, y), tiles = self._cells([end])[0], np.array([list(row) for row in self._level.rows])
+            if not reached(np.isin(tiles, [*floor, *self._characters([end])]), self._cells([start]))[y, x]:
                 yield f"the {end} cannot be reached from the {start}"
 
     def _pushes(self, metric: PushMoves) -> Iterator[str]:

@@ -5,8 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pcgrl.envs.measuring import describe_level
-from pcgrl.envs.targets import Target, format_target
+from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.task import Task
 from pcgrl.envs.vocabulary import (
     Count,
@@ -22,7 +21,9 @@ from pcgrl.envs.vocabulary import (
 )
 from pcgrl.errors import InputError
 from pcgrl.generation.sketch import Sketch
-from pcgrl.levels.cells import cells_of, distances
+from pcgrl.levels.cells import cells_of, distances, reached
+from pcgrl.metrics.limits import Impossible
+from pcgrl.metrics.targets import Target, format_target
 
 
 def playable_range(task: Task, index: int) -> Target:
@@ -67,8 +68,13 @@ class _Limits:
         wanted = " and ".join(f"{name}={task.describe_target(name, targets[name])}" for name in names)
         own = [name for name in names if name not in self._asked and name in self._required]
         free = [name for name in own if task.game.metrics[task.names.index(name)].playable in (None, "solved")]
-        advice = f" The target for {free[0]} is the game's own, which --target {free[0]}=0.. lifts." if free else ""
-        return InputError(f"No playable {task.width}x{task.height} level has {wanted}: {reason}.{advice}")
+        return Impossible(
+            task.width,
+            task.height,
+            wanted,
+            reason.replace("the sketch", "{sketch}").replace("blank cells", "{blank} cells"),
+            free[0] if free else None,
+        )
 
 
 def refuse_impossible_targets(task: Task, required: Mapping[str, Target], asked: Collection[str]) -> None:
@@ -111,12 +117,11 @@ def _route_obstacle(route: Route, target: Target, sketch: Sketch) -> str | None:
     for leg, ((name, starts), (next_name, ends)) in enumerate(pairwise(zip(route.stops, stops, strict=True))):
         floor = ~sketch.holding(route.walls_of(leg))
         if len(starts) + len(ends) == 1:
-            reached = distances(floor, (starts + ends)[0])
-            if all(sketch.drawn[cell] for cell in reached):
+            if sketch.drawn[reached(floor, starts + ends)].all():
                 return f"the sketch walls in the {name if starts else next_name}"
         elif len(starts) == len(ends) == 1:
-            steps = distances(floor | sketch.holding([next_name]), starts[0]).get(ends[0])
-            if steps is None:
+            steps = distances(floor | sketch.holding([next_name]), starts)[ends[0][::-1]]
+            if steps < 0:
                 return f"the sketch walls off the {next_name} from the {name}"
             length += steps
     if length > target[1]:
@@ -128,8 +133,8 @@ def _route_obstacle(route: Route, target: Target, sketch: Sketch) -> str | None:
 
 def _nearest_obstacle(nearest: Nearest, least: int, sketch: Sketch) -> str | None:
     sources, sought = cells_of(sketch.holding([nearest.source])), sketch.holding(nearest.tiles)
-    reached = distances(sketch.drawn & ~sketch.holding(nearest.walls), sources[0]) if len(sources) == 1 else {}
-    steps = min((steps for cell, steps in reached.items() if sought[cell]), default=least)
+    away = distances(sketch.drawn & ~sketch.holding(nearest.walls), sources if len(sources) == 1 else [])
+    steps = min(away[sought & (away >= 0)], default=least)
     return f"the sketch's drawn cells already make it {steps} or less" if steps < least else None
 
 
@@ -137,7 +142,7 @@ def _push_obstacle(pushes: PushMoves, sketch: Sketch) -> str | None:
     walls = np.pad(sketch.holding(pushes.walls), 1, constant_values=True)
     cornered = (walls[:-2, 1:-1] | walls[2:, 1:-1]) & (walls[1:-1, :-2] | walls[1:-1, 2:])
     stuck = cells_of(cornered & sketch.holding(pushes.crates) & ~sketch.holding(pushes.goals))
-    return f"the {pushes.crates[0]} in row {stuck[0][0] + 1 + sketch.border} is stuck in a corner" if stuck else None
+    return f"the {pushes.crates[0]} in row {stuck[0][1] + 1 + sketch.border} is stuck in a corner" if stuck else None
 
 
 def refuse_impossible_sketch(
@@ -153,9 +158,9 @@ def refuse_impossible_sketch(
                 obstacle = f"the sketch has {drawn}" + (f", and {blanks} blank cells" if drawn < low else "")
         elif isinstance(metric, Regions):
             floor, regions = ~sketch.holding(metric.walls), 0
-            unseen = set(cells_of(floor & sketch.drawn))
-            while unseen:
-                unseen.difference_update(distances(floor, unseen.pop()))
+            unseen = floor & sketch.drawn
+            while unseen.any():
+                unseen &= ~reached(floor, cells_of(unseen)[:1])
                 regions += 1
             obstacle = f"the sketch's walls make at least {regions}" if regions > high else None
         elif isinstance(metric, Route) and low:

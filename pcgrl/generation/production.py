@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.measuring import describe_level
-from pcgrl.eval.rollout import batch_size, level_seeds, play, start_batch
-from pcgrl.eval.stopping import StopRequest
-from pcgrl.generation.enlarging import enlargements
+from pcgrl.envs.measurement import describe_level
+from pcgrl.generation.enlargement import enlargements
 from pcgrl.generation.misses import Misses
 from pcgrl.generation.repair import Repairer
 from pcgrl.generation.request import Request
 from pcgrl.generation.sketch import Change
 from pcgrl.generation.variety import Variety
+from pcgrl.generators.baselines import Search
+from pcgrl.generators.rollout import batch_size, level_seeds, play, start_batch
 from pcgrl.levels.level import Level
-from pcgrl.policies.baselines import Search
+from pcgrl.stop_request import StopRequest
 
 STAGES = ("rollout", "repair", "retry")
 # Smaller batches deliver sooner, and so lose less to a timeout.
@@ -87,7 +87,7 @@ class Production:
         for agent in (lambda _, draws: np.zeros(len(draws), np.int64), Search(1)):
             engine, streams = start_batch(tiny, [(0, 0)])
             list(play(engine, agent, streams))
-        describe_level(request.game, engine.state.grids[0])
+        describe_level(request.game, engine.grids[0])
         if request.may_change_sketch:
             self._repairer.compile_mending()
 
@@ -104,8 +104,7 @@ class Production:
         request, sketch = self._request, self._request.sketch
         engine, streams = start_batch(request.rollout_task, [(seed, 0) for seed in seeds])
         if sketch:
-            engine.state.grids[:], engine.state.pinned[:] = sketch.over(engine.state.grids), sketch.drawn
-            engine.retarget(np.arange(engine.size))
+            engine.retarget(grids=sketch.over(engine.grids), pinned=sketch.drawn)
         share = min(1, (self._count - self.made) / len(seeds)) * (self.made + 1) / (self._attempts + 1)
         try:
             for done in play(engine, request.agent, streams) if request.agent else ():
@@ -125,9 +124,9 @@ class Production:
 
     def _attempt(self, engine: Engine, index: int, seed: int) -> GeneratedLevel | None:
         """Out of time, it still takes a level that needs no more work."""
-        request, sketch, state = self._request, self._request.sketch, engine.state
-        targets = request.targets_of(state.targets[index])
-        grid, bounds = state.grids[index], request.bounds(targets)
+        request, sketch = self._request, self._request.sketch
+        targets = request.targets_of(engine.targets[index])
+        grid, bounds = engine.grids[index], request.bounds(targets)
         found: list[tuple[np.ndarray, Level]] = []
 
         def accept(candidate: np.ndarray) -> bool:
@@ -146,7 +145,7 @@ class Production:
         try:
             if not (is_sound or request.sketch_must_change or _within(engine.values[index], bounds)):
                 self._pause()
-                stage, grid = "repair", self._repairer.repair(grid, state.pinned[index], bounds, seed)
+                stage, grid = "repair", self._repairer.repair(grid, engine.pinned[index], bounds, seed)
             grid = self._whole(grid, bounds, seed)
             if not ((is_sound or self._meets(grid, bounds)) and accept(grid)) and sketch and self._mending:
                 stage = "mend"
@@ -180,7 +179,7 @@ class Production:
         if not self._variety.admits(grid) or self._meets(grid, bounds):
             self.misses.too_alike += 1
         else:
-            self.misses.add(judge.values[0], judge.unknown[0], bool(judge.state.playable[0]), bounds)
+            self.misses.add(judge.values[0], judge.unknown[0], bool(judge.playable[0]), bounds)
 
 
 def _within(values: np.ndarray, bounds: np.ndarray) -> bool:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from pcgrl.envs.engine import Engine, spawn_streams
-from pcgrl.envs.kernels.mending import mend
 from pcgrl.envs.task import Task
 from pcgrl.envs.vocabulary import Count
 from pcgrl.generation.sketch import Sketch
+from pcgrl.generators.baselines import Search, cooling_cycle, draws_between_pauses, edit_odds
+from pcgrl.generators.mender import mend
 from pcgrl.levels.cells import cells_of
-from pcgrl.policies.baselines import Search, cooling_cycle, draws_between_pauses, edit_odds
 
 # Mending gives up after this many coolings in a row that find nothing better.
 PATIENCE = 24
@@ -30,7 +30,7 @@ class Repairer:
         """One cooling of the search baseline, which ends once every metric is within its bounds."""
         self._start(self._thinned(grid, pinned, bounds, seed), pinned, bounds)
         Search(self._cycle).improve(self._engine, spawn_streams((2, 0, seed), 1), 0, self._pause)
-        return self._engine.state.grids[0].copy()
+        return self._engine.grids[0].copy()
 
     def mend(
         self, sketch: Sketch, start: np.ndarray, bounds: np.ndarray, seed: int, accept: Callable[[np.ndarray], bool]
@@ -42,7 +42,7 @@ class Repairer:
             # Fresh starts find other repairs. The rest trim the best one, or carry on toward a first.
             self._start(start if idle % 2 else last if best is None else best, unpinned, bounds)
             found = self._cool(sketch, limit, RETURN_SHARES[idle // 2 % 2], streams)
-            grid, idle = self._engine.state.grids[0].copy(), idle + 1
+            grid, idle = self._engine.grids[0].copy(), idle + 1
             if found and accept(grid):
                 best, limit, idle = grid, int(sketch.differs_from(grid).sum()) - 1, 0
             elif idle % 2:
@@ -63,11 +63,11 @@ class Repairer:
     def _prefer_floor(self, sketch: Sketch, best: np.ndarray, accept: Callable[[np.ndarray], bool]) -> None:
         """The search may open a wall by putting an enemy there, which is more of a change than is needed."""
         legend = self._engine.task.game.legend
-        for cell in cells_of(sketch.differs_from(best)):
-            if legend.characters[best[cell]] not in (legend.floor, legend.wall):
+        for x, y in cells_of(sketch.differs_from(best)):
+            if legend.characters[best[y, x]] not in (legend.floor, legend.wall):
                 self._pause()
                 plainer = best.copy()
-                plainer[cell] = legend.characters.index(legend.floor)
+                plainer[y, x] = legend.characters.index(legend.floor)
                 best = plainer if accept(plainer) else best
 
     def compile_mending(self) -> None:
@@ -80,15 +80,11 @@ class Repairer:
         engine, stride = self._engine, draws_between_pauses(self._engine.task)
         for left in range(self._cycle - stride, -1, -stride):
             self._pause()
-            changes = int(sketch.differs_from(engine.state.grids[0]).sum())
+            changes = int(sketch.differs_from(engine.grids[0]).sum())
             temperature = engine.task.game.search_temperature * left / self._cycle
             if self._draw(sketch.tiles, streams, changes, limit, return_share, temperature, stride):
                 return True
         return False
 
     def _draw(self, drawn: np.ndarray, streams: np.ndarray, *terms: Any) -> bool:
-        engine, program = self._engine, self._engine.program
-        tables = (program.meter, program.rules, engine.state, engine.scratch)
-        found = mend(*tables, streams, self._odds, drawn, *terms)
-        engine.functions.raise_failure()
-        return found
+        return self._engine.run_kernel(mend, 0, streams, self._odds, drawn, *terms)

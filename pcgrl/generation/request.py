@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from pcgrl.envs.engine import refuse_simulator
-from pcgrl.envs.measuring import describe_level
+from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.settings import EnvSettings
-from pcgrl.envs.targets import Target, parse_targets
 from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS, Task
 from pcgrl.errors import InputError
-from pcgrl.generation.enlarging import LARGEST_WHOLE_MAP, window_for
+from pcgrl.generation.enlargement import LARGEST_WHOLE_MAP, window_for
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.feasibility import playable_range, refuse_impossible_sketch, refuse_impossible_targets
 from pcgrl.generation.sketch import Sketch
+from pcgrl.generators.baselines import Search
+from pcgrl.metrics.targets import Target, parse_targets
 from pcgrl.policies.agents import Agent
-from pcgrl.policies.baselines import Search
-from pcgrl.runs.trained import Run
+from pcgrl.runs.run import Run
 
 log = logging.getLogger("pcgrl")
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.game import Game
 from pcgrl.errors import InputError
+from pcgrl.games.game import Game
 from pcgrl.levels.cells import cells_of
 from pcgrl.levels.formats import LevelFile
 from pcgrl.levels.level import grid_from_rows
@@ -48,7 +48,7 @@ class Sketch:
 
     def changes_in(self, grid: np.ndarray) -> list[Change]:
         characters, cells = self.game.characters, cells_of(self.differs_from(grid))
-        return [Change(x, y, characters[self.tiles[y, x]], characters[grid[y, x]]) for y, x in cells]
+        return [Change(x, y, characters[self.tiles[y, x]], characters[grid[y, x]]) for x, y in cells]
 
 
 def read_sketch(file: LevelFile | Sequence[str], game: Game) -> Sketch:

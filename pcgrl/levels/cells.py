@@ -1,29 +1,44 @@
-"""Plain-Python walks over a mask, for work that is done once a level. Cells here are indices: (y, x)."""
+"""Cells, and the plain-Python flood for work that is done once a level.
+
+A cell is always (x, y) from the top left, and an array of cells is always indexed [y, x].
+"""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
+Cell = tuple[int, int]
 
-def cells_of(mask: np.ndarray) -> list[tuple[int, int]]:
-    return [(y, x) for y, x in np.argwhere(mask).tolist()]
+UNREACHED = -1
 
 
-def flood(
-    shape: tuple[int, ...], starts: Iterable[tuple[int, int]], is_open: Callable[[tuple[int, int]], object]
-) -> dict[tuple[int, int], int]:
-    """The steps to each cell that can be reached. `is_open` is asked of the cells beside those, and of no others."""
-    (height, width), found = shape, dict.fromkeys(starts, 0)
-    queue = deque(found)
+def cells_of(mask: np.ndarray) -> list[Cell]:
+    """In reading order."""
+    return [(x, y) for y, x in np.argwhere(mask).tolist()]
+
+
+def beside(mask: np.ndarray) -> np.ndarray:
+    """The cells that share a side with one of the mask's."""
+    padded = np.pad(mask, 1)
+    return padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:]
+
+
+def distances(floor: np.ndarray, starts: Iterable[Cell]) -> np.ndarray:
+    """(height, width): the steps over `floor` from the nearest start, or UNREACHED. A start need not be floor."""
+    (height, width), is_floor = floor.shape, floor.tolist()
+    steps, queue = [[UNREACHED] * width for _ in range(height)], deque(starts)
+    for x, y in queue:
+        steps[y][x] = 0
     while queue:
-        y, x = cell = queue.popleft()
-        for near in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
-            if near not in found and 0 <= near[0] < height and 0 <= near[1] < width and is_open(near):
-                found[near] = found[cell] + 1
-                queue.append(near)
-    return found
+        x, y = queue.popleft()
+        for column, row in ((x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)):
+            if 0 <= column < width and 0 <= row < height and is_floor[row][column] and steps[row][column] == UNREACHED:
+                steps[row][column] = steps[y][x] + 1
+                queue.append((column, row))
+    return np.array(steps)
 
 
-def distances(floor: np.ndarray, start: tuple[int, int]) -> dict[tuple[int, int], int]:
-    return flood(floor.shape, [start], floor.__getitem__)
+def reached(floor: np.ndarray, starts: Iterable[Cell]) -> np.ndarray:
+    """A mask of the starts, and of the cells that a walk from them over `floor` enters."""
+    return distances(floor, starts) != UNREACHED

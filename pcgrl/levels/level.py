@@ -1,6 +1,6 @@
 """A level as a value, the legend of its tiles, and its rows as an array of tile ids."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.errors import InputError
-from pcgrl.levels.cells import flood
+from pcgrl.levels.cells import Cell
 
 MAX_SIDE = 256
 # A side-scrolling level may be longer, if it is low.
@@ -16,9 +16,6 @@ MAX_STRIP_WIDTH, MAX_STRIP_HEIGHT = 1024, 58
 SIZE_LIMIT = f"from 1 to {MAX_SIDE} (or up to {MAX_STRIP_WIDTH}x{MAX_STRIP_HEIGHT} in a platformer)"
 LEVEL_FORMAT_VERSION = 1
 _LETTERS = {(-1, 0): "l", (1, 0): "r", (0, -1): "u", (0, 1): "d"}
-
-Cell = tuple[int, int]
-"""(x, y), from the top left."""
 
 
 @dataclass(frozen=True)
@@ -111,16 +108,3 @@ def rows_from_grid(grid: np.ndarray, characters: str) -> list[str]:
 def spell_steps(path: Sequence[Cell]) -> str:
     """A letter for each step: l, u, r or d."""
     return "".join(_LETTERS[x1 - x0, y1 - y0] for (x0, y0), (x1, y1) in pairwise(path))
-
-
-def reachable(rows: Sequence[str], starts: Iterable[Cell], passable: Container[str]) -> set[Cell]:
-    """`starts`, and every cell that a walk from them over `passable` characters can enter or bump into."""
-    seen = set(starts)
-
-    def enter(cell: tuple[int, int]) -> bool:
-        y, x = cell
-        seen.add((x, y))
-        return rows[y][x] in passable
-
-    flood((len(rows), len(rows[0])), [(y, x) for x, y in seen], enter)
-    return seen

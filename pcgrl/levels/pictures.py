@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from pcgrl.levels.level import Cell, Legend, grid_from_rows
+from pcgrl.levels.cells import Cell
+from pcgrl.levels.level import Legend, grid_from_rows
 from pcgrl.levels.palette import INK, SKY, VERMILION, WALL, WHITE
 from pcgrl.levels.sprites import backdrop, check_look, sprite
 

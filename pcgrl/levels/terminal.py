@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import ImageColor
 
-from pcgrl.levels.level import Cell
+from pcgrl.levels.cells import Cell
 from pcgrl.levels.palette import FLOOR, INK, ORANGE, SKY, VERMILION, WALL, WALL_FACE, WHITE
 from pcgrl.levels.sprites import backdrop, check_look
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from pcgrl.envs.kernels.observe import PINNED_PLANE, STATUS_PER_METRIC
+from pcgrl.envs.kernels.observations import PINNED_PLANE, STATUS_PER_METRIC
 from pcgrl.envs.task import Task
 from pcgrl.policies.networks import Network, initialised
 

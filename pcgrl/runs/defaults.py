@@ -3,12 +3,12 @@
 import os
 from collections.abc import Mapping
 
-from pcgrl.envs.catalog import load_game
-from pcgrl.envs.game import Game
 from pcgrl.envs.representations import REPRESENTATIONS
 from pcgrl.envs.task import Task
 from pcgrl.envs.vocabulary import BOUNDLESS
 from pcgrl.errors import InputError
+from pcgrl.games.catalog import load_game
+from pcgrl.games.game import Game
 from pcgrl.levels.level import MAX_SIDE
 from pcgrl.runs.settings import TrainSettings
 

@@ -1,6 +1,5 @@
 """A run's folder: its name, its settings.json and its lock."""
 
-import os
 import platform
 import shutil
 from collections.abc import Iterable, Iterator
@@ -11,11 +10,11 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from pcgrl.envs.catalog import parse_game
-from pcgrl.envs.game import Game
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.files import PARTIAL_SUFFIX, read_table, write_json, writing
+from pcgrl.games.catalog import parse_game
+from pcgrl.games.game import Game
 from pcgrl.runs.defaults import complete
 from pcgrl.runs.settings import RUN_FORMAT_VERSION, TrainSettings
 from pcgrl.validation import check_format_version
@@ -25,8 +24,6 @@ RUNS = Path("rl_runs")
 SETTINGS, CHECKPOINTS, TENSORBOARD, EVAL = "settings.json", "checkpoints", "tensorboard", "eval"
 TRAIN_CSV, EVAL_CSV, CONSOLE_LOG, GIF, LOCK = "train.csv", "eval.csv", "console.log", "infer.gif", ".lock"
 _RECORDED_PACKAGES = ("torch", "stable-baselines3", "gymnasium", "numpy", "numba")
-
-PathLike = str | os.PathLike[str]
 
 
 class RunSpec(NamedTuple):

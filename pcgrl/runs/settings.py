@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from pcgrl.envs.settings import EnvSettings, ObservationKind, Whole, path_as_text
-from pcgrl.envs.targets import parse_named
 from pcgrl.envs.vocabulary import Name, Share
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import read_table
+from pcgrl.metrics.targets import parse_named
 from pcgrl.validation import check_format_version
 
 RUN_FORMAT_VERSION = 1

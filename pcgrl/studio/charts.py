@@ -10,7 +10,7 @@ from pcgrl.eval.data import EVAL_FORMAT_VERSION, MAX_BINS
 from pcgrl.eval.figures import TITLES
 from pcgrl.files import MEGABYTE, read_table, read_text
 from pcgrl.runs.folder import EVAL, EVAL_CSV, TRAIN_CSV
-from pcgrl.studio.generators import lies_in
+from pcgrl.studio.menu import lies_in
 from pcgrl.validation import check_format_version
 
 MAX_CSV_BYTES, MAX_POINTS, MAX_HEATMAPS = 64 * MEGABYTE, 200, 16

@@ -13,9 +13,9 @@ from typing import Any
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from pcgrl.errors import InputError, PcgrlError
-from pcgrl.eval.stopping import StopRequest
+from pcgrl.stop_request import StopRequest
 from pcgrl.studio import gallery
-from pcgrl.studio.generators import Generators
+from pcgrl.studio.menu import Generators
 from pcgrl.studio.messages import Draft
 from pcgrl.studio.tab import Answer, Tab
 

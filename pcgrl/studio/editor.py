@@ -8,16 +8,16 @@ from typing import Any, Literal
 import numpy as np
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.measuring import describe_level
-from pcgrl.envs.targets import Target
+from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.task import Task
-from pcgrl.eval.rollout import play, start_batch
 from pcgrl.generation.feasibility import playable_range
 from pcgrl.generation.request import can_roll_out
 from pcgrl.generation.sketch import Sketch
+from pcgrl.generators.baselines import Search, baseline, cooling_cycle
+from pcgrl.generators.rollout import play, start_batch
 from pcgrl.levels.level import Level
-from pcgrl.policies.baselines import Search, baseline, cooling_cycle
-from pcgrl.runs.trained import Run
+from pcgrl.metrics.targets import Target
+from pcgrl.runs.run import Run
 from pcgrl.studio.goals import obstacle, pinned_sketch, targets_in_force
 
 MAX_SOLVER_BUDGET = 500_000
@@ -62,7 +62,7 @@ class Editor:
         if self.has_policy:
             observed = task.changed(observation=run.task.settings.observation)
             self._engine = self._first = start_batch(observed, [(seed, 0)])[0]
-        self._engine.state.grids[0] = drawing.over(self.grid)
+        self._engine.retarget(grids=drawing.over(self.grid))
         self._playable = np.array([playable_range(task, index) for index in range(len(task.names))])
         self._work: Iterator[bool] = iter(())
         self.targets: dict[str, Target] = {}
@@ -72,11 +72,11 @@ class Editor:
 
     @property
     def grid(self) -> np.ndarray:
-        return self._engine.state.grids[0]
+        return self._engine.grids[0]
 
     @property
     def cursor(self) -> list[int] | None:
-        return self._engine.state.cursors[0].tolist() if self.phase == "policy" and self.task.has_cursor else None
+        return self._engine.cursors[0].tolist() if self.phase == "policy" and self.task.has_cursor else None
 
     @property
     def needed_search(self) -> bool:
@@ -89,7 +89,7 @@ class Editor:
     def steer(self, grid: np.ndarray, pins: np.ndarray, chosen: Mapping[str, Target], again: bool = False) -> None:
         """Start a new episode from this level, unless it is the one in hand."""
         targets = targets_in_force(self.task, chosen)
-        same_map = np.array_equal(grid, self.grid) and np.array_equal(pins, self._engine.state.pinned[0])
+        same_map = np.array_equal(grid, self.grid) and np.array_equal(pins, self._engine.pinned[0])
         if same_map and targets == self.targets and not again:
             return
         self.targets, self.retries = targets, 0
@@ -101,7 +101,7 @@ class Editor:
 
     def advance(self, edits: int) -> int:
         """Make as many of `edits` as one frame has time for, and say how many."""
-        made, started, is_new = 0, time.monotonic(), not self._first.state.steps[0]
+        made, started, is_new = 0, time.monotonic(), not self._first.steps[0]
         seconds = min(LONGEST_FRAME_SECONDS, FRAME_SECONDS * max(1, self.task.area / FRAME_CELLS))
         for changed in self._work if edits else ():
             made += changed
@@ -112,8 +112,7 @@ class Editor:
 
     def _begin(self, engine: Engine, grid: np.ndarray, pins: np.ndarray, targets: Mapping[str, Any]) -> None:
         # Not `reset`, which would throw the cursor elsewhere on every move of a slider.
-        engine.state.grids[0], engine.state.pinned[0] = grid, pins
-        engine.retarget(np.arange(1), targets)
+        engine.retarget(targets=targets, grids=grid, pinned=pins)
         self._engine = engine
 
     def _bounds(self) -> np.ndarray:
@@ -123,7 +122,7 @@ class Editor:
 
     def _is_met(self) -> bool:
         (low, high), values = self._bounds().T, self._engine.values[0]
-        return bool(self._engine.state.playable[0] and ((low <= values) & (values <= high)).all())
+        return bool(self._engine.playable[0] and ((low <= values) & (values <= high)).all())
 
     def _attempts(self) -> Iterator[bool]:
         """Yields after each step, with whether it changed the level."""
@@ -132,10 +131,10 @@ class Editor:
         for share in RETRY_SHARES if self.has_policy else ():
             if self.phase == "met":
                 return
-            grid, pins = self.grid.copy(), self._engine.state.pinned[0].copy()
+            grid, pins = self.grid.copy(), self._engine.pinned[0].copy()
             self._searcher.reset()
             redrawn = ~pins & (self._rng.random(grid.shape) < share)
-            self._begin(self._first, np.where(redrawn, self._searcher.state.grids[0], grid), pins, self.targets)
+            self._begin(self._first, np.where(redrawn, self._searcher.grids[0], grid), pins, self.targets)
             self.phase, self.retries = "policy", self.retries + 1
             yield True
             yield from self._attempt()
@@ -147,7 +146,7 @@ class Editor:
             yield from self._watched(play(self._engine, self._agent, self._streams))
         if self.phase != "met":
             self.phase, bounds = "search", dict(zip(self.task.names, self._bounds(), strict=True))
-            self._begin(self._searcher, self.grid, self._engine.state.pinned[0], bounds)
+            self._begin(self._searcher, self.grid, self._engine.pinned[0], bounds)
             stride = max(FEWEST_TRIES, self.task.area // CELLS_PER_TRY)
             yield from self._watched(self._search.strides(self._engine, self._streams, 0, stride))
 
@@ -155,7 +154,7 @@ class Editor:
         edits = 0
         # The search makes its last edit without yielding.
         for _ in chain(steps, [None]):
-            before, edits = edits, int(self._engine.state.edits[0])
+            before, edits = edits, int(self._engine.edits[0])
             if self._is_met():
                 self.phase, self._work = "met", iter(())
                 yield edits > before

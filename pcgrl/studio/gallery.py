@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from pcgrl.errors import InputError
-from pcgrl.eval.stopping import StopRequest
 from pcgrl.generation.production import Production
 from pcgrl.generation.request import Request
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.level import Legend, Level
-from pcgrl.runs.trained import Run
+from pcgrl.runs.run import Run
+from pcgrl.stop_request import StopRequest
 from pcgrl.studio.art import thumbnail
 from pcgrl.studio.editor import studio_task
 from pcgrl.studio.goals import in_studio_words, obstacle, pinned_sketch, targets_in_force

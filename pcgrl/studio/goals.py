@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pcgrl.envs.targets import Target
 from pcgrl.envs.task import Task
 from pcgrl.envs.vocabulary import BOUNDLESS
 from pcgrl.errors import InputError
 from pcgrl.generation.feasibility import refuse_impossible_sketch, refuse_impossible_targets
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.level import rows_from_grid
+from pcgrl.metrics.targets import Target
 
 
 def slider_names(task: Task) -> list[str]:

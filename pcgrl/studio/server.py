@@ -19,11 +19,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from pcgrl.errors import InputError
-from pcgrl.eval.rollout import roll_out
-from pcgrl.policies.baselines import Search, baseline
+from pcgrl.generators.baselines import Search, baseline
+from pcgrl.generators.rollout import roll_out
 from pcgrl.policies.devices import torch_threads
 from pcgrl.studio.connection import Connection
-from pcgrl.studio.generators import Generators
+from pcgrl.studio.menu import Generators
 from pcgrl.studio.messages import FREE, MAX_MESSAGE_BYTES
 from pcgrl.studio.tab import Tab
 

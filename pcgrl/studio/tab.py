@@ -6,14 +6,14 @@ from pcgrl.envs.engine import Engine
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.level import MAX_SIDE, MAX_STRIP_HEIGHT, MAX_STRIP_WIDTH
-from pcgrl.runs.trained import Run
+from pcgrl.runs.run import Run
 from pcgrl.studio import charts, gallery, transfer
 from pcgrl.studio.art import Art
 from pcgrl.studio.editor import Editor
-from pcgrl.studio.generators import Generators
 from pcgrl.studio.goals import slider_names, slider_span
+from pcgrl.studio.menu import Generators
 from pcgrl.studio.messages import MAX_CELLS, MAX_FILE_BYTES, MAX_LEVELS, Choice, Download, Edit, Upload, check_size
-from pcgrl.studio.playing import rules_of, single_tiles
+from pcgrl.studio.play_rules import rules_of, single_tiles
 
 Answer = dict[str, Any]
 

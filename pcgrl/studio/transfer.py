@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pcgrl.envs.game import Game
-from pcgrl.envs.measuring import describe_level
+from pcgrl.envs.measurement import describe_level
 from pcgrl.errors import InputError
 from pcgrl.files import MEGABYTE
+from pcgrl.games.game import Game
 from pcgrl.levels.formats import FORMATS, LevelFile, LevelWriter, StoredLevel
 from pcgrl.levels.level import Legend, Level, grid_from_rows
 from pcgrl.studio.editor import MAX_SOLVER_BUDGET

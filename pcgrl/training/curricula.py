@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
-from pcgrl.eval.scores import Episodes, score_episodes
+from pcgrl.eval.scores import score_episodes
 
 UNIFORM_SHARE = 0.2
 FIT_EPISODES, REMEMBERED_EPISODES = 250, 2000

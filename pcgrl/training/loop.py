@@ -10,23 +10,23 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from pcgrl.envs import plugins
 from pcgrl.errors import InputError
 from pcgrl.eval.mosaics import levels_sheet
-from pcgrl.eval.progress import Progress
-from pcgrl.eval.rollout import headline_task, level_seeds, roll_out
 from pcgrl.eval.scenes import Scene, Snapshot
 from pcgrl.eval.scores import mean_scores
-from pcgrl.eval.stopping import Stopped, StopRequest
 from pcgrl.eval.viewer import Viewer
 from pcgrl.files import writing
+from pcgrl.games import plugins
+from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
 from pcgrl.policies.agents import policy_agent
+from pcgrl.progress import Progress
 from pcgrl.runs import checkpoints
 from pcgrl.runs.checkpoints import BEST, LATEST, prefixed, without_prefix, write_checkpoint
 from pcgrl.runs.folder import CHECKPOINTS, EVAL_CSV, RUNS, TRAIN_CSV, RunSpec
 from pcgrl.runs.settings import SCORES, has_reached
-from pcgrl.training.cloning import clone
+from pcgrl.stop_request import Stopped, StopRequest
 from pcgrl.training.datasets import Examples
+from pcgrl.training.imitation import clone
 from pcgrl.training.learner import Learner
 from pcgrl.training.logs import RunLogs
 

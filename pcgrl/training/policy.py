@@ -9,9 +9,9 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from pcgrl.envs.game import Game
 from pcgrl.envs.task import Task
-from pcgrl.runs.building import build_network
+from pcgrl.games.game import Game
+from pcgrl.runs.network_choice import build_network
 from pcgrl.runs.settings import TrainSettings
 
 

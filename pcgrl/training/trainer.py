@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError
-from pcgrl.eval.stopping import StopRequest
+from pcgrl.files import PathLike
 from pcgrl.policies.devices import pick_device, torch_threads
 from pcgrl.runs.checkpoints import MAX_KEPT, has_checkpoint
 from pcgrl.runs.folder import (
     CHECKPOINTS,
     SETTINGS,
-    PathLike,
     RunSpec,
     claim,
     clear,
@@ -20,8 +19,9 @@ from pcgrl.runs.folder import (
     read_spec,
     write_spec,
 )
-from pcgrl.runs.resuming import new_spec, resumed_spec
+from pcgrl.runs.resumption import new_spec, resumed_spec
 from pcgrl.runs.settings import TrainSettings, canonical_names, read_settings_file
+from pcgrl.stop_request import StopRequest
 from pcgrl.training.datasets import open_dataset, read_examples
 from pcgrl.training.learner import Learner
 from pcgrl.training.logs import console_log

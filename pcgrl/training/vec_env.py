@@ -7,9 +7,8 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.kernels.tables import MAX_STEPS
+from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.spaces import Observation
-from pcgrl.eval.scores import Episodes
 from pcgrl.runs.checkpoints import Arrays, prefixed, without_prefix
 from pcgrl.runs.settings import TrainSettings
 from pcgrl.training.curricula import AlpGmm
@@ -29,14 +28,12 @@ class TrainingEnv(VecEnv):
     def __init__(self, engine: Engine, settings: TrainSettings) -> None:
         self.engine, self._settings = engine, settings
         self.curriculum = AlpGmm(engine.task) if settings.alp_gmm else None
-        self.recent = Episodes.of(engine, np.arange(0))
+        self.recent = engine.episodes(np.arange(0))
         super().__init__(engine.size, engine.observation_space, engine.action_space)
 
     def reset(self) -> Observation:
         self.engine.reset()
-        # First episodes of different lengths keep the levels from all starting over on the same step.
-        budgets = self.engine.program.rules.shapes[self.engine.state.shapes, MAX_STEPS]
-        self.engine.state.steps[:] = np.arange(self.num_envs) * budgets // self.num_envs
+        self.engine.stagger_steps()
         return self.engine.observe()
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -50,7 +47,7 @@ class TrainingEnv(VecEnv):
         rewards = REWARD_SCALE * (fall + settings.success_bonus * succeeded)
         finished, kept = succeeded | timed_out, np.zeros(self.num_envs, bool)
         if finished.any():
-            episodes = Episodes.of(engine, np.flatnonzero(finished))
+            episodes = engine.episodes(np.flatnonzero(finished))
             self.recent = Episodes.join([self.recent, episodes]).take(slice(-RECENT_EPISODES, None))
             if self.curriculum:
                 self.curriculum.record(episodes)

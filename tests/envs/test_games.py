@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from pcgrl import InputError
-from pcgrl.envs.catalog import load_game, parse_game
-from pcgrl.envs.formula import evaluate_formula
+from pcgrl.games.catalog import load_game, parse_game
+from pcgrl.metrics.formula import evaluate_formula
 
 
 def test_formulas():

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import pcgrl
-from pcgrl.envs.catalog import load_game
-from pcgrl.envs.measuring import describe_level
+from pcgrl.envs.measurement import describe_level
+from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import grid_from_rows
 from tests import oracle
 

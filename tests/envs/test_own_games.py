@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import pcgrl
-from pcgrl.envs.catalog import DATA, load_game
+from pcgrl.games.catalog import DATA, load_game
 from tests.helpers import flags
 
 

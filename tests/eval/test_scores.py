@@ -3,7 +3,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from pcgrl.eval.scores import Episodes, diversity, score_episodes
+from pcgrl.envs.episodes import Episodes
+from pcgrl.eval.scores import diversity, score_episodes
 
 
 def scores(values, targets, start_gaps=(2, 20), playable=True):

@@ -1,9 +1,10 @@
 import pytest
 
 from pcgrl.eval import outputs
-from pcgrl.eval.stopping import StopRequest
-from pcgrl.experiments import comparing, sweeping
-from pcgrl.experiments.worker import work
+from pcgrl.experiments.compare import comparison
+from pcgrl.experiments.sweep import sweeper
+from pcgrl.experiments.sweep.worker import work
+from pcgrl.stop_request import StopRequest
 from pcgrl.training import loop
 from pcgrl.training.logs import RunLogs
 
@@ -15,7 +16,7 @@ def no_pictures(monkeypatch):
     monkeypatch.setattr(RunLogs, "image", lambda *_: None)
     monkeypatch.setattr(loop, "levels_sheet", lambda *_: None)
     for name in ("png", "_pdf"):
-        monkeypatch.setattr(comparing, name, lambda _: b"")
+        monkeypatch.setattr(comparison, name, lambda _: b"")
 
 
 @pytest.fixture
@@ -38,5 +39,5 @@ def in_process(monkeypatch, no_pictures):
         def close(self):
             return "Stopped."
 
-    monkeypatch.setattr(sweeping, "LocalExecutor", Executor)
+    monkeypatch.setattr(sweeper, "LocalExecutor", Executor)
     return done

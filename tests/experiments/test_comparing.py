@@ -11,9 +11,9 @@ from PIL import Image
 
 import pcgrl
 from pcgrl.eval import tables
-from pcgrl.experiments.plots import aligned
-from pcgrl.experiments.ranking import mean_and_interval
-from pcgrl.experiments.results import read_results
+from pcgrl.experiments.compare.plots import aligned
+from pcgrl.experiments.compare.ranks import mean_and_interval
+from pcgrl.experiments.compare.results import read_results
 from pcgrl.runs.settings import SCORES
 from tests.helpers import same_weights, table
 

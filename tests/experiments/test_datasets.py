@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import pcgrl
-from pcgrl.experiments import collecting, recording
+from pcgrl.experiments.datasets import collector, recorder
 from pcgrl.training import datasets
 from tests.helpers import TINY, contents, same_weights
 
@@ -38,9 +38,9 @@ def assert_replays(folder):
 
 @pytest.mark.parametrize("agent", ["policy", "random", "greedy", "search"])
 def test_minari_loads_it_and_the_actions_replay(run, agent, monkeypatch):
-    monkeypatch.setattr(recording, "BATCH_BYTES", 150_000)
+    monkeypatch.setattr(recorder, "BATCH_BYTES", 150_000)
     generator = pcgrl.load(run, agent=agent, tries=500 if agent == "search" else None)
-    assert 1 < recording.episodes_at_once(collecting._task(generator, None, None, None)) < 5
+    assert 1 < recorder.episodes_at_once(collector._task(generator, None, None, None)) < 5
     assert len(assert_replays(pcgrl.collect(generator, n=5, epsilon=0.1, out="sets/mine-v1"))) == 5
     monkeypatch.setenv("MINARI_DATASETS_PATH", "sets")
     assert minari.load_dataset("mine-v1").total_episodes == 5 and list(minari.list_local_datasets()) == ["mine-v1"]
@@ -76,7 +76,7 @@ def test_episodes_are_shared_among_checkpoints_and_follow_the_seed(monkeypatch):
     run = pcgrl.train(run="run", **TINY | {"frames": 512, "keep_every": 128})
     _, episodes, notes = opened(pcgrl.collect(run, n=7, checkpoints="128..384", out="a"))
     assert [note["frames"] for note in notes] == [128, 128, 128, 256, 256, 384, 384]
-    monkeypatch.setattr(recording, "BATCH_BYTES", 1)
+    monkeypatch.setattr(recorder, "BATCH_BYTES", 1)
     again = opened(pcgrl.collect(run, n=7, checkpoints=(100, 400), out="b"))[1]
     assert [episode.actions.tolist() for episode in again] == [episode.actions.tolist() for episode in episodes]
 
@@ -98,7 +98,7 @@ def test_nothing_is_lost_to_a_failure(run, cli, monkeypatch):
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(collecting, "record", full_disk)
+        patch.setattr(collector, "record", full_disk)
         status, _, err = cli("collect", "--out", "sets/old", "--overwrite")
     assert status == 1 and "No space left" in err and contents(Path("sets")) == before
     assert cli("collect", "--out", "sets/old", "--overwrite", "-n", 3)[1] == "sets/old\n"

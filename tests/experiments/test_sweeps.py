@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import pcgrl
-from pcgrl.experiments import sweeping, worker
-from pcgrl.experiments.jobs import Job
-from pcgrl.experiments.local import LocalExecutor
-from pcgrl.experiments.spec import folder_name, read_sweep_spec
+from pcgrl.experiments.sweep import sweeper, worker
+from pcgrl.experiments.sweep.jobs import Job
+from pcgrl.experiments.sweep.local import LocalExecutor
+from pcgrl.experiments.sweep.spec import folder_name, read_sweep_spec
 from tests.experiments.specs import BASE, GRID, wait_until, write_spec
 from tests.helpers import same_weights, table
 
@@ -111,10 +111,10 @@ def test_workers_are_bounded_and_one_that_dies_is_replaced(monkeypatch):
     ("threads", "asked", "workers"), [(1, None, 8), (1, 3, 3), (3, None, 2), (4, 8, 2), (16, 2, 1)]
 )
 def test_the_cores_are_not_oversubscribed(monkeypatch, threads, asked, workers):
-    monkeypatch.setattr(sweeping, "available_cores", lambda: 8)
-    monkeypatch.setattr(sweeping, "LocalExecutor", lambda *arguments: arguments)
+    monkeypatch.setattr(sweeper, "available_cores", lambda: 8)
+    monkeypatch.setattr(sweeper, "LocalExecutor", lambda *arguments: arguments)
     spec = read_sweep_spec(write_spec(threads=threads))
-    assert sweeping._executor("local", spec, SWEEP, asked) == (workers, min(8, threads))
+    assert sweeper._executor("local", spec, SWEEP, asked) == (workers, min(8, threads))
 
 
 def test_dev_runs_are_short_and_apart(in_process):

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import pcgrl
-from pcgrl.envs.measuring import describe_level
+from pcgrl.envs.measurement import describe_level
 from pcgrl.levels.formats import load_tile_map
 from tests import oracle
 from tests.levels.samples import DUNGEON, LEGENDS, PUZZLE, SOKOBAN, ZELDA, saved, write
@@ -81,7 +81,7 @@ def test_targets_make_a_gate(cli):
 
 
 def test_a_level_past_the_budget_is_unknown_and_the_rest_go_on(cli, monkeypatch):
-    monkeypatch.setattr("pcgrl.generation.checking.describe_level", partial(describe_level, solver_budgets=[10]))
+    monkeypatch.setattr("pcgrl.generation.checker.describe_level", partial(describe_level, solver_budgets=[10]))
     saved("a.txt", "@-----\n-$--$-\n------\n.----.\n\n@$.\n")
     status, out, err = cli("check", "a.txt", "--json")
     hard, easy = map(json.loads, out.splitlines())

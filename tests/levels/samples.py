@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pcgrl.envs.catalog import load_game
+from pcgrl.games.catalog import load_game
 from pcgrl.levels.formats import LevelFile, LevelWriter
 from pcgrl.levels.level import Legend, Level
 

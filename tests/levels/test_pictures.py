@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import ImageChops, ImageColor
 
-from pcgrl.envs.catalog import load_game
+from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.levels.palette import FLOOR, GRASS, SKY, VERMILION
 from pcgrl.levels.pictures import captioned, draw_level, draw_rows, sheet_layout, tile_size, tile_strip

@@ -6,8 +6,8 @@ import re
 import pytest
 
 import pcgrl
-from pcgrl.envs.catalog import load_game
-from pcgrl.envs.measuring import describe_level
+from pcgrl.envs.measurement import describe_level
+from pcgrl.games.catalog import load_game
 from pcgrl.levels.formats import load_tile_map
 from pcgrl.levels.level import grid_from_rows
 from tests import oracle

@@ -4,8 +4,8 @@ from collections import deque
 import pytest
 
 import pcgrl
-from pcgrl.envs.catalog import load_game, parse_game
-from pcgrl.envs.measuring import describe_level
+from pcgrl.envs.measurement import describe_level
+from pcgrl.games.catalog import load_game, parse_game
 from pcgrl.levels.level import grid_from_rows
 from tests import oracle
 

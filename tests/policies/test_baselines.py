@@ -6,7 +6,7 @@ import pytest
 
 import pcgrl
 from pcgrl.envs.engine import Engine
-from pcgrl.eval.rollout import level_seeds, roll_out
+from pcgrl.generators.rollout import level_seeds, roll_out
 from pcgrl.levels.level import rows_from_grid
 from tests import oracle
 

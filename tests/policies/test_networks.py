@@ -22,7 +22,7 @@ def test_edits_that_change_nothing_are_never_chosen(representation, crop):
     for action in range({"narrow": 1, "turtle": 4, "wide": 0}[representation], task.action_count):
         engine.restore(start)
         engine.step(np.full(20, action))
-        assert np.array_equal(probabilities[:, action] > 0, engine.state.edits == 1)
+        assert np.array_equal(probabilities[:, action] > 0, engine.edits == 1)
 
 
 def test_sampling_follows_the_probabilities():

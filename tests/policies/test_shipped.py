@@ -3,8 +3,8 @@ import json
 import pytest
 
 import pcgrl
-from pcgrl.envs.catalog import load_game
-from pcgrl.runs.finding import SHIPPED
+from pcgrl.games.catalog import load_game
+from pcgrl.runs.lookup import SHIPPED
 from tests import oracle
 
 

@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from pcgrl.studio.generators import Generators
+from pcgrl.studio.menu import Generators
 from tests.studio.serving import serving
 
 

@@ -12,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import pcgrl
-from pcgrl.studio.generators import Generators
+from pcgrl.studio.menu import Generators
 from tests import oracle
 from tests.studio.browsing import (
     BROWSER,

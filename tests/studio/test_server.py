@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
 from pcgrl.studio import server
-from pcgrl.studio.generators import Generators
+from pcgrl.studio.menu import Generators
 from pcgrl.studio.messages import MAX_MESSAGE_BYTES
 from pcgrl.studio.tab import Tab
 from tests.studio.serving import serving

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 import pcgrl
-from pcgrl.envs.catalog import builtin_game_names
 from pcgrl.errors import InputError
-from pcgrl.eval.stopping import StopRequest
+from pcgrl.games.catalog import builtin_game_names
+from pcgrl.stop_request import StopRequest
 from pcgrl.studio import gallery
-from pcgrl.studio.generators import Generators
+from pcgrl.studio.menu import Generators
 from pcgrl.studio.messages import MAX_FILE_BYTES, Draft
 from pcgrl.studio.tab import Tab
 from tests import oracle

@@ -5,8 +5,8 @@ import pytest
 
 import pcgrl
 from pcgrl.envs.engine import Engine
+from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.task import Task
-from pcgrl.eval.scores import Episodes
 from pcgrl.runs.defaults import complete
 from pcgrl.runs.settings import TrainSettings
 from pcgrl.training.curricula import AlpGmm
@@ -37,8 +37,8 @@ def test_mid_episode_targets_keep_the_map():
     before = env.engine.save()
     done = env.step(np.zeros(200, int))[2]
     assert 2 < done.sum() < 25
-    assert np.array_equal(env.engine.state.grids, before["grids"])
-    assert np.array_equal((env.engine.state.targets != before["targets"]).any(axis=(1, 2)), done)
+    assert np.array_equal(env.engine.grids, before["grids"])
+    assert np.array_equal((env.engine.targets != before["targets"]).any(axis=(1, 2)), done)
 
 
 @pytest.mark.parametrize("extra", [{"alp_gmm": True, "midep_trgs": True}, {"vary_shape": True, "game": "sokoban_ctrl"}])

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from pcgrl.envs.kernels.jit import kernel
+from pcgrl.grid.jit import kernel
 
 # The arguments of a function metric. HAS_FAILED is set here, for the engine to raise once the kernel is back.
 ADDRESS, SCALE, HAS_FAILED = range(3)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import (
+from pcgrl.grid.bitboard import (
     NO_CELL,
     Layout,
     copy,
@@ -12,8 +12,8 @@ from pcgrl.envs.kernels.bitboard import (
     middle_cell,
     next_cell,
 )
-from pcgrl.envs.kernels.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, SUSPECTS, UNSEEN, flood, spread
-from pcgrl.envs.kernels.jit import kernel
+from pcgrl.grid.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, SUSPECTS, UNSEEN, flood, spread
+from pcgrl.grid.jit import kernel
 
 Span = tuple[int, int, int]
 

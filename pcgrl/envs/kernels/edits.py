@@ -5,8 +5,6 @@ An edit is first planned as writes, each of a cell that it changes, and then mad
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import NO_CELL, cell_at, first_cell, next_cell, place_of
-from pcgrl.envs.kernels.jit import inlined, int64, kernel
 from pcgrl.envs.kernels.metrics import flip_layers, read_metric
 from pcgrl.envs.kernels.tables import (
     ALL_OR_NOTHING,
@@ -26,6 +24,8 @@ from pcgrl.envs.kernels.tables import (
     Scratch,
     State,
 )
+from pcgrl.grid.bitboard import NO_CELL, cell_at, first_cell, next_cell, place_of
+from pcgrl.grid.jit import inlined, int64, kernel
 
 NO_BUDGET = 1 << 30
 

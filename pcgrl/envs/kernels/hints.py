@@ -3,9 +3,6 @@
 import numpy as np
 
 from pcgrl.envs.kernels import platformer
-from pcgrl.envs.kernels.bitboard import NO_CELL, Layout, cell_at, first_cell, has, neighbour_offsets
-from pcgrl.envs.kernels.flood import FAR, SPARE, downhill, fill_distances
-from pcgrl.envs.kernels.jit import entry_point, int64, kernel
 from pcgrl.envs.kernels.metrics import arguments_of, solve_pushes
 from pcgrl.envs.kernels.patterns import count_matches
 from pcgrl.envs.kernels.push import ARRANGEMENT, PARENT, PLAYER, SOLVED, find_live_cells
@@ -32,6 +29,9 @@ from pcgrl.envs.kernels.tables import (
     Scratch,
     State,
 )
+from pcgrl.grid.bitboard import NO_CELL, Layout, cell_at, first_cell, has, neighbour_offsets
+from pcgrl.grid.flood import FAR, SPARE, downhill, fill_distances
+from pcgrl.grid.jit import entry_point, int64, kernel
 
 
 @kernel

@@ -3,11 +3,8 @@
 import numpy as np
 
 from pcgrl.envs.kernels import platformer, tables, texture
-from pcgrl.envs.kernels.bitboard import NO_CELL, ZERO, Layout, cell_at, copy, first_cell, flip, has, popcount
 from pcgrl.envs.kernels.calling import call_function
 from pcgrl.envs.kernels.diameter import diameter
-from pcgrl.envs.kernels.flood import FARTHEST, NEAREST, NO_LIMIT, SPARE, UNSEEN, flood, spread
-from pcgrl.envs.kernels.jit import inlined, int64, kernel
 from pcgrl.envs.kernels.patterns import count_matches
 from pcgrl.envs.kernels.push import SOLVED, UNSOLVED, find_live_cells, solve
 from pcgrl.envs.kernels.push_small import fits_one_word, solve_small
@@ -27,6 +24,9 @@ from pcgrl.envs.kernels.tables import (
     Meter,
     Scratch,
 )
+from pcgrl.grid.bitboard import NO_CELL, ZERO, Layout, cell_at, copy, first_cell, flip, has, popcount
+from pcgrl.grid.flood import FARTHEST, NEAREST, NO_LIMIT, SPARE, UNSEEN, flood, spread
+from pcgrl.grid.jit import inlined, int64, kernel
 
 
 @inlined

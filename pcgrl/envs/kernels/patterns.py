@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import NO_CELL, ONE, Layout, cell_at, low_bits, lowest_bit, place_of, popcount, window
-from pcgrl.envs.kernels.jit import kernel
+from pcgrl.grid.bitboard import NO_CELL, ONE, Layout, cell_at, low_bits, lowest_bit, place_of, popcount, window
+from pcgrl.grid.jit import kernel
 
 # A pattern's header: what a match counts for, where its top left cell may lie, its size, a mask of the layers that it
 # reads, and the length of its whole entry.

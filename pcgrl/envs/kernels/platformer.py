@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import ONE, ZERO, Layout, cell_at, low_bits, lowest_bit, window
-from pcgrl.envs.kernels.jit import int64, kernel
+from pcgrl.grid.bitboard import ONE, ZERO, Layout, cell_at, low_bits, lowest_bit, window
+from pcgrl.grid.jit import int64, kernel
 
 # Open rows above the map, as high as a jump from its top goes; and columns added on each side of it.
 SKY_ROWS, PADDING = 5, 3

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import (
+from pcgrl.grid.bitboard import (
     NO_CELL,
     ZERO,
     Layout,
@@ -20,8 +20,8 @@ from pcgrl.envs.kernels.bitboard import (
     next_cell,
     popcount,
 )
-from pcgrl.envs.kernels.jit import int64, kernel
-from pcgrl.envs.kernels.rng import scramble
+from pcgrl.grid.jit import int64, kernel
+from pcgrl.grid.rng import scramble
 
 SOLVED, UNSOLVED, UNKNOWN = range(3)
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import ONE, ZERO, Layout, lowest_bit, neighbour_offsets, popcount
-from pcgrl.envs.kernels.jit import inlined, int64, kernel
 from pcgrl.envs.kernels.push import ARRANGEMENT, PARENT, PLAYER, SOLVED, UNKNOWN, UNSOLVED, SolverSpace
-from pcgrl.envs.kernels.rng import GOLDEN_GAMMA
+from pcgrl.grid.bitboard import ONE, ZERO, Layout, lowest_bit, neighbour_offsets, popcount
+from pcgrl.grid.jit import inlined, int64, kernel
+from pcgrl.grid.rng import GOLDEN_GAMMA
 
 # Columns of an arrangement, and of a front.
 CRATES, SLOT, NEWEST_FRONT, STOOD = range(4)

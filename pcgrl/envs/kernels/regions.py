@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import (
+from pcgrl.grid.bitboard import (
     NO_CELL,
     ONE,
     Layout,
@@ -14,8 +14,8 @@ from pcgrl.envs.kernels.bitboard import (
     neighbour_offsets,
     next_cell,
 )
-from pcgrl.envs.kernels.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, spread
-from pcgrl.envs.kernels.jit import kernel
+from pcgrl.grid.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, spread
+from pcgrl.grid.jit import kernel
 
 NO_REGION, LARGEST_REGION = 0, 1
 

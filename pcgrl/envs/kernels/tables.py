@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import Layout
-from pcgrl.envs.kernels.jit import int64
 from pcgrl.envs.kernels.push import SolverSpace
+from pcgrl.grid.bitboard import Layout
+from pcgrl.grid.jit import int64
 
 COUNT, DIFFERENCE, REGIONS, LARGEST, DIAMETER, NEAREST_TILE, ROUTE, REACH, PUSH_MOVES, PLATFORMER = range(10)
 DEAD_ENDS, SYMMETRY, NOISE, DROP, BROKEN_RUNS, PATTERNS, FUNCTION, NOTE_OF, REPORTED = range(10, 19)

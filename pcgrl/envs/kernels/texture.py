@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcgrl.envs.kernels.bitboard import (
+from pcgrl.grid.bitboard import (
     NO_CELL,
     Layout,
     first_cell,
@@ -13,7 +13,7 @@ from pcgrl.envs.kernels.bitboard import (
     popcount,
     window,
 )
-from pcgrl.envs.kernels.jit import kernel
+from pcgrl.grid.jit import kernel
 
 MIRROR_X, MIRROR_Y = 1, 2
 

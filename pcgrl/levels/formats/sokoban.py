@@ -5,6 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
+
+from pcgrl.levels.cells import beside, cells_of, reached
 from pcgrl.levels.formats.stored import (
     MAX_WALLED_SIDE,
     BadFile,
@@ -17,7 +20,7 @@ from pcgrl.levels.formats.stored import (
     with_wall,
     without_wall,
 )
-from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend, Level, reachable
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend, Level
 from pcgrl.validation import check_format_version
 
 WALL, FLOOR, PIECES, STACKS = "#", "-", "@$.", ("*$.", "+@.")
@@ -159,7 +162,8 @@ def _rows(path: Path, board: list[Line], legend: Legend, blank: str, enclosed: s
 
     padded = with_wall([row.text for row in rows], FLOOR)
     cells = [list(row.text) for row in rows]
-    for x, y in sorted(reachable(padded, [(0, 0)], FLOOR), key=lambda cell: cell[::-1]):
+    outside = reached(np.array([list(row) for row in padded]) == FLOOR, [(0, 0)])
+    for x, y in cells_of(outside | beside(outside)):
         if padded[y][x] in enclosed:
             cause = f"the wall is not closed: {padded[y][x]!r} in column {x + indent} can be reached from outside."
             raise _OpenWall(path, rows[y - 1].number, cause)

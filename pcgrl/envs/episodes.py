@@ -1,0 +1,37 @@
+"""A record of episodes as they stand, apart from the engine that played them."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Episodes(NamedTuple):
+    """Arrays with the same leading axes, such as (episodes,)."""
+
+    grids: np.ndarray
+    """(..., height, width)"""
+    values: np.ndarray
+    """(..., metrics)"""
+    targets: np.ndarray
+    """(..., metrics, 2)"""
+    start_gaps: np.ndarray
+    playable: np.ndarray
+    unknown: np.ndarray
+    steps: np.ndarray
+    edits: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Iterable["Episodes"]) -> "Episodes":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, index: Any) -> "Episodes":
+        return Episodes(*(array[index] for array in self))
+
+    @property
+    def nearest_targets(self) -> np.ndarray:
+        return np.clip(self.values, self.targets[..., 0], self.targets[..., 1])
+
+    @property
+    def errors(self) -> np.ndarray:
+        return np.abs(self.values - self.nearest_targets)

@@ -1,0 +1,179 @@
+"""Writing observations into zeroed arrays, one row for each level in `which`."""
+
+import math
+
+import numpy as np
+
+from pcgrl.envs.kernels.edits import edited_cell, exchange, plan_edit
+from pcgrl.envs.kernels.metrics import gap_to, is_playable, read_metric
+from pcgrl.envs.kernels.regions import LARGEST_REGION, NO_REGION
+from pcgrl.envs.kernels.step import BLOCK_SIDE
+from pcgrl.envs.kernels.tables import (
+    CELLULAR,
+    DEPENDS_ON,
+    DISTANCE_RANGE,
+    HEIGHT,
+    IN_LARGEST,
+    IS_LINEAR,
+    MARKED,
+    MAX_EDITS,
+    MAX_STEPS,
+    NARROW_MULTI,
+    READING_COLUMNS,
+    VALUE,
+    WIDE,
+    WIDTH,
+    WITH_CURSOR,
+    Hints,
+    Meter,
+    Rules,
+    Scratch,
+    State,
+)
+from pcgrl.grid.bitboard import cell_at
+from pcgrl.grid.flood import FAR, downhill
+from pcgrl.grid.jit import entry_point, int64, kernel
+
+# After the one-hot tiles in a view.
+OUTSIDE_PLANE, PINNED_PLANE, FIRST_HINT_PLANE = range(3)
+STATUS_PER_METRIC, STATUS_SHARED = 3, 3
+LOOKAHEAD_PER_METRIC, LOOKAHEAD_SHARED = 2, 4
+
+
+@kernel
+def _squash(value: float, half_at: float) -> float:
+    return value / (half_at + abs(value))
+
+
+@entry_point
+def observe_view(meter: Meter, rules: Rules, state: State, hints: Hints, which: np.ndarray, views: np.ndarray) -> None:
+    """views: (levels, height, width, planes). The cursor is at [height // 2, width // 2]; wide sees the whole map."""
+    layout, tiles = meter.layout, len(meter.tile_layers)
+    wide = rules.representation in (WIDE, CELLULAR)
+    rows, columns = views.shape[1], views.shape[2]
+    for row, level in enumerate(which):
+        view, grid, pinned = views[row], state.grids[level], state.pinned[level]
+        width, height = rules.shapes[state.shapes[level], WIDTH], rules.shapes[state.shapes[level], HEIGHT]
+        cursor_x, cursor_y = state.cursors[level, 0], state.cursors[level, 1]
+        left, top = (0, 0) if wide else (cursor_x - columns // 2, cursor_y - rows // 2)
+        for j in range(rows):
+            for i in range(columns):
+                x, y = left + i, top + j
+                if 0 <= x < width and 0 <= y < height:
+                    view[j, i, grid[y, x]] = 1
+                    view[j, i, tiles + PINNED_PLANE] = pinned[y, x]
+                else:
+                    view[j, i, tiles + OUTSIDE_PLANE] = view[j, i, tiles + PINNED_PLANE] = 1
+
+        cursor = cell_at(layout, cursor_x, cursor_y)
+        for plane in range(len(hints.planes)):
+            field, mode = hints.fields[level, hints.planes[plane, 0]], hints.planes[plane, 1]
+            here, farthest = int64(field[cursor]), 1
+            if mode > WITH_CURSOR and wide:
+                for distance in field:
+                    farthest = max(farthest, distance if distance != FAR else 0)
+            elif mode > WITH_CURSOR and here == FAR:
+                here = field[downhill(layout, field, cursor)] + 1
+            for y in range(max(top, 0), min(top + rows, height)):
+                for x in range(max(left, 0), min(left + columns, width)):
+                    value = int64(field[cell_at(layout, x, y)])
+                    if mode == MARKED:
+                        shown = int(value != 0)
+                    elif mode == IN_LARGEST:
+                        shown = int(value == LARGEST_REGION)
+                    elif mode == WITH_CURSOR:
+                        shown = int(value == here and value != NO_REGION)
+                    elif value == FAR:
+                        shown = 0
+                    elif wide:
+                        shown = 1 + value * (np.iinfo(np.int8).max - 1) // farthest
+                    else:
+                        shown = min(max(value - here, -DISTANCE_RANGE), DISTANCE_RANGE)
+                    view[y - top, x - left, tiles + FIRST_HINT_PLANE + plane] = shown
+
+
+@entry_point
+def observe_status(meter: Meter, rules: Rules, state: State, which: np.ndarray, statuses: np.ndarray) -> None:
+    """For each metric the sign of its gap, the gap and the value; the budgets used; playable; each tile's share."""
+    for row, level in enumerate(which):
+        status, shape, at = statuses[row], rules.shapes[state.shapes[level]], 0
+        for metric, gap in enumerate(state.gaps[level]):
+            status[at] = np.sign(gap)
+            status[at + 1] = _squash(float(gap), 8.0)
+            status[at + 2] = _squash(float(state.readings[level, metric, VALUE]), 32.0)
+            at += STATUS_PER_METRIC
+        status[at] = min(1.0, state.steps[level] / shape[MAX_STEPS])
+        status[at + 1] = min(1.0, state.edits[level] / shape[MAX_EDITS]) if shape[MAX_EDITS] else 0.0
+        status[at + 2] = state.playable[level]
+        for tile in range(len(meter.tile_layers)):
+            status[at + STATUS_SHARED + tile] = state.counts[level, tile] / (meter.layout.width * meter.layout.height)
+
+
+@kernel
+def _look_ahead(meter: Meter, rules: Rules, state: State, scratch: Scratch, level: int, lookahead: np.ndarray) -> None:
+    """lookahead: (edits, features): what each edit at the cursor would do.
+
+    If there is room, for each metric the change in its value and the fall in its log gap; then the fall in the weighted
+    log loss, the change in being playable, whether every target would be met, and 1. All are 0 for an edit that changes
+    nothing.
+    """
+    trials, tile_layers = scratch.trials, meter.tile_layers
+    shared, tiles = lookahead.shape[1] - LOOKAHEAD_SHARED, len(tile_layers)
+    grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
+    for edit in range(len(lookahead)):
+        writes = scratch.writes[: plan_edit(meter, rules, state, level, edit, scratch.writes)]
+        if len(writes) == 0:
+            continue
+        changed, edited = exchange(meter, writes, grid, boards, counts), edited_cell(meter, writes)
+        features, trial, total, met = lookahead[edit], trials[min(edit, tiles)], 0.0, True
+        for metric in range(len(readings)):
+            depends_on = meter.metrics[metric, DEPENDS_ON]
+            affected = changed & depends_on != 0
+            # Placed tiles that a metric cannot tell apart share one reading.
+            twin = 0 if affected and edit < tiles else edit
+            while twin < edit and (tile_layers[twin] ^ tile_layers[edit]) & depends_on:
+                twin += 1
+            known = trials[twin, metric] if twin < edit else readings[metric]
+            for column in range(READING_COLUMNS):
+                trial[metric, column] = known[column]
+            if affected and twin == edit:
+                read_metric(meter, metric, edited, changed, grid, boards, counts, trial, scratch)
+
+            gap = gap_to(state.targets[level, metric], trial[metric, VALUE])
+            met &= gap == 0 or rules.weights[metric] == 0
+            rise = trial[metric, VALUE] - readings[metric, VALUE]
+            if rise:
+                before, after = abs(state.gaps[level, metric]), abs(gap)
+                fall = (
+                    float(before - after) if meter.metrics[metric, IS_LINEAR] else math.log((1 + before) / (1 + after))
+                )
+                total += rules.log_weights[metric] * fall
+                if shared:
+                    at = metric * LOOKAHEAD_PER_METRIC
+                    features[at], features[at + 1] = _squash(float(rise), 3.0), _squash(fall, 0.25)
+        features[shared] = _squash(total, 0.25)
+        features[shared + 1] = int(is_playable(meter, trial)) - int(state.playable[level])
+        features[shared + 2], features[shared + 3] = met, 1
+        exchange(meter, writes, grid, boards, counts)
+
+
+@entry_point
+def observe_lookahead(
+    meter: Meter, rules: Rules, state: State, scratch: Scratch, which: np.ndarray, lookaheads: np.ndarray
+) -> None:
+    """lookaheads: (levels, edits, features). Without a cursor the edits are every tile at every cell, and with
+    narrowmulti every tile at each cell of the block.
+    """
+    (height, width), tiles = state.grids.shape[1:], len(meter.tile_layers)
+    edits = tiles if rules.representation in (WIDE, CELLULAR, NARROW_MULTI) else lookaheads.shape[1]
+    for row, level in enumerate(which):
+        cursor = state.cursors[level]
+        x, y = cursor[0], cursor[1]
+        for place in range(lookaheads.shape[1] // edits):
+            if rules.representation == NARROW_MULTI:
+                cursor[0], cursor[1] = x + place % BLOCK_SIDE - 1, y + place // BLOCK_SIDE - 1
+            elif rules.representation in (WIDE, CELLULAR):
+                cursor[1], cursor[0] = divmod(place, width)
+            if 0 <= cursor[0] < width and 0 <= cursor[1] < height:
+                _look_ahead(meter, rules, state, scratch, level, lookaheads[row, place * edits : (place + 1) * edits])
+        cursor[0], cursor[1] = x, y

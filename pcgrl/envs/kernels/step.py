@@ -1,0 +1,120 @@
+"""Applying actions."""
+
+import numpy as np
+
+from pcgrl.envs.kernels.edits import edited_cell, edits_left, exchange, plan_edit, remeasure
+from pcgrl.envs.kernels.metrics import gap_to, is_playable
+from pcgrl.envs.kernels.tables import (
+    CELLULAR,
+    HEIGHT,
+    MAX_STEPS,
+    NARROW,
+    NARROW_MULTI,
+    TURTLE,
+    VALUE,
+    WIDE,
+    WIDTH,
+    Meter,
+    Rules,
+    Scratch,
+    State,
+)
+from pcgrl.grid.jit import entry_point, int64, kernel
+
+# Left, right, up, down.
+TURTLE_STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))
+BLOCK_SIDE = 3
+
+
+@kernel
+def sweep_on(rules: Rules, pinned: np.ndarray, cursor: np.ndarray, at_least: int) -> None:
+    """Move a narrow cursor on, by `at_least` cells and then past any pinned ones."""
+    if rules.representation != NARROW and rules.representation != NARROW_MULTI:
+        return
+    height, width = pinned.shape
+    for moved in range(height * width):
+        if moved >= at_least and not pinned[cursor[1], cursor[0]]:
+            return
+        cursor[0] += rules.sweep_step
+        if cursor[0] >= width:
+            cursor[0], cursor[1] = cursor[0] % width, (cursor[1] + cursor[0] // width) % height
+
+
+@kernel
+def _plan_choices(
+    choices: np.ndarray,
+    cursor: np.ndarray,
+    whole_map: bool,
+    grid: np.ndarray,
+    pinned: np.ndarray,
+    room: int,
+    writes: np.ndarray,
+) -> int:
+    """A tile for each cell of the map, or 0 to keep and 1 + a tile for each cell of the block around the cursor."""
+    (height, width), planned = grid.shape, 0
+    across, left, top = (width, 0, 0) if whole_map else (BLOCK_SIDE, cursor[0] - 1, cursor[1] - 1)
+    for index in range(len(choices)):
+        x, y, tile = left + index % across, top + index // across, choices[index] - (not whole_map)
+        can_change = 0 <= x < width and 0 <= y < height and not pinned[y, x] and planned < room
+        if can_change and tile >= 0 and tile != grid[y, x]:
+            writes[planned, 0], writes[planned, 1], writes[planned, 2] = x, y, tile
+            planned += 1
+    return planned
+
+
+@entry_point
+def step_episodes(
+    meter: Meter,
+    rules: Rules,
+    state: State,
+    scratch: Scratch,
+    stale_layers: np.ndarray,
+    which: np.ndarray,
+    actions: np.ndarray,
+    rewards: np.ndarray,
+    succeeded: np.ndarray,
+    timed_out: np.ndarray,
+) -> None:
+    """actions: (levels, parts). `rewards`, which must be zero, gets each metric's fall in weighted distance."""
+    tiles, representation = len(meter.tile_layers), rules.representation
+    for row, level in enumerate(which):
+        action, cursor, shape = actions[row, 0], state.cursors[level], rules.shapes[state.shapes[level]]
+        grid, pinned, readings, gaps = state.grids[level], state.pinned[level], state.readings[level], state.gaps[level]
+        edit, planned = -1, 0
+        if representation == NARROW:
+            edit = action - 1
+        elif representation == TURTLE:
+            edit = action - len(TURTLE_STEPS)
+            if edit < 0:
+                cursor[0] = min(max(cursor[0] + TURTLE_STEPS[action][0], 0), shape[WIDTH] - 1)
+                cursor[1] = min(max(cursor[1] + TURTLE_STEPS[action][1], 0), shape[HEIGHT] - 1)
+        elif representation == WIDE:
+            edit = action % tiles
+            cursor[1], cursor[0] = divmod(action // tiles, meter.layout.width)
+        else:
+            room = edits_left(rules, state, level)
+            planned = _plan_choices(
+                actions[row], cursor, representation == CELLULAR, grid, pinned, room, scratch.writes
+            )
+        if edit >= 0:
+            planned = plan_edit(meter, rules, state, level, edit, scratch.writes)
+
+        if planned:
+            writes, boards, counts = scratch.writes[:planned], state.boards[level], state.counts[level]
+            changed = exchange(meter, writes, grid, boards, counts)
+            state.edits[level] += planned
+            stale_layers[level] |= changed
+            remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, readings, scratch)
+            for metric in range(len(readings)):
+                gap = gap_to(state.targets[level, metric], readings[metric, VALUE])
+                rewards[row, metric] = rules.weights[metric] * (abs(gaps[metric]) - abs(gap))
+                gaps[metric] = gap
+            state.playable[level] = is_playable(meter, readings)
+        sweep_on(rules, pinned, cursor, int64(1))
+
+        state.steps[level] += 1
+        met = True
+        for metric in range(len(gaps)):
+            met &= gaps[metric] == 0 or rules.weights[metric] == 0
+        spent = state.steps[level] >= shape[MAX_STEPS] or edits_left(rules, state, level) <= 0
+        succeeded[row], timed_out[row] = met, spent and not met

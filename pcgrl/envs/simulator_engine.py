@@ -1,0 +1,110 @@
+"""The engine's interface over outside simulators, one Gymnasium env a level."""
+
+import math
+import weakref
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from pcgrl.envs.engine import Engine, Step
+from pcgrl.envs.kernels import observations, starts
+from pcgrl.envs.simulators import interface_of, make_simulator
+from pcgrl.envs.spaces import Observation
+from pcgrl.envs.task import Task
+from pcgrl.envs.vocabulary import BOUNDLESS, Reported
+from pcgrl.errors import InputError
+from pcgrl.grid.rng import draw_uniform
+
+SIMULATORS_AT_ONCE = 16
+
+
+def make_engine(task: Task, size: int, seed: int | None = None) -> Engine:
+    """For a tile game or a simulator alike."""
+    return (SimulatorEngine if task.game.simulator else Engine)(task, size, seed)
+
+
+class SimulatorEngine(Engine):
+    """Targets, gaps and budgets are the engine's own. The simulator gives observations, metrics and perhaps a map."""
+
+    simulates = True
+
+    def __init__(self, task: Task, size: int, seed: int | None = None) -> None:
+        super().__init__(task, size, seed)
+        self._name = str(task.game.simulator)
+        self._interface = interface_of(self._name)
+        self._simulators = [make_simulator(self._name) for _ in range(size)]
+        for simulator in self._simulators:
+            weakref.finalize(self, simulator.close)
+        self._seen = np.zeros((size, self._interface.observation_size), np.float32)
+
+    def reset(
+        self,
+        which: np.ndarray | None = None,
+        *,
+        grids: np.ndarray | None = None,
+        pinned: np.ndarray | None = None,
+        targets: Mapping[str, Any] | None = None,
+    ) -> None:
+        if grids is not None or pinned is not None:
+            raise InputError(f"{self._name} makes its own starts, so it takes no start map or pins.")
+        which = self._levels(which)
+        draws = np.empty((len(which), 1))
+        draw_uniform(self.state.streams, which, draws)
+        for level, draw in zip(which, draws[:, 0], strict=True):
+            self._take(level, *self._simulators[level].reset(seed=int(draw * 2**31)))
+        self.retarget(which, targets)
+
+    def step(self, actions: Any, which: np.ndarray | None = None) -> Step:
+        which, state, program = self._levels(which), self.state, self.program
+        before, ended = np.abs(state.gaps[which]), np.zeros(len(which), bool)
+        start_gaps, steps, edits, grids = (
+            state.start_gaps[which],
+            state.steps[which],
+            state.edits[which],
+            state.grids[which],
+        )
+        for row, (level, choices) in enumerate(zip(which, self._checked(actions, len(which)), strict=True)):
+            observation, _, terminated, truncated, info = self._simulators[level].step(self._interface.action(choices))
+            self._take(level, observation, info)
+            ended[row] = terminated or truncated
+        # This works out the gaps and whether each is playable, but also starts the counters again.
+        starts.begin_episodes(program.meter, program.rules, state, self.scratch, which, np.zeros(before.shape, bool))
+        state.start_gaps[which], state.steps[which] = start_gaps, steps + 1
+        state.edits[which] = edits + (grids != state.grids[which]).sum((1, 2))
+        after = np.abs(state.gaps[which])
+        met = after @ self.task.weights == 0
+        return Step(self.task.weights * (before - after), met, ~met & (ended | (steps + 1 >= self.task.max_steps)))
+
+    def observe(self, which: np.ndarray | None = None) -> Observation:
+        which = self._levels(which)
+        status = np.zeros((len(which), *(self.observation_space["status"].shape or ())), np.float32)
+        observations.observe_status(self.program.meter, self.program.rules, self.state, which, status)
+        return {"state": self._seen[which], "status": status}
+
+    def restore(self, saved: Mapping[str, np.ndarray]) -> None:
+        """A simulator's state cannot be saved, so its episodes start again."""
+        self.state.streams[:] = saved["streams"]
+        self.reset()
+
+    def _take(self, level: int, observation: Any, info: Mapping[str, Any]) -> None:
+        self._seen[level] = self._interface.vector(observation)
+        reported = info.get("metrics")
+        for index, metric in enumerate(self.task.game.metrics):
+            assert isinstance(metric, Reported)
+            value = reported.get(metric.name) if isinstance(reported, Mapping) else None
+            if not isinstance(value, Real | np.bool_) or not math.isfinite(value):
+                raise InputError(
+                    f'{self._name} must put a number in info["metrics"]["{metric.name}"] on every reset and step, '
+                    f"but gave {value!r:.40}."
+                )
+            scaled = round((float(value) + metric.offset) * metric.scale)
+            if not 0 <= scaled <= BOUNDLESS:
+                raise InputError(
+                    f"{self._name} reported {metric.name} = {value}. Set the metric's `offset` and `scale` so that "
+                    f"it lies within 0..{BOUNDLESS:,}."
+                )
+            self.values[level, index] = scaled
+        if "level" in info:
+            self.state.grids[level] = self.task.check_map(info["level"])

@@ -1,0 +1,1 @@
+"""`pcgrl compare`: tables and figures from finished runs."""

@@ -1,0 +1,80 @@
+"""What makes a comparison unfair, and its terms in words."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from pcgrl.experiments.compare.results import Results, Scored
+from pcgrl.experiments.sweep.spec import label_of, label_text
+
+LISTED = 3
+
+
+def doubts(results: Results) -> list[str]:
+    found = []
+    scored = {str(run.folder): run.scored for run in results.runs if run.scored}
+    evaluated = {name: _terms(one) for name, one in scored.items() if not _is_from_training(one)}
+    trained = {name: _terms(one) for name, one in scored.items() if _is_from_training(one)}
+    differences = [*_differences(evaluated), *_differences(trained)]
+    if evaluated and trained:
+        differences.append(f"{_some(list(trained))} had no `pcgrl evaluate`, so training's last evaluation stands in")
+    if differences:
+        found.append(f"The runs were not evaluated on the same terms: {'; '.join(differences)}.")
+    stale = [
+        str(run.folder)
+        for run in results.runs
+        if run.scored and run.curve and run.scored.checkpoint != "best" and run.scored.frames < run.curve[-1]["frames"]
+    ]
+    if stale:
+        found.append(f"{_some(stale)} trained on after being evaluated. Evaluate again for the latest score.")
+    if unfinished := [str(run.folder) for run in results.runs if run.scored and not run.is_finished]:
+        found.append(f"{_some(unfinished)} had not finished training.")
+    for trial in results.trials:
+        if len({run.settings["seed"] for run in trial.runs}) < len(trial.runs):
+            found.append(f"{trial.name} has several runs with the same seed, so its interval is too narrow.")
+    return found
+
+
+def terms_in_words(results: Results) -> str:
+    """Of the evaluation that most runs had."""
+    scored = [run.scored for run in results.runs if run.scored]
+    key, count = Counter(one.key for one in scored).most_common(1)[0]
+    first = next(one for one in scored if one.key == key)
+    terms, which = first.terms, "Each run" if count == len(scored) else f"Each of {count} of the {len(scored)} runs"
+    start = f"{which} made {terms['levels']} levels of {terms['game']} at {terms['width']}x{terms['height']}"
+    if _is_from_training(first):
+        return f"{start} in its last evaluation in training. `pcgrl evaluate` gives scores that baselines can share."
+    subject = "its fixed targets" if terms["fixed_targets"] else f"a grid of {_text(terms['controls'])} targets"
+    weights = "best" if first.checkpoint == "best" else "last"
+    return f"{start} over {subject}, with its {weights} weights, seed {terms['seed']} and one rollout a level."
+
+
+def _is_from_training(scored: Scored) -> bool:
+    return "evaluated by" in scored.terms
+
+
+def _terms(scored: Scored) -> dict[str, Any]:
+    terms = dict(scored.terms)
+    overrides = terms.pop("overrides", None)
+    checkpoint = "latest" if scored.checkpoint == "previous" else scored.checkpoint
+    return terms | (overrides if isinstance(overrides, dict) else {}) | {"checkpoint": checkpoint}
+
+
+def _differences(terms_by_run: dict[str, dict[str, Any]]) -> list[str]:
+    found = []
+    for term in dict.fromkeys(name for terms in terms_by_run.values() for name in terms):
+        runs_by_value: dict[str, list[str]] = {}
+        for run, terms in terms_by_run.items():
+            runs_by_value.setdefault(_text(terms.get(term)), []).append(run)
+        if len(runs_by_value) > 1:
+            values = [f"{value} in {_some(runs, 1)}" for value, runs in runs_by_value.items()]
+            found.append(f"{term} is {' but '.join(values[:LISTED])}{' and so on' * (len(values) > LISTED)}")
+    return found
+
+
+def _text(value: Any) -> str:
+    return label_text(label_of(value))
+
+
+def _some(names: Sequence[str], most: int = LISTED) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

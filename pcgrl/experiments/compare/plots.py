@@ -1,0 +1,130 @@
+"""A comparison's figures: learning curves, and score against each swept setting."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
+
+from pcgrl.experiments.compare.ranks import heading, mean_and_interval
+from pcgrl.experiments.compare.results import Scored, TrialResult
+from pcgrl.experiments.sweep.spec import label_text
+from pcgrl.levels.palette import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILION, WOOD
+
+COLOURS, MARKERS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, WOOD, INK), "os^Dv<>P"
+DASHES = {"random": ":", "greedy": "--", "search": "-."}
+MAX_POINTS, MAX_PANELS, MAX_TICKS = 100, 12, 12
+
+
+def aligned(trial: TrialResult, across: str, score: str) -> tuple[np.ndarray, np.ndarray]:
+    """Points along `across`, and each seed's score at them, where every seed has one.
+
+    Between two evaluations the score is interpolated. A run that has finished keeps its last.
+    """
+    curves = [
+        (points, run.is_finished)
+        for run in trial.runs
+        if len(points := np.array([(row[across], row[score]) for row in run.curve if row.get(score, -1) >= 0]))
+    ]
+    if not curves:
+        return np.empty(0), np.empty((0, 0))
+    start = max(points[0, 0] for points, _ in curves)
+    end = min((points[-1, 0] for points, is_finished in curves if not is_finished), default=np.inf)
+    places = np.unique(np.concatenate([points[:, 0] for points, _ in curves]))
+    places = places[(start <= places) & (places <= end)]
+    if len(places) > MAX_POINTS:
+        places = np.linspace(places[0], places[-1], MAX_POINTS)
+    return places, np.array([np.interp(places, *points.T) for points, _ in curves])
+
+
+def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Scored], across: str, score: str) -> Figure:
+    """The best trials have colours and bands, and any others are grey."""
+    figure = Figure((8, 4), layout="constrained")
+    axes = figure.subplots()
+    for rank, trial in enumerate(ranked):
+        places, scores = aligned(trial, across, score)
+        if rank >= len(COLOURS):
+            label = f"{len(ranked) - rank} more" if rank == len(COLOURS) else None
+            axes.plot(places, scores.mean(axis=0) if len(places) else [], c="0.75", lw=0.7, zorder=1, label=label)
+        elif len(places):
+            mean, low, high = mean_and_interval(scores)
+            label = _literal(trial.name + " (pruned)" * trial.pruned, 34)
+            style: dict[str, Any] = {"color": COLOURS[rank], "marker": MARKERS[rank], "zorder": 3 - rank / 10}
+            axes.plot(places, mean, ms=4, markevery=-(-len(places) // 12), label=label, **style)
+            axes.fill_between(places, low, high, color=COLOURS[rank], alpha=0.18, linewidth=0)
+    # With several sets of terms, a line could not say which curves it goes with.
+    if len({baseline.key for baseline in baselines}) == 1:
+        for baseline in baselines:
+            if (level := baseline.scores[score]) is not None:
+                name = baseline.checkpoint
+                axes.axhline(level, color="0.4", linestyle=DASHES[name], linewidth=1, label=f"{name} baseline")
+    axes.set(
+        xlabel="Frames" if across == "frames" else "Seconds of training", ylabel=heading(score), ylim=(-0.02, 1.02)
+    )
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_formatter(EngFormatter(sep="") if across == "frames" else "{x:g}")
+    axes.spines[["top", "right"]].set_visible(False)
+    if axes.get_legend_handles_labels()[0]:
+        figure.legend(loc="outside right center", frameon=False, fontsize=8)
+    return figure
+
+
+def settings_figure(trials: Sequence[TrialResult], score: str) -> Figure | None:
+    trials = [trial for trial in trials if _scores(trial, score)]
+    if not (names := list(dict.fromkeys(name for trial in trials for name in trial.labels))[:MAX_PANELS]):
+        return None
+    columns = min(3, len(names))
+    rows = -(-len(names) // columns)
+    figure = Figure((max(5, 3.6 * columns), 3.2 * rows + 0.3), layout="constrained")
+    for index, name in enumerate(names):
+        axes = figure.add_subplot(rows, columns, index + 1)
+        _setting_panel(axes, name, [trial for trial in trials if name in trial.labels], score)
+        axes.set(xlabel=_literal(name, 40), ylabel="" if index % columns else heading(score))
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def _setting_panel(axes: Axes, name: str, trials: Sequence[TrialResult], score: str) -> None:
+    labels: list[Any] = [trial.labels[name] for trial in trials]
+    distinct = list(dict.fromkeys(labels))
+    texts = [_literal(label_text(label), 14) for label in distinct]
+    if all(type(label) in (int, float) for label in labels):
+        places = labels
+        _number_axis(axes, distinct, texts)
+    else:
+        places = [distinct.index(label) for label in labels]
+        axes.set_xlim(-0.5, len(distinct) - 0.5)
+        every = -(-len(distinct) // MAX_TICKS)
+        axes.set_xticks(range(len(distinct))[::every], texts[::every], rotation=30 * (len(distinct) > 4))
+    scores = [_scores(trial, score) for trial in trials]
+    each = np.array([(place, value) for place, own in zip(places, scores, strict=True) for value in own])
+    axes.scatter(each[:, 0], each[:, 1], 16, "0.55", alpha=0.6, linewidths=0, label="a seed")
+    axes.scatter(places, [np.mean(own) for own in scores], 260, BLUE, marker="_", label="a trial's mean")
+
+
+def _number_axis(axes: Axes, values: Sequence[float], texts: Sequence[str]) -> None:
+    """Logarithmic over a factor of ten or more. The values themselves are the ticks, where they have room."""
+    spots = np.sort(values)
+    if 0 < 10 * spots[0] <= spots[-1]:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if spots[-1] < 200 * spots[0] else (1,)))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter(NullFormatter())
+        spots = np.log(spots)
+    if (np.diff(spots) > np.ptp(spots) / 5).all():
+        axes.set_xticks(values, texts)
+    axes.margins(x=0.12)
+
+
+def _scores(trial: TrialResult, score: str) -> list[float]:
+    return [value for one in trial.scored if (value := one.scores[score]) is not None]
+
+
+def _literal(text: str, width: int) -> str:
+    """Matplotlib reads dollars as maths, and leaves a label that starts with an underscore out of the legend."""
+    lines = textwrap.fill("".join(c if c.isprintable() else " " for c in text), width, max_lines=4, placeholder="...")
+    return " " * lines.startswith("_") + lines.replace("$", r"\$")

@@ -1,0 +1,1 @@
+"""`pcgrl collect`: episodes recorded as Minari datasets."""

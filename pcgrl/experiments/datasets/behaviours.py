@@ -1,0 +1,72 @@
+"""The agents that `collect` records, as the probability that each gives to every action."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.envs.engine import Engine
+from pcgrl.envs.spaces import Observation
+from pcgrl.envs.task import Task
+from pcgrl.generators.baselines import Search, greedy_gains
+from pcgrl.policies.agents import action_logits
+from pcgrl.policies.networks import Network
+from pcgrl.runs.run import Run
+
+Preferences = Callable[[Observation, np.ndarray], np.ndarray]
+"""From the observations of some of an engine's levels, and their numbers, to a logit for each action."""
+
+
+class Behaviour(NamedTuple):
+    run: Run
+    temperature: float
+    """0 takes the best action, and draws evenly among ties."""
+    epsilon: float
+
+    def begin(self, engine: Engine, streams: np.ndarray, pause: Callable[[], None]) -> Preferences:
+        """For the episodes that `engine` has just started. Returns probabilities in place of logits."""
+        if self.run.network:
+            preferences = _logits_of(self.run.network)
+        elif isinstance(self.run.agent, Search):
+            preferences = _toward(engine, _searched(engine, self.run.agent, streams, pause))
+        else:
+            preferences = _greedy if self.run.checkpoint == "greedy" else _indifferent(engine.task)
+        return lambda observation, which: self._probabilities(preferences(observation, which).astype(np.float64))
+
+    def _probabilities(self, logits: np.ndarray) -> np.ndarray:
+        below = logits - logits.max(axis=-1, keepdims=True)
+        with np.errstate(over="ignore"):
+            odds = np.exp(below / self.temperature) if self.temperature else below == 0
+        return (1 - self.epsilon) * odds / odds.sum(axis=-1, keepdims=True) + self.epsilon / odds.shape[-1]
+
+
+def _logits_of(network: Network) -> Preferences:
+    return lambda observation, _: action_logits(network, observation).cpu().numpy()
+
+
+def _greedy(observation: Observation, _: np.ndarray) -> np.ndarray:
+    return greedy_gains(observation)
+
+
+def _indifferent(task: Task) -> Preferences:
+    return lambda _, which: np.zeros((len(which), *task.action_shape, task.action_count))
+
+
+def _searched(engine: Engine, search: Search, streams: np.ndarray, pause: Callable[[], None]) -> np.ndarray:
+    """The levels that the search makes from these starts. The engine is left as it was."""
+    twin = Engine(engine.task.changed(change_percentage=None), engine.size)
+    twin.restore(engine.save())
+    for level in range(engine.size):
+        search.improve(twin, streams, level, pause)
+    return twin.grids
+
+
+def _toward(engine: Engine, goals: np.ndarray) -> Preferences:
+    """The search takes edits back and has no cursor, so narrow sweeps the map and places what the search ended with."""
+
+    def logits(_: Observation, which: np.ndarray) -> np.ndarray:
+        x, y = engine.cursors[which].T
+        wanted = goals[which, y, x].astype(np.int64)
+        return np.eye(engine.task.action_count)[np.where(engine.grids[which, y, x] == wanted, 0, 1 + wanted)]
+
+    return logits

@@ -1,0 +1,1 @@
+"""`pcgrl sweep`: many runs from one spec."""

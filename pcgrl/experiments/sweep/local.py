@@ -1,0 +1,88 @@
+"""Running jobs on this machine, in a bounded number of worker processes."""
+
+import json
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+
+from pcgrl.experiments.sweep.jobs import Job
+
+POLL_SECONDS = 0.5
+
+
+def thread_limits(threads: int) -> dict[str, str]:
+    return {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
+
+
+class LocalExecutor:
+    """A worker does one job after another, since starting one takes seconds. One that dies is replaced."""
+
+    def __init__(self, workers: int, threads: int) -> None:
+        self._workers = workers
+        self._environment = os.environ | thread_limits(threads) | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        self._waiting = deque[Job]()
+        self._idle: list[subprocess.Popen[bytes]] = []
+        self._busy: list[subprocess.Popen[bytes]] = []
+        self._ended = queue.SimpleQueue[tuple[subprocess.Popen[bytes], Job, bool]]()
+
+    def submit(self, jobs: Sequence[Job]) -> None:
+        self._waiting.extend(jobs)
+
+    def wait(self) -> list[tuple[Job, str]]:
+        """The jobs that end within a moment, each with what to say if it has left no outcome."""
+        while self._waiting and len(self._busy) < self._workers:
+            job = self._waiting.popleft()
+            self._busy.append(self._idle.pop() if self._idle else self._start(job))
+            threading.Thread(target=self._hand_over, args=(self._busy[-1], job), daemon=True).start()
+        try:
+            process, job, answered = self._ended.get(timeout=POLL_SECONDS)
+        except queue.Empty:
+            return []
+        self._busy.remove(process)
+        if answered:
+            self._idle.append(process)
+            return [(job, "It left no result.")]
+        _end([process])
+        if (status := process.returncode) < 0:
+            return [(job, f"Its process was ended by signal {-status} ({signal.strsignal(-status)}).")]
+        return [(job, f"Its process ended early, with status {status}.")]
+
+    def close(self) -> str:
+        """Returns what to tell a user who has stopped the sweep."""
+        _end([*self._idle, *self._busy])
+        return "Stopped, and the runs are saved. The same command goes on."
+
+    def _start(self, job: Job) -> subprocess.Popen[bytes]:
+        command = [sys.executable, "-P", "-m", "pcgrl.experiments.sweep.worker"]
+        with job.log.open("ab") as log:
+            return subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=self._environment
+            )
+
+    def _hand_over(self, process: subprocess.Popen[bytes], job: Job) -> None:
+        assert process.stdin and process.stdout
+        answered = False
+        with suppress(OSError, ValueError):
+            process.stdin.write(json.dumps(job._asdict(), default=str).encode() + b"\n")
+            process.stdin.flush()
+            # Anything else was printed while the worker started.
+            answered = b"done\n" in iter(process.stdout.readline, b"")
+        self._ended.put((process, job, answered))
+
+
+def _end(processes: Sequence[subprocess.Popen[bytes]]) -> None:
+    """A worker saves and leaves when its stdin closes."""
+    for process in processes:
+        assert process.stdin
+        with suppress(OSError):
+            process.stdin.close()
+    for process in processes:
+        assert process.stdout
+        process.wait()
+        process.stdout.close()

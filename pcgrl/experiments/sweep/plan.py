@@ -1,0 +1,112 @@
+"""From a trial to its jobs, and every reason to refuse them that can be known before they start."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pcgrl.envs.settings import EnvSettings
+from pcgrl.errors import InputError
+from pcgrl.experiments.sweep.jobs import Job
+from pcgrl.experiments.sweep.manifest import BASELINES, run_folder
+from pcgrl.experiments.sweep.spec import Spec, Trial, digest
+from pcgrl.runs.folder import SETTINGS, RunSpec, read_spec
+from pcgrl.runs.resumption import new_spec
+from pcgrl.runs.settings import ADJUSTABLE
+
+CURVE_POINTS = 10
+# With the ten bins of one control, these make as many levels as the standard benchmark.
+GRID_MAPS, FIXED_MAPS = 40, 400
+DEV = {"n_envs": 8, "n_steps": 16, "batch_size": 32, "frames": 512, "eval_episodes": 2, "pretrain_epochs": 1}
+DEV_STEPS = 50
+# These shape a policy or its training mix, and not the levels that an evaluation asks for.
+_NOT_FOR_BASELINES = {"representation", "observation", "swaps", "stamps", "crop_size"}
+_NOT_FOR_BASELINES |= {"range_share", "fixed_share", "pin_share", "vary_shape"}
+
+
+class Planner(NamedTuple):
+    spec: Spec
+    folder: Path
+    dev: bool = False
+
+    def runs(self, trial: Trial) -> list[Job]:
+        settings = {"threads": 1} | trial.settings
+        if self.dev:
+            settings |= DEV | {"max_steps": min(DEV_STEPS, new_spec(settings).task.max_steps), "eval_every": 128}
+        run = new_spec(settings)
+        frames = run.settings.frames or 1
+        settings.setdefault("eval_every", max(1, min(run.settings.eval_every or 1, frames // CURVE_POINTS)))
+        evaluation = self._evaluation(run)
+        return [
+            Job(f"{trial.name}, seed {seed}", folder, settings | {"seed": seed}, evaluation, frames)
+            for seed in self.spec.seeds
+            for folder in [run_folder(self.folder, trial.labels, seed)]
+        ]
+
+    def baselines(self, job: Job) -> list[Job]:
+        """On the terms of this run. Trials that differ only in how they learn get the same jobs."""
+        run = new_spec(job.settings)
+        names = {*EnvSettings.model_fields, "preset"} - _NOT_FOR_BASELINES
+        settings = run.settings.model_dump(mode="json", include=names)
+        settings["controls"] = job.evaluation["eval_controls"] or settings["controls"]
+        key = digest([settings, run.game.model_dump(mode="json", exclude_defaults=True), job.evaluation])
+        settings["game"] = job.settings.get("game", settings["game"])
+        return [
+            Job(f"{agent} baseline", self.folder / BASELINES / f"{agent}-{key}", settings, job.evaluation, agent=agent)
+            for agent in self.spec.baselines
+            # The others take edits back, which a simulator cannot.
+            if agent == "random" or not run.game.simulator
+        ]
+
+    def check(self, trial: Trial, on_this_machine: bool) -> None:
+        """Builds the learner and plans the evaluations, and so refuses whatever they would."""
+        try:
+            job = self.runs(trial)[0]
+            from pcgrl.experiments.sweep.worker import baseline_run, plan_for
+            from pcgrl.runs.run import Run
+            from pcgrl.training.datasets import open_dataset
+            from pcgrl.training.trainer import make_learner
+
+            run = new_spec(job.settings)
+            make_learner(run, run.settings.device if on_this_machine else "cpu")
+            if run.settings.pretrain:
+                open_dataset(Path(run.settings.pretrain), run.task)
+            plan_for(job, Run(job.folder, run.settings, "latest", 0, run.task, lambda _, draws: draws, None))
+            for baseline in self.baselines(job):
+                plan_for(baseline, baseline_run(baseline))
+        except InputError as error:
+            raise InputError(f"{self.spec.path}, trial {trial.name}: {error}") from None
+
+    def _evaluation(self, run: RunSpec) -> dict[str, Any]:
+        """By default along the run's headline control, or on the fixed targets if it has none."""
+        terms = self.spec.evaluate.model_dump(mode="json")
+        if not terms["fix_trgs"] and not terms["eval_controls"]:
+            held = run.settings.targets | terms["targets"]
+            free = [name for name in run.task.controls or run.game.controls if name not in held]
+            usual = [name for name in run.game.controls if name in free]
+            terms["eval_controls"] = list(terms["control_ranges"]) or (usual or free)[-1:] or None
+            terms["fix_trgs"] = not terms["eval_controls"]
+        if terms["maps"] is None and len(terms["eval_controls"] or []) < 2:
+            terms["maps"] = FIXED_MAPS if terms["fix_trgs"] else GRID_MAPS
+        return terms | ({"maps": 2, "trials": 1, "bins": None if terms["fix_trgs"] else 2} if self.dev else {})
+
+
+def check_unchanged(job: Job) -> None:
+    """A run that is already there must be the run that the spec now asks for."""
+    if not (job.folder / SETTINGS).exists():
+        return
+    try:
+        stored = read_spec(job.folder)
+    except InputError:
+        # Its own job reports that, and the others go on.
+        return
+    asked = new_spec(job.settings)
+    names = (stored.given | asked.given) - (ADJUSTABLE - {"frames", "stop_at"}) - {"game"}
+    pairs = {
+        name: (getattr(stored.settings, name, None), getattr(asked.settings, name, None)) for name in sorted(names)
+    }
+    changes = [f"{name} is {old!s:.60} there and {new!s:.60} here" for name, (old, new) in pairs.items() if old != new]
+    changes += [f"the game differs in {key}" for key in stored.game.differences_from(asked.game)[:1]]
+    if changes:
+        raise InputError(
+            f"{job.folder} was trained with other settings: {'; '.join(changes)}. "
+            "Give the sweep another name or --out, or delete that folder."
+        )

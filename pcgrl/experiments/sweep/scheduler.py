@@ -1,0 +1,134 @@
+"""Taking a sweep's jobs through an executor: a grid all at once, and a search a few trials at a time."""
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import Protocol
+
+from pcgrl.errors import InputError
+from pcgrl.experiments.sweep.folder import Sweep
+from pcgrl.experiments.sweep.jobs import Job
+from pcgrl.experiments.sweep.optuna_search import RUNGS, Result, is_poor, proposals
+from pcgrl.experiments.sweep.spec import Trial
+from pcgrl.files import writing
+from pcgrl.progress import Progress
+from pcgrl.stop_request import StopRequest
+
+log = logging.getLogger("pcgrl")
+
+
+class Executor(Protocol):
+    def submit(self, jobs: Sequence[Job]) -> None: ...
+    def wait(self) -> list[tuple[Job, str]]: ...
+    def close(self) -> str: ...
+
+
+class Driver:
+    def __init__(self, sweep: Sweep, executor: Executor, stop: StopRequest, progress: bool) -> None:
+        self._sweep, self._executor, self._stop, self._progress = sweep, executor, stop, progress
+        self.failed: list[Job] = []
+
+    def drive(self, check: Callable[[Trial], None]) -> None:
+        """`check` raises InputError for a trial that cannot be run."""
+        sweep = self._sweep
+        if search := sweep.spec.search:
+            results: list[Result] = []
+            for first in range(0, search.trials, search.parallel):
+                wanted = min(search.trials, first + search.parallel)
+                while len(sweep.trials) < wanted and self._choose(results, check):
+                    pass
+                results += self._try(range(first, min(wanted, len(sweep.trials))), results, search.prune)
+                if len(sweep.trials) < wanted:
+                    log.info("The search ends after %d trials: it finds no others that can run.", len(sweep.trials))
+                    break
+        kept = [job for number, jobs in enumerate(sweep.runs) if number not in sweep.pruned for job in jobs]
+        self._run([*kept, *sweep.baselines.values()])
+
+    def _choose(self, results: Sequence[Result], check: Callable[[Trial], None]) -> bool:
+        sweep = self._sweep
+        seen = [trial.labels for trial in sweep.trials]
+        for labels in proposals(sweep.spec, len(sweep.trials), results):
+            self._stop.check()
+            if labels in seen:
+                continue
+            seen.append(labels)
+            try:
+                check(trial := sweep.spec.trial(labels))
+            except InputError as error:
+                log.info("Passing over a choice. %s", error)
+                continue
+            sweep.add(trial)
+            sweep.save()
+            log.info("Trial %d is %s.", len(sweep.trials), trial.name)
+            return True
+        return False
+
+    def _try(self, numbers: Sequence[int], earlier: Sequence[Result], prune: bool) -> list[Result]:
+        """A run that pauses at a rung resumes exactly, so pausing changes no result."""
+        sweep, score = self._sweep, self._sweep.spec.score
+        at_rungs: dict[int, dict[int, float]] = {number: {} for number in numbers}
+        for rung, share in enumerate(RUNGS if prune else ()):
+            jobs = {n: [job._replace(pause_at=share * job.frames) for job in sweep.runs[n]] for n in numbers}
+            self._run([job for number in numbers if number not in sweep.pruned for job in jobs[number]])
+            for number in numbers:
+                # A run that reached its stop_at before the rung has a final score in its place.
+                scores = [
+                    row.get(score) if (row := job.evaluation_from(job.pause_at)) else sweep.score_of(job)
+                    for job in jobs[number]
+                ]
+                if (mean := _mean(scores)) is None:
+                    continue
+                at_rungs[number][rung] = mean
+                is_open = number not in sweep.pruned and any(job.needs_work for job in sweep.runs[number])
+                if is_open and is_poor(sweep.spec, at_rungs[number], earlier):
+                    sweep.pruned.add(number)
+                    sweep.save()
+                    log.info("Stopping %s early: %s %.3f is below the median.", sweep.trials[number].name, score, mean)
+        self._run([job for number in numbers if number not in sweep.pruned for job in sweep.runs[number]])
+        finals = {number: _mean([sweep.score_of(job) for job in sweep.runs[number]]) for number in numbers}
+        return [
+            Result(sweep.trials[number].labels, at_rungs[number], None if number in sweep.pruned else finals[number])
+            for number in numbers
+            if number in sweep.pruned or finals[number] is not None
+        ]
+
+    def _run(self, jobs: Sequence[Job]) -> None:
+        """A job that has failed is not tried again until the next command."""
+        failed = {job.folder for job in self.failed}
+        going = {job.folder: job for job in jobs if job.folder not in failed and job.needs_work}
+        if not (total := len(going)):
+            return
+        for job in going.values():
+            with writing(job.folder):
+                job.folder.parent.mkdir(exist_ok=True)
+                job.record(None)
+        self._stop.check()
+        self._executor.submit(list(going.values()))
+        before = sum(job.share_trained for job in going.values()) / total
+        with Progress("Sweeping", self._progress, before) as bar:
+            while going:
+                ended = self._executor.wait()
+                self._stop.check()
+                for job, problem in ended:
+                    del going[job.folder]
+                    self._report(job, problem)
+                # Jobs start in order, so the later ones of a long list need no look.
+                started = sum(job.share_trained for job in list(going.values())[:256])
+                bar.update((total - len(going) + started) / total, f"{total - len(going)} of {total} jobs have ended")
+
+    def _report(self, job: Job, problem: str) -> None:
+        if job.scores_path:
+            score = self._sweep.score_of(job)
+            log.info("Done: %s (%s %s).", job.name, self._sweep.spec.score, "n/a" if score is None else f"{score:.3f}")
+        elif job.needs_work:
+            if job.error is None:
+                job.fail(problem)
+            self.failed.append(job)
+            log.warning("Failed: %s. %s See %s.", job.name, job.error, job.log)
+
+
+def _mean(scores: Sequence[float | None]) -> float | None:
+    """None unless every seed has a score."""
+    known = [score for score in scores if score is not None and math.isfinite(score)]
+    return fmean(known) if len(known) == len(scores) else None

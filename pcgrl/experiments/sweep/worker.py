@@ -1,0 +1,107 @@
+"""Doing jobs. As a program, it takes one JSON line a job on stdin, and answers each with "done"."""
+
+import json
+import logging
+import math
+import os
+import queue
+import sys
+import threading
+import traceback
+from pathlib import Path
+
+from filelock import Timeout
+
+from pcgrl.errors import PcgrlError
+from pcgrl.eval.outputs import save_with_outputs
+from pcgrl.eval.plans import Plan, plan_evaluation
+from pcgrl.experiments.sweep.jobs import Job, Outcome, checksum
+from pcgrl.generators.baselines import baseline
+from pcgrl.runs.folder import EVAL
+from pcgrl.runs.resumption import new_spec
+from pcgrl.runs.run import Run, load
+from pcgrl.stop_request import Stopped, StopRequest
+from pcgrl.training.trainer import run_training
+
+# The workers of a sweep that was killed need a moment to save and leave.
+LOCK_SECONDS = 120
+
+log = logging.getLogger("pcgrl")
+
+
+def work(job: Job, stop: StopRequest) -> None:
+    """Records the job's outcome, unless it was stopped or has only paused."""
+    try:
+        with job.lock(LOCK_SECONDS):
+            if job.needs_work:
+                _train_and_evaluate(job, stop)
+    except Stopped as stopped:
+        log.info("%s", stopped)
+    except Timeout:
+        job.fail("Another process is working on it.")
+    except PcgrlError as error:
+        log.error("%s", error)
+        job.fail(str(error))
+    except Exception as error:  # Whatever it is, the other runs go on.
+        traceback.print_exc()
+        job.fail(f"{type(error).__name__}: {error}")
+
+
+def plan_for(job: Job, run: Run) -> Plan:
+    return plan_evaluation(run, **{name: value for name, value in job.evaluation.items() if name != "load_best"})
+
+
+def baseline_run(job: Job) -> Run:
+    spec = new_spec(job.settings)
+    return Run(job.folder, spec.settings, job.agent, 0, *baseline(job.agent, spec.task), None)
+
+
+def _train_and_evaluate(job: Job, stop: StopRequest) -> None:
+    if job.agent == "policy":
+        run_training(job.settings, job.folder, stop=stop, pause_at=job.pause_at)
+        if job.pause_at < math.inf and not job.needs_work:
+            return
+        run = load(job.folder, best=job.evaluation["load_best"], device=job.settings.get("device", "auto"))
+    else:
+        run = baseline_run(job)
+    plan = plan_for(job, run)
+    scores = save_with_outputs(plan.carry_out(run, stop.check), job.folder / EVAL, plan.stem)
+    job.record(Outcome(state="done", evaluation=job.evaluation, scores=scores.name, sha256=checksum(scores)))
+
+
+def log_to_stderr() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+
+
+def _serve() -> None:
+    answers, lines = os.dup(1), queue.SimpleQueue[str]()
+    log_to_stderr()
+
+    def listen() -> None:
+        for line in sys.stdin:
+            lines.put(line)
+        # The sweep has ended or died, and leaves no worker behind.
+        stop.requested = True
+        lines.put("")
+
+    with StopRequest() as stop:
+        threading.Thread(target=listen, daemon=True).start()
+        while not stop.requested and (line := lines.get()):
+            fields = json.loads(line)
+            job = Job(**fields | {"folder": Path(fields["folder"])})
+            with job.log.open("ab") as file:
+                os.dup2(file.fileno(), 1)
+                os.dup2(file.fileno(), 2)
+            work(job, stop)
+            sys.stdout.flush()
+            if not stop.requested:
+                os.write(answers, b"\ndone\n")
+    # Python's own exit would wait for the listener's hold on stdin.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,138 @@
+"""Finding games: by name, in a file, or in the copy that a run keeps."""
+
+import logging
+import os
+import re
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.files import read_table
+from pcgrl.games import plugins
+from pcgrl.games.game import GAME_FORMAT_VERSION, Game
+from pcgrl.levels.sprite_files import look_from_file
+from pcgrl.validation import NAME, check_format_version
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# The wheel carries the checkout's envs/ and policies/ in pcgrl/data.
+DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
+_BUILTIN = DATA / "envs"
+_PUBLISHED_SIMULATORS = ("micropolis", "micropolisenv", "rct")
+
+GameLike = str | os.PathLike[str]
+
+
+def builtin_game_names() -> list[str]:
+    return sorted(path.stem for path in _BUILTIN.glob("*.toml"))
+
+
+def is_builtin(game: Game) -> bool:
+    """Whether its name alone stands for it."""
+    return game.name in builtin_game_names() and _builtin(game.name).model_dump() == game.model_dump()
+
+
+def has_builtin_rules(game: Game) -> bool:
+    """Unlike `is_builtin`, this lets its looks and words differ."""
+    return game.name in builtin_game_names() and not game.differences_from(_builtin(game.name))
+
+
+def game_names() -> list[str]:
+    """The built-in games, then those that are registered or installed."""
+    return list(dict.fromkeys([*builtin_game_names(), *plugins.names(plugins.GAMES)]))
+
+
+def load_game(name: GameLike) -> Game:
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"A game is given by its name or its file, not {name!r:.60}.")
+    name = os.fspath(name)
+    if name in builtin_game_names():
+        return _builtin(name)
+    if (found := plugins.find(plugins.GAMES, name)) is not None:
+        game = found if isinstance(found, Game) else game_from(found, f"The game {name}")
+        if game.name != name:
+            raise InputError(f"The entry point {name} gives a game called {game.name}. Make the two names agree.")
+        return game
+    if os.path.lexists(name):
+        return _read_game(Path(name))
+    if name.lower().split("-")[0].removesuffix("_ctrl") in _PUBLISHED_SIMULATORS:
+        raise InputError(
+            f"{name} needs an outside simulator, which is not bundled. docs/simulators.md says how to attach one."
+        )
+    if Path(name).suffix or os.sep in name:
+        raise InputError(f"There is no game file {name}. `pcgrl games new NAME` writes one to start from.")
+    if Path(f"{name}.toml").is_file():
+        raise InputError(f"Unknown game {name!r}. For the file here, give its whole name: {name}.toml")
+    raise InputError(f"{unknown_name('game', name, game_names())} For a game of your own, give its file.")
+
+
+def game_from(source: Any, description: str) -> Game:
+    """From a file, or from a mapping with the keys of one."""
+    if isinstance(source, Mapping):
+        return _authored(dict(source), Path(), description)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"{description} should be the path of a game file, or a dict of its keys.")
+    return _read_game(Path(source))
+
+
+def parse_game(table: object, source: object) -> Game:
+    """A stored copy, which is whole and names no other file."""
+    if not isinstance(table, dict):
+        raise InputError(f"{source} is damaged: it holds no game.")
+    check_format_version(table.get("format_version"), GAME_FORMAT_VERSION, source)
+    return Game.parse(table, source)
+
+
+@cache
+def _builtin(name: str) -> Game:
+    path = _BUILTIN / f"{name}.toml"
+    return parse_game(read_table(path), path)
+
+
+def _read_game(path: Path) -> Game:
+    path = path / "settings.json" if path.is_dir() else path
+    table = read_table(path)
+    if "settings" in table:
+        return _shared(parse_game(table.get("game"), path))
+    game = _authored({"name": path.stem} | table, path.parent, path)
+    if game.name in builtin_game_names() and not has_builtin_rules(game):
+        # Levels and runs are known by their game's name, so under this one they would be judged by the wrong rules.
+        is_free = re.fullmatch(NAME, path.stem) and path.stem not in builtin_game_names()
+        name = path.stem if is_free else f"my_{game.name}"
+        _warn_once(f"{path} has other rules than the built-in {game.name}, so it goes by {name}. Set its `name`.")
+        game = game.model_copy(update={"name": name})
+    return _shared(game)
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger("pcgrl").warning("%s", message)
+
+
+def _shared(game: Game) -> Game:
+    """Equal games become one object, by which `measuring` knows the engines that it can use again."""
+    return _slot_for(game.model_dump_json()).setdefault("game", game)
+
+
+@lru_cache(maxsize=16)
+def _slot_for(_text: str) -> dict[str, Game]:
+    return {}
+
+
+def _authored(table: dict[str, Any], folder: Path, source: object) -> Game:
+    """As a person writes it: with sprite files, which are read in, and perhaps with no format version."""
+    tiles = table.get("tiles")
+    if isinstance(tiles, list):
+        table = table | {"tiles": [_with_picture(tile, folder, source) for tile in tiles]}
+    return parse_game({"format_version": 1} | table, source)
+
+
+def _with_picture(tile: Any, folder: Path, source: object) -> Any:
+    look = tile.get("look") if isinstance(tile, dict) else None
+    if not isinstance(look, str) or look.startswith("data:") or not Path(look).suffix:
+        return tile
+    try:
+        return tile | {"look": look_from_file(folder / look)}
+    except InputError as error:
+        raise InputError(f"{source}: tiles[{tile.get('name')}].look: {error}") from None

@@ -1,0 +1,110 @@
+"""Measuring the levels in files, and holding them against targets."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pcgrl.envs.measurement import describe_level
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.games.catalog import GameLike, builtin_game_names, load_game
+from pcgrl.games.game import Game
+from pcgrl.generation.faults import faults_of
+from pcgrl.levels.formats import Legend, LevelFile, level_files, load_tile_map
+from pcgrl.levels.level import Level, grid_from_rows
+from pcgrl.metrics.targets import Target, format_target, parse_targets
+
+
+@dataclass(frozen=True)
+class CheckedLevel(Level):
+    """A level from a file, measured afresh. `targets` are those of the check, and `seed` is None."""
+
+    file: str = ""
+    line: int = 1
+    title: str = ""
+    border: int = 0
+    """1 if an outer wall was taken off, so that the file's cells lie one further right and down than `path`'s."""
+    problems: tuple[str, ...] = ()
+    """Why it is not playable, then each target that it misses."""
+
+    @property
+    def unknown(self) -> bool:
+        """The solver ran out of budget."""
+        return None in self.metrics.values()
+
+    @property
+    def passed(self) -> bool:
+        """It is playable, and meets every target."""
+        return self.playable and not self.problems
+
+    def to_json(self) -> dict[str, Any]:
+        place = {"file": self.file, "line": self.line, "title": self.title, "border": self.border}
+        verdict = {"unknown": self.unknown, "passed": self.passed, "problems": list(self.problems)}
+        return place | super().to_json() | verdict
+
+
+def check(
+    files: str | Path | Iterable[str | Path],
+    *,
+    game: GameLike | None = None,
+    targets: Any = None,
+    tile_map: str | Path | None = None,
+) -> list[CheckedLevel]:
+    """Every level in the files or folders, with its metrics, its solution and whatever is wrong with it.
+
+    Without `game`, each file's own is worked out. `targets` maps a metric's name to a number or a (low, high) pair.
+    Raises InputError for a file that cannot be read.
+    """
+    checker = Checker(game, targets, tile_map)
+    paths = level_files([files] if isinstance(files, str | os.PathLike) else files)
+    return [level for path in paths for level in checker.levels(path)]
+
+
+class Checker:
+    """Refuses bad options at once, and bad files one by one."""
+
+    def __init__(self, game: GameLike | None, targets: Any, tile_map: str | Path | None) -> None:
+        self._game = None if game is None else load_game(game)
+        self._targets = parse_targets(targets or {})
+        self._tile_map = None if tile_map is None else load_tile_map(tile_map)
+        self.legends = {legend.name: legend for legend in ([self._game.legend] if self._game else _known_legends())}
+        if self._game:
+            self._check_target_names(self._game)
+
+    def levels(self, path: Path) -> Iterator[CheckedLevel]:
+        file, legends = LevelFile(path, self._tile_map), list(self.legends.values())
+        found = [(legends[0], level) for level in file.levels(legends[0])] if self._game else file.identify(legends)
+        games = {legend.name: self._game or load_game(legend.name) for legend, _ in found}
+        for game in games.values():
+            self._check_target_names(game, f"{path}: ")
+        for legend, stored in found:
+            game = games[legend.name]
+            level = describe_level(game, grid_from_rows(stored.rows, legend.characters), targets=self._targets)
+            problems = (*faults_of(game, level), *_misses(level.metrics, self._targets))
+            place: dict[str, Any] = {
+                "file": str(path),
+                "line": stored.line,
+                "title": stored.title,
+                "border": stored.border,
+            }
+            yield CheckedLevel(**vars(level) | place, problems=problems)
+
+    def _check_target_names(self, game: Game, source: str = "") -> None:
+        for name in self._targets:
+            if name not in game.metric_names:
+                error = unknown_name(f"{game.name} metric", name, game.metric_names)
+                raise InputError(f"{source}{error}")
+
+
+def _known_legends() -> list[Legend]:
+    """Games with controls come first, and so are preferred to others that have the same tiles."""
+    games = sorted(map(load_game, builtin_game_names()), key=lambda game: not game.controls)
+    return [game.legend for game in games]
+
+
+def _misses(metrics: Mapping[str, int | None], targets: Mapping[str, Target]) -> Iterator[str]:
+    for name, (low, high) in targets.items():
+        value = metrics[name]
+        if value is None or not low <= value <= high:
+            yield f"{name} is {'unknown' if value is None else value}, and the target is {format_target((low, high))}"

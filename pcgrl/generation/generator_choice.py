@@ -1,0 +1,45 @@
+"""Which game and generator a request for levels means."""
+
+import logging
+from collections.abc import Sequence
+
+from pcgrl.envs.engine import refuse_simulator
+from pcgrl.errors import InputError
+from pcgrl.files import PathLike
+from pcgrl.games.catalog import GameLike, builtin_game_names, load_game
+from pcgrl.levels.formats import LevelFile
+from pcgrl.runs.lookup import SHOWCASE_GAME, game_mismatch, newest_run, shipped_generator
+from pcgrl.runs.run import Run, load
+
+log = logging.getLogger("pcgrl")
+
+
+def game_of(sketch: LevelFile | Sequence[str] | None) -> str:
+    # Of those that fit, the first is taken: the usual game, or else the one with the fewest tiles.
+    games = sorted(
+        map(load_game, builtin_game_names()),
+        key=lambda game: (game.name != SHOWCASE_GAME, not game.controls, len(game.tiles)),
+    )
+    legends = [game.legend for game in games]
+    if isinstance(sketch, LevelFile):
+        return sketch.identify(legends, sketch=True)[0][0].name
+    marks = set().union(*map(str, () if sketch is None else sketch))
+    return next((legend for legend in legends if marks <= {*legend.characters, legend.blank}), legends[0]).name
+
+
+def choose_generator(game: GameLike | None, run: Run | PathLike | None, best: bool) -> Run:
+    """Without a run: the shipped generator, or else the game's newest run, or else the search."""
+    if isinstance(run, Run):
+        if game is not None and (mismatch := game_mismatch(run.task.game, game)):
+            raise InputError(f"The run {run.path} has {mismatch}.")
+        return run
+    if run is None and game is not None:
+        refuse_simulator(spec := load_game(game))
+        run = shipped_generator(spec)
+        if run is None and (found := newest_run({"game": game})):
+            run = found.output
+        elif run is None and (found := newest_run({"game": spec.name})):
+            log.warning("Passing over %s, which has %s.", found.output, game_mismatch(found.spec.game, game))
+    if run is None:
+        log.info("No run fits %s, so search makes the levels.", game)
+    return load(run, game=game, best=best, agent="policy" if run else "search", device="cpu")

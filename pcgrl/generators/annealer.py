@@ -1,0 +1,78 @@
+"""Simulated annealing over the same edits, and on the same loss, that a policy trains with."""
+
+import math
+
+import numpy as np
+
+from pcgrl.envs.kernels.edits import copy_readings, edited_cell, exchange, plan_edit, remeasure
+from pcgrl.envs.kernels.loss import log_loss
+from pcgrl.envs.kernels.metrics import gap_to, is_playable
+from pcgrl.envs.kernels.tables import FIRST_ROW, LAST_ROW, VALUE, Meter, Rules, Scratch, State
+from pcgrl.grid.jit import entry_point, kernel
+from pcgrl.grid.rng import between, uniform
+
+
+@kernel
+def draw_edit(
+    meter: Meter, rules: Rules, state: State, streams: np.ndarray, level: int, edit_odds: np.ndarray, writes: np.ndarray
+) -> int:
+    """Move the cursor to a random cell, and plan a random edit there."""
+    state.cursors[level, 0] = between(streams, level, 0, meter.layout.width - 1)
+    state.cursors[level, 1] = between(streams, level, 0, meter.layout.height - 1)
+    draw, edit = uniform(streams, level), 0
+    for total in edit_odds[:-1]:
+        edit += draw >= total
+    brush = edit - len(meter.tile_layers) - len(rules.swapped_tiles)
+    if brush >= 0 and rules.brushes[brush, FIRST_ROW] <= rules.brushes[brush, LAST_ROW]:
+        state.cursors[level, 1] = between(
+            streams, level, rules.brushes[brush, FIRST_ROW], rules.brushes[brush, LAST_ROW]
+        )
+    return plan_edit(meter, rules, state, level, edit, writes)
+
+
+@entry_point
+def anneal(
+    meter: Meter,
+    rules: Rules,
+    state: State,
+    scratch: Scratch,
+    level: int,
+    streams: np.ndarray,
+    edit_odds: np.ndarray,
+    tries: int,
+    temperature: float,
+    cycle: int,
+    draws: int,
+) -> bool:
+    """Try random edits until the targets are met, or pause after `draws` of them. Returns whether the search is over.
+
+    Each edit that changes something is measured, and counts as a step.
+    The temperature falls to 0 over every `cycle` tries, the last of which ends with `tries`.
+    `edit_odds` holds the running total of each edit's chance, ending at 1.
+    """
+    trial = scratch.trials[0]
+    grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
+    targets, gaps = state.targets[level], state.gaps[level]
+    loss = log_loss(meter, rules, readings, targets, counts)
+    for _ in range(draws):
+        if loss == 0 or state.steps[level] >= tries:
+            break
+        writes = scratch.writes[: draw_edit(meter, rules, state, streams, level, edit_odds, scratch.writes)]
+        if len(writes) == 0:
+            continue
+        state.steps[level] += 1
+        changed = exchange(meter, writes, grid, boards, counts)
+        copy_readings(readings, trial)
+        remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, trial, scratch)
+        new_loss = log_loss(meter, rules, trial, targets, counts)
+        allowed = -math.log(1 - uniform(streams, level)) * temperature * ((tries - state.steps[level]) % cycle) / cycle
+        if new_loss > loss + allowed:
+            exchange(meter, writes, grid, boards, counts)
+            continue
+        loss = new_loss
+        state.edits[level] += len(writes)
+        copy_readings(trial, readings)
+        for metric in range(len(gaps)):
+            gaps[metric] = gap_to(targets[metric], readings[metric, VALUE])
+    state.playable[level] = is_playable(meter, readings)
+    return loss == 0 or state.steps[level] >= tries

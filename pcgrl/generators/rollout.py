@@ -1,0 +1,112 @@
+"""The one rollout that every agent goes through: one episode a level, with no filtering."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from pcgrl.envs.engine import Engine, spawn_streams
+from pcgrl.envs.episodes import Episodes
+from pcgrl.envs.simulator_engine import SIMULATORS_AT_ONCE, make_engine
+from pcgrl.envs.spaces import observation_bytes
+from pcgrl.envs.task import Task
+from pcgrl.errors import InputError
+from pcgrl.generators.baselines import Search
+from pcgrl.grid.rng import draw_uniform
+from pcgrl.policies.agents import Agent
+
+MAX_CELLS = 1 << 29
+"""Of all the levels of one rollout together."""
+MAX_LEVELS = 100_000
+MAX_BATCH = 2048
+BATCH_BYTES, BATCH_CELLS = 2 << 20, 1 << 20
+
+Watcher = Callable[[Engine, float], None]
+"""Called on the start maps and after every step, with the share of the whole rollout that is done."""
+
+
+def level_seeds(seed: int, count: int) -> list[int]:
+    """The first is `seed` itself, so that any level can be made again from its own seed."""
+    if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
+        raise InputError(f"A seed is a whole number from 0 to 2**63 - 1, not {seed!r}.")
+    return [int(seed), *(spawn_streams(seed, count) >> np.uint64(16)).tolist()][:count]
+
+
+def roll_out(
+    task: Task,
+    agent: Agent | Search,
+    seeds: Sequence[int],
+    *,
+    trials: Sequence[int] | None = None,
+    targets: Mapping[str, np.ndarray] | None = None,
+    watch: Watcher | None = None,
+) -> Episodes:
+    """A level's seed decides its start map and drawn targets; its seed and trial number decide its actions.
+
+    `targets` gives (levels, 2) ranges by metric, in place of drawn ones.
+    """
+    size = batch_size(task)
+    keys = list(zip(seeds, [0] * len(seeds) if trials is None else trials, strict=True))
+    parts = []
+    for first in range(0, len(keys), size):
+        batch = keys[first : first + size]
+        asked = {name: ranges[first : first + size] for name, ranges in (targets or {}).items()}
+        engine, action_streams = start_batch(task, batch, asked)
+        for done in play(engine, agent, action_streams):
+            if watch:
+                watch(engine, (first + done) / len(keys))
+        parts.append(engine.episodes(np.arange(len(batch))))
+    return Episodes.join(parts)
+
+
+def most_levels(task: Task) -> int:
+    """How many one command may be asked for."""
+    return min(MAX_LEVELS, MAX_CELLS // task.area)
+
+
+def batch_size(task: Task) -> int:
+    if task.game.simulator:
+        return SIMULATORS_AT_ONCE
+    return max(1, min(MAX_BATCH, BATCH_BYTES // observation_bytes(task), BATCH_CELLS // task.area))
+
+
+def start_batch(
+    task: Task, keys: Sequence[tuple[int, int]], targets: Mapping[str, np.ndarray] | None = None
+) -> tuple[Engine, np.ndarray]:
+    """An engine at the start of an episode for each (seed, trial), and the streams that its actions draw from."""
+    engine = make_engine(task, len(keys))
+    engine.set_streams([spawn_streams((0, 0, seed), 1)[0] for seed, _ in keys])
+    engine.reset(targets=targets)
+    return engine, np.concatenate([spawn_streams((1, trial, seed), 1) for seed, trial in keys])
+
+
+def action_draws(engine: Engine, action_streams: np.ndarray, which: np.ndarray) -> np.ndarray:
+    """An agent's second argument, for these levels."""
+    shape = engine.action_space.shape or ()
+    draws = np.empty((len(which), math.prod(shape)))
+    draw_uniform(action_streams, which, draws)
+    return draws.reshape(len(which), *shape)
+
+
+def play(engine: Engine, agent: Agent | Search, action_streams: np.ndarray) -> Iterator[float]:
+    """Play every episode to its end. Yields how many levels' worth are done, at the start and after every step."""
+    going, step = np.arange(engine.size), 0
+    while True:
+        yield engine.size - len(going) * (1 - step / engine.task.max_steps)
+        if not len(going):
+            return
+        if isinstance(agent, Search):
+            agent.improve(engine, action_streams, int(going[0]))
+            going = going[1:]
+            continue
+        draws = action_draws(engine, action_streams, going)
+        _, succeeded, timed_out = engine.step(agent(engine.observe(going), draws), going)
+        going, step = going[~(succeeded | timed_out)], step + 1
+
+
+def headline_task(task: Task) -> Task:
+    """The standard benchmark's task: uniform point targets for the headline control, and fixed ones for the rest."""
+    usual = [name for name in task.game.controls if name in task.controls]
+    return task.changed(
+        pin_share=0, vary_shape=False, controls=(usual or task.controls)[-1:], range_share=0, fixed_share=0
+    )

@@ -1,0 +1,1 @@
+"""What all kernels share: bitboards, floods, random streams, and how kernels are compiled."""

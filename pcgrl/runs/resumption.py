@@ -1,0 +1,66 @@
+"""Deciding what a command means for a folder that already holds a run."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+from pcgrl.errors import InputError
+from pcgrl.games.catalog import load_game
+from pcgrl.games.game import Game
+from pcgrl.runs.defaults import complete
+from pcgrl.runs.folder import RunSpec
+from pcgrl.runs.settings import ADJUSTABLE, TrainSettings
+
+
+def game_for(settings: TrainSettings) -> Game:
+    game = load_game(settings.game)
+    return game.as_published() if settings.preset == "paper" else game
+
+
+def new_spec(given: dict[str, Any]) -> RunSpec:
+    settings = TrainSettings.parse(given)
+    game = game_for(settings)
+    return RunSpec(complete(settings, game), game, frozenset(given))
+
+
+def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_user: bool) -> RunSpec:
+    """The stored run with its adjustable settings updated. Any other change is refused.
+
+    A command that names the folder may leave settings out. One that does not describes an experiment in full, so
+    leaving out what the run was given asks for the default instead.
+    """
+    old = stored.settings.model_dump()
+    kept = {name: old[name] for name in old if named_by_user or name in ADJUSTABLE or name not in stored.given}
+    settings = TrainSettings.parse(kept | given)
+    if "game" in given and settings.game != stored.game.name:
+        game = game_for(settings)
+        if game.name == stored.game.name and (keys := game.differences_from(stored.game)):
+            raise InputError(
+                f"{folder} was trained on another version of {settings.game}, which differs in {', '.join(keys)}. "
+                f"{_ways_out(folder, named_by_user)}"
+            )
+        settings = settings.model_copy(update={"game": game.name})
+    # With another game or representation, the stored controls and observation may make no sense.
+    basics = ("game", "representation")
+    if all(getattr(settings, name) == old[name] for name in basics):
+        settings = complete(settings, stored.game)
+        before, after = _effective(stored), _effective(stored._replace(settings=settings))
+    else:
+        before, after = ({name: getattr(source, name) for name in basics} for source in (stored.settings, settings))
+    if changed := [name for name in before if name not in ADJUSTABLE and before[name] != after[name]]:
+        listing = "; ".join(f"{name} is {before[name]!s:.60} there and {after[name]!s:.60} here" for name in changed)
+        raise InputError(f"{folder} holds a run with other settings: {listing}. {_ways_out(folder, named_by_user)}")
+    adjusted = {name: getattr(settings, name) for name in ADJUSTABLE}
+    return stored._replace(settings=stored.settings.model_copy(update=adjusted))
+
+
+def _ways_out(folder: Path, named_by_user: bool) -> str:
+    return (
+        f"Start a separate run with --experiment-id NAME{' and another --run' if named_by_user else ''}, replace this "
+        f"one with --overwrite, or resume it as it is with `pcgrl train --run {shlex.quote(str(folder))}`."
+    )
+
+
+def _effective(spec: RunSpec) -> dict[str, Any]:
+    task = spec.task
+    return spec.settings.model_dump() | {"max_steps": task.max_steps, "solver_budget": task.solver_budget}

@@ -1,0 +1,114 @@
+"""A trained policy in other tools' formats."""
+
+import importlib.util
+import io
+import logging
+import warnings
+from pathlib import Path
+
+import torch
+from stable_baselines3 import PPO
+
+from pcgrl.envs.simulator_engine import make_engine
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.files import PathLike, write_atomically
+from pcgrl.policies.networks import Network
+from pcgrl.runs.run import Run, as_run
+from pcgrl.training.policy import NetworkPolicy, policy_arguments
+from pcgrl.training.vec_env import TrainingEnv
+
+SUFFIXES = {"sb3": ".zip", "onnx": ".onnx"}
+log = logging.getLogger("pcgrl")
+
+
+def export(
+    run: Run | PathLike | None = None,
+    *,
+    format: str | None = None,
+    out: PathLike | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Write the policy as an SB3 .zip or as ONNX, and return the file.
+
+    `out` is a file, whose suffix gives the format, or a folder. By default it is the run's folder.
+    """
+    by_suffix = {suffix: name for name, suffix in SUFFIXES.items()}.get(Path(out or "").suffix.lower())
+    format = format or by_suffix or "sb3"
+    if format not in SUFFIXES:
+        raise unknown_name("format", format, SUFFIXES)
+    if by_suffix not in (None, format):
+        raise InputError(f"The name {out} does not fit the format {format}, whose files end in {SUFFIXES[format]}.")
+    if out and Path(out).suffix and not by_suffix and not Path(out).is_dir():
+        raise InputError(
+            f"Cannot export as {Path(out).suffix}. Name a {' or '.join(SUFFIXES.values())} file, or a folder."
+        )
+    run = as_run(run)
+    if run.network is None:
+        raise InputError("A baseline has no network to export.")
+    path = Path(out or run.path)
+    path = path if by_suffix else path / f"policy{SUFFIXES[format]}"
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Give another --out, or --overwrite.")
+    write_atomically(path, (_as_sb3 if format == "sb3" else _as_onnx)(run, run.network))
+    log.info("Saved %s", path)
+    return path
+
+
+def _as_sb3(run: Run, network: Network) -> bytes:
+    env = TrainingEnv(make_engine(run.task, 1), run.settings.model_copy(update={"alp_gmm": False}))
+    model = PPO(NetworkPolicy, env, policy_kwargs=policy_arguments(run.settings, run.task.game), device="cpu")  # type: ignore[arg-type]
+    model.policy.network.load_state_dict(network.state_dict())  # type: ignore[union-attr]
+    model.num_timesteps = run.frames
+    data = io.BytesIO()
+    model.save(data)
+    return data.getvalue()
+
+
+class _Logits(torch.nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, observation: dict[str, torch.Tensor]) -> torch.Tensor:
+        return self.network(observation)[0]
+
+
+def _as_onnx(run: Run, network: Network) -> bytes:
+    if not all(importlib.util.find_spec(name) for name in ("onnx", "onnxscript")):
+        raise InputError("ONNX export needs two more packages. Install them with `pip install onnx onnxscript`.")
+    # Torch fixes any axis whose example has length 1.
+    task = (
+        run.task
+        if run.task.has_cursor
+        else run.task.changed(width=5, height=4, start_maps=None, pinned=None, targets={}, control_ranges={})
+    )
+    engine = make_engine(task, 3, seed=0)
+    engine.reset()
+    example = {
+        name: torch.as_tensor(part, device=network.plane_scales.device) for name, part in engine.observe().items()
+    }
+    axes = {name: {0: "batch"} for name in example}
+    if not task.has_cursor:
+        axes["view"] |= {1: "height", 2: "width"}
+        axes.get("lookahead", {})[1] = "actions"
+    exporter_log = logging.getLogger("torch.onnx")
+    level = exporter_log.level
+    exporter_log.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            program = torch.onnx.export(
+                _Logits(network).eval(),
+                kwargs={"observation": example},
+                input_names=list(example),
+                output_names=["logits"],
+                dynamic_shapes={"observation": axes},
+                dynamo=True,
+                verbose=False,
+            )
+    finally:
+        exporter_log.setLevel(level)
+    assert program is not None
+    # The exporter names results after their operations, and one of those is called view.
+    for result in (result for node in program.model.graph for result in node.outputs if result.name in example):
+        result.name = f"{result.name}_result"
+    return program.model_proto.SerializeToString()

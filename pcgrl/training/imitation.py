@@ -1,0 +1,42 @@
+"""Behaviour cloning: teaching a new policy a dataset's actions before PPO begins."""
+
+import logging
+
+import numpy as np
+import torch
+
+from pcgrl.policies.networks import MASKED, Network
+from pcgrl.progress import Progress
+from pcgrl.runs.settings import TrainSettings
+from pcgrl.stop_request import Stopped, StopRequest
+from pcgrl.training.datasets import Examples
+
+BATCH_SIZE, LEARNING_RATE = 256, 3e-3
+
+log = logging.getLogger("pcgrl")
+
+
+def clone(network: Network, examples: Examples, settings: TrainSettings, stop: StopRequest, progress: bool) -> None:
+    """Raises the likelihood of the recorded actions. The critic is left to PPO, whose reward is its own."""
+    device, count, epochs = next(network.parameters()).device, len(examples.actions), settings.pretrain_epochs
+    optimizer, random = torch.optim.Adam(network.parameters()), np.random.default_rng(settings.seed)
+    log.info("Cloning %s steps of %s.", f"{count:,}", settings.pretrain)
+    with Progress("Cloning", progress) as bar:
+        for epoch in range(epochs):
+            order, total, learned = random.permutation(count), 0.0, 0
+            for first in range(0, count, BATCH_SIZE):
+                if stop.requested:
+                    raise Stopped("Stopped while cloning, before the first checkpoint. The same command starts again.")
+                batch, done = order[first : first + BATCH_SIZE], (epoch + first / count) / epochs
+                seen = {name: torch.as_tensor(part[batch]).to(device) for name, part in examples.observations.items()}
+                actions = torch.as_tensor(examples.actions[batch]).to(device)
+                losses = -network(seen)[0].log_softmax(-1).gather(-1, actions[..., None])
+                # A random action may be an edit that changes nothing, which the network rules out.
+                losses = losses[losses < -MASKED / 2]
+                optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - done)
+                optimizer.zero_grad()
+                (losses.sum() / max(1, len(losses))).backward()
+                optimizer.step()
+                total, learned = total + losses.sum().item(), learned + len(losses)
+                bar.update(done)
+            log.info("Cloning, pass %d of %d: cross-entropy %.3f.", epoch + 1, epochs, total / max(1, learned))
