@@ -17,9 +17,8 @@ from filelock import FileLock
 from pcgrl.envs.task import Task
 from pcgrl.eval.scores import mean_scores
 from pcgrl.files import write_json
-from pcgrl.generators.baselines import Search
+from pcgrl.generators.protocol import Generator
 from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
-from pcgrl.policies.agents import Agent
 from pcgrl.policies.devices import torch_threads
 from pcgrl.runs.defaults import available_cores
 
@@ -29,7 +28,7 @@ EPISODES, BANDS, SEED = 400, 5, 0
 SCORES = ("on_target", "exact", "playable", "diversity", "progress", "steps")
 
 
-def standard_benchmark(task: Task, agent: Agent | Search) -> dict[str, Any]:
+def standard_benchmark(task: Task, agent: Generator) -> dict[str, Any]:
     """One rollout from each of 400 starts, under the exact rules and the game's own target range, on one core."""
     task = headline_task(task.changed(rules="exact", control_ranges={}))
     with torch_threads(1):

@@ -4,17 +4,11 @@ python eval/generators.py [baselines] [sizes] [grids]
 """
 
 import sys
-from typing import Any
 
 import numpy as np
-from common import EPISODES, GAMES, RUNS, SEED, record, standard_benchmark, timed_command
+from common import GAMES, RUNS, record, standard_benchmark, timed_command
 
 import pcgrl
-from pcgrl.envs.spaces import Observation
-from pcgrl.envs.task import Task
-from pcgrl.generators.baselines import Search
-from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
-from pcgrl.policies.agents import Agent
 from pcgrl.runs.lookup import SHIPPED
 from pcgrl.runs.run import Run
 
@@ -26,30 +20,12 @@ def shipped(game: str) -> Run:
     return pcgrl.load(SHIPPED / game)
 
 
-def candidates_measured(task: Task, agent: Agent) -> int:
-    """For each level, the edits that lookahead measured."""
-    total = 0
-
-    def counting(observation: Observation, draws: np.ndarray) -> np.ndarray:
-        nonlocal total
-        total += int(observation["lookahead"][:, :, -1].sum())
-        return agent(observation, draws)
-
-    roll_out(headline_task(task), counting, level_seeds(SEED, EPISODES))
-    return round(total / EPISODES)
-
-
 def baselines() -> None:
     for game in GAMES:
         runs = {"policy": shipped(game)} | {agent: pcgrl.load(game=game, agent=agent) for agent in ("random", "greedy")}
         runs |= {f"search {tries}": pcgrl.load(game=game, agent="search", tries=tries) for tries in TRIES}
         for name, run in runs.items():
-            result: dict[str, Any] = standard_benchmark(run.task, run.agent)
-            looks_ahead = run.task.settings.observation == "lookahead"
-            result["edits_measured"] = round(result["steps"])
-            if looks_ahead and not isinstance(run.agent, Search):
-                result["edits_measured"] = candidates_measured(run.task, run.agent)
-            record("baselines", f"{game} {name}", result)
+            record("baselines", f"{game} {name}", standard_benchmark(run.task, run.agent))
 
 
 def sizes() -> None:

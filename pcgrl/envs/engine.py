@@ -1,6 +1,7 @@
 """N levels in arrays, stepped in one compiled call. Every adapter, trainer and evaluator sits on this."""
 
 import logging
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.functions import Functions
 from pcgrl.envs.kernels import loss, observations, starts, tables
 from pcgrl.envs.kernels.hints import refresh_hints
+from pcgrl.envs.kernels.masks import mask_actions
 from pcgrl.envs.kernels.platformer import make_strip
 from pcgrl.envs.kernels.push import UNKNOWN, make_solver_space
 from pcgrl.envs.kernels.step import step_episodes
@@ -125,6 +127,7 @@ class Engine:
             # Mending may take back as many cells as an edit wrote, and one more.
             writes=np.zeros((task.area + 2 * max(program.rules.brushes.shape[1], 9), 3), np.int64),
             strip=strip,
+            measurements=np.zeros(size, np.int64),
         )
         self._everyone = np.arange(size, dtype=np.int64)
 
@@ -136,6 +139,11 @@ class Engine:
     playable = _View("(levels,)")
     steps = _View("(levels,): the steps taken in this episode.")
     edits = _View("(levels,): the cells changed in this episode.")
+
+    @property
+    def measurements(self) -> np.ndarray:
+        """(levels,): the edits whose metrics were worked out in this episode: made, taken back, or only looked at."""
+        return self.scratch.measurements
 
     @property
     def values(self) -> np.ndarray:
@@ -163,11 +171,17 @@ class Engine:
         """A copy of these levels as they stand."""
         state, which = self.state, self._levels(which)
         arrays = (state.grids, self.values, state.targets, state.start_gaps, state.playable)
-        return Episodes(*(array[which] for array in (*arrays, self.unknown.max(axis=1), state.steps, state.edits)))
+        counters = (state.steps, state.edits, self.measurements)
+        return Episodes(*(array[which] for array in (*arrays, self.unknown.max(axis=1), *counters)))
 
     def set_streams(self, streams: Sequence[int] | np.ndarray) -> None:
         """Give each level the state of its own random stream."""
         self.state.streams[:] = streams
+
+    def cap_steps(self, most: int) -> None:
+        """Lower every step budget that is above this."""
+        budgets = self.program.rules.shapes[:, tables.MAX_STEPS]
+        np.minimum(budgets, most, out=budgets)
 
     def stagger_steps(self) -> None:
         """Use up an ever larger part of each level's step budget, so that they do not all start over at once."""
@@ -256,6 +270,18 @@ class Engine:
             x, y = self.state.cursors[which].T
             parts["tour"][np.arange(len(which)), self._tours[self.state.shapes[which], y, x]] = 1
         return parts
+
+    def action_masks(self, which: np.ndarray | None = None) -> np.ndarray:
+        """(levels, actions): False for an action that is sure to be wasted, such as placing a tile on itself.
+
+        Skipping is always allowed. Where an action has several parts, their masks follow one another.
+        """
+        which = self._levels(which)
+        masks = np.zeros((len(which), math.prod(self._action_shape), self._action_count), bool)
+        mask_actions(self.program.meter, self.program.rules, self.state, self.scratch, which, masks)
+        # An agent has to choose something, even on a map that is wholly pinned.
+        masks |= ~masks.any(axis=2, keepdims=True)
+        return masks.reshape(len(which), masks.shape[1] * masks.shape[2])
 
     def save(self) -> dict[str, np.ndarray]:
         return {name: array.copy() for name, array in self.state._asdict().items()}

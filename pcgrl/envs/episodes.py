@@ -1,9 +1,11 @@
 """A record of episodes as they stand, apart from the engine that played them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+
+NOT_COUNTED = -1
 
 
 class Episodes(NamedTuple):
@@ -20,6 +22,14 @@ class Episodes(NamedTuple):
     unknown: np.ndarray
     steps: np.ndarray
     edits: np.ndarray
+    measurements: np.ndarray
+    """NOT_COUNTED where that is not known."""
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], prefix: str = "") -> "Episodes":
+        """From stored arrays, each named after its field. They may lack the measurements."""
+        found = {name: arrays[prefix + name] for name in cls._fields if name != "measurements"}
+        return cls(**found, measurements=arrays.get(prefix + "measurements", np.full_like(found["steps"], NOT_COUNTED)))
 
     @classmethod
     def join(cls, parts: Iterable["Episodes"]) -> "Episodes":

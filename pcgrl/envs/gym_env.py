@@ -48,27 +48,27 @@ def _reset_arguments(task: Task, options: Mapping[str, Any]) -> dict[str, Any]:
 def _render(engine: Engine, index: int, mode: str | None) -> Any:
     if mode is None:
         return None
-    game, state = engine.task.game, engine.state
-    cursor, path = tuple(state.cursors[index].tolist()), level_in(engine, index).path
+    game = engine.task.game
+    cursor, path = tuple(engine.cursors[index].tolist()), level_in(engine, index).path
     if mode == "ansi":
-        return ansi_level(state.grids[index], game.characters, game.looks, path, cursor)
-    return np.array(draw_level(state.grids[index], game.looks, path=path, cursor=cursor, pinned=state.pinned[index]))
+        return ansi_level(engine.grids[index], game.characters, game.looks, path, cursor)
+    return np.array(draw_level(engine.grids[index], game.looks, path=path, cursor=cursor, pinned=engine.pinned[index]))
 
 
 def _info(engine: Engine, rewards: np.ndarray, succeeded: np.ndarray) -> dict[str, Any]:
     """Arrays with one entry for each level."""
-    names, state = engine.task.names, engine.state
+    names = engine.task.names
     return {
         "metrics": dict(zip(names, engine.values.T.copy(), strict=True)),
-        "targets": dict(zip(names, state.targets.swapaxes(0, 1).copy(), strict=True)),
+        "targets": dict(zip(names, engine.targets.swapaxes(0, 1).copy(), strict=True)),
         "reward_by_metric": dict(zip(names, rewards.T, strict=True)),
-        "loss": np.abs(state.gaps) @ engine.task.weights,
-        "playable": state.playable.copy(),
+        "loss": np.abs(engine.gaps) @ engine.task.weights,
+        "playable": engine.playable.copy(),
         "unknown": engine.unknown.any(axis=1),
         "is_success": succeeded.copy(),
-        "cursor": state.cursors.copy(),
-        "steps": state.steps.copy(),
-        "edits": state.edits.copy(),
+        "cursor": engine.cursors.copy(),
+        "steps": engine.steps.copy(),
+        "edits": engine.edits.copy(),
     }
 
 
@@ -92,7 +92,7 @@ class LevelEnv(gymnasium.Env):
     @property
     def level(self) -> list[str]:
         """The level as it stands, one string for each row."""
-        return rows_from_grid(self._engine.state.grids[0], self._engine.task.game.characters)
+        return rows_from_grid(self._engine.grids[0], self._engine.task.game.characters)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -102,7 +102,7 @@ class LevelEnv(gymnasium.Env):
         if seed is not None:
             self._engine.seed(seed)
         self._engine.reset(**arguments)
-        no_rewards = np.zeros(self._engine.state.gaps.shape)
+        no_rewards = np.zeros(self._engine.gaps.shape)
         return self._observe(), _first(_info(self._engine, no_rewards, np.zeros(1, bool)))
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -111,6 +111,10 @@ class LevelEnv(gymnasium.Env):
         )
         info = _first(_info(self._engine, rewards, succeeded))
         return self._observe(), float(rewards.sum()), bool(succeeded[0]), bool(timed_out[0]), info
+
+    def action_masks(self) -> np.ndarray:
+        """(actions,): the actions worth taking, as sb3-contrib's MaskablePPO reads them."""
+        return self._engine.action_masks()[0]
 
     def render(self) -> Any:
         return _render(self._engine, 0, self.render_mode)
@@ -127,10 +131,10 @@ class LevelVectorEnv(VectorEnv):
     def __init__(
         self, num_envs: int = 1, render_mode: str | None = None, max_episode_steps: int | None = None, **settings: Any
     ) -> None:
-        if max_episode_steps is not None:
-            # Gymnasium passes this on without enforcing it.
-            settings["max_steps"] = min(max_episode_steps, settings.get("max_steps") or max_episode_steps)
         self._engine = _make_engine(num_envs, render_mode, settings)
+        # Gymnasium passes this on without enforcing it. As in `gymnasium.make`, -1 stands for no limit of its own.
+        if max_episode_steps not in (None, -1):
+            self._engine.cap_steps(EnvSettings.parse({"max_steps": max_episode_steps}).max_steps or 0)
         self.num_envs, self.render_mode = num_envs, render_mode
         self.single_observation_space = self._engine.observation_space
         self.single_action_space = self._engine.action_space
@@ -142,7 +146,7 @@ class LevelVectorEnv(VectorEnv):
 
     @property
     def levels(self) -> list[list[str]]:
-        return [rows_from_grid(grid, self._engine.task.game.characters) for grid in self._engine.state.grids]
+        return [rows_from_grid(grid, self._engine.task.game.characters) for grid in self._engine.grids]
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
         options = dict(options or {})
@@ -155,9 +159,7 @@ class LevelVectorEnv(VectorEnv):
             self._engine.seed(seed, which)
         self._engine.reset(which, **arguments)
         self._finished[which] = False
-        return self._engine.observe(), self._info(
-            np.zeros(self._engine.state.gaps.shape), np.zeros(self.num_envs, bool)
-        )
+        return self._engine.observe(), self._info(np.zeros(self._engine.gaps.shape), np.zeros(self.num_envs, bool))
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         if not self._finished.any():
@@ -166,13 +168,17 @@ class LevelVectorEnv(VectorEnv):
             going, actions = ~self._finished, np.asarray(actions)
             if actions.shape[:1] != going.shape:
                 raise InputError(f"Expected {self.num_envs} actions, not an array of shape {actions.shape}.")
-            rewards, succeeded, timed_out = np.zeros(self._engine.state.gaps.shape), *np.zeros((2, self.num_envs), bool)
+            rewards, succeeded, timed_out = np.zeros(self._engine.gaps.shape), *np.zeros((2, self.num_envs), bool)
             rewards[going], succeeded[going], timed_out[going] = self._engine.step(
                 actions[going], np.flatnonzero(going)
             )
             self._engine.reset(np.flatnonzero(self._finished))
         self._finished = succeeded | timed_out
         return self._engine.observe(), rewards.sum(axis=1), succeeded, timed_out, self._info(rewards, succeeded)
+
+    def action_masks(self) -> np.ndarray:
+        """(num_envs, actions): the actions worth taking."""
+        return self._engine.action_masks()
 
     def render(self) -> tuple[Any, ...] | None:
         if self.render_mode is None:

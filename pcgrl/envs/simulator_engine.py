@@ -10,6 +10,7 @@ import numpy as np
 
 from pcgrl.envs.engine import Engine, Step
 from pcgrl.envs.kernels import observations, starts
+from pcgrl.envs.kernels.tables import MAX_STEPS
 from pcgrl.envs.simulators import interface_of, make_simulator
 from pcgrl.envs.spaces import Observation
 from pcgrl.envs.task import Task
@@ -72,16 +73,24 @@ class SimulatorEngine(Engine):
         # This works out the gaps and whether each is playable, but also starts the counters again.
         starts.begin_episodes(program.meter, program.rules, state, self.scratch, which, np.zeros(before.shape, bool))
         state.start_gaps[which], state.steps[which] = start_gaps, steps + 1
+        self.scratch.measurements[which] = steps + 1
         state.edits[which] = edits + (grids != state.grids[which]).sum((1, 2))
         after = np.abs(state.gaps[which])
         met = after @ self.task.weights == 0
-        return Step(self.task.weights * (before - after), met, ~met & (ended | (steps + 1 >= self.task.max_steps)))
+        return Step(
+            self.task.weights * (before - after),
+            met,
+            ~met & (ended | (steps + 1 >= program.rules.shapes[0, MAX_STEPS])),
+        )
 
     def observe(self, which: np.ndarray | None = None) -> Observation:
         which = self._levels(which)
         status = np.zeros((len(which), *(self.observation_space["status"].shape or ())), np.float32)
         observations.observe_status(self.program.meter, self.program.rules, self.state, which, status)
         return {"state": self._seen[which], "status": status}
+
+    def action_masks(self, which: np.ndarray | None = None) -> np.ndarray:
+        return np.ones((len(self._levels(which)), math.prod(self._action_shape) * self._action_count), bool)
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
         """A simulator's state cannot be saved, so its episodes start again."""

@@ -131,11 +131,11 @@ def _unpack(data: bytes) -> tuple[Terms, Episodes, np.ndarray]:
             raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // MEGABYTE} MB")
     with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
         terms = Terms.parse(json.loads(arrays["terms"].tobytes()))
-        episodes, repeats = Episodes(*(arrays[name] for name in Episodes._fields)), arrays["repeats"]
+        episodes, repeats = Episodes.from_arrays(arrays), arrays["repeats"]
     task = Task(terms.settings, terms.game)
     cells = tuple(map(len, terms.ctrl_targets)) or (1,)
     levels, size, metrics = episodes.playable.shape, (task.height, task.width), len(task.names)
-    tails = Episodes(size, (metrics,), (metrics, 2), (metrics,), (), (), (), ())  # type: ignore[arg-type]
+    tails = Episodes(size, (metrics,), (metrics, 2), (metrics,), (), (), (), (), ())  # type: ignore[arg-type]
     fits = (
         levels[:-2] == repeats.shape[:-4] == cells
         and max(cells) <= MAX_BINS

@@ -17,10 +17,9 @@ from pcgrl.errors import InputError
 from pcgrl.eval.scenes import Scene, Snapshot
 from pcgrl.eval.viewer import Viewer
 from pcgrl.files import PathLike, write_atomically
-from pcgrl.generators.baselines import Search
+from pcgrl.generators.protocol import Generator
 from pcgrl.generators.rollout import headline_task, level_seeds, most_levels, roll_out
 from pcgrl.levels.level import Level
-from pcgrl.policies.agents import Agent
 from pcgrl.policies.devices import torch_threads
 from pcgrl.progress import Progress
 from pcgrl.runs.folder import GIF
@@ -88,7 +87,7 @@ class _Recorder:
             self.snapshots.append(Snapshot.of(engine, 0))
 
 
-def _show(task: Task, agent: Agent | Search, seeds: list[int], gif: Path) -> list[Episodes]:
+def _show(task: Task, agent: Generator, seeds: list[int], gif: Path) -> list[Episodes]:
     parts: list[Episodes] = []
     frames: list[Image.Image] = []
     seconds: list[float] = []

@@ -12,10 +12,9 @@ from pcgrl.envs.settings import split_names
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.data import MAX_BINS, EvalData, Terms
-from pcgrl.generators.baselines import Search
+from pcgrl.generators.protocol import Generator
 from pcgrl.generators.rollout import MAX_CELLS, level_seeds, roll_out
 from pcgrl.metrics.targets import parse_targets
-from pcgrl.policies.agents import Agent
 from pcgrl.policies.devices import torch_threads
 from pcgrl.runs.run import Run
 
@@ -132,7 +131,7 @@ def _axes(task: Task, names: list[str], bins: int | Sequence[int]) -> list[list[
 
 def _sweep(
     task: Task,
-    agent: Agent | Search,
+    agent: Generator,
     names: list[str],
     axes: list[list[int]],
     seeds: list[int],

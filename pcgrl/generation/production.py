@@ -16,8 +16,9 @@ from pcgrl.generation.repair import Repairer
 from pcgrl.generation.request import Request
 from pcgrl.generation.sketch import Change
 from pcgrl.generation.variety import Variety
-from pcgrl.generators.baselines import Search
-from pcgrl.generators.rollout import batch_size, level_seeds, play, start_batch
+from pcgrl.generators.agent import Agent
+from pcgrl.generators.annealing import Annealing
+from pcgrl.generators.rollout import batch_size, level_seeds, start_batch
 from pcgrl.levels.level import Level
 from pcgrl.stop_request import StopRequest
 
@@ -84,9 +85,9 @@ class Production:
         request = self._request
         width = min(2, request.search_task.width)
         tiny = request.search_task.changed(width=width, height=1, observation="lookahead", max_steps=1)
-        for agent in (lambda _, draws: np.zeros(len(draws), np.int64), Search(1)):
+        for agent in (Agent(lambda _, draws: np.zeros(len(draws), np.int64)), Annealing(1)):
             engine, streams = start_batch(tiny, [(0, 0)])
-            list(play(engine, agent, streams))
+            list(agent.edit(engine, streams))
         describe_level(request.game, engine.grids[0])
         if request.may_change_sketch:
             self._repairer.compile_mending()
@@ -107,7 +108,7 @@ class Production:
             engine.retarget(grids=sketch.over(engine.grids), pinned=sketch.drawn)
         share = min(1, (self._count - self.made) / len(seeds)) * (self.made + 1) / (self._attempts + 1)
         try:
-            for done in play(engine, request.agent, streams) if request.agent else ():
+            for done in request.agent.edit(engine, streams) if request.agent else ():
                 self._under_way = done * min(1, share)
                 self._pause()
         except _OutOfTime:

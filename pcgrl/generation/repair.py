@@ -9,7 +9,7 @@ from pcgrl.envs.engine import Engine, spawn_streams
 from pcgrl.envs.task import Task
 from pcgrl.envs.vocabulary import Count
 from pcgrl.generation.sketch import Sketch
-from pcgrl.generators.baselines import Search, cooling_cycle, draws_between_pauses, edit_odds
+from pcgrl.generators.annealing import Annealing, cooling_cycle, draws_between_pauses, edit_odds
 from pcgrl.generators.mender import mend
 from pcgrl.levels.cells import cells_of
 
@@ -29,7 +29,7 @@ class Repairer:
     def repair(self, grid: np.ndarray, pinned: np.ndarray, bounds: np.ndarray, seed: int) -> np.ndarray:
         """One cooling of the search baseline, which ends once every metric is within its bounds."""
         self._start(self._thinned(grid, pinned, bounds, seed), pinned, bounds)
-        Search(self._cycle).improve(self._engine, spawn_streams((2, 0, seed), 1), 0, self._pause)
+        Annealing(self._cycle).improve(self._engine, spawn_streams((2, 0, seed), 1), 0, self._pause)
         return self._engine.grids[0].copy()
 
     def mend(

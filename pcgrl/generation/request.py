@@ -15,9 +15,9 @@ from pcgrl.generation.enlargement import LARGEST_WHOLE_MAP, window_for
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.feasibility import playable_range, refuse_impossible_sketch, refuse_impossible_targets
 from pcgrl.generation.sketch import Sketch
-from pcgrl.generators.baselines import Search
+from pcgrl.generators.annealing import Annealing
+from pcgrl.generators.protocol import Generator
 from pcgrl.metrics.targets import Target, parse_targets
-from pcgrl.policies.agents import Agent
 from pcgrl.runs.run import Run
 
 log = logging.getLogger("pcgrl")
@@ -80,9 +80,9 @@ class Request:
         whole = sketch or task.start_maps is not None or task.pinned is not None
         width, height = (task.width, task.height) if whole else window_for(task, run.task.area, self.required)
         self.rollout_task = self._aiming(task.changed(width=width, height=height), run.task.controls)
-        self.agent: Agent | None = None
+        self.agent: Generator | None = None
         """None where the search works alone."""
-        if not isinstance(run.agent, Search) and can_roll_out(run.task, width * height, sketch):
+        if not isinstance(run.agent, Annealing) and can_roll_out(run.task, width * height, sketch):
             self.agent = run.agent
             self.rollout_task = self.rollout_task.changed(observation=run.task.settings.observation)
         weights = {metric.name: metric.weight or 1 for metric in game.metrics}

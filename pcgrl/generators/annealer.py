@@ -61,6 +61,7 @@ def anneal(
         if len(writes) == 0:
             continue
         state.steps[level] += 1
+        scratch.measurements[level] += 1
         changed = exchange(meter, writes, grid, boards, counts)
         copy_readings(readings, trial)
         remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, trial, scratch)

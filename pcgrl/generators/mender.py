@@ -62,6 +62,7 @@ def mend(
             changed |= exchange(meter, writes[written : written + 1], grid, boards, counts)
             x, y, old = writes[written, 0], writes[written, 1], writes[written, 2]
             written, new_changes = written + 1, new_changes + int(old == drawn[y, x]) - int(grid[y, x] == drawn[y, x])
+        scratch.measurements[level] += 1
         copy_readings(readings, trial)
         remeasure(meter, changed, edited_cell(meter, writes[:written]), grid, boards, counts, trial, scratch)
         new_loss = log_loss(meter, rules, trial, targets, counts)

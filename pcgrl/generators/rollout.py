@@ -1,7 +1,6 @@
-"""The one rollout that every agent goes through: one episode a level, with no filtering."""
+"""The one rollout that every generator goes through: one episode a level, with no filtering."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -11,9 +10,7 @@ from pcgrl.envs.simulator_engine import SIMULATORS_AT_ONCE, make_engine
 from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
-from pcgrl.generators.baselines import Search
-from pcgrl.grid.rng import draw_uniform
-from pcgrl.policies.agents import Agent
+from pcgrl.generators.protocol import Generator
 
 MAX_CELLS = 1 << 29
 """Of all the levels of one rollout together."""
@@ -34,7 +31,7 @@ def level_seeds(seed: int, count: int) -> list[int]:
 
 def roll_out(
     task: Task,
-    agent: Agent | Search,
+    generator: Generator,
     seeds: Sequence[int],
     *,
     trials: Sequence[int] | None = None,
@@ -52,7 +49,7 @@ def roll_out(
         batch = keys[first : first + size]
         asked = {name: ranges[first : first + size] for name, ranges in (targets or {}).items()}
         engine, action_streams = start_batch(task, batch, asked)
-        for done in play(engine, agent, action_streams):
+        for done in generator.edit(engine, action_streams):
             if watch:
                 watch(engine, (first + done) / len(keys))
         parts.append(engine.episodes(np.arange(len(batch))))
@@ -78,30 +75,6 @@ def start_batch(
     engine.set_streams([spawn_streams((0, 0, seed), 1)[0] for seed, _ in keys])
     engine.reset(targets=targets)
     return engine, np.concatenate([spawn_streams((1, trial, seed), 1) for seed, trial in keys])
-
-
-def action_draws(engine: Engine, action_streams: np.ndarray, which: np.ndarray) -> np.ndarray:
-    """An agent's second argument, for these levels."""
-    shape = engine.action_space.shape or ()
-    draws = np.empty((len(which), math.prod(shape)))
-    draw_uniform(action_streams, which, draws)
-    return draws.reshape(len(which), *shape)
-
-
-def play(engine: Engine, agent: Agent | Search, action_streams: np.ndarray) -> Iterator[float]:
-    """Play every episode to its end. Yields how many levels' worth are done, at the start and after every step."""
-    going, step = np.arange(engine.size), 0
-    while True:
-        yield engine.size - len(going) * (1 - step / engine.task.max_steps)
-        if not len(going):
-            return
-        if isinstance(agent, Search):
-            agent.improve(engine, action_streams, int(going[0]))
-            going = going[1:]
-            continue
-        draws = action_draws(engine, action_streams, going)
-        _, succeeded, timed_out = engine.step(agent(engine.observe(going), draws), going)
-        going, step = going[~(succeeded | timed_out)], step + 1
 
 
 def headline_task(task: Task) -> Task:

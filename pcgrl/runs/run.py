@@ -9,9 +9,10 @@ from typing import Any
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.files import PathLike
-from pcgrl.generators.baselines import Search, baseline
+from pcgrl.generators.baselines import baseline
+from pcgrl.generators.protocol import Generator
 from pcgrl.metrics.targets import parse_targets
-from pcgrl.policies.agents import Agent, policy_agent
+from pcgrl.policies.agents import policy_agent
 from pcgrl.policies.devices import pick_device
 from pcgrl.policies.networks import Network
 from pcgrl.runs import checkpoints
@@ -34,7 +35,7 @@ class Run:
     """latest, previous, best, shipped, or a baseline's name."""
     frames: int
     task: Task
-    agent: Agent | Search
+    agent: Generator
     network: Network | None
 
     def task_for(

@@ -13,8 +13,9 @@ from pcgrl.envs.task import Task
 from pcgrl.generation.feasibility import playable_range
 from pcgrl.generation.request import can_roll_out
 from pcgrl.generation.sketch import Sketch
-from pcgrl.generators.baselines import Search, baseline, cooling_cycle
-from pcgrl.generators.rollout import play, start_batch
+from pcgrl.generators.annealing import Annealing, cooling_cycle
+from pcgrl.generators.baselines import baseline
+from pcgrl.generators.rollout import start_batch
 from pcgrl.levels.level import Level
 from pcgrl.metrics.targets import Target
 from pcgrl.runs.run import Run
@@ -50,13 +51,13 @@ class Editor:
         height, width = drawing.tiles.shape
         self.task, self.seed, self._agent = studio_task(run, width, height), seed, run.agent
         self.has_stacks = drawing.has_stacks
-        self.has_policy = not isinstance(run.agent, Search) and can_roll_out(run.task, width * height, None)
+        self.has_policy = not isinstance(run.agent, Annealing) and can_roll_out(run.task, width * height, None)
         self.has_policy &= not drawing.has_stacks
         weights = {name: weight or 1 for name, weight in zip(self.task.names, self.task.weights.tolist(), strict=True)}
         task = self.task.changed(weights=weights)
         search_task, search = baseline("search", Task(task.settings, drawing.game))
-        assert isinstance(search, Search)
-        self._search = Search(max(cooling_cycle(task), 0 if self.has_policy else search.tries))
+        assert isinstance(search, Annealing)
+        self._search = Annealing(max(cooling_cycle(task), 0 if self.has_policy else search.tries))
         self._searcher, self._streams = start_batch(search_task, [(seed, 0)])
         self._engine = self._first = self._searcher
         if self.has_policy:
@@ -143,7 +144,7 @@ class Editor:
 
     def _attempt(self) -> Iterator[bool]:
         if self.has_policy:
-            yield from self._watched(play(self._engine, self._agent, self._streams))
+            yield from self._watched(self._agent.edit(self._engine, self._streams))
         if self.phase != "met":
             self.phase, bounds = "search", dict(zip(self.task.names, self._bounds(), strict=True))
             self._begin(self._searcher, self.grid, self._engine.pinned[0], bounds)

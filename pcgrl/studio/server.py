@@ -19,7 +19,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from pcgrl.errors import InputError
-from pcgrl.generators.baselines import Search, baseline
+from pcgrl.generators.annealing import Annealing
+from pcgrl.generators.baselines import baseline
 from pcgrl.generators.rollout import roll_out
 from pcgrl.policies.devices import torch_threads
 from pcgrl.studio.connection import Connection
@@ -139,4 +140,4 @@ def _warm_up(generators: Generators) -> None:
     opened = tab.open(choice)
     rows, pins = ([mark * opened["width"]] * opened["height"] for mark in (opened["blank"], FREE))
     tab.edit(choice | {"rows": rows, "pins": pins, "targets": {}, "seed": 0, "edits": 1})
-    roll_out(baseline("search", tab.run(generators.first).task)[0], Search(1), [0])
+    roll_out(baseline("search", tab.run(generators.first).task)[0], Annealing(1), [0])

@@ -71,7 +71,7 @@ class TrainingEnv(VecEnv):
 
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.engine.restore(without_prefix("engine", arrays))
-        self.recent = Episodes(*(arrays[f"recent.{name}"] for name in Episodes._fields))
+        self.recent = Episodes.from_arrays(arrays, "recent.")
         if self.curriculum:
             self.curriculum.restore(without_prefix("curriculum", arrays))
 

@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 import pcgrl
+from pcgrl.generators.agent import Agent
 from tests import oracle
 from tests.helpers import TINY, contents
 
@@ -44,7 +45,7 @@ def test_a_grids_scores_follow_from_its_levels(evaluated):
 
 
 def test_every_cell_starts_from_the_same_maps(finished_run):
-    idle = dataclasses.replace(pcgrl.load(finished_run), agent=lambda _, draws: np.zeros(len(draws), int))
+    idle = dataclasses.replace(pcgrl.load(finished_run), agent=Agent(lambda _, draws: np.zeros(len(draws), int)))
     data = pcgrl.evaluate(idle, eval_controls=["path-length"], bins=3, maps=5, out="out")
     assert (data.levels == data.levels[0]).all()
     assert data.scores["diversity"] > 0.4 and data.scores["shared_start_diversity"] == 0

@@ -6,6 +6,7 @@ import pytest
 
 import pcgrl
 from pcgrl.envs.engine import Engine
+from pcgrl.generators.agent import Agent
 from pcgrl.generators.rollout import level_seeds, roll_out
 from pcgrl.levels.level import rows_from_grid
 from tests import oracle
@@ -23,7 +24,7 @@ def test_search_reaches_targets_keeps_pins_and_reports_true_metrics(game):
         controls=run.task.controls[-1:],
     )
     seeds = level_seeds(0, 20)
-    starts = roll_out(task.changed(max_steps=1), lambda _, draws: np.zeros(len(draws), int), seeds)
+    starts = roll_out(task.changed(max_steps=1), Agent(lambda _, draws: np.zeros(len(draws), int)), seeds)
     episodes = roll_out(task, run.agent, seeds)
     assert np.array_equal(episodes.targets, starts.targets)
     assert np.array_equal(episodes.grids[:, 2, 2], starts.grids[:, 2, 2])

@@ -4,7 +4,8 @@ import pytest
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
-from pcgrl.policies.agents import action_probabilities, sample
+from pcgrl.generators.agent import sample
+from pcgrl.policies.agents import action_probabilities
 from pcgrl.policies.networks import CursorNetwork, WideNetwork
 
 

@@ -111,7 +111,7 @@ def test_an_impossible_request_says_why_and_leaves_the_level_alone(tab, rows, ta
 def test_a_dead_end_is_left_by_redrawing_free_cells(tab, monkeypatch):
     # Neither the policy nor the search gets anywhere, so only a retry can change the level.
     monkeypatch.setattr("pcgrl.studio.editor.play", lambda *_: ())
-    monkeypatch.setattr("pcgrl.studio.editor.Search.strides", lambda *_: ())
+    monkeypatch.setattr("pcgrl.studio.editor.Annealing.strides", lambda *_: ())
     draft = draft_of(["#" * 8] * 8, "game:binary_ctrl", **{"path-length": 38}) | {"pins": ["1" * 8] + ["0" * 8] * 7}
     frame = finish(tab, draft)
     assert frame["retries"] == 2 and frame["rows"][0] == "#" * 8 and "." in "".join(frame["rows"])

@@ -124,6 +124,7 @@ def _look_ahead(meter: Meter, rules: Rules, state: State, scratch: Scratch, leve
         writes = scratch.writes[: plan_edit(meter, rules, state, level, edit, scratch.writes)]
         if len(writes) == 0:
             continue
+        scratch.measurements[level] += 1
         changed, edited = exchange(meter, writes, grid, boards, counts), edited_cell(meter, writes)
         features, trial, total, met = lookahead[edit], trials[min(edit, tiles)], 0.0, True
         for metric in range(len(readings)):

@@ -107,5 +107,5 @@ def begin_episodes(
                 target[1] += value
             state.gaps[level, metric] = state.start_gaps[level, metric] = gap_to(target, value)
         state.playable[level] = is_playable(meter, readings)
-        state.steps[level] = state.edits[level] = 0
+        state.steps[level] = state.edits[level] = scratch.measurements[level] = 0
         sweep_on(rules, state.pinned[level], state.cursors[level], int64(0))

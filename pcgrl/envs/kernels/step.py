@@ -103,6 +103,7 @@ def step_episodes(
             writes, boards, counts = scratch.writes[:planned], state.boards[level], state.counts[level]
             changed = exchange(meter, writes, grid, boards, counts)
             state.edits[level] += planned
+            scratch.measurements[level] += 1
             stale_layers[level] |= changed
             remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, readings, scratch)
             for metric in range(len(readings)):

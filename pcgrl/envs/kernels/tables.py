@@ -62,6 +62,8 @@ class Scratch(NamedTuple):
     """(any number, 3): the x, y and tile of each cell that an edit changes."""
     strip: np.ndarray
     """See `platformer.make_strip`."""
+    measurements: np.ndarray
+    """(N,): the edits measured in each level's episode. It is no part of `State`, since nothing depends on it."""
 
 
 class Rules(NamedTuple):

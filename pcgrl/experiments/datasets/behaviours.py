@@ -8,7 +8,8 @@ import numpy as np
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.spaces import Observation
 from pcgrl.envs.task import Task
-from pcgrl.generators.baselines import Search, greedy_gains
+from pcgrl.generators.annealing import Annealing
+from pcgrl.generators.baselines import greedy_gains
 from pcgrl.policies.agents import action_logits
 from pcgrl.policies.networks import Network
 from pcgrl.runs.run import Run
@@ -27,7 +28,7 @@ class Behaviour(NamedTuple):
         """For the episodes that `engine` has just started. Returns probabilities in place of logits."""
         if self.run.network:
             preferences = _logits_of(self.run.network)
-        elif isinstance(self.run.agent, Search):
+        elif isinstance(self.run.agent, Annealing):
             preferences = _toward(engine, _searched(engine, self.run.agent, streams, pause))
         else:
             preferences = _greedy if self.run.checkpoint == "greedy" else _indifferent(engine.task)
@@ -52,7 +53,7 @@ def _indifferent(task: Task) -> Preferences:
     return lambda _, which: np.zeros((len(which), *task.action_shape, task.action_count))
 
 
-def _searched(engine: Engine, search: Search, streams: np.ndarray, pause: Callable[[], None]) -> np.ndarray:
+def _searched(engine: Engine, search: Annealing, streams: np.ndarray, pause: Callable[[], None]) -> np.ndarray:
     """The levels that the search makes from these starts. The engine is left as it was."""
     twin = Engine(engine.task.changed(change_percentage=None), engine.size)
     twin.restore(engine.save())

@@ -12,9 +12,9 @@ from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.experiments.datasets.behaviours import Behaviour
 from pcgrl.files import MEGABYTE
-from pcgrl.generators.rollout import action_draws, batch_size
+from pcgrl.generators.agent import action_draws, sample
+from pcgrl.generators.rollout import batch_size
 from pcgrl.levels.level import rows_from_grid
-from pcgrl.policies.agents import sample
 
 BATCH_BYTES, MAX_EPISODE_BYTES = 128 * MEGABYTE, 2048 * MEGABYTE
 

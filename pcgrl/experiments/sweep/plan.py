@@ -61,6 +61,7 @@ class Planner(NamedTuple):
         try:
             job = self.runs(trial)[0]
             from pcgrl.experiments.sweep.worker import baseline_run, plan_for
+            from pcgrl.generators.agent import Agent
             from pcgrl.runs.run import Run
             from pcgrl.training.datasets import open_dataset
             from pcgrl.training.trainer import make_learner
@@ -69,7 +70,7 @@ class Planner(NamedTuple):
             make_learner(run, run.settings.device if on_this_machine else "cpu")
             if run.settings.pretrain:
                 open_dataset(Path(run.settings.pretrain), run.task)
-            plan_for(job, Run(job.folder, run.settings, "latest", 0, run.task, lambda _, draws: draws, None))
+            plan_for(job, Run(job.folder, run.settings, "latest", 0, run.task, Agent(lambda _, draws: draws), None))
             for baseline in self.baselines(job):
                 plan_for(baseline, baseline_run(baseline))
         except InputError as error:
