@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test quick lint
 
 setup: $(INSTALLED)
 
@@ -27,3 +27,6 @@ lint: setup
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+quick: lint
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m "not slow"
