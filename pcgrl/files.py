@@ -15,6 +15,10 @@ from pcgrl.errors import InputError, PcgrlError
 
 PathLike = str | os.PathLike[str]
 
+_PACKAGE = Path(__file__).resolve().parent
+# The wheel carries the checkout's envs/ and policies/ in pcgrl/data.
+DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
+
 MEGABYTE = 1 << 20
 MAX_TABLE_BYTES = 16 * MEGABYTE
 MAX_PIPE_BYTES = 256 * MEGABYTE

@@ -1,7 +1,7 @@
 """A level as a value, the legend of its tiles, and its rows as an array of tile ids."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -36,6 +36,8 @@ class Legend:
     """Marks the cells that a sketch leaves open."""
     pieces: str = ""
     """The characters of which a level has a few, such as its player."""
+    symbols: Mapping[str, Mapping[str, str]] = field(default_factory=dict, hash=False)
+    """For each of other tools' formats that the game can use: the character that each symbol stands for."""
 
     @property
     def characters_by_name(self) -> dict[str, str]:
