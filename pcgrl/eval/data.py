@@ -5,93 +5,127 @@ import json
 import pickle
 import zipfile
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
-from pydantic import Field
 
-from pcgrl.envs.episodes import Episodes
-from pcgrl.envs.settings import EnvSettings
-from pcgrl.envs.task import Task
+from pcgrl.envs.episodes import NOT_COUNTED, Episodes
 from pcgrl.errors import InputError
 from pcgrl.eval.mosaics import levels_mosaic
 from pcgrl.eval.scores import diversity, score_episodes
-from pcgrl.files import MEGABYTE, PathLike, read_bytes, write_atomically
-from pcgrl.games.game import Game
+from pcgrl.eval.terms import AgentKind, Terms, aids_of
+from pcgrl.files import MEGABYTE, PathLike, as_path, read_bytes, write_atomically
 from pcgrl.levels.level import rows_from_grid
-from pcgrl.validation import StrictModel, check_format_version
+from pcgrl.validation import check_format_version
 
-EVAL_FORMAT_VERSION = 1
+EVAL_FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 2048 * MEGABYTE
 MAX_BINS = 32
-
-
-class Terms(StrictModel):
-    """What was evaluated, and how."""
-
-    run: str
-    checkpoint: str
-    frames: int
-    seed: int
-    settings: EnvSettings
-    game: Game
-    ctrl_names: list[str]
-    ctrl_targets: list[list[int]] = Field(max_length=2)
-    """The targets along each control's axis. Empty for the fixed targets."""
+# The shares in which a file that could not be read counts as one failed level.
+_VERDICTS = ("on_target", "exact", "playable")
 
 
 class EvalData:
-    """Cell arrays have one axis for each control, in the order of `ctrl_names`, or shape (1,) for fixed targets.
+    """Cell arrays have one axis for each control, in the order of `ctrl_names`, or shape (1,) where there is no grid.
 
-    Scores are means over a cell's levels, from 0 to 1.
+    Scores are means over a cell's levels, from 0 to 1, or NaN where they have no meaning.
     """
 
     # Stored pickles name the class by its public home, so that they outlive this file's.
     __module__ = "pcgrl"
 
-    def __init__(self, terms: Terms, episodes: Episodes, repeats: np.ndarray) -> None:
+    def __init__(
+        self,
+        terms: Terms,
+        episodes: Episodes,
+        repeats: np.ndarray,
+        cpu_ms: float | None = None,
+        sizes: np.ndarray | None = None,
+    ) -> None:
         """`episodes` has the axes (*cells, maps, trials); `repeats` holds grids that share their start likewise."""
-        self._terms, self._episodes, self._repeats = terms, episodes, repeats
-        self._task = Task(terms.settings, terms.game)
+        self.terms, self.episodes, self.repeats = terms, episodes, repeats
+        self.task = task = terms.task()
+        self._terms, self._episodes, self._task = terms, episodes, task
+        self.name: str = terms.shown_name
+        self.agent: AgentKind = terms.agent
+        self.aids: list[str] = aids_of(terms.agent, task)
+        self.suite: str | None = terms.suite
+        self.suite_version: int | None = terms.suite_version
+
         self.ctrl_names: list[str] = terms.ctrl_names
         self.ctrl_targets: list[list[int]] = terms.ctrl_targets
-        self.fixed_targets: bool = not terms.ctrl_targets
+        self.drawn_targets: bool = terms.drawn_targets
+        self.fixed_targets: bool = not terms.ctrl_targets and not terms.drawn_targets
+        spans = task.control_ranges if terms.drawn_targets else task.fixed_targets
         self.ctrl_ranges: list[tuple[int, int]] = [(axis[0], axis[-1]) for axis in terms.ctrl_targets] or [
-            self._task.fixed_targets[terms.game.metric_index(name)] for name in terms.ctrl_names
+            spans[terms.game.metric_index(name)] for name in terms.ctrl_names
         ]
         self.levels: np.ndarray = episodes.grids
         """Tile ids, (*cells, maps, trials, height, width). `rows` spells one out."""
-        self.metrics: dict[str, np.ndarray] = dict(
-            zip(self._task.names, np.moveaxis(episodes.values, -1, 0), strict=True)
-        )
-        self.level_scores: dict[str, np.ndarray] = score_episodes(
-            episodes, self._task.weights, np.array([name in self.ctrl_names for name in self._task.names])
-        )
-        self.cells: dict[str, np.ndarray] = {name: scores.mean((-2, -1)) for name, scores in self.level_scores.items()}
-        self.cells["diversity"] = _mean_diversity(self.levels.swapaxes(-4, -3))
-        self.cells["shared_start_diversity"] = _mean_diversity(repeats)
+        whole = np.broadcast_to((task.width, task.height), (*episodes.playable.shape, 2))
+        self.sizes: np.ndarray = whole if sizes is None else sizes
+        """(*cells, maps, trials, 2): width and height. A smaller level from a file lies at its array's top left."""
+        self.metrics: dict[str, np.ndarray] = dict(zip(task.names, np.moveaxis(episodes.values, -1, 0), strict=True))
+
+        self.level_scores: dict[str, np.ndarray] = self._level_scores()
+        self.cells: dict[str, np.ndarray] = self._cell_scores()
         self.cell_scores, self.cell_ctrl_scores = self.cells["progress"], self.cells["ctrl_progress"]
         self.cell_static_scores, self.div_scores = self.cells["fixed_progress"], self.cells["diversity"]
         self.scores: dict[str, float] = {name: float(cells.mean()) for name, cells in self.cells.items()}
 
+        counters = {"steps": episodes.steps, "edits": episodes.edits, "measurements": episodes.measurements}
+        self.costs: dict[str, float | None] = {
+            name: None if (counts == NOT_COUNTED).any() else float(counts.mean()) for name, counts in counters.items()
+        } | {"cpu_ms": cpu_ms}
+        """The mean for one level of steps, edits (changed cells), measurements and cpu_ms. None is unknown."""
+        steps = {"search": terms.tries, "levels": None}.get(terms.agent, task.max_steps)
+        self.budgets: dict[str, int | None] = {
+            "steps": steps,
+            "edits": task.max_edits,
+            "measurements": terms.max_measurements,
+        }
+        """The most that one level could use. None where no limit is recorded."""
+
     @cached_property
     def levels_image(self) -> Image.Image:
-        """Each cell's best level, or the first ten for fixed targets."""
-        return levels_mosaic(self._task, self.ctrl_names, self._episodes, self.level_scores, self.fixed_targets)
+        """Each cell's best level, or the first ten where there is no grid."""
+        return levels_mosaic(self.task, self.ctrl_names, self.episodes, self.level_scores, not self.ctrl_targets)
+
+    def grid(self, *index: int) -> np.ndarray:
+        """The tile ids of the level at (*cell, map, trial), at its own size."""
+        width, height = self.sizes[index]
+        return self.levels[index][:height, :width]
 
     def rows(self, *index: int) -> list[str]:
         """The level at (*cell, map, trial)."""
-        return rows_from_grid(self.levels[index], self._terms.game.characters)
+        return rows_from_grid(self.grid(*index), self.task.game.characters)
+
+    def _level_scores(self) -> dict[str, np.ndarray]:
+        is_control = np.array([name in self.ctrl_names for name in self.task.names])
+        scores = score_episodes(self.episodes, self.task.weights, is_control)
+        if self.agent == "levels":
+            for name in ("progress", "ctrl_progress", "fixed_progress", "steps", "edits"):
+                scores[name] = np.full_like(scores[name], np.nan)
+        return scores
+
+    def _cell_scores(self) -> dict[str, np.ndarray]:
+        cells = {name: scores.mean((-2, -1)) for name, scores in self.level_scores.items()}
+        if self.agent != "levels":
+            starts = {"diversity": self.levels.swapaxes(-4, -3), "shared_start_diversity": self.repeats}
+            return cells | {name: _mean_diversity(grids) for name, grids in starts.items()}
+        count = self.episodes.playable.size
+        cells |= {name: cells[name] * (count / (count + len(self.terms.unreadable))) for name in _VERDICTS}
+        within_sizes = _diversity_within_sizes(self.levels[0, :, 0], self.sizes[0, :, 0])
+        return cells | {"diversity": np.array([within_sizes]), "shared_start_diversity": np.array([np.nan])}
 
     def save(self, path: PathLike) -> None:
-        write_atomically(Path(path), pickle.dumps(self, protocol=4))
+        write_atomically(as_path(path, "path"), pickle.dumps(self, protocol=4))
 
     @classmethod
     def load(cls, path: PathLike) -> "EvalData":
         """Unlike pickle.load, this never imports or calls anything that the file names."""
-        path = Path(path)
+        path = as_path(path, "path")
         data = read_bytes(path, MAX_UNPACKED_BYTES)
         try:
             stored = _Unpickler(io.BytesIO(data)).load()
@@ -109,9 +143,12 @@ class EvalData:
 
     def __getstate__(self) -> dict[str, Any]:
         """Plain bytes, so that the pickle needs no class but this one."""
-        terms = np.frombuffer(self._terms.model_dump_json().encode(), np.uint8)
+        terms = np.frombuffer(self.terms.model_dump_json().encode(), np.uint8)
+        stored = {"terms": terms, "repeats": self.repeats, "sizes": self.sizes, **self.episodes._asdict()}
+        if self.costs["cpu_ms"] is not None:
+            stored["cpu_ms"] = np.array(self.costs["cpu_ms"])
         arrays = io.BytesIO()
-        np.savez_compressed(arrays, terms=terms, repeats=self._repeats, **self._episodes._asdict())
+        np.savez_compressed(arrays, **stored)
         return {"format_version": EVAL_FORMAT_VERSION, "arrays": arrays.getvalue()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -125,14 +162,23 @@ def _mean_diversity(grids: np.ndarray) -> np.ndarray:
     return np.array([diversity(group) for group in groups]).reshape(grids.shape[:-3]).mean(-1)
 
 
-def _unpack(data: bytes) -> tuple[Terms, Episodes, np.ndarray]:
+def _diversity_within_sizes(grids: np.ndarray, sizes: np.ndarray) -> float:
+    """The mean over all pairs of levels that have the same size. NaN if there is no such pair."""
+    groups = [grids[(sizes == (width, height)).all(-1), :height, :width] for width, height in np.unique(sizes, axis=0)]
+    groups = [group for group in groups if len(group) > 1]
+    pairs = [len(group) * (len(group) - 1) for group in groups]
+    return float(np.average([diversity(group) for group in groups], weights=pairs)) if groups else np.nan
+
+
+def _unpack(data: bytes) -> tuple[Terms, Episodes, np.ndarray, float | None, np.ndarray | None]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // MEGABYTE} MB")
     with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
         terms = Terms.parse(json.loads(arrays["terms"].tobytes()))
         episodes, repeats = Episodes.from_arrays(arrays), arrays["repeats"]
-    task = Task(terms.settings, terms.game)
+        cpu_ms, sizes = float(arrays["cpu_ms"]) if "cpu_ms" in arrays else None, arrays.get("sizes")
+    task = terms.task()
     cells = tuple(map(len, terms.ctrl_targets)) or (1,)
     levels, size, metrics = episodes.playable.shape, (task.height, task.width), len(task.names)
     tails = Episodes(size, (metrics,), (metrics, 2), (metrics,), (), (), (), (), ())  # type: ignore[arg-type]
@@ -142,11 +188,13 @@ def _unpack(data: bytes) -> tuple[Terms, Episodes, np.ndarray]:
         and len(terms.ctrl_targets) in (0, len(terms.ctrl_names))
         and set(terms.ctrl_names) <= set(task.names)
         and all(array.shape == (*levels, *tail) for array, tail in zip(episodes, tails, strict=True))
-        and all(grids.dtype == np.uint8 and grids.max() < len(task.game.tiles) for grids in (episodes.grids, repeats))
+        and episodes.grids.dtype == repeats.dtype == np.uint8
+        and max(episodes.grids.max(), repeats.max(initial=0)) < len(task.game.tiles)
+        and (sizes is None or (sizes.shape == (*levels, 2) and ((sizes >= 1) & (sizes <= size[::-1])).all()))
     )
     if not fits:
         raise ValueError("its arrays do not fit together")
-    return terms, episodes, repeats
+    return terms, episodes, repeats, cpu_ms, sizes
 
 
 class _Stored:

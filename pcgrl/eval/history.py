@@ -82,11 +82,11 @@ def _digest(run: Run, plan: Plan) -> str:
 def _score_figure(results: Sequence[EvalData]) -> Figure:
     figure = Figure((8, 4), layout="constrained")
     axes, first = figure.subplots(), results[0]
-    frames = [data._terms.frames for data in results]
+    frames = [data.terms.frames for data in results]
     for name, marker in zip(DRAWN_SCORES, "os^Dv", strict=True):
         axes.plot(frames, [data.scores[name] for data in results], marker=marker, markersize=4, label=TITLES[name])
     subject = "the fixed targets" if first.fixed_targets else " by ".join(first.ctrl_names)
-    axes.set_title(f"{first._terms.game.name}: {first.level_scores['loss'].size:,} levels a checkpoint, over {subject}")
+    axes.set_title(f"{first.terms.game.name}: {first.level_scores['loss'].size:,} levels a checkpoint, over {subject}")
     axes.set(xlabel="Frames", ylabel="Score", ylim=(-0.02, 1.02))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
@@ -113,8 +113,8 @@ def _levels_picture(results: Sequence[EvalData]) -> Image.Image:
 
 
 def _sample(data: EvalData, index: tuple[int, ...], size: int) -> Image.Image:
-    level, task = data._episodes.take(index), data._task
-    picture = captioned(level_picture(task, level.grids, size), f"frame {data._terms.frames:,}")
+    level, task = data.episodes.take(index), data.task
+    picture = captioned(level_picture(task, level.grids, size), f"frame {data.terms.frames:,}")
     for name in data.ctrl_names[-2:]:
         metric = task.names.index(name)
         asked = task.describe_target(name, tuple(level.targets[metric]))

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +12,9 @@ from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.settings import split_names
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
-from pcgrl.eval.data import MAX_BINS, EvalData, Terms
+from pcgrl.eval.data import MAX_BINS, EvalData
+from pcgrl.eval.terms import Terms
+from pcgrl.generators.annealing import Annealing
 from pcgrl.generators.protocol import Generator
 from pcgrl.generators.rollout import MAX_CELLS, level_seeds, roll_out
 from pcgrl.metrics.targets import parse_targets
@@ -39,6 +42,8 @@ class Plan(NamedTuple):
 
     def terms(self, run: Run) -> Terms:
         return Terms(
+            agent="policy" if run.network else run.checkpoint,  # type: ignore[arg-type]
+            tries=run.agent.tries if isinstance(run.agent, Annealing) else None,
             run=run.path.resolve().name,
             checkpoint=run.checkpoint,
             frames=run.frames,
@@ -52,8 +57,8 @@ class Plan(NamedTuple):
     def carry_out(self, run: Run, watch: Callable[[float], None]) -> EvalData:
         """`watch` is told the share that is done."""
         with torch_threads(1):
-            episodes, repeats = _sweep(self.task, run.agent, self.names, self.axes, self.seeds, self.trials, watch)
-        return EvalData(self.terms(run), episodes, repeats)
+            made = _sweep(self.task, run.agent, self.names, self.axes, self.seeds, self.trials, watch)
+        return EvalData(self.terms(run), *made)
 
 
 def plan_evaluation(
@@ -137,12 +142,13 @@ def _sweep(
     seeds: list[int],
     trials: int,
     watch: Callable[[float], None],
-) -> tuple[Episodes, np.ndarray]:
+) -> tuple[Episodes, np.ndarray, float]:
     cells = np.array(list(itertools.product(*axes)), np.int64)
     shape = [len(axis) for axis in axes] or [1]
     repeated = max(1, round(REPEATED_SHARE * len(seeds))) if trials == 1 else 0
     plan = [*itertools.product(seeds, range(trials)), *((seed, 1) for seed in seeds[:repeated])]
     points = np.repeat(cells, len(plan), axis=0)
+    started = time.process_time()
     flat = roll_out(
         task,
         agent,
@@ -151,7 +157,8 @@ def _sweep(
         targets={name: points[:, [axis, axis]] for axis, name in enumerate(names[: len(axes)])},
         watch=lambda _, done: watch(done),
     )
+    cpu_ms = 1000 * (time.process_time() - started) / len(points)
     numbers = np.arange(len(points)).reshape(*shape, len(plan))
     scored = numbers[..., : len(seeds) * trials].reshape(*shape, len(seeds), trials)
     shared = np.stack([numbers[..., :repeated], numbers[..., -repeated:]], axis=-1) if repeated else scored
-    return flat.take(scored), flat.grids[shared]
+    return flat.take(scored), flat.grids[shared], cpu_ms

@@ -1,0 +1,74 @@
+"""The terms of an evaluation: who made its levels, of which game, toward which targets and within which budgets."""
+
+from typing import Any, Literal, get_args
+
+from pydantic import Field, model_validator
+
+from pcgrl.envs.settings import EnvSettings
+from pcgrl.envs.task import Task
+from pcgrl.games.game import Game
+from pcgrl.validation import StrictModel
+
+AgentKind = Literal["policy", "untrained", "random", "greedy", "search", "external", "levels"]
+"""`external` is a user's own agent, and `levels` stands for finished levels that were read from files."""
+
+
+class Terms(StrictModel):
+    """What was evaluated, and how. Format version 1 has only the keys that have no default, and no `agent`."""
+
+    run: str
+    checkpoint: str
+    frames: int
+    seed: int
+    settings: EnvSettings
+    game: Game
+    ctrl_names: list[str]
+    ctrl_targets: list[list[int]] = Field(max_length=2)
+    """The targets along each control's axis. Empty unless they form a grid."""
+    agent: AgentKind
+    name: str | None = None
+    """The name that the user gave it."""
+    drawn_targets: bool = False
+    """Each level has its own targets, where otherwise they form a grid or are fixed."""
+    suite: str | None = None
+    suite_version: int | None = None
+    suite_changes: list[str] = Field(default_factory=list)
+    """The keywords with which the user replaced some of the suite's terms."""
+    tries: int | None = None
+    """The search's budget, which it has in place of the env's steps."""
+    max_measurements: int | None = None
+    unreadable: list[str] = Field(default_factory=list)
+    """Of levels from files: what was wrong with each file that could not be read."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_agent(cls, values: Any) -> Any:
+        """In format version 1, a baseline's name stands where a policy has its checkpoint."""
+        if isinstance(values, dict) and "agent" not in values:
+            checkpoint = values.get("checkpoint")
+            return values | {"agent": checkpoint if checkpoint in get_args(AgentKind) else "policy"}
+        return values
+
+    @property
+    def shown_name(self) -> str:
+        return self.name or (self.run if self.agent == "policy" else self.agent)
+
+    def task(self) -> Task:
+        """Levels from files may hold stacks, such as a crate on a target, so their task has those as tiles."""
+        return Task(self.settings, self.game.with_stacks() if self.agent == "levels" else self.game)
+
+
+def aids_of(agent: AgentKind, task: Task) -> list[str]:
+    """The help that an agent had beyond seeing and placing tiles. An aid that does nothing in this game is left out."""
+    if agent == "levels":
+        return []
+    observation = task.settings.observation
+    aids = {
+        "hints": observation == "hints",
+        "lookahead": observation == "lookahead",
+        "tour": task.editing.cursor == "walks" and observation != "tiles",
+        "swaps": bool(task.swapped_tiles),
+        "stamps": bool(task.stamps),
+        "undo": agent == "search",
+    }
+    return [name for name, had in aids.items() if had]
