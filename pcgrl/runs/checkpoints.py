@@ -6,15 +6,17 @@ import logging
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
-import torch
 
 from pcgrl.errors import InputError
 from pcgrl.files import MEGABYTE, read_bytes, write_atomically
 from pcgrl.validation import check_format_version
+
+if TYPE_CHECKING:
+    import torch
 
 CHECKPOINT_FORMAT_VERSION = 1
 MAX_CHECKPOINT_BYTES = 4096 * MEGABYTE
@@ -34,6 +36,19 @@ class Checkpoint(NamedTuple):
     arrays: Arrays
     record: dict[str, Any]
 
+    @property
+    def name(self) -> str:
+        """latest, previous, best, weights, or a numbered checkpoint's frames."""
+        return self.path.name.partition(".")[0]
+
+    @property
+    def frames(self) -> int:
+        return self.record["frames"]
+
+    @property
+    def weights(self) -> Arrays:
+        return without_prefix("policy", self.arrays)
+
 
 def prefixed(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
     return {f"{prefix}.{name}": array for name, array in arrays.items()}
@@ -43,11 +58,13 @@ def without_prefix(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
     return {name[len(prefix) + 1 :]: array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
 
 
-def weights_of(network: torch.nn.Module) -> Arrays:
+def weights_of(network: "torch.nn.Module") -> Arrays:
     return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
 
 
-def load_weights(network: torch.nn.Module, weights: Mapping[str, np.ndarray]) -> None:
+def load_weights(network: "torch.nn.Module", weights: Mapping[str, np.ndarray]) -> None:
+    import torch
+
     expected = {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}
     if {name: array.shape for name, array in weights.items()} != expected:
         raise ValueError("its weights do not fit the network that settings.json describes")

@@ -1,42 +1,27 @@
 """A run's folder: its name, its settings.json and its lock."""
 
-import platform
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from filelock import FileLock, Timeout
 
-from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.files import PARTIAL_SUFFIX, read_table, write_json, writing
-from pcgrl.games.catalog import parse_game
-from pcgrl.games.game import Game
-from pcgrl.runs.defaults import complete
-from pcgrl.runs.settings import RUN_FORMAT_VERSION, TrainSettings
+from pcgrl.runs import checkpoints
+from pcgrl.runs.checkpoints import Checkpoint
+from pcgrl.runs.score_logs import ScoreLog
+from pcgrl.runs.settings import RUN_FORMAT_VERSION
+from pcgrl.runs.spec import RunSpec
+from pcgrl.shell import command_line
 from pcgrl.validation import check_format_version
-from pcgrl.version import __version__
 
 RUNS = Path("rl_runs")
 SETTINGS, CHECKPOINTS, TENSORBOARD, EVAL = "settings.json", "checkpoints", "tensorboard", "eval"
 TRAIN_CSV, EVAL_CSV, CONSOLE_LOG, GIF, LOCK = "train.csv", "eval.csv", "console.log", "infer.gif", ".lock"
-_RECORDED_PACKAGES = ("torch", "stable-baselines3", "gymnasium", "numpy", "numba")
-
-
-class RunSpec(NamedTuple):
-    """What settings.json holds."""
-
-    settings: TrainSettings
-    game: Game
-    given: frozenset[str]
-    """The settings that the user chose. The rest were defaults."""
-
-    @property
-    def task(self) -> Task:
-        return Task(self.settings, self.game)
+SHIPPED_WEIGHTS = "weights.safetensors"
 
 
 def default_folder(spec: RunSpec) -> Path:
@@ -44,33 +29,94 @@ def default_folder(spec: RunSpec) -> Path:
     return RUNS / f"{settings.game}_{settings.representation}_{controls}_{settings.experiment_id}_log"
 
 
-def write_spec(folder: Path, spec: RunSpec) -> None:
-    versions = {"pcgrl": __version__, "python": platform.python_version()}
-    table = {
-        "format_version": RUN_FORMAT_VERSION,
-        "settings": spec.settings.model_dump(mode="json"),
-        "given": sorted(spec.given),
-        "game": spec.game.model_dump(mode="json"),
-        "versions": versions | {name: metadata.version(name) for name in _RECORDED_PACKAGES},
-    }
-    write_json(folder / SETTINGS, table)
+class RunFolder:
+    """The folder of a run, or of a shipped generator. Making one touches nothing on disk."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.settings_file = path / SETTINGS
+        self.training_log, self.evaluation_log = ScoreLog(path / TRAIN_CSV), ScoreLog(path / EVAL_CSV)
+        self.evaluations = path / EVAL
+        """Where `evaluate` writes."""
+        self.animation = path / GIF
+        """Where `infer --render` writes."""
+        self._checkpoints = path / CHECKPOINTS
+
+    @property
+    def has_settings(self) -> bool:
+        """Whether it has a settings.json, which may yet be damaged or someone else's."""
+        return self.settings_file.is_file()
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return checkpoints.has_checkpoint(self._checkpoints)
+
+    @property
+    def is_shipped(self) -> bool:
+        """Whether it is a shipped generator or a copy of one: weights alone, which nobody has trained over."""
+        return (self.path / SHIPPED_WEIGHTS).exists() and not self.has_checkpoint
+
+    def generator_files(self) -> list[Path]:
+        """The files that opening its generator may read."""
+        paths = (self.settings_file, self.path / SHIPPED_WEIGHTS, *self._checkpoints.glob("*.safetensors"))
+        return [path for path in paths if path.exists()]
+
+    def trained_at(self) -> float:
+        times = [0.0]
+        for path in self.generator_files():
+            with suppress(OSError):
+                times.append(path.stat().st_mtime)
+        return max(times)
+
+    def read_table(self) -> dict[str, Any]:
+        """settings.json as plain data, with `settings`, `given` and `game`. It needs none of the game's plugins."""
+        path = self.settings_file
+        if not self.has_settings:
+            problem = f"it has no {SETTINGS}" if self.path.is_dir() else "there is no such folder"
+            raise InputError(f"{self.path} is not a run: {problem}. Make one with `pcgrl train`.")
+        table = read_table(path)
+        check_format_version(table.get("format_version"), RUN_FORMAT_VERSION, path)
+        for key, kind in (("settings", dict), ("given", list), ("game", dict)):
+            if not isinstance(table.get(key), kind):
+                raise InputError(f"{path} is damaged: it holds no {'game' if key == 'game' else 'settings'}.")
+        return table
+
+    def read_spec(self) -> RunSpec:
+        return RunSpec.from_table(self.read_table(), self.settings_file)
+
+    def write_spec(self, spec: RunSpec) -> None:
+        write_json(self.settings_file, spec.as_table())
+
+    def read_weights(self, best: bool = False) -> Checkpoint:
+        """The checkpoint that a generator is made from: the latest, the best, or the shipped weights."""
+        if self.is_shipped:
+            return checkpoints.read_checkpoint(self.path / SHIPPED_WEIGHTS)
+        if not self.has_checkpoint:
+            command = command_line("pcgrl", "train", "--run", self.path)
+            raise InputError(f"{self.path} has no checkpoint. Train it with `{command}`.")
+        if not best:
+            return checkpoints.read_latest(self._checkpoints)
+        if not (self._checkpoints / checkpoints.BEST).exists():
+            raise InputError(
+                f"{self.path} has no best checkpoint yet: it comes with the first evaluation. Omit --load-best."
+            )
+        return checkpoints.read_checkpoint(self._checkpoints / checkpoints.BEST)
+
+    def kept(self) -> dict[int, Path]:
+        """The numbered checkpoints by their frames, in order."""
+        return checkpoints.kept_checkpoints(self._checkpoints)
+
+    def choose_kept(self, which: str | int | tuple[int, int]) -> list[Path]:
+        """`which` is "all", or frames: a number, or an inclusive range such as "1e5..5e5" or "1e5.."."""
+        return checkpoints.choose_kept(self._checkpoints, which)
+
+    def read_kept(self, path: Path) -> Checkpoint:
+        """One of `choose_kept`. Raises DamagedCheckpoint."""
+        return checkpoints.read_checkpoint(path)
 
 
 def read_spec(folder: Path) -> RunSpec:
-    path = folder / SETTINGS
-    if not path.is_file():
-        problem = f"it has no {SETTINGS}" if folder.is_dir() else "there is no such folder"
-        raise InputError(f"{folder} is not a run: {problem}. Make one with `pcgrl train`.")
-    table = read_table(path)
-    check_format_version(table.get("format_version"), RUN_FORMAT_VERSION, path)
-    values, given = table.get("settings"), table.get("given")
-    if not isinstance(values, dict) or not isinstance(given, list):
-        raise InputError(f"{path} is damaged: it holds no settings.")
-    game, settings = parse_game(table.get("game"), path), TrainSettings.parse(values, path)
-    try:
-        return RunSpec(complete(settings, game), game, frozenset(map(str, given)))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    return RunFolder(folder).read_spec()
 
 
 @contextmanager

@@ -8,24 +8,33 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pcgrl.errors import InputError
-from pcgrl.files import PathLike
+from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import DATA, GameLike, has_builtin_rules, load_game
 from pcgrl.games.game import Game
-from pcgrl.runs.folder import CHECKPOINTS, RUNS, SETTINGS, RunSpec, read_spec
+from pcgrl.runs.folder import RUNS, SETTINGS, SHIPPED_WEIGHTS, RunFolder  # noqa: F401
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.settings import TrainSettings
+from pcgrl.runs.spec import RunSpec
+from pcgrl.shell import command_line
 
-SHIPPED, SHIPPED_WEIGHTS = DATA / "policies", "weights.safetensors"
+SHIPPED = DATA / "policies"
 SHOWCASE_GAME = "zelda_ctrl"
 
 log = logging.getLogger("pcgrl")
 
 
 class Source(NamedTuple):
+    """Where a generator comes from."""
+
     spec: RunSpec
     output: Path
     """The run's folder, or a stand-in for a generator that has none."""
     shipped: Path | None = None
+
+    @property
+    def folder(self) -> RunFolder:
+        """The one that holds its weights."""
+        return RunFolder(self.shipped or self.output)
 
 
 def find_source(run: PathLike | None, agent: str, wanted: Mapping[str, object]) -> Source:
@@ -33,13 +42,13 @@ def find_source(run: PathLike | None, agent: str, wanted: Mapping[str, object]) 
     wanted = {name: value for name, value in wanted.items() if value is not None}
     asked = TrainSettings.parse({"game": SHOWCASE_GAME, **wanted}).game
     if run is not None:
-        folder = Path(run) if Path(run).exists() or not (RUNS / run).exists() else RUNS / run
-        spec = read_spec(folder)
-        if differences := _differences(spec, wanted):
-            raise InputError(f"The run {folder} has {differences}.")
-        if (folder / SHIPPED_WEIGHTS).exists():
-            return Source(spec, RUNS / f"{spec.game.name}_shipped", folder)
-        return Source(spec, folder)
+        path = as_path(run, "run")
+        source = _source_in(
+            RunFolder(path if os.path.lexists(path) or not os.path.lexists(RUNS / path) else RUNS / path)
+        )
+        if differences := _differences(source.spec, wanted):
+            raise InputError(f"The run {source.folder.path} has {differences}.")
+        return source
     if agent != "policy":
         spec = new_spec(wanted | {"game": asked})
         return Source(spec, RUNS / f"{spec.game.name}_baselines")
@@ -47,25 +56,36 @@ def find_source(run: PathLike | None, agent: str, wanted: Mapping[str, object]) 
         return found
     game = load_game(asked)
     shipped = shipped_generator(game)
-    if shipped and "experiment_id" not in wanted and not _differences(spec := read_spec(shipped), wanted):
-        return Source(spec, RUNS / f"{game.name}_shipped", shipped)
+    if shipped and "experiment_id" not in wanted:
+        source = _source_in(RunFolder(shipped))
+        if not _differences(source.spec, wanted):
+            return source
     which = " with " + ", ".join(f"{name}={value}" for name, value in wanted.items()) if wanted else ""
-    raise InputError(f"There is no run{which} in {RUNS}/. Train one with `pcgrl train --game {asked}`, or give --run.")
+    command = command_line("pcgrl", "train", "--game", asked)
+    raise InputError(f"There is no run{which} in {RUNS}/. Train one with `{command}`, or give --run.")
+
+
+def _source_in(folder: RunFolder) -> Source:
+    spec = folder.read_spec()
+    if folder.is_shipped:
+        return Source(spec, RUNS / f"{spec.game.name}_shipped", folder.path)
+    return Source(spec, folder.path)
 
 
 def newest_run(wanted: Mapping[str, object]) -> Source | None:
     game = Path(str(wanted.get("game"))).stem
-    for folder in sorted((path.parent for path in RUNS.glob(f"*/{SETTINGS}")), key=_trained_at, reverse=True):
+    folders = [RunFolder(path.parent) for path in RUNS.glob(f"*/{SETTINGS}")]
+    for folder in sorted(folders, key=lambda folder: (folder.trained_at(), folder.path.name), reverse=True):
         try:
-            spec = read_spec(folder)
+            source = _source_in(folder)
         except InputError as error:
             # A damaged run that may be the one meant is never passed over.
-            if "game" not in wanted or folder.name.startswith(f"{game}_"):
+            if "game" not in wanted or folder.path.name.startswith(f"{game}_"):
                 raise
-            log.warning("Skipping %s: %s", folder, error)
+            log.warning("Skipping %s: %s", folder.path, error)
             continue
-        if not _differences(spec, wanted):
-            return Source(spec, folder)
+        if not _differences(source.spec, wanted):
+            return source
     return None
 
 
@@ -95,11 +115,3 @@ def _differences(spec: RunSpec, wanted: Mapping[str, object]) -> str:
     pairs = {name: (getattr(spec.settings, name), getattr(asked, name)) for name in wanted if name != "game"}
     found = [f"{name} {has}, not {wants}" for name, (has, wants) in pairs.items() if has != wants]
     return "; ".join(filter(None, [game_mismatch(spec.game, asked.game) if "game" in wanted else "", *found]))
-
-
-def _trained_at(folder: Path) -> tuple[float, str]:
-    times = [0.0]
-    for path in (folder / SETTINGS, *(folder / CHECKPOINTS).glob("*.safetensors")):
-        with suppress(OSError):
-            times.append(path.stat().st_mtime)
-    return max(times), folder.name

@@ -12,12 +12,12 @@ from pcgrl.runs.checkpoints import MAX_KEPT, has_checkpoint
 from pcgrl.runs.folder import (
     CHECKPOINTS,
     SETTINGS,
+    RunFolder,
     RunSpec,
     claim,
     clear,
     default_folder,
     read_spec,
-    write_spec,
 )
 from pcgrl.runs.resumption import new_spec, resumed_spec
 from pcgrl.runs.settings import TrainSettings, canonical_names, read_settings_file
@@ -75,11 +75,11 @@ def run_training(
                 clear(folder)
             with nullcontext(stop) if stop else StopRequest() as stop, console_log(folder):
                 if stored is None:
-                    write_spec(folder, spec)
+                    RunFolder(folder).write_spec(spec)
                 loop = TrainingLoop(folder, spec, learner, stop)
                 if stored is not None and not loop.is_finished:
                     _check_frames(stored, parsed, folder)
-                    write_spec(folder, spec)
+                    RunFolder(folder).write_spec(spec)
                 loop.run(progress, render, examples, pause_at)
     return folder
 

@@ -1,0 +1,48 @@
+"""What a run's settings.json holds: its settings, its game, and which settings the user chose."""
+
+import platform
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pcgrl.envs.task import Task
+from pcgrl.errors import InputError
+from pcgrl.games.catalog import parse_game
+from pcgrl.games.game import Game
+from pcgrl.runs.defaults import complete
+from pcgrl.runs.settings import RUN_FORMAT_VERSION, TrainSettings
+from pcgrl.version import __version__
+
+_RECORDED_PACKAGES = ("torch", "stable-baselines3", "gymnasium", "numpy", "numba")
+
+
+class RunSpec(NamedTuple):
+    """All that defines a run."""
+
+    settings: TrainSettings
+    game: Game
+    given: frozenset[str]
+    """The settings that the user chose. The rest were defaults."""
+
+    @property
+    def task(self) -> Task:
+        return Task(self.settings, self.game)
+
+    @classmethod
+    def from_table(cls, table: dict[str, Any], path: Path) -> "RunSpec":
+        """`table` is what `RunFolder.read_table` found in the file `path`."""
+        game, settings = parse_game(table["game"], path), TrainSettings.parse(table["settings"], path)
+        try:
+            return cls(complete(settings, game), game, frozenset(map(str, table["given"])))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+    def as_table(self) -> dict[str, Any]:
+        versions = {"pcgrl": __version__, "python": platform.python_version()}
+        return {
+            "format_version": RUN_FORMAT_VERSION,
+            "settings": self.settings.model_dump(mode="json"),
+            "given": sorted(self.given),
+            "game": self.game.model_dump(mode="json"),
+            "versions": versions | {name: metadata.version(name) for name in _RECORDED_PACKAGES},
+        }
