@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from pcgrl.cli import check, collect, compare, evaluate, export, games, generate, infer, studio, sweep, train
-from pcgrl.cli.spellings import normalise, take_plugins
+from pcgrl.cli.spellings import expand_wildcards, normalise, take_plugins
+from pcgrl.cli.streams import lasting_streams
 from pcgrl.errors import PcgrlError
 from pcgrl.games.plugins import add_plugins
+from pcgrl.stop_request import stop_on_signals
 from pcgrl.version import __version__
 
 app = typer.Typer(
@@ -19,7 +21,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-_PLUGIN_NOTE = "Every command also takes --plugin FILE.py, which registers your own metrics, games or simulators."
+_PLUGIN_NOTE = (
+    "Every command also takes --plugin FILE.py, which registers your own games, metrics, networks or rewards."
+)
 for command in (
     studio.studio,
     generate.generate,
@@ -50,7 +54,7 @@ def _pcgrl(
     # Listed here for the help. `main` has taken it out already, so that it may also follow the command.
     plugin: Annotated[
         list[str] | None,
-        typer.Option(metavar="FILE.py", help="A file or module that registers games, metrics or simulators."),
+        typer.Option(metavar="FILE.py", help="A file or module that registers games, metrics, networks or rewards."),
     ] = None,
 ) -> None:
     """Controllable level generation by reinforcement learning."""
@@ -67,11 +71,13 @@ def main(arguments: list[str] | None = None) -> None:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
-        plugins, others = take_plugins(sys.argv[1:] if arguments is None else arguments)
-        add_plugins(plugins)
-        app(normalise(others), prog_name="pcgrl")
+        with lasting_streams(), stop_on_signals():
+            plugins, others = take_plugins(sys.argv[1:] if arguments is None else arguments)
+            add_plugins(plugins)
+            app(normalise(expand_wildcards(others)), prog_name="pcgrl")
     except PcgrlError as error:
-        print(f"pcgrl: {error}", file=sys.stderr)
+        with lasting_streams():
+            print(f"pcgrl: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
     finally:
         log.removeHandler(handler)

@@ -1,14 +1,36 @@
-"""Accepting the published tool's command lines: its flag names, underscores, and lists after one flag."""
+"""What is done to the arguments before they are parsed: wildcards, --plugin, and the published tool's spellings."""
 
+import glob
+import os
+
+from pcgrl import shell
 from pcgrl.errors import InputError
 from pcgrl.runs.settings import ALIASES
 
 _SINGULAR = {"targets": "target", "control_ranges": "control_range", "weights": "weight"}
 _LIST_FLAGS = {"--controls", "--eval-controls", "--bins", "--target", "--control-range", "--weight"}
+_COMMANDS_ON_MANY_PATHS = {"check", "compare"}
 
 
 def flag_of(setting: str) -> str:
     return "--" + _SINGULAR.get(setting, setting).replace("_", "-")
+
+
+def expand_wildcards(arguments: list[str]) -> list[str]:
+    """Expand *, ? and ~, which Windows' shells leave to the program. Typer does so only when it reads sys.argv itself.
+
+    On other systems only `check` and `compare` do this, for a pattern that was quoted. A word that names a file, that
+    matches none, or that follows --out stays as it is. Brackets are no wildcard, since Windows allows them in names.
+    """
+    if not (shell.on_windows() or _COMMANDS_ON_MANY_PATHS.intersection(arguments[:1])):
+        return arguments
+    expanded = []
+    for previous, word in zip(["", *arguments], arguments, strict=False):
+        path = word if os.path.lexists(word) else os.path.expanduser(word)  # noqa: PTH111
+        is_pattern = set(path) & set("*?") and previous != "--out" and not os.path.lexists(path)
+        matches = glob.glob(path.replace("[", "[[]"), recursive=True) if is_pattern else []  # noqa: PTH207
+        expanded += sorted(matches) or [path]
+    return expanded
 
 
 def normalise(arguments: list[str]) -> list[str]:

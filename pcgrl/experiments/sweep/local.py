@@ -25,7 +25,9 @@ class LocalExecutor:
 
     def __init__(self, workers: int, threads: int) -> None:
         self._workers = workers
-        self._environment = os.environ | thread_limits(threads) | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        python = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "utf-8:backslashreplace"}
+        self._environment = os.environ | thread_limits(threads) | python
+        self._closing = False
         self._waiting = deque[Job]()
         self._idle: list[subprocess.Popen[bytes]] = []
         self._busy: list[subprocess.Popen[bytes]] = []
@@ -55,6 +57,7 @@ class LocalExecutor:
 
     def close(self) -> str:
         """Returns what to tell a user who has stopped the sweep."""
+        self._closing = True
         _end([*self._idle, *self._busy])
         return "Stopped, and the runs are saved. The same command goes on."
 
@@ -71,13 +74,16 @@ class LocalExecutor:
         with suppress(OSError, ValueError):
             process.stdin.write(json.dumps(job._asdict(), default=str).encode() + b"\n")
             process.stdin.flush()
-            # Anything else was printed while the worker started.
-            answered = b"done\n" in iter(process.stdout.readline, b"")
+            # Any other line is the worker's heartbeat, or was printed while it started.
+            while not (answered or self._closing) and (line := process.stdout.readline()):
+                answered = line == b"done\n"
+        if not answered:
+            process.stdout.close()
         self._ended.put((process, job, answered))
 
 
 def _end(processes: Sequence[subprocess.Popen[bytes]]) -> None:
-    """A worker saves and leaves when its stdin closes."""
+    """An idle worker leaves when its stdin closes. A busy one saves and leaves when its heartbeat is no longer read."""
     for process in processes:
         assert process.stdin
         with suppress(OSError):

@@ -16,7 +16,7 @@ from pcgrl.errors import InputError, PcgrlError
 from pcgrl.experiments.sweep.jobs import Job
 from pcgrl.experiments.sweep.local import POLL_SECONDS, thread_limits
 from pcgrl.experiments.sweep.spec import Slurm, digest
-from pcgrl.stop_request import StopRequest
+from pcgrl.stop_request import StopRequest, stop_on_signals
 
 SECONDS_BETWEEN_QUERIES = 10
 # Slurm's default limit is 1,001.
@@ -62,7 +62,7 @@ class _Task:
             caught.append(arguments)
             stop.requested = True
 
-        with StopRequest() as stop, job.log.open("ab") as file:
+        with stop_on_signals(), StopRequest() as stop, job.log.open("ab") as file:
             requeue: Any = signal.signal(number, time_is_up)
             os.dup2(file.fileno(), 2)
             from pcgrl.experiments.sweep.worker import log_to_stderr, work

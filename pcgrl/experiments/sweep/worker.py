@@ -1,13 +1,17 @@
-"""Doing jobs. As a program, it takes one JSON line a job on stdin, and answers each with "done"."""
+"""A sweep's worker, which trains and evaluates jobs.
+
+As a program, it reads one job a line as JSON on stdin, and answers "done" on stdout after each.
+"""
 
 import json
 import logging
 import math
 import os
-import queue
 import sys
 import threading
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import Timeout
@@ -20,11 +24,12 @@ from pcgrl.generators.baselines import baseline
 from pcgrl.runs.folder import EVAL
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.run import Run, load
-from pcgrl.stop_request import Stopped, StopRequest
+from pcgrl.stop_request import Stopped, StopRequest, stop_on_signals
 from pcgrl.training.trainer import run_training
 
 # The workers of a sweep that was killed need a moment to save and leave.
 LOCK_SECONDS = 120
+HEARTBEAT_SECONDS = 0.2
 
 log = logging.getLogger("pcgrl")
 
@@ -76,31 +81,46 @@ def log_to_stderr() -> None:
     log.setLevel(logging.INFO)
 
 
+@contextmanager
+def _heartbeat(answers: int, stop: StopRequest) -> Iterator[None]:
+    """Send the sweep empty lines while a job runs, and stop the job once that fails: the sweep has ended or died.
+
+    A thread that waited for the end of stdin would tell the same, but on Windows that can hang the import of SciPy.
+    """
+    finished = threading.Event()
+
+    def beat() -> None:
+        try:
+            while not finished.wait(HEARTBEAT_SECONDS):
+                os.write(answers, b"\n")
+        except OSError:
+            stop.requested = True
+
+    thread = threading.Thread(target=beat)
+    thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        thread.join()
+
+
 def _serve() -> None:
-    answers, lines = os.dup(1), queue.SimpleQueue[str]()
+    answers = os.dup(1)
     log_to_stderr()
-
-    def listen() -> None:
-        for line in sys.stdin:
-            lines.put(line)
-        # The sweep has ended or died, and leaves no worker behind.
-        stop.requested = True
-        lines.put("")
-
-    with StopRequest() as stop:
-        threading.Thread(target=listen, daemon=True).start()
-        while not stop.requested and (line := lines.get()):
+    with stop_on_signals(), StopRequest() as stop:
+        while not stop.requested and (line := sys.stdin.readline()):
             fields = json.loads(line)
             job = Job(**fields | {"folder": Path(fields["folder"])})
             with job.log.open("ab") as file:
                 os.dup2(file.fileno(), 1)
                 os.dup2(file.fileno(), 2)
-            work(job, stop)
+            with _heartbeat(answers, stop):
+                work(job, stop)
             sys.stdout.flush()
             if not stop.requested:
-                os.write(answers, b"\ndone\n")
-    # Python's own exit would wait for the listener's hold on stdin.
-    os._exit(0)
+                with suppress(OSError):
+                    os.write(answers, b"\ndone\n")
 
 
 if __name__ == "__main__":
