@@ -16,7 +16,7 @@ from pcgrl.envs.measurement import level_in
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.envs.spaces import Observation, plane_names
-from pcgrl.envs.task import Task
+from pcgrl.envs.task import Task, task_from_keywords
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels.level import rows_from_grid
 from pcgrl.levels.pictures import draw_level
@@ -28,7 +28,7 @@ RENDER_MODES = ["rgb_array", "ansi"]
 def _make_engine(size: int, render_mode: str | None, settings: dict[str, Any]) -> Engine:
     if render_mode is not None and render_mode not in RENDER_MODES:
         raise unknown_name("render mode", render_mode, RENDER_MODES)
-    return make_engine(Task(EnvSettings.parse(settings)), size)
+    return make_engine(task_from_keywords(settings), size)
 
 
 def _reset_arguments(task: Task, options: Mapping[str, Any]) -> dict[str, Any]:

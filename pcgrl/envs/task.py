@@ -11,7 +11,7 @@ from pcgrl.envs.settings import MAX_SOLVER_BUDGET, EnvSettings
 from pcgrl.envs.simulators import interface_of
 from pcgrl.envs.vocabulary import BOUNDLESS, Metric
 from pcgrl.errors import InputError
-from pcgrl.games.catalog import load_game
+from pcgrl.games.catalog import load_game, parse_game
 from pcgrl.games.checks import check_size
 from pcgrl.games.game import Game
 from pcgrl.levels.level import grid_from_rows
@@ -155,6 +155,11 @@ class Task:
             raise InputError(f"pinned must be a mask of {self.height} rows, each of {self.width} true or false values.")
         return pins.astype(bool)
 
+    def span(self, name: str, span: Formula | Span) -> Target:
+        """A range as a game file writes it, worked out for this metric at this size."""
+        index = self.game.metric_index(name)
+        return self._span(self.game.metrics[index], span, top=self.bounds[index][1])
+
     def describe_target(self, name: str, target: Target) -> str:
         return format_target(target, self.ceilings[self.game.metric_index(name)])
 
@@ -172,6 +177,14 @@ class Task:
         ends = evaluate_span(span, size_names(self.width, self.height) | {"unlimited": ceiling} | names)
         low, high = (min(ceiling, max(0, end)) for end in ends)
         return low, max(low, high)
+
+
+def task_from_keywords(keywords: Mapping[str, Any]) -> Task:
+    """From those of `gymnasium.make`. The game may also be a stored copy of one, as in a dataset's env spec."""
+    if not isinstance(keywords.get("game"), dict):
+        return Task(EnvSettings.parse(keywords))
+    game = parse_game(keywords["game"], "game")
+    return Task(EnvSettings.parse({**keywords, "game": game.name}), game)
 
 
 def _check_simulator_settings(settings: EnvSettings, game: Game) -> None:

@@ -9,15 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.files import read_table
+from pcgrl.files import DATA, read_table
 from pcgrl.games import plugins
 from pcgrl.games.game import GAME_FORMAT_VERSION, Game
 from pcgrl.levels.sprite_files import look_from_file
 from pcgrl.validation import NAME, check_format_version
 
-_PACKAGE = Path(__file__).resolve().parent.parent
-# The wheel carries the checkout's envs/ and policies/ in pcgrl/data.
-DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 _BUILTIN = DATA / "envs"
 _PUBLISHED_SIMULATORS = ("micropolis", "micropolisenv", "rct")
 
@@ -30,7 +27,10 @@ def builtin_game_names() -> list[str]:
 
 def is_builtin(game: Game) -> bool:
     """Whether its name alone stands for it."""
-    return game.name in builtin_game_names() and _builtin(game.name).model_dump() == game.model_dump()
+    if game.name not in builtin_game_names():
+        return False
+    # A stored copy may be older than the built-in's suites.
+    return _builtin(game.name).model_dump(exclude={"suites"}) == game.model_dump(exclude={"suites"})
 
 
 def has_builtin_rules(game: Game) -> bool:

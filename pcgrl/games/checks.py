@@ -47,6 +47,7 @@ def check_game(game: "Game") -> None:
         _check_references(game, index, f"metrics[{metric.name}]")
         _check_ranges(game, metric, f"metrics[{metric.name}]")
     _check_stacks(game)
+    _check_suites(game)
     puzzles = [metric.name for metric in game.metrics if metric.kind in ("route", "push-moves", "platformer")]
     if puzzles and all(metric.playable is None for metric in game.metrics):
         raise InputError(
@@ -156,3 +157,15 @@ def _check_stacks(game: "Game") -> None:
                     name for key, name in metric.named_tiles() if key in ("source", "stops")
                 }:
                     raise InputError(f"a source or stop of metric {metric.name} cannot be stacked.")
+
+
+def _check_suites(game: "Game") -> None:
+    for name, suite in game.suites.items():
+        with _key(f"suites.{name}"):
+            for case in suite.whole_cases():
+                width, height = case.width or game.width, case.height or game.height
+                check_size(game, width, height)
+                ranges = [*(case.control_ranges or {}).items(), *(case.targets or {}).items()]
+                _known("metric", [metric for metric, _ in ranges], game.metric_names)
+                for span in (*(span for _, span in ranges), case.max_steps or 1, case.max_measurements or 1):
+                    evaluate_span(span, size_names(width, height) | {"top": 1, "unlimited": 1})

@@ -7,6 +7,8 @@ from pydantic import AfterValidator, Field, model_validator
 from pcgrl.envs.vocabulary import ANY_TILE, NOT, TILE_LISTS, Metric, Name, Platformer, Route, Share
 from pcgrl.errors import unknown_name
 from pcgrl.games.checks import check_game
+from pcgrl.games.suites import Suite
+from pcgrl.games.symbols import Symbols, symbols_in_characters
 from pcgrl.levels.level import MAX_STRIP_WIDTH, Legend
 from pcgrl.levels.sprites import check_look, stacked_look
 from pcgrl.metrics.formula import Formula, Span
@@ -80,7 +82,11 @@ class Game(StrictModel):
     stamps: list[Stamp] = Field(default_factory=list, max_length=32)
     blank: Character = "?"
     """Marks the cells that a sketch leaves open. A game that has "?" as a tile names another."""
+    symbols: Symbols = Field(default_factory=dict)
+    """For each of other tools' formats, the tile that each of its symbols stands for."""
     metrics: list[Annotated[Metric, Field(discriminator="kind")]] = Field(min_length=1, max_length=32)
+    suites: dict[Name, Suite] = Field(default_factory=dict, max_length=32, exclude_if=lambda suites: not suites)
+    """Named terms for `evaluate --suite`."""
 
     @property
     def characters(self) -> str:
@@ -129,6 +135,7 @@ class Game(StrictModel):
             floor=floors[0] if floors else self.tiles[0].char,
             blank=self.blank,
             pieces="".join(tile.char for tile in self.tiles if tile.piece),
+            symbols=symbols_in_characters(self),
         )
 
     def with_stacks(self) -> "Game":
@@ -174,7 +181,9 @@ class Game(StrictModel):
         cosmetic: Any = {
             "description": True,
             "frames": True,
+            "suites": True,
             "search_temperature": True,
+            "symbols": True,
             "tiles": {"__all__": {"look"}},
         }
         mine, theirs = (game.model_dump(exclude=cosmetic) for game in (self, other))
