@@ -53,7 +53,9 @@ def parse(path: Path, text: str) -> Iterator[Record]:
                 raise BadFile(path, line, '"level" should be a list of strings, one for each row.')
             if not isinstance(game, str | None):
                 raise BadFile(path, line, '"game" should be the name of a game.')
-            yield Record(game, StoredLevel(rows, tidy_title(title) if isinstance(title, str) else "", line))
+            title = tidy_title(title) if isinstance(title, str) else ""
+            targets = record["targets"] if isinstance(record.get("targets"), dict) else {}
+            yield Record(game, StoredLevel(rows, title, line, targets=targets))
 
 
 def encode(level: Level) -> str:

@@ -1,7 +1,7 @@
 """What the formats share: a level as found in a file, messages that point into the file, and the outer wall."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,6 +25,8 @@ class StoredLevel:
     """Where it starts in its file, from 1."""
     border: int = 0
     """1 if an outer wall was taken off, so that the file's cells lie one further right and down."""
+    targets: Mapping[str, Any] = field(default_factory=dict)
+    """What a record says that the level was made for, unchecked."""
 
 
 class Line(NamedTuple):
