@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pcgrl.eval.data import EvalData
+from pcgrl.eval.figure_files import DPI
 from pcgrl.eval.scores import TOLERANCE
 from pcgrl.levels.palette import BLUE, INK, VERMILION
-from pcgrl.levels.pictures import is_strip, png_bytes
+from pcgrl.levels.pictures import is_strip
 
-DPI = 130
 TITLES = {
     "on_target": "On target",
     "playable": "Playable",
@@ -24,12 +24,26 @@ TITLES = {
 }
 
 
-def draw_figures(data: EvalData) -> dict[str, bytes]:
+def figure_list(fixed: bool) -> list[str]:
+    """The names of an evaluation's figures."""
+    return ["levels", "asked_achieved", *(() if fixed else TITLES)]
+
+
+def draw_figures(data: EvalData) -> dict[str, Figure]:
     if data.fixed_targets:
-        return {"levels": png_bytes(data.levels_image), "asked_achieved": png(_fixed_metrics(data))}
-    levels = png_bytes(data.levels_image) if is_strip(data.levels.shape[-2:]) else png(_mosaic(data))
-    figures = {"asked_achieved": _asked_achieved(data)} | {name: _heatmap(data, name) for name in TITLES}
-    return {"levels": levels} | {name: png(figure) for name, figure in figures.items()}
+        return {"levels": _picture(data), "asked_achieved": _fixed_metrics(data)}
+    levels = _picture(data) if is_strip(data.levels.shape[-2:]) else _mosaic(data)
+    return {"levels": levels, "asked_achieved": _asked_achieved(data)} | {name: _heatmap(data, name) for name in TITLES}
+
+
+def _picture(data: EvalData) -> Figure:
+    image = data.levels_image
+    figure = Figure((image.width / DPI, image.height / DPI))
+    figure.set_layout_engine("constrained", w_pad=0, h_pad=0)
+    axes = figure.subplots()
+    axes.imshow(image, interpolation="none")
+    axes.set_axis_off()
+    return figure
 
 
 def png(figure: Figure) -> bytes:

@@ -4,7 +4,6 @@ import io
 import logging
 import time
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from PIL import Image
@@ -14,12 +13,14 @@ from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.measurement import describe_level, named_targets, reported_level
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
-from pcgrl.eval.scenes import Scene, Snapshot
+from pcgrl.eval.own_files import evaluation_folder
+from pcgrl.eval.scenes import END_MILLISECONDS, FRAME_MILLISECONDS, Scene, Snapshot
 from pcgrl.eval.viewer import Viewer
-from pcgrl.files import PathLike, write_atomically
+from pcgrl.files import PathLike, as_path
 from pcgrl.generators.protocol import Generator
 from pcgrl.generators.rollout import headline_task, level_seeds, most_levels, roll_out
 from pcgrl.levels.level import Level
+from pcgrl.output_folder import OutputFolder
 from pcgrl.policies.devices import torch_threads
 from pcgrl.progress import Progress
 from pcgrl.runs.folder import GIF
@@ -27,7 +28,6 @@ from pcgrl.runs.run import Run, as_run
 
 MAX_SHOWN = 5
 SNAPSHOTS = 128
-FRAME_SECONDS, END_SECONDS = 0.07, 2.0
 
 log = logging.getLogger("pcgrl")
 
@@ -55,8 +55,12 @@ def infer(
     if not 1 <= n <= limit:
         raise InputError(f"-n must be from 1 to {limit:,} at this size, not {n}.")
     seeds = level_seeds(seed, n)
-    shown = min(n, MAX_SHOWN) if render else 0
-    parts = _show(task, run.agent, seeds[:shown], Path(out or run.path) / GIF) if shown else []
+    path = as_path(out, "out") if out is not None else run.path
+    shown, parts = min(n, MAX_SHOWN) if render else 0, []
+    if shown:
+        folder = evaluation_folder(path)
+        folder.claim([GIF])
+        parts = _show(task, run.agent, seeds[:shown], folder)
     if shown < n:
         with Progress("Making levels", progress) as bar, torch_threads(1):
             parts.append(roll_out(task, run.agent, seeds[shown:], watch=lambda _, done: bar.update(done)))
@@ -87,10 +91,10 @@ class _Recorder:
             self.snapshots.append(Snapshot.of(engine, 0))
 
 
-def _show(task: Task, agent: Generator, seeds: list[int], gif: Path) -> list[Episodes]:
+def _show(task: Task, agent: Generator, seeds: list[int], folder: OutputFolder) -> list[Episodes]:
     parts: list[Episodes] = []
     frames: list[Image.Image] = []
-    seconds: list[float] = []
+    durations: list[int] = []
     with Progress("Editing", visible=True) as bar, Viewer(bar.show_below) as viewer, torch_threads(1):
         for number, seed in enumerate(seeds):
             recorder = _Recorder()
@@ -99,18 +103,16 @@ def _show(task: Task, agent: Generator, seeds: list[int], gif: Path) -> list[Epi
             scenes = [Scene(task, snapshot, title) for snapshot in recorder.snapshots]
             palette = _palette(scenes[0].picture(), scenes[-1].picture())
             for index, scene in enumerate(scenes, 1):
-                seconds.append(END_SECONDS if index == len(scenes) else FRAME_SECONDS)
-                until = time.monotonic() + seconds[-1]
+                durations.append(END_MILLISECONDS if index == len(scenes) else FRAME_MILLISECONDS)
+                until = time.monotonic() + durations[-1] / 1000
                 frames.append(scene.picture().quantize(palette=palette, dither=Image.Dither.NONE))
                 bar.update((number + index / len(scenes)) / len(seeds))
                 viewer.show(scene)
                 if viewer.is_watched:
                     time.sleep(max(0, until - time.monotonic()))
     animation = io.BytesIO()
-    durations = [round(1000 * second) for second in seconds]
     frames[0].save(animation, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
-    write_atomically(gif, animation.getvalue())
-    log.info("Saved %s", gif)
+    log.info("Saved %s", folder.write(GIF, animation.getvalue()))
     return parts
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import math
+import pickle
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ import numpy as np
 
 from pcgrl.errors import InputError
 from pcgrl.eval.data import EVAL_FORMAT_VERSION, EvalData
-from pcgrl.eval.figures import draw_figures
+from pcgrl.eval.figure_files import figure_files, figure_names
+from pcgrl.eval.figures import draw_figures, figure_list
+from pcgrl.eval.own_files import evaluation_folder
 from pcgrl.eval.report import html_report, notes
 from pcgrl.eval.tables import csv_text
-from pcgrl.files import write_atomically, write_json
+from pcgrl.output_folder import OutputFolder
 
 _GRID_ENDING, _FIXED_ENDING = "_eval_data.pkl", "_eval_data_fixTrgs.pkl"
 # The settings that change what a score means, where they replace the game's own.
@@ -26,24 +29,36 @@ def pickle_name(stem: str, fixed: bool) -> str:
     return stem + (_FIXED_ENDING if fixed else _GRID_ENDING)
 
 
+def claim_outputs(folder: Path, stem: str, fixed: bool) -> OutputFolder:
+    """Check, before any work, that no file of someone else's has the name of one that this evaluation writes."""
+    outputs = evaluation_folder(folder)
+    outputs.claim([pickle_name(stem, fixed), *_output_names(stem, fixed)])
+    return outputs
+
+
 def save_with_outputs(data: EvalData, folder: Path, stem: str) -> Path:
-    """Returns the path of its scores."""
-    path = folder / pickle_name(stem, data.fixed_targets)
-    data.save(path)
-    write_outputs(data, path)
+    """Write the EvalData and everything that is drawn from it. Returns the path of its scores.json."""
+    outputs = claim_outputs(folder, stem, data.fixed_targets)
+    outputs.write(pickle_name(stem, data.fixed_targets), pickle.dumps(data, protocol=4))
+    _write_outputs(data, outputs, stem)
     return folder / f"{stem}_scores.json"
 
 
 def redraw(folder: Path, only_fixed: bool = False) -> list[EvalData]:
     """Write the outputs of every EvalData in `folder` again."""
     endings = [_FIXED_ENDING] if only_fixed else [_GRID_ENDING, _FIXED_ENDING]
-    paths = [path for ending in endings for path in sorted(folder.glob(f"*{ending}"))]
-    if not paths:
+    stored = [
+        (path.name.removesuffix(ending), EvalData.load(path))
+        for ending in endings
+        for path in sorted(folder.glob(f"*{ending}"))
+    ]
+    if not stored:
         raise InputError(f"There is no *{endings[0]} in {folder} to redraw. Evaluate once without --vis-only.")
-    loaded = [EvalData.load(path) for path in paths]
-    for data, path in zip(loaded, paths, strict=True):
-        write_outputs(data, path)
-    return loaded
+    outputs = evaluation_folder(folder)
+    outputs.claim(name for stem, data in stored for name in _output_names(stem, data.fixed_targets))
+    for stem, data in stored:
+        _write_outputs(data, outputs, stem)
+    return [data for _, data in stored]
 
 
 def summary(data: EvalData) -> dict[str, Any]:
@@ -80,21 +95,28 @@ def summary(data: EvalData) -> dict[str, Any]:
     }
 
 
-def write_outputs(data: EvalData, pickle_path: Path) -> None:
-    stem = pickle_path.name.removesuffix(_GRID_ENDING).removesuffix(_FIXED_ENDING)
+def _output_names(stem: str, fixed: bool) -> list[str]:
+    figures = [name for figure in figure_list(fixed) for name in figure_names(figure)]
+    return [f"{stem}_{name}" for name in (*figures, "scores.json", "scores.csv", "report.html")]
 
-    def beside(name: str) -> Path:
-        return pickle_path.with_name(f"{stem}_{name}")
 
-    cells, figures = _cell_rows(data), draw_figures(data)
-    for name, picture in figures.items():
-        write_atomically(beside(f"{name}.png"), picture)
-    write_json(beside("scores.json"), summary(data) | {"cells": cells})
-    write_atomically(beside("scores.csv"), csv_text(cells))
-    write_atomically(beside("report.html"), html_report(data, summary(data), figures))
+def _write_outputs(data: EvalData, outputs: OutputFolder, stem: str) -> None:
+    files: dict[str, bytes] = {}
+    for name, figure in draw_figures(data).items():
+        files |= figure_files(name, figure)
+    pictures = {name.removesuffix(".png"): contents for name, contents in files.items() if name.endswith(".png")}
+    cells = _cell_rows(data)
+    texts = {
+        "scores.json": json.dumps(summary(data) | {"cells": cells}, indent=2, allow_nan=False) + "\n",
+        "scores.csv": csv_text(cells),
+        # Last, because older figures are recognised by the report that holds them.
+        "report.html": html_report(data, summary(data), pictures),
+    }
+    for name, contents in (files | texts).items():
+        outputs.write(f"{stem}_{name}", contents)
     for note in notes(data):
         log.info("%s", note)
-    log.info("Report: %s", beside("report.html"))
+    log.info("Report: %s", outputs.path / f"{stem}_report.html")
 
 
 def _cell_rows(data: EvalData) -> list[dict[str, Any]]:

@@ -17,6 +17,8 @@ from pcgrl.levels.terminal import ansi_level, without_colour
 
 GREY = "#6b7080"
 MARGIN, PANEL_WIDTH, LINE = 16, 320, 34
+# How long a scene is shown, and an episode's last.
+FRAME_MILLISECONDS, END_MILLISECONDS = 70, 2000
 
 
 class Snapshot(NamedTuple):
