@@ -16,7 +16,9 @@ LoadBest = Annotated[bool, Option("--load-best", help="Use the best checkpoint r
 Checkpoints = Annotated[
     str | None, Option(metavar="all|1e5..5e5", help="Use those kept by --keep-every: all, or a range of frames.")
 ]
-Agent = Annotated[str, Option(help="policy, or a baseline that needs no training: random, greedy or search.")]
+Agent = Annotated[
+    str, Option(help="policy; untrained, its network with fresh weights; or a baseline: random, greedy or search.")
+]
 Tries = Annotated[int | None, Option(help="Edits that --agent search may measure for a level.  [default: 20000]")]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Targets = Annotated[

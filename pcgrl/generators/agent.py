@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.spaces import Observation
+from pcgrl.generators.budget import UNLIMITED, Budget
 from pcgrl.grid.rng import draw_uniform
 
 
@@ -15,19 +17,36 @@ from pcgrl.grid.rng import draw_uniform
 class Agent:
     choose: Callable[[Observation, np.ndarray], np.ndarray]
     """From a batch of observations, and a uniform draw for each choice to make, to a batch of actions."""
+    takes_actions: ClassVar[bool] = True
 
     def __call__(self, observation: Observation, draws: np.ndarray) -> np.ndarray:
         return self.choose(observation, draws)
 
-    def edit(self, engine: Engine, streams: np.ndarray) -> Iterator[float]:
-        going, step = np.arange(engine.size), 0
-        while True:
-            yield engine.size - len(going) * (1 - step / engine.task.max_steps)
-            if not len(going):
-                return
-            draws = action_draws(engine, streams, going)
-            _, succeeded, timed_out = engine.step(self.choose(engine.observe(going), draws), going)
-            going, step = going[~(succeeded | timed_out)], step + 1
+    def edit(self, engine: Engine, streams: np.ndarray, budget: Budget = UNLIMITED) -> Iterator[float]:
+        return play(engine, lambda seen, which: self.choose(seen, action_draws(engine, streams, which)), budget)
+
+
+def play(engine: Engine, choose: Callable[[Observation, np.ndarray], np.ndarray], budget: Budget) -> Iterator[float]:
+    """Step every level to its episode's end, yielding as `Generator.edit` does.
+
+    `choose` gets the observations of the unfinished levels and their numbers, and returns their actions. A level ends
+    early when one more step could take it past the budget of measurements.
+    """
+    going, step, cost = np.arange(engine.size), 0, most_measured_in_a_step(engine)
+    while True:
+        if budget.measurements is not None:
+            going = going[engine.measurements[going] + cost <= budget.measurements]
+        yield engine.size - len(going) * (1 - step / engine.task.max_steps)
+        if not len(going):
+            return
+        _, succeeded, timed_out = engine.step(choose(engine.observe(going), going), going)
+        going, step = going[~(succeeded | timed_out)], step + 1
+
+
+def most_measured_in_a_step(engine: Engine) -> int:
+    """Every edit that lookahead shows, and the one that is made."""
+    lookahead = engine.observation_space.get("lookahead")
+    return 1 + (lookahead.shape[0] if lookahead is not None and lookahead.shape else 0)
 
 
 def action_draws(engine: Engine, streams: np.ndarray, which: np.ndarray) -> np.ndarray:

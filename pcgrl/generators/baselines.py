@@ -30,7 +30,7 @@ def _greedy(observation: Observation, draws: np.ndarray) -> np.ndarray:
 def baseline(name: str, task: Task, tries: int | None = None) -> tuple[Task, Generator]:
     """The baseline, and the task with the same maps, targets and budgets in the form that it acts on."""
     if name not in BASELINES:
-        raise unknown_name("agent", name, ("policy", *BASELINES))
+        raise unknown_name("agent", name, ("policy", "untrained", *BASELINES))
     if tries is not None and not 1 <= tries <= MAX_TRIES:
         raise InputError(f"--tries must be from 1 to {MAX_TRIES:,}, not {tries}.")
     if name == "random":

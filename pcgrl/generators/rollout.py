@@ -10,6 +10,7 @@ from pcgrl.envs.simulator_engine import SIMULATORS_AT_ONCE, make_engine
 from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
+from pcgrl.generators.budget import UNLIMITED, Budget
 from pcgrl.generators.protocol import Generator
 
 MAX_CELLS = 1 << 29
@@ -36,12 +37,14 @@ def roll_out(
     *,
     trials: Sequence[int] | None = None,
     targets: Mapping[str, np.ndarray] | None = None,
+    budget: Budget = UNLIMITED,
     watch: Watcher | None = None,
 ) -> Episodes:
     """A level's seed decides its start map and drawn targets; its seed and trial number decide its actions.
 
-    `targets` gives (levels, 2) ranges by metric, in place of drawn ones.
+    `targets` gives (levels, 2) ranges by metric, in place of drawn ones. No level exceeds `budget`.
     """
+    task = budget.applied_to(task)
     size = batch_size(task)
     keys = list(zip(seeds, [0] * len(seeds) if trials is None else trials, strict=True))
     parts = []
@@ -49,7 +52,7 @@ def roll_out(
         batch = keys[first : first + size]
         asked = {name: ranges[first : first + size] for name, ranges in (targets or {}).items()}
         engine, action_streams = start_batch(task, batch, asked)
-        for done in generator.edit(engine, action_streams):
+        for done in generator.edit(engine, action_streams, budget):
             if watch:
                 watch(engine, (first + done) / len(keys))
         parts.append(engine.episodes(np.arange(len(batch))))

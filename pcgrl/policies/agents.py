@@ -1,5 +1,7 @@
 """A network as an agent."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 
@@ -18,6 +20,11 @@ def action_probabilities(network: Network, observation: Observation) -> np.ndarr
     return action_logits(network, observation).softmax(-1).cpu().numpy()
 
 
-def policy_agent(network: Network) -> Agent:
+@dataclass(frozen=True)
+class PolicyAgent(Agent):
+    network: Network
+
+
+def policy_agent(network: Network) -> PolicyAgent:
     """Samples its actions: always taking the likeliest can stall on one that changes nothing."""
-    return Agent(lambda observation, draws: sample(action_probabilities(network, observation), draws))
+    return PolicyAgent(lambda observation, draws: sample(action_probabilities(network, observation), draws), network)

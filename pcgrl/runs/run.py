@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.envs.task import Task
-from pcgrl.errors import InputError
-from pcgrl.files import PathLike
-from pcgrl.generators.baselines import baseline
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.files import PathLike, as_path
+from pcgrl.generators.baselines import BASELINES, baseline
+from pcgrl.generators.global_state import seeded_globals
 from pcgrl.generators.protocol import Generator
 from pcgrl.metrics.targets import parse_targets
 from pcgrl.policies.agents import policy_agent
@@ -20,6 +21,9 @@ from pcgrl.runs.folder import CHECKPOINTS
 from pcgrl.runs.lookup import SHIPPED_WEIGHTS, Source, find_source
 from pcgrl.runs.network_choice import build_network
 from pcgrl.runs.settings import TrainSettings
+
+UNTRAINED = "untrained"
+AGENTS = ("policy", UNTRAINED, *BASELINES)
 
 log = logging.getLogger("pcgrl")
 
@@ -32,11 +36,20 @@ class Run:
     """Where its output goes: the run's folder, or one under rl_runs/ for a generator that has none."""
     settings: TrainSettings
     checkpoint: str
-    """latest, previous, best, shipped, or a baseline's name."""
+    """latest, previous, best, shipped, untrained, or a baseline's name."""
     frames: int
     task: Task
     agent: Generator
-    network: Network | None
+    _unused: None = None
+
+    @property
+    def network(self) -> Network | None:
+        """A policy's network."""
+        return getattr(self.agent, "network", None)
+
+    @property
+    def is_trained(self) -> bool:
+        return self.network is not None and self.checkpoint != UNTRAINED
 
     def task_for(
         self, targets: Mapping[str, Any] | Sequence[str] | None, width: int | None, height: int | None
@@ -46,7 +59,7 @@ class Run:
         asked = parse_targets(targets or {})
         task = self.task.changed(targets=self.settings.targets | asked, **size)
         for name in asked:
-            if self.network and name not in task.controls:
+            if self.is_trained and name not in task.controls:
                 log.warning("%s was not a control in training, so the policy may not follow its target.", name)
         if task.settings.rules == "legacy":
             log.warning("This run measures by the legacy rules, whose path lengths can be wrong.")
@@ -68,16 +81,27 @@ def load(
     """Open the folder `run`, or else the newest run under rl_runs/ with these settings, or else a shipped generator.
 
     `agent` may instead name a baseline (random, greedy or search), which gets the task of `run` or of `game`.
+    "untrained" is the policy's own network and aids, with fresh weights drawn from its run's seed.
     """
+    if agent not in AGENTS:
+        raise unknown_name("agent", agent, AGENTS)
     if (tries is not None and agent != "search") or (best and agent != "policy"):
         raise InputError("--tries goes only with --agent search, and --load-best only with a trained policy.")
     wanted = {"game": game, "representation": representation, "controls": controls, "experiment_id": experiment_id}
-    source = find_source(run, agent, wanted)
+    source = find_source(
+        None if run is None else as_path(run, "run"), agent if agent in BASELINES else "policy", wanted
+    )
     settings, task = source.spec.settings, source.spec.task
-    if agent != "policy":
+    if agent in BASELINES:
         task, generator = baseline(agent, task, tries)
         log.info("Using the %s baseline on %s.", agent, task.game.name)
-        return Run(source.output, settings, agent, 0, task, generator, None)
+        return Run(source.output, settings, agent, 0, task, generator)
+    if agent == UNTRAINED:
+        with seeded_globals(settings.seed):
+            network = build_network(settings, task)
+        whose = f"the shipped {task.game.name} generator" if source.shipped else source.output
+        log.info("Using the network of %s, with fresh weights.", whose)
+        return Run(source.output, settings, agent, 0, task, policy_agent(network.to(pick_device(device))))
 
     checkpoint = _read_weights(source, best)
     network = _network_from(checkpoint, settings, task)
@@ -88,7 +112,7 @@ def load(
         which = "" if run else "the newest run, "
         log.info("Using %s%s (%s checkpoint, %s frames).", which, source.output, name, f"{frames:,}")
     network.to(pick_device(device))
-    return Run(source.output, settings, name, frames, task, policy_agent(network), network)
+    return Run(source.output, settings, name, frames, task, policy_agent(network))
 
 
 def kept_of(run: Run, which: str | int | tuple[int, int]) -> list[Path]:
@@ -96,7 +120,7 @@ def kept_of(run: Run, which: str | int | tuple[int, int]) -> list[Path]:
     if run.checkpoint not in ("latest", "previous"):
         raise InputError(
             "--checkpoints takes the numbered checkpoints of a run trained with --keep-every, "
-            "so it cannot go with --load-best, a baseline or a shipped generator."
+            "so it cannot go with --load-best, --agent or a shipped generator."
         )
     return checkpoints.choose_kept(run.path / CHECKPOINTS, which)
 
@@ -107,7 +131,7 @@ def at_checkpoint(run: Run, path: Path) -> Run:
     checkpoint = checkpoints.read_checkpoint(path)
     network = _network_from(checkpoint, run.settings, run.task).to(next(run.network.parameters()).device)
     frames = checkpoint.record["frames"]
-    return replace(run, checkpoint=str(frames), frames=frames, agent=policy_agent(network), network=network)
+    return replace(run, checkpoint=str(frames), frames=frames, agent=policy_agent(network))
 
 
 def _network_from(checkpoint: checkpoints.Checkpoint, settings: TrainSettings, task: Task) -> Network:
