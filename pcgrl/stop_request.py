@@ -8,7 +8,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Self
 
 from pcgrl.errors import PcgrlError
@@ -31,13 +31,9 @@ class StopRequest:
 
     def __enter__(self) -> Self:
         _polled.append(self)
-        # Until the command line and the workers enter `stop_on_signals` themselves.
-        self._signals = ExitStack()
-        self._signals.enter_context(stop_on_signals())
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._signals.close()
         _polled.remove(self)
 
     def check(self, *_: object) -> None:

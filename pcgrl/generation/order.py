@@ -17,9 +17,9 @@ from pcgrl.generation.generator_choice import choose_generator, game_of
 from pcgrl.generation.production import GeneratedLevel, Production
 from pcgrl.generation.request import Request
 from pcgrl.generation.sketch import read_sketch
+from pcgrl.generators.global_state import one_torch_thread
 from pcgrl.generators.rollout import most_levels
 from pcgrl.levels.formats import LevelFile, load_tile_map
-from pcgrl.policies.devices import torch_threads
 from pcgrl.progress import Progress
 from pcgrl.runs.run import Run
 from pcgrl.stop_request import StopRequest
@@ -85,7 +85,7 @@ def generate(
     production.warm_up()
 
     started = time.monotonic()
-    with stop, torch_threads(1), delivery or nullcontext(), Progress("Generating", progress, limit=allowed) as bar:
+    with stop, one_torch_thread(), delivery or nullcontext(), Progress("Generating", progress, limit=allowed) as bar:
         for level in production.levels(allowed, lambda done: bar.update(done, f"{production.made:,} of {n:,} made")):
             if delivery:
                 delivery.add(level)

@@ -37,12 +37,14 @@ def roll_out(
     *,
     trials: Sequence[int] | None = None,
     targets: Mapping[str, np.ndarray] | None = None,
+    starts: np.ndarray | None = None,
     budget: Budget = UNLIMITED,
     watch: Watcher | None = None,
 ) -> Episodes:
     """A level's seed decides its start map and drawn targets; its seed and trial number decide its actions.
 
-    `targets` gives (levels, 2) ranges by metric, in place of drawn ones. No level exceeds `budget`.
+    `targets` gives (levels, 2) ranges by metric, and `starts` (levels, height, width) start maps, in place of drawn
+    ones. No level exceeds `budget`.
     """
     task = budget.applied_to(task)
     size = batch_size(task)
@@ -51,7 +53,9 @@ def roll_out(
     for first in range(0, len(keys), size):
         batch = keys[first : first + size]
         asked = {name: ranges[first : first + size] for name, ranges in (targets or {}).items()}
-        engine, action_streams = start_batch(task, batch, asked)
+        engine, action_streams = start_batch(
+            task, batch, asked, None if starts is None else starts[first : first + size]
+        )
         for done in generator.edit(engine, action_streams, budget):
             if watch:
                 watch(engine, (first + done) / len(keys))
@@ -71,12 +75,15 @@ def batch_size(task: Task) -> int:
 
 
 def start_batch(
-    task: Task, keys: Sequence[tuple[int, int]], targets: Mapping[str, np.ndarray] | None = None
+    task: Task,
+    keys: Sequence[tuple[int, int]],
+    targets: Mapping[str, np.ndarray] | None = None,
+    starts: np.ndarray | None = None,
 ) -> tuple[Engine, np.ndarray]:
     """An engine at the start of an episode for each (seed, trial), and the streams that its actions draw from."""
     engine = make_engine(task, len(keys))
     engine.set_streams([spawn_streams((0, 0, seed), 1)[0] for seed, _ in keys])
-    engine.reset(targets=targets)
+    engine.reset(grids=starts, targets=targets)
     return engine, np.concatenate([spawn_streams((1, trial, seed), 1) for seed, trial in keys])
 
 

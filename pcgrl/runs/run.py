@@ -4,23 +4,21 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.files import PathLike, as_path
+from pcgrl.files import PathLike
 from pcgrl.generators.baselines import BASELINES, baseline
-from pcgrl.generators.global_state import seeded_globals
 from pcgrl.generators.protocol import Generator
 from pcgrl.metrics.targets import parse_targets
-from pcgrl.policies.agents import policy_agent
-from pcgrl.policies.devices import pick_device
-from pcgrl.policies.networks import Network
-from pcgrl.runs import checkpoints
-from pcgrl.runs.folder import CHECKPOINTS
-from pcgrl.runs.lookup import SHIPPED_WEIGHTS, Source, find_source
-from pcgrl.runs.network_choice import build_network
+from pcgrl.runs.folder import RunFolder
+from pcgrl.runs.lookup import find_source
+from pcgrl.runs.network_choice import trained_network, untrained_network
 from pcgrl.runs.settings import TrainSettings
+
+if TYPE_CHECKING:
+    from pcgrl.policies.networks import Network
 
 UNTRAINED = "untrained"
 AGENTS = ("policy", UNTRAINED, *BASELINES)
@@ -30,7 +28,10 @@ log = logging.getLogger("pcgrl")
 
 @dataclass(frozen=True)
 class Run:
-    """A generator. `path`, `settings`, `checkpoint` and `frames` are public."""
+    """A generator, the task that it acts on, and where it came from. It reads no file and needs no torch.
+
+    `path`, `settings`, `checkpoint` and `frames` are public.
+    """
 
     path: Path
     """Where its output goes: the run's folder, or one under rl_runs/ for a generator that has none."""
@@ -43,8 +44,8 @@ class Run:
     _unused: None = None
 
     @property
-    def network(self) -> Network | None:
-        """A policy's network."""
+    def network(self) -> "Network | None":
+        """The agent's network, if it is a policy."""
         return getattr(self.agent, "network", None)
 
     @property
@@ -88,31 +89,41 @@ def load(
     if (tries is not None and agent != "search") or (best and agent != "policy"):
         raise InputError("--tries goes only with --agent search, and --load-best only with a trained policy.")
     wanted = {"game": game, "representation": representation, "controls": controls, "experiment_id": experiment_id}
-    source = find_source(
-        None if run is None else as_path(run, "run"), agent if agent in BASELINES else "policy", wanted
-    )
+    source = find_source(run, agent if agent in BASELINES else "policy", wanted)
     settings, task = source.spec.settings, source.spec.task
-    if agent in BASELINES:
-        task, generator = baseline(agent, task, tries)
-        log.info("Using the %s baseline on %s.", agent, task.game.name)
-        return Run(source.output, settings, agent, 0, task, generator)
-    if agent == UNTRAINED:
-        with seeded_globals(settings.seed):
-            network = build_network(settings, task)
-        whose = f"the shipped {task.game.name} generator" if source.shipped else source.output
-        log.info("Using the network of %s, with fresh weights.", whose)
-        return Run(source.output, settings, agent, 0, task, policy_agent(network.to(pick_device(device))))
+    if agent != "policy":
+        opened = open_without_weights(source.output, settings, task, agent, tries, device)
+        if agent == UNTRAINED:
+            whose = f"the shipped {task.game.name} generator" if source.shipped else source.output
+            log.info("Using the network of %s, with fresh weights.", whose)
+        else:
+            log.info("Using the %s baseline on %s.", agent, task.game.name)
+        return opened
 
-    checkpoint = _read_weights(source, best)
-    network = _network_from(checkpoint, settings, task)
-    name, frames = "shipped" if source.shipped else checkpoint.path.stem, checkpoint.record["frames"]
+    checkpoint = source.folder.read_weights(best)
+    network = trained_network(settings, task, checkpoint)
+    name = "shipped" if source.shipped else checkpoint.name
     if source.shipped:
         log.info("%s the shipped %s generator.", "Using" if run else "No run fits, so using", task.game.name)
     else:
         which = "" if run else "the newest run, "
-        log.info("Using %s%s (%s checkpoint, %s frames).", which, source.output, name, f"{frames:,}")
-    network.to(pick_device(device))
-    return Run(source.output, settings, name, frames, task, policy_agent(network))
+        log.info("Using %s%s (%s checkpoint, %s frames).", which, source.output, name, f"{checkpoint.frames:,}")
+    return Run(source.output, settings, name, checkpoint.frames, task, _policy(network, device))
+
+
+def open_without_weights(
+    path: Path, settings: TrainSettings, task: Task, agent: str, tries: int | None = None, device: str = "cpu"
+) -> Run:
+    """A baseline or the untrained policy, for these settings and their task. No run need exist at `path`."""
+    if agent == UNTRAINED:
+        return Run(path, settings, agent, 0, task, _policy(untrained_network(settings, task), device))
+    return Run(path, settings, agent, 0, *baseline(agent, task, tries))
+
+
+def with_agent(run: Run, agent: str, tries: int | None = None) -> Run:
+    """A baseline or the untrained policy in the place of the run's own generator."""
+    task = Task(run.settings, run.task.game)
+    return open_without_weights(run.path, run.settings, task, agent, tries, _device_of(run))
 
 
 def kept_of(run: Run, which: str | int | tuple[int, int]) -> list[Path]:
@@ -122,36 +133,26 @@ def kept_of(run: Run, which: str | int | tuple[int, int]) -> list[Path]:
             "--checkpoints takes the numbered checkpoints of a run trained with --keep-every, "
             "so it cannot go with --load-best, --agent or a shipped generator."
         )
-    return checkpoints.choose_kept(run.path / CHECKPOINTS, which)
+    return RunFolder(run.path).choose_kept(which)
 
 
 def at_checkpoint(run: Run, path: Path) -> Run:
     """The same run, on the same device, with the weights of a numbered checkpoint."""
-    assert run.network
-    checkpoint = checkpoints.read_checkpoint(path)
-    network = _network_from(checkpoint, run.settings, run.task).to(next(run.network.parameters()).device)
-    frames = checkpoint.record["frames"]
-    return replace(run, checkpoint=str(frames), frames=frames, agent=policy_agent(network))
+    checkpoint = RunFolder(run.path).read_kept(path)
+    agent = _policy(trained_network(run.settings, run.task, checkpoint), _device_of(run))
+    return replace(run, checkpoint=str(checkpoint.frames), frames=checkpoint.frames, agent=agent)
 
 
-def _network_from(checkpoint: checkpoints.Checkpoint, settings: TrainSettings, task: Task) -> Network:
-    network = build_network(settings, task)
-    try:
-        checkpoints.load_weights(network, checkpoints.without_prefix("policy", checkpoint.arrays))
-    except ValueError as error:
-        raise InputError(f"Cannot use {checkpoint.path}: {error}.") from None
-    return network
+def _policy(network: "Network", device: str) -> Generator:
+    from pcgrl.policies.agents import policy_agent
+    from pcgrl.policies.devices import pick_device
+
+    return policy_agent(network.to(pick_device(device)))
 
 
-def _read_weights(source: Source, best: bool) -> checkpoints.Checkpoint:
-    if source.shipped:
-        return checkpoints.read_checkpoint(source.shipped / SHIPPED_WEIGHTS)
-    run, folder = source.output, source.output / CHECKPOINTS
-    if not checkpoints.has_checkpoint(folder):
-        raise InputError(f"{run} has no checkpoint. Train it with `pcgrl train --run {run}`.")
-    if best and not (folder / checkpoints.BEST).exists():
-        raise InputError(f"{run} has no best checkpoint yet: it comes with the first evaluation. Omit --load-best.")
-    return checkpoints.read_checkpoint(folder / checkpoints.BEST) if best else checkpoints.read_latest(folder)
+def _device_of(run: Run) -> str:
+    device = next(run.network.parameters()).device if run.network else None
+    return "cpu" if device is None else str(device) if device.type == "cuda" else device.type
 
 
 def as_run(run: Run | PathLike | None) -> Run:

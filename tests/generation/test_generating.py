@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import pcgrl
+from pcgrl.stop_request import stop_on_signals
 from tests import oracle
 from tests.helpers import TINY, contents
 
@@ -164,7 +165,7 @@ def test_a_large_map_is_filled_around_a_window(game, width, height, targets):
 
 
 def test_a_stop_signal_keeps_the_levels_made():
-    with pytest.raises(pcgrl.ShortfallError, match="Stopped"):
+    with pytest.raises(pcgrl.ShortfallError, match="Stopped"), stop_on_signals():
         pcgrl.generate("sokoban_ctrl", n=5000, out="out.txt", on_level=lambda _: signal.raise_signal(signal.SIGTERM))
     assert 0 < len(pcgrl.check("out.txt")) == len(pcgrl.check("out_details.jsonl")) < 5000
 
