@@ -5,9 +5,12 @@ from collections import Counter
 import numpy as np
 
 from pcgrl.envs.task import Task
+from pcgrl.generation.goal import Goal
 
 
 class Misses:
+    """Counts the misses by metric, and keeps words for the nearest."""
+
     def __init__(self, task: Task) -> None:
         self._task = task
         self.too_alike = 0
@@ -15,8 +18,8 @@ class Misses:
         self._by_metric: Counter[str] = Counter()
         self._nearest: tuple[tuple[bool, float], str] | None = None
 
-    def add(self, values: np.ndarray, unknown: np.ndarray, playable: bool, bounds: np.ndarray) -> None:
-        task, gaps = self._task, np.abs(values - np.clip(values, bounds[:, 0], bounds[:, 1]))
+    def add(self, values: np.ndarray, unknown: np.ndarray, playable: bool, goal: Goal) -> None:
+        task, gaps = self._task, goal.gaps(values)
         missed = np.flatnonzero(gaps).tolist()
         self._count += 1
         self._by_metric.update(task.names[index] for index in missed)
@@ -24,7 +27,7 @@ class Misses:
         if self._nearest is None or rank < self._nearest[0]:
             readings = [
                 f"{task.names[index]} {'unknown' if unknown[index] else values[index]} "
-                f"(wanted {task.describe_target(task.names[index], tuple(bounds[index].tolist()))})"
+                f"(wanted {task.describe_target(task.names[index], goal.ranges[task.names[index]])})"
                 for index in missed
             ]
             verdict = "playable" if playable else "past the solver's budget" if unknown.any() else "unplayable"

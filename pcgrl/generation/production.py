@@ -1,4 +1,4 @@
-"""Making levels for a request: rollouts, then a short repair of those that missed, then retries."""
+"""Making a request's levels: attempts in batches, each level verified, until there are enough."""
 
 import logging
 import time
@@ -10,7 +10,9 @@ import numpy as np
 
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.measurement import describe_level
+from pcgrl.generation.attempt import Attempt, Candidate
 from pcgrl.generation.enlargement import enlargements
+from pcgrl.generation.goal import Goal
 from pcgrl.generation.misses import Misses
 from pcgrl.generation.repair import Repairer
 from pcgrl.generation.request import Request
@@ -42,10 +44,6 @@ class GeneratedLevel(Level):
         return super().to_json() | {"stage": self.stage} | changes
 
 
-class _OutOfTime(Exception):
-    pass
-
-
 class Production:
     """Attempts are numbered and judged in order, so the clock only cuts the sequence of levels, or a mending, short."""
 
@@ -57,7 +55,7 @@ class Production:
         self._variety = Variety(min_distance, count, task.area, task.area - kept, len(task.game.tiles))
         self._judge = Engine(task, 1, seed=0)
         window = request.rollout_task
-        self._repairer = Repairer(task.changed(width=window.width, height=window.height), self._pause)
+        self._repairer = Repairer(task.changed(width=window.width, height=window.height))
         self._deadline, self._watch = float("inf"), lambda _: None
         self._attempts, self._dry_spell, self._under_way = 0, 0, 0.0
         self._mending = request.sketch_must_change
@@ -96,26 +94,27 @@ class Production:
     def _is_over(self) -> bool:
         return self._stop.requested or time.monotonic() >= self._deadline
 
-    def _pause(self) -> None:
+    def _report(self) -> None:
         self._watch((self.made + self._under_way) / self._count)
-        if self._is_over:
-            raise _OutOfTime
 
     def _batch(self, seeds: list[int]) -> Iterator[GeneratedLevel]:
         request, sketch = self._request, self._request.sketch
         engine, streams = start_batch(request.rollout_task, [(seed, 0) for seed in seeds])
         if sketch:
             engine.retarget(grids=sketch.over(engine.grids), pinned=sketch.drawn)
+        # A repair fills a sketch's blanks, which is no use where it has none, or where its drawn cells are at fault.
+        repairer = None if sketch and (sketch.is_complete or request.sketch_must_change) else self._repairer
+        attempt = Attempt(request.agent, repairer, engine, streams, seeds, lambda at: request.goal(engine.targets[at]))
+        # The part of this batch that is likely to be both good and needed.
         share = min(1, (self._count - self.made) / len(seeds)) * (self.made + 1) / (self._attempts + 1)
-        try:
-            for done in request.agent.edit(engine, streams) if request.agent else ():
-                self._under_way = done * min(1, share)
-                self._pause()
-        except _OutOfTime:
-            pass
-        for index, seed in enumerate(seeds):
-            self._under_way = (len(seeds) - index) * min(1, share)
-            level = self._attempt(engine, index, seed)
+        for candidate in attempt.steps():
+            self._under_way = attempt.under_way * min(1, share)
+            if candidate is None:
+                self._report()
+                if self._is_over:
+                    attempt.cut_short()
+                continue
+            level = self._verified(candidate)
             self._attempts, self._dry_spell = self._attempts + 1, 0 if level else self._dry_spell + 1
             if level:
                 self.stages[level.stage] += 1
@@ -123,65 +122,59 @@ class Production:
                 if self.made == self._count:
                     return
 
-    def _attempt(self, engine: Engine, index: int, seed: int) -> GeneratedLevel | None:
-        """Out of time, it still takes a level that needs no more work."""
-        request, sketch = self._request, self._request.sketch
-        targets = request.targets_of(engine.targets[index])
-        grid, bounds = engine.grids[index], request.bounds(targets)
+    def _verified(self, candidate: Candidate) -> GeneratedLevel | None:
+        """The level, measured afresh, if it meets its goal and is new. Failing that, a sketch may be mended."""
+        request, sketch, goal, seed = self._request, self._request.sketch, candidate.goal, candidate.seed
+        stage: str = candidate.stage
         found: list[tuple[np.ndarray, Level]] = []
 
-        def accept(candidate: np.ndarray) -> bool:
-            if not self._variety.admits(candidate):
+        def accept(grid: np.ndarray) -> bool:
+            if not self._variety.admits(grid):
                 return False
-            level = describe_level(request.game, candidate, "exact", targets, seed)
+            level = describe_level(request.game, grid, "exact", goal.targets, seed)
             values = np.array([-1 if value is None else value for value in level.metrics.values()])
-            if good := level.playable and _within(values, bounds):
-                found[:] = [(candidate, level)]
+            if good := level.playable and goal.is_met_by(values):
+                found[:] = [(grid, level)]
             return good
 
-        stage = "rollout"
         self._mending |= request.may_change_sketch and self._dry_spell >= ATTEMPTS_BEFORE_MENDING
         # The request has measured such a sketch with the solver's full budget, which the engines here lack.
         is_sound = bool(sketch and sketch.is_complete and not request.sketch_must_change)
-        try:
-            if not (is_sound or request.sketch_must_change or _within(engine.values[index], bounds)):
-                self._pause()
-                stage, grid = "repair", self._repairer.repair(grid, engine.pinned[index], bounds, seed)
-            grid = self._whole(grid, bounds, seed)
-            if not ((is_sound or self._meets(grid, bounds)) and accept(grid)) and sketch and self._mending:
-                stage = "mend"
-                self._repairer.mend(sketch, grid, bounds, seed, accept)
-        except _OutOfTime:
-            if found:
-                log.warning("The search for fewer changes was cut short. A longer --timeout may find fewer.")
+        grid = self._whole(candidate)
+        if not ((is_sound or self._meets(grid, goal)) and accept(grid)) and sketch and self._mending:
+            stage = "repair"
+            for _ in self._repairer.mend(sketch, grid, goal, seed, accept):
+                self._report()
+                if self._is_over:
+                    if found:
+                        log.warning("The search for fewer changes was cut short. A longer --timeout may find fewer.")
+                    break
+        elif self._attempts >= self._count:
+            stage = "retry"
         if not found:
-            self._record_miss(self._whole(grid, bounds, seed), bounds)
+            self._record_miss(grid, goal)
             return None
         grid, level = found[0]
         self._variety.add(grid)
-        stage = "repair" if stage == "mend" else stage if self._attempts < self._count else "retry"
         return GeneratedLevel(**vars(level), stage=stage, changes=sketch.changes_in(grid) if sketch else [])
 
-    def _whole(self, grid: np.ndarray, bounds: np.ndarray, seed: int) -> np.ndarray:
+    def _whole(self, candidate: Candidate) -> np.ndarray:
+        """The map at the size asked for, around a level that was made in a window of it."""
         task = self._request.search_task
-        if grid.size < task.area:
-            for whole in enlargements(task, grid, seed):
-                if self._meets(whole, bounds):
-                    break
-            return whole
-        return grid
+        if candidate.grid.size == task.area:
+            return candidate.grid
+        for whole in enlargements(task, candidate.grid, candidate.seed):
+            if self._meets(whole, candidate.goal):
+                break
+        return whole
 
-    def _meets(self, grid: np.ndarray, bounds: np.ndarray) -> bool:
+    def _meets(self, grid: np.ndarray, goal: Goal) -> bool:
         self._judge.reset(grids=grid)
-        return _within(self._judge.values[0], bounds)
+        return goal.is_met_by(self._judge.values[0])
 
-    def _record_miss(self, grid: np.ndarray, bounds: np.ndarray) -> None:
+    def _record_miss(self, grid: np.ndarray, goal: Goal) -> None:
         judge = self._judge
-        if not self._variety.admits(grid) or self._meets(grid, bounds):
+        if not self._variety.admits(grid) or self._meets(grid, goal):
             self.misses.too_alike += 1
         else:
-            self.misses.add(judge.values[0], judge.unknown[0], bool(judge.playable[0]), bounds)
-
-
-def _within(values: np.ndarray, bounds: np.ndarray) -> bool:
-    return bool(((bounds[:, 0] <= values) & (values <= bounds[:, 1])).all())
+            self.misses.add(judge.values[0], judge.unknown[0], bool(judge.playable[0]), goal)

@@ -8,15 +8,16 @@ import numpy as np
 
 from pcgrl.envs.engine import refuse_simulator
 from pcgrl.envs.measurement import describe_level
-from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS, Task
 from pcgrl.errors import InputError
 from pcgrl.generation.enlargement import LARGEST_WHOLE_MAP, window_for
 from pcgrl.generation.faults import faults_of
-from pcgrl.generation.feasibility import playable_range, refuse_impossible_sketch, refuse_impossible_targets
+from pcgrl.generation.feasibility import refuse_impossible_sketch, refuse_impossible_targets
+from pcgrl.generation.goal import Goal
+from pcgrl.generation.repair import repair_task
 from pcgrl.generation.sketch import Sketch
-from pcgrl.generators.annealing import Annealing
 from pcgrl.generators.protocol import Generator
+from pcgrl.metrics.limits import Impossible
 from pcgrl.metrics.targets import Target, parse_targets
 from pcgrl.runs.run import Run
 
@@ -24,7 +25,7 @@ log = logging.getLogger("pcgrl")
 
 
 class Request:
-    """Raises InputError if no level can meet it."""
+    """The checked terms of one `generate`. Raises InputError if no level can meet them."""
 
     def __init__(
         self,
@@ -69,7 +70,7 @@ class Request:
         if sketch:
             try:
                 refuse_impossible_sketch(task, self.required, self.asked, sketch)
-            except InputError as error:
+            except Impossible as error:
                 reason = _unplayable(sketch) + str(error)
                 if not may_change_sketch:
                     blank = f" It has no open cell, which {game.blank} marks." * sketch.is_complete
@@ -82,17 +83,10 @@ class Request:
         self.rollout_task = self._aiming(task.changed(width=width, height=height), run.task.controls)
         self.agent: Generator | None = None
         """None where the search works alone."""
-        if not isinstance(run.agent, Annealing) and can_roll_out(run.task, width * height, sketch):
+        if can_roll_out(run, width * height, sketch):
             self.agent = run.agent
             self.rollout_task = self.rollout_task.changed(observation=run.task.settings.observation)
-        weights = {metric.name: metric.weight or 1 for metric in game.metrics}
-        searched: dict[str, Any] = {
-            "width": task.width,
-            "height": task.height,
-            "solver_budget": task.solver_budget,
-            "controls": [],
-        }
-        self.search_task = Task(EnvSettings.parse(searched | {"swaps": True, "stamps": True, "weights": weights}), game)
+        self.search_task = repair_task(task, game)
 
     def _aiming(self, task: Task, controls: Sequence[str]) -> Task:
         """A policy stops at a range's nearer end, so it aims at points inside, and its levels spread over the range."""
@@ -107,21 +101,13 @@ class Request:
         held.pop(name, None)
         return task.changed(targets=held, controls=[name], control_ranges={name: (max(low, least), min(high, most))})
 
-    def bounds(self, targets: Mapping[str, Target]) -> np.ndarray:
-        """(metrics, 2): the values at which a level is playable and meets these targets."""
-        task = self.search_task
-        bounds = np.array([playable_range(task, index) for index in range(len(task.names))])
-        for name, (low, high) in targets.items():
-            row = bounds[task.names.index(name)]
-            row[:] = max(row[0], low), min(row[1], high)
-        return bounds
-
-    def targets_of(self, episode_targets: np.ndarray) -> dict[str, Target]:
+    def goal(self, episode_targets: np.ndarray) -> Goal:
+        """Of one level. Its episode's (metrics, 2) targets supply those that count from its start map."""
         task, targets = self.search_task, {}
         for name, ceiling, (low, high) in zip(task.names, task.ceilings, episode_targets.tolist(), strict=True):
             if name in self.required or name in self.from_start:
                 targets[name] = self.required.get(name, (low, max(low, min(high, ceiling))))
-        return targets
+        return Goal(task, targets)
 
 
 def _unplayable(sketch: Sketch) -> str:
@@ -132,7 +118,11 @@ def _unplayable(sketch: Sketch) -> str:
     return f"As drawn, {' and '.join(faults)}. " if faults else ""
 
 
-def can_roll_out(trained: Task, area: int, sketch: Sketch | None) -> bool:
+def can_roll_out(run: Run, area: int, sketch: Sketch | None) -> bool:
+    """Whether the run's agent has a part in making such a level. Otherwise the search works alone."""
+    trained = run.task
+    if not run.agent.takes_actions:
+        return False
     if sketch and (sketch.has_stacks or sketch.is_complete or area > LARGEST_WHOLE_MAP * trained.area):
         return False
     return trained.has_cursor or trained.settings.observation != "lookahead" or area <= MAX_WIDE_LOOKAHEAD_CELLS

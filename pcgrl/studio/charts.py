@@ -1,19 +1,21 @@
 """A run's learning curve and evaluation heatmaps, from its CSV and JSON files."""
 
-import csv
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError
 from pcgrl.eval.data import EVAL_FORMAT_VERSION, MAX_BINS
 from pcgrl.eval.figures import TITLES
-from pcgrl.files import MEGABYTE, read_table, read_text
-from pcgrl.runs.folder import EVAL, EVAL_CSV, TRAIN_CSV
+from pcgrl.files import read_table
+from pcgrl.runs.folder import RunFolder
+from pcgrl.runs.score_logs import ScoreLog
 from pcgrl.studio.menu import lies_in
 from pcgrl.validation import check_format_version
 
-MAX_CSV_BYTES, MAX_POINTS, MAX_HEATMAPS = 64 * MEGABYTE, 200, 16
+MAX_POINTS, MAX_HEATMAPS, MAX_EVALUATIONS = 200, 16, 200
 FEWEST_EVALUATIONS = 5
 CURVES = {"on_target": "On target", "playable": "Playable", "progress": "Progress", "diversity": "Diversity"}
 _ENDING = "_scores.json"
@@ -21,43 +23,49 @@ _ENDING = "_scores.json"
 
 def charts_of(folder: Path) -> dict[str, Any]:
     """A damaged file is named among the problems, and the others are still shown."""
-    curves, heatmaps, problems = [], [], []
-    evaluations = sorted((folder / EVAL).glob(f"*{_ENDING}"), key=lambda path: (len(path.name), path.name))
-    for path in (folder / EVAL_CSV, folder / TRAIN_CSV, *evaluations[:MAX_HEATMAPS]):
-        if not lies_in(path, folder):
-            continue
-        try:
-            if path.suffix == ".csv":
-                curves.append(_curve(path))
-            else:
+    run, problems = RunFolder(folder), list[str]()
+    curves, heatmaps = list[dict[str, Any]](), list[dict[str, Any]]()
+    for log in (run.evaluation_log, run.training_log):
+        if lies_in(log.path, folder):
+            with _noting_damage(log.path, problems):
+                curves.append(_curve(log))
+    evaluations = sorted(run.evaluations.glob(f"*{_ENDING}"), key=lambda path: (len(path.name), path.name))
+    for path in evaluations[:MAX_EVALUATIONS]:
+        if len(heatmaps) < MAX_HEATMAPS and lies_in(path, folder):
+            with _noting_damage(path, problems):
                 heatmaps += _heatmaps(path)
-        except InputError as error:
-            problems.append(str(error))
-        except (ValueError, KeyError, TypeError, OverflowError, csv.Error):
-            problems.append(f"{path} is damaged, so it is not shown.")
     # A few evaluations make no curve, so a young run shows its training scores.
     long_enough = (curve for curve in curves if len(curve["frames"]) >= FEWEST_EVALUATIONS)
     curve = next(long_enough, curves[-1] if curves else None)
     return {"curve": curve, "heatmaps": heatmaps, "problems": problems}
 
 
+@contextmanager
+def _noting_damage(path: Path, problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        problems.append(str(error))
+    except (ValueError, KeyError, TypeError, OverflowError):
+        problems.append(f"{path} is damaged, so it is not shown.")
+
+
 def _score(value: Any) -> float | None:
-    return float(value) if value not in (None, "") and math.isfinite(float(value)) else None
+    return float(value) if value is not None and math.isfinite(float(value)) else None
 
 
-def _curve(path: Path) -> dict[str, Any]:
-    # A trainer may be halfway through the last line.
-    rows = list(csv.DictReader(read_text(path, MAX_CSV_BYTES).split("\n")[:-1]))
+def _curve(log: ScoreLog) -> dict[str, Any]:
+    rows = log.rows()
     rows = rows[:: -max(1, math.ceil(len(rows) / MAX_POINTS))][::-1]
     lines = {title: [_score(row[name]) for row in rows] for name, title in CURVES.items()}
-    return {"file": path.name, "frames": [int(row["frames"]) for row in rows], "lines": lines}
+    return {"file": log.path.name, "frames": [int(row["frames"]) for row in rows], "lines": lines}
 
 
 def _heatmaps(path: Path) -> list[dict[str, Any]]:
-    """None for an evaluation of the fixed targets."""
+    """One, or none for an evaluation that has no grid of targets."""
     table = read_table(path)
     check_format_version(table.get("format_version"), EVAL_FORMAT_VERSION, path)
-    if table["fixed_targets"]:
+    if table["fixed_targets"] or not table["bins"]:
         return []
     controls = [str(name) for name in table["controls"]]
     if len(controls) not in (1, 2) or not 0 < len(table["cells"]) <= MAX_BINS**2:

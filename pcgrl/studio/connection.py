@@ -15,7 +15,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.stop_request import StopRequest
 from pcgrl.studio import gallery
-from pcgrl.studio.menu import Generators
+from pcgrl.studio.menu import Menu
 from pcgrl.studio.messages import Draft
 from pcgrl.studio.tab import Answer, Tab
 
@@ -31,8 +31,8 @@ def _hand_back_memory() -> None:
 class Connection:
     """A request is {id, ask, values}. Its reply is {id, answer} or {id, error}, after any number of {id, part}."""
 
-    def __init__(self, socket: WebSocket, generators: Generators) -> None:
-        self._socket, self._tab = socket, Tab(generators)
+    def __init__(self, socket: WebSocket, menu: Menu) -> None:
+        self._socket, self._tab = socket, Tab(menu)
         self._editing, self._filling = (ThreadPoolExecutor(1, "pcgrl-studio") for _ in range(2))
         self._stop = StopRequest()
         self._gallery: asyncio.Task[None] | None = None

@@ -1,8 +1,7 @@
 """One level that a generator works on, a few edits at a time."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -10,12 +9,13 @@ import numpy as np
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.task import Task
-from pcgrl.generation.feasibility import playable_range
+from pcgrl.generation.attempt import Attempt
+from pcgrl.generation.goal import Goal
+from pcgrl.generation.repair import Repairer, repair_task
 from pcgrl.generation.request import can_roll_out
 from pcgrl.generation.sketch import Sketch
 from pcgrl.generators.annealing import Annealing, cooling_cycle
-from pcgrl.generators.baselines import baseline
-from pcgrl.generators.rollout import start_batch
+from pcgrl.generators.rollout import level_seeds, start_batch
 from pcgrl.levels.level import Level
 from pcgrl.metrics.targets import Target
 from pcgrl.runs.run import Run
@@ -44,36 +44,37 @@ def studio_task(run: Run, width: int, height: int) -> Task:
 
 
 class Editor:
-    """The stages are those of `generate`: an episode of the policy, one cooling of the search, and then retries."""
+    """Steps `generate`'s attempts on the level in hand. Where `generate` would start afresh, it redraws free cells."""
 
     def __init__(self, run: Run, drawing: Sketch, seed: int) -> None:
         """The drawing's blanks are filled from the seed's start map."""
         height, width = drawing.tiles.shape
-        self.task, self.seed, self._agent = studio_task(run, width, height), seed, run.agent
-        self.has_stacks = drawing.has_stacks
-        self.has_policy = not isinstance(run.agent, Annealing) and can_roll_out(run.task, width * height, None)
-        self.has_policy &= not drawing.has_stacks
+        self.task, self.seed, self.has_stacks = studio_task(run, width, height), seed, drawing.has_stacks
+        self._agent = run.agent if can_roll_out(run, width * height, None) and not drawing.has_stacks else None
+        # A user may set a target on a metric that had no weight in training.
         weights = {name: weight or 1 for name, weight in zip(self.task.names, self.task.weights.tolist(), strict=True)}
-        task = self.task.changed(weights=weights)
-        search_task, search = baseline("search", Task(task.settings, drawing.game))
-        assert isinstance(search, Annealing)
-        self._search = Annealing(max(cooling_cycle(task), 0 if self.has_policy else search.tries))
-        self._searcher, self._streams = start_batch(search_task, [(seed, 0)])
-        self._engine = self._first = self._searcher
-        if self.has_policy:
-            observed = task.changed(observation=run.task.settings.observation)
-            self._engine = self._first = start_batch(observed, [(seed, 0)])[0]
-        self._engine.retarget(grids=drawing.over(self.grid))
-        self._playable = np.array([playable_range(task, index) for index in range(len(task.names))])
-        self._work: Iterator[bool] = iter(())
-        self.targets: dict[str, Target] = {}
-        self._rng, self.retries = np.random.default_rng((6, seed)), 0
-        self.phase: Phase = "stuck"
+        task = self.task.changed(weights=weights, observation=run.task.settings.observation if self._agent else "tiles")
+        self._engine, self._streams = start_batch(Task(task.settings, drawing.game), [(seed, 0)])
+        self._engine.retarget(grids=drawing.over(self._engine.grids[0]))
+        self._repairer = Repairer(repair_task(task, drawing.game), max(FEWEST_TRIES, task.area // CELLS_PER_TRY))
+        self._rng, self._goal = np.random.default_rng((6, seed)), Goal(task, {})
+        self._attempt = self._attempt_with(seed)
+        self._work: Iterator[object] = iter(())
+        self._outcome: Phase | None = "stuck"
+        self.retries = 0
         self.obstacle: str | None = None
 
     @property
+    def targets(self) -> dict[str, Target]:
+        return self._goal.targets
+
+    @property
+    def phase(self) -> Phase:
+        return self._outcome or ("policy" if self._attempt.stage == "rollout" else "search")
+
+    @property
     def grid(self) -> np.ndarray:
-        return self._engine.grids[0]
+        return self._at_work.grids[0]
 
     @property
     def cursor(self) -> list[int] | None:
@@ -82,82 +83,65 @@ class Editor:
     @property
     def needed_search(self) -> bool:
         """The policy fell short."""
-        return self._engine is not self._first
+        return self._agent is not None and self._attempt.stage == "repair"
 
     def level(self) -> Level:
         return describe_level(self.task.game, self.grid, "exact", self.targets, None, [self.task.solver_budget])
 
     def steer(self, grid: np.ndarray, pins: np.ndarray, chosen: Mapping[str, Target], again: bool = False) -> None:
-        """Start a new episode from this level, unless it is the one in hand."""
+        """Start a new attempt from this level, unless it is the one in hand."""
         targets = targets_in_force(self.task, chosen)
         same_map = np.array_equal(grid, self.grid) and np.array_equal(pins, self._engine.pinned[0])
         if same_map and targets == self.targets and not again:
             return
-        self.targets, self.retries = targets, 0
-        self._begin(self._first, grid, pins, targets)
+        self._goal, self.retries = Goal(self.task, targets), 0
+        self._begin(grid, pins, self.seed)
         is_met = self._is_met()
         self.obstacle = None if is_met else obstacle(self.task, targets, pinned_sketch(self.task, grid, pins))
-        self.phase = "met" if is_met else "impossible" if self.obstacle else "policy" if self.has_policy else "search"
-        self._work = self._attempts() if self.phase in ("policy", "search") else iter(())
+        self._outcome = "met" if is_met else "impossible" if self.obstacle else None
+        self._work = iter(()) if self._outcome else self._attempts(pins)
 
     def advance(self, edits: int) -> int:
         """Make as many of `edits` as one frame has time for, and say how many."""
-        made, started, is_new = 0, time.monotonic(), not self._first.steps[0]
+        made, started, shown, is_new = 0, time.monotonic(), self.grid.tobytes(), not self._at_work.steps[0]
         seconds = min(LONGEST_FRAME_SECONDS, FRAME_SECONDS * max(1, self.task.area / FRAME_CELLS))
-        for changed in self._work if edits else ():
-            made += changed
-            allowed = FIRST_EDIT_SECONDS if is_new and not made else seconds
-            if made >= edits or time.monotonic() - started >= allowed:
+        for _ in self._work if edits else ():
+            before, shown = shown, self.grid.tobytes()
+            made += shown != before
+            if self._is_met():
+                self._outcome, self._work = "met", iter(())
+                break
+            if made >= edits or time.monotonic() - started >= (FIRST_EDIT_SECONDS if is_new and not made else seconds):
                 break
         return made
 
-    def _begin(self, engine: Engine, grid: np.ndarray, pins: np.ndarray, targets: Mapping[str, Any]) -> None:
-        # Not `reset`, which would throw the cursor elsewhere on every move of a slider.
-        engine.retarget(targets=targets, grids=grid, pinned=pins)
-        self._engine = engine
-
-    def _bounds(self) -> np.ndarray:
-        """(metrics, 2): the values that are both on target and playable."""
-        asked = np.array(list(self.targets.values()))
-        return np.stack([np.maximum(asked, self._playable)[:, 0], np.minimum(asked, self._playable)[:, 1]], 1)
+    @property
+    def _at_work(self) -> Engine:
+        return self._attempt.at_work
 
     def _is_met(self) -> bool:
-        (low, high), values = self._bounds().T, self._engine.values[0]
-        return bool(self._engine.playable[0] and ((low <= values) & (values <= high)).all())
+        return bool(self._at_work.playable[0]) and self._goal.is_met_by(self._at_work.values[0])
 
-    def _attempts(self) -> Iterator[bool]:
-        """Yields after each step, with whether it changed the level."""
-        yield from self._attempt()
-        # The search alone has many coolings already.
-        for share in RETRY_SHARES if self.has_policy else ():
-            if self.phase == "met":
-                return
-            grid, pins = self.grid.copy(), self._engine.pinned[0].copy()
-            self._searcher.reset()
-            redrawn = ~pins & (self._rng.random(grid.shape) < share)
-            self._begin(self._first, np.where(redrawn, self._searcher.grids[0], grid), pins, self.targets)
-            self.phase, self.retries = "policy", self.retries + 1
-            yield True
-            yield from self._attempt()
-        if self.phase != "met":
-            self.phase = "stuck"
+    def _attempt_with(self, seed: int) -> Attempt:
+        return Attempt(self._agent, self._repairer, self._engine, self._streams, [seed], lambda _: self._goal)
 
-    def _attempt(self) -> Iterator[bool]:
-        if self.has_policy:
-            yield from self._watched(self._agent.edit(self._engine, self._streams))
-        if self.phase != "met":
-            self.phase, bounds = "search", dict(zip(self.task.names, self._bounds(), strict=True))
-            self._begin(self._searcher, self.grid, self._engine.pinned[0], bounds)
-            stride = max(FEWEST_TRIES, self.task.area // CELLS_PER_TRY)
-            yield from self._watched(self._search.strides(self._engine, self._streams, 0, stride))
+    def _begin(self, grid: np.ndarray, pins: np.ndarray, seed: int) -> None:
+        # Not `reset`, which would throw the cursor elsewhere on every move of a slider.
+        self._engine.retarget(targets=self.targets, grids=grid, pinned=pins)
+        self._attempt = self._attempt_with(seed)
 
-    def _watched(self, steps: Iterable[object]) -> Iterator[bool]:
-        edits = 0
-        # The search makes its last edit without yielding.
-        for _ in chain(steps, [None]):
-            before, edits = edits, int(self._engine.edits[0])
-            if self._is_met():
-                self.phase, self._work = "met", iter(())
-                yield edits > before
-                return
-            yield edits > before
+    def _attempts(self, pins: np.ndarray) -> Iterator[object]:
+        """The attempt in hand, and then its retries. `advance` leaves off as soon as the goal is met."""
+        # The search alone is no dead end: it goes on from where it is, for as many tries as the baseline has.
+        shares = RETRY_SHARES if self._agent else (0,) * (Annealing.tries // cooling_cycle(self.task) - 1)
+        yield from self._attempt.steps()
+        for share, seed in zip(shares, level_seeds(self.seed, 1 + len(shares))[1:], strict=True):
+            grid = self.grid.copy()
+            if share:
+                self._engine.reset()
+                grid = np.where(~pins & (self._rng.random(grid.shape) < share), self._engine.grids[0], grid)
+                self.retries += 1
+            self._begin(grid, pins, seed)
+            yield None
+            yield from self._attempt.steps()
+        self._outcome = "stuck"

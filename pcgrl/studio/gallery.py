@@ -13,7 +13,7 @@ from pcgrl.runs.run import Run
 from pcgrl.stop_request import StopRequest
 from pcgrl.studio.art import thumbnail
 from pcgrl.studio.editor import studio_task
-from pcgrl.studio.goals import in_studio_words, obstacle, pinned_sketch, targets_in_force
+from pcgrl.studio.goals import obstacle, pinned_sketch, targets_in_force
 from pcgrl.studio.messages import Draft
 
 LEVELS, SECONDS = 8, 30
@@ -52,4 +52,4 @@ def fill(run: Run, draft: Draft, stop: StopRequest, deliver: Callable[[dict[str,
         deliver(card(replace(level, targets=asked), task.game.legend))
     if production.made == count or stop.requested:
         return None
-    return in_studio_words(f"Found {production.made} of {count} in {SECONDS} s. {production.misses.describe()}")
+    return f"Found {production.made} of {count} in {SECONDS} s. {production.misses.describe()}"

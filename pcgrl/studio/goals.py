@@ -1,16 +1,15 @@
 """The targets in force on a level, and why no level could meet them."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
 
 from pcgrl.envs.task import Task
 from pcgrl.envs.vocabulary import BOUNDLESS
-from pcgrl.errors import InputError
 from pcgrl.generation.feasibility import refuse_impossible_sketch, refuse_impossible_targets
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.level import rows_from_grid
+from pcgrl.metrics.limits import Impossible
 from pcgrl.metrics.targets import Target
 
 
@@ -59,11 +58,6 @@ def obstacle(task: Task, targets: Mapping[str, Target], sketch: Sketch | None) -
         refuse_impossible_targets(task, targets, targets)
         if sketch:
             refuse_impossible_sketch(task, targets, targets, sketch)
-    except InputError as error:
-        return in_studio_words(str(error))
+    except Impossible as proof:
+        return proof.worded(sketch="the pinned part", blank="free")
     return None
-
-
-def in_studio_words(message: str) -> str:
-    """The library's reasons speak of a sketch, which here is the pinned cells."""
-    return re.sub(r"\bblank cells", "free cells", message.replace("the sketch", "the pinned part"))

@@ -1,7 +1,6 @@
 """The generators that a page may choose from. It names one by its key, and never by a path."""
 
 import os
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,14 +9,17 @@ from typing import NamedTuple
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import builtin_game_names, game_names, load_game
 from pcgrl.games.game import Game
-from pcgrl.runs.folder import CHECKPOINTS, RUNS, SETTINGS
-from pcgrl.runs.lookup import SHIPPED_WEIGHTS, SHOWCASE_GAME, find_source, newest_run, shipped_generator
+from pcgrl.runs.folder import RUNS, RunFolder
+from pcgrl.runs.lookup import SHOWCASE_GAME, find_source, newest_run, shipped_generator
 from pcgrl.runs.run import Run, load
+from pcgrl.shell import command_line
 
 MAX_RUNS, MAX_FOLDERS = 500, 5000
 
 
-class Generator(NamedTuple):
+class Entry(NamedTuple):
+    """One line of the menu."""
+
     label: str
     game: str | None
     """What --game would be. None for a run."""
@@ -28,9 +30,9 @@ class Generator(NamedTuple):
         """Those that would give it a learning curve and a heatmap."""
         run, game = ["--run", str(self.folder)], ["--game", str(self.game)]
         return {
-            "trainCommand": shlex.join(["pcgrl", "train", *(game if self.game else run)]),
-            "evaluateCommand": shlex.join(
-                ["pcgrl", "evaluate", *(run if self.folder else [*game, "--agent", "search"])]
+            "trainCommand": command_line("pcgrl", "train", *(game if self.game else run)),
+            "evaluateCommand": command_line(
+                "pcgrl", "evaluate", *(run if self.folder else [*game, "--agent", "search"])
             ),
         }
 
@@ -40,13 +42,13 @@ def lies_in(path: Path, folder: Path) -> bool:
     return path.is_file() and path.resolve().is_relative_to(folder.resolve())
 
 
-class Generators:
+class Menu:
     """The games, the runs under rl_runs/, and what the command line named. Raises InputError for a bad name."""
 
     def __init__(self, run: Path | None = None, game: str | None = None) -> None:
         shipped = {name: shipped_generator(load_game(name)) for name in builtin_game_names()}
-        self._games = {f"game:{name}": Generator(name, name, shipped.get(name)) for name in game_names()}
-        self._given: dict[str, Generator] = {}
+        self._games = {f"game:{name}": Entry(name, name, shipped.get(name)) for name in game_names()}
+        self._given: dict[str, Entry] = {}
         self.first = f"game:{game or SHOWCASE_GAME}"
         source = None
         if run is not None:
@@ -54,52 +56,52 @@ class Generators:
         elif game is not None:
             load_game(game)
             if self.first not in self._games:
-                self._games = {self.first: Generator(Path(game).name, game, None)} | self._games
+                self._games = {self.first: Entry(Path(game).name, game, None)} | self._games
             source = None if shipped.get(game) else newest_run({"game": game})
         if source:
-            folder = source.shipped or source.output
+            folder = source.folder.path
             listed = (key for key, found in _runs() if found.folder and found.folder.samefile(folder))
             self.first = next(listed, f"given:{folder}")
             if self.first.startswith("given:"):
-                self._given[self.first] = Generator(folder.resolve().name, None, folder)
+                self._given[self.first] = Entry(folder.resolve().name, None, folder)
 
-    def all(self) -> dict[str, Generator]:
+    def all(self) -> dict[str, Entry]:
         """Looked for afresh, since runs come and go."""
         return self._games | self._given | dict(_runs())
 
     def games(self) -> dict[str, Game]:
         """Those with controls come first, and so are preferred to others that have the same tiles."""
         games = {}
-        for key, generator in self._games.items():
+        for key, entry in self._games.items():
             # A game whose file has since been spoilt should not keep others' levels from opening.
             with suppress(InputError):
-                games[key] = load_game(str(generator.game))
+                games[key] = load_game(str(entry.game))
         return dict(sorted(games.items(), key=lambda pair: not pair[1].controls))
 
-    def find(self, key: str) -> Generator:
-        generator = self._games.get(key) or self.all().get(key)
-        if generator is None:
+    def find(self, key: str) -> Entry:
+        entry = self._games.get(key) or self.all().get(key)
+        if entry is None:
             raise InputError(f"There is no generator {key.partition(':')[2]!r} here. Pick another.")
-        return generator
+        return entry
 
     def open(self, key: str) -> Run:
-        generator = self.find(key)
-        folder = generator.folder
+        entry = self.find(key)
+        folder = entry.folder
         if folder is None:
-            return load(game=generator.game, agent="search")
-        if generator.game is None:
-            for path in (folder / SETTINGS, folder / SHIPPED_WEIGHTS, *(folder / CHECKPOINTS).glob("*.safetensors")):
-                if path.exists() and not lies_in(path, folder):
+            return load(game=entry.game, agent="search")
+        if entry.game is None:
+            for path in RunFolder(folder).generator_files():
+                if not lies_in(path, folder):
                     raise InputError(f"{path} is not a file inside its run. Put a copy of the file in its place.")
         return load(folder, device="cpu")
 
 
-def _runs() -> Iterator[tuple[str, Generator]]:
+def _runs() -> Iterator[tuple[str, Entry]]:
     """At any depth, since sweeps nest theirs. Links to folders are not followed."""
     found = 0
-    for _, (folder, subfolders, names) in zip(range(MAX_FOLDERS), os.walk(RUNS), strict=False):
+    for _, (folder, subfolders, _names) in zip(range(MAX_FOLDERS), os.walk(RUNS), strict=False):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        if SETTINGS in names and found < MAX_RUNS:
+        if RunFolder(Path(folder)).has_settings and found < MAX_RUNS:
             subfolders.clear()
             found, name = found + 1, Path(folder).relative_to(RUNS).as_posix()
-            yield f"run:{name}", Generator(name, None, Path(folder))
+            yield f"run:{name}", Entry(name, None, Path(folder))

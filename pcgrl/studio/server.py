@@ -24,7 +24,7 @@ from pcgrl.generators.baselines import baseline
 from pcgrl.generators.rollout import roll_out
 from pcgrl.policies.devices import torch_threads
 from pcgrl.studio.connection import Connection
-from pcgrl.studio.menu import Generators
+from pcgrl.studio.menu import Menu
 from pcgrl.studio.messages import FREE, MAX_MESSAGE_BYTES
 from pcgrl.studio.tab import Tab
 
@@ -62,7 +62,7 @@ class _OwnPagesOnly:
             await PlainTextResponse(f"The studio answers only its own page, at {HOST}.", 403)(scope, receive, send)
 
 
-def make_app(generators: Generators) -> Starlette:
+def make_app(menu: Menu) -> Starlette:
     files = {path.name: path for path in PAGE.iterdir() if path.suffix in _TYPES}
     tabs = 0
 
@@ -79,7 +79,7 @@ def make_app(generators: Generators) -> Starlette:
             return await socket.close(1013, f"The studio serves up to {MAX_TABS} tabs. Close one.")
         tabs += 1
         try:
-            await Connection(socket, generators).serve()
+            await Connection(socket, menu).serve()
         finally:
             tabs -= 1
 
@@ -88,10 +88,10 @@ def make_app(generators: Generators) -> Starlette:
     )
 
 
-def make_server(generators: Generators) -> uvicorn.Server:
+def make_server(menu: Menu) -> uvicorn.Server:
     return uvicorn.Server(
         uvicorn.Config(
-            make_app(generators),
+            make_app(menu),
             lifespan="off",
             log_config=None,
             access_log=False,
@@ -116,9 +116,9 @@ def listen(port: int | None) -> socket.socket:
 
 def serve(run: Path | None, game: str | None, port: int | None, browser: bool) -> None:
     """Prints the page's address, and returns on Ctrl-C."""
-    generators = Generators(run, game)
+    menu = Menu(run, game)
     with listen(port) as listener, torch_threads(1), suppress(KeyboardInterrupt):
-        _warm_up(generators)
+        _warm_up(menu)
         address = f"http://{HOST}:{listener.getsockname()[1]}/"
         log.info("The studio is at this address until you press Ctrl-C:")
         print(address, flush=True)
@@ -129,15 +129,15 @@ def serve(run: Path | None, game: str | None, port: int | None, browser: bool) -
         level = log.level
         log.setLevel(logging.WARNING)
         try:
-            make_server(generators).run([listener])
+            make_server(menu).run([listener])
         finally:
             log.setLevel(level)
 
 
-def _warm_up(generators: Generators) -> None:
+def _warm_up(menu: Menu) -> None:
     """So that a bad --run is refused in the terminal, and the page does not wait for the kernels."""
-    tab, choice = Tab(generators), {"generator": generators.first}
+    tab, choice = Tab(menu), {"generator": menu.first}
     opened = tab.open(choice)
     rows, pins = ([mark * opened["width"]] * opened["height"] for mark in (opened["blank"], FREE))
     tab.edit(choice | {"rows": rows, "pins": pins, "targets": {}, "seed": 0, "edits": 1})
-    roll_out(baseline("search", tab.run(generators.first).task)[0], Annealing(1), [0])
+    roll_out(baseline("search", tab.run(menu.first).task)[0], Annealing(1), [0])

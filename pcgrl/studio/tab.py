@@ -11,7 +11,7 @@ from pcgrl.studio import charts, gallery, transfer
 from pcgrl.studio.art import Art
 from pcgrl.studio.editor import Editor
 from pcgrl.studio.goals import slider_names, slider_span
-from pcgrl.studio.menu import Generators
+from pcgrl.studio.menu import Menu
 from pcgrl.studio.messages import MAX_CELLS, MAX_FILE_BYTES, MAX_LEVELS, Choice, Download, Edit, Upload, check_size
 from pcgrl.studio.play_rules import rules_of, single_tiles
 
@@ -21,14 +21,14 @@ Answer = dict[str, Any]
 class Tab:
     """Its methods take what the page sent, and are called from one thread."""
 
-    def __init__(self, generators: Generators) -> None:
-        self._generators, self.art = generators, Art()
+    def __init__(self, menu: Menu) -> None:
+        self._menu, self.art = menu, Art()
         self._opened: tuple[str, Run] | None = None
         self._editor: Editor | None = None
 
     def run(self, key: str) -> Run:
         if self._opened is None or self._opened[0] != key:
-            run = self._generators.open(key)
+            run = self._menu.open(key)
             # A game that cannot be edited here is refused now, before the page gives up its level for it.
             Engine(run.task, 1)
             self._opened, self._editor = (key, run), None
@@ -37,10 +37,10 @@ class Tab:
     def list(self, _: Any) -> Answer:
         listed = [
             {"key": key, "label": found.label, "isRun": found.game is None, "isTrained": found.folder is not None}
-            for key, found in self._generators.all().items()
+            for key, found in self._menu.all().items()
         ]
         limits = {"cells": MAX_CELLS, "fileBytes": MAX_FILE_BYTES, "levels": MAX_LEVELS}
-        return {"generators": listed, "first": self._generators.first, "limits": limits}
+        return {"generators": listed, "first": self._menu.first, "limits": limits}
 
     def open(self, values: Any) -> Answer:
         key, self._opened = Choice.parse(values).generator, None
@@ -61,7 +61,7 @@ class Tab:
             "height": height,
             "widest": MAX_STRIP_WIDTH if task.game.is_platformer else MAX_SIDE,
             "tallest": MAX_STRIP_HEIGHT if task.game.is_platformer else MAX_SIDE,
-            "isRun": self._generators.find(key).game is None,
+            "isRun": self._menu.find(key).game is None,
             "tiles": [tile | {"isSingle": tile["name"] in single_tiles(task.game)} for tile in self.art.tiles(legend)],
             "blank": legend.blank,
             "floor": legend.floor,
@@ -112,7 +112,7 @@ class Tab:
 
     def charts(self, values: Any) -> Answer:
         key = Choice.parse(values).generator
-        return charts.charts_of(self.run(key).path) | self._generators.find(key).commands()
+        return charts.charts_of(self.run(key).path) | self._menu.find(key).commands()
 
     def download(self, values: Any) -> Answer:
         asked = Download.parse(values)
@@ -120,7 +120,7 @@ class Tab:
 
     def upload(self, values: Any) -> Answer:
         asked = Upload.parse(values)
-        game, games = self.run(asked.generator).task.game, self._generators.games()
+        game, games = self.run(asked.generator).task.game, self._menu.games()
         own = game.legend
         legends = {asked.generator: own} | {key: other.legend for key, other in games.items() if other.name != own.name}
         name, legend, levels = transfer.unpack(asked.files, [*legends.values()])

@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from pcgrl.studio.menu import Generators
+from pcgrl.studio.menu import Menu
 from tests.studio.serving import serving
 
 
@@ -10,7 +10,7 @@ from tests.studio.serving import serving
 def serve():
     """Starts a server as `--run` and `--game` would, and gives its port."""
     with ExitStack() as stack:
-        yield lambda run=None, game=None: stack.enter_context(serving(Generators(run, game)))
+        yield lambda run=None, game=None: stack.enter_context(serving(Menu(run, game)))
 
 
 @pytest.fixture

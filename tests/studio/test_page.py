@@ -12,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import pcgrl
-from pcgrl.studio.menu import Generators
+from pcgrl.studio.menu import Menu
 from tests import oracle
 from tests.studio.browsing import (
     BROWSER,
@@ -262,7 +262,7 @@ def test_a_long_level_is_painted_in_its_bands_and_watched(serve, visit):
 
 
 def test_tabs_keep_their_own_levels_through_reloads_and_restarts(visit):
-    with serving(Generators(game="sokoban_ctrl")) as port:
+    with serving(Menu(game="sokoban_ctrl")) as port:
         first, second = visit(port), visit(port)
         enter(first, "sol-length target", 9)
         first.get_by_role("button", name="Reseed").click()
@@ -273,7 +273,7 @@ def test_tabs_keep_their_own_levels_through_reloads_and_restarts(visit):
             assert settled(page) == draft
         expect(first.get_by_role("button", name="Undo")).to_be_enabled()
     expect(first.get_by_role("alert")).to_contain_text("Your level is kept")
-    with serving(Generators(), port):
+    with serving(Menu(), port):
         expect(first.get_by_role("alert")).to_be_hidden()
         assert settled(first) == drafts[0]
 

@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
 from pcgrl.studio import server
-from pcgrl.studio.menu import Generators
+from pcgrl.studio.menu import Menu
 from pcgrl.studio.messages import MAX_MESSAGE_BYTES
 from pcgrl.studio.tab import Tab
 from tests.studio.serving import serving
@@ -88,7 +88,7 @@ def test_a_closed_tab_ends_its_work_and_frees_what_it_held(monkeypatch):
     # This gallery cannot be filled, and now has no end but the tab's.
     monkeypatch.setattr("pcgrl.studio.gallery.SECONDS", 1e9)
     draft = {"generator": "game:sokoban_ctrl", "rows": ["?????"] * 2, "pins": ["00000"] * 2, "seed": 0}
-    with serving(Generators()) as port:
+    with serving(Menu()) as port:
         with socket(port) as tab:
             tab.send(json.dumps({"id": 0, "ask": "more", "values": draft | {"targets": {"sol-length": 999}}}))
             assert ask(tab, "edit", **draft, targets={}, edits=1)["answer"]["phase"] == "policy"

@@ -14,7 +14,7 @@ from pcgrl.errors import InputError
 from pcgrl.games.catalog import builtin_game_names
 from pcgrl.stop_request import StopRequest
 from pcgrl.studio import gallery
-from pcgrl.studio.menu import Generators
+from pcgrl.studio.menu import Menu
 from pcgrl.studio.messages import MAX_FILE_BYTES, Draft
 from pcgrl.studio.tab import Tab
 from tests import oracle
@@ -25,7 +25,7 @@ ZELDA = "game:zelda_ctrl"
 
 @pytest.fixture
 def tab():
-    return Tab(Generators())
+    return Tab(Menu())
 
 
 def draft_of(rows, generator=ZELDA, **targets):
@@ -58,8 +58,8 @@ def test_every_game_opens_and_reaches_its_first_targets(tab, game):
 
 def test_the_speed_does_not_change_the_level():
     draft = draft_of(["?" * 9] * 7)
-    slow, fast = (finish(Tab(Generators()), draft, edits)["rows"] for edits in (1, 1000))
-    assert slow == fast != finish(Tab(Generators()), draft | {"seed": 1})["rows"]
+    slow, fast = (finish(Tab(Menu()), draft, edits)["rows"] for edits in (1, 1000))
+    assert slow == fast != finish(Tab(Menu()), draft | {"seed": 1})["rows"]
 
 
 @pytest.mark.parametrize(
@@ -68,8 +68,8 @@ def test_the_speed_does_not_change_the_level():
 )
 def test_a_search_finishes_what_a_weak_policy_leaves(representation, observation):
     settings = TINY | {"representation": representation, "observation": observation, "frames": 128, "max_steps": 3}
-    generators = Generators(pcgrl.train(run="elsewhere", progress=False, **settings))
-    frame = finish(Tab(generators), draft_of(["@??????", *["???????"] * 4], generators.first, **{"path-length": 14}))
+    menu = Menu(pcgrl.train(run="elsewhere", progress=False, **settings))
+    frame = finish(Tab(menu), draft_of(["@??????", *["???????"] * 4], menu.first, **{"path-length": 14}))
     assert frame["neededSearch"] and frame["rows"][0][0] == "@"
     assert oracle.measure("zelda", frame["rows"])[0]["path-length"] == 14
 
@@ -78,10 +78,10 @@ def test_games_that_cannot_be_measured_here_are_refused(tab, run):
     settings = json.loads((run / "settings.json").read_text())
     settings["game"]["metrics"].append({"name": "beauty", "kind": "function", "function": "not-registered"})
     (run / "settings.json").write_text(json.dumps(settings))
-    town = Generators(game=str(Path(__file__).parents[2] / "examples/simulator/town.toml"))
+    town = Menu(game=str(Path(__file__).parents[2] / "examples/simulator/town.toml"))
     with pytest.raises(InputError, match="simulator"):
         town.open(town.first)
-    own = Generators(game=str(run))
+    own = Menu(game=str(run))
     with pytest.raises(InputError, match="not-registered"):
         Tab(own).open({"generator": f"game:{run}"})
 
@@ -103,7 +103,7 @@ def test_an_impossible_request_says_why_and_leaves_the_level_alone(tab, rows, ta
     draft = draft_of(rows, **targets)
     frame = finish(tab, draft)
     assert frame["phase"] == "impossible" and words in frame["obstacle"] and "--" not in frame["obstacle"]
-    assert frame["rows"] == Tab(Generators()).edit(draft | {"edits": 0})["rows"]
+    assert frame["rows"] == Tab(Menu()).edit(draft | {"edits": 0})["rows"]
     with pytest.raises(InputError, match=words):
         gallery.fill(tab.run(ZELDA), Draft.parse(draft), StopRequest(), print)
 

@@ -1,0 +1,28 @@
+"""What one level has to be: playable, and within its targets."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from pcgrl.envs.task import Task
+from pcgrl.generation.feasibility import playable_range
+from pcgrl.metrics.targets import Target
+
+
+class Goal:
+    def __init__(self, task: Task, targets: Mapping[str, Target]) -> None:
+        self.targets = dict(targets)
+        self.ranges: dict[str, Target] = {}
+        """For every metric, in the game's order: the values at which a level is playable and meets its target."""
+        for index, name in enumerate(task.names):
+            least, most = playable_range(task, index)
+            low, high = targets.get(name, (least, most))
+            self.ranges[name] = max(low, least), min(high, most)
+        self._lows, self._highs = np.array(list(self.ranges.values())).T
+
+    def gaps(self, values: np.ndarray) -> np.ndarray:
+        """(metrics,): how far each value lies outside its range."""
+        return np.maximum(0, np.maximum(self._lows - values, values - self._highs))
+
+    def is_met_by(self, values: np.ndarray) -> bool:
+        return not self.gaps(values).any()
