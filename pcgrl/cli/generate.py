@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from pcgrl.cli import options
+from pcgrl.cli.streams import stdout_is_closed
 
 if TYPE_CHECKING:
     from pcgrl.generation.production import GeneratedLevel
@@ -62,6 +63,8 @@ def generate(
             print(json.dumps(level.to_json()))
         elif out is None:
             print(_as_text(level, made))
+        if out is None and stdout_is_closed():
+            raise Exit
 
     generate(
         game,

@@ -49,7 +49,8 @@ class Attempt:
     def steps(self) -> Iterator[Candidate | None]:
         """Yields None wherever the work can be paused, and each level, in order, once it is done with."""
         engine = self._engine
-        for self.under_way in self._agent.edit(engine, self._streams) if self._agent else ():
+        for done in self._agent.edit(engine, self._streams) if self._agent else ():
+            self.under_way = done
             yield None
             if self._is_cut_short:
                 break

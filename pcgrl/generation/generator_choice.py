@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pcgrl.envs.engine import refuse_simulator
 from pcgrl.errors import InputError
-from pcgrl.files import PathLike
+from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, builtin_game_names, load_game
 from pcgrl.levels.formats import LevelFile
 from pcgrl.runs.lookup import SHOWCASE_GAME, game_mismatch, newest_run, shipped_generator
@@ -29,6 +29,8 @@ def game_of(sketch: LevelFile | Sequence[str] | None) -> str:
 
 def choose_generator(game: GameLike | None, run: Run | PathLike | None, best: bool) -> Run:
     """Without a run: the shipped generator, or else the game's newest run, or else the search."""
+    if game is not None:
+        as_path(game, "game")
     if isinstance(run, Run):
         if game is not None and (mismatch := game_mismatch(run.task.game, game)):
             raise InputError(f"The run {run.path} has {mismatch}.")

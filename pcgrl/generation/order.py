@@ -3,14 +3,13 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from numbers import Integral
-from pathlib import Path
+from numbers import Integral, Real
 from typing import Any
 
 from pcgrl.errors import InputError, ShortfallError
-from pcgrl.files import PathLike
+from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike
 from pcgrl.generation.delivery import Delivery
 from pcgrl.generation.generator_choice import choose_generator, game_of
@@ -19,7 +18,7 @@ from pcgrl.generation.request import Request
 from pcgrl.generation.sketch import read_sketch
 from pcgrl.generators.global_state import one_torch_thread
 from pcgrl.generators.rollout import most_levels
-from pcgrl.levels.formats import LevelFile, load_tile_map
+from pcgrl.levels.formats import LevelFile, TileMap, load_tile_map
 from pcgrl.progress import Progress
 from pcgrl.runs.run import Run
 from pcgrl.stop_request import StopRequest
@@ -54,16 +53,19 @@ def generate(
 
     `sketch` is a file or a list of rows, whose drawn cells are kept unless `repair` lets them change.
     With `on_level`, each level goes to it as soon as it is made and none is kept, so the result is empty.
-    Raises InputError if the request is impossible on its face, and ShortfallError if time runs out or it is stopped.
+    Raises InputError if the request is impossible on its face, and ShortfallError if time runs out. Ctrl-C is an
+    ordinary KeyboardInterrupt: the levels made so far are in `out`, and in the interrupt's `levels`.
     """
     if repair and sketch is None:
         raise InputError("--repair changes the cells of a sketch, so it needs --from FILE.")
     if format and out is None:
         raise InputError("--format needs --out: a folder or file to write to.")
-    if timeout is not None and not timeout > 0:
-        raise InputError(f"--timeout is a number of seconds above 0, not {timeout:g}.")
-    tiles = None if tile_map is None else load_tile_map(Path(tile_map))
-    source = LevelFile(Path(sketch), tiles) if isinstance(sketch, str | os.PathLike) else sketch
+    if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
+        raise InputError(f"--timeout is a number of seconds above 0, not {timeout!r}.")
+    if out is not None:
+        as_path(out, "out")
+    tiles = None if tile_map is None else load_tile_map(as_path(tile_map, "tile_map"))
+    source = None if sketch is None else _sketch_source(sketch, tiles)
     generator = choose_generator(game_of(source) if game is None and run is None else game, run, best)
     spec = generator.task.game
     drawing = None if source is None else read_sketch(source, spec)
@@ -85,14 +87,23 @@ def generate(
     production.warm_up()
 
     started = time.monotonic()
-    with stop, one_torch_thread(), delivery or nullcontext(), Progress("Generating", progress, limit=allowed) as bar:
-        for level in production.levels(allowed, lambda done: bar.update(done, f"{production.made:,} of {n:,} made")):
-            if delivery:
-                delivery.add(level)
-            (on_level or levels.append)(level)
-            if drawing and repair:
-                _list_changes(level, production.made, drawing.border)
-        seconds = time.monotonic() - started
+    bar = Progress("Generating", progress, limit=allowed)
+    try:
+        with stop, one_torch_thread(), delivery or nullcontext(), bar:
+            for level in production.levels(
+                allowed, lambda done: bar.update(done, f"{production.made:,} of {n:,} made")
+            ):
+                if delivery:
+                    delivery.add(level)
+                (on_level or levels.append)(level)
+                if drawing and repair:
+                    _list_changes(level, production.made, drawing.border)
+            seconds = time.monotonic() - started
+    except KeyboardInterrupt as interrupt:
+        interrupt.levels = levels  # type: ignore[attr-defined]
+        if delivery and production.made:
+            log.warning("Interrupted before all %s levels were made. Those that were are in %s.", f"{n:,}", out)
+        raise
 
     stages = ", ".join(f"{count:,} by {stage}" for stage, count in production.stages.items())
     log.info("Made %s of %s levels in %.1f s: %s.", f"{production.made:,}", f"{n:,}", seconds, stages)
@@ -104,6 +115,15 @@ def generate(
     if stop.requested:
         raise ShortfallError(f"Stopped, with {n - production.made:,} of {n:,} levels missing.", levels)
     raise ShortfallError(_shortfall(production, n, allowed, bool(drawing and not repair), min_distance), levels)
+
+
+def _sketch_source(sketch: object, tiles: TileMap | None) -> LevelFile | Sequence[str]:
+    if isinstance(sketch, str | os.PathLike):
+        return LevelFile(as_path(sketch, "sketch"), tiles)
+    rows = list(sketch) if isinstance(sketch, Iterable) else [sketch]
+    if not all(isinstance(row, str) for row in rows):
+        raise InputError(f"sketch should be a path or a list of rows, each a string, not {sketch!r:.60}.")
+    return rows
 
 
 def _list_changes(level: GeneratedLevel, number: int, border: int) -> None:

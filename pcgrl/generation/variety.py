@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from numbers import Real
 
 import numpy as np
 
@@ -12,8 +13,9 @@ class Variety:
     """Raises InputError if `count` levels cannot be this far apart with so few cells free to differ."""
 
     def __init__(self, min_distance: float, count: int, area: int, free_cells: int, tiles: int) -> None:
-        if not (0 <= min_distance < 1 or (1 <= min_distance < math.inf and min_distance % 1 == 0)):
-            raise InputError(f"--min-distance is a whole number of cells, or a share below 1, not {min_distance:g}.")
+        is_number = isinstance(min_distance, Real) and 0 <= min_distance < math.inf
+        if not (is_number and (min_distance < 1 or min_distance % 1 == 0)):
+            raise InputError(f"--min-distance is a whole number of cells, or a share below 1, not {min_distance!r}.")
         self.distance = max(1, math.ceil(min_distance * area - 1e-9) if min_distance < 1 else int(min_distance))
         # Singleton's bound on the size of a code.
         most = tiles ** min(64, max(0, free_cells - self.distance + 1))

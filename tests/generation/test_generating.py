@@ -1,5 +1,4 @@
 import json
-import signal
 from itertools import combinations
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import pytest
 from PIL import Image
 
 import pcgrl
-from pcgrl.stop_request import stop_on_signals
 from tests import oracle
 from tests.helpers import TINY, contents
 
@@ -164,12 +162,6 @@ def test_a_large_map_is_filled_around_a_window(game, width, height, targets):
         assert game != "zelda_ctrl" or "".join(level.rows).count("#") < 0.5 * width * height
 
 
-def test_a_stop_signal_keeps_the_levels_made():
-    with pytest.raises(pcgrl.ShortfallError, match="Stopped"), stop_on_signals():
-        pcgrl.generate("sokoban_ctrl", n=5000, out="out.txt", on_level=lambda _: signal.raise_signal(signal.SIGTERM))
-    assert 0 < len(pcgrl.check("out.txt")) == len(pcgrl.check("out_details.jsonl")) < 5000
-
-
 def test_a_wide_run_works_past_its_lookaheads_limit():
     run = pcgrl.train(**TINY | {"representation": "wide", "frames": 128}, progress=False)
     (level,) = pcgrl.generate(run=run, width=40, height=40, n=np.int64(1))
@@ -182,3 +174,10 @@ def test_check_passes_over_nothing_in_a_folder_but_repeats():
     Path("all/own.txt").write_text("@$.\n")
     Path("all/README.txt").write_text("Levels for the first world.\n")
     assert len(pcgrl.check("all")) == 6
+
+
+@pytest.mark.parametrize("value", [[Path("a"), Path("b")], 3j, b"bytes"])
+@pytest.mark.parametrize("keyword", ["game", "run", "sketch", "out", "tile_map", "timeout", "min_distance"])
+def test_a_value_of_the_wrong_type_gets_a_message_that_names_its_keyword(keyword, value):
+    with pytest.raises(pcgrl.InputError, match=keyword.replace("_", ".")):
+        pcgrl.generate(**{keyword: value})

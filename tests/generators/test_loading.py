@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -33,3 +36,25 @@ def test_a_runs_untrained_agent_is_what_its_training_began_with():
 def test_a_list_where_a_path_belongs_gets_a_message(keywords):
     with pytest.raises(pcgrl.InputError, match=next(iter(keywords))):
         pcgrl.load(**keywords)
+
+
+WITHOUT_TORCH = """
+import sys
+from pcgrl.cli.main import main
+try:
+    main(sys.argv[1:])
+except SystemExit as leaving:
+    sys.exit(leaving.code or ("torch" in sys.modules and "torch was imported"))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "command",
+    [
+        "generate --game zelda -n 2 --out levels",
+    ],
+)
+def test_the_search_and_the_baselines_import_no_torch(command):
+    done = subprocess.run([sys.executable, "-c", WITHOUT_TORCH, *command.split()], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -5,7 +5,7 @@ from pcgrl.studio.server import listen, make_server
 
 
 @contextmanager
-def serving(generators, port=0):
+def serving(menu, port=0):
     with listen(port) as listener:
         server = make_server(menu)
         thread = threading.Thread(target=server.run, args=[[listener]])

@@ -56,6 +56,22 @@ def test_every_game_opens_and_reaches_its_first_targets(tab, game):
         assert low <= frame["metrics"][name]["value"] == value <= high
 
 
+@pytest.mark.parametrize(
+    ("game", "targets", "settings", "stage"),
+    [
+        ("sokoban_ctrl", {"sol-length": 12, "crate": 2}, None, "rollout"),
+        ("binary_ctrl", {"path-length": 14}, {"game": "binary_ctrl", "frames": 128, "max_steps": 3}, "repair"),
+    ],
+)
+def test_a_seed_gives_the_level_that_generate_makes(game, targets, settings, stage):
+    run = settings and pcgrl.train(progress=False, **TINY | settings)
+    (level,) = pcgrl.generate(game, run=run, targets=targets, seed=3)
+    menu = Menu(run, game)
+    draft = draft_of(["?" * len(level.rows[0])] * len(level.rows), menu.first, **targets) | {"seed": 3}
+    frame = finish(Tab(menu), draft, edits=1)
+    assert (frame["rows"], frame["neededSearch"], level.stage) == (level.rows, stage == "repair", stage)
+
+
 def test_the_speed_does_not_change_the_level():
     draft = draft_of(["?" * 9] * 7)
     slow, fast = (finish(Tab(Menu()), draft, edits)["rows"] for edits in (1, 1000))
@@ -95,6 +111,7 @@ def test_a_pinned_crate_on_a_target_is_kept(tab):
     ("rows", "targets", "words"),
     [
         (["@????@", *["??????"] * 4], {}, "the pinned part has 2"),
+        (["@.....", *["......"] * 3, "KD...?"], {"enemies": 3}, "the pinned part has 0, and 1 free cell"),
         (["??????"] * 5, {"path-length": 55}, "no path of over"),
         (["@K?D??", *["??????"] * 4], {"path-length": 10}, "has an odd length"),
     ],
@@ -110,8 +127,7 @@ def test_an_impossible_request_says_why_and_leaves_the_level_alone(tab, rows, ta
 
 def test_a_dead_end_is_left_by_redrawing_free_cells(tab, monkeypatch):
     # Neither the policy nor the search gets anywhere, so only a retry can change the level.
-    monkeypatch.setattr("pcgrl.studio.editor.play", lambda *_: ())
-    monkeypatch.setattr("pcgrl.studio.editor.Annealing.strides", lambda *_: ())
+    monkeypatch.setattr("pcgrl.studio.editor.Attempt.steps", lambda _: ())
     draft = draft_of(["#" * 8] * 8, "game:binary_ctrl", **{"path-length": 38}) | {"pins": ["1" * 8] + ["0" * 8] * 7}
     frame = finish(tab, draft)
     assert frame["retries"] == 2 and frame["rows"][0] == "#" * 8 and "." in "".join(frame["rows"])
