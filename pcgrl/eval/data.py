@@ -12,6 +12,7 @@ from PIL import Image
 
 from pcgrl.envs.episodes import NOT_COUNTED, Episodes
 from pcgrl.errors import InputError
+from pcgrl.eval.diversity import ON_TARGET_DIVERSITY, known_mean, on_target_diversity
 from pcgrl.eval.mosaics import levels_mosaic
 from pcgrl.eval.scores import diversity, score_episodes
 from pcgrl.eval.terms import AgentKind, Terms, aids_of
@@ -42,6 +43,7 @@ class EvalData:
         repeats: np.ndarray,
         cpu_ms: float | None = None,
         sizes: np.ndarray | None = None,
+        stored_diversity: dict[str, np.ndarray] | None = None,
     ) -> None:
         """`episodes` has the axes (*cells, maps, trials); `repeats` holds grids that share their start likewise."""
         self.terms, self.episodes, self.repeats = terms, episodes, repeats
@@ -69,10 +71,10 @@ class EvalData:
         self.metrics: dict[str, np.ndarray] = dict(zip(task.names, np.moveaxis(episodes.values, -1, 0), strict=True))
 
         self.level_scores: dict[str, np.ndarray] = self._level_scores()
-        self.cells: dict[str, np.ndarray] = self._cell_scores()
-        self.cell_scores, self.cell_ctrl_scores = self.cells["progress"], self.cells["ctrl_progress"]
-        self.cell_static_scores, self.div_scores = self.cells["fixed_progress"], self.cells["diversity"]
-        self.scores: dict[str, float] = {name: float(cells.mean()) for name, cells in self.cells.items()}
+        cells = self._plain_cells = self._cell_scores()
+        self._stored_diversity = stored_diversity
+        self.cell_scores, self.cell_ctrl_scores = cells["progress"], cells["ctrl_progress"]
+        self.cell_static_scores, self.div_scores = cells["fixed_progress"], cells["diversity"]
 
         counters = {"steps": episodes.steps, "edits": episodes.edits, "measurements": episodes.measurements}
         self.costs: dict[str, float | None] = {
@@ -88,9 +90,25 @@ class EvalData:
         """The most that one level could use. None where no limit is recorded."""
 
     @cached_property
+    def cells(self) -> dict[str, np.ndarray]:
+        """Each score for each cell. Unless a file held their diversity, the on-target levels are solved for it."""
+        if self._stored_diversity:
+            return self._plain_cells | self._stored_diversity
+        shape, episodes = self.cell_scores.shape, self.episodes
+        arrays = self.levels, episodes.values, episodes.targets, self.level_scores["on_target"], self.sizes
+        by_cell = (array.reshape(self.cell_scores.size, -1, *array.shape[len(shape) + 2 :]) for array in arrays)
+        found = on_target_diversity(self.task, *by_cell)
+        return self._plain_cells | {name: scores.reshape(shape) for name, scores in found.items()}
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        """Each score's mean over the cells in which it is known."""
+        return {name: known_mean(cells) for name, cells in self.cells.items()}
+
+    @cached_property
     def levels_image(self) -> Image.Image:
         """Each cell's best level, or the first ten where there is no grid."""
-        return levels_mosaic(self.task, self.ctrl_names, self.episodes, self.level_scores, not self.ctrl_targets)
+        return levels_mosaic(self)
 
     def grid(self, *index: int) -> np.ndarray:
         """The tile ids of the level at (*cell, map, trial), at its own size."""
@@ -145,6 +163,7 @@ class EvalData:
         """Plain bytes, so that the pickle needs no class but this one."""
         terms = np.frombuffer(self.terms.model_dump_json().encode(), np.uint8)
         stored = {"terms": terms, "repeats": self.repeats, "sizes": self.sizes, **self.episodes._asdict()}
+        stored |= {name: self.cells[name] for name in ON_TARGET_DIVERSITY}
         if self.costs["cpu_ms"] is not None:
             stored["cpu_ms"] = np.array(self.costs["cpu_ms"])
         arrays = io.BytesIO()
@@ -170,7 +189,7 @@ def _diversity_within_sizes(grids: np.ndarray, sizes: np.ndarray) -> float:
     return float(np.average([diversity(group) for group in groups], weights=pairs)) if groups else np.nan
 
 
-def _unpack(data: bytes) -> tuple[Terms, Episodes, np.ndarray, float | None, np.ndarray | None]:
+def _unpack(data: bytes) -> tuple[Terms, Episodes, np.ndarray, float | None, np.ndarray | None, dict[str, np.ndarray]]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // MEGABYTE} MB")
@@ -178,12 +197,14 @@ def _unpack(data: bytes) -> tuple[Terms, Episodes, np.ndarray, float | None, np.
         terms = Terms.parse(json.loads(arrays["terms"].tobytes()))
         episodes, repeats = Episodes.from_arrays(arrays), arrays["repeats"]
         cpu_ms, sizes = float(arrays["cpu_ms"]) if "cpu_ms" in arrays else None, arrays.get("sizes")
+        stored_diversity = {name: arrays[name] for name in ON_TARGET_DIVERSITY if ON_TARGET_DIVERSITY[0] in arrays}
     task = terms.task()
     cells = tuple(map(len, terms.ctrl_targets)) or (1,)
     levels, size, metrics = episodes.playable.shape, (task.height, task.width), len(task.names)
     tails = Episodes(size, (metrics,), (metrics, 2), (metrics,), (), (), (), (), ())  # type: ignore[arg-type]
     fits = (
         levels[:-2] == repeats.shape[:-4] == cells
+        and all(scores.shape == cells and scores.dtype == float for scores in stored_diversity.values())
         and max(cells) <= MAX_BINS
         and len(terms.ctrl_targets) in (0, len(terms.ctrl_names))
         and set(terms.ctrl_names) <= set(task.names)
@@ -194,7 +215,7 @@ def _unpack(data: bytes) -> tuple[Terms, Episodes, np.ndarray, float | None, np.
     )
     if not fits:
         raise ValueError("its arrays do not fit together")
-    return terms, episodes, repeats, cpu_ms, sizes
+    return terms, episodes, repeats, cpu_ms, sizes, stored_diversity
 
 
 class _Stored:

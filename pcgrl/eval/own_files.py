@@ -5,6 +5,7 @@ That is so in folders written before there were ledgers, and in copies that left
 
 import base64
 import json
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -13,24 +14,34 @@ from PIL import Image, ImageColor, ImageSequence
 
 from pcgrl.errors import InputError
 from pcgrl.eval.data import EvalData
-from pcgrl.eval.figure_files import CREATOR, DPI
+from pcgrl.eval.figure_files import CREATOR
 from pcgrl.eval.scenes import END_MILLISECONDS, FRAME_MILLISECONDS, MARGIN
 from pcgrl.files import MEGABYTE, read_bytes
 from pcgrl.levels.palette import WALL, WHITE
 from pcgrl.output_folder import OutputFolder
 
 MAX_BYTES = 256 * MEGABYTE
-_SCORES_HEADER = rb"(target/[^,\n]+,)*on_target,exact,playable,progress,ctrl_progress,[^\n]*,mean/[^,\n]+\n"
+OLDEST_DPI = 130
+_SCORES_HEADER = (
+    rb"(target/[^,\n]+,)*on_target,exact,playable,progress,ctrl_progress,[^\n]*,(mean/[^,\n]+|name,agent,aids)\n"
+)
 _CHECKPOINTS_HEADER = rb"frames,on_target,playable,exact,progress,ctrl_progress,fixed_progress,diversity,[a-z_,]+\n"
 _REPORT = rb'(?s)<!doctype html>\n<html lang="en">\n.{0,9000}<p class="run">.*<h2>Terms</h2>\n<table>.*</html>\n\Z'
 
 
 def evaluation_folder(path: Path) -> OutputFolder:
     """A folder for scores, figures, reports and EvalData, those of `--checkpoints` included, and for infer's GIF."""
-    return OutputFolder(path, _is_ours)
+    return OutputFolder(path, is_our_output)
 
 
-def _is_ours(path: Path) -> bool:
+def remove_outputs(path: Path) -> None:
+    """Delete every output of ours in a folder of evaluations and the folders within it, and leave all other files."""
+    for parent, _, names in os.walk(path):
+        evaluation_folder(Path(parent)).remove(names)
+
+
+def is_our_output(path: Path) -> bool:
+    """Whether the contents of a file show that `evaluate` or `infer` wrote it."""
     check = next((check for ending, check in _CHECKS.items() if path.name.endswith(ending)), None)
     try:
         return check is not None and bool(check(path))
@@ -53,14 +64,14 @@ def _is_png(path: Path) -> bool:
             return True
         # The oldest figures carry no mark. Those of checkpoints lie beside their table.
         if found := re.fullmatch(r"(.*_checkpoints)(_levels)?\.png", path.name):
-            is_figure = "Matplotlib" in image.info.get("Software", "") and round(image.info["dpi"][0]) == DPI
+            is_figure = "Matplotlib" in image.info.get("Software", "") and round(image.info["dpi"][0]) == OLDEST_DPI
             looks_right = _is_sheet_of_levels(image) if found[2] else is_figure
-            return looks_right and _is_ours(path.with_name(f"{found[1]}.csv"))
+            return looks_right and is_our_output(path.with_name(f"{found[1]}.csv"))
     # The others are embedded, byte for byte, in their report.
     embedded = b'"data:image/png;base64,' + base64.b64encode(read_bytes(path, MAX_BYTES)) + b'"'
     stems = [path.name[: found.start()] for found in re.finditer("_", path.name)]
     reports = [path.with_name(f"{stem}_report.html") for stem in stems]
-    return any(_is_ours(report) and embedded in read_bytes(report, MAX_BYTES) for report in reports)
+    return any(is_our_output(report) and embedded in read_bytes(report, MAX_BYTES) for report in reports)
 
 
 def _is_sheet_of_levels(image: Image.Image) -> bool:

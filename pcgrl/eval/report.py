@@ -3,10 +3,10 @@
 import base64
 from collections.abc import Mapping
 from html import escape
-from typing import Any
 
 from pcgrl.eval.data import EvalData
-from pcgrl.eval.figures import TITLES
+from pcgrl.eval.scores import TITLES
+from pcgrl.eval.summaries import agent_facts, notes, subject, summary
 
 MEANINGS = {
     "on_target": "playable, every fixed target met, and each control within 10% (or 1) of its target",
@@ -17,14 +17,19 @@ MEANINGS = {
     "fixed_progress": "the same, over the other metrics",
     "diversity": "share of tiles that differ between two levels with the same targets",
     "shared_start_diversity": "the same, between levels made from one start map",
+    "solution_diversity": "share of steps that differ between the solutions of two on-target levels asked the same",
+    "metric_coverage": "share of the uncontrolled metrics in which two such levels differ, unless they play alike",
 }
+MOST_UNREADABLE = 20
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1b1e28; background: #fff; max-width: 1150px;
        margin: 2rem auto; padding: 0 1rem }
 h1 { margin-bottom: 0 } h2 { margin-top: 2.2rem } img { max-width: 100% }
 .scores, .maps { display: grid; gap: 1rem }
-.scores { grid-template-columns: repeat(auto-fit, minmax(240px, 1fr)) }
+.scores { grid-template-columns: repeat(auto-fit, minmax(200px, 1fr)) }
 .maps { grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)) }
+.maps { align-items: start } .levels img { width: 100%; margin-bottom: 1rem }
+.facts { display: flex; flex-wrap: wrap; gap: .5rem 2.5rem; margin-bottom: 1rem; overflow-wrap: anywhere }
 .scores div { background: #f4efe4; border-radius: 8px; padding: .7rem 1rem }
 .scores b { display: block; font-size: 1.9rem; line-height: 1.2 }
 small, .run { color: #555b6b } small { display: block }
@@ -34,34 +39,13 @@ table { border-collapse: collapse } .wide { overflow-x: auto } .wide td { white-
 """
 
 
-def notes(data: EvalData) -> list[str]:
-    """What a reader needs to know so as not to misread the scores."""
-    task, found = data._task, []
-    swept = dict(zip(data.ctrl_names, data.ctrl_targets, strict=False))
-    for metric, (low, _) in zip(task.game.metrics, task.fixed_targets, strict=True):
-        if metric.name not in swept and metric.target == "top" and metric.name not in task.settings.targets:
-            found.append(
-                f"The fixed target of {metric.name} is its upper bound, {low}, which asks for as much as possible. "
-                f"The mean reached is {data.metrics[metric.name].mean():.1f}. Judge by that and by progress, "
-                "not by the on-target and exact shares."
-            )
-        if isinstance(metric.playable, int) and set(swept.get(metric.name, ())) - {metric.playable}:
-            found.append(
-                f"A level is playable only with {metric.name} = {metric.playable}, so cells that ask for another "
-                "value score low on playable and on target even when obeyed. Judge them by controlled progress."
-            )
-    if data.scores["unknown"]:
-        found.append(
-            f"The solver ran out of budget on {data.scores['unknown']:.1%} of levels. None counts as playable."
-        )
-    return found
-
-
 def embedded(png: bytes, description: str) -> str:
+    """An img element that holds its picture."""
     return f'<img alt="{escape(description)}" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
 
 
 def page_head(title: str) -> str:
+    """The start of a page, with our style, up to its heading."""
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -71,33 +55,46 @@ def page_head(title: str) -> str:
 <h1>{escape(title)}</h1>"""
 
 
-def html_report(data: EvalData, summary: Mapping[str, Any], figures: Mapping[str, bytes]) -> str:
-    def picture(name: str, description: str) -> str:
-        return embedded(figures[name], description)
+def html_report(data: EvalData, figures: Mapping[str, bytes]) -> str:
+    """The page, with `figures` (PNG files by name) embedded."""
 
-    subject = "fixed targets" if data.fixed_targets else " by ".join(data.ctrl_names)
-    head = page_head(f"{summary['game']}: {subject}")
+    def pictures(descriptions: Mapping[str, str]) -> str:
+        return "".join(embedded(figures[name], text) for name, text in descriptions.items() if name in figures)
+
+    told = summary(data)
+    facts = "".join(f"<div><small>{title}</small>{escape(text)}</div>" for title, text in agent_facts(data).items())
     cards = "".join(
         f"<div>{TITLES[name]}<b>{'n/a' if value is None else f'{value:.2f}'}</b><small>{escape(meaning)}</small></div>"
         for name, meaning in MEANINGS.items()
-        for value in [summary["scores"][name]]
+        for value in [told["scores"][name]]
     )
-    heatmaps = "".join(picture(name, f"Heatmap: {title}") for name, title in TITLES.items() if name in figures)
+    origin = "read from files" if data.agent == "levels" else "one rollout each, unfiltered"
+    heatmaps = pictures({name: f"Heatmap: {title}" for name, title in TITLES.items()})
     terms = "".join(
         f"<tr><th>{escape(name.replace('_', ' '))}</th><td>{escape(str(value))}</td></tr>"
-        for name, value in summary.items()
-        if not isinstance(value, dict | list) and name not in ("format_version", "game_digest")
+        for name, value in told.items()
+        if not isinstance(value, dict | list | None) and name not in ("format_version", "game_digest")
     )
-    return f"""{head}
-<p class="run">{escape(summary["run"])}: {summary["levels"]:,} levels, one rollout each, unfiltered.</p>
+    return f"""{page_head(f"{told['game']}: {subject(data)}")}
+<p class="run">{escape(data.terms.run)}: {told["levels"]:,} levels, {origin}.</p>
+<div class="facts">{facts}</div>
 <div class="scores">{cards}</div>
-{"".join(f'<p class="note">{escape(note)}</p>' for note in notes(data))}
-<h2>{"The first levels" if data.fixed_targets else "Levels"}</h2>
-{picture("levels", "A mosaic of levels")}
+{"".join(f'<p class="note">{escape(note)}</p>' for note in notes(data) + _unreadable_notes(data))}
+<h2>Levels</h2>
+<div class="levels">{pictures({name: "A mosaic of levels" for name in figures if name.startswith("levels")})}</div>
 <h2>Asked and achieved</h2>
-{picture("asked_achieved", "The values reached, against their targets")}
+{pictures({"asked_achieved": "The values reached, against their targets"})}
+{"<h2>Expressive range</h2>" * ("expressive_range" in figures)}
+{pictures({"expressive_range": "How many levels have each pair of values of two metrics"})}
 {f'<h2>Scores by target</h2><div class="maps">{heatmaps}</div>' if heatmaps else ""}
 <h2>Terms</h2>
 <table>{terms}</table>
 </html>
 """
+
+
+def _unreadable_notes(data: EvalData) -> list[str]:
+    problems = data.terms.unreadable
+    shown = [f"Not read, and counted as a failed level: {problem}" for problem in problems[:MOST_UNREADABLE]]
+    more = len(problems) - len(shown)
+    return shown + [f"{more:,} more files were not read. scores.json lists them all."] * bool(more)

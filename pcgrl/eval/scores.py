@@ -21,6 +21,34 @@ PER_EPISODE = (
     "steps",
     "edits",
 )
+TITLES = {
+    "on_target": "On target",
+    "playable": "Playable",
+    "exact": "Exact",
+    "progress": "Overall progress",
+    "ctrl_progress": "Controlled progress",
+    "fixed_progress": "Fixed progress",
+    "diversity": "Diversity, different starts",
+    "shared_start_diversity": "Diversity, shared start",
+    "solution_diversity": "Solution diversity",
+    "metric_coverage": "Metric coverage",
+}
+"""The scores that an evaluation shows. Files of format version 1 lack the last two."""
+
+
+def accepted_values(
+    targets: np.ndarray, weights: np.ndarray | float, is_control: np.ndarray | bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the greatest value that count as on target, for `targets` of shape (..., 2).
+
+    A control may miss by a tenth of its range's nearer end, or by 1. A metric without weight may have any value.
+    """
+    low, high = targets[..., 0], targets[..., 1]
+    below, above = (
+        np.where(weights == 0, np.inf, is_control * np.maximum(1, np.floor(TOLERANCE * end + 1e-9)))
+        for end in (low, high)
+    )
+    return low - below, high + above
 
 
 def _progress(start: np.ndarray, end: np.ndarray) -> np.ndarray:
@@ -28,11 +56,11 @@ def _progress(start: np.ndarray, end: np.ndarray) -> np.ndarray:
 
 
 def score_episodes(episodes: Episodes, weights: np.ndarray, is_control: np.ndarray) -> dict[str, np.ndarray]:
-    """Each episode's scores. Their means are the scores of a set."""
+    """Each of PER_EPISODE for each episode. `weights` and `is_control` have shape (metrics,)."""
     errors = episodes.errors
-    allowed = np.where(is_control, np.maximum(1, TOLERANCE * episodes.nearest_targets + 1e-9), 0)
+    low, high = accepted_values(episodes.targets, weights, is_control)
     scores = {
-        "on_target": episodes.playable & ((errors <= allowed) | (weights == 0)).all(axis=-1),
+        "on_target": episodes.playable & ((low <= episodes.values) & (episodes.values <= high)).all(axis=-1),
         "exact": episodes.playable & (errors @ weights == 0),
         "playable": episodes.playable,
         "unknown": episodes.unknown,

@@ -49,7 +49,7 @@ def test_a_strangers_file_among_them_is_not(old, name):
 
 @pytest.mark.slow
 def test_redrawing_replaces_old_files_and_knows_new_ones_without_a_ledger(old):
-    redraw(old)
+    (data,) = redraw(old)
     assert (old / "fixed_levels.png").read_bytes() != (OLD / "fixed_levels.png").read_bytes()
     written = evaluation_folder(old).listed()
     (old / LEDGER).unlink()
@@ -58,7 +58,7 @@ def test_redrawing_replaces_old_files_and_knows_new_ones_without_a_ledger(old):
         Path(f"{name}.d").mkdir()
         Path(f"{name}.d", name).write_bytes(strangers_file(name))
         with pytest.raises(FileInTheWay, match=f"{name} is in the way"):
-            claim_outputs(Path(f"{name}.d"), "fixed", fixed=True)
+            claim_outputs(Path(f"{name}.d"), "fixed", data.terms)
 
 
 def test_redrawing_refuses_before_it_writes_anything(old, cli):

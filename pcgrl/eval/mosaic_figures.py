@@ -1,0 +1,94 @@
+"""A mosaic of levels as a figure: its title says which levels they are, and its captions are real text."""
+
+import textwrap
+from math import ceil, sqrt
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+from pcgrl.eval.data import EvalData
+from pcgrl.eval.heatmaps import label_targets
+from pcgrl.eval.mosaics import COLUMNS, Index, choose_levels, level_pictures, readings
+from pcgrl.levels.palette import INK, VERMILION, WHITE
+from pcgrl.levels.pictures import is_strip
+
+# A mosaic is as wide as a page at most, in inches, and its text is sized for that, in points.
+PAGE_WIDTH, WIDEST_LEVEL = 7.0, 1.4
+TEXT_SIZE, TITLE_SIZE = 8.0, 9.5
+# Of a character in a caption, as shares of the text's size.
+CHARACTER_WIDTH, LINE_HEIGHT = 0.57, 1.25
+MARKS = {"*": "off target", "\N{MULTIPLICATION SIGN}": "not playable", "?": "not solved within the solver's budget"}
+
+
+def mosaic_figure(data: EvalData, which: str) -> Figure:
+    """`which` is first, best, worst or random. Two controls make a lattice with axes; other levels are set in rows."""
+    chosen = choose_levels(data, which)
+    is_lattice = len(data.ctrl_targets) == 2 and not is_strip(data.levels.shape[-2:])
+    columns = len(data.ctrl_targets[-1]) if is_lattice else min(len(chosen), max(COLUMNS, ceil(sqrt(len(chosen)))))
+    pictures, columns = level_pictures(data, chosen, columns, int(np.clip(2400 // columns, 140, 320)))
+    rows = ceil(len(chosen) / columns)
+    marks = [_mark(data, index) for index in chosen]
+    captions = [_caption(data, index, is_lattice) + mark for index, mark in zip(chosen, marks, strict=True)]
+
+    # From here on, lengths are in the pictures' pixels.
+    width, height = pictures[0].size
+    gap = max(4, min(width, 2 * height) // 16)
+    across = width + gap
+    inches = PAGE_WIDTH / columns if is_strip((height, width)) else min(WIDEST_LEVEL, PAGE_WIDTH / columns)
+    dpi = across / inches
+    lines = [line for caption in captions for line in caption.split("\n")]
+    size = min(TEXT_SIZE, 72 * inches / (CHARACTER_WIDTH * (max(map(len, lines)) + 0.5)))
+    down = height + round((len(lines) // len(captions) * LINE_HEIGHT + 0.6) * size / 72 * dpi)
+    sheet = Image.new("RGB", (columns * across, rows * down), WHITE)
+
+    # The levels fill the figure, so that they keep their pixels. Saving widens it to hold the labels.
+    figure = Figure((sheet.width / dpi, sheet.height / dpi), dpi)
+    axes = figure.add_axes((0, 0, 1, 1))
+    for number, (picture, caption, mark) in enumerate(zip(pictures, captions, marks, strict=True)):
+        left, top = number % columns * across, number // columns * down
+        sheet.paste(picture, (left + gap // 2, top))
+        place = left + across / 2, top + height + 0.25 * size / 72 * dpi
+        axes.text(*place, caption, ha="center", va="top", size=size, color=VERMILION if mark else INK, in_layout=False)
+    axes.imshow(sheet, extent=(0, sheet.width, sheet.height, 0), interpolation="none", aspect="auto")
+    if is_lattice:
+        middles = (np.arange(columns) + 0.5) * across, np.arange(rows)[::-1] * down + height / 2
+        label_targets(axes, data, *middles, size=min(TEXT_SIZE, 30 * inches))
+    else:
+        axes.set_axis_off()
+    key = [f"{mark} {meaning}" for mark, meaning in MARKS.items() if f" {mark}" in marks]
+    names = ", ".join(name for name, _, _ in readings(data, chosen[0]))
+    explanation = [f"Captions: {names}{' reached' * is_lattice}"] * (not data.fixed_targets)
+    letters = max(50, int(72 * inches * columns / (CHARACTER_WIDTH * TITLE_SIZE)))
+    title = [
+        textwrap.fill(line, letters) for line in (_subject(data, which, len(chosen)), "; ".join(explanation + key))
+    ]
+    axes.set_title("\n".join(filter(None, title)), size=TITLE_SIZE, y=1)
+    return figure
+
+
+def _subject(data: EvalData, which: str, shown: int) -> str:
+    among = data.episodes.playable.shape[-2] * data.episodes.playable.shape[-1]
+    levels = f"{among:,} level{'s' * (among > 1)}"
+    if data.ctrl_targets:
+        each = "pair of targets" if len(data.ctrl_targets) == 2 else "target"
+        return f"{'A random one' if which == 'random' else f'The {which}'} of the {levels} for each {each}"
+    return f"A random {shown} of {levels}" if which == "random" else f"The {which} {shown} of {levels}"
+
+
+def _caption(data: EvalData, index: Index, is_lattice: bool) -> str:
+    found = readings(data, index)
+    if data.fixed_targets:
+        separator = ", " if is_strip(data.levels.shape[-2:]) else "\n"
+        return separator.join(f"{name} {value}" for name, value, _ in found[-3:])
+    reached = ", ".join(str(value) for _, value, _ in found)
+    return reached if is_lattice else f"asked {', '.join(target for _, _, target in found)}; got {reached}"
+
+
+def _mark(data: EvalData, index: Index) -> str:
+    off_target, not_playable, unknown = MARKS
+    if data.level_scores["on_target"][index]:
+        return ""
+    return " " + (
+        off_target if data.episodes.playable[index] else unknown if data.episodes.unknown[index] else not_playable
+    )

@@ -1,0 +1,148 @@
+"""An evaluation in words and numbers: the contents of scores.json and scores.csv, and the printed summary."""
+
+import hashlib
+import json
+import math
+from typing import Any
+
+import numpy as np
+
+from pcgrl.eval.data import EVAL_FORMAT_VERSION, EvalData
+from pcgrl.eval.scores import TITLES
+from pcgrl.eval.tables import aligned
+from pcgrl.levels.terminal import printable
+
+# The settings that change what a score means, where they replace the game's own.
+_OVERRIDES = ("targets", "weights", "max_steps", "change_percentage", "solver_budget", "start_maps", "pinned")
+_BUDGET_UNITS = {"steps": "steps", "edits": "changed cells", "measurements": "measurements"}
+
+
+def summary(data: EvalData) -> dict[str, Any]:
+    """The terms, the costs and the mean scores, ready for JSON. None is unknown."""
+    terms, task = data.terms, data.task
+    maps, trials = data.levels.shape[-4:-2]
+    # Without defaults, so that a new key in the game format does not make it another game.
+    cosmetic: Any = {"description": True, "frames": True, "suites": True, "tiles": {"__all__": {"look"}}}
+    game = terms.game.model_dump(mode="json", exclude_defaults=True, exclude=cosmetic)
+    return {
+        "format_version": EVAL_FORMAT_VERSION,
+        "game": terms.game.name,
+        "name": data.name,
+        "agent": data.agent,
+        "aids": data.aids,
+        "run": terms.run,
+        "checkpoint": terms.checkpoint,
+        "frames": terms.frames,
+        "suite": data.suite,
+        "suite_version": data.suite_version,
+        "suite_changes": terms.suite_changes,
+        "representation": terms.settings.representation,
+        "observation": terms.settings.observation,
+        "swaps": terms.settings.swaps,
+        "rules": terms.settings.rules,
+        "width": task.width,
+        "height": task.height,
+        "max_steps": task.max_steps,
+        "seed": terms.seed,
+        "maps": maps,
+        "trials": trials,
+        "levels": data.episodes.playable.size,
+        "unreadable": terms.unreadable,
+        "fixed_targets": data.fixed_targets,
+        "drawn_targets": data.drawn_targets,
+        "controls": data.ctrl_names,
+        "control_ranges": data.ctrl_ranges,
+        "bins": [len(axis) for axis in data.ctrl_targets],
+        "game_digest": hashlib.sha256(json.dumps(game, sort_keys=True).encode()).hexdigest()[:12],
+        "overrides": {name: value for name in _OVERRIDES if (value := getattr(terms.settings, name))},
+        "budgets": data.budgets,
+        "costs": {name: _number(value) for name, value in data.costs.items()},
+        "scores": {name: _number(value) for name, value in data.scores.items()},
+    }
+
+
+def cell_rows(data: EvalData) -> list[dict[str, Any]]:
+    """A row for each cell: its targets, its scores, its metrics' means, and its measurements a level."""
+    rows = []
+    for cell in np.ndindex(data.cell_scores.shape):
+        axes = zip(data.ctrl_names, data.ctrl_targets, cell, strict=False)
+        row: dict[str, Any] = {f"target/{name}": targets[index] for name, targets, index in axes}
+        row |= {name: _number(scores[cell]) for name, scores in data.cells.items()}
+        row |= {f"mean/{name}": _number(values[cell].mean()) for name, values in data.metrics.items()}
+        is_counted = data.costs["measurements"] is not None
+        rows.append(row | {"measurements": _number(data.episodes.measurements[cell].mean()) if is_counted else None})
+    return rows
+
+
+def csv_rows(data: EvalData) -> list[dict[str, Any]]:
+    """The cells' rows, each followed by what holds for the whole evaluation, so that tables can be joined."""
+    whole = {"cpu_ms": _number(data.costs["cpu_ms"]), "name": data.name, "agent": data.agent}
+    return [row | whole | {"aids": " ".join(data.aids)} for row in cell_rows(data)]
+
+
+def subject(data: EvalData) -> str:
+    """Which targets the levels had, in a few words."""
+    if data.suite:
+        return f"the {data.suite} suite"
+    if data.drawn_targets:
+        return "their own targets" if data.agent == "levels" else f"drawn {' and '.join(data.ctrl_names)} targets"
+    return "the fixed targets" if data.fixed_targets else " by ".join(data.ctrl_names)
+
+
+def agent_facts(data: EvalData) -> dict[str, str]:
+    """Who made the levels, with what help and at what cost, by heading."""
+    measurements, cpu_ms = data.costs["measurements"], data.costs["cpu_ms"]
+    budgets = [f"{most:,} {_BUDGET_UNITS[name]}" for name, most in data.budgets.items() if most is not None]
+    is_outside = data.agent == "levels"
+    kind = "levels from files" if is_outside else data.agent
+    return {
+        "Agent": data.name if data.name == kind else f"{data.name} ({kind})",
+        "Aids": "unknown" if is_outside else ", ".join(data.aids) or "none",
+        "Budget a level": ", ".join(budgets) or "unknown",
+        "Measurements a level": "unknown" if measurements is None else _rounded(measurements),
+        "CPU time a level": "unknown" if cpu_ms is None else f"{_rounded(cpu_ms)} ms",
+    }
+
+
+def summary_text(data: EvalData) -> str:
+    """The mean scores and `agent_facts`, for a terminal."""
+    scores = {title: _number(data.scores[name]) for name, title in TITLES.items()}
+    lines = {title: "n/a" if score is None else f"{score:.3f}" for title, score in scores.items()} | agent_facts(data)
+    table = aligned([("", f"{title:28}", printable(text)) for title, text in lines.items()])
+    return f"{data.terms.game.name}, {data.episodes.playable.size:,} levels over {subject(data)}\n{table}"
+
+
+def notes(data: EvalData) -> list[str]:
+    """What a reader needs to know so as not to misread the scores."""
+    task, found = data.task, []
+    for index, metric in enumerate(task.game.metrics):
+        is_swept = metric.name in data.ctrl_names and not data.fixed_targets
+        if not is_swept and metric.target == "top" and metric.name not in task.settings.targets:
+            found.append(
+                f"The fixed target of {metric.name} is its upper bound, {task.fixed_targets[index][0]}, which asks for "
+                f"as much as possible. The mean reached is {data.metrics[metric.name].mean():.1f}. Judge by that"
+                f"{' and by progress' * (data.agent != 'levels')}, not by the on-target and exact shares."
+            )
+        low, high = data.episodes.targets[..., index, :].T
+        if is_swept and isinstance(metric.playable, int) and ((low > metric.playable) | (high < metric.playable)).any():
+            found.append(
+                f"A level is playable only with {metric.name} = {metric.playable}, so cells that ask for another "
+                "value score low on playable and on target even when obeyed. Judge them by controlled progress."
+            )
+    if unknown := data.level_scores["unknown"].mean():
+        found.append(f"The solver ran out of budget on {unknown:.1%} of levels. None counts as playable.")
+    known = ~np.isnan(data.cells["solution_diversity"])
+    if known.any() and not known.all():
+        found.append(
+            f"Diversity among on-target levels is a mean over {known.sum()} of {known.size} cells: "
+            "the others have fewer than two such levels."
+        )
+    return found
+
+
+def _rounded(cost: float) -> str:
+    return f"{cost:,.0f}" if cost >= 100 else f"{cost:.3g}"
+
+
+def _number(value: Any) -> float | None:
+    return None if value is None or math.isnan(value) else round(float(value), 6)
