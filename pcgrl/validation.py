@@ -1,10 +1,11 @@
 """Pydantic models that reject unknown keys and fail with one plain message."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from pcgrl.errors import InputError, unknown_name
 
@@ -14,6 +15,9 @@ PATTERNS_IN_WORDS = {
     CHARACTER: "one ASCII character other than a space",
     ENV_ID: "a registered Gymnasium id, with no module before it",
 }
+
+Name = Annotated[str, Field(pattern=NAME)]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class StrictModel(BaseModel):
@@ -78,7 +82,26 @@ def _key_path(location: Sequence[str | int], values: Any, ends_in_missing_key: b
     return path.removeprefix(".")
 
 
+@contextmanager
+def naming_key(key: str, separator: str = ": ") -> Iterator[None]:
+    """Start the message of an InputError with the key at fault."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{key}{separator}{error}") from None
+
+
+def known_names(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown_name(kind, name, known)
+
+
 def check_format_version(found: object, current: int, source: object) -> None:
+    if isinstance(found, str) and found.strip().isdecimal():
+        raise InputError(f"{source}: format_version is a number, so drop the quotes around {found.strip():.20}.")
+    if isinstance(found, float) and found.is_integer():
+        raise InputError(f"{source}: format_version is a whole number, so write {found:.0f} in place of {found}.")
     if type(found) is not int or found < 1:
         raise InputError(f"{source} is damaged or is not a pcgrl file: it has no valid format_version.")
     if found > current:

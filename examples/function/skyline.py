@@ -1,4 +1,4 @@
-"""A metric that the vocabulary lacks, for skyline.toml."""
+"""A metric of a kind that pcgrl lacks, for skyline.toml."""
 
 import numba
 import numpy as np

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import re
 import sys
 import textwrap
@@ -22,6 +21,8 @@ from pcgrl.files import write_atomically
 from pcgrl.games.catalog import builtin_game_names, game_names, load_game
 from pcgrl.levels.terminal import ansi_level, printable, without_colour
 from pcgrl.metrics.targets import format_target
+from pcgrl.output_folder import claim_named_file
+from pcgrl.shell import command_line
 from pcgrl.validation import NAME, PATTERNS_IN_WORDS
 
 MAX_SAMPLES = 100
@@ -58,10 +59,10 @@ def new(
         raise InputError(f"A game's name is {PATTERNS_IN_WORDS[NAME]}, not {path.stem!r}.")
     if path.stem in builtin_game_names():
         raise InputError(f"{path.stem} is a built-in game. Choose another name.")
-    if os.path.lexists(path) and not overwrite:
-        raise InputError(f"{path} exists already. Choose another name, or pass --overwrite.")
+    claim_named_file(path, overwrite)
     write_atomically(path, starter_text(path.stem))
-    log.info("Wrote %s. Next: pcgrl games show %s, pcgrl train --game %s", path, path, path)
+    show, train = command_line("pcgrl", "games", "show", path), command_line("pcgrl", "train", "--game", path)
+    log.info("Wrote %s. Next: %s, %s", path, show, train)
 
 
 @app.command()
@@ -80,8 +81,8 @@ def show(
         raise InputError(f"-n must be from 1 to {MAX_SAMPLES}, not {n}.")
     if out and out.suffix.lower() != ".png":
         raise InputError(f"--out names a .png file, not {out}.")
-    if out and out.exists() and not overwrite:
-        raise InputError(f"{out} exists already. Choose another --out, or pass --overwrite.")
+    if out:
+        claim_named_file(out, overwrite)
     task = Task(EnvSettings.parse({"width": width, "height": height}), load_game(game))
     from pcgrl.envs.measurement import level_in
     from pcgrl.eval.mosaics import levels_sheet

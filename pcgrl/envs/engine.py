@@ -4,28 +4,26 @@ import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.compiler import Program
+from pcgrl.envs.episode_tables import draws_of, setup_of
 from pcgrl.envs.episodes import Episodes
-from pcgrl.envs.functions import Functions
 from pcgrl.envs.kernels import loss, observations, starts, tables
 from pcgrl.envs.kernels.hints import refresh_hints
 from pcgrl.envs.kernels.masks import mask_actions
-from pcgrl.envs.kernels.platformer import make_strip
-from pcgrl.envs.kernels.push import UNKNOWN, make_solver_space
 from pcgrl.envs.kernels.step import step_episodes
-from pcgrl.envs.kernels.tables import ALL_LAYERS
+from pcgrl.envs.metric_table import MetricTable
 from pcgrl.envs.spaces import Observation, action_space, hint_planes, observation_bytes, observation_space
 from pcgrl.envs.task import Task
 from pcgrl.envs.tour import tour
 from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.grid.flood import WORK_ROWS
-from pcgrl.grid.jit import CACHE_FOLDER
+from pcgrl.grid.kernel_cache import cache_folder
+from pcgrl.metrics.plan import Measured
+from pcgrl.metrics.probe import ALL_LAYERS, READING_COLUMNS, UNKNOWN
 
 MAX_BYTES = 8 << 30
 
@@ -53,9 +51,10 @@ def refuse_simulator(game: Game) -> None:
 
 @cache
 def _announce_compiling() -> None:
-    if CACHE_FOLDER is None or not any(Path(step_episodes.stats.cache_path).glob("*.nbc")):  # type: ignore[attr-defined]
-        again = "They are kept for next time" if CACHE_FOLDER else "Set XDG_CACHE_HOME to a folder that can keep them"
-        logging.getLogger("pcgrl").info("Compiling the kernels, which takes about a minute. %s.", again)
+    folder = cache_folder(starts.__name__)
+    if folder is None or not any(folder.glob("*/*.nbc")):
+        again = "They are kept for next time" if folder else "Set XDG_CACHE_HOME to a folder that can keep them"
+        logging.getLogger("pcgrl").info("Compiling the kernels, which may take half a minute. %s.", again)
 
 
 class _View:
@@ -68,7 +67,7 @@ class _View:
         self._name = name
 
     def __get__(self, engine: "Engine", _owner: type | None = None) -> np.ndarray:
-        view = vars(engine)[self._name] = getattr(engine.state, self._name).view()
+        view = vars(engine)[self._name] = getattr(engine._state, self._name).view()
         view.flags.writeable = False
         return view
 
@@ -82,27 +81,27 @@ class Engine:
         if not self.simulates:
             refuse_simulator(task.game)
         self.task, self.size = task, size
-        self.program = program = Program(task)
-        self.functions = Functions(task.game, program.meter.metrics)
+        _announce_compiling()
+        self._metrics, shapes = MetricTable(task), task.shapes()
+        self._setup, self._draws = setup_of(task, shapes), draws_of(task, shapes)
         self.observation_space, self.action_space = observation_space(task), action_space(task)
         self._action_shape, self._action_count = task.action_shape, task.action_count
-        layout, metrics, layers = program.meter.layout, len(task.names), len(program.layers)
-        planes = hint_planes(task, program)
-        fields = program.field_count if planes else 0
+        layout, metrics, layers = self._metrics.meter.layout, len(task.names), self._metrics.layer_count
+        planes = hint_planes(task)
+        fields = int(self._metrics.first_fields[-1]) if planes else 0
         needed = size * (2 * task.area + layout.words * (8 * layers + 128 * fields) + observation_bytes(task))
         if size < 1 or needed > MAX_BYTES:
             raise InputError(
                 f"Cannot hold {size} levels of {task.width}x{task.height} at once: "
                 f"there must be at least one, in at most {MAX_BYTES >> 30} GB."
             )
-        _announce_compiling()
-        self.state = tables.State(
+        self._state = tables.State(
             grids=np.zeros((size, task.height, task.width), np.uint8),
             pinned=np.zeros((size, task.height, task.width), bool),
             shapes=np.zeros(size, np.int64),
             boards=np.zeros((size, layers, layout.words), np.uint64),
             counts=np.zeros((size, layers), np.int64),
-            readings=np.zeros((size, metrics, tables.READING_COLUMNS), np.int64),
+            readings=np.zeros((size, metrics, READING_COLUMNS), np.int64),
             targets=np.zeros((size, metrics, 2), np.int64),
             gaps=np.zeros((size, metrics), np.int64),
             start_gaps=np.zeros((size, metrics), np.int64),
@@ -112,21 +111,16 @@ class Engine:
             edits=np.zeros(size, np.int64),
             streams=spawn_streams(seed, size),
         )
-        self.hints = tables.Hints(
+        self._hints = tables.Hints(
             planes=np.array([(plane.field, plane.mode) for plane in planes], np.int64).reshape(-1, 2),
             fields=np.zeros((size, fields, layout.words * 64), np.uint16),
             stale_layers=np.full(size, ALL_LAYERS, np.int64),
         )
-        solves = (program.meter.metrics[:, tables.KIND] == tables.PUSH_MOVES).any()
-        strip = make_strip(layout if task.game.is_platformer else None)
-        self.scratch = tables.Scratch(
+        self._scratch = tables.Scratch(
             work=np.zeros((WORK_ROWS, layout.words), np.uint64),
-            solver=make_solver_space(layout, task.solver_budget if solves else 0, len(strip)),
-            distances=np.zeros(layout.words * 64, np.uint16),
-            trials=np.zeros((len(task.game.tiles) + 1, metrics, tables.READING_COLUMNS), np.int64),
+            trials=np.zeros((len(task.game.tiles) + 1, metrics, READING_COLUMNS), np.int64),
             # Mending may take back as many cells as an edit wrote, and one more.
-            writes=np.zeros((task.area + 2 * max(program.rules.brushes.shape[1], 9), 3), np.int64),
-            strip=strip,
+            writes=np.zeros((task.area + 2 * max(self._setup.brushes.shape[1], 9), 3), np.int64),
             measurements=np.zeros(size, np.int64),
         )
         self._everyone = np.arange(size, dtype=np.int64)
@@ -143,66 +137,79 @@ class Engine:
     @property
     def measurements(self) -> np.ndarray:
         """(levels,): the edits whose metrics were worked out in this episode: made, taken back, or only looked at."""
-        return self.scratch.measurements
+        return self._scratch.measurements
 
     @property
     def values(self) -> np.ndarray:
         """(levels, metrics), as a live view."""
-        return self.state.readings[:, :, tables.VALUE]
+        return self._state.readings[:, :, tables.VALUE]
 
     @property
     def unknown(self) -> np.ndarray:
         """(levels, metrics): where the solver ran out of budget, so that the value of 0 says nothing."""
-        return self.state.readings[:, :, tables.OUTCOME] == UNKNOWN
+        return self._state.readings[:, :, tables.OUTCOME] == UNKNOWN
 
     @cached_property
     def _tours(self) -> np.ndarray:
-        tours = np.zeros((len(self.program.rules.shapes), self.task.height, self.task.width), np.int64)
-        for moves, (width, height, *_) in zip(tours, self.program.rules.shapes, strict=True):
+        tours = np.zeros((len(self._setup.shapes), self.task.height, self.task.width), np.int64)
+        for moves, (width, height, *_) in zip(tours, self._setup.shapes, strict=True):
             moves[:height, :width] = tour(width, height)
         return tours
 
     @property
     def tile_shares(self) -> np.ndarray:
         """(tiles, 2): the low and high share of a start map, or -1 for a tile that takes what is left."""
-        return self.program.draws.tile_shares
+        return self._draws.tile_shares
 
     def episodes(self, which: np.ndarray | None = None) -> Episodes:
         """A copy of these levels as they stand."""
-        state, which = self.state, self._levels(which)
+        state, which = self._state, self._levels(which)
         arrays = (state.grids, self.values, state.targets, state.start_gaps, state.playable)
         counters = (state.steps, state.edits, self.measurements)
         return Episodes(*(array[which] for array in (*arrays, self.unknown.max(axis=1), *counters)))
 
+    def readings(self, level: int) -> list[Any]:
+        """For each metric: its value, its outcome, and the other outputs that its kind names."""
+        return [self._metrics.reading(metric, columns) for metric, columns in enumerate(self._state.readings[level])]
+
+    def measured(self, level: int, metric: int) -> Measured:
+        """What a metric needs to spell out a level's solution. It holds until the next call, and needs hints."""
+        table = self._metrics
+        self._hints.stale_layers[level] = ALL_LAYERS
+        self._refresh_hints(self._everyone[level : level + 1])
+        fields = self._hints.fields[level, table.first_fields[metric] : table.first_fields[metric + 1]]
+        reading = table.reading(metric, self._state.readings[level, metric])
+        return Measured(table.meter.layout, table.plans[metric].arguments, reading, fields)
+
     def set_streams(self, streams: Sequence[int] | np.ndarray) -> None:
         """Give each level the state of its own random stream."""
-        self.state.streams[:] = streams
+        self._state.streams[:] = streams
 
     def cap_steps(self, most: int) -> None:
         """Lower every step budget that is above this."""
-        budgets = self.program.rules.shapes[:, tables.MAX_STEPS]
+        budgets = self._setup.shapes[:, tables.MAX_STEPS]
         np.minimum(budgets, most, out=budgets)
 
     def stagger_steps(self) -> None:
         """Use up an ever larger part of each level's step budget, so that they do not all start over at once."""
-        budgets = self.program.rules.shapes[self.state.shapes, tables.MAX_STEPS]
-        self.state.steps[:] = np.arange(self.size) * budgets // self.size
+        budgets = self._setup.shapes[self._state.shapes, tables.MAX_STEPS]
+        self._state.steps[:] = np.arange(self.size) * budgets // self.size
 
     def run_kernel(self, kernel: Callable[..., Any], level: int, *arguments: Any) -> Any:
         """Let a compiled search edit one level. It gets the engine's tables, then `level`, then `arguments`."""
-        self.hints.stale_layers[level] = ALL_LAYERS
-        result = kernel(self.program.meter, self.program.rules, self.state, self.scratch, level, *arguments)
-        self.functions.raise_failure()
+        self._hints.stale_layers[level] = ALL_LAYERS
+        result = kernel(self._metrics.meter, self._setup, self._state, self._scratch, level, *arguments)
+        self._metrics.raise_failure()
         return result
 
     def log_losses(self) -> np.ndarray:
         losses = np.empty(self.size)
-        loss.log_losses(self.program.meter, self.program.rules, self.state, losses)
+        loss.log_losses(self._metrics.meter, self._setup, self._state, losses)
         return losses
 
     def seed(self, seed: int | None, which: np.ndarray | None = None) -> None:
         which = self._levels(which)
-        self.state.streams[which] = spawn_streams(seed, self.size)[which]
+        self._state.streams[which] = spawn_streams(seed, self.size)[which]
 
     def reset(
         self,
@@ -213,8 +220,8 @@ class Engine:
         targets: Mapping[str, Any] | None = None,
     ) -> None:
         """Start new episodes. What is given, once for all or for each level, replaces what would be drawn."""
-        which, program, state = self._levels(which), self.program, self.state
-        starts.draw_maps(program.draws, program.rules, state, which, np.empty(len(self.task.game.tiles)))
+        which, state = self._levels(which), self._state
+        starts.draw_maps(self._draws, self._setup, state, which, np.empty(len(self.task.game.tiles)))
         self.retarget(which, targets, grids=grids, pinned=pinned)
 
     def retarget(
@@ -226,49 +233,49 @@ class Engine:
         pinned: np.ndarray | None = None,
     ) -> None:
         """Draw new targets and renew the budgets. The cursors stay, and so do the maps and pins unless given."""
-        which, program, state = self._levels(which), self.program, self.state
+        which, state = self._levels(which), self._state
         if grids is not None:
             state.grids[which] = grids
         if pinned is not None:
             state.pinned[which] = pinned
         from_start = np.zeros((len(which), len(self.task.names)), bool)
-        starts.draw_targets(program.draws, state, which, from_start)
+        starts.draw_targets(self._draws, state, which, from_start)
         for name, target in (targets or {}).items():
             metric = self.task.game.metric_index(name)
             state.targets[which, metric] = target
             from_start[:, metric] = False
-        starts.begin_episodes(program.meter, program.rules, state, self.scratch, which, from_start)
-        self.hints.stale_layers[which] = ALL_LAYERS
-        self.functions.raise_failure()
+        starts.begin_episodes(self._metrics.meter, self._setup, state, self._scratch, which, from_start)
+        self._hints.stale_layers[which] = ALL_LAYERS
+        self._metrics.raise_failure()
 
     def step(self, actions: Any, which: np.ndarray | None = None) -> Step:
-        which, program = self._levels(which), self.program
+        which = self._levels(which)
         actions = self._checked(actions, len(which))
         step = Step(
             np.zeros((len(which), len(self.task.names))), np.empty(len(which), bool), np.empty(len(which), bool)
         )
-        stale = self.hints.stale_layers
-        step_episodes(program.meter, program.rules, self.state, self.scratch, stale, which, actions, *step)
-        self.functions.raise_failure()
+        stale = self._hints.stale_layers
+        step_episodes(self._metrics.meter, self._setup, self._state, self._scratch, stale, which, actions, *step)
+        self._metrics.raise_failure()
         return step
 
     def observe(self, which: np.ndarray | None = None) -> Observation:
         """Fresh arrays, which later steps leave alone."""
-        which, meter, rules = self._levels(which), self.program.meter, self.program.rules
+        which, meter, setup = self._levels(which), self._metrics.meter, self._setup
         parts = {
             name: np.zeros((len(which), *(space.shape or ())), space.dtype)
             for name, space in self.observation_space.items()
         }
-        if len(self.hints.planes):
-            refresh_hints(meter, self.state, self.hints, self.scratch, which)
-        observations.observe_view(meter, rules, self.state, self.hints, which, parts["view"])
-        observations.observe_status(meter, rules, self.state, which, parts["status"])
+        if len(self._hints.planes):
+            self._refresh_hints(which)
+        observations.observe_view(meter, setup, self._state, self._hints, which, parts["view"])
+        observations.observe_status(meter, setup, self._state, which, parts["status"])
         if "lookahead" in parts:
-            observations.observe_lookahead(meter, rules, self.state, self.scratch, which, parts["lookahead"])
-            self.functions.raise_failure()
+            observations.observe_lookahead(meter, setup, self._state, self._scratch, which, parts["lookahead"])
+            self._metrics.raise_failure()
         if "tour" in parts:
-            x, y = self.state.cursors[which].T
-            parts["tour"][np.arange(len(which)), self._tours[self.state.shapes[which], y, x]] = 1
+            x, y = self._state.cursors[which].T
+            parts["tour"][np.arange(len(which)), self._tours[self._state.shapes[which], y, x]] = 1
         return parts
 
     def action_masks(self, which: np.ndarray | None = None) -> np.ndarray:
@@ -278,35 +285,45 @@ class Engine:
         """
         which = self._levels(which)
         masks = np.zeros((len(which), math.prod(self._action_shape), self._action_count), bool)
-        mask_actions(self.program.meter, self.program.rules, self.state, self.scratch, which, masks)
+        mask_actions(self._metrics.meter, self._setup, self._state, self._scratch, which, masks)
         # An agent has to choose something, even on a map that is wholly pinned.
         masks |= ~masks.any(axis=2, keepdims=True)
         return masks.reshape(len(which), masks.shape[1] * masks.shape[2])
 
     def save(self) -> dict[str, np.ndarray]:
-        return {name: array.copy() for name, array in self.state._asdict().items()}
+        return {name: array.copy() for name, array in self._state._asdict().items()}
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
         """Raises ValueError for arrays that `save` cannot have made, since kernels would index by them unchecked."""
-        state, task, program = self.state, self.task, self.program
+        state, task = self._state, self.task
         for name, array in state._asdict().items():
             if name not in saved or saved[name].shape != array.shape:
                 raise ValueError(f"the levels' {name} do not fit the settings")
             array[:] = saved[name]
         cursors_fit = ((state.cursors >= 0) & (state.cursors < (task.width, task.height))).all()
-        notes = state.readings[:, :, tables.NOTE :]
-        notes_fit = ((notes >= -1) & (notes < 64 * (program.meter.layout.words - program.meter.layout.margin))).all()
-        shapes_fit = 0 <= state.shapes.min() <= state.shapes.max() < len(program.rules.shapes)
-        if not (shapes_fit and cursors_fit and notes_fit and state.grids.max() < len(task.game.tiles)):
+        shapes_fit = 0 <= state.shapes.min() <= state.shapes.max() < len(self._setup.shapes)
+        if not (shapes_fit and cursors_fit and state.grids.max() < len(task.game.tiles)):
             raise ValueError("the levels hold impossible values")
         from_start = np.zeros(state.gaps.shape, bool)
-        starts.begin_episodes(program.meter, program.rules, state, self.scratch, self._everyone, from_start)
-        self.functions.raise_failure()
+        starts.begin_episodes(self._metrics.meter, self._setup, state, self._scratch, self._everyone, from_start)
+        self._metrics.raise_failure()
         if not np.array_equal(self.values, saved["readings"][:, :, tables.VALUE]):
             raise ValueError("the levels' metrics do not match their tiles")
+        # An output that a fresh measurement need not repeat is a cell, such as an end of one of several longest paths.
+        layout, kept = self._metrics.meter.layout, saved["readings"]
+        if not ((kept == state.readings) | (kept >= -1) & (kept < 64 * (layout.words - layout.margin))).all():
+            raise ValueError("the levels hold impossible values")
         for name in ("readings", "start_gaps", "cursors", "steps", "edits"):
             getattr(state, name)[:] = saved[name]
-        self.hints.stale_layers[:] = ALL_LAYERS
+        self._hints.stale_layers[:] = ALL_LAYERS
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the views, whose copies would no longer follow the arrays."""
+        return {name: value for name, value in vars(self).items() if not isinstance(vars(Engine).get(name), _View)}
+
+    def _refresh_hints(self, which: np.ndarray) -> None:
+        self._metrics.compile_hints()
+        refresh_hints(self._metrics.meter, self._state, self._hints, self._scratch, which)
 
     def _checked(self, actions: Any, count: int) -> np.ndarray:
         """As (levels, parts). Kernels check no bounds."""

@@ -2,21 +2,20 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.kernels import tables
-from pcgrl.envs.kernels.hints import find_route, refresh_hints, search_pushes
-from pcgrl.envs.kernels.push import PARENT, SOLVED
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
-from pcgrl.envs.vocabulary import Diameter, Platformer, PushMoves, Route
+from pcgrl.games import plugins
 from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
-from pcgrl.levels.cells import Cell
-from pcgrl.levels.level import Level, grid_from_rows, rows_from_grid, spell_steps
+from pcgrl.levels.level import Level, grid_from_rows, rows_from_grid
+from pcgrl.metrics.judged_level import JudgedLevel
+from pcgrl.metrics.plan import Solution
+from pcgrl.metrics.probe import SOLVED, UNKNOWN
 from pcgrl.metrics.targets import Target
 
 # Tried in turn, so that small puzzles never pay for a large table.
@@ -32,7 +31,8 @@ def measure(game: GameLike, rows: Sequence[str], rules: str = "exact") -> dict[s
     A metric is None if the solver ran out of budget: the answer is unknown.
     """
     spec = load_game(game)
-    return _metrics(_engine_for(spec, grid_from_rows(rows, spec.with_stacks().characters), rules), 0)
+    engine = _engine_for(spec, grid_from_rows(rows, spec.with_stacks().characters), rules)
+    return _verdict(engine, tries_harder=True).metrics
 
 
 def describe_level(
@@ -43,20 +43,24 @@ def describe_level(
     seed: int | None = None,
     solver_budgets: Sequence[int] = SOLVER_BUDGETS,
 ) -> Level:
-    """`grid` holds ids of the game's tiles, or of those of `game.with_stacks()`."""
+    """`grid` (height, width) holds ids of the game's tiles, or of those of `game.with_stacks()`.
+
+    With the usual budgets, a level that is too hard for the exact solver may still be found playable, by a solution
+    that need not be the shortest. The metric then stays None.
+    """
     engine = _engine_for(game, grid, rules, solver_budgets)
-    path, moves = _solution(engine)
-    rows, playable = rows_from_grid(grid, engine.task.game.characters), bool(engine.state.playable[0])
-    return Level(game.name, rows, _metrics(engine, 0), playable, dict(targets or {}), seed, path, moves)
+    verdict = _verdict(engine, tries_harder=solver_budgets[-1] >= SOLVER_BUDGETS[-1])
+    rows, solution = rows_from_grid(grid, engine.task.game.characters), _solution(engine, verdict)
+    return Level(game.name, rows, verdict.metrics, verdict.playable, dict(targets or {}), seed, *solution)
 
 
 def level_in(engine: Engine, index: int) -> Level:
     """One of an engine's levels as it stands, under the engine's own rules and solver budget."""
     task = engine.task
-    state, targets = engine.state, named_targets(task, engine.state.targets[index])
+    targets = named_targets(task, engine.targets[index])
     if task.game.simulator:
-        return reported_level(task, state.grids[index], engine.values[index], state.playable[index], targets)
-    return describe_level(task.game, state.grids[index], task.settings.rules, targets, None, [task.solver_budget])
+        return reported_level(task, engine.grids[index], engine.values[index], engine.playable[index], targets)
+    return describe_level(task.game, engine.grids[index], task.settings.rules, targets, None, [task.solver_budget])
 
 
 def reported_level(
@@ -93,12 +97,12 @@ def _engine_for(game: Game, grid: np.ndarray, rules: str, solver_budgets: Sequen
 def _idle_engine(game: Game, shape: tuple[int, ...], rules: str, budget: int) -> Engine:
     # Games have no hash. An entry holds its game, so that no other can take the same id.
     kept: dict[object, tuple[Game, Engine]] = vars(_kept).setdefault("engines", {})
-    key = id(game), shape, str(rules), budget
+    key = id(game), shape, str(rules), budget, plugins.registrations()
     if key in kept:
         return kept[key][1]
     values = {"width": shape[1], "height": shape[0], "rules": rules, "observation": "hints", "solver_budget": budget}
     values["controls"] = "NONE"
-    engine = Engine(Task(EnvSettings.parse(values), game.with_stacks()), 1, seed=0)
+    engine = Engine(Task(EnvSettings.parse(values), game.with_stacks(), is_judge=True), 1, seed=0)
     if budget <= _MAX_KEPT_BUDGET:
         kept[key] = game, engine
         if len(kept) > _KEPT_ENGINES:
@@ -106,48 +110,35 @@ def _idle_engine(game: Game, shape: tuple[int, ...], rules: str, budget: int) ->
     return engine
 
 
-def _metrics(engine: Engine, index: int) -> dict[str, int | None]:
-    readings = zip(engine.task.names, engine.values[index].tolist(), engine.unknown[index], strict=True)
-    return {name: None if unknown else value for name, value, unknown in readings}
+class _Verdict(NamedTuple):
+    metrics: dict[str, int | None]
+    playable: bool
+    found: dict[int, Solution]
+    """By metric: the solutions that were found after the exact search had run out of budget."""
 
 
-def _solution(engine: Engine) -> tuple[list[Cell], str | None]:
-    """The path and moves of the game's last metric that has any."""
-    meter, layout = engine.program.meter, engine.program.meter.layout
-
-    def place(cell: int) -> Cell:
-        y, x = divmod(int(cell) - 64 * layout.margin, layout.stride)
-        return x, y
-
-    for index, metric in reversed(list(enumerate(engine.task.game.metrics))):
-        if not isinstance(metric, Diameter | Route | PushMoves | Platformer):
-            continue
-        if isinstance(metric, Platformer):
-            steps = engine.scratch.solver.positions[
-                : find_route(meter, engine.state, engine.scratch, 0, index)
-            ].tolist()
-            moves = "".join(".rjJ"[x - before + 2 * jumps] for (before, _, _), (x, _, jumps) in pairwise(steps))
-            return ([(x, y) for x, y, _ in steps], moves) if engine.values[0, index] else ([], None)
-        if engine.state.readings[0, index, tables.OUTCOME] != SOLVED:
-            break
-        if isinstance(metric, PushMoves):
-            positions, trail = engine.scratch.solver.positions, []
-            at = search_pushes(meter, engine.state, engine.scratch, 0, index)
-            while at >= 0:
-                trail.append(positions[at])
-                at = int(positions[at, PARENT])
-            path = [place(cell) for cell, _, _ in reversed(trail)]
-            return path, _spell_moves(path, [arrangement for _, arrangement, _ in reversed(trail)])
-        refresh_hints(meter, engine.state, engine.hints, engine.scratch, np.zeros(1, np.int64))
-        legs = len(metric.stops) - 1 if isinstance(metric, Route) else 1
-        path = []
-        for marks in engine.hints.fields[0, meter.metrics[index, tables.FIRST_FIELD] :][:legs]:
-            cells = np.flatnonzero(marks)
-            path += [place(cell) for cell in cells[np.argsort(marks[cells])]][bool(path) :]
-        return path, None
-    return [], None
+def _verdict(engine: Engine, tries_harder: bool) -> _Verdict:
+    game, readings = engine.task.game, engine.readings(0)
+    values = [None if reading.outcome == UNKNOWN else reading.value for reading in readings]
+    found: dict[int, Solution] = {}
+    for index, metric in enumerate(game.metrics):
+        if tries_harder and values[index] is None:
+            level = JudgedLevel(engine.grids[0], game.tile_names, {})
+            if answer := metric.any_solution(level.holding, readings[index]._replace(outcome=SOLVED)):
+                readings[index], found[index] = answer
+        elif found and (shown := metric.shown_output()):
+            values[index] = getattr(readings[game.metric_index(shown[0])], shown[1])
+    playable = all(
+        reading.outcome == SOLVED if metric.playable == "solved" else metric.playable in (None, value)
+        for metric, reading, value in zip(game.metrics, readings, values, strict=True)
+    )
+    return _Verdict(dict(zip(engine.task.names, values, strict=True)), playable, found)
 
 
-def _spell_moves(path: list[Cell], arrangements: list[int]) -> str:
-    steps = zip(spell_steps(path), pairwise(arrangements), strict=True)
-    return "".join(letter if before == after else letter.upper() for letter, (before, after) in steps)
+def _solution(engine: Engine, verdict: _Verdict) -> Solution:
+    index = engine.task.game.solution_metric
+    if index is None:
+        return Solution([])
+    if engine.readings(0)[index].outcome != SOLVED:
+        return verdict.found.get(index, Solution([]))
+    return engine.task.game.metrics[index].solution(engine.measured(0, index))

@@ -1,10 +1,10 @@
-"""What `pcgrl games` tells of a game and of the vocabulary, and its starter file."""
+"""What `pcgrl games` tells of a game and of the kinds of metric, and its starter file."""
 
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from pcgrl.envs.task import Task
-from pcgrl.envs.vocabulary import Metric
+from pcgrl.metrics.registry import KINDS, kind_named
 
 
 def overview(task: Task) -> dict[str, Any]:
@@ -34,7 +34,8 @@ def overview(task: Task) -> dict[str, Any]:
 
 
 def metric_kinds() -> dict[str, str]:
-    return {", ".join(get_args(kind.model_fields["kind"].annotation)): str(kind.__doc__) for kind in get_args(Metric)}
+    """The first line of each one's description."""
+    return {name: str(kind_named(name).__doc__).splitlines()[0] for name in KINDS}
 
 
 def starter_text(name: str) -> str:

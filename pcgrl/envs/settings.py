@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, get_args
 import numpy as np
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from pcgrl.envs.vocabulary import Share
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.games.game import Side
+from pcgrl.games.game_file import Side
 from pcgrl.levels.level import MAX_SIDE
+from pcgrl.metrics.metric import Weight
 from pcgrl.metrics.targets import Target, parse_named, parse_targets
-from pcgrl.validation import StrictModel
+from pcgrl.validation import Share, StrictModel
 
 Representation = Literal["narrow", "turtle", "wide", "narrowcast", "turtlecast", "narrowmulti", "cellular"]
 ObservationKind = Literal["tiles", "hints", "lookahead"]
@@ -50,7 +50,7 @@ def _mask(value: Any) -> Any:
 
 Whole = Annotated[int, BeforeValidator(_whole_number)]
 Targets = Annotated[dict[str, Target], BeforeValidator(parse_targets)]
-Weights = Annotated[dict[str, Annotated[float, Field(ge=0)]], BeforeValidator(parse_named)]
+Weights = Annotated[dict[str, Weight], BeforeValidator(parse_named)]
 
 
 class EnvSettings(StrictModel):

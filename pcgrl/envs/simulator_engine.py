@@ -14,9 +14,10 @@ from pcgrl.envs.kernels.tables import MAX_STEPS
 from pcgrl.envs.simulators import interface_of, make_simulator
 from pcgrl.envs.spaces import Observation
 from pcgrl.envs.task import Task
-from pcgrl.envs.vocabulary import BOUNDLESS, Reported
 from pcgrl.errors import InputError
 from pcgrl.grid.rng import draw_uniform
+from pcgrl.metrics.reported import Reported
+from pcgrl.metrics.targets import BOUNDLESS
 
 SIMULATORS_AT_ONCE = 16
 
@@ -52,13 +53,13 @@ class SimulatorEngine(Engine):
             raise InputError(f"{self._name} makes its own starts, so it takes no start map or pins.")
         which = self._levels(which)
         draws = np.empty((len(which), 1))
-        draw_uniform(self.state.streams, which, draws)
+        draw_uniform(self._state.streams, which, draws)
         for level, draw in zip(which, draws[:, 0], strict=True):
             self._take(level, *self._simulators[level].reset(seed=int(draw * 2**31)))
         self.retarget(which, targets)
 
     def step(self, actions: Any, which: np.ndarray | None = None) -> Step:
-        which, state, program = self._levels(which), self.state, self.program
+        which, state = self._levels(which), self._state
         before, ended = np.abs(state.gaps[which]), np.zeros(len(which), bool)
         start_gaps, steps, edits, grids = (
             state.start_gaps[which],
@@ -71,22 +72,24 @@ class SimulatorEngine(Engine):
             self._take(level, observation, info)
             ended[row] = terminated or truncated
         # This works out the gaps and whether each is playable, but also starts the counters again.
-        starts.begin_episodes(program.meter, program.rules, state, self.scratch, which, np.zeros(before.shape, bool))
+        starts.begin_episodes(
+            self._metrics.meter, self._setup, state, self._scratch, which, np.zeros(before.shape, bool)
+        )
         state.start_gaps[which], state.steps[which] = start_gaps, steps + 1
-        self.scratch.measurements[which] = steps + 1
+        self._scratch.measurements[which] = steps + 1
         state.edits[which] = edits + (grids != state.grids[which]).sum((1, 2))
         after = np.abs(state.gaps[which])
         met = after @ self.task.weights == 0
         return Step(
             self.task.weights * (before - after),
             met,
-            ~met & (ended | (steps + 1 >= program.rules.shapes[0, MAX_STEPS])),
+            ~met & (ended | (steps + 1 >= self._setup.shapes[0, MAX_STEPS])),
         )
 
     def observe(self, which: np.ndarray | None = None) -> Observation:
         which = self._levels(which)
         status = np.zeros((len(which), *(self.observation_space["status"].shape or ())), np.float32)
-        observations.observe_status(self.program.meter, self.program.rules, self.state, which, status)
+        observations.observe_status(self._metrics.meter, self._setup, self._state, which, status)
         return {"state": self._seen[which], "status": status}
 
     def action_masks(self, which: np.ndarray | None = None) -> np.ndarray:
@@ -94,7 +97,7 @@ class SimulatorEngine(Engine):
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
         """A simulator's state cannot be saved, so its episodes start again."""
-        self.state.streams[:] = saved["streams"]
+        self._state.streams[:] = saved["streams"]
         self.reset()
 
     def _take(self, level: int, observation: Any, info: Mapping[str, Any]) -> None:
@@ -116,4 +119,4 @@ class SimulatorEngine(Engine):
                 )
             self.values[level, index] = scaled
         if "level" in info:
-            self.state.grids[level] = self.task.check_map(info["level"])
+            self._state.grids[level] = self.task.check_map(info["level"])

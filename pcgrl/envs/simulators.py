@@ -1,6 +1,5 @@
 """Finding an outside Gymnasium env, and fitting its spaces to our networks'."""
 
-from functools import cache
 from typing import Any
 
 import gymnasium
@@ -75,8 +74,18 @@ class Interface:
         return (choices + getattr(space, "start", 0)).astype(space.dtype)
 
 
-@cache
 def interface_of(name: str) -> Interface:
+    """Kept until the simulator is registered again."""
+    spec = gymnasium.registry.get(name)
+    if name not in _interfaces or _interfaces[name][0] is not spec:
+        _interfaces[name] = spec, _find_interface(name)
+    return _interfaces[name][1]
+
+
+_interfaces: dict[str, tuple[object, Interface]] = {}
+
+
+def _find_interface(name: str) -> Interface:
     simulator = make_simulator(name)
     simulator.close()
     return Interface(name, simulator.observation_space, simulator.action_space)

@@ -1,23 +1,41 @@
 """The shape and bounds of observations and actions."""
 
+from typing import NamedTuple
+
 import numpy as np
 from gymnasium import spaces
 
-from pcgrl.envs.compiler import Plane, Program
 from pcgrl.envs.kernels import observations, tables
 from pcgrl.envs.representations import BLOCK_CELLS, TURTLE_MOVES
 from pcgrl.envs.simulators import interface_of
 from pcgrl.envs.task import Task
+from pcgrl.metrics.plan import DISTANCE, WITH_CURSOR
 
 Observation = dict[str, np.ndarray]
 
 
-def hint_planes(task: Task, program: Program) -> list[Plane]:
-    return [] if task.settings.observation == "tiles" else program.planes
+class Plane(NamedTuple):
+    """A plane of the view that shows one of the metrics' hint fields."""
+
+    name: str
+    field: int
+    mode: int
+
+
+def hint_planes(task: Task) -> list[Plane]:
+    if task.settings.observation == "tiles":
+        return []
+    fields = [(metric.name, planes) for metric in task.game.metrics for planes in metric.hint_fields()]
+    return [
+        Plane(f"{metric}: {name}", field, mode)
+        for field, (metric, planes) in enumerate(fields)
+        for name, mode in planes.items()
+        if task.has_cursor or mode != WITH_CURSOR
+    ]
 
 
 def plane_names(task: Task) -> list[str]:
-    return [*task.game.tile_names, "outside", "pinned", *(plane.name for plane in hint_planes(task, Program(task)))]
+    return [*task.game.tile_names, "outside", "pinned", *(plane.name for plane in hint_planes(task))]
 
 
 def action_space(task: Task) -> spaces.Space:
@@ -36,7 +54,7 @@ def observation_space(task: Task) -> spaces.Dict:
         return spaces.Dict({"state": state, "status": status})
     distance = (-tables.DISTANCE_RANGE, tables.DISTANCE_RANGE) if task.has_cursor else (0, np.iinfo(np.int8).max)
     bounds = [(0, 1)] * (tiles + observations.FIRST_HINT_PLANE)
-    bounds += [distance if plane.mode == tables.DISTANCE else (0, 1) for plane in hint_planes(task, Program(task))]
+    bounds += [distance if plane.mode == DISTANCE else (0, 1) for plane in hint_planes(task)]
     size = (task.crop_size, task.crop_size) if task.has_cursor else (task.height, task.width)
     low, high = (np.tile(np.array(ends, np.int8), (*size, 1)) for ends in zip(*bounds, strict=True))
     parts: dict[str, spaces.Space] = {"view": spaces.Box(low, high, dtype=np.int8), "status": status}

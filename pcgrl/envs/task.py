@@ -9,14 +9,14 @@ import numpy as np
 from pcgrl.envs.representations import REPRESENTATIONS
 from pcgrl.envs.settings import MAX_SOLVER_BUDGET, EnvSettings
 from pcgrl.envs.simulators import interface_of
-from pcgrl.envs.vocabulary import BOUNDLESS, Metric
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import load_game, parse_game
 from pcgrl.games.checks import check_size
 from pcgrl.games.game import Game
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.formula import Formula, Span, evaluate_formula, evaluate_span, size_names
-from pcgrl.metrics.targets import Target, format_target, parse_targets
+from pcgrl.metrics.metric import Metric
+from pcgrl.metrics.targets import BOUNDLESS, Target, format_target, parse_targets
 
 MAX_WIDE_LOOKAHEAD_CELLS = 2048
 SHAPE_SHARES = (0.5, 0.625, 0.75, 0.875, 1)
@@ -25,8 +25,10 @@ SHAPE_SHARES = (0.5, 0.625, 0.75, 0.875, 1)
 class Task:
     """Raises InputError if the settings do not fit the game. Per-metric lists are in the game's order."""
 
-    def __init__(self, settings: EnvSettings, game: Game | None = None) -> None:
+    def __init__(self, settings: EnvSettings, game: Game | None = None, *, is_judge: bool = False) -> None:
         self.settings = settings
+        self.is_judge = is_judge
+        """Levels may then also be played in ways that envs leave out, since a policy would learn to lean on them."""
         self.game = game = game or load_game(settings.game)
         self.names = game.metric_names
         self.editing = REPRESENTATIONS[settings.representation]
@@ -109,7 +111,7 @@ class Task:
     def changed(self, **changes: Any) -> "Task":
         """The same game under other settings."""
         values = {name: getattr(self.settings, name) for name in EnvSettings.model_fields}
-        return Task(EnvSettings.parse(values | changes), self.game)
+        return Task(EnvSettings.parse(values | changes), self.game, is_judge=self.is_judge)
 
     def shapes(self) -> list["Task"]:
         """The task at each size that its episodes may have."""
@@ -163,10 +165,14 @@ class Task:
     def describe_target(self, name: str, target: Target) -> str:
         return format_target(target, self.ceilings[self.game.metric_index(name)])
 
-    def place_range(self, span: Formula | Span, last: int) -> tuple[int, int]:
-        """Columns or rows, cut to 0..last. It may be empty."""
-        low, high = evaluate_span(span, size_names(self.width, self.height))
-        return max(low, 0), min(high, last)
+    def check_learnable(self) -> None:
+        """A game that only says what is playable can be checked and generated, but gives training no reward."""
+        metrics = zip(self.names, self.fixed_targets, self.ceilings, self.weights, strict=True)
+        if not any(weight and (name in self.controls or target != (0, most)) for name, target, most, weight in metrics):
+            raise InputError(
+                f"No metric of {self.game.name} has a `target`, so there is nothing to learn. "
+                "Give one, or name `controls`."
+            )
 
     def _number(self, formula: Formula) -> int:
         return evaluate_formula(formula, size_names(self.width, self.height))

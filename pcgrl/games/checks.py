@@ -1,78 +1,58 @@
 """The checks that span a game's keys. Each message starts with the key at fault."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pcgrl.envs import vocabulary
-from pcgrl.errors import InputError, unknown_name
-from pcgrl.levels.level import MAX_SIDE, MAX_STRIP_HEIGHT, MAX_STRIP_WIDTH
+from pcgrl.errors import InputError
+from pcgrl.games.game_file import GameFile
 from pcgrl.metrics.formula import evaluate_formula, evaluate_span, size_names
+from pcgrl.metrics.metric import Metric
+from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.validation import known_names, naming_key
 
-if TYPE_CHECKING:
-    from pcgrl.games.game import Game
 
-
-def check_size(game: "Game", width: int, height: int) -> None:
-    widest, highest = (MAX_STRIP_WIDTH, MAX_STRIP_HEIGHT) if game.is_platformer else (MAX_SIDE, MAX_SIDE)
+def check_size(game: GameFile, width: int, height: int) -> None:
+    widest, highest = game.largest_map
     if width > widest or height > highest:
         raise InputError(
             f"For {game.name}, the width is 1 to {widest} and the height 1 to {highest}, not {width}x{height}."
         )
 
 
-def check_game(game: "Game") -> None:
-    with _key("width and height"):
+def check_game(game: GameFile) -> None:
+    with naming_key("width and height"):
         check_size(game, game.width, game.height)
     _check_names(game)
     _check_shares(game)
     sizes = size_names(game.width, game.height)
     for key in ("max_steps", "solver_budget"):
-        with _key(key):
+        with naming_key(key):
             evaluate_formula(getattr(game, key), sizes)
-    with _key("controls"):
-        _known("metric", game.controls, game.metric_names)
+    with naming_key("controls"):
+        known_names("metric", game.controls, game.metric_names)
     for name, tiles in game.groups.items():
-        with _key(f"groups.{name}"):
-            _known("tile", tiles, game.tile_names)
+        with naming_key(f"groups.{name}"):
+            known_names("tile", tiles, game.tile_names)
     for number, stamp in enumerate(game.stamps, 1):
-        with _key(f"stamps[{number}].rows"):
-            _known("character", "".join(stamp.rows), game.characters + game.blank)
-        with _key(f"stamps[{number}].y"):
+        with naming_key(f"stamps[{number}].rows"):
+            known_names("character", "".join(stamp.rows), game.characters + game.blank)
+        with naming_key(f"stamps[{number}].y"):
             evaluate_span(stamp.y, sizes)
     for index, metric in enumerate(game.metrics):
         _check_references(game, index, f"metrics[{metric.name}]")
         _check_ranges(game, metric, f"metrics[{metric.name}]")
     _check_stacks(game)
     _check_suites(game)
-    puzzles = [metric.name for metric in game.metrics if metric.kind in ("route", "push-moves", "platformer")]
+    puzzles = [metric.name for metric in game.metrics if metric.searches and metric.solution_is]
     if puzzles and all(metric.playable is None for metric in game.metrics):
         raise InputError(
             f"metrics[{puzzles[-1]}].playable: no metric says what is playable, so a level with no solution would "
             'pass. Add playable = "solved".'
         )
-    if not game.controls and all(metric.target is None or not metric.weight for metric in game.metrics):
-        raise InputError("metrics: none has a `target`, so there is nothing to learn. Give one, or name `controls`.")
 
 
-@contextmanager
-def _key(key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{key}: {error}") from None
-
-
-def _known(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
-    for name in names:
-        if name not in known:
-            raise unknown_name(kind, name, known)
-
-
-def _check_names(game: "Game") -> None:
+def _check_names(game: GameFile) -> None:
     characters = [*game.characters, *(stack.char for stack in game.stacks)]
     for key, kind, names in (
         ("tiles", "name", [*game.tile_names, *(stack.name for stack in game.stacks), *game.groups]),
@@ -89,7 +69,7 @@ def _check_names(game: "Game") -> None:
         )
 
 
-def _check_shares(game: "Game") -> None:
+def _check_shares(game: GameFile) -> None:
     shares = {tile.name: np.broadcast_to(tile.share, 2) for tile in game.tiles if tile.share is not None}
     for name, (low, high) in shares.items():
         if low > high:
@@ -101,39 +81,22 @@ def _check_shares(game: "Game") -> None:
         raise InputError(f"tiles: the shares add up to {total:g}, which leaves none for those without. Lower them.")
 
 
-def _check_references(game: "Game", index: int, where: str) -> None:
+def _check_references(game: GameFile, index: int, where: str) -> None:
     metric = game.metrics[index]
-    for key, name in metric.named_tiles():
-        with _key(f"{where}.{key}"):
-            _known("tile", [name], game.tile_names)
-    if isinstance(metric, vocabulary.PushDistance | vocabulary.PlatformerFigure):
-        kind = "push-moves" if isinstance(metric, vocabulary.PushDistance) else "platformer"
-        if metric.of not in [earlier.name for earlier in game.metrics[:index] if earlier.kind == kind]:
-            raise InputError(f"{where}.of: name an earlier {kind} metric, not {metric.of!r}.")
-    if isinstance(metric, vocabulary.Patterns):
-        for number, pattern in enumerate(metric.patterns, 1):
-            with _key(f"{where}.patterns[{number}]"):
-                names = [
-                    cell.removeprefix(vocabulary.NOT)
-                    for row in pattern.cells
-                    for cell in row
-                    if cell != vocabulary.ANY_TILE
-                ]
-                _known("tile or group", names, [*game.tile_names, *game.groups])
-                for span in (pattern.x, pattern.y):
-                    evaluate_span(span, size_names(game.width, game.height))
-    if game.simulator and not isinstance(metric, vocabulary.Reported):
+    with naming_key(where, "."):
+        metric.check(game.context_of(index, game.width, game.height))
+    if game.simulator and not metric.is_reported:
         raise InputError(f'{where}.kind: a simulator measures itself, so write kind = "reported".')
-    if isinstance(metric, vocabulary.Reported) and not game.simulator:
+    if metric.is_reported and not game.simulator:
         raise InputError(f"{where}.kind: a reported metric needs the game's `simulator`, the id of a Gymnasium env.")
 
 
-def _check_ranges(game: "Game", metric: vocabulary.Metric, where: str) -> None:
+def _check_ranges(game: GameFile, metric: Metric, where: str) -> None:
     ceiling = metric.ceiling(game.width * game.height)
     names = size_names(game.width, game.height) | {"unlimited": ceiling}
     spans = {"bounds": metric.bounds, "control_range": metric.control_range, "target": metric.target}
     for key, span in (spans | {"paper.target": metric.paper.target if metric.paper else None}).items():
-        with _key(f"{where}.{key}"):
+        with naming_key(f"{where}.{key}"):
             low, high = (0, 0) if span is None else evaluate_span(span, names)
             if low > ceiling or high < 0:
                 raise InputError(
@@ -142,30 +105,28 @@ def _check_ranges(game: "Game", metric: vocabulary.Metric, where: str) -> None:
             if low > high:
                 raise InputError(f"the range {low}..{high} is empty. Write the low end first.")
         names.setdefault("top", min(high, ceiling))
-    if metric.name in game.controls and metric.control_range is None and names["top"] == vocabulary.BOUNDLESS:
+    if metric.name in game.controls and metric.control_range is None and names["top"] == BOUNDLESS:
         raise InputError(f"{where}.control_range: a control of this kind needs one, such as [1, 20].")
 
 
-def _check_stacks(game: "Game") -> None:
+def _check_stacks(game: GameFile) -> None:
     for number, stack in enumerate(game.stacks, 1):
-        with _key(f"stacks[{number}]"):
-            _known("tile", (stack.top, stack.bottom), game.tile_names)
+        with naming_key(f"stacks[{number}]"):
+            known_names("tile", (stack.top, stack.bottom), game.tile_names)
             if stack.top == stack.bottom:
                 raise InputError("top and bottom must be different tiles.")
             for metric in game.metrics:
-                if {stack.top, stack.bottom} & {
-                    name for key, name in metric.named_tiles() if key in ("source", "stops")
-                }:
+                if {stack.top, stack.bottom} & set(metric.single_tiles()):
                     raise InputError(f"a source or stop of metric {metric.name} cannot be stacked.")
 
 
-def _check_suites(game: "Game") -> None:
+def _check_suites(game: GameFile) -> None:
     for name, suite in game.suites.items():
-        with _key(f"suites.{name}"):
+        with naming_key(f"suites.{name}"):
             for case in suite.whole_cases():
                 width, height = case.width or game.width, case.height or game.height
                 check_size(game, width, height)
                 ranges = [*(case.control_ranges or {}).items(), *(case.targets or {}).items()]
-                _known("metric", [metric for metric, _ in ranges], game.metric_names)
+                known_names("metric", [metric for metric, _ in ranges], game.metric_names)
                 for span in (*(span for _, span in ranges), case.max_steps or 1, case.max_measurements or 1):
                     evaluate_span(span, size_names(width, height) | {"top": 1, "unlimited": 1})

@@ -20,10 +20,17 @@ PLUGINS_VARIABLE = "PCGRL_PLUGINS"
 
 _registered: dict[str, dict[str, Any]] = {GAMES: {}, METRICS: {}, SIMULATORS: {}}
 _imported: set[str] = set()
+_registrations = 0
 
 
 def register(group: str, name: str, value: Any) -> None:
-    _registered[group][name] = value
+    global _registrations
+    _registered[group][name], _registrations = value, _registrations + 1
+
+
+def registrations() -> int:
+    """How many there have been. What was built before the latest may hold something that it replaced."""
+    return _registrations
 
 
 @cache

@@ -46,7 +46,7 @@ def enlargements(task: Task, window: np.ndarray, seed: int) -> Iterator[np.ndarr
     if gates:
         x, y = gates[rng.integers(len(gates))]
         gated[y, x] = True
-    blocking = {name for metric in task.game.metrics for name in getattr(metric, "walls", ())}
+    blocking = {name for metric in task.game.metrics for name in metric.wall_tiles() or ()}
     walkable = ~np.isin(solid, [task.game.tile_names.index(name) for name in blocking])
     for opened in (ground, gated) if (starts := cells_of(solid == floor)) else ():
         yield np.where(reached(opened | walkable, starts[:1]) & ~inside, np.uint8(floor), solid)

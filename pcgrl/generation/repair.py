@@ -7,7 +7,6 @@ import numpy as np
 from pcgrl.envs.engine import Engine, spawn_streams
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
-from pcgrl.envs.vocabulary import Count
 from pcgrl.games.game import Game
 from pcgrl.generation.goal import Goal
 from pcgrl.generation.sketch import Sketch
@@ -71,8 +70,8 @@ class Repairer:
         """With floor in place of surplus tiles. On a large map, random edits would add them as fast as find them."""
         game, grid, rng = self.engine.task.game, grid.copy(), np.random.default_rng((5, seed))
         for metric, (_, most) in zip(game.metrics, goal.ranges.values(), strict=True):
-            if isinstance(metric, Count):
-                counted = np.isin(grid, [game.tile_names.index(name) for name in metric.tiles])
+            if tiles := metric.counted_tiles():
+                counted = np.isin(grid, [game.tile_names.index(name) for name in tiles])
                 surplus = rng.permutation(np.flatnonzero(counted & ~pinned))[: max(0, counted.sum() - most)]
                 grid.flat[surplus] = game.characters.index(game.legend.floor)
         return grid

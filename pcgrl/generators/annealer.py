@@ -6,15 +6,15 @@ import numpy as np
 
 from pcgrl.envs.kernels.edits import copy_readings, edited_cell, exchange, plan_edit, remeasure
 from pcgrl.envs.kernels.loss import log_loss
-from pcgrl.envs.kernels.metrics import gap_to, is_playable
-from pcgrl.envs.kernels.tables import FIRST_ROW, LAST_ROW, VALUE, Meter, Rules, Scratch, State
+from pcgrl.envs.kernels.readings import gap_to, is_playable
+from pcgrl.envs.kernels.tables import FIRST_ROW, LAST_ROW, VALUE, Meter, Scratch, Setup, State
 from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import between, uniform
 
 
 @kernel
 def draw_edit(
-    meter: Meter, rules: Rules, state: State, streams: np.ndarray, level: int, edit_odds: np.ndarray, writes: np.ndarray
+    meter: Meter, setup: Setup, state: State, streams: np.ndarray, level: int, edit_odds: np.ndarray, writes: np.ndarray
 ) -> int:
     """Move the cursor to a random cell, and plan a random edit there."""
     state.cursors[level, 0] = between(streams, level, 0, meter.layout.width - 1)
@@ -22,18 +22,18 @@ def draw_edit(
     draw, edit = uniform(streams, level), 0
     for total in edit_odds[:-1]:
         edit += draw >= total
-    brush = edit - len(meter.tile_layers) - len(rules.swapped_tiles)
-    if brush >= 0 and rules.brushes[brush, FIRST_ROW] <= rules.brushes[brush, LAST_ROW]:
+    brush = edit - len(meter.tile_layers) - len(setup.swapped_tiles)
+    if brush >= 0 and setup.brushes[brush, FIRST_ROW] <= setup.brushes[brush, LAST_ROW]:
         state.cursors[level, 1] = between(
-            streams, level, rules.brushes[brush, FIRST_ROW], rules.brushes[brush, LAST_ROW]
+            streams, level, setup.brushes[brush, FIRST_ROW], setup.brushes[brush, LAST_ROW]
         )
-    return plan_edit(meter, rules, state, level, edit, writes)
+    return plan_edit(meter, setup, state, level, edit, writes)
 
 
 @entry_point
 def anneal(
     meter: Meter,
-    rules: Rules,
+    setup: Setup,
     state: State,
     scratch: Scratch,
     level: int,
@@ -53,11 +53,11 @@ def anneal(
     trial = scratch.trials[0]
     grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
     targets, gaps = state.targets[level], state.gaps[level]
-    loss = log_loss(meter, rules, readings, targets, counts)
+    loss = log_loss(meter, setup, readings, targets, counts)
     for _ in range(draws):
         if loss == 0 or state.steps[level] >= tries:
             break
-        writes = scratch.writes[: draw_edit(meter, rules, state, streams, level, edit_odds, scratch.writes)]
+        writes = scratch.writes[: draw_edit(meter, setup, state, streams, level, edit_odds, scratch.writes)]
         if len(writes) == 0:
             continue
         state.steps[level] += 1
@@ -65,7 +65,7 @@ def anneal(
         changed = exchange(meter, writes, grid, boards, counts)
         copy_readings(readings, trial)
         remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, trial, scratch)
-        new_loss = log_loss(meter, rules, trial, targets, counts)
+        new_loss = log_loss(meter, setup, trial, targets, counts)
         allowed = -math.log(1 - uniform(streams, level)) * temperature * ((tries - state.steps[level]) % cycle) / cycle
         if new_loss > loss + allowed:
             exchange(meter, writes, grid, boards, counts)

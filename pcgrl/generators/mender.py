@@ -6,8 +6,8 @@ import numpy as np
 
 from pcgrl.envs.kernels.edits import copy_readings, edited_cell, exchange, remeasure
 from pcgrl.envs.kernels.loss import log_loss
-from pcgrl.envs.kernels.metrics import gap_to, is_playable
-from pcgrl.envs.kernels.tables import VALUE, Meter, Rules, Scratch, State
+from pcgrl.envs.kernels.readings import gap_to, is_playable
+from pcgrl.envs.kernels.tables import VALUE, Meter, Scratch, Setup, State
 from pcgrl.generators.annealer import draw_edit
 from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import between, uniform
@@ -28,7 +28,7 @@ def _plan_return(grid: np.ndarray, drawn: np.ndarray, number: int, write: np.nda
 @entry_point
 def mend(
     meter: Meter,
-    rules: Rules,
+    setup: Setup,
     state: State,
     scratch: Scratch,
     level: int,
@@ -49,11 +49,11 @@ def mend(
     """
     grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
     trial, writes, targets = scratch.trials[0], scratch.writes, state.targets[level]
-    loss = math.inf if changes > limit else log_loss(meter, rules, readings, targets, counts)
+    loss = math.inf if changes > limit else log_loss(meter, setup, readings, targets, counts)
     for _ in range(draws):
         planned = 0
         if changes == 0 or uniform(streams, level) >= return_share:
-            planned = draw_edit(meter, rules, state, streams, level, edit_odds, writes)
+            planned = draw_edit(meter, setup, state, streams, level, edit_odds, writes)
             if planned == 0:
                 continue
         written, changed, new_changes = 0, 0, changes
@@ -66,7 +66,7 @@ def mend(
         scratch.measurements[level] += 1
         copy_readings(readings, trial)
         remeasure(meter, changed, edited_cell(meter, writes[:written]), grid, boards, counts, trial, scratch)
-        new_loss = log_loss(meter, rules, trial, targets, counts)
+        new_loss = log_loss(meter, setup, trial, targets, counts)
         if new_loss > loss - math.log(1 - uniform(streams, level)) * temperature:
             for index in range(written - 1, -1, -1):
                 exchange(meter, writes[index : index + 1], grid, boards, counts)
@@ -79,7 +79,7 @@ def mend(
 
 
 @entry_point
-def settle(meter: Meter, rules: Rules, state: State, scratch: Scratch, level: int, steps: int, edits: int) -> None:
+def settle(meter: Meter, setup: Setup, state: State, scratch: Scratch, level: int, steps: int, edits: int) -> None:
     """Bring up to date all that `mend` leaves stale: the level's counters, its gaps, and whether it is playable."""
     readings = state.readings[level]
     state.steps[level], state.edits[level], state.playable[level] = steps, edits, is_playable(meter, readings)

@@ -1,1 +1,1 @@
-"""The kinds of metric that a game file can use: one module or folder for each family of kinds."""
+"""The kinds of metric. Each is one subclass of `metric.Metric`, listed in `registry`."""

@@ -52,6 +52,12 @@ def size_names(width: int, height: int) -> dict[str, int]:
     return {"width": width, "height": height, "area": width * height}
 
 
+def place_range(span: Formula | Span, width: int, height: int, last: int) -> tuple[int, int]:
+    """Columns or rows on a map of this size, cut to 0..last. It may be empty."""
+    low, high = evaluate_span(span, size_names(width, height))
+    return max(low, 0), min(high, last)
+
+
 def _value(node: ast.expr, names: Mapping[str, int]) -> float:
     match node:
         case ast.Constant(value=int() | float() as number):
@@ -60,6 +66,8 @@ def _value(node: ast.expr, names: Mapping[str, int]) -> float:
             if name not in names:
                 raise unknown_name("name", name, names)
             return names[name]
+        case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
+            return (-1 if isinstance(sign, ast.USub) else 1) * _value(operand, names)
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
             return _OPERATORS[type(op)](_value(left, names), _value(right, names))
         case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in _FUNCTIONS:

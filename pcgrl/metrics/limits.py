@@ -1,6 +1,47 @@
 """The ranges that a request leaves each metric, and the error for one that no level can meet."""
 
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
 from pcgrl.errors import InputError
+from pcgrl.metrics.targets import Target
+
+
+class Drawing(Protocol):
+    """A partly drawn level. Masks are (height, width)."""
+
+    drawn: np.ndarray
+    border: int
+    """1 if its file has an outer wall, which the masks lack."""
+
+    def holding(self, names: Sequence[str]) -> np.ndarray:
+        """A mask of the cells drawn with these tiles."""
+
+
+class Obstacle(NamedTuple):
+    """A proof that these metrics cannot all lie in their ranges."""
+
+    names: Collection[str]
+    reason: str
+
+
+@dataclass
+class Limits:
+    """What a metric may reason from when it looks for an obstacle."""
+
+    width: int
+    height: int
+    ranges: Mapping[str, Target]
+    """By metric: the values that both the targets and being playable allow."""
+    counted: Mapping[str, frozenset[str]]
+    """For each metric that counts tiles, those tiles."""
+
+    def count_of(self, tiles: Collection[str]) -> str | None:
+        """The metric that counts just these tiles."""
+        return next((name for name, counted in self.counted.items() if counted == set(tiles)), None)
 
 
 class Impossible(InputError):

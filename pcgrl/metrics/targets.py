@@ -12,6 +12,10 @@ from pcgrl.errors import InputError
 Target = tuple[int, int]
 
 UNLIMITED = 10**9
+BOUNDLESS = 10**8
+"""The ceiling of a metric that the map's size does not bound."""
+MAX_WEIGHT = 10**9
+"""Training squares the rewards in 32-bit floats, which far larger weights would overflow."""
 _TEXT = re.compile(r"\s*(-?\d{1,12})\s*(?:(\.\.)\s*(-?\d{1,12})?)?\s*")
 
 

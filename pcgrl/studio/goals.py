@@ -5,12 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from pcgrl.envs.task import Task
-from pcgrl.envs.vocabulary import BOUNDLESS
 from pcgrl.generation.feasibility import refuse_impossible_sketch, refuse_impossible_targets
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.level import rows_from_grid
 from pcgrl.metrics.limits import Impossible
-from pcgrl.metrics.targets import Target
+from pcgrl.metrics.targets import BOUNDLESS, Target
 
 
 def slider_names(task: Task) -> list[str]:

@@ -5,7 +5,6 @@ from typing import Any
 from pcgrl.envs.engine import Engine
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.sketch import Sketch
-from pcgrl.levels.level import MAX_SIDE, MAX_STRIP_HEIGHT, MAX_STRIP_WIDTH
 from pcgrl.runs.run import Run
 from pcgrl.studio import charts, gallery, transfer
 from pcgrl.studio.art import Art
@@ -55,12 +54,12 @@ class Tab:
             "description": task.game.description,
             "checkpoint": run.checkpoint,
             "frames": run.frames,
-            "hasJumps": task.game.is_platformer,
+            "hasJumps": task.game.is_side_on,
             "representation": task.settings.representation,
             "width": width,
             "height": height,
-            "widest": MAX_STRIP_WIDTH if task.game.is_platformer else MAX_SIDE,
-            "tallest": MAX_STRIP_HEIGHT if task.game.is_platformer else MAX_SIDE,
+            "widest": task.game.largest_map[0],
+            "tallest": task.game.largest_map[1],
             "isRun": self._menu.find(key).game is None,
             "tiles": [tile | {"isSingle": tile["name"] in single_tiles(task.game)} for tile in self.art.tiles(legend)],
             "blank": legend.blank,

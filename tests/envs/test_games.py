@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import pytest
 
 from pcgrl import InputError
@@ -37,16 +33,3 @@ def test_a_mistake_in_a_game_is_named(spoil, message):
     spoil(table)
     with pytest.raises(InputError, match=message):
         parse_game(table, "game")
-
-
-def test_kernels_run_where_no_cache_can_be_written(tmp_path):
-    (tmp_path / "file").touch()
-    code = (
-        "import numpy as np; from pcgrl.envs.kernels import jit, rng; out = np.zeros((1, 1));"
-        "rng.draw_uniform(np.zeros(1, np.uint64), np.zeros(1, int), out); "
-        "print(jit.CACHE_FOLDER, int(out[0, 0] * 2**16))"
-    )
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "file")}
-    result = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True)
-    # SplitMix64's first output from state 0 is 0xE220A8397B1DCDAF.
-    assert result.stdout.split() == ["None", str(0xE220)]

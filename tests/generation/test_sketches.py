@@ -7,7 +7,7 @@ import gymnasium
 import pytest
 
 import pcgrl
-from pcgrl.generation.feasibility import longest_distance
+from pcgrl.metrics.paths.shortest_paths import longest_distance
 from tests import oracle
 from tests.generation.test_generating import distance, meets
 from tests.helpers import contents

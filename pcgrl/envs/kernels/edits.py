@@ -5,34 +5,31 @@ An edit is first planned as writes, each of a cell that it changes, and then mad
 
 import numpy as np
 
-from pcgrl.envs.kernels.metrics import flip_layers, read_metric
+from pcgrl.envs.kernels.readings import probe_of, read_metric
 from pcgrl.envs.kernels.tables import (
     ALL_OR_NOTHING,
     BRUSH_CELLS,
     BRUSH_SIZE,
-    COUNT,
-    DEPENDS_ON,
     FIRST_ROW,
     HEIGHT,
-    KIND,
     LAST_ROW,
     MAX_EDITS,
-    READING_COLUMNS,
     WIDTH,
     Meter,
-    Rules,
     Scratch,
+    Setup,
     State,
 )
 from pcgrl.grid.bitboard import NO_CELL, cell_at, first_cell, next_cell, place_of
 from pcgrl.grid.jit import inlined, int64, kernel
+from pcgrl.metrics.probe import READING_COLUMNS, flip_layers
 
 NO_BUDGET = 1 << 30
 
 
 @inlined
-def edits_left(rules: Rules, state: State, level: int) -> int:
-    budget = rules.shapes[state.shapes[level], MAX_EDITS]
+def edits_left(setup: Setup, state: State, level: int) -> int:
+    budget = setup.shapes[state.shapes[level], MAX_EDITS]
     return budget - state.edits[level] if budget else NO_BUDGET
 
 
@@ -56,29 +53,31 @@ def _plan_brush(
 
 
 @inlined
-def plan_edit(meter: Meter, rules: Rules, state: State, level: int, edit: int, writes: np.ndarray) -> int:
-    """Returns the number of writes. Of several pieces of a kind, each sweep's worth of steps swaps the next."""
+def plan_edit(meter: Meter, setup: Setup, state: State, level: int, edit: int, writes: np.ndarray) -> int:
+    """Fill `writes` with what an edit at the cursor would change, and return how many cells that is.
+
+    Where a level has several of a piece, swaps take one for a sweep's worth of steps, and then the next.
+    """
     x, y, tiles, planned = state.cursors[level, 0], state.cursors[level, 1], len(meter.tile_layers), 0
-    brush = edit - tiles - len(rules.swapped_tiles)
+    brush = edit - tiles - len(setup.swapped_tiles)
     if brush >= 0:
-        if rules.brushes[brush, FIRST_ROW] <= y <= rules.brushes[brush, LAST_ROW]:
-            room = edits_left(rules, state, level)
-            planned = _plan_brush(rules.brushes[brush], state.grids[level], state.pinned[level], x, y, room, writes)
+        if setup.brushes[brush, FIRST_ROW] <= y <= setup.brushes[brush, LAST_ROW]:
+            room = edits_left(setup, state, level)
+            planned = _plan_brush(setup.brushes[brush], state.grids[level], state.pinned[level], x, y, room, writes)
     else:
-        tile = edit if edit < tiles else rules.swapped_tiles[edit - tiles]
+        tile = edit if edit < tiles else setup.swapped_tiles[edit - tiles]
         writes[0, 0], writes[0, 1], writes[0, 2] = x, y, tile
         planned = int64(tile != state.grids[level, y, x] and not state.pinned[level, y, x])
         if planned and edit >= tiles:
-            shape, count, planned = rules.shapes[state.shapes[level]], state.counts[level, tile], 0
+            shape, count, planned = setup.shapes[state.shapes[level]], state.counts[level, tile], 0
             for metric in range(len(meter.metrics)):
                 # A surplus piece must stay put, or swaps could keep it out of the cursor's way for ever.
                 counts_it = (
-                    meter.metrics[metric, KIND] == COUNT
-                    and meter.metrics[metric, DEPENDS_ON] & meter.tile_layers[tile] != 0
+                    meter.metrics[metric].is_count and meter.metrics[metric].depends_on & meter.tile_layers[tile] != 0
                 )
                 if counts_it and state.gaps[level, metric] < 0:
                     count = 0
-            if count and edits_left(rules, state, level) >= 2:
+            if count and edits_left(setup, state, level) >= 2:
                 source = first_cell(state.boards[level, tile])
                 for _ in range(state.steps[level] // (shape[WIDTH] * shape[HEIGHT]) % count):
                     source = next_cell(state.boards[level, tile], source)
@@ -103,7 +102,7 @@ def exchange(meter: Meter, writes: np.ndarray, grid: np.ndarray, boards: np.ndar
 
 @inlined
 def edited_cell(meter: Meter, writes: np.ndarray) -> int:
-    """What `read_metric` takes: the cell if there is just one."""
+    """The cell that these writes change, or NO_CELL if there are several."""
     return cell_at(meter.layout, writes[0, 0], writes[0, 1]) if len(writes) == 1 else NO_CELL
 
 
@@ -125,6 +124,8 @@ def remeasure(
     readings: np.ndarray,
     scratch: Scratch,
 ) -> None:
+    """Update the readings of the metrics that depend on the layers `changed`."""
+    probe = probe_of(meter, changed, edited, grid, boards, counts, readings, scratch)
     for metric in range(len(readings)):
-        if changed & meter.metrics[metric, DEPENDS_ON]:
-            read_metric(meter, metric, edited, changed, grid, boards, counts, readings, scratch)
+        if changed & meter.metrics[metric].depends_on:
+            read_metric(meter, metric, probe, readings)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from pcgrl.envs.kernels.metrics import gap_to
-from pcgrl.envs.kernels.tables import ARGUMENTS, DIAMETER, IS_LINEAR, KIND, REGIONS, VALUE, Meter, Rules, State
+from pcgrl.envs.kernels.readings import gap_to
+from pcgrl.envs.kernels.tables import NO_LAYER, VALUE, Meter, Setup, State
 from pcgrl.grid.jit import entry_point, kernel
 
 # The charge for an open cell, and the excess at which half of it is due.
@@ -13,26 +13,24 @@ CELL_CHARGE, HALF_CHARGE_AT = 0.15, 0.5
 
 
 @kernel
-def log_loss(meter: Meter, rules: Rules, readings: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> float:
+def log_loss(meter: Meter, setup: Setup, readings: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> float:
     """The weighted sum of log(1 + gap), plus a charge for each open cell while a maze is too long or in pieces.
 
     A linear metric adds its gap itself.
     A short longest path needs the whole open area to shrink, and most of those edits change no metric.
     """
-    loss, excess, floor = 0.0, 0, -1
+    loss, excess = 0.0, 0
     for metric in range(len(readings)):
-        gap, kind = gap_to(targets[metric], readings[metric, VALUE]), meter.metrics[metric, KIND]
-        if gap and rules.log_weights[metric]:
-            loss += rules.log_weights[metric] * (
-                abs(gap) if meter.metrics[metric, IS_LINEAR] else math.log(1 + abs(gap))
-            )
-            excess += max(0, -gap) if kind in (DIAMETER, REGIONS) else 0
-        if kind == DIAMETER:
-            floor = meter.metrics[metric, ARGUMENTS]
-    return loss + (CELL_CHARGE * counts[floor] * excess / (HALF_CHARGE_AT + excess) if floor >= 0 else 0.0)
+        gap, row = gap_to(targets[metric], readings[metric, VALUE]), meter.metrics[metric]
+        if gap and setup.log_weights[metric]:
+            loss += setup.log_weights[metric] * (abs(gap) if row.is_linear else math.log(1 + abs(gap)))
+            excess += max(0, -gap) if row.too_high_is_too_open else 0
+    if meter.charged_floor == NO_LAYER:
+        return loss
+    return loss + CELL_CHARGE * counts[meter.charged_floor] * excess / (HALF_CHARGE_AT + excess)
 
 
 @entry_point
-def log_losses(meter: Meter, rules: Rules, state: State, losses: np.ndarray) -> None:
+def log_losses(meter: Meter, setup: Setup, state: State, losses: np.ndarray) -> None:
     for level in range(len(losses)):
-        losses[level] = log_loss(meter, rules, state.readings[level], state.targets[level], state.counts[level])
+        losses[level] = log_loss(meter, setup, state.readings[level], state.targets[level], state.counts[level])

@@ -4,24 +4,24 @@ import numpy as np
 
 from pcgrl.envs.kernels.edits import plan_edit
 from pcgrl.envs.kernels.step import BLOCK_SIDE, TURTLE_STEPS
-from pcgrl.envs.kernels.tables import CELLULAR, HEIGHT, NARROW, TURTLE, WIDE, WIDTH, Meter, Rules, Scratch, State
+from pcgrl.envs.kernels.tables import CELLULAR, HEIGHT, NARROW, TURTLE, WIDE, WIDTH, Meter, Scratch, Setup, State
 from pcgrl.grid.jit import entry_point
 
 
 @entry_point
 def mask_actions(
-    meter: Meter, rules: Rules, state: State, scratch: Scratch, which: np.ndarray, masks: np.ndarray
+    meter: Meter, setup: Setup, state: State, scratch: Scratch, which: np.ndarray, masks: np.ndarray
 ) -> None:
     """masks: (levels, parts, choices), all False. It measures nothing."""
-    tiles, representation = len(meter.tile_layers), rules.representation
+    tiles, representation = len(meter.tile_layers), setup.representation
     for row, level in enumerate(which):
-        grid, pinned, shape = state.grids[level], state.pinned[level], rules.shapes[state.shapes[level]]
+        grid, pinned, shape = state.grids[level], state.pinned[level], setup.shapes[state.shapes[level]]
         (height, width), cursor_x, cursor_y = grid.shape, state.cursors[level, 0], state.cursors[level, 1]
         for part in range(masks.shape[1]):
             for choice in range(masks.shape[2]):
                 edit = choice - (1 if representation == NARROW else len(TURTLE_STEPS))
                 if representation in (NARROW, TURTLE) and edit >= 0:
-                    useful = plan_edit(meter, rules, state, level, edit, scratch.writes) > 0
+                    useful = plan_edit(meter, setup, state, level, edit, scratch.writes) > 0
                 elif representation == NARROW:
                     useful = True
                 elif representation == TURTLE:

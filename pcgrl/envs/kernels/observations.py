@@ -5,34 +5,29 @@ import math
 import numpy as np
 
 from pcgrl.envs.kernels.edits import edited_cell, exchange, plan_edit
-from pcgrl.envs.kernels.metrics import gap_to, is_playable, read_metric
-from pcgrl.envs.kernels.regions import LARGEST_REGION, NO_REGION
+from pcgrl.envs.kernels.readings import gap_to, is_playable, probe_of, read_metric
 from pcgrl.envs.kernels.step import BLOCK_SIDE
 from pcgrl.envs.kernels.tables import (
     CELLULAR,
-    DEPENDS_ON,
     DISTANCE_RANGE,
     HEIGHT,
-    IN_LARGEST,
-    IS_LINEAR,
-    MARKED,
     MAX_EDITS,
     MAX_STEPS,
     NARROW_MULTI,
-    READING_COLUMNS,
     VALUE,
     WIDE,
     WIDTH,
-    WITH_CURSOR,
     Hints,
     Meter,
-    Rules,
     Scratch,
+    Setup,
     State,
 )
 from pcgrl.grid.bitboard import cell_at
 from pcgrl.grid.flood import FAR, downhill
 from pcgrl.grid.jit import entry_point, int64, kernel
+from pcgrl.metrics.plan import IN_LARGEST, LARGEST_LABEL, MARKED, NO_LABEL, WITH_CURSOR
+from pcgrl.metrics.probe import READING_COLUMNS
 
 # After the one-hot tiles in a view.
 OUTSIDE_PLANE, PINNED_PLANE, FIRST_HINT_PLANE = range(3)
@@ -46,14 +41,14 @@ def _squash(value: float, half_at: float) -> float:
 
 
 @entry_point
-def observe_view(meter: Meter, rules: Rules, state: State, hints: Hints, which: np.ndarray, views: np.ndarray) -> None:
+def observe_view(meter: Meter, setup: Setup, state: State, hints: Hints, which: np.ndarray, views: np.ndarray) -> None:
     """views: (levels, height, width, planes). The cursor is at [height // 2, width // 2]; wide sees the whole map."""
     layout, tiles = meter.layout, len(meter.tile_layers)
-    wide = rules.representation in (WIDE, CELLULAR)
+    wide = setup.representation in (WIDE, CELLULAR)
     rows, columns = views.shape[1], views.shape[2]
     for row, level in enumerate(which):
         view, grid, pinned = views[row], state.grids[level], state.pinned[level]
-        width, height = rules.shapes[state.shapes[level], WIDTH], rules.shapes[state.shapes[level], HEIGHT]
+        width, height = setup.shapes[state.shapes[level], WIDTH], setup.shapes[state.shapes[level], HEIGHT]
         cursor_x, cursor_y = state.cursors[level, 0], state.cursors[level, 1]
         left, top = (0, 0) if wide else (cursor_x - columns // 2, cursor_y - rows // 2)
         for j in range(rows):
@@ -80,9 +75,9 @@ def observe_view(meter: Meter, rules: Rules, state: State, hints: Hints, which: 
                     if mode == MARKED:
                         shown = int(value != 0)
                     elif mode == IN_LARGEST:
-                        shown = int(value == LARGEST_REGION)
+                        shown = int(value == LARGEST_LABEL)
                     elif mode == WITH_CURSOR:
-                        shown = int(value == here and value != NO_REGION)
+                        shown = int(value == here and value != NO_LABEL)
                     elif value == FAR:
                         shown = 0
                     elif wide:
@@ -93,10 +88,10 @@ def observe_view(meter: Meter, rules: Rules, state: State, hints: Hints, which: 
 
 
 @entry_point
-def observe_status(meter: Meter, rules: Rules, state: State, which: np.ndarray, statuses: np.ndarray) -> None:
+def observe_status(meter: Meter, setup: Setup, state: State, which: np.ndarray, statuses: np.ndarray) -> None:
     """For each metric the sign of its gap, the gap and the value; the budgets used; playable; each tile's share."""
     for row, level in enumerate(which):
-        status, shape, at = statuses[row], rules.shapes[state.shapes[level]], 0
+        status, shape, at = statuses[row], setup.shapes[state.shapes[level]], 0
         for metric, gap in enumerate(state.gaps[level]):
             status[at] = np.sign(gap)
             status[at + 1] = _squash(float(gap), 8.0)
@@ -110,7 +105,7 @@ def observe_status(meter: Meter, rules: Rules, state: State, which: np.ndarray, 
 
 
 @kernel
-def _look_ahead(meter: Meter, rules: Rules, state: State, scratch: Scratch, level: int, lookahead: np.ndarray) -> None:
+def _look_ahead(meter: Meter, setup: Setup, state: State, scratch: Scratch, level: int, lookahead: np.ndarray) -> None:
     """lookahead: (edits, features): what each edit at the cursor would do.
 
     If there is room, for each metric the change in its value and the fall in its log gap; then the fall in the weighted
@@ -121,14 +116,15 @@ def _look_ahead(meter: Meter, rules: Rules, state: State, scratch: Scratch, leve
     shared, tiles = lookahead.shape[1] - LOOKAHEAD_SHARED, len(tile_layers)
     grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
     for edit in range(len(lookahead)):
-        writes = scratch.writes[: plan_edit(meter, rules, state, level, edit, scratch.writes)]
+        writes = scratch.writes[: plan_edit(meter, setup, state, level, edit, scratch.writes)]
         if len(writes) == 0:
             continue
         scratch.measurements[level] += 1
         changed, edited = exchange(meter, writes, grid, boards, counts), edited_cell(meter, writes)
         features, trial, total, met = lookahead[edit], trials[min(edit, tiles)], 0.0, True
+        probe = probe_of(meter, changed, edited, grid, boards, counts, trial, scratch)
         for metric in range(len(readings)):
-            depends_on = meter.metrics[metric, DEPENDS_ON]
+            depends_on = meter.metrics[metric].depends_on
             affected = changed & depends_on != 0
             # Placed tiles that a metric cannot tell apart share one reading.
             twin = 0 if affected and edit < tiles else edit
@@ -138,17 +134,17 @@ def _look_ahead(meter: Meter, rules: Rules, state: State, scratch: Scratch, leve
             for column in range(READING_COLUMNS):
                 trial[metric, column] = known[column]
             if affected and twin == edit:
-                read_metric(meter, metric, edited, changed, grid, boards, counts, trial, scratch)
+                read_metric(meter, metric, probe, trial)
 
             gap = gap_to(state.targets[level, metric], trial[metric, VALUE])
-            met &= gap == 0 or rules.weights[metric] == 0
+            met &= gap == 0 or setup.weights[metric] == 0
             rise = trial[metric, VALUE] - readings[metric, VALUE]
             if rise:
                 before, after = abs(state.gaps[level, metric]), abs(gap)
                 fall = (
-                    float(before - after) if meter.metrics[metric, IS_LINEAR] else math.log((1 + before) / (1 + after))
+                    float(before - after) if meter.metrics[metric].is_linear else math.log((1 + before) / (1 + after))
                 )
-                total += rules.log_weights[metric] * fall
+                total += setup.log_weights[metric] * fall
                 if shared:
                     at = metric * LOOKAHEAD_PER_METRIC
                     features[at], features[at + 1] = _squash(float(rise), 3.0), _squash(fall, 0.25)
@@ -160,21 +156,21 @@ def _look_ahead(meter: Meter, rules: Rules, state: State, scratch: Scratch, leve
 
 @entry_point
 def observe_lookahead(
-    meter: Meter, rules: Rules, state: State, scratch: Scratch, which: np.ndarray, lookaheads: np.ndarray
+    meter: Meter, setup: Setup, state: State, scratch: Scratch, which: np.ndarray, lookaheads: np.ndarray
 ) -> None:
     """lookaheads: (levels, edits, features). Without a cursor the edits are every tile at every cell, and with
     narrowmulti every tile at each cell of the block.
     """
     (height, width), tiles = state.grids.shape[1:], len(meter.tile_layers)
-    edits = tiles if rules.representation in (WIDE, CELLULAR, NARROW_MULTI) else lookaheads.shape[1]
+    edits = tiles if setup.representation in (WIDE, CELLULAR, NARROW_MULTI) else lookaheads.shape[1]
     for row, level in enumerate(which):
         cursor = state.cursors[level]
         x, y = cursor[0], cursor[1]
         for place in range(lookaheads.shape[1] // edits):
-            if rules.representation == NARROW_MULTI:
+            if setup.representation == NARROW_MULTI:
                 cursor[0], cursor[1] = x + place % BLOCK_SIDE - 1, y + place // BLOCK_SIDE - 1
-            elif rules.representation in (WIDE, CELLULAR):
+            elif setup.representation in (WIDE, CELLULAR):
                 cursor[1], cursor[0] = divmod(place, width)
             if 0 <= cursor[0] < width and 0 <= cursor[1] < height:
-                _look_ahead(meter, rules, state, scratch, level, lookaheads[row, place * edits : (place + 1) * edits])
+                _look_ahead(meter, setup, state, scratch, level, lookaheads[row, place * edits : (place + 1) * edits])
         cursor[0], cursor[1] = x, y

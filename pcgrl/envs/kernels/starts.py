@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from pcgrl.envs.kernels.metrics import build_layers, gap_to, is_playable, read_metric
+from pcgrl.envs.kernels.readings import build_layers, gap_to, is_playable, probe_of, read_metric
 from pcgrl.envs.kernels.step import sweep_on
-from pcgrl.envs.kernels.tables import ALL_LAYERS, HEIGHT, VALUE, WIDTH, Draws, Meter, Rules, Scratch, State
+from pcgrl.envs.kernels.tables import HEIGHT, VALUE, WIDTH, Draws, Meter, Scratch, Setup, State
 from pcgrl.grid.bitboard import NO_CELL
 from pcgrl.grid.jit import entry_point, int64, kernel
 from pcgrl.grid.rng import between, uniform
+from pcgrl.metrics.probe import ALL_LAYERS
 
 # A drawn range spans up to this share of its control's range.
 WIDEST_RANGE = 0.25
@@ -48,12 +49,12 @@ def _draw_pins(pieces: int, streams: np.ndarray, level: int, grid: np.ndarray, p
 
 
 @entry_point
-def draw_maps(draws: Draws, rules: Rules, state: State, which: np.ndarray, totals: np.ndarray) -> None:
+def draw_maps(draws: Draws, setup: Setup, state: State, which: np.ndarray, totals: np.ndarray) -> None:
     streams = state.streams
     for level in which:
         grid, pinned = state.grids[level], state.pinned[level]
-        state.shapes[level] = shape = between(streams, level, 0, len(rules.shapes) - 1)
-        width, height = rules.shapes[shape, WIDTH], rules.shapes[shape, HEIGHT]
+        state.shapes[level] = shape = between(streams, level, 0, len(setup.shapes) - 1)
+        width, height = setup.shapes[shape, WIDTH], setup.shapes[shape, HEIGHT]
         given = between(streams, level, 0, len(draws.start_maps) - 1)
         if len(draws.start_maps) == 0:
             _draw_map(draws.tile_shares, streams, level, totals, grid)
@@ -93,14 +94,15 @@ def draw_targets(draws: Draws, state: State, which: np.ndarray, from_start: np.n
 
 @entry_point
 def begin_episodes(
-    meter: Meter, rules: Rules, state: State, scratch: Scratch, which: np.ndarray, from_start: np.ndarray
+    meter: Meter, setup: Setup, state: State, scratch: Scratch, which: np.ndarray, from_start: np.ndarray
 ) -> None:
     """Measure the maps as they stand, and start their budgets."""
     for row, level in enumerate(which):
         boards, counts, readings = state.boards[level], state.counts[level], state.readings[level]
         build_layers(meter, state.grids[level], boards, counts)
+        probe = probe_of(meter, ALL_LAYERS, NO_CELL, state.grids[level], boards, counts, readings, scratch)
         for metric in range(len(readings)):
-            read_metric(meter, metric, NO_CELL, ALL_LAYERS, state.grids[level], boards, counts, readings, scratch)
+            read_metric(meter, metric, probe, readings)
             target, value = state.targets[level, metric], readings[metric, VALUE]
             if from_start[row, metric]:
                 target[0] += value
@@ -108,4 +110,4 @@ def begin_episodes(
             state.gaps[level, metric] = state.start_gaps[level, metric] = gap_to(target, value)
         state.playable[level] = is_playable(meter, readings)
         state.steps[level] = state.edits[level] = scratch.measurements[level] = 0
-        sweep_on(rules, state.pinned[level], state.cursors[level], int64(0))
+        sweep_on(setup, state.pinned[level], state.cursors[level], int64(0))

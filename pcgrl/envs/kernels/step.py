@@ -3,7 +3,7 @@
 import numpy as np
 
 from pcgrl.envs.kernels.edits import edited_cell, edits_left, exchange, plan_edit, remeasure
-from pcgrl.envs.kernels.metrics import gap_to, is_playable
+from pcgrl.envs.kernels.readings import gap_to, is_playable
 from pcgrl.envs.kernels.tables import (
     CELLULAR,
     HEIGHT,
@@ -15,8 +15,8 @@ from pcgrl.envs.kernels.tables import (
     WIDE,
     WIDTH,
     Meter,
-    Rules,
     Scratch,
+    Setup,
     State,
 )
 from pcgrl.grid.jit import entry_point, int64, kernel
@@ -27,15 +27,15 @@ BLOCK_SIDE = 3
 
 
 @kernel
-def sweep_on(rules: Rules, pinned: np.ndarray, cursor: np.ndarray, at_least: int) -> None:
+def sweep_on(setup: Setup, pinned: np.ndarray, cursor: np.ndarray, at_least: int) -> None:
     """Move a narrow cursor on, by `at_least` cells and then past any pinned ones."""
-    if rules.representation != NARROW and rules.representation != NARROW_MULTI:
+    if setup.representation != NARROW and setup.representation != NARROW_MULTI:
         return
     height, width = pinned.shape
     for moved in range(height * width):
         if moved >= at_least and not pinned[cursor[1], cursor[0]]:
             return
-        cursor[0] += rules.sweep_step
+        cursor[0] += setup.sweep_step
         if cursor[0] >= width:
             cursor[0], cursor[1] = cursor[0] % width, (cursor[1] + cursor[0] // width) % height
 
@@ -65,7 +65,7 @@ def _plan_choices(
 @entry_point
 def step_episodes(
     meter: Meter,
-    rules: Rules,
+    setup: Setup,
     state: State,
     scratch: Scratch,
     stale_layers: np.ndarray,
@@ -76,9 +76,9 @@ def step_episodes(
     timed_out: np.ndarray,
 ) -> None:
     """actions: (levels, parts). `rewards`, which must be zero, gets each metric's fall in weighted distance."""
-    tiles, representation = len(meter.tile_layers), rules.representation
+    tiles, representation = len(meter.tile_layers), setup.representation
     for row, level in enumerate(which):
-        action, cursor, shape = actions[row, 0], state.cursors[level], rules.shapes[state.shapes[level]]
+        action, cursor, shape = actions[row, 0], state.cursors[level], setup.shapes[state.shapes[level]]
         grid, pinned, readings, gaps = state.grids[level], state.pinned[level], state.readings[level], state.gaps[level]
         edit, planned = -1, 0
         if representation == NARROW:
@@ -92,12 +92,12 @@ def step_episodes(
             edit = action % tiles
             cursor[1], cursor[0] = divmod(action // tiles, meter.layout.width)
         else:
-            room = edits_left(rules, state, level)
+            room = edits_left(setup, state, level)
             planned = _plan_choices(
                 actions[row], cursor, representation == CELLULAR, grid, pinned, room, scratch.writes
             )
         if edit >= 0:
-            planned = plan_edit(meter, rules, state, level, edit, scratch.writes)
+            planned = plan_edit(meter, setup, state, level, edit, scratch.writes)
 
         if planned:
             writes, boards, counts = scratch.writes[:planned], state.boards[level], state.counts[level]
@@ -108,14 +108,14 @@ def step_episodes(
             remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, readings, scratch)
             for metric in range(len(readings)):
                 gap = gap_to(state.targets[level, metric], readings[metric, VALUE])
-                rewards[row, metric] = rules.weights[metric] * (abs(gaps[metric]) - abs(gap))
+                rewards[row, metric] = setup.weights[metric] * (abs(gaps[metric]) - abs(gap))
                 gaps[metric] = gap
             state.playable[level] = is_playable(meter, readings)
-        sweep_on(rules, pinned, cursor, int64(1))
+        sweep_on(setup, pinned, cursor, int64(1))
 
         state.steps[level] += 1
         met = True
         for metric in range(len(gaps)):
-            met &= gaps[metric] == 0 or rules.weights[metric] == 0
-        spent = state.steps[level] >= shape[MAX_STEPS] or edits_left(rules, state, level) <= 0
+            met &= gaps[metric] == 0 or setup.weights[metric] == 0
+        spent = state.steps[level] >= shape[MAX_STEPS] or edits_left(setup, state, level) <= 0
         succeeded[row], timed_out[row] = met, spent and not met

@@ -9,25 +9,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.kernels.push import SolverSpace
 from pcgrl.grid.bitboard import Layout
-from pcgrl.grid.jit import int64
 
-COUNT, DIFFERENCE, REGIONS, LARGEST, DIAMETER, NEAREST_TILE, ROUTE, REACH, PUSH_MOVES, PLATFORMER = range(10)
-DEAD_ENDS, SYMMETRY, NOISE, DROP, BROKEN_RUNS, PATTERNS, FUNCTION, NOTE_OF, REPORTED = range(10, 19)
 # The casts are NARROW and TURTLE with brushes.
 NARROW, TURTLE, WIDE, NARROW_MULTI, CELLULAR = range(5)
 
-# Columns of a metric's row in `Meter.metrics`. Its arguments, mostly layers, start at ARGUMENTS.
-KIND, DEPENDS_ON, PLAYABLE_IF, IS_LINEAR, FIRST_FIELD, ARGUMENT_COUNT, ARGUMENTS = range(7)
-# PLAYABLE_IF holds the value needed, or one of these.
+METRIC = np.dtype(
+    [
+        # The addresses of its kind's kernels and of their arguments: see `metrics.probe`. `fill_hints` may be 0.
+        ("measure", np.int64),
+        ("fill_hints", np.int64),
+        ("arguments", np.int64),
+        # A bit mask of layers.
+        ("depends_on", np.int64),
+        # The value that a playable level has, ANYTHING or IF_SOLVED.
+        ("playable_if", np.int64),
+        ("first_field", np.int64),
+        ("is_linear", np.int64),
+        ("is_count", np.int64),
+        ("too_high_is_too_open", np.int64),
+    ]
+)
 ANYTHING, IF_SOLVED = -1, -2
+NO_LAYER = -1
 
-ALL_LAYERS = int64(-1)
-
-# Columns of a reading. The notes keep what the next update needs, such as the ends of the longest path.
-VALUE, OUTCOME, NOTE, SECOND_NOTE, THIRD_NOTE = range(5)
-READING_COLUMNS = 5
+# The first columns of every reading. Each kind names the others.
+VALUE, OUTCOME = range(2)
 
 # Columns of a brush. From BRUSH_CELLS on, each cell has three: x and y from the cursor, and its tile.
 BRUSH_SIZE, FIRST_ROW, LAST_ROW, ALL_OR_NOTHING, BRUSH_CELLS = range(5)
@@ -35,39 +42,34 @@ BRUSH_SIZE, FIRST_ROW, LAST_ROW, ALL_OR_NOTHING, BRUSH_CELLS = range(5)
 # Columns of a shape. MAX_EDITS is 0 for no limit.
 WIDTH, HEIGHT, MAX_STEPS, MAX_EDITS = range(4)
 
-# How a hint plane shows its field.
-MARKED, IN_LARGEST, WITH_CURSOR, DISTANCE = range(4)
 DISTANCE_RANGE = 8
+"""A view around a cursor shows distances from the cursor's own, up to this many steps either way."""
 
 
 class Meter(NamedTuple):
     """How a game is measured."""
 
     layout: Layout
-    exact: bool
     tile_layers: np.ndarray
-    """(T,) bit masks."""
+    """(T,): a bit mask of the layers that each tile is in."""
     metrics: np.ndarray
-    patterns: np.ndarray
-    """See `patterns.count_matches`."""
+    """(M,) of METRIC."""
+    charged_floor: int
+    """The layer whose cells `loss.log_loss` charges for, or NO_LAYER."""
 
 
 class Scratch(NamedTuple):
     work: np.ndarray
-    solver: SolverSpace
-    distances: np.ndarray
     trials: np.ndarray
     """(T + 1, M, READING_COLUMNS): the readings that each tile would give, then those of any other edit."""
     writes: np.ndarray
     """(any number, 3): the x, y and tile of each cell that an edit changes."""
-    strip: np.ndarray
-    """See `platformer.make_strip`."""
     measurements: np.ndarray
     """(N,): the edits measured in each level's episode. It is no part of `State`, since nothing depends on it."""
 
 
-class Rules(NamedTuple):
-    """How a level is edited."""
+class Setup(NamedTuple):
+    """How episodes are played: their edits, budgets and weights."""
 
     representation: int
     shapes: np.ndarray
@@ -112,7 +114,7 @@ class State(NamedTuple):
     """(N, height, width) tile ids."""
     pinned: np.ndarray
     shapes: np.ndarray
-    """(N,): rows of `Rules.shapes`."""
+    """(N,): rows of `Setup.shapes`."""
     boards: np.ndarray
     """(N, L, words)"""
     counts: np.ndarray

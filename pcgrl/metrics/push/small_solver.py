@@ -1,4 +1,4 @@
-"""The search of `push`, for boards that fit one word (up to 7x8).
+"""The search of `solver`, for boards that fit one word (up to 7x8).
 
 All the cells that the player first reaches on one move with one arrangement of crates form one front, and step at once.
 """
@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.envs.kernels.push import ARRANGEMENT, PARENT, PLAYER, SOLVED, UNKNOWN, UNSOLVED, SolverSpace
 from pcgrl.grid.bitboard import ONE, ZERO, Layout, lowest_bit, neighbour_offsets, popcount
 from pcgrl.grid.jit import inlined, int64, kernel
 from pcgrl.grid.rng import GOLDEN_GAMMA
+from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED
+from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace
 
 # Columns of an arrangement, and of a front.
 CRATES, SLOT, NEWEST_FRONT, STOOD = range(4)
@@ -42,7 +43,7 @@ def _frozen(free: Any, stride: Any) -> Any:
 
 @inlined
 def _number_of(table: np.ndarray, arrangements: np.ndarray, crates: Any, known: int) -> int:
-    """`known` itself, if the arrangement is new and has now been entered."""
+    """The number of an arrangement of crates. A new one is entered in the table, under the number `known`."""
     slot = int64(crates * GOLDEN_GAMMA >> np.uint64(35)) & (len(table) - 1)
     while table[slot] != 0 and arrangements[table[slot] - 1, CRATES] != crates:
         slot = (slot + 1) & (len(table) - 1)
@@ -68,7 +69,7 @@ def _reach(arrangements: np.ndarray, fronts: np.ndarray, number: int, cells: Any
 
 @kernel
 def _trace_back(layout: Layout, space: SolverSpace, front: int, player: Any) -> None:
-    """Write one winning line into the first rows of `space.positions`, as `push.solve` would leave it."""
+    """Write one winning line into the first rows of `space.positions`, as `solver.solve` would leave it."""
     fronts, arrangements = space.fronts, space.arrangements
     for moves in range(int64(fronts[front, MOVES]), -1, -1):
         position, crates = space.positions[moves], arrangements[fronts[front, OWNER], CRATES]
@@ -94,7 +95,7 @@ def _trace_back(layout: Layout, space: SolverSpace, front: int, player: Any) -> 
 def solve_small(
     layout: Layout, floor: Any, player: Any, crates: Any, goals: Any, live: Any, space: SolverSpace
 ) -> tuple[int, int, int]:
-    """As `push.solve`, with each board as one word."""
+    """As `solver.solve`, with each board as one word."""
     table, arrangements, fronts, stride = space.table, space.arrangements, space.fronts, np.uint64(layout.stride)
     known = _number_of(table, arrangements, crates, 0) + 1
     tail = _reach(arrangements, fronts, 0, player, 0, 0)

@@ -2,7 +2,8 @@
 
 The player never moves left, so a route's steps are its columns plus its delay: the steps that gain no column. A front
 holds every state that is first reached in one column with one delay and one number of take-offs, as a word of rows for
-each value of the lift counter. Fronts are made in that order of delay, column and take-offs. Each holds a new state,
+each lift: the counter of a jump, which is 4 after a take-off, falls by 1 a step, and is 0 while the player
+falls or stands. Fronts are made in that order of delay, column and take-offs. Each holds a new state,
 so there are at most as many as states, which bounds the time.
 """
 
@@ -24,14 +25,15 @@ COLUMN, TAKE_OFFS, DELAY = range(LIFTS, LIFTS + 3)
 X, Y, HOLDS_JUMP = range(3)
 
 
-def make_strip(layout: Layout | None) -> np.ndarray:
+def make_strip(layout: Layout) -> np.ndarray:
     """Scratch space: a row for each column, then room for every front. Only the rows that are used take memory."""
-    rows = (layout.width + 2 * PADDING) * (1 + LIFTS * (layout.height + SKY_ROWS)) if layout else 0
+    rows = (layout.width + 2 * PADDING) * (1 + LIFTS * (layout.height + SKY_ROWS))
     return np.empty((rows, LIFTS + 3), np.uint64)
 
 
 @kernel
 def _lay_out(layout: Layout, blocks: np.ndarray, strip: np.ndarray) -> None:
+    """Fill each column's row of the strip: its open rows, those that have ground below, and no state seen yet."""
     width, height = layout.width, layout.height
     inside = low_bits(height + SKY_ROWS)
     in_map, doorstep = inside & ~low_bits(int64(SKY_ROWS)), ONE << np.uint64(height + SKY_ROWS - 3)
@@ -53,7 +55,10 @@ def _lay_out(layout: Layout, blocks: np.ndarray, strip: np.ndarray) -> None:
 
 @kernel
 def _step(strip: np.ndarray, front: int, standing: Any, open_rows: Any) -> tuple[Any, Any, Any, Any, Any]:
-    """The states that a front's lead to in a column, by lift. The highest lift comes only from a take-off."""
+    """Advance a front's states by one step, into a column with these open rows.
+
+    Returns one mask of rows for each lift. The highest lift comes only from a take-off.
+    """
     falling, hanging = strip[front, 0] & open_rows, strip[front, 1] & open_rows
     low, middle, high = strip[front, 2] & open_rows, strip[front, 3] & open_rows, strip[front, 4] & open_rows
     headroom, room_below, rising = open_rows << ONE, open_rows >> ONE, low | middle | high
@@ -68,13 +73,16 @@ def _step(strip: np.ndarray, front: int, standing: Any, open_rows: Any) -> tuple
 
 
 @kernel
-def search(layout: Layout, blocks: np.ndarray, strip: np.ndarray) -> int:
-    """The first front in the farthest column reached, which is the flag's if the level can be won."""
+def search(layout: Layout, blocks: np.ndarray, start_row: int, strip: np.ndarray) -> int:
+    """Returns the first front in the farthest column reached, which is the flag's if the level can be won.
+
+    `start_row` counts from the top of the sky.
+    """
     _lay_out(layout, blocks, strip)
     flag, first = layout.width + PADDING + 1, layout.width + 2 * PADDING
     for column in range(strip.shape[1]):
         strip[first, column] = ZERO
-    strip[first, 0] = strip[START_COLUMN, 0] = ONE << np.uint64(layout.height + SKY_ROWS - 3)
+    strip[first, 0] = strip[START_COLUMN, 0] = ONE << np.uint64(start_row)
     strip[first, COLUMN] = START_COLUMN
     farthest, tail, delay, x = first, first + 1, 0, START_COLUMN + 1
     # Fronts come from the column before with this delay, and from this column with one less.
@@ -123,7 +131,7 @@ def search(layout: Layout, blocks: np.ndarray, strip: np.ndarray) -> int:
 
 @kernel
 def _origin(strip: np.ndarray, front: int, x: int, row: Any, lift: int) -> tuple[Any, int]:
-    """The row, as a bit, and the lift of a state of `front` that leads to this one in column x; or no bit."""
+    """Step back from the state (x, row, lift) into `front`. Returns the row as a bit, or 0 if none, and the lift."""
     open_rows, standing, below = strip[x, OPEN], strip[strip[front, COLUMN], STANDING], row << ONE
     for before in range(LIFTS):
         if lift == LIFTS - 1:

@@ -22,8 +22,7 @@ from pcgrl.grid.bitboard import (
 )
 from pcgrl.grid.jit import int64, kernel
 from pcgrl.grid.rng import scramble
-
-SOLVED, UNSOLVED, UNKNOWN = range(3)
+from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED
 
 # The budget is checked between positions or fronts, each of which adds fewer rows than this.
 OVERRUN = 256
@@ -35,22 +34,24 @@ HASH, SLOT, OFF_GOAL, HEADER = range(4)
 
 
 class SolverSpace(NamedTuple):
+    """The memory of a search."""
+
     budget: int
     positions: np.ndarray
     arrangements: np.ndarray
     table: np.ndarray
     """A hash table of arrangement numbers + 1. Empty between searches."""
     fronts: np.ndarray
-    """Only for `push_small`."""
+    """Only for `small_solver`."""
 
 
-def make_solver_space(layout: Layout, budget: int, least_positions: int) -> SolverSpace:
-    """`positions` is also the queue of live cells, and holds a platformer's route."""
+def make_space(layout: Layout, budget: int) -> SolverSpace:
+    """`positions` is also the queue of live cells."""
     words = layout.words - 2 * layout.margin
     arrangements = budget // words + OVERRUN
     return SolverSpace(
         budget,
-        np.empty((max(budget + OVERRUN, layout.width * layout.height, least_positions), 3), np.int32),
+        np.empty((max(budget + OVERRUN, layout.width * layout.height), 3), np.int32),
         np.empty((arrangements, HEADER + 2 * words), np.uint64),
         np.zeros(1 << (2 * arrangements).bit_length(), np.int32),
         np.empty((budget + OVERRUN if words == 1 else 0, 3), np.uint64),

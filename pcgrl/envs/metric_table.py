@@ -1,0 +1,88 @@
+"""A game's metrics in the form that the engine's kernels call."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from gymnasium.vector.utils import CloudpickleWrapper
+
+from pcgrl.envs.kernels import tables
+from pcgrl.envs.task import Task
+from pcgrl.games import plugins
+from pcgrl.grid.addresses import laid_out
+from pcgrl.grid.bitboard import make_layout
+from pcgrl.metrics.plan import Planner
+from pcgrl.metrics.probe import hints_address, measure_address, reading_class
+
+
+class MetricTable:
+    """It owns the metrics' scratch memory, so each engine has its own. `meter` is its part that kernels read."""
+
+    def __init__(self, task: Task, functions: dict[str, Callable[..., Any] | None] | None = None) -> None:
+        """`functions` has users' functions by name. Those that it lacks are looked up."""
+        self._task, self._functions = task, functions or {}
+        game, layout = task.game, make_layout(task.width, task.height)
+        exact = task.settings.rules == "exact"
+        planner = Planner(game.tile_names, game.groups, layout, exact, task.is_judge, task.solver_budget, self._find)
+        charged_floor = tables.NO_LAYER
+        for metric in game.metrics:
+            plan = metric.plan(planner)
+            if (floor := metric.charged_floor(planner)) is not None:
+                charged_floor = floor
+            planner.add(metric.name, plan)
+        self.plans, self.layer_count = list(planner.plans.values()), len(planner.layers)
+        self._checks = [plan.raise_failure for plan in self.plans if plan.raise_failure]
+        self._arguments = [np.array(laid_out(plan.arguments), np.int64) for plan in self.plans]
+        self.first_fields = np.cumsum([0, *(len(metric.hint_fields()) for metric in game.metrics)])
+        self._has_hints = False
+
+        rows = np.zeros(len(game.metrics), tables.METRIC)
+        rows["measure"] = [measure_address(plan.measure, plan.arguments) for plan in self.plans]
+        rows["arguments"] = [words.ctypes.data for words in self._arguments]
+        rows["depends_on"], rows["first_field"] = planner.depends_on[:-1], self.first_fields[:-1]
+        needs = {None: tables.ANYTHING, "solved": tables.IF_SOLVED}
+        rows["playable_if"] = [needs.get(metric.playable, metric.playable) for metric in game.metrics]  # type: ignore[arg-type]
+        rows["is_linear"] = [metric.linear for metric in game.metrics]
+        rows["is_count"] = [bool(metric.counted_tiles()) for metric in game.metrics]
+        rows["too_high_is_too_open"] = [metric.too_high_is_too_open for metric in game.metrics]
+        masks = [sum(1 << at for at, layer in enumerate(planner.layers) if tile in layer) for tile in game.tile_names]
+        self.meter = tables.Meter(layout, np.array(masks, np.int64), rows, charged_floor)
+
+    def compile_hints(self) -> None:
+        """Not done until it is needed, since many envs show no hints."""
+        if not self._has_hints:
+            self.meter.metrics["fill_hints"] = [
+                hints_address(plan.fill_hints, plan.measure, plan.arguments) if plan.fill_hints else 0
+                for plan in self.plans
+            ]
+            self._has_hints = True
+
+    def reading(self, metric: int, columns: np.ndarray) -> Any:
+        """A row of readings, with the names that the metric's kind gives them."""
+        named = reading_class(self.plans[metric].measure)
+        return named(*columns[: len(named._fields)].tolist())
+
+    def raise_failure(self) -> None:
+        """Kernels cannot raise, so this follows every call of one that measures."""
+        for index, check in enumerate(self._checks):
+            try:
+                check()
+            except BaseException:
+                # Other failures of the same call must not be blamed on the next one.
+                for other in self._checks[index + 1 :]:
+                    with suppress(BaseException):
+                        other()
+                raise
+
+    def _find(self, name: str) -> Callable[..., Any] | None:
+        if name not in self._functions:
+            self._functions[name] = plugins.find(plugins.METRICS, name)
+        return self._functions[name]
+
+    def __getstate__(self) -> tuple[Task, CloudpickleWrapper]:
+        """Addresses mean nothing elsewhere, so a copy is made anew. It takes along the users' functions."""
+        return self._task, CloudpickleWrapper(self._functions)  # type: ignore[arg-type]
+
+    def __setstate__(self, state: tuple[Task, Any]) -> None:
+        MetricTable.__init__(self, state[0], state[1].fn)

@@ -1,0 +1,88 @@
+"""Kinds of metric that count tiles."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from pcgrl.grid.jit import kernel
+from pcgrl.metrics.judged_level import JudgedLevel
+from pcgrl.metrics.limits import Drawing, Limits, Obstacle
+from pcgrl.metrics.metric import Metric, Tiles
+from pcgrl.metrics.plan import Plan, Planner
+from pcgrl.metrics.probe import SOLVED, Probe, Reading
+from pcgrl.metrics.targets import Target
+
+
+class _Counted(NamedTuple):
+    tiles: int
+
+
+class _Compared(NamedTuple):
+    tiles: int
+    versus: int
+
+
+@kernel
+def _count(level: Probe, layers: _Counted, _before: Reading) -> Reading:
+    return Reading(level.counts[layers.tiles], SOLVED)
+
+
+@kernel
+def _difference(level: Probe, layers: _Compared, _before: Reading) -> Reading:
+    return Reading(abs(level.counts[layers.tiles] - level.counts[layers.versus]), SOLVED)
+
+
+class Count(Metric):
+    """How many cells hold one of `tiles`."""
+
+    kind: Literal["count"]
+    tiles: Tiles
+
+    def counted_tiles(self) -> Sequence[str]:
+        return self.tiles
+
+    def takes_for_outside(self, tile: str) -> bool:
+        return tile not in self.tiles
+
+    def plan(self, planner: Planner) -> Plan:
+        return Plan(_count, _Counted(planner.layer(self.tiles)))
+
+    def least_counts(self, limits: Limits) -> dict[str, int]:
+        return {self.name: limits.ranges[self.name][0]} if self.tiles else {}
+
+    def sketch_obstacle(self, allowed: Target, sketch: Drawing) -> str | None:
+        drawn, blanks = int(sketch.holding(self.tiles).sum()), int((~sketch.drawn).sum())
+        if drawn + blanks < allowed[0]:
+            return f"{{sketch}} has {drawn}, and {blanks} {{blank}} cells"
+        return f"{{sketch}} has {drawn}" if drawn > allowed[1] else None
+
+    def faults(self, value: int, level: JudgedLevel) -> list[str]:
+        return level.miscounts(self.tiles, self.playable) if isinstance(self.playable, int) else []
+
+
+class Difference(Metric):
+    """How far the count of `tiles` is from that of `versus`."""
+
+    kind: Literal["difference"]
+    tiles: Tiles
+    versus: Tiles
+
+    def takes_for_outside(self, tile: str) -> bool:
+        return tile not in self.tiles + self.versus
+
+    def plan(self, planner: Planner) -> Plan:
+        return Plan(_difference, _Compared(planner.layer(self.tiles), planner.layer(self.versus)))
+
+    def obstacle(self, limits: Limits) -> Obstacle | None:
+        if any(least > limits.ranges[name][1] for name, least in self.least_counts(limits).items()):
+            counts = [name for tiles in (self.tiles, self.versus) if (name := limits.count_of(tiles))]
+            return Obstacle([*counts, self.name], f"{self.name} is the difference between the two counts")
+        return None
+
+    def least_counts(self, limits: Limits) -> dict[str, int]:
+        first, second, most = limits.count_of(self.tiles), limits.count_of(self.versus), limits.ranges[self.name][1]
+        if not (first and second):
+            return {}
+        return {second: limits.ranges[first][0] - most, first: limits.ranges[second][0] - most}
+
+    def faults(self, value: int, level: JudgedLevel) -> list[str]:
+        return level.mismatches(self.tiles, self.versus) if self.playable == 0 else super().faults(value, level)

@@ -1,0 +1,204 @@
+"""A metric: the keys that every kind has, and all that the rest of pcgrl may ask of one."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from pcgrl.errors import InputError
+from pcgrl.levels.level import MAX_SIDE
+from pcgrl.metrics.formula import Formula, Span
+from pcgrl.metrics.judged_level import JudgedLevel
+from pcgrl.metrics.limits import Drawing, Limits, Obstacle
+from pcgrl.metrics.plan import HintField, Measured, Plan, Planner, Solution
+from pcgrl.metrics.targets import BOUNDLESS, MAX_WEIGHT, Target
+from pcgrl.validation import Name, Share, StrictModel, known_names, naming_key
+
+# What a kind's solution is. Where a game has several, it shows the last in this order.
+NO_SOLUTION, LONGEST_WALK, PATH, MOVES = range(4)
+
+Tiles = Annotated[list[str], "names tiles"]
+"""The type of a key that lists tiles. They are checked, and they take in the stacks that hold them."""
+Weight = Annotated[float, Field(ge=0, le=MAX_WEIGHT)]
+Priority = Annotated[float, Field(gt=0, le=MAX_WEIGHT)]
+
+
+class Published(StrictModel):
+    """What `--preset paper` uses in place of the metric's own."""
+
+    target: Formula | Span | None = None
+    weight: Weight | None = None
+
+
+class Context(NamedTuple):
+    """The rest of a metric's game, at one size."""
+
+    width: int
+    height: int
+    tile_names: Sequence[str]
+    groups: Mapping[str, Sequence[str]]
+    earlier: Mapping[str, "Metric"]
+    """The metrics before this one, by name."""
+
+
+class Metric(StrictModel):
+    """A kind adds its `kind` and other keys, and `plan`. The rest has defaults. Its docstring is shown to users."""
+
+    if TYPE_CHECKING:
+        # Each kind declares it after these keys, which is the order that stored games have.
+        kind: str = ""
+
+    name: Name
+    target: Formula | Span | None = None
+    """The fixed target. Formulas may use `top`, the upper bound, and `unlimited`."""
+    from_start: bool = False
+    """The fixed target is added to the metric's value on the start map."""
+    weight: Weight = 1
+    priority: Priority = 1
+    """Multiplies the weight in the log loss, which training and lookahead use. Scores ignore it."""
+    priority_without_swaps: Priority | None = None
+    """Moving a piece then takes two edits, and the first costs a count's weight, which a gain here must outweigh."""
+    linear: bool = False
+    """The log loss takes the gap itself. Where gaps run into hundreds, their logarithm hardly notices one edit."""
+    bounds: Span = (0, "unlimited")
+    control_range: Span | None = None
+    """The part of the bounds that generators reach. Training and evaluation draw targets from it."""
+    fixed_share: Share = 0.1
+    """As a control, the share of episodes in which the metric keeps its fixed target."""
+    playable: Annotated[int, Field(ge=0)] | Literal["solved"] | None = None
+    """What a playable level needs of this metric: a value, or that its search succeeds."""
+    paper: Published | None = None
+
+    searches: ClassVar[bool] = False
+    """Whether it can be solved or not."""
+    solution_is: ClassVar[int] = NO_SOLUTION
+    is_side_on: ClassVar[bool] = False
+    """Its levels are seen from the side, and have no wall around them."""
+    is_reported: ClassVar[bool] = False
+    """A simulator measures it."""
+    largest_map: ClassVar[tuple[int, int]] = (MAX_SIDE, MAX_SIDE)
+    too_high_is_too_open: ClassVar[bool] = False
+    """While it is above its target, training charges for open cells: see `envs.kernels.loss`."""
+
+    # ---- The game file
+
+    def named_tiles(self) -> Iterable[tuple[str, str]]:
+        """Each tile that it names, after the key that does."""
+        return [(key, name) for key, names in self._tile_lists().items() for name in names]
+
+    def single_tiles(self) -> Sequence[str]:
+        """The tiles that it can only measure with exactly one of, and which no stack may hold."""
+        return ()
+
+    def counted_tiles(self) -> Sequence[str]:
+        """The tiles whose number its value is, if it is that."""
+        return ()
+
+    def wall_tiles(self) -> Sequence[str] | None:
+        """None if nothing blocks it."""
+        return getattr(self, "walls", None)
+
+    def takes_for_outside(self, tile: str) -> bool:
+        """Whether a level measures the same when it is padded with this tile."""
+        return tile in (self.wall_tiles() or ())
+
+    def with_stacks(self, widened: Callable[[list[str]], list[str]]) -> Self:
+        """`widened` adds to a list of tiles the stacks that hold one."""
+        return self.model_copy(update={key: widened(names) for key, names in self._tile_lists().items()})
+
+    def check(self, game: Context) -> None:
+        """Raise InputError, starting with the key at fault, if it does not fit its game."""
+        for key, name in self.named_tiles():
+            with naming_key(key):
+                known_names("tile", [name], game.tile_names)
+
+    def ceiling(self, area: int) -> int:
+        """No level of this area can have a higher value."""
+        return area
+
+    # ---- Measuring
+
+    def plan(self, planner: Planner) -> Plan:
+        """Its kernels, with their arguments and scratch memory, for one engine."""
+        raise NotImplementedError
+
+    def hint_fields(self) -> list[HintField]:
+        """In the order in which its `fill_hints` fills them."""
+        return []
+
+    def charged_floor(self, planner: Planner) -> int | None:
+        """The layer whose cells training charges for: see `too_high_is_too_open`."""
+        return None
+
+    def shown_output(self) -> tuple[str, str] | None:
+        """The metric and its output, if this one's value is just that."""
+        return None
+
+    # ---- Requests. Each answer has to be a proof, since a request is refused on it.
+
+    def playable_range(self, game: Context) -> Target:
+        """The values that it can have in a playable level."""
+        if isinstance(self.playable, int):
+            return self.playable, self.playable
+        return self.least_if_solved(game) if self.playable else 0, self.ceiling(game.width * game.height)
+
+    def least_if_solved(self, game: Context) -> int:
+        return 0
+
+    def obstacle(self, limits: Limits) -> Obstacle | None:
+        """Why no level of this size can have the metric in its range."""
+        return None
+
+    def least_counts(self, limits: Limits) -> dict[str, int]:
+        """By a metric that counts tiles: the fewest that it must have for this one to be in its range."""
+        return {}
+
+    def sketch_obstacle(self, allowed: Target, sketch: Drawing) -> str | None:
+        """Why no way to fill the blanks puts it in this range. The words say `{sketch}` and `{blank}`."""
+        return None
+
+    # ---- A finished level
+
+    def faults(self, value: int, level: JudgedLevel) -> list[str]:
+        """Why the level is not what `playable` needs, or nothing if it is."""
+        if self.playable == "solved":
+            return self.why_unsolved(value, level)
+        return [] if self.playable in (None, value) else [f"{self.name} is {value}, and must be {self.playable}"]
+
+    def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
+        """Nothing, if it is solved."""
+        return []
+
+    def solution(self, measured: Measured) -> Solution:
+        """Of a level that it has solved."""
+        return Solution([])
+
+    def any_solution(self, holding: Callable[[Sequence[str]], np.ndarray], reading: Any) -> tuple[Any, Solution] | None:
+        """When its search ran out of budget: a solution that need not be the best, and the reading that follows."""
+        return None
+
+    def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:
+        """For the studio's page, with tiles as characters. Of the kind "watch" if the keyboard cannot play it."""
+        return {"kind": "watch"}
+
+    def _tile_lists(self) -> dict[str, list[str]]:
+        listing = (Tiles, Tiles | None)
+        declared = [key for key, field in type(self).model_fields.items() if field.rebuild_annotation() in listing]
+        return {key: getattr(self, key) for key in declared if getattr(self, key)}
+
+    @field_validator("playable", mode="before")
+    @classmethod
+    def _check_playable_value(cls, value: Any) -> Any:
+        if value not in (None, "solved") and not (type(value) is int and 0 <= value <= BOUNDLESS):
+            raise InputError(
+                f'write "solved", or the whole number that the metric must have, from 0 to {BOUNDLESS:,}, '
+                f"not {value!r:.40}."
+            )
+        return value
+
+    @model_validator(mode="after")
+    def _check_playable(self) -> Self:
+        if self.playable == "solved" and not self.searches:
+            raise InputError('playable: this kind of metric has no search to be "solved". Give the value it needs.')
+        return self

@@ -1,0 +1,1 @@
+"""Kinds of metric that walk from cell to cell."""

@@ -1,0 +1,147 @@
+"""The kind of metric that finds the longest of all shortest paths."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from pcgrl.grid.bitboard import (
+    NO_CELL,
+    Layout,
+    copy,
+    drop,
+    first_cell,
+    has,
+    middle_cell,
+    next_cell,
+)
+from pcgrl.grid.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, SUSPECTS, UNSEEN, fill_distances, flood, spread
+from pcgrl.grid.jit import kernel
+from pcgrl.metrics.limits import Limits, Obstacle
+from pcgrl.metrics.metric import LONGEST_WALK, Metric, Tiles
+from pcgrl.metrics.paths.shortest_paths import mark_path, marked_path, too_long
+from pcgrl.metrics.plan import DISTANCE, MARKED, HintField, Measured, Plan, Planner, Solution
+from pcgrl.metrics.probe import SOLVED, Probe
+
+
+class _Maze(NamedTuple):
+    floor: int
+    exact: int
+
+
+class Span(NamedTuple):
+    """A path's length, and the cells at its ends."""
+
+    value: int
+    outcome: int
+    one_end: int
+    other_end: int
+
+
+@kernel
+def _halfway(layout: Layout, floor: np.ndarray, start: int, end: int, distance: int, work: np.ndarray) -> int:
+    """A cell in the middle of a shortest path between two cells that are `distance` apart."""
+    unseen, halfway = work[UNSEEN], work[SPARE]
+    flood(layout, floor, start, floor, distance // 2, FARTHEST, work)
+    copy(unseen, halfway)
+    flood(layout, floor, end, floor, distance - distance // 2, FARTHEST, work)
+    for index in range(layout.words):
+        halfway[index] = floor[index] & ~(halfway[index] | unseen[index])
+    return middle_cell(halfway)
+
+
+@kernel
+def _search_region(layout: Layout, floor: np.ndarray, seed: int, best: Span, exact: int, work: np.ndarray) -> Span:
+    """The longer of `best` and the diameter of the seed's region, which is taken out of work[REMAINING].
+
+    Two sweeps give a lower bound, where the legacy rules stop. For the exact answer, every cell is at first suspected
+    of ending a longer path. If no suspect is farther than d from some cell, all cells within best - d of that one are
+    cleared. Floods alternate between central cells, which clear many, and outlying ones, which raise `best`.
+    """
+    radius, cell, size = spread(layout, work[REMAINING], seed, floor, NO_LIMIT, FARTHEST, work, None)
+    at_most = min(size - 1, 2 * radius)
+    if at_most <= best.value:
+        return best
+    unseen, suspects = work[UNSEEN], work[SUSPECTS]
+    distance, far = flood(layout, floor, cell, floor, NO_LIMIT, FARTHEST, work)
+    for index in range(layout.words):
+        suspects[index] = floor[index] & ~unseen[index]
+    outlying = True
+    while True:
+        if distance > best.value:
+            best = Span(distance, SOLVED, cell, far)
+        if not exact or best.value >= at_most or 2 * distance <= best.value:
+            return best
+        if distance == best.value:
+            drop(suspects, cell)
+        else:
+            flood(layout, floor, cell, floor, best.value - distance, FARTHEST, work)
+            for index in range(layout.words):
+                suspects[index] &= unseen[index]
+        cell = _halfway(layout, floor, cell, far, distance, work) if outlying else far
+        outlying = not outlying
+        distance, far = flood(layout, floor, cell, suspects, NO_LIMIT, FARTHEST, work)
+
+
+@kernel
+def _diameter(level: Probe, maze: _Maze, before: Span) -> Span:
+    layout, floor, work, edited, exact = level.layout, level.boards[maze.floor], level.work, level.edited, maze.exact
+    remaining = work[REMAINING]
+    copy(floor, remaining)
+    best = Span(0, SOLVED, NO_CELL, NO_CELL)
+    if exact and edited != NO_CELL:
+        for offset in (0, -1, 1, -layout.stride, layout.stride):
+            if has(remaining, edited + offset):
+                spread(layout, remaining, edited + offset, floor, NO_LIMIT, FARTHEST, work, None)
+        if before.one_end != NO_CELL and has(remaining, before.one_end):
+            # The longest path lay in a region that the edit left alone, so only the edited ones can beat it.
+            best = before
+            for index in range(layout.words):
+                remaining[index] ^= floor[index]
+        else:
+            copy(floor, remaining)
+            if before.one_end != NO_CELL and has(floor, before.one_end):
+                best = _search_region(layout, floor, before.one_end, best, exact, work)
+    seed = first_cell(remaining)
+    while seed != NO_CELL:
+        best = _search_region(layout, floor, seed, best, exact, work)
+        seed = next_cell(remaining, seed)
+    return best
+
+
+@kernel
+def _fill_hints(level: Probe, maze: _Maze, span: Span, fields: np.ndarray) -> None:
+    fill_distances(level.layout, level.boards[maze.floor], span.one_end, level.work, fields[1])
+    fill_distances(level.layout, level.boards[maze.floor], span.other_end, level.work, fields[2])
+    mark_path(level.layout, fields[2], span.one_end, fields[0], fields[0])
+
+
+class Diameter(Metric):
+    """The greatest distance between two connected cells."""
+
+    solution_is = LONGEST_WALK
+    too_high_is_too_open = True
+
+    kind: Literal["diameter"]
+    walls: Tiles
+
+    def ceiling(self, area: int) -> int:
+        return area - 1
+
+    def plan(self, planner: Planner) -> Plan:
+        return Plan(_diameter, _Maze(planner.floor(self.walls), int(planner.exact)), _fill_hints)
+
+    def hint_fields(self) -> list[HintField]:
+        return [{"path": MARKED}, {"from one end": DISTANCE}, {"from the other": DISTANCE}]
+
+    def charged_floor(self, planner: Planner) -> int:
+        return planner.floor(self.walls)
+
+    def obstacle(self, limits: Limits) -> Obstacle | None:
+        return too_long(self.name, 1, limits)
+
+    def solution(self, measured: Measured) -> Solution:
+        return marked_path(measured, 1)
+
+    def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:
+        return {"kind": "walk", "walls": characters(self.walls)}

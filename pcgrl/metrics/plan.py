@@ -1,0 +1,102 @@
+"""How a metric tells the engine what to run for it, and what it gets back to spell out a solution."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from pcgrl.errors import InputError
+from pcgrl.levels.cells import Cell
+
+if TYPE_CHECKING:
+    from pcgrl.grid.bitboard import Layout
+
+MAX_LAYERS = 62
+
+# How a plane of the observation shows a hint field: where it is not 0; where it is LARGEST_LABEL; where it has the
+# cursor's label; or as distances.
+MARKED, IN_LARGEST, WITH_CURSOR, DISTANCE = range(4)
+NO_LABEL, LARGEST_LABEL = 0, 1
+
+HintField = Mapping[str, int]
+"""A number for each cell, which policies may see: the name of each plane that shows it, and how."""
+
+
+class Plan(NamedTuple):
+    """The kernels are described in `probe`."""
+
+    measure: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    fill_hints: Callable[..., Any] | None = None
+    raise_failure: Callable[[], None] | None = None
+    """Kernels cannot raise, so the engine calls this after each of its own that measures."""
+
+
+@dataclass
+class Planner:
+    """The game and the map's size, as metrics need them. It numbers the layers that they ask for."""
+
+    tile_names: Sequence[str]
+    groups: Mapping[str, Sequence[str]]
+    layout: "Layout"
+    exact: bool
+    """False under the legacy rules."""
+    is_judge: bool
+    """See `Task.is_judge`."""
+    solver_budget: int
+    find_function: Callable[[str], Any]
+    plans: dict[str, Plan] = field(default_factory=dict)
+    """Of the metrics so far, by name."""
+    depends_on: list[int] = field(default_factory=lambda: [0])
+    """For each of those, and last for the one being planned: a mask of the layers whose change it has to follow."""
+
+    def __post_init__(self) -> None:
+        self.layers = [frozenset([tile]) for tile in self.tile_names]
+
+    def layer(self, tiles: Iterable[str]) -> int:
+        """The number of the layer with these tiles. The metric is measured again whenever that changes."""
+        layer = frozenset(tiles)
+        if layer not in self.layers:
+            if len(self.layers) == MAX_LAYERS:
+                raise InputError(f"The game's metrics use more than {MAX_LAYERS} different sets of tiles.")
+            self.layers.append(layer)
+        self.depends_on[-1] |= 1 << self.layers.index(layer)
+        return self.layers.index(layer)
+
+    def floor(self, walls: Iterable[str]) -> int:
+        """The layer of all other tiles."""
+        return self.layer(set(self.tile_names) - set(walls))
+
+    def watch_every_tile(self) -> None:
+        for tile in self.tile_names:
+            self.layer([tile])
+
+    def follow(self, name: str) -> int:
+        """The number of an earlier metric. This one is measured again whenever that is."""
+        index = list(self.plans).index(name)
+        self.depends_on[-1] |= self.depends_on[index]
+        return index
+
+    def add(self, name: str, plan: Plan) -> None:
+        self.plans[name] = plan
+        self.depends_on.append(0)
+
+
+class Measured(NamedTuple):
+    """All that a metric's kernels have just worked out for one level."""
+
+    layout: "Layout"
+    arguments: Any
+    reading: Any
+    fields: np.ndarray
+    """(the metric's hint fields, cells)"""
+
+    def place(self, cell: int) -> Cell:
+        y, x = divmod(int(cell) - 64 * self.layout.margin, self.layout.stride)
+        return x, y
+
+
+class Solution(NamedTuple):
+    path: list[Cell]
+    moves: str | None = None

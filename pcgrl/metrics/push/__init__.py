@@ -1,0 +1,1 @@
+"""Kinds of metric for Sokoban: a player pushes crates onto goals."""

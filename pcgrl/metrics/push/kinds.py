@@ -1,0 +1,182 @@
+"""The fewest moves of a Sokoban level, and how far one is from having any."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from pcgrl.grid.bitboard import first_cell, has, popcount
+from pcgrl.grid.flood import SPARE
+from pcgrl.grid.jit import int64, kernel
+from pcgrl.levels.cells import Cell, cells_of
+from pcgrl.levels.level import spell_steps
+from pcgrl.metrics.judged_level import JudgedLevel, any_of
+from pcgrl.metrics.limits import Drawing, Limits, Obstacle
+from pcgrl.metrics.metric import MOVES, Context, Metric, Tiles
+from pcgrl.metrics.outputs import OutputOf
+from pcgrl.metrics.plan import MARKED, HintField, Measured, Plan, Planner, Solution
+from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe
+from pcgrl.metrics.push.greedy_solver import solve_greedily
+from pcgrl.metrics.push.small_solver import fits_one_word, solve_small
+from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace, find_live_cells, make_space, solve
+from pcgrl.metrics.targets import BOUNDLESS, Target
+
+
+class _Puzzle(NamedTuple):
+    floor: int
+    player: int
+    crates: int
+    goals: int
+    space: SolverSpace
+    winner: np.ndarray
+    """(1,): the winning row of `space.positions` after the latest search, or -1."""
+
+
+class PushReading(NamedTuple):
+    value: int
+    outcome: int
+    distance_from_win: int
+    """0 if solved; the map's area if the counts are wrong; else 1 + the crates that could reach no goal even alone."""
+
+
+@kernel
+def _fewest_moves(level: Probe, puzzle: _Puzzle, _before: PushReading) -> PushReading:
+    layout, boards, counts, space = level.layout, level.boards, level.counts, puzzle.space
+    floor, player = boards[puzzle.floor], boards[puzzle.player]
+    crates, goals = boards[puzzle.crates], boards[puzzle.goals]
+    if counts[puzzle.player] != 1 or counts[puzzle.crates] != counts[puzzle.goals] or counts[puzzle.crates] == 0:
+        return PushReading(0, UNSOLVED, layout.width * layout.height)
+    live, stuck = level.work[SPARE], 0
+    find_live_cells(layout, floor, goals, space, live)
+    for index in range(layout.words):
+        stuck += popcount(crates[index] & ~live[index])
+    if stuck:
+        return PushReading(0, UNSOLVED, 1 + stuck)
+    if fits_one_word(layout):
+        outcome, moves, winner = solve_small(layout, floor[1], player[1], crates[1], goals[1], live[1], space)
+    else:
+        outcome, moves, winner = solve(layout, floor, first_cell(player), crates, goals, live, space)
+    puzzle.winner[0] = winner
+    return PushReading(moves, outcome, int64(outcome != SOLVED))
+
+
+@kernel
+def _fill_hints(level: Probe, puzzle: _Puzzle, reading: PushReading, fields: np.ndarray) -> None:
+    walked, pushed, live, positions = fields[0], fields[1], fields[2], puzzle.space.positions
+    walked.fill(0)
+    pushed.fill(0)
+    floor, goals = level.boards[puzzle.floor], level.boards[puzzle.goals]
+    find_live_cells(level.layout, floor, goals, puzzle.space, level.work[SPARE])
+    for cell in range(len(live)):
+        live[cell] = has(level.work[SPARE], cell)
+    puzzle.winner[0] = -1
+    if reading.outcome == SOLVED:
+        _fewest_moves(level, puzzle, reading)
+    at = puzzle.winner[0]
+    while at >= 0:
+        cell, parent = positions[at, PLAYER], positions[at, PARENT]
+        walked[cell] = 1
+        if parent >= 0 and positions[parent, ARRANGEMENT] != positions[at, ARRANGEMENT]:
+            pushed[cell] = pushed[2 * cell - positions[parent, PLAYER]] = 1
+        at = parent
+
+
+class PushMoves(Metric):
+    """The fewest moves in which the `player` pushes all `crates` onto `goals`, else 0."""
+
+    searches = True
+    solution_is = MOVES
+
+    kind: Literal["push-moves"]
+    player: Tiles
+    crates: Tiles
+    goals: Tiles
+    walls: Tiles
+
+    @property
+    def _may_start_on_goals(self) -> bool:
+        return bool(set(self.crates) & set(self.goals))
+
+    def ceiling(self, area: int) -> int:
+        # Solutions can be exponentially long, but no solver budget reaches this.
+        return BOUNDLESS
+
+    def plan(self, planner: Planner) -> Plan:
+        floor = planner.floor(self.walls)
+        player, crates, goals = map(planner.layer, (self.player, self.crates, self.goals))
+        space = make_space(planner.layout, planner.solver_budget)
+        return Plan(_fewest_moves, _Puzzle(floor, player, crates, goals, space, np.full(1, -1, np.int64)), _fill_hints)
+
+    def hint_fields(self) -> list[HintField]:
+        return [{"walked": MARKED}, {"pushed": MARKED}, {"live": MARKED}]
+
+    def least_if_solved(self, game: Context) -> int:
+        return int(not self._may_start_on_goals)
+
+    def obstacle(self, limits: Limits) -> Obstacle | None:
+        if not self.playable or not (crates := limits.count_of(self.crates)):
+            return None
+        if not limits.ranges[crates][1]:
+            return Obstacle([crates], "a puzzle needs something to push")
+        if limits.ranges[self.name][1] < limits.ranges[crates][0] and not self._may_start_on_goals:
+            return Obstacle([crates, self.name], f"each {crates} takes at least one move")
+        return None
+
+    def sketch_obstacle(self, allowed: Target, sketch: Drawing) -> str | None:
+        walls = np.pad(sketch.holding(self.walls), 1, constant_values=True)
+        cornered = (walls[:-2, 1:-1] | walls[2:, 1:-1]) & (walls[1:-1, :-2] | walls[1:-1, 2:])
+        stuck = cells_of(cornered & sketch.holding(self.crates) & ~sketch.holding(self.goals))
+        if stuck and (allowed[0] or self.playable):
+            return f"the {self.crates[0]} in row {stuck[0][1] + 1 + sketch.border} is stuck in a corner"
+        return None
+
+    def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
+        crate, goal, crates = any_of(self.crates), any_of(self.goals), level.holding(self.crates)
+        if miscounts := level.miscounts(self.player, 1) + level.mismatches(self.crates, self.goals):
+            return miscounts
+        if not crates.any():
+            return [f"it has no {crate} tile, and needs at least 1"]
+        if value or (crates == level.holding(self.goals)).all():
+            return []
+        if (stuck := (level.outputs.get((self.name, PushDistance.output)) or 1) - 1) > 0:
+            return [f"{stuck} {crate} tile{'s' * (stuck > 1)} can never be pushed to any {goal}"]
+        return [f"no order of pushes brings every {crate} to its own {goal}"]
+
+    def solution(self, measured: Measured) -> Solution:
+        positions, at, trail = measured.arguments.space.positions, int(measured.arguments.winner[0]), []
+        while at >= 0:
+            trail.append(positions[at])
+            at = int(positions[at, PARENT])
+        pushes = [before[ARRANGEMENT] != after[ARRANGEMENT] for before, after in pairwise(reversed(trail))]
+        return _spelled([measured.place(position[PLAYER]) for position in reversed(trail)], pushes)
+
+    def any_solution(self, holding: Callable[[Sequence[str]], np.ndarray], reading: Any) -> tuple[Any, Solution] | None:
+        found = solve_greedily(~holding(self.walls), holding(self.player), holding(self.crates), holding(self.goals))
+        return found and (reading._replace(distance_from_win=0), _spelled(*found))
+
+    def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:
+        parts = {key: characters(getattr(self, key)) for key in ("player", "crates", "goals", "walls")}
+        return {"kind": "push", "crateName": self.crates[0], "goalName": self.goals[0]} | parts
+
+
+def _spelled(path: list[Cell], pushes: Sequence[bool]) -> Solution:
+    """In Sokoban's usual letters, where a capital is a push."""
+    steps = zip(spell_steps(path), pushes, strict=True)
+    return Solution(path, "".join(letter.upper() if is_push else letter for letter, is_push in steps))
+
+
+class PushDistance(OutputOf):
+    """0 if the earlier push-moves metric `of` is solved, else more."""
+
+    source_kind, output = "push-moves", "distance_from_win"
+
+    kind: Literal["push-distance"]
+    of: str
+
+    def takes_for_outside(self, tile: str) -> bool:
+        return True
+
+    def playable_range(self, game: Context) -> Target:
+        is_solved = self.playable is None and game.earlier[self.of].playable == "solved"
+        return (0, 0) if is_solved else super().playable_range(game)

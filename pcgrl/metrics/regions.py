@@ -1,0 +1,161 @@
+"""Kinds of metric on the connected areas that walls leave."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from pcgrl.grid.bitboard import (
+    NO_CELL,
+    ONE,
+    Layout,
+    copy,
+    drop,
+    first_cell,
+    has,
+    lowest_bit,
+    neighbour_offsets,
+    next_cell,
+)
+from pcgrl.grid.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, spread
+from pcgrl.grid.jit import kernel
+from pcgrl.levels.cells import cells_of, reached
+from pcgrl.metrics.limits import Drawing
+from pcgrl.metrics.metric import Metric, Tiles
+from pcgrl.metrics.plan import IN_LARGEST, LARGEST_LABEL, NO_LABEL, WITH_CURSOR, HintField, Plan, Planner
+from pcgrl.metrics.probe import SOLVED, Probe, Reading
+from pcgrl.metrics.targets import Target
+
+
+class _Floor(NamedTuple):
+    layer: int
+
+
+@kernel
+def _survey(layout: Layout, floor: np.ndarray, work: np.ndarray) -> tuple[int, int]:
+    """How many there are, and the size of the largest."""
+    remaining = work[REMAINING]
+    copy(floor, remaining)
+    regions = largest = 0
+    cell = first_cell(remaining)
+    while cell != NO_CELL:
+        largest = max(largest, spread(layout, remaining, cell, floor, NO_LIMIT, FARTHEST, work, None)[2])
+        regions += 1
+        cell = next_cell(remaining, cell)
+    return regions, largest
+
+
+@kernel
+def _regions_around(layout: Layout, floor: np.ndarray, cell: int, work: np.ndarray) -> int:
+    """How many regions touch `cell` when it is a wall. Opening it joins them; closing it parts them."""
+    stride = layout.stride
+    left, right = has(floor, cell - 1), has(floor, cell + 1)
+    up, down = has(floor, cell - stride), has(floor, cell + stride)
+    sides = left + right + up + down
+    corners = (
+        (left and up and has(floor, cell - stride - 1))
+        + (right and up and has(floor, cell - stride + 1))
+        + (left and down and has(floor, cell + stride - 1))
+        + (right and down and has(floor, cell + stride + 1))
+    )
+    at_most = sides - corners
+    if at_most <= 1:
+        return min(sides, 1)
+
+    remaining = work[REMAINING]
+    copy(floor, remaining)
+    drop(remaining, cell)
+    regions = 0
+    for offset in neighbour_offsets(layout):
+        if has(remaining, cell + offset):
+            regions += 1
+            if regions == at_most:
+                break
+            spread(layout, remaining, cell + offset, floor, NO_LIMIT, FARTHEST, work, None)
+    return regions
+
+
+@kernel
+def _label_regions(level: Probe, floor_of: _Floor, _reading: Reading, fields: np.ndarray) -> None:
+    """Give each region's cells one label: LARGEST_LABEL for the largest, and NO_LABEL for walls."""
+    layout, floor, work, labels = level.layout, level.boards[floor_of.layer], level.work, fields[0]
+    remaining, unlabelled = work[REMAINING], work[SPARE]
+    copy(floor, remaining)
+    copy(floor, unlabelled)
+    for cell in range(len(labels)):
+        labels[cell] = NO_LABEL
+    label, largest, largest_size = LARGEST_LABEL, -1, 0
+    seed = first_cell(remaining)
+    while seed != NO_CELL:
+        label += 1
+        size = spread(layout, remaining, seed, floor, NO_LIMIT, FARTHEST, work, None)[2]
+        if size > largest_size:
+            largest, largest_size = label, size
+        index = seed >> 6
+        while size > 0:
+            bits = unlabelled[index] ^ remaining[index]
+            unlabelled[index] = remaining[index]
+            while bits:
+                labels[index * 64 + lowest_bit(bits)] = label
+                bits &= bits - ONE
+                size -= 1
+            index += 1
+        seed = next_cell(remaining, seed)
+    for cell in range(len(labels)):
+        if labels[cell] == largest:
+            labels[cell] = LARGEST_LABEL
+
+
+@kernel
+def _count_regions(level: Probe, floor_of: _Floor, before: Reading) -> Reading:
+    floor = level.boards[floor_of.layer]
+    if level.edited == NO_CELL:
+        return Reading(_survey(level.layout, floor, level.work)[0], SOLVED)
+    joined = _regions_around(level.layout, floor, level.edited, level.work) - 1
+    return Reading(before.value + (-joined if has(floor, level.edited) else joined), SOLVED)
+
+
+@kernel
+def _largest_region(level: Probe, floor_of: _Floor, _before: Reading) -> Reading:
+    return Reading(_survey(level.layout, level.boards[floor_of.layer], level.work)[1], SOLVED)
+
+
+_LABELS = {"largest": IN_LARGEST, "with cursor": WITH_CURSOR}
+
+
+class Regions(Metric):
+    """How many connected areas the `walls` leave."""
+
+    too_high_is_too_open = True
+
+    kind: Literal["regions"]
+    walls: Tiles
+
+    def ceiling(self, area: int) -> int:
+        return (area + 1) // 2
+
+    def plan(self, planner: Planner) -> Plan:
+        return Plan(_count_regions, _Floor(planner.floor(self.walls)), _label_regions)
+
+    def hint_fields(self) -> list[HintField]:
+        return [_LABELS]
+
+    def sketch_obstacle(self, allowed: Target, sketch: Drawing) -> str | None:
+        floor, regions = ~sketch.holding(self.walls), 0
+        unseen = floor & sketch.drawn
+        while unseen.any():
+            unseen &= ~reached(floor, cells_of(unseen)[:1])
+            regions += 1
+        return f"{{sketch}}'s walls make at least {regions}" if regions > allowed[1] else None
+
+
+class LargestRegion(Metric):
+    """The cells in the largest connected area that the `walls` leave."""
+
+    kind: Literal["largest-region"]
+    walls: Tiles
+
+    def plan(self, planner: Planner) -> Plan:
+        return Plan(_largest_region, _Floor(planner.floor(self.walls)), _label_regions)
+
+    def hint_fields(self) -> list[HintField]:
+        return [_LABELS]

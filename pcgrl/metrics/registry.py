@@ -1,0 +1,50 @@
+"""Every kind of metric that a game file can name."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.metrics.metric import Metric
+
+# By name, since importing a kind loads numba, which `import pcgrl` and `--help` do without.
+KINDS = {
+    "count": "counts.Count",
+    "difference": "counts.Difference",
+    "regions": "regions.Regions",
+    "largest-region": "regions.LargestRegion",
+    "diameter": "paths.diameter.Diameter",
+    "dead-ends": "texture.DeadEnds",
+    "nearest": "paths.from_source.Nearest",
+    "reach": "paths.from_source.Reach",
+    "route": "paths.route.Route",
+    "symmetry": "texture.Symmetry",
+    "noise": "texture.Noise",
+    "drop": "texture.Drop",
+    "broken-runs": "texture.BrokenRuns",
+    "patterns": "patterns.Patterns",
+    "push-moves": "push.kinds.PushMoves",
+    "push-distance": "push.kinds.PushDistance",
+    "platformer": "platformer.kinds.Platformer",
+    "jumps": "platformer.kinds.Jumps",
+    "longest-run": "platformer.kinds.LongestRun",
+    "columns-left": "platformer.kinds.ColumnsLeft",
+    "function": "function.Function",
+    "reported": "reported.Reported",
+}
+
+
+def kind_named(name: str) -> type[Metric]:
+    module, _, kind = KINDS[name].rpartition(".")
+    return getattr(import_module(f"pcgrl.metrics.{module}"), kind)
+
+
+def parse_metric(table: Any) -> Any:
+    """One entry of a game file's `metrics`, as its kind's class."""
+    if not isinstance(table, Mapping):
+        return table
+    if "kind" not in table:
+        raise InputError("kind: a value is required.")
+    if not isinstance(table["kind"], str) or table["kind"] not in KINDS:
+        raise InputError(f"kind: {unknown_name('kind', table['kind'], KINDS)}")
+    return kind_named(table["kind"]).model_validate(table)

@@ -1,0 +1,32 @@
+"""The kind of metric that an outside simulator measures."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pcgrl.grid.jit import kernel
+from pcgrl.metrics.metric import Metric
+from pcgrl.metrics.plan import Plan, Planner
+from pcgrl.metrics.probe import SOLVED, Probe, Reading
+from pcgrl.metrics.targets import BOUNDLESS
+
+
+@kernel
+def _keep(_level: Probe, _arguments: tuple[()], before: Reading) -> Reading:
+    return Reading(before.value, SOLVED)
+
+
+class Reported(Metric):
+    """What the game's `simulator` reports under this name, plus `offset`, times `scale`."""
+
+    is_reported = True
+
+    kind: Literal["reported"]
+    scale: float = Field(1, gt=0)
+    offset: float = 0
+
+    def ceiling(self, area: int) -> int:
+        return BOUNDLESS
+
+    def plan(self, planner: Planner) -> Plan:
+        return Plan(_keep, ())
