@@ -33,6 +33,20 @@ _BYTE_ORDER_MARKS = {
 }
 
 
+class FileError(InputError):
+    """A file that cannot be read. `wording` has {} where its name goes."""
+
+    def __init__(self, path: Path, wording: str = "") -> None:
+        self.path, self._wording = path, wording
+        super().__init__(self.worded(path))
+
+    def worded(self, name: object) -> str:
+        return self._wording.replace("{}", str(name), 1)
+
+    def __reduce__(self) -> tuple[type[InputError], tuple[str]]:
+        return InputError, (str(self),)
+
+
 def as_path(value: object, keyword: str) -> Path:
     """A caller's argument as a path, or a message that names the keyword."""
     if not isinstance(value, str | os.PathLike) or not isinstance(os.fspath(value), str) or "\0" in os.fspath(value):
@@ -48,9 +62,9 @@ def read_bytes(path: Path, limit: int) -> bytes:
             limit = limit if size else min(limit, MAX_PIPE_BYTES)
             data = b"" if size > limit else file.read(size or limit + 1)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise FileError(path, f"Cannot read {{}}: {error.strerror}.") from None
     if max(size, len(data)) > limit:
-        raise InputError(f"{path} is larger than the limit of {limit // MEGABYTE} MB.")
+        raise FileError(path, f"{{}} is larger than the limit of {limit // MEGABYTE} MB.")
     return data
 
 
@@ -64,10 +78,10 @@ def read_text(path: Path, limit: int) -> str:
         text = data.decode(encoding or "utf-8")
     except UnicodeDecodeError:
         if encoding:
-            raise InputError(f"{path} is cut short or damaged: it is not valid {encoding.upper()} text.") from None
+            raise FileError(path, f"{{}} is cut short or damaged: it is not valid {encoding.upper()} text.") from None
         text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
     if "\0" in text:
-        raise InputError(f"{path} is not a text file.")
+        raise FileError(path, "{} is not a text file.")
     # Files that were joined keep their marks, and those converted twice end their lines with two returns.
     text = text.replace("\N{BYTE ORDER MARK}", "").removesuffix("\x1a")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import sys
 import textwrap
 from collections import Counter
@@ -14,13 +15,16 @@ from typer import Argument, Exit, Option
 
 from pcgrl.cli import options
 from pcgrl.errors import InputError, PcgrlError
-from pcgrl.files import write_atomically
 from pcgrl.levels.level import Legend, grid_from_rows, spell_steps
-from pcgrl.levels.pictures import draw_rows, png_bytes
+from pcgrl.levels.pictures import draw_rows, is_level_picture, png_bytes
 from pcgrl.levels.terminal import PATH_MARK, ansi_level, printable, without_colour
+from pcgrl.output_folder import FileInTheWay, OutputFolder
 
 if TYPE_CHECKING:
     from pcgrl.generation.checker import CheckedLevel, Checker
+    from pcgrl.levels.folders import FolderSearch
+
+_PICTURE = re.compile(r"[0-9]{4,}_(.*)\.png")
 
 
 def check(
@@ -35,7 +39,9 @@ def check(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="With --render, also save each level here as a PNG.")
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace pictures that are already in --out.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the pictures that an earlier check put in --out.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Measure the levels in files: their metrics, whether they are playable and why not, and their solutions."""
@@ -46,14 +52,15 @@ def check(
         raise InputError("Give the files to check, as in: pcgrl check level.txt")
     if out and not render:
         raise InputError("--out is where --render saves its pictures. To save the results, use --json > results.jsonl.")
-    if out and not overwrite and (earlier := next(out.glob("[0-9][0-9][0-9][0-9]*_*.png"), None)):
-        raise InputError(f"{earlier} exists already. Choose another --out, or pass --overwrite.")
     from pcgrl.generation.checker import Checker
 
     checker = Checker(game, targets, tile_map)
     tally: Counter[str] = Counter()
-    for level in _readable_levels(checker, files, tally):
-        tally.update(levels=1, playable=int(level.playable), unknown=int(level.unknown), passed=int(level.passed))
+    searches = [_searched(checker, path) for path in files]
+    pictures = _claim_pictures(out, [path for found in searches for path in found.levels], overwrite) if out else None
+    for level in _readable_levels(checker, searches, tally):
+        tally.update(levels=1, playable=int(level.playable), passed=int(level.passed))
+        tally["unknown"] += level.unknown and not level.playable
         legend, stream = checker.legends[level.game], sys.stderr if as_json else sys.stdout
         if as_json:
             print(json.dumps(level.to_json()), flush=True)
@@ -61,9 +68,9 @@ def check(
             drawing = [_drawing(level, legend, stream)] if render else []
             text, encoding = "\n".join([_heading(level), *drawing, *_details(level), ""]), stream.encoding or "utf-8"
             print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
-        if out:
+        if pictures:
             picture = png_bytes(draw_rows(level.rows, legend, level.path))
-            write_atomically(out / f"{tally['levels']:04}_{Path(level.file).stem[:40]}.png", picture, sync=False)
+            pictures.write(f"{tally['levels']:04}_{_picture_stem(level.file)}.png", picture, sync=False)
     if tally["levels"]:
         logging.getLogger("pcgrl").info("%s", _summary(tally, gated=bool(targets)))
     if tally["unreadable"]:
@@ -72,25 +79,50 @@ def check(
         raise Exit(PcgrlError.exit_status)
 
 
-def _readable_levels(checker: "Checker", files: list[Path], tally: Counter[str]) -> Iterator["CheckedLevel"]:
-    """A file that cannot be read is reported and counted, and the others go on."""
-    from pcgrl.levels.formats import level_files
+def _searched(checker: "Checker", path: Path) -> "FolderSearch":
+    from pcgrl.levels.folders import FolderSearch
+
+    try:
+        return checker.search(path)
+    except InputError as error:
+        return FolderSearch(unread=[error])
+
+
+def _readable_levels(
+    checker: "Checker", searches: list["FolderSearch"], tally: Counter[str]
+) -> Iterator["CheckedLevel"]:
+    """A file that cannot be read is reported and counted, and the others go on. So is one that is passed over."""
 
     def report(error: InputError) -> None:
         print(f"pcgrl: {printable(error)}", file=sys.stderr, flush=True)
         tally["unreadable"] += 1
 
-    for given in files:
-        try:
-            paths = list(level_files([given]))
-        except InputError as error:
-            report(error)
-            continue
-        for path in paths:
+    for found in searches:
+        for path in found.levels:
             try:
                 yield from checker.levels(path)
             except InputError as error:
                 report(error)
+        while found.unread and (checker.is_gate or not found.levels):
+            report(found.unread.pop(0))
+        for note in found.notes():
+            print(note, file=sys.stderr, flush=True)
+        tally["passed over"] += len(found.passed_over) + len(found.unread)
+
+
+def _claim_pictures(out: Path, paths: list[Path], overwrite: bool) -> OutputFolder:
+    """How many levels a file holds is not yet known, so every number is claimed."""
+    folder, stems = OutputFolder(out, is_level_picture), set(map(_picture_stem, paths))
+    names = sorted(os.listdir(out)) if os.path.isdir(out) else []  # noqa: PTH112, PTH208 (Path's raise for a long name)
+    earlier = [name for name in names if (found := _PICTURE.fullmatch(name)) and found[1] in stems]
+    folder.claim(earlier)
+    if earlier and not overwrite:
+        raise FileInTheWay(out / earlier[0], "exists already. Choose another --out, or pass --overwrite.")
+    return folder
+
+
+def _picture_stem(file: str | Path) -> str:
+    return Path(file).stem[:40]
 
 
 def _heading(level: "CheckedLevel") -> str:
@@ -113,7 +145,8 @@ def _details(level: "CheckedLevel") -> list[str]:
     lines = [f"- {problem}" for problem in level.problems]
     lines.append("  ".join(f"{name}={'unknown' if value is None else value}" for name, value in level.metrics.items()))
     if level.moves is not None:
-        lines.append(f"solution: {level.moves or 'it starts solved'}")
+        label = "solution, perhaps not the shortest" if level.unknown else "solution"
+        lines.append(f"{label}: {level.moves or 'it starts solved'}")
     elif len(level.path) > 1:
         x, y = (coordinate + level.border for coordinate in level.path[0])
         lines.append(f"solution: from x={x}, y={y}: {spell_steps(level.path)}")
@@ -125,4 +158,5 @@ def _summary(tally: Counter[str], gated: bool) -> str:
     parts += [f"{tally['passed']} on target"] if gated else []
     parts += [f"{tally['unknown']} unknown"] if tally["unknown"] else []
     unreadable = f" {tally['unreadable']} of the files could not be read." if tally["unreadable"] else ""
-    return f"{', '.join(parts)}.{unreadable}"
+    passed_over = f" {tally['passed over']} other file(s) passed over." if tally["passed over"] else ""
+    return f"{', '.join(parts)}.{unreadable}{passed_over}"

@@ -1,17 +1,20 @@
 """Measuring the levels in files, and holding them against targets."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pcgrl.envs.measurement import describe_level
 from pcgrl.errors import InputError, unknown_name
+from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, builtin_game_names, load_game
 from pcgrl.games.game import Game
 from pcgrl.generation.faults import faults_of
-from pcgrl.levels.formats import Legend, LevelFile, level_files, load_tile_map
+from pcgrl.levels.folders import FolderSearch, search_folder
+from pcgrl.levels.formats import BadFile, Legend, LevelFile, load_tile_map
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.metrics.targets import Target, format_target, parse_targets
 
@@ -45,32 +48,47 @@ class CheckedLevel(Level):
 
 
 def check(
-    files: str | Path | Iterable[str | Path],
+    files: PathLike | Iterable[PathLike],
     *,
     game: GameLike | None = None,
     targets: Any = None,
-    tile_map: str | Path | None = None,
+    tile_map: PathLike | None = None,
 ) -> list[CheckedLevel]:
     """Every level in the files or folders, with its metrics, its solution and whatever is wrong with it.
 
     Without `game`, each file's own is worked out. `targets` maps a metric's name to a number or a (low, high) pair.
-    Raises InputError for a file that cannot be read.
+    Raises InputError for a file that cannot be read. With `targets`, that includes any file in a folder that may be a
+    level; without them it is named in a warning.
     """
-    checker = Checker(game, targets, tile_map)
-    paths = level_files([files] if isinstance(files, str | os.PathLike) else files)
-    return [level for path in paths for level in checker.levels(path)]
+    checker, levels = Checker(game, targets, tile_map), list[CheckedLevel]()
+    is_one = isinstance(files, str | bytes | os.PathLike) or not isinstance(files, Iterable)
+    for given in [as_path(path, "files") for path in cast(Iterable[object], [files] if is_one else files)]:
+        found = checker.search(given)
+        if found.unread and checker.is_gate:
+            raise found.unread[0]
+        for note in found.notes():
+            logging.getLogger("pcgrl").log(logging.WARNING if found.unread else logging.INFO, "%s", note)
+        levels += [level for path in found.levels for level in checker.levels(path)]
+    return levels
 
 
 class Checker:
     """Refuses bad options at once, and bad files one by one."""
 
-    def __init__(self, game: GameLike | None, targets: Any, tile_map: str | Path | None) -> None:
+    def __init__(self, game: GameLike | None, targets: Any, tile_map: PathLike | None) -> None:
         self._game = None if game is None else load_game(game)
         self._targets = parse_targets(targets or {})
         self._tile_map = None if tile_map is None else load_tile_map(tile_map)
         self.legends = {legend.name: legend for legend in ([self._game.legend] if self._game else _known_legends())}
         if self._game:
             self._check_target_names(self._game)
+
+    @property
+    def is_gate(self) -> bool:
+        return bool(self._targets)
+
+    def search(self, path: Path) -> FolderSearch:
+        return search_folder(path, self._tile_map)
 
     def levels(self, path: Path) -> Iterator[CheckedLevel]:
         file, legends = LevelFile(path, self._tile_map), list(self.legends.values())
@@ -80,7 +98,10 @@ class Checker:
             self._check_target_names(game, f"{path}: ")
         for legend, stored in found:
             game = games[legend.name]
-            level = describe_level(game, grid_from_rows(stored.rows, legend.characters), targets=self._targets)
+            try:
+                level = describe_level(game, grid_from_rows(stored.rows, legend.characters), targets=self._targets)
+            except InputError as error:
+                raise BadFile(path, stored.line, str(error)) from None
             problems = (*faults_of(game, level), *_misses(level.metrics, self._targets))
             place: dict[str, Any] = {
                 "file": str(path),

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pcgrl.errors import InputError
-from pcgrl.files import write_atomically
+from pcgrl.files import PathLike
+from pcgrl.generation.earlier_output import SHEET, EarlierOutput
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.formats import Legend, LevelWriter, TileMap
-from pcgrl.levels.formats.writing import DETAILS
+from pcgrl.levels.formats.level_writer import DETAILS
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.levels.pictures import captioned, draw_level, mosaic, png_bytes, sheet_layout
 
@@ -21,7 +22,7 @@ class Delivery:
 
     def __init__(
         self,
-        out: str | Path,
+        out: PathLike,
         format: str | None,
         legend: Legend,
         count: int,
@@ -33,22 +34,24 @@ class Delivery:
         """`captions` names the metrics to show under each picture."""
         self._legend, self._captions = legend, captions
         # A Tiled sketch comes back at its own size, with every drawn cell where it was.
-        walled = not (sketch and sketch.is_tiled and not sketch.border)
-        main = LevelWriter(out, format, legend, count=count, overwrite=overwrite, tile_map=tile_map, tiled_wall=walled)
+        walled = not (sketch and sketch.keeps_cells and not sketch.border)
+        options: dict[str, Any] = {
+            "count": count,
+            "overwrite": overwrite,
+            "recognise": EarlierOutput(legend).recognises,
+        }
+        main = LevelWriter(out, format, legend, tile_map=tile_map, tiled_wall=walled, **options)
         out = Path(out)
         self._writers, prefix = [main], "" if main.folder == out else f"{out.stem}_"
-        self.sheet = main.folder / f"{prefix}contact_sheet.png"
-        self.replaced = main.earlier_files()
+        self._output, self.sheet, self.replaced = main.output, main.folder / f"{prefix}{SHEET}", main.replaced
         if not prefix and sketch and sketch.file and sketch.file.resolve() in map(Path.resolve, self.replaced):
             raise InputError(
                 f"The sketch {sketch.file} is one of the levels that --overwrite would remove from {out}. "
                 f"To replace it alone, give --out {sketch.file}."
             )
-        if not main.carries_details:
-            details = main.folder / f"{prefix}{DETAILS}"
-            self._writers.append(LevelWriter(details, "jsonl", legend, count=count, overwrite=overwrite))
-        if self.sheet.is_dir() or (self.sheet.exists() and not overwrite):
-            raise InputError(f"{self.sheet} exists already. Choose another --out, or pass --overwrite.")
+        if not main.format.signature:
+            self._writers.append(LevelWriter(main.folder / f"{prefix}{DETAILS}", None, legend, beside=main, **options))
+        main.claim([self.sheet.name])
         self._shown: list[Level] = []
         self._stack = ExitStack()
 
@@ -80,4 +83,4 @@ class Delivery:
             pictures.append(
                 captioned(draw_level(grid, self._legend.looks, size, path=level.path), f"#{number}  {text}")
             )
-        write_atomically(self.sheet, png_bytes(mosaic(pictures, columns), compress_level=3))
+        self._output.write(self.sheet.name, png_bytes(mosaic(pictures, columns), compress_level=3))

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.errors import InputError
+from pcgrl.games.checks import check_size
 from pcgrl.games.game import Game
 from pcgrl.levels.cells import cells_of
-from pcgrl.levels.formats import LevelFile
+from pcgrl.levels.formats import BadFile, LevelFile
 from pcgrl.levels.level import grid_from_rows
 
 BLANK = -1
@@ -24,10 +25,10 @@ class Change(NamedTuple):
 
 class Sketch:
     def __init__(
-        self, rows: Sequence[str], game: Game, file: Path | None = None, border: int = 0, is_tiled: bool = False
+        self, rows: Sequence[str], game: Game, file: Path | None = None, border: int = 0, keeps_cells: bool = False
     ) -> None:
-        """`border` is 1 if the file has an outer wall, which `rows` lacks."""
-        self.file, self.border, self.is_tiled = file, border, is_tiled
+        """`border` is 1 if the file has an outer wall, which `rows` lacks. `keeps_cells` is as in `Format`."""
+        self.file, self.border, self.keeps_cells = file, border, keeps_cells
         stacked = game.with_stacks()
         tiles = grid_from_rows(rows, stacked.characters + game.legend.blank).astype(np.int64)
         self.tiles = np.where(tiles == len(stacked.tiles), BLANK, tiles)
@@ -57,4 +58,8 @@ def read_sketch(file: LevelFile | Sequence[str], game: Game) -> Sketch:
     first, *others = file.levels(game.legend, game.blank)
     if others:
         raise InputError(f"{file.path} holds {len(others) + 1} levels, and a sketch is one. See line {others[0].line}.")
-    return Sketch(first.rows, game, file.path, first.border, file.is_tiled)
+    try:
+        check_size(game, len(first.rows[0]), len(first.rows))
+    except InputError as error:
+        raise BadFile(file.path, first.line, str(error)) from None
+    return Sketch(first.rows, game, file.path, first.border, file.format.keeps_cells)

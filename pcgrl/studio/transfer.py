@@ -2,25 +2,31 @@
 
 import base64
 import io
-import os
 import zipfile
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pcgrl.envs.measurement import describe_level
 from pcgrl.errors import InputError
-from pcgrl.files import MEGABYTE
+from pcgrl.files import MEGABYTE, FileError
 from pcgrl.games.game import Game
-from pcgrl.levels.formats import FORMATS, LevelFile, LevelWriter, StoredLevel
+from pcgrl.levels.formats import FORMATS, BadFile, LevelFile, LevelWriter, StoredLevel
+from pcgrl.levels.formats.registry import REGISTRY
+from pcgrl.levels.formats.stored import SeveralGames, UnknownTiles
+from pcgrl.levels.formats.tiled.models import TILESET_SUFFIXES
 from pcgrl.levels.level import Legend, Level, grid_from_rows
+from pcgrl.output_folder import LEDGER
 from pcgrl.studio.editor import MAX_SOLVER_BUDGET
 from pcgrl.studio.messages import MAX_FILE_BYTES, Download, File, check_size
 
 # What may come along with a Tiled map.
-_COMPANIONS = (".tsx", ".tsj", ".png")
-_WHICH_GAME = "Say which with --game."
+_COMPANIONS = (*TILESET_SUFFIXES, ".png")
+# In place of the command line's advice, which names flags.
+_ADVICE = {
+    SeveralGames: "Pick its game first, and open it again.",
+    UnknownTiles: "In Tiled, set each tile's Class to the name of one of the game's tiles.",
+}
 
 
 def measured(game: Game, rows: list[str], targets: dict[str, tuple[int, int]] | None = None) -> Level:
@@ -30,12 +36,7 @@ def measured(game: Game, rows: list[str], targets: dict[str, tuple[int, int]] | 
 
 
 def formats_for(legend: Legend) -> list[str]:
-    suited = []
-    with TemporaryDirectory() as folder:
-        for name in FORMATS:
-            with suppress(InputError):
-                suited.append(LevelWriter(folder, name, legend, count=1).format)
-    return suited
+    return [name for name in FORMATS if REGISTRY[name].suits(legend)]
 
 
 def pack(game: Game, asked: Download) -> dict[str, str]:
@@ -44,14 +45,14 @@ def pack(game: Game, asked: Download) -> dict[str, str]:
         with LevelWriter(folder, asked.format, game.legend, count=len(asked.levels)) as writer:
             for level in asked.levels:
                 writer.add(measured(game, level.rows, level.targets))
-        files = sorted(Path(folder).iterdir())
+        files = sorted(path for path in Path(folder).iterdir() if path.name != LEDGER)
         if len(files) == 1:
             name, data = game.name + files[0].suffix, files[0].read_bytes()
         else:
             with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
                 for path in files:
                     archive.write(path, path.name)
-            name, data = f"{game.name}_{writer.format}.zip", buffer.getvalue()
+            name, data = f"{game.name}_{writer.format.name}.zip", buffer.getvalue()
     return {"name": name, "data": base64.b64encode(data).decode()}
 
 
@@ -71,8 +72,10 @@ def unpack(files: Sequence[File], legends: Sequence[Legend]) -> tuple[str, Legen
             raise InputError("Open one level file at a time. Only a Tiled map's tilesets may come with it.")
         try:
             return first.name, *_identified(LevelFile(first, tilesets_beside=True), legends)
-        except InputError as error:
-            raise InputError(str(error).replace(folder + os.sep, "")) from None
+        except BadFile as error:
+            raise InputError(error.worded(error.path.name, _ADVICE.get(type(error), ""))) from None
+        except FileError as error:
+            raise InputError(error.worded(error.path.name)) from None
 
 
 def _identified(file: LevelFile, legends: Sequence[Legend]) -> tuple[Legend, list[StoredLevel]]:
@@ -81,11 +84,9 @@ def _identified(file: LevelFile, legends: Sequence[Legend]) -> tuple[Legend, lis
         try:
             found = file.identify(legends, sketch=is_sketch)
             return found[0][0], [level for legend, level in found if legend is found[0][0]]
-        except InputError as error:
-            failures.append(str(error))
+        except BadFile as error:
+            failures.append(error)
     try:
         return legends[0], file.levels(legends[0], legends[0].blank)
-    except InputError:
-        if ambiguous := [failure for failure in failures if failure.endswith(_WHICH_GAME)]:
-            raise InputError(ambiguous[0].replace(_WHICH_GAME, "Pick its game first, and open it again.")) from None
-        raise
+    except BadFile as error:
+        raise next((failure for failure in failures if isinstance(failure, SeveralGames)), error) from None

@@ -37,6 +37,7 @@ def test_the_cause_is_given_once(game, rows, problems):
     assert list(level.problems) == problems and level.playable == level.passed == (not problems)
 
 
+@pytest.mark.slow
 def test_levels_of_mixed_games_agree_with_the_oracle_and_each_fault_has_a_cause():
     rng, records = random.Random(0), []
     for _ in range(300):
@@ -177,6 +178,7 @@ def test_the_tile_map_in_the_docs_works():
     assert pcgrl.check("mine.tmx", tile_map=tile_map)[0].rows == DUNGEON
 
 
+@pytest.mark.slow
 def test_a_pipe_is_checked_without_torch():
     code = "import sys, pcgrl; print(pcgrl.check('/dev/stdin')[0].moves, 'torch' in sys.modules)"
     result = subprocess.run([sys.executable, "-c", code], input="@$-.", capture_output=True, text=True, check=True)

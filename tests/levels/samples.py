@@ -6,20 +6,11 @@ import pytest
 
 from pcgrl.games.catalog import load_game
 from pcgrl.levels.formats import LevelFile, LevelWriter
-from pcgrl.levels.level import Legend, Level
+from pcgrl.levels.level import Level
 
 BINARY, ZELDA, SOKOBAN = LEGENDS = [load_game(name).legend for name in ("binary_ctrl", "zelda_ctrl", "sokoban_ctrl")]
 
-PLATFORMER = Legend(
-    name="platformer",
-    tile_names=("empty", "solid", "enemy", "brick", "question", "coin", "tube"),
-    characters="-XES?oT",
-    looks=("sky", "ground", "critter", "brick", "question", "coin", "pipe"),
-    stacks=(),
-    wall=None,
-    floor="-",
-    blank="_",
-)
+PLATFORMER = load_game("smb_ctrl").legend
 
 SHARED = Path(__file__).parents[3] / "shared" / "levels"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="other people's level files are not part of the project")

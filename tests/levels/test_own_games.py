@@ -100,7 +100,7 @@ def test_a_platformers_solution_is_written():
 def test_vglc_spells_out_pipes():
     (path,) = write("out", "vglc", PLATFORMER, [COURSE])
     assert path.read_text().split() == ["--o-?S----", "------<>--", "-E----[]-<", "XXX-XXXXXX"]
-    with pytest.raises(InputError, match="needs a game with the tiles - X"):
+    with pytest.raises(InputError, match=r"needs a game with the tiles .* symbols.vglc"):
         write("other", "vglc", ZELDA, [["@"]])
 
 

@@ -73,6 +73,7 @@ def test_files_as_people_save_them_give_the_same_levels(format, legend):
             ]
 
 
+@pytest.mark.slow
 @each_format
 def test_a_damaged_file_gives_a_sound_level_or_a_message_that_names_it(format, legend):
     rng = random.Random(3)

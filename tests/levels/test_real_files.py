@@ -14,7 +14,7 @@ from tests import oracle
 from tests.levels.samples import BINARY, SHARED, SOKOBAN, needs_shared, read_levels, rows_in, saved
 from tests.levels.test_stacks import wins
 
-pytestmark = needs_shared
+pytestmark = [needs_shared, pytest.mark.slow]
 
 
 @pytest.mark.parametrize(

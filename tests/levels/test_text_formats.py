@@ -196,7 +196,8 @@ def test_a_file_past_its_limit_is_refused_unread(name, megabytes):
 @pytest.mark.parametrize(("limit", "unit"), [("MAX_LEVELS", "levels"), ("MAX_CELLS", "cells"), ("MAX_LINES", "lines")])
 @pytest.mark.parametrize("line", ['{"level": ["."]}\n', "3#|#.#|3#\n"], ids=["jsonl", "text"])
 def test_a_file_that_holds_too_much_is_refused(limit, unit, line, monkeypatch):
-    monkeypatch.setattr(f"pcgrl.levels.formats.reading.{limit}", 4 if unit == "lines" else 2)
+    module = "stored" if unit == "levels" else "level_file"
+    monkeypatch.setattr(f"pcgrl.levels.formats.{module}.{limit}", 4 if unit == "lines" else 2)
     level = line + ("\n" if "{" in line else "; next\n")
     assert len(read_levels(saved("a.txt", level * 2), SOKOBAN)) == 2
     with pytest.raises(InputError, match=f"limit of . {unit}"):

@@ -103,6 +103,7 @@ def test_an_independent_reader_finds_the_level_and_its_details(format):
     }
 
 
+@pytest.mark.slow
 @needs_tiled
 @both_formats
 @pytest.mark.parametrize(("legend", "rows"), [(ZELDA, DUNGEON), (SOKOBAN, PUZZLE)], ids=["zelda", "sokoban"])
@@ -118,7 +119,7 @@ def test_tiled_draws_each_sprite_in_its_cell(format, legend, rows):
 @both_formats
 def test_maps_can_be_written_with_someones_own_tileset(format, cave):
     (path,) = write("deep/out", format, SOKOBAN, [PUZZLE], tile_map=cave)
-    assert list(path.parent.iterdir()) == [path]
+    assert list(path.parent.glob("[!.]*")) == [path]
     assert rows_in(path, SOKOBAN, tile_map=cave) == [PUZZLE]
     found = pytiled_parser.parse_map(path)
     assert found.tilesets[1].name == "Cave" and tuple(found.tile_size) == (8, 8)

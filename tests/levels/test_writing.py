@@ -10,6 +10,7 @@ from PIL import Image, ImageColor
 from pcgrl import InputError, PcgrlError
 from pcgrl.levels.formats import FORMATS, LevelWriter
 from pcgrl.levels.palette import GREEN, SKY
+from pcgrl.output_folder import LEDGER
 from tests.levels.samples import (
     BINARY,
     COURSE,
@@ -32,7 +33,7 @@ def sample(format):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.name != LEDGER}
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -81,10 +82,11 @@ def test_a_full_disk_keeps_the_whole_levels():
     assert rows_in("a.jsonl", ZELDA) == [DUNGEON]
 
 
-def test_overwriting_leaves_other_files_alone():
-    others = {saved(f"out/{name}", "mine").name for name in ("level_1.txt", "level_0009.tmx", "notes.txt")}
-    saved("out/level_00009.txt", "stale")
+def test_overwriting_leaves_other_files_alone(caplog):
+    others = {saved(f"out/{name}", "mine").name for name in ("level_1.txt", "level_0009.txt", "notes.txt")}
+    write("out", "txt", BINARY, [["."]] * 3)
     write("out", "txt", BINARY, [["."]], overwrite=True)
+    assert "Leaving 1 numbered file(s) in out" in caplog.text
     assert set(contents("out")) == others | {"level_0001.txt"}
 
 
@@ -93,8 +95,8 @@ def test_maps_share_a_tileset_but_do_not_replace_another_picture():
     write("out/b.TMX", None, ZELDA, [DUNGEON])
     assert set(contents("out")) == {"a.tmj", "b.TMX", "zelda_ctrl_tiles.png"}
     saved("out/zelda_ctrl_tiles.png", "repainted")
-    with pytest.raises(InputError, match=r"tiles\.png exists"):
-        write("out/c.tmj", None, ZELDA, [DUNGEON])
+    with pytest.raises(InputError, match=r"tiles\.png is in the way, and has changed"):
+        write("out/c.tmj", None, ZELDA, [DUNGEON], overwrite=True)
 
 
 @pytest.mark.parametrize(
@@ -147,6 +149,7 @@ def test_numpy_reads_the_arrays():
     assert (found["format_version"], found["game"], found["tile_names"][3]) == (1, "sokoban_ctrl", "crate")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["jsonl", "npz"])
 def test_a_collection_is_not_held_in_memory(format):
     level = level_of(BINARY, ["." * 256] * 64)

@@ -1,18 +1,19 @@
-"""Levels in files: reading them, writing them, and telling which game they belong to."""
+"""Levels in files. Each format has a module, and an entry in `registry`."""
 
-from pcgrl.levels.formats.reading import LevelFile, level_files
-from pcgrl.levels.formats.stored import StoredLevel
-from pcgrl.levels.formats.tile_map import TileMap, load_tile_map
-from pcgrl.levels.formats.writing import FORMATS, LevelWriter
+from collections.abc import Iterable
+from pathlib import Path
+
+from pcgrl.levels.formats.level_file import LevelFile
+from pcgrl.levels.formats.level_writer import LevelWriter
+from pcgrl.levels.formats.registry import FORMATS
+from pcgrl.levels.formats.stored import BadFile, StoredLevel
+from pcgrl.levels.formats.tiled.tile_map import TileMap, load_tile_map
 from pcgrl.levels.level import Legend
 
-__all__ = [
-    "FORMATS",
-    "Legend",
-    "LevelFile",
-    "LevelWriter",
-    "StoredLevel",
-    "TileMap",
-    "level_files",
-    "load_tile_map",
-]
+__all__ = ["FORMATS", "BadFile", "Legend", "LevelFile", "LevelWriter", "StoredLevel", "TileMap", "load_tile_map"]
+
+
+def level_files(paths: Iterable[Path]) -> Iterable[Path]:
+    from pcgrl.levels.folders import level_files
+
+    return level_files(paths)

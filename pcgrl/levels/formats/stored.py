@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pcgrl.errors import InputError
-from pcgrl.levels.level import MAX_SIDE, SIZE_LIMIT, fits
+from pcgrl.files import FileError
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, MAX_SIDE, MAX_STRIP_WIDTH, SIZE_LIMIT, fits
 from pcgrl.levels.terminal import printable
+from pcgrl.validation import check_format_version
 
 MAX_LEVELS = 100_000
 MAX_WALLED_SIDE = MAX_SIDE + 2
@@ -50,13 +52,24 @@ class _Lines(Sequence[Line]):
         return (_Lines if isinstance(index, slice) else Line)(self._numbers[index], self._texts[index])
 
 
-class BadFile(InputError):
-    def __init__(self, path: Path, line: int | None, cause: str) -> None:
-        super().__init__(printable(f"{path}, line {line}: {cause}" if line else f"{path}: {cause}"))
-        self.line, self.cause = line, cause
+class BadFile(FileError):
+    """`advice` names flags, so a front end that has none puts its own in its place."""
 
-    def __reduce__(self) -> tuple[type[InputError], tuple[str]]:
-        return InputError, (str(self),)
+    def __init__(self, path: Path, line: int | None, cause: str, advice: str = "") -> None:
+        self.line, self.cause, self.advice = line, cause, advice
+        super().__init__(path)
+
+    def worded(self, name: object, advice: str | None = None) -> str:
+        place = f"{name}, line {self.line}" if self.line else name
+        return printable(f"{place}: {self.cause} {self.advice if advice is None else advice}".rstrip())
+
+
+class SeveralGames(BadFile):
+    """Its tiles fit more than one."""
+
+
+class UnknownTiles(BadFile):
+    """Tiles in a picture, which stand for nothing until someone says what."""
 
 
 class TooLarge(BadFile):
@@ -79,18 +92,33 @@ def numbered_lines(path: Path, text: str) -> Sequence[Line]:
     return _Lines(numbers, [texts[number - 1] for number in numbers])
 
 
-def tidy_title(text: str) -> str:
-    return " ".join(text[: 4 * MAX_TITLE_LENGTH].split())[:MAX_TITLE_LENGTH]
+def tidy_title(text: object) -> str:
+    return " ".join(text[: 4 * MAX_TITLE_LENGTH].split())[:MAX_TITLE_LENGTH] if isinstance(text, str) else ""
 
 
-def check_rows(path: Path, rows: Sequence[Line], characters: str, game: str) -> None:
-    """Raises unless the rows are of one width and hold only `characters`."""
+def check_version(path: Path, line: int | None, found: object) -> None:
+    try:
+        check_format_version(found, LEVEL_FORMAT_VERSION, "it")
+    except InputError as error:
+        raise BadFile(path, line, str(error)) from None
+
+
+def check_count(path: Path, levels: int) -> None:
+    if levels > MAX_LEVELS:
+        raise TooLarge(path, None, f"it holds more than the limit of {MAX_LEVELS:,} levels.")
+
+
+def check_rows(path: Path, rows: Sequence[Line], characters: str, game: str, also: str = "") -> None:
+    """Raises unless the rows are of one width and hold only `characters`, or the other spellings in `also`."""
     for index, (number, row) in enumerate(rows, 1):
-        if unknown := row.lstrip(characters):
-            where = f"row {index}, column {len(row) - len(unknown) + 1}"
-            hint = " That marks a sketch, which pcgrl generate --from completes." if unknown[0] == "?" else ""
-            cause = f"{unknown[0]!r} in {where} is no tile of {game}, which has {' '.join(characters)} only.{hint}"
-            raise BadFile(path, number, cause)
+        if rest := row.lstrip(characters + also):
+            where = f"row {index}, column {len(row) - len(rest) + 1}"
+            cause = f"{rest[0]!r} in {where} is no tile of {game}, which has {' '.join(characters)} only."
+            marks = dict.fromkeys("".join(row[:MAX_STRIP_WIDTH] for _, row in rows[:MAX_WALLED_SIDE]))
+            if others := [repr(mark) for mark in marks if mark not in characters + also + rest[0]]:
+                cause += f" Also unknown: {' '.join(others[:20])}."
+            advice = "That marks a sketch, which pcgrl generate --from completes." if rest[0] == "?" else ""
+            raise BadFile(path, number, cause, advice)
         if len(row) != len(rows[0].text):
             raise BadFile(path, number, f"row {index} has {len(row)} tiles, but row 1 has {len(rows[0].text)}.")
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, islice
 from pathlib import Path
 
+from pcgrl.levels.formats.format import TELLING_LINES, Contents, Destination, Encoder, Format, Source
+from pcgrl.levels.formats.prose import looks_like_row
 from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel, TooLarge, check_rows, check_size, tidy_title
-from pcgrl.levels.level import SIZE_LIMIT, Level
+from pcgrl.levels.level import SIZE_LIMIT, Legend
 
-# Bounds the work on a file that is no collection of levels.
-_TELLING_LINES = 20_000
 _COMMENT = re.compile(r"(?:;+|//+|#+(?= +\w))\s*(.*)")
-_WORD = re.compile(r"[^\W\d_]{3,}")
+_LETTERS = re.compile(r"[^\W\d_]{3,}")
 
 
 def read(path: Path, lines: Sequence[Line], characters: str, game: str) -> Iterator[StoredLevel]:
@@ -20,15 +20,17 @@ def read(path: Path, lines: Sequence[Line], characters: str, game: str) -> Itera
     for title, rows in _blocks(path, lines, characters):
         check_size(path, rows[0].number, len(rows[0].text), len(rows), walled=True)
         check_rows(path, rows, characters, game)
-        level = StoredLevel([row.text for row in rows], tidy_title(title or ""), rows[0].number)
+        level = StoredLevel([row.text for row in rows], tidy_title(title), rows[0].number)
         same_width = previous and len(previous.rows[0]) == len(level.rows[0])
         if previous and title is None and same_width and len(previous.rows) != len(rows):
-            raise BadFile(
-                path,
-                level.line - 1,
-                "this blank line may lie inside a level or between two. Remove it, or put a ; on it to part them.",
-            )
+            cause = "this blank line may lie inside a level or between two. Remove it, or put a ; on it to part them."
+            raise BadFile(path, level.line - 1, cause)
         yield (previous := level)
+
+
+def read_own(source: Source, legend: Legend, blank: str) -> Iterator[StoredLevel]:
+    """In the game's own characters."""
+    return read(source.path, source.lines, legend.characters + blank, legend.name)
 
 
 def _blocks(path: Path, lines: Sequence[Line], characters: str) -> Iterator[tuple[str | None, list[Line]]]:
@@ -38,18 +40,19 @@ def _blocks(path: Path, lines: Sequence[Line], characters: str) -> Iterator[tupl
         if not filled:
             continue
         paragraph = (Line(line.number, line.text.lstrip()) if line.text[0].isspace() else line for line in group)
-        start = list(islice(paragraph, _TELLING_LINES))
+        start = list(islice(paragraph, TELLING_LINES))
         # A line as wide as a row is a row, and so are three or more words of one width.
+        lengths = Counter(len(text) for _, text in start)
         words = Counter(len(text) for _, text in start if " " not in text)
         widths = {len(text) for _, text in start if not text.strip(characters) or words[len(text)] >= 3}
         rows: list[Line] = []
         for line in chain(start, paragraph):
-            text = _as_text(line.text, characters, widths, follows_row=bool(rows))
+            text = _as_text(line.text, characters, widths, bool(rows), lengths[len(line.text)] > 1)
             if text is None:
                 rows.append(line)
-                if len(rows) > _TELLING_LINES:
+                if len(rows) > TELLING_LINES:
                     cause = (
-                        f"a level's width and height must be {SIZE_LIMIT}, but this has over {_TELLING_LINES:,} rows."
+                        f"a level's width and height must be {SIZE_LIMIT}, but this has over {TELLING_LINES:,} rows."
                     )
                     raise TooLarge(path, rows[0].number, cause)
                 continue
@@ -57,29 +60,50 @@ def _blocks(path: Path, lines: Sequence[Line], characters: str) -> Iterator[tupl
                 yield title, rows
                 rows, text_lines = [], 0
             title, text_lines = text, text_lines + 1
-            if text_lines > _TELLING_LINES:
-                raise BadFile(path, line.number, f"the {_TELLING_LINES:,} lines above hold no level.")
+            if text_lines > TELLING_LINES:
+                raise BadFile(path, line.number, f"the {TELLING_LINES:,} lines above hold no level.")
         if rows:
             yield title, rows
             title, text_lines = None, 0
 
 
-def _as_text(line: str, characters: str, widths: set[int], follows_row: bool) -> str | None:
+def _as_text(line: str, characters: str, widths: set[int], follows_row: bool, is_in_grid: bool) -> str | None:
     """What a title or comment says. None for a row, and for what may be a mistyped one, which is then refused."""
     if not line.strip(characters):
         return None
-    if line[0] in ";/" and (line[0] not in characters or " " in line[:3]) and (comment := _COMMENT.fullmatch(line)):
-        return comment[1]
-    if " " in line and any(word.strip(characters) for word in _WORD.findall(line)):
-        return comment[1] if (comment := _COMMENT.fullmatch(line)) else line
+    comment, as_wide, first = _COMMENT.fullmatch(line), len(line) in widths, line.split()[0]
+    if comment and line[0] != "#" and (line[0] not in characters or " " in line[:3]):
+        is_mistyped = as_wide and comment[1] and " " not in line and not comment[1].strip(characters)
+        return None if is_mistyped else comment[1]
     marks = line.replace(" ", "")
-    mostly_tiles = 2 * sum(mark in characters for mark in marks) >= len(marks)
-    return None if mostly_tiles or follows_row or len(line) in widths else line
+    tiles = sum(mark in characters for mark in marks)
+    if " " in line and any(word.strip(characters) for word in _LETTERS.findall(line)):
+        # Words may also stand after a row, or inside one.
+        starts_with_row = len(first) in widths if widths else len(set(first)) > 1 and not first.isalnum()
+        is_framed = follows_row and line[0] in characters and line[-1] in characters
+        if starts_with_row and len(first) > 1 and not first.strip(characters) and (follows_row or not comment):
+            return None
+        if as_wide and (is_framed or 2 * tiles > len(marks)):
+            return None
+        return comment[1] if comment else line
+    is_row = 2 * tiles >= len(marks) or follows_row or as_wide or looks_like_row(line, is_in_grid)
+    return None if is_row else line
 
 
-def encode(level: Level) -> str:
-    return "\n".join(level.rows) + "\n"
+def as_lines(rows: Sequence[str]) -> str:
+    return "\n".join(rows) + "\n"
 
 
-def encode_in_collection(level: Level, number: int) -> str:
-    return f"; Level {number}\n{encode(level)}\n"
+def _encoder(to: Destination) -> Encoder:
+    if to.is_collection:
+        return Encoder(lambda level, number: f"; Level {number}\n{as_lines(level.rows)}\n")
+    return Encoder(lambda level, _: as_lines(level.rows))
+
+
+TXT = Format(
+    "txt",
+    (".txt",),
+    parse=lambda source: Contents(lambda *game: read_own(source, *game)),
+    encoder=_encoder,
+    holds_many=True,
+)

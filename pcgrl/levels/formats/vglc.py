@@ -1,41 +1,43 @@
-"""The platformer levels of the Video Game Level Corpus, which has several symbols for some of our tiles."""
+"""The levels of the Video Game Level Corpus: text, often with several symbols for one of our tiles."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterable
+from functools import partial
 
 from pcgrl.levels.formats import text
-from pcgrl.levels.formats.stored import Line, StoredLevel
-from pcgrl.levels.level import Legend, Level
-
-TILES, TUBE = "-XES?oT", "T"
-# A pipe's four parts, an emptied question block, and a cannon's top and bottom.
-_THEIRS, _OURS = "<>[]QBb", "TTTT?XX"
-NEEDS = f"the tiles {' '.join(TILES)} of a platformer and none of {' '.join(_THEIRS)}"
-
-_TO_OURS = str.maketrans(_THEIRS, _OURS)
+from pcgrl.levels.formats.format import Contents, Destination, Encoder, Format, Source
+from pcgrl.levels.formats.spelling import Spelling
+from pcgrl.levels.formats.stored import StoredLevel
+from pcgrl.levels.level import Legend
 
 
-def suits(legend: Legend) -> bool:
-    return set(TILES) <= set(legend.characters) and not set(_THEIRS) & {*legend.characters, legend.blank}
+def _agreeing(legend: Legend) -> str:
+    """The game's own characters, which may be mixed in, unless one of them is the corpus's symbol for another tile."""
+    meanings = Spelling(legend, "vglc").meanings
+    return legend.characters if all(meanings.get(ours, ours) == ours for ours in legend.characters) else ""
 
 
-def symbols(legend: Legend) -> str:
-    return legend.characters + _THEIRS
+def _is_dialect(source: Source, legend: Legend, blank: str) -> bool:
+    return bool(_agreeing(legend)) or Spelling(legend, "vglc").fits_better(source.lines, blank)
 
 
-def read(path: Path, lines: Sequence[Line], legend: Legend, blank: str) -> Iterator[StoredLevel]:
-    """Our own text is read too."""
-    for level in text.read(path, lines, symbols(legend) + blank, legend.name):
-        yield replace(level, rows=[row.translate(_TO_OURS) for row in level.rows])
+def _read(source: Source, legend: Legend, blank: str) -> Iterable[StoredLevel]:
+    spelling = Spelling(legend, "vglc")
+    symbols = "".join(dict.fromkeys(_agreeing(legend) + spelling.symbols + blank))
+    return spelling.decoded(text.read(source.path, source.lines, symbols, legend.name))
 
 
-def encode(level: Level) -> str:
-    """Each row's tubes pair off from the left, and an odd one is written as a left half."""
-    rows = [list(row) for row in level.rows]
-    for y, row in enumerate(level.rows):
-        for pipe in re.finditer(TUBE + "{1,2}", row):
-            for half, x in enumerate(range(*pipe.span())):
-                rows[y][x] = ("[]" if y and level.rows[y - 1][x] == TUBE else "<>")[half]
-    return "".join("".join(row) + "\n" for row in rows)
+def _encoder(to: Destination) -> Encoder:
+    spelling = Spelling(to.legend, "vglc")
+    return Encoder(lambda level, _: text.as_lines(spelling.encoded(level.rows)))
+
+
+VGLC = Format(
+    "vglc",
+    (".txt",),
+    needs="the tiles of one in that corpus, given in symbols.vglc",
+    suits=lambda legend: Spelling(legend, "vglc").is_usable,
+    symbols_by="char",
+    parse=lambda source: Contents(partial(_read, source)),
+    is_dialect=_is_dialect,
+    encoder=_encoder,
+)

@@ -1,24 +1,24 @@
 """Tiled's maps and tilesets, from XML or JSON, as one set of models."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.etree.ElementTree import Element
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from pcgrl.files import MEGABYTE, read_text
-from pcgrl.levels.formats.records import json_values
+from pcgrl.levels.formats.markup import LINE, json_values, xml_root
 from pcgrl.levels.formats.stored import BadFile
 
 MAX_BYTES = 16 * MEGABYTE
 MAX_NESTING = 32
-MAX_TAGS = 300_000
 MAX_TILESETS = 64
+OUR_TILESET = "pcgrl"
+TILESET_SUFFIXES = (".tsx", ".tsj")
 GAME_PROPERTY, VERSION_PROPERTY = "pcgrl-game", "pcgrl-format"
 
-_LINE = "pcgrl line"
 _LAYER_TAGS = {"layer": "tilelayer", "objectgroup": "objectgroup", "group": "group"}
 
 Gid = Annotated[int, Field(ge=0, lt=1 << 32)]
@@ -30,7 +30,7 @@ Positive = Annotated[int, Field(gt=0, lt=1 << 31)]
 class _Part(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
 
-    line: int | None = Field(default=None, validation_alias=_LINE)
+    line: int | None = Field(default=None, validation_alias=LINE)
     name: str = ""
     # Tiled 1.9 called it class, and the versions before and after it call it type.
     kind: str = Field(default="", validation_alias=AliasChoices("class", "type"))
@@ -40,8 +40,16 @@ class Property(_Part):
     value: Any = None
 
 
+class Point(_Part):
+    x: Pixels = 0
+    y: Pixels = 0
+
+
 class Tile(_Part):
     id: int
+    # In a collection of images: the size of the part that is used, or else of the whole.
+    width: int = Field(default=0, lt=1 << 31, validation_alias=AliasChoices("width", "imagewidth"))
+    height: int = Field(default=0, lt=1 << 31, validation_alias=AliasChoices("height", "imageheight"))
 
 
 class Tileset(_Part):
@@ -52,7 +60,17 @@ class Tileset(_Part):
     tilecount: int | None = None
     image: str | None = None
     objectalignment: str = "unspecified"
+    tileoffset: Point = Field(default_factory=Point)
+    tilerendersize: str = "tile"
     tiles: list[Tile] = Field(default_factory=list)
+
+    def size_of(self, tile_id: int) -> tuple[int, int]:
+        """In pixels. In a collection of images, the tileset's own size is only that of the largest."""
+        return self._sizes.get(tile_id, (self.tilewidth, self.tileheight))
+
+    @cached_property
+    def _sizes(self) -> dict[int, tuple[int, int]]:
+        return {tile.id: (tile.width, tile.height) for tile in self.tiles if tile.width > 0 and tile.height > 0}
 
 
 class Chunk(_Part):
@@ -63,20 +81,23 @@ class Chunk(_Part):
     data: str | list[Gid] = ""
 
 
-class Object(_Part):
-    x: Pixels = 0
-    y: Pixels = 0
+class Object(Point):
     width: Pixels = 0
     height: Pixels = 0
     rotation: Pixels = 0
     gid: Gid = 0
     visible: bool = True
     template: str | None = None
+    text: Any = None
+    corners: list[Point] = Field(default_factory=list, validation_alias=AliasChoices("polygon", "polyline"))
 
 
 class Layer(Chunk):
     type: str
     visible: bool = True
+    offsets: list[Point] = Field(default_factory=list)
+    """Its own, and those of the groups that hold it."""
+    draworder: str = "topdown"
     encoding: str = "csv"
     compression: str = ""
     chunks: list[Chunk] = Field(default_factory=list)
@@ -90,6 +111,8 @@ class Map(_Part):
     height: int
     tilewidth: Positive
     tileheight: Positive
+    skewx: Pixels = 0
+    skewy: Pixels = 0
     properties: list[Property] = Field(default_factory=list)
     tilesets: list[Tileset] = Field(default_factory=list, max_length=MAX_TILESETS)
     layers: list[Layer]
@@ -106,7 +129,7 @@ def parse_map(path: Path, text: str) -> Map:
     table = _table(path, text, "map")
     if isinstance(table.get("properties"), dict):
         table["properties"] = [{"name": name, "value": value} for name, value in table["properties"].items()]
-    return _validated(path, Map, table | {"layers": list(_opened(path, table.get("layers"), True, 1))})
+    return _validated(path, Map, table | {"layers": list(_opened(path, table.get("layers"), True, []))})
 
 
 def load_tileset(path: Path) -> Tileset:
@@ -127,11 +150,11 @@ def _validated(path: Path, model: type[Part], table: dict[str, Any]) -> Part:
         # Of a union's failures, the deepest names the value at fault.
         first = max(error.errors()[:2], key=lambda found: len(found["loc"]))
         part: Any = table
-        line, keys = table.get(_LINE), []
+        line, keys = table.get(LINE), []
         for key in first["loc"]:
             if (isinstance(part, dict) and key in part) or (isinstance(part, list) and isinstance(key, int)):
                 part = part[key]  # type: ignore[index]
-                line = part.get(_LINE, line) if isinstance(part, dict) else line
+                line = part.get(LINE, line) if isinstance(part, dict) else line
                 keys.append(str(key))
         if first["type"] == "missing":
             raise BadFile(path, line, f"{'.'.join([*keys, str(first['loc'][-1])])} is missing.") from None
@@ -139,17 +162,18 @@ def _validated(path: Path, model: type[Part], table: dict[str, Any]) -> Part:
         raise BadFile(path, line, cause) from None
 
 
-def _opened(path: Path, layers: Any, visible: bool, depth: int) -> Iterator[dict[str, Any]]:
+def _opened(path: Path, layers: Any, visible: bool, offsets: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     if not isinstance(layers, list) or not all(isinstance(layer, dict) for layer in layers):
         raise BadFile(path, None, "this is not a Tiled map: it has no list of layers.")
-    if depth > MAX_NESTING:
+    if len(offsets) >= MAX_NESTING:
         raise BadFile(path, None, f"groups of layers may nest {MAX_NESTING} deep.")
     for layer in layers:
         shown = visible and layer.get("visible") not in (False, "0")
+        moved = [*offsets, {"x": layer.get("offsetx", 0), "y": layer.get("offsety", 0)}]
         if layer.get("type") == "group":
-            yield from _opened(path, layer.get("layers", []), shown, depth + 1)
+            yield from _opened(path, layer.get("layers", []), shown, moved)
         else:
-            yield layer | {"visible": shown}
+            yield layer | {"visible": shown, "offsets": moved}
 
 
 def _table(path: Path, text: str, tag: str) -> dict[str, Any]:
@@ -162,9 +186,9 @@ def _table(path: Path, text: str, tag: str) -> dict[str, Any]:
         for line, _ in values:
             raise BadFile(path, line, f"more JSON follows the {tag}.")
         return table
-    root = _xml(path, text)
+    root = xml_root(path, text)
     if root.tag != tag:
-        raise BadFile(path, int(root.attrib[_LINE]), f"this is not a Tiled {tag}, but <{root.tag:.40}>.")
+        raise BadFile(path, int(root.attrib[LINE]), f"this is not a Tiled {tag}, but <{root.tag:.40}>.")
     if tag == "tileset":
         return _tileset(root)
     return root.attrib | {
@@ -174,44 +198,25 @@ def _table(path: Path, text: str, tag: str) -> dict[str, Any]:
     }
 
 
-def _xml(path: Path, text: str) -> Element:
-    """Each element has its line as an attribute. Entities are refused, since they can swell or read other files."""
-    if text.count("<") > MAX_TAGS:
-        raise BadFile(path, None, f"it has more than the limit of {MAX_TAGS:,} XML tags.")
-    builder, parser, depth = TreeBuilder(), expat.ParserCreate(), 0
-    markup = text.lstrip()
-    skipped_lines = text.count("\n", 0, len(text) - len(markup))
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal depth
-        depth += 1
-        line = parser.CurrentLineNumber + skipped_lines
-        if depth > 2 * MAX_NESTING:
-            raise BadFile(path, line, f"XML elements may nest {2 * MAX_NESTING} deep.")
-        builder.start(tag, attributes | {_LINE: str(line)})
-
-    def end(tag: str) -> None:
-        nonlocal depth
-        depth -= 1
-        builder.end(tag)
-
-    def refuse(*_: object) -> None:
-        raise BadFile(path, parser.CurrentLineNumber + skipped_lines, "XML declarations of entities are not read.")
-
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
-    parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse
-    try:
-        parser.Parse(markup, True)
-    except expat.ExpatError as error:
-        cause = f"this is not valid XML: {expat.ErrorString(error.code)}."
-        raise BadFile(path, error.lineno + skipped_lines, cause) from None
-    return builder.close()
-
-
 def _tileset(element: Element) -> dict[str, Any]:
-    image = element.find("image")
-    tiles = [tile.attrib for tile in element.findall("tile")]
-    return element.attrib | {"tiles": tiles, "image": None if image is None else image.get("source")}
+    tiles = [_child(tile, "image") | tile.attrib for tile in element.findall("tile")]
+    parts = {
+        "tiles": tiles,
+        "image": _child(element, "image").get("source"),
+        "tileoffset": _child(element, "tileoffset"),
+    }
+    return element.attrib | parts
+
+
+def _child(parent: Element, tag: str) -> dict[str, str]:
+    """Its attributes, or none."""
+    return next((child.attrib for child in parent.findall(tag)), {})
+
+
+def _object(element: Element) -> dict[str, Any]:
+    points = (_child(element, "polygon") or _child(element, "polyline")).get("points", "").split()
+    corners = [dict(zip("xy", point.split(","), strict=False)) for point in points]
+    return element.attrib | {"polygon": corners, "text": _child(element, "text")}
 
 
 def _layers(parent: Element) -> list[dict[str, Any]]:
@@ -220,7 +225,7 @@ def _layers(parent: Element) -> list[dict[str, Any]]:
         if element.tag not in _LAYER_TAGS:
             continue
         layer: dict[str, Any] = element.attrib | {"type": _LAYER_TAGS[element.tag], "layers": _layers(element)}
-        layer["objects"] = [entry.attrib for entry in element.findall("object")]
+        layer["objects"] = list(map(_object, element.findall("object")))
         if (data := element.find("data")) is not None:
             chunks = [chunk.attrib | {"data": _data(chunk)} for chunk in data.findall("chunk")]
             layer |= data.attrib | {"data": _data(data), "chunks": chunks}

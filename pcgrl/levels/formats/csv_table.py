@@ -3,37 +3,60 @@
 import csv
 import io
 import re
+from functools import partial
 from pathlib import Path
 
+from pcgrl.files import MEGABYTE
+from pcgrl.levels.formats.format import Contents, Destination, Encoder, Format, Source
+from pcgrl.levels.formats.prose import looks_like_row
 from pcgrl.levels.formats.stored import BadFile, NoLevel, StoredLevel, check_size, tidy_title
-from pcgrl.levels.level import MAX_SIDE, MAX_STRIP_WIDTH, SIZE_LIMIT, Legend, Level
+from pcgrl.levels.formats.text import as_lines
+from pcgrl.levels.level import MAX_SIDE, MAX_STRIP_WIDTH, SIZE_LIMIT, Legend
 
+_SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[ ,;\t]*\n', re.IGNORECASE)
 _NUMBER = re.compile(r"-?[0-9]{1,9}(?:[.,][0-9]{1,20})?(?:[eE][+-]?[0-9]{1,2})?")
+_NAME = re.compile(r"[\w -]+")
 # What Tiled's CSV export puts in a cell that has no tile.
 _UNPAINTED = "-1"
 
 Row = tuple[int, list[str]]
 
 
-def parse(path: Path, text: str) -> list[Row]:
-    """The lines that are not blank, with their numbers."""
+def _parse(source: Source) -> Contents:
+    path, text = source.path, source.text
     stated = _SEPARATOR_LINE.match(text)
     if stated:
         text = "\n" + text[stated.end() :]
-    last_line = text.rstrip().rpartition("\n")[2]
-    separator = stated[1] if stated else max(";\t,|", key=lambda mark: (last_line.count(mark), text.count(mark)))
+    separator = stated[1] if stated else _separator(text)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     rows: list[Row] = []
     try:
         for cells in reader:
             if len(cells) > 2 * MAX_STRIP_WIDTH or len(rows) > 4 * MAX_SIDE:
                 raise BadFile(path, reader.line_num, f"a level's width and height must be {SIZE_LIMIT}.")
-            if cells:
-                rows.append((reader.line_num, [_tidy(cell) for cell in cells]))
+            if any(cells := [_tidy(cell) for cell in cells]):
+                rows.append((reader.line_num, cells))
     except csv.Error as error:
         raise BadFile(path, reader.line_num, f"this is not valid CSV: {error}.") from None
-    return rows
+    only_numbers = bool(rows) and all(_NUMBER.fullmatch(cell) for cell in rows[-1][1] if cell)
+    return Contents(partial(_read, path, rows), shows_game=not only_numbers)
+
+
+def _separator(text: str) -> str:
+    """A separator may be a tile too, so take the one that gives the last row, then the last few, most likely cells."""
+    lines = [line[:20_000] for line in text.rstrip().rsplit("\n", 30)[-30:]]
+
+    def score(separator: str) -> tuple[list[int], int]:
+        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
+        counts = [
+            sum(1 if len(cell) == 1 or _NUMBER.fullmatch(cell) or _NAME.fullmatch(cell) else -1 for cell in cells)
+            for row in rows
+            if (cells := list(filter(None, map(_tidy, row))))
+        ]
+        return counts[-1:], sum(counts)
+
+    return max(_SEPARATORS, key=score)
 
 
 def _tidy(cell: str) -> str:
@@ -45,12 +68,7 @@ def _tidy(cell: str) -> str:
     return cell
 
 
-def holds_only_numbers(rows: list[Row]) -> bool:
-    cells = [cells for _, cells in rows if any(cells)]
-    return bool(cells) and all(_NUMBER.fullmatch(cell) for cell in cells[-1] if cell)
-
-
-def read(path: Path, rows: list[Row], legend: Legend, blank: str) -> StoredLevel:
+def _read(path: Path, rows: list[Row], legend: Legend, blank: str) -> list[StoredLevel]:
     tiles = {str(index): character for index, character in enumerate(legend.characters)}
     tiles |= {character: character for character in legend.characters + blank if not character.isdigit()}
     tiles |= {_UNPAINTED: blank} if blank else {}
@@ -59,10 +77,12 @@ def read(path: Path, rows: list[Row], legend: Legend, blank: str) -> StoredLevel
     def tile(cell: str) -> str | None:
         return tiles.get(cell) or names.get(cell.lower())
 
-    rows = [(line, cells) for line, cells in rows if any(cells)]
-    title = ""
-    while rows and all(len(cell) > 1 and not tile(cell) and not _NUMBER.fullmatch(cell) for cell in rows[0][1] if cell):
-        title = " ".join(filter(None, rows.pop(0)[1]))
+    def is_of_tiles(cell: str) -> bool:
+        return bool(tile(cell)) or not cell.strip(legend.characters)
+
+    title, width = "", sum(map(bool, rows[-1][1])) if rows else 0
+    while rows and _is_title(cells := list(filter(None, rows[0][1])), width) and not any(map(is_of_tiles, cells)):
+        title, rows = " ".join(cells), rows[1:]
     if not rows:
         raise NoLevel(path, legend.name)
     filled = [index for _, cells in rows for index, cell in enumerate(cells) if cell]
@@ -83,9 +103,21 @@ def read(path: Path, rows: list[Row], legend: Legend, blank: str) -> StoredLevel
                     f"{len(legend.characters) - 1}, the characters {' '.join(legend.characters)}, or the tiles' names.",
                 )
         level.append("".join(tile(cell) or "" for cell in cells))
-    return StoredLevel(level, tidy_title(title), rows[0][0])
+    return [StoredLevel(level, tidy_title(title), rows[0][0])]
 
 
-def encode(level: Level, legend: Legend) -> str:
-    numbers = {character: str(index) for index, character in enumerate(legend.characters)}
-    return "".join(",".join(numbers[character] for character in row) + "\n" for row in level.rows)
+def _is_title(cells: list[str], width: int) -> bool:
+    """Words above the level, or its columns' numbered names. A row of unknown tiles is neither."""
+    if any(len(cell) == 1 or _NUMBER.fullmatch(cell) or looks_like_row(cell, False) for cell in cells):
+        return False
+    is_numbered = len({cell.rstrip("0123456789") for cell in cells}) == 1
+    is_as_wide = len(cells) == width > 1 and not any(" " in cell for cell in cells)
+    return len(set(cells)) == len(cells) and (is_numbered or not is_as_wide)
+
+
+def _encoder(to: Destination) -> Encoder:
+    number = to.legend.characters.index
+    return Encoder(lambda level, _: as_lines([",".join(str(number(tile)) for tile in row) for row in level.rows]))
+
+
+CSV = Format("csv", (".csv", ".tsv"), parse=_parse, max_bytes=16 * MEGABYTE, encoder=_encoder)

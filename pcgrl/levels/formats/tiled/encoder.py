@@ -2,40 +2,44 @@
 
 import json
 import logging
-import os
-from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from pcgrl.levels.formats.format import Destination
 from pcgrl.levels.formats.stored import BadFile, target_texts, with_wall
-from pcgrl.levels.formats.tile_map import TileMap
-from pcgrl.levels.formats.tiled_files import GAME_PROPERTY, VERSION_PROPERTY, Tileset
+from pcgrl.levels.formats.tiled.models import GAME_PROPERTY, OUR_TILESET, VERSION_PROPERTY, Tileset
+from pcgrl.levels.formats.tiled.tile_map import TileMap
 from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend, Level
 from pcgrl.levels.pictures import png_bytes, tile_strip
 from pcgrl.levels.sprites import check_look
+from pcgrl.shell import relative_path
 
-OUR_TILESET = "pcgrl"
 TILE_PIXELS = 32
 
 _LAYER_NAMES = ("level", "things", "things on top")
 _PROPERTY_TYPES = {bool: "bool", int: "int", str: "string"}
 
 
+def tileset_name(legend: Legend) -> str:
+    return f"{legend.name}_tiles.png"
+
+
 class TiledEncoder:
-    def __init__(self, folder: Path, legend: Legend, tile_map: TileMap | None, walled: bool) -> None:
-        self._wall = legend.wall if walled else None
-        self.companions: dict[Path, bytes] = {}
-        """The files that the maps need beside them."""
+    def __init__(self, to: Destination) -> None:
+        legend, tile_map = to.legend, to.tile_map
+        self._wall = legend.wall if to.walled else None
+        self.companions: dict[str, bytes] = {}
         if tile_map and tile_map.tileset and tile_map.tileset_path:
-            self._tile_size = tile_map.tileset.tilewidth, tile_map.tileset.tileheight
-            source = Path(os.path.relpath(tile_map.tileset_path.resolve(), folder.resolve())).as_posix()
+            source = relative_path(tile_map.tileset_path.resolve(), to.folder.resolve())
             self._tileset: dict[str, Any] = {"firstgid": 1, "source": source}
             self._gids = _their_gids(legend, tile_map, tile_map.tileset)
+            # The floor fills a cell, while a door may be taller.
+            self._tile_size = tile_map.tileset.size_of(self._gids[legend.floor][0] - 1)
             return
         if tile_map:
             logging.getLogger("pcgrl").warning("%s names no tileset, so the maps use pcgrl's tiles.", tile_map.path)
-        image, count = f"{legend.name}_tiles.png", len(legend.characters)
-        self.companions[folder / image] = png_bytes(tile_strip(legend.looks, TILE_PIXELS))
+        image, count = tileset_name(legend), len(legend.characters)
+        self.companions[image] = png_bytes(tile_strip(legend.looks, TILE_PIXELS))
         self._tile_size = TILE_PIXELS, TILE_PIXELS
         self._gids = {character: [gid] for gid, character in enumerate(legend.characters, 1)}
         self._tileset = {
@@ -53,7 +57,7 @@ class TiledEncoder:
             "tiles": [{"id": index, "type": name} for index, name in enumerate(legend.tile_names)],
         }
 
-    def tmj(self, level: Level) -> str:
+    def tmj(self, level: Level, _number: int) -> str:
         header, layers = self._map(level)
         properties = [
             {"name": name, "type": _PROPERTY_TYPES[type(value)], "value": value}
@@ -64,7 +68,7 @@ class TiledEncoder:
         parts = {"type": "map", "properties": properties, "tilesets": [self._tileset], "layers": layers_with_data}
         return json.dumps(header | {"infinite": False} | parts, separators=(",", ":")) + "\n"
 
-    def tmx(self, level: Level) -> str:
+    def tmx(self, level: Level, _number: int) -> str:
         def add(parent: ElementTree.Element, tag: str, attributes: dict[str, Any]) -> ElementTree.Element:
             return ElementTree.SubElement(parent, tag, {key: str(value) for key, value in attributes.items()})
 

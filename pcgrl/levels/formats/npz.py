@@ -9,12 +9,14 @@ from typing import IO, Any
 import numpy as np
 
 from pcgrl.errors import InputError
+from pcgrl.levels.formats import jsonl
+from pcgrl.levels.formats.format import Encoder, Format
 from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend
 
 ABSENT = -1
 
 
-def convert(records_path: Path, out: IO[bytes], legend: Legend) -> None:
+def _convert(records_path: Path, out: IO[bytes], legend: Legend) -> None:
     def records() -> Iterator[dict[str, Any]]:
         with records_path.open("rb") as file:
             yield from map(json.loads, file)
@@ -76,3 +78,14 @@ def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
     info = zipfile.ZipInfo(f"{name}.npy")
     info.compress_type = zipfile.ZIP_DEFLATED
     return archive.open(info, "w", force_zip64=True)
+
+
+NPZ = Format(
+    "npz",
+    (".npz",),
+    encoder=lambda _: Encoder(jsonl.encode),
+    holds_many=True,
+    file_each=False,
+    signature=rb"(?s)PK\x03\x04.{26}format_version\.npy.{0,300}game\.npy.{0,400}tile_names\.npy",
+    convert=_convert,
+)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from pcgrl.errors import unknown_name
-from pcgrl.files import read_table
+from pcgrl.files import PathLike, as_path, read_table
 from pcgrl.levels.formats.stored import BadFile
-from pcgrl.levels.formats.tiled_files import Tileset, load_tileset
+from pcgrl.levels.formats.tiled.models import Tileset, load_tileset
 from pcgrl.levels.level import Legend
 from pcgrl.validation import StrictModel, check_format_version
 
@@ -61,8 +61,8 @@ class TileMap:
         return next(named, next((entry.tile for entry in matches if entry.tileset is None and is_first), None))
 
 
-def load_tile_map(path: str | Path) -> TileMap:
-    path = Path(path)
+def load_tile_map(path: PathLike) -> TileMap:
+    path = as_path(path, "tile_map")
     values = read_table(path)
     check_format_version(values.get("format_version", 1), TILE_MAP_FORMAT_VERSION, path)
     table = _Table.parse(values, path)

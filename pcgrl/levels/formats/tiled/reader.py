@@ -1,30 +1,34 @@
 """From a Tiled map to a level: unpacking its layers, and finding what each tile stands for."""
 
 import base64
-import math
+import logging
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.errors import InputError, unknown_name
-from pcgrl.levels.formats import tiled_files
+from pcgrl.errors import unknown_name
+from pcgrl.files import FileError
+from pcgrl.levels.formats.format import Source
 from pcgrl.levels.formats.stored import (
     BadFile,
     StoredLevel,
+    UnknownTiles,
     check_size,
+    check_version,
     tidy_title,
     without_wall,
 )
-from pcgrl.levels.formats.tile_map import IGNORED, TileMap
-from pcgrl.levels.formats.tiled_files import Chunk, Layer, Object, Tileset
-from pcgrl.levels.formats.tiled_writing import OUR_TILESET
-from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Cell, Legend
-from pcgrl.validation import check_format_version
+from pcgrl.levels.formats.tiled import models
+from pcgrl.levels.formats.tiled.geometry import ORIENTATIONS, Geometry
+from pcgrl.levels.formats.tiled.models import OUR_TILESET, Chunk, Layer, Tileset
+from pcgrl.levels.formats.tiled.tile_map import IGNORED
+from pcgrl.levels.level import Cell, Legend
+from pcgrl.levels.terminal import printable
 
 MAX_CELLS = 1 << 20
 """In all the layers that are read: 4 MB unpacked."""
@@ -38,33 +42,32 @@ class Mark(NamedTuple):
 
     cell: Cell
     gid: int
+    layer: str
     labels: tuple[str, ...] = ()
-    """An object's class and name."""
-
-
-class UnknownTiles(BadFile):
-    pass
+    """An object's class and name. Empty for a tile of a tile layer."""
 
 
 class TiledMap:
-    def __init__(self, path: Path, text: str, tile_map: TileMap | None, tilesets_beside: bool = False) -> None:
-        self._path, self._tile_map, self._tilesets_beside = path, tile_map, tilesets_beside
-        self._map = found = tiled_files.parse_map(path, text)
-        if (version := str(found.property(tiled_files.VERSION_PROPERTY))[:9]).isdecimal():
-            check_format_version(int(version), LEVEL_FORMAT_VERSION, path)
-        if found.orientation not in ("orthogonal", "isometric", "oblique"):
+    def __init__(self, source: Source) -> None:
+        self._path, self._tile_map, self._tilesets_beside = source.path, source.tile_map, source.tilesets_beside
+        path, found = source.path, models.parse_map(source.path, source.text)
+        self._map, self._geometry = found, Geometry(found)
+        if (version := str(found.property(models.VERSION_PROPERTY))[:9]).isdecimal():
+            check_version(path, None, int(version))
+        if found.orientation not in ORIENTATIONS or self._geometry.cell_area < 0.5:
             raise BadFile(path, found.line, f"the map is {found.orientation:.20}, and levels need a square grid.")
         if not found.infinite:
             check_size(path, found.line, found.width, found.height, walled=True)
-        game = found.property(tiled_files.GAME_PROPERTY)
+        game = found.property(models.GAME_PROPERTY)
         self.game = game if isinstance(game, str) else None
-        self._unread: list[InputError] = []
+        self._unread: list[str] = []
+        self._has_warned = False
         self._tilesets = sorted(map(self._loaded, found.tilesets), key=lambda tileset: tileset.firstgid)
         self._classes = {
             tileset.firstgid + tile.id: tile.kind for tileset in self._tilesets for tile in tileset.tiles if tile.kind
         }
 
-    def read(self, legend: Legend, blank: str) -> StoredLevel:
+    def read(self, legend: Legend, blank: str) -> list[StoredLevel]:
         tile_map, characters = self._tile_map, legend.characters_by_name
         if tile_map:
             tile_map.check(legend)
@@ -73,14 +76,20 @@ class TiledMap:
         meanings = {gid: self._meaning(gid, characters, by_label) for gid in {mark.gid for mark in self._marks} if gid}
         cells: dict[Cell, str] = {}
         unknown: Counter[int] = Counter()
-        for cell, gid, labels in self._marks:
-            character = next((by_label[label] for label in labels if label in by_label), meanings.get(gid, IGNORED))
-            if character is None:
+        outside: list[Mark] = []
+        for mark in self._marks:
+            (x, y), gid = mark.cell, mark.gid
+            named = (by_label[label] for label in mark.labels if label in by_label)
+            character = next(named, meanings.get(gid, IGNORED))
+            if not (self._map.infinite or (0 <= x < self._map.width and 0 <= y < self._map.height)):
+                outside += [mark] * (character != IGNORED)
+            elif character is None:
                 unknown[gid] += 1
             elif character != IGNORED:
-                cells[cell] = stacks.get(character + cells.get(cell, ""), character)
+                cells[x, y] = stacks.get(character + cells.get((x, y), ""), character)
         if unknown:
             raise self._unknown_tiles(unknown, legend)
+        self._report(outside)
 
         columns, lines = range(self._map.width), range(self._map.height)
         if self._map.infinite:
@@ -90,15 +99,25 @@ class TiledMap:
         unpainted = blank or (characters[tile_map.unpainted] if tile_map and tile_map.unpainted else "")
         if not unpainted and (gap := next(((x, y) for y in lines for x in columns if (x, y) not in cells), None)):
             floor = legend.tile_names[legend.characters.index(legend.floor)]
-            raise BadFile(
-                self._path,
-                None,
-                f"the cell at x={gap[0]}, y={gap[1]} has no tile. Paint it, or give --tile-map a file that says "
-                f'unpainted = "{floor}". If the map is a sketch, pcgrl generate --from completes it.',
+            advice = (
+                f'Paint it, or give --tile-map a file that says unpainted = "{floor}". '
+                "If the map is a sketch, pcgrl generate --from completes it."
             )
+            raise BadFile(self._path, None, f"the cell at x={gap[0]}, y={gap[1]} has no tile.", advice)
         rows = ["".join(cells.get((x, y), unpainted) for x in columns) for y in lines]
-        title = self._map.property("title")
-        return without_wall(StoredLevel(rows, tidy_title(title) if isinstance(title, str) else "", 1), legend.wall)
+        return [without_wall(StoredLevel(rows, tidy_title(self._map.property("title")), 1), legend.wall)]
+
+    def _report(self, outside: list[Mark]) -> None:
+        """People park spare objects beside a map, but painted tiles that lie there would be cut off."""
+        for (x, y), _, layer, _ in (mark for mark in outside if not mark.labels):
+            cause = f"an offset moves a tile of layer {layer!r:.60} off the map, to x={x}, y={y}. Enlarge the map."
+            raise BadFile(self._path, None, cause)
+        if outside and not self._has_warned:
+            self._has_warned, ((x, y), _, layer, _) = True, outside[0]
+            note = (
+                f"leaving out {len(outside)} object(s) off the map. The first is in layer {layer!r:.60}, at {x=}, {y=}."
+            )
+            logging.getLogger("pcgrl").warning("%s", printable(f"{self._path}: {note}"))
 
     def _loaded(self, tileset: Tileset) -> Tileset:
         """A tileset whose file is missing goes by the file's name, since a tile map may still cover it."""
@@ -106,24 +125,25 @@ class TiledMap:
             return tileset
         source = Path(tileset.source.replace("\\", "/"))
         try:
-            loaded = tiled_files.load_tileset(self._path.parent / (source.name if self._tilesets_beside else source))
-        except InputError as error:
-            self._unread.append(error)
+            loaded = models.load_tileset(self._path.parent / (source.name if self._tilesets_beside else source))
+        except FileError as error:
+            self._unread.append(error.worded(source))
             loaded = Tileset(name=source.stem)
         return loaded.model_copy(update={"firstgid": tileset.firstgid})
 
-    def _tileset_of(self, gid: int) -> Tileset:
+    def _place_of(self, gid: int) -> tuple[Tileset, int]:
+        """A tile's tileset, and its id there."""
         for tileset in reversed(self._tilesets):
             if tileset.firstgid <= gid:
-                return tileset
+                return tileset, gid - tileset.firstgid
         raise BadFile(self._path, None, f"tile {gid} belongs to none of the map's tilesets.")
 
     def _meaning(self, gid: int, characters: dict[str, str], by_label: dict[str, str]) -> str | None:
         """A character, IGNORED, or None for a tile that is unknown."""
-        tileset = self._tileset_of(gid)
+        tileset, tile_id = self._place_of(gid)
         if self._tile_map:
             theirs = [other for other in self._tilesets if other.name != OUR_TILESET]
-            name = self._tile_map.tile(tileset.name, bool(theirs) and theirs[0] is tileset, gid - tileset.firstgid)
+            name = self._tile_map.tile(tileset.name, bool(theirs) and theirs[0] is tileset, tile_id)
             if name is not None:
                 return characters.get(name, IGNORED)
         label = self._classes.get(gid, "")
@@ -132,8 +152,8 @@ class TiledMap:
     def _unknown_tiles(self, uses: Counter[int], legend: Legend) -> UnknownTiles:
         by_tileset: dict[str, list[int]] = {}
         for gid, _ in uses.most_common():
-            tileset = self._tileset_of(gid)
-            by_tileset.setdefault(tileset.name, []).append(gid - tileset.firstgid)
+            tileset, tile_id = self._place_of(gid)
+            by_tileset.setdefault(tileset.name, []).append(tile_id)
         listed = "; ".join(
             f"{', '.join(map(str, ids[:48]))}{' and more' * (len(ids) > 48)} of tileset {name!r:.60}"
             for name, ids in by_tileset.items()
@@ -145,12 +165,10 @@ class TiledMap:
                 "Pass --game and --tile-map FILE, where FILE is TOML with a [tiles] table of lines such as "
                 f'{legend.tile_names[1]} = [3, "8..12"]. Or, in Tiled, set each tile\'s Class to the name of ours.'
             )
+        unread = "".join(f" A tileset could not be read: {error}" for error in self._unread[:1])
+        cause = f"these tile ids, the most used first, stand for no known tile: {listed}.{unread}"
         return UnknownTiles(
-            self._path,
-            None,
-            f"these tile ids, the most used first, stand for no known tile: {listed}. {fix} "
-            + "".join(f"A tileset could not be read: {error} " for error in self._unread[:1])
-            + f"The tiles of {legend.name}: {', '.join(legend.tile_names)}.",
+            self._path, None, cause, f"{fix} The tiles of {legend.name}: {', '.join(legend.tile_names)}."
         )
 
     @cached_property
@@ -166,22 +184,42 @@ class TiledMap:
         chunks = [self._chunks(layer) for layer in layers]
         if sum(chunk.width * chunk.height for each in chunks for chunk in each) > MAX_CELLS:
             raise BadFile(self._path, None, f"its layers unpack to more than the limit of {MAX_CELLS:,} cells.")
+        tiles = [self._tiles(layer, each) for layer, each in zip(layers, chunks, strict=True)]
+        origin = self._origin([shift for painted in tiles for _, _, shift in painted])
+        steps = cache(lambda shift: self._geometry.steps(shift - origin))
         marks: list[Mark] = []
-        for layer, each in zip(layers, chunks, strict=True):
-            for chunk in each:
-                gids = self._gids(layer, chunk) & _ID_BITS
-                places = np.flatnonzero(gids)
-                marks += [
-                    Mark((chunk.x + place % chunk.width, chunk.y + place // chunk.width), gid)
-                    for place, gid in zip(places.tolist(), gids[places].tolist(), strict=True)
-                ]
-            marks += self._objects(layer)
+        for layer, painted in zip(layers, tiles, strict=True):
+            for (x, y), gid, shift in painted:
+                right, down = steps(shift)
+                marks.append(Mark((x + right, y + down), gid, layer.name))
+            marks += self._objects(layer, origin)
         return marks
+
+    def _origin(self, shifts: list[complex]) -> complex:
+        """Where the grid is drawn: if a whole map's worth of tiles are moved alike, the grid has moved with them."""
+        shift, count = (Counter(shifts).most_common(1) or [(0j, 0)])[0]
+        area = self._map.width * self._map.height
+        return shift if self._map.infinite or count >= area > shifts.count(0j) else 0j
+
+    def _tiles(self, layer: Layer, chunks: list[Chunk]) -> list[tuple[Cell, int, complex]]:
+        """Each tile's cell as painted, its gid, and how far from there it is drawn."""
+        moved = self._geometry.layer_shift(layer)
+        shift = cache(lambda gid: moved + self._geometry.tile_shift(*self._place_of(gid)))
+        tiles = []
+        for chunk in chunks:
+            gids = self._gids(layer, chunk) & _ID_BITS
+            places = np.flatnonzero(gids)
+            tiles += [
+                ((chunk.x + place % chunk.width, chunk.y + place // chunk.width), gid, shift(gid))
+                for place, gid in zip(places.tolist(), gids[places].tolist(), strict=True)
+            ]
+        return tiles
 
     def _chunks(self, layer: Layer) -> list[Chunk]:
         if layer.type != "tilelayer" or self._map.infinite:
             return layer.chunks
-        return [layer.model_copy(update={"x": 0, "y": 0, "width": self._map.width, "height": self._map.height})]
+        size = {"width": layer.width or self._map.width, "height": layer.height or self._map.height}
+        return [layer.model_copy(update={"x": 0, "y": 0} | size)]
 
     def _gids(self, layer: Layer, chunk: Chunk) -> np.ndarray:
         def bad(cause: str) -> BadFile:
@@ -214,27 +252,15 @@ class TiledMap:
             raise bad(f"has {len(gids) if len(gids) < count else 'too many'} cells, but should have {count}.")
         return gids
 
-    def _objects(self, layer: Layer) -> Iterator[Mark]:
-        """Each visible object, in the cell that holds its middle."""
-        found = self._map
-        cell_width = found.tileheight if found.orientation == "isometric" else found.tilewidth
-        for entry in layer.objects:
-            if entry.template and entry.visible:
+    def _objects(self, layer: Layer, origin: complex) -> Iterator[Mark]:
+        """Each visible object, in the cell that holds its middle, in the order of drawing."""
+        shift, shown = self._geometry.layer_shift(layer) - origin, [entry for entry in layer.objects if entry.visible]
+        for entry in sorted(shown, key=lambda entry: entry.y if layer.draworder == "topdown" else 0):
+            if entry.template:
                 cause = f"an object in layer {layer.name!r:.60} comes from a template. In Tiled, choose Detach on it."
                 raise BadFile(self._path, entry.line, cause)
-            x, y = self._middle(entry)
-            cell = math.floor(x / cell_width), math.floor(y / found.tileheight)
-            if entry.visible and (found.infinite or (0 <= cell[0] < found.width and 0 <= cell[1] < found.height)):
-                yield Mark(cell, entry.gid & _ID_BITS, (entry.kind.lower(), entry.name.lower()))
-
-    def _middle(self, entry: Object) -> tuple[float, float]:
-        anchor, width, height = "topleft", entry.width, entry.height
-        if gid := entry.gid & _ID_BITS:
-            tileset = self._tileset_of(gid)
-            anchor, width, height = tileset.objectalignment, width or tileset.tilewidth, height or tileset.tileheight
-            if anchor == "unspecified":
-                anchor = "bottomright" if self._map.orientation == "isometric" else "bottomleft"
-        across = width / 2 * (anchor.endswith("left") - anchor.endswith("right"))
-        down = height / 2 * (anchor.startswith("top") - anchor.startswith("bottom"))
-        cos, sin = math.cos(math.radians(entry.rotation)), math.sin(math.radians(entry.rotation))
-        return entry.x + across * cos - down * sin, entry.y + across * sin + down * cos
+            gid = entry.gid & _ID_BITS
+            middle = self._geometry.middle(entry, *(self._place_of(gid) if gid else (None, 0)))
+            yield Mark(
+                self._geometry.cell_at(middle + shift), gid, layer.name, (entry.kind.lower(), entry.name.lower())
+            )

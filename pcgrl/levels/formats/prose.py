@@ -1,0 +1,45 @@
+"""Telling a title or note from a row of a map whose tiles are unknown, so that no row is skipped as a title."""
+
+import re
+from itertools import pairwise
+
+_LETTERS = re.compile(r"[^\W\d_]{2,}")
+_THRICE = re.compile(r"(.)\1\1")
+_RULER = "-=_*+|:"
+# Short titles with no word in them: a number such as 12, #1-10 or L3, a Roman numeral, initials, or a quotation.
+_LABEL = re.compile(r"""(\D{0,3}\d{1,4}){1,3}\D{0,2}|C?L?X{0,3}(IX|IV|V?I{0,3})\.?|([A-Z]\.){2,3}|['"].*['"]""")
+
+
+def words_in(text: str) -> list[str]:
+    """The runs of letters that a person might say, unlike SSS or WWFOFWW."""
+    return [
+        word
+        for word in _LETTERS.findall(text)
+        if word.istitle()
+        or not word.isascii()
+        or (re.search("[aeiouy]", word.lower()) and not _THRICE.search(word) and 2 * len(set(word)) > len(word))
+    ]
+
+
+def looks_like_row(text: str, is_in_grid: bool) -> bool:
+    """`is_in_grid` says whether a line that touches it is as wide."""
+    parts = text.split()
+    marks = "".join(parts)
+    is_spaced_out = len(marks) == len(parts) > 2
+    if (len(parts) > 1 and not is_spaced_out) or len(marks) < 2 or not marks.strip(_RULER):
+        return False
+    if _LABEL.fullmatch(marks) and not (is_in_grid and marks.isdigit() and len(text) > 4):
+        return False
+    said = sum(map(len, words_in(marks)))
+    if is_in_grid:
+        return 2 * said < len(marks)
+    return not said and len(marks) > 4 and bool(_THRICE.search(marks) and re.search("[A-Za-z@$]", marks))
+
+
+def holds_rows(text: str) -> bool:
+    """Whether a text of no known format may be a map: it has a line of marks, or three lines of one width."""
+    lines = [line.rstrip() for line in text.split("\n")]
+    is_marks = (len(line.strip()) > 1 and re.search(r"[^\w\s]", line) and not words_in(line) for line in lines)
+    widths = zip(*(map(len, lines[start:]) for start in range(3)), strict=False)
+    in_pairs = (looks_like_row(line, len(line) == len(below)) for line, below in pairwise([*lines, ""]))
+    return any(is_marks) or any(in_pairs) or any(first == second == third > 1 for first, second, third in widths)

@@ -1,0 +1,27 @@
+"""Every format. A file is offered to them in this order."""
+
+from pcgrl.levels.formats import csv_table, gvgai, jsonl, movingai, npz, png, slc, text, vglc, xsb
+from pcgrl.levels.formats.tiled import entries as tiled
+
+REGISTRY = {
+    entry.name: entry
+    for entry in (
+        text.TXT,
+        jsonl.JSONL,
+        csv_table.CSV,
+        xsb.XSB,
+        xsb.SOK,
+        xsb.BOXOBAN,
+        slc.SLC,
+        gvgai.GVGAI,
+        vglc.VGLC,
+        movingai.MOVINGAI,
+        tiled.TMJ,
+        tiled.TMX,
+        png.PNG,
+        npz.NPZ,
+    )
+}
+FORMATS = tuple(name for name, entry in REGISTRY.items() if entry.encoder)
+"""The names of those that are written."""
+BY_SUFFIX = {suffix: entry for entry in reversed(REGISTRY.values()) for suffix in entry.suffixes}

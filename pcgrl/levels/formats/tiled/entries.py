@@ -1,0 +1,38 @@
+"""Tiled's entries in the registry."""
+
+import re
+from dataclasses import replace
+
+from pcgrl.levels.formats.format import Contents, Encoder, Format, Source
+from pcgrl.levels.formats.markup import first_json_value
+from pcgrl.levels.formats.tiled.encoder import TiledEncoder
+from pcgrl.levels.formats.tiled.models import MAX_BYTES
+from pcgrl.levels.formats.tiled.reader import TiledMap
+
+_XML_START = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|map\b)")
+
+
+def _parse(source: Source) -> Contents:
+    found = TiledMap(source)
+    return Contents(found.read, found.game)
+
+
+TMX = Format(
+    "tmx",
+    (".tmx",),
+    parse=_parse,
+    keeps_cells=True,
+    max_bytes=MAX_BYTES,
+    recognises=lambda source: bool(_XML_START.match(source.text)),
+    encoder=lambda to: Encoder((maps := TiledEncoder(to)).tmx, maps.companions),
+    # A map that Tiled has saved since then carries Tiled's own version.
+    signature=rb'(?s).{0,80}tiledversion\W+1\.10\.0".{0,400}"pcgrl-format"',
+)
+TMJ = replace(
+    TMX,
+    name="tmj",
+    suffixes=(".tmj",),
+    if_asked=(".json",),
+    recognises=lambda source: isinstance(first_json_value(source.path, source.text), dict),
+    encoder=lambda to: Encoder((maps := TiledEncoder(to)).tmj, maps.companions),
+)

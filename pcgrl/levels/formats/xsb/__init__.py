@@ -1,0 +1,78 @@
+"""XSB, the notation of crate-pushing puzzles, and the two kinds of collection made of it: .sok and Boxoban."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from pcgrl.levels.formats.format import Contents, Destination, Encoder, Format, Source
+from pcgrl.levels.formats.spelling import Spelling
+from pcgrl.levels.formats.stored import check_version, target_texts, with_wall
+from pcgrl.levels.formats.text import as_lines
+from pcgrl.levels.formats.xsb import collection
+from pcgrl.levels.formats.xsb.board import FLOOR, WALL, suits
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Level
+
+_OUR_NOTE = re.compile(r"^(?:; )?pcgrl (game|format): (\S{1,40})\s*?$", re.MULTILINE)
+
+
+def _parse(source: Source) -> Contents:
+    notes = dict(_OUR_NOTE.findall(source.text))
+    if notes.get("format", "").isdecimal():
+        check_version(source.path, None, int(notes["format"]))
+    return Contents(partial(collection.read, source), notes.get("game"))
+
+
+def _encoder(layout: Callable[[str, Level, int], str], to: Destination) -> Encoder:
+    """`layout` puts the text around a board."""
+    spelling = Spelling(to.legend, "xsb")
+
+    def encode(level: Level, number: int) -> str:
+        return layout(as_lines(with_wall(spelling.encoded(level.rows), WALL)).replace(FLOOR, " "), level, number)
+
+    return Encoder(encode)
+
+
+def _notes(level: Level) -> list[str]:
+    metrics = {name: "unknown" if value is None else value for name, value in level.metrics.items()}
+    notes = {
+        "pcgrl format": LEVEL_FORMAT_VERSION,
+        "pcgrl game": level.game,
+        "Seed": level.seed,
+        "Targets": " ".join(f"{name}={target}" for name, target in target_texts(level.targets).items()),
+        "Metrics": " ".join(f"{name}={value}" for name, value in metrics.items()),
+    }
+    return [f"{key}: {value}" for key, value in notes.items() if value not in (None, "")]
+
+
+def _with_comments(board: str, level: Level, number: int) -> str:
+    notes = _notes(level) + ([f"Solution: {level.moves}"] if level.moves else [])
+    return f"; Level {number}\n\n{board}" + "".join(f"; {note}\n" for note in notes) + "\n"
+
+
+def _with_notes(board: str, level: Level, number: int) -> str:
+    solution = f"Solution\n{level.moves}\n\n" if level.moves else ""
+    return f"Level {number}\n\n{board}{as_lines(_notes(level))}\n{solution}"
+
+
+XSB = Format(
+    "xsb",
+    (".xsb",),
+    needs="the tiles of a crate-pushing puzzle, given in symbols.xsb",
+    suits=suits,
+    symbols_by="char",
+    parse=_parse,
+    is_dialect=collection.is_dialect,
+    encoder=partial(_encoder, _with_comments),
+    holds_many=True,
+    signature=rb"(; )?Level \d+\n\n[-#@$.*+ \n]+(; )?pcgrl format: 1\n",
+)
+_SHARING_ITS_READER = replace(XSB, symbols_by=None, is_dialect=lambda *_: False, file_each=False)
+SOK = replace(_SHARING_ITS_READER, name="sok", suffixes=(".sok",), encoder=partial(_encoder, _with_notes))
+BOXOBAN = replace(
+    _SHARING_ITS_READER,
+    name="boxoban",
+    suffixes=(".txt",),
+    encoder=partial(_encoder, lambda board, _, number: f"; {number - 1}\n{board}\n"),
+    signature=None,
+)
