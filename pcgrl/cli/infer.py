@@ -2,12 +2,19 @@
 
 import json
 import logging
-from typing import Annotated, Any
+from collections.abc import Iterable
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from pcgrl.cli import options
+from pcgrl.cli.streams import stdout_is_closed
 from pcgrl.errors import InputError
+
+if TYPE_CHECKING:
+    from pcgrl.envs.task import Task
+    from pcgrl.levels.level import Level
 
 
 def infer(
@@ -20,17 +27,20 @@ def infer(
     agent: options.Agent = "policy",
     tries: options.Tries = None,
     targets: options.Targets = None,
-    n: Annotated[int, Option("-n", help="How many levels to make.")] = 1,
+    n: Annotated[int | None, Option("-n", help="How many levels to make.  [default: 1]")] = None,
     seed: options.Seed = 0,
     width: options.Width = None,
     height: options.Height = None,
     render: Annotated[bool, Option("--render", help="Show the levels being edited, and save that as a GIF.")] = False,
+    endless: Annotated[
+        bool, Option("--endless", help="With --render: go on to new levels until stopped, and save no GIF.")
+    ] = False,
     out: options.Out = None,
     device: options.Device = "auto",
     as_json: options.Json = False,
 ) -> None:
     """Make levels with a trained generator: one rollout each, unfiltered."""
-    if out and not render:
+    if out and not render and not endless:
         raise InputError("--out is where --render saves its GIF. To save levels, use --json > levels.jsonl.")
     wanted: dict[str, Any] = {
         "game": game,
@@ -38,19 +48,45 @@ def infer(
         "controls": controls,
         "experiment_id": experiment_id,
     }
-    from pcgrl.eval.inference import infer
-    from pcgrl.eval.scenes import beside_readings
+    from pcgrl.eval.inference import check_endless, endless_levels, infer
     from pcgrl.runs.run import load
 
+    if endless:
+        check_endless(render, n is not None, out)
     trained = load(run, **wanted, best=load_best, agent=agent, tries=tries, device=device)
+    size = {name: side for name, side in (("width", width), ("height", height)) if side is not None}
+    task = trained.task.changed(**size, targets={}, controls=[], control_ranges={})
+    if endless:
+        with closing(endless_levels(trained, targets, seed, width, height)) as shown:
+            _print_levels(shown, task, as_json)
+        return
     levels = infer(
-        trained, n=n, targets=targets, seed=seed, width=width, height=height, render=render, out=out, progress=True
+        trained,
+        n=1 if n is None else n,
+        targets=targets,
+        seed=seed,
+        width=width,
+        height=height,
+        render=render,
+        out=out,
+        progress=True,
     )
-    task = trained.task.changed(width=len(levels[0].rows[0]), height=len(levels[0].rows), targets={}, control_ranges={})
+    _print_levels(levels, task, as_json)
+
+
+def _print_levels(levels: Iterable["Level"], task: "Task", as_json: bool) -> None:
+    """Print each as it comes, for as long as anyone reads them."""
+    from pcgrl.eval.scenes import beside_readings
+
+    playable = count = 0
     for level in levels:
+        playable, count = playable + level.playable, count + 1
         if as_json:
-            print(json.dumps(level.to_json()))
+            print(json.dumps(level.to_json()), flush=True)
         else:
             print(beside_readings(level.rows, task.width, task, level, f"seed {level.seed}"))
-            print(f"solution: {level.moves}\n" if level.moves else "")
-    logging.getLogger("pcgrl").info("%d of %d playable.", sum(level.playable for level in levels), len(levels))
+            doubt = " (a shorter one may exist)" * (None in level.metrics.values())
+            print(f"solution: {level.moves}{doubt}\n" if level.moves else "", flush=True)
+        if stdout_is_closed():
+            return
+    logging.getLogger("pcgrl").info("%d of %d playable.", playable, count)

@@ -18,7 +18,7 @@ def heatmap(data: EvalData, name: str) -> Figure:
     rows, columns = cells.shape
     label_width = 0.085 * len(str(data.ctrl_targets[-1][-1])) + 0.04
     width = columns * max(label_width, np.clip(3.6 / columns, LEAST_CELL_WIDTH, MOST_CELL_WIDTH))
-    height = max(0.55, rows * CELL_HEIGHT)
+    height = max(1.4 if len(data.ctrl_targets) == 2 else 0.5, rows * CELL_HEIGHT)
     # The cells fill the figure. Saving widens it to hold the labels and the colour bar.
     figure = Figure((width, height))
     axes = figure.add_axes((0, 0, 1, 1), facecolor="0.92")
@@ -44,7 +44,7 @@ def label_targets(axes: Axes, data: EvalData, across: np.ndarray, upward: np.nda
         axes.set_ylabel(f"{data.ctrl_names[0]} target", size=size * 1.15)
     else:
         axes.set_yticks([])
-    axes.tick_params(labelsize=size, length=0)
+    axes.tick_params(labelsize=size, length=size / 4, pad=size / 4)
     axes.spines[:].set_visible(False)
 
 

@@ -1,33 +1,29 @@
-"""Making levels with a trained policy, and showing it at work."""
+"""`infer`: levels straight from a generator, one rollout each, and the option of watching them being made."""
 
-import io
 import logging
-import time
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from PIL import Image
-
-from pcgrl.envs.engine import Engine
 from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.measurement import describe_level, named_targets, reported_level
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.own_files import evaluation_folder
-from pcgrl.eval.scenes import END_MILLISECONDS, FRAME_MILLISECONDS, Scene, Snapshot
+from pcgrl.eval.playback import Animation, play_back, record_episode
 from pcgrl.eval.viewer import Viewer
 from pcgrl.files import PathLike, as_path
-from pcgrl.generators.protocol import Generator
+from pcgrl.generators.global_state import one_torch_thread
 from pcgrl.generators.rollout import headline_task, level_seeds, most_levels, roll_out
 from pcgrl.levels.level import Level
-from pcgrl.output_folder import OutputFolder
-from pcgrl.policies.devices import torch_threads
 from pcgrl.progress import Progress
-from pcgrl.runs.folder import GIF
+from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.run import Run, as_run
+from pcgrl.stop_request import Stopped, StopRequest
 
 MAX_SHOWN = 5
-SNAPSHOTS = 128
+SEEDS_AT_ONCE = 1024
 
 log = logging.getLogger("pcgrl")
 
@@ -41,6 +37,7 @@ def infer(
     width: int | None = None,
     height: int | None = None,
     render: bool = False,
+    endless: bool = False,
     out: PathLike | None = None,
     progress: bool = False,
 ) -> list[Level]:
@@ -48,77 +45,87 @@ def infer(
 
     Without a target of its own, the headline control's is drawn, and every other metric keeps its fixed one.
     `render` shows the first few being made, and saves that as a GIF in `out` or the run's folder.
+    With `endless` as well, it shows new levels until the window is closed or Ctrl-C is pressed, and keeps none.
     """
+    if endless:
+        check_endless(render, n != 1, out)
+        deque(endless_levels(as_run(run), targets, seed, width, height), maxlen=0)
+        return []
     run = as_run(run)
     task = headline_task(run.task_for(targets, width, height))
     limit = most_levels(task)
     if not 1 <= n <= limit:
         raise InputError(f"-n must be from 1 to {limit:,} at this size, not {n}.")
-    seeds = level_seeds(seed, n)
-    path = as_path(out, "out") if out is not None else run.path
-    shown, parts = min(n, MAX_SHOWN) if render else 0, []
-    if shown:
-        folder = evaluation_folder(path)
-        folder.claim([GIF])
-        parts = _show(task, run.agent, seeds[:shown], folder)
+    seeds, shown = level_seeds(seed, n), min(n, MAX_SHOWN) if render else 0
+    parts = _render(task, run, seeds[:shown], out) if shown else []
     if shown < n:
-        with Progress("Making levels", progress) as bar, torch_threads(1):
+        with Progress("Making levels", progress) as bar, one_torch_thread():
             parts.append(roll_out(task, run.agent, seeds[shown:], watch=lambda _, done: bar.update(done)))
-    episodes = Episodes.join(parts)
-    if task.game.simulator:
-        ends = zip(episodes.grids, episodes.values, episodes.playable, episodes.targets, seeds, strict=True)
-        return [
-            reported_level(task, grid, values, playable, named_targets(task, asked), level_seed)
-            for grid, values, playable, asked, level_seed in ends
-        ]
-    return [
-        describe_level(task.game, grid, task.settings.rules, named_targets(task, asked), level_seed)
-        for grid, asked, level_seed in zip(episodes.grids, episodes.targets, seeds, strict=True)
-    ]
+    return _finished_levels(task, Episodes.join(parts), seeds)
 
 
-class _Recorder:
-    """Keeps evenly spaced edits of one episode, however long it turns out to be."""
-
-    def __init__(self) -> None:
-        self.snapshots: list[Snapshot] = []
-        self._spacing = 1
-
-    def __call__(self, engine: Engine, done: float) -> None:
-        if done == 1 or engine.edits[0] >= len(self.snapshots) * self._spacing:
-            if len(self.snapshots) == SNAPSHOTS:
-                self.snapshots, self._spacing = self.snapshots[::2], 2 * self._spacing
-            self.snapshots.append(Snapshot.of(engine, 0))
+def check_endless(render: bool, has_count: bool, out: object) -> None:
+    """Refuse the options that make no sense with `endless`."""
+    if not render:
+        raise InputError("--endless is for watching, so it needs --render. For many levels, use -n.")
+    if has_count:
+        raise InputError("--endless goes on until you stop it, so it takes no -n.")
+    if out is not None:
+        raise InputError("--endless saves no GIF, so it takes no --out.")
 
 
-def _show(task: Task, agent: Generator, seeds: list[int], folder: OutputFolder) -> list[Episodes]:
-    parts: list[Episodes] = []
-    frames: list[Image.Image] = []
-    durations: list[int] = []
-    with Progress("Editing", visible=True) as bar, Viewer(bar.show_below) as viewer, torch_threads(1):
-        for number, seed in enumerate(seeds):
-            recorder = _Recorder()
-            parts.append(roll_out(task, agent, [seed], watch=recorder))
-            title = task.game.name + (f", level {number + 1}" if len(seeds) > 1 else "")
-            scenes = [Scene(task, snapshot, title) for snapshot in recorder.snapshots]
-            palette = _palette(scenes[0].picture(), scenes[-1].picture())
-            for index, scene in enumerate(scenes, 1):
-                durations.append(END_MILLISECONDS if index == len(scenes) else FRAME_MILLISECONDS)
-                until = time.monotonic() + durations[-1] / 1000
-                frames.append(scene.picture().quantize(palette=palette, dither=Image.Dither.NONE))
-                bar.update((number + index / len(scenes)) / len(seeds))
-                viewer.show(scene)
-                if viewer.is_watched:
-                    time.sleep(max(0, until - time.monotonic()))
-    animation = io.BytesIO()
-    frames[0].save(animation, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
-    log.info("Saved %s", folder.write(GIF, animation.getvalue()))
+def endless_levels(
+    run: Run, targets: Mapping[str, Any] | Sequence[str] | None, seed: int, width: int | None, height: int | None
+) -> Generator[Level, None, None]:
+    """Show one level after another being made, and yield each, until the window closes or a stop is requested."""
+    task = headline_task(run.task_for(targets, width, height))
+    seeds = _endless_seeds(level_seeds(seed, 1)[0])
+    with StopRequest() as stop, Viewer() as viewer, suppress(Stopped):
+
+        def poll() -> None:
+            viewer.handle_events()
+            stop.requested |= viewer.is_closed
+            stop.check()
+
+        log.info("To stop, %spress Ctrl-C.", "close the window or " * viewer.has_window)
+        for number, level_seed in enumerate(seeds, 1):
+            episode, snapshots = record_episode(task, run.agent, level_seed, poll)
+            if viewer.is_watched:
+                deque(play_back(task, snapshots, f"{task.game.name}, level {number:,}", viewer, poll), maxlen=0)
+            yield from _finished_levels(task, episode, [level_seed])
+
+
+def _endless_seeds(seed: int) -> Iterator[int]:
+    """They start as those of `-n` do. The last of each batch seeds the next."""
+    while True:
+        *seeds, seed = level_seeds(seed, SEEDS_AT_ONCE + 1)
+        yield from seeds
+
+
+def _render(task: Task, run: Run, seeds: Sequence[int], out: PathLike | None) -> list[Episodes]:
+    """Show these levels being made, and save that as a GIF."""
+    gif = RunFolder(as_path(run.path if out is None else out, "out")).animation
+    folder = evaluation_folder(gif.parent)
+    folder.claim([gif.name])
+    parts, animation = [], Animation()
+    with Viewer() as viewer:
+        for number, seed in enumerate(seeds, 1):
+            episode, snapshots = record_episode(task, run.agent, seed, viewer.handle_events)
+            title = task.game.name + f", level {number}" * (len(seeds) > 1)
+            animation.add_episode(list(play_back(task, snapshots, title, viewer, viewer.handle_events)))
+            parts.append(episode)
+    log.info("Saved %s", folder.write(gif.name, animation.gif()))
     return parts
 
 
-def _palette(first: Image.Image, last: Image.Image) -> Image.Image:
-    """One palette for a whole episode, so that nothing flickers."""
-    both = Image.new("RGB", (first.width, 2 * first.height))
-    both.paste(first)
-    both.paste(last, (0, first.height))
-    return both.quantize(255, Image.Quantize.FASTOCTREE)
+def _finished_levels(task: Task, episodes: Episodes, seeds: Sequence[int]) -> list[Level]:
+    """Each is measured afresh and solved, except a simulator's, which keeps what the simulator reported."""
+    levels = []
+    for number, seed in enumerate(seeds):
+        end = episodes.take(number)
+        asked = named_targets(task, end.targets)
+        if task.game.simulator:
+            levels.append(reported_level(task, end.grids, end.values, bool(end.playable), asked, seed))
+        else:
+            levels.append(describe_level(task.game, end.grids, task.settings.rules, asked, seed))
+    return levels

@@ -18,6 +18,8 @@ PAGE_WIDTH, WIDEST_LEVEL = 7.0, 1.4
 TEXT_SIZE, TITLE_SIZE = 8.0, 9.5
 # Of a character in a caption, as shares of the text's size.
 CHARACTER_WIDTH, LINE_HEIGHT = 0.57, 1.25
+# With more columns than this, captions lose their spaces, so that their text can be larger.
+MOST_ROOMY_COLUMNS = 12
 MARKS = {"*": "off target", "\N{MULTIPLICATION SIGN}": "not playable", "?": "not solved within the solver's budget"}
 
 
@@ -30,6 +32,9 @@ def mosaic_figure(data: EvalData, which: str) -> Figure:
     rows = ceil(len(chosen) / columns)
     marks = [_mark(data, index) for index in chosen]
     captions = [_caption(data, index, is_lattice) + mark for index, mark in zip(chosen, marks, strict=True)]
+
+    if is_lattice and columns > MOST_ROOMY_COLUMNS:
+        captions = [caption.replace(" ", "") for caption in captions]
 
     # From here on, lengths are in the pictures' pixels.
     width, height = pictures[0].size
@@ -54,6 +59,9 @@ def mosaic_figure(data: EvalData, which: str) -> Figure:
     if is_lattice:
         middles = (np.arange(columns) + 0.5) * across, np.arange(rows)[::-1] * down + height / 2
         label_targets(axes, data, *middles, size=min(TEXT_SIZE, 30 * inches))
+        # Bold, so that the targets are not taken for another row of captions.
+        for label in (*axes.get_xticklabels(), *axes.get_yticklabels()):
+            label.set_fontweight("bold")
     else:
         axes.set_axis_off()
     key = [f"{mark} {meaning}" for mark, meaning in MARKS.items() if f" {mark}" in marks]
@@ -69,10 +77,14 @@ def mosaic_figure(data: EvalData, which: str) -> Figure:
 
 def _subject(data: EvalData, which: str, shown: int) -> str:
     among = data.episodes.playable.shape[-2] * data.episodes.playable.shape[-1]
-    levels = f"{among:,} level{'s' * (among > 1)}"
+    levels = f"{among:,} levels"
     if data.ctrl_targets:
         each = "pair of targets" if len(data.ctrl_targets) == 2 else "target"
+        if among == 1:
+            return f"The only level for each {each}"
         return f"{'A random one' if which == 'random' else f'The {which}'} of the {levels} for each {each}"
+    if shown == among and which in ("first", "random"):
+        return f"All {levels}" if among > 1 else "The only level"
     return f"A random {shown} of {levels}" if which == "random" else f"The {which} {shown} of {levels}"
 
 

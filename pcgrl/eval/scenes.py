@@ -22,6 +22,8 @@ FRAME_MILLISECONDS, END_MILLISECONDS = 70, 2000
 
 
 class Snapshot(NamedTuple):
+    """A copy of one of an engine's levels, as it stands."""
+
     grid: np.ndarray
     pinned: np.ndarray
     targets: np.ndarray
@@ -41,6 +43,8 @@ class Snapshot(NamedTuple):
 
 
 class Reading(NamedTuple):
+    """One metric of a level beside its target, as text."""
+
     name: str
     value: str
     target: str
@@ -67,7 +71,7 @@ def verdict(level: Level) -> str:
 
 
 def beside_readings(rows: list[str], width: int, task: Task, level: Level, title: str) -> str:
-    """`rows`, which are `width` columns wide, with a table of the metrics on their right, or below a strip."""
+    """A level's `rows` of text, each `width` columns wide, with its metrics on their right, or below if it is long."""
     longest = max(map(len, level.metrics))
     table = [title, f"{'':{longest}}  {'value':>7}  target"]
     for name, value, target, met in readings_of(task, level):
@@ -79,6 +83,8 @@ def beside_readings(rows: list[str], width: int, task: Task, level: Level, title
 
 
 class Scene:
+    """A snapshot with its solution worked out, ready to be shown."""
+
     def __init__(self, task: Task, snapshot: Snapshot, title: str) -> None:
         self._task, self._snapshot, self._title = task, snapshot, title
         targets = named_targets(task, snapshot.targets)
@@ -102,7 +108,7 @@ class Scene:
             snapshot.grid, self._task.game.looks, path=level.path, cursor=snapshot.cursor, pinned=snapshot.pinned
         )
         readings = readings_of(self._task, level)
-        # The readings go in one panel on the right, or in several below a strip.
+        # The readings go in one panel on the right, or in several below a long level.
         below = is_strip(snapshot.grid.shape)
         left, top = (MARGIN, board.height + 2 * MARGIN) if below else (board.width + 2 * MARGIN, MARGIN)
         pitch = PANEL_WIDTH + 2 * MARGIN

@@ -109,7 +109,8 @@ def summary_text(data: EvalData) -> str:
     scores = {title: _number(data.scores[name]) for name, title in TITLES.items()}
     lines = {title: "n/a" if score is None else f"{score:.3f}" for title, score in scores.items()} | agent_facts(data)
     table = aligned([("", f"{title:28}", printable(text)) for title, text in lines.items()])
-    return f"{data.terms.game.name}, {data.episodes.playable.size:,} levels over {subject(data)}\n{table}"
+    count = data.episodes.playable.size
+    return f"{data.terms.game.name}, {count:,} level{'s' * (count > 1)} over {subject(data)}\n{table}"
 
 
 def notes(data: EvalData) -> list[str]:

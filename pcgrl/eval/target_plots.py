@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from pcgrl.eval.data import EvalData
+from pcgrl.eval.data import MAX_BINS, EvalData
 from pcgrl.eval.scores import accepted_values
 from pcgrl.levels.palette import BLUE, INK, ORANGE, VERMILION
 
@@ -43,7 +43,7 @@ def _draw_control(axes: Axes, data: EvalData, name: str) -> None:
     # Ranges have no one place on a number line, so they are set side by side.
     places = targets[:, 0] if are_points else np.arange(len(targets))
     room = np.diff(places).min() if len(places) > 1 else 1
-    width = room * (1 if len(places) > 32 else 0.84)
+    width = room * (1 if len(places) > MAX_BINS else 0.84)
 
     top = max(achieved.max(), targets[:, 0].max())
     low, high = (np.clip(ends[firsts], 0, 1.1 * top + 1) for ends in _accepted(data, name))
@@ -64,7 +64,7 @@ def _draw_control(axes: Axes, data: EvalData, name: str) -> None:
         medians = [np.median(achieved[target_of == target]) for target in range(len(targets))]
         axes.plot(places, medians, color=INK, linewidth=0.8, marker="_", zorder=2, label="median")
 
-    if data.ctrl_targets or not are_points:
+    if len(targets) <= MAX_BINS or not are_points:
         every = -(-len(targets) // MOST_TICKS)
         labels = [data.task.describe_target(name, tuple(target)) for target in targets[::every]]
         axes.set_xticks(places[::every], labels, rotation=0 if are_points else 45)

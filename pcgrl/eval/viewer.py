@@ -14,10 +14,12 @@ log = logging.getLogger("pcgrl")
 
 
 class Viewer:
-    def __init__(self, show_text: Callable[[str], None]) -> None:
-        self._show_text = show_text
+    """A context in which scenes can be shown. Without a window, each goes to `show_text` as text."""
+
+    def __init__(self, show_text: Callable[[str], None] = lambda _: None) -> None:
+        self.show_text = show_text
         self._window: Any = None
-        self._closed = False
+        self.is_closed = False
 
     def __enter__(self) -> Self:
         try:
@@ -32,6 +34,8 @@ class Viewer:
             return self
         self._window.title("pcgrl")
         self._window.protocol("WM_DELETE_WINDOW", self._close)
+        # The window can also be destroyed without being asked.
+        self._window.bind("<Destroy>", lambda _: setattr(self, "is_closed", True))
         self._image = tkinter.PhotoImage(master=self._window)
         tkinter.Label(self._window, image=self._image, borderwidth=0).pack()
         self._window_error = tkinter.TclError
@@ -41,23 +45,33 @@ class Viewer:
         self._close()
 
     @property
+    def has_window(self) -> bool:
+        return self._window is not None
+
+    @property
     def is_watched(self) -> bool:
         """Whether someone can see scenes change, so that it is worth pacing them."""
-        return not self._closed and (self._window is not None or sys.stderr.isatty())
+        return not self.is_closed and (self.has_window or sys.stderr.isatty())
 
     def show(self, scene: Scene) -> None:
         """Does nothing once the user has closed the window."""
         if self._window is not None:
-            try:
+            with suppress(self._window_error):
                 self._image.configure(data=base64.b64encode(png_bytes(scene.picture(), compress_level=0)))
+            self.handle_events()
+        elif not self.is_closed:
+            self.show_text(scene.text(colour=sys.stderr.isatty()))
+
+    def handle_events(self) -> None:
+        """Let the window redraw itself, and notice that it was closed."""
+        if self._window is not None:
+            try:
                 self._window.update()
             except self._window_error:
                 self._close()
-        elif not self._closed:
-            self._show_text(scene.text(colour=sys.stderr.isatty()))
 
     def _close(self) -> None:
-        window, self._window, self._closed = self._window, None, True
+        window, self._window, self.is_closed = self._window, None, True
         if window is not None:
             with suppress(self._window_error):
                 window.destroy()

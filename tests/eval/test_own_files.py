@@ -74,7 +74,7 @@ def test_infer_replaces_its_own_gif_only(old, run, cli, monkeypatch):
         assert cli("infer", "--render", "--out", old)[0] == 0
     assert (old / "infer.gif").read_bytes() != (OLD / "infer.gif").read_bytes()
     Path("infer.gif").write_bytes(strangers_file("infer.gif"))
-    monkeypatch.setattr("pcgrl.eval.inference.roll_out", lambda *_, **__: pytest.fail("work was started"))
+    monkeypatch.setattr("pcgrl.eval.playback.roll_out", lambda *_, **__: pytest.fail("work was started"))
     status, _, err = cli("infer", "--render", "--out", ".")
     assert status == 2 and "infer.gif is in the way" in err
     assert Path("infer.gif").read_bytes() == strangers_file("infer.gif")

@@ -9,7 +9,7 @@ from pcgrl.eval.scores import diversity, score_episodes
 
 def scores(values, targets, start_gaps=(2, 20), playable=True):
     """Of one episode with a fixed metric of weight 5, and a control of weight 1."""
-    arrays = ([[0]], values, targets, start_gaps, playable, False, 1, 1)
+    arrays = ([[0]], values, targets, start_gaps, playable, False, 1, 1, 1)
     episodes = Episodes(*(np.array([array]) for array in arrays))
     return {
         name: value[0] for name, value in score_episodes(episodes, np.array([5, 1]), np.array([False, True])).items()
