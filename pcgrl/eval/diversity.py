@@ -12,8 +12,8 @@ from math import isqrt, nan
 import numpy as np
 
 from pcgrl.envs.task import Task
-from pcgrl.envs.vocabulary import BOUNDLESS
 from pcgrl.errors import PcgrlError
+from pcgrl.metrics.targets import BOUNDLESS
 
 Steps = Sequence[Hashable]
 
@@ -80,7 +80,7 @@ def solution_steps(task: Task, grid: np.ndarray) -> Steps:
     # Imported here so that reading stored scores needs no numba.
     from pcgrl.envs.measurement import describe_level
 
-    if task.game.simulator:
+    if task.game.solution_metric is None:
         return ()
     level = describe_level(task.game, grid, task.settings.rules, solver_budgets=[task.solver_budget])
     return (level.moves or [(x1 - x0, y1 - y0) for (x0, y0), (x1, y1) in pairwise(level.path)])[:MOST_STEPS]

@@ -25,7 +25,8 @@ def level_picture(task: Task, grid: np.ndarray, size: int) -> Image.Image:
     # Imported here so that reading scores from a file needs no numba.
     from pcgrl.envs.measurement import describe_level
 
-    path = [] if task.game.simulator else describe_level(task.game, grid, solver_budgets=[task.solver_budget]).path
+    has_path = task.game.solution_metric is not None
+    path = describe_level(task.game, grid, solver_budgets=[task.solver_budget]).path if has_path else []
     return draw_level(grid, task.game.looks, size, path=path)
 
 
