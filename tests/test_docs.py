@@ -12,7 +12,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Commands run as they are written, but with less to do. Sweeps and the studio have tests of their own.
 SMALLER = {
     "train": "--frames 128 --n-envs 4 --max-steps 12 --eval-episodes 2 --threads 1",
-    "evaluate": "--maps 1",
+    "evaluate": "--maps 1 --max-steps 5",
     "collect": "-n 2",
     "infer": "-n 1",
     "generate": "-n 2",
@@ -31,16 +31,26 @@ def commands(page):
     return [line for line in lines if line.startswith("pcgrl ") and not NOT_QUICK.search(line)]
 
 
+def smaller(arguments):
+    if arguments[0] == "evaluate" and {"--levels", "--vis-only"} & set(arguments):
+        return []
+    if arguments[0] == "evaluate" and "--max-steps" in arguments:
+        return ["--maps", "1"]
+    return SMALLER.get(arguments[0], "").split()
+
+
 def name(page):
     return page.name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if ">>>" in page.read_text()], ids=name)
 def test_the_examples_give_what_they_show(page):
     failed, attempted = doctest.testfile(str(page), module_relative=False)
     assert attempted and not failed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=name)
 def test_the_commands_work_in_order(page, cli, monkeypatch):
     monkeypatch.setenv("PCGRL_PLUGINS", "")
@@ -50,7 +60,7 @@ def test_the_commands_work_in_order(page, cli, monkeypatch):
         Path(file).write_text(blocks(page, kind)[0])
     for line in commands(page):
         arguments = shlex.split(line.replace("1e5..5e5", "all"), comments=True)[1:]
-        arguments += SMALLER.get(arguments[0], "").split()
+        arguments += smaller(arguments)
         status, _, err = cli(*arguments)
         assert status == 0, f"{line}\n{err}"
 

@@ -7,22 +7,31 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from pcgrl.cli import options
+from pcgrl.errors import PcgrlError
 from pcgrl.eval.tables import plain_table
 
 
 def compare(
-    folders: Annotated[list[Path], Argument(metavar="RUN_OR_SWEEP...", help="Runs, sweeps, or folders of them.")],
+    folders: Annotated[
+        list[Path], Argument(metavar="FOLDER...", help="Runs, sweeps, evaluations, or folders of them.")
+    ],
     score: Annotated[str | None, Option(help="What to rank by. By default the sweep's, or on_target.")] = None,
+    suite: Annotated[
+        str | None, Option(help="Rank by the evaluations on this suite, where there are others too.")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="By default the sweep's comparison/, or rl_runs/comparison.")
     ] = None,
     zip: Annotated[bool, Option("--zip", help="Also pack the results into results.zip, to share.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Compare runs from their files: learning curves, a ranked table, the best settings and a report."""
-    from pcgrl.experiments.compare.comparison import compare
+    """Compare runs and methods from their files: learning curves, a ranked table, the best settings and a report."""
+    from pcgrl.experiments.compare.comparison import write_comparison
 
-    print_ranking(compare(*folders, score=score, out=out, zip=zip), as_json)
+    comparison = write_comparison(folders, score=score, suite=suite, out=out, zip=zip)
+    print_ranking(comparison.rows if as_json else comparison.timed_rows, as_json)
+    if comparison.left_out:
+        raise PcgrlError(f"The comparison leaves out {len(comparison.left_out):,} folder(s) or file(s), named above.")
 
 
 def print_ranking(rows: list[dict[str, Any]], as_json: bool) -> None:

@@ -9,6 +9,9 @@ from pcgrl.runs.settings import ALIASES
 
 _SINGULAR = {"targets": "target", "control_ranges": "control_range", "weights": "weight"}
 _LIST_FLAGS = {"--controls", "--eval-controls", "--bins", "--target", "--control-range", "--weight"}
+# Other commands take one value for some of these.
+_LIST_FLAGS_OF_EVALUATE = {"--baselines", "--levels", "--start-maps", "--mosaic", "--expressive-range"}
+_LIST_FLAGS_OF_EVALUATE |= {"--max-measurements", "--max-steps", "--change-percentage"}
 _COMMANDS_ON_MANY_PATHS = {"check", "compare"}
 
 
@@ -37,6 +40,7 @@ def normalise(arguments: list[str]) -> list[str]:
     """`--conditionals a b` becomes `--controls a --controls b`."""
     result: list[str] = []
     flag, values = "", 0
+    list_flags = _LIST_FLAGS | _LIST_FLAGS_OF_EVALUATE if arguments[:1] == ["evaluate"] else _LIST_FLAGS
     for argument in arguments:
         if argument.replace("_", "-") == "--ca-action":
             argument = "--representation=cellular"
@@ -49,7 +53,7 @@ def normalise(arguments: list[str]) -> list[str]:
             flag = ""
             result.append(argument)
         else:
-            result += [flag, argument] if flag in _LIST_FLAGS and values else [argument]
+            result += [flag, argument] if flag in list_flags and values else [argument]
             values += 1
     return result
 

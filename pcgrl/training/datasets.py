@@ -1,5 +1,6 @@
 """Minari datasets of editing episodes: what pcgrl adds to their metadata, and reading one to learn from."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcgrl.envs.spaces import Observation, observation_bytes, observation_space, plane_names
-from pcgrl.envs.task import Task
+from pcgrl.envs.task import Task, task_from_keywords
 from pcgrl.errors import InputError
 from pcgrl.files import MEGABYTE, read_table
 from pcgrl.validation import check_format_version
 
 DATASET_FORMAT_VERSION = 1
-DATA, METADATA = "data", "metadata.json"
+DATA, METADATA, EPISODES = "data", "metadata.json", "main_data.hdf5"
+ENTRY_POINT = "pcgrl.envs.gym_env:LevelEnv"
 MAX_EXAMPLE_BYTES = 4096 * MEGABYTE
 
 
@@ -55,7 +57,7 @@ def describe(task: Task) -> dict[str, Any]:
 
 
 def open_dataset(folder: Path, task: Task) -> Dataset:
-    """Refuses one that a policy for `task` cannot learn from. A dataset may show more than the policy sees."""
+    """The dataset in `folder`, if a policy for `task` can learn from it. It may show more than that policy sees."""
     need_minari("--pretrain")
     if task.game.simulator:
         raise InputError(f"{task.game.name} runs in an outside simulator, for which there are no datasets to clone.")
@@ -65,7 +67,7 @@ def open_dataset(folder: Path, task: Task) -> Dataset:
         problem = f"it has no {DATA}/{METADATA}" if folder.is_dir() else "there is no such folder"
         raise InputError(f"{folder} is not a dataset: {problem}. Make one with `pcgrl collect`.")
     table, wanted = read_table(path), describe(task)
-    if not isinstance(has := table.get("pcgrl"), dict):
+    if not isinstance(has := table.get("pcgrl") or _described_by_env(table, folder), dict):
         raise InputError(f"{folder} was not made by `pcgrl collect`, so what its actions mean is not known.")
     check_format_version(has.get("format_version"), DATASET_FORMAT_VERSION, path)
     with _reading(folder):
@@ -92,14 +94,33 @@ def open_dataset(folder: Path, task: Task) -> Dataset:
     return dataset
 
 
+def _described_by_env(metadata: dict[str, Any], folder: Path) -> dict[str, Any] | None:
+    """`describe` of the env that the metadata names, if that is ours. Only its keywords are read, and nothing is run.
+
+    `minari.combine_datasets` keeps the env of its parts and drops the rest of their metadata.
+    """
+    with _reading(folder):
+        env = json.loads(metadata.get("env_spec") or "{}")
+        if env.get("entry_point") != ENTRY_POINT:
+            return None
+        try:
+            described = describe(task_from_keywords(env["kwargs"]))
+        except InputError as error:
+            raise InputError(f"{folder} names an env that cannot be made here. {error}") from None
+        spaces = json.loads(metadata["observation_space"])["subspaces"]
+        if {name: space["shape"] for name, space in spaces.items()} != described["shapes"]:
+            raise ValueError("its observations are not those of the env that it names")
+    return described
+
+
 def read_examples(dataset: Dataset, task: Task) -> Examples:
-    """Reads the arrays directly: Minari's loader may make the env that the metadata names, which runs code."""
+    """All its steps. They are read with h5py, since Minari's loader may make the env that it names, which runs code."""
     import h5py
 
     parts = observation_space(task)
     observations = {name: np.empty((dataset.steps, *(part.shape or ())), part.dtype) for name, part in parts.items()}
     actions, end = np.empty((dataset.steps, *task.action_shape), np.int64), 0
-    with _reading(dataset.folder), h5py.File(dataset.folder / DATA / "main_data.hdf5", "r", locking=False) as file:
+    with _reading(dataset.folder), h5py.File(dataset.folder / DATA / EPISODES, "r", locking=False) as file:
         for number in range(dataset.episodes):
             episode = file[f"episode_{number}"]
             count = len(episode["actions"])

@@ -1,6 +1,7 @@
 import pytest
 
 from pcgrl.eval import outputs
+from pcgrl.eval.figure_files import figure_names
 from pcgrl.experiments.compare import comparison
 from pcgrl.experiments.sweep import sweeper
 from pcgrl.experiments.sweep.worker import work
@@ -12,11 +13,10 @@ from pcgrl.training.logs import RunLogs
 @pytest.fixture
 def no_pictures(monkeypatch):
     """Drawing takes longer than these tiny runs do."""
-    monkeypatch.setattr(outputs, "draw_figures", lambda _: {"levels": b"", "asked_achieved": b""})
+    monkeypatch.setattr(outputs, "_write_drawn", lambda *_: None)
     monkeypatch.setattr(RunLogs, "image", lambda *_: None)
     monkeypatch.setattr(loop, "levels_sheet", lambda *_: None)
-    for name in ("png", "_pdf"):
-        monkeypatch.setattr(comparison, name, lambda _: b"")
+    monkeypatch.setattr(comparison, "figure_files", lambda name, _: dict.fromkeys(figure_names(name), b""))
 
 
 @pytest.fixture

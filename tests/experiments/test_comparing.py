@@ -1,8 +1,9 @@
 import csv
 import itertools
 import json
+import shutil
 import zipfile
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -11,10 +12,12 @@ from PIL import Image
 
 import pcgrl
 from pcgrl.eval import tables
+from pcgrl.experiments.compare.outputs import names_in_archive
 from pcgrl.experiments.compare.plots import aligned
 from pcgrl.experiments.compare.ranks import mean_and_interval
 from pcgrl.experiments.compare.results import read_results
 from pcgrl.runs.settings import SCORES
+from tests.experiments.specs import write_spec
 from tests.helpers import same_weights, table
 
 
@@ -101,7 +104,7 @@ def test_a_damaged_run_is_left_out_with_a_warning(made_up, no_pictures, cli):
     made_up("sound")
     (made_up("bad", seed=1) / "eval.csv").write_text("frames,seconds\nmany,1\n")
     status, out, err = cli("compare", "runs", "--json")
-    assert status == 0 and json.loads(out)["seeds"] == 1 and "Leaving out runs/bad" in err
+    assert status == 1 and json.loads(out)["seeds"] == 1 and "Leaving out runs/bad" in err
     for line, message in [
         ("runs/bad", "no run with a score"),
         ("nowhere", "no such folder"),
@@ -109,6 +112,61 @@ def test_a_damaged_run_is_left_out_with_a_warning(made_up, no_pictures, cli):
     ]:
         status, _, err = cli("compare", *line.split())
         assert status == 2 and message in err
+
+
+def test_every_folder_that_is_not_used_is_named(made_up, no_pictures, cli):
+    made_up("sound")
+    (made_up("lost", seed=1) / "settings.json").unlink()
+    (made_up("young", seed=2) / "eval.csv").unlink()
+    made_up("a/b/c/d/deep", seed=3)
+    for name, text in {
+        "editor/settings.json": "{}",
+        "other/sweep.json": "[",
+        "notes/a.txt": "",
+        "x/x_scores.json": "{}",
+    }.items():
+        Path("runs", name).parent.mkdir()
+        Path("runs", name).write_text(text)
+    status, out, err = cli("compare", "runs", "--json", "--out", "runs/comparison")
+    assert status == 1 and json.loads(out)["seeds"] == 1 and "leaves out 7 " in err
+    reasons = {
+        "lost": "no settings.json",
+        "young": "no evaluation yet",
+        "a/b/c/d/deep": "4 folders deep",
+        "editor": "not a pcgrl file",
+        "other": "not valid JSON",
+        "notes": "holds no run",
+        "x/x_scores.json": "not a pcgrl file",
+    }
+    for name, reason in reasons.items():
+        [line] = [line for line in err.splitlines() if f"Leaving out runs/{name}. " in line]
+        assert reason in line and f"Leaving out runs/{name}. " in Path("runs/comparison/report.html").read_text()
+        shutil.rmtree(Path("runs", name.split("/")[0]))
+    assert cli("compare", "runs")[0] == cli("compare", "runs/*")[0] == 0
+
+
+def test_an_archive_takes_runs_from_several_drives():
+    def names(*paths):
+        return names_in_archive(list(map(PureWindowsPath, paths)))
+
+    assert names(r"C:\x\a\f", r"C:\x\b\f") == ["runs/a/f", "runs/b/f"]
+    assert names(r"C:\a\f", r"D:\a\f", r"\\host\share\f") == ["runs/C_/a/f", "runs/D_/a/f", "runs/_host_share/f"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: pcgrl.compare(["a", "b"]),
+        lambda: pcgrl.compare("runs", out=["a"]),
+        lambda: pcgrl.sweep(["a"]),
+        lambda: pcgrl.sweep(write_spec(), out=3),
+        lambda: pcgrl.collect(pcgrl.load(game="sokoban_ctrl"), out=["a"]),
+    ],
+)
+def test_what_is_not_a_path_gets_a_message(made_up, call):
+    made_up("a")
+    with pytest.raises(pcgrl.InputError, match="should be a path"):
+        call()
 
 
 def test_text_stays_text(made_up):

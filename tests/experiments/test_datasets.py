@@ -1,5 +1,6 @@
 import json
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import minari
 import numpy as np
 import pytest
 import torch
+from minari.dataset._storages.hdf5_storage import HDF5Storage
 
 import pcgrl
 from pcgrl.experiments.datasets import collector, recorder
@@ -42,7 +44,7 @@ def test_minari_loads_it_and_the_actions_replay(run, agent, monkeypatch):
     generator = pcgrl.load(run, agent=agent, tries=500 if agent == "search" else None)
     assert 1 < recorder.episodes_at_once(collector._task(generator, None, None, None)) < 5
     assert len(assert_replays(pcgrl.collect(generator, n=5, epsilon=0.1, out="sets/mine-v1"))) == 5
-    monkeypatch.setenv("MINARI_DATASETS_PATH", "sets")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path("sets").resolve()))
     assert minari.load_dataset("mine-v1").total_episodes == 5 and list(minari.list_local_datasets()) == ["mine-v1"]
 
 
@@ -81,12 +83,16 @@ def test_episodes_are_shared_among_checkpoints_and_follow_the_seed(monkeypatch):
     assert [episode.actions.tolist() for episode in again] == [episode.actions.tolist() for episode in episodes]
 
 
-def test_a_game_from_a_file_travels_with_its_dataset():
+def test_a_game_from_a_file_travels_with_its_dataset(monkeypatch):
     text = (Path(__file__).parents[2] / "envs" / "sokoban_ctrl.toml").read_text()
     Path("mine.toml").write_text(text.replace('"sokoban_ctrl"', '"mine"'))
     run = pcgrl.train(run="run", **TINY | {"game": "mine.toml", "frames": 128, "representation": "wide"})
     Path("mine.toml").unlink()
-    assert_replays(pcgrl.collect(run, n=2))
+    parts = [pcgrl.collect(run, n=2, seed=seed, out=f"part{seed}").rename(f"moved{seed}") for seed in (0, 1)]
+    assert_replays(parts[0])
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path.cwd()))
+    minari.combine_datasets([opened(part)[0] for part in parts], "both-v0")
+    assert datasets.open_dataset(Path("both-v0"), pcgrl.load(run).task).episodes == 4
 
 
 def test_nothing_is_lost_to_a_failure(run, cli, monkeypatch):
@@ -105,6 +111,39 @@ def test_nothing_is_lost_to_a_failure(run, cli, monkeypatch):
     assert len(opened(Path("sets/old"))[1]) == 3
 
 
+@pytest.mark.parametrize("inside", ["record", "update_episode_metadata"])
+def test_ctrl_c_from_python_keeps_the_finished_batches(run, monkeypatch, inside):
+    owner = collector if inside == "record" else HDF5Storage
+    calls, original, handler = [], getattr(owner, inside), signal.getsignal(signal.SIGTERM)
+
+    def interrupt_the_third(*arguments):
+        calls.append(signal.getsignal(signal.SIGTERM))
+        if len(calls) == 3:
+            signal.raise_signal(signal.SIGINT)
+        return original(*arguments)
+
+    monkeypatch.setattr(recorder, "BATCH_BYTES", 1)
+    monkeypatch.setattr(owner, inside, interrupt_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        pcgrl.collect(run, n=5, out="set")
+    assert len(assert_replays(Path("set"))) == 2 and set(calls) == {handler}
+
+
+def test_datasets_that_minari_has_combined_are_cloned(run, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path("sets").resolve()))
+    parts = [opened(pcgrl.collect(run, n=2, seed=seed, out=f"sets/part-v{seed}")) for seed in (0, 1)]
+    minari.combine_datasets([dataset for dataset, _, _ in parts], "both-v0")
+    task = pcgrl.load(run).task
+    examples = datasets.read_examples(datasets.open_dataset(Path("sets/both-v0"), task), task)
+    assert examples.actions.tolist() == [action for part in parts for episode in part[1] for action in episode.actions]
+    settings = TINY | {"frames": 128, "pretrain": "sets/both-v0"}
+    assert not same_weights(
+        pcgrl.train(run="cloned", **settings), pcgrl.train(run="plain", **settings | {"pretrain": None})
+    )
+    with pytest.raises(pcgrl.InputError, match="this run --representation turtle"):
+        pcgrl.train(run="other", representation="turtle", **settings)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -112,7 +151,7 @@ def test_nothing_is_lost_to_a_failure(run, cli, monkeypatch):
         ("--epsilon 2", "--epsilon"),
         ("--temperature nan", "--temperature"),
         ("--checkpoints all", "--keep-every"),
-        ("--checkpoints all --agent greedy", "a baseline"),
+        ("--checkpoints all --agent greedy", "cannot go with"),
         ("--out rl_runs/tiny --overwrite", "not a dataset"),
     ],
 )

@@ -6,8 +6,9 @@ import pytest
 
 import pcgrl
 from pcgrl.experiments.sweep import scheduler
+from pcgrl.experiments.sweep.labels import folder_name
 from pcgrl.experiments.sweep.optuna_search import Result, proposals
-from pcgrl.experiments.sweep.spec import folder_name, read_sweep_spec
+from pcgrl.experiments.sweep.spec import read_sweep_spec
 from pcgrl.stop_request import Stopped
 from tests.experiments.specs import BASE, write_spec
 from tests.helpers import same_weights, table
@@ -33,12 +34,12 @@ def test_poor_trials_stop_early_and_an_interruption_changes_nothing(in_process, 
         assert len(curve) == [*poor, 4][0] and (row["kind"] == "pruned") == bool(poor)
     assert same_weights(folders[0], pcgrl.train(run="hand", **BASE | rows_in_order[0]["settings"] | {"frames": 512}))
 
-    def stop_midway(driver, job, problem, report=scheduler.Driver._report):
+    def stop_midway(driver, job, problem, report=scheduler.Scheduler._report):
         report(driver, job, problem)
         driver._stop.requested = len(in_process) == 7
 
     in_process.clear()
-    monkeypatch.setattr(scheduler.Driver, "_report", stop_midway)
+    monkeypatch.setattr(scheduler.Scheduler, "_report", stop_midway)
     with pytest.raises(Stopped):
         pcgrl.sweep("spec.toml")
     assert pcgrl.sweep("spec.toml") == rows

@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,9 @@ import pytest
 import pcgrl
 from pcgrl.experiments.sweep import sweeper, worker
 from pcgrl.experiments.sweep.jobs import Job
+from pcgrl.experiments.sweep.labels import folder_name
 from pcgrl.experiments.sweep.local import LocalExecutor
-from pcgrl.experiments.sweep.spec import folder_name, read_sweep_spec
+from pcgrl.experiments.sweep.spec import read_sweep_spec
 from tests.experiments.specs import BASE, GRID, wait_until, write_spec
 from tests.helpers import same_weights, table
 
@@ -144,6 +146,55 @@ def test_folder_names_are_safe_and_distinct():
     assert all(len(name) < 120 and not set(name) & set("/$( ") for name in names)
 
 
+def test_folder_names_suit_windows():
+    trials = [
+        {"a": "x"},
+        {"a": "x."},
+        {"a": "x.."},
+        {"a": "x_"},
+        {"a": "x "},
+        {"con.a": 1},
+        {"com1.a": 1},
+        {"NUL.a": 1},
+    ]
+    names = list(map(folder_name, trials))
+    assert len({name.lower() for name in names}) == len(trials) and names[0] == "a=x"
+    assert not any(name.endswith((".", " ")) or name.split(".")[0] in ("con", "com1", "nul") for name in names)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
+def test_a_worker_saves_and_ends_with_its_sweep(ending):
+    spec = write_spec("", top="baselines = []", frames=10**9, eval_every=10**9, checkpoint_every=10**9)
+    process = subprocess.Popen([sys.executable, "-m", "pcgrl", "sweep", spec], stderr=subprocess.DEVNULL)
+    job = Job("", SWEEP / "base" / "seed0", {}, {})
+    try:
+        wait_until(job.files.training_log.last_frames, process)
+    finally:
+        process.send_signal(ending)
+        process.wait()
+    with job.lock(60):
+        assert "Stopped and saved" in job.log.read_text() and pcgrl.load(job.folder).frames > 0
+
+
+@pytest.mark.slow
+def test_a_worker_reads_stdin_only_on_its_main_thread_and_between_jobs(monkeypatch):
+    events, jobs = [], [json.dumps(Job(name, name, {}, {})._asdict()) + "\n" for name in "ab"]
+
+    class Stdin:
+        def readline(self):
+            events.append(("read", threading.current_thread().name))
+            return jobs.pop(0) if jobs else ""
+
+    monkeypatch.setattr(sys, "stdin", Stdin())
+    monkeypatch.setattr(os, "dup2", lambda *_: None)
+    monkeypatch.setattr(worker, "log_to_stderr", lambda: None)
+    monkeypatch.setattr(worker, "work", lambda job, _: events.append(job.name))
+    worker._serve()
+    read = ("read", "MainThread")
+    assert events == [read, "a", read, "b", read]
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -151,6 +202,7 @@ def test_folder_names_are_safe_and_distinct():
         ({"rest": "[grid]\nlearning_rate = 0.1"}, "needs a list"),
         ({"rest": "[grid]\nlearning_rate = []"}, "needs a list"),
         ({"rest": "[grid]\nlearning_rate = [0.1, 0.1]"}, "twice"),
+        ({"rest": '[grid]\nhidden = [4, "4"]'}, "twice"),
         ({"rest": "[grid]\nlearning_rate = [0.1, -1]"}, "trial learning_rate=-1: learning_rate"),
         ({"rest": "[grid]\nbatch_size = [32, 33]"}, "must divide"),
         ({"rest": "[grid]\nseed = [1, 2]"}, "seeds = [0, 1]"),
@@ -177,13 +229,6 @@ def test_the_whole_spec_is_checked_before_anything_starts(cli, changes, message)
     status, out, err = cli("sweep", write_spec(**changes))
     assert (status, out) == (2, "") and message in err and "spec.toml" in err
     assert not Path("rl_runs").exists()
-
-
-def test_a_folder_of_other_files_is_left_alone(cli):
-    Path("mine").mkdir()
-    Path("mine/notes.txt").touch()
-    status, _, err = cli("sweep", write_spec(), "--out", "mine")
-    assert status == 2 and "not a sweep" in err and len(list(Path("mine").iterdir())) == 1
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)

@@ -4,20 +4,30 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from pcgrl.experiments.compare.results import Results, Scored
-from pcgrl.experiments.sweep.spec import label_of, label_text
+from pcgrl.experiments.compare.results import Results
+from pcgrl.experiments.compare.scored import Scored
+from pcgrl.experiments.sweep.labels import label_of, label_text
 
 LISTED = 3
 
 
 def doubts(results: Results) -> list[str]:
     found = []
-    scored = {str(run.folder): run.scored for run in results.runs if run.scored}
+    folders = Counter(run.folder for run in results.runs)
+    scored = {
+        str(run.scored.path if folders[run.folder] > 1 else run.folder): run.scored
+        for run in results.runs
+        if run.scored
+    }
+    if not results.trials:
+        scored = {row.name: row.scored[0] for row in results.baselines}
     evaluated = {name: _terms(one) for name, one in scored.items() if not _is_from_training(one)}
     trained = {name: _terms(one) for name, one in scored.items() if _is_from_training(one)}
     differences = [*_differences(evaluated), *_differences(trained)]
     if evaluated and trained:
         differences.append(f"{_some(list(trained))} had no `pcgrl evaluate`, so training's last evaluation stands in")
+    if len(weights := {_weights(one): name for name, one in scored.items() if one.agent == "policy"}) > 1:
+        differences.append(f"checkpoint is {' but '.join(f'{kind} in {name}' for kind, name in weights.items())}")
     if differences:
         found.append(f"The runs were not evaluated on the same terms: {'; '.join(differences)}.")
     stale = [
@@ -30,14 +40,17 @@ def doubts(results: Results) -> list[str]:
     if unfinished := [str(run.folder) for run in results.runs if run.scored and not run.is_finished]:
         found.append(f"{_some(unfinished)} had not finished training.")
     for trial in results.trials:
-        if len({run.settings["seed"] for run in trial.runs}) < len(trial.runs):
+        trained_here = [run for run in trial.runs if run.settings]
+        if len({run.settings["seed"] for run in trained_here}) < len(trained_here):
             found.append(f"{trial.name} has several runs with the same seed, so its interval is too narrow.")
+        if len({(one.agent, one.aids) for one in trial.scored if one.aids or one.agent != "policy"}) > 1:
+            found.append(f"The evaluations named {trial.name} had different agents or aids, yet count as its seeds.")
     return found
 
 
 def terms_in_words(results: Results) -> str:
     """Of the evaluation that most runs had."""
-    scored = [run.scored for run in results.runs if run.scored]
+    scored = [run.scored for run in results.runs if run.scored] or [row.scored[0] for row in results.baselines]
     key, count = Counter(one.key for one in scored).most_common(1)[0]
     first = next(one for one in scored if one.key == key)
     terms, which = first.terms, "Each run" if count == len(scored) else f"Each of {count} of the {len(scored)} runs"
@@ -45,8 +58,13 @@ def terms_in_words(results: Results) -> str:
     if _is_from_training(first):
         return f"{start} in its last evaluation in training. `pcgrl evaluate` gives scores that baselines can share."
     subject = "its fixed targets" if terms["fixed_targets"] else f"a grid of {_text(terms['controls'])} targets"
-    weights = "best" if first.checkpoint == "best" else "last"
-    return f"{start} over {subject}, with its {weights} weights, seed {terms['seed']} and one rollout a level."
+    if terms["drawn_targets"]:
+        subject = f"drawn {_text(terms['controls'])} targets"
+    suite = f" (the suite {terms['suite']}, version {terms['suite_version']})" if terms["suite"] else ""
+    if first.agent == "levels":
+        return f"{start} over {subject}{suite}. They were read from files."
+    weights = f"its {'best' if first.checkpoint == 'best' else 'last'} weights, " * (first.agent == "policy")
+    return f"{start} over {subject}{suite}, with {weights}seed {terms['seed']} and one rollout a level."
 
 
 def _is_from_training(scored: Scored) -> bool:
@@ -56,8 +74,11 @@ def _is_from_training(scored: Scored) -> bool:
 def _terms(scored: Scored) -> dict[str, Any]:
     terms = dict(scored.terms)
     overrides = terms.pop("overrides", None)
-    checkpoint = "latest" if scored.checkpoint == "previous" else scored.checkpoint
-    return terms | (overrides if isinstance(overrides, dict) else {}) | {"checkpoint": checkpoint}
+    return terms | (overrides if isinstance(overrides, dict) else {})
+
+
+def _weights(scored: Scored) -> str:
+    return "latest" if scored.checkpoint in ("previous", "shipped") else scored.checkpoint
 
 
 def _differences(terms_by_run: dict[str, dict[str, Any]]) -> list[str]:

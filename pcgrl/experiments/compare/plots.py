@@ -1,4 +1,4 @@
-"""A comparison's figures: learning curves, and score against each swept setting."""
+"""A comparison's figures: the ranking, learning curves, and score against each swept setting."""
 
 import textwrap
 from collections.abc import Sequence
@@ -9,14 +9,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
+from pcgrl.experiments.compare.baselines import Baseline
 from pcgrl.experiments.compare.ranks import heading, mean_and_interval
-from pcgrl.experiments.compare.results import Scored, TrialResult
-from pcgrl.experiments.sweep.spec import label_text
+from pcgrl.experiments.compare.results import TrialResult
+from pcgrl.experiments.sweep.labels import label_text
 from pcgrl.levels.palette import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILION, WOOD
 
 COLOURS, MARKERS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, WOOD, INK), "os^Dv<>P"
-DASHES = {"random": ":", "greedy": "--", "search": "-."}
+DASHES = {"random": ":", "greedy": "--", "search": "-.", "untrained": (0, (8, 3))}
 MAX_POINTS, MAX_PANELS, MAX_TICKS = 100, 12, 12
+MAX_BARS = 30
 
 
 def aligned(trial: TrialResult, across: str, score: str) -> tuple[np.ndarray, np.ndarray]:
@@ -40,7 +42,7 @@ def aligned(trial: TrialResult, across: str, score: str) -> tuple[np.ndarray, np
     return places, np.array([np.interp(places, *points.T) for points, _ in curves])
 
 
-def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Scored], across: str, score: str) -> Figure:
+def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Baseline], across: str, score: str) -> Figure:
     """The best trials have colours and bands, and any others are grey."""
     figure = Figure((8, 4), layout="constrained")
     axes = figure.subplots()
@@ -56,11 +58,12 @@ def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Scored], ac
             axes.plot(places, mean, ms=4, markevery=-(-len(places) // 12), label=label, **style)
             axes.fill_between(places, low, high, color=COLOURS[rank], alpha=0.18, linewidth=0)
     # With several sets of terms, a line could not say which curves it goes with.
-    if len({baseline.key for baseline in baselines}) == 1:
-        for baseline in baselines:
-            if (level := baseline.scores[score]) is not None:
-                name = baseline.checkpoint
-                axes.axhline(level, color="0.4", linestyle=DASHES[name], linewidth=1, label=f"{name} baseline")
+    if len({row.scored[0].key for row in baselines}) == 1:
+        for number, (name, scored) in enumerate(baselines):
+            if levels := [value for one in scored if (value := one.scores[score]) is not None]:
+                agent = scored[0].agent
+                shade = ("0.4", "0.7", "0.1")[sum(row.scored[0].agent == agent for row in baselines[:number]) % 3]
+                axes.axhline(np.mean(levels), color=shade, ls=DASHES[agent], linewidth=1, label=_literal(name, 34))
     axes.set(
         xlabel="Frames" if across == "frames" else "Seconds of training", ylabel=heading(score), ylim=(-0.02, 1.02)
     )
@@ -69,6 +72,28 @@ def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Scored], ac
     axes.spines[["top", "right"]].set_visible(False)
     if axes.get_legend_handles_labels()[0]:
         figure.legend(loc="outside right center", frameon=False, fontsize=8)
+    return figure
+
+
+def ranking_figure(rows: Sequence[dict[str, Any]]) -> Figure:
+    """A bar for each of the best rows of the table, with its interval. Each case of a suite has a panel."""
+    score, cases = rows[0]["score"], dict[str | None, list[dict[str, Any]]]()
+    for row in rows:
+        cases.setdefault(row["case"], []).extend([row] if row[score] is not None else [])
+    heights = [min(MAX_BARS, len(own)) + 1 for own in cases.values()]
+    figure = Figure((7, 0.5 + 0.36 * sum(heights)), layout="constrained")
+    panels = figure.subplots(len(cases), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for axes, (case, own) in zip(panels, cases.items(), strict=True):
+        own = own[:MAX_BARS]
+        for place, row in enumerate(own):
+            axes.barh(place, row[score], 0.65, color="0.7" if row["kind"] == "baseline" else BLUE)
+            if row["low"] is not None:
+                axes.plot([row["low"], row["high"]], [place, place], "|-", color=INK, linewidth=1)
+            axes.text(max(row[score], row["high"] or 0) + 0.012, place, f"{row[score]:.2f}", va="center", fontsize=9)
+        axes.set_yticks(range(len(own)), [_literal(row["trial"], 40) for row in own], fontsize=9)
+        axes.set(xlim=(0, 1.08), ylim=(len(own) - 0.4, -0.6), title=_literal(case or "", 60))
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[-1].set_xlabel(heading(score))
     return figure
 
 
@@ -125,6 +150,6 @@ def _scores(trial: TrialResult, score: str) -> list[float]:
 
 
 def _literal(text: str, width: int) -> str:
-    """Matplotlib reads dollars as maths, and leaves a label that starts with an underscore out of the legend."""
+    """Wrapped to this width. Matplotlib would leave a label that starts with an underscore out of the legend."""
     lines = textwrap.fill("".join(c if c.isprintable() else " " for c in text), width, max_lines=4, placeholder="...")
-    return " " * lines.startswith("_") + lines.replace("$", r"\$")
+    return " " * lines.startswith("_") + lines

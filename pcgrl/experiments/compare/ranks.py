@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.experiments.compare.results import Results, Scored, TrialResult
-from pcgrl.runs.settings import SCORES
+from pcgrl.experiments.compare.results import Results, TrialResult
+from pcgrl.experiments.compare.scored import COMPARED_SCORES, COSTS, Scored
 
 TABLE_FORMAT_VERSION = 1
 RESAMPLES, CONFIDENCE = 10_000, 0.95
@@ -33,46 +33,60 @@ def ranked_trials(results: Results, score: str) -> list[TrialResult]:
 
 
 def ranking(results: Results, score: str) -> list[dict[str, Any]]:
-    """Best first. It holds no times, so the same runs always give the same table."""
+    """Best first. A suite with several cases has one such ranking after another."""
+    return [row | {"case": case or None} for case, own in results.by_case().items() for row in _ranked(own, score)]
+
+
+def _ranked(results: Results, score: str) -> list[dict[str, Any]]:
     rows = [
         _row(trial.name, "pruned" if trial.pruned else "trial", trial.scored, score) | {"settings": trial.labels}
         for trial in results.trials
     ]
-    for baseline in results.baselines:
-        name = f"{baseline.checkpoint} baseline"
-        others = [other.terms for other in results.baselines if other.checkpoint == baseline.checkpoint]
-        varied = [term for term, value in baseline.terms.items() if any(other[term] != value for other in others)]
-        if varied:
-            shown = [term for term in varied if term != "game_digest"][:2] or varied
-            name += f" ({', '.join(f'{term} {baseline.terms[term]}' for term in shown)})"
-        rows.append(_row(name, "baseline", [baseline], score) | {"seeds": None, "frames": None})
+    for name, scored in results.baselines:
+        rows.append(_row(name, "baseline", scored, score) | {"seeds": len(scored) if len(scored) > 1 else None})
     rows.sort(key=lambda row: _order(row, score))
-    for rank, row in enumerate(rows, 1):
-        row["rank"] = None if row[score] is None else rank
-    return rows
+    return [row | {"rank": None if row[score] is None else rank} for rank, row in enumerate(rows, 1)]
 
 
 def for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """Fewer columns, under headings for people."""
+    costs = [name for name in ("measurements", "cpu_ms") if any(row[name] is not None for row in rows)]
     shown = []
     for row in rows:
         score = row["score"]
         unscored = "pruned" if row["kind"] == "pruned" else "no score"
         shown.append(
-            {"Rank": row["rank"], "Trial": row["trial"], "Seeds": row["seeds"] or None, "Frames": row["frames"]}
+            _case(row)
+            | {"Rank": row["rank"], "Trial": row["trial"], "Seeds": row["seeds"] or None, "Frames": row["frames"]}
             | {heading(score): unscored if row[score] is None else row[score]}
             | {"95% interval": None if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}"}
             | {heading(name): row[name] for name in _READ_SCORES if name != score}
+            | _costs(row, costs)
         )
     return shown
 
 
+def costs_for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    score = rows[0]["score"]
+    return [_case(row) | {"Trial": row["trial"], heading(score): row[score]} | _costs(row, COSTS) for row in rows]
+
+
+def _case(row: dict[str, Any]) -> dict[str, Any]:
+    return {"Case": row["case"]} if row["case"] else {}
+
+
+def _costs(row: dict[str, Any], names: Sequence[str]) -> dict[str, str | None]:
+    return {heading(name): None if row[name] is None else f"{row[name]:,.{int(row[name] < 100)}f}" for name in names}
+
+
 def heading(score: str) -> str:
-    return score.replace("ctrl", "controlled").replace("_", " ").capitalize()
+    return "CPU ms" if score == "cpu_ms" else score.replace("ctrl", "controlled").replace("_", " ").capitalize()
 
 
 def _row(name: str, kind: str, scored: Sequence[Scored], score: str) -> dict[str, Any]:
-    values = {key: np.array([one.scores[key] for one in scored if one.scores[key] is not None]) for key in SCORES}
+    values = {
+        key: np.array([one.scores[key] for one in scored if one.scores[key] is not None]) for key in COMPARED_SCORES
+    }
     low, high = (
         (round(float(end), 6) for end in mean_and_interval(values[score])[1:])
         if len(values[score]) > 1
@@ -84,15 +98,23 @@ def _row(name: str, kind: str, scored: Sequence[Scored], score: str) -> dict[str
         "trial": name,
         "kind": kind,
         "seeds": len(scored),
-        "frames": round(sum(one.frames for one in scored) / len(scored)) if scored else None,
+        "frames": round(sum(one.frames for one in scored) / len(scored)) or None if scored else None,
         "score": score,
         "low": low,
         "high": high,
         **{key: round(float(known.mean()), 6) if len(known) else None for key, known in values.items()},
+        **{key: _mean_cost([one.costs[key] for one in scored]) for key in COSTS},
+        "case": None,
         "settings": {},
     }
 
 
+def _mean_cost(costs: Sequence[float | None]) -> float | None:
+    """Unknown unless every seed has it."""
+    known = [cost for cost in costs if cost is not None]
+    return round(sum(known) / len(known), 3) if known and len(known) == len(costs) else None
+
+
 def _order(row: dict[str, Any], score: str) -> tuple[Any, ...]:
     """Ties go to the other scores, in their order."""
-    return *(1 if row[name] is None else -row[name] for name in (score, *SCORES)), row["trial"]
+    return *(1 if row[name] is None else -row[name] for name in (score, *COMPARED_SCORES)), row["trial"]

@@ -1,57 +1,52 @@
-"""Finding runs, sweeps and baselines on disk, and reading what they scored.
+"""What runs, sweeps and evaluations scored, grouped into trials.
 
 Only JSON and CSV files are read, so neither checkpoints nor a game's plugins need be at hand.
 """
 
 import json
+import logging
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pcgrl.errors import InputError
-from pcgrl.eval.data import EVAL_FORMAT_VERSION
+from pcgrl.experiments.compare.baselines import Baseline, baseline_rows
+from pcgrl.experiments.compare.scored import COMPARED_SCORES, COSTS, Scored, read_scored, score_files
+from pcgrl.experiments.compare.sources import find_sources
 from pcgrl.experiments.sweep.jobs import read_outcome
-from pcgrl.experiments.sweep.manifest import BASELINES, MANIFEST, Manifest, read_manifest, run_folder
-from pcgrl.experiments.sweep.spec import MAX_RUNS, Label, label_of, trial_name
-from pcgrl.files import PathLike, read_table
-from pcgrl.runs.folder import EVAL, RUNS, SETTINGS
-from pcgrl.runs.score_logs import evaluations
-from pcgrl.runs.settings import RUN_FORMAT_VERSION, SCORES, TrainSettings, has_reached
-from pcgrl.validation import check_format_version
+from pcgrl.experiments.sweep.labels import Label, label_of, trial_name
+from pcgrl.experiments.sweep.manifest import BASELINES, Manifest, run_folder
+from pcgrl.experiments.sweep.spec import MAX_RUNS, shapes_untrained
+from pcgrl.files import PathLike
+from pcgrl.runs.folder import RunFolder
+from pcgrl.runs.settings import TrainSettings, has_reached
 
-BASELINE_AGENTS = ("random", "greedy", "search")
 INCIDENTAL = {"seed", "experiment_id", "device", "threads", "checkpoint_every", "keep_every", "eval_every"}
 """Runs that differ only in these belong to one trial."""
-MAX_DEPTH = 4
-_TERMS: tuple[str, ...] = ("game", "game_digest", "rules", "width", "height", "controls", "control_ranges", "bins")
-_TERMS += ("overrides", "fixed_targets", "maps", "trials", "levels", "seed")
-_TRAINING = {"evaluated by": "training"}
 
-
-class Scored(NamedTuple):
-    path: Path
-    checkpoint: str
-    frames: int
-    terms: dict[str, Any]
-    scores: dict[str, float | None]
-
-    @property
-    def key(self) -> str:
-        return json.dumps(self.terms, sort_keys=True)
+log = logging.getLogger("pcgrl")
 
 
 @dataclass
 class RunResult:
+    """One seed of a trial: a run, or a method's evaluations in one folder, which have no settings and no curve."""
+
     folder: Path
-    settings: dict[str, Any]
-    given: list[str]
-    game: dict[str, Any]
-    curve: list[dict[str, float]]
-    is_finished: bool
     candidates: list[Scored]
-    scored: Scored | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    given: list[str] = field(default_factory=list)
+    game: dict[str, Any] = field(default_factory=dict)
+    curve: list[dict[str, float]] = field(default_factory=list)
+    is_finished: bool = True
+    chosen: list[Scored] = field(default_factory=list)
+    """The evaluation that it is ranked by: one, or one for each case of a suite."""
+
+    @property
+    def scored(self) -> Scored | None:
+        return self.chosen[0] if self.chosen else None
 
 
 @dataclass
@@ -69,84 +64,89 @@ class TrialResult:
 @dataclass
 class Results:
     trials: list[TrialResult] = field(default_factory=list)
-    baselines: list[Scored] = field(default_factory=list)
+    baselines: list[Baseline] = field(default_factory=list)
     sweeps: dict[Path, Manifest] = field(default_factory=dict)
+    left_out: dict[Path, str] = field(default_factory=dict)
+    """Each folder or file that could not be used, and why."""
     warnings: list[str] = field(default_factory=list)
 
     @property
     def runs(self) -> list[RunResult]:
         return [run for trial in self.trials for run in trial.runs]
 
+    def by_case(self) -> dict[str, "Results"]:
+        """These results once for each case of their suite. With one case or no suite, the only key is ""."""
+        evaluations = [run.chosen for run in self.runs] or [[one for row in self.baselines for one in row.scored]]
+        cases = sorted(
+            {one.case for chosen in evaluations if len(chosen) > 1 for one in chosen if one.terms["suite"]},
+            key=_numbers_in_order,
+        )
+        return {case: self._only(case, cases) for case in cases} if len(cases) > 1 else {"": self}
 
-def read_results(paths: Sequence[PathLike]) -> Results:
-    results, found = Results(), _find_all(paths)
-    sweeps = [folder for folder in found if (folder / MANIFEST).exists()]
-    for folder in sweeps:
-        _add_sweep(results, folder)
-    alone = [folder for folder in found if folder not in sweeps]
+    def _only(self, case: str, cases: Sequence[str]) -> "Results":
+        def belongs(one: Scored) -> bool:
+            """What fits no case is ranked in the first, where its terms are flagged."""
+            return case == (one.case if one.case in cases else cases[0])
+
+        trials = [
+            replace(trial, runs=[replace(run, chosen=list(filter(belongs, run.chosen))) for run in trial.runs])
+            for trial in self.trials
+        ]
+        return replace(self, trials=trials, baselines=[row for row in self.baselines if belongs(row.scored[0])])
+
+
+def _numbers_in_order(text: str) -> list[Any]:
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", text))]
+
+
+def read_results(paths: Sequence[PathLike], suite: str | None = None) -> Results:
+    """With `suite`, only evaluations on that suite count."""
+    sources = find_sources(paths)
+    results = Results(sweeps=sources.sweeps, left_out=sources.left_out)
+    own_baselines = [one for folder in sources.sweeps for one in _add_sweep(results, folder, suite)]
     in_sweeps = {run.folder.resolve() for run in results.runs}
-    runs = [
-        run
-        for folder in alone
-        if (folder / SETTINGS).exists() and folder.resolve() not in in_sweeps and (run := _read_run(folder, results))
-    ]
-    if len(sweeps) + bool(runs) > 1:
+    found = {
+        folder: _read_scores(folder, results, suite) for folder in sources.folders if folder.resolve() not in in_sweeps
+    }
+    runs = [run for folder, scores in found.items() for run in _runs_in(folder, scores, results, suite)]
+    if len(sources.sweeps) + bool(runs) > 1:
         _name_by_sweep(results)
+    if len(every := results.runs + runs) > MAX_RUNS:
+        raise InputError(f"Those are {len(every):,} runs, and a comparison takes up to {MAX_RUNS:,}.")
+    _choose_evaluations(every)
     results.trials += _grouped(runs)
-    if len(results.runs) > MAX_RUNS:
-        raise InputError(f"Those are {len(results.runs):,} runs, and a comparison takes up to {MAX_RUNS:,}.")
-    _choose_evaluations(results)
-    # Where `pcgrl evaluate --agent` writes when it is given no run.
-    nearby = {run.folder.parent / f"{run.game.get('name')}_baselines" for run in runs}
-    spare = [scored for folder in (*alone, *sorted(nearby)) for scored in _read_scores(folder, results, baselines=True)]
-    _choose_baselines(results, spare)
-    results.warnings = list(dict.fromkeys(results.warnings))
+    _add_baselines(results, own_baselines, found, suite)
     return results
 
 
-def _find_all(paths: Sequence[PathLike]) -> list[Path]:
-    found: dict[Path, Path] = {}
-    for path in map(Path, paths):
-        path = path if path.exists() or not (RUNS / path).exists() else RUNS / path
-        if not (inside := list(_find(path, 0))):
-            problem = "it holds none" if path.is_dir() else "there is no such folder"
-            raise InputError(f"{path} is not a run or a sweep: {problem}. Give folders made by train or sweep.")
-        found |= {folder.resolve(): folder for folder in inside}
-    return list(found.values())
-
-
-def _find(folder: Path, depth: int) -> Iterator[Path]:
-    if (folder / MANIFEST).is_file():
-        if not (depth and read_manifest(folder).dev):
-            yield folder
-    elif (folder / SETTINGS).is_file() or any((folder / EVAL).glob("*_scores.json")):
-        yield folder
-    elif depth < MAX_DEPTH:
-        for child in sorted(folder.glob("[!.]*/")):
-            yield from _find(child, depth + 1)
-
-
-def _add_sweep(results: Results, folder: Path) -> None:
-    manifest = results.sweeps[folder] = read_manifest(folder)
+def _add_sweep(results: Results, folder: Path, suite: str | None) -> list[Scored]:
+    """Returns the evaluations of its baselines."""
+    manifest = results.sweeps[folder]
     if manifest.dev:
         results.warnings.append("These are --dev runs, too short for their scores to mean anything.")
+    baselines = []
     for record in manifest.trials:
         trial = TrialResult(trial_name(record.labels), record.labels, [], record.pruned)
-        missing = []
         for seed in manifest.seeds:
             path = run_folder(folder, record.labels, seed)
-            run = _read_run(path, results) if (path / SETTINGS).exists() else None
+            run = _read_run(path, results) if RunFolder(path).has_settings else None
             if run:
-                outcome = read_outcome(path)
-                run.candidates = [found for found in run.candidates if outcome and found.path.name == outcome.scores]
+                outcome, scores = read_outcome(path), _read_scores(path, results, suite)
+                run.candidates = [one for one in scores if one.agent == "policy"]
+                if not suite:
+                    run.candidates = [one for one in scores if outcome and one.path.name == outcome.scores]
                 trial.runs.append(run)
             if not (run and run.candidates) and not record.pruned:
-                missing.append(str(seed))
-        if missing:
-            results.warnings.append(f"{trial.name} has no score for seed {', '.join(missing)}: failed or unfinished.")
+                problem = f"It has no evaluation on the suite {suite}." if suite else "It failed or is unfinished."
+                results.left_out.setdefault(path, f"{trial.name} has no score for seed {seed}. {problem}")
         results.trials.append(trial)
-    for name in manifest.baselines:
-        results.baselines += _read_scores(folder / BASELINES / name, results, baselines=True)
+    for path in (folder / BASELINES / name for name in manifest.baselines):
+        baselines += (scores := _read_scores(path, results, suite))
+        if not scores and not suite:
+            results.left_out[path] = "This baseline failed or is unfinished."
+    for path in sorted(set(folder.glob("*/seed*/")) - set(manifest.job_folders(folder))):
+        log.info("Passing over %s: the sweep no longer lists it.", path)
+    return baselines
 
 
 def _name_by_sweep(results: Results) -> None:
@@ -156,98 +156,135 @@ def _name_by_sweep(results: Results) -> None:
             trial.name = f"{manifest.name if names[manifest.name] == 1 else folder}: {trial.name}"
 
 
-def _read_run(folder: Path, results: Results) -> RunResult | None:
-    path = folder / SETTINGS
-    try:
-        table = read_table(path)
-        check_format_version(table.get("format_version"), RUN_FORMAT_VERSION, path)
-        settings, given, game = table.get("settings"), table.get("given"), table.get("game")
-        if not (isinstance(settings, dict) and isinstance(given, list) and isinstance(game, dict)):
-            raise InputError(f"{path} is damaged: it holds no settings.")
-        parsed, curve = TrainSettings.parse(settings, path), evaluations(folder)
-    except InputError as error:
-        results.warnings.append(f"Leaving out {folder}. {error}")
-        return None
-    is_finished = bool(curve) and (
-        curve[-1]["frames"] >= (parsed.frames or 0) or has_reached(curve[-1], parsed.stop_at)
-    )
-    candidates = _read_scores(folder, results, baselines=False)
-    return RunResult(
-        folder, parsed.model_dump(mode="json"), list(map(str, given)), game, curve, is_finished, candidates
-    )
-
-
-def _read_scores(folder: Path, results: Results, baselines: bool) -> list[Scored]:
+def _read_scores(folder: Path, results: Results, suite: str | None) -> list[Scored]:
     found = []
-    for path in sorted((folder / EVAL).glob("*_scores.json")):
+    for path in score_files(folder):
         try:
-            table = read_table(path)
-            check_format_version(table.get("format_version"), EVAL_FORMAT_VERSION, path)
-            scores = {name: None if table["scores"][name] is None else float(table["scores"][name]) for name in SCORES}
-            if not all(score is None or 0 <= score <= 1 for score in scores.values()):
-                raise ValueError
-            terms = {name: table.get(name) for name in _TERMS}
-            scored = Scored(path, str(table["checkpoint"]), int(table["frames"]), terms, scores)
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
-            problem = error if isinstance(error, InputError) else "It is damaged."
-            results.warnings.append(f"Leaving out {path}. {problem}")
-            continue
-        if (scored.checkpoint in BASELINE_AGENTS) == baselines:
-            found.append(scored)
-    return found
+            found.append(read_scored(path))
+        except InputError as error:
+            results.left_out[path] = str(error)
+    return [one for one in found if suite in (None, one.terms["suite"])]
+
+
+def _read_run(folder: Path, results: Results) -> RunResult | None:
+    files = RunFolder(folder)
+    try:
+        table = files.read_table()
+        settings, curve = TrainSettings.parse(table["settings"], files.settings_file), files.evaluation_log.rows()
+    except InputError as error:
+        results.left_out[folder] = str(error)
+        return None
+    is_finished = files.is_shipped or (
+        bool(curve) and (curve[-1]["frames"] >= (settings.frames or 0) or has_reached(curve[-1], settings.stop_at))
+    )
+    given = list(map(str, table["given"]))
+    return RunResult(folder, [], settings.model_dump(mode="json"), given, table["game"], curve, is_finished)
+
+
+def _runs_in(folder: Path, scores: Sequence[Scored], results: Results, suite: str | None) -> list[RunResult]:
+    """The run that the folder is, if it is one, and each other method that was evaluated into it."""
+    is_run, methods = RunFolder(folder).has_settings, dict[tuple[str, str], RunResult]()
+    run = _read_run(folder, results) if is_run else None
+    for one in scores:
+        if is_run and one.agent == "policy":
+            if run:
+                run.candidates.append(one)
+        elif not one.is_baseline:
+            methods.setdefault((one.agent, one.name or one.run), RunResult(folder, [])).candidates.append(one)
+    if run and not run.candidates and run.curve and not suite:
+        run.candidates = [_from_training(run)]
+    if (run and not run.candidates) or (suite and not is_run and not scores):
+        problem = f"on the suite {suite}" if suite else "yet: train it on, or run `pcgrl evaluate`"
+        results.left_out[folder] = f"It has no evaluation {problem}."
+    return [*filter(None, [run]), *methods.values()]
+
+
+def _from_training(run: RunResult) -> Scored:
+    """Training's last evaluation, which stands in for a run that has no other."""
+    last = run.curve[-1]
+    shared = ("rules", "width", "height", "controls", "control_ranges", "targets", "weights", "max_steps")
+    terms = {"evaluated by": "training", "game": run.game.get("name"), "levels": run.settings["eval_episodes"]}
+    terms |= {name: run.settings[name] for name in (*shared, "change_percentage", "solver_budget")} | {"suite": None}
+    scores = {name: last[name] if 0 <= last.get(name, -1) <= 1 else None for name in COMPARED_SCORES}
+    return Scored(run.folder, "latest", int(last["frames"]), terms, scores, dict.fromkeys(COSTS))
+
+
+def _choose_evaluations(runs: Sequence[RunResult]) -> None:
+    """Of each run's evaluations, the one whose terms most runs share, and then the newest."""
+
+    def kind(evaluation: Sequence[Scored]) -> tuple[Any, ...]:
+        return evaluation[0].checkpoint == "best", *sorted(one.key for one in evaluation)
+
+    offers = [{kind(evaluation): evaluation for evaluation in _evaluations(run.candidates)} for run in runs]
+    shared, newest = Counter(key for offer in offers for key in offer), dict[tuple[Any, ...], float]()
+    for key, evaluation in (pair for offer in offers for pair in offer.items()):
+        newest[key] = max(newest.get(key, 0), *(one.path.stat().st_mtime for one in evaluation))
+    for run, offer in zip(runs, offers, strict=True):
+        run.chosen = offer[max(offer, key=lambda key: (shared[key], newest[key]))] if offer else []
+
+
+def _evaluations(candidates: Sequence[Scored]) -> list[list[Scored]]:
+    """Oldest first. The cases of one suite form one evaluation, and any other file is one by itself."""
+    groups: dict[Any, dict[str, Scored]] = {}
+    for one in sorted(candidates, key=lambda one: one.path.stat().st_mtime):
+        common = [one.terms.get(name) for name in ("suite", "suite_version", "seed", "max_measurements")]
+        groups.setdefault(json.dumps([one.checkpoint, *common]) if one.terms["suite"] else one.path, {})[one.case] = one
+    return [list(cases.values()) for cases in groups.values()]
 
 
 def _grouped(runs: Sequence[RunResult]) -> list[TrialResult]:
-    """Trials are named by the settings that tell them apart. One with no evaluation has that of its training."""
-    groups: dict[str, list[RunResult]] = {}
+    """Those with one name form a trial. So do runs with the same settings, named by those that tell them apart."""
+    given = {run.scored.name for run in runs if run.scored and run.scored.is_named}
+    by_name, by_settings = dict[str, list[RunResult]](), dict[str, list[RunResult]]()
     for run in runs:
-        defining = {name: value for name, value in run.settings.items() if name not in INCIDENTAL}
-        groups.setdefault(json.dumps([defining | {"game": None}, run.game], sort_keys=True), []).append(run)
-        if run.curve and not run.candidates:
-            run.candidates = [_from_training(run)]
-    firsts = [group[0] for group in groups.values()]
+        name = (run.scored.name or run.scored.run) if run.scored else None
+        if name is not None and (name in given or not run.settings):
+            # Every trial of a sweep has a run called seed0.
+            is_vague = name not in given and re.fullmatch(r"seed\d+|external|levels", name)
+            by_name.setdefault(str(run.folder) if is_vague else name, []).append(run)
+        else:
+            defining = {name: value for name, value in run.settings.items() if name not in INCIDENTAL}
+            by_settings.setdefault(json.dumps([defining | {"game": None}, run.game], sort_keys=True), []).append(run)
+    firsts = [group[0] for group in by_settings.values()]
     chosen = {name for run in runs for name in run.given} - INCIDENTAL
     varied = [name for name in TrainSettings.model_fields if name in chosen]
     varied = [name for name in varied if any(run.settings[name] != firsts[0].settings[name] for run in firsts)]
     labels = [{name: label_of(run.settings[name]) for name in varied} for run in firsts]
     names = [trial_name(own) if own else str(run.game.get("name")) for own, run in zip(labels, firsts, strict=True)]
-    counts = Counter(names)
+    counts = Counter([*names, *by_name])
     return [
         TrialResult(name if counts[name] == 1 else f"{name} ({group[0].folder})", own, group)
-        for name, own, group in zip(names, labels, groups.values(), strict=True)
-    ]
+        for name, own, group in zip(names, labels, by_settings.values(), strict=True)
+    ] + [TrialResult(name, {}, group) for name, group in by_name.items()]
 
 
-def _from_training(run: RunResult) -> Scored:
-    last = run.curve[-1]
-    shared = ("rules", "width", "height", "controls", "control_ranges", "targets", "weights", "max_steps")
-    terms = _TRAINING | {"game": run.game.get("name"), "levels": run.settings["eval_episodes"]}
-    terms |= {name: run.settings[name] for name in (*shared, "change_percentage", "solver_budget")}
-    scores = {name: last[name] if 0 <= last.get(name, -1) <= 1 else None for name in SCORES}
-    return Scored(run.folder, "latest", int(last["frames"]), terms, scores)
-
-
-def _choose_evaluations(results: Results) -> None:
-    """Of a run's several evaluations, the one whose terms most runs share, and then the newest."""
-
-    def kind(scored: Scored) -> tuple[str, bool]:
-        return scored.key, scored.checkpoint == "best"
-
-    shared, newest = Counter[tuple[str, bool]](), dict[tuple[str, bool], float]()
-    for scored in (scored for run in results.runs for scored in run.candidates):
-        shared[kind(scored)] += 1
-        newest[kind(scored)] = max(newest.get(kind(scored), 0), scored.path.stat().st_mtime)
+def _add_baselines(results: Results, own: list[Scored], found: dict[Path, list[Scored]], suite: str | None) -> None:
+    """A sweep's own baselines always count. Any other counts only on terms that a run has, or if there is no run."""
+    used = {one.key for run in results.runs for one in run.chosen}
+    met = {folder: [one for one in scores if one.is_baseline] for folder, scores in found.items()}
     for run in results.runs:
-        run.scored = max(run.candidates, key=lambda scored: (shared[kind(scored)], newest[kind(scored)]), default=None)
+        # Where `pcgrl evaluate --agent` writes when it is given no run.
+        nearby = [run.folder.parent / f"{run.game.get('name')}_baselines"] * (run.folder in found)
+        for folder in {run.folder, *nearby} - met.keys():
+            met[folder] = [one for one in _read_scores(folder, results, suite) if one.is_baseline]
+    owners = {run.folder: _untrained_label(trial) for trial in results.trials for run in trial.runs}
+    usable = [(one, "") for one in own]
+    for folder, scores in sorted(met.items()):
+        matching = [one for one in scores if one.key in used or not results.trials]
+        usable += [(one, owners.get(folder, "")) for one in matching]
+        if scores and not matching:
+            problem = "No run or method was evaluated on the terms of its baselines."
+            if folder in found and folder not in owners:
+                results.left_out.setdefault(folder, problem)
+            else:
+                results.warnings.append(f"Leaving out the baselines in {folder}. {problem}")
+    results.baselines = baseline_rows(usable)
 
 
-def _choose_baselines(results: Results, spare: Sequence[Scored]) -> None:
-    """One row for each agent and set of terms. Those met in passing count only on terms that a run has."""
-    used = {run.scored.key for run in results.runs if run.scored}
-    matching = [scored for scored in spare if scored.key in used]
-    chosen: dict[tuple[str, str], Scored] = {}
-    for scored in (*results.baselines, *matching):
-        chosen.setdefault((scored.checkpoint, scored.key), scored)
-    results.baselines = list(chosen.values())
-    if spare and not matching:
-        results.warnings.append(f"Leaving out the baselines such as {spare[0].path}: no run has the same terms.")
+def _untrained_label(trial: TrialResult) -> str:
+    """What to call this trial's untrained network, beside those of other trials."""
+    if not trial.labels:
+        return trial.name
+    settings = {name for name in trial.labels if name.partition(".")[0] in TrainSettings.model_fields}
+    labels = {name: label for name, label in trial.labels.items() if name not in settings or shapes_untrained(name)}
+    return trial_name(labels) if labels else ""

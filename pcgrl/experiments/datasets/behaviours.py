@@ -1,18 +1,19 @@
 """The agents that `collect` records, as the probability that each gives to every action."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.spaces import Observation
 from pcgrl.envs.task import Task
-from pcgrl.generators.annealing import Annealing
 from pcgrl.generators.baselines import greedy_gains
-from pcgrl.policies.agents import action_logits
-from pcgrl.policies.networks import Network
+from pcgrl.generators.protocol import Generator
 from pcgrl.runs.run import Run
+
+if TYPE_CHECKING:
+    from pcgrl.policies.networks import Network
 
 Preferences = Callable[[Observation, np.ndarray], np.ndarray]
 """From the observations of some of an engine's levels, and their numbers, to a logit for each action."""
@@ -25,10 +26,10 @@ class Behaviour(NamedTuple):
     epsilon: float
 
     def begin(self, engine: Engine, streams: np.ndarray, pause: Callable[[], None]) -> Preferences:
-        """For the episodes that `engine` has just started. Returns probabilities in place of logits."""
+        """A function like `Preferences` that gives probabilities, for the episodes that `engine` has just started."""
         if self.run.network:
             preferences = _logits_of(self.run.network)
-        elif isinstance(self.run.agent, Annealing):
+        elif not self.run.agent.takes_actions:
             preferences = _toward(engine, _searched(engine, self.run.agent, streams, pause))
         else:
             preferences = _greedy if self.run.checkpoint == "greedy" else _indifferent(engine.task)
@@ -41,7 +42,9 @@ class Behaviour(NamedTuple):
         return (1 - self.epsilon) * odds / odds.sum(axis=-1, keepdims=True) + self.epsilon / odds.shape[-1]
 
 
-def _logits_of(network: Network) -> Preferences:
+def _logits_of(network: "Network") -> Preferences:
+    from pcgrl.policies.agents import action_logits
+
     return lambda observation, _: action_logits(network, observation).cpu().numpy()
 
 
@@ -53,12 +56,12 @@ def _indifferent(task: Task) -> Preferences:
     return lambda _, which: np.zeros((len(which), *task.action_shape, task.action_count))
 
 
-def _searched(engine: Engine, search: Annealing, streams: np.ndarray, pause: Callable[[], None]) -> np.ndarray:
+def _searched(engine: Engine, search: Generator, streams: np.ndarray, pause: Callable[[], None]) -> np.ndarray:
     """The levels that the search makes from these starts. The engine is left as it was."""
     twin = Engine(engine.task.changed(change_percentage=None), engine.size)
     twin.restore(engine.save())
-    for level in range(engine.size):
-        search.improve(twin, streams, level, pause)
+    for _ in search.edit(twin, streams):
+        pause()
     return twin.grids
 
 

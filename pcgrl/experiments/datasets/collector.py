@@ -1,35 +1,31 @@
 """`pcgrl.collect`: recording a generator's episodes into a Minari dataset."""
 
-import glob
 import logging
 import math
 import re
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from pcgrl.envs.gym_env import LevelEnv
 from pcgrl.envs.spaces import action_space, observation_space
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.experiments.datasets.behaviours import Behaviour
-from pcgrl.experiments.datasets.recorder import episodes_at_once, record
-from pcgrl.files import PARTIAL_SUFFIX, PathLike, partial_path, write_json, writing
+from pcgrl.experiments.datasets.folder import GAME_FILE, drafting, holds_dataset
+from pcgrl.experiments.datasets.recorder import Episode, episodes_at_once, record
+from pcgrl.files import PathLike, as_path, read_table, write_json
 from pcgrl.games.catalog import is_builtin
+from pcgrl.generators.global_state import one_torch_thread
 from pcgrl.generators.rollout import MAX_LEVELS, level_seeds
-from pcgrl.policies.devices import torch_threads
 from pcgrl.progress import Progress
 from pcgrl.runs.run import Run, as_run, at_checkpoint, kept_of
 from pcgrl.stop_request import Stopped, StopRequest
-from pcgrl.training.datasets import DATA, METADATA, describe, need_minari
+from pcgrl.training.datasets import DATA, ENTRY_POINT, EPISODES, METADATA, describe, need_minari
 from pcgrl.version import __version__
-
-GAME_FILE = "game.json"
 
 log = logging.getLogger("pcgrl")
 
@@ -54,7 +50,7 @@ def collect(
     With `checkpoints` ("all", or a range of frames) the episodes are shared evenly among the numbered checkpoints.
     """
     need_minari("pcgrl collect")
-    if not 1 <= n <= MAX_LEVELS:
+    if not (isinstance(n, Integral) and 1 <= int(n) <= MAX_LEVELS):
         raise InputError(f"-n must be from 1 to {MAX_LEVELS:,}, not {n}.")
     if not 0 <= epsilon <= 1 or not 0 <= (temperature or 0) < math.inf:
         raise InputError("--epsilon must be from 0 to 1, and --temperature a number from 0 up.")
@@ -63,37 +59,67 @@ def collect(
     kept: Sequence[Path | None] = [None] if checkpoints is None else kept_of(run, checkpoints)
     if n < len(kept):
         raise InputError(f"{len(kept)} checkpoints need an -n of at least that. Raise it, or narrow --checkpoints.")
-    folder = Path(out) if out is not None else run.path / f"{run.checkpoint if checkpoints is None else 'kept'}-v0"
+    default = run.path / f"{run.checkpoint if checkpoints is None else 'kept'}-v0"
+    folder = default if out is None else as_path(out, "out")
     temperature = float(run.network is not None) if temperature is None else temperature
-    how = {"agent": run.checkpoint if run.network is None else "policy", "temperature": temperature, "epsilon": epsilon}
-    size, seeds, made, met = episodes_at_once(task), level_seeds(seed, n), 0, 0
-    with StopRequest() as stop, _replacing(folder, overwrite) as draft, torch_threads(1):
-        from minari.data_collector import EpisodeBuffer
-
+    how = {"agent": "policy" if run.is_trained else run.checkpoint, "temperature": temperature, "epsilon": epsilon}
+    batches = _batches(Behaviour(run, temperature, epsilon), kept, level_seeds(seed, n), episodes_at_once(task))
+    interruption: BaseException | None = None
+    with StopRequest() as stop, drafting(folder, overwrite) as draft, one_torch_thread():
         storage = _new_storage(draft, folder, task, how)
+        totals, met = read_table(draft / DATA / METADATA), 0
         try:
             with Progress("Collecting", progress) as bar:
-                for path, share in zip(kept, np.array_split(seeds, len(kept)), strict=True):
-                    behaviour = Behaviour(at_checkpoint(run, path) if path else run, temperature, epsilon)
-                    for first in range(0, len(share), size):
-                        batch = list(record(task, behaviour, share[first : first + size].tolist(), stop.check))
-                        storage.update_episodes(EpisodeBuffer(**episode.steps) for episode in batch)
-                        storage.update_episode_metadata([one.notes for one in batch], range(made, made + len(batch)))
-                        made, met = made + len(batch), met + sum(one.steps["terminations"][-1] for one in batch)
-                        # Else two batches would be in memory at once.
-                        del batch
-                        bar.update(made / n)
-        except Stopped:
-            if not made or (folder / DATA).exists():
-                raise Stopped("Stopped, and nothing was written.") from None
-        totals = storage.metadata
-    if made < n:
-        raise Stopped(f"Stopped. {folder} holds the first {made:,} of {n:,} episodes.")
+                for behaviour, seeds in batches:
+                    met += _store(list(record(task, behaviour, seeds, stop.check)), storage)
+                    totals = read_table(draft / DATA / METADATA)
+                    bar.update(totals["total_episodes"] / n)
+        except (Stopped, KeyboardInterrupt) as error:
+            if not totals["total_episodes"] or holds_dataset(folder):
+                raise Stopped("Stopped, and nothing was written.") if isinstance(error, Stopped) else error from None
+            interruption = error
+            _roll_back(draft, totals)
+    if interruption:
+        message = f"Stopped. {folder} holds the first {totals['total_episodes']:,} of {n:,} episodes."
+        if isinstance(interruption, Stopped):
+            raise Stopped(message)
+        log.warning("%s", message)
+        raise interruption
     log.info(
         "Wrote %s episodes of %s steps in all to %s (%s MB); %.0f%% met every target.",
         *(f"{n:,}", f"{totals['total_steps']:,}", folder, f"{totals['dataset_size']:,}", 100 * met / n),
     )
     return folder
+
+
+def _batches(
+    behaviour: Behaviour, kept: Sequence[Path | None], seeds: Sequence[int], size: int
+) -> Iterator[tuple[Behaviour, list[int]]]:
+    """Up to `size` seeds at a time, shared evenly among the checkpoints. None stands for the run's own weights."""
+    for path, share in zip(kept, np.array_split(seeds, len(kept)), strict=True):
+        own = behaviour._replace(run=at_checkpoint(behaviour.run, path)) if path else behaviour
+        for first in range(0, len(share), size):
+            yield own, share[first : first + size].tolist()
+
+
+def _store(batch: Sequence[Episode], storage: Any) -> int:
+    """Add the episodes to a Minari storage, and return how many of them met every target."""
+    from minari.data_collector import EpisodeBuffer
+
+    first = storage.total_episodes
+    storage.update_episodes(EpisodeBuffer(**episode.steps) for episode in batch)
+    storage.update_episode_metadata([episode.notes for episode in batch], range(first, first + len(batch)))
+    return sum(episode.steps["terminations"][-1] for episode in batch)
+
+
+def _roll_back(draft: Path, metadata: dict[str, Any]) -> None:
+    """Drop the episodes that `metadata` does not count, since Ctrl-C may have come in the middle of a batch."""
+    import h5py
+
+    write_json(draft / DATA / METADATA, metadata)
+    with h5py.File(draft / DATA / EPISODES, "a") as file:
+        for number in range(metadata["total_episodes"], len(file)):
+            del file[f"episode_{number}"]
 
 
 def _task(run: Run, targets: Any, width: int | None, height: int | None) -> Task:
@@ -117,8 +143,9 @@ def _new_storage(draft: Path, folder: Path, task: Task, how: dict[str, Any]) -> 
     write_json(draft / GAME_FILE, game.model_dump(mode="json"))
     env = EnvSpec(
         f"{game.name}-{task.settings.representation}-v0",
-        f"{LevelEnv.__module__}:{LevelEnv.__name__}",
-        kwargs=settings | {"game": game.name if is_builtin(game) else str(folder.resolve() / GAME_FILE)},
+        ENTRY_POINT,
+        # The game itself and not a path, since Minari combines only datasets whose specs are equal.
+        kwargs=settings | {"game": game.name if is_builtin(game) else game.model_dump(mode="json")},
     )
     storage = MinariStorage.new(draft / DATA, observation_space(task), action_space(task), env, "hdf5")
     # Minari needs an id of this form, and finds a dataset by it if its folder has the same name.
@@ -133,30 +160,3 @@ def _new_storage(draft: Path, folder: Path, task: Task, how: dict[str, Any]) -> 
         }
     )
     return storage
-
-
-@contextmanager
-def _replacing(folder: Path, overwrite: bool) -> Iterator[Path]:
-    """A hidden folder to write into. What it holds moves into `folder` if the block ends well."""
-    if (folder / DATA / METADATA).exists():
-        if not overwrite:
-            raise InputError(f"{folder} already holds a dataset. Give another --out, or replace it with --overwrite.")
-    elif folder.is_file() or any(folder.glob("*")):
-        raise InputError(f"{folder} holds other files and is not a dataset. Give --out a new or empty folder.")
-    folder = folder.resolve()
-    draft = partial_path(folder)
-    with writing(folder):
-        # Left by a kill, and perhaps large.
-        for stale in folder.parent.glob(f".{glob.escape(folder.name)}.*{PARTIAL_SUFFIX}"):
-            if stale.name.removeprefix(f".{folder.name}.").removesuffix(PARTIAL_SUFFIX).isdecimal():
-                shutil.rmtree(stale, ignore_errors=True)
-        draft.mkdir(parents=True)
-        try:
-            yield draft
-            folder.mkdir(exist_ok=True)
-            if (folder / DATA).exists():
-                (folder / DATA).replace(draft / "replaced")
-            for name in (DATA, GAME_FILE):
-                (draft / name).replace(folder / name)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)

@@ -1,25 +1,28 @@
-"""A sweep as its folder and its spec show it: its trials, their jobs, and where each stands."""
+"""A sweep's folder: its trials, their jobs, and the state of each."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from pcgrl.errors import InputError
-from pcgrl.experiments.sweep.jobs import Job
-from pcgrl.experiments.sweep.manifest import MANIFEST, Manifest, TrialRecord, read_manifest, write_manifest
+from pcgrl.experiments.compare.outputs import NAMES, comparison_folder
+from pcgrl.experiments.sweep.jobs import Job, claim_job_files, in_the_way, remove_job_files
+from pcgrl.experiments.sweep.labels import digest
+from pcgrl.experiments.sweep.manifest import COMPARISON, MANIFEST, Manifest, TrialRecord, read_manifest, write_manifest
 from pcgrl.experiments.sweep.plan import Planner
-from pcgrl.experiments.sweep.spec import Trial, digest
-from pcgrl.files import PARTIAL_SUFFIX, read_table
-from pcgrl.runs.folder import LOCK
-from pcgrl.runs.score_logs import frames_trained
+from pcgrl.experiments.sweep.spec import Trial
+from pcgrl.files import PARTIAL_SUFFIX, read_table, writing
+from pcgrl.runs.folder import LOCK, RunFolder, clear
 
 
 class Sweep:
-    def __init__(self, planner: Planner) -> None:
-        """Reads what the folder holds. A search has only the trials that it has chosen so far."""
+    """The jobs that a spec asks for in a folder. A search has only the trials that it has chosen so far."""
+
+    def __init__(self, planner: Planner, afresh: bool = False) -> None:
         self.planner, self.spec, self.folder = planner, planner.spec, planner.folder
         spec, stored = self.spec, self._stored()
         space = {axis.name: [axis.choices, axis.range and axis.range.log] for axis in spec.axes}
@@ -29,7 +32,8 @@ class Sweep:
                 f"{self.folder} holds another sweep, or a search over other values. "
                 "Give this one another name or --out, or delete that folder."
             )
-        chosen = stored.trials if stored and stored.space == self._space else []
+        chosen = stored.trials if stored and stored.space == self._space and not afresh else []
+        self._listed = set(stored.job_folders(self.folder)) if stored else set()
         self.trials: list[Trial] = []
         self.runs: list[list[Job]] = []
         self.baselines: dict[Path, Job] = {}
@@ -41,6 +45,28 @@ class Sweep:
         self.trials.append(trial)
         self.runs.append(self.planner.runs(trial))
         self.baselines |= {job.folder: job for job in self.planner.baselines(self.runs[-1][0])}
+
+    def claim_files(self) -> None:
+        """Check, before any work, that no stranger's file stands where a job or the comparison will write."""
+        for job in self.jobs:
+            # A job that was taken out of the spec and put back has left its folder behind.
+            claim_job_files(job.folder, job.folder in self._listed or job.folder.is_dir())
+            if job.agent == "policy" and not job.files.has_settings and (others := _other_files(job.folder)):
+                raise in_the_way(others[0])
+        comparison_folder(self.folder / COMPARISON).claim(NAMES)
+
+    def delete_earlier_jobs(self) -> None:
+        """Delete what the jobs of an earlier --dev sweep wrote, and leave any other file."""
+        with writing(self.folder):
+            for folder in self._listed:
+                clear(folder)
+                remove_job_files(folder)
+                with suppress(InputError):
+                    RunFolder(folder).read_table()
+                    RunFolder(folder).settings_file.unlink()
+                    (folder / LOCK).unlink(missing_ok=True)
+                with suppress(OSError):
+                    os.removedirs(folder)
 
     @property
     def jobs(self) -> list[Job]:
@@ -67,7 +93,7 @@ class Sweep:
         rows = []
         for number, (trial, jobs) in enumerate(zip(self.trials, self.runs, strict=True)):
             for job in jobs:
-                frames, error = frames_trained(job.folder), job.error
+                frames, error = job.files.training_log.last_frames(), job.error
                 signs = {
                     "done": job.scores_path,
                     "running": queued.get(job.folder) == "RUNNING" or job.is_running,
@@ -95,14 +121,28 @@ class Sweep:
     def _stored(self) -> Manifest | None:
         if (self.folder / MANIFEST).exists():
             return read_manifest(self.folder)
-        others = [path for path in self.folder.glob("*") if path.name != LOCK and path.suffix != PARTIAL_SUFFIX]
-        if others or self.folder.is_file():
-            raise InputError(f"{self.folder} holds other files and is not a sweep. Give it another name or --out.")
+        if others := [self.folder] if self.folder.is_file() else _other_files(self.folder):
+            raise InputError(
+                f"{self.folder} is not a sweep, and {others[0]} is in the way. Give another name or --out."
+            )
         return None
+
+
+def _other_files(folder: Path) -> list[Path]:
+    """All that it holds, but for what a start that was killed leaves behind."""
+    return sorted(
+        path
+        for path in folder.glob("*")
+        if not (path.suffix == PARTIAL_SUFFIX or (path.name == LOCK and not path.lstat().st_size))
+    )
 
 
 @contextmanager
 def claim_sweep(folder: Path) -> Iterator[None]:
+    """Hold the folder for one `pcgrl sweep`."""
+    # Taking a lock empties its file.
+    if os.path.lexists(folder / LOCK) and (folder / LOCK).lstat().st_size:
+        raise in_the_way(folder / LOCK)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / LOCK, timeout=0).acquire()

@@ -1,7 +1,9 @@
-"""A job is one run or baseline of a sweep. Where it stands follows from its files alone."""
+"""A job is one run or baseline of a sweep. Its state is read from its files, so it survives a kill."""
 
 import hashlib
 import math
+import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -10,11 +12,12 @@ from filelock import FileLock, Timeout
 
 from pcgrl.errors import InputError
 from pcgrl.files import MAX_TABLE_BYTES, read_bytes, read_table, write_json
-from pcgrl.runs.folder import EVAL
-from pcgrl.runs.score_logs import evaluations, frames_trained
+from pcgrl.output_folder import FileInTheWay, check_writable
+from pcgrl.runs.folder import RunFolder
 from pcgrl.validation import StrictModel, check_format_version
 
 SWEEP_FORMAT_VERSION = 1
+_JOB_FILES = (".json", ".log", ".lock", ".slurm")
 
 
 class Outcome(StrictModel):
@@ -34,7 +37,7 @@ def beside(folder: Path, suffix: str) -> Path:
 
 
 def read_outcome(folder: Path) -> Outcome | None:
-    """A damaged one counts as none, since the job writes it again."""
+    """None if there is none, or if it is damaged."""
     path = beside(folder, ".json")
     try:
         table = read_table(path)
@@ -47,6 +50,39 @@ def read_outcome(folder: Path) -> Outcome | None:
     return None
 
 
+def _is_job_file(path: Path, is_listed: bool) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    if not path.stat().st_size:
+        return True
+    if path.suffix == ".json":
+        return read_outcome(path.with_suffix("")) is not None
+    if path.suffix == ".slurm":
+        return re.fullmatch(rb"[\d_]+", read_bytes(path, MAX_TABLE_BYTES)) is not None
+    # A log may hold any text, and is only ever added to. A lock is empty.
+    return path.suffix == ".log" and is_listed
+
+
+def claim_job_files(folder: Path, is_listed: bool) -> None:
+    """Check that the files beside a job's folder are free or ours. `is_listed`: sweep.json already has the job."""
+    check_writable(folder)
+    for path in (beside(folder, suffix) for suffix in _JOB_FILES):
+        if os.path.lexists(path) and not _is_job_file(path, is_listed):
+            raise in_the_way(path)
+
+
+def remove_job_files(folder: Path) -> None:
+    for path in (beside(folder, suffix) for suffix in _JOB_FILES):
+        if _is_job_file(path, is_listed=True):
+            path.unlink()
+
+
+def in_the_way(path: Path) -> FileInTheWay:
+    return FileInTheWay(
+        path, "is in the way: pcgrl did not write it, or it has changed. Move it, or give another --out."
+    )
+
+
 def checksum(path: Path) -> str:
     return hashlib.sha256(read_bytes(path, MAX_TABLE_BYTES)).hexdigest() if path.is_file() else "missing"
 
@@ -57,9 +93,13 @@ class Job(NamedTuple):
     settings: dict[str, Any]
     evaluation: dict[str, Any]
     frames: int = 0
-    """That it is to train for."""
+    """How many frames it is to train for."""
     agent: str = "policy"
     pause_at: float = math.inf
+
+    @property
+    def files(self) -> RunFolder:
+        return RunFolder(self.folder)
 
     @property
     def log(self) -> Path:
@@ -81,11 +121,11 @@ class Job(NamedTuple):
 
     @property
     def scores_path(self) -> Path | None:
-        """If it is done, on this job's terms, and nothing has replaced its scores since."""
+        """Its *_scores.json. None unless it is done, on this job's terms, and nothing has replaced that file since."""
         outcome = read_outcome(self.folder)
         if outcome is None or outcome.state != "done" or outcome.evaluation != self.evaluation:
             return None
-        path = self.folder / EVAL / Path(outcome.scores).name
+        path = self.files.evaluations / Path(outcome.scores).name
         return path if checksum(path) == outcome.sha256 else None
 
     @property
@@ -95,12 +135,12 @@ class Job(NamedTuple):
 
     @property
     def share_trained(self) -> float:
-        return min(1, frames_trained(self.folder) / max(1, min(self.frames, self.pause_at)))
+        return min(1, self.files.training_log.last_frames() / max(1, min(self.frames, self.pause_at)))
 
     def evaluation_from(self, frames: float) -> dict[str, float] | None:
         """Training's first evaluation at or after these frames."""
         with suppress(InputError):
-            return next((row for row in evaluations(self.folder) if row["frames"] >= frames), None)
+            return next((row for row in self.files.evaluation_log.rows() if row["frames"] >= frames), None)
         return None
 
     @property

@@ -1,4 +1,4 @@
-"""sweep.json: the trials of a sweep, by which `compare` finds its runs and a search goes on."""
+"""sweep.json, which lists a sweep's trials. `compare` finds the runs by it, and an interrupted search its choices."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,12 +6,13 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from pcgrl.experiments.sweep.jobs import SWEEP_FORMAT_VERSION
-from pcgrl.experiments.sweep.spec import MAX_RUNS, MAX_TRIALS, Label, folder_name
+from pcgrl.experiments.sweep.labels import Label, first_folder_name, folder_name
+from pcgrl.experiments.sweep.spec import MAX_RUNS, MAX_TRIALS
 from pcgrl.files import read_table, write_json
 from pcgrl.runs.settings import check_score
 from pcgrl.validation import StrictModel, check_format_version
 
-MANIFEST, BASELINES, COMPARISON = "sweep.json", "baselines", "comparison"
+MANIFEST, BASELINES, COMPARISON, SLURM = "sweep.json", "baselines", "comparison", "slurm"
 
 
 class TrialRecord(StrictModel):
@@ -30,9 +31,17 @@ class Manifest(StrictModel):
     trials: list[TrialRecord] = Field(max_length=MAX_TRIALS)
     baselines: list[Annotated[str, Field(pattern=r"^[a-z]+-[0-9a-f]+$")]]
 
+    def job_folders(self, sweep: Path) -> list[Path]:
+        runs = [run_folder(sweep, trial.labels, seed) for trial in self.trials for seed in self.seeds]
+        return runs + [sweep / BASELINES / name for name in self.baselines]
+
 
 def run_folder(sweep: Path, labels: dict[str, Label], seed: int) -> Path:
-    return sweep / folder_name(labels) / f"seed{seed}"
+    """A trial that an older pcgrl began stays in its folder."""
+    name, first = folder_name(labels), first_folder_name(labels)
+    # Not exists(), by which Windows would take "a=x" for "a=x.".
+    is_old = first != name and any(path.name == first for path in sweep.glob("*"))
+    return sweep / (first if is_old else name) / f"seed{seed}"
 
 
 def read_manifest(sweep: Path) -> Manifest:

@@ -1,4 +1,4 @@
-"""Optuna's part in a search: choosing trials, and judging them early.
+"""A sweep's [search]: Optuna chooses the trials, and stops the poor ones early.
 
 A study is built afresh from the runs on disk for each question, so the answers depend neither on the order in which
 runs ended nor on whether the sweep was interrupted.
@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcgrl.errors import InputError
-from pcgrl.experiments.sweep.spec import Axis, Label, Spec
+from pcgrl.experiments.sweep.labels import Label
+from pcgrl.experiments.sweep.spec import Axis, Spec
 
 RUNGS = (0.25, 0.5)
 """The shares of its frames after which a trial may be stopped."""

@@ -1,4 +1,4 @@
-"""From a trial to its jobs, and every reason to refuse them that can be known before they start."""
+"""The jobs of a trial, and the checks that are made before any of them starts."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.errors import InputError
 from pcgrl.experiments.sweep.jobs import Job
+from pcgrl.experiments.sweep.labels import digest
 from pcgrl.experiments.sweep.manifest import BASELINES, run_folder
-from pcgrl.experiments.sweep.spec import Spec, Trial, digest
-from pcgrl.runs.folder import SETTINGS, RunSpec, read_spec
+from pcgrl.experiments.sweep.spec import Spec, Trial
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.settings import ADJUSTABLE
+from pcgrl.runs.spec import RunSpec
 
 CURVE_POINTS = 10
 # With the ten bins of one control, these make as many levels as the standard benchmark.
@@ -47,7 +48,8 @@ class Planner(NamedTuple):
         names = {*EnvSettings.model_fields, "preset"} - _NOT_FOR_BASELINES
         settings = run.settings.model_dump(mode="json", include=names)
         settings["controls"] = job.evaluation["eval_controls"] or settings["controls"]
-        key = digest([settings, run.game.model_dump(mode="json", exclude_defaults=True), job.evaluation])
+        game = run.game.model_dump(mode="json", exclude_defaults=True, exclude={"suites"})
+        key = digest([settings, game, job.evaluation])
         settings["game"] = job.settings.get("game", settings["game"])
         return [
             Job(f"{agent} baseline", self.folder / BASELINES / f"{agent}-{key}", settings, job.evaluation, agent=agent)
@@ -70,7 +72,7 @@ class Planner(NamedTuple):
             make_learner(run, run.settings.device if on_this_machine else "cpu")
             if run.settings.pretrain:
                 open_dataset(Path(run.settings.pretrain), run.task)
-            plan_for(job, Run(job.folder, run.settings, "latest", 0, run.task, Agent(lambda _, draws: draws), None))
+            plan_for(job, Run(job.folder, run.settings, "latest", 0, run.task, Agent(lambda _, draws: draws)))
             for baseline in self.baselines(job):
                 plan_for(baseline, baseline_run(baseline))
         except InputError as error:
@@ -92,10 +94,10 @@ class Planner(NamedTuple):
 
 def check_unchanged(job: Job) -> None:
     """A run that is already there must be the run that the spec now asks for."""
-    if not (job.folder / SETTINGS).exists():
+    if not job.files.has_settings:
         return
     try:
-        stored = read_spec(job.folder)
+        stored = job.files.read_spec()
     except InputError:
         # Its own job reports that, and the others go on.
         return

@@ -1,4 +1,4 @@
-"""Taking a sweep's jobs through an executor: a grid all at once, and a search a few trials at a time."""
+"""The order in which a sweep's jobs go to an executor: a grid all at once, and a search a few trials at a time."""
 
 import logging
 import math
@@ -19,17 +19,19 @@ log = logging.getLogger("pcgrl")
 
 
 class Executor(Protocol):
+    """Where jobs run: `LocalExecutor` or `SlurmExecutor`."""
+
     def submit(self, jobs: Sequence[Job]) -> None: ...
     def wait(self) -> list[tuple[Job, str]]: ...
     def close(self) -> str: ...
 
 
-class Driver:
+class Scheduler:
     def __init__(self, sweep: Sweep, executor: Executor, stop: StopRequest, progress: bool) -> None:
         self._sweep, self._executor, self._stop, self._progress = sweep, executor, stop, progress
         self.failed: list[Job] = []
 
-    def drive(self, check: Callable[[Trial], None]) -> None:
+    def run(self, check: Callable[[Trial], None]) -> None:
         """`check` raises InputError for a trial that cannot be run."""
         sweep = self._sweep
         if search := sweep.spec.search:
@@ -59,13 +61,14 @@ class Driver:
                 log.info("Passing over a choice. %s", error)
                 continue
             sweep.add(trial)
+            sweep.claim_files()
             sweep.save()
             log.info("Trial %d is %s.", len(sweep.trials), trial.name)
             return True
         return False
 
     def _try(self, numbers: Sequence[int], earlier: Sequence[Result], prune: bool) -> list[Result]:
-        """A run that pauses at a rung resumes exactly, so pausing changes no result."""
+        """Train these trials, pausing at each rung to stop the poor ones. Pauses change no result."""
         sweep, score = self._sweep, self._sweep.spec.score
         at_rungs: dict[int, dict[int, float]] = {number: {} for number in numbers}
         for rung, share in enumerate(RUNGS if prune else ()):
@@ -94,7 +97,7 @@ class Driver:
         ]
 
     def _run(self, jobs: Sequence[Job]) -> None:
-        """A job that has failed is not tried again until the next command."""
+        """Run those that need work, and wait for them. One that has failed waits for the next command."""
         failed = {job.folder for job in self.failed}
         going = {job.folder: job for job in jobs if job.folder not in failed and job.needs_work}
         if not (total := len(going)):

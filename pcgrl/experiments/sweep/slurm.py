@@ -1,5 +1,6 @@
 """Running jobs on a Slurm cluster, through submitit."""
 
+import itertools
 import logging
 import os
 import shlex
@@ -14,8 +15,13 @@ from typing import Any
 
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.experiments.sweep.jobs import Job
+from pcgrl.experiments.sweep.labels import digest
 from pcgrl.experiments.sweep.local import POLL_SECONDS, thread_limits
-from pcgrl.experiments.sweep.spec import Slurm, digest
+from pcgrl.experiments.sweep.manifest import SLURM
+from pcgrl.experiments.sweep.spec import Slurm
+from pcgrl.files import write_atomically
+from pcgrl.output_folder import check_writable
+from pcgrl.shell import command_line
 from pcgrl.stop_request import StopRequest, stop_on_signals
 
 SECONDS_BETWEEN_QUERIES = 10
@@ -37,6 +43,7 @@ def check_slurm(sweep: Path) -> None:
         raise InputError("--executor slurm needs submitit. Install it with `pip install submitit`.") from None
     if special := set(str(sweep.resolve())) & set("%\\\n"):
         raise InputError(f"Slurm cannot write into a folder with {special.pop()!r} in its path. Give another --out.")
+    check_writable(sweep / SLURM)
     try:
         _queue(sweep)
     except PcgrlError as error:
@@ -87,7 +94,7 @@ class SlurmExecutor:
         self._sweep, self._jobs = sweep, list[Job]()
         self._asked_at, self._gone = 0.0, set[Path]()
         self._executor = submitit.SlurmExecutor(
-            sweep.resolve() / "slurm", max_num_timeout=resources.requeues, python=f"{shlex.quote(sys.executable)} -P"
+            _unused_folder(sweep), max_num_timeout=resources.requeues, python=f"{shlex.quote(sys.executable)} -P"
         )
         parameters = {
             "job_name": _job_name(sweep),
@@ -121,7 +128,7 @@ class SlurmExecutor:
             except FailedJobError as error:
                 raise InputError(f"Slurm refused the jobs ({_last_line(error)}). Check [slurm] in the spec.") from None
             for job, handle in zip(part, submitted, strict=True):
-                _id_file(job).write_text(handle.job_id)
+                write_atomically(_id_file(job), handle.job_id)
             log.info("Submitted %d job(s) to Slurm as %s.", len(part), submitted[0].job_id.partition("_")[0])
         self._jobs += jobs
         self._gone.clear()
@@ -147,8 +154,14 @@ class SlurmExecutor:
     def close(self) -> str:
         return (
             "Stopped waiting, but the Slurm jobs go on. The same command waits for them again, "
-            f"and `scancel --name {_job_name(self._sweep)}` ends them."
+            f"and `{command_line('scancel', '--name', _job_name(self._sweep))}` ends them."
         )
+
+
+def _unused_folder(sweep: Path) -> Path:
+    """Submitit names its files by job id and replaces any that is there, so each command gets a new folder."""
+    folders = (sweep.resolve() / SLURM / str(number) for number in itertools.count(1))
+    return next(folder for folder in folders if not os.path.lexists(folder))
 
 
 def _last_line(text: object) -> str:

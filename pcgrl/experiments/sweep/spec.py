@@ -1,8 +1,6 @@
-"""A sweep's file: what it may say, and the trials that follow from it."""
+"""A sweep's spec: the keys of its TOML file, and the trials that follow from them."""
 
-import hashlib
 import itertools
-import json
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -11,20 +9,19 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
-from pcgrl.envs.settings import Targets, Whole, split_names
-from pcgrl.envs.vocabulary import Name
+from pcgrl.envs.settings import EnvSettings, Targets, Whole, split_names
 from pcgrl.errors import InputError, unknown_name
+from pcgrl.experiments.sweep.labels import Label, label_of, label_text, trial_name
 from pcgrl.files import read_table
 from pcgrl.metrics.targets import parse_named
 from pcgrl.runs.settings import TrainSettings, canonical_names, check_score, with_paths_from
-from pcgrl.validation import StrictModel, check_format_version
+from pcgrl.validation import Name, StrictModel, check_format_version
 
 SPEC_FORMAT_VERSION = 1
 MAX_TRIALS, MAX_RUNS = 1000, 10_000
+NETWORK_SETTINGS = {"channels", "hidden", "preset"}
 _TABLES = ("targets", "control_ranges", "weights")
 
-Label = bool | int | float | str
-"""How a value of a swept setting is shown."""
 Word = Annotated[str, Field(pattern=r"^[\w.,:&|*()\[\]-]{1,200}$")]
 
 
@@ -66,7 +63,9 @@ class Evaluation(StrictModel):
     height: Whole | None = None
 
 
-class Search(StrictModel):
+class OptunaSettings(StrictModel):
+    """The keys of [search] that are not settings to vary."""
+
     trials: Whole = Field(20, ge=1, le=MAX_TRIALS)
     parallel: Whole = Field(2, ge=1)
     prune: bool = True
@@ -125,7 +124,7 @@ class Spec(NamedTuple):
     baselines: Sequence[str]
     base: dict[str, Any]
     axes: list[Axis]
-    search: Search | None
+    search: OptunaSettings | None
     evaluate: Evaluation
     slurm: Slurm
 
@@ -156,34 +155,9 @@ def read_sweep_spec(path: Path) -> Spec:
         raise InputError(f"{path}: {error}") from None
 
 
-def digest(value: Any, length: int = 8) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
-
-
-def label_of(value: Any) -> Label:
-    if isinstance(value, Label):
-        return value
-    if isinstance(value, Mapping):
-        return " ".join(f"{name}:{label_text(label_of(entry))}" for name, entry in value.items()) or "none"
-    if isinstance(value, list | tuple):
-        text = " ".join(label_text(label_of(entry)) for entry in value) or "none"
-        return text if len(text) <= 60 else f"{text[:40]}...{digest(text)}"
-    return "none" if value is None else str(value)
-
-
-def label_text(label: Label) -> str:
-    return str(label).lower() if isinstance(label, bool) else str(label)
-
-
-def trial_name(labels: Mapping[str, Label]) -> str:
-    return ", ".join(f"{name}={label_text(label)}" for name, label in labels.items()) or "base"
-
-
-def folder_name(labels: Mapping[str, Label]) -> str:
-    """Safe in a shell and on any file system, and the same in whatever order the spec lists its settings."""
-    text = trial_name(dict(sorted(labels.items()))).replace(", ", ",")
-    safe = re.sub(r"[^a-z0-9_.,=-]|^[.-]", "_", text.lower())[:100]
-    return safe if safe == text else f"{safe}_{digest(text)}"
+def shapes_untrained(setting: str) -> bool:
+    """Whether an untrained policy depends on this setting, or entry of one: its network and the env do."""
+    return setting.partition(".")[0] in {*EnvSettings.model_fields, *NETWORK_SETTINGS}
 
 
 def _spec(table: dict[str, Any], path: Path) -> Spec:
@@ -196,7 +170,8 @@ def _spec(table: dict[str, Any], path: Path) -> Spec:
         raise InputError("seeds lists a seed twice.")
     varied, search = canonical_names(file.grid or file.search or {}), None
     if file.search is not None:
-        search = Search.parse({name: varied.pop(name) for name in Search.model_fields if name in varied}, "search")
+        own = {name: varied.pop(name) for name in OptunaSettings.model_fields if name in varied}
+        search = OptunaSettings.parse(own, "search")
         if not varied:
             raise InputError("[search] names no setting. Add one, such as gamma = { low = 0.9, high = 0.99 }.")
     axes = [axis for name, values in varied.items() for axis in _axes(name, values, search is not None)]
@@ -247,7 +222,7 @@ def _axes(name: str, values: Any, in_search: bool) -> list[Axis]:
         ranges = ", or a range, such as { low = 1, high = 9 }" if in_search else ". Only [search] takes ranges"
         raise InputError(f"{name} needs a list of values, such as [1, 2]{ranges}. A single value belongs under [base].")
     axis = Axis(name, [(label_of(value), _setting(name, value)) for value in values])
-    if len(set(axis.labels)) < len(values):
+    if min(len(set(axis.labels)), len(set(map(label_text, axis.labels)))) < len(values):
         raise InputError(f"{name} lists a value twice.")
     return [axis]
 

@@ -1,22 +1,22 @@
 """`pcgrl.sweep`: check a spec, finish what is unfinished, and compare."""
 
 import logging
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError, PcgrlError, unknown_name
 from pcgrl.experiments.sweep.folder import Sweep, claim_sweep
 from pcgrl.experiments.sweep.local import LocalExecutor
-from pcgrl.experiments.sweep.manifest import COMPARISON, MANIFEST
+from pcgrl.experiments.sweep.manifest import COMPARISON
 from pcgrl.experiments.sweep.optuna_search import need_optuna
 from pcgrl.experiments.sweep.plan import Planner, check_unchanged
-from pcgrl.experiments.sweep.scheduler import Driver, Executor
+from pcgrl.experiments.sweep.scheduler import Executor, Scheduler
 from pcgrl.experiments.sweep.slurm import SlurmExecutor, check_slurm, queued_jobs
 from pcgrl.experiments.sweep.spec import Spec, Trial, read_sweep_spec
-from pcgrl.files import PathLike, writing
+from pcgrl.files import PathLike, as_path
 from pcgrl.runs.defaults import available_cores
 from pcgrl.runs.folder import RUNS
 from pcgrl.runs.settings import TrainSettings
@@ -46,10 +46,10 @@ def sweep(
     """
     if executor not in EXECUTORS:
         raise unknown_name("executor", executor, EXECUTORS)
-    if workers is not None and workers < 1:
-        raise InputError(f"--workers must be at least 1, not {workers}.")
-    parsed = read_sweep_spec(Path(spec))
-    folder = RUNS / parsed.name if out is None else Path(out)
+    if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
+        raise InputError(f"--workers must be a whole number from 1 up, not {workers!r}.")
+    parsed = read_sweep_spec(as_path(spec, "spec"))
+    folder = RUNS / parsed.name if out is None else as_path(out, "out")
     real = planner = Planner(parsed, folder)
     if dev:
         search = parsed.search and parsed.search.model_copy(update={"trials": min(DEV_TRIALS, parsed.search.trials)})
@@ -72,23 +72,28 @@ def sweep(
     if not (status or dev):
         for job in found.jobs:
             check_unchanged(job)
+    if dry_run and not status:
+        found.claim_files()
     if status or dry_run:
         return _states(found)
     with claim_sweep(planner.folder):
-        if dev and (planner.folder / MANIFEST).exists():
-            _empty(planner.folder)
-        found = Sweep(planner)
+        # A dev sweep tests the spec as it now is, so it starts afresh.
+        found = Sweep(planner, afresh=dev)
+        found.claim_files()
+        if dev:
+            found.delete_earlier_jobs()
+            found.claim_files()
         found.save()
         runner = _executor(executor, planner.spec, planner.folder, workers)
         with StopRequest() as stop:
-            driver = Driver(found, runner, stop, progress)
+            scheduler = Scheduler(found, runner, stop, progress)
             try:
-                driver.drive(check)
+                scheduler.run(check)
             except Stopped:
                 raise Stopped(runner.close()) from None
             finally:
                 runner.close()
-        return _conclude(found, driver)
+        return _conclude(found, scheduler)
 
 
 def _states(found: Sweep) -> list[dict[str, Any]]:
@@ -116,30 +121,21 @@ def _executor(name: str, spec: Spec, folder: Path, workers: int | None) -> Execu
     return LocalExecutor(workers, min(cores, threads))
 
 
-def _conclude(found: Sweep, driver: Driver) -> list[dict[str, Any]]:
+def _conclude(found: Sweep, scheduler: Scheduler) -> list[dict[str, Any]]:
     from pcgrl.experiments.compare.comparison import compare
 
     has_scores = any(job.scores_path for jobs in found.runs for job in jobs)
     rows = compare(found.folder) if has_scores else []
-    if failed := driver.failed:
+    if failed := scheduler.failed:
         listing = "".join(f"\n  {job.name}: {job.error}" for job in failed[:10]) + "\n  ..." * (len(failed) > 10)
         others = f" The others are compared in {found.folder / COMPARISON}." if has_scores else ""
         raise PcgrlError(f"{len(failed)} job(s) failed, and the same command tries them again.{others}{listing}")
     return rows
 
 
-def _empty(folder: Path) -> None:
-    """A dev sweep tests the spec as it now is, so it starts afresh."""
-    with writing(folder):
-        for path in folder.iterdir():
-            if path.is_dir() and not path.is_symlink():
-                shutil.rmtree(path)
-        (folder / MANIFEST).unlink()
-
-
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Each run will say for itself what checking it would say now."""
+    """Hide the messages of checking a trial, since each run repeats them in its own log."""
 
     def is_news(record: logging.LogRecord) -> bool:
         return record.getMessage().startswith("Compiling")

@@ -17,13 +17,11 @@ from pathlib import Path
 from filelock import Timeout
 
 from pcgrl.errors import PcgrlError
-from pcgrl.eval.outputs import save_with_outputs
+from pcgrl.eval.outputs import claim_outputs, save_with_outputs
 from pcgrl.eval.plans import Plan, plan_evaluation
 from pcgrl.experiments.sweep.jobs import Job, Outcome, checksum
-from pcgrl.generators.baselines import baseline
-from pcgrl.runs.folder import EVAL
 from pcgrl.runs.resumption import new_spec
-from pcgrl.runs.run import Run, load
+from pcgrl.runs.run import Run, load, open_without_weights
 from pcgrl.stop_request import Stopped, StopRequest, stop_on_signals
 from pcgrl.training.trainer import run_training
 
@@ -58,7 +56,7 @@ def plan_for(job: Job, run: Run) -> Plan:
 
 def baseline_run(job: Job) -> Run:
     spec = new_spec(job.settings)
-    return Run(job.folder, spec.settings, job.agent, 0, *baseline(job.agent, spec.task), None)
+    return open_without_weights(job.folder, spec.settings, spec.task, job.agent)
 
 
 def _train_and_evaluate(job: Job, stop: StopRequest) -> None:
@@ -70,7 +68,8 @@ def _train_and_evaluate(job: Job, stop: StopRequest) -> None:
     else:
         run = baseline_run(job)
     plan = plan_for(job, run)
-    scores = save_with_outputs(plan.carry_out(run, stop.check), job.folder / EVAL, plan.stem)
+    claim_outputs(job.files.evaluations, plan.stem, plan.terms(run))
+    scores = save_with_outputs(plan.carry_out(run, stop.check), job.files.evaluations, plan.stem)
     job.record(Outcome(state="done", evaluation=job.evaluation, scores=scores.name, sha256=checksum(scores)))
 
 

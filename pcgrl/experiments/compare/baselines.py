@@ -1,0 +1,47 @@
+"""The baselines' rows of a comparison: one for each agent and set of terms, named by what tells them apart."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pcgrl.experiments.compare.scored import Scored
+from pcgrl.experiments.sweep.labels import label_of, label_text
+
+
+class Baseline(NamedTuple):
+    name: str
+    scored: list[Scored]
+    """One evaluation, or for an untrained network one for each run's fresh weights."""
+
+
+def baseline_rows(found: Sequence[tuple[Scored, str]]) -> list[Baseline]:
+    """`found` pairs each evaluation with the trial in whose folder it lies, or with ""."""
+    groups: dict[str, tuple[dict[str, Any], dict[str, Scored]]] = {}
+    for one, owner in found:
+        details = one.terms | {"tries": one.tries}
+        if one.agent == "untrained":
+            details = {"of": one.name if one.is_named else owner, "aids": one.aids} | details
+        members = groups.setdefault(json.dumps([one.agent, details], sort_keys=True), (details, {}))[1]
+        # The same agent on the same terms repeats its levels, so only other weights make another seed.
+        members.setdefault(json.dumps(one.scores) if one.agent == "untrained" else "", one)
+    rows = [(details, list(members.values())) for details, members in groups.values()]
+    named = []
+    for details, scored in rows:
+        first = scored[0]
+        rivals = [other for other, (one, *_) in rows if one.agent == first.agent and _same_table(one, first)]
+        named.append(Baseline(f"{first.agent} baseline{_difference(details, rivals)}", scored))
+    return named
+
+
+def _same_table(first: Scored, second: Scored) -> bool:
+    """Each case of a suite is ranked by itself."""
+    suite = first.terms["suite"]
+    return not suite or suite != second.terms["suite"] or first.case == second.case
+
+
+def _difference(details: dict[str, Any], rivals: Sequence[dict[str, Any]]) -> str:
+    varied = [term for term, value in details.items() if any(other[term] != value for other in rivals)]
+    if "of" in varied and details["of"] and sum(other["of"] == details["of"] for other in rivals) == 1:
+        return f" ({details['of']})"
+    shown = [term for term in varied if term != "game_digest" and details[term] != ""][:2] or varied
+    return f" ({', '.join(f'{term} {label_text(label_of(details[term]))}' for term in shown)})" if shown else ""

@@ -1,0 +1,97 @@
+"""One evaluation as a comparison sees it: its terms, mean scores and costs, read from its *_scores.json."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pcgrl.errors import InputError
+from pcgrl.eval.data import EVAL_FORMAT_VERSION
+from pcgrl.files import read_table
+from pcgrl.runs.folder import RunFolder
+from pcgrl.runs.settings import SCORES
+from pcgrl.validation import check_format_version
+
+BASELINE_AGENTS = ("untrained", "random", "greedy", "search")
+COMPARED_SCORES = (*SCORES, "solution_diversity", "metric_coverage")
+"""Training logs only `SCORES`, and evaluations of format version 1 lack the others."""
+COSTS = ("steps", "edits", "measurements", "cpu_ms")
+_TERMS: tuple[str, ...] = ("game", "game_digest", "rules", "width", "height", "controls", "control_ranges", "bins")
+_TERMS += ("overrides", "fixed_targets", "maps", "trials", "levels", "seed", "suite", "suite_version")
+
+
+class Scored(NamedTuple):
+    path: Path
+    checkpoint: str
+    frames: int
+    terms: dict[str, Any]
+    """All that must be equal for two scores to be comparable."""
+    scores: dict[str, float | None]
+    costs: dict[str, float | None]
+    """Means a level. None is unknown."""
+    agent: str = "policy"
+    name: str = ""
+    """The name that it was evaluated under, which by default is `run`."""
+    run: str = ""
+    """The name of the run's folder."""
+    aids: tuple[str, ...] = ()
+    tries: int | None = None
+
+    @property
+    def key(self) -> str:
+        return json.dumps(self.terms, sort_keys=True)
+
+    @property
+    def is_named(self) -> bool:
+        return self.name not in ("", self.run if self.agent == "policy" else self.agent)
+
+    @property
+    def is_baseline(self) -> bool:
+        """A baseline that was given a name is ranked as a method. An untrained one's name only says whose it is."""
+        return self.agent == "untrained" or (self.agent in BASELINE_AGENTS and not self.is_named)
+
+    @property
+    def case(self) -> str:
+        """What tells the evaluations of one suite apart, such as "7x7, sol-length 50..120"."""
+        ranges = zip(self.terms.get("controls") or (), self.terms.get("control_ranges") or (), strict=False)
+        asked = [f"{name} {low}..{high}" for name, (low, high) in ranges] if self.terms.get("suite") else []
+        return ", ".join([f"{self.terms['width']}x{self.terms['height']}", *asked])
+
+
+def score_files(folder: Path) -> list[Path]:
+    """Those of a run, and those that `evaluate --out` wrote into the folder itself."""
+    return sorted(path for inside in (folder, RunFolder(folder).evaluations) for path in inside.glob("*_scores.json"))
+
+
+def read_scored(path: Path) -> Scored:
+    table = read_table(path)
+    check_format_version(table.get("format_version"), EVAL_FORMAT_VERSION, path)
+    try:
+        checkpoint, budgets, costs = str(table["checkpoint"]), table.get("budgets", {}), table.get("costs", {})
+        agent = str(table.get("agent") or (checkpoint if checkpoint in BASELINE_AGENTS else "policy"))
+        scores = dict.fromkeys(COMPARED_SCORES[len(SCORES) :]) | table["scores"]
+        terms = {name: table.get(name) for name in _TERMS}
+        terms |= {"drawn_targets": bool(table.get("drawn_targets")), "max_measurements": budgets.get("measurements")}
+        scored = Scored(
+            path,
+            checkpoint,
+            int(table["frames"]),
+            terms,
+            scores={name: _number(scores[name], 1) for name in COMPARED_SCORES},
+            costs={name: _number(costs.get(name), math.inf) for name in COSTS},
+            agent=agent,
+            name=str(table.get("name") or ""),
+            run=str(table.get("run")),
+            aids=tuple(map(str, table.get("aids", ()))),
+            tries=int(budgets["steps"]) if agent == "search" and budgets.get("steps") else None,
+        )
+        _ = scored.case
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        raise InputError(f"{path} is damaged: it is not the table of scores that evaluation wrote.") from None
+    return scored
+
+
+def _number(value: Any, most: float) -> float | None:
+    if value is not None and not (math.isfinite(value) and 0 <= value <= most):
+        raise ValueError
+    return None if value is None else float(value)

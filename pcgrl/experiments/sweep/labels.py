@@ -1,0 +1,50 @@
+"""How a trial is named, in tables and on disk."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+Label = bool | int | float | str
+"""How a value of a swept setting is shown."""
+_REFUSED_BY_WINDOWS = re.compile(r"^(con|prn|aux|nul|com\d|lpt\d)\.|\.$")
+
+
+def digest(value: Any, length: int = 8) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
+
+
+def label_of(value: Any) -> Label:
+    if isinstance(value, Label):
+        return value
+    if isinstance(value, Mapping):
+        return " ".join(f"{name}:{label_text(label_of(entry))}" for name, entry in value.items()) or "none"
+    if isinstance(value, list | tuple):
+        text = " ".join(label_text(label_of(entry)) for entry in value) or "none"
+        return text if len(text) <= 60 else f"{text[:40]}...{digest(text)}"
+    return "none" if value is None else str(value)
+
+
+def label_text(label: Label) -> str:
+    return str(label).lower() if isinstance(label, bool) else str(label)
+
+
+def trial_name(labels: Mapping[str, Label]) -> str:
+    return ", ".join(f"{name}={label_text(label)}" for name, label in labels.items()) or "base"
+
+
+def folder_name(labels: Mapping[str, Label]) -> str:
+    """Safe in a shell and on any file system, and the same in whatever order the spec lists its settings.
+
+    A name that had to be changed ends in a digest, so two trials never share a folder, even where case is ignored.
+    """
+    name = first_folder_name(labels)
+    return f"{name.replace('.', '_')}_{digest(name)}" if _REFUSED_BY_WINDOWS.search(name) else name
+
+
+def first_folder_name(labels: Mapping[str, Label]) -> str:
+    """The name that pcgrl 0.1.0 gave, which Windows may refuse."""
+    text = trial_name(dict(sorted(labels.items()))).replace(", ", ",")
+    safe = re.sub(r"[^a-z0-9_.,=-]|^[.-]", "_", text.lower())[:100]
+    return safe if safe == text else f"{safe}_{digest(text)}"

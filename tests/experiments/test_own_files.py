@@ -1,0 +1,131 @@
+"""`sweep`, `compare` and `collect` replace only their own files, those of the first release included."""
+
+import shutil
+import tarfile
+from pathlib import Path
+
+import minari
+import pytest
+
+import pcgrl
+from pcgrl.experiments.compare.outputs import NAMES
+from pcgrl.experiments.sweep import slurm
+from pcgrl.output_folder import LEDGER
+from tests.experiments.specs import write_spec
+from tests.helpers import contents
+
+OLD, OLD_RUN = Path("rl_runs/old"), Path("rl_runs/old/variant=v2/seed0")
+STRANGERS = '{"mine": true}\n'
+
+
+@pytest.fixture
+def released():
+    """A sweep, its comparison and two datasets, as pcgrl 0.1.0 wrote them."""
+    with tarfile.open(Path(__file__).parents[1] / "fixtures" / "v1-experiments.tar.xz") as archive:
+        archive.extractall(filter="data")
+
+
+def plant(path):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(STRANGERS)
+    return Path(path)
+
+
+def assert_refused(cli, path, *arguments):
+    before = contents(Path())
+    status, out, err = cli(*arguments)
+    assert (status, out) == (2, "") and str(path) in err and contents(Path()) == before
+
+
+@pytest.mark.parametrize(
+    "name", ["report.html", "table.csv", "table.tex", "best.json", "curves_time.pdf", "settings.png", "results.zip"]
+)
+def test_compare_refuses_a_strangers_file(released, cli, name):
+    for folder in (Path("mine"), OLD / "comparison"):
+        assert_refused(cli, plant(folder / name), "compare", OLD, "--zip", "--out", folder)
+
+
+def test_compare_replaces_and_deletes_its_own(released, no_pictures, cli):
+    folder = OLD / "comparison"
+    assert cli("compare", OLD, "--zip")[0] == 0 and "case" in (folder / "table.csv").read_text()
+    assert cli("compare", OLD_RUN, "--zip", "--out", folder)[0] == 0 and not list(folder.glob("settings.*"))
+    mine = plant(folder / "settings.png")
+    assert cli("compare", OLD_RUN, "--out", folder)[0] == 0 and mine.read_text() == STRANGERS
+    with (folder / "table.tex").open("a") as file:
+        file.write("% for the paper")
+    assert_refused(cli, folder / "table.tex", "compare", OLD_RUN, "--out", folder)
+
+
+@pytest.mark.slow
+def test_a_comparison_that_lost_its_ledger_is_still_ours(run, cli):
+    pcgrl.evaluate(run, fix_trgs=True, maps=2)
+    pcgrl.compare(run, out="out", zip=True)
+    Path("out", LEDGER).unlink()
+    assert len(set(NAMES) & {path.name for path in Path("out").iterdir()}) >= 10
+    assert cli("compare", run, "--out", "out", "--zip")[0] == 0
+
+
+@pytest.mark.parametrize("name", ["data/metadata.json", "data/main_data.hdf5", "game.json", "data", "notes.txt"])
+def test_collect_refuses_a_strangers_file(released, cli, name):
+    assert_refused(cli, plant(Path("mine", name)), "collect", "--run", OLD_RUN, "--out", "mine", "--overwrite")
+
+
+def test_collect_replaces_only_its_own(released, cli):
+    folder = Path("sets/part0-v0")
+    mine = [plant(folder / name) for name in ("notes.txt", "data/notes.txt")] + [plant("sets/.part0-v0.7.partial/a")]
+    for count in (2, 3):
+        assert cli("collect", "--run", OLD_RUN, "-n", count, "--out", folder, "--overwrite")[0] == 0
+        assert len(minari.MinariDataset(folder / "data")) == count
+    assert all(path.read_text() == STRANGERS for path in mine)
+    for path in (folder / "game.json", Path("sets/part1-v0/game.json")):
+        assert_refused(cli, plant(path), "collect", "--run", OLD_RUN, "--out", path.parent, "--overwrite")
+
+
+def test_old_datasets_combine_and_are_cloned(released, cli, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path("sets").resolve()))
+    minari.combine_datasets([minari.load_dataset(f"part{part}-v0") for part in (0, 1)], "both-v0")
+    status, _, err = cli("train", "--config", OLD_RUN, "--run", "new", "--pretrain", "sets/both-v0")
+    assert status == 0 and "Cloning 20 steps" in err
+    assert_refused(
+        cli, "sets/both-v0/data/metadata.json", "collect", "--run", OLD_RUN, "--out", "sets/both-v0", "--overwrite"
+    )
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "sweep.json", ".lock", "comparison"])
+def test_sweep_refuses_a_strangers_folder(cli, name):
+    assert_refused(cli, plant(Path("mine", name)), "sweep", write_spec(), "--out", "mine")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(f"variant=v2/seed1{ending}" for ending in (".json", ".log", ".lock", ".slurm", "", "/train.csv")),
+        *("variant=v2/seed0.json", ".lock", "comparison/table.md"),
+    ],
+)
+def test_sweep_refuses_a_strangers_file_in_its_own_folder(released, cli, name):
+    Path("spec.toml").write_text(Path("spec.toml").read_text().replace("seeds = [0]", "seeds = [0, 1]"))
+    assert_refused(cli, plant(OLD / name), "sweep", "spec.toml")
+
+
+def test_an_old_sweep_goes_on_in_its_old_folders(released, in_process):
+    Path("spec.toml").write_text(Path("spec.toml").read_text().replace("seeds = [0]", "seeds = [0, 1]"))
+    rows = pcgrl.sweep("spec.toml")
+    assert sorted(job.folder for job in in_process) == [OLD / f"variant={name}/seed1" for name in ("v1.", "v2")]
+    assert {row["trial"]: row["seeds"] for row in rows} == {"variant=v1.": 2, "variant=v2": 2, "random baseline": None}
+    shutil.rmtree(OLD)
+    assert not any(Path(row["run"]).parent.name.endswith(".") for row in pcgrl.sweep("spec.toml", dry_run=True))
+
+
+def test_a_dev_sweep_deletes_only_its_own(in_process):
+    folder = Path("rl_runs/lr_dev")
+    pcgrl.sweep(write_spec("[grid]\nhidden = [4]", top='baselines = ["random"]'), dev=True)
+    mine = [plant(folder / name) for name in ("notes/a.txt", "comparison/a.txt", "baselines/a.txt")]
+    assert len(pcgrl.sweep(write_spec("[grid]\nhidden = [8]", top='baselines = ["random"]'), dev=True)) == 2
+    assert all(path.read_text() == STRANGERS for path in mine) and len(in_process) == 4
+    assert not (folder / "hidden=4").exists()
+
+
+def test_slurm_gets_a_folder_that_holds_nothing():
+    plant("sweep/slurm/1/7_submission.sh")
+    assert slurm._unused_folder(Path("sweep")) == Path("sweep/slurm/2").resolve()
