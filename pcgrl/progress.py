@@ -17,11 +17,10 @@ log = logging.getLogger("pcgrl")
 
 
 class Progress:
-    def __init__(self, title: str, visible: bool, done: float = 0.0, limit: float = 1e9) -> None:
-        """`done` is the share that was finished before, which says nothing about the pace.
+    """A context manager that shows how much of some work is done, and how long the rest will take."""
 
-        The work ends after `limit` seconds at the latest.
-        """
+    def __init__(self, title: str, visible: bool, done: float = 0.0, limit: float = 1e9) -> None:
+        """`done` is the share finished earlier, which the estimate leaves out. It ends within `limit` seconds."""
         self._title, self._visible, self._limit = title, visible, min(limit, 1e9)
         self._started = self._last_line = time.monotonic()
         self._done_before = self._done = done

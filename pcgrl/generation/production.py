@@ -45,7 +45,7 @@ class GeneratedLevel(Level):
 
 
 class Production:
-    """Attempts are numbered and judged in order, so the clock only cuts the sequence of levels, or a mending, short."""
+    """The levels of one request. They come in an order that the seed decides, which a timeout only cuts short."""
 
     def __init__(self, request: Request, count: int, seed: int, min_distance: float, stop: StopRequest) -> None:
         self._request, self._count, self._seed, self._stop = request, count, seed, stop
@@ -131,7 +131,7 @@ class Production:
         def accept(grid: np.ndarray) -> bool:
             if not self._variety.admits(grid):
                 return False
-            level = describe_level(request.game, grid, "exact", goal.targets, seed)
+            level = describe_level(request.game, grid, "exact", dict(goal.targets), seed)
             values = np.array([-1 if value is None else value for value in level.metrics.values()])
             if good := level.playable and goal.is_met_by(values):
                 found[:] = [(grid, level)]

@@ -27,7 +27,8 @@ def repair_task(task: Task, game: Game) -> Task:
     """`game` at the task's size, as the searches edit it: with every kind of edit, and every metric counting."""
     weights = {metric.name: metric.weight or 1 for metric in game.metrics}
     sizes = {"width": task.width, "height": task.height, "solver_budget": task.solver_budget}
-    return Task(EnvSettings.parse({"controls": [], "swaps": True, "stamps": True, "weights": weights, **sizes}), game)
+    settings = EnvSettings.parse({"controls": [], "swaps": True, "stamps": True, "weights": weights, **sizes})
+    return Task(settings, game, is_judge=task.is_judge)
 
 
 class Repairer:

@@ -50,13 +50,14 @@ class Request:
         asked = run.settings.targets | overrides
         plain = {"rules": "exact", "controls": [], "range_share": 0, "fixed_share": 0, "pin_share": 0}
         plain |= {"vary_shape": False, "observation": "tiles"}
-        task = Task(run.task.changed(targets=asked, **plain, **size, **given).settings, game)
+        # A drawing is judged as `check` judges it.
+        task = Task(run.task.changed(targets=asked, **plain, **size, **given).settings, game, is_judge=bool(sketch))
         if held := [name for name in run.settings.targets if name not in overrides]:
             log.info("The run's own target holds for %s, unless --target gives another.", " and ".join(held))
 
         self.asked, self.area = set(asked), task.area
         self.required: dict[str, Target] = {}
-        """By metric, without those whose target counts from each start map."""
+        """The targets that every level must meet. Those that count from a level's start map are in `from_start`."""
         self.from_start = [metric.name for metric in game.metrics if metric.from_start and metric.name not in asked]
         for metric, target, weight in zip(game.metrics, task.fixed_targets, task.weights, strict=True):
             # "As long as possible" is a direction, which no level need meet.
@@ -66,7 +67,7 @@ class Request:
 
         refuse_impossible_targets(task, self.required, self.asked)
         self.sketch_must_change = False
-        """Known from the start. Otherwise only trying shows it."""
+        """True if that is proved. If False, it may still turn out so."""
         if sketch:
             try:
                 refuse_impossible_sketch(task, self.required, self.asked, sketch)
@@ -87,9 +88,13 @@ class Request:
             self.agent = run.agent
             self.rollout_task = self.rollout_task.changed(observation=run.task.settings.observation)
         self.search_task = repair_task(task, game)
+        self._shared_goal = Goal(self.search_task, self.required)
 
     def _aiming(self, task: Task, controls: Sequence[str]) -> Task:
-        """A policy stops at a range's nearer end, so it aims at points inside, and its levels spread over the range."""
+        """The task that the policy rolls out, with its headline target drawn as a point within the range asked for.
+
+        Given the range itself, a policy would stop at its nearer end, and the levels would not spread over it.
+        """
         held = {name: self.required[name] for name in self.required if name in self.asked or task.area < self.area}
         name = self.game.controls[-1] if self.game.controls else ""
         if name not in controls:
@@ -103,6 +108,8 @@ class Request:
 
     def goal(self, episode_targets: np.ndarray) -> Goal:
         """Of one level. Its episode's (metrics, 2) targets supply those that count from its start map."""
+        if not self.from_start:
+            return self._shared_goal
         task, targets = self.search_task, {}
         for name, ceiling, (low, high) in zip(task.names, task.ceilings, episode_targets.tolist(), strict=True):
             if name in self.required or name in self.from_start:
@@ -111,7 +118,7 @@ class Request:
 
 
 def _unplayable(sketch: Sketch) -> str:
-    """A finished level's own fault, which matters more than the first target that it misses."""
+    """Why a sketch with no blanks is not playable, or "". That is said before the first target that it misses."""
     faults = (
         faults_of(sketch.game, describe_level(sketch.game, sketch.over(sketch.tiles))) if sketch.is_complete else []
     )

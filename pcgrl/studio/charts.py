@@ -8,7 +8,7 @@ from typing import Any
 
 from pcgrl.errors import InputError
 from pcgrl.eval.data import EVAL_FORMAT_VERSION, MAX_BINS
-from pcgrl.eval.figures import TITLES
+from pcgrl.eval.scores import TITLES
 from pcgrl.files import read_table
 from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.score_logs import ScoreLog
@@ -73,7 +73,7 @@ def _heatmaps(path: Path) -> list[dict[str, Any]]:
     cells = [
         {
             "targets": [int(cell[f"target/{name}"]) for name in controls],
-            "scores": {title: _score(cell[name]) for name, title in TITLES.items()},
+            "scores": {title: _score(cell[name]) for name, title in TITLES.items() if name in cell},
         }
         for cell in table["cells"]
     ]

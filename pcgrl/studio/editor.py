@@ -35,12 +35,13 @@ Phase = Literal["policy", "search", "met", "stuck", "impossible"]
 
 
 def studio_task(run: Run, width: int, height: int) -> Task:
-    """The run's task at this size, under the exact rules, with nothing left to chance but the start map."""
+    """The run's task at this size, judged as `check` does it, with nothing left to chance but the start map."""
     plain: dict[str, Any] = {"rules": "exact", "pin_share": 0, "vary_shape": False, "pinned": None}
     if (width, height) != (run.task.width, run.task.height):
         plain["start_maps"] = None
     task = run.task.changed(width=width, height=height, observation="tiles", **plain)
-    return task.changed(solver_budget=min(task.solver_budget, MAX_SOLVER_BUDGET))
+    settings = task.changed(solver_budget=min(task.solver_budget, MAX_SOLVER_BUDGET)).settings
+    return Task(settings, task.game, is_judge=True)
 
 
 class Editor:
@@ -54,7 +55,7 @@ class Editor:
         # A user may set a target on a metric that had no weight in training.
         weights = {name: weight or 1 for name, weight in zip(self.task.names, self.task.weights.tolist(), strict=True)}
         task = self.task.changed(weights=weights, observation=run.task.settings.observation if self._agent else "tiles")
-        self._engine, self._streams = start_batch(Task(task.settings, drawing.game), [(seed, 0)])
+        self._engine, self._streams = start_batch(Task(task.settings, drawing.game, is_judge=True), [(seed, 0)])
         self._engine.retarget(grids=drawing.over(self._engine.grids[0]))
         self._repairer = Repairer(repair_task(task, drawing.game), max(FEWEST_TRIES, task.area // CELLS_PER_TRY))
         self._rng, self._goal = np.random.default_rng((6, seed)), Goal(task, {})

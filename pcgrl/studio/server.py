@@ -19,10 +19,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from pcgrl.errors import InputError
+from pcgrl.generation.repair import repair_task
 from pcgrl.generators.annealing import Annealing
-from pcgrl.generators.baselines import baseline
 from pcgrl.generators.rollout import roll_out
-from pcgrl.policies.devices import torch_threads
 from pcgrl.studio.connection import Connection
 from pcgrl.studio.menu import Menu
 from pcgrl.studio.messages import FREE, MAX_MESSAGE_BYTES
@@ -116,6 +115,9 @@ def listen(port: int | None) -> socket.socket:
 
 def serve(run: Path | None, game: str | None, port: int | None, browser: bool) -> None:
     """Prints the page's address, and returns on Ctrl-C."""
+    # Torch is loaded at once, since any tab may open a policy.
+    from pcgrl.policies.devices import torch_threads
+
     menu = Menu(run, game)
     with listen(port) as listener, torch_threads(1), suppress(KeyboardInterrupt):
         _warm_up(menu)
@@ -140,4 +142,5 @@ def _warm_up(menu: Menu) -> None:
     opened = tab.open(choice)
     rows, pins = ([mark * opened["width"]] * opened["height"] for mark in (opened["blank"], FREE))
     tab.edit(choice | {"rows": rows, "pins": pins, "targets": {}, "seed": 0, "edits": 1})
-    roll_out(baseline("search", tab.run(menu.first).task)[0], Annealing(1), [0])
+    task = tab.run(menu.first).task
+    roll_out(repair_task(task, task.game), Annealing(1), [0])

@@ -141,3 +141,27 @@ def test_a_large_sketch_is_filled():
     sketch = ["@" + "?" * 59, *["?" * 60] * 48, "?" * 59 + "D"]
     (level,) = pcgrl.generate(sketch=sketch)
     assert keeps(sketch, level.rows) and meets("zelda_ctrl", level.rows)
+
+
+PLAYABLE_ONLY = """
+name = "cave"
+width = 12
+height = 8
+tiles = [{name = "air", char = "-", look = "sky"}, {name = "solid", char = "X", look = "ground"}]
+metrics = [{name = "route", kind = "platformer", walls = ["solid"], playable = "solved"}]
+"""
+
+
+def test_a_game_with_no_target_gets_playable_levels():
+    Path("cave.toml").write_text(PLAYABLE_ONLY)
+    assert len(pcgrl.generate("cave.toml", n=3, out="levels.jsonl")) == 3
+    assert [level.playable for level in pcgrl.check("levels.jsonl", game="cave.toml")] == [True] * 3
+
+
+@pytest.mark.parametrize("row", ["X-----------", "X---??????--"])
+def test_a_sketch_that_check_calls_playable_is_kept(row):
+    Path("cave.toml").write_text(PLAYABLE_ONLY)
+    # Its first column is shut, so the player comes in from the sky.
+    rows = ["-" * 12, "-" * 12, "X---XXXXXXXX", "X" + "-" * 11, "X" + "-" * 11, row, "X" * 12, "X" * 12]
+    (level,) = pcgrl.generate("cave.toml", sketch=rows, timeout=20)
+    assert all(drawn in ("?", made) for drawn, made in zip("".join(rows), "".join(level.rows), strict=True))

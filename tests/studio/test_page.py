@@ -280,8 +280,7 @@ def test_tabs_keep_their_own_levels_through_reloads_and_restarts(visit):
 
 def test_a_run_shows_its_curve_and_a_heatmap_that_sets_targets(serve, visit, run, monkeypatch):
     # The page reads none of the figures, which are slow to draw.
-    monkeypatch.setattr("pcgrl.eval.outputs.draw_figures", lambda _: {})
-    monkeypatch.setattr("pcgrl.eval.outputs.html_report", lambda *_: "")
+    monkeypatch.setattr("pcgrl.eval.outputs.planned_figures", lambda *_: {})
     run = run.rename(run.with_name("<img src=x onerror=alert(1)>"))
     data = pcgrl.evaluate(run, bins=3, maps=2, progress=False)
     shutil.rmtree(shutil.copytree(run, run.with_name("untrained")) / "checkpoints")
