@@ -8,6 +8,7 @@ import importlib
 import importlib.util
 import os
 import sys
+from collections import defaultdict
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -16,9 +17,10 @@ from typing import Any
 from pcgrl.errors import InputError
 
 GAMES, METRICS, SIMULATORS = "pcgrl.games", "pcgrl.metrics", "pcgrl.simulators"
+NETWORKS, REWARDS = "pcgrl.networks", "pcgrl.rewards"
 PLUGINS_VARIABLE = "PCGRL_PLUGINS"
 
-_registered: dict[str, dict[str, Any]] = {GAMES: {}, METRICS: {}, SIMULATORS: {}}
+_registered: dict[str, dict[str, Any]] = defaultdict(dict)
 _imported: set[str] = set()
 _registrations = 0
 

@@ -7,6 +7,7 @@ from pcgrl.metrics.formula import evaluate_formula
 
 def test_formulas():
     assert evaluate_formula("ceil(width / 2) * 3 - min(1, 2) + width // 2", {"width": 5}) == 10
+    assert [evaluate_formula(text, {"area": 9}) for text in ("-2 + area", "+area * -(1 - 2)", -3)] == [7, 9, -3]
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,10 @@ def test_a_route_with_no_word_on_what_is_playable_is_refused(island):
         ('"hero", "flag"]', '"hero", "flag"]\nleg_walls = []', r"metrics\[path-length\].leg_walls: .*1 legs"),
         ('controls = ["coins"', 'controls = ["coin"', r"controls: .*Did you mean 'coins'"),
         ("playable = 1", "playable = true", r'metrics\[hero\].playable: write "solved"'),
+        ("playable = 1", f"playable = {10**20}", r"metrics\[hero\].playable: .*from 0 to 100,000,000"),
+        ("weight = 5", "weight = 1e40", r"metrics\[islands\].weight: should be less than"),
+        ("format_version = 1", 'format_version = "1"', "drop the quotes"),
+        ("format_version = 1", "format_version = 1.0", "write 1 in place of 1.0"),
         ("target = [2, 6]", 'target = "2..6"', r"metrics\[coins\].target: .*as \[15, 30\]"),
         ('"hero", "flag"]', '"hero", "flag"]\nleg_walls = ["coin"]', r"leg_walls: give a list of tiles for each leg"),
         ('char = "~"', 'char = "~~"', r"tiles\[water\].char: should be one ASCII character"),
@@ -100,6 +104,23 @@ def test_a_mistake_names_its_key_and_the_fix(island, old, new, message):
     rewrite(island, old, new)
     with pytest.raises(pcgrl.InputError, match=f"island.toml.*{message}"):
         load_game(island)
+
+
+def test_a_game_with_no_target_is_checked_but_not_trained(cli):
+    Path("lava.toml").write_text(
+        'width = 6\nheight = 3\n'
+        'metrics = [{name = "run", kind = "platformer", walls = ["rock"], playable = "solved"}]\n'
+        'tiles = [{name = "air", char = "-", look = "sky"}, {name = "rock", char = "X", look = "ground"}]'
+    )
+    Path("flat.txt").write_text("------\nXXXXXX\nXXXXXX\n")
+    assert cli("check", "flat.txt", "--game", "lava.toml")[0] == 0
+    status, _, err = cli("train", *flags(game="lava.toml"))
+    assert status == 2 and "nothing to learn" in err
+
+
+def test_a_weight_that_would_overflow_is_refused_by_name(cli):
+    status, _, err = cli("train", "--weight", "regions=1e40")
+    assert status == 2 and "regions" in err and "learning" not in err and not Path("rl_runs").exists()
 
 
 def test_a_registered_game_has_a_name_and_gymnasium_ids(island):

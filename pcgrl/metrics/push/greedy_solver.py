@@ -37,6 +37,8 @@ def solve_greedily(
     floor_bits, crate_bits, goal_bits = (_bits(mask) for mask in (floor, crates, goals))
     offsets = (-1, 1, -stride, stride)
     pushes_to = _pushes_to_goals(floor_bits, goal_bits, offsets)
+    if not all(crate in pushes_to for crate in _cells(crate_bits)):
+        return None
     order, seen = count(), set()
     queue = [(0, 0, _Position(crate_bits, _bits(player).bit_length() - 1, 0, None))]
     while queue and steps_left > 0:
