@@ -108,7 +108,7 @@ def test_a_mistake_names_its_key_and_the_fix(island, old, new, message):
 
 def test_a_game_with_no_target_is_checked_but_not_trained(cli):
     Path("lava.toml").write_text(
-        'width = 6\nheight = 3\n'
+        "width = 6\nheight = 3\n"
         'metrics = [{name = "run", kind = "platformer", walls = ["rock"], playable = "solved"}]\n'
         'tiles = [{name = "air", char = "-", look = "sky"}, {name = "rock", char = "X", look = "ground"}]'
     )

@@ -1,5 +1,6 @@
 """Which solution a level shows, and those that are found where the usual search finds none."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import gymnasium
@@ -23,7 +24,7 @@ def wins(rows, path):
     """Whether walking this path, pushing what is in the way, brings every crate to a target."""
     floor, crates = set(oracle.cells(rows, "-@$.")), set(oracle.cells(rows, "$"))
     assert [path[0]] == oracle.cells(rows, "@")
-    for (x, y), cell in zip(path, path[1:], strict=False):
+    for (x, y), cell in pairwise(path):
         assert cell in floor and abs(cell[0] - x) + abs(cell[1] - y) == 1
         if cell in crates:
             beyond = (2 * cell[0] - x, 2 * cell[1] - y)
