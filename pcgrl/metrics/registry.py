@@ -15,6 +15,7 @@ KINDS = {
     "largest-region": "regions.LargestRegion",
     "diameter": "paths.diameter.Diameter",
     "dead-ends": "texture.DeadEnds",
+    "clearance": "clearance.Clearance",
     "nearest": "paths.from_source.Nearest",
     "reach": "paths.from_source.Reach",
     "route": "paths.route.Route",
