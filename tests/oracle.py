@@ -172,10 +172,9 @@ def smb_step(rows, state, move):
     return (x, y, lift), took_off
 
 
-def smb(rows, _rules, start_row=None):
+def smb(rows, _rules):
     """Without jumps-dist, which depends on the route chosen, and the metrics of looks."""
-    start = (1, len(rows) - 3 if start_row is None else start_row, 0)
-    flag, best, queue = len(rows[0]) + 4, {}, [(0, 0, start)]
+    flag, best, queue = len(rows[0]) + 4, {}, [(0, 0, (1, len(rows) - 3, 0))]
     while queue:
         steps, jumps, state = heapq.heappop(queue)
         if state not in best:

@@ -29,9 +29,9 @@ def test_max_episode_steps_only_caps_the_budget(limit, steps):
 
 def test_it_raises_no_smaller_shapes_budget():
     def first_ends(**limit):
-        envs = gymnasium.make_vec("binary_ctrl-narrow-v0", num_envs=32, vary_shape=True, **UNMET, **limit)
+        envs = gymnasium.make_vec("binary_ctrl-narrow-v0", num_envs=32, vary_shape=True, width=4, height=3, **limit)
         envs.reset(seed=0)
-        return np.array([envs.step(np.zeros(32, int))[3] for _ in range(108)]).argmax(axis=0) + 1
+        return np.array([np.any(envs.step(np.zeros(32, int))[2:4], axis=0) for _ in range(108)]).argmax(axis=0) + 1
 
     free = first_ends()
     assert free.min() < 60 < free.max() and (first_ends(max_episode_steps=60) == np.minimum(free, 60)).all()

@@ -22,14 +22,11 @@ def test_the_vectors():
 
 
 def check_against_the_oracle(rows):
-    level, (metrics, playable), start = describe("smb_ctrl", rows), oracle.measure("smb", rows), len(rows) - 3
-    if metrics["dist-win"] == len(rows[0]) + 2 and set(rows[0][:2]) - set("XS?T"):
-        # The first column is shut, and the sky is open.
-        (metrics, playable), start = oracle.smb(rows, "exact", start_row=-2), -2
+    level, (metrics, playable) = describe("smb_ctrl", rows), oracle.measure("smb", rows)
     assert {name: level.metrics[name] for name in metrics} == metrics, rows
     assert level.playable == playable == bool(level.path)
     if playable:
-        states, take_offs = [(1, start, 0)], []
+        states, take_offs = [(1, len(rows) - 3, 0)], []
         for move in level.moves:
             state, took_off = oracle.smb_step(rows, states[-1], move)
             take_offs += [states[-1][0]] * took_off

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pcgrl.grid.bitboard import cell_at, has
+from pcgrl.grid.bitboard import Layout, cell_at, has
 from pcgrl.grid.jit import int64, kernel
 from pcgrl.levels.level import MAX_STRIP_HEIGHT, MAX_STRIP_WIDTH
 from pcgrl.metrics.judged_level import JudgedLevel
@@ -15,6 +15,7 @@ from pcgrl.metrics.plan import MARKED, HintField, Measured, Plan, Planner, Solut
 from pcgrl.metrics.platformer.search import (
     COLUMN,
     DELAY,
+    GROUND_ROWS,
     PADDING,
     SKY_ROWS,
     START_COLUMN,
@@ -47,15 +48,22 @@ class RunReading(NamedTuple):
 
 
 @kernel
+def _is_underground(layout: Layout, walls: np.ndarray) -> bool:
+    """Whether the first column is one unbroken wall down to the ground, with open sky above it or just behind it."""
+    for y in range(layout.height - GROUND_ROWS - 1):
+        if has(walls, cell_at(layout, 0, y)) and not has(walls, cell_at(layout, 0, y + 1)):
+            return False
+    return not (has(walls, cell_at(layout, 0, 0)) and has(walls, cell_at(layout, min(1, layout.width - 1), 0)))
+
+
+@kernel
 def _farthest_front(level: Probe, course: _Course) -> int:
-    """Where the first column is shut, the player drops in from the sky, if the level is open to it there."""
+    """A player who cannot get over an underground level's first column drops in from the sky."""
     layout, walls = level.layout, level.boards[course.walls]
-    front = search(layout, walls, layout.height + SKY_ROWS - 3, course.strip)
-    if course.may_drop_in and int64(course.strip[front, COLUMN]) < PADDING:
-        has_roof = has(walls, cell_at(layout, 0, 0)) and has(walls, cell_at(layout, min(1, layout.width - 1), 0))
-        if not has_roof:
-            # From this high, the player is still above the first column on reaching it.
-            return search(layout, walls, int64(SKY_ROWS - PADDING + START_COLUMN), course.strip)
+    front = search(layout, walls, SKY_ROWS + layout.height - GROUND_ROWS - 1, course.strip)
+    if course.may_drop_in and int64(course.strip[front, COLUMN]) < PADDING and _is_underground(layout, walls):
+        # From this high, the player is still above the first column on reaching it.
+        return search(layout, walls, int64(SKY_ROWS - PADDING + START_COLUMN), course.strip)
     return front
 
 

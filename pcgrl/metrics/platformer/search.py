@@ -14,8 +14,8 @@ import numpy as np
 from pcgrl.grid.bitboard import ONE, ZERO, Layout, cell_at, low_bits, lowest_bit, window
 from pcgrl.grid.jit import int64, kernel
 
-# Open rows above the map, as high as a jump from its top goes; and columns added on each side of it.
-SKY_ROWS, PADDING = 5, 3
+# Open rows above the map, as high as a jump from its top goes; columns added on each side; and their solid rows.
+SKY_ROWS, PADDING, GROUND_ROWS = 5, 3, 2
 START_COLUMN, LIFTS = 1, 5
 
 # Rows of a strip start with a word for each lift: the states seen in a column, or those of a front.
@@ -36,11 +36,11 @@ def _lay_out(layout: Layout, blocks: np.ndarray, strip: np.ndarray) -> None:
     """Fill each column's row of the strip: its open rows, those that have ground below, and no state seen yet."""
     width, height = layout.width, layout.height
     inside = low_bits(height + SKY_ROWS)
-    in_map, doorstep = inside & ~low_bits(int64(SKY_ROWS)), ONE << np.uint64(height + SKY_ROWS - 3)
+    in_map, doorstep = inside & ~low_bits(int64(SKY_ROWS)), ONE << np.uint64(height + SKY_ROWS - GROUND_ROWS - 1)
     for x in range(width + 2 * PADDING):
         for lift in range(LIFTS):
             strip[x, lift] = ZERO
-        strip[x, OPEN] = ZERO if PADDING <= x < width + PADDING else in_map & ~(inside >> np.uint64(2))
+        strip[x, OPEN] = ZERO if PADDING <= x < width + PADDING else in_map & ~(inside >> np.uint64(GROUND_ROWS))
     strip[width + PADDING + 1, OPEN] |= doorstep & in_map
     for y in range(height):
         for x in range(0, width, 64):
