@@ -53,7 +53,7 @@ def test_a_further_metric_leaves_the_solution_alone(base, rows, added, moves, ru
 def test_the_greedy_solver_wins_just_the_small_levels_that_can_be_won():
     solved = 0
     for row in vectors("sokoban"):
-        rows, metrics, playable = row["level"], row["metrics"], row["exact"]["playable"]
+        rows, metrics, playable = row["level"], row["metrics"], bool(row["exact"]["min_moves"])
         tiles = np.array([list(line) for line in rows])
         if metrics["player"] == 1 and metrics["crate"] == metrics["target"] > 0:
             found = solve_greedily(tiles != "#", tiles == "@", tiles == "$", tiles == ".")
