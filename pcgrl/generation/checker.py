@@ -14,7 +14,7 @@ from pcgrl.games.catalog import GameLike, builtin_game_names, load_game
 from pcgrl.games.game import Game
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.folders import FolderSearch, search_folder
-from pcgrl.levels.formats import BadFile, Legend, LevelFile, load_tile_map
+from pcgrl.levels.formats import BadFile, Legend, LevelFile, StoredLevel, load_tile_map
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.metrics.targets import Target, format_target, parse_targets
 
@@ -33,7 +33,7 @@ class CheckedLevel(Level):
 
     @property
     def unknown(self) -> bool:
-        """The solver ran out of budget."""
+        """The solver ran out of budget. The level is still playable if some solution was found."""
         return None in self.metrics.values()
 
     @property
@@ -88,11 +88,10 @@ class Checker:
         return bool(self._targets)
 
     def search(self, path: Path) -> FolderSearch:
-        return search_folder(path, self._tile_map)
+        return search_folder(path, self._tile_map, self._stored)
 
     def levels(self, path: Path) -> Iterator[CheckedLevel]:
-        file, legends = LevelFile(path, self._tile_map), list(self.legends.values())
-        found = [(legends[0], level) for level in file.levels(legends[0])] if self._game else file.identify(legends)
+        found = self._stored(LevelFile(path, self._tile_map))
         games = {legend.name: self._game or load_game(legend.name) for legend, _ in found}
         for game in games.values():
             self._check_target_names(game, f"{path}: ")
@@ -110,6 +109,10 @@ class Checker:
                 "border": stored.border,
             }
             yield CheckedLevel(**vars(level) | place, problems=problems)
+
+    def _stored(self, file: LevelFile) -> list[tuple[Legend, StoredLevel]]:
+        legends = list(self.legends.values())
+        return [(legends[0], level) for level in file.levels(legends[0])] if self._game else file.identify(legends)
 
     def _check_target_names(self, game: Game, source: str = "") -> None:
         for name in self._targets:

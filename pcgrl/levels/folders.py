@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,9 @@ from pcgrl.levels.terminal import printable
 
 MOST_NAMED = 100
 
+Reader = Callable[[LevelFile], object]
+
+_MAX_BYTES = 64 * MEGABYTE
 _READ = [suffix for suffix, entry in sorted(BY_SUFFIX.items()) if entry.parse]
 # Pictures, sounds, fonts, documents, source code, settings, and the files that Tiled keeps beside maps.
 _NEVER_LEVELS = re.compile(
@@ -58,8 +61,11 @@ def level_files(paths: Iterable[PathLike], tile_map: TileMap | None = None) -> I
         yield from found.levels
 
 
-def search_folder(path: Path, tile_map: TileMap | None = None) -> FolderSearch:
-    """To any depth, and through links. A path that is no folder is itself the one level file."""
+def search_folder(path: Path, tile_map: TileMap | None = None, read: Reader = lambda _: None) -> FolderSearch:
+    """To any depth, and through links. A path that is no folder is itself the one level file.
+
+    `read` is tried on each file of an unknown suffix that may hold levels, and raises FileError if it cannot get them.
+    """
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a long name)
         return FolderSearch([path])
     found, seen = FolderSearch(), set()
@@ -73,7 +79,7 @@ def search_folder(path: Path, tile_map: TileMap | None = None) -> FolderSearch:
         stems = {Path(name).stem for name in names if Path(name).suffix.lower() in _READ}
         for file in (Path(folder, name) for name in sorted(names)):
             try:
-                is_level = _is_level_file(file, tile_map) and not _repeats_levels(file, stems)
+                is_level = _is_level_file(file, tile_map, read) and not _repeats_levels(file, stems)
                 (found.levels if is_level else found.passed_over).append(file)
             except FileError as error:
                 found.unread.append(error)
@@ -86,10 +92,12 @@ def _refuse_folder(error: OSError) -> None:
     raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
 
 
-def _is_level_file(path: Path, tile_map: TileMap | None) -> bool:
+def _is_level_file(path: Path, tile_map: TileMap | None, read: Reader) -> bool:
     """By its name or, where that does not tell, its contents. Raises FileError for one that may be, but is not read."""
     has_our_suffix, is_hidden = path.suffix.lower() in _READ, path.name.startswith(".")
     if _NEVER_LEVELS.fullmatch(path.name) and not (is_hidden and has_our_suffix and not _is_bookkeeping(path)):
+        return False
+    if tile_map and os.path.realpath(path) == os.path.realpath(tile_map.path):
         return False
     if not path.is_file():
         raise BadFile(path, None, "it is a broken link, a pipe or a device.")
@@ -103,7 +111,10 @@ def _is_level_file(path: Path, tile_map: TileMap | None) -> bool:
         if _is_json_without_a_grid(path):
             return False
         raise
-    return not file.is_plain_text or holds_rows(read_text(path, 64 * MEGABYTE))
+    if file.is_plain_text and not holds_rows(read_text(path, _MAX_BYTES)):
+        return False
+    read(file)
+    return True
 
 
 def _is_bookkeeping(path: Path) -> bool:
@@ -121,13 +132,14 @@ def _repeats_levels(path: Path, stems: set[str]) -> bool:
 
 
 def _is_json_without_a_grid(path: Path) -> bool:
-    """As a file of settings is."""
+    """As a file of settings is, which has no rows, no long list of numbers, and no list of layers or levels."""
 
     def has_grid(value: Any) -> bool:
         if isinstance(value, str):
             return "\n" in value and holds_rows(value)
         if isinstance(value, dict):
-            return "layers" in value or "levels" in value or "level" in value or any(map(has_grid, value.values()))
+            parts = [value[key] for key in ("layers", "levels") if isinstance(value.get(key), list)]
+            return any(isinstance(item, dict) for part in parts for item in part) or any(map(has_grid, value.values()))
         if not isinstance(value, list):
             return False
         is_of_numbers = len(value) > 8 and all(isinstance(item, int) for item in value)
@@ -136,6 +148,6 @@ def _is_json_without_a_grid(path: Path) -> bool:
         return is_of_numbers or is_of_lists or holds_rows(rows) or any(map(has_grid, value))
 
     try:
-        return not any(has_grid(value) for _, value in json_values(path, read_text(path, 64 * MEGABYTE)))
+        return not any(has_grid(value) for _, value in json_values(path, read_text(path, _MAX_BYTES)))
     except (FileError, RecursionError):
         return False

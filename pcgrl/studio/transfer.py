@@ -25,7 +25,7 @@ _COMPANIONS = (*TILESET_SUFFIXES, ".png")
 # In place of the command line's advice, which names flags.
 _ADVICE = {
     SeveralGames: "Pick its game first, and open it again.",
-    UnknownTiles: "In Tiled, set each tile's Class to the name of one of the game's tiles.",
+    UnknownTiles: "In Tiled, set each tile's Class to the name of one of the game's: {tiles}.",
 }
 
 
@@ -73,7 +73,8 @@ def unpack(files: Sequence[File], legends: Sequence[Legend]) -> tuple[str, Legen
         try:
             return first.name, *_identified(LevelFile(first, tilesets_beside=True), legends)
         except BadFile as error:
-            raise InputError(error.worded(error.path.name, _ADVICE.get(type(error), ""))) from None
+            advice = _ADVICE.get(type(error), "").format(tiles=", ".join(legends[0].tile_names))
+            raise InputError(error.worded(error.path.name, advice)) from None
         except FileError as error:
             raise InputError(error.worded(error.path.name)) from None
 

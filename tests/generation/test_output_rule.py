@@ -122,7 +122,13 @@ def test_a_level_under_any_name_is_judged(cli, name, text):
 
 @pytest.mark.parametrize(
     ("name", "data"),
-    [("a.npz", b"PK\0"), ("a.dat", b"\0\0\1"), ("a.ldtk", '{"levels": []}'), ("a.json", "[[0, 1, 1], [1, 0, 1]]")],
+    [
+        ("a.npz", b"PK\0"),
+        ("a.dat", b"\0\0\1"),
+        ("a.ldtk", '{"levels": [{}]}'),
+        ("a.lvl", "..M..\nBBBBB"),
+        ("a.json", "[[0, 1, 1], [1, 0, 1]]"),
+    ],
 )
 def test_a_gate_fails_on_what_may_be_a_level_but_is_not_read(cli, name, data):
     saved("gate/ok.xsb", SOLVABLE), saved(f"gate/{name}", data)
@@ -135,7 +141,12 @@ def test_a_gate_fails_on_what_may_be_a_level_but_is_not_read(cli, name, data):
 
 
 def test_files_that_hold_no_level_are_counted_and_named(cli):
-    others = {"README.txt": STUCK, "art.png": "", "notes": "To do: more.", "settings.json": json.dumps({"a": [1, 2]})}
+    others = {
+        "README.txt": STUCK,
+        "art.png": "",
+        "notes": "To do: more.",
+        "settings.json": json.dumps({"level": "debug", "a": [1, 2]}),
+    }
     for name, text in (others | {"ok.xsb": SOLVABLE, ".git/config": ""}).items():
         saved(f"gate/{name}", text)
     status, _, err = cli("check", "gate", *GATE)

@@ -16,6 +16,8 @@ BOARD = "######\n#@$ .#\n######\n"
 OTHER_GAMES = {
     "side-on": ("--g--SSS----\n------##----\n-M--tt---g--\nXXXXXXXXXXXX\n", "g#Mt"),
     "rooms": ("WWWWWWW\nWWFFFWW\nWWFMFWW\nWWWDWWW\nWW---WW\nWW---WW\n", "FMD"),
+    "lava": ("---##---\nLLLLLLLL\n", "L"),
+    "open air": ("  M   G\n########\n########\n", "MG"),
     "ladder": ("..M.....\nbbbb#bbb\n....#..G\nBBBBBBBB\n", "MG"),
 }
 
@@ -84,6 +86,11 @@ TITLES += ["======", "*** 7 ***", "(c) 1999", "2005-03-01", "Château", "Уро�
 def test_titles_without_a_comment_mark_still_pass(title):
     text = f"{title}\n{BOARD}{title}\n{BOARD}\n{title}\n\n{BOARD}Author: me@example.org\nSolution\nrrrrrU\n3r2(lU)\n"
     assert rows_in(saved("a.sok", text), SOKOBAN) == [["@$-."]] * 3
+
+
+def test_markdowns_fences_are_no_rows():
+    assert rows_in(saved("a.txt", "```text\n@KD\n```\n"), ZELDA) == [["@KD"]]
+    assert rows_in(saved("a.xsb", f"```xsb\n{BOARD}```\n"), SOKOBAN) == [["@$-."]]
 
 
 def test_a_banner_of_walls_is_no_board():

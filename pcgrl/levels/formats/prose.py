@@ -3,6 +3,8 @@
 import re
 from itertools import pairwise
 
+FENCE = re.compile(r"```\w*")
+"""Markdown's, in which levels come from a chat."""
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 _THRICE = re.compile(r"(.)\1\1")
 _RULER = "-=_*+|:"
@@ -21,19 +23,26 @@ def words_in(text: str) -> list[str]:
     ]
 
 
+def is_title(text: str) -> bool:
+    """Whether it has a word, or is a label or a ruler."""
+    marks = "".join(text.split())
+    return bool(words_in(text) or not marks.strip(_RULER) or _LABEL.fullmatch(marks) or FENCE.fullmatch(marks))
+
+
 def looks_like_row(text: str, is_in_grid: bool) -> bool:
     """`is_in_grid` says whether a line that touches it is as wide."""
     parts = text.split()
     marks = "".join(parts)
+    if len(parts) > 1 and "  " in text.strip():
+        return not is_title(text) and not re.search("[0-9]", text)
     is_spaced_out = len(marks) == len(parts) > 2
-    if (len(parts) > 1 and not is_spaced_out) or len(marks) < 2 or not marks.strip(_RULER):
+    if (len(parts) > 1 and not is_spaced_out) or len(marks) < 2:
         return False
-    if _LABEL.fullmatch(marks) and not (is_in_grid and marks.isdigit() and len(text) > 4):
-        return False
-    said = sum(map(len, words_in(marks)))
-    if is_in_grid:
-        return 2 * said < len(marks)
-    return not said and len(marks) > 4 and bool(_THRICE.search(marks) and re.search("[A-Za-z@$]", marks))
+    if words := words_in(marks):
+        return is_in_grid and 2 * sum(map(len, words)) < len(marks)
+    if is_title(marks):
+        return is_in_grid and marks.isdigit() and len(text) > 4
+    return is_in_grid or (len(marks) > 4 and bool(_THRICE.search(marks) and re.search("[A-Za-z@$]", marks)))
 
 
 def holds_rows(text: str) -> bool:

@@ -98,9 +98,9 @@ def tidy_title(text: object) -> str:
 
 def check_version(path: Path, line: int | None, found: object) -> None:
     try:
-        check_format_version(found, LEVEL_FORMAT_VERSION, "it")
+        check_format_version(found, LEVEL_FORMAT_VERSION, f"{{}}, line {line}" if line else "{}")
     except InputError as error:
-        raise BadFile(path, line, str(error)) from None
+        raise FileError(path, str(error)) from None
 
 
 def check_count(path: Path, levels: int) -> None:

@@ -7,7 +7,7 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 
 from pcgrl.levels.formats.format import TELLING_LINES, Contents, Destination, Encoder, Format, Source
-from pcgrl.levels.formats.prose import looks_like_row
+from pcgrl.levels.formats.prose import FENCE, looks_like_row
 from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel, TooLarge, check_rows, check_size, tidy_title
 from pcgrl.levels.level import SIZE_LIMIT, Legend
 
@@ -71,6 +71,8 @@ def _as_text(line: str, characters: str, widths: set[int], follows_row: bool, is
     """What a title or comment says. None for a row, and for what may be a mistyped one, which is then refused."""
     if not line.strip(characters):
         return None
+    if FENCE.fullmatch(line):
+        return ""
     comment, as_wide, first = _COMMENT.fullmatch(line), len(line) in widths, line.split()[0]
     if comment and line[0] != "#" and (line[0] not in characters or " " in line[:3]):
         is_mistyped = as_wide and comment[1] and " " not in line and not comment[1].strip(characters)

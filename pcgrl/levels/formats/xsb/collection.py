@@ -6,7 +6,7 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from pcgrl.levels.formats.format import TELLING_LINES, Source
-from pcgrl.levels.formats.prose import looks_like_row, words_in
+from pcgrl.levels.formats.prose import is_title, looks_like_row, words_in
 from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel
 from pcgrl.levels.formats.text import read_own
 from pcgrl.levels.formats.xsb.board import RUN_MARKS, SYMBOLS, WALL, OpenWall, closed_rows, read_board
@@ -16,7 +16,8 @@ _MAX_BLANK_LINES, _TELLING_BOARDS = 8, 1000
 _TITLE = re.compile(r"[;\s]*title\s*:(.*)", re.IGNORECASE)
 _NOTE = re.compile(r"[;\s]*\w[\w -]{0,30}:")
 _MOVES = re.compile(r"[lurdLURD][lurdLURD0-9()\[\]{}* ]*")
-_NEVER_A_ROW = re.compile(r"\s*(;|::|//|[0-9()\[\]{}* ]*[lurdLURD][lurdLURD0-9()\[\]{}* ]*$)")
+_COMMENT = re.compile(r"\s*(;|::|//)")
+_COMMENT_OR_MOVES = re.compile(_COMMENT.pattern + r"|[0-9()\[\]{}* ]*[lurdLURD][lurdLURD0-9()\[\]{}* ]*$")
 _PLAYER = re.compile("[@+p]")
 _PIECE = re.compile(r"\$|(?<!\w)@")
 
@@ -95,30 +96,42 @@ def _board_lines(lines: Sequence[Line], blank: str) -> Iterator[bool]:
     """Which lines belong to boards. All that look like rows do, so that they are refused and not taken for notes."""
     texts = ["", *(line.text for line in lines), ""]
     sure = [_is_board(text, blank) for text in texts]
-    # Rows without a player may be a scrap of another game's map, which only happens to read as a board.
-    scrap_widths: list[set[int]] = []
+    scrap_widths = _scrap_widths(texts, sure)
+    for at, text in enumerate(islice(texts, 1, len(texts) - 1), 1):
+        if sure[at] or not text or _COMMENT.match(text):
+            yield sure[at]
+        elif scrap_widths[at] and (not is_title(text) or (len(text) in scrap_widths[at] and " " not in text)):
+            yield True
+        else:
+            boards = sure[at - 1] + sure[at + 1]
+            yield not _COMMENT_OR_MOVES.match(text) and _is_stray_row(*texts[at - 1 : at + 2], boards, blank)
+
+
+def _scrap_widths(texts: list[str], sure: list[bool]) -> list[set[int]]:
+    """For each line, the widths of its paragraph's rows if they have no player.
+
+    Such rows may be a scrap of another game's map, which only happens to read as a board.
+    """
+    widths: list[set[int]] = []
     for _, group in groupby(zip(sure, texts, strict=True), lambda pair: bool(pair[1])):
         paragraph = list(group)
         rows = [text for is_board, text in paragraph if is_board]
-        scrap_widths += [set() if _PLAYER.search("".join(rows)) else set(map(len, rows))] * len(paragraph)
-    for at, text in enumerate(islice(texts, 1, len(texts) - 1), 1):
-        if sure[at] or not text or _NEVER_A_ROW.match(text):
-            yield sure[at]
-            continue
-        sides, marks = (at - 1, at + 1), text.lstrip(" \t-_")
-        as_wide = [side for side in sides if len(texts[side]) == len(text) and not _NEVER_A_ROW.match(texts[side])]
-        boards = sum(sure[side] for side in sides)
-        is_banner = " " in marks and any(len(word) > 2 for word in words_in(text)) and not _PIECE.search(text)
-        is_walled = marks.startswith(WALL) and text.count(WALL) > 1 and not is_banner
-        only_symbols = not text.strip(SYMBOLS + blank)
-        is_one_word = " " not in text and not _NOTE.match(text)
-        yield bool(
-            (is_walled and (boards or as_wide or not words_in(text)))
-            or (only_symbols and (boards == 2 or _PIECE.search(text)))
-            or (is_one_word and len(text) in scrap_widths[at])
-            or (is_one_word and len(text) > 2 and not boards and sum(" " not in texts[side] for side in as_wide) == 2)
-            or looks_like_row(text, bool(as_wide))
-        )
+        widths += [set() if _PLAYER.search("".join(rows)) else set(map(len, rows))] * len(paragraph)
+    return widths
+
+
+def _is_stray_row(above: str, text: str, below: str, boards: int, blank: str) -> bool:
+    """`boards` is how many of the lines above and below are rows of a board."""
+    as_wide = [other for other in (above, below) if len(other) == len(text) and not _COMMENT_OR_MOVES.match(other)]
+    marks, words = text.lstrip(" \t-_"), words_in(text)
+    is_banner = " " in marks and any(len(word) > 2 for word in words) and not _PIECE.search(text)
+    if marks.startswith(WALL) and text.count(WALL) > 1 and not is_banner and (boards or as_wide or not words):
+        return True
+    if not text.strip(SYMBOLS + blank) and (boards == 2 or _PIECE.search(text)):
+        return True
+    # Three words of one width are a map, whatever they spell.
+    is_block = len(as_wide) == 2 and len(text) > 2 and not boards and " " not in above + text + below
+    return (is_block and not _NOTE.match(text)) or looks_like_row(text, bool(as_wide))
 
 
 def _title(before: list[str], after: list[str], is_first: bool, titles_follow: bool) -> str:
