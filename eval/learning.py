@@ -3,7 +3,6 @@
 python eval/learning.py NAME --game zelda_ctrl [any flags of pcgrl train]
 """
 
-import csv
 import sys
 
 from common import RUNS, record, standard_benchmark, timed_command
@@ -11,6 +10,7 @@ from common import RUNS, record, standard_benchmark, timed_command
 import pcgrl
 from pcgrl.cli.spellings import take_plugins
 from pcgrl.games.plugins import add_plugins
+from pcgrl.runs.folder import RunFolder
 
 
 def main(name: str, *flags: str) -> None:
@@ -18,8 +18,7 @@ def main(name: str, *flags: str) -> None:
     result = timed_command(["train", *flags, "--run", str(folder), "--overwrite"])
     add_plugins(take_plugins(list(flags))[0])
     run = pcgrl.load(folder)
-    with (folder / "train.csv").open() as file:
-        seconds = float(list(csv.DictReader(file))[-1]["seconds"])
+    seconds = RunFolder(folder).training_log.rows()[-1]["seconds"]
     result |= {"threads": run.settings.threads, "frames": run.frames, "frames_per_second": round(run.frames / seconds)}
     record("learning", name, result | standard_benchmark(run.task, run.agent))
 

@@ -20,9 +20,11 @@ if TYPE_CHECKING:
     from pcgrl.experiments.sweep.sweeper import sweep
     from pcgrl.generation.checker import check
     from pcgrl.generation.order import generate
+    from pcgrl.runs.methods import register_network, register_reward
     from pcgrl.runs.run import load
     from pcgrl.training.exports import export
     from pcgrl.training.trainer import train
+    from pcgrl.training.vec_env import make_sb3_vec_env
 
 __all__ = [
     "EvalData",
@@ -38,9 +40,12 @@ __all__ = [
     "generate",
     "infer",
     "load",
+    "make_sb3_vec_env",
     "measure",
     "register_game",
     "register_metric",
+    "register_network",
+    "register_reward",
     "sweep",
     "train",
 ]
@@ -55,7 +60,10 @@ _LAZY = {
     "generate": "pcgrl.generation.order",
     "infer": "pcgrl.eval.inference",
     "load": "pcgrl.runs.run",
+    "make_sb3_vec_env": "pcgrl.training.vec_env",
     "measure": "pcgrl.envs.measurement",
+    "register_network": "pcgrl.runs.methods",
+    "register_reward": "pcgrl.runs.methods",
     "sweep": "pcgrl.experiments.sweep.sweeper",
     "train": "pcgrl.training.trainer",
 }

@@ -8,7 +8,9 @@ from pcgrl.errors import InputError
 from pcgrl.runs.settings import ALIASES
 
 _SINGULAR = {"targets": "target", "control_ranges": "control_range", "weights": "weight"}
+_SINGULAR |= {"network_options": "network_option", "reward_options": "reward_option"}
 _LIST_FLAGS = {"--controls", "--eval-controls", "--bins", "--target", "--control-range", "--weight"}
+_LIST_FLAGS |= {"--network-option", "--reward-option"}
 # Other commands take one value for some of these.
 _LIST_FLAGS_OF_EVALUATE = {"--baselines", "--levels", "--start-maps", "--mosaic", "--expressive-range"}
 _LIST_FLAGS_OF_EVALUATE |= {"--max-measurements", "--max-steps", "--change-percentage"}

@@ -10,7 +10,7 @@ from pcgrl.cli.spellings import flag_of
 from pcgrl.runs.settings import TrainSettings
 
 _FILE_ONLY = {"start_maps", "pinned"}
-_LISTS = {"controls", "targets", "control_ranges", "weights", "stop_at"}
+_LISTS = {"controls", "targets", "control_ranges", "weights", "stop_at", "network_options", "reward_options"}
 
 
 def train(

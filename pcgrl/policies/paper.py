@@ -4,19 +4,23 @@ import math
 from collections.abc import Mapping
 
 import torch
+from gymnasium import spaces
 from torch import Tensor, nn
 
 from pcgrl.envs.kernels.observations import PINNED_PLANE, STATUS_PER_METRIC
 from pcgrl.envs.task import Task
-from pcgrl.policies.networks import Network, initialised
+from pcgrl.policies.default import initialised
 
 # Smaller crops, such as sokoban's, are not strided.
 SMALLEST_STRIDED_CROP = 16
 
 
-class PaperNetwork(Network):
-    def __init__(self, task: Task) -> None:
-        super().__init__(task)
+class PaperNetwork(nn.Module):
+    """Three convolutions and a dense layer around a cursor, or eight convolutions over the whole map."""
+
+    def __init__(self, _observation_space: spaces.Dict, _action_space: spaces.Space, task: Task) -> None:
+        super().__init__()
+        self.tiles = len(task.game.tiles)
         self.signs = [STATUS_PER_METRIC * task.names.index(name) for name in task.controls]
         self.is_wide, self.chooses_cells = not task.has_cursor, task.editing.chooses_cells
         self.choices, parts = task.action_count, math.prod(task.action_shape)
@@ -38,7 +42,7 @@ class PaperNetwork(Network):
         self.critic = initialised(nn.Linear(64 if self.is_wide else 512, 1), 1)
 
     def forward(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
-        view = observation["view"][..., : self.tiles + PINNED_PLANE].float()
+        view = observation["view"][..., : self.tiles + PINNED_PLANE]
         signs = observation["status"][:, None, None, self.signs].expand(-1, view.shape[1], view.shape[2], -1)
         hidden = self.trunk(torch.cat([view, signs], 3).permute(0, 3, 1, 2))
         if self.is_wide:

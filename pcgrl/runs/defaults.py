@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 from pcgrl.envs.representations import REPRESENTATIONS
 from pcgrl.envs.task import Task
-from pcgrl.envs.vocabulary import BOUNDLESS
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import load_game
 from pcgrl.games.game import Game
 from pcgrl.levels.level import MAX_SIDE
+from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.runs.settings import TrainSettings
 
 # On larger maps, measuring every edit on every step is too slow to be the default.
@@ -17,6 +17,7 @@ MOST_CELLS_WITH_WHOLE_LOOKAHEAD = 1024
 LONG_EPISODE = 5000
 SIMULATOR = {"observation": "tiles", "swaps": False, "stamps": False, "pin_share": 0.0, "n_envs": 32, "gae_lambda": 0.9}
 PAPER = {
+    "network": "paper",
     "rules": "legacy",
     "observation": "tiles",
     "swaps": False,

@@ -1,17 +1,22 @@
-"""A run's folder: its name, its settings.json and its lock."""
+"""A run's folder. Its files are named, read, written and deleted here, and through the parts that it hands out."""
 
-import shutil
+import os
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from pcgrl.errors import InputError
-from pcgrl.files import PARTIAL_SUFFIX, read_table, write_json, writing
-from pcgrl.runs import checkpoints
-from pcgrl.runs.checkpoints import Checkpoint
+from pcgrl.files import PARTIAL_SUFFIX, read_table, write_atomically, write_json, writing
+from pcgrl.output_folder import FileInTheWay
+from pcgrl.runs import signatures
+from pcgrl.runs.checkpoint_folder import BEST, LATEST, PREVIOUS, CheckpointFolder
+from pcgrl.runs.checkpoints import Arrays, Checkpoint, checkpoint_bytes, prefixed, read_checkpoint
+from pcgrl.runs.console_log import copying_messages
+from pcgrl.runs.event_log import EventLog
 from pcgrl.runs.score_logs import ScoreLog
 from pcgrl.runs.settings import RUN_FORMAT_VERSION
 from pcgrl.runs.spec import RunSpec
@@ -21,7 +26,8 @@ from pcgrl.validation import check_format_version
 RUNS = Path("rl_runs")
 SETTINGS, CHECKPOINTS, TENSORBOARD, EVAL = "settings.json", "checkpoints", "tensorboard", "eval"
 TRAIN_CSV, EVAL_CSV, CONSOLE_LOG, GIF, LOCK = "train.csv", "eval.csv", "console.log", "infer.gif", ".lock"
-SHIPPED_WEIGHTS = "weights.safetensors"
+SHIPPED_WEIGHTS, SHIPPED_SCORES = "weights.safetensors", "scores.json"
+_LEFT_BY_A_KILL = r"\.(settings\.json|(train|eval)\.csv|\w+\.safetensors)\.\d+" + re.escape(PARTIAL_SUFFIX)
 
 
 def default_folder(spec: RunSpec) -> Path:
@@ -36,11 +42,11 @@ class RunFolder:
         self.path = path
         self.settings_file = path / SETTINGS
         self.training_log, self.evaluation_log = ScoreLog(path / TRAIN_CSV), ScoreLog(path / EVAL_CSV)
+        self.checkpoints, self.events = CheckpointFolder(path / CHECKPOINTS), EventLog(path / TENSORBOARD)
         self.evaluations = path / EVAL
         """Where `evaluate` writes."""
         self.animation = path / GIF
         """Where `infer --render` writes."""
-        self._checkpoints = path / CHECKPOINTS
 
     @property
     def has_settings(self) -> bool:
@@ -49,7 +55,7 @@ class RunFolder:
 
     @property
     def has_checkpoint(self) -> bool:
-        return checkpoints.has_checkpoint(self._checkpoints)
+        return self.checkpoints.has(LATEST, PREVIOUS, BEST)
 
     @property
     def is_shipped(self) -> bool:
@@ -58,7 +64,7 @@ class RunFolder:
 
     def generator_files(self) -> list[Path]:
         """The files that opening its generator may read."""
-        paths = (self.settings_file, self.path / SHIPPED_WEIGHTS, *self._checkpoints.glob("*.safetensors"))
+        paths = (self.settings_file, self.path / SHIPPED_WEIGHTS, *self.checkpoints.files())
         return [path for path in paths if path.exists()]
 
     def trained_at(self) -> float:
@@ -90,81 +96,140 @@ class RunFolder:
     def read_weights(self, best: bool = False) -> Checkpoint:
         """The checkpoint that a generator is made from: the latest, the best, or the shipped weights."""
         if self.is_shipped:
-            return checkpoints.read_checkpoint(self.path / SHIPPED_WEIGHTS)
+            return read_checkpoint(self.path / SHIPPED_WEIGHTS)
         if not self.has_checkpoint:
             command = command_line("pcgrl", "train", "--run", self.path)
             raise InputError(f"{self.path} has no checkpoint. Train it with `{command}`.")
         if not best:
-            return checkpoints.read_latest(self._checkpoints)
-        if not (self._checkpoints / checkpoints.BEST).exists():
+            return self.checkpoints.read_latest()
+        if not self.checkpoints.has(BEST):
             raise InputError(
                 f"{self.path} has no best checkpoint yet: it comes with the first evaluation. Omit --load-best."
             )
-        return checkpoints.read_checkpoint(self._checkpoints / checkpoints.BEST)
+        return self.checkpoints.read_best()
 
     def kept(self) -> dict[int, Path]:
         """The numbered checkpoints by their frames, in order."""
-        return checkpoints.kept_checkpoints(self._checkpoints)
+        return self.checkpoints.kept()
 
     def choose_kept(self, which: str | int | tuple[int, int]) -> list[Path]:
         """`which` is "all", or frames: a number, or an inclusive range such as "1e5..5e5" or "1e5.."."""
-        return checkpoints.choose_kept(self._checkpoints, which)
+        return self.checkpoints.choose_kept(which)
 
     def read_kept(self, path: Path) -> Checkpoint:
         """One of `choose_kept`. Raises DamagedCheckpoint."""
-        return checkpoints.read_checkpoint(path)
+        return read_checkpoint(path)
 
+    def write_shipped(self, spec: RunSpec, weights: Arrays, frames: int, scores: dict[str, Any]) -> None:
+        """Make this a shipped generator."""
+        write_atomically(self.path / SHIPPED_WEIGHTS, checkpoint_bytes(prefixed("policy", weights), {"frames": frames}))
+        write_json(self.path / SHIPPED_SCORES, scores)
+        self.write_spec(spec)
 
-def read_spec(folder: Path) -> RunSpec:
-    return RunFolder(folder).read_spec()
+    def copying_messages(self) -> AbstractContextManager[None]:
+        """Meanwhile, the package's messages are added to console.log."""
+        return copying_messages(self.path / CONSOLE_LOG)
 
+    def check_ours(self, replacing: bool = False) -> None:
+        """Raise InputError unless this is free, or a run in which training would touch no one else's file."""
+        if not os.path.lexists(self.settings_file):
+            others = {*self.path.glob("*")} - {self.path / LOCK, *self._left_by_a_kill()}
+            if others and not (replacing and any(map(signatures.is_checkpoint, self.checkpoints.files()))):
+                raise InputError(
+                    f"{self.path} holds other files, such as {min(others).name}, and is not a run. "
+                    "Give --run a new or empty folder."
+                )
+        known_by = {
+            SETTINGS: signatures.is_settings,
+            TRAIN_CSV: signatures.is_score_log,
+            EVAL_CSV: signatures.is_score_log,
+            CONSOLE_LOG: signatures.is_console_log,
+            LOCK: signatures.is_lock,
+            # Emptying a link's folder would empty someone else's.
+            **dict.fromkeys(
+                (CHECKPOINTS, TENSORBOARD), lambda path: path.is_dir() and not (replacing and path.is_symlink())
+            ),
+        }
+        for path in (self.path / name for name in known_by):
+            if os.path.lexists(path) and not known_by[path.name](path):
+                raise _in_the_way(path)
+        for path in self.checkpoints.files():
+            if signatures.is_other_safetensors(path) or path.is_symlink() or path.is_dir():
+                raise _in_the_way(path)
 
-@contextmanager
-def claim(folder: Path) -> Iterator[None]:
-    """Hold the folder for one trainer. If that fails before its first checkpoint, a new folder is removed again."""
-    try:
-        is_new = not (folder / SETTINGS).exists()
-        made = [path for path in (folder, *folder.parents) if not path.exists()]
-        folder.mkdir(parents=True, exist_ok=True)
-        if is_new and set(folder.iterdir()) - {folder / LOCK, *_partial_files(folder)}:
-            raise InputError(f"{folder} holds other files and is not a run. Give --run a new or empty folder.")
-        lock = FileLock(folder / LOCK, timeout=0)
-        lock.acquire()
-    except Timeout:
-        raise InputError(
-            f"Another trainer is working in {folder}. Stop it, or start a separate run with --experiment-id."
-        ) from None
-    except OSError as error:
-        raise InputError(f"Cannot use {folder} as a run folder: {error.strerror}.") from None
-    try:
-        _remove([*_partial_files(folder), *_partial_files(folder / CHECKPOINTS)])
-        yield
-    finally:
-        half_made = is_new and not any((folder / CHECKPOINTS).glob("*.safetensors"))
-        if half_made:
-            clear(folder)
-            _remove([folder / SETTINGS])
-        lock.release()
-        with suppress(OSError):
+    @contextmanager
+    def claim(self, replacing: bool = False) -> Iterator[None]:
+        """Hold the folder for one trainer. If that fails before its first checkpoint, a new run is removed again."""
+        lock = FileLock(self.path / LOCK, timeout=0)
+        try:
+            made = [path for path in (self.path, *self.path.parents) if not path.exists()]
+            self.check_ours(replacing)
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"Another trainer is working in {self.path}. Stop it, or start a separate run with --experiment-id."
+            ) from None
+        except OSError as error:
+            raise InputError(f"Cannot use {self.path} as a run folder: {error.strerror}.") from None
+        is_new = not self.has_settings and not self.checkpoints.files()
+        try:
+            _remove(self._left_by_a_kill())
+            yield
+        finally:
+            half_made = is_new and not self.checkpoints.files()
             if half_made:
-                (folder / LOCK).unlink(missing_ok=True)
-                for path in made:
-                    path.rmdir()
+                self.delete()
+            lock.release()
+            with suppress(OSError):
+                if half_made:
+                    (self.path / LOCK).unlink(missing_ok=True)
+                    for path in made:
+                        path.rmdir()
+
+    def clear(self) -> None:
+        """Delete what training wrote, but for the settings, and the empty folders in eval/. Others' files stay."""
+        self.check_ours(replacing=True)
+        if self.is_shipped:
+            shipped = {SHIPPED_WEIGHTS: signatures.is_checkpoint, SHIPPED_SCORES: signatures.is_shipped_scores}
+            _remove(self.path / name for name, is_ours in shipped.items() if is_ours(self.path / name))
+        for folder, _, _ in () if self.evaluations.is_symlink() else os.walk(self.evaluations, topdown=False):
+            _remove_if_empty(Path(folder))
+        self.checkpoints.clear()
+        self.events.cut({})
+        _remove(self.path / name for name in (TRAIN_CSV, EVAL_CSV, CONSOLE_LOG))
+
+    def delete(self) -> None:
+        """As `clear`, and the settings too, so that it is no longer a run."""
+        self.clear()
+        _remove([*self.events.files(), self.settings_file])
+        _remove_if_empty(self.checkpoints.path)
+        _remove_if_empty(self.events.path)
+
+    def _left_by_a_kill(self) -> list[Path]:
+        paths = (*self.path.glob(".*"), *self.checkpoints.path.glob(".*"))
+        return [path for path in paths if re.fullmatch(_LEFT_BY_A_KILL, path.name)]
 
 
-def clear(folder: Path) -> None:
-    """Delete what training and evaluation wrote. Files that the user put beside those stay."""
-    _remove(folder / name for name in (CHECKPOINTS, TENSORBOARD, EVAL, TRAIN_CSV, EVAL_CSV, CONSOLE_LOG, GIF))
+def named_run(path: Path) -> RunFolder:
+    """The folder that a user means: `path`, or failing that the one of this name under rl_runs/."""
+    return RunFolder(RUNS / path if not os.path.lexists(path) and os.path.lexists(RUNS / path) else path)
 
 
-def _partial_files(folder: Path) -> list[Path]:
-    return list(folder.glob(f".*{PARTIAL_SUFFIX}"))
+def _in_the_way(path: Path) -> FileInTheWay:
+    return FileInTheWay(path, "is in the way, and was not written by pcgrl. Move it, or give --run another folder.")
 
 
 def _remove(paths: Iterable[Path]) -> None:
     for path in paths:
         with writing(path):
-            if path.is_dir() and not path.is_symlink():
-                shutil.rmtree(path)
-            else:
-                path.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def read_spec(folder: Path) -> RunSpec:
+    return RunFolder(folder).read_spec()

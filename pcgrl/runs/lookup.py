@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
-from pcgrl.games.catalog import DATA, GameLike, has_builtin_rules, load_game
+from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
-from pcgrl.runs.folder import RUNS, SETTINGS, SHIPPED_WEIGHTS, RunFolder  # noqa: F401
+from pcgrl.runs.folder import RUNS, SETTINGS, SHIPPED_WEIGHTS, RunFolder, named_run  # noqa: F401
+from pcgrl.runs.methods import NETWORK
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.settings import TrainSettings
+from pcgrl.runs.shipped import SHIPPED, shipped_generator  # noqa: F401
 from pcgrl.runs.spec import RunSpec
 from pcgrl.shell import command_line
 
-SHIPPED = DATA / "policies"
 SHOWCASE_GAME = "zelda_ctrl"
 
 log = logging.getLogger("pcgrl")
@@ -39,13 +40,17 @@ class Source(NamedTuple):
 
 def find_source(run: PathLike | None, agent: str, wanted: Mapping[str, object]) -> Source:
     """The folder `run`; or else the last trained run that has the wanted settings; or else a shipped generator."""
+    source = _find(run, agent, wanted)
+    if agent == "policy":
+        NETWORK.check_available(source.spec, source.folder.path)
+    return source
+
+
+def _find(run: PathLike | None, agent: str, wanted: Mapping[str, object]) -> Source:
     wanted = {name: value for name, value in wanted.items() if value is not None}
     asked = TrainSettings.parse({"game": SHOWCASE_GAME, **wanted}).game
     if run is not None:
-        path = as_path(run, "run")
-        source = _source_in(
-            RunFolder(path if os.path.lexists(path) or not os.path.lexists(RUNS / path) else RUNS / path)
-        )
+        source = _source_in(named_run(as_path(run, "run")))
         if differences := _differences(source.spec, wanted):
             raise InputError(f"The run {source.folder.path} has {differences}.")
         return source
@@ -87,12 +92,6 @@ def newest_run(wanted: Mapping[str, object]) -> Source | None:
         if not _differences(source.spec, wanted):
             return source
     return None
-
-
-def shipped_generator(game: Game) -> Path | None:
-    """A user's game may have the name of one of ours, and other rules."""
-    folder = SHIPPED / game.name
-    return folder if has_builtin_rules(game) and folder.is_dir() else None
 
 
 def game_mismatch(has: Game, wanted: GameLike) -> str:

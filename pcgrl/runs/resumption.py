@@ -1,6 +1,5 @@
-"""Deciding what a command means for a folder that already holds a run."""
+"""The run that a command describes: a new one, or the one that its folder already holds."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +7,11 @@ from pcgrl.errors import InputError
 from pcgrl.games.catalog import load_game
 from pcgrl.games.game import Game
 from pcgrl.runs.defaults import complete
-from pcgrl.runs.folder import RunSpec
+from pcgrl.runs.methods import METHODS
+from pcgrl.runs.parents import find_parent, inherited_settings
 from pcgrl.runs.settings import ADJUSTABLE, TrainSettings
+from pcgrl.runs.spec import RunSpec
+from pcgrl.shell import command_line
 
 
 def game_for(settings: TrainSettings) -> Game:
@@ -19,8 +21,20 @@ def game_for(settings: TrainSettings) -> Game:
 
 def new_spec(given: dict[str, Any]) -> RunSpec:
     settings = TrainSettings.parse(given)
-    game = game_for(settings)
-    return RunSpec(complete(settings, game), game, frozenset(given))
+    if settings.init_from:
+        parent = find_parent(settings.init_from).spec
+        settings = TrainSettings.parse({"game": parent.game.name, "preset": parent.settings.preset} | given)
+        game = parent.game if settings.game == parent.game.name else game_for(settings)
+        inherited = inherited_settings(parent, settings, game)
+        options = inherited.get("network_options", {}) | settings.network_options
+        settings = TrainSettings.parse(inherited | given | {"network_options": options})
+    else:
+        game = game_for(settings)
+    settings = complete(settings, game)
+    for method in METHODS:
+        settings = method.with_options(settings, given)
+    plugins = {method.kind: origin for method in METHODS if (origin := method.origin(settings))}
+    return RunSpec(settings, game, frozenset(given), plugins)
 
 
 def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_user: bool) -> RunSpec:
@@ -29,6 +43,9 @@ def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_
     A command that names the folder may leave settings out. One that does not describes an experiment in full, so
     leaving out what the run was given asks for the default instead.
     """
+    for method in METHODS:
+        if given.get(method.kind) in (None, getattr(stored.settings, method.kind)):
+            method.check_available(stored, folder)
     old = stored.settings.model_dump()
     kept = {name: old[name] for name in old if named_by_user or name in ADJUSTABLE or name not in stored.given}
     settings = TrainSettings.parse(kept | given)
@@ -44,6 +61,9 @@ def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_
     basics = ("game", "representation")
     if all(getattr(settings, name) == old[name] for name in basics):
         settings = complete(settings, stored.game)
+        for method in METHODS:
+            if method.options_setting in given or method.options_setting not in kept:
+                settings = method.with_options(settings, given)
         before, after = _effective(stored), _effective(stored._replace(settings=settings))
     else:
         before, after = ({name: getattr(source, name) for name in basics} for source in (stored.settings, settings))
@@ -57,7 +77,7 @@ def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_
 def _ways_out(folder: Path, named_by_user: bool) -> str:
     return (
         f"Start a separate run with --experiment-id NAME{' and another --run' if named_by_user else ''}, replace this "
-        f"one with --overwrite, or resume it as it is with `pcgrl train --run {shlex.quote(str(folder))}`."
+        f"one with --overwrite, or resume it as it is with `{command_line('pcgrl', 'train', '--run', folder)}`."
     )
 
 

@@ -1,4 +1,4 @@
-"""Everything that `pcgrl train` can be told. Flags, settings files and Python keywords all pass through this model."""
+"""Everything that `pcgrl train` can be told. Flags, settings files and Python keywords all pass through here."""
 
 import os
 from collections.abc import Mapping
@@ -8,11 +8,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from pcgrl.envs.settings import EnvSettings, ObservationKind, Whole, path_as_text
-from pcgrl.envs.vocabulary import Name, Share
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import read_table
 from pcgrl.metrics.targets import parse_named
-from pcgrl.validation import check_format_version
+from pcgrl.validation import Name, Share, StrictModel, check_format_version
 
 RUN_FORMAT_VERSION = 1
 
@@ -26,6 +25,8 @@ ALIASES = {
     "target": "targets",
     "control_range": "control_ranges",
     "weight": "weights",
+    "network_option": "network_options",
+    "reward_option": "reward_options",
 }
 """The published tool's names, and the singular forms that flags have."""
 
@@ -52,12 +53,24 @@ def _named_scores(value: Any) -> dict[str, Any]:
     return {check_score(name): least for name, least in value.items()}
 
 
+def _named_options(value: Any) -> Any:
+    for text in [] if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else [value]:
+        if "=" not in str(text):
+            raise InputError(f"Write an option's name, = and its value, such as heads=4, not {text!r}.")
+    return parse_named(value)
+
+
+Options = Annotated[dict[str, Any], BeforeValidator(_named_options)]
+
+
 def has_reached(scores: Mapping[str, float], stop_at: Mapping[str, float]) -> bool:
     # train.csv and eval.csv keep seven digits.
     return bool(stop_at) and all(scores.get(name, -1) >= least - 1e-7 for name, least in stop_at.items())
 
 
-class TrainSettings(EnvSettings):
+class TrainingEnvSettings(EnvSettings):
+    """The env as training has it: with the aids on by default, a curriculum, and a reward of its own."""
+
     observation: ObservationKind | None = Field(  # type: ignore[assignment]
         None, description="What the agent sees: tiles, hints or lookahead. By default lookahead."
     )
@@ -68,29 +81,32 @@ class TrainSettings(EnvSettings):
         None, description="Add an action for each of the game's stamps. On by default with lookahead."
     )
     pin_share: Share = Field(0.1, description=EnvSettings.model_fields["pin_share"].description)
-    preset: Literal["paper"] | None = Field(None, description="paper: the published set-up, for comparison.")
     alp_gmm: bool = Field(False, description="Draw targets where learning is fastest, not uniformly.")
     midep_trgs: bool = Field(False, description="Give levels new targets in mid-episode.")
-    experiment_id: ExperimentId = Field("0", description="Ends the run folder's name, to tell experiments apart.")
-    seed: Whole = Field(0, ge=0, lt=2**32, description="Seeds the weights, maps, targets and actions.")
-    frames: Whole | None = Field(
-        None, ge=1, le=10**12, description="Steps to train for. A larger number extends a run."
-    )
-    stop_at: Annotated[dict[str, Share], BeforeValidator(_named_scores)] = Field(
-        default_factory=dict, description="Stop once an evaluation reaches this score: 0.9 (on target) or exact=0.9."
+    reward: Name = Field("log", description="log (the fall in log(1 + gap)), linear (in the gap), or a plugin's.")
+    reward_options: Options = Field(default_factory=dict, description="An option of a plugin's reward: name=value.")
+    success_bonus: float = Field(2.0, ge=0, description="Added to the reward when every target is met.")
+
+
+class NetworkSettings(StrictModel):
+    """Which network is trained, and the weights that it starts with."""
+
+    network: Name = Field("default", description="default, paper, or a plugin's.")
+    network_options: Options = Field(default_factory=dict, description="An option of a plugin's network: name=value.")
+    channels: Whole = Field(16, ge=1, le=512, description="Channels of the network's convolutions.")
+    hidden: Whole = Field(128, ge=1, le=4096, description="Width of its dense layers.")
+    init_from: Annotated[str | None, BeforeValidator(path_as_text)] = Field(
+        None, min_length=1, description="Start from the weights of a run, or of a game's shipped generator."
     )
     pretrain: Annotated[str | None, BeforeValidator(path_as_text)] = Field(
         None, min_length=1, description="A dataset from `pcgrl collect`, whose actions are cloned before PPO."
     )
     pretrain_epochs: Whole = Field(4, ge=1, le=1000, description="Passes over that dataset.")
-    checkpoint_every: Whole | None = Field(None, ge=1, description="Frames between checkpoints.")
-    keep_every: Whole | None = Field(None, ge=1, description="Frames between numbered checkpoints, which are all kept.")
-    eval_every: Whole | None = Field(
-        None, ge=1, description="Frames between the evaluations that pick the best weights."
-    )
-    eval_episodes: Whole | None = Field(None, ge=1, le=10_000, description="Episodes in each of those evaluations.")
-    device: str = Field("auto", description="auto (a CUDA GPU if there is one), cpu, cuda, cuda:N or mps.")
-    threads: Whole | None = Field(None, ge=1, description="CPU threads. By default one a core, up to 4.")
+
+
+class PpoSettings(StrictModel):
+    """PPO's hyperparameters, under stable-baselines3's names."""
+
     n_envs: Whole | None = Field(None, ge=1, le=65_536, description="Levels stepped at once.")
     n_steps: Whole = Field(32, ge=2, le=65_536, description="Steps of each level between updates.")
     batch_size: Whole | None = Field(None, ge=2, description="Frames in a minibatch.")
@@ -100,10 +116,33 @@ class TrainSettings(EnvSettings):
     gae_lambda: Share | None = Field(None, description="The advantage estimate's lambda: 0.7, or 0.92 for turtle.")
     ent_coef: float | None = Field(None, ge=0, description="Weight of the entropy bonus: 0.01, or 0.003 for turtle.")
     clip_range: float = Field(0.2, gt=0, description="PPO's clipping range.")
-    reward: Literal["log", "linear"] = Field("log", description="Train on the fall in log(1 + gap), or in the gap.")
-    success_bonus: float = Field(2.0, ge=0, description="Added to the reward when every target is met.")
-    channels: Whole = Field(16, ge=1, le=512, description="Channels of the network's convolutions.")
-    hidden: Whole = Field(128, ge=1, le=4096, description="Width of its dense layers.")
+
+
+class ScheduleSettings(StrictModel):
+    """How long a run trains and where, and how often it is evaluated and saved."""
+
+    frames: Whole | None = Field(
+        None, ge=1, le=10**12, description="Steps to train for. A larger number extends a run."
+    )
+    stop_at: Annotated[dict[str, Share], BeforeValidator(_named_scores)] = Field(
+        default_factory=dict, description="Stop once an evaluation reaches this score: 0.9 (on target) or exact=0.9."
+    )
+    checkpoint_every: Whole | None = Field(None, ge=1, description="Frames between checkpoints.")
+    keep_every: Whole | None = Field(None, ge=1, description="Frames between numbered checkpoints, which are all kept.")
+    eval_every: Whole | None = Field(
+        None, ge=1, description="Frames between the evaluations that pick the best weights."
+    )
+    eval_episodes: Whole | None = Field(None, ge=1, le=10_000, description="Episodes in each of those evaluations.")
+    device: str = Field("auto", description="auto (a CUDA GPU if there is one), cpu, cuda, cuda:N or mps.")
+    threads: Whole | None = Field(None, ge=1, description="CPU threads. By default one a core, up to 4.")
+
+
+class TrainSettings(PpoSettings, ScheduleSettings, NetworkSettings, TrainingEnvSettings):
+    """All the parts under the flat names that flags, files and keywords use. `defaults.complete` fills in None."""
+
+    preset: Literal["paper"] | None = Field(None, description="paper: the published set-up, for comparison.")
+    experiment_id: ExperimentId = Field("0", description="Ends the run folder's name, to tell experiments apart.")
+    seed: Whole = Field(0, ge=0, lt=2**32, description="Seeds the weights, maps, targets and actions.")
 
 
 def canonical_names(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -137,9 +176,9 @@ def read_settings_file(path: Path) -> dict[str, Any]:
 
 
 def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
-    """A file in `folder` names a game's file or a dataset from where it lies itself."""
+    """A file in `folder` names a game's file, a dataset or a run from where it lies itself."""
     values = dict(values)
-    for name, ending in (("game", ".toml"), ("pretrain", "")):
+    for name, ending in (("game", ".toml"), ("pretrain", ""), ("init_from", "")):
         path = values.get(name)
         if isinstance(path, str) and path and path.lower().endswith(ending) and os.path.lexists(folder / path):
             values[name] = str(folder / path)

@@ -1,6 +1,7 @@
 """What a run's settings.json holds: its settings, its game, and which settings the user chose."""
 
 import platform
+from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +24,10 @@ class RunSpec(NamedTuple):
     game: Game
     given: frozenset[str]
     """The settings that the user chose. The rest were defaults."""
+    plugins: Mapping[str, str] = {}
+    """The name of the file or module that gave its "network" or "reward". It is only ever shown, never imported."""
+    parent: Mapping[str, Any] | None = None
+    """The weights that --init-from took: their `run`, `checkpoint`, `frames` and `sha256`."""
 
     @property
     def task(self) -> Task:
@@ -32,8 +37,9 @@ class RunSpec(NamedTuple):
     def from_table(cls, table: dict[str, Any], path: Path) -> "RunSpec":
         """`table` is what `RunFolder.read_table` found in the file `path`."""
         game, settings = parse_game(table["game"], path), TrainSettings.parse(table["settings"], path)
+        plugins, parent = (value if isinstance(value := table.get(key), dict) else {} for key in ("plugins", "parent"))
         try:
-            return cls(complete(settings, game), game, frozenset(map(str, table["given"])))
+            return cls(complete(settings, game), game, frozenset(map(str, table["given"])), plugins, parent or None)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
@@ -43,6 +49,7 @@ class RunSpec(NamedTuple):
             "format_version": RUN_FORMAT_VERSION,
             "settings": self.settings.model_dump(mode="json"),
             "given": sorted(self.given),
+            **{key: dict(value) for key, value in (("plugins", self.plugins), ("parent", self.parent)) if value},
             "game": self.game.model_dump(mode="json"),
             "versions": versions | {name: metadata.version(name) for name in _RECORDED_PACKAGES},
         }

@@ -2,8 +2,11 @@
 
 import importlib.util
 import io
+import json
 import logging
 import warnings
+import zipfile
+import zlib
 from pathlib import Path
 
 import torch
@@ -11,13 +14,17 @@ from stable_baselines3 import PPO
 
 from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.files import PathLike, write_atomically
-from pcgrl.policies.networks import Network
+from pcgrl.files import MEGABYTE, PathLike, as_path, write_atomically
+from pcgrl.generators.global_state import seeded_globals
+from pcgrl.output_folder import OutputFolder, claim_named_file
+from pcgrl.policies.networks import Network, NetworkError
+from pcgrl.runs.methods import NETWORK
 from pcgrl.runs.run import Run, as_run
-from pcgrl.training.policy import NetworkPolicy, policy_arguments
-from pcgrl.training.vec_env import TrainingEnv
+from pcgrl.training.policy import NetworkPolicy, policy_arguments, ppo_arguments
+from pcgrl.training.vec_env import EngineVecEnv
 
 SUFFIXES = {"sb3": ".zip", "onnx": ".onnx"}
+MAX_NOTES_BYTES = 64 * MEGABYTE
 log = logging.getLogger("pcgrl")
 
 
@@ -31,32 +38,54 @@ def export(
     """Write the policy as an SB3 .zip or as ONNX, and return the file.
 
     `out` is a file, whose suffix gives the format, or a folder. By default it is the run's folder.
+    `overwrite` replaces the file that `out` names, or an earlier export in the folder.
     """
+    out = None if out is None else as_path(out, "out")
     by_suffix = {suffix: name for name, suffix in SUFFIXES.items()}.get(Path(out or "").suffix.lower())
     format = format or by_suffix or "sb3"
-    if format not in SUFFIXES:
+    if not isinstance(format, str) or format not in SUFFIXES:
         raise unknown_name("format", format, SUFFIXES)
     if by_suffix not in (None, format):
         raise InputError(f"The name {out} does not fit the format {format}, whose files end in {SUFFIXES[format]}.")
-    if out and Path(out).suffix and not by_suffix and not Path(out).is_dir():
-        raise InputError(
-            f"Cannot export as {Path(out).suffix}. Name a {' or '.join(SUFFIXES.values())} file, or a folder."
-        )
+    if out and out.suffix and not by_suffix and not out.is_dir():
+        raise InputError(f"Cannot export as {out.suffix}. Name a {' or '.join(SUFFIXES.values())} file, or a folder.")
     run = as_run(run)
     if run.network is None:
         raise InputError("A baseline has no network to export.")
-    path = Path(out or run.path)
-    path = path if by_suffix else path / f"policy{SUFFIXES[format]}"
-    if path.exists() and not overwrite:
-        raise InputError(f"{path} exists. Give another --out, or --overwrite.")
-    write_atomically(path, (_as_sb3 if format == "sb3" else _as_onnx)(run, run.network))
+    encode = _as_sb3 if format == "sb3" else _as_onnx
+    if out and by_suffix:
+        path = out
+        claim_named_file(path, overwrite)
+        write_atomically(path, encode(run, run.network))
+    else:
+        folder, name = OutputFolder(out or run.path, _is_export), f"policy{SUFFIXES[format]}"
+        folder.claim([name])
+        claim_named_file(folder.path / name, overwrite)
+        path = folder.write(name, encode(run, run.network))
     log.info("Saved %s", path)
     return path
 
 
+def _is_export(path: Path) -> bool:
+    """For a file that no ledger lists. A model that someone has trained on and saved again is theirs."""
+    if path.suffix == SUFFIXES["onnx"]:
+        with path.open("rb") as file:
+            # The exporter notes the class of the module that it was given.
+            return f"{__name__}._Logits".encode() in file.read(MAX_NOTES_BYTES)
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("data") as file:
+            model = json.loads(file.read(MAX_NOTES_BYTES))
+        return model["policy_class"]["__module__"] == NetworkPolicy.__module__ and model["_n_updates"] == 0
+    except (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, RuntimeError):
+        return False
+
+
 def _as_sb3(run: Run, network: Network) -> bytes:
-    env = TrainingEnv(make_engine(run.task, 1), run.settings.model_copy(update={"alp_gmm": False}))
-    model = PPO(NetworkPolicy, env, policy_kwargs=policy_arguments(run.settings, run.task.game), device="cpu")  # type: ignore[arg-type]
+    """It has the run's PPO settings, with the learning rate that the run started at."""
+    env, policy = EngineVecEnv(make_engine(run.task, 1)), policy_arguments(run.settings, run.task.game)
+    # It warns that a minibatch does not fit the rollout of this one env, which is not saved.
+    with warnings.catch_warnings(action="ignore"), seeded_globals(0):
+        model = PPO(NetworkPolicy, env, policy_kwargs=policy, device="cpu", **ppo_arguments(run.settings))  # type: ignore[arg-type]
     model.policy.network.load_state_dict(network.state_dict())  # type: ignore[union-attr]
     model.num_timesteps = run.frames
     data = io.BytesIO()
@@ -76,19 +105,23 @@ class _Logits(torch.nn.Module):
 def _as_onnx(run: Run, network: Network) -> bytes:
     if not all(importlib.util.find_spec(name) for name in ("onnx", "onnxscript")):
         raise InputError("ONNX export needs two more packages. Install them with `pip install onnx onnxscript`.")
+    # Our networks without a cursor take maps of any size. A plugin's is exported for the size that it was trained at.
+    any_size = not run.task.has_cursor and network.name in NETWORK.ours
     # Torch fixes any axis whose example has length 1.
-    task = (
-        run.task
-        if run.task.has_cursor
-        else run.task.changed(width=5, height=4, start_maps=None, pinned=None, targets={}, control_ranges={})
-    )
+    small: dict[str, object] = {
+        "width": 5,
+        "height": 4,
+        "start_maps": None,
+        "pinned": None,
+        "targets": {},
+        "control_ranges": {},
+    }
+    task = run.task.changed(**small) if any_size else run.task
     engine = make_engine(task, 3, seed=0)
     engine.reset()
-    example = {
-        name: torch.as_tensor(part, device=network.plane_scales.device) for name, part in engine.observe().items()
-    }
+    example = {name: torch.as_tensor(part, device=network.device) for name, part in engine.observe().items()}
     axes = {name: {0: "batch"} for name in example}
-    if not task.has_cursor:
+    if any_size:
         axes["view"] |= {1: "height", 2: "width"}
         axes.get("lookahead", {})[1] = "actions"
     exporter_log = logging.getLogger("torch.onnx")
@@ -105,6 +138,9 @@ def _as_onnx(run: Run, network: Network) -> bytes:
                 dynamo=True,
                 verbose=False,
             )
+    except torch.onnx.OnnxExporterError as error:
+        cause = str(error.__cause__ or error).partition("\n")[0]
+        raise NetworkError(network.name, f"cannot be exported as ONNX, though it can as sb3: {cause:.300}") from error
     finally:
         exporter_log.setLevel(level)
     assert program is not None

@@ -18,8 +18,9 @@ log = logging.getLogger("pcgrl")
 
 def clone(network: Network, examples: Examples, settings: TrainSettings, stop: StopRequest, progress: bool) -> None:
     """Raises the likelihood of the recorded actions. The critic is left to PPO, whose reward is its own."""
-    device, count, epochs = next(network.parameters()).device, len(examples.actions), settings.pretrain_epochs
+    device, count, epochs = network.device, len(examples.actions), settings.pretrain_epochs
     optimizer, random = torch.optim.Adam(network.parameters()), np.random.default_rng(settings.seed)
+    network.train()
     log.info("Cloning %s steps of %s.", f"{count:,}", settings.pretrain)
     with Progress("Cloning", progress) as bar:
         for epoch in range(epochs):
@@ -40,3 +41,4 @@ def clone(network: Network, examples: Examples, settings: TrainSettings, stop: S
                 total, learned = total + losses.sum().item(), learned + len(losses)
                 bar.update(done)
             log.info("Cloning, pass %d of %d: cross-entropy %.3f.", epoch + 1, epochs, total / max(1, learned))
+    network.eval()

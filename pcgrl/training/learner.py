@@ -1,34 +1,37 @@
 """PPO and its envs: one update at a time, with a state that can be saved and restored exactly."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any, cast
+from collections.abc import Mapping
+from typing import cast
 
 import numpy as np
 import torch
 from stable_baselines3 import PPO
-from stable_baselines3.common.callbacks import ConvertCallback
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, PcgrlError
-from pcgrl.policies.networks import Network
-from pcgrl.runs.checkpoints import Arrays, load_weights, prefixed, weights_of, without_prefix
+from pcgrl.policies.networks import Network, NetworkError
+from pcgrl.runs.checkpoints import Arrays, prefixed, without_prefix
+from pcgrl.runs.methods import NETWORK
 from pcgrl.runs.settings import TrainSettings
-from pcgrl.training.policy import NetworkPolicy, policy_arguments
-from pcgrl.training.vec_env import TrainingEnv
+from pcgrl.training import random_states
+from pcgrl.training.policy import NetworkPolicy, policy_arguments, ppo_arguments
+from pcgrl.training.training_env import TrainingEnv
 
 MAX_ROLLOUT_BYTES = 4 << 30
+MAX_SOUND_ENT_COEF = 1e6
 
 
 class Learner:
-    """`settings` must be complete. Seeds torch's and NumPy's global streams, which PPO draws from."""
+    """`settings` must be complete. Seeds the global random streams, which PPO and plugins draw from."""
 
     def __init__(self, settings: TrainSettings, task: Task, device: torch.device) -> None:
         assert settings.n_envs and settings.batch_size and settings.frames
-        assert settings.gae_lambda is not None and settings.ent_coef is not None
+        self._settings = settings
         self.frames_per_update = settings.n_envs * settings.n_steps
         self.total_frames = settings.frames
         if (
@@ -43,24 +46,12 @@ class Learner:
             raise InputError(
                 f"batch_size ({settings.batch_size}) must divide n_envs x n_steps ({self.frames_per_update})."
             )
-        torch.manual_seed(settings.seed)
-        np.random.seed(settings.seed)
+        random_states.seed(settings.seed)
         engine = make_engine(task, settings.n_envs, settings.seed)
         self.env = TrainingEnv(engine, settings)
-        self.model = PPO(
-            NetworkPolicy,  # type: ignore[arg-type]
-            self.env,
-            learning_rate=lambda remaining: settings.learning_rate * remaining,
-            n_steps=settings.n_steps,
-            batch_size=settings.batch_size,
-            n_epochs=settings.n_epochs,
-            gamma=settings.gamma,
-            gae_lambda=settings.gae_lambda,
-            clip_range=settings.clip_range,
-            ent_coef=settings.ent_coef,
-            policy_kwargs=policy_arguments(settings, task.game),
-            device=device,
-        )
+        arguments = ppo_arguments(settings) | {"learning_rate": lambda remaining: settings.learning_rate * remaining}
+        policy = policy_arguments(settings, task.game)
+        self.model = PPO(NetworkPolicy, self.env, policy_kwargs=policy, device=device, **arguments)  # type: ignore[arg-type]
         self.network = cast(Network, self.model.policy.network)
         self.model.set_logger(Logger(None, []))
         self.model._setup_learn(settings.frames)
@@ -69,44 +60,65 @@ class Learner:
     def frames(self) -> int:
         return self.model.num_timesteps
 
-    def update(self, after_step: Callable[[], None] = lambda: None) -> dict[str, float]:
-        """Collect one rollout and learn from it. Returns PPO's figures."""
+    def collect(self, callback: BaseCallback) -> None:
+        """Play one rollout. `callback` must not cut it short."""
         model = self.model
-
-        def on_step(*_: Any) -> bool:
-            after_step()
-            return True
-
-        callback = ConvertCallback(on_step)
-        callback.init_callback(model)
         # Taken before the rollout, whose last may overshoot the total, so that the rate stays above 0.
         model._current_progress_remaining = 1 - self.frames / self.total_frames
         model.collect_rollouts(self.env, callback, model.rollout_buffer, model.n_steps)
-        model.train()
+
+    def learn(self) -> dict[str, float]:
+        """Update the network from that rollout. Returns PPO's figures."""
+        model = self.model
+        model.logger.name_to_value.clear()
+        model.logger.name_to_excluded.clear()
+        try:
+            model.train()
+        except NetworkError:
+            if self.network.has_finite_weights:
+                raise
+        except RuntimeError as error:
+            if self.network.name in NETWORK.ours:
+                raise
+            raise NetworkError(self.network.name, f"cannot be trained: its backward pass raised {error!r}") from error
+        finally:
+            # Evaluations act without dropout, and leave batch statistics alone.
+            model.policy.set_training_mode(False)
+        if not self.network.has_finite_weights:
+            raise self._divergence()
         if self.env.curriculum:
             self.env.curriculum.refit()
-        if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
-            raise PcgrlError("Training diverged: the weights are no longer finite. Try a lower --learning-rate.")
         return {name.removeprefix("train/"): float(value) for name, value in model.logger.name_to_value.items()}
 
+    def _divergence(self) -> PcgrlError:
+        """Rewards are checked as they come, so the cause lies elsewhere."""
+        settings = self._settings
+        if (settings.ent_coef or 0) > MAX_SOUND_ENT_COEF:
+            cause = f"--ent-coef {settings.ent_coef:g} makes the loss overflow. It is usually below 0.1"
+        elif self.network.name in NETWORK.ours:
+            cause = "the weights are no longer finite. Try a lower --learning-rate"
+        else:
+            cause = (
+                f"the network {self.network.name!r} had gradients that are not finite. "
+                "Look for a square root, logarithm or division at 0, or try a lower --learning-rate"
+            )
+        return PcgrlError(f"Training diverged by frame {self.frames:,}: {cause}.")
+
     def save(self) -> Arrays:
+        """A copy of all that an exact resume needs. Call it between updates."""
         model = self.model
-        _, key, position, has_gauss, gauss = np.random.get_state()
-        arrays = {
-            "counters": np.array([model.num_timesteps, model._n_updates, position, has_gauss], np.int64),
-            "episode_starts": np.asarray(model._last_episode_starts, bool),
-            "rng.numpy": np.asarray(key),
-            "rng.gauss": np.array([gauss]),
-            "rng.torch": torch.get_rng_state().numpy(),
-        }
+        arrays = random_states.save(model.device) | self.env.save()
+        # Its third and fourth entries belong to NumPy's stream.
+        arrays["counters"] = np.array([model.num_timesteps, model._n_updates, *arrays.pop("counters")], np.int64)
+        arrays["episode_starts"] = np.asarray(model._last_episode_starts, bool)
         for index, moments in model.policy.optimizer.state_dict()["state"].items():
             arrays |= prefixed(f"adam.{index}", {name: value.cpu().numpy() for name, value in moments.items()})
-        return arrays | self.env.save() | prefixed("policy", weights_of(self.network))
+        return {name: array.copy() for name, array in arrays.items()} | prefixed("policy", self.network.weights())
 
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Raises ValueError or KeyError for arrays that do not fit."""
         model, optimizer = self.model, self.model.policy.optimizer
-        load_weights(self.network, without_prefix("policy", arrays))
+        self.network.load_weights(without_prefix("policy", arrays))
         moments = {}
         for index, parameter in enumerate(self.network.parameters()):
             if saved := without_prefix(f"adam.{index}", arrays):
@@ -115,9 +127,6 @@ class Learner:
                 moments[index] = {name: torch.tensor(value) for name, value in saved.items()}
         optimizer.load_state_dict({"state": moments, "param_groups": optimizer.state_dict()["param_groups"]})
         self.env.restore(arrays)
-        model.num_timesteps, model._n_updates, position, has_gauss = arrays["counters"].tolist()
+        model.num_timesteps, model._n_updates = arrays["counters"][:2].tolist()
         model._last_obs, model._last_episode_starts = self.env.engine.observe(), arrays["episode_starts"]
-        np.random.set_state(
-            ("MT19937", arrays["rng.numpy"].astype(np.uint32), position, has_gauss, float(arrays["rng.gauss"][0]))
-        )
-        torch.set_rng_state(torch.tensor(arrays["rng.torch"]))
+        random_states.restore({**arrays, "counters": arrays["counters"][2:]}, model.device)

@@ -1,4 +1,4 @@
-"""One of our networks as a stable-baselines3 policy."""
+"""A run's network as a stable-baselines3 policy."""
 
 from typing import Any
 
@@ -11,13 +11,19 @@ from torch import Tensor
 
 from pcgrl.envs.task import Task
 from pcgrl.games.game import Game
+from pcgrl.runs.defaults import complete
 from pcgrl.runs.network_choice import build_network
-from pcgrl.runs.settings import TrainSettings
+from pcgrl.runs.settings import PpoSettings, TrainSettings
 
 
 def policy_arguments(settings: TrainSettings, game: Game) -> dict[str, Any]:
     """Plain data, so that an exported .zip holds no pickled network."""
     return {"settings": settings.model_dump(mode="json"), "game": game.model_dump(mode="json")}
+
+
+def ppo_arguments(settings: PpoSettings) -> dict[str, Any]:
+    """The keywords of stable-baselines3's PPO. The number of envs is its env's."""
+    return {name: getattr(settings, name) for name in PpoSettings.model_fields if name != "n_envs"}
 
 
 def _sample(probabilities: Tensor) -> Tensor:
@@ -45,9 +51,16 @@ class NetworkPolicy(BasePolicy):
         use_sde: bool = False,
     ) -> None:
         super().__init__(observation_space, action_space)
-        parsed = TrainSettings.parse(settings)
-        self.network = build_network(parsed, Task(parsed, Game.parse(game)))
+        self._arguments = {"settings": settings, "game": game}
+        parsed_game = Game.parse(game)
+        parsed = complete(TrainSettings.parse(settings), parsed_game)
+        self.network = build_network(parsed, Task(parsed, parsed_game))
         self.optimizer = torch.optim.Adam(self.network.parameters(), lr=lr_schedule(1), eps=1e-5, fused=True)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        """What `policy.save` stores for `load`."""
+        own_spaces = {"observation_space": self.observation_space, "action_space": self.action_space}
+        return {**own_spaces, "lr_schedule": self._dummy_schedule, **self._arguments}
 
     def forward(self, observation: Any, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
         logits, values = self.network(observation)

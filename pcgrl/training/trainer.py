@@ -1,31 +1,32 @@
 """`pcgrl.train`: from a command to a folder and the run that belongs in it."""
 
+import logging
 import math
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError
-from pcgrl.files import PathLike
+from pcgrl.eval.own_files import evaluation_folder, remove_outputs
+from pcgrl.files import PathLike, as_path
 from pcgrl.policies.devices import pick_device, torch_threads
-from pcgrl.runs.checkpoints import MAX_KEPT, has_checkpoint
-from pcgrl.runs.folder import (
-    CHECKPOINTS,
-    SETTINGS,
-    RunFolder,
-    RunSpec,
-    claim,
-    clear,
-    default_folder,
-    read_spec,
-)
+from pcgrl.runs.checkpoint_folder import MAX_KEPT
+from pcgrl.runs.folder import RunFolder, default_folder
+from pcgrl.runs.parents import find_parent, parent_folder
 from pcgrl.runs.resumption import new_spec, resumed_spec
 from pcgrl.runs.settings import TrainSettings, canonical_names, read_settings_file
+from pcgrl.runs.shipped import SHIPPED
+from pcgrl.runs.spec import RunSpec
+from pcgrl.shell import command_line
 from pcgrl.stop_request import StopRequest
+from pcgrl.training.callbacks import Callback, as_callbacks
+from pcgrl.training.core_sharing import sharing_cores
 from pcgrl.training.datasets import open_dataset, read_examples
 from pcgrl.training.learner import Learner
-from pcgrl.training.logs import console_log
 from pcgrl.training.loop import TrainingLoop
+
+log = logging.getLogger("pcgrl")
 
 
 def train(
@@ -36,16 +37,19 @@ def train(
     overwrite: bool = False,
     render: bool = False,
     progress: bool = True,
+    callbacks: Callback | Sequence[Callback] | None = None,
     **settings: Any,
 ) -> Path:
     """Train a policy, or resume the run in its folder, and return that folder.
 
     Keywords are the settings of `pcgrl train`, and override those in the TOML or JSON file `config`.
-    Raises InputError for a bad or changed setting, and PcgrlError after saving on Ctrl-C or SIGTERM.
+    `callbacks` are stable-baselines3's. What they log goes to TensorBoard, and one that returns False ends training.
+    Raises InputError for a bad or changed setting. On KeyboardInterrupt, or any other exception, it saves the last
+    whole update and lets the exception through. It installs no signal handlers.
     """
-    given = read_settings_file(Path(config)) if config is not None else {}
+    given = read_settings_file(as_path(config, "config")) if config is not None else {}
     given |= canonical_names(settings if game is None else {"game": game, **settings})
-    return run_training(given, run, overwrite=overwrite, render=render, progress=progress)
+    return run_training(given, run, overwrite=overwrite, render=render, progress=progress, callbacks=callbacks)
 
 
 def run_training(
@@ -55,42 +59,101 @@ def run_training(
     overwrite: bool = False,
     render: bool = False,
     progress: bool = False,
+    callbacks: Callback | Sequence[Callback] | None = None,
     stop: StopRequest | None = None,
     pause_at: float = math.inf,
 ) -> Path:
     """A sweep brings its own `stop`, and pauses runs to see which are worth going on with."""
-    parsed = TrainSettings.parse(given)
-    folder = Path(run) if run is not None else default_folder(new_spec(given))
-    with claim(folder):
-        stored = read_spec(folder) if (folder / SETTINGS).exists() and not overwrite else None
-        if overwrite and run is not None and (folder / SETTINGS).exists() and "game" not in given:
-            raise InputError(f"To replace {folder}, say what to train: give --game, or --config {folder / SETTINGS}.")
-        spec = resumed_spec(stored, given, folder, run is not None) if stored else new_spec(given)
-        with torch_threads(spec.settings.threads or 1):
+    parsed, callback_list = TrainSettings.parse(given), as_callbacks(callbacks)
+    folder = RunFolder(as_path(run, "run") if run is not None else default_folder(new_spec(given)))
+    _check_folder(folder, parsed, overwrite)
+    with folder.claim(replacing=overwrite):
+        stored = folder.read_spec() if folder.has_settings and not overwrite else None
+        if overwrite and run is not None and folder.has_settings and not given.keys() & {"game", "init_from"}:
+            raise InputError(
+                f"To replace {folder.path}, say what to train: give --game, or "
+                f"{command_line('--config', folder.settings_file)}."
+            )
+        spec = resumed_spec(stored, given, folder.path, run is not None) if stored else new_spec(given)
+        with torch_threads(threads := spec.settings.threads or 1), sharing_cores(threads):
             # Everything that can be refused comes before the first change to the folder.
-            learner, examples = make_learner(spec, spec.settings.device), None
-            if spec.settings.pretrain and (overwrite or not has_checkpoint(folder / CHECKPOINTS)):
-                examples = read_examples(open_dataset(Path(spec.settings.pretrain), spec.task), spec.task)
+            learner, examples = _new_learner(spec, spec.settings.device), None
+            if overwrite or not folder.has_checkpoint:
+                spec = _start_from_parent(spec, learner)
+                if spec.settings.pretrain:
+                    examples = read_examples(open_dataset(Path(spec.settings.pretrain), spec.task), spec.task)
             if overwrite:
-                clear(folder)
-            with nullcontext(stop) if stop else StopRequest() as stop, console_log(folder):
+                clear_run(folder)
+            with nullcontext(stop) if stop else StopRequest() as stop, folder.copying_messages():
                 if stored is None:
-                    RunFolder(folder).write_spec(spec)
-                loop = TrainingLoop(folder, spec, learner, stop)
+                    folder.write_spec(spec)
+                if spec.parent and not folder.has_checkpoint:
+                    log.info("Starting from %s, at its frame %s.", spec.parent["run"], f"{spec.parent['frames']:,}")
+                loop = TrainingLoop(folder, spec, learner, stop, callback_list)
                 if stored is not None and not loop.is_finished:
-                    _check_frames(stored, parsed, folder)
-                    RunFolder(folder).write_spec(spec)
+                    _check_frames(stored, parsed, folder.path)
+                    if spec != stored:
+                        folder.write_spec(spec)
                 loop.run(progress, render, examples, pause_at)
-    return folder
+    return folder.path
+
+
+def clear_run(folder: RunFolder) -> None:
+    """Delete what `train`, `evaluate` and `infer` wrote into a run, but for its settings."""
+    folder.check_ours(replacing=True)
+    # Scores go first, so that a kill leaves none beside other weights.
+    if not folder.evaluations.is_symlink():
+        remove_outputs(folder.evaluations)
+    evaluation_folder(folder.path).remove([folder.animation.name])
+    folder.clear()
 
 
 def make_learner(spec: RunSpec, device: str) -> Learner:
-    """Raises InputError for settings that cannot be trained."""
+    """As a new run starts. Raises InputError for settings that cannot be trained, or a parent that does not fit."""
+    learner = _new_learner(spec, device)
+    _start_from_parent(spec, learner)
+    return learner
+
+
+def _new_learner(spec: RunSpec, device: str) -> Learner:
+    spec.task.check_learnable()
     learner, every = Learner(spec.settings, spec.task, pick_device(device)), spec.settings.keep_every
     if every and learner.total_frames > MAX_KEPT * max(every, learner.frames_per_update):
         least = math.ceil(learner.total_frames / MAX_KEPT)
         raise InputError(f"A run keeps up to {MAX_KEPT:,} checkpoints, so --keep-every must be at least {least}.")
+    # A plugin whose state no checkpoint can hold is refused now.
+    learner.save()
     return learner
+
+
+def _start_from_parent(spec: RunSpec, learner: Learner) -> RunSpec:
+    """Give the learner the weights of --init-from, if any. Returns the spec with a record of them."""
+    if not (name := spec.settings.init_from):
+        return spec
+    parent = find_parent(name)
+    checkpoint = parent.read_weights()
+    try:
+        learner.network.load_weights(checkpoint.weights)
+    except ValueError as error:
+        why = f" The settings differ: {found}." if (found := parent.differences_from(spec)) else ""
+        raise InputError(f"Cannot start from {name}: {error}.{why}") from None
+    record = {"run": name, "checkpoint": checkpoint.name, "frames": checkpoint.frames, "sha256": checkpoint.sha256}
+    return spec._replace(parent=record)
+
+
+def _check_folder(folder: RunFolder, asked: TrainSettings, overwrite: bool) -> None:
+    """The refusals that need no lock, and so leave the folder exactly as it was."""
+    path = folder.path
+    if folder.has_settings and not overwrite:
+        folder.read_table()
+    if folder.has_settings and folder.is_shipped and (not overwrite or path.resolve().parent == SHIPPED.resolve()):
+        command = command_line("pcgrl", "train", "--init-from", path)
+        raise InputError(
+            f"{path} is a shipped generator, or a copy of one. It holds only weights, so there is no training to "
+            f"resume. To train on from them in a new run, use `{command}`."
+        )
+    if asked.init_from and folder.has_settings and parent_folder(asked.init_from).path.resolve() == path.resolve():
+        raise InputError(f"{path} cannot start from itself. Give the new run its own --experiment-id or --run.")
 
 
 def _check_frames(stored: RunSpec, asked: TrainSettings, folder: Path) -> None:

@@ -1,91 +1,151 @@
-"""The engine as a stable-baselines3 VecEnv, with the reward and the curricula that training uses."""
+"""The batched engine as a stable-baselines3 VecEnv, for any of its algorithms."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from pcgrl.envs.engine import Engine
-from pcgrl.envs.episodes import Episodes
-from pcgrl.envs.spaces import Observation
-from pcgrl.runs.checkpoints import Arrays, prefixed, without_prefix
+from pcgrl.envs.engine import Engine, Step
+from pcgrl.envs.gym_env import LevelVectorEnv, _info, _render, _reset_arguments
+from pcgrl.envs.spaces import Observation, plane_names
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.levels.level import rows_from_grid
 from pcgrl.runs.settings import TrainSettings
-from pcgrl.training.curricula import AlpGmm
 
-RECENT_EPISODES = 100
-# Keeps returns near 1, so that the critic's error does not drown the actor's in their shared layers.
-REWARD_SCALE = 0.2
-# With mid-episode targets: how often they change in one step budget, and the share of finished maps that get new ones.
-CHANGES_PER_BUDGET, KEPT_AFTER_SUCCESS = 1, 0.5
+Infos = list[dict[str, Any]]
+_ENTRY_POINT = "pcgrl.envs.gym_env:LevelVectorEnv"
 
 
-class TrainingEnv(VecEnv):
-    """Budgets are part of the task and of the observation, so their end is terminal and needs no bootstrapping."""
+def make_sb3_vec_env(id: str, n_envs: int = 1, *, seed: int | None = None, **env_keywords: Any) -> "EngineVecEnv":
+    """`n_envs` levels of a Gymnasium id of ours, stepped in one compiled call.
 
-    render_mode = None
+    The keywords, observations and rewards are those of `gymnasium.make(id)`. Use it with "MultiInputPolicy".
+    """
+    ours = {name: spec for name, spec in gymnasium.registry.items() if spec.vector_entry_point == _ENTRY_POINT}
+    if not isinstance(id, str) or id not in ours:
+        raise unknown_name("env id", id, ours)
+    checked = TrainSettings.parse({"n_envs": n_envs, "seed": seed or 0})
+    engine = LevelVectorEnv(checked.n_envs or 1, **ours[id].kwargs | env_keywords)._engine
+    env = EngineVecEnv(engine, env_keywords.get("render_mode"))
+    if seed is not None:
+        env.seed(checked.seed)
+    return env
 
-    def __init__(self, engine: Engine, settings: TrainSettings) -> None:
-        self.engine, self._settings = engine, settings
-        self.curriculum = AlpGmm(engine.task) if settings.alp_gmm else None
-        self.recent = engine.episodes(np.arange(0))
+
+class _OneLevel:
+    """What `get_attr`, `set_attr` and `env_method` reach, in the place of one Gymnasium env."""
+
+    def __init__(self, engine: Engine, index: int, render_mode: str | None) -> None:
+        self._engine, self._index, self.render_mode = engine, index, render_mode
+        self.observation_space, self.action_space = engine.observation_space, engine.action_space
+
+    @property
+    def level(self) -> list[str]:
+        return rows_from_grid(self._engine.grids[self._index], self._engine.task.game.characters)
+
+    @property
+    def plane_names(self) -> list[str]:
+        return plane_names(self._engine.task)
+
+    def action_masks(self) -> np.ndarray:
+        return self._engine.action_masks(np.array([self._index]))[0]
+
+    def render(self) -> Any:
+        return _render(self._engine, self._index, self.render_mode)
+
+
+class EngineVecEnv(VecEnv):
+    """A finished level starts again within the step, as stable-baselines3 expects.
+
+    Only then does its info hold more than `TimeLimit.truncated`: all that the Gymnasium env's does, `level`,
+    `terminal_observation`, and the `episode` that a Monitor would add. Dicts for every step would halve the rate.
+    """
+
+    def __init__(self, engine: Engine, render_mode: str | None = None) -> None:
+        self.engine = engine
+        self._levels = [_OneLevel(engine, index, render_mode) for index in range(engine.size)]
+        self._returns, self._made_at = np.zeros(engine.size), time.time()
         super().__init__(engine.size, engine.observation_space, engine.action_space)
 
     def reset(self) -> Observation:
-        self.engine.reset()
-        self.engine.stagger_steps()
+        options = [_reset_arguments(self.engine.task, chosen or {}) for chosen in self._options]
+        if self._seeds[0] is not None:
+            # All streams are spawned from the first seed. With seed + i, neighbouring seeds would share levels.
+            self.engine.seed(self._seeds[0])
+        if any(options):
+            for index, arguments in enumerate(options):
+                self.engine.reset(np.array([index]), **arguments)
+        else:
+            self.engine.reset()
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:] = 0
         return self.engine.observe()
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
-    def step_wait(self) -> tuple[Observation, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        engine, settings = self.engine, self._settings
-        before = engine.log_losses()
-        by_metric, succeeded, timed_out = engine.step(self._actions)
-        fall = before - engine.log_losses() if settings.reward == "log" else by_metric.sum(axis=1)
-        rewards = REWARD_SCALE * (fall + settings.success_bonus * succeeded)
-        finished, kept = succeeded | timed_out, np.zeros(self.num_envs, bool)
-        if finished.any():
-            episodes = engine.episodes(np.flatnonzero(finished))
-            self.recent = Episodes.join([self.recent, episodes]).take(slice(-RECENT_EPISODES, None))
-            if self.curriculum:
-                self.curriculum.record(episodes)
-        if settings.midep_trgs:
-            chance = np.where(succeeded, KEPT_AFTER_SUCCESS, CHANGES_PER_BUDGET / engine.task.max_steps)
-            kept = (np.random.random(self.num_envs) < chance) & ~timed_out
-        self._start(engine.reset, np.flatnonzero(finished & ~kept))
-        self._start(engine.retarget, np.flatnonzero(kept))
-        return engine.observe(), rewards.astype(np.float32), finished | kept, [{} for _ in range(self.num_envs)]
+    def step_wait(self) -> tuple[Observation, np.ndarray, np.ndarray, Infos]:
+        engine = self.engine
+        step = engine.step(self._actions)
+        rewards, done = step.rewards.sum(axis=1), step.succeeded | step.timed_out
+        self._returns += rewards
+        infos: Infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
+        if done.any():
+            finished = np.flatnonzero(done)
+            last = engine.observe(finished)
+            self._describe_ends(finished, step, infos)
+            for row, index in enumerate(finished.tolist()):
+                infos[index]["terminal_observation"] = {name: part[row] for name, part in last.items()}
+                infos[index]["TimeLimit.truncated"] = not step.succeeded[index]
+            engine.reset(finished)
+        return engine.observe(), rewards.astype(np.float32), done, infos
 
-    def _start(self, start: Any, which: np.ndarray) -> None:
-        if self.curriculum and (chosen := self.curriculum.chooses(len(which))).any():
-            start(which[chosen], targets=self.curriculum.draw(int(chosen.sum())))
-            which = which[~chosen]
-        if len(which):
-            start(which)
+    def _describe_ends(self, finished: np.ndarray, step: Step, infos: Infos) -> None:
+        """Fill in the infos of these levels, whose episodes end with this step."""
+        everyone, seconds = _info(self.engine, step.rewards, step.succeeded), round(time.time() - self._made_at, 6)
+        for index in finished.tolist():
+            info = infos[index]
+            info |= _entry(everyone, index)
+            info["episode"] = {"r": float(self._returns[index]), "l": info["steps"], "t": seconds}
+            info["level"] = self._levels[index].level
+        self._returns[finished] = 0
 
-    def save(self) -> Arrays:
-        arrays = prefixed("engine", self.engine.save()) | prefixed("recent", self.recent._asdict())
-        return arrays | prefixed("curriculum", self.curriculum.state if self.curriculum else {})
+    def action_masks(self) -> np.ndarray:
+        """(n_envs, actions): the actions worth taking."""
+        return self.engine.action_masks()
 
-    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self.engine.restore(without_prefix("engine", arrays))
-        self.recent = Episodes.from_arrays(arrays, "recent.")
-        if self.curriculum:
-            self.curriculum.restore(without_prefix("curriculum", arrays))
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return [level.render() if self.render_mode == "rgb_array" else None for level in self._levels]
 
     def close(self) -> None:
         pass
 
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self._levels[index], attr_name) for index in self._get_indices(indices)]
 
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        raise NotImplementedError("The levels share one engine and have no attributes of their own.")
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if attr_name in TrainSettings.model_fields:
+            raise InputError(f"{attr_name} is fixed when the env is made. Make another with that keyword.")
+        for index in self._get_indices(indices):
+            setattr(self._levels[index], attr_name, value)
 
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
-        raise NotImplementedError("The levels share one engine and have no methods of their own.")
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        if method_name == "action_masks" and indices is None:
+            return list(self.action_masks())
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
-    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        """It reports episodes as a Monitor does, which `evaluate_policy` asks about."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+
+def _entry(arrays: dict[str, Any], index: int) -> dict[str, Any]:
+    return {
+        key: _entry(each, index) if isinstance(each, dict) else each[index].tolist() for key, each in arrays.items()
+    }

@@ -6,7 +6,8 @@ from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.generators.agent import sample
 from pcgrl.policies.agents import action_probabilities
-from pcgrl.policies.networks import CursorNetwork, WideNetwork
+from pcgrl.runs.network_choice import build_network
+from pcgrl.runs.settings import TrainSettings
 
 
 @pytest.mark.parametrize(("representation", "crop"), [("narrow", 1), ("narrow", 32), ("turtle", 4), ("wide", 5)])
@@ -16,9 +17,7 @@ def test_edits_that_change_nothing_are_never_chosen(representation, crop):
     )
     engine = Engine(task, 20, seed=0)
     engine.reset()
-    probabilities = action_probabilities(
-        (CursorNetwork if task.has_cursor else WideNetwork)(task, 4, 8), engine.observe()
-    )
+    probabilities = action_probabilities(build_network(TrainSettings(channels=4, hidden=8), task), engine.observe())
     start = engine.save()
     for action in range({"narrow": 1, "turtle": 4, "wide": 0}[representation], task.action_count):
         engine.restore(start)

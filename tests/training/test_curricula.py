@@ -10,7 +10,7 @@ from pcgrl.envs.task import Task
 from pcgrl.runs.defaults import complete
 from pcgrl.runs.settings import TrainSettings
 from pcgrl.training.curricula import AlpGmm
-from pcgrl.training.vec_env import TrainingEnv
+from pcgrl.training.training_env import TrainingEnv
 from tests.helpers import TINY, same_weights, weights
 
 

@@ -7,7 +7,7 @@ from PIL import Image
 import pcgrl
 from pcgrl.eval import history, outputs
 from pcgrl.eval.plans import Plan
-from pcgrl.runs.checkpoints import kept_checkpoints
+from pcgrl.runs.folder import RunFolder
 from pcgrl.training.learner import Learner
 from tests.helpers import TINY, flags, same_weights, table, weights
 
@@ -15,7 +15,7 @@ TERMS = {"eval_controls": ["path-length"], "bins": 2, "maps": 3}
 
 
 def kept(run):
-    return list(kept_checkpoints(Path(run) / "checkpoints"))
+    return list(RunFolder(Path(run)).kept())
 
 
 def test_numbered_checkpoints_are_kept_and_change_nothing(finished_run, cli):
@@ -28,7 +28,7 @@ def test_numbered_checkpoints_are_kept_and_change_nothing(finished_run, cli):
 
 
 def test_checkpoints_are_evaluated_once_and_while_training_goes_on(monkeypatch, cli):
-    evaluated, carry_out, update = [], Plan.carry_out, Learner.update
+    evaluated, carry_out, update = [], Plan.carry_out, Learner.collect
 
     def counted(plan, run, watch):
         evaluated.append(run.frames)
@@ -40,7 +40,7 @@ def test_checkpoints_are_evaluated_once_and_while_training_goes_on(monkeypatch, 
         return update(learner, *arguments)
 
     monkeypatch.setattr(Plan, "carry_out", counted)
-    monkeypatch.setattr(Learner, "update", look_in)
+    monkeypatch.setattr(Learner, "collect", look_in)
     run = pcgrl.train(run="run", keep_every=512, **TINY)
     status, out, _ = cli(
         "evaluate", "--run", run, "--checkpoints", "all", "--eval-controls=path-length", "--bins=2", "--maps=3"

@@ -20,25 +20,27 @@ UPDATES = list(range(128, 1281, 128))
 DYING_TRAINER = """
 import os, pathlib, sys
 from pcgrl.cli.main import main
-from pcgrl.training import logs
 kind, left = sys.argv[1], int(sys.argv[2])
 
 def die_in(owner, name, applies, last_words):
     original = getattr(owner, name)
-    def patched(*arguments):
+    def patched(*arguments, **keywords):
         global left
         left -= applies(*arguments)
         if left == 0:
             last_words(original, *arguments)
             os._exit(9)
-        return original(*arguments)
+        return original(*arguments, **keywords)
     setattr(owner, name, patched)
 
 if kind == "checkpoint":
     cut = lambda _, old, new: os.truncate(old, 100)
     die_in(pathlib.Path, "replace", lambda old, new: new.name == "latest.safetensors", cut)
 else:
-    die_in(logs, "_append", lambda path, _: kind in path.name, lambda append, path, data: append(path, data[:20]))
+    def half_write(open, path, mode):
+        with open(path, mode) as file:
+            file.write(b"99999,1.5,2" if kind == "train.csv" else b"d" + bytes(7) + b"half")
+    die_in(pathlib.Path, "open", lambda path, mode="r", *_: kind in path.name and "a" in mode, half_write)
 main(sys.argv[3:])
 """
 

@@ -1,0 +1,139 @@
+"""Training's speed on a quiet and a busy machine, the batched VecEnv's rate, and fine-tuning at another size.
+
+python eval/training.py busy        needs an otherwise quiet machine
+python eval/training.py vec_env
+python eval/training.py init_from
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any
+from unittest import mock
+
+import numpy as np
+from common import RUNS, record
+from stable_baselines3.common.callbacks import BaseCallback
+
+import pcgrl
+from pcgrl.runs.folder import RunFolder
+
+UPDATES, ROUNDS = 4, 2
+
+
+class _Clock(BaseCallback):
+    """Times each whole update but the first, and then ends training."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.starts: list[tuple[float, int]] = []
+
+    def _on_rollout_start(self) -> None:
+        self.starts.append((time.monotonic(), self.model.num_timesteps))
+        if len(self.starts) == UPDATES + 2:
+            raise StopIteration
+
+    def _on_step(self) -> bool:
+        return True
+
+
+@contextmanager
+def _busy_process() -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
+def _default_training() -> tuple[float, bytes]:
+    """Frames a second, and the weights that they led to."""
+    clock, folder = _Clock(), RUNS / "busy"
+    with suppress(StopIteration):
+        pcgrl.train("zelda_ctrl", run=folder, overwrite=True, progress=False, eval_every=10**6, callbacks=clock)
+    (started, first), (ended, last) = clock.starts[1], clock.starts[-1]
+    weights = RunFolder(folder).read_weights().weights
+    return (last - first) / (ended - started), b"".join(weights[name].tobytes() for name in sorted(weights))
+
+
+def busy() -> None:
+    """`spinning` is what torch does when left alone. Torch is imported before training starts, as in a notebook."""
+    rates: dict[str, list[float]] = {}
+    weights = set()
+    for _ in range(ROUNDS):
+        for threads in ("spinning", "sharing"):
+            for machine, beside in (("quiet", nullcontext), ("busy", _busy_process)):
+                # OpenMP has read its variables already, so this only tells pcgrl to keep out.
+                with (
+                    mock.patch.dict(os.environ, {"GOMP_SPINCOUNT": "300000"} if threads == "spinning" else {}),
+                    beside(),
+                ):
+                    rate, ended_with = _default_training()
+                rates.setdefault(f"{threads}_{machine}", []).append(rate)
+                weights.add(ended_with)
+    result: dict[str, Any] = {name: round(statistics.mean(found)) for name, found in rates.items()}
+    result["busy_share_of_quiet"] = round(result["sharing_busy"] / result["sharing_quiet"], 2)
+    result["quiet_share_of_spinning"] = round(result["sharing_quiet"] / result["spinning_quiet"], 2)
+    threads_used = RunFolder(RUNS / "busy").read_spec().settings.threads
+    record("training", "busy", result | {"threads": threads_used, "same_weights": len(weights) == 1})
+
+
+def _cpu_seconds(step: Callable[[np.ndarray], object], actions: np.ndarray) -> float:
+    started = time.process_time()
+    for batch in actions:
+        step(batch)
+    return time.process_time() - started
+
+
+def _vec_env_share(env_id: str, n_envs: int, observation: str) -> dict[str, float]:
+    """Both take the same random actions from the same seed, by turns. The engine steps, resets and observes."""
+    env, other = (pcgrl.make_sb3_vec_env(env_id, n_envs=n_envs, seed=0, observation=observation) for _ in range(2))
+    env.reset(), other.reset()
+    engine, random = other.engine, np.random.default_rng(0)
+
+    def bare(actions: np.ndarray) -> object:
+        _, succeeded, timed_out = engine.step(actions)
+        if (done := succeeded | timed_out).any():
+            engine.reset(np.flatnonzero(done))
+        return engine.observe()
+
+    # Long enough for every episode to end.
+    steps, seconds = (engine.task.max_steps // 50 + 1) * 50, np.zeros(2)
+    for _ in range(steps // 50):
+        actions = random.integers(engine.task.action_count, size=(50, n_envs))
+        seconds += _cpu_seconds(bare, actions), _cpu_seconds(env.step, actions)
+    ours, theirs = (steps * n_envs / seconds).round().tolist()
+    return {"engine": ours, "vec_env": theirs, "share": round(theirs / ours, 2)}
+
+
+def vec_env() -> None:
+    _vec_env_share("sokoban_ctrl-narrow-v0", 2, "lookahead")
+    for game in ("binary_ctrl", "zelda_ctrl", "sokoban_ctrl"):
+        for n_envs, observation in ((16, "tiles"), (64, "tiles"), (256, "tiles"), (64, "lookahead")):
+            result = _vec_env_share(f"{game}-narrow-v0", n_envs, observation)
+            record("training", f"vec_env {game} {observation} {n_envs}", result)
+
+
+def init_from() -> None:
+    """Training's own evaluation after each of the first updates of a default run, beside a run from fresh weights."""
+    for width, parent in ((6, "sokoban_ctrl"), (7, "sokoban_ctrl"), (7, None)):
+        name = f"init_from {parent or 'nothing'} width {width}"
+        folder = pcgrl.train(
+            "sokoban_ctrl",
+            init_from=parent,
+            width=width,
+            run=RUNS / name.replace(" ", "-"),
+            overwrite=True,
+            threads=1,
+            eval_every=1,
+            callbacks=lambda local, _: local["self"].num_timesteps < 6 * 8192,
+        )
+        record("training", name, {"on_target": [row["on_target"] for row in RunFolder(folder).evaluation_log.rows()]})
+
+
+if __name__ == "__main__":
+    {"busy": busy, "vec_env": vec_env, "init_from": init_from}[sys.argv[1]]()

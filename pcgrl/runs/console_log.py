@@ -1,0 +1,33 @@
+"""A run's console.log: a copy of the package's messages while it trains."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pcgrl.runs.signatures import CONSOLE_LOG_TITLE
+
+
+class _Appender(logging.Handler):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+        self.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # On a full disk, the next checkpoint or row reports it.
+        with suppress(OSError), self._path.open("a", encoding="utf-8", errors="replace") as file:
+            file.write(("" if file.tell() else f"{CONSOLE_LOG_TITLE}\n") + self.format(record) + "\n")
+
+
+@contextmanager
+def copying_messages(path: Path) -> Iterator[None]:
+    log, handler = logging.getLogger("pcgrl"), _Appender(path)
+    level = log.level
+    log.setLevel(logging.DEBUG)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

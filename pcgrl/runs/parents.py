@@ -1,0 +1,81 @@
+"""The run or shipped generator that `train --init-from` starts from, and the settings that a child takes from it."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pcgrl.errors import InputError
+from pcgrl.games.catalog import builtin_game_names
+from pcgrl.games.game import Game
+from pcgrl.runs.checkpoints import Checkpoint
+from pcgrl.runs.folder import RunFolder, named_run
+from pcgrl.runs.methods import NETWORK
+from pcgrl.runs.settings import TrainSettings
+from pcgrl.runs.shipped import SHIPPED
+from pcgrl.runs.spec import RunSpec
+
+_AIDS = ("observation", "swaps", "stamps")
+# These decide the shapes of the weights, as do the game and, for some networks, the map's size.
+_SHAPING = ("representation", *_AIDS, "crop_size", "network", "network_options", "channels", "hidden")
+
+
+class Parent(NamedTuple):
+    folder: RunFolder
+    spec: RunSpec
+    file: Path | None
+    """The checkpoint, where the user named one."""
+
+    def read_weights(self) -> Checkpoint:
+        return self.folder.read_kept(self.file) if self.file else self.folder.read_weights()
+
+    def differences_from(self, child: RunSpec) -> str:
+        """The settings that may be why the weights do not fit."""
+        pairs = {
+            name: (getattr(self.spec.settings, name), getattr(child.settings, name)) for name in ("game", *_SHAPING)
+        }
+        found = [f"{name} is {old} there and {new} here" for name, (old, new) in pairs.items() if old != new]
+        sizes = [f"{spec.settings.width}x{spec.settings.height}" for spec in (self.spec, child)]
+        if not found and sizes[0] != sizes[1]:
+            found = [f"the map is {sizes[0]} there and {sizes[1]} here"]
+        return "; ".join(found)
+
+
+def parent_folder(name: str) -> RunFolder:
+    """`name` is a run's folder, one of its checkpoints, or a game that has a shipped generator. It need not exist."""
+    path = Path(name)
+    if path.suffix == ".safetensors":
+        return RunFolder(path.parent if RunFolder(path.parent).has_settings else path.absolute().parent.parent)
+    folder = named_run(path)
+    return RunFolder(SHIPPED / name) if not folder.has_settings and name in _shipped_games() else folder
+
+
+def find_parent(name: str) -> Parent:
+    folder = parent_folder(name)
+    if not folder.has_settings:
+        raise InputError(
+            f"--init-from takes a run's folder or a shipped generator ({', '.join(_shipped_games())}), and {name} is "
+            "neither."
+        )
+    return Parent(folder, folder.read_spec(), Path(name) if name.endswith(".safetensors") else None)
+
+
+def _shipped_games() -> list[str]:
+    return [name for name in builtin_game_names() if (SHIPPED / name).is_dir()]
+
+
+def inherited_settings(parent: RunSpec, asked: TrainSettings, game: Game) -> dict[str, Any]:
+    """What the child takes unless it is told otherwise: the parent's network, observation, aids, map and controls."""
+    old, given = parent.settings, asked.model_fields_set
+    names = {*_SHAPING, "preset", "rules"}
+    if game.name == parent.game.name:
+        names |= {"controls"} if asked.start_maps or asked.pinned else {"controls", "width", "height"}
+
+    def is_changed(name: str) -> bool:
+        return name in given and getattr(asked, name) != getattr(old, name)
+
+    if is_changed("representation") or is_changed("observation"):
+        names -= set(_AIDS)
+    if is_changed("network"):
+        names -= {"network_options"}
+    else:
+        NETWORK.check_available(parent, Path(str(asked.init_from)))
+    return {"game": game.name} | old.model_dump(include=names)

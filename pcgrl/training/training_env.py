@@ -1,0 +1,84 @@
+"""The VecEnv that `train` learns in: the engine with a run's reward and curricula, and a state that can be saved."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pcgrl.envs.engine import Engine
+from pcgrl.envs.episodes import Episodes
+from pcgrl.envs.spaces import Observation
+from pcgrl.runs.checkpoints import Arrays, prefixed, without_prefix
+from pcgrl.runs.settings import TrainSettings
+from pcgrl.training.curricula import AlpGmm
+from pcgrl.training.rewards import Levels, Reward, Transition
+from pcgrl.training.vec_env import EngineVecEnv, Infos
+
+RECENT_EPISODES = 100
+# Keeps returns near 1, so that the critic's error does not drown the actor's in their shared layers.
+REWARD_SCALE = 0.2
+# With mid-episode targets: how often they change in one step budget, and the share of finished maps that get new ones.
+CHANGES_PER_BUDGET, KEPT_AFTER_SUCCESS = 1, 0.5
+
+
+class TrainingEnv(EngineVecEnv):
+    """Budgets are part of the task and of the observation, so their end is terminal and needs no bootstrapping."""
+
+    def __init__(self, engine: Engine, settings: TrainSettings) -> None:
+        super().__init__(engine)
+        self._settings, self._reward = settings, Reward(settings, engine.task)
+        self.curriculum = AlpGmm(engine.task) if settings.alp_gmm else None
+        self.recent = engine.episodes(np.arange(0))
+        self.describes_ends = False
+        """Whether the infos of finished episodes are filled in. Only callbacks read them."""
+
+    def reset(self) -> Observation:
+        self.engine.reset()
+        self.engine.stagger_steps()
+        return self.engine.observe()
+
+    def step_wait(self) -> tuple[Observation, np.ndarray, np.ndarray, Infos]:
+        engine, settings = self.engine, self._settings
+        before = Levels(engine)
+        by_metric, succeeded, timed_out = step = engine.step(self._actions)
+        finished, kept = succeeded | timed_out, np.zeros(self.num_envs, bool)
+        # Copies, so that a reward cannot change what PPO learns from.
+        outcome = (self._actions.copy(), by_metric.sum(axis=1), succeeded.copy(), timed_out.copy())
+        rewards = self._reward(Transition(before, Levels(engine), *outcome))
+        self._returns += rewards
+        if finished.any():
+            episodes = engine.episodes(np.flatnonzero(finished))
+            self.recent = Episodes.join([self.recent, episodes]).take(slice(-RECENT_EPISODES, None))
+            if self.curriculum:
+                self.curriculum.record(episodes)
+        if settings.midep_trgs:
+            chance = np.where(succeeded, KEPT_AFTER_SUCCESS, CHANGES_PER_BUDGET / engine.task.max_steps)
+            kept = (np.random.random(self.num_envs) < chance) & ~timed_out
+        done = finished | kept
+        infos: Infos = [{} for _ in range(self.num_envs)]
+        if self.describes_ends and done.any():
+            self._describe_ends(np.flatnonzero(done), step, infos)
+        self._returns[done] = 0
+        self._start(engine.reset, np.flatnonzero(finished & ~kept))
+        self._start(engine.retarget, np.flatnonzero(kept))
+        return engine.observe(), (REWARD_SCALE * rewards).astype(np.float32), done, infos
+
+    def _start(self, start: Any, which: np.ndarray) -> None:
+        if self.curriculum and (chosen := self.curriculum.chooses(len(which))).any():
+            start(which[chosen], targets=self.curriculum.draw(int(chosen.sum())))
+            which = which[~chosen]
+        if len(which):
+            start(which)
+
+    def save(self) -> Arrays:
+        arrays = prefixed("engine", self.engine.save()) | prefixed("recent", self.recent._asdict())
+        arrays |= prefixed("reward", self._reward.save()) | {"returns": self._returns}
+        return arrays | prefixed("curriculum", self.curriculum.state if self.curriculum else {})
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.engine.restore(without_prefix("engine", arrays))
+        self.recent = Episodes.from_arrays(arrays, "recent.")
+        self._reward.restore(without_prefix("reward", arrays))
+        self._returns[:] = arrays.get("returns", 0)
+        if self.curriculum:
+            self.curriculum.restore(without_prefix("curriculum", arrays))
