@@ -20,6 +20,8 @@ TEXT_SIZE, TITLE_SIZE = 8.0, 9.5
 CHARACTER_WIDTH, LINE_HEIGHT = 0.57, 1.25
 # With more columns than this, captions lose their spaces, so that their text can be larger.
 MOST_ROOMY_COLUMNS = 12
+# A larger sheet is shrunk, since Matplotlib needs tens of bytes for each pixel that it draws.
+MOST_PIXELS = 16_000_000
 MARKS = {"*": "off target", "\N{MULTIPLICATION SIGN}": "not playable", "?": "not solved within the solver's budget"}
 
 
@@ -46,16 +48,17 @@ def mosaic_figure(data: EvalData, which: str) -> Figure:
     size = min(TEXT_SIZE, 72 * inches / (CHARACTER_WIDTH * (max(map(len, lines)) + 0.5)))
     down = height + round((len(lines) // len(captions) * LINE_HEIGHT + 0.6) * size / 72 * dpi)
     sheet = Image.new("RGB", (columns * across, rows * down), WHITE)
+    shrink = ceil(sqrt(sheet.width * sheet.height / MOST_PIXELS))
 
     # The levels fill the figure, so that they keep their pixels. Saving widens it to hold the labels.
-    figure = Figure((sheet.width / dpi, sheet.height / dpi), dpi)
+    figure = Figure((sheet.width / dpi, sheet.height / dpi), dpi / shrink)
     axes = figure.add_axes((0, 0, 1, 1))
     for number, (picture, caption, mark) in enumerate(zip(pictures, captions, marks, strict=True)):
         left, top = number % columns * across, number // columns * down
         sheet.paste(picture, (left + gap // 2, top))
         place = left + across / 2, top + height + 0.25 * size / 72 * dpi
         axes.text(*place, caption, ha="center", va="top", size=size, color=VERMILION if mark else INK, in_layout=False)
-    axes.imshow(sheet, extent=(0, sheet.width, sheet.height, 0), interpolation="none", aspect="auto")
+    axes.imshow(sheet.reduce(shrink), extent=(0, sheet.width, sheet.height, 0), interpolation="none", aspect="auto")
     if is_lattice:
         middles = (np.arange(columns) + 0.5) * across, np.arange(rows)[::-1] * down + height / 2
         label_targets(axes, data, *middles, size=min(TEXT_SIZE, 30 * inches))

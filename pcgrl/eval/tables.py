@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
@@ -20,7 +21,18 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     # After the end of a row, these two would be read as its options.
     "[": "{[}",
     "*": "{*}",
+    '"': r"\texttt{\char34}",
+    "`": r"\textasciigrave{}",
+    "'": r"\textquotesingle{}",
 }
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi "
+_GREEK += "pi rho sigma tau upsilon phi chi psi omega"
+_MATHS = dict(zip("αβγδεζηθικλμνξπρστυφχψω", _GREEK.split(), strict=True)) | {"≤": "leq", "≥": "geq", "≈": "approx"}
+_MATHS |= {letter.upper(): _MATHS[letter].capitalize() for letter in "γδθλξπσφψω"}
+_LATEX |= {character: rf"\ensuremath{{\{name}}}" for character, name in _MATHS.items()}
+# Beyond ASCII, what pdfLaTeX's default fonts can set: these, and letters with these accents.
+_SET_AS_THEY_ARE = "ßæÆœŒøØłŁ±×÷°µ–—…→←‘’“”§©€£"  # noqa: RUF001
+_ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327"
 
 
 def csv_text(rows: Rows) -> str:
@@ -55,9 +67,22 @@ def markdown_text(text: str) -> str:
 
 def latex_table(rows: Rows) -> str:
     """A tabular that needs the booktabs package."""
-    head, *body = (" & ".join(cell.translate(str.maketrans(_LATEX)) for cell in line) + r" \\" for line in _cells(rows))
+    head, *body = (" & ".join(_latex_text(cell) for cell in line) + r" \\" for line in _cells(rows))
     start = r"\begin{tabular}{" + "l" * len(rows[0]) + "}"
     return "\n".join([start, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _latex_text(text: str) -> str:
+    """It compiles with no package. A character that the default fonts lack is shown by its code, as in U+95A2."""
+
+    def escaped(character: str) -> str:
+        base, *marks = unicodedata.normalize("NFD", character)
+        is_accented = character < "\u0180" and len(marks) == 1 and marks[0] in _ACCENTS and base.isascii()
+        is_plain = character.isascii() or is_accented or character in _SET_AS_THEY_ARE
+        return _LATEX.get(character, character if is_plain else f"{{[}}U+{ord(character):04X}]")
+
+    # Else two hyphens or commas would be set as one sign.
+    return re.sub(r"([-,])(?=\1)", r"\1{}", "".join(map(escaped, unicodedata.normalize("NFC", text))))
 
 
 def html_table(rows: Rows) -> str:
