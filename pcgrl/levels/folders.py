@@ -38,15 +38,15 @@ _NEVER_LEVELS = re.compile(
 class FolderSearch:
     levels: list[Path] = field(default_factory=list)
     passed_over: list[Path] = field(default_factory=list)
-    """The files that hold no level, and hidden folders."""
+    """The files that by their name or contents are not level files, and hidden folders."""
     unread: list[InputError] = field(default_factory=list)
     """For each file that may hold a level but is in no format that is read, why."""
 
     def notes(self) -> list[str]:
-        """A line on the files that hold no level, and one on each that may."""
+        """A line on the files that are not level files, and one on each that may be."""
         names = ", ".join(map(str, self.passed_over[:MOST_NAMED]))
         more = f" and {len(self.passed_over) - MOST_NAMED:,} more" * (len(self.passed_over) > MOST_NAMED)
-        lines = [f"Passed over {len(self.passed_over):,} file(s) that hold no level: {names}{more}"] * bool(names)
+        lines = [f"Passed over {len(self.passed_over):,} file(s) that are not level files: {names}{more}"] * bool(names)
         return [
             printable(line) for line in lines + [f"Passed over what may be a level. {error}" for error in self.unread]
         ]
