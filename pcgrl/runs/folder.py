@@ -179,7 +179,7 @@ class RunFolder:
         finally:
             half_made = is_new and not self.checkpoints.files()
             if half_made:
-                self.delete()
+                self._delete()
             lock.release()
             with suppress(OSError):
                 if half_made:
@@ -190,6 +190,14 @@ class RunFolder:
     def clear(self) -> None:
         """Delete what training wrote, but for the settings, and the empty folders in eval/. Others' files stay."""
         self.check_ours(replacing=True)
+        self._clear()
+
+    def delete(self) -> None:
+        """As `clear`, and the settings too, so that it is no longer a run."""
+        self.check_ours(replacing=True)
+        self._delete()
+
+    def _clear(self) -> None:
         if self.is_shipped:
             shipped = {SHIPPED_WEIGHTS: signatures.is_checkpoint, SHIPPED_SCORES: signatures.is_shipped_scores}
             _remove(self.path / name for name, is_ours in shipped.items() if is_ours(self.path / name))
@@ -199,9 +207,8 @@ class RunFolder:
         self.events.cut({})
         _remove(self.path / name for name in (TRAIN_CSV, EVAL_CSV, CONSOLE_LOG))
 
-    def delete(self) -> None:
-        """As `clear`, and the settings too, so that it is no longer a run."""
-        self.clear()
+    def _delete(self) -> None:
+        self._clear()
         _remove([*self.events.files(), self.settings_file])
         _remove_if_empty(self.checkpoints.path)
         _remove_if_empty(self.events.path)
@@ -229,7 +236,3 @@ def _remove(paths: Iterable[Path]) -> None:
 def _remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
-
-
-def read_spec(folder: Path) -> RunSpec:
-    return RunFolder(folder).read_spec()

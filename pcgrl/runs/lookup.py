@@ -11,7 +11,7 @@ from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
-from pcgrl.runs.folder import RUNS, SETTINGS, SHIPPED_WEIGHTS, RunFolder, named_run  # noqa: F401
+from pcgrl.runs.folder import RUNS, SETTINGS, RunFolder, named_run
 from pcgrl.runs.methods import NETWORK
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.settings import TrainSettings

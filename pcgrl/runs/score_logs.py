@@ -102,11 +102,3 @@ def _frames_of(line: bytes) -> int:
     """0 for the header."""
     first = line.partition(b",")[0]
     return int(first) if first.isdigit() else 0
-
-
-def evaluations(run: Path) -> list[Row]:
-    return ScoreLog(run / "eval.csv").rows()
-
-
-def frames_trained(run: Path) -> int:
-    return ScoreLog(run / "train.csv").last_frames()

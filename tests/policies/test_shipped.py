@@ -4,7 +4,7 @@ import pytest
 
 import pcgrl
 from pcgrl.games.catalog import load_game
-from pcgrl.runs.lookup import SHIPPED
+from pcgrl.runs.shipped import SHIPPED
 from tests import oracle
 
 

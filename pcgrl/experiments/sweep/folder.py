@@ -9,6 +9,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from pcgrl.errors import InputError
+from pcgrl.eval.own_files import remove_outputs
 from pcgrl.experiments.compare.outputs import NAMES, comparison_folder
 from pcgrl.experiments.sweep.jobs import Job, claim_job_files, in_the_way, remove_job_files
 from pcgrl.experiments.sweep.labels import digest
@@ -16,7 +17,7 @@ from pcgrl.experiments.sweep.manifest import COMPARISON, MANIFEST, Manifest, Tri
 from pcgrl.experiments.sweep.plan import Planner
 from pcgrl.experiments.sweep.spec import Trial
 from pcgrl.files import PARTIAL_SUFFIX, read_table, writing
-from pcgrl.runs.folder import LOCK, RunFolder, clear
+from pcgrl.runs.folder import LOCK, RunFolder
 
 
 class Sweep:
@@ -59,14 +60,14 @@ class Sweep:
         """Delete what the jobs of an earlier --dev sweep wrote, and leave any other file."""
         with writing(self.folder):
             for folder in self._listed:
-                clear(folder)
+                run = RunFolder(folder)
+                remove_outputs(run.evaluations)
                 remove_job_files(folder)
                 with suppress(InputError):
-                    RunFolder(folder).read_table()
-                    RunFolder(folder).settings_file.unlink()
+                    run.delete()
                     (folder / LOCK).unlink(missing_ok=True)
                 with suppress(OSError):
-                    os.removedirs(folder)
+                    os.removedirs(run.evaluations if run.evaluations.exists() else folder)
 
     @property
     def jobs(self) -> list[Job]:
