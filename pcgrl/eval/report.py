@@ -25,10 +25,8 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1b1e28; background: #fff; max-width: 1150px;
        margin: 2rem auto; padding: 0 1rem }
 h1 { margin-bottom: 0 } h2 { margin-top: 2.2rem } img { max-width: 100% }
-.scores, .maps { display: grid; gap: 1rem }
-.scores { grid-template-columns: repeat(auto-fit, minmax(200px, 1fr)) }
-.maps { grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)) }
-.maps { align-items: start } .levels img { width: 100%; margin-bottom: 1rem }
+.scores { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(200px, 1fr)) }
+.maps { display: flex; flex-wrap: wrap; gap: 1rem; align-items: start }
 .facts { display: flex; flex-wrap: wrap; gap: .5rem 2.5rem; margin-bottom: 1rem; overflow-wrap: anywhere }
 .scores div { background: #f4efe4; border-radius: 8px; padding: .7rem 1rem }
 .scores b { display: block; font-size: 1.9rem; line-height: 1.2 }
@@ -81,7 +79,7 @@ def html_report(data: EvalData, figures: Mapping[str, bytes]) -> str:
 <div class="scores">{cards}</div>
 {"".join(f'<p class="note">{escape(note)}</p>' for note in notes(data) + _unreadable_notes(data))}
 <h2>Levels</h2>
-<div class="levels">{pictures({name: "A mosaic of levels" for name in figures if name.startswith("levels")})}</div>
+<div class="maps">{pictures({name: "A mosaic of levels" for name in figures if name.startswith("levels")})}</div>
 <h2>Asked and achieved</h2>
 {pictures({"asked_achieved": "The values reached, against their targets"})}
 {"<h2>Expressive range</h2>" * ("expressive_range" in figures)}
