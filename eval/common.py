@@ -1,4 +1,4 @@
-"""What the benchmark scripts share: the standard benchmark, timed commands, and the results files."""
+"""What the benchmark scripts share: the standard suite, timed commands, and the results files."""
 
 import json
 import os
@@ -14,40 +14,51 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from pcgrl.envs.task import Task
-from pcgrl.eval.scores import mean_scores
+import pcgrl
+from pcgrl.eval.data import EvalData
+from pcgrl.eval.scores import ON_TARGET_DIVERSITY
 from pcgrl.files import write_json
-from pcgrl.generators.protocol import Generator
-from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
-from pcgrl.policies.devices import torch_threads
 from pcgrl.runs.defaults import available_cores
+from pcgrl.runs.run import Run
 
 GAMES = ("binary_ctrl", "zelda_ctrl", "sokoban_ctrl")
 RESULTS, RUNS = Path(__file__).parent / "results", Path("rl_runs/benchmarks")
-EPISODES, BANDS, SEED = 400, 5, 0
-SCORES = ("on_target", "exact", "playable", "diversity", "progress", "steps")
+BANDS = 5
+SCORES = (
+    "on_target",
+    "exact",
+    "playable",
+    "diversity",
+    "shared_start_diversity",
+    "progress",
+    "steps",
+    *ON_TARGET_DIVERSITY,
+)
 
 
-def standard_benchmark(task: Task, agent: Generator) -> dict[str, Any]:
-    """One rollout from each of 400 starts, under the exact rules and the game's own target range, on one core."""
-    task = headline_task(task.changed(rules="exact", control_ranges={}))
-    with torch_threads(1):
-        roll_out(task.changed(max_steps=1), agent, [SEED])
-        started = time.process_time()
-        episodes = roll_out(task, agent, level_seeds(SEED, EPISODES))
-        seconds = time.process_time() - started
-        repeats = roll_out(task, agent, np.repeat(level_seeds(SEED, 20), 2).tolist(), trials=[0, 1] * 20).grids
-    scores = mean_scores(episodes, task.weights, task.names, task.controls)
-    result: dict[str, Any] = {name: round(scores[name], 3) for name in SCORES}
-    result["shared_start_diversity"] = round(float((repeats[::2] != repeats[1::2]).mean()), 3)
-    result["cpu_ms_per_level"] = round(1000 * seconds / EPISODES, 2)
-    for metric in map(task.names.index, task.controls):
-        low, high = task.control_ranges[metric]
-        result["on_target_by_band"] = {}
-        for band in np.array_split(np.arange(low, high + 1), BANDS):
-            within = episodes.take(np.isin(episodes.targets[:, metric, 0], band))
-            share = mean_scores(within, task.weights, task.names, task.controls)["on_target"]
-            result["on_target_by_band"][f"{band[0]}-{band[-1]}"] = round(share, 2)
+def standard_benchmark(run: Run) -> dict[str, Any]:
+    """The run's own row of the standard suite."""
+    (data,) = pcgrl.evaluate(run, suite="standard", baselines="none", out=RUNS / "suites" / run.path.name)
+    return result_of(data)
+
+
+def result_of(data: EvalData) -> dict[str, Any]:
+    """What is recorded of one row of a suite. Bands are the fifths of the headline control's range."""
+    result: dict[str, Any] = {
+        name: None if np.isnan(data.scores[name]) else round(data.scores[name], 3) for name in SCORES
+    }
+    result |= {f"{name}_per_level": round(data.costs[name] or 0, 2) for name in ("measurements", "cpu_ms")}
+    for name, (low, high) in zip(data.ctrl_names, data.ctrl_ranges, strict=True):
+        asked = data.episodes.targets[..., data.task.names.index(name), 0]
+        bands = {
+            f"{band[0]}-{band[-1]}": np.isin(asked, band)
+            for band in np.array_split(np.arange(low, high + 1), BANDS)
+            if len(band)
+        }
+        hits = data.level_scores["on_target"]
+        result["on_target_by_band"] = {
+            band: round(hits[within].mean(), 2) for band, within in bands.items() if within.any()
+        }
     return result
 
 

@@ -1,51 +1,72 @@
-"""The shipped generators against the baselines, on other map sizes, and over the default grid.
+"""The shipped generators in the product's suites, beside the baselines, and over the default grid.
 
-python eval/generators.py [baselines] [sizes] [grids]
+python eval/generators.py [PART ...] [GAME ...]
+
+The parts are standard, hard, sizes, measurements, changes and grids. `changes` needs the runs of
+`python eval/learning.py GAME-narrow --game GAME --representation narrow --threads 1` for binary, zelda and sokoban.
 """
 
 import sys
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from common import GAMES, RUNS, record, standard_benchmark, timed_command
+from common import GAMES, RUNS, record, result_of, timed_command
 
 import pcgrl
+from pcgrl.eval.scoreboard import case_of
 from pcgrl.runs.lookup import SHIPPED
-from pcgrl.runs.run import Run
+from pcgrl.shell import command_line
 
-TRIES = (300, 1000, 3000, 10_000, 30_000)
-SIZES = {"binary_ctrl": [(32, 32), (24, 10)], "zelda_ctrl": [(32, 32), (24, 10)], "sokoban_ctrl": [(7, 7), (8, 5)]}
-
-
-def shipped(game: str) -> Run:
-    return pcgrl.load(SHIPPED / game)
+MORE_GAMES = ("maze_ctrl", "dungeon_ctrl", "smb_ctrl")
+GAMES_OF_2020 = ("binary", "zelda", "sokoban")
+MEASUREMENTS = (300, 1000, 3000, 10_000)
+CHANGES = (0.2, 0.4, 1)
 
 
-def baselines() -> None:
-    for game in GAMES:
-        runs = {"policy": shipped(game)} | {agent: pcgrl.load(game=game, agent=agent) for agent in ("random", "greedy")}
-        runs |= {f"search {tries}": pcgrl.load(game=game, agent="search", tries=tries) for tries in TRIES}
-        for name, run in runs.items():
-            record("baselines", f"{game} {name}", standard_benchmark(run.task, run.agent))
+def run_suite(table: str, run: Path, suite: str, **budgets: Any) -> None:
+    """Record each row of `pcgrl evaluate --suite` in results/<table>.json."""
+    flags = [f"--{name.replace('_', '-')}={','.join(map(str, values))}" for name, values in budgets.items()]
+    folder = Path(*run.parts[-2:]) if run.is_absolute() else run
+    command = command_line("pcgrl", "evaluate", "--run", folder, "--suite", suite, *flags)
+    for data in pcgrl.evaluate(run, suite=suite, out=RUNS / "suites" / run.name, **budgets):
+        case = case_of(data)
+        given = {"max_measurements": data.terms.max_measurements} | data.terms.settings.model_dump()
+        name = " ".join([data.terms.game.name, case["size"], data.agent, *(str(given[key]) for key in budgets)])
+        terms = {"command": command, "suite_version": data.suite_version, "targets": case["targets"]}
+        record(table, name, terms | {"aids": data.aids, "budgets": data.budgets} | result_of(data))
 
 
-def sizes() -> None:
-    for game, shapes in SIZES.items():
-        run = shipped(game)
-        for width, height in shapes:
-            record("sizes", f"{game} {width}x{height}", standard_benchmark(run.task_for({}, width, height), run.agent))
+def grid(game: str) -> None:
+    out = RUNS / f"grid_{game}"
+    result = timed_command(["evaluate", "--run", f"policies/{game}", "--out", str(out)])
+    data = pcgrl.EvalData.load(next(out.glob("*_eval_data.pkl")))
+    result |= {name: round(data.scores[name], 3) for name in ("on_target", "exact", "playable", "ctrl_progress")}
+    second = data.metrics[data.ctrl_names[0]] - np.array(data.ctrl_targets[0])[:, None, None, None]
+    record("grids", game, result | {"second_control_met": round(float((second == 0).mean()), 3)})
 
 
-def grids() -> None:
-    for game in GAMES:
-        out = RUNS / f"grid_{game}"
-        result = timed_command(["evaluate", "--run", f"policies/{game}", "--out", str(out)])
-        data = pcgrl.EvalData.load(next(out.glob("*_eval_data.pkl")))
-        result |= {name: round(data.scores[name], 3) for name in ("on_target", "exact", "playable", "ctrl_progress")}
-        second = data.metrics[data.ctrl_names[0]] - np.array(data.ctrl_targets[0])[:, None, None, None]
-        record("grids", game, result | {"second_control_met": round(float((second == 0).mean()), 3)})
-
+PARTS = {
+    "standard": (GAMES + MORE_GAMES, lambda game: run_suite("standard", SHIPPED / game, "standard")),
+    "hard": (GAMES, lambda game: run_suite("hard", SHIPPED / game, "hard")),
+    "sizes": (GAMES, lambda game: run_suite("sizes", SHIPPED / game, "sizes")),
+    "measurements": (
+        GAMES,
+        lambda game: run_suite("measurements", SHIPPED / game, "standard", max_measurements=MEASUREMENTS),
+    ),
+    "changes": (
+        GAMES_OF_2020,
+        lambda game: run_suite("changes", RUNS / f"{game}-narrow", "standard", change_percentage=CHANGES),
+    ),
+    "grids": (GAMES, grid),
+}
 
 if __name__ == "__main__":
-    parts = {"baselines": baselines, "sizes": sizes, "grids": grids}
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    asked_games = [word for word in sys.argv[1:] if word not in PARTS]
+    if unknown := set(asked_games) - {*GAMES, *MORE_GAMES, *GAMES_OF_2020}:
+        raise SystemExit(f"{unknown.pop()} is neither a part nor a game.\n\n{__doc__}")
+    for part in [word for word in sys.argv[1:] if word in PARTS] or PARTS:
+        games, measure = PARTS[part]
+        for game in games:
+            if game in asked_games or not asked_games:
+                measure(game)

@@ -48,7 +48,6 @@ class EvalData:
         """`episodes` has the axes (*cells, maps, trials); `repeats` holds grids that share their start likewise."""
         self.terms, self.episodes, self.repeats = terms, episodes, repeats
         self.task = task = terms.task()
-        self._terms, self._episodes, self._task = terms, episodes, task
         self.name: str = terms.shown_name
         self.agent: AgentKind = terms.agent
         self.aids: list[str] = aids_of(terms.agent, task)

@@ -1,67 +1,204 @@
-"""Sweeping a policy over a grid of targets, or over the game's fixed ones."""
+"""`evaluate`: from what the user asked to the plans, their results, and their files."""
 
-from collections.abc import Mapping, Sequence
+import logging
+import os
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, NamedTuple
 
+from pcgrl.errors import InputError
+from pcgrl.eval.agent_choice import baselines_beside, checked_name, open_agent, stored_folder
+from pcgrl.eval.budget_curves import Budgets, budget_figure
 from pcgrl.eval.data import EvalData
+from pcgrl.eval.figure_choices import FigureChoices
+from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.history import evaluate_kept
-from pcgrl.eval.outputs import save_with_outputs
-from pcgrl.eval.plans import plan_evaluation
-from pcgrl.files import PathLike
+from pcgrl.eval.outputs import claim_outputs, redraw, save_with_outputs
+from pcgrl.eval.outside_levels import Levels, OutsideLevels, read_start_maps
+from pcgrl.eval.own_files import evaluation_folder
+from pcgrl.eval.plans import Plan, Targets, agent_words, budget_words, name_in_files, part_of, plan_evaluation
+from pcgrl.eval.scoreboard import ENDINGS, table_files
+from pcgrl.eval.suites import find_suite, note_replaced_settings, plan_suite
+from pcgrl.files import PathLike, as_path
+from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.progress import Progress
-from pcgrl.runs.folder import EVAL
-from pcgrl.runs.run import Run, as_run, kept_of
+from pcgrl.runs.folder import RUNS, RunFolder
+from pcgrl.runs.run import Run, kept_of
+
+log = logging.getLogger("pcgrl")
 
 
-@overload
-def evaluate(run: Run | PathLike | None = None, *, checkpoints: None = None, **options: Any) -> EvalData: ...
-@overload
+class _Row(NamedTuple):
+    run: Run
+    plan: Plan
+    is_drawn: bool
+    """Whether it gets figures and a report, or only its EvalData and scores."""
+
+
 def evaluate(
-    run: Run | PathLike | None = None, *, checkpoints: str | int | tuple[int, int], **options: Any
-) -> list[EvalData]: ...
-def evaluate(  # type: ignore[misc]
     run: Run | PathLike | None = None,
     *,
+    agent: Any = None,
+    game: GameLike | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+    name: str | None = None,
+    suite: str | None = None,
+    baselines: Sequence[str] | None = None,
+    levels: Levels | None = None,
     fix_trgs: bool = False,
     eval_controls: Sequence[str] | None = None,
     bins: int | Sequence[int] | None = None,
     maps: int | None = None,
     trials: int = 1,
-    targets: Mapping[str, Any] | Sequence[str] | None = None,
-    control_ranges: Mapping[str, Any] | Sequence[str] | None = None,
+    targets: Targets | None = None,
+    control_ranges: Targets | None = None,
     seed: int = 0,
     width: int | None = None,
     height: int | None = None,
+    max_steps: int | Sequence[int] | None = None,
+    change_percentage: float | Sequence[float] | None = None,
+    max_measurements: int | Sequence[int] | None = None,
+    start_maps: Levels | None = None,
+    tile_map: PathLike | None = None,
     checkpoints: str | int | tuple[int, int] | None = None,
+    mosaic: str | Sequence[str] | None = None,
+    expressive_range: Sequence[str] | None = None,
+    vis_only: bool = False,
     out: PathLike | None = None,
     progress: bool = False,
-) -> EvalData | list[EvalData]:
-    """Evaluate a run, and write the figures, scores, report and EvalData into `out` or the run's eval/.
+) -> Any:
+    """Score a run, an `agent` or finished `levels`, and write EvalData, scores, figures and a report into `out`.
 
-    Every cell of the grid gets the same `maps` start maps, `trials` times each. Metrics that are not swept keep
-    their fixed targets, unless `targets` gives others.
+    `agent` is a baseline's name, anything with Stable-Baselines3's `predict`, or a function from a batch of
+    observations to actions. It plays the env that `gymnasium.make` builds for `game` and `env_kwargs`, or `run`'s.
+    The targets are a grid, the fixed ones, or those of a `suite`. Every agent gets the same start maps and targets.
 
-    With `checkpoints` ("all", or a range of frames) it returns a list, with one for each numbered checkpoint.
+    Returns one EvalData, or a list of them: with `checkpoints` one for each; with `suite`, `baselines` or a list of
+    budgets one for each row of the table, the agent's own first; with `vis_only` those that were stored.
     """
-    run = as_run(run)
-    plan = plan_evaluation(
-        run,
-        fix_trgs=fix_trgs,
-        eval_controls=eval_controls,
-        bins=bins,
-        maps=maps,
-        trials=trials,
-        targets=targets,
-        control_ranges=control_ranges,
-        seed=seed,
-        width=width,
-        height=height,
-    )
-    folder = run.path / EVAL if out is None else Path(out)
+    name, out = checked_name(name), None if out is None else as_path(out, "out")
+    limits = {"max_steps": max_steps, "change_percentage": change_percentage, "max_measurements": max_measurements}
+    layout: dict[str, Any] = {"eval_controls": eval_controls, "bins": bins, "control_ranges": control_ranges}
+    amounts: dict[str, Any] = {"maps": maps, "width": width, "height": height}
+    figures = FigureChoices.parse(mosaic, expressive_range)
+    rollouts = limits | layout | amounts | {"env_kwargs": env_kwargs, "suite": suite, "baselines": baselines}
+    rollouts |= {"start_maps": start_maps, "checkpoints": checkpoints, "seed": seed or None, "trials": trials != 1}
+    if vis_only:
+        _refuse(rollouts | {"levels": levels, "targets": targets, "name": name}, "--vis-only redraws what is stored")
+        folder = out or stored_folder(run, agent, {"game": game})
+        log.info("Redrawing from %s.", folder)
+        return redraw(folder, fix_trgs, figures)
+    if levels is not None:
+        _refuse({"run": run, "agent": agent} | rollouts, "--levels scores finished levels")
+        rules = None if game is None else load_game(game)
+        found = OutsideLevels(levels, rules, targets=targets, fix_trgs=fix_trgs, tile_map=tile_map, name=name)
+        return _score_levels(found, out, figures, progress)
+
+    layout |= {"fix_trgs": fix_trgs, "targets": targets, "start_maps": start_maps}
+    if suite is not None:
+        _refuse(layout, "A suite has its own targets and start maps")
+    if start_maps is None:
+        _refuse({"tile_map": tile_map}, "Without --levels or --start-maps no file is read")
+    budgets = Budgets.parse(limits)
+    run, name = open_agent(run, agent, game, env_kwargs, name)
+    amounts |= {"seed": seed, "trials": trials}
+    if suite is not None:
+        # A game file may have gained suites since the run copied it.
+        is_file = game is not None and os.path.isfile(game)  # noqa: PTH113 (Path.is_file raises for a long name)
+        terms = find_suite(load_game(game) if game and is_file else run.task.game, suite)
+        note_replaced_settings(run)
+    elif start_maps is not None:
+        layout["start_maps"] = read_start_maps(start_maps, run.task.game, tile_map)
+
+    def plans_for(player: Run, budget: Mapping[str, Any]) -> list[Plan]:
+        own = {"name": name if player is run else None, **amounts, **budget}
+        return [plan_evaluation(player, **layout, **own)] if suite is None else plan_suite(player, suite, terms, **own)
+
+    folder = RunFolder(run.path).evaluations if out is None else out
     if checkpoints is not None:
-        return evaluate_kept(run, kept_of(run, checkpoints), plan, folder, progress)
+        extras = {"baselines": baselines, "mosaic": mosaic, "expressive_range": expressive_range}
+        _refuse(extras | {"list of budgets": budgets.varied}, "--checkpoints follows one run over time")
+        plans = plans_for(run, budgets.each[0])
+        if len(plans) > 1:
+            raise InputError(f"--checkpoints follows one set of terms, and the {suite} suite has {len(plans)}.")
+        return evaluate_kept(run, kept_of(run, checkpoints), plans[0], folder, progress)
+
+    players = [run, *baselines_beside(run, baselines, in_suite=suite is not None)]
+    rows = _rows(players, budgets, plans_for)
+    if suite is None and baselines is None and not budgets.varied:
+        return _carry_out(rows, folder, figures, progress)[0]
+    return _make_table(rows, budgets, folder, figures, progress)
+
+
+def _refuse(keywords: Mapping[str, Any], reason: str) -> None:
+    for keyword, value in keywords.items():
+        if value is not None and value is not False:
+            flag = {"targets": "target", "control_ranges": "control_range"}.get(keyword, keyword)
+            is_flag = keyword.isidentifier() and keyword != "env_kwargs"
+            raise InputError(f"{reason}, so it takes no {'--' + flag.replace('_', '-') if is_flag else keyword}.")
+
+
+def _rows(
+    players: Sequence[Run], budgets: Budgets, plans_for: Callable[[Run, Mapping[str, Any]], list[Plan]]
+) -> list[_Row]:
+    """Ordered by case, then by agent, then by budget. The first agent's largest budget is the one that is drawn."""
+    by_agent = [
+        [_Row(player, plan, player is players[0] and budget is budgets.each[-1]) for plan in plans_for(player, budget)]
+        for player in players
+        for budget in budgets.each
+    ]
+    return [row for case in zip(*by_agent, strict=True) for row in case]
+
+
+def _carry_out(rows: Sequence[_Row], folder: Path, figures: FigureChoices, progress: bool) -> list[EvalData]:
+    """Each result is stored as soon as it is made, so that an interruption loses only the one in hand."""
+    for row in rows:
+        claim_outputs(folder, row.plan.stem, row.plan.terms(row.run), drawn=row.is_drawn, figures=figures)
+    results = []
     with Progress("Evaluating", progress) as bar:
-        data = plan.carry_out(run, bar.update)
-    save_with_outputs(data, folder, plan.stem)
+        for done, (run, plan, is_drawn) in enumerate(rows):
+            results.append(plan.carry_out(run, part_of(bar, done, len(rows), plan.stem * (len(rows) > 1))))
+            save_with_outputs(results[-1], folder, plan.stem, drawn=is_drawn, figures=figures)
+    return results
+
+
+def _make_table(
+    rows: Sequence[_Row], budgets: Budgets, folder: Path, figures: FigureChoices, progress: bool
+) -> list[EvalData]:
+    stem = _table_stem(rows[0], budgets)
+    figure = f"{stem}_curve"
+    outputs = evaluation_folder(folder)
+    outputs.claim([*(stem + ending for ending in ENDINGS), *(figure_names(figure) if budgets.varied else ())])
+    results = _carry_out(rows, folder, figures, progress)
+    files: dict[str, Any] = table_files(stem, results)
+    if budgets.varied:
+        files |= figure_files(figure, budget_figure(results, budgets.varied))
+    for file_name, contents in files.items():
+        outputs.write(file_name, contents)
+    log.info("Table: %s, and .tex.", folder / f"{stem}{ENDINGS[0]}")
+    if budgets.varied:
+        log.info("Score against budget: %s, and .pdf.", folder / f"{figure}.png")
+    return results
+
+
+def _table_stem(first: _Row, budgets: Budgets) -> str:
+    """The first row's, without its case, and with the kind of budget in place of a value that varies."""
+    plan, asked = first.plan, budgets.each[0]
+    own_budgets = budget_words(**asked)
+    if plan.suite:
+        words = [plan.suite.name, *agent_words(first.run, plan.name)]
+    else:
+        words = [plan.stem.removesuffix("".join(f"_{word}" for word in own_budgets))]
+    if not budgets.varied:
+        return "_".join([*words, *own_budgets])
+    return "_".join([*words, *budget_words(**asked | {budgets.varied: None}), budgets.varied])
+
+
+def _score_levels(levels: OutsideLevels, out: Path | None, figures: FigureChoices, progress: bool) -> EvalData:
+    word = name_in_files(levels.name)
+    folder = RunFolder(RUNS / f"{levels.terms.game.name}_{word}").evaluations if out is None else out
+    claim_outputs(folder, f"levels_{word}", levels.terms, figures=figures)
+    with Progress("Measuring", progress) as bar:
+        data = levels.score(bar.update)
+    save_with_outputs(data, folder, f"levels_{word}", figures=figures)
     return data

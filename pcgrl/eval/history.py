@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import pickle
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,55 +15,71 @@ from PIL import Image
 
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.eval.data import EvalData
-from pcgrl.eval.figures import TITLES, png
+from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.mosaics import level_picture
-from pcgrl.eval.outputs import pickle_name, summary
-from pcgrl.eval.plans import Plan
+from pcgrl.eval.outputs import pickle_name
+from pcgrl.eval.own_files import evaluation_folder
+from pcgrl.eval.plans import Plan, part_of
+from pcgrl.eval.scores import TITLES
+from pcgrl.eval.summaries import summary
 from pcgrl.eval.tables import csv_text
-from pcgrl.files import write_atomically
+from pcgrl.eval.terms import Terms
 from pcgrl.levels.palette import INK, VERMILION
 from pcgrl.levels.pictures import captioned, is_strip, mosaic, png_bytes, tile_size
 from pcgrl.progress import Progress
-from pcgrl.runs.checkpoints import DamagedCheckpoint, weights_of
-from pcgrl.runs.folder import CHECKPOINTS
+from pcgrl.runs.checkpoints import DamagedCheckpoint
 from pcgrl.runs.run import Run, at_checkpoint
 
 DRAWN_SCORES = ("on_target", "exact", "playable", "progress", "diversity")
 MOSAIC_COLUMNS, MOSAIC_ROWS = 8, 4
+STORED_RESULTS = "checkpoints"
 
 log = logging.getLogger("pcgrl")
 
 
 def evaluate_kept(run: Run, paths: Sequence[Path], plan: Plan, folder: Path, progress: bool) -> list[EvalData]:
     """Each result is stored as soon as it is made, and used again while its weights and terms stay the same."""
-    results, made = [], 0
-    with Progress("Evaluating", progress) as bar:
-        for done, path in enumerate(paths):
-            try:
-                kept = at_checkpoint(run, path)
-            except DamagedCheckpoint as error:
-                log.warning("%s Going on without it.", error)
-                continue
-            stored = folder / CHECKPOINTS / pickle_name(f"{path.stem}_{_digest(kept, plan)}", not plan.axes)
-            data = None
-            with suppress(InputError):
-                data = EvalData.load(stored)
-            if data is None:
-                data = plan.carry_out(kept, lambda share, done=done: bar.update((done + share) / len(paths)))  # type: ignore[misc]
-                data.save(stored)
-                made += 1
-            results.append(data)
-    if not results:
+    start, names = f"{plan.stem}_checkpoints", _stored_names(run, paths, plan)
+    if not names:
         raise PcgrlError(f"None of those checkpoints of {run.path} could be read.")
-    start = f"{plan.stem}_checkpoints"
-    write_atomically(folder / f"{start}.csv", csv_text(history_rows(results)))
-    write_atomically(folder / f"{start}.png", png(_score_figure(results)))
-    write_atomically(folder / f"{start}_levels.png", png_bytes(_levels_picture(results)))
+    outputs, stored = evaluation_folder(folder), evaluation_folder(folder / STORED_RESULTS)
+    outputs.claim([*figure_names(start), f"{start}_levels.png", f"{start}.csv"])
+    results = {}
+    for path, name in names.items():
+        with suppress(InputError):
+            results[path] = EvalData.load(stored.path / name)
+    missing = [path for path in names if path not in results]
+    stored.claim(names[path] for path in missing)
+    with Progress("Evaluating", progress) as bar:
+        for done, path in enumerate(missing):
+            results[path] = plan.carry_out(at_checkpoint(run, path), part_of(bar, done, len(missing)))
+            stored.write(names[path], pickle.dumps(results[path], protocol=4))
+    in_order = [results[path] for path in names]
+    files: dict[str, Any] = figure_files(start, _score_figure(in_order))
+    files |= {
+        f"{start}_levels.png": png_bytes(_levels_picture(in_order)),
+        f"{start}.csv": csv_text(history_rows(in_order)),
+    }
+    for name, contents in files.items():
+        outputs.write(name, contents)
     log.info(
         "Evaluated %d checkpoint(s); %d had been before. See %s and %s.",
-        *(made, len(results) - made, folder / f"{start}.png", f"{start}_levels.png"),
+        *(len(missing), len(results) - len(missing), folder / f"{start}.png", f"{start}_levels.png"),
     )
-    return results
+    return in_order
+
+
+def _stored_names(run: Run, paths: Sequence[Path], plan: Plan) -> dict[Path, str]:
+    """For each checkpoint that can be read, the name of its result, which holds a digest of its weights and terms."""
+    names = {}
+    for path in paths:
+        try:
+            kept = at_checkpoint(run, path)
+        except DamagedCheckpoint as error:
+            log.warning("%s Going on without it.", error)
+            continue
+        names[path] = pickle_name(f"{path.stem}_{_digest(kept, plan)}", not (plan.axes or plan.task.controls))
+    return names
 
 
 def history_rows(results: Sequence[EvalData]) -> list[dict[str, Any]]:
@@ -74,9 +91,18 @@ def history_rows(results: Sequence[EvalData]) -> list[dict[str, Any]]:
 
 def _digest(run: Run, plan: Plan) -> str:
     assert run.network
-    terms = f"{plan.terms(run).model_dump_json(exclude={'run'})} {len(plan.seeds)} {plan.trials}"
-    weights = b"".join(array.tobytes() for array in weights_of(run.network).values())
-    return hashlib.sha256(terms.encode() + weights).hexdigest()[:12]
+    terms = plan.terms(run)
+    # Keys at their defaults are left out, so that results stored before there were such keys are still found.
+    usual = [
+        key
+        for key, field in Terms.model_fields.items()
+        if getattr(terms, key) == field.get_default(call_default_factory=True)
+    ]
+    left_out: Any = dict.fromkeys(["run", "agent", *usual], True) | {"game": {"suites"}}
+    text = f"{terms.model_dump_json(exclude=left_out)} {len(plan.seeds)} {plan.trials}"
+    text += " in turn" * (plan.starts is not None)
+    weights = b"".join(array.tobytes() for array in run.network.weights().values())
+    return hashlib.sha256(text.encode() + weights).hexdigest()[:12]
 
 
 def _score_figure(results: Sequence[EvalData]) -> Figure:

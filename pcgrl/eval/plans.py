@@ -1,9 +1,12 @@
-"""The terms of an evaluation, checked before any level is made, and the rollouts that they call for."""
+"""The plan of one evaluation: its terms, checked before any level is made, and the rollouts that they call for."""
 
+import hashlib
 import itertools
 import logging
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,37 +16,58 @@ from pcgrl.envs.settings import split_names
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.data import MAX_BINS, EvalData
-from pcgrl.eval.terms import Terms
+from pcgrl.eval.terms import Terms, kind_of
+from pcgrl.generators.agent import Agent
 from pcgrl.generators.annealing import Annealing
+from pcgrl.generators.baselines import MAX_TRIES
+from pcgrl.generators.budget import UNLIMITED, Budget
+from pcgrl.generators.global_state import one_torch_thread
 from pcgrl.generators.protocol import Generator
 from pcgrl.generators.rollout import MAX_CELLS, level_seeds, roll_out
 from pcgrl.metrics.targets import parse_targets
-from pcgrl.policies.devices import torch_threads
+from pcgrl.progress import Progress
 from pcgrl.runs.run import Run
 
 MAX_EPISODES = 1_000_000
 DEFAULT_BINS, GRID_MAPS, FIXED_MAPS = 10, 10, 100
 # With one trial, this share of the maps gets a second one, only to measure diversity from a shared start.
-REPEATED_SHARE = 0.3
+REPEATED_SHARE, REPEATED_SHARE_IN_SUITES = 0.3, 0.05
+LONGEST_NAME_IN_FILES = 40
 
+Targets = Mapping[str, Any] | Sequence[str]
 log = logging.getLogger("pcgrl")
+
+
+class SuiteMark(NamedTuple):
+    """The suite that a plan belongs to."""
+
+    name: str
+    version: int
+    changes: list[str]
+    """The keywords with which the user replaced some of its terms."""
 
 
 class Plan(NamedTuple):
     task: Task
+    """Its controls, if it has any, have their targets drawn for each level."""
     names: list[str]
+    """The controls that are scored."""
     axes: list[list[int]]
-    """The targets along each swept control. Empty for the fixed targets."""
+    """The targets along each swept control. Empty unless they form a grid."""
     seed: int
     seeds: list[int]
     trials: int
     stem: str
     """How its files' names start."""
+    budget: Budget = UNLIMITED
+    starts: np.ndarray | None = None
+    """(maps, height, width): a start map for each seed, in place of a drawn one."""
+    name: str | None = None
+    suite: SuiteMark | None = None
 
     def terms(self, run: Run) -> Terms:
+        generator = self._generator(run)
         return Terms(
-            agent="policy" if run.network else run.checkpoint,  # type: ignore[arg-type]
-            tries=run.agent.tries if isinstance(run.agent, Annealing) else None,
             run=run.path.resolve().name,
             checkpoint=run.checkpoint,
             frames=run.frames,
@@ -52,13 +76,74 @@ class Plan(NamedTuple):
             game=self.task.game,
             ctrl_names=self.names,
             ctrl_targets=self.axes,
+            agent=kind_of(run.checkpoint),
+            name=self.name,
+            drawn_targets=bool(self.task.controls),
+            suite=self.suite.name if self.suite else None,
+            suite_version=self.suite.version if self.suite else None,
+            suite_changes=self.suite.changes if self.suite else [],
+            tries=getattr(generator, "tries", None),
+            max_measurements=self.budget.measurements,
         )
 
     def carry_out(self, run: Run, watch: Callable[[float], None]) -> EvalData:
         """`watch` is told the share that is done."""
-        with torch_threads(1):
-            made = _sweep(self.task, run.agent, self.names, self.axes, self.seeds, self.trials, watch)
-        return EvalData(self.terms(run), *made)
+        generator = self._generator(run)
+        with one_torch_thread():
+            _load_kernels(self.task, generator)
+            return EvalData(self.terms(run), *self._sweep(generator, watch))
+
+    def _generator(self, run: Run) -> Generator:
+        """A budget replaces the search's default number of tries, whether it is lower or higher."""
+        if run.agent.takes_actions:
+            return run.agent
+        limits = [most for most in (chosen_tries(run), self.budget.steps, self.budget.measurements) if most]
+        return Annealing(min(*limits, MAX_TRIES)) if limits else run.agent
+
+    def _sweep(self, generator: Generator, watch: Callable[[float], None]) -> tuple[Episodes, np.ndarray, float]:
+        """The scored episodes, the grids that share a start, and the CPU milliseconds that one level took."""
+        cells, maps = np.array(list(itertools.product(*self.axes)), np.int64), len(self.seeds)
+        share = REPEATED_SHARE_IN_SUITES if self.suite else REPEATED_SHARE
+        repeated = max(1, round(share * maps)) if self.trials == 1 else 0
+        in_cell = [*itertools.product(range(maps), range(self.trials)), *((number, 1) for number in range(repeated))]
+        map_numbers, trials = np.array(in_cell * len(cells)).T.tolist()
+        points = np.repeat(cells, len(in_cell), axis=0)
+        started = time.process_time()
+        flat = roll_out(
+            self.task,
+            generator,
+            [self.seeds[number] for number in map_numbers],
+            trials=trials,
+            targets={name: points[:, [axis, axis]] for axis, name in enumerate(self.names[: len(self.axes)])},
+            starts=None if self.starts is None else self.starts[map_numbers],
+            budget=self.budget,
+            watch=lambda _, done: watch(done),
+        )
+        cpu_ms = 1000 * (time.process_time() - started) / len(points)
+        shape = [len(axis) for axis in self.axes] or [1]
+        numbers = np.arange(len(points)).reshape(*shape, len(in_cell))
+        scored = numbers[..., : maps * self.trials].reshape(*shape, maps, self.trials)
+        shared = np.stack([numbers[..., :repeated], numbers[..., -repeated:]], axis=-1) if repeated else scored
+        return flat.take(scored), flat.grids[shared], cpu_ms
+
+
+def part_of(bar: Progress, done: int, parts: int, details: str = "") -> Callable[[float], None]:
+    """A `watch` for one of several plans that share a progress bar, `done` of which came before it."""
+    return lambda share: bar.update((done + share) / parts, details)
+
+
+def chosen_tries(run: Run) -> int | None:
+    """The search's tries, if they are not the default."""
+    tries = getattr(run.agent, "tries", None)
+    return None if tries == Annealing.tries else tries
+
+
+def _load_kernels(task: Task, generator: Generator) -> None:
+    """Take one step, so that compiling or loading the kernels is not counted as the agent's time."""
+    if not task.game.simulator:
+        # A user's agent may learn from what it sees, so it gets no extra step.
+        stand_in = Agent(lambda _, draws: np.zeros(draws.shape, np.int64)) if generator.takes_actions else generator
+        roll_out(task, stand_in, [0], budget=Budget(steps=1))
 
 
 def plan_evaluation(
@@ -69,12 +154,20 @@ def plan_evaluation(
     bins: int | Sequence[int] | None = None,
     maps: int | None = None,
     trials: int = 1,
-    targets: Mapping[str, Any] | Sequence[str] | None = None,
-    control_ranges: Mapping[str, Any] | Sequence[str] | None = None,
+    targets: Targets | None = None,
+    control_ranges: Targets | None = None,
     seed: int = 0,
     width: int | None = None,
     height: int | None = None,
+    max_steps: int | None = None,
+    change_percentage: float | None = None,
+    max_measurements: int | None = None,
+    start_maps: Sequence[list[str]] | None = None,
+    name: str | None = None,
 ) -> Plan:
+    """A grid of targets, or the fixed ones, on the run's own task. `start_maps` have one size, and are used in turn."""
+    if start_maps:
+        width, height = width or len(start_maps[0][0]), height or len(start_maps[0])
     task = run.task_for(targets, width, height)
     if fix_trgs:
         if eval_controls or bins is not None or control_ranges:
@@ -86,21 +179,66 @@ def plan_evaluation(
         names = _swept_controls(task, eval_controls)
         ranges = parse_targets(control_ranges or {})
         task = task.changed(control_ranges=task.settings.control_ranges | ranges)
-        if both := [name for name in parse_targets(targets or {}) if name in names]:
+        if both := [metric for metric in parse_targets(targets or {}) if metric in names]:
             raise InputError(f"{both[0]} is swept, so it cannot be held at a --target. Choose other --eval-controls.")
-        if unswept := [name for name in ranges if name not in names]:
+        if unswept := [metric for metric in ranges if metric not in names]:
             raise InputError(f"{unswept[0]} has a --control-range but is not swept. Name it in --eval-controls.")
         axes = _axes(task, names, DEFAULT_BINS if bins is None else bins)
     task = task.changed(controls=[], pin_share=0, vary_shape=False)
-    maps = (FIXED_MAPS if fix_trgs else GRID_MAPS) if maps is None else maps
-    limit = min(MAX_EPISODES, MAX_CELLS // task.area)
-    if maps < 1 or trials < 1 or int(np.prod([len(axis) for axis in axes])) * maps * trials > limit:
-        raise InputError(f"--maps and --trials must be at least 1, and make at most {limit:,} levels over all cells.")
+    task, budget = held_to(task, max_steps, change_percentage, max_measurements)
+
+    if maps is None:
+        maps = len(start_maps) if start_maps else FIXED_MAPS if fix_trgs else GRID_MAPS
+    check_level_count(task, int(np.prod([len(axis) for axis in axes])), maps, trials)
+    starts = None
+    if start_maps:
+        if maps < len(start_maps):
+            log.info("Using the first %d of the %d start maps, as --maps says.", maps, len(start_maps))
+        task = task.changed(start_maps=start_maps[:maps])
+        starts = np.resize(np.asarray(task.start_maps), (maps, task.height, task.width))
 
     stem = ["fixed" if fix_trgs else "-".join(names)]
     stem += [f"{task.width}x{task.height}"] * ((task.width, task.height) != (run.task.width, run.task.height))
-    stem += [run.checkpoint] * (run.checkpoint == "best" or run.network is None)
-    return Plan(task, names, axes, seed, level_seeds(seed, maps), trials, "_".join(stem))
+    stem += ["starts"] * bool(start_maps) + agent_words(run, name)
+    stem += budget_words(max_steps, change_percentage, max_measurements)
+    return Plan(task, names, axes, seed, level_seeds(seed, maps), trials, "_".join(stem), budget, starts, name)
+
+
+def held_to(task: Task, steps: int | None, share: float | None, measurements: int | None) -> tuple[Task, Budget]:
+    """The task with these budgets in place of its own, and the budget that holds any generator to them."""
+    limits = {"max_steps": steps, "change_percentage": share}
+    task = task.changed(**{key: most for key, most in limits.items() if most is not None})
+    measurements = Budget(measurements=measurements).measurements
+    return task, Budget(None if steps is None else task.max_steps, None, measurements and int(measurements))
+
+
+def check_level_count(task: Task, cells: int, maps: int, trials: int) -> None:
+    limit = min(MAX_EPISODES, MAX_CELLS // task.area)
+    are_counts = all(isinstance(count, Integral) and count >= 1 for count in (maps, trials))
+    if not are_counts or cells * maps * trials > limit:
+        raise InputError(f"--maps and --trials must be at least 1, and make at most {limit:,} levels over all cells.")
+
+
+def agent_words(run: Run, name: str | None) -> list[str]:
+    """What its files' names say of the agent. They say nothing of a run's latest weights."""
+    is_usual = kind_of(run.checkpoint) == "policy" and run.checkpoint != "best"
+    return [name_in_files(name)] if name else [] if is_usual else [run.checkpoint]
+
+
+def budget_words(max_steps: int | None, change_percentage: float | None, max_measurements: int | None) -> list[str]:
+    """What its files' names say of the budgets that the user gave."""
+    percent = change_percentage and 100 * float(change_percentage)
+    amounts = {"steps": max_steps, "percent": percent, "measurements": max_measurements}
+    return [f"{float(most):.12g}{unit}" for unit, most in amounts.items() if most]
+
+
+def name_in_files(name: str) -> str:
+    """A user's name for a method, made safe for any file system. Different names stay different."""
+    safe = re.sub(r"[^a-z0-9_-]+", "-", name.lower()).strip("-")[:LONGEST_NAME_IN_FILES]
+    # A suite's other rows are filed under their kinds.
+    if safe == name and kind_of(name) == "policy" and name != "best":
+        return name
+    return f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}".lstrip("-")
 
 
 def _swept_controls(task: Task, asked: Sequence[str] | None) -> list[str]:
@@ -132,33 +270,3 @@ def _axes(task: Task, names: list[str], bins: int | Sequence[int]) -> list[list[
         if len(axes[-1]) < count:
             log.info("%s has only %d values in %d..%d, so that many bins.", name, len(axes[-1]), low, high)
     return axes
-
-
-def _sweep(
-    task: Task,
-    agent: Generator,
-    names: list[str],
-    axes: list[list[int]],
-    seeds: list[int],
-    trials: int,
-    watch: Callable[[float], None],
-) -> tuple[Episodes, np.ndarray, float]:
-    cells = np.array(list(itertools.product(*axes)), np.int64)
-    shape = [len(axis) for axis in axes] or [1]
-    repeated = max(1, round(REPEATED_SHARE * len(seeds))) if trials == 1 else 0
-    plan = [*itertools.product(seeds, range(trials)), *((seed, 1) for seed in seeds[:repeated])]
-    points = np.repeat(cells, len(plan), axis=0)
-    started = time.process_time()
-    flat = roll_out(
-        task,
-        agent,
-        [seed for seed, _ in plan] * len(cells),
-        trials=[trial for _, trial in plan] * len(cells),
-        targets={name: points[:, [axis, axis]] for axis, name in enumerate(names[: len(axes)])},
-        watch=lambda _, done: watch(done),
-    )
-    cpu_ms = 1000 * (time.process_time() - started) / len(points)
-    numbers = np.arange(len(points)).reshape(*shape, len(plan))
-    scored = numbers[..., : len(seeds) * trials].reshape(*shape, len(seeds), trials)
-    shared = np.stack([numbers[..., :repeated], numbers[..., -repeated:]], axis=-1) if repeated else scored
-    return flat.take(scored), flat.grids[shared], cpu_ms

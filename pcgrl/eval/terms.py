@@ -43,10 +43,9 @@ class Terms(StrictModel):
     @model_validator(mode="before")
     @classmethod
     def _fill_agent(cls, values: Any) -> Any:
-        """In format version 1, a baseline's name stands where a policy has its checkpoint."""
+        """Format version 1 tells the kind of agent only by its checkpoint."""
         if isinstance(values, dict) and "agent" not in values:
-            checkpoint = values.get("checkpoint")
-            return values | {"agent": checkpoint if checkpoint in get_args(AgentKind) else "policy"}
+            return values | {"agent": kind_of(values.get("checkpoint"))}
         return values
 
     @property
@@ -56,6 +55,11 @@ class Terms(StrictModel):
     def task(self) -> Task:
         """Levels from files may hold stacks, such as a crate on a target, so their task has those as tiles."""
         return Task(self.settings, self.game.with_stacks() if self.agent == "levels" else self.game)
+
+
+def kind_of(checkpoint: Any) -> AgentKind:
+    """Every agent but a trained policy has its kind in place of a checkpoint's name."""
+    return checkpoint if checkpoint in get_args(AgentKind) else "policy"
 
 
 def aids_of(agent: AgentKind, task: Task) -> list[str]:

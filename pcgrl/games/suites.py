@@ -22,7 +22,7 @@ class Case(StrictModel):
     targets: dict[str, Formula | Span] | None = None
     """Held in place of the game's fixed targets."""
     max_steps: Formula | None = None
-    change_percentage: float | None = Field(None, gt=0, le=1)
+    change_percentage: float | None = Field(default=None, gt=0, le=1)
     max_measurements: Formula | None = None
     maps: _Positive | None = None
     """How many levels are made, each from its own start map."""

@@ -1,0 +1,123 @@
+"""Which agent `evaluate` means: a run's policy, a baseline by name, or the user's own model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from pcgrl.envs.settings import EnvSettings, path_as_text, split_names
+from pcgrl.envs.task import Task
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.eval.plans import name_in_files
+from pcgrl.eval.terms import kind_of
+from pcgrl.files import PathLike, as_path
+from pcgrl.games.catalog import GameLike
+from pcgrl.generators.baselines import BASELINES
+from pcgrl.generators.user_agent import UserAgent
+from pcgrl.runs.folder import RUNS, RunFolder
+from pcgrl.runs.lookup import find_source, game_mismatch
+from pcgrl.runs.resumption import new_spec
+from pcgrl.runs.run import UNTRAINED, Run, load, open_without_weights, with_agent
+
+LONGEST_NAME = 200
+DEFAULT_BASELINES = (UNTRAINED, "greedy", "search")
+SIMULATOR_BASELINES = (UNTRAINED, "random")
+
+
+def checked_name(name: Any) -> str | None:
+    if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
+        raise InputError(f"name should be one line of text, not {name!r:.60}.")
+    if name and len(name) > LONGEST_NAME:
+        raise InputError(f"name may have up to {LONGEST_NAME} characters, not {len(name)}.")
+    return name
+
+
+def open_agent(
+    run: Run | PathLike | None,
+    agent: Any,
+    game: GameLike | None,
+    env_kwargs: Mapping[str, Any] | None,
+    name: str | None,
+) -> tuple[Run, str | None]:
+    """The agent on its env, and the name that its results go by. A user's model always has one."""
+    if run is not None and env_kwargs is not None:
+        raise InputError("A run has its own env, so give either a run or env_kwargs.")
+    if isinstance(run, Run) and game is not None and (mismatch := game_mismatch(run.task.game, game)):
+        raise InputError(f"The run {run.path} has {mismatch}.")
+    if agent is None or isinstance(agent, str):
+        return _named_agent(run, agent or "policy", game, env_kwargs), name
+    model = UserAgent(agent, name)
+    name = name or model.name
+    if run is None:
+        host = _env_without_run(game, env_kwargs)
+        host = replace(host, path=RUNS / f"{host.task.game.name}_{name_in_files(name)}")
+    else:
+        host = run if isinstance(run, Run) else _stored_env(run, game)
+    return Run(host.path, host.settings, "external", 0, Task(host.settings, host.task.game), model), name
+
+
+def baselines_beside(run: Run, asked: Sequence[str] | None, in_suite: bool) -> list[Run]:
+    """The other rows of a table. A suite has some by default, and `asked` may be "none"."""
+    kind = kind_of(run.checkpoint)
+    if asked is None:
+        usual = SIMULATOR_BASELINES if run.task.game.simulator else DEFAULT_BASELINES
+        # A baseline has no network of its own to leave untrained.
+        names = [name for name in usual if in_suite and not (name == UNTRAINED and kind in BASELINES)]
+    elif not isinstance(names := split_names(asked), list):
+        raise InputError(f"baselines should be a list of names, not {asked!r:.60}.")
+    if names == ["none"]:
+        return []
+    for name in names:
+        if name not in (UNTRAINED, *BASELINES):
+            raise unknown_name("baseline", name, (UNTRAINED, *BASELINES, "none"))
+    return [with_agent(run, name) for name in dict.fromkeys(names) if name != kind]
+
+
+def stored_folder(run: Run | PathLike | None, agent: Any, wanted: Mapping[str, object]) -> Path:
+    """Where `evaluate` writes for a run or a baseline when it is given no folder."""
+    if isinstance(run, Run):
+        return RunFolder(run.path).evaluations
+    if not isinstance(agent, str | None):
+        raise InputError("To redraw the results of your own agent, give their folder as `out`.")
+    source = find_source(
+        None if run is None else as_path(run, "run"), agent if agent in BASELINES else "policy", wanted
+    )
+    return RunFolder(source.output).evaluations
+
+
+def _named_agent(
+    run: Run | PathLike | None, agent: str, game: GameLike | None, env_kwargs: Mapping[str, Any] | None
+) -> Run:
+    if isinstance(run, Run):
+        return run if agent == "policy" else with_agent(run, agent)
+    if env_kwargs is None:
+        return load(run, game=game, agent=agent)
+    if agent == "policy":
+        raise InputError("A trained policy has its own env. env_kwargs goes with your own agent, or with a baseline.")
+    return with_agent(_env_without_run(game, env_kwargs), agent)
+
+
+def _stored_env(run: PathLike, game: GameLike | None) -> Run:
+    """A run's env, with the random baseline standing in as its agent."""
+    source = find_source(as_path(run, "run"), "random", {"game": game})
+    return open_without_weights(source.output, source.spec.settings, source.spec.task, "random")
+
+
+def _env_without_run(game: GameLike | None, env_kwargs: Mapping[str, Any] | None) -> Run:
+    """The env that `gymnasium.make` builds from these keywords, with the random baseline standing in as its agent."""
+    if not isinstance(env_kwargs, Mapping | None):
+        raise InputError(f"env_kwargs should be a dict of the env's keywords, not {env_kwargs!r:.60}.")
+    keywords = {key: value for key, value in (env_kwargs or {}).items() if key != "render_mode"}
+    game = path_as_text(game)
+    if isinstance(game, str) and game in gymnasium.registry and "representation" in gymnasium.registry[game].kwargs:
+        keywords = gymnasium.registry[game].kwargs | keywords
+    elif game is not None and keywords.setdefault("game", game) != game:
+        raise InputError(f"game is {game}, but env_kwargs says {keywords['game']}.")
+    if "game" not in keywords:
+        raise InputError('Say which game the agent plays, as in game="zelda_ctrl".')
+    task = Task(EnvSettings.parse(keywords, "env_kwargs"))
+    # Every key is given, so that none takes the default that training has for it.
+    settings = new_spec(task.settings.model_dump()).settings
+    return open_without_weights(RUNS / f"{task.game.name}_baselines", settings, task, "random")

@@ -1,0 +1,246 @@
+"""Levels that came from anywhere: reading them, as start maps or to score them, and scoring them."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pcgrl.envs.engine import refuse_simulator
+from pcgrl.envs.episodes import NOT_COUNTED, Episodes
+from pcgrl.envs.measurement import describe_level
+from pcgrl.envs.settings import EnvSettings
+from pcgrl.envs.task import Task
+from pcgrl.errors import InputError
+from pcgrl.eval.data import EvalData
+from pcgrl.eval.plans import MAX_EPISODES, Targets
+from pcgrl.eval.terms import Terms
+from pcgrl.files import PathLike, as_path
+from pcgrl.games.catalog import builtin_game_names, load_game
+from pcgrl.games.checks import check_size
+from pcgrl.games.game import Game
+from pcgrl.generators.rollout import MAX_CELLS
+from pcgrl.levels.folders import search_folder
+from pcgrl.levels.formats import LevelFile, TileMap, load_tile_map
+from pcgrl.levels.level import Level, grid_from_rows
+from pcgrl.metrics.targets import UNLIMITED, Target, parse_targets
+
+LISTED_PROBLEMS = 20
+
+Levels = PathLike | Sequence[PathLike | Level | Sequence[str]]
+"""A file or a folder, or a list of those, of levels, or of levels' rows."""
+log = logging.getLogger("pcgrl")
+
+
+class Found(NamedTuple):
+    """One level that was read."""
+
+    place: str
+    rows: list[str]
+    grid: np.ndarray
+    targets: dict[str, Target]
+    """What its record says that it was made for."""
+
+
+def read_start_maps(given: Levels, game: Game, tile_map: PathLike | None) -> list[list[str]]:
+    """Every level in `given`. Raises InputError unless all can be read, and all have one size."""
+    refuse_simulator(game)
+    tiles = _tile_map(tile_map)
+    found, problems = _read(_sources(given, "start_maps", game, tiles), game, tiles)
+    if problems:
+        raise InputError(problems[0])
+    for level in found:
+        if level.grid.shape != found[0].grid.shape:
+            first, other = (f"{one.place} is {_size(one.grid)}" for one in (found[0], level))
+            raise InputError(f"Start maps must have one size, but {first} and {other}.")
+        if level.grid.max() >= len(game.tiles):
+            stack = game.stacks[level.grid.max() - len(game.tiles)]
+            raise InputError(f"{level.place} has a {stack.name}, and agents edit only maps with one tile in a cell.")
+    return [level.rows for level in found]
+
+
+class OutsideLevels:
+    """Finished levels, read and checked, and the terms on which they will be scored.
+
+    A level is held to `targets`, then to those in its own record, and then to the game's fixed ones at its size.
+    """
+
+    def __init__(
+        self,
+        given: Levels,
+        game: Game | None,
+        *,
+        targets: Targets | None = None,
+        fix_trgs: bool = False,
+        tile_map: PathLike | None = None,
+        name: str | None = None,
+    ) -> None:
+        tiles = _tile_map(tile_map)
+        sources = _sources(given, "levels", game, tiles)
+        game = game or _game_of(sources, tiles)
+        refuse_simulator(game)
+        self._found, problems = _read(sources, game, tiles)
+        if not self._found:
+            raise InputError(
+                problems[0] + f" The other {len(problems) - 1} cannot be read either." * (len(problems) > 1)
+            )
+        height, width = np.max([level.grid.shape for level in self._found], axis=0).tolist()
+        if len(self._found) > (most := min(MAX_EPISODES, MAX_CELLS // (width * height))):
+            raise InputError(f"Those are {len(self._found):,} levels. At {width}x{height}, the limit is {most:,}.")
+
+        self._free = {} if fix_trgs else _free_targets(game)
+        self._free |= {metric.name: (0, UNLIMITED) for metric in game.metrics if metric.from_start}
+        self._held = parse_targets(targets or {})
+        largest = Task(
+            EnvSettings.parse({"width": width, "height": height, "controls": [], "targets": self._held}), game
+        )
+        shared, varied = self._recorded_targets(largest)
+        held_controls = [name for name in game.controls if name in self._held or fix_trgs]
+        first = Path(os.path.abspath(given)).stem if isinstance(given, str | os.PathLike) else "levels"  # noqa: PTH100
+        self.name = name or first or "levels"
+        self.terms = Terms(
+            run=self.name,
+            checkpoint="levels",
+            frames=0,
+            seed=0,
+            settings=largest.changed(game=game.name, targets=shared, control_ranges=varied).settings,
+            game=game,
+            ctrl_names=list(varied) or held_controls or game.controls[-1:],
+            ctrl_targets=[],
+            agent="levels",
+            name=self.name,
+            drawn_targets=bool(varied),
+            unreadable=problems,
+        )
+        self._say_what_was_found()
+
+    def score(self, watch: Callable[[float], None]) -> EvalData:
+        """Each level is measured at its own size, as `pcgrl check` does. `watch` is told the share that is done."""
+        task, count = self.terms.task(), len(self._found)
+        fixed_at = cache(lambda height, width: task.changed(width=width, height=height, targets={}).fixed_targets)
+        grids = np.zeros((count, task.height, task.width), np.uint8)
+        values, targets = np.zeros((count, len(task.names)), np.int64), np.zeros((count, len(task.names), 2), np.int64)
+        playable, unknown = np.zeros(count, bool), np.zeros(count, bool)
+        for number, found in enumerate(self._found):
+            height, width = found.grid.shape
+            level = describe_level(self.terms.game, found.grid)
+            grids[number, :height, :width] = found.grid
+            values[number] = [level.metrics[name] or 0 for name in task.names]
+            playable[number], unknown[number] = level.playable, None in level.metrics.values()
+            asked = (
+                dict(zip(task.names, fixed_at(height, width), strict=True)) | self._free | found.targets | self._held
+            )
+            targets[number] = [asked[name] for name in task.names]
+            watch((number + 1) / count)
+        not_counted = [np.full(count, NOT_COUNTED)] * 3
+        episodes = Episodes(grids, values, targets, np.zeros_like(values), playable, unknown, *not_counted)
+        layout = np.arange(count).reshape(1, count, 1)
+        sizes = np.array([found.grid.shape[::-1] for found in self._found])
+        no_repeats = np.zeros((1, 0, 2, task.height, task.width), np.uint8)
+        return EvalData(self.terms, episodes.take(layout), no_repeats, sizes=sizes[layout])
+
+    def _recorded_targets(self, task: Task) -> tuple[dict[str, Target], dict[str, Target]]:
+        """The targets that all levels share, and the range of each that differs between them, within the possible."""
+        shared, varied = dict(self._free), {}
+        for name, ceiling in zip(task.names, task.ceilings, strict=True):
+            own = np.clip([found.targets[name] for found in self._found if name in found.targets], 0, ceiling).tolist()
+            if name in self._held or not own:
+                continue
+            lows = {low for low, _ in own}
+            if len(lows) == 1 and len(own) == len(self._found):
+                shared[name] = tuple(max(own))
+            else:
+                varied[name] = (min(lows), max(low if high == ceiling else high for low, high in own))
+        return shared | self._held, varied
+
+    def _say_what_was_found(self) -> None:
+        sizes = Counter(_size(found.grid) for found in self._found)
+        which = f"{len(sizes)} sizes. Each is measured at its own" if len(sizes) > 1 else next(iter(sizes))
+        log.info("Read %s %s level(s) of %s.", f"{len(self._found):,}", self.terms.game.name, which)
+        problems = self.terms.unreadable
+        for problem in problems[:LISTED_PROBLEMS]:
+            log.warning("%s", problem)
+        if problems:
+            log.warning("%d could not be read. Each counts as one failed level; the report lists them.", len(problems))
+
+
+def _free_targets(game: Game) -> dict[str, Target]:
+    """Nothing is asked of the headline control, or of a metric whose fixed target means "as much as possible"."""
+    names = [*game.controls[-1:], *(metric.name for metric in game.metrics if metric.target == "top")]
+    return dict.fromkeys(names, (0, UNLIMITED))
+
+
+def _sources(given: Levels, keyword: str, game: Game | None, tile_map: TileMap | None) -> list[Any]:
+    """The files, with folders opened, and the levels that were given as values."""
+    items = given if isinstance(given, list | tuple) else [as_path(given, keyword)]
+    if not items:
+        raise InputError(f"{keyword} is empty.")
+    sources: list[Any] = []
+    for item in items:
+        if isinstance(item, Level | list | tuple):
+            sources.append(item)
+        elif os.path.lexists(path := as_path(item, keyword)):
+            found = search_folder(path, tile_map, lambda file: game and file.levels(game.legend))
+            for note in found.notes():
+                log.log(logging.WARNING if found.unread else logging.INFO, "%s", note)
+            sources += found.levels
+        else:
+            raise InputError(f"There is no file or folder {path}.")
+    return sources
+
+
+def _tile_map(path: PathLike | None) -> TileMap | None:
+    return None if path is None else load_tile_map(as_path(path, "tile_map"))
+
+
+def _read(sources: Sequence[Any], game: Game, tile_map: TileMap | None) -> tuple[list[Found], list[str]]:
+    """The levels, and a message for each source or level that is none of this game's."""
+    legend, found, problems = game.legend, [], []
+    for number, source in enumerate(sources, 1):
+        entries: list[tuple[str, Any, Mapping[str, Any]]] = []
+        if not isinstance(source, Path):
+            entries = [(f"Level {number}", getattr(source, "rows", source), getattr(source, "targets", {}))]
+        else:
+            try:
+                stored = LevelFile(source, tile_map).levels(legend)
+                entries = [(f"{source}, line {level.line}", level.rows, level.targets) for level in stored]
+            except InputError as error:
+                problems.append(str(error))
+        for place, rows, targets in entries:
+            try:
+                grid = grid_from_rows(rows, legend.characters)
+                check_size(game, grid.shape[1], grid.shape[0])
+                for name in targets:
+                    game.metric_index(name)
+                found.append(Found(place, list(rows), grid, parse_targets(targets)))
+            except InputError as error:
+                problems.append(f"{place}: {error}")
+    return found, problems
+
+
+def _game_of(sources: Sequence[Any], tile_map: TileMap | None) -> Game:
+    """The one game that every readable source names, or whose tiles it has."""
+    games = sorted(map(load_game, builtin_game_names()), key=lambda game: not game.controls)
+    legends, names, problems = [game.legend for game in games], set(), []
+    for source in sources:
+        if isinstance(source, Level):
+            names.add(source.game)
+        elif isinstance(source, Path):
+            try:
+                names |= {legend.name for legend, _ in LevelFile(source, tile_map).identify(legends)}
+            except InputError as error:
+                problems.append(error)
+    if len(names) == 1:
+        return load_game(names.pop())
+    if problems and not names:
+        raise problems[0]
+    doubt = f"look like levels of {' and '.join(sorted(names))}" if names else "do not name their game"
+    raise InputError(f"Those {doubt}. Say which game to score them by, with --game.")
+
+
+def _size(grid: np.ndarray) -> str:
+    return f"{grid.shape[1]}x{grid.shape[0]}"

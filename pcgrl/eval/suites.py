@@ -1,0 +1,139 @@
+"""Suites: named, versioned terms that are the same for every agent, whatever it was trained on."""
+
+import logging
+from collections import Counter
+from typing import Any
+
+from pcgrl.envs.task import Task
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.eval.plans import Plan, SuiteMark, agent_words, budget_words, check_level_count, chosen_tries, held_to
+from pcgrl.games.catalog import builtin_game_names, load_game
+from pcgrl.games.game import Game
+from pcgrl.games.suites import Case, Suite
+from pcgrl.generators.rollout import level_seeds
+from pcgrl.metrics.formula import Formula, evaluate_formula, size_names
+from pcgrl.runs.run import Run
+
+SUITE_MAPS, SIZES_MAPS = 400, 100
+SIZE_FACTORS = (0.75, 1, 1.5)
+# The settings that define the task, which a suite takes from the game. The others are the agent's own.
+_GAMES_OWN: dict[str, Any] = {
+    "targets": {},
+    "control_ranges": {},
+    "weights": {},
+    "rules": "exact",
+    "max_steps": None,
+    "change_percentage": None,
+    "solver_budget": None,
+    "start_maps": None,
+    "pinned": None,
+}
+_POINT_TARGETS: dict[str, Any] = {"range_share": 0, "fixed_share": 0, "pin_share": 0, "vary_shape": False}
+
+log = logging.getLogger("pcgrl")
+
+
+def suites_of(game: Game) -> dict[str, Suite]:
+    """`standard` and `sizes`, which every game has unless it declares its own, and those in its file."""
+    suites = {"standard": Suite()}
+    if not game.simulator:
+        suites["sizes"] = Suite(maps=SIZES_MAPS, cases=_default_sizes(game))
+    # A run keeps the copy of a built-in game that it trained on, whose suites may be older or missing.
+    present = load_game(game.name).suites if game.name in builtin_game_names() else {}
+    newer = {name: suite for name, suite in present.items() if suite.version > game.suites.get(name, suite).version}
+    return suites | present | game.suites | newer
+
+
+def find_suite(game: Game, name: str) -> Suite:
+    suites = suites_of(game)
+    if isinstance(name, str) and name in suites:
+        return suites[name]
+    if name in ("hard", "sizes"):
+        raise InputError(
+            f"{game.name} has no {name} suite; it has {', '.join(suites)}. To add one, write a [suites.{name}] table "
+            "in a copy of its game file (see docs/evaluating.md), and give that file as --game."
+        )
+    raise unknown_name(f"{game.name} suite", name, suites)
+
+
+def plan_suite(
+    run: Run,
+    suite_name: str,
+    suite: Suite,
+    *,
+    seed: int = 0,
+    trials: int = 1,
+    name: str | None = None,
+    **changes: Any,
+) -> list[Plan]:
+    """A plan for each of its cases. `changes` replace keys of every case, and the results say that they did."""
+    changes = {key: value for key, value in changes.items() if value is not None}
+    cases = [case.model_copy(update=changes) for case in suite.whole_cases()]
+    changed = [key for key in changes if any(getattr(case, key) != changes[key] for case in suite.whole_cases())]
+    changed += ["seed"] * (seed != 0) + ["trials"] * (trials != 1) + ["tries"] * bool(chosen_tries(run))
+    mark = SuiteMark(suite_name, suite.version, changed)
+
+    plans, sizes = [], Counter[str]()
+    for case in (case for number, case in enumerate(cases) if case not in cases[:number]):
+        task = _case_task(run.task, case)
+        steps, measurements = (
+            changes[key] if key in changes else _amount(getattr(case, key), task)
+            for key in ("max_steps", "max_measurements")
+        )
+        task, budget = held_to(task, steps, case.change_percentage, measurements)
+        maps = SUITE_MAPS if case.maps is None else case.maps
+        check_level_count(task, 1, maps, trials)
+        size = f"{task.width}x{task.height}"
+        sizes[size] += 1
+        label = [size + f"-{sizes[size]}" * (sizes[size] > 1)] * (
+            len(cases) > 1 or bool({"width", "height"} & {*changes})
+        )
+        budgets = budget_words(*map(changes.get, ("max_steps", "change_percentage", "max_measurements")))
+        stem = "_".join([suite_name, *label, *agent_words(run, name), *budgets])
+        plans.append(
+            Plan(task, task.controls, [], seed, level_seeds(seed, maps), trials, stem, budget, None, name, mark)
+        )
+    return plans
+
+
+def note_replaced_settings(run: Run) -> None:
+    """Say which of the agent's own settings a suite does not use."""
+    settings, game = run.task.settings, run.task.game
+    replaced = [key for key, usual in _GAMES_OWN.items() if getattr(settings, key) != usual]
+    replaced += ["size"] * ((run.task.width, run.task.height) != (game.width, game.height))
+    if replaced:
+        log.info("The suite's terms replace the agent's own %s.", ", ".join(replaced))
+
+
+def _case_task(own: Task, case: Case) -> Task:
+    """The case's size and targets, with the agent's own way of seeing and editing."""
+    game = own.game
+    width, height = (
+        game.width if case.width is None else case.width,
+        game.height if case.height is None else case.height,
+    )
+    task = own.changed(**_GAMES_OWN, **_POINT_TARGETS, width=width, height=height, controls=[])
+    ranges, targets = (
+        {name: task.span(name, span) for name, span in (spans or {}).items()}
+        for spans in (case.control_ranges, case.targets)
+    )
+    drawn = game.controls[-1:] if case.control_ranges is None else list(ranges)
+    return task.changed(
+        controls=[name for name in drawn if name not in targets], control_ranges=ranges, targets=targets
+    )
+
+
+def _amount(most: Formula | None, task: Task) -> Any:
+    return evaluate_formula(most, size_names(task.width, task.height)) if isinstance(most, str) else most
+
+
+def _default_sizes(game: Game) -> list[Case]:
+    """Smaller, the game's own, and larger. A platformer keeps its height, which its rules depend on."""
+    widest, highest = game.largest_map
+    return [
+        Case(
+            width=min(widest, round(factor * game.width)),
+            height=game.height if game.is_side_on else min(highest, round(factor * game.height)),
+        )
+        for factor in SIZE_FACTORS
+    ]
