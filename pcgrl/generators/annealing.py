@@ -1,6 +1,6 @@
 """The search: simulated annealing, as a generator."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -40,14 +40,6 @@ class Annealing:
             for _ in search(engine, level, streams, odds, tries, stride):
                 yield level + int(engine.steps[level]) / tries
         yield engine.size
-
-    def improve(self, engine: Engine, streams: np.ndarray, level: int, pause: Callable[[], None] | None = None) -> None:
-        for _ in self.strides(engine, streams, level, draws_between_pauses(engine.task)):
-            if pause:
-                pause()
-
-    def strides(self, engine: Engine, streams: np.ndarray, level: int, stride: int) -> Iterator[None]:
-        return _anneal_freely(engine, level, streams, edit_odds(engine), self.tries, stride)
 
 
 def _anneal_freely(

@@ -41,7 +41,6 @@ class Run:
     frames: int
     task: Task
     agent: Generator
-    _unused: None = None
 
     @property
     def network(self) -> "Network | None":

@@ -60,18 +60,21 @@ def test_a_seed_repeats_the_batch_and_a_levels_seed_repeats_it():
     assert pcgrl.generate("sokoban_ctrl", seed=first[4].seed)[0].rows == first[4].rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("asked", "cells"), [(14, 14), (0.56, 14)])
 def test_min_distance(asked, cells):
     levels = pcgrl.generate("sokoban_ctrl", n=10, min_distance=asked)
     assert min(distance(a.rows, b.rows) for a, b in combinations(levels, 2)) >= cells
 
 
+@pytest.mark.slow
 def test_an_untrained_runs_misses_are_repaired_or_retried(run):
     levels = pcgrl.generate(run=run, n=8, targets={"path-length": 14})
     assert all(meets("zelda_ctrl", level.rows, {"path-length": (14, 14)}) for level in levels)
     assert "repair" in {level.stage for level in levels}
 
 
+@pytest.mark.slow
 def test_a_legacy_run_is_held_to_the_exact_rules():
     run = pcgrl.train("binary_ctrl", rules="legacy", width=7, height=7, frames=64, n_envs=2, threads=1, progress=False)
     levels = pcgrl.generate(run=run, n=30, targets={"path-length": 14})
@@ -152,6 +155,7 @@ def test_what_cannot_be_done_is_refused_with_the_reason(cli, line, message):
     assert (status, out) == (2, "") and message in err and not list(Path().iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "width", "height", "targets"),
     [("zelda_ctrl", 256, 30, {"path-length": (60, 70)}), ("sokoban_ctrl", 3, 90, {"sol-length": (8, 8)})],
@@ -162,6 +166,7 @@ def test_a_large_map_is_filled_around_a_window(game, width, height, targets):
         assert game != "zelda_ctrl" or "".join(level.rows).count("#") < 0.5 * width * height
 
 
+@pytest.mark.slow
 def test_a_wide_run_works_past_its_lookaheads_limit():
     run = pcgrl.train(**TINY | {"representation": "wide", "frames": 128}, progress=False)
     (level,) = pcgrl.generate(run=run, width=40, height=40, n=np.int64(1))

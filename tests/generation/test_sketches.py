@@ -63,6 +63,7 @@ def test_a_wall_is_opened_with_plain_floor():
     assert {change.new for level in levels for change in level.changes} == {"."}
 
 
+@pytest.mark.slow
 def test_repair_finds_the_fewest_changes():
     rng, target = random.Random(0), {"path-length": (7, 7)}
     every = (["".join(cells[at : at + 4]) for at in (0, 4, 8)] for cells in product(".#", repeat=12))
@@ -94,6 +95,7 @@ def test_a_hopeless_sketch_is_refused(sketch, targets, message):
         pcgrl.generate(sketch=sketch, targets=targets)
 
 
+@pytest.mark.slow
 def test_what_a_real_level_meets_is_never_refused():
     rng = random.Random(0)
     for game in ("zelda_ctrl", "binary_ctrl", "sokoban_ctrl"):
@@ -130,6 +132,7 @@ def test_overwriting_a_folder_never_removes_the_sketch():
     assert contents(Path("batch")) == before
 
 
+@pytest.mark.slow
 def test_a_sound_level_past_the_engines_solver_budget_is_left_alone():
     rows = ["--------", "-$-$-$--", "---@----", "-$------", "--------", "--------", "....----"]
     (level,) = pcgrl.generate(sketch=rows, targets={"crate": 4, "sol-length": "1.."}, repair=True)
@@ -152,12 +155,14 @@ metrics = [{name = "route", kind = "platformer", walls = ["solid"], playable = "
 """
 
 
+@pytest.mark.slow
 def test_a_game_with_no_target_gets_playable_levels():
     Path("cave.toml").write_text(PLAYABLE_ONLY)
     assert len(pcgrl.generate("cave.toml", n=3, out="levels.jsonl")) == 3
     assert [level.playable for level in pcgrl.check("levels.jsonl", game="cave.toml")] == [True] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", ["X-----------", "X---??????--"])
 def test_a_sketch_that_check_calls_playable_is_kept(row):
     Path("cave.toml").write_text(PLAYABLE_ONLY)

@@ -52,8 +52,8 @@ def test_an_interrupt_holds_the_levels_that_would_have_been_returned(heard, monk
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_command_stops_on_a_signal_and_keeps_the_levels_made(heard, number):
     with pytest.raises(pcgrl.ShortfallError, match="Stopped"), stop_on_signals():
-        pcgrl.generate("sokoban_ctrl", n=5000, out="out.txt", on_level=sending(number))
-    assert not heard and 3 <= len(pcgrl.check("out.txt")) == len(pcgrl.check("out_details.jsonl")) < 5000
+        pcgrl.generate("sokoban_ctrl", n=600, out="out.txt", on_level=sending(number))
+    assert not heard and 3 <= len(pcgrl.check("out.txt")) == len(pcgrl.check("out_details.jsonl")) < 600
 
 
 def test_signals_are_taken_only_while_work_polls_and_a_second_ctrl_c_leaves(heard):

@@ -53,6 +53,7 @@ except SystemExit as leaving:
     "command",
     [
         "generate --game zelda -n 2 --out levels",
+        "infer --game sokoban_ctrl --agent greedy",
     ],
 )
 def test_the_search_and_the_baselines_import_no_torch(command):

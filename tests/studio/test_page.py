@@ -30,6 +30,8 @@ from tests.studio.serving import serving
 if BROWSER is None:
     pytest.skip(NO_BROWSER, allow_module_level=True)
 
+pytestmark = pytest.mark.slow
+
 KEYS = {(-1, 0): "ArrowLeft", (1, 0): "ArrowRight", (0, -1): "ArrowUp", (0, 1): "ArrowDown"}
 
 

@@ -84,6 +84,7 @@ def test_tabs_past_the_limit_are_told_so(serve, monkeypatch):
             third.recv()
 
 
+@pytest.mark.slow
 def test_a_closed_tab_ends_its_work_and_frees_what_it_held(monkeypatch):
     # This gallery cannot be filled, and now has no end but the tab's.
     monkeypatch.setattr("pcgrl.studio.gallery.SECONDS", 1e9)
@@ -102,6 +103,7 @@ def test_a_closed_tab_ends_its_work_and_frees_what_it_held(monkeypatch):
         assert not [held for held in gc.get_objects() if type(held) is Tab]
 
 
+@pytest.mark.slow
 def test_the_command_prints_its_address_and_ends_on_ctrl_c(run):
     command = [sys.executable, "-m", "pcgrl", "studio", "--run", run, "--port", "0", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:

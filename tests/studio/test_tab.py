@@ -45,6 +45,7 @@ def upload(tab, files, generator=ZELDA):
     return tab.upload({"generator": generator, "files": encoded})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", builtin_game_names())
 def test_every_game_opens_and_reaches_its_first_targets(tab, game):
     opened = tab.open({"generator": f"game:{game}"})
@@ -56,6 +57,7 @@ def test_every_game_opens_and_reaches_its_first_targets(tab, game):
         assert low <= frame["metrics"][name]["value"] == value <= high
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "targets", "settings", "stage"),
     [
@@ -78,6 +80,7 @@ def test_the_speed_does_not_change_the_level():
     assert slow == fast != finish(Tab(Menu()), draft | {"seed": 1})["rows"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("representation", "observation"),
     [("turtle", "hints"), ("wide", "lookahead"), ("narrowmulti", None), ("cellular", "tiles")],
