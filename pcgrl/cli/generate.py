@@ -48,7 +48,9 @@ def generate(
     tile_map: Annotated[
         Path | None, Option(metavar="FILE", help="Which tiles of your own Tiled tileset stand for the game's.")
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the levels that are already in --out.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the file that --out names, or the levels that pcgrl wrote there.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Make different, playable levels that meet every target, or complete a sketch."""

@@ -8,8 +8,9 @@ from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, builtin_game_names, load_game
 from pcgrl.levels.formats import LevelFile
-from pcgrl.runs.lookup import SHOWCASE_GAME, game_mismatch, newest_run, shipped_generator
+from pcgrl.runs.lookup import SHOWCASE_GAME, game_mismatch, newest_run
 from pcgrl.runs.run import Run, load
+from pcgrl.runs.shipped import shipped_generator
 
 log = logging.getLogger("pcgrl")
 

@@ -11,7 +11,7 @@ from pcgrl.policies.networks import Network
 
 
 def action_logits(network: Network, observation: Observation) -> torch.Tensor:
-    device = network.plane_scales.device
+    device = network.device
     with torch.inference_mode():
         return network({name: torch.as_tensor(part, device=device) for name, part in observation.items()})[0]
 

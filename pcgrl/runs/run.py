@@ -150,7 +150,7 @@ def _policy(network: "Network", device: str) -> Generator:
 
 
 def _device_of(run: Run) -> str:
-    device = next(run.network.parameters()).device if run.network else None
+    device = run.network.device if run.network else None
     return "cpu" if device is None else str(device) if device.type == "cuda" else device.type
 
 

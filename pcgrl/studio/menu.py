@@ -10,8 +10,9 @@ from pcgrl.errors import InputError
 from pcgrl.games.catalog import builtin_game_names, game_names, load_game
 from pcgrl.games.game import Game
 from pcgrl.runs.folder import RUNS, RunFolder
-from pcgrl.runs.lookup import SHOWCASE_GAME, find_source, newest_run, shipped_generator
+from pcgrl.runs.lookup import SHOWCASE_GAME, find_source, newest_run
 from pcgrl.runs.run import Run, load
+from pcgrl.runs.shipped import shipped_generator
 from pcgrl.shell import command_line
 
 MAX_RUNS, MAX_FOLDERS = 500, 5000

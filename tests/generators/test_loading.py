@@ -53,6 +53,7 @@ except SystemExit as leaving:
     "command",
     [
         "generate --game zelda -n 2 --out levels",
+        "evaluate --game sokoban_ctrl --agent search --fix-trgs --maps 2",
         "infer --game sokoban_ctrl --agent greedy",
     ],
 )
