@@ -1,15 +1,14 @@
 """The level files in a folder, and an account of every other file there."""
 
-import logging
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError
-from pcgrl.files import MEGABYTE, FileError, PathLike, as_path, read_text
+from pcgrl.files import MEGABYTE, FileError, read_text
 from pcgrl.levels.formats import BadFile, LevelFile, TileMap
 from pcgrl.levels.formats.jsonl import JSONL
 from pcgrl.levels.formats.level_writer import COLLECTION_STEM, DETAILS, NUMBERED_STEM
@@ -50,15 +49,6 @@ class FolderSearch:
         return [
             printable(line) for line in lines + [f"Passed over what may be a level. {error}" for error in self.unread]
         ]
-
-
-def level_files(paths: Iterable[PathLike], tile_map: TileMap | None = None) -> Iterator[Path]:
-    """The paths, with the level files under each folder in its place. It warns of those that it could not read."""
-    for path in paths:
-        found = search_folder(as_path(path, "A level file"), tile_map)
-        for note in FolderSearch(unread=found.unread).notes():
-            logging.getLogger("pcgrl").warning("%s", note)
-        yield from found.levels
 
 
 def search_folder(path: Path, tile_map: TileMap | None = None, read: Reader = lambda _: None) -> FolderSearch:

@@ -1,8 +1,5 @@
 """Levels in files. Each format has a module, and an entry in `registry`."""
 
-from collections.abc import Iterable
-from pathlib import Path
-
 from pcgrl.levels.formats.level_file import LevelFile
 from pcgrl.levels.formats.level_writer import LevelWriter
 from pcgrl.levels.formats.registry import FORMATS
@@ -11,9 +8,3 @@ from pcgrl.levels.formats.tiled.tile_map import TileMap, load_tile_map
 from pcgrl.levels.level import Legend
 
 __all__ = ["FORMATS", "BadFile", "Legend", "LevelFile", "LevelWriter", "StoredLevel", "TileMap", "load_tile_map"]
-
-
-def level_files(paths: Iterable[Path]) -> Iterable[Path]:
-    from pcgrl.levels.folders import level_files
-
-    return level_files(paths)

@@ -104,7 +104,7 @@ def _board_lines(lines: Sequence[Line], blank: str) -> Iterator[bool]:
             yield True
         else:
             boards = sure[at - 1] + sure[at + 1]
-            yield not _COMMENT_OR_MOVES.match(text) and _is_stray_row(*texts[at - 1 : at + 2], boards, blank)
+            yield not _COMMENT_OR_MOVES.match(text) and _is_stray_row(texts[at - 1], text, texts[at + 1], boards, blank)
 
 
 def _scrap_widths(texts: list[str], sure: list[bool]) -> list[set[int]]:
