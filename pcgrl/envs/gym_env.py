@@ -31,7 +31,7 @@ def _make_engine(size: int, render_mode: str | None, settings: dict[str, Any]) -
     return make_engine(task_from_keywords(settings), size)
 
 
-def _reset_arguments(task: Task, options: Mapping[str, Any]) -> dict[str, Any]:
+def reset_arguments(task: Task, options: Mapping[str, Any]) -> dict[str, Any]:
     readers: dict[str, tuple[str, Any]] = {
         "start_map": ("grids", task.check_map),
         "pinned": ("pinned", task.check_pins),
@@ -45,7 +45,7 @@ def _reset_arguments(task: Task, options: Mapping[str, Any]) -> dict[str, Any]:
     return {readers[name][0]: readers[name][1](value) for name, value in options.items()}
 
 
-def _render(engine: Engine, index: int, mode: str | None) -> Any:
+def render_level(engine: Engine, index: int, mode: str | None) -> Any:
     if mode is None:
         return None
     game = engine.task.game
@@ -55,7 +55,7 @@ def _render(engine: Engine, index: int, mode: str | None) -> Any:
     return np.array(draw_level(engine.grids[index], game.looks, path=path, cursor=cursor, pinned=engine.pinned[index]))
 
 
-def _info(engine: Engine, rewards: np.ndarray, succeeded: np.ndarray) -> dict[str, Any]:
+def batch_info(engine: Engine, rewards: np.ndarray, succeeded: np.ndarray) -> dict[str, Any]:
     """Arrays with one entry for each level."""
     names = engine.task.names
     return {
@@ -97,19 +97,19 @@ class LevelEnv(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        arguments = _reset_arguments(self._engine.task, options or {})
+        arguments = reset_arguments(self._engine.task, options or {})
         super().reset(seed=seed)
         if seed is not None:
             self._engine.seed(seed)
         self._engine.reset(**arguments)
         no_rewards = np.zeros(self._engine.gaps.shape)
-        return self._observe(), _first(_info(self._engine, no_rewards, np.zeros(1, bool)))
+        return self._observe(), _first(batch_info(self._engine, no_rewards, np.zeros(1, bool)))
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         rewards, succeeded, timed_out = self._engine.step(
             np.reshape(action, (1, -1) if self.action_space.shape else -1)
         )
-        info = _first(_info(self._engine, rewards, succeeded))
+        info = _first(batch_info(self._engine, rewards, succeeded))
         return self._observe(), float(rewards.sum()), bool(succeeded[0]), bool(timed_out[0]), info
 
     def action_masks(self) -> np.ndarray:
@@ -117,7 +117,7 @@ class LevelEnv(gymnasium.Env):
         return self._engine.action_masks()[0]
 
     def render(self) -> Any:
-        return _render(self._engine, 0, self.render_mode)
+        return render_level(self._engine, 0, self.render_mode)
 
     def _observe(self) -> Observation:
         return {name: part[0] for name, part in self._engine.observe().items()}
@@ -151,7 +151,7 @@ class LevelVectorEnv(VectorEnv):
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
         options = dict(options or {})
         which = np.flatnonzero(options.pop("reset_mask", np.ones(self.num_envs, bool)))
-        arguments = _reset_arguments(self._engine.task, options)
+        arguments = reset_arguments(self._engine.task, options)
         if isinstance(seed, list | tuple):
             raise InputError("Give one seed: every level's own random stream is spawned from it.")
         super().reset(seed=seed)
@@ -183,10 +183,10 @@ class LevelVectorEnv(VectorEnv):
     def render(self) -> tuple[Any, ...] | None:
         if self.render_mode is None:
             return None
-        return tuple(_render(self._engine, index, self.render_mode) for index in range(self.num_envs))
+        return tuple(render_level(self._engine, index, self.render_mode) for index in range(self.num_envs))
 
     def _info(self, rewards: np.ndarray, succeeded: np.ndarray) -> dict[str, Any]:
-        return _with_masks(_info(self._engine, rewards, succeeded), np.ones(self.num_envs, bool))
+        return _with_masks(batch_info(self._engine, rewards, succeeded), np.ones(self.num_envs, bool))
 
 
 def _with_masks(info: dict[str, Any], mask: np.ndarray) -> dict[str, Any]:

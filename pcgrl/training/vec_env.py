@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from pcgrl.envs.engine import Engine, Step
-from pcgrl.envs.gym_env import LevelVectorEnv, _info, _render, _reset_arguments
+from pcgrl.envs.gym_env import LevelVectorEnv, batch_info, render_level, reset_arguments
 from pcgrl.envs.spaces import Observation, plane_names
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels.level import rows_from_grid
@@ -56,7 +56,7 @@ class _OneLevel:
         return self._engine.action_masks(np.array([self._index]))[0]
 
     def render(self) -> Any:
-        return _render(self._engine, self._index, self.render_mode)
+        return render_level(self._engine, self._index, self.render_mode)
 
 
 class EngineVecEnv(VecEnv):
@@ -73,7 +73,7 @@ class EngineVecEnv(VecEnv):
         super().__init__(engine.size, engine.observation_space, engine.action_space)
 
     def reset(self) -> Observation:
-        options = [_reset_arguments(self.engine.task, chosen or {}) for chosen in self._options]
+        options = [reset_arguments(self.engine.task, chosen or {}) for chosen in self._options]
         if self._seeds[0] is not None:
             # All streams are spawned from the first seed. With seed + i, neighbouring seeds would share levels.
             self.engine.seed(self._seeds[0])
@@ -108,7 +108,7 @@ class EngineVecEnv(VecEnv):
 
     def _describe_ends(self, finished: np.ndarray, step: Step, infos: Infos) -> None:
         """Fill in the infos of these levels, whose episodes end with this step."""
-        everyone, seconds = _info(self.engine, step.rewards, step.succeeded), round(time.time() - self._made_at, 6)
+        everyone, seconds = batch_info(self.engine, step.rewards, step.succeeded), round(time.time() - self._made_at, 6)
         for index in finished.tolist():
             info = infos[index]
             info |= _entry(everyone, index)
