@@ -19,7 +19,7 @@ SMALLER = {
 }
 NOT_QUICK = re.compile(r"pcgrl (sweep|studio)|rl_runs/lr")
 # The file that a page's first block of this kind is saved as.
-SAVED_AS = {"generating.md": ("text", "sketch.txt"), "commands.md": ("toml", "my.toml")}
+SAVED_AS = {"generating.md": ("text", "sketch.txt"), "training.md": ("toml", "my.toml")}
 
 
 def blocks(page, kind):

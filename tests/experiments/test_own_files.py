@@ -100,6 +100,7 @@ def test_sweep_refuses_a_strangers_folder(cli, name):
     "name",
     [
         *(f"variant=v2/seed1{ending}" for ending in (".json", ".log", ".lock", ".slurm", "", "/train.csv")),
+        "variant=v2/seed0/eval/fixed_scores.json",
         *("variant=v2/seed0.json", ".lock", "comparison/table.md"),
     ],
 )

@@ -60,7 +60,8 @@ def terms_in_words(results: Results) -> str:
     subject = "its fixed targets" if terms["fixed_targets"] else f"a grid of {_text(terms['controls'])} targets"
     if terms["drawn_targets"]:
         subject = f"drawn {_text(terms['controls'])} targets"
-    suite = f" (the suite {terms['suite']}, version {terms['suite_version']})" if terms["suite"] else ""
+    changed = f", with other {' and '.join(first.suite_changes)}" if first.suite_changes else ""
+    suite = f" (the suite {terms['suite']}, version {terms['suite_version']}{changed})" if terms["suite"] else ""
     if first.agent == "levels":
         return f"{start} over {subject}{suite}. They were read from files."
     weights = f"its {'best' if first.checkpoint == 'best' else 'last'} weights, " * (first.agent == "policy")

@@ -131,10 +131,11 @@ def _add_sweep(results: Results, folder: Path, suite: str | None) -> list[Scored
             path = run_folder(folder, record.labels, seed)
             run = _read_run(path, results) if RunFolder(path).has_settings else None
             if run:
-                outcome, scores = read_outcome(path), _read_scores(path, results, suite)
-                run.candidates = [one for one in scores if one.agent == "policy"]
+                outcome = read_outcome(path)
+                run.candidates = [one for one in _read_scores(path, results, suite) if one.agent == "policy"]
                 if not suite:
-                    run.candidates = [one for one in scores if outcome and one.path.name == outcome.scores]
+                    own = [one for one in run.candidates if outcome and one.path.name == outcome.scores]
+                    run.candidates = [one for one in run.candidates if own and _group_of(one) == _group_of(own[0])]
                 trial.runs.append(run)
             if not (run and run.candidates) and not record.pruned:
                 problem = f"It has no evaluation on the suite {suite}." if suite else "It failed or is unfinished."
@@ -224,12 +225,18 @@ def _choose_evaluations(runs: Sequence[RunResult]) -> None:
 
 
 def _evaluations(candidates: Sequence[Scored]) -> list[list[Scored]]:
-    """Oldest first. The cases of one suite form one evaluation, and any other file is one by itself."""
-    groups: dict[Any, dict[str, Scored]] = {}
+    """Oldest first. Where a case was evaluated twice, the newer counts."""
+    groups: dict[str, dict[str, Scored]] = {}
     for one in sorted(candidates, key=lambda one: one.path.stat().st_mtime):
-        common = [one.terms.get(name) for name in ("suite", "suite_version", "seed", "max_measurements")]
-        groups.setdefault(json.dumps([one.checkpoint, *common]) if one.terms["suite"] else one.path, {})[one.case] = one
+        groups.setdefault(_group_of(one), {})[one.case] = one
     return [list(cases.values()) for cases in groups.values()]
+
+
+def _group_of(one: Scored) -> str:
+    """The cases of one suite form one evaluation, and any other file is one by itself."""
+    if not one.terms["suite"]:
+        return str(one.path)
+    return json.dumps([one.checkpoint, one.name, one.terms["suite"], one.terms["suite_version"], one.suite_changes])
 
 
 def _grouped(runs: Sequence[RunResult]) -> list[TrialResult]:

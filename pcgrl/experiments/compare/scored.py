@@ -36,6 +36,8 @@ class Scored(NamedTuple):
     """The name of the run's folder."""
     aids: tuple[str, ...] = ()
     tries: int | None = None
+    suite_changes: dict[str, Any] | None = None
+    """The terms of its suite that the user replaced, with their values."""
 
     @property
     def key(self) -> str:
@@ -72,6 +74,7 @@ def read_scored(path: Path) -> Scored:
         scores = dict.fromkeys(COMPARED_SCORES[len(SCORES) :]) | table["scores"]
         terms = {name: table.get(name) for name in _TERMS}
         terms |= {"drawn_targets": bool(table.get("drawn_targets")), "max_measurements": budgets.get("measurements")}
+        given = table | {"max_measurements": budgets.get("measurements")} | table.get("overrides", {})
         scored = Scored(
             path,
             checkpoint,
@@ -84,6 +87,7 @@ def read_scored(path: Path) -> Scored:
             run=str(table.get("run")),
             aids=tuple(map(str, table.get("aids", ()))),
             tries=int(budgets["steps"]) if agent == "search" and budgets.get("steps") else None,
+            suite_changes={name: given.get(name) for name in table.get("suite_changes", ())},
         )
         _ = scored.case
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):

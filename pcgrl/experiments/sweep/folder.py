@@ -14,7 +14,7 @@ from pcgrl.experiments.compare.outputs import NAMES, comparison_folder
 from pcgrl.experiments.sweep.jobs import Job, claim_job_files, in_the_way, remove_job_files
 from pcgrl.experiments.sweep.labels import digest
 from pcgrl.experiments.sweep.manifest import COMPARISON, MANIFEST, Manifest, TrialRecord, read_manifest, write_manifest
-from pcgrl.experiments.sweep.plan import Planner
+from pcgrl.experiments.sweep.plan import Planner, claim_job_folder
 from pcgrl.experiments.sweep.spec import Trial
 from pcgrl.files import PARTIAL_SUFFIX, read_table, writing
 from pcgrl.runs.folder import LOCK, RunFolder
@@ -45,29 +45,34 @@ class Sweep:
     def add(self, trial: Trial) -> None:
         self.trials.append(trial)
         self.runs.append(self.planner.runs(trial))
-        self.baselines |= {job.folder: job for job in self.planner.baselines(self.runs[-1][0])}
+        for job in self.planner.baselines(trial, self.runs[-1][0]):
+            self.baselines.setdefault(job.folder, job)
 
     def claim_files(self) -> None:
         """Check, before any work, that no stranger's file stands where a job or the comparison will write."""
         for job in self.jobs:
             # A job that was taken out of the spec and put back has left its folder behind.
             claim_job_files(job.folder, job.folder in self._listed or job.folder.is_dir())
-            if job.agent == "policy" and not job.files.has_settings and (others := _other_files(job.folder)):
-                raise in_the_way(others[0])
+            if job.folder.exists() and job.needs_work:
+                claim_job_folder(job)
         comparison_folder(self.folder / COMPARISON).claim(NAMES)
 
     def delete_earlier_jobs(self) -> None:
         """Delete what the jobs of an earlier --dev sweep wrote, and leave any other file."""
+        runs = [RunFolder(folder) for folder in self._listed if RunFolder(folder).has_settings]
+        for run in runs:
+            run.check_ours(replacing=True)
         with writing(self.folder):
             for folder in self._listed:
-                run = RunFolder(folder)
-                remove_outputs(run.evaluations)
+                remove_outputs(RunFolder(folder).evaluations)
                 remove_job_files(folder)
-                with suppress(InputError):
-                    run.delete()
-                    (folder / LOCK).unlink(missing_ok=True)
+            for run in runs:
+                run.delete()
+                (run.path / LOCK).unlink(missing_ok=True)
+        for folder in self._listed:
+            for path in (RunFolder(folder).evaluations, folder, folder.parent):
                 with suppress(OSError):
-                    os.removedirs(run.evaluations if run.evaluations.exists() else folder)
+                    path.rmdir()
 
     @property
     def jobs(self) -> list[Job]:

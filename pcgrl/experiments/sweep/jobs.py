@@ -28,7 +28,7 @@ class Outcome(StrictModel):
     error: str = ""
     evaluation: dict[str, Any] = {}  # noqa: RUF012
     scores: str = ""
-    """The name of its *_scores.json, and that file's checksum."""
+    """The name of its *_scores.json, and that file's checksum. For a suite, those of its first case."""
     sha256: str = ""
 
 
@@ -96,6 +96,8 @@ class Job(NamedTuple):
     """How many frames it is to train for."""
     agent: str = "policy"
     pause_at: float = math.inf
+    definitions: dict[str, list[str]] | None = None
+    """From `pack_definitions`."""
 
     @property
     def files(self) -> RunFolder:

@@ -16,8 +16,10 @@ from pcgrl.experiments.sweep.jobs import Job
 POLL_SECONDS = 0.5
 
 
-def thread_limits(threads: int) -> dict[str, str]:
-    return {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
+def job_environment(threads: int) -> dict[str, str]:
+    """The variables that a job's process gets: a limit on threads, and the modules that this process can import."""
+    limits = {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
+    return limits | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "utf-8:backslashreplace"}
 
 
 class LocalExecutor:
@@ -25,8 +27,7 @@ class LocalExecutor:
 
     def __init__(self, workers: int, threads: int) -> None:
         self._workers = workers
-        python = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "utf-8:backslashreplace"}
-        self._environment = os.environ | thread_limits(threads) | python
+        self._environment = os.environ | job_environment(threads)
         self._closing = False
         self._waiting = deque[Job]()
         self._idle: list[subprocess.Popen[bytes]] = []

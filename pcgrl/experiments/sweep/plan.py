@@ -8,8 +8,9 @@ from pcgrl.errors import InputError
 from pcgrl.experiments.sweep.jobs import Job
 from pcgrl.experiments.sweep.labels import digest
 from pcgrl.experiments.sweep.manifest import BASELINES, run_folder
-from pcgrl.experiments.sweep.spec import Spec, Trial
+from pcgrl.experiments.sweep.spec import NETWORK_SETTINGS, Spec, Trial
 from pcgrl.runs.resumption import new_spec
+from pcgrl.runs.run import UNTRAINED, Run
 from pcgrl.runs.settings import ADJUSTABLE
 from pcgrl.runs.spec import RunSpec
 
@@ -42,29 +43,32 @@ class Planner(NamedTuple):
             for folder in [run_folder(self.folder, trial.labels, seed)]
         ]
 
-    def baselines(self, job: Job) -> list[Job]:
-        """On the terms of this run. Trials that differ only in how they learn get the same jobs."""
-        run = new_spec(job.settings)
-        names = {*EnvSettings.model_fields, "preset"} - _NOT_FOR_BASELINES
-        settings = run.settings.model_dump(mode="json", include=names)
-        settings["controls"] = job.evaluation["eval_controls"] or settings["controls"]
+    def baselines(self, trial: Trial, job: Job) -> list[Job]:
+        """On the terms of one of the trial's runs. Trials that differ only in how they learn get the same jobs."""
+        run, jobs = new_spec(job.settings), []
         game = run.game.model_dump(mode="json", exclude_defaults=True, exclude={"suites"})
-        key = digest([settings, game, job.evaluation])
-        settings["game"] = job.settings.get("game", settings["game"])
-        return [
-            Job(f"{agent} baseline", self.folder / BASELINES / f"{agent}-{key}", settings, job.evaluation, agent=agent)
-            for agent in self.spec.baselines
-            # The others take edits back, which a simulator cannot.
-            if agent == "random" or not run.game.simulator
-        ]
+        for agent in self.spec.baselines:
+            # These take edits back, which a simulator cannot.
+            if agent in ("greedy", "search") and run.game.simulator:
+                continue
+            names, terms = {*EnvSettings.model_fields, "preset"}, job.evaluation
+            names = names | NETWORK_SETTINGS if agent == UNTRAINED else names - _NOT_FOR_BASELINES
+            settings = run.settings.model_dump(mode="json", include=names)
+            if agent != UNTRAINED:
+                settings["controls"] = terms["eval_controls"] or settings["controls"]
+            folder = self.folder / BASELINES / f"{agent}-{digest([settings, game, terms])}"
+            settings["game"] = job.settings.get("game", settings["game"])
+            name = self.spec.untrained_name(trial) if agent == UNTRAINED else None
+            if agent == UNTRAINED:
+                settings, terms = settings | {"seed": self.spec.seeds[0]}, terms | {"name": name}
+            jobs.append(Job(f"{agent} baseline" + f" ({name})" * bool(name), folder, settings, terms, agent=agent))
+        return jobs
 
     def check(self, trial: Trial, on_this_machine: bool) -> None:
         """Builds the learner and plans the evaluations, and so refuses whatever they would."""
         try:
             job = self.runs(trial)[0]
-            from pcgrl.experiments.sweep.worker import baseline_run, plan_for
-            from pcgrl.generators.agent import Agent
-            from pcgrl.runs.run import Run
+            from pcgrl.experiments.sweep.worker import plans_for
             from pcgrl.training.datasets import open_dataset
             from pcgrl.training.trainer import make_learner
 
@@ -72,15 +76,16 @@ class Planner(NamedTuple):
             make_learner(run, run.settings.device if on_this_machine else "cpu")
             if run.settings.pretrain:
                 open_dataset(Path(run.settings.pretrain), run.task)
-            plan_for(job, Run(job.folder, run.settings, "latest", 0, run.task, Agent(lambda _, draws: draws)))
-            for baseline in self.baselines(job):
-                plan_for(baseline, baseline_run(baseline))
+            for each in (job, *self.baselines(trial, job)):
+                plans_for(each, _stand_in(each))
         except InputError as error:
             raise InputError(f"{self.spec.path}, trial {trial.name}: {error}") from None
 
     def _evaluation(self, run: RunSpec) -> dict[str, Any]:
-        """By default along the run's headline control, or on the fixed targets if it has none."""
-        terms = self.spec.evaluate.model_dump(mode="json")
+        """The terms. By default along the run's headline control, or on the fixed targets if it has none."""
+        terms = self.spec.evaluate.terms()
+        if "suite" in terms:
+            return terms | ({"maps": 2, "trials": 1, "max_steps": DEV_STEPS} if self.dev else {})
         if not terms["fix_trgs"] and not terms["eval_controls"]:
             held = run.settings.targets | terms["targets"]
             free = [name for name in run.task.controls or run.game.controls if name not in held]
@@ -90,6 +95,29 @@ class Planner(NamedTuple):
         if terms["maps"] is None and len(terms["eval_controls"] or []) < 2:
             terms["maps"] = FIXED_MAPS if terms["fix_trgs"] else GRID_MAPS
         return terms | ({"maps": 2, "trials": 1, "bins": None if terms["fix_trgs"] else 2} if self.dev else {})
+
+
+def claim_job_folder(job: Job) -> None:
+    """Check that the job would replace no stranger's file in its folder."""
+    from pcgrl.eval.outputs import claim_outputs
+    from pcgrl.experiments.sweep.worker import plans_for
+
+    if job.agent == "policy":
+        job.files.check_ours()
+    if job.files.evaluations.exists():
+        for plan in plans_for(job, run := _stand_in(job)):
+            claim_outputs(job.files.evaluations, plan.stem, plan.terms(run))
+
+
+def _stand_in(job: Job) -> Run:
+    """The job's generator as far as planning its evaluation needs it: a policy has no weights yet."""
+    from pcgrl.experiments.sweep.worker import baseline_run
+    from pcgrl.generators.agent import Agent
+
+    if job.agent != "policy":
+        return baseline_run(job)
+    spec, checkpoint = new_spec(job.settings), "best" if job.evaluation["load_best"] else "latest"
+    return Run(job.folder, spec.settings, checkpoint, 0, spec.task, Agent(lambda _, draws: draws))
 
 
 def check_unchanged(job: Job) -> None:

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Protocol
 
 from pcgrl.errors import InputError
+from pcgrl.experiments.sweep.definitions import pack_definitions
 from pcgrl.experiments.sweep.folder import Sweep
 from pcgrl.experiments.sweep.jobs import Job
 from pcgrl.experiments.sweep.optuna_search import RUNGS, Result, is_poor, proposals
@@ -107,7 +108,7 @@ class Scheduler:
                 job.folder.parent.mkdir(exist_ok=True)
                 job.record(None)
         self._stop.check()
-        self._executor.submit(list(going.values()))
+        self._executor.submit([job._replace(definitions=pack_definitions(job.settings)) for job in going.values()])
         before = sum(job.share_trained for job in going.values()) / total
         with Progress("Sweeping", self._progress, before) as bar:
             while going:

@@ -16,7 +16,7 @@ from typing import Any
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.experiments.sweep.jobs import Job
 from pcgrl.experiments.sweep.labels import digest
-from pcgrl.experiments.sweep.local import POLL_SECONDS, thread_limits
+from pcgrl.experiments.sweep.local import POLL_SECONDS, job_environment
 from pcgrl.experiments.sweep.manifest import SLURM
 from pcgrl.experiments.sweep.spec import Slurm
 from pcgrl.files import write_atomically
@@ -104,7 +104,7 @@ class SlurmExecutor:
             "mem": resources.memory_gb and f"{round(resources.memory_gb * 1024)}M",
             "gpus_per_node": resources.gpus,
             "array_parallelism": workers,
-            "setup": [f"export {name}={value}" for name, value in thread_limits(threads).items()],
+            "setup": [f"export {name}={shlex.quote(value)}" for name, value in job_environment(threads).items()],
             **resources.model_dump(include={"partition", "account", "qos", "constraint"}),
         }
         self._executor.update_parameters(

@@ -19,8 +19,10 @@ from pcgrl.validation import Name, StrictModel, check_format_version
 
 SPEC_FORMAT_VERSION = 1
 MAX_TRIALS, MAX_RUNS = 1000, 10_000
-NETWORK_SETTINGS = {"channels", "hidden", "preset"}
-_TABLES = ("targets", "control_ranges", "weights")
+NETWORK_SETTINGS = {"network", "network_options", "channels", "hidden", "preset"}
+OWN_TO_A_SUITE = {"fix_trgs", "eval_controls", "bins", "targets", "control_ranges"}
+_OPTION_TABLES = ("network_options", "reward_options")
+_TABLES = ("targets", "control_ranges", "weights", *_OPTION_TABLES)
 
 Word = Annotated[str, Field(pattern=r"^[\w.,:&|*()\[\]-]{1,200}$")]
 
@@ -61,6 +63,15 @@ class Evaluation(StrictModel):
     seed: Whole = 0
     width: Whole | None = None
     height: Whole | None = None
+    suite: Name | None = None
+    max_steps: Whole | None = None
+    change_percentage: float | None = None
+    max_measurements: Whole | None = None
+
+    def terms(self) -> dict[str, Any]:
+        """As a job stores them. Keys that pcgrl 0.1.0 lacked are there only if set, so that its jobs still match."""
+        newer = ("suite", "max_steps", "change_percentage", "max_measurements")
+        return self.model_dump(mode="json", exclude={name for name in newer if getattr(self, name) is None})
 
 
 class OptunaSettings(StrictModel):
@@ -83,7 +94,7 @@ class _File(StrictModel):
     name: Name
     seeds: list[Annotated[Whole, Field(ge=0, lt=2**32)]] = Field([0], min_length=1)
     score: Annotated[str, BeforeValidator(check_score)] = "on_target"
-    baselines: list[Literal["random", "greedy", "search"]] = Field(["random", "greedy", "search"])
+    baselines: list[Literal["untrained", "random", "greedy", "search"]] | None = None
     base: dict[str, Any] = Field(default_factory=dict)
     grid: dict[str, Any] | None = None
     search: dict[str, Any] | None = None
@@ -136,6 +147,11 @@ class Spec(NamedTuple):
                 settings[name] = parse_named(settings[name]) | parse_named(value) if is_table else value
         return Trial(dict(labels), with_paths_from(self.path.resolve().parent, settings))
 
+    def untrained_name(self, trial: Trial) -> str | None:
+        """The part of a trial's name that its untrained policy depends on."""
+        axes = [axis for axis in self.axes if any(shapes_untrained(name) for _, own in axis.choices for name in own)]
+        return trial_name({axis.name: trial.labels[axis.name] for axis in axes}) if axes else None
+
     def known_trials(self) -> list[Trial]:
         """A grid's trials. For a search, enough to try each choice and each end of a range once."""
         first = {axis.name: axis.labels[0] for axis in self.axes}
@@ -187,7 +203,11 @@ def _spec(table: dict[str, Any], path: Path) -> Spec:
             f"That makes {trials:,} trials of {len(file.seeds):,} seed(s). "
             f"A sweep has up to {MAX_TRIALS:,} trials and {MAX_RUNS:,} runs."
         )
-    baselines = list(dict.fromkeys(file.baselines))
+    own_targets = OWN_TO_A_SUITE & file.evaluate.model_fields_set
+    if file.evaluate.suite and own_targets:
+        raise InputError(f"evaluate: a suite has its own targets, so it takes no {min(own_targets)}.")
+    usual = ["untrained" if file.evaluate.suite else "random", "greedy", "search"]
+    baselines = list(dict.fromkeys(usual if file.baselines is None else file.baselines))
     return Spec(path, file.name, file.seeds, file.score, baselines, base, axes, search, file.evaluate, file.slurm)
 
 
@@ -217,7 +237,7 @@ def _axes(name: str, values: Any, in_search: bool) -> list[Axis]:
         return [Axis(name, [(label, _settings(group)) for label, group in values.items()])]
     _setting(name, None)
     if isinstance(values, dict) and in_search:
-        return [_range_axis(name, Range.parse(values, name))]
+        return [_range_axis(name, values)]
     if not isinstance(values, list) or not values:
         ranges = ", or a range, such as { low = 1, high = 9 }" if in_search else ". Only [search] takes ranges"
         raise InputError(f"{name} needs a list of values, such as [1, 2]{ranges}. A single value belongs under [base].")
@@ -227,10 +247,14 @@ def _axes(name: str, values: Any, in_search: bool) -> list[Axis]:
     return [axis]
 
 
-def _range_axis(name: str, span: Range) -> Axis:
+def _range_axis(name: str, values: dict[str, Any]) -> Axis:
+    span = Range.parse(values, name)
     if span.low >= span.high or (span.log and span.low <= 0):
         raise InputError(f"{name} needs low below high, and with log = true, low above 0.")
     ends = [getattr(TrainSettings.parse(_setting(name, end)), name, end) for end in (span.low, span.high)]
+    # An option's type is not known here, so it is whole if both ends are written whole.
+    if name.partition(".")[0] in _OPTION_TABLES and type(values["low"]) is type(values["high"]) is int:
+        ends = [values["low"], values["high"]]
     if not all(type(end) in (int, float) for end in ends):
         raise InputError(f"{name} is not a number, so it takes a list of values and not a range.")
     return Axis(name, [(end, _setting(name, end)) for end in ends], span)

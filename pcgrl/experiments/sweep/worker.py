@@ -19,7 +19,10 @@ from filelock import Timeout
 from pcgrl.errors import PcgrlError
 from pcgrl.eval.outputs import claim_outputs, save_with_outputs
 from pcgrl.eval.plans import Plan, plan_evaluation
+from pcgrl.eval.suites import find_suite, plan_suite
+from pcgrl.experiments.sweep.definitions import register_definitions
 from pcgrl.experiments.sweep.jobs import Job, Outcome, checksum
+from pcgrl.experiments.sweep.spec import OWN_TO_A_SUITE
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.run import Run, load, open_without_weights
 from pcgrl.stop_request import Stopped, StopRequest, stop_on_signals
@@ -50,8 +53,13 @@ def work(job: Job, stop: StopRequest) -> None:
         job.fail(f"{type(error).__name__}: {error}")
 
 
-def plan_for(job: Job, run: Run) -> Plan:
-    return plan_evaluation(run, **{name: value for name, value in job.evaluation.items() if name != "load_best"})
+def plans_for(job: Job, run: Run) -> list[Plan]:
+    """One, or one for each case of a suite."""
+    terms = {name: value for name, value in job.evaluation.items() if name != "load_best"}
+    if not (suite := terms.pop("suite", None)):
+        return [plan_evaluation(run, **terms)]
+    changes = {name: value for name, value in terms.items() if name not in OWN_TO_A_SUITE}
+    return plan_suite(run, suite, find_suite(run.task.game, suite), **changes)
 
 
 def baseline_run(job: Job) -> Run:
@@ -60,6 +68,7 @@ def baseline_run(job: Job) -> Run:
 
 
 def _train_and_evaluate(job: Job, stop: StopRequest) -> None:
+    register_definitions(job.definitions or {})
     if job.agent == "policy":
         run_training(job.settings, job.folder, stop=stop, pause_at=job.pause_at)
         if job.pause_at < math.inf and not job.needs_work:
@@ -67,10 +76,11 @@ def _train_and_evaluate(job: Job, stop: StopRequest) -> None:
         run = load(job.folder, best=job.evaluation["load_best"], device=job.settings.get("device", "auto"))
     else:
         run = baseline_run(job)
-    plan = plan_for(job, run)
-    claim_outputs(job.files.evaluations, plan.stem, plan.terms(run))
-    scores = save_with_outputs(plan.carry_out(run, stop.check), job.files.evaluations, plan.stem)
-    job.record(Outcome(state="done", evaluation=job.evaluation, scores=scores.name, sha256=checksum(scores)))
+    plans, folder = plans_for(job, run), job.files.evaluations
+    for plan in plans:
+        claim_outputs(folder, plan.stem, plan.terms(run))
+    first, *_ = [save_with_outputs(plan.carry_out(run, stop.check), folder, plan.stem) for plan in plans]
+    job.record(Outcome(state="done", evaluation=job.evaluation, scores=first.name, sha256=checksum(first)))
 
 
 def log_to_stderr() -> None:
