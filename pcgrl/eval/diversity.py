@@ -133,7 +133,7 @@ def _free_metrics(task: Task, targets: np.ndarray) -> np.ndarray:
         metric.name not in task.settings.targets and not isinstance(metric.playable, int)
         for metric in task.game.metrics
     ]
-    return has_room & is_left_alone
+    return np.logical_and(has_room, is_left_alone)
 
 
 def _groups(task: Task, targets: np.ndarray, on_target: np.ndarray) -> list[tuple[int, np.ndarray]]:

@@ -13,7 +13,7 @@ from pcgrl.eval.data import EvalData
 from pcgrl.eval.diversity import noticeable_gaps
 from pcgrl.eval.target_plots import whole_number_bins
 
-MOST_BINS = 24
+MOST_BINS, FEWEST_VALUES = 24, 7
 
 
 def expressive_range_figure(data: EvalData, names: Sequence[str] = ()) -> Figure:
@@ -27,13 +27,8 @@ def expressive_range_figure(data: EvalData, names: Sequence[str] = ()) -> Figure
     figure = Figure((4.2, 3.5), layout="constrained")
     axes = figure.subplots()
     mesh = axes.pcolormesh(*edges, np.ma.masked_equal(counts.T, 0), cmap="viridis", vmin=0, edgecolors="face", lw=0.2)
-    for axis, set_limits, name, ends in zip(
-        (axes.xaxis, axes.yaxis), (axes.set_xlim, axes.set_ylim), names, edges, strict=True
-    ):
-        # One or two values would otherwise fill the plot, and look like a wide range.
-        margin = max(0, 7 - (ends[-1] - ends[0])) / 2
-        low = max(min(ends[0], -0.5), ends[0] - margin)
-        set_limits(low, low + ends[-1] - ends[0] + 2 * margin)
+    axes.set(xlim=_limits(edges[0]), ylim=_limits(edges[1]))
+    for axis, name in zip((axes.xaxis, axes.yaxis), names, strict=True):
         axis.set_major_locator(MaxNLocator(7, integer=True))
         axis.set_label_text(name + " (controlled)" * (name in data.ctrl_names and not data.fixed_targets), size=9)
     axes.tick_params(labelsize=8)
@@ -43,6 +38,14 @@ def expressive_range_figure(data: EvalData, names: Sequence[str] = ()) -> Figure
     bar.set_label("levels", size=9)
     bar.ax.tick_params(labelsize=8)
     return figure
+
+
+def _limits(edges: np.ndarray) -> tuple[float, float]:
+    """Room for at least FEWEST_VALUES: one or two would otherwise fill the plot, and look like a wide range."""
+    span = edges[-1] - edges[0]
+    margin = max(0, FEWEST_VALUES - span) / 2
+    low = max(min(edges[0], -0.5), edges[0] - margin)
+    return low, low + span + 2 * margin
 
 
 def default_pair(data: EvalData, shown: np.ndarray) -> tuple[str, str]:

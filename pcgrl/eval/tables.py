@@ -76,7 +76,7 @@ def _latex_text(text: str) -> str:
     """It compiles with no package. A character that the default fonts lack is shown by its code, as in U+95A2."""
 
     def escaped(character: str) -> str:
-        base, *marks = unicodedata.normalize("NFD", character)
+        base, *marks = list(unicodedata.normalize("NFD", character))
         is_accented = character < "\u0180" and len(marks) == 1 and marks[0] in _ACCENTS and base.isascii()
         is_plain = character.isascii() or is_accented or character in _SET_AS_THEY_ARE
         return _LATEX.get(character, character if is_plain else f"{{[}}U+{ord(character):04X}]")
