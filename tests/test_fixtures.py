@@ -21,7 +21,8 @@ def test_its_evaluation_opens_and_its_policy_still_makes_the_same_levels(old_run
     (path,) = old_run.glob("eval/*_eval_data.pkl")
     scores = json.loads(next(old_run.glob("eval/*_scores.json")).read_text())["scores"]
     stored = pcgrl.EvalData.load(path)
-    assert stored.scores == pytest.approx(scores, abs=1e-6)
+    assert {name: stored.scores[name] for name in scores} == pytest.approx(scores, abs=1e-6)
+    assert set(stored.scores) - set(scores) == {"solution_diversity", "metric_coverage"}
     # Another processor may round differently, and so draw another action now and then.
     again = pcgrl.evaluate(old_run, bins=2, maps=2, out="again")
     assert (again.levels == stored.levels).all((-2, -1)).mean() >= 0.75
