@@ -1,6 +1,5 @@
 """The figures of an evaluation, by name. They use no pyplot, so they need no display."""
 
-import io
 from collections.abc import Callable
 from functools import partial
 
@@ -11,12 +10,11 @@ from pcgrl.eval.expressive_range import expressive_range_figure
 from pcgrl.eval.figure_choices import MOSAICS, FigureChoices
 from pcgrl.eval.heatmaps import heatmap
 from pcgrl.eval.mosaic_figures import mosaic_figure
-from pcgrl.eval.scores import TITLES as ALL_TITLES
+from pcgrl.eval.scores import TITLES
 from pcgrl.eval.target_plots import asked_achieved_figure, fixed_metrics_figure
 from pcgrl.eval.terms import Terms
 
-ALL_FIGURES = ("levels", *(f"levels_{which}" for which in MOSAICS), "asked_achieved", "expressive_range", *ALL_TITLES)
-TITLES = dict(list(ALL_TITLES.items())[:8])
+ALL_FIGURES = ("levels", *(f"levels_{which}" for which in MOSAICS), "asked_achieved", "expressive_range", *TITLES)
 
 
 def planned_figures(terms: Terms, choices: FigureChoices) -> dict[str, Callable[[EvalData], Figure]]:
@@ -29,10 +27,4 @@ def planned_figures(terms: Terms, choices: FigureChoices) -> dict[str, Callable[
     figures["asked_achieved"] = asked_achieved_figure if targets_vary else fixed_metrics_figure
     if len(terms.game.metrics) > 1:
         figures["expressive_range"] = partial(expressive_range_figure, names=choices.expressive_range)
-    return figures | {name: partial(heatmap, name=name) for name in ALL_TITLES if terms.ctrl_targets}
-
-
-def png(figure: Figure) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=130, bbox_inches="tight")
-    return buffer.getvalue()
+    return figures | {name: partial(heatmap, name=name) for name in TITLES if terms.ctrl_targets}
