@@ -34,7 +34,7 @@ def held_open(monkeypatch):
 
     monkeypatch.setattr(shell, "on_windows", lambda: True)
     monkeypatch.setattr(files, "REPLACE_WAITS", (0, 0))
-    monkeypatch.setattr(Path, "replace", refusing(Path.replace, lambda old, new: {old.name, new.name} & names))
+    monkeypatch.setattr(Path, "replace", refusing(Path.replace, lambda old, new: old.name in names or (new.name in names and new.exists())))
     monkeypatch.setattr(
         Path, "open", refusing(Path.open, lambda path, mode="r", *_: path.name in names and "a" in mode)
     )

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -245,3 +246,12 @@ def test_entry_points_supply_them():
     command = [sys.executable, "-m", "pcgrl", "train", *flags(run="run", frames=1, network="dense", reward="novelty")]
     subprocess.run(command, check=True, env=os.environ | {"PYTHONPATH": path})
     assert stored("run")["plugins"] == {"network": __name__, "reward": __name__}
+
+
+def test_the_manuals_network_and_reward_train(cli, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "training.md").read_text()
+    Path("dense.py").write_text("".join(re.findall(r"```python\n(import .*?)```", manual, re.DOTALL)))
+    monkeypatch.setenv(plugins.PLUGINS_VARIABLE, "")
+    line = flags(frames=1, network="dense", network_option="width=64", reward="thrifty", reward_option="cost=0.1")
+    assert cli("train", "--plugin", "dense.py", *line)[0] == 0
+    assert weights(pcgrl.load().path)["policy.critic.weight"].shape == (1, 64)
