@@ -9,6 +9,7 @@ from pcgrl.runs.settings import read_settings_file
 from tests.helpers import TINY, contents, flags, same_weights
 
 
+@pytest.mark.slow
 def test_a_runs_settings_file_repeats_it(finished_run):
     assert same_weights(pcgrl.train(config=finished_run / "settings.json", run="again"), finished_run)
 
@@ -45,6 +46,7 @@ def test_a_bad_file_is_named(text, message):
         pcgrl.train(config="a.toml")
 
 
+@pytest.mark.slow
 def test_flags_override_the_file_and_published_spellings_work(cli):
     Path("a.json").write_text(json.dumps(TINY | {"gamma": 0.5}))
     line = "--problem sokoban_ctrl --conditionals sol-length crate --n_frames 1e2 --n_cpu 1 --experiment_id 3"
@@ -65,6 +67,7 @@ def test_flags_override_the_file_and_published_spellings_work(cli):
     assert status == 0 and "best checkpoint, 128 frames" in err
 
 
+@pytest.mark.slow
 def test_a_changed_setting_is_refused_by_name(cli):
     assert cli("train", *flags(gamma=0.5, frames=1))[0] == 0
     before = contents(Path("rl_runs"))
@@ -87,6 +90,7 @@ def test_a_folder_that_is_no_run_is_left_alone(cli):
     assert list(Path("mine").iterdir()) == [Path("mine/eval")]
 
 
+@pytest.mark.slow
 def test_the_newest_run_of_a_game(run):
     other = pcgrl.train(**TINY | {"game": "binary", "frames": 1})
     assert pcgrl.load().path == other
@@ -106,6 +110,7 @@ def test_the_newest_run_of_a_game(run):
         (lambda text: text.replace('"hidden": 16', '"hidden": 17'), "do not fit"),
     ],
 )
+@pytest.mark.slow
 def test_damaged_settings(run, cli, spoil, message):
     path = run / "settings.json"
     path.write_text(spoil(path.read_text()))
@@ -114,6 +119,7 @@ def test_damaged_settings(run, cli, spoil, message):
         assert status == 2 and message in err and err.count("\n") == 1
 
 
+@pytest.mark.slow
 def test_ca_action_is_the_cellular_representation(cli):
     assert cli("train", *flags(frames=1), "--ca_action")[0] == 0
     assert pcgrl.load().settings.representation == "cellular"

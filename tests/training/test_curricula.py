@@ -14,6 +14,7 @@ from pcgrl.training.training_env import TrainingEnv
 from tests.helpers import TINY, same_weights, weights
 
 
+@pytest.mark.slow
 def test_alp_gmm_prefers_targets_whose_results_change():
     np.random.seed(0)
     curriculum = AlpGmm(Task(TrainSettings(game="binary_ctrl", controls=["path-length"], observation="tiles")))
@@ -42,6 +43,7 @@ def test_mid_episode_targets_keep_the_map():
 
 
 @pytest.mark.parametrize("extra", [{"alp_gmm": True, "midep_trgs": True}, {"vary_shape": True, "game": "sokoban_ctrl"}])
+@pytest.mark.slow
 def test_curricula_resume_exactly(extra):
     run = pcgrl.train(run="alone", **TINY | extra | {"max_steps": 2, "checkpoint_every": 1024})
     copy = shutil.copytree(run, run.with_name("resumed"))
@@ -50,6 +52,7 @@ def test_curricula_resume_exactly(extra):
 
 
 @pytest.mark.parametrize(("game", "planes", "flat"), [("zelda_ctrl", 11, 5 * 5 * 64), ("sokoban_ctrl", 8, 4 * 4 * 64)])
+@pytest.mark.slow
 def test_the_paper_preset(game, planes, flat):
     small = {"n_envs": 2, "n_steps": 4, "frames": 1, "max_steps": 3, "threads": 1}
     run = pcgrl.load(pcgrl.train(game, preset="paper", **small))

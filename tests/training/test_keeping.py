@@ -11,6 +11,7 @@ from pcgrl.runs.folder import RunFolder
 from pcgrl.training.learner import Learner
 from tests.helpers import TINY, flags, same_weights, table, weights
 
+pytestmark = pytest.mark.slow
 TERMS = {"eval_controls": ["path-length"], "bins": 2, "maps": 3}
 
 

@@ -24,6 +24,9 @@ def held_open(monkeypatch):
     """Names of files that another program has open. As on Windows, they cannot be replaced, moved or written."""
     names = set()
 
+    def is_held(*paths):
+        return any(path.name in names and path.exists() for path in paths)
+
     def refusing(original, applies):
         def call(path, *arguments, **keywords):
             if applies(path, *arguments) and path.exists():
@@ -34,7 +37,7 @@ def held_open(monkeypatch):
 
     monkeypatch.setattr(shell, "on_windows", lambda: True)
     monkeypatch.setattr(files, "REPLACE_WAITS", (0, 0))
-    monkeypatch.setattr(Path, "replace", refusing(Path.replace, lambda old, new: old.name in names or (new.name in names and new.exists())))
+    monkeypatch.setattr(Path, "replace", refusing(Path.replace, is_held))
     monkeypatch.setattr(
         Path, "open", refusing(Path.open, lambda path, mode="r", *_: path.name in names and "a" in mode)
     )

@@ -14,6 +14,7 @@ from tensorboard.backend.event_processing.event_file_loader import LegacyEventFi
 import pcgrl
 from tests.helpers import TINY, contents, flags, same_weights, table, weights
 
+pytestmark = pytest.mark.slow
 UPDATES = list(range(128, 1281, 128))
 
 # Trains, and dies without any clean-up on the given call of a function, leaving half of what it was writing.
