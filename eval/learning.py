@@ -20,7 +20,7 @@ def main(name: str, *flags: str) -> None:
     run = pcgrl.load(folder)
     seconds = RunFolder(folder).training_log.rows()[-1]["seconds"]
     result |= {"threads": run.settings.threads, "frames": run.frames, "frames_per_second": round(run.frames / seconds)}
-    record("learning", name, result | standard_benchmark(run.task, run.agent))
+    record("learning", name, result | standard_benchmark(run))
 
 
 if __name__ == "__main__":

@@ -45,6 +45,7 @@ def test_greedy_never_raises_the_loss():
     assert np.diff(losses, axis=0).max() < 1e-6 and (losses[-1] < losses[0] / 2).all()
 
 
+@pytest.mark.slow
 def test_baselines_go_through_the_evaluator(cli):
     scores = {}
     for agent in ("random", "search"):

@@ -19,6 +19,7 @@ from tests import oracle
         ("smb_ctrl", "jumps", 9),
     ],
 )
+@pytest.mark.slow
 def test_with_no_run_the_shipped_generator_makes_levels_to_order(cli, game, metric, target):
     status, out, err = cli("infer", "--game", game, "--target", f"{metric}={target}", "-n", 8, "--json")
     assert status == 0 and "shipped" in err
@@ -34,6 +35,7 @@ def test_it_holds_the_game_as_it_is_built_in(folder):
     assert pcgrl.load(folder).task.game == load_game(folder.name)
 
 
+@pytest.mark.slow
 def test_its_output_goes_under_rl_runs_and_can_be_redrawn(cli):
     assert cli("evaluate", "--bins", 1, "--maps", 2)[0] == 0
     assert cli("evaluate", "--vis-only")[0] == 0
