@@ -54,6 +54,7 @@ def test_a_bad_request_is_refused(run, cli, line, message):
     assert not (run / "eval").exists()
 
 
+@pytest.mark.slow
 def test_help_loads_neither_torch_nor_numba():
     result = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "pcgrl", "train", "--help"], capture_output=True, text=True

@@ -39,6 +39,7 @@ def made_up(finished_run):
     return make
 
 
+@pytest.mark.slow
 def test_runs_are_grouped_ranked_and_drawn(made_up, cli):
     for seed, (slow, fast) in enumerate([(0.1, 0.9), (0.2, 0.5), (0.6, 0.7)]):
         made_up(f"a{seed}", [(128, 0), (1280, slow)], seed=seed, gamma=0.5, experiment_id=f"x{seed}")
@@ -75,6 +76,7 @@ def test_a_curve_ends_with_an_unfinished_seed_but_not_with_one_that_reached_its_
     assert scores == pytest.approx(np.array([[0.4, 0.8, 0.8], [0.2, 0.3, 0.6], [0, 0.05, 0.2]]))
 
 
+@pytest.mark.slow
 def test_other_terms_are_warned_of_and_shared_ones_preferred(run, finished_run, no_pictures, cli):
     other = pcgrl.train(config=run, run="other", seed=1, frames=128)
     pcgrl.evaluate(run, fix_trgs=True, maps=4)
@@ -90,6 +92,7 @@ def test_other_terms_are_warned_of_and_shared_ones_preferred(run, finished_run, 
     assert "other trained on after being evaluated" in cli("compare", run, other)[2]
 
 
+@pytest.mark.slow
 def test_the_best_settings_train_the_best_run_and_the_zip_compares_again(run, made_up, no_pictures):
     made_up("worse", [(1280, 0)], hidden=8)
     rows = pcgrl.compare(run, "runs", score="progress", out="out", zip=True)
@@ -169,6 +172,7 @@ def test_what_is_not_a_path_gets_a_message(made_up, call):
         call()
 
 
+@pytest.mark.slow
 def test_text_stays_text(made_up):
     text = r"=1+1 <script>|_a_ **b** [c](d) $\nope$ & 5% `e`"
     made_up("a", pretrain=text)
@@ -179,3 +183,15 @@ def test_text_stays_text(made_up):
     assert f"<td>pretrain={text.replace('&', '&amp;').replace('<script>', '&lt;script&gt;')}</td>" in page
     assert list(csv.reader(tables.csv_text([{"a": text, "b": -1}]).splitlines()))[1] == [f"'{text}", "-1"]
     assert r"\_a \& 5\% \$\textbackslash{}input\{x\} \\" in tables.latex_table([{"a": r"_a & 5% $\input{x}"}])
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("\N{GREEK SMALL LETTER ALPHA}≥1", r"\ensuremath{\alpha}\ensuremath{\geq}1"),
+        ("--it's", r"-{}-it\textquotesingle{}s"),
+        ("Größe 関", "Größe {[}U+95A2]"),
+    ],
+)
+def test_latex_gets_only_what_its_default_fonts_can_set(name, written):
+    assert f"\n{written} \\\\\n" in tables.latex_table([{"a": name}])

@@ -38,6 +38,7 @@ def assert_replays(folder):
     return episodes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["policy", "random", "greedy", "search"])
 def test_minari_loads_it_and_the_actions_replay(run, agent, monkeypatch):
     monkeypatch.setattr(recorder, "BATCH_BYTES", 150_000)
@@ -48,6 +49,7 @@ def test_minari_loads_it_and_the_actions_replay(run, agent, monkeypatch):
     assert minari.load_dataset("mine-v1").total_episodes == 5 and list(minari.list_local_datasets()) == ["mine-v1"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("representation", ["turtlecast", "narrowmulti", "cellular"])
 def test_other_actions_replay_and_are_cloned(representation):
     settings = TINY | {"representation": representation, "frames": 128, "max_steps": 6}
@@ -56,12 +58,14 @@ def test_other_actions_replay_and_are_cloned(representation):
     assert not same_weights(pcgrl.train(run="pupil", pretrain=folder, **settings), Path("teacher"))
 
 
+@pytest.mark.slow
 def test_the_search_is_recorded_as_the_edits_to_its_level():
     folder = pcgrl.collect(pcgrl.load(game="sokoban_ctrl", agent="search"), n=6, targets={"sol-length": 8}, seed=1)
     solved = [episode for episode in opened(folder)[1] if episode.terminations[-1]]
     assert len(solved) >= 4 and all(len(episode) <= 25 and episode.infos["playable"][-1] for episode in solved)
 
 
+@pytest.mark.slow
 def test_probabilities_are_those_of_the_behaviour(run):
     generator = pcgrl.load(run)
     episodes = opened(pcgrl.collect(generator, n=40, temperature=2, epsilon=0.25))[1]
@@ -74,6 +78,7 @@ def test_probabilities_are_those_of_the_behaviour(run):
     assert (abs(counts - expected) < 4 * np.sqrt(expected)).all()
 
 
+@pytest.mark.slow
 def test_episodes_are_shared_among_checkpoints_and_follow_the_seed(monkeypatch):
     run = pcgrl.train(run="run", **TINY | {"frames": 512, "keep_every": 128})
     _, episodes, notes = opened(pcgrl.collect(run, n=7, checkpoints="128..384", out="a"))
@@ -83,6 +88,7 @@ def test_episodes_are_shared_among_checkpoints_and_follow_the_seed(monkeypatch):
     assert [episode.actions.tolist() for episode in again] == [episode.actions.tolist() for episode in episodes]
 
 
+@pytest.mark.slow
 def test_a_game_from_a_file_travels_with_its_dataset(monkeypatch):
     text = (Path(__file__).parents[2] / "envs" / "sokoban_ctrl.toml").read_text()
     Path("mine.toml").write_text(text.replace('"sokoban_ctrl"', '"mine"'))
@@ -129,6 +135,7 @@ def test_ctrl_c_from_python_keeps_the_finished_batches(run, monkeypatch, inside)
     assert len(assert_replays(Path("set"))) == 2 and set(calls) == {handler}
 
 
+@pytest.mark.slow
 def test_datasets_that_minari_has_combined_are_cloned(run, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path("sets").resolve()))
     parts = [opened(pcgrl.collect(run, n=2, seed=seed, out=f"sets/part-v{seed}")) for seed in (0, 1)]
@@ -167,6 +174,7 @@ def test_without_minari_it_says_so(run, cli, monkeypatch):
         assert status == 2 and "minari[hdf5]" in err
 
 
+@pytest.mark.slow
 def test_pretraining_clones_the_behaviour_and_resumes_without_the_dataset(run, monkeypatch):
     greedy = pcgrl.load(run, agent="greedy")
     pcgrl.collect(greedy, n=60, out="taught")
@@ -191,6 +199,7 @@ def test_pretraining_clones_the_behaviour_and_resumes_without_the_dataset(run, m
     assert pcgrl.load(pcgrl.train(run=cloned, frames=256)).frames == 256
 
 
+@pytest.mark.slow
 def test_a_dataset_that_does_not_fit_is_refused_before_the_run_is_touched(run, monkeypatch):
     folder, before = pcgrl.collect(run, n=2, out="set"), contents(run)
 
@@ -210,6 +219,7 @@ def test_a_dataset_that_does_not_fit_is_refused_before_the_run_is_touched(run, m
     refused("damaged")
 
 
+@pytest.mark.slow
 def test_opening_a_dataset_runs_nothing_that_it_names(run):
     path = pcgrl.collect(run, n=2, out="set") / "data" / "metadata.json"
     metadata = json.loads(path.read_text())

@@ -81,6 +81,7 @@ def test_collect_replaces_only_its_own(released, cli):
         assert_refused(cli, plant(path), "collect", "--run", OLD_RUN, "--out", path.parent, "--overwrite")
 
 
+@pytest.mark.slow
 def test_old_datasets_combine_and_are_cloned(released, cli, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path("sets").resolve()))
     minari.combine_datasets([minari.load_dataset(f"part{part}-v0") for part in (0, 1)], "both-v0")
@@ -109,6 +110,7 @@ def test_sweep_refuses_a_strangers_file_in_its_own_folder(released, cli, name):
     assert_refused(cli, plant(OLD / name), "sweep", "spec.toml")
 
 
+@pytest.mark.slow
 def test_an_old_sweep_goes_on_in_its_old_folders(released, in_process):
     Path("spec.toml").write_text(Path("spec.toml").read_text().replace("seeds = [0]", "seeds = [0, 1]"))
     rows = pcgrl.sweep("spec.toml")
@@ -118,6 +120,7 @@ def test_an_old_sweep_goes_on_in_its_old_folders(released, in_process):
     assert not any(Path(row["run"]).parent.name.endswith(".") for row in pcgrl.sweep("spec.toml", dry_run=True))
 
 
+@pytest.mark.slow
 def test_a_dev_sweep_deletes_only_its_own(in_process):
     folder = Path("rl_runs/lr_dev")
     pcgrl.sweep(write_spec("[grid]\nhidden = [4]", top='baselines = ["random"]'), dev=True)

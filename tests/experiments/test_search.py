@@ -21,6 +21,7 @@ hidden = { low = 4, high = 32 }
 TOP = 'baselines = []\nscore = "progress"'
 
 
+@pytest.mark.slow
 def test_poor_trials_stop_early_and_an_interruption_changes_nothing(in_process, monkeypatch):
     rows = pcgrl.sweep(write_spec(SEARCH, TOP, frames=512), out="whole")
     order = [row["trial"] for row in pcgrl.sweep("spec.toml", out="whole", status=True)]
@@ -56,6 +57,7 @@ def test_choices_gather_where_scores_were_high():
     assert median(abs(gamma - 0.8) for gamma in chosen) < 0.1
 
 
+@pytest.mark.slow
 def test_a_small_space_is_tried_once(in_process):
     rows = pcgrl.sweep(write_spec("[search]\nprune = false\nhidden = [4, 8]", TOP))
     assert sorted(row["trial"] for row in rows) == ["hidden=4", "hidden=8"]

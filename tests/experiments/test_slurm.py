@@ -28,6 +28,7 @@ def test_without_slurm_it_says_so_and_starts_nothing(cli, monkeypatch):
     assert status == 2 and "There is no Slurm here" in err and not Path("rl_runs").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("slurmctld", path=f"{os.defpath}:/usr/sbin"), reason="Slurm is not installed")
 def test_a_job_out_of_time_is_requeued_and_resumes():
     settings = {"frames": 5120, "eval_every": 5120, "checkpoint_every": 128}

@@ -26,6 +26,7 @@ def states():
     return [row["state"] for row in pcgrl.sweep("spec.toml", status=True)]
 
 
+@pytest.mark.slow
 def test_a_sweep_gives_what_training_and_evaluating_by_hand_give(in_process):
     rows = pcgrl.sweep(write_spec(top='seeds = [0, 1]\nbaselines = ["greedy"]\nscore = "progress"'))
     by_hand = [pcgrl.train(run=f"hand{seed}", seed=seed, learning_rate=0.001, **BASE) for seed in (0, 1)]
@@ -38,6 +39,7 @@ def test_a_sweep_gives_what_training_and_evaluating_by_hand_give(in_process):
     assert list(found.values()) == sorted(found.values(), reverse=True) and len(found) == 3
 
 
+@pytest.mark.slow
 def test_again_it_does_only_what_is_missing(in_process):
     assert len(pcgrl.sweep(write_spec(top="baselines = []"), dry_run=True)) == 2 and not SWEEP.exists()
     first, run = pcgrl.sweep("spec.toml"), SWEEP / "learning_rate=0.001" / "seed0"
@@ -54,6 +56,7 @@ def test_again_it_does_only_what_is_missing(in_process):
     assert (run / "checkpoints" / "latest.safetensors").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_failed_run_is_reported_and_the_others_finish(in_process, monkeypatch, cli):
     def fail_one(settings, *arguments, train=worker.run_training, **keywords):
         if settings["seed"] == 1 and settings["learning_rate"] == 0.003:
@@ -69,6 +72,7 @@ def test_a_failed_run_is_reported_and_the_others_finish(in_process, monkeypatch,
     assert cli("sweep", "spec.toml")[0] == 0 and states() == ["done"] * 4 and len(in_process) == 5
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_ends_with_the_same_table(in_process):
     spec = write_spec(top="baselines = []", frames=1536, eval_every=1536)
     pcgrl.sweep(spec, out="whole")
@@ -119,6 +123,7 @@ def test_the_cores_are_not_oversubscribed(monkeypatch, threads, asked, workers):
     assert sweeper._executor("local", spec, SWEEP, asked) == (workers, min(8, threads))
 
 
+@pytest.mark.slow
 def test_dev_runs_are_short_and_apart(in_process):
     spec = write_spec("", top="baselines = []", evaluate="", frames=10**9)
     for _ in range(2):
@@ -133,6 +138,7 @@ def test_groups_and_table_entries_can_be_swept():
     assert trials[3].settings == BASE | {"weights": {"door": "5", "key": 2}, "midep_trgs": True, "gamma": 0.5}
 
 
+@pytest.mark.slow
 def test_a_game_file_is_found_beside_the_spec(in_process):
     Path("lab").mkdir()
     shutil.copy(EXAMPLES.parents[1] / "envs" / "zelda_ctrl.toml", "lab/mine.toml")
@@ -177,7 +183,6 @@ def test_a_worker_saves_and_ends_with_its_sweep(ending):
         assert "Stopped and saved" in job.log.read_text() and pcgrl.load(job.folder).frames > 0
 
 
-@pytest.mark.slow
 def test_a_worker_reads_stdin_only_on_its_main_thread_and_between_jobs(monkeypatch):
     events, jobs = [], [json.dumps(Job(name, name, {}, {})._asdict()) + "\n" for name in "ab"]
 
@@ -231,6 +236,7 @@ def test_the_whole_spec_is_checked_before_anything_starts(cli, changes, message)
     assert not Path("rl_runs").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
 def test_the_examples_are_sound(path):
     if "pretrain" in path.read_text():
