@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import pcgrl
-from pcgrl.eval.outputs import claim_outputs, redraw
-from pcgrl.eval.own_files import evaluation_folder
+from pcgrl.eval.outputs import claim_outputs, redraw, save_with_outputs
+from pcgrl.eval.own_files import evaluation_folder, remove_outputs
 from pcgrl.output_folder import LEDGER, FileInTheWay
 from tests.helpers import contents
 
@@ -59,6 +59,18 @@ def test_redrawing_replaces_old_files_and_knows_new_ones_without_a_ledger(old):
         Path(f"{name}.d", name).write_bytes(strangers_file(name))
         with pytest.raises(FileInTheWay, match=f"{name} is in the way"):
             claim_outputs(Path(f"{name}.d"), "fixed", data.terms)
+
+
+def test_a_new_evaluation_takes_the_place_of_an_old_one(old):
+    save_with_outputs(pcgrl.EvalData.load(old / "fixed_eval_data_fixTrgs.pkl"), old, "fixed", drawn=False)
+    assert sorted(evaluation_folder(old).listed()) == ["fixed_eval_data_fixTrgs.pkl", "fixed_scores.json"]
+    assert not (old / "fixed_levels.png").exists() and (old / "fixed_checkpoints.png").exists()
+
+
+def test_removing_outputs_leaves_only_the_strangers(old):
+    (old / "mine_levels.png").write_bytes(strangers_file("a.png"))
+    remove_outputs(old)
+    assert list(contents(old)) == [old / "mine_levels.png"]
 
 
 def test_redrawing_refuses_before_it_writes_anything(old, cli):
