@@ -17,8 +17,8 @@ from pcgrl.eval.diversity import known_mean, on_target_diversity
 from pcgrl.eval.scores import accepted_values, diversity, score_episodes
 from pcgrl.generators.global_state import one_torch_thread
 from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
-from pcgrl.runs.lookup import SHIPPED
 from pcgrl.runs.run import Run
+from pcgrl.runs.shipped import SHIPPED
 
 GAMES = ("binary_ctrl", "zelda_ctrl", "sokoban_ctrl", "maze_ctrl", "dungeon_ctrl", "smb_ctrl")
 TARGETS, LEVELS, DECORATING_TRIES = 4, 10, 100

@@ -16,7 +16,7 @@ import pcgrl
 from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.levels.pictures import captioned, draw_level, mosaic
-from pcgrl.runs.lookup import SHIPPED
+from pcgrl.runs.shipped import SHIPPED
 
 DOCS = Path(__file__).parents[1] / "docs"
 TARGETS = {
