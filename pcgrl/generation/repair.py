@@ -38,7 +38,14 @@ class Repairer:
         """`task` is a `repair_task`, and `stride` the number of draws between two pauses of a repair."""
         self.engine = Engine(task, 1, seed=0)
         self._cycle, self._odds = cooling_cycle(task), edit_odds(self.engine)
-        self._search = Annealing(self._cycle, stride)
+        self._search, self._legend = Annealing(self._cycle, stride), task.game.legend
+        self._floor = self._legend.characters.index(self._legend.floor)
+        self._counted = {
+            metric.name: np.isin(task.game.tile_names, tiles)
+            for metric in task.game.metrics
+            if (tiles := metric.counted_tiles())
+        }
+        """For each metric that counts tiles, a (tiles,) mask of them."""
 
     def repair(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
         """One cooling of the search baseline, which ends once the goal is met. The level is left in `engine`."""
@@ -69,22 +76,21 @@ class Repairer:
 
     def _thinned(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> np.ndarray:
         """With floor in place of surplus tiles. On a large map, random edits would add them as fast as find them."""
-        game, grid, rng = self.engine.task.game, grid.copy(), np.random.default_rng((5, seed))
-        for metric, (_, most) in zip(game.metrics, goal.ranges.values(), strict=True):
-            if tiles := metric.counted_tiles():
-                counted = np.isin(grid, [game.tile_names.index(name) for name in tiles])
-                surplus = rng.permutation(np.flatnonzero(counted & ~pinned))[: max(0, counted.sum() - most)]
-                grid.flat[surplus] = game.characters.index(game.legend.floor)
+        grid, rng = grid.copy(), np.random.default_rng((5, seed))
+        for name, is_counted in self._counted.items():
+            counted = is_counted[grid]
+            surplus = max(0, counted.sum() - goal.ranges[name][1])
+            grid.flat[rng.permutation(np.flatnonzero(counted & ~pinned))[:surplus]] = self._floor
         return grid
 
     def _prefer_floor(self, sketch: Sketch, best: np.ndarray, accept: Judge) -> Iterator[None]:
         """The search may open a wall by putting an enemy there, which is more of a change than is needed."""
-        legend = self.engine.task.game.legend
+        legend = self._legend
         for x, y in cells_of(sketch.differs_from(best)):
             if legend.characters[best[y, x]] not in (legend.floor, legend.wall):
                 yield
                 plainer = best.copy()
-                plainer[y, x] = legend.characters.index(legend.floor)
+                plainer[y, x] = self._floor
                 best = plainer if accept(plainer) else best
 
     def _cool(
