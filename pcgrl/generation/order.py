@@ -100,7 +100,7 @@ def generate(
                     _list_changes(level, production.made, drawing.border)
             seconds = time.monotonic() - started
     except KeyboardInterrupt as interrupt:
-        interrupt.levels = levels  # type: ignore[attr-defined]
+        interrupt.levels = levels
         if delivery and production.made:
             log.warning("Interrupted before all %s levels were made. Those that were are in %s.", f"{n:,}", out)
         raise
@@ -120,7 +120,7 @@ def generate(
 def _sketch_source(sketch: object, tiles: TileMap | None) -> LevelFile | Sequence[str]:
     if isinstance(sketch, str | os.PathLike):
         return LevelFile(as_path(sketch, "sketch"), tiles)
-    rows = list(sketch) if isinstance(sketch, Iterable) else [sketch]
+    rows: list[Any] = list(sketch) if isinstance(sketch, Iterable) else [sketch]
     if not all(isinstance(row, str) for row in rows):
         raise InputError(f"sketch should be a path or a list of rows, each a string, not {sketch!r:.60}.")
     return rows

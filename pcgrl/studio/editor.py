@@ -109,7 +109,7 @@ class Editor:
         for _ in self._work if edits else ():
             before, shown = shown, self.grid.tobytes()
             made += shown != before
-            if self._is_met():
+            if shown != before and self._is_met():
                 self._outcome, self._work = "met", iter(())
                 break
             if made >= edits or time.monotonic() - started >= (FIRST_EDIT_SECONDS if is_new and not made else seconds):
