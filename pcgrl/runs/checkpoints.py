@@ -53,10 +53,6 @@ def without_prefix(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
     return {name[len(prefix) + 1 :]: array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
 
 
-def weights_of(network: Any) -> Arrays:
-    return network.weights()
-
-
 def _checksum(arrays: Mapping[str, np.ndarray], record: str) -> str:
     digest = hashlib.sha256(record.encode())
     for name, array in sorted(arrays.items()):

@@ -51,7 +51,7 @@ class RunFolder:
     @property
     def has_settings(self) -> bool:
         """Whether it has a settings.json, which may yet be damaged or someone else's."""
-        return self.settings_file.is_file()
+        return os.path.isfile(self.settings_file)  # noqa: PTH113 (Path.is_file raises for a long or forbidden name)
 
     @property
     def has_checkpoint(self) -> bool:

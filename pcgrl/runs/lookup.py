@@ -11,7 +11,7 @@ from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
-from pcgrl.runs.folder import RUNS, SETTINGS, RunFolder, named_run
+from pcgrl.runs.folder import RUNS, RunFolder, named_run
 from pcgrl.runs.methods import NETWORK
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.settings import TrainSettings
@@ -79,7 +79,7 @@ def _source_in(folder: RunFolder) -> Source:
 
 def newest_run(wanted: Mapping[str, object]) -> Source | None:
     game = Path(str(wanted.get("game"))).stem
-    folders = [RunFolder(path.parent) for path in RUNS.glob(f"*/{SETTINGS}")]
+    folders = [folder for folder in map(RunFolder, RUNS.glob("*")) if folder.has_settings]
     for folder in sorted(folders, key=lambda folder: (folder.trained_at(), folder.path.name), reverse=True):
         try:
             source = _source_in(folder)

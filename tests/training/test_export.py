@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import gymnasium
 import numpy as np
 import onnxruntime
@@ -55,6 +57,7 @@ def test_the_zip_has_the_ppo_settings_and_its_policy_saves_and_trains():
     tuned = PPO.load(run.path / "policy.zip", env).learn(16)
     assert not np.array_equal(tuned.policy.parameters_to_vector(), loaded.parameters_to_vector())
     # Saved over the export, it is the user's own work.
+    Path("theirs").mkdir()
     tuned.save(run.path / "policy.zip"), tuned.save("theirs/policy.zip")
     for out in (None, "theirs"):
         with pytest.raises(pcgrl.InputError, match="is in the way"):
