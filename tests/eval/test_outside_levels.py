@@ -28,13 +28,13 @@ def mazes():
 
 
 def test_levels_of_mixed_sizes_are_each_scored_at_their_own(mazes):
-    pcgrl.evaluate(levels="wfc", game="binary_ctrl", targets={"path-length": (6, 7)}, out="out")
+    pcgrl.evaluate(levels="wfc", game="binary_ctrl", targets={"path-length": 8}, out="out")
     data = pcgrl.EvalData.load(next(Path("out").glob("*.pkl")))
     assert (data.name, data.agent) == ("wfc", "levels")
     assert [data.rows(0, number, 0) for number in range(8)] == mazes
     measured = [oracle.measure("binary", rows) for rows in mazes]
     assert data.metrics["path-length"].ravel().tolist() == [metrics["path-length"] for metrics, _ in measured]
-    hits = [metrics["regions"] == 1 and 5 <= metrics["path-length"] <= 8 for metrics, _ in measured]
+    hits = [metrics["regions"] == 1 and 7 <= metrics["path-length"] <= 9 for metrics, _ in measured]
     assert 0 < data.scores["on_target"] == np.mean(hits) < 1
     assert data.scores["playable"] == np.mean([playable for _, playable in measured])
     pairs = [pair for group in (mazes[:5], mazes[5:]) for pair in itertools.combinations(map("".join, group), 2)]
