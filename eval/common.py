@@ -36,9 +36,9 @@ SCORES = (
 )
 
 
-def standard_benchmark(run: Run) -> dict[str, Any]:
+def standard_benchmark(run: Run, **changes: Any) -> dict[str, Any]:
     """The run's own row of the standard suite."""
-    (data,) = pcgrl.evaluate(run, suite="standard", baselines="none", out=RUNS / "suites" / run.path.name)
+    (data,) = pcgrl.evaluate(run, suite="standard", baselines="none", out=RUNS / "suites" / run.path.name, **changes)
     return result_of(data)
 
 

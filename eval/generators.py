@@ -2,8 +2,8 @@
 
 python eval/generators.py [PART ...] [GAME ...]
 
-The parts are standard, hard, sizes, measurements, changes and grids. `changes` needs the runs of
-`python eval/learning.py GAME-narrow --game GAME --representation narrow --threads 1` for binary, zelda and sokoban.
+The parts are standard, hard, baselines, sizes, changes and grids. `changes` needs a run of each of binary, zelda and
+sokoban, from `python eval/learning.py GAME-narrow --game GAME --representation narrow --threads 1`.
 """
 
 import sys
@@ -11,16 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import GAMES, RUNS, record, result_of, timed_command
+from common import GAMES, RUNS, record, result_of, standard_benchmark, timed_command
 
 import pcgrl
 from pcgrl.eval.scoreboard import case_of
-from pcgrl.runs.lookup import SHIPPED
+from pcgrl.runs.shipped import SHIPPED
 from pcgrl.shell import command_line
 
 MORE_GAMES = ("maze_ctrl", "dungeon_ctrl", "smb_ctrl")
 GAMES_OF_2020 = ("binary", "zelda", "sokoban")
-MEASUREMENTS = (300, 1000, 3000, 10_000)
+TRIES = (300, 1000, 3000, 10_000)
+SIZES = {"binary_ctrl": [(32, 32), (24, 10)], "zelda_ctrl": [(32, 32), (24, 10)], "sokoban_ctrl": [(7, 7), (8, 5)]}
 CHANGES = (0.2, 0.4, 1)
 
 
@@ -31,10 +32,23 @@ def run_suite(table: str, run: Path, suite: str, **budgets: Any) -> None:
     command = command_line("pcgrl", "evaluate", "--run", folder, "--suite", suite, *flags)
     for data in pcgrl.evaluate(run, suite=suite, out=RUNS / "suites" / run.name, **budgets):
         case = case_of(data)
-        given = {"max_measurements": data.terms.max_measurements} | data.terms.settings.model_dump()
+        given = data.terms.settings.model_dump()
         name = " ".join([data.terms.game.name, case["size"], data.agent, *(str(given[key]) for key in budgets)])
         terms = {"command": command, "suite_version": data.suite_version, "targets": case["targets"]}
         record(table, name, terms | {"aids": data.aids, "budgets": data.budgets} | result_of(data))
+
+
+def baselines(game: str) -> None:
+    record("baselines", f"{game} random", standard_benchmark(pcgrl.load(game=game, agent="random")))
+    for tries in TRIES:
+        search = pcgrl.load(game=game, agent="search", tries=tries)
+        record("baselines", f"{game} search {tries}", standard_benchmark(search))
+
+
+def sizes(game: str) -> None:
+    run = pcgrl.load(SHIPPED / game)
+    for width, height in SIZES[game]:
+        record("sizes", f"{game} {width}x{height}", standard_benchmark(run, width=width, height=height))
 
 
 def grid(game: str) -> None:
@@ -49,11 +63,8 @@ def grid(game: str) -> None:
 PARTS = {
     "standard": (GAMES + MORE_GAMES, lambda game: run_suite("standard", SHIPPED / game, "standard")),
     "hard": (GAMES, lambda game: run_suite("hard", SHIPPED / game, "hard")),
-    "sizes": (GAMES, lambda game: run_suite("sizes", SHIPPED / game, "sizes")),
-    "measurements": (
-        GAMES,
-        lambda game: run_suite("measurements", SHIPPED / game, "standard", max_measurements=MEASUREMENTS),
-    ),
+    "baselines": (GAMES, baselines),
+    "sizes": (GAMES, sizes),
     "changes": (
         GAMES_OF_2020,
         lambda game: run_suite("changes", RUNS / f"{game}-narrow", "standard", change_percentage=CHANGES),
