@@ -1,5 +1,7 @@
 """A game as data: its file's keys, checked against one another, and what follows from them."""
 
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -39,7 +41,7 @@ class Game(GameFile):
         with_targets = [metric.name for metric in self.metrics if metric.target is not None]
         return (self.controls or with_targets or self.metric_names)[-1]
 
-    @property
+    @cached_property
     def legend(self) -> Legend:
         full, characters = self.with_stacks(), {tile.name: tile.char for tile in self.tiles}
         blocking = [names for metric in self.metrics if (names := metric.wall_tiles()) is not None]
@@ -58,6 +60,12 @@ class Game(GameFile):
             pieces="".join(tile.char for tile in self.tiles if tile.piece),
             symbols=symbols_in_characters(self),
         )
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Without the cached legend, which the update may outdate."""
+        copy = super().model_copy(update=update, deep=deep)
+        vars(copy).pop("legend", None)
+        return copy
 
     def with_stacks(self) -> "Game":
         """The game with its stacks as further tiles, each of which its metrics take for both of its parts."""

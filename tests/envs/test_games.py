@@ -34,3 +34,10 @@ def test_a_mistake_in_a_game_is_named(spoil, message):
     spoil(table)
     with pytest.raises(InputError, match=message):
         parse_game(table, "game")
+
+
+def test_a_legend_is_no_part_of_a_game_or_of_its_copies():
+    table = load_game("sokoban").model_dump(mode="json")
+    game = parse_game(table, "game")
+    assert game.legend.name == "sokoban" and game.model_copy(update={"name": "other"}).legend.name == "other"
+    assert game.model_dump(mode="json") == table and game == parse_game(table, "game")
