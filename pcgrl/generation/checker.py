@@ -10,8 +10,9 @@ from typing import Any, cast
 from pcgrl.envs.measurement import describe_level
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import PathLike, as_path
-from pcgrl.games.catalog import GameLike, builtin_game_names, load_game
+from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
+from pcgrl.games.legends import builtin_legends
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.folders import FolderSearch, search_folder
 from pcgrl.levels.formats import BadFile, Legend, LevelFile, StoredLevel, load_tile_map
@@ -79,7 +80,7 @@ class Checker:
         self._game = None if game is None else load_game(game)
         self._targets = parse_targets(targets or {})
         self._tile_map = None if tile_map is None else load_tile_map(tile_map)
-        self.legends = {legend.name: legend for legend in ([self._game.legend] if self._game else _known_legends())}
+        self.legends = {legend.name: legend for legend in ([self._game.legend] if self._game else builtin_legends())}
         if self._game:
             self._check_target_names(self._game)
 
@@ -119,12 +120,6 @@ class Checker:
             if name not in game.metric_names:
                 error = unknown_name(f"{game.name} metric", name, game.metric_names)
                 raise InputError(f"{source}{error}")
-
-
-def _known_legends() -> list[Legend]:
-    """Games with controls come first, and so are preferred to others that have the same tiles."""
-    games = sorted(map(load_game, builtin_game_names()), key=lambda game: not game.controls)
-    return [game.legend for game in games]
 
 
 def _misses(metrics: Mapping[str, int | None], targets: Mapping[str, Target]) -> Iterator[str]:

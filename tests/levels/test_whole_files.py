@@ -78,6 +78,41 @@ def test_a_stray_row_in_our_text_is_not_taken_for_a_title(text):
         read_levels(saved("a.txt", text), ZELDA)
 
 
+SMALL_MAPS = ["LAVA\nLAVA", "1010\n0101", "0,1,0\n1,0,0", "WWW WWW\nWoF FoW", "+---+\n|A o|\n+---+", "----\n-~=-"]
+
+
+@pytest.mark.parametrize("small", SMALL_MAPS)
+@pytest.mark.parametrize(("name", "level"), [("a.txt", "@K.D\n"), ("a.xsb", BOARD)])
+def test_a_small_map_of_unknown_tiles_is_no_note(name, level, small):
+    for text in (f"{level}\n{small}\n", f"{small}\n\n{level}"):
+        with pytest.raises(InputError, match=", line"):
+            LevelFile(saved(name, text)).identify(BUILT_IN)
+
+
+@pytest.mark.parametrize("text", ["@K.D\n....\n\nxxxx\n", "bsx\n@K.D\n", "wwwww\nwA+gw\nwwwww\n\n@KD\n"])
+def test_a_row_of_one_game_is_no_title_in_another(text):
+    with pytest.raises(InputError, match=", line"):
+        LevelFile(saved("a.txt", text)).identify(BUILT_IN)
+
+
+@pytest.mark.parametrize("note", ["Cellar\n======", "1-1\n---", "WFC", "lvl_01", "Water\nWoods", "by me\n1 May"])
+def test_short_notes_of_one_width_still_pass(note):
+    assert rows_in(saved("a.txt", f"{note}\n\n@K.D\n"), ZELDA) == [["@K.D"]]
+    assert rows_in(saved("a.xsb", f"{note}\n\n{BOARD}"), SOKOBAN) == [["@$-."]]
+
+
+@pytest.mark.parametrize("stray", ["#@$ #", "<Row>#@$ #</Row>", "<l>#@$ #</l>"])
+def test_a_row_outside_an_l_element_is_not_skipped(stray):
+    text = f"<SokobanLevels><Level><L>#####</L>{stray}<L>#@$.#</L><L>#####</L></Level></SokobanLevels>"
+    with pytest.raises(InputError, match="looks like a row"):
+        read_levels(saved("a.slc", text), SOKOBAN)
+
+
+@pytest.mark.parametrize("header", ["type octile\nheight 2\nwidth 3", "type: octile\nwidth: 3\nheight: 2\nmap"])
+def test_a_loosely_typed_movingai_header_still_makes_walls(header):
+    assert rows_in(saved("a.map", f"{header}\n@..\n..@\n"), ZELDA) == [["#..", "..#"]]
+
+
 TITLES = ["Second", "Level1", "'Duh!'", "1-10-2", "No. 12", "XXVIII", "U.F.O.", "Hmm...", "Hmmm...", "A & B", "1234"]
 TITLES += ["======", "*** 7 ***", "(c) 1999", "2005-03-01", "Château", "Уровень", "S O K O B A N", "L-12"]
 
@@ -115,7 +150,7 @@ def test_of_random_maps_in_any_tiles_no_row_is_lost():
     assert read > 50
 
 
-@pytest.mark.parametrize("first", ["wall,lava,pit", "wall,wall,", "#####,,"])
+@pytest.mark.parametrize("first", ["wall,lava,pit", "wall,wall,", "lava pit,deep water,tall grass", "#####,,"])
 def test_a_row_of_unknown_names_is_no_title(first):
     with pytest.raises(InputError, match=r"a\.csv, line 1: .* no tile"):
         read_levels(saved("a.csv", f"{first}\nplayer,key,door\n"), ZELDA)

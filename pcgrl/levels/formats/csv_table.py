@@ -17,6 +17,7 @@ _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[ ,;\t]*\n', re.IGNORECASE)
 _NUMBER = re.compile(r"-?[0-9]{1,9}(?:[.,][0-9]{1,20})?(?:[eE][+-]?[0-9]{1,2})?")
 _NAME = re.compile(r"[\w -]+")
+_COLUMN_NUMBER = re.compile(r"[0-9]+$| [A-Z]{1,2}$")
 # What Tiled's CSV export puts in a cell that has no tile.
 _UNPAINTED = "-1"
 
@@ -110,8 +111,8 @@ def _is_title(cells: list[str], width: int) -> bool:
     """Words above the level, or its columns' numbered names. A row of unknown tiles is neither."""
     if any(len(cell) == 1 or _NUMBER.fullmatch(cell) or looks_like_row(cell, False) for cell in cells):
         return False
-    is_numbered = len({cell.rstrip("0123456789") for cell in cells}) == 1
-    is_as_wide = len(cells) == width > 1 and not any(" " in cell for cell in cells)
+    is_numbered = len({_COLUMN_NUMBER.sub("", cell) for cell in cells}) == 1
+    is_as_wide = len(cells) == width > 1 and all(_NAME.fullmatch(cell) for cell in cells)
     return len(set(cells)) == len(cells) and (is_numbered or not is_as_wide)
 
 

@@ -10,14 +10,14 @@ from pcgrl.levels.level import Legend
 
 # Ground and swamp; then out of bounds, trees, and water, which cannot be entered from land.
 _PASSABLE, _BLOCKED = ".GS", "@OTW"
-_HEADER = re.compile(r"^[ \t]*type\s+\w+\s+(?:(?:height|width)\s+[0-9]{1,9}\s+){2}map[ \t]*$", re.MULTILINE | re.I)
+_HEADER = re.compile(r"^[ \t]*type[:\s]+\w+(?:\s+(?:height|width)[:\s]+[0-9]{1,9}){2}(?:\s+map)?[ \t]*$", re.M | re.I)
 _HEADER_WITHIN = 2000
 
 
 def _read(source: Source, header: re.Match[str] | None, legend: Legend, _blank: str) -> list[StoredLevel]:
     assert header and legend.wall
     path, first, last = source.path, *(source.text.count("\n", 0, place) + 1 for place in header.span())
-    size = {key: int(value) for key, value in re.findall(r"(height|width)\s+(\d+)", header[0].lower())}
+    size = {key: int(value) for key, value in re.findall(r"(height|width)[:\s]+(\d+)", header[0].lower())}
     width, height = size.get("width", 0), size.get("height", 0)
     check_size(path, first, width, height)
     for number, line in source.lines[:first]:

@@ -45,6 +45,29 @@ def looks_like_row(text: str, is_in_grid: bool) -> bool:
     return is_in_grid or (len(marks) > 4 and bool(_THRICE.search(marks) and re.search("[A-Za-z@$]", marks)))
 
 
+def are_two_rows(above: str, below: str) -> bool:
+    """Whether two lines that touch are a map, however small, and not a title with a second line or an underline."""
+    if len(above) != len(below) or len(above) < 2:
+        return False
+    is_ruled = any(len(set(line)) == 1 and not line.isalnum() for line in (above, below))
+    return not (_is_prose(above) or _is_prose(below) or (is_ruled and is_title(above) and is_title(below)))
+
+
+def is_phrase(text: str) -> bool:
+    """Whether it has a word that is spelt as people spell, and something more after a space or a colon."""
+    return bool(re.search("[ :]", text)) and any(not re.search("[a-z][A-Z]$", word) for word in words_in(text))
+
+
+def _is_prose(text: str) -> bool:
+    has_name = any(word.istitle() or not (word.isascii() or _THRICE.search(word)) for word in words_in(text))
+    return has_name or is_phrase(text) or bool(FENCE.fullmatch(text))
+
+
+def is_scrap(text: str) -> bool:
+    """Whether it is a few letters or pieces that say nothing, as bsx and @KD do. Initials such as WFC say something."""
+    return bool(re.search("[a-z@$]", text)) and not re.search("[0-9 ]", text) and not is_title(text)
+
+
 def holds_rows(text: str) -> bool:
     """Whether a text of no known format may be a map: it has a line of marks, or three lines of one width."""
     lines = [line.rstrip() for line in text.split("\n")]

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
 
 from pcgrl.levels.formats.format import TELLING_LINES, Contents, Destination, Encoder, Format, Source
-from pcgrl.levels.formats.prose import FENCE, looks_like_row
+from pcgrl.levels.formats.prose import FENCE, are_two_rows, is_scrap, looks_like_row
 from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel, TooLarge, check_rows, check_size, tidy_title
 from pcgrl.levels.level import SIZE_LIMIT, Legend
 
@@ -41,14 +41,15 @@ def _blocks(path: Path, lines: Sequence[Line], characters: str) -> Iterator[tupl
             continue
         paragraph = (Line(line.number, line.text.lstrip()) if line.text[0].isspace() else line for line in group)
         start = list(islice(paragraph, TELLING_LINES))
-        # A line as wide as a row is a row, and so are three or more words of one width.
+        # A line as wide as a row is a row, and so are three or more words of one width, or two that are no title.
         lengths = Counter(len(text) for _, text in start)
         words = Counter(len(text) for _, text in start if " " not in text)
         widths = {len(text) for _, text in start if not text.strip(characters) or words[len(text)] >= 3}
+        foreign = {line for pair in pairwise(start) if _are_foreign_rows(*pair, characters) for line in pair}
         rows: list[Line] = []
         for line in chain(start, paragraph):
             text = _as_text(line.text, characters, widths, bool(rows), lengths[len(line.text)] > 1)
-            if text is None:
+            if text is None or line in foreign:
                 rows.append(line)
                 if len(rows) > TELLING_LINES:
                     cause = (
@@ -65,6 +66,11 @@ def _blocks(path: Path, lines: Sequence[Line], characters: str) -> Iterator[tupl
         if rows:
             yield title, rows
             title, text_lines = None, 0
+
+
+def _are_foreign_rows(above: Line, below: Line, characters: str) -> bool:
+    texts = above.text, below.text
+    return all(text.strip(characters) and not _COMMENT.match(text) for text in texts) and are_two_rows(*texts)
 
 
 def _as_text(line: str, characters: str, widths: set[int], follows_row: bool, is_in_grid: bool) -> str | None:
@@ -88,7 +94,7 @@ def _as_text(line: str, characters: str, widths: set[int], follows_row: bool, is
         if as_wide and (is_framed or 2 * tiles > len(marks)):
             return None
         return comment[1] if comment else line
-    is_row = 2 * tiles >= len(marks) or follows_row or as_wide or looks_like_row(line, is_in_grid)
+    is_row = 2 * tiles >= len(marks) or follows_row or as_wide or looks_like_row(line, is_in_grid) or is_scrap(line)
     return None if is_row else line
 
 

@@ -6,7 +6,7 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from pcgrl.levels.formats.format import TELLING_LINES, Source
-from pcgrl.levels.formats.prose import is_title, looks_like_row, words_in
+from pcgrl.levels.formats.prose import are_two_rows, is_phrase, is_title, looks_like_row, words_in
 from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel
 from pcgrl.levels.formats.text import read_own
 from pcgrl.levels.formats.xsb.board import RUN_MARKS, SYMBOLS, WALL, OpenWall, closed_rows, read_board
@@ -25,7 +25,7 @@ _PIECE = re.compile(r"\$|(?<!\w)@")
 def is_dialect(source: Source, legend: Legend, blank: str) -> bool:
     """Whether a text has what our own never does: Boxoban's numbers, other symbols, run lengths or ragged rows."""
     start = source.lines[:TELLING_LINES]
-    boards = [line.text for line in start if _is_board(line.text, blank)]
+    boards = [line.text for line in start if is_board_row(line.text, blank)]
     if not boards:
         return False
     indents = {len(board) - len(board.lstrip()) for board in boards}
@@ -86,7 +86,7 @@ def _blocks(path: Path, lines: Sequence[Line], legend: Legend, blank: str) -> li
     return blocks
 
 
-def _is_board(line: str, blank: str) -> bool:
+def is_board_row(line: str, blank: str) -> bool:
     if line.strip(SYMBOLS + RUN_MARKS + blank) or line[-1:].isdigit():
         return False
     return WALL in line or (line.count("W") > 1 and line.endswith("W"))
@@ -95,12 +95,12 @@ def _is_board(line: str, blank: str) -> bool:
 def _board_lines(lines: Sequence[Line], blank: str) -> Iterator[bool]:
     """Which lines belong to boards. All that look like rows do, so that they are refused and not taken for notes."""
     texts = ["", *(line.text for line in lines), ""]
-    sure = [_is_board(text, blank) for text in texts]
+    sure = [is_board_row(text, blank) for text in texts]
     scrap_widths = _scrap_widths(texts, sure)
     for at, text in enumerate(islice(texts, 1, len(texts) - 1), 1):
         if sure[at] or not text or _COMMENT.match(text):
             yield sure[at]
-        elif scrap_widths[at] and (not is_title(text) or (len(text) in scrap_widths[at] and " " not in text)):
+        elif scrap_widths[at] and (not is_title(text) or (len(text) in scrap_widths[at] and not is_phrase(text))):
             yield True
         else:
             boards = sure[at - 1] + sure[at + 1]
@@ -128,6 +128,8 @@ def _is_stray_row(above: str, text: str, below: str, boards: int, blank: str) ->
     if marks.startswith(WALL) and text.count(WALL) > 1 and not is_banner and (boards or as_wide or not words):
         return True
     if not text.strip(SYMBOLS + blank) and (boards == 2 or _PIECE.search(text)):
+        return True
+    if not boards and any(are_two_rows(text, other) for other in as_wide):
         return True
     # Three words of one width are a map, whatever they spell.
     is_block = len(as_wide) == 2 and len(text) > 2 and not boards and " " not in above + text + below
