@@ -63,13 +63,16 @@ class EngineVecEnv(VecEnv):
     """A finished level starts again within the step, as stable-baselines3 expects.
 
     Only then does its info hold more than `TimeLimit.truncated`: all that the Gymnasium env's does, `level`,
-    `terminal_observation`, and the `episode` that a Monitor would add. Dicts for every step would halve the rate.
+    `terminal_observation`, and the `episode` that a Monitor would add.
     """
 
     def __init__(self, engine: Engine, render_mode: str | None = None) -> None:
         self.engine = engine
         self._levels = [_OneLevel(engine, index, render_mode) for index in range(engine.size)]
         self._returns, self._made_at = np.zeros(engine.size), time.time()
+        self._running_infos: Infos = []
+        # A product with these is four times as fast as a sum over so short an axis.
+        self._ones = np.ones(len(engine.task.names))
         super().__init__(engine.size, engine.observation_space, engine.action_space)
 
     def reset(self) -> Observation:
@@ -93,9 +96,12 @@ class EngineVecEnv(VecEnv):
     def step_wait(self) -> tuple[Observation, np.ndarray, np.ndarray, Infos]:
         engine = self.engine
         step = engine.step(self._actions)
-        rewards, done = step.rewards.sum(axis=1), step.succeeded | step.timed_out
+        rewards, done = step.rewards @ self._ones, step.succeeded | step.timed_out
         self._returns += rewards
-        infos: Infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
+        # New dicts on every step would cost a sixth of the rate, so they serve until someone adds to one.
+        if sum(map(len, self._running_infos)) != self.num_envs:
+            self._running_infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
+        infos = self._running_infos.copy()
         if done.any():
             finished = np.flatnonzero(done)
             last = engine.observe(finished)
@@ -107,11 +113,10 @@ class EngineVecEnv(VecEnv):
         return engine.observe(), rewards.astype(np.float32), done, infos
 
     def _describe_ends(self, finished: np.ndarray, step: Step, infos: Infos) -> None:
-        """Fill in the infos of these levels, whose episodes end with this step."""
+        """Replace the infos of these levels, whose episodes end with this step."""
         everyone, seconds = batch_info(self.engine, step.rewards, step.succeeded), round(time.time() - self._made_at, 6)
-        for index in finished.tolist():
-            info = infos[index]
-            info |= _entry(everyone, index)
+        for index, info in zip(finished.tolist(), _by_level(everyone, finished), strict=True):
+            infos[index] = info
             info["episode"] = {"r": float(self._returns[index]), "l": info["steps"], "t": seconds}
             info["level"] = self._levels[index].level
         self._returns[finished] = 0
@@ -145,7 +150,7 @@ class EngineVecEnv(VecEnv):
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
 
-def _entry(arrays: dict[str, Any], index: int) -> dict[str, Any]:
-    return {
-        key: _entry(each, index) if isinstance(each, dict) else each[index].tolist() for key, each in arrays.items()
-    }
+def _by_level(arrays: dict[str, Any], which: np.ndarray) -> Infos:
+    """From nested dicts of arrays over all levels, to a dict of plain values for each of these levels."""
+    columns = [_by_level(each, which) if isinstance(each, dict) else each[which].tolist() for each in arrays.values()]
+    return [dict(zip(arrays, row, strict=True)) for row in zip(*columns, strict=True)]

@@ -33,7 +33,10 @@ def test_it_plays_the_episodes_of_the_gymnasium_env(representation):
         observations, batch_rewards, dones, infos = batched.step(np.array([action] * 3))
         rewards.append(reward)
         assert (batch_rewards[0], dones[0]) == (reward, terminated or truncated)
-        assert infos[0]["TimeLimit.truncated"] is truncated
+        assert infos[0]["TimeLimit.truncated"] is truncated and (dones[0] or len(infos[0]) == 1)
+        # What a wrapper adds to an info is gone by the next step.
+        if len(rewards) == 2:
+            infos[0]["note"] = 1
         if dones[0]:
             assert same(infos[0]["terminal_observation"], observation) and info.items() <= infos[0].items()
             assert (infos[0]["episode"]["r"], infos[0]["episode"]["l"]) == (sum(rewards), len(rewards))
