@@ -16,7 +16,7 @@ from filelock import FileLock
 
 import pcgrl
 from pcgrl.eval.data import EvalData
-from pcgrl.eval.scores import ON_TARGET_DIVERSITY
+from pcgrl.eval.diversity import ON_TARGET_DIVERSITY
 from pcgrl.files import write_json
 from pcgrl.runs.defaults import available_cores
 from pcgrl.runs.run import Run

@@ -20,9 +20,10 @@ from pcgrl.eval.data import EvalData
 from pcgrl.eval.plans import MAX_EPISODES, Targets
 from pcgrl.eval.terms import Terms
 from pcgrl.files import PathLike, as_path
-from pcgrl.games.catalog import builtin_game_names, load_game
+from pcgrl.games.catalog import load_game
 from pcgrl.games.checks import check_size
 from pcgrl.games.game import Game
+from pcgrl.games.legends import builtin_legends
 from pcgrl.generators.rollout import MAX_CELLS
 from pcgrl.levels.folders import search_folder
 from pcgrl.levels.formats import LevelFile, TileMap, load_tile_map
@@ -224,8 +225,7 @@ def _read(sources: Sequence[Any], game: Game, tile_map: TileMap | None) -> tuple
 
 def _game_of(sources: Sequence[Any], tile_map: TileMap | None) -> Game:
     """The one game that every readable source names, or whose tiles it has."""
-    games = sorted(map(load_game, builtin_game_names()), key=lambda game: not game.controls)
-    legends, names, problems = [game.legend for game in games], set(), []
+    legends, names, problems = builtin_legends(), set(), []
     for source in sources:
         if isinstance(source, Level):
             names.add(source.game)

@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 
 import pcgrl
-from pcgrl.eval import history, outputs
 from pcgrl.eval.plans import Plan
 from pcgrl.runs.folder import RunFolder
 from pcgrl.training.learner import Learner
@@ -49,8 +48,6 @@ def test_checkpoints_are_evaluated_once_and_while_training_goes_on(monkeypatch, 
     assert status == 0 and evaluated == [0, 512, 1024, 1280] and len(out.splitlines()) == 5
     assert Image.open(run / "eval" / "path-length_checkpoints_levels.png").width > 4 * 150
     assert Image.open(run / "eval" / "path-length_checkpoints.png").width > 500
-    monkeypatch.setattr(history, "png", lambda _: b"")
-    monkeypatch.setattr(outputs, "draw_figures", lambda _: {"levels": b"", "asked_achieved": b""})
     last = table(run / "eval" / "path-length_checkpoints.csv")[-1]
     assert float(last["progress"]) == pytest.approx(pcgrl.evaluate(run, **TERMS).scores["progress"], abs=1e-5)
 
