@@ -62,6 +62,8 @@ def _default_training() -> tuple[float, bytes]:
 
 def busy() -> None:
     """`spinning` is what torch does when left alone. Torch is imported before training starts, as in a notebook."""
+    if hasattr(os, "getloadavg") and (load := os.getloadavg()[0]) > 1:
+        print(f"The load is {load:.1f}, so the quiet figures will be too low.", file=sys.stderr)
     rates: dict[str, list[float]] = {}
     weights = set()
     for _ in range(ROUNDS):

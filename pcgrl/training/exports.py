@@ -4,6 +4,7 @@ import importlib.util
 import io
 import json
 import logging
+import re
 import warnings
 import zipfile
 import zlib
@@ -70,8 +71,8 @@ def _is_export(path: Path) -> bool:
     """For a file that no ledger lists. A model that someone has trained on and saved again is theirs."""
     if path.suffix == SUFFIXES["onnx"]:
         with path.open("rb") as file:
-            # The exporter notes the class of the module that it was given.
-            return f"{__name__}._Logits".encode() in file.read(MAX_NOTES_BYTES)
+            # The exporter notes the class that it was given, whose module has had two names.
+            return bool(re.search(rb"pcgrl\.training\.export(s|ing)\._Logits", file.read(MAX_NOTES_BYTES)))
     try:
         with zipfile.ZipFile(path) as archive, archive.open("data") as file:
             model = json.loads(file.read(MAX_NOTES_BYTES))

@@ -99,5 +99,6 @@ def test_export_replaces_only_an_export_or_the_file_named(run, cli, format, name
         status, _, err = cli("export", "--format", format, *line)
         assert status == 2 and name in err and contents(Path("out")) == {theirs: b"mine"}
     assert cli("export", "--out", theirs, "--overwrite")[0] == 0
-    # No ledger lists it, as with the exports of earlier versions.
+    # No ledger lists it, as with the exports of 0.1.0, whose ONNX files name another module.
+    theirs.write_bytes(theirs.read_bytes().replace(b"exports._Logits", b"exporting._Logits"))
     assert cli("export", "--format", format, "--out", "out", "--overwrite")[0] == 0

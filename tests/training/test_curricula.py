@@ -23,7 +23,7 @@ def test_alp_gmm_prefers_targets_whose_results_change():
         reached = np.where((asked < 30) & (round_number % 2 == 0), 0, asked)
         values, points = (np.column_stack([np.ones(300, int), column]) for column in (reached, asked))
         curriculum.record(
-            Episodes(None, values, np.stack([points, points], -1), points - [1, 0], *np.ones((4, 300), bool))
+            Episodes(None, values, np.stack([points, points], -1), points - [1, 0], *np.ones((5, 300), bool))
         )
     curriculum.refit()
     drawn = curriculum.draw(500)["path-length"]
