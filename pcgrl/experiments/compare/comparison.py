@@ -98,6 +98,8 @@ def write_comparison(
         log.warning("%s", warning)
     if not results.baselines and not results.sweeps:
         log.info("For baseline rows, evaluate each with --suite, or once more with --agent greedy.")
+    if rows != timed_rows:
+        log.info("CPU time a level: %s", folder.path / "costs.csv")
     log.info("Report: %s%s", folder.path / REPORT, f"\nTo share: {folder.path / ZIP}" if zip else "")
     return Comparison(rows, timed_rows, results.left_out)
 
