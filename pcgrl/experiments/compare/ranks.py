@@ -51,13 +51,14 @@ def _ranked(results: Results, score: str) -> list[dict[str, Any]]:
 def for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """Fewer columns, under headings for people."""
     costs = [name for name in ("measurements", "cpu_ms") if any(row[name] is not None for row in rows)]
-    shown = []
+    shown, has_frames = [], any(row["frames"] for row in rows)
     for row in rows:
         score = row["score"]
         unscored = "pruned" if row["kind"] == "pruned" else "no score"
         shown.append(
             _case(row)
-            | {"Rank": row["rank"], "Trial": row["trial"], "Seeds": row["seeds"] or None, "Frames": row["frames"]}
+            | {"Rank": row["rank"], "Trial": row["trial"], "Seeds": row["seeds"] or None}
+            | ({"Frames": row["frames"]} if has_frames else {})
             | {heading(score): unscored if row[score] is None else row[score]}
             | {"95% interval": None if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}"}
             | {heading(name): row[name] for name in _READ_SCORES if name != score}
