@@ -37,6 +37,7 @@ def test_check_takes_a_wildcard(cli):
     assert status == 0 and len(out.splitlines()) == 2
 
 
+@pytest.mark.slow
 def test_a_pipe_in_cp1252_takes_any_name(monkeypatch):
     def printed(*arguments):
         pipe = io.TextIOWrapper(io.BytesIO(), "cp1252")

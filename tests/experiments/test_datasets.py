@@ -118,7 +118,10 @@ def test_nothing_is_lost_to_a_failure(run, cli, monkeypatch):
 
 
 @pytest.mark.parametrize("inside", ["record", "update_episode_metadata"])
-def test_ctrl_c_from_python_keeps_the_finished_batches(run, monkeypatch, inside):
+def test_ctrl_c_from_python_keeps_the_finished_batches(run, monkeypatch, request, inside):
+    # A shell starts its background jobs with SIGINT ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     owner = collector if inside == "record" else HDF5Storage
     calls, original, handler = [], getattr(owner, inside), signal.getsignal(signal.SIGTERM)
 

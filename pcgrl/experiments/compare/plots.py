@@ -63,7 +63,9 @@ def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Baseline], 
             if levels := [value for one in scored if (value := one.scores[score]) is not None]:
                 agent = scored[0].agent
                 shade = ("0.4", "0.7", "0.1")[sum(row.scored[0].agent == agent for row in baselines[:number]) % 3]
-                axes.axhline(np.mean(levels), color=shade, ls=DASHES[agent], linewidth=1, label=_literal(name, 34))
+                axes.axhline(
+                    sum(levels) / len(levels), color=shade, ls=DASHES[agent], linewidth=1, label=_literal(name, 34)
+                )
     axes.set(
         xlabel="Frames" if across == "frames" else "Seconds of training", ylabel=heading(score), ylim=(-0.02, 1.02)
     )

@@ -53,6 +53,8 @@ class Sweep:
         for job in self.jobs:
             # A job that was taken out of the spec and put back has left its folder behind.
             claim_job_files(job.folder, job.folder in self._listed or job.folder.is_dir())
+            if job.agent == "policy" and not job.files.has_settings and (others := _other_files(job.folder)):
+                raise in_the_way(others[0])
             if job.folder.exists() and job.needs_work:
                 claim_job_folder(job)
         comparison_folder(self.folder / COMPARISON).claim(NAMES)
