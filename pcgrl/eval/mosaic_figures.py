@@ -4,7 +4,10 @@ import textwrap
 from math import ceil, sqrt
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.transforms import Affine2D, Bbox
 from PIL import Image
 
 from pcgrl.eval.data import EvalData
@@ -20,9 +23,28 @@ TEXT_SIZE, TITLE_SIZE = 8.0, 9.5
 CHARACTER_WIDTH, LINE_HEIGHT = 0.57, 1.25
 # With more columns than this, captions lose their spaces, so that their text can be larger.
 MOST_ROOMY_COLUMNS = 12
-# A larger sheet is shrunk, since Matplotlib needs tens of bytes for each pixel that it draws.
+# A larger sheet is shrunk, to bound the memory and time that saving it takes.
 MOST_PIXELS = 16_000_000
 MARKS = {"*": "off target", "\N{MULTIPLICATION SIGN}": "not playable", "?": "not solved within the solver's budget"}
+
+
+class _Backdrop(Artist):
+    """A picture that fills a box. `imshow` would do, but takes seconds to pass every pixel through floats."""
+
+    def __init__(self, picture: Image.Image, box: Bbox) -> None:
+        super().__init__()
+        self._picture, self._box = picture.convert("RGBA"), box
+
+    def draw(self, renderer: RendererBase) -> None:
+        left, bottom, width, height = self._box.bounds
+        context = renderer.new_gc()
+        # A PDF keeps every pixel, and its viewer scales them.
+        if renderer.option_scale_image():
+            renderer.draw_image(context, left, bottom, np.array(self._picture)[::-1], Affine2D().scale(width, height))
+        else:
+            scaled = self._picture.resize((round(width), round(height)), Image.Resampling.NEAREST)
+            renderer.draw_image(context, round(left), round(bottom), np.array(scaled)[::-1])
+        context.restore()
 
 
 def mosaic_figure(data: EvalData, which: str) -> Figure:
@@ -58,7 +80,8 @@ def mosaic_figure(data: EvalData, which: str) -> Figure:
         sheet.paste(picture, (left + gap // 2, top))
         place = left + across / 2, top + height + 0.25 * size / 72 * dpi
         axes.text(*place, caption, ha="center", va="top", size=size, color=VERMILION if mark else INK, in_layout=False)
-    axes.imshow(sheet.reduce(shrink), extent=(0, sheet.width, sheet.height, 0), interpolation="none", aspect="auto")
+    axes.add_artist(_Backdrop(sheet.reduce(shrink), axes.bbox))
+    axes.set(xlim=(0, sheet.width), ylim=(sheet.height, 0))
     if is_lattice:
         middles = (np.arange(columns) + 0.5) * across, np.arange(rows)[::-1] * down + height / 2
         label_targets(axes, data, *middles, size=min(TEXT_SIZE, 30 * inches))

@@ -1,6 +1,7 @@
 """What an evaluation's figures and tables show, on levels whose values the tests choose."""
 
 import csv
+import io
 import json
 from itertools import combinations
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
 
 import pcgrl
 from pcgrl.envs.episodes import Episodes
@@ -15,9 +17,10 @@ from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.eval.expressive_range import expressive_range_figure
 from pcgrl.eval.figure_choices import FigureChoices
+from pcgrl.eval.figure_files import figure_files
 from pcgrl.eval.heatmaps import heatmap
 from pcgrl.eval.mosaic_figures import mosaic_figure
-from pcgrl.eval.mosaics import choose_levels
+from pcgrl.eval.mosaics import choose_levels, level_pictures
 from pcgrl.eval.outputs import claim_outputs, redraw, save_with_outputs
 from pcgrl.eval.summaries import summary_text
 from pcgrl.eval.target_plots import asked_achieved_figure, fixed_metrics_figure
@@ -87,6 +90,18 @@ def test_a_mosaic_says_which_levels_it_shows_and_marks_their_faults():
     assert best.get_title().startswith("The best of the 2 levels") and "off target" not in best.get_title()
     assert worst.get_title().startswith("The worst of the 2 levels") and "* off target" in worst.get_title()
     assert [text.get_text() for text in worst.texts] == ["asked 50; got 59 *", "asked 60; got 69 *"]
+
+
+@pytest.mark.slow
+def test_a_mosaics_png_holds_a_level_upright_and_pixel_for_pixel():
+    data = evaluation({"path-length": [50]})
+    data.levels[..., :5, :3] = 1
+    (level,), _ = level_pictures(data, choose_levels(data, "best"), 1, 320)
+    png = figure_files("a", mosaic_figure(data, "best"))["a.png"]
+    drawn, wanted = np.asarray(Image.open(io.BytesIO(png)).convert("RGB")), np.asarray(level)
+    corners = np.argwhere((drawn == wanted[0, 0]).all(axis=2))[:20]
+    assert not np.array_equal(wanted, wanted[::-1])
+    assert any(np.array_equal(drawn[y : y + level.height, x : x + level.width], wanted) for y, x in corners)
 
 
 @pytest.mark.slow
