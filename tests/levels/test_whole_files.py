@@ -128,6 +128,11 @@ def test_markdowns_fences_are_no_rows():
     assert rows_in(saved("a.xsb", f"```xsb\n{BOARD}```\n"), SOKOBAN) == [["@$-."]]
 
 
+@pytest.mark.parametrize("above", ["", "\n", "My levels\n\n", "```\n"])
+def test_boxoban_loses_its_wall_whatever_stands_above_it(above):
+    assert rows_in(saved("a.txt", f"{above}; 0\n#####\n#@$.#\n#####\n"), SOKOBAN) == [["@$."]]
+
+
 def test_a_banner_of_walls_is_no_board():
     assert rows_in(saved("a.xsb", f"##########\n# My set #\n##########\n\n{BOARD}"), SOKOBAN) == [["@$-."]]
 

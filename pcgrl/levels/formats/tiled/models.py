@@ -168,7 +168,7 @@ def _opened(path: Path, layers: Any, visible: bool, offsets: list[dict[str, Any]
     if len(offsets) >= MAX_NESTING:
         raise BadFile(path, None, f"groups of layers may nest {MAX_NESTING} deep.")
     for layer in layers:
-        shown = visible and layer.get("visible") not in (False, "0")
+        shown = visible and layer.get("visible") not in (False, "0") and layer.get("opacity") not in (0, "0", "0.0")
         moved = [*offsets, {"x": layer.get("offsetx", 0), "y": layer.get("offsety", 0)}]
         if layer.get("type") == "group":
             yield from _opened(path, layer.get("layers", []), shown, moved)

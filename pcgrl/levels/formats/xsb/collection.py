@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 from pathlib import Path
 
 from pcgrl.levels.formats.format import TELLING_LINES, Source
@@ -30,7 +30,8 @@ def is_dialect(source: Source, legend: Legend, blank: str) -> bool:
         return False
     indents = {len(board) - len(board.lstrip()) for board in boards}
     spelt_otherwise = any(board.lstrip().strip(legend.characters + blank) for board in boards)
-    if len(indents) > 1 or spelt_otherwise or start[0].text == "; 0":
+    preamble = takewhile(lambda text: text != boards[0], (line.text for line in start))
+    if len(indents) > 1 or spelt_otherwise or "; 0" in preamble:
         return True
     walls_every_row = all(WALL in text for _, text in source.lines if text and not text.strip(SYMBOLS + blank))
     ours, theirs = read_own(source, legend, blank), islice(read(source, legend, blank), _TELLING_BOARDS)
