@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.files import DATA, read_table
+from pcgrl.files import DATA, as_path, read_table
 from pcgrl.games import plugins
 from pcgrl.games.game import GAME_FORMAT_VERSION, Game
 from pcgrl.levels.sprite_files import look_from_file
@@ -73,7 +73,7 @@ def game_from(source: Any, description: str) -> Game:
         return _authored(dict(source), Path(), description)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"{description} should be the path of a game file, or a dict of its keys.")
-    return _read_game(Path(source))
+    return _read_game(as_path(source, description))
 
 
 def parse_game(table: object, source: object) -> Game:

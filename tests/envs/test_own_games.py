@@ -124,6 +124,8 @@ def test_a_weight_that_would_overflow_is_refused_by_name(cli):
 
 
 def test_a_registered_game_has_a_name_and_gymnasium_ids(island):
+    with pytest.raises(pcgrl.InputError, match="should be a path"):
+        pcgrl.register_game("a\0b")
     assert pcgrl.register_game(island) == "island"
     assert pcgrl.measure("island", ["@.~", "o.F"])["path-length"] == 3
     assert gymnasium.make("island-wide-v0").action_space.n == 500

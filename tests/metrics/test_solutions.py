@@ -10,6 +10,7 @@ import pytest
 import pcgrl
 from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import game_from, load_game
+from pcgrl.generation.faults import faults_of
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.push.greedy_solver import solve_greedily
 from pcgrl.studio.play_rules import rules_of
@@ -82,7 +83,8 @@ def test_where_the_first_column_is_shut_the_player_drops_in():
 
 def test_dropping_in_gets_past_no_roof_and_no_later_wall():
     assert not describe("smb_ctrl", ["X" * 12] * 14).playable
-    assert not describe("smb_ctrl", ["S" * 12, *UNDERGROUND[3:]]).playable
+    (fault,) = faults_of(load_game("smb_ctrl"), describe("smb_ctrl", ["S" * 12, *UNDERGROUND[3:]]))
+    assert fault.endswith("the first column is shut, and there is no way in from the sky")
     walled = ["-" * 20 + "X-", *["S" + "-" * 19 + "X-"] * 11, *["X" * 22] * 2]
     assert describe("smb_ctrl", walled).metrics["dist-win"] == 4
 

@@ -125,7 +125,10 @@ class Platformer(Metric):
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
         left = level.outputs.get((self.name, ColumnsLeft.output))
         # The flag stands two columns past the last.
-        stop = f": no run gets past x={level.tiles.shape[1] + 1 - left}" if left else ""
+        farthest = level.tiles.shape[1] + 1 - (left or 0)
+        stop = f": no run gets past x={farthest}" if left else ""
+        if farthest < 0:
+            stop = ": the first column is shut, and there is no way in from the sky"
         return [] if value else [f"the flag cannot be reached{stop}"]
 
     def solution(self, measured: Measured) -> Solution:
