@@ -79,6 +79,9 @@ def _key_path(location: Sequence[str | int], values: Any, ends_in_missing_key: b
             path += f"[{name if isinstance(name, str) and re.fullmatch(NAME, name) else part + 1}]"
         elif isinstance(values, Mapping) and (part in values or (ends_in_missing_key and depth == len(location))):
             path, values = f"{path}.{part}", values.get(part)
+        elif isinstance(values, list | tuple | str) and f"{part}=" in str(values):
+            # A table that was given as "name=value" texts, as flags give it.
+            path, values = f"{path}.{part}", None
     return path.removeprefix(".")
 
 

@@ -15,7 +15,7 @@ from pcgrl.runs.folder import RUNS, RunFolder, named_run
 from pcgrl.runs.methods import NETWORK
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.settings import TrainSettings
-from pcgrl.runs.shipped import SHIPPED, shipped_generator  # noqa: F401
+from pcgrl.runs.shipped import shipped_generator
 from pcgrl.runs.spec import RunSpec
 from pcgrl.shell import command_line
 
