@@ -17,6 +17,7 @@ def old_run():
     return Path(shutil.copytree(STORED / "run", "run"))
 
 
+@pytest.mark.slow
 def test_its_evaluation_opens_and_its_policy_still_makes_the_same_levels(old_run):
     (path,) = old_run.glob("eval/*_eval_data.pkl")
     scores = json.loads(next(old_run.glob("eval/*_scores.json")).read_text())["scores"]

@@ -22,7 +22,9 @@ def summary(data: EvalData) -> dict[str, Any]:
     terms, task = data.terms, data.task
     maps, trials = data.levels.shape[-4:-2]
     # Without defaults, so that a new key in the game format does not make it another game.
-    cosmetic: Any = {"description": True, "frames": True, "suites": True, "tiles": {"__all__": {"look"}}}
+    cosmetic: Any = dict.fromkeys(("description", "frames", "suites", "symbols"), True) | {
+        "tiles": {"__all__": {"look"}}
+    }
     game = terms.game.model_dump(mode="json", exclude_defaults=True, exclude=cosmetic)
     return {
         "format_version": EVAL_FORMAT_VERSION,

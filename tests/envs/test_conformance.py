@@ -21,6 +21,7 @@ def test_nine_games_have_seven_representations():
     assert len(IDS) == 63
 
 
+@pytest.mark.slow
 # SB3 takes any array of three axes for a photograph, and any of two for a mistake.
 @pytest.mark.filterwarnings(
     "ignore:.*(is an image|minimal resolution|unconventional shape)", "error::DeprecationWarning"
@@ -42,6 +43,7 @@ def play(name, seed, **settings):
     return history
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "observation"), CASES)
 def test_a_seed_repeats_exactly(name, observation):
     settings = quick(name, observation)
@@ -49,6 +51,7 @@ def test_a_seed_repeats_exactly(name, observation):
     assert not data_equivalence(play(name, 1)[0], play(name, 2)[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", IDS)
 @pytest.mark.parametrize(("width", "height"), [(1, 1), (256, 1), (2, 256), (13, 4)])
 def test_any_size(name, width, height):

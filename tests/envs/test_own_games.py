@@ -24,6 +24,7 @@ def rewrite(path, old, new):
     path.write_text(path.read_text().replace(old, new, 1))
 
 
+@pytest.mark.slow
 def test_every_command_takes_the_file_and_the_run_outlives_it(cli, island):
     Image.new("RGB", (8, 8), (250, 0, 200)).save("sea.png")
     rewrite(island, 'look = "water"', 'look = "sea.png"')

@@ -67,6 +67,7 @@ def python(code, path=""):
     return result.stdout + result.stderr
 
 
+@pytest.mark.slow
 def test_a_package_registers_by_entry_point_and_is_imported_only_to_measure(cli, monkeypatch):
     monkeypatch.setenv("PCGRL_PLUGINS", "")
     source = EXAMPLES / "function"
@@ -83,6 +84,7 @@ def test_a_package_registers_by_entry_point_and_is_imported_only_to_measure(cli,
     assert "--plugin FILE.py" in python(code)
 
 
+@pytest.mark.slow
 def test_the_example_simulator_trains_resumes_and_is_evaluated(cli, monkeypatch):
     monkeypatch.setenv("PCGRL_PLUGINS", "")
     game, plugin = EXAMPLES / "simulator" / "town.toml", EXAMPLES / "simulator" / "town.py"
@@ -124,6 +126,7 @@ def dial(name="angle", simulator="Dial-v0"):
     )
 
 
+@pytest.mark.slow
 def test_a_simulator_is_learned():
     env = gymnasium.make(f"{dial()}-narrow-v0", targets={"angle": 28})
     env.reset()

@@ -195,3 +195,11 @@ def test_text_stays_text(made_up):
 )
 def test_latex_gets_only_what_its_default_fonts_can_set(name, written):
     assert f"\n{written} \\\\\n" in tables.latex_table([{"a": name}])
+
+
+def test_a_seed_from_before_the_game_had_suites_is_of_the_same_trial(made_up):
+    older, _ = made_up("older", seed=0) / "settings.json", made_up("newer", seed=1)
+    stored = json.loads(older.read_text())
+    del stored["game"]["suites"]
+    older.write_text(json.dumps(stored))
+    assert len(pcgrl.compare("runs", out="out")) == 1

@@ -49,6 +49,7 @@ def test_an_interrupt_holds_the_levels_that_would_have_been_returned(heard, monk
     assert raised.value.levels == whole[:3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_command_stops_on_a_signal_and_keeps_the_levels_made(heard, number):
     with pytest.raises(pcgrl.ShortfallError, match="Stopped"), stop_on_signals():

@@ -78,6 +78,7 @@ def test_sizes_that_fit():
     assert not any(fits(*size) for size in [(0, 5), (5, 0), (257, 59), (1025, 1), (58, 257)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", [*GENERAL, "vglc"])
 def test_the_longest_strip_is_read_back(format):
     rows = random_rows(random.Random(1), PLATFORMER.characters, 1024, 58)

@@ -34,6 +34,7 @@ def test_what_is_written_is_read_back(format, legend):
         assert rows_in(write(f"all.{format}", None, legend, batch)[0], legend) == batch
 
 
+@pytest.mark.slow
 @each_format
 def test_the_largest_level_is_read_back(format, legend):
     rng = random.Random(2)

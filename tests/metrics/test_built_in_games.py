@@ -102,6 +102,7 @@ SIZES = {
 PIECES = {"binary": "", "zelda": "@KDbs", "sokoban": "@$.$.", "maze": "@D", "dungeon": "@kdKD$$e"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["exact", "legacy"])
 @pytest.mark.parametrize(("game", "width", "height"), [(game, *size) for game in SIZES for size in SIZES[game]])
 def test_metrics_follow_random_edits(game, width, height, rules):

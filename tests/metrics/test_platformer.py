@@ -63,6 +63,7 @@ def test_the_longest_level():
             gymnasium.make(f"{game}-narrow-v0", **size)
 
 
+@pytest.mark.slow
 def test_the_paper_preset_has_the_published_targets_and_weights():
     task = pcgrl.load(
         pcgrl.train("smb_ctrl", preset="paper", frames=1, n_envs=2, n_steps=2, max_steps=2, eval_episodes=1)

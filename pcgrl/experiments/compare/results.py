@@ -179,7 +179,9 @@ def _read_run(folder: Path, results: Results) -> RunResult | None:
         bool(curve) and (curve[-1]["frames"] >= (settings.frames or 0) or has_reached(curve[-1], settings.stop_at))
     )
     given = list(map(str, table["given"]))
-    return RunResult(folder, [], settings.model_dump(mode="json"), given, table["game"], curve, is_finished)
+    # Seeds of one trial may have been trained before and after the game's file gained these.
+    game = {key: value for key, value in table["game"].items() if key not in ("suites", "symbols")}
+    return RunResult(folder, [], settings.model_dump(mode="json"), given, game, curve, is_finished)
 
 
 def _runs_in(folder: Path, scores: Sequence[Scored], results: Results, suite: str | None) -> list[RunResult]:
