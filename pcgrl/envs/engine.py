@@ -54,7 +54,7 @@ def _announce_compiling() -> None:
     folder = cache_folder(starts.__name__)
     if folder is None or not any(folder.glob("*/*.nbc")):
         again = "They are kept for next time" if folder else "Set XDG_CACHE_HOME to a folder that can keep them"
-        logging.getLogger("pcgrl").info("Compiling the kernels, which may take half a minute. %s.", again)
+        logging.getLogger("pcgrl").info("Compiling the kernels, which takes about a minute. %s.", again)
 
 
 class _View:
