@@ -30,6 +30,7 @@ def test_wildcards_are_expanded_where_the_shell_does_not(monkeypatch):
     assert " ".join(expand_wildcards(given)) == "infer --run a.txt c[1].csv *.none --out b* /home/me/x --target a=1..2"
 
 
+@pytest.mark.slow
 def test_check_takes_a_wildcard(cli):
     for name in ("a.xsb", "b.xsb"):
         Path(name).write_text(LEVEL)

@@ -64,6 +64,7 @@ def test_any_size(name, width, height):
     assert env.render().count("\n") == height - 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", IDS)
 def test_the_first_of_a_batch_is_the_single_env(name):
     env, envs = gymnasium.make(name, max_steps=9), gymnasium.make_vec(name, num_envs=4, max_steps=9)

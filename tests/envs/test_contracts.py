@@ -64,6 +64,7 @@ def test_measure_calls_the_function_that_was_registered_last():
     assert pcgrl.measure(game, ["ab"]) == {"mine": 2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("representation", ["narrow", "turtle", "wide", "narrowcast", "narrowmulti", "cellular"])
 def test_a_masked_action_is_one_that_does_nothing(representation):
     aids = {"swaps": True} if representation in ("narrow", "turtle", "narrowcast") else {}

@@ -65,6 +65,7 @@ def test_status_gives_every_metrics_gap():
     assert status == pytest.approx([-1, -1 / 9, 2 / 34, 1, 3 / 11, 1 / 33, 0.1, 0, 0, 0.8, 0.2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "start"),
     [

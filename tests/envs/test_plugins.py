@@ -28,6 +28,7 @@ def top_row(level):
     return level[0].sum() / 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prepare", [lambda function: function, numba.njit])
 def test_a_function_is_measured_looked_ahead_and_searched(prepare):
     game = game_with(prepare(top_row), scale=4)

@@ -28,6 +28,7 @@ def distance(first, second):
     return sum(a != b for a, b in zip("".join(first), "".join(second), strict=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "targets", "size"),
     [
@@ -49,6 +50,7 @@ def test_every_level_is_different_playable_and_as_asked(game, targets, size):
         assert len(level.rows[0]) == size.get("width", len(level.rows))
 
 
+@pytest.mark.slow
 def test_levels_spread_over_a_range():
     levels = pcgrl.generate(n=30, targets=["path-length=20..60"])
     assert {level.metrics["path-length"] // 20 for level in levels} >= {1, 2}

@@ -56,6 +56,7 @@ def test_a_strangers_file_under_any_of_our_names_is_refused_and_kept(format, has
             assert contents(folder) == before and (name in str(refusal.value) or name == "details.jsonl")
 
 
+@pytest.mark.slow
 @each_format
 @pytest.mark.parametrize("has_ledger", [True, False])
 def test_an_earlier_batch_is_replaced_whole(format, has_ledger):

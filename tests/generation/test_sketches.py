@@ -20,6 +20,7 @@ def keeps(sketch, rows):
     return all(drawn in ("?", tile) for drawn, tile in zip("".join(sketch), "".join(rows), strict=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repair", [False, True])
 def test_drawn_cells_stay_when_they_can(repair):
     Path("sketch.txt").write_text("\n".join(HALF_DRAWN))
@@ -29,6 +30,7 @@ def test_drawn_cells_stay_when_they_can(repair):
         assert meets("zelda_ctrl", level.rows, {"path-length": (20, 30)})
 
 
+@pytest.mark.slow
 def test_a_tiled_maps_empty_cells_are_filled():
     rows = pcgrl.generate("sokoban_ctrl", out="level.tmj")[0].rows
     tiled = json.loads(Path("level.tmj").read_text())
@@ -57,6 +59,7 @@ def test_repair_lists_its_changes(cli):
     assert f"x={change['x']}, y={change['y']}: # to" in err and "walls make at least 2" in err
 
 
+@pytest.mark.slow
 def test_a_wall_is_opened_with_plain_floor():
     run = pcgrl.load(game="zelda_ctrl")
     levels = [pcgrl.generate(run=run, sketch=WALLED_IN, repair=True, seed=seed)[0] for seed in range(30)]

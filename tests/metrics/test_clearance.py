@@ -29,6 +29,7 @@ def expected(rows, size):
     return 100 * roomy.sum() // max(1, is_open.sum())
 
 
+@pytest.mark.slow
 def test_levels_worked_by_hand():
     game = pcgrl.register_game(halls(2))
     for rows, value in [(["..", ".."], 100), (["...."], 0), (["##"], 0), (["....", "..##"], 66), ([".#.", "..."], 0)]:
