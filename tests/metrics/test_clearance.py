@@ -7,7 +7,10 @@ import pytest
 
 import pcgrl
 from pcgrl.games.catalog import load_game
+from pcgrl.studio.menu import Menu
+from pcgrl.studio.tab import Tab
 from tests.helpers import flags
+from tests.studio.test_tab import draft_of, finish
 
 
 def halls(size):
@@ -61,3 +64,11 @@ def test_it_works_in_every_command(cli):
     status, out, _ = cli("check", "narrow.txt", "--game", "halls.json", "--target", "room=100")
     assert status == 1 and "room is 66" in out
     assert "clearance" in cli("games")[1]
+
+
+@pytest.mark.slow
+def test_the_studio_steers_it():
+    Path("halls.json").write_text(json.dumps(halls(2)))
+    menu = Menu(game="halls.json")
+    frame = finish(Tab(menu), draft_of(["?" * 7] * 6, menu.first, room=100))
+    assert frame["metrics"]["room"]["value"] == expected(frame["rows"], 2) == 100
