@@ -95,7 +95,9 @@ def test_a_row_of_one_game_is_no_title_in_another(text):
         LevelFile(saved("a.txt", text)).identify(BUILT_IN)
 
 
-@pytest.mark.parametrize("note", ["Cellar\n======", "1-1\n---", "WFC", "lvl_01", "Water\nWoods", "by me\n1 May"])
+@pytest.mark.parametrize(
+    "note", ["Cellar\n======", "1-1\n---", "WFC", "lvl_01", "Water\nWoods", "by me\n1 May", "BigCave\nIceHall"]
+)
 def test_short_notes_of_one_width_still_pass(note):
     assert rows_in(saved("a.txt", f"{note}\n\n@K.D\n"), ZELDA) == [["@K.D"]]
     assert rows_in(saved("a.xsb", f"{note}\n\n{BOARD}"), SOKOBAN) == [["@$-."]]

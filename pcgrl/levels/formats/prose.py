@@ -7,6 +7,7 @@ FENCE = re.compile(r"```\w*")
 """Markdown's, in which levels come from a chat."""
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 _THRICE = re.compile(r"(.)\1\1")
+_JOINED_NAMES = re.compile(r"([A-Z][a-z]{2,}){2,}")
 _RULER = "-=_*+|:"
 # Short titles with no word in them: a number such as 12, #1-10 or L3, a Roman numeral, initials, or a quotation.
 _LABEL = re.compile(r"""(\D{0,3}\d{1,4}){1,3}\D{0,2}|C?L?X{0,3}(IX|IV|V?I{0,3})\.?|([A-Z]\.){2,3}|['"].*['"]""")
@@ -59,8 +60,12 @@ def is_phrase(text: str) -> bool:
 
 
 def _is_prose(text: str) -> bool:
-    has_name = any(word.istitle() or not (word.isascii() or _THRICE.search(word)) for word in words_in(text))
-    return has_name or is_phrase(text) or bool(FENCE.fullmatch(text))
+    return any(map(_is_name, words_in(text))) or is_phrase(text) or bool(FENCE.fullmatch(text))
+
+
+def _is_name(word: str) -> bool:
+    """Such as Cellar or BasicGame, or a word of another script."""
+    return word.istitle() or bool(_JOINED_NAMES.fullmatch(word)) or not (word.isascii() or _THRICE.search(word))
 
 
 def is_scrap(text: str) -> bool:
