@@ -29,6 +29,7 @@ def setup_of(task: Task, shapes: list[Task]) -> tables.Setup:
         swapped_tiles=np.array(task.swapped_tiles, np.int64),
         brushes=_brushes(task),
         sweep_step=_sweep_step(task),
+        guard=int(task.settings.guard),
         weights=task.weights,
         log_weights=task.log_weights,
     )

@@ -87,6 +87,7 @@ class EnvSettings(StrictModel):
         False, description="Add an action for each piece, such as the player, that moves it to the cursor."
     )
     stamps: bool = Field(False, description="Add an action for each of the game's stamps, such as a whole pipe.")
+    guard: bool = Field(False, description="Measure each edit once, and take it back if the log loss rose.")
     max_steps: Whole | None = Field(None, ge=1, le=10**9, description="Step budget of an episode.")
     change_percentage: float | None = Field(
         None, description="Edit budget of an episode, as a share of the map's cells (0.6 is 60%). Unlimited if unset."

@@ -195,7 +195,8 @@ def task_from_keywords(keywords: Mapping[str, Any]) -> Task:
 
 def _check_simulator_settings(settings: EnvSettings, game: Game) -> None:
     usual = {"representation": "narrow", "observation": "tiles", "width": game.width, "height": game.height}
-    for name in (*usual, "swaps", "stamps", "vary_shape", "start_maps", "pinned", "pin_share", "change_percentage"):
+    edits = ("swaps", "stamps", "guard", "change_percentage")
+    for name in (*usual, *edits, "vary_shape", "start_maps", "pinned", "pin_share"):
         if (value := getattr(settings, name)) and value != usual.get(name):
             raise InputError(
                 f"{game.name} is a simulator with its own actions and observations, so it takes no {name}."

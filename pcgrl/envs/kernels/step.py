@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pcgrl.envs.kernels.edits import edited_cell, edits_left, exchange, plan_edit, remeasure
+from pcgrl.envs.kernels.edits import copy_readings, edited_cell, edits_left, exchange, plan_edit, remeasure
+from pcgrl.envs.kernels.loss import log_loss
 from pcgrl.envs.kernels.readings import gap_to, is_playable
 from pcgrl.envs.kernels.tables import (
     CELLULAR,
@@ -24,6 +25,8 @@ from pcgrl.grid.jit import entry_point, int64, kernel
 # Left, right, up, down.
 TURTLE_STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))
 BLOCK_SIDE = 3
+# Equal losses can be sums of different logarithms.
+ROUNDING = 1e-9
 
 
 @kernel
@@ -60,6 +63,24 @@ def _plan_choices(
             writes[planned, 0], writes[planned, 1], writes[planned, 2] = x, y, tile
             planned += 1
     return planned
+
+
+@kernel
+def _try_edit(meter: Meter, setup: Setup, state: State, scratch: Scratch, level: int, writes: np.ndarray) -> int:
+    """Make and measure an edit. Returns the layers that it changed, which are none if the guard took it back."""
+    grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
+    allowed = 0.0
+    if setup.guard:
+        allowed = log_loss(meter, setup, readings, state.targets[level], counts) + ROUNDING
+        copy_readings(readings, scratch.trials[0])
+    changed = exchange(meter, writes, grid, boards, counts)
+    scratch.measurements[level] += 1
+    remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, readings, scratch)
+    if setup.guard and log_loss(meter, setup, readings, state.targets[level], counts) > allowed:
+        exchange(meter, writes, grid, boards, counts)
+        copy_readings(scratch.trials[0], readings)
+        return 0
+    return changed
 
 
 @entry_point
@@ -99,13 +120,10 @@ def step_episodes(
         if edit >= 0:
             planned = plan_edit(meter, setup, state, level, edit, scratch.writes)
 
-        if planned:
-            writes, boards, counts = scratch.writes[:planned], state.boards[level], state.counts[level]
-            changed = exchange(meter, writes, grid, boards, counts)
+        changed = _try_edit(meter, setup, state, scratch, level, scratch.writes[:planned]) if planned else 0
+        if changed:
             state.edits[level] += planned
-            scratch.measurements[level] += 1
             stale_layers[level] |= changed
-            remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, readings, scratch)
             for metric in range(len(readings)):
                 gap = gap_to(state.targets[level, metric], readings[metric, VALUE])
                 rewards[row, metric] = setup.weights[metric] * (abs(gaps[metric]) - abs(gap))

@@ -80,6 +80,8 @@ class Setup(NamedTuple):
     """A row for each edit of several cells: the game's stamps, then the casts' blocks."""
     sweep_step: int
     """How many cells narrow's cursor moves on by, in reading order."""
+    guard: int
+    """1 if an edit that raises the log loss is taken back."""
     weights: np.ndarray
     log_weights: np.ndarray
 
