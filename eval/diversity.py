@@ -15,7 +15,7 @@ from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.task import Task
 from pcgrl.eval.diversity import known_mean, on_target_diversity
 from pcgrl.eval.scores import accepted_values, diversity, score_episodes
-from pcgrl.generators.global_state import one_torch_thread
+from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
 from pcgrl.runs.run import Run
 from pcgrl.runs.shipped import SHIPPED
@@ -29,7 +29,7 @@ def levels_of(run: Run) -> tuple[Task, Episodes]:
     task = headline_task(run.task.changed(control_ranges={}, controls=None))
     (name,) = task.controls
     asked = np.linspace(*task.control_ranges[task.names.index(name)], TARGETS).round().astype(int).repeat(LEVELS)
-    with one_torch_thread():
+    with torch_threads(1):
         flat = roll_out(task, run.agent, level_seeds(0, len(asked)), targets={name: np.stack([asked, asked], axis=1)})
     return task, flat.take(np.arange(len(asked)).reshape(TARGETS, LEVELS))
 

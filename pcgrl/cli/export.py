@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from pcgrl.cli import options
+from pcgrl.policies import require_torch
 
 
 def export(
@@ -17,6 +18,7 @@ def export(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write a trained policy as a stable-baselines3 .zip or as ONNX."""
+    require_torch("Exporting")
     from pcgrl.runs.run import load
     from pcgrl.training.exports import export
 

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from pcgrl.cli import options
 from pcgrl.cli.compare import print_ranking
 from pcgrl.eval.tables import plain_table
+from pcgrl.policies import require_torch
 
 
 def sweep(
@@ -26,6 +27,8 @@ def sweep(
     as_json: options.Json = False,
 ) -> None:
     """Train, evaluate and compare runs over seeds and settings. The same command again finishes them."""
+    if not status:
+        require_torch("A sweep")
     from pcgrl.experiments.sweep.sweeper import sweep
 
     rows = sweep(spec, out=out, executor=executor, workers=workers, dry_run=dry_run, dev=dev, status=status)

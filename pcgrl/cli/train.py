@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from pcgrl.cli.spellings import flag_of
+from pcgrl.policies import require_torch
 from pcgrl.runs.settings import TrainSettings
 
 _FILE_ONLY = {"start_maps", "pinned"}
@@ -30,6 +31,7 @@ def train(
     settings = {name: value for name, value in flags.items() if value is not None}
     # Checked before the slow imports, so that a slip is answered at once.
     TrainSettings.parse(settings)
+    require_torch("Training")
     from pcgrl.training.trainer import train
 
     train(config=config, run=run, overwrite=overwrite, render=render, **settings)

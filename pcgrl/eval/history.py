@@ -90,7 +90,6 @@ def history_rows(results: Sequence[EvalData]) -> list[dict[str, Any]]:
 
 
 def _digest(run: Run, plan: Plan) -> str:
-    assert run.network
     terms = plan.terms(run)
     # Keys at their defaults are left out, so that results stored before there were such keys are still found.
     usual = [
@@ -101,7 +100,7 @@ def _digest(run: Run, plan: Plan) -> str:
     left_out: Any = dict.fromkeys(["run", "agent", *usual], True) | {"game": {"suites"}}
     text = f"{terms.model_dump_json(exclude=left_out)} {len(plan.seeds)} {plan.trials}"
     text += " in turn" * (plan.starts is not None)
-    weights = b"".join(array.tobytes() for array in run.network.weights().values())
+    weights = b"".join(array.tobytes() for array in run.weights().values())
     return hashlib.sha256(text.encode() + weights).hexdigest()[:12]
 
 

@@ -14,7 +14,7 @@ from pcgrl.eval.own_files import evaluation_folder
 from pcgrl.eval.playback import Animation, play_back, record_episode
 from pcgrl.eval.viewer import Viewer
 from pcgrl.files import PathLike, as_path
-from pcgrl.generators.global_state import one_torch_thread
+from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import headline_task, level_seeds, most_levels, roll_out
 from pcgrl.levels.level import Level
 from pcgrl.progress import Progress
@@ -59,7 +59,7 @@ def infer(
     seeds, shown = level_seeds(seed, n), min(n, MAX_SHOWN) if render else 0
     parts = _render(task, run, seeds[:shown], out) if shown else []
     if shown < n:
-        with Progress("Making levels", progress) as bar, one_torch_thread():
+        with Progress("Making levels", progress) as bar, torch_threads(1):
             parts.append(roll_out(task, run.agent, seeds[shown:], watch=lambda _, done: bar.update(done)))
     return _finished_levels(task, Episodes.join(parts), seeds)
 

@@ -21,7 +21,7 @@ from pcgrl.generators.agent import Agent
 from pcgrl.generators.annealing import Annealing
 from pcgrl.generators.baselines import MAX_TRIES
 from pcgrl.generators.budget import UNLIMITED, Budget
-from pcgrl.generators.global_state import one_torch_thread
+from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.protocol import Generator
 from pcgrl.generators.rollout import MAX_CELLS, level_seeds, roll_out
 from pcgrl.metrics.targets import parse_targets
@@ -89,7 +89,7 @@ class Plan(NamedTuple):
     def carry_out(self, run: Run, watch: Callable[[float], None]) -> EvalData:
         """`watch` is told the share that is done."""
         generator = self._generator(run)
-        with one_torch_thread():
+        with torch_threads(1):
             _load_kernels(self.task, generator)
             return EvalData(self.terms(run), *self._sweep(generator, watch))
 

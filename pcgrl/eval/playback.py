@@ -11,7 +11,7 @@ from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.task import Task
 from pcgrl.eval.scenes import END_MILLISECONDS, FRAME_MILLISECONDS, Scene, Snapshot
 from pcgrl.eval.viewer import Viewer
-from pcgrl.generators.global_state import one_torch_thread
+from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.protocol import Generator
 from pcgrl.generators.rollout import roll_out
 from pcgrl.progress import Progress
@@ -38,7 +38,7 @@ def record_episode(
                 edits_between *= 2
             snapshots.append(Snapshot.of(engine, 0))
 
-    with one_torch_thread():
+    with torch_threads(1):
         return roll_out(task, agent, [seed], watch=watch), snapshots
 
 

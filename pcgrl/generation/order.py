@@ -16,7 +16,7 @@ from pcgrl.generation.generator_choice import choose_generator, game_of
 from pcgrl.generation.production import GeneratedLevel, Production
 from pcgrl.generation.request import Request
 from pcgrl.generation.sketch import read_sketch
-from pcgrl.generators.global_state import one_torch_thread
+from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import most_levels
 from pcgrl.levels.formats import LevelFile, TileMap, load_tile_map
 from pcgrl.progress import Progress
@@ -89,7 +89,7 @@ def generate(
     started = time.monotonic()
     bar = Progress("Generating", progress, limit=allowed)
     try:
-        with stop, one_torch_thread(), delivery or nullcontext(), bar:
+        with stop, torch_threads(1), delivery or nullcontext(), bar:
             for level in production.levels(
                 allowed, lambda done: bar.update(done, f"{production.made:,} of {n:,} made")
             ):

@@ -24,11 +24,20 @@ def seeded_globals(seed: int) -> Iterator[None]:
         yield
 
 
+def set_torch_threads(count: int) -> int:
+    """Returns how many there were before."""
+    if not (torch := sys.modules.get("torch")):
+        return count
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    return before
+
+
 @contextmanager
-def one_torch_thread() -> Iterator[None]:
-    """Rollouts' networks are too small to gain from more threads, and with one their results repeat exactly."""
-    with ExitStack() as stack:
-        if torch := sys.modules.get("torch"):
-            stack.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(1)
+def torch_threads(count: int) -> Iterator[None]:
+    """Rollouts take one: their networks are too small to gain from more, and with one their results repeat exactly."""
+    before = set_torch_threads(count)
+    try:
         yield
+    finally:
+        set_torch_threads(before)

@@ -7,6 +7,8 @@ import torch
 
 from pcgrl.envs.spaces import Observation
 from pcgrl.generators.agent import Agent, sample
+from pcgrl.generators.compiled_policy import CompiledPolicy
+from pcgrl.policies.default import CursorNetwork
 from pcgrl.policies.networks import Network
 
 
@@ -25,6 +27,13 @@ class PolicyAgent(Agent):
     network: Network
 
 
-def policy_agent(network: Network) -> PolicyAgent:
+def torch_agent(network: Network) -> PolicyAgent:
     """Samples its actions: always taking the likeliest can stall on one that changes nothing."""
     return PolicyAgent(lambda observation, draws: sample(action_probabilities(network, observation), draws), network)
+
+
+def policy_agent(network: Network) -> PolicyAgent | CompiledPolicy:
+    """The faster way to play with this network. A compiled one keeps the weights that it has now."""
+    if network.name == "default" and type(network.module) is CursorNetwork and network.has_finite_weights:
+        return CompiledPolicy(network.weights(), lambda: torch_agent(network))
+    return torch_agent(network)

@@ -1,11 +1,9 @@
 """Where networks run."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import torch
 
 from pcgrl.errors import InputError
+from pcgrl.generators.global_state import torch_threads  # noqa: F401
 
 
 def pick_device(name: str) -> torch.device:
@@ -16,13 +14,3 @@ def pick_device(name: str) -> torch.device:
     if name not in present:
         raise InputError(f"There is no device {name!r} here. Choose --device from: auto, {', '.join(present)}.")
     return torch.device(name)
-
-
-@contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

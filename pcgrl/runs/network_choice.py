@@ -1,17 +1,29 @@
-"""The network that a run's settings describe. Torch is loaded only when one is built."""
+"""The network that a run's settings describe, and the policy that plays with it. Only a network loads torch."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from pcgrl.envs.spaces import action_space, observation_space
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
+from pcgrl.generators.compiled_network import check_fit, has_cursor_network, weight_shapes
+from pcgrl.generators.compiled_policy import CompiledPolicy
 from pcgrl.generators.global_state import seeded_globals
+from pcgrl.generators.protocol import Generator
+from pcgrl.policies import require_torch
 from pcgrl.runs.checkpoints import Checkpoint
 from pcgrl.runs.methods import NETWORK
 from pcgrl.runs.settings import TrainSettings
 
 if TYPE_CHECKING:
+    from pcgrl.policies.agents import PolicyAgent
     from pcgrl.policies.networks import Network
+
+# The devices on which a policy is compiled, if it can be.
+_WITHOUT_TORCH = ("auto", "cpu")
 
 
 def build_network(settings: TrainSettings, task: Task) -> "Network":
@@ -29,17 +41,57 @@ def build_network(settings: TrainSettings, task: Task) -> "Network":
 def untrained_network(settings: TrainSettings, task: Task, seed: int | None = None) -> "Network":
     """With the fresh weights that training from `seed`, by default the run's, starts with."""
     # Only a torch that has been imported is seeded.
-    import torch  # noqa: F401
-
+    require_torch("An untrained network")
     with seeded_globals(settings.seed if seed is None else seed):
         return build_network(settings, task)
 
 
 def trained_network(settings: TrainSettings, task: Task, checkpoint: Checkpoint) -> "Network":
     """With the checkpoint's weights."""
+    require_torch(f"The {settings.network} network for {settings.representation} in {checkpoint.path}")
     network = untrained_network(settings, task)
-    try:
+    with _blaming(checkpoint):
         network.load_weights(checkpoint.weights)
+    return network
+
+
+def trained_policy(settings: TrainSettings, task: Task, checkpoint: Checkpoint, device: str) -> Generator:
+    """In compiled code, unless it is a kind of network that only torch can run, or `device` names a GPU."""
+
+    def in_torch() -> "PolicyAgent":
+        network = trained_network(settings, task, checkpoint)
+        from pcgrl.policies.agents import torch_agent
+
+        return torch_agent(_moved(network, device))
+
+    is_compiled = settings.network == "default" and not settings.network_options and has_cursor_network(task)
+    if not is_compiled or device not in _WITHOUT_TORCH:
+        return in_torch()
+    weights, shapes = checkpoint.weights, weight_shapes(task, settings.channels, settings.hidden)
+    with _blaming(checkpoint):
+        check_fit(weights, shapes, settings.network)
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise ValueError("its weights hold NaN or infinity")
+    return CompiledPolicy({name: weights[name] for name in shapes}, in_torch)
+
+
+def untrained_policy(settings: TrainSettings, task: Task, device: str) -> Generator:
+    """Torch draws its weights. It then runs as a trained one would."""
+    network = _moved(untrained_network(settings, task), device)
+    from pcgrl.policies.agents import policy_agent, torch_agent
+
+    return policy_agent(network) if device in _WITHOUT_TORCH else torch_agent(network)
+
+
+def _moved(network: "Network", device: str) -> "Network":
+    from pcgrl.policies.devices import pick_device
+
+    return network.to(pick_device(device))
+
+
+@contextmanager
+def _blaming(checkpoint: Checkpoint) -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:
         raise InputError(f"Cannot use {checkpoint.path}: {error}.") from None
-    return network

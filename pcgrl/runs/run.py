@@ -10,11 +10,13 @@ from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import PathLike
 from pcgrl.generators.baselines import BASELINES, baseline
+from pcgrl.generators.compiled_network import Weights
+from pcgrl.generators.compiled_policy import CompiledPolicy
 from pcgrl.generators.protocol import Generator
 from pcgrl.metrics.targets import parse_targets
 from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.lookup import find_source
-from pcgrl.runs.network_choice import trained_network, untrained_network
+from pcgrl.runs.network_choice import trained_policy, untrained_policy
 from pcgrl.runs.settings import TrainSettings
 
 if TYPE_CHECKING:
@@ -44,12 +46,18 @@ class Run:
 
     @property
     def network(self) -> "Network | None":
-        """The agent's network, if it is a policy."""
+        """The agent's network in torch, if it is a policy. A compiled policy builds it when it is first asked for."""
         return getattr(self.agent, "network", None)
 
     @property
     def is_trained(self) -> bool:
-        return self.network is not None and self.checkpoint != UNTRAINED
+        return (isinstance(self.agent, CompiledPolicy) or self.network is not None) and self.checkpoint != UNTRAINED
+
+    def weights(self) -> Weights:
+        """A policy's, in the order that torch gives them."""
+        if isinstance(self.agent, CompiledPolicy):
+            return self.agent.weights
+        return self.network.weights() if self.network else {}
 
     def task_for(
         self, targets: Mapping[str, Any] | Sequence[str] | None, width: int | None, height: int | None
@@ -82,6 +90,7 @@ def load(
 
     `agent` may instead name a baseline (random, greedy or search), which gets the task of `run` or of `game`.
     "untrained" is the policy's own network and aids, with fresh weights drawn from its run's seed.
+    The default network of narrow and turtle runs in compiled code, without torch, unless `device` names a GPU.
     """
     if agent not in AGENTS:
         raise unknown_name("agent", agent, AGENTS)
@@ -100,14 +109,14 @@ def load(
         return opened
 
     checkpoint = source.folder.read_weights(best)
-    network = trained_network(settings, task, checkpoint)
+    policy = trained_policy(settings, task, checkpoint, device)
     name = "shipped" if source.shipped else checkpoint.name
     if source.shipped:
         log.info("%s the shipped %s generator.", "Using" if run else "No run fits, so using", task.game.name)
     else:
         which = "" if run else "the newest run, "
         log.info("Using %s%s (%s checkpoint, %s frames).", which, source.output, name, f"{checkpoint.frames:,}")
-    return Run(source.output, settings, name, checkpoint.frames, task, _policy(network, device))
+    return Run(source.output, settings, name, checkpoint.frames, task, policy)
 
 
 def open_without_weights(
@@ -115,7 +124,7 @@ def open_without_weights(
 ) -> Run:
     """A baseline or the untrained policy, for these settings and their task. No run need exist at `path`."""
     if agent == UNTRAINED:
-        return Run(path, settings, agent, 0, task, _policy(untrained_network(settings, task), device))
+        return Run(path, settings, agent, 0, task, untrained_policy(settings, task, device))
     return Run(path, settings, agent, 0, *baseline(agent, task, tries))
 
 
@@ -138,19 +147,12 @@ def kept_of(run: Run, which: str | int | tuple[int, int]) -> list[Path]:
 def at_checkpoint(run: Run, path: Path) -> Run:
     """The same run, on the same device, with the weights of a numbered checkpoint."""
     checkpoint = RunFolder(run.path).read_kept(path)
-    agent = _policy(trained_network(run.settings, run.task, checkpoint), _device_of(run))
+    agent = trained_policy(run.settings, run.task, checkpoint, _device_of(run))
     return replace(run, checkpoint=str(checkpoint.frames), frames=checkpoint.frames, agent=agent)
 
 
-def _policy(network: "Network", device: str) -> Generator:
-    from pcgrl.policies.agents import policy_agent
-    from pcgrl.policies.devices import pick_device
-
-    return policy_agent(network.to(pick_device(device)))
-
-
 def _device_of(run: Run) -> str:
-    device = run.network.device if run.network else None
+    device = None if isinstance(run.agent, CompiledPolicy) or not run.network else run.network.device
     return "cpu" if device is None else str(device) if device.type == "cuda" else device.type
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import builtin_game_names, game_names, load_game
 from pcgrl.games.game import Game
+from pcgrl.generators.global_state import set_torch_threads
 from pcgrl.runs.folder import RUNS, RunFolder
 from pcgrl.runs.lookup import SHOWCASE_GAME, find_source, newest_run
 from pcgrl.runs.run import Run, load
@@ -94,7 +95,10 @@ class Menu:
             for path in RunFolder(folder).generator_files():
                 if not lies_in(path, folder):
                     raise InputError(f"{path} is not a file inside its run. Put a copy of the file in its place.")
-        return load(folder, device="cpu")
+        run = load(folder, device="cpu")
+        # The run may have needed torch. Tabs work at the same time, so none could give the threads back.
+        set_torch_threads(1)
+        return run
 
 
 def _runs() -> Iterator[tuple[str, Entry]]:

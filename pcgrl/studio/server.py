@@ -115,11 +115,8 @@ def listen(port: int | None) -> socket.socket:
 
 def serve(run: Path | None, game: str | None, port: int | None, browser: bool) -> None:
     """Prints the page's address, and returns on Ctrl-C."""
-    # Torch is loaded at once, since any tab may open a policy.
-    from pcgrl.policies.devices import torch_threads
-
     menu = Menu(run, game)
-    with listen(port) as listener, torch_threads(1), suppress(KeyboardInterrupt):
+    with listen(port) as listener, suppress(KeyboardInterrupt):
         _warm_up(menu)
         address = f"http://{HOST}:{listener.getsockname()[1]}/"
         log.info("The studio is at this address until you press Ctrl-C:")

@@ -19,7 +19,7 @@ from pcgrl.experiments.datasets.folder import GAME_FILE, drafting, holds_dataset
 from pcgrl.experiments.datasets.recorder import Episode, episodes_at_once, record
 from pcgrl.files import PathLike, as_path, read_table, write_json
 from pcgrl.games.catalog import is_builtin
-from pcgrl.generators.global_state import one_torch_thread
+from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import MAX_LEVELS, level_seeds
 from pcgrl.progress import Progress
 from pcgrl.runs.run import Run, as_run, at_checkpoint, kept_of
@@ -65,7 +65,7 @@ def collect(
     how = {"agent": "policy" if run.is_trained else run.checkpoint, "temperature": temperature, "epsilon": epsilon}
     batches = _batches(Behaviour(run, temperature, epsilon), kept, level_seeds(seed, n), episodes_at_once(task))
     interruption: BaseException | None = None
-    with StopRequest() as stop, drafting(folder, overwrite) as draft, one_torch_thread():
+    with StopRequest() as stop, drafting(folder, overwrite) as draft, torch_threads(1):
         storage = _new_storage(draft, folder, task, how)
         totals, met = read_table(draft / DATA / METADATA), 0
         try:
