@@ -24,6 +24,7 @@ from pcgrl.generators.budget import UNLIMITED, Budget
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.protocol import Generator
 from pcgrl.generators.rollout import MAX_CELLS, level_seeds, roll_out
+from pcgrl.generators.user_agent import UserAgent
 from pcgrl.metrics.targets import parse_targets
 from pcgrl.progress import Progress
 from pcgrl.runs.run import Run
@@ -142,8 +143,8 @@ def _load_kernels(task: Task, generator: Generator) -> None:
     """Take one step, so that compiling or loading the kernels is not counted as the agent's time."""
     if not task.game.simulator:
         # A user's agent may learn from what it sees, so it gets no extra step.
-        stand_in = Agent(lambda _, draws: np.zeros(draws.shape, np.int64)) if generator.takes_actions else generator
-        roll_out(task, stand_in, [0], budget=Budget(steps=1))
+        stand_in = Agent(lambda _, draws: np.zeros(draws.shape, np.int64))
+        roll_out(task, stand_in if isinstance(generator, UserAgent) else generator, [0], budget=Budget(steps=1))
 
 
 def plan_evaluation(

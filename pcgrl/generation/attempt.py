@@ -20,6 +20,8 @@ class Candidate(NamedTuple):
     goal: Goal
     seed: int
     stage: Stage
+    is_met: bool
+    """By the engine that edited it, which is no verdict."""
 
 
 class Attempt:
@@ -56,8 +58,8 @@ class Attempt:
                 break
         for index, seed in enumerate(self._seeds):
             self.under_way, goal = len(self._seeds) - index, self._goal_of(index)
-            rolled_out = Candidate(engine.grids[index], goal, seed, "rollout")
-            if self._repairer is None or self._is_cut_short or goal.is_met_by(engine.values[index]):
+            rolled_out = Candidate(engine.grids[index], goal, seed, "rollout", goal.is_met_by(engine.values[index]))
+            if self._repairer is None or self._is_cut_short or rolled_out.is_met:
                 yield rolled_out
                 continue
             self.stage, self.at_work = "repair", self._repairer.engine
@@ -67,7 +69,9 @@ class Attempt:
                     yield rolled_out
                     break
             else:
-                yield Candidate(self.at_work.grids[0].copy(), goal, seed, "repair")
+                yield Candidate(
+                    self.at_work.grids[0].copy(), goal, seed, "repair", goal.is_met_by(self.at_work.values[0])
+                )
 
     def cut_short(self) -> None:
         """Do no more work. The remaining levels are still handed over, as the rollout left them."""

@@ -53,6 +53,7 @@ class Delivery:
             self._writers.append(LevelWriter(main.folder / f"{prefix}{DETAILS}", None, legend, beside=main, **options))
         main.claim([self.sheet.name])
         self._shown: list[Level] = []
+        self._picture = b""
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
@@ -69,10 +70,15 @@ class Delivery:
             writer.add(level)
         if len(self._shown) < SHEET_LEVELS:
             self._shown.append(level)
+            if len(self._shown) == SHEET_LEVELS:
+                # Drawn now, while other threads have levels to make.
+                self._picture = self._draw_sheet()
 
     def _write_sheet(self) -> None:
-        if not self._shown:
-            return
+        if self._shown:
+            self._output.write(self.sheet.name, self._picture or self._draw_sheet())
+
+    def _draw_sheet(self) -> bytes:
         columns = min(len(self._shown), 5 if len(self._shown) <= 15 else 10)
         shape = len(self._shown[0].rows), len(self._shown[0].rows[0])
         columns, size = sheet_layout(shape, len(self._shown), columns, min(WIDEST_PICTURE, SHEET_WIDTH // columns))
@@ -83,4 +89,4 @@ class Delivery:
             pictures.append(
                 captioned(draw_level(grid, self._legend.looks, size, path=level.path), f"#{number}  {text}")
             )
-        self._output.write(self.sheet.name, png_bytes(mosaic(pictures, columns), compress_level=3))
+        return png_bytes(mosaic(pictures, columns), compress_level=3)

@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from numbers import Integral, Real
 from typing import Any
 
@@ -84,15 +84,14 @@ def generate(
         log.info("On a map this large, each level is made in a %dx%d part of it.", window.width, window.height)
     stop, levels = StopRequest(), list[GeneratedLevel]()
     production = Production(request, n, seed, min_distance, stop)
-    production.warm_up()
+    production.warm_up(thoroughly=timeout is not None)
 
     started = time.monotonic()
     bar = Progress("Generating", progress, limit=allowed)
+    made = production.levels(allowed, lambda done: bar.update(done, f"{production.made:,} of {n:,} made"))
     try:
-        with stop, torch_threads(1), delivery or nullcontext(), bar:
-            for level in production.levels(
-                allowed, lambda done: bar.update(done, f"{production.made:,} of {n:,} made")
-            ):
+        with stop, torch_threads(1), delivery or nullcontext(), bar, closing(made):
+            for level in made:
                 if delivery:
                     delivery.add(level)
                 (on_level or levels.append)(level)
