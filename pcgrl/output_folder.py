@@ -40,7 +40,7 @@ def claim_named_file(path: Path, overwrite: bool) -> None:
 
 
 def check_writable(folder: Path) -> None:
-    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    existing = folder if os.path.lexists(folder) else next(filter(os.path.lexists, folder.absolute().parents))
     if not existing.is_dir():
         raise InputError(f"Cannot write to {folder}: {existing} is a file, not a folder.")
     if not os.access(existing, os.W_OK | os.X_OK):
@@ -84,11 +84,12 @@ class OutputFolder:
         """Check, before any work, that each of these is free or ours."""
         check_writable(self.path)
         for name in names:
-            path = self.path / name
-            if os.path.lexists(path) and not self.owns(name):
+            if not os.path.lexists(path := self.path / name):
+                continue
+            if not self.owns(name):
                 problem = "has changed since pcgrl wrote it" if name in self._digests else "was not written by pcgrl"
                 raise FileInTheWay(path, f"is in the way, and {problem}. Move it, or write somewhere else.")
-            if name not in self._digests and os.path.lexists(path):
+            if name not in self._digests:
                 # Whatever it was recognised by may be replaced before it is.
                 self._digests[name] = [_file_digest(path)]
 

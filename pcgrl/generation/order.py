@@ -11,7 +11,6 @@ from typing import Any
 from pcgrl.errors import InputError, ShortfallError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike
-from pcgrl.generation.delivery import Delivery
 from pcgrl.generation.generator_choice import choose_generator, game_of
 from pcgrl.generation.production import GeneratedLevel, Production
 from pcgrl.generation.request import Request
@@ -78,6 +77,9 @@ def generate(
     allowed = timeout or BASE_TIMEOUT + n * area // CELLS_PER_SECOND
     delivery = None
     if out is not None:
+        # Imported only here, since it brings every format and the pictures.
+        from pcgrl.generation.delivery import Delivery
+
         captions = [name for name in spec.metric_names if name in request.asked][-1:] or [spec.headline]
         delivery = Delivery(os.fspath(out), format, spec.legend, n, captions, overwrite, tiles, drawing)
     if (window := request.rollout_task).area < area:

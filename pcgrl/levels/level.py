@@ -104,7 +104,7 @@ def grid_from_rows(rows: Sequence[str], characters: str) -> np.ndarray:
 
 
 def rows_from_grid(grid: np.ndarray, characters: str) -> list[str]:
-    return ["".join(characters[tile] for tile in row) for row in grid.tolist()]
+    return [row.tobytes().decode("latin-1").translate(characters) for row in grid.astype(np.uint8, copy=False)]
 
 
 def spell_steps(path: Sequence[Cell]) -> str:

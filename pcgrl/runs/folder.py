@@ -7,8 +7,6 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from pcgrl.errors import InputError
 from pcgrl.files import PARTIAL_SUFFIX, read_table, write_atomically, write_json, writing
 from pcgrl.output_folder import FileInTheWay
@@ -160,6 +158,9 @@ class RunFolder:
     @contextmanager
     def claim(self, replacing: bool = False) -> Iterator[None]:
         """Hold the folder for one trainer. If that fails before its first checkpoint, a new run is removed again."""
+        # Imported here, since opening a generator should be quick.
+        from filelock import FileLock, Timeout
+
         lock = FileLock(self.path / LOCK, timeout=0)
         try:
             made = [path for path in (self.path, *self.path.parents) if not path.exists()]

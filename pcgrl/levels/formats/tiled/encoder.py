@@ -2,6 +2,7 @@
 
 import json
 import logging
+from itertools import chain
 from typing import Any
 from xml.etree import ElementTree
 
@@ -64,7 +65,7 @@ class TiledEncoder:
             for name, value in self._properties(level).items()
         ]
         fixed = {"type": "tilelayer", "x": 0, "y": 0, "opacity": 1, "visible": True}
-        layers_with_data = [layer | fixed | {"data": [gid for row in rows for gid in row]} for layer, rows in layers]
+        layers_with_data = [layer | fixed | {"data": list(chain(*rows))} for layer, rows in layers]
         parts = {"type": "map", "properties": properties, "tilesets": [self._tileset], "layers": layers_with_data}
         return json.dumps(header | {"infinite": False} | parts, separators=(",", ":")) + "\n"
 
@@ -94,11 +95,13 @@ class TiledEncoder:
         """What both formats say of the map, and of each layer with its rows of tiles."""
         rows = with_wall(level.rows, self._wall)
         size = {"width": len(rows[0]), "height": len(rows)}
-        layers = []
+        layers, present = [], set("".join(rows))
         for depth, name in enumerate(_LAYER_NAMES):
             gids = {character: pile[depth] if depth < len(pile) else 0 for character, pile in self._gids.items()}
-            if any(gids[character] for character in set().union(*rows)):
-                layers.append(({"id": depth + 1, "name": name} | size, [[gids[cell] for cell in row] for row in rows]))
+            if any(gids[character] for character in present):
+                layers.append(
+                    ({"id": depth + 1, "name": name} | size, [list(map(gids.__getitem__, row)) for row in rows])
+                )
         header = {"version": "1.10", "tiledversion": "1.10.0", "orientation": "orthogonal", "renderorder": "right-down"}
         tile_size = {"tilewidth": self._tile_size[0], "tileheight": self._tile_size[1]}
         return header | size | tile_size | {"nextlayerid": len(layers) + 1, "nextobjectid": 1}, layers
