@@ -22,6 +22,7 @@ from pcgrl.runs.defaults import available_cores
 from pcgrl.runs.run import Run
 
 GAMES = ("binary_ctrl", "zelda_ctrl", "sokoban_ctrl")
+SOURCE = Path(__file__).resolve().parents[1]
 RESULTS, RUNS = Path(__file__).parent / "results", Path("rl_runs/benchmarks")
 BANDS = 5
 SCORES = (
@@ -62,19 +63,23 @@ def result_of(data: EvalData) -> dict[str, Any]:
     return result
 
 
-def timed_command(arguments: Sequence[str], stdout: Path = RUNS / "stdout.txt") -> dict[str, Any]:
-    """Run `pcgrl` as a user would, start-up included."""
+def timed_command(
+    arguments: Sequence[str], stdout: Path = RUNS / "stdout.txt", source: Path = SOURCE
+) -> dict[str, Any]:
+    """Run the `pcgrl` of the checkout `source` as a user would, start-up included."""
     RUNS.mkdir(parents=True, exist_ok=True)
+    # An installed package has its bytecode.
+    environment = os.environ | {"PYTHONPATH": str(source), "PYTHONDONTWRITEBYTECODE": ""}
     started = time.monotonic()
     with stdout.open("w") as file:
-        process = subprocess.Popen([sys.executable, "-m", "pcgrl", *arguments], stdout=file)
+        process = subprocess.Popen([sys.executable, "-P", "-m", "pcgrl", *arguments], stdout=file, env=environment)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"pcgrl {shlex.join(arguments)} failed.")
     return {
         "command": shlex.join(["pcgrl", *arguments]),
         "seconds": round(time.monotonic() - started, 1),
-        "cpu_seconds": round(usage.ru_utime + usage.ru_stime),
+        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 1),
         "peak_megabytes": usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10),
     }
 

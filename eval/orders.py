@@ -1,40 +1,167 @@
-"""`pcgrl generate` as a user runs it, start-up included, with every level checked by the tests' plain-Python oracle.
+"""Levels to order: `pcgrl generate` as a user runs it, and the time to a verified level where measuring is dear.
 
-python eval/orders.py
+python eval/orders.py [requests] [rate] [dear] [--release FOLDER]
+
+requests  several commands, start-up included. The tests' plain-Python oracle checks every level.
+rate      2,000 zelda levels on all cores and on one, in turn with a checkout of another version in FOLDER.
+dear      8x8 sokoban with four crates: CPU time for each verified level, of the policy and the baselines.
 """
 
+import argparse
+import hashlib
 import json
+import os
 import shutil
+import statistics
 import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from common import RUNS, record, timed_command
+from common import RUNS, SOURCE, record, timed_command
 
-sys.path.append(str(Path(__file__).parents[1]))
+import pcgrl
+from pcgrl.levels.level import Level
+
+sys.path.append(str(SOURCE))
 from tests import oracle
 
-# Game, metric, its range, levels and format.
+
+class Order(NamedTuple):
+    game: str
+    metric: str
+    low: int
+    high: int
+    levels: int
+    format: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.game} {self.low}..{self.high} x{self.levels}"
+
+
+RATE = Order("zelda_ctrl", "path-length", 40, 50, 2000, "tmj")
 REQUESTS = (
-    ("zelda_ctrl", "path-length", 40, 50, 200, "tmj"),
-    ("zelda_ctrl", "path-length", 40, 50, 2000, "tmj"),
-    ("zelda_ctrl", "path-length", 40, 50, 20_000, "tmj"),
-    ("binary_ctrl", "path-length", 14, 16, 30, "txt"),
-    ("binary_ctrl", "path-length", 88, 88, 30, "txt"),
-    ("sokoban_ctrl", "sol-length", 27, 27, 50, "sok"),
+    RATE._replace(levels=200),
+    RATE._replace(levels=20_000),
+    Order("binary_ctrl", "path-length", 14, 16, 30, "txt"),
+    Order("binary_ctrl", "path-length", 88, 88, 30, "txt"),
+    Order("sokoban_ctrl", "sol-length", 27, 27, 50, "sok"),
 )
+DEAR_TARGETS = {"crate": 4, "sol-length": 60}
+DEAR: dict[str, Any] = {"targets": DEAR_TARGETS, "width": 8, "height": 8}
+DEAR_AGENTS = (("policy", None), ("untrained", None), ("greedy", None), ("search", 5000), ("search", 20_000))
+
+
+def timed_order(order: Order, source: Path = SOURCE) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """What the command took, and the records of its levels."""
+    out, printed = RUNS / "request", RUNS / "request.jsonl"
+    shutil.rmtree(out, ignore_errors=True)
+    flags = f"--game {order.game} --target {order.metric}={order.low}..{order.high} -n {order.levels}"
+    result = timed_command(f"generate {flags} --out {out} --format {order.format} --json".split(), printed, source)
+    return result, [json.loads(line) for line in printed.read_text().splitlines()]
+
+
+def compile_for(order: Order, source: Path = SOURCE) -> None:
+    """With a timeout, `generate` compiles all that it might need."""
+    timed_command(["generate", "--game", order.game, "--timeout", "600"], source=source)
+
+
+def checked(order: Order, levels: list[dict[str, Any]]) -> dict[str, int]:
+    """How many different levels the oracle confirms, and how many came from each stage."""
+    measured = [oracle.measure(order.game, rows) for rows in {tuple(level["level"]) for level in levels}]
+    confirmed = sum(playable and order.low <= metrics[order.metric] <= order.high for metrics, playable in measured)
+    stages = [level["stage"] for level in levels]
+    return {"confirmed": confirmed} | {name: stages.count(name) for name in sorted(set(stages))}
+
+
+def time_requests() -> None:
+    for order in REQUESTS:
+        compile_for(order)
+        result, levels = timed_order(order)
+        record("orders", order.name, result | checked(order, levels))
+
+
+@contextmanager
+def on_cores(count: int | None) -> Iterator[None]:
+    """Commands that are started meanwhile get only this many. It needs Linux."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(cores)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def time_rate(release: Path | None, rounds: int) -> None:
+    """The cases take turns, so that a busy spell falls on all of them. Each gets its medians."""
+    cases: dict[str, tuple[Path, int | None]] = {"": (SOURCE, None), " on one core": (SOURCE, 1)}
+    if release:
+        cases = {" by the release": (release.resolve(), None)} | cases
+    for source in {source for source, _ in cases.values()}:
+        compile_for(RATE, source)
+    timings: dict[str, list[dict[str, Any]]] = {name: [] for name in cases}
+    made = {}
+    for name, (source, cores) in [*cases.items()] * rounds:
+        with on_cores(cores):
+            result, made[name] = timed_order(RATE, source)
+        timings[name].append(result)
+    if made[""] != made[" on one core"]:
+        raise SystemExit("The levels depend on the number of cores.")
+    slowest = statistics.median(result["seconds"] for result in next(iter(timings.values())))
+    for name, results in timings.items():
+        result = results[0] | {
+            key: statistics.median(one[key] for one in results) for key in ("seconds", "cpu_seconds")
+        }
+        if release:
+            result["times_the_release"] = round(slowest / result["seconds"], 2)
+        result["sha256"] = hashlib.sha256(json.dumps(made[name]).encode()).hexdigest()[:12]
+        record("orders", RATE.name + name, result | checked(RATE, made[name]))
+
+
+def time_dear_case(count: int) -> None:
+    """`infer` makes one rollout a level and measures it afresh, so misses cost time and count for nothing."""
+    for agent, tries in DEAR_AGENTS:
+        run = pcgrl.load(game="sokoban_ctrl", agent=agent, tries=tries)
+        _time_dear(agent + f" {tries}" * bool(tries), partial(pcgrl.infer, run), count)
+    for agent in ("policy", "search"):
+        run = pcgrl.load(game="sokoban_ctrl", agent=agent)
+        _time_dear(f"generate with the {agent}", partial(pcgrl.generate, run=run, timeout=60 * count), count)
+
+
+def _time_dear(name: str, make: Callable[..., Sequence[Level]], count: int) -> None:
+    make(n=1)
+    # On one core, no thread works ahead on levels that turn out not to be needed.
+    with on_cores(1):
+        started = time.process_time()
+        levels = make(n=count, **DEAR)
+        seconds = time.process_time() - started
+    verified = sum(level.playable and _meets_targets(level) for level in levels)
+    each = round(1000 * seconds / verified, 1) if verified else None
+    result = {"levels": count, "verified": verified, "cpu_seconds": round(seconds, 1), "cpu_ms_per_verified": each}
+    record("orders", f"sokoban_ctrl 8x8, {name}", {"targets": DEAR_TARGETS} | result)
+
+
+def _meets_targets(level: Level) -> bool:
+    return all(low <= (level.metrics[name] or 0) <= high for name, (low, high) in level.targets.items())
+
 
 if __name__ == "__main__":
-    out = RUNS / "request"
-    for game, metric, low, high, count, format in REQUESTS:
-        shutil.rmtree(out, ignore_errors=True)
-        flags = f"--game {game} --target {metric}={low}..{high} -n {count} --out {out} --format {format} --json"
-        result = timed_command(["generate", *flags.split()], stdout=RUNS / "request.jsonl")
-        levels = [json.loads(line) for line in (RUNS / "request.jsonl").read_text().splitlines()]
-        measured = [oracle.measure(game, rows) for rows in {tuple(level["level"]) for level in levels}]
-        result["confirmed"] = sum(playable and low <= metrics[metric] <= high for metrics, playable in measured)
-        stages = [level["stage"] for level in levels]
-        record(
-            "orders",
-            f"{game} {low}..{high} x{count}",
-            result | {name: stages.count(name) for name in sorted(set(stages))},
-        )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", help="By default all three.")
+    parser.add_argument("--release", type=Path, metavar="FOLDER")
+    parser.add_argument("--rounds", type=int, default=3, help="Of rate.")
+    parser.add_argument("--levels", type=int, default=20, help="Of each generator in dear.")
+    flags = parser.parse_args()
+    parts: dict[str, Callable[[], None]] = {
+        "requests": time_requests,
+        "rate": partial(time_rate, flags.release, flags.rounds),
+        "dear": partial(time_dear_case, flags.levels),
+    }
+    if unknown := set(flags.parts) - set(parts):
+        parser.error(f"Choose from {', '.join(parts)}, not {', '.join(unknown)}.")
+    for part in flags.parts or parts:
+        parts[part]()
