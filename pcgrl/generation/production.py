@@ -87,7 +87,7 @@ class Production:
         request, first_step = self._request, Budget(steps=1)
         if request.agent:
             roll_out(request.rollout_task, request.agent, [0], budget=first_step)
-        if thoroughly:
+        if thoroughly or not request.agent:
             width = min(2, request.search_task.width)
             tiny = request.search_task.changed(width=width, height=1, observation="hints")
             engine, streams = start_batch(tiny, [(0, 0)])

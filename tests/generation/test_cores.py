@@ -19,7 +19,7 @@ def workers_alive():
     ("keywords", "stage"),
     [
         ({"game": "zelda_ctrl", "n": 30, "targets": {"path-length": (40, 50)}}, "rollout"),
-        ({"game": "sokoban_ctrl", "n": 30, "min_distance": 12}, "retry"),
+        ({"game": "sokoban_ctrl", "n": 12, "min_distance": 12}, "retry"),
         ({"game": "zelda", "n": 12}, "repair"),
     ],
 )

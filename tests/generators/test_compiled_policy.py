@@ -151,6 +151,11 @@ def test_levels_are_made_where_torch_cannot_be_imported():
     assert oracle.measure("zelda_ctrl", done.stdout.split())[1]
 
 
+def test_the_studio_edits_without_torch():
+    done = without_torch("from pcgrl.studio import menu, server; server._warm_up(menu.Menu(None, 'zelda_ctrl'))")
+    assert done.returncode == 0, done.stderr
+
+
 @pytest.mark.parametrize("command", ["infer --target path-length=30 --render", "evaluate --fix-trgs --maps 2"])
 def test_a_shipped_policy_is_used_without_torch(command):
     done = command_without_torch(command)
