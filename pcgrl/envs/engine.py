@@ -1,9 +1,8 @@
 """N levels in arrays, stepped in one compiled call. Every adapter, trainer and evaluator sits on this."""
 
-import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,8 +19,9 @@ from pcgrl.envs.task import Task
 from pcgrl.envs.tour import tour
 from pcgrl.errors import InputError
 from pcgrl.games.game import Game
+from pcgrl.grid.arguments import LaidOut
 from pcgrl.grid.flood import WORK_ROWS
-from pcgrl.grid.kernel_cache import cache_folder
+from pcgrl.grid.jit import Bound
 from pcgrl.metrics.plan import Measured
 from pcgrl.metrics.probe import ALL_LAYERS, READING_COLUMNS, UNKNOWN
 
@@ -49,12 +49,31 @@ def refuse_simulator(game: Game) -> None:
         )
 
 
-@cache
-def _announce_compiling() -> None:
-    folder = cache_folder(starts.__name__)
-    if folder is None or not any(folder.glob("*/*.nbc")):
-        again = "They are kept for next time" if folder else "Set XDG_CACHE_HOME to a folder that can keep them"
-        logging.getLogger("pcgrl").info("Compiling the kernels, which takes about a minute. %s.", again)
+class BoundLevels(NamedTuple):
+    """Some levels' observing and stepping, for a compiled agent to run by `call_bound`. Each overwrites its arrays."""
+
+    which: np.ndarray
+    """The levels' numbers, which a kernel may change between calls."""
+    observation: Observation
+    observers: np.ndarray
+    """The addresses of the calls that observe, in order."""
+    actions: np.ndarray
+    """(levels, parts): what the stepper takes. Nothing checks them."""
+    stepper: int
+    step: Step
+    calls: list[Bound]
+    """The addresses hold for as long as these live."""
+
+
+class _Tables(NamedTuple):
+    """The engine's tables, laid out once."""
+
+    meter: LaidOut
+    setup: LaidOut
+    state: LaidOut
+    scratch: LaidOut
+    draws: LaidOut
+    hints: LaidOut
 
 
 class _View:
@@ -81,7 +100,6 @@ class Engine:
         if not self.simulates:
             refuse_simulator(task.game)
         self.task, self.size = task, size
-        _announce_compiling()
         self._metrics, shapes = MetricTable(task), task.shapes()
         self._setup, self._draws = setup_of(task, shapes), draws_of(task, shapes)
         self.observation_space, self.action_space = observation_space(task), action_space(task)
@@ -150,6 +168,12 @@ class Engine:
         return self._state.readings[:, :, tables.OUTCOME] == UNKNOWN
 
     @cached_property
+    def _tables(self) -> _Tables:
+        return _Tables(
+            *map(LaidOut, (self._metrics.meter, self._setup, self._state, self._scratch, self._draws, self._hints))
+        )
+
+    @cached_property
     def _tours(self) -> np.ndarray:
         tours = np.zeros((len(self._setup.shapes), self.task.height, self.task.width), np.int64)
         for moves, (width, height, *_) in zip(tours, self._setup.shapes, strict=True):
@@ -176,7 +200,7 @@ class Engine:
         """What a metric needs to spell out a level's solution. It holds until the next call, and needs hints."""
         table = self._metrics
         self._hints.stale_layers[level] = ALL_LAYERS
-        self._refresh_hints(self._everyone[level : level + 1])
+        self._hint_refresher(self._everyone[level : level + 1])()
         fields = self._hints.fields[level, table.first_fields[metric] : table.first_fields[metric + 1]]
         reading = table.reading(metric, self._state.readings[level, metric])
         return Measured(table.meter.layout, table.plans[metric].arguments, reading, fields)
@@ -196,15 +220,15 @@ class Engine:
         self._state.steps[:] = np.arange(self.size) * budgets // self.size
 
     def run_kernel(self, kernel: Callable[..., Any], level: int, *arguments: Any) -> Any:
-        """Let a compiled search edit one level. It gets the engine's tables, then `level`, then `arguments`."""
+        """Let a compiled generator edit a level. It gets the engine's tables, then `level`, then `arguments`."""
         self._hints.stale_layers[level] = ALL_LAYERS
-        result = kernel(self._metrics.meter, self._setup, self._state, self._scratch, level, *arguments)
+        result = kernel(*self._tables[:4], level, *arguments)
         self._metrics.raise_failure()
         return result
 
     def log_losses(self) -> np.ndarray:
         losses = np.empty(self.size)
-        loss.log_losses(self._metrics.meter, self._setup, self._state, losses)
+        loss.log_losses(*self._tables[:3], losses)
         return losses
 
     def seed(self, seed: int | None, which: np.ndarray | None = None) -> None:
@@ -220,8 +244,8 @@ class Engine:
         targets: Mapping[str, Any] | None = None,
     ) -> None:
         """Start new episodes. What is given, once for all or for each level, replaces what would be drawn."""
-        which, state = self._levels(which), self._state
-        starts.draw_maps(self._draws, self._setup, state, which, np.empty(len(self.task.game.tiles)))
+        which, laid = self._levels(which), self._tables
+        starts.draw_maps(laid.draws, laid.setup, laid.state, which, np.empty(len(self.task.game.tiles)))
         self.retarget(which, targets, grids=grids, pinned=pinned)
 
     def retarget(
@@ -239,44 +263,37 @@ class Engine:
         if pinned is not None:
             state.pinned[which] = pinned
         from_start = np.zeros((len(which), len(self.task.names)), bool)
-        starts.draw_targets(self._draws, state, which, from_start)
+        starts.draw_targets(self._tables.draws, self._tables.state, which, from_start)
         for name, target in (targets or {}).items():
             metric = self.task.game.metric_index(name)
             state.targets[which, metric] = target
             from_start[:, metric] = False
-        starts.begin_episodes(self._metrics.meter, self._setup, state, self._scratch, which, from_start)
+        starts.begin_episodes(*self._tables[:4], which, from_start)
         self._hints.stale_layers[which] = ALL_LAYERS
         self._metrics.raise_failure()
 
     def step(self, actions: Any, which: np.ndarray | None = None) -> Step:
         which = self._levels(which)
-        actions = self._checked(actions, len(which))
-        step = Step(
-            np.zeros((len(which), len(self.task.names))), np.empty(len(which), bool), np.empty(len(which), bool)
-        )
-        stale = self._hints.stale_layers
-        step_episodes(self._metrics.meter, self._setup, self._state, self._scratch, stale, which, actions, *step)
+        step, stepper = self._stepper(which, self._checked(actions, len(which)))
+        stepper()
         self._metrics.raise_failure()
         return step
 
     def observe(self, which: np.ndarray | None = None) -> Observation:
         """Fresh arrays, which later steps leave alone."""
-        which, meter, setup = self._levels(which), self._metrics.meter, self._setup
-        parts = {
-            name: np.zeros((len(which), *(space.shape or ())), space.dtype)
-            for name, space in self.observation_space.items()
-        }
-        if len(self._hints.planes):
-            self._refresh_hints(which)
-        observations.observe_view(meter, setup, self._state, self._hints, which, parts["view"])
-        observations.observe_status(meter, setup, self._state, which, parts["status"])
-        if "lookahead" in parts:
-            observations.observe_lookahead(meter, setup, self._state, self._scratch, which, parts["lookahead"])
-            self._metrics.raise_failure()
-        if "tour" in parts:
-            x, y = self._state.cursors[which].T
-            parts["tour"][np.arange(len(which)), self._tours[self._state.shapes[which], y, x]] = 1
+        parts, observers = self._observers(self._levels(which))
+        for observer in observers:
+            observer()
+        self._metrics.raise_failure()
         return parts
+
+    def bind(self, which: np.ndarray) -> BoundLevels:
+        """For a kernel that `run_kernel` runs."""
+        which = self._levels(which)
+        actions = np.zeros((len(which), math.prod(self._action_shape)), np.int64)
+        (parts, observers), (step, stepper) = self._observers(which), self._stepper(which, actions)
+        addresses = np.array([observer.address for observer in observers], np.int64)
+        return BoundLevels(which, parts, addresses, actions, stepper.address, step, [*observers, stepper])
 
     def action_masks(self, which: np.ndarray | None = None) -> np.ndarray:
         """(levels, actions): False for an action that is sure to be wasted, such as placing a tile on itself.
@@ -285,7 +302,7 @@ class Engine:
         """
         which = self._levels(which)
         masks = np.zeros((len(which), math.prod(self._action_shape), self._action_count), bool)
-        mask_actions(self._metrics.meter, self._setup, self._state, self._scratch, which, masks)
+        mask_actions(*self._tables[:4], which, masks)
         # An agent has to choose something, even on a map that is wholly pinned.
         masks |= ~masks.any(axis=2, keepdims=True)
         return masks.reshape(len(which), masks.shape[1] * masks.shape[2])
@@ -305,7 +322,7 @@ class Engine:
         if not (shapes_fit and cursors_fit and state.grids.max() < len(task.game.tiles)):
             raise ValueError("the levels hold impossible values")
         from_start = np.zeros(state.gaps.shape, bool)
-        starts.begin_episodes(self._metrics.meter, self._setup, state, self._scratch, self._everyone, from_start)
+        starts.begin_episodes(*self._tables[:4], self._everyone, from_start)
         self._metrics.raise_failure()
         if not np.array_equal(self.values, saved["readings"][:, :, tables.VALUE]):
             raise ValueError("the levels' metrics do not match their tiles")
@@ -318,12 +335,35 @@ class Engine:
         self._hints.stale_layers[:] = ALL_LAYERS
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without the views, whose copies would no longer follow the arrays."""
-        return {name: value for name, value in vars(self).items() if not isinstance(vars(Engine).get(name), _View)}
+        """Without the views and the laid-out tables, whose copies would no longer follow the arrays."""
+        derived = _View | cached_property
+        return {name: value for name, value in vars(self).items() if not isinstance(vars(Engine).get(name), derived)}
 
-    def _refresh_hints(self, which: np.ndarray) -> None:
+    def _stepper(self, which: np.ndarray, actions: np.ndarray) -> tuple[Step, Bound]:
+        count = len(which)
+        step = Step(np.empty((count, len(self.task.names))), np.empty(count, bool), np.empty(count, bool))
+        return step, step_episodes.bind(*self._tables[:4], self._tables.hints, which, actions, *step)
+
+    def _observers(self, which: np.ndarray) -> tuple[Observation, list[Bound]]:
+        """Empty arrays, and the calls that fill them."""
+        (meter, setup, state, scratch, _, hints), levels = self._tables, LaidOut(which)
+        parts = {
+            name: np.empty((len(which), *(space.shape or ())), space.dtype)
+            for name, space in self.observation_space.spaces.items()
+        }
+        calls = [self._hint_refresher(levels)] if len(self._hints.planes) else []
+        calls.append(observations.observe_view.bind(meter, setup, state, hints, levels, parts["view"]))
+        calls.append(observations.observe_status.bind(meter, setup, state, levels, parts["status"]))
+        if "lookahead" in parts:
+            calls.append(observations.observe_lookahead.bind(meter, setup, state, scratch, levels, parts["lookahead"]))
+        if "tour" in parts:
+            calls.append(observations.observe_tour.bind(state, self._tours, levels, parts["tour"]))
+        return parts, calls
+
+    def _hint_refresher(self, which: np.ndarray | LaidOut) -> Bound:
         self._metrics.compile_hints()
-        refresh_hints(self._metrics.meter, self._state, self._hints, self._scratch, which)
+        laid = self._tables
+        return refresh_hints.bind(laid.meter, laid.state, laid.hints, laid.scratch, which)
 
     def _checked(self, actions: Any, count: int) -> np.ndarray:
         """As (levels, parts). Kernels check no bounds."""

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import CloudpickleWrapper
 from pcgrl.envs.kernels import tables
 from pcgrl.envs.task import Task
 from pcgrl.games import plugins
-from pcgrl.grid.addresses import laid_out
+from pcgrl.grid.arguments import LaidOut
 from pcgrl.grid.bitboard import make_layout
 from pcgrl.metrics.plan import Planner
 from pcgrl.metrics.probe import hints_address, measure_address, reading_class
@@ -33,13 +33,13 @@ class MetricTable:
             planner.add(metric.name, plan)
         self.plans, self.layer_count = list(planner.plans.values()), len(planner.layers)
         self._checks = [plan.raise_failure for plan in self.plans if plan.raise_failure]
-        self._arguments = [np.array(laid_out(plan.arguments), np.int64) for plan in self.plans]
+        self._arguments = [LaidOut(plan.arguments) for plan in self.plans]
         self.first_fields = np.cumsum([0, *(len(metric.hint_fields()) for metric in game.metrics)])
         self._has_hints = False
 
         rows = np.zeros(len(game.metrics), tables.METRIC)
-        rows["measure"] = [measure_address(plan.measure, plan.arguments) for plan in self.plans]
-        rows["arguments"] = [words.ctypes.data for words in self._arguments]
+        rows["measure"] = list(map(measure_address, (plan.measure for plan in self.plans), self._arguments))
+        rows["arguments"] = [arguments.address for arguments in self._arguments]
         rows["depends_on"], rows["first_field"] = planner.depends_on[:-1], self.first_fields[:-1]
         needs = {None: tables.ANYTHING, "solved": tables.IF_SOLVED}
         rows["playable_if"] = [needs.get(metric.playable, metric.playable) for metric in game.metrics]  # type: ignore[arg-type]
@@ -53,8 +53,8 @@ class MetricTable:
         """Not done until it is needed, since many envs show no hints."""
         if not self._has_hints:
             self.meter.metrics["fill_hints"] = [
-                hints_address(plan.fill_hints, plan.measure, plan.arguments) if plan.fill_hints else 0
-                for plan in self.plans
+                hints_address(plan.fill_hints, plan.measure, arguments) if plan.fill_hints else 0
+                for plan, arguments in zip(self.plans, self._arguments, strict=True)
             ]
             self._has_hints = True
 

@@ -7,13 +7,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pcgrl.envs.engine import Engine
+from pcgrl.envs.engine import BoundLevels, Engine
 from pcgrl.envs.spaces import Observation
 from pcgrl.errors import InputError
 from pcgrl.generators.agent import Agent, most_measured_in_a_step
 from pcgrl.generators.budget import UNLIMITED, Budget
 from pcgrl.generators.compiled_network import Weights, compile_network
 from pcgrl.generators.policy_kernel import NOT_FINITE, Turn, play_levels
+from pcgrl.grid.arguments import LaidOut
 
 # A step takes microseconds, or a solver's seconds, so the steps between two pauses follow the clock.
 PAUSE_SECONDS, FIRST_STRIDE, LONGEST_STRIDE, LONGEST_WATCHED_STRIDE = 0.03, 16, 8192, 512
@@ -30,6 +31,7 @@ class CompiledPolicy:
 
     @property
     def network(self) -> Any:
+        """The same network in torch."""
         return self._in_torch.network  # type: ignore[attr-defined]
 
     def __call__(self, observation: Observation, draws: np.ndarray) -> np.ndarray:
@@ -41,31 +43,14 @@ class CompiledPolicy:
             network = compile_network(self.weights, engine.task)
         except ValueError as error:
             raise InputError(f"This policy cannot play {engine.task.game.name} on these terms: {error}.") from None
-        views = np.zeros((1, *(engine.observation_space["view"].shape or ())), np.int8)
-        turn = Turn(
-            np.zeros(1, np.int64),
-            views,
-            views.ravel(),
-            network.status[None],
-            network.lookahead[None],
-            engine._tours if len(network.tour) else np.zeros((1, 1, 1), np.int64),
-            np.zeros((1, 1), np.int64),
-            np.zeros((1, len(engine.task.names))),
-            np.zeros(1, bool),
-            np.zeros(1, bool),
-        )
-        if len(engine._hints.planes):
-            engine._metrics.compile_hints()
+        bound = engine.bind(np.zeros(1, np.int64))
         most_measured = int(budget.measurements or np.iinfo(np.int64).max) - most_measured_in_a_step(engine)
-        level, stride, is_watched, odds = 0, FIRST_STRIDE, engine.size == 1, np.zeros(len(network.logits))
+        terms = [*map(LaidOut, (_turn_of(bound), network, np.zeros(len(network.logits)), streams)), most_measured]
+        level, stride, is_watched = 0, FIRST_STRIDE, engine.size == 1
         while level < engine.size:
             yield level + int(engine.steps[level]) / engine.task.max_steps
             started = time.monotonic()
-            terms = (network, odds, streams, most_measured, stride, is_watched)
-            level = play_levels(
-                engine._metrics.meter, engine._setup, engine._state, engine._scratch, level, engine._hints, turn, *terms
-            )
-            engine._metrics.raise_failure()
+            level = engine.run_kernel(play_levels, level, *terms, stride, is_watched)
             if level == NOT_FINITE:
                 found = "NaN" if np.isnan(network.logits).any() else "infinity"
                 raise InputError(f"The network 'default' returned {found} in its logits.")
@@ -76,3 +61,10 @@ class CompiledPolicy:
     @cached_property
     def _in_torch(self) -> Agent:
         return self._make_in_torch()
+
+
+def _turn_of(bound: BoundLevels) -> Turn:
+    parts = {"lookahead": np.zeros((0, 0), np.float32), "tour": np.zeros(0, np.float32)}
+    parts |= {name: batch[0] for name, batch in bound.observation.items()}
+    seen = parts["view"].ravel(), parts["status"], parts["lookahead"], parts["tour"]
+    return Turn(bound.which, bound.observers, *seen, bound.stepper, bound.actions[0], *bound.step[1:])

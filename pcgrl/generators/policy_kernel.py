@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.kernels.hints import refresh_hints
-from pcgrl.envs.kernels.observations import observe_lookahead, observe_status, observe_view
-from pcgrl.envs.kernels.step import step_episodes
-from pcgrl.envs.kernels.tables import Hints, Meter, Scratch, Setup, State
+from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
 from pcgrl.generators.compiled_network import MASKED, CompiledNetwork
 from pcgrl.generators.products import add_product
+from pcgrl.grid.addresses import call_bound
 from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import uniform
 
@@ -20,14 +18,18 @@ NOT_FINITE = -1
 
 
 class Turn(NamedTuple):
+    """One level's observing and stepping: the calls of a `BoundLevels`, and flat views of their arrays."""
+
     which: np.ndarray
-    views: np.ndarray
-    flat_view: np.ndarray
-    statuses: np.ndarray
-    lookaheads: np.ndarray
-    tours: np.ndarray
-    actions: np.ndarray
-    rewards: np.ndarray
+    """(1,): the level that the calls work on."""
+    observers: np.ndarray
+    crop: np.ndarray
+    status: np.ndarray
+    lookahead: np.ndarray
+    """(edits, features). It is empty if the task has none, and so is `tour`."""
+    tour: np.ndarray
+    stepper: int
+    action: np.ndarray
     succeeded: np.ndarray
     timed_out: np.ndarray
 
@@ -40,6 +42,7 @@ def _copy(source: np.ndarray, destination: np.ndarray) -> None:
 
 @kernel
 def _work_out_logits(network: CompiledNetwork) -> None:
+    """From the inputs as they stand. Each edit's own features then lean on its logit, or rule it out."""
     _copy(network.biases, network.values)
     for row in range(len(network.products)):
         add_product(network.products[row], network.weights, network.values)
@@ -66,14 +69,25 @@ def _sample(logits: np.ndarray, odds: np.ndarray, draw: float) -> int:
     return action if total >= 1 else NOT_FINITE
 
 
+@kernel
+def _observe(turn: Turn, network: CompiledNetwork) -> None:
+    """Fill the network's inputs."""
+    for index in range(len(turn.observers)):
+        call_bound(turn.observers[index])
+    _copy(turn.crop, network.crop)
+    _copy(turn.status, network.status)
+    _copy(turn.tour, network.tour)
+    for edit in range(len(turn.lookahead)):
+        _copy(turn.lookahead[edit], network.lookahead[edit])
+
+
 @entry_point
 def play_levels(
-    meter: Meter,
-    setup: Setup,
+    _meter: Meter,
+    _setup: Setup,
     state: State,
     scratch: Scratch,
     level: int,
-    hints: Hints,
     turn: Turn,
     network: CompiledNetwork,
     odds: np.ndarray,
@@ -82,44 +96,24 @@ def play_levels(
     steps: int,
     is_watched: bool,
 ) -> int:
+    """Take up to `steps` steps, from `level` on. Returns the level to go on with, or NOT_FINITE.
+
+    A level is over when its episode ends, or when it has had more than `most_measured` measurements.
+    If it `is_watched`, each change ends the call. `odds` (actions,) is scratch.
+    """
     for _ in range(steps):
         while level < len(streams) and scratch.measurements[level] > most_measured:
             level += 1
         if level == len(streams):
             break
         turn.which[0] = level
-        for index in range(len(turn.flat_view)):
-            turn.flat_view[index] = 0
-        if len(hints.planes) and hints.stale_layers[level]:
-            refresh_hints(meter, state, hints, scratch, turn.which)
-        observe_view(meter, setup, state, hints, turn.which, turn.views)
-        observe_status(meter, setup, state, turn.which, turn.statuses)
-        if len(network.lookahead):
-            for edit in range(network.lookahead.shape[0]):
-                for index in range(network.lookahead.shape[1]):
-                    network.lookahead[edit, index] = 0
-            observe_lookahead(meter, setup, state, scratch, turn.which, turn.lookaheads)
-        for index in range(len(network.tour)):
-            move = turn.tours[state.shapes[level], state.cursors[level, 1], state.cursors[level, 0]]
-            network.tour[index] = index == move
-        _copy(turn.flat_view, network.crop)
+        _observe(turn, network)
         _work_out_logits(network)
         action, edits = _sample(network.logits, odds, uniform(streams, level)), state.edits[level]
         if action == NOT_FINITE:
             return NOT_FINITE
-        turn.actions[0, 0] = action
-        step_episodes(
-            meter,
-            setup,
-            state,
-            scratch,
-            hints.stale_layers,
-            turn.which,
-            turn.actions,
-            turn.rewards,
-            turn.succeeded,
-            turn.timed_out,
-        )
+        turn.action[0] = action
+        call_bound(turn.stepper)
         if turn.succeeded[0] or turn.timed_out[0]:
             level += 1
         elif is_watched and state.edits[level] != edits:

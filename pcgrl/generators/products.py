@@ -9,10 +9,7 @@ It is written in LLVM's portable vector types, since numba would keep the sums i
 import math
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from pcgrl.grid.jit import intrinsic
 
 # The positions and lanes that a product may have.
 FORMS = ((9, 16), (1, 16), (1, 64), (1, 128))
@@ -27,34 +24,38 @@ PRODUCT_COLUMNS = OUTPUTS + MOST_POSITIONS
 SCAN = 64
 """Inputs are searched for zeros this many at a time, so the values must end with as many spare ones."""
 
-_FLOAT, _WORD = ir.FloatType(), ir.IntType(64)
-
 
 @intrinsic
 def add_product(_context: Any, product: Any, weights: Any, values: Any) -> Any:
     """In a kernel: carry out one row of a table of products. Inputs that are zero at every position are skipped."""
+    from numba import types
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         arrays = zip(signature.args, arguments, strict=True)
         row, *floats = (context.make_array(kind)(context, builder, array).data for kind, array in arrays)
         for form, (positions, lanes) in enumerate(FORMS):
-            with builder.if_then(builder.icmp_signed("==", builder.load(row), _WORD(form))):
+            with builder.if_then(builder.icmp_signed("==", builder.load(row), context.get_constant(types.int64, form))):
                 _build_product(builder, positions, lanes, row, *floats)
 
     return types.void(product, weights, values), build
 
 
 def _build_product(builder: Any, positions: int, lanes: int, row: Any, weights: Any, values: Any) -> None:
-    vector, scanned = ir.VectorType(_FLOAT, lanes), ir.VectorType(_FLOAT, SCAN)
+    """Write the IR of one form of product: load the sums, add each nonzero input's row of factors, and store them."""
+    from llvmlite import ir
+    from numba.core import cgutils
+
+    real, word = ir.FloatType(), ir.IntType(64)
+    vector, scanned = ir.VectorType(real, lanes), ir.VectorType(real, SCAN)
 
     def column(index: int) -> Any:
-        return builder.load(builder.gep(row, [_WORD(index)]))
+        return builder.load(builder.gep(row, [word(index)]))
 
     def load(kind: Any, floats: Any, index: Any) -> Any:
         return builder.load(builder.bitcast(builder.gep(floats, [index]), kind.as_pointer()), align=4)
 
     def spread(number: Any) -> Any:
-        single = builder.insert_element(vector(ir.Undefined), number, _WORD(0))
+        single = builder.insert_element(vector(ir.Undefined), number, word(0))
         return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), lanes)(None))
 
     matrix, count = builder.gep(weights, [column(MATRIX)]), column(COUNT)
@@ -63,25 +64,25 @@ def _build_product(builder: Any, positions: int, lanes: int, row: Any, weights: 
     kind = ir.FunctionType(vector, [vector] * 3)
     multiply_add = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{lanes}f32")
 
-    with cgutils.for_range_slice(builder, _WORD(0), count, _WORD(SCAN)) as (first, _):
-        nonzero = _WORD(0)
+    with cgutils.for_range_slice(builder, word(0), count, word(SCAN)) as (first, _):
+        nonzero = word(0)
         for floats in inputs:
             found = builder.fcmp_unordered("!=", load(scanned, floats, first), scanned(None))
-            nonzero = builder.or_(nonzero, builder.bitcast(found, _WORD))
-        beyond = builder.sub(builder.add(first, _WORD(SCAN)), count)
-        beyond = builder.select(builder.icmp_signed(">", beyond, _WORD(0)), beyond, _WORD(0))
-        nonzero = builder.and_(nonzero, builder.lshr(_WORD(-1), beyond))
+            nonzero = builder.or_(nonzero, builder.bitcast(found, word))
+        beyond = builder.sub(builder.add(first, word(SCAN)), count)
+        beyond = builder.select(builder.icmp_signed(">", beyond, word(0)), beyond, word(0))
+        nonzero = builder.and_(nonzero, builder.lshr(word(-1), beyond))
         left = cgutils.alloca_once_value(builder, nonzero)
         with cgutils.for_range(builder, builder.ctpop(nonzero)):
             bits = builder.load(left)
-            builder.store(builder.and_(bits, builder.sub(bits, _WORD(1))), left)
+            builder.store(builder.and_(bits, builder.sub(bits, word(1))), left)
             index = builder.add(first, builder.cttz(bits, cgutils.true_bit))
-            factors = load(vector, matrix, builder.mul(index, _WORD(lanes)))
+            factors = load(vector, matrix, builder.mul(index, word(lanes)))
             for floats, total in zip(inputs, sums, strict=True):
-                terms = [spread(load(_FLOAT, floats, index)), factors, builder.load(total)]
+                terms = [spread(load(real, floats, index)), factors, builder.load(total)]
                 builder.store(builder.call(multiply_add, terms), total)
 
-    lowest = spread(builder.select(builder.trunc(column(RECTIFIES), ir.IntType(1)), _FLOAT(0), _FLOAT(-math.inf)))
+    lowest = spread(builder.select(builder.trunc(column(RECTIFIES), ir.IntType(1)), real(0), real(-math.inf)))
     for position, total in enumerate(map(builder.load, sums)):
         result = builder.select(builder.fcmp_ordered("<", total, lowest), lowest, total)
         place = builder.bitcast(builder.gep(values, [column(OUTPUTS + position)]), vector.as_pointer())

@@ -7,14 +7,11 @@ index, its neighbours are at +-1 and +-stride, and no step needs a check for the
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from pcgrl.grid.jit import int64, kernel
+from pcgrl.grid.jit import intrinsic, kernel
 
 ZERO, ONE, LAST_BIT = np.uint64(0), np.uint64(1), np.uint64(63)
-# Numba compiles a function anew for each literal that it is called with. Typed constants avoid that.
-NO_CELL = int64(-1)
+NO_CELL = -1
 
 
 class Layout(NamedTuple):
@@ -34,6 +31,8 @@ def make_layout(width: int, height: int) -> Layout:
 
 @intrinsic
 def popcount(_context: Any, word: Any) -> Any:
+    from numba import types
+
     return types.int64(types.uint64), lambda _context, builder, _signature, args: builder.ctpop(args[0])
 
 

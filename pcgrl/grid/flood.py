@@ -17,7 +17,7 @@ from pcgrl.grid.bitboard import (
     neighbour_offsets,
     popcount,
 )
-from pcgrl.grid.jit import int64, kernel
+from pcgrl.grid.jit import kernel
 
 # Rows of the scratch array `work`. FRONT is empty between floods.
 FRONT, GROWN, UNSEEN, REMAINING, SUSPECTS, SPARE = range(6)
@@ -25,9 +25,8 @@ WORK_ROWS = 6
 
 FAR = 65535
 """In a field of distances: not reached."""
-NO_LIMIT = int64(1 << 30)
-NEAREST: Any = np.bool_(True)
-FARTHEST: Any = np.bool_(False)
+NO_LIMIT = 1 << 30
+NEAREST, FARTHEST = True, False
 # Up to this many words, sweeping them all is quicker than tracking where the frontier is.
 SMALL_BOARD = 10
 

@@ -1,52 +1,72 @@
-"""Where compiled kernels are kept between starts."""
+"""Where compiled kernels are kept between starts: one file of object code for each, after a checksum."""
 
 import hashlib
+import logging
 import os
-import platform
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import numba
-from llvmlite import binding
-from numba.core.codegen import get_host_cpu_features
+from pcgrl.errors import PcgrlError
+from pcgrl.files import write_atomically
 
 _SOURCES = Path(__file__).parents[2]
-_IMPORT = re.compile(rb"^from (pcgrl[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(rb"\nfrom (pcgrl[\w.]*) import (\([^)]*\)|.*)")
+_COMPILER = "pcgrl.grid.compiler"
+_CHECKSUM_BYTES = 32
+# Kernels that are compiled within this many seconds of each other are one wait, and get one line.
+_ONE_WAIT = 10
+
+_lock = threading.Lock()
+_loaded: dict[str, int] = {}
+_last_compiled = -float("inf")
+
+if hasattr(os, "register_at_fork"):
+    # A child that was forked while another thread compiled would wait for that thread for ever.
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+
+
+def load(name: str, sources: str | None, forms: object, compile_as: Callable[[str], bytes]) -> int:
+    """The address of a kernel's code, from its file if that is sound, and else from `compile_as(symbol)`.
+
+    `sources` is its module's fingerprint. Without one it is compiled in every process.
+    """
+    from pcgrl.grid import machine
+
+    with _lock:
+        symbol = f"{name.removeprefix('pcgrl.')}-{_digest((sources or len(_loaded), forms))}"
+        symbol = symbol.encode("ascii", "backslashreplace").decode()
+        if symbol not in _loaded:
+            path = root / f"{symbol}.kernel" if sources and (root := cache_root()) else None
+            _loaded[symbol] = machine.link(_read(path) or _compile(compile_as, symbol, path), symbol)
+        return _loaded[symbol]
 
 
 @cache
 def cache_root() -> Path | None:
-    """A writable folder for this kind of CPU, or None if there is none.
+    """The folder for this kind of CPU and compiler, or None if it cannot be made. Machines may share a home folder."""
+    from pcgrl.grid import machine
 
-    Machines that share a home folder must not share one: numba numbers its files without a lock, so one machine could
-    load another's code.
-    """
-    config = numba.config
-    cpu = (platform.machine(), config.CPU_NAME or binding.get_host_cpu_name(), config.CPU_FEATURES)
-    name = hashlib.sha256(repr((cpu, get_host_cpu_features())).encode()).hexdigest()[:12]
+    name = _digest((machine.cpu(), machine.LLVMLITE_VERSION, os.environ.get("NUMBA_BOUNDSCHECK")))
     try:
-        folder = Path(config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pcgrl"
-        (folder / name).mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder / name).close()
+        parent = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        (folder := Path(parent).absolute() / "pcgrl" / name).mkdir(parents=True, exist_ok=True)
     except (OSError, RuntimeError):
         return None
-    return folder / name
+    return folder
 
 
 @cache
-def cache_folder(module: str) -> Path | None:
-    """The folder for a module's kernels, named after its source and that of all that it imports.
-
-    Numba checks only a function's own file, so by itself it would keep the callers of an edited kernel stale.
-    """
-    if (root := cache_root()) is None:
+def fingerprint(module: str) -> str | None:
+    """A digest of the source of a module of ours, of all that it imports, and of the compiler. None for others."""
+    if not _source(module):
         return None
-    sources = b"".join(_source(name) for name in sorted(imported_by(module)))
-    return root / f"{module.rpartition('.')[2]}-{hashlib.sha256(sources).hexdigest()[:12]}"
+    return _digest([_source_digest(name) for name in sorted(imported_by(module) | imported_by(_COMPILER))])
 
 
 def imported_by(module: str) -> set[str]:
@@ -59,15 +79,43 @@ def imported_by(module: str) -> set[str]:
     return found
 
 
-@contextmanager
-def caching_for(module: str) -> Iterator[bool]:
-    """Point numba at the module's folder while its kernels are declared. Yields whether there is one."""
-    folder, users_folder = cache_folder(module), numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder or users_folder)
+def _read(path: Path | None) -> bytes | None:
     try:
-        yield folder is not None
-    finally:
-        numba.config.CACHE_DIR = users_folder
+        stored = path.read_bytes() if path else b""
+    except OSError:
+        return None
+    code = stored[_CHECKSUM_BYTES:]
+    return code if path and stored[:_CHECKSUM_BYTES] == _checksum(path, code) else None
+
+
+def _compile(compile_as: Callable[[str], bytes], symbol: str, path: Path | None) -> bytes:
+    global _last_compiled
+    if time.monotonic() - _last_compiled > _ONE_WAIT:
+        kept = "They are kept for next time" if _is_writable(cache_root()) else "Set XDG_CACHE_HOME to keep them"
+        logging.getLogger("pcgrl").info("Compiling the kernels that this needs, for up to half a minute. %s.", kept)
+    code = compile_as(symbol)
+    if path:
+        with suppress(PcgrlError):
+            write_atomically(path, _checksum(path, code) + code, sync=False)
+    _last_compiled = time.monotonic()
+    return code
+
+
+def _is_writable(folder: Path | None) -> bool:
+    try:
+        if folder:
+            tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return folder is not None
+
+
+def _checksum(path: Path, code: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + code).digest()
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
 @cache
@@ -81,7 +129,12 @@ def _imports(module: str) -> list[str]:
 
 
 @cache
+def _source_digest(module: str) -> bytes:
+    return hashlib.sha256(_source(module)).digest()
+
+
+@cache
 def _source(module: str) -> bytes:
-    """Empty for a package, or for a name that is no module."""
+    """Empty for a package, for a name that is no module, and for a module that is not ours."""
     path = _SOURCES / f"{module.replace('.', '/')}.py"
-    return path.read_bytes() if path.is_file() else b""
+    return path.read_bytes() if module.startswith("pcgrl.") and path.is_file() else b""

@@ -2,14 +2,12 @@
 
 import ctypes
 import math
+import sys
 from collections.abc import Callable
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-import numba
 import numpy as np
-from numba.core.errors import NumbaError
-from numba.extending import is_jitted
 from pydantic import Field
 
 from pcgrl.errors import InputError
@@ -74,10 +72,9 @@ class _Binding:
     def __init__(self, metric: Function, function: Callable[[np.ndarray], Any]) -> None:
         self._metric = metric
         self._error: BaseException | None = None
-        try:
-            self._code = _compiled(function).ctypes if is_jitted(function) else self._interpreted(function)
-        except NumbaError as error:
-            raise InputError(f"Numba cannot compile the function {metric.function!r}: {error}") from None
+        self._code = (
+            _compiled(function, metric.function).ctypes if _is_jitted(function) else self._interpreted(function)
+        )
         address = ctypes.cast(self._code, ctypes.c_void_p).value or 0
         self.callback = _Callback(address, metric.scale, np.zeros(1), np.zeros(1, bool))
 
@@ -104,15 +101,23 @@ class _Binding:
         return _CALLBACK(call)
 
 
-@cache
-def _compiled(function: Any) -> Any:
-    pointer = numba.types.CPointer
+def _is_jitted(function: Any) -> bool:
+    """Without importing numba, which whoever wrote such a function has done."""
+    return "numba" in sys.modules and sys.modules["numba"].extending.is_jitted(function)
 
-    @numba.cfunc(numba.void(pointer(numba.uint8), numba.int64, numba.int64, pointer(numba.float64)))
+
+@cache
+def _compiled(function: Any, name: str) -> Any:
+    import numba
+
     def call(cells: Any, height: int, width: int, result: Any) -> None:
         try:
             result[0] = float(function(numba.carray(cells, (height, width)).copy()))
         except Exception:
             result[0] = math.nan
 
-    return call
+    pointer = numba.types.CPointer
+    try:
+        return numba.cfunc(numba.void(pointer(numba.uint8), numba.int64, numba.int64, pointer(numba.float64)))(call)
+    except numba.core.errors.NumbaError as error:
+        raise InputError(f"Numba cannot compile the function {name!r}: {error}") from None

@@ -11,6 +11,7 @@ from pcgrl.levels.cells import Cell
 
 if TYPE_CHECKING:
     from pcgrl.grid.bitboard import Layout
+    from pcgrl.grid.jit import Kernel
 
 MAX_LAYERS = 62
 
@@ -26,9 +27,9 @@ HintField = Mapping[str, int]
 class Plan(NamedTuple):
     """The kernels are described in `probe`."""
 
-    measure: Callable[..., Any]
+    measure: "Kernel"
     arguments: tuple[Any, ...]
-    fill_hints: Callable[..., Any] | None = None
+    fill_hints: "Kernel | None" = None
     raise_failure: Callable[[], None] | None = None
     """Kernels cannot raise, so the engine calls this after each of its own that measures."""
 

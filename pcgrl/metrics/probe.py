@@ -8,22 +8,18 @@ A reading is `Reading`, or a NamedTuple of integers that starts as it does and n
 `fields` (fields, cells) starts with one row for each of the kind's hint fields.
 """
 
-from collections.abc import Callable
-from functools import cache
-from types import FunctionType
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
+from pcgrl.grid.arguments import Form, LaidOut
 from pcgrl.grid.bitboard import NO_CELL, Layout, first_cell, flip, has, make_layout
-from pcgrl.grid.jit import OPTIONS, int64, kernel
-from pcgrl.grid.kernel_cache import caching_for
+from pcgrl.grid.jit import Kernel, kernel
 
 SOLVED, UNSOLVED, UNKNOWN = range(3)
 """The outcomes. UNKNOWN is that of a search that ran out of budget."""
 READING_COLUMNS = 5
-ALL_LAYERS = int64(-1)
+ALL_LAYERS = -1
 
 
 class Reading(NamedTuple):
@@ -66,46 +62,26 @@ def flip_layers(layers: int, cell: int, boards: np.ndarray, counts: np.ndarray) 
             counts[layer] += 1 if has(boards[layer], cell) else -1
 
 
-def measure_address(measure: Callable[..., Any], arguments: tuple[Any, ...]) -> int:
-    """Of a C function that takes the addresses of a Probe, of the arguments, and of a reading to update."""
-    return _compiled(_call_measure, measure, _PROBE, numba.typeof(arguments), _reading_type(measure)).address
+def measure_address(measure: Kernel, arguments: LaidOut) -> int:
+    """The address of its compiled code, which takes a block as `grid.jit` describes."""
+    return measure.address_for(_PROBE, arguments.form, _reading_form(measure))
 
 
-def hints_address(fill_hints: Callable[..., Any], measure: Callable[..., Any], arguments: tuple[Any, ...]) -> int:
-    """Of a C function that takes the same, and then the address of the fields' header."""
-    types = (_PROBE, numba.typeof(arguments), _reading_type(measure), numba.uint16[:, ::1])
-    return _compiled(_call_fill_hints, fill_hints, *types).address
+def hints_address(fill_hints: Kernel, measure: Kernel, arguments: LaidOut) -> int:
+    return fill_hints.address_for(_PROBE, arguments.form, _reading_form(measure), _FIELDS)
 
 
-def reading_class(measure: Callable[..., Any]) -> Any:
+def reading_class(measure: Kernel) -> Any:
     """The NamedTuple that a kernel is annotated to return."""
-    return measure.py_func.__annotations__["return"]  # type: ignore[attr-defined]
+    return measure.py_func.__annotations__["return"]
 
 
-def _reading_type(measure: Callable[..., Any]) -> Any:
+def _reading_form(measure: Kernel) -> Form:
     reading = reading_class(measure)
     assert reading._fields[:2] == Reading._fields and len(reading._fields) <= READING_COLUMNS
-    return numba.types.NamedUniTuple(numba.int64, len(reading._fields), reading)
+    return LaidOut(reading._make(0 for _ in reading._fields)).form
 
 
 _WORDS, _NUMBERS = np.empty((1, 1), np.uint64), np.empty((1, 1), np.int64)
-_PROBE = numba.typeof(Probe(make_layout(1, 1), np.empty((1, 1), np.uint8), _WORDS, _NUMBERS[0], _NUMBERS, _WORDS, 0, 0))
-KERNEL: Any = None
-"""In the two templates below, it stands for a kind's kernel."""
-
-
-def _call_measure(level: Any, arguments: Any, reading: Any) -> None:
-    reading[0] = KERNEL(level[0], arguments[0], reading[0])
-
-
-def _call_fill_hints(level: Any, arguments: Any, reading: Any, fields: Any) -> None:
-    KERNEL(level[0], arguments[0], reading[0], fields[0])
-
-
-@cache
-def _compiled(template: Any, kinds_kernel: Any, *types: Any) -> Any:
-    # A closure over the kernel would be simpler, but numba can cache none that holds one.
-    function = FunctionType(template.__code__, globals() | {"KERNEL": kinds_kernel})
-    function.__qualname__ = f"{kinds_kernel.__module__}.{kinds_kernel.__name__}"
-    with caching_for(kinds_kernel.__module__) as cached:
-        return numba.cfunc(numba.void(*map(numba.types.CPointer, types)), cache=cached, **OPTIONS)(function)
+_PROBE = LaidOut(Probe(make_layout(1, 1), np.empty((1, 1), np.uint8), _WORDS, _NUMBERS[0], _NUMBERS, _WORDS, 0, 0)).form
+_FIELDS = LaidOut(np.empty((1, 1), np.uint16)).form

@@ -7,7 +7,7 @@ from typing import Any
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.metrics.metric import Metric
 
-# By name, since importing a kind loads numba, which `import pcgrl` and `--help` do without.
+# By name, so that a game imports only its own kinds.
 KINDS = {
     "count": "counts.Count",
     "difference": "counts.Difference",

@@ -1,9 +1,11 @@
 """What Gymnasium, pickle and sb3-contrib expect of an env."""
 
 import copy
+import multiprocessing
 import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import gymnasium
@@ -55,6 +57,29 @@ def test_a_pickled_env_takes_its_function_to_another_process():
     code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).step(2)[-1]['metrics'])"
     done = subprocess.run([sys.executable, "-c", code], input=pickle.dumps(env), capture_output=True, check=True)
     assert done.stdout.strip() == b"{'mine': 5}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("context", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods())))
+def test_envs_in_other_processes_play_as_those_here_do(context):
+    def played(**mode):
+        envs = gymnasium.make_vec("sokoban_ctrl-narrow-v0", num_envs=2, observation="lookahead", **mode)
+        steps = [envs.reset(seed=0), *(envs.step(np.array([action % 6, 2])) for action in range(20))]
+        envs.close()
+        return steps
+
+    here = played(vectorization_mode="sync")
+    assert data_equivalence(played(vectorization_mode="async", vector_kwargs={"context": context}), here, exact=True)
+
+
+def test_envs_on_several_threads_play_as_they_do_alone():
+    def played(seed):
+        envs = gymnasium.make_vec("zelda_ctrl-narrow-v0", num_envs=64, observation="lookahead")
+        envs.reset(seed=seed), envs.action_space.seed(seed)
+        return [envs.step(envs.action_space.sample()) for _ in range(20)]
+
+    with ThreadPoolExecutor(3) as pool:
+        assert data_equivalence(list(pool.map(played, range(3))), list(map(played, range(3))), exact=True)
 
 
 def test_measure_calls_the_function_that_was_registered_last():

@@ -1,43 +1,120 @@
-import ctypes
+"""The cache of compiled kernels, as separate processes meet it."""
+
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
-import numba
-import numpy as np
 import pytest
 
+import pcgrl
 from pcgrl.grid import kernel_cache
-from pcgrl.grid.addresses import laid_out
 
-DRAW = (
-    "import numpy as np; from pcgrl.grid import kernel_cache, rng; out = np.zeros((1, 1));"
-    "rng.draw_uniform(np.zeros(1, np.uint64), np.zeros(1, int), out); "
-    "print(kernel_cache.cache_root(), int(out[0, 0] * 2**16))"
-)
+DRAW = """
+import logging, sys
+import numpy as np
+from pcgrl.grid import rng
+
+logging.basicConfig(level=logging.INFO)
+
+def draw():
+    out = np.zeros((1, 1))
+    rng.draw_uniform(np.zeros(1, np.uint64), np.zeros(1, int), out)
+    return int(out[0, 0] * 2**16)
+"""
 # SplitMix64's first output from state 0 is 0xE220A8397B1DCDAF.
-FIRST_DRAW = str(0xE220)
+FIRST_DRAW = 0xE220
 
 
-def draw(**variables):
-    command = [sys.executable, "-c", DRAW]
-    return subprocess.run(
-        command, env=os.environ | variables, capture_output=True, text=True, check=True
-    ).stdout.split()
+def python(code, **variables):
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | variables, capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def draw(cache, **variables):
+    """The first draw, whether numba was imported for it, and what was logged."""
+    done = python(DRAW + "print(draw(), int('numba' in sys.modules))", NUMBA_CACHE_DIR=str(cache), **variables)
+    return *map(int, done.stdout.split()), done.stderr
 
 
 @pytest.mark.slow
-def test_kernels_run_where_no_cache_can_be_written(tmp_path):
+def test_only_the_first_start_compiles_and_says_so(tmp_path):
+    value, used_numba, said = draw(tmp_path)
+    assert (value, used_numba) == (FIRST_DRAW, True) and said.count("Compiling") == 1 and "are kept" in said
+    assert draw(tmp_path) == (FIRST_DRAW, False, "")
+
+
+@pytest.mark.slow
+def test_kernels_run_where_no_cache_can_be_made(tmp_path):
     (tmp_path / "file").touch()
-    assert draw(NUMBA_CACHE_DIR=str(tmp_path / "file")) == ["None", FIRST_DRAW]
+    value, _, said = draw(tmp_path / "file")
+    assert value == FIRST_DRAW and "Set XDG_CACHE_HOME" in said
+
+
+@pytest.mark.slow
+def test_a_damaged_file_is_replaced_and_one_that_cannot_be_is_done_without(tmp_path):
+    draw(tmp_path)
+    (path,) = tmp_path.rglob("*.kernel")
+    sound = path.read_bytes()
+    for damaged in (b"", sound[:-9], sound[:200] + bytes(200) + sound[400:]):
+        path.write_bytes(damaged)
+        assert draw(tmp_path)[:2] == (FIRST_DRAW, True) and path.read_bytes() == sound
+    path.unlink(), path.mkdir()
+    assert draw(tmp_path)[:2] == (FIRST_DRAW, True) and list(path.parent.iterdir()) == [path]
 
 
 @pytest.mark.slow
 def test_different_cpus_share_no_file(tmp_path):
-    here = draw(NUMBA_CACHE_DIR=str(tmp_path))
-    other = draw(NUMBA_CACHE_DIR=str(tmp_path), NUMBA_CPU_NAME="generic")
-    assert here[0] != other[0] and here[1] == other[1] == FIRST_DRAW
-    assert sorted(str(path.parents[2]) for path in tmp_path.rglob("*.nbi")) == sorted([here[0], other[0]])
+    assert draw(tmp_path)[:2] == draw(tmp_path, NUMBA_CPU_NAME="generic")[:2] == (FIRST_DRAW, True)
+    assert len({path.parent for path in tmp_path.rglob("*.kernel")}) == 2
+
+
+@pytest.mark.slow
+def test_an_edited_kernel_is_not_taken_from_the_cache(tmp_path):
+    source = Path(pcgrl.__file__).parent
+    for folder in (source, source.parent / "envs"):
+        shutil.copytree(folder, tmp_path / folder.name)
+    assert draw("cache", PYTHONPATH=str(tmp_path))[0] == FIRST_DRAW
+    rng = tmp_path / "pcgrl/grid/rng.py"
+    rng.write_text(rng.read_text().replace("* 2.0**-53", "* 2.0**-54 + 0"))
+    assert draw("cache", PYTHONPATH=str(tmp_path))[0] == FIRST_DRAW // 2
+
+
+@pytest.mark.slow
+def test_threads_that_miss_the_cache_together_compile_once(tmp_path):
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+from pcgrl.grid import compiler
+
+compiled, object_code = [], compiler.object_code
+compiler.object_code = lambda *given: compiled.append(1) or object_code(*given)
+with ThreadPoolExecutor(4) as pool:
+    print(*{job.result() for job in [pool.submit(draw) for _ in range(4)]}, len(compiled))
+"""
+    assert python(DRAW + code, NUMBA_CACHE_DIR=str(tmp_path)).stdout.split() == [str(FIRST_DRAW), "1"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="It forks.")
+def test_a_child_that_is_forked_while_a_thread_compiles_can_run_kernels(tmp_path):
+    code = """
+import os, signal, threading
+
+compiling = threading.Event()
+logging.getLogger("pcgrl").addFilter(lambda _: compiling.set())
+threading.Thread(target=draw).start()
+compiling.wait()
+if os.fork() == 0:
+    signal.alarm(100)
+    print(draw(), flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert python(DRAW + code, NUMBA_CACHE_DIR=str(tmp_path)).stdout.split() == [str(FIRST_DRAW)]
 
 
 def test_a_kernel_is_compiled_again_only_for_what_it_imports():
@@ -50,22 +127,12 @@ def test_a_kernel_is_compiled_again_only_for_what_it_imports():
 
 @pytest.mark.slow
 def test_a_maze_does_without_the_other_kinds():
-    code = "import sys, pcgrl; pcgrl.measure('maze_ctrl', ['@D']); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    loaded = python("import sys, pcgrl; pcgrl.measure('maze_ctrl', ['@D']); print(*sys.modules)").stdout.split()
     assert "pcgrl.metrics.paths.route" in loaded and "pcgrl.metrics.push" not in loaded
 
 
 @pytest.mark.slow
-def test_arguments_are_laid_out_as_numba_holds_them():
-    arguments = (7, (np.arange(6, dtype=np.int32).reshape(2, 3), -1), np.zeros(3, np.uint64))
-
-    @numba.cfunc(numba.void(numba.types.CPointer(numba.typeof(arguments))), _nrt=False)
-    def read(pointer):
-        number, (table, sign), out = pointer[0]
-        out[0], out[1], out[2] = number + sign, table[1, 2], table.size + len(out)
-
-    words = np.array(laid_out(arguments), np.int64)
-    ctypes.CFUNCTYPE(None, ctypes.c_void_p)(read.address)(words.ctypes.data)
-    assert arguments[2].tolist() == [6, 5, 9]
-    with pytest.raises(TypeError, match="integers and arrays"):
-        laid_out((True,))
+def test_a_second_level_needs_neither_numba_nor_torch():
+    code = "import sys, pcgrl; pcgrl.generate('zelda_ctrl'); print(*sys.modules)"
+    python(code)
+    assert not {"numba", "torch"} & set(python(code).stdout.split())

@@ -21,13 +21,13 @@ from pcgrl.envs.kernels.tables import (
     State,
 )
 from pcgrl.grid.bitboard import NO_CELL, cell_at, first_cell, next_cell, place_of
-from pcgrl.grid.jit import inlined, int64, kernel
+from pcgrl.grid.jit import int64, kernel
 from pcgrl.metrics.probe import READING_COLUMNS, flip_layers
 
 NO_BUDGET = 1 << 30
 
 
-@inlined
+@kernel
 def edits_left(setup: Setup, state: State, level: int) -> int:
     budget = setup.shapes[state.shapes[level], MAX_EDITS]
     return budget - state.edits[level] if budget else NO_BUDGET
@@ -52,7 +52,7 @@ def _plan_brush(
     return planned
 
 
-@inlined
+@kernel
 def plan_edit(meter: Meter, setup: Setup, state: State, level: int, edit: int, writes: np.ndarray) -> int:
     """Fill `writes` with what an edit at the cursor would change, and return how many cells that is.
 
@@ -100,7 +100,7 @@ def exchange(meter: Meter, writes: np.ndarray, grid: np.ndarray, boards: np.ndar
     return changed
 
 
-@inlined
+@kernel
 def edited_cell(meter: Meter, writes: np.ndarray) -> int:
     """The cell that these writes change, or NO_CELL if there are several."""
     return cell_at(meter.layout, writes[0, 0], writes[0, 1]) if len(writes) == 1 else NO_CELL

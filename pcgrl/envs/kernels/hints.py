@@ -4,9 +4,11 @@ import numpy as np
 
 from pcgrl.envs.kernels.readings import probe_of
 from pcgrl.envs.kernels.tables import Hints, Meter, Scratch, State
-from pcgrl.grid.addresses import address_of, call_at
+from pcgrl.grid.addresses import address_of, call_bound
 from pcgrl.grid.bitboard import NO_CELL
 from pcgrl.grid.jit import entry_point, int64
+
+NO_RESULT = 0
 
 
 @entry_point
@@ -19,5 +21,6 @@ def refresh_hints(meter: Meter, state: State, hints: Hints, scratch: Scratch, wh
             row = meter.metrics[metric]
             if row.fill_hints and stale & row.depends_on:
                 fields = address_of(hints.fields[level, row.first_field :])
-                call_at(row.fill_hints, (probe, row.arguments, int64(readings[metric].ctypes.data), fields))
+                reading = int64(readings[metric].ctypes.data)
+                call_bound(address_of((row.fill_hints, NO_RESULT, probe, row.arguments, reading, fields)))
         hints.stale_layers[level] = 0

@@ -1,4 +1,4 @@
-"""Writing observations into zeroed arrays, one row for each level in `which`."""
+"""Writing observations into arrays, one row for each level in `which`. They overwrite all that is there."""
 
 import math
 
@@ -46,6 +46,7 @@ def observe_view(meter: Meter, setup: Setup, state: State, hints: Hints, which: 
     layout, tiles = meter.layout, len(meter.tile_layers)
     wide = setup.representation in (WIDE, CELLULAR)
     rows, columns = views.shape[1], views.shape[2]
+    views.fill(0)
     for row, level in enumerate(which):
         view, grid, pinned = views[row], state.grids[level], state.pinned[level]
         width, height = setup.shapes[state.shapes[level], WIDTH], setup.shapes[state.shapes[level], HEIGHT]
@@ -163,6 +164,7 @@ def observe_lookahead(
     """
     (height, width), tiles = state.grids.shape[1:], len(meter.tile_layers)
     edits = tiles if setup.representation in (WIDE, CELLULAR, NARROW_MULTI) else lookaheads.shape[1]
+    lookaheads.fill(0)
     for row, level in enumerate(which):
         cursor = state.cursors[level]
         x, y = cursor[0], cursor[1]
@@ -174,3 +176,11 @@ def observe_lookahead(
             if 0 <= cursor[0] < width and 0 <= cursor[1] < height:
                 _look_ahead(meter, setup, state, scratch, level, lookaheads[row, place * edits : (place + 1) * edits])
         cursor[0], cursor[1] = x, y
+
+
+@entry_point
+def observe_tour(state: State, tours: np.ndarray, which: np.ndarray, moves: np.ndarray) -> None:
+    """tours: (shapes, height, width), the move to make from each cell. moves: (levels, moves), one-hot."""
+    for row, level in enumerate(which):
+        for move in range(moves.shape[1]):
+            moves[row, move] = move == tours[state.shapes[level], state.cursors[level, 1], state.cursors[level, 0]]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pcgrl.envs.kernels.tables import ANYTHING, IF_SOLVED, OUTCOME, VALUE, Meter, Scratch
-from pcgrl.grid.addresses import address_of, call_at
+from pcgrl.grid.addresses import address_of, call_bound
 from pcgrl.grid.bitboard import ZERO, cell_at
 from pcgrl.grid.jit import inlined, int64, kernel
 from pcgrl.metrics.probe import SOLVED, Probe
@@ -38,11 +38,11 @@ def probe_of(
     return address_of(Probe(meter.layout, grid, boards, counts, readings, scratch.work, int64(edited), int64(changed)))
 
 
-@inlined
+@kernel
 def read_metric(meter: Meter, metric: int, probe: int, readings: np.ndarray) -> None:
     """Update readings[metric]."""
-    row = meter.metrics[metric]
-    call_at(row.measure, (probe, row.arguments, int64(readings[metric].ctypes.data)))
+    row, reading = meter.metrics[metric], int64(readings[metric].ctypes.data)
+    call_bound(address_of((row.measure, reading, probe, row.arguments, reading)))
 
 
 @kernel

@@ -15,12 +15,13 @@ from pcgrl.envs.kernels.tables import (
     VALUE,
     WIDE,
     WIDTH,
+    Hints,
     Meter,
     Scratch,
     Setup,
     State,
 )
-from pcgrl.grid.jit import entry_point, int64, kernel
+from pcgrl.grid.jit import entry_point, kernel
 
 # Left, right, up, down.
 TURTLE_STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))
@@ -89,14 +90,14 @@ def step_episodes(
     setup: Setup,
     state: State,
     scratch: Scratch,
-    stale_layers: np.ndarray,
+    hints: Hints,
     which: np.ndarray,
     actions: np.ndarray,
     rewards: np.ndarray,
     succeeded: np.ndarray,
     timed_out: np.ndarray,
 ) -> None:
-    """actions: (levels, parts). `rewards`, which must be zero, gets each metric's fall in weighted distance."""
+    """actions: (levels, parts). `rewards` gets each metric's fall in weighted distance."""
     tiles, representation = len(meter.tile_layers), setup.representation
     for row, level in enumerate(which):
         action, cursor, shape = actions[row, 0], state.cursors[level], setup.shapes[state.shapes[level]]
@@ -121,15 +122,17 @@ def step_episodes(
             planned = plan_edit(meter, setup, state, level, edit, scratch.writes)
 
         changed = _try_edit(meter, setup, state, scratch, level, scratch.writes[:planned]) if planned else 0
+        for metric in range(len(readings)):
+            rewards[row, metric] = 0
         if changed:
             state.edits[level] += planned
-            stale_layers[level] |= changed
+            hints.stale_layers[level] |= changed
             for metric in range(len(readings)):
                 gap = gap_to(state.targets[level, metric], readings[metric, VALUE])
                 rewards[row, metric] = setup.weights[metric] * (abs(gaps[metric]) - abs(gap))
                 gaps[metric] = gap
             state.playable[level] = is_playable(meter, readings)
-        sweep_on(setup, pinned, cursor, int64(1))
+        sweep_on(setup, pinned, cursor, 1)
 
         state.steps[level] += 1
         met = True

@@ -139,7 +139,7 @@ def solve(
     if off_goal == 0:
         return SOLVED, 0, 0
     arrangements[0, HASH], arrangements[0, OFF_GOAL] = ZERO, off_goal
-    known = _look_up(space, int64(0), words) + 1
+    known = _look_up(space, 0, words) + 1
     flip(arrangements[0, HEADER + words :], player - origin)
 
     outcome, head, tail, spent = UNSOLVED, 0, 1, 1

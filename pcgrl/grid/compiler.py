@@ -1,0 +1,139 @@
+"""From a kernel to object code that runs without numba. It is imported only when something has to be compiled.
+
+Numba turns each kernel into LLVM's IR, once a process. By itself it would also optimise and assemble each one, and
+again inside every caller. Here only a whole entry point is optimised and assembled.
+"""
+
+import inspect
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import extending, types
+from numba.core import compiler
+from numba.core.codegen import CodeLibrary
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+
+from pcgrl.grid import machine
+from pcgrl.grid.arguments import Form
+from pcgrl.grid.jit import EntryPoint, Kernel
+from pcgrl.grid.table_type import WORD, read, type_of
+
+_DECLARED_RESULTS = {None: types.none, bool: types.boolean, int: types.int64, float: types.float64}
+
+
+@global_compiler_lock
+def object_code(kernel: Kernel, forms: tuple[Form, ...], symbol: str) -> bytes:
+    """An object file with one function, `symbol`, which takes a block as `jit` describes."""
+    translated = _translate(kernel, tuple(map(type_of, forms)))
+    module = binding.parse_assembly(str(_wrapper(translated, forms, symbol)))
+    for library in _with_callees(translated.library):
+        module.link_in(_module_of(library), preserve=True)
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration and value.name != symbol:
+            value.linkage = "internal"
+    target = machine.target_machine()
+    passes = binding.create_pass_builder(target, binding.create_pipeline_tuning_options(speed_level=2))
+    passes.getModulePassManager().run(module, passes)
+    for name in (function.name for function in module.functions if function.is_declaration):
+        # LLVM would end the process that loads a call of something that it cannot find.
+        if not (name.startswith("llvm.") or hasattr(math, name) or hasattr(math, name.removesuffix("f"))):
+            raise TypeError(f"The kernel {kernel.py_func.__name__} needs {name}, which only numba's runtime has.")
+    return target.emit_object(module)
+
+
+@cache
+def type_of_kernel(kernel: Kernel) -> Any:
+    """What numba takes a kernel for when another calls it."""
+    declared = extending.intrinsic(kernel.py_func if kernel.writes_ir else _call_of(kernel))
+    cpu_target.typing_context.refresh()
+    return cpu_target.typing_context.resolve_value_type(declared)
+
+
+def _call_of(kernel: Kernel) -> Callable[..., Any]:
+    """An intrinsic that translates a kernel for its arguments' types, and calls that."""
+
+    def declare(_context: Any, *arguments: Any) -> Any:
+        callee = _translate(kernel, arguments)
+
+        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            context.add_linking_libs([callee.library])
+            return context.call_internal(builder, callee.fndesc, signature, values)
+
+        return callee.signature, build
+
+    context = inspect.Parameter("_context", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    parameters = inspect.signature(kernel.py_func).parameters.values()
+    vars(declare)["__signature__"], declare.__name__ = (
+        inspect.Signature([context, *parameters]),
+        kernel.py_func.__name__,
+    )
+    return declare
+
+
+class _Library(CodeLibrary):
+    """One kernel's IR and the libraries that it calls, merely collected."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(cpu_target.target_context.codegen(), name)
+        self.callees: list[Any] = []
+        self._text = ""
+
+    def add_linking_library(self, library: Any) -> None:
+        if library is not rtsys.library:
+            self.callees.append(library)
+
+    def add_ir_module(self, module: Any) -> None:
+        self._text += str(module)
+
+    def get_llvm_str(self) -> str:
+        return self._text
+
+    finalize = get_function = get_asm_str = None
+
+
+@cache
+def _translate(kernel: Kernel, arguments: tuple[Any, ...]) -> Any:
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    # Without numba's runtime there is no reference counting, which would cost more than a small flood does.
+    flags.nrt, flags.error_model = False, "numpy"
+    function = kernel.py_func
+    result = _DECLARED_RESULTS[function.__annotations__["return"]] if isinstance(kernel, EntryPoint) else None
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    return compiler.compile_extra(*contexts, function, arguments, result, flags, {}, _Library(function.__name__))
+
+
+def _wrapper(translated: Any, forms: tuple[Form, ...], symbol: str) -> Any:
+    context, signature = translated.target_context, translated.signature
+    module, pointer = context.create_module(symbol), WORD.as_pointer()
+    function = ir.Function(module, ir.FunctionType(ir.IntType(32), [pointer]), symbol)
+    builder = ir.IRBuilder(function.append_basic_block())
+    _, result_word, *words = (builder.gep(function.args[0], [WORD(index)]) for index in range(2 + len(forms)))
+    arguments = [
+        read(context, builder, form, word if isinstance(form, type) else builder.inttoptr(builder.load(word), pointer))
+        for form, word in zip(forms, words, strict=True)
+    ]
+    status, result = context.call_internal_no_propagate(builder, translated.fndesc, signature, arguments)
+    if signature.return_type != types.none:
+        kind = context.get_data_type(signature.return_type).as_pointer()
+        context.pack_value(builder, signature.return_type, result, builder.inttoptr(builder.load(result_word), kind))
+    builder.ret(builder.zext(status.is_error, ir.IntType(32)))
+    return module
+
+
+def _with_callees(library: Any) -> list[Any]:
+    """Callers first. A library of numba's own already holds what it calls."""
+    found = [library]
+    for caller in found:
+        found += [callee for callee in dict.fromkeys(getattr(caller, "callees", ())) if callee not in found]
+    return found
+
+
+@cache
+def _module_of(library: Any) -> Any:
+    return binding.parse_assembly(library.get_llvm_str())

@@ -1,0 +1,86 @@
+"""How numba sees laid-out arguments. Only `compiler` imports this.
+
+A *table* is a NamedTuple that holds an array. Kernels hold just its address, and load a field when they read it.
+Numba's own NamedTuples are copied into each call, word by word, which is slow to compile and to run.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import infer_getattr, lower_getattr_generic, models, register_model
+
+from pcgrl.grid.arguments import ArrayForm, Form, TupleForm, word_count
+
+WORD = ir.IntType(64)
+
+
+class Table(types.Type):
+    def __init__(self, form: TupleForm) -> None:
+        self.form, self.fields = form, dict(zip(form.names, _placed_parts(form), strict=True))
+        super().__init__(f"Table({form.kind.__name__})")
+
+    @property
+    def key(self) -> TupleForm:
+        return self.form
+
+
+@register_model(Table)
+class _TableModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, table: Table) -> None:
+        super().__init__(manager, table, WORD.as_pointer())
+
+
+@infer_getattr
+class _FieldTypes(AttributeTemplate):
+    key = Table
+
+    def generic_resolve(self, table: Table, name: str) -> Any:
+        return type_of(table.fields[name][0]) if name in table.fields else None
+
+
+@lower_getattr_generic(Table)
+def _read_field(context: Any, builder: Any, table: Table, words: Any, name: str) -> Any:
+    form, offset = table.fields[name]
+    return read(context, builder, form, builder.gep(words, [WORD(offset)], inbounds=True), is_constant=True)
+
+
+@cache
+def type_of(form: Form) -> Any:
+    if isinstance(form, ArrayForm):
+        layout = "C" if form.is_contiguous else "A"
+        return types.Array(numba.from_dtype(form.dtype), form.dimensions, layout, readonly=not form.is_writable)
+    if isinstance(form, TupleForm):
+        if form.names and word_count(form) > len(form.parts):
+            return Table(form)
+        return types.BaseTuple.from_types([type_of(part) for part in form.parts], form.kind)
+    return {int: types.int64, float: types.float64, bool: types.boolean}[form]
+
+
+def read(context: Any, builder: Any, form: Form, words: Any, *, is_constant: bool = False) -> Any:
+    """Build the loading of the value that is laid out at `words`. LLVM may move a constant's load out of a loop."""
+    kind = type_of(form)
+    if isinstance(kind, Table):
+        return words
+    if isinstance(form, TupleForm):
+        parts = [
+            read(context, builder, part, builder.gep(words, [WORD(offset)], inbounds=True), is_constant=is_constant)
+            for part, offset in _placed_parts(form)
+        ]
+        return context.make_tuple(builder, kind, parts)
+    value = builder.load(builder.bitcast(words, (WORD if form is bool else context.get_value_type(kind)).as_pointer()))
+    if is_constant:
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return builder.trunc(value, ir.IntType(1)) if form is bool else value
+
+
+def _placed_parts(form: TupleForm) -> Iterator[tuple[Form, int]]:
+    """Each part, and the number of words before it."""
+    offset = 0
+    for part in form.parts:
+        yield part, offset
+        offset += word_count(part)
