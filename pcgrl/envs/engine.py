@@ -49,20 +49,20 @@ def refuse_simulator(game: Game) -> None:
         )
 
 
-class BoundLevels(NamedTuple):
-    """Some levels' observing and stepping, for a compiled agent to run by `call_bound`. Each overwrites its arrays."""
+class Observer(NamedTuple):
+    """Calls that overwrite some levels' observations, if they are made in order."""
 
-    which: np.ndarray
-    """The levels' numbers, which a kernel may change between calls."""
-    observation: Observation
-    observers: np.ndarray
-    """The addresses of the calls that observe, in order."""
-    actions: np.ndarray
-    """(levels, parts): what the stepper takes. Nothing checks them."""
-    stepper: int
-    step: Step
+    parts: Observation
     calls: list[Bound]
-    """The addresses hold for as long as these live."""
+
+
+class Stepper(NamedTuple):
+    """A call that takes some levels' actions, and overwrites `step`."""
+
+    actions: np.ndarray
+    """(levels, parts). The call does not check them."""
+    step: Step
+    call: Bound
 
 
 class _Tables(NamedTuple):
@@ -167,6 +167,12 @@ class Engine:
         """(levels, metrics): where the solver ran out of budget, so that the value of 0 says nothing."""
         return self._state.readings[:, :, tables.OUTCOME] == UNKNOWN
 
+    @property
+    def has_unknown(self) -> np.ndarray:
+        """(levels,): where any metric is `unknown`."""
+        # Numpy is slow along a short last axis.
+        return np.logical_or.reduce(self._state.readings.T[tables.OUTCOME].copy() == UNKNOWN)
+
     @cached_property
     def _tables(self) -> _Tables:
         return _Tables(
@@ -190,7 +196,7 @@ class Engine:
         state, which = self._state, self._levels(which)
         arrays = (state.grids, self.values, state.targets, state.start_gaps, state.playable)
         counters = (state.steps, state.edits, self.measurements)
-        return Episodes(*(array[which] for array in (*arrays, self.unknown.max(axis=1), *counters)))
+        return Episodes(*(array[which] for array in (*arrays, self.has_unknown, *counters)))
 
     def readings(self, level: int) -> list[Any]:
         """For each metric: its value, its outcome, and the other outputs that its kind names."""
@@ -227,9 +233,9 @@ class Engine:
         return result
 
     def log_losses(self) -> np.ndarray:
-        losses = np.empty(self.size)
-        loss.log_losses(*self._tables[:3], losses)
-        return losses
+        losses, call = self._loss_of_all
+        call()
+        return losses.copy()
 
     def seed(self, seed: int | None, which: np.ndarray | None = None) -> None:
         which = self._levels(which)
@@ -273,27 +279,25 @@ class Engine:
         self._metrics.raise_failure()
 
     def step(self, actions: Any, which: np.ndarray | None = None) -> Step:
-        which = self._levels(which)
-        step, stepper = self._stepper(which, self._checked(actions, len(which)))
-        stepper()
+        stepper = self._stepper_of_all if which is None else self._stepper(self._levels(which))
+        stepper.actions[:] = self._checked(actions, len(stepper.actions))
+        stepper.call()
         self._metrics.raise_failure()
-        return step
+        rewards, succeeded, timed_out = stepper.step
+        return Step(rewards.copy(), succeeded.copy(), timed_out.copy())
 
     def observe(self, which: np.ndarray | None = None) -> Observation:
         """Fresh arrays, which later steps leave alone."""
-        parts, observers = self._observers(self._levels(which))
-        for observer in observers:
-            observer()
+        observer = self._observer_of_all if which is None else self._observer(self._levels(which))
+        for call in observer.calls:
+            call()
         self._metrics.raise_failure()
-        return parts
+        return {name: part.copy() for name, part in observer.parts.items()} if which is None else observer.parts
 
-    def bind(self, which: np.ndarray) -> BoundLevels:
-        """For a kernel that `run_kernel` runs."""
+    def bind(self, which: np.ndarray) -> tuple[np.ndarray, Observer, Stepper]:
+        """For a kernel that `run_kernel` runs. It gets a copy of `which`, in which it may put other levels' numbers."""
         which = self._levels(which)
-        actions = np.zeros((len(which), math.prod(self._action_shape)), np.int64)
-        (parts, observers), (step, stepper) = self._observers(which), self._stepper(which, actions)
-        addresses = np.array([observer.address for observer in observers], np.int64)
-        return BoundLevels(which, parts, addresses, actions, stepper.address, step, [*observers, stepper])
+        return which, self._observer(which), self._stepper(which)
 
     def action_masks(self, which: np.ndarray | None = None) -> np.ndarray:
         """(levels, actions): False for an action that is sure to be wasted, such as placing a tile on itself.
@@ -335,17 +339,31 @@ class Engine:
         self._hints.stale_layers[:] = ALL_LAYERS
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without the views and the laid-out tables, whose copies would no longer follow the arrays."""
+        """Without the views and what is laid out or bound, whose copies would no longer follow the arrays."""
         derived = _View | cached_property
         return {name: value for name, value in vars(self).items() if not isinstance(vars(Engine).get(name), derived)}
 
-    def _stepper(self, which: np.ndarray, actions: np.ndarray) -> tuple[Step, Bound]:
-        count = len(which)
-        step = Step(np.empty((count, len(self.task.names))), np.empty(count, bool), np.empty(count, bool))
-        return step, step_episodes.bind(*self._tables[:4], self._tables.hints, which, actions, *step)
+    @cached_property
+    def _stepper_of_all(self) -> Stepper:
+        """Kept, since binding a call takes longer than copying its results."""
+        return self._stepper(self._everyone)
 
-    def _observers(self, which: np.ndarray) -> tuple[Observation, list[Bound]]:
-        """Empty arrays, and the calls that fill them."""
+    @cached_property
+    def _observer_of_all(self) -> Observer:
+        return self._observer(self._everyone)
+
+    @cached_property
+    def _loss_of_all(self) -> tuple[np.ndarray, Bound]:
+        losses = np.empty(self.size)
+        return losses, loss.log_losses.bind(*self._tables[:3], losses)
+
+    def _stepper(self, which: np.ndarray) -> Stepper:
+        count, laid = len(which), self._tables
+        actions = np.zeros((count, math.prod(self._action_shape)), np.int64)
+        step = Step(np.empty((count, len(self.task.names))), np.empty(count, bool), np.empty(count, bool))
+        return Stepper(actions, step, step_episodes.bind(*laid[:4], laid.hints, which, actions, *step))
+
+    def _observer(self, which: np.ndarray) -> Observer:
         (meter, setup, state, scratch, _, hints), levels = self._tables, LaidOut(which)
         parts = {
             name: np.empty((len(which), *(space.shape or ())), space.dtype)
@@ -358,7 +376,7 @@ class Engine:
             calls.append(observations.observe_lookahead.bind(meter, setup, state, scratch, levels, parts["lookahead"]))
         if "tour" in parts:
             calls.append(observations.observe_tour.bind(state, self._tours, levels, parts["tour"]))
-        return parts, calls
+        return Observer(parts, calls)
 
     def _hint_refresher(self, which: np.ndarray | LaidOut) -> Bound:
         self._metrics.compile_hints()
@@ -372,9 +390,11 @@ class Engine:
             raise InputError(
                 f"Expected whole-number actions of shape {shape}, not {actions.dtype} of shape {actions.shape}."
             )
-        if count and not 0 <= actions.min() <= actions.max() < self._action_count:
+        actions = np.ascontiguousarray(actions if self._action_shape else actions[:, None], np.int64)
+        # Without its sign, a negative number is a huge one.
+        if np.count_nonzero(actions.view(np.uint64) >= self._action_count):
             raise InputError(f"Actions must be from 0 to {self._action_count - 1}.")
-        return np.ascontiguousarray(actions if self._action_shape else actions[:, None], np.int64)
+        return actions
 
     def _levels(self, which: np.ndarray | None) -> np.ndarray:
         return self._everyone if which is None else self._everyone[which]

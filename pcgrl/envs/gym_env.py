@@ -4,6 +4,7 @@ An episode terminates when every target is met, and is truncated when its step o
 """
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import gymnasium
@@ -23,6 +24,7 @@ from pcgrl.levels.pictures import draw_level
 from pcgrl.levels.terminal import ansi_level
 
 RENDER_MODES = ["rgb_array", "ansi"]
+_BY_METRIC = ("metrics", "targets", "reward_by_metric")
 
 
 def _make_engine(size: int, render_mode: str | None, settings: dict[str, Any]) -> Engine:
@@ -60,11 +62,11 @@ def batch_info(engine: Engine, rewards: np.ndarray, succeeded: np.ndarray) -> di
     names = engine.task.names
     return {
         "metrics": dict(zip(names, engine.values.T.copy(), strict=True)),
-        "targets": dict(zip(names, engine.targets.swapaxes(0, 1).copy(), strict=True)),
+        "targets": dict(zip(names, engine.targets.copy().swapaxes(0, 1), strict=True)),
         "reward_by_metric": dict(zip(names, rewards.T, strict=True)),
         "loss": np.abs(engine.gaps) @ engine.task.weights,
         "playable": engine.playable.copy(),
-        "unknown": engine.unknown.any(axis=1),
+        "unknown": engine.has_unknown,
         "is_success": succeeded.copy(),
         "cursor": engine.cursors.copy(),
         "steps": engine.steps.copy(),
@@ -162,7 +164,7 @@ class LevelVectorEnv(VectorEnv):
         return self._engine.observe(), self._info(np.zeros(self._engine.gaps.shape), np.zeros(self.num_envs, bool))
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        if not self._finished.any():
+        if not np.count_nonzero(self._finished):
             rewards, succeeded, timed_out = self._engine.step(actions)
         else:
             going, actions = ~self._finished, np.asarray(actions)
@@ -186,10 +188,14 @@ class LevelVectorEnv(VectorEnv):
         return tuple(render_level(self._engine, index, self.render_mode) for index in range(self.num_envs))
 
     def _info(self, rewards: np.ndarray, succeeded: np.ndarray) -> dict[str, Any]:
-        return _with_masks(batch_info(self._engine, rewards, succeeded), np.ones(self.num_envs, bool))
+        """Gymnasium's vector wrappers expect `_key` beside each key, to say which envs have it."""
+        info, everyone = batch_info(self._engine, rewards, succeeded), np.ones(self.num_envs, bool)
+        by_metric = dict.fromkeys(_mask_keys(*info["metrics"]), everyone)
+        for key in _BY_METRIC:
+            info[key] |= by_metric
+        return info | dict.fromkeys(_mask_keys(*info), everyone)
 
 
-def _with_masks(info: dict[str, Any], mask: np.ndarray) -> dict[str, Any]:
-    """Gymnasium's vector wrappers expect `_key` beside each key, to say which envs have it."""
-    nested = {key: _with_masks(value, mask) if isinstance(value, dict) else value for key, value in info.items()}
-    return nested | {f"_{key}": mask for key in info}
+@cache
+def _mask_keys(*keys: str) -> list[str]:
+    return [f"_{key}" for key in keys]

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pcgrl.envs.engine import BoundLevels, Engine
+from pcgrl.envs.engine import Engine, Observer, Stepper
 from pcgrl.envs.spaces import Observation
 from pcgrl.errors import InputError
 from pcgrl.generators.agent import Agent, most_measured_in_a_step
@@ -45,7 +45,7 @@ class CompiledPolicy:
             raise InputError(f"This policy cannot play {engine.task.game.name} on these terms: {error}.") from None
         bound = engine.bind(np.zeros(1, np.int64))
         most_measured = int(budget.measurements or np.iinfo(np.int64).max) - most_measured_in_a_step(engine)
-        terms = [*map(LaidOut, (_turn_of(bound), network, np.zeros(len(network.logits)), streams)), most_measured]
+        terms = [*map(LaidOut, (_turn_of(*bound), network, np.zeros(len(network.logits)), streams)), most_measured]
         level, stride, is_watched = 0, FIRST_STRIDE, engine.size == 1
         while level < engine.size:
             yield level + int(engine.steps[level]) / engine.task.max_steps
@@ -63,8 +63,10 @@ class CompiledPolicy:
         return self._make_in_torch()
 
 
-def _turn_of(bound: BoundLevels) -> Turn:
+def _turn_of(which: np.ndarray, observer: Observer, stepper: Stepper) -> Turn:
+    """Its addresses hold for as long as the observer and the stepper live."""
     parts = {"lookahead": np.zeros((0, 0), np.float32), "tour": np.zeros(0, np.float32)}
-    parts |= {name: batch[0] for name, batch in bound.observation.items()}
+    parts |= {name: batch[0] for name, batch in observer.parts.items()}
     seen = parts["view"].ravel(), parts["status"], parts["lookahead"], parts["tour"]
-    return Turn(bound.which, bound.observers, *seen, bound.stepper, bound.actions[0], *bound.step[1:])
+    observers = np.array([call.address for call in observer.calls], np.int64)
+    return Turn(which, observers, *seen, stepper.call.address, stepper.actions[0], *stepper.step[1:])

@@ -18,7 +18,7 @@ NOT_FINITE = -1
 
 
 class Turn(NamedTuple):
-    """One level's observing and stepping: the calls of a `BoundLevels`, and flat views of their arrays."""
+    """One level's observing and stepping: the addresses of `Engine.bind`'s calls, and their arrays made flat."""
 
     which: np.ndarray
     """(1,): the level that the calls work on."""

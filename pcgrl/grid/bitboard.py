@@ -111,12 +111,17 @@ def first_cell(board: np.ndarray) -> int:
 
 
 @kernel
-def middle_cell(board: np.ndarray) -> int:
-    """The median in reading order of a board that is not empty."""
+def count_of(board: np.ndarray) -> int:
     size = 0
     for word in board:
         size += popcount(word)
+    return size
+
+
+@kernel
+def middle_cell(board: np.ndarray) -> int:
+    """The median in reading order of a board that is not empty."""
     cell = first_cell(board)
-    for _ in range(size // 2):
+    for _ in range(count_of(board) // 2):
         cell = next_cell(board, cell)
     return cell

@@ -37,7 +37,10 @@ def object_code(kernel: Kernel, forms: tuple[Form, ...], symbol: str) -> bytes:
         if not value.is_declaration and value.name != symbol:
             value.linkage = "internal"
     target = machine.target_machine()
-    passes = binding.create_pass_builder(target, binding.create_pipeline_tuning_options(speed_level=2))
+    tuning = binding.create_pipeline_tuning_options(speed_level=2)
+    # Most loops here are too short to gain from these, which only lengthen the wait.
+    tuning.loop_unrolling = tuning.loop_interleaving = False
+    passes = binding.create_pass_builder(target, tuning)
     passes.getModulePassManager().run(module, passes)
     for name in (function.name for function in module.functions if function.is_declaration):
         # LLVM would end the process that loads a call of something that it cannot find.

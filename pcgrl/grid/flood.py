@@ -18,6 +18,20 @@ from pcgrl.grid.bitboard import (
     popcount,
 )
 from pcgrl.grid.jit import kernel
+from pcgrl.grid.vectors import (
+    both,
+    either,
+    first_of,
+    fits_vector,
+    is_empty,
+    just,
+    neighbours,
+    paint,
+    size_of,
+    store,
+    vector_of,
+    without,
+)
 
 # Rows of the scratch array `work`. FRONT is empty between floods.
 FRONT, GROWN, UNSEEN, REMAINING, SUSPECTS, SPARE = range(6)
@@ -27,8 +41,6 @@ FAR = 65535
 """In a field of distances: not reached."""
 NO_LIMIT = 1 << 30
 NEAREST, FARTHEST = True, False
-# Up to this many words, sweeping them all is quicker than tracking where the frontier is.
-SMALL_BOARD = 10
 
 
 @kernel
@@ -47,65 +59,75 @@ def spread(
     Returns the distance to the nearest or the farthest cell of `goal` (-1 if none is reached), that cell (the first
     in reading order on a tie), and the number of cells reached. Distances go into `field` unless it is None.
     """
+    if field is not None:
+        field[seed] = 0
+    if not fits_vector(layout):
+        return _spread_by_words(layout, unseen, seed, goal, limit, nearest, work, field)
+    front, goals = just(seed), vector_of(goal)
+    left = at_first = without(vector_of(unseen), front)
+    found, step = both(front, goals), 0
+    distance = -1 if is_empty(found) else 0
+    while step < limit and not (nearest and distance >= 0):
+        front = both(neighbours(front, layout.stride), left)
+        if is_empty(front):
+            break
+        left, step = without(left, front), step + 1
+        if not is_empty(both(front, goals)):
+            distance, found = step, both(front, goals)
+        if field is not None:
+            store(front, work[GROWN])
+            for at in range(1, layout.words - 1):
+                paint(field, at, work[GROWN, at], step)
+    store(left, unseen)
+    return distance, first_of(found) if distance >= 0 else NO_CELL, 1 + size_of(without(at_first, left))
+
+
+@kernel
+def _spread_by_words(
+    layout: Layout,
+    unseen: np.ndarray,
+    seed: int,
+    goal: np.ndarray,
+    limit: int,
+    nearest: bool,
+    work: np.ndarray,
+    field: Any,
+) -> tuple[int, int, int]:
+    """`spread` on a board of any size. It sweeps only the words from `low` to `high`, where the frontier is."""
     front, grown = work[FRONT], work[GROWN]
     flip(front, seed)
     drop(unseen, seed)
-    if field is not None:
-        field[seed] = 0
     distance, found_at, found_bits = -1, 0, ZERO
     if has(goal, seed):
         distance, found_at, found_bits = 0, seed >> 6, front[seed >> 6]
 
     first, last = layout.margin, layout.words - layout.margin - 1
-    small = layout.margin == 1 and layout.words <= SMALL_BOARD
-    low, high = (first, last) if small else (seed >> 6, seed >> 6)
+    low = high = seed >> 6
     whole, shift = layout.stride >> 6, np.uint64(layout.stride & 63)
     back = LAST_BIT - shift
     size, step = 1, 0
     while step < limit and not (nearest and distance >= 0):
         step += 1
-        added = 0
-        if small:
-            after, word = ZERO, front[last]
-            for signed in range(last, 0, -1):
-                index = np.uint64(signed)
-                before = front[index - ONE]
-                new = word << ONE | before >> LAST_BIT | word >> ONE | after << LAST_BIT
-                new |= word << shift | before >> ONE >> back | word >> shift | after << ONE << back
-                new &= unseen[index]
-                front[index] = new
-                unseen[index] ^= new
-                added += popcount(new)
-                hit = new & goal[index]
-                if hit:
-                    distance, found_at, found_bits = step, signed, hit
-                after, word = word, before
-        else:
-            start, stop = max(first, low - whole - 1), min(last, high + whole + 1)
-            for at in range(start, stop + 1):
-                word = front[at]
-                new = word << ONE | front[at - 1] >> LAST_BIT | word >> ONE | front[at + 1] << LAST_BIT
-                new |= front[at - whole] << shift | front[at - whole - 1] >> ONE >> back
-                new |= front[at + whole] >> shift | front[at + whole + 1] << ONE << back
-                grown[at] = new & unseen[at]
-            low, high = stop + 1, start - 1
-            for at in range(stop, start - 1, -1):
-                front[at] = new = grown[at]
-                if new:
-                    low, high = at, max(high, at)
-                    unseen[at] ^= new
-                    added += popcount(new)
-                    if new & goal[at]:
-                        distance, found_at, found_bits = step, at, new & goal[at]
-        if added == 0:
+        start, stop = max(first, low - whole - 1), min(last, high + whole + 1)
+        for at in range(start, stop + 1):
+            word = front[at]
+            new = word << ONE | front[at - 1] >> LAST_BIT | word >> ONE | front[at + 1] << LAST_BIT
+            new |= front[at - whole] << shift | front[at - whole - 1] >> ONE >> back
+            new |= front[at + whole] >> shift | front[at + whole + 1] << ONE << back
+            grown[at] = new & unseen[at]
+        low, high = stop + 1, start - 1
+        for at in range(stop, start - 1, -1):
+            front[at] = new = grown[at]
+            if new:
+                low, high = at, max(high, at)
+                unseen[at] ^= new
+                size += popcount(new)
+                if new & goal[at]:
+                    distance, found_at, found_bits = step, at, new & goal[at]
+                if field is not None:
+                    paint(field, at, new, step)
+        if low > high:
             break
-        size += added
-        if field is not None:
-            for at in range(low, high + 1):
-                bits = front[at]
-                while bits:
-                    field[at * 64 + lowest_bit(bits)] = step
-                    bits &= bits - ONE
     for at in range(low, high + 1):
         front[at] = ZERO
     return distance, found_at * 64 + lowest_bit(found_bits) if distance >= 0 else NO_CELL, size
@@ -117,8 +139,11 @@ def flood(
 ) -> tuple[int, int]:
     """`spread` over a copy of `floor` and `goal`, which leaves the cells not reached in work[UNSEEN]."""
     unseen = work[UNSEEN]
-    for index in range(layout.words):
-        unseen[index] = floor[index] | goal[index]
+    if fits_vector(layout):
+        store(either(vector_of(floor), vector_of(goal)), unseen)
+    else:
+        for index in range(layout.words):
+            unseen[index] = floor[index] | goal[index]
     distance, cell, _ = spread(layout, unseen, seed, goal, limit, nearest, work, None)
     return distance, cell
 

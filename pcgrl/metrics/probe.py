@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcgrl.grid.arguments import Form, LaidOut
-from pcgrl.grid.bitboard import NO_CELL, Layout, first_cell, flip, has, make_layout
+from pcgrl.grid.bitboard import NO_CELL, ONE, Layout, first_cell, flip, has, low_bits, lowest_bit, make_layout
 from pcgrl.grid.jit import Kernel, kernel
 
 SOLVED, UNSOLVED, UNKNOWN = range(3)
@@ -56,10 +56,11 @@ def only_cell(level: Probe, layer: int) -> int:
 @kernel
 def flip_layers(layers: int, cell: int, boards: np.ndarray, counts: np.ndarray) -> None:
     """Put a cell into each layer of this mask that lacks it, and take it out of the others of the mask."""
-    for layer in range(len(counts)):
-        if layers >> layer & 1:
-            flip(boards[layer], cell)
-            counts[layer] += 1 if has(boards[layer], cell) else -1
+    left = np.uint64(layers) & low_bits(len(counts))
+    while left:
+        layer, left = np.uint64(lowest_bit(left)), left & (left - ONE)
+        flip(boards[layer], cell)
+        counts[layer] += 1 if has(boards[layer], cell) else -1
 
 
 def measure_address(measure: Kernel, arguments: LaidOut) -> int:

@@ -6,18 +6,18 @@ import numpy as np
 
 from pcgrl.grid.bitboard import (
     NO_CELL,
-    ONE,
     Layout,
     copy,
     drop,
     first_cell,
     has,
-    lowest_bit,
     neighbour_offsets,
     next_cell,
+    popcount,
 )
 from pcgrl.grid.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, spread
 from pcgrl.grid.jit import kernel
+from pcgrl.grid.vectors import paint
 from pcgrl.levels.cells import cells_of, reached
 from pcgrl.metrics.limits import Drawing
 from pcgrl.metrics.metric import Metric, Tiles
@@ -94,15 +94,11 @@ def _label_regions(level: Probe, floor_of: _Floor, _reading: Reading, fields: np
         while size > 0:
             bits = unlabelled[index] ^ remaining[index]
             unlabelled[index] = remaining[index]
-            while bits:
-                labels[index * 64 + lowest_bit(bits)] = label
-                bits &= bits - ONE
-                size -= 1
-            index += 1
+            paint(labels, index, bits, label)
+            index, size = index + 1, size - popcount(bits)
         seed = next_cell(remaining, seed)
     for cell in range(len(labels)):
-        if labels[cell] == largest:
-            labels[cell] = LARGEST_LABEL
+        labels[cell] = LARGEST_LABEL if labels[cell] == largest else labels[cell]
 
 
 @kernel

@@ -14,13 +14,14 @@ from pcgrl.envs.kernels.tables import (
     HEIGHT,
     LAST_ROW,
     MAX_EDITS,
+    VALUE,
     WIDTH,
     Meter,
     Scratch,
     Setup,
     State,
 )
-from pcgrl.grid.bitboard import NO_CELL, cell_at, first_cell, next_cell, place_of
+from pcgrl.grid.bitboard import NO_CELL, cell_at, first_cell, lowest_bit, next_cell, place_of
 from pcgrl.grid.jit import int64, kernel
 from pcgrl.metrics.probe import READING_COLUMNS, flip_layers
 
@@ -127,5 +128,9 @@ def remeasure(
     """Update the readings of the metrics that depend on the layers `changed`."""
     probe = probe_of(meter, changed, edited, grid, boards, counts, readings, scratch)
     for metric in range(len(readings)):
-        if changed & meter.metrics[metric].depends_on:
+        row = meter.metrics[metric]
+        if row.is_count:
+            # Cheaper than asking whether it has changed, which the CPU cannot guess. It depends on one layer.
+            readings[metric, VALUE] = counts[lowest_bit(np.uint64(row.depends_on))]
+        elif changed & row.depends_on:
             read_metric(meter, metric, probe, readings)

@@ -10,6 +10,13 @@ from pcgrl.grid.jit import entry_point, kernel
 
 # The charge for an open cell, and the excess at which half of it is due.
 CELL_CHARGE, HALF_CHARGE_AT = 0.15, 0.5
+_LOGS = np.array([math.log(1 + gap) for gap in range(512)])
+
+
+@kernel
+def _log_of(gap: int) -> float:
+    """log(1 + gap)"""
+    return _LOGS[np.uint64(gap)] if gap < len(_LOGS) else math.log(1 + gap)
 
 
 @kernel
@@ -22,8 +29,8 @@ def log_loss(meter: Meter, setup: Setup, readings: np.ndarray, targets: np.ndarr
     loss, excess = 0.0, 0
     for metric in range(len(readings)):
         gap, row = gap_to(targets[metric], readings[metric, VALUE]), meter.metrics[metric]
-        if gap and setup.log_weights[metric]:
-            loss += setup.log_weights[metric] * (abs(gap) if row.is_linear else math.log(1 + abs(gap)))
+        if setup.log_weights[metric]:
+            loss += setup.log_weights[metric] * (abs(gap) if row.is_linear else _log_of(abs(gap)))
             excess += max(0, -gap) if row.too_high_is_too_open else 0
     if meter.charged_floor == NO_LAYER:
         return loss

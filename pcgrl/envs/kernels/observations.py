@@ -1,6 +1,7 @@
 """Writing observations into arrays, one row for each level in `which`. They overwrite all that is there."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,14 +24,15 @@ from pcgrl.envs.kernels.tables import (
     Setup,
     State,
 )
-from pcgrl.grid.bitboard import cell_at
+from pcgrl.grid.bitboard import Layout, cell_at
 from pcgrl.grid.flood import FAR, downhill
 from pcgrl.grid.jit import entry_point, int64, kernel
-from pcgrl.metrics.plan import IN_LARGEST, LARGEST_LABEL, MARKED, NO_LABEL, WITH_CURSOR
+from pcgrl.metrics.plan import DISTANCE, IN_LARGEST, LARGEST_LABEL, MARKED, NO_LABEL, WITH_CURSOR
 from pcgrl.metrics.probe import READING_COLUMNS
 
 # After the one-hot tiles in a view.
 OUTSIDE_PLANE, PINNED_PLANE, FIRST_HINT_PLANE = range(3)
+BRIGHTEST = np.iinfo(np.int8).max
 STATUS_PER_METRIC, STATUS_SHARED = 3, 3
 LOOKAHEAD_PER_METRIC, LOOKAHEAD_SHARED = 2, 4
 
@@ -38,6 +40,66 @@ LOOKAHEAD_PER_METRIC, LOOKAHEAD_SHARED = 2, 4
 @kernel
 def _squash(value: float, half_at: float) -> float:
     return value / (half_at + abs(value))
+
+
+class _Window(NamedTuple):
+    """The part of a view that shows the map: its size, and where it starts in the view and in the map."""
+
+    columns: int
+    rows: int
+    column: int
+    row: int
+    x: int
+    y: int
+
+
+class _Shading(NamedTuple):
+    """A field's values from `low` to `high` are shown less `origin`, clipped to `least` and `most`. The rest are 0."""
+
+    low: int
+    high: int
+    origin: int
+    least: int
+    most: int
+
+
+@kernel
+def _shading_of(layout: Layout, mode: int, field: np.ndarray, cursor: int) -> _Shading:
+    here = int64(field[cursor])
+    if mode == MARKED:
+        return _Shading(1, FAR, 0, 1, 1)
+    if mode == IN_LARGEST:
+        return _Shading(LARGEST_LABEL, LARGEST_LABEL, 0, 1, 1)
+    if mode == WITH_CURSOR:
+        return _Shading(max(here, NO_LABEL + 1), here, 0, 1, 1)
+    if here == FAR:
+        here = int64(field[downhill(layout, field, cursor)]) + 1
+    return _Shading(0, FAR - 1, here, -DISTANCE_RANGE, DISTANCE_RANGE)
+
+
+@kernel
+def _show_field(
+    layout: Layout, field: np.ndarray, shading: _Shading, window: _Window, view: np.ndarray, plane: int
+) -> None:
+    """One formula serves every mode, and indices have no sign, so that the loop has nothing to decide."""
+    for j in range(window.rows):
+        first, row = np.uint64(cell_at(layout, window.x, window.y + j)), np.uint64(window.row + j)
+        for i in range(np.uint64(window.columns)):
+            value = int64(field[first + i])
+            shown = min(max(value - shading.origin, shading.least), shading.most)
+            view[row, np.uint64(window.column) + i, plane] = shown * ((shading.low <= value) & (value <= shading.high))
+
+
+@kernel
+def _show_scaled_distances(layout: Layout, field: np.ndarray, window: _Window, view: np.ndarray, plane: int) -> None:
+    """In a view of the whole map: from 1 at the field's seed, to the most that a byte holds at its farthest cell."""
+    farthest = 1
+    for distance in field:
+        farthest = max(farthest, distance if distance != FAR else 0)
+    for y in range(window.rows):
+        for x in range(window.columns):
+            value = int64(field[cell_at(layout, x, y)])
+            view[y, x, plane] = 0 if value == FAR else 1 + value * (BRIGHTEST - 1) // farthest
 
 
 @entry_point
@@ -61,31 +123,16 @@ def observe_view(meter: Meter, setup: Setup, state: State, hints: Hints, which: 
                 else:
                     view[j, i, tiles + OUTSIDE_PLANE] = view[j, i, tiles + PINNED_PLANE] = 1
 
-        cursor = cell_at(layout, cursor_x, cursor_y)
-        for plane in range(len(hints.planes)):
-            field, mode = hints.fields[level, hints.planes[plane, 0]], hints.planes[plane, 1]
-            here, farthest = int64(field[cursor]), 1
-            if mode > WITH_CURSOR and wide:
-                for distance in field:
-                    farthest = max(farthest, distance if distance != FAR else 0)
-            elif mode > WITH_CURSOR and here == FAR:
-                here = field[downhill(layout, field, cursor)] + 1
-            for y in range(max(top, 0), min(top + rows, height)):
-                for x in range(max(left, 0), min(left + columns, width)):
-                    value = int64(field[cell_at(layout, x, y)])
-                    if mode == MARKED:
-                        shown = int(value != 0)
-                    elif mode == IN_LARGEST:
-                        shown = int(value == LARGEST_LABEL)
-                    elif mode == WITH_CURSOR:
-                        shown = int(value == here and value != NO_LABEL)
-                    elif value == FAR:
-                        shown = 0
-                    elif wide:
-                        shown = 1 + value * (np.iinfo(np.int8).max - 1) // farthest
-                    else:
-                        shown = min(max(value - here, -DISTANCE_RANGE), DISTANCE_RANGE)
-                    view[y - top, x - left, tiles + FIRST_HINT_PLANE + plane] = shown
+        x, y = max(left, 0), max(top, 0)
+        across, down = max(min(left + columns, width) - x, 0), min(top + rows, height) - y
+        window, cursor = _Window(across, down, x - left, y - top, x, y), cell_at(layout, cursor_x, cursor_y)
+        for hint in range(len(hints.planes)):
+            field, mode = hints.fields[level, hints.planes[hint, 0]], hints.planes[hint, 1]
+            plane = tiles + FIRST_HINT_PLANE + hint
+            if wide and mode == DISTANCE:
+                _show_scaled_distances(layout, field, window, view, plane)
+            else:
+                _show_field(layout, field, _shading_of(layout, mode, field, cursor), window, view, plane)
 
 
 @entry_point

@@ -4,23 +4,28 @@ import numpy as np
 
 from pcgrl.envs.kernels.tables import ANYTHING, IF_SOLVED, OUTCOME, VALUE, Meter, Scratch
 from pcgrl.grid.addresses import address_of, call_bound
-from pcgrl.grid.bitboard import ZERO, cell_at
+from pcgrl.grid.bitboard import ZERO, cell_at, count_of, flip
 from pcgrl.grid.jit import inlined, int64, kernel
 from pcgrl.metrics.probe import SOLVED, Probe
 
 
 @kernel
 def build_layers(meter: Meter, grid: np.ndarray, boards: np.ndarray, counts: np.ndarray) -> None:
+    """The tiles' own layers come from the map, and the others are their unions."""
     for layer in range(len(counts)):
-        board = boards[layer]
-        for index in range(len(board)):
-            board[index] = ZERO
         counts[layer] = 0
-        for y in range(grid.shape[0]):
-            for x in range(grid.shape[1]):
-                member, cell = meter.tile_layers[grid[y, x]] >> layer & 1, cell_at(meter.layout, x, y)
-                board[cell >> 6] |= np.uint64(member) << np.uint64(cell & 63)
-                counts[layer] += member
+        for index in range(boards.shape[1]):
+            boards[layer, index] = ZERO
+    for y in range(grid.shape[0]):
+        for x in range(grid.shape[1]):
+            flip(boards[grid[y, x]], cell_at(meter.layout, x, y))
+    for tile in range(len(meter.tile_layers)):
+        counts[tile] = count_of(boards[tile])
+        for layer in range(len(meter.tile_layers), len(counts)):
+            if meter.tile_layers[tile] >> layer & 1:
+                counts[layer] += counts[tile]
+                for index in range(boards.shape[1]):
+                    boards[layer, index] |= boards[tile, index]
 
 
 @inlined
@@ -47,14 +52,14 @@ def read_metric(meter: Meter, metric: int, probe: int, readings: np.ndarray) -> 
 
 @kernel
 def is_playable(meter: Meter, readings: np.ndarray) -> bool:
+    playable = True
     for metric in range(len(readings)):
         needed = meter.metrics[metric].playable_if
         if needed == IF_SOLVED:
-            if readings[metric, OUTCOME] != SOLVED:
-                return False
-        elif needed != ANYTHING and readings[metric, VALUE] != needed:
-            return False
-    return True
+            playable &= readings[metric, OUTCOME] == SOLVED
+        elif needed != ANYTHING:
+            playable &= readings[metric, VALUE] == needed
+    return playable
 
 
 @kernel

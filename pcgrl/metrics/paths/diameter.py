@@ -9,6 +9,7 @@ from pcgrl.grid.bitboard import (
     NO_CELL,
     Layout,
     copy,
+    count_of,
     drop,
     first_cell,
     has,
@@ -103,7 +104,8 @@ def _diameter(level: Probe, maze: _Maze, before: Span) -> Span:
             if before.one_end != NO_CELL and has(floor, before.one_end):
                 best = _search_region(layout, floor, before.one_end, best, exact, work)
     seed = first_cell(remaining)
-    while seed != NO_CELL:
+    # A path is shorter than the cells that are left.
+    while seed != NO_CELL and count_of(remaining) > best.value + 1:
         best = _search_region(layout, floor, seed, best, exact, work)
         seed = next_cell(remaining, seed)
     return best
