@@ -63,14 +63,19 @@ def result_of(data: EvalData) -> dict[str, Any]:
     return result
 
 
+def environment_for(source: Path) -> dict[str, str]:
+    """In which Python imports the `pcgrl` of this checkout, and keeps its bytecode as an installed package does."""
+    if not (source / "pcgrl" / "__init__.py").is_file():
+        raise SystemExit(f"{source} is no checkout of pcgrl.")
+    return os.environ | {"PYTHONPATH": str(source.resolve()), "PYTHONDONTWRITEBYTECODE": ""}
+
+
 def timed_command(
     arguments: Sequence[str], stdout: Path = RUNS / "stdout.txt", source: Path = SOURCE
 ) -> dict[str, Any]:
     """Run the `pcgrl` of the checkout `source` as a user would, start-up included."""
     RUNS.mkdir(parents=True, exist_ok=True)
-    # An installed package has its bytecode.
-    environment = os.environ | {"PYTHONPATH": str(source), "PYTHONDONTWRITEBYTECODE": ""}
-    started = time.monotonic()
+    environment, started = environment_for(source), time.monotonic()
     with stdout.open("w") as file:
         process = subprocess.Popen([sys.executable, "-P", "-m", "pcgrl", *arguments], stdout=file, env=environment)
     _, status, usage = os.wait4(process.pid, 0)

@@ -1,46 +1,84 @@
-"""Engine steps a CPU-second through gymnasium.make_vec, with random narrow actions and `tiles`, beside plain Python.
+"""Engine steps a CPU-second through gymnasium.make_vec, with random narrow actions, beside plain Python.
 
-python eval/engine.py
+python eval/engine.py [games] [sizes] [others] [--release FOLDER]
+
+games   the three games at 256 envs with `tiles`, and at 1,024 with `hints` and swaps.
+sizes   the same games at ten times the envs, and on larger maps.
+others  the other games, and the platformer's slowest step.
+
+With a checkout of another version in FOLDER, that takes the very same steps, by turns with this one.
 """
 
+import argparse
+import itertools
+import json
+import math
+import statistics
+import subprocess
 import sys
 import time
-import tracemalloc
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import gymnasium
 import numpy as np
-from common import GAMES, record
+from common import GAMES, SOURCE, environment_for, record
 
 from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import rows_from_grid
 
-sys.path.append(str(Path(__file__).parents[1]))
+sys.path.append(str(SOURCE))
 from tests import oracle
 
-ENVS, SECONDS = 256, 3
-# Side of the map (None for the game's own), and envs.
-CASES = ((None, ENVS), (None, 10 * ENVS), (32, ENVS), (64, ENVS))
+ENVS, SECONDS = 256, 1
+DEFAULT = f"default, {ENVS} envs"
+CASES: dict[str, dict[str, Any]] = {
+    DEFAULT: {"num_envs": ENVS},
+    "hints and swaps, 1024 envs": {"num_envs": 1024, "observation": "hints", "swaps": True},
+    f"default, {10 * ENVS} envs": {"num_envs": 10 * ENVS},
+    **{f"{side}x{side}, {ENVS} envs": {"num_envs": ENVS, "width": side, "height": side} for side in (32, 64)},
+}
+PARTS = {
+    "games": (GAMES, list(CASES)[:2]),
+    "sizes": (GAMES, list(CASES)[2:]),
+    "others": (("maze_ctrl", "dungeon_ctrl", "smb_ctrl"), [DEFAULT]),
+}
 
 
-def engine_rate(game: str, side: int | None, size: int) -> dict[str, float]:
-    def started() -> gymnasium.vector.VectorEnv:
-        envs = gymnasium.make_vec(f"{game}-narrow-v0", num_envs=size, width=side, height=side)
-        envs.reset(seed=0)
-        envs.step(np.zeros(size, int))
-        return envs
+def start_timer(source: Path) -> subprocess.Popen[str]:
+    command = [sys.executable, str(Path(__file__).with_name("stepping.py"))]
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment_for(source), text=True
+    )
 
-    envs = started()
-    tracemalloc.start()
-    started()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    rng, actions, steps, start = np.random.default_rng(0), len(load_game(game).tiles) + 1, 0, time.process_time()
-    while time.process_time() - start < SECONDS:
-        for batch in rng.integers(actions, size=(50, size)):
-            envs.step(batch)
-            steps += size
-    return {"steps_per_cpu_second": round(steps / (time.process_time() - start)), "megabytes": round(peak / 2**20, 1)}
+
+def ask(timer: subprocess.Popen[str], *arguments: Any) -> dict[str, float]:
+    assert timer.stdin and timer.stdout
+    print(json.dumps(arguments), file=timer.stdin, flush=True)
+    if not (answer := timer.stdout.readline()):
+        raise SystemExit(f"Timing {arguments[0]} failed.")
+    return json.loads(answer)
+
+
+def engine_rates(
+    game: str, case: str, rounds: int, timer: subprocess.Popen[str], release: subprocess.Popen[str] | None = None
+) -> dict[str, float]:
+    """Medians over the rounds."""
+    ours, theirs = [], []
+    for _ in range(rounds):
+        ours.append(ask(timer, game, CASES[case], SECONDS, math.inf))
+        if release:
+            theirs.append(ask(release, game, CASES[case], math.inf, ours[-1]["steps"]))
+    result = {
+        "steps_per_cpu_second": round(statistics.median(one["rate"] for one in ours)),
+        "megabytes": round(ours[0]["megabytes"], 1),
+    }
+    if release:
+        ratios = [new["rate"] / old["rate"] for new, old in zip(ours, theirs, strict=True)]
+        result["release"] = round(statistics.median(one["rate"] for one in theirs))
+        result["times_the_release"] = round(statistics.median(ratios), 2)
+    return result
 
 
 def python_rate(game: str) -> float:
@@ -79,14 +117,22 @@ def platformer_step(width: int, height: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    for game in GAMES:
-        for side, size in CASES:
-            result = engine_rate(game, side, size)
-            if (side, size) == CASES[0]:
-                result["plain_python"] = round(python_rate(game))
-                result["ratio"] = round(result["steps_per_cpu_second"] / result["plain_python"])
-            record("engine", f"{game} {f'{side}x{side}' if side else 'default'}, {size} envs", result)
-    for game in ("maze_ctrl", "dungeon_ctrl", "smb_ctrl"):
-        record("engine", f"{game} default, {ENVS} envs", engine_rate(game, None, ENVS))
-    for width, height in ((114, 14), (1024, 58)):
-        record("engine", f"smb_ctrl {width}x{height}, one step", platformer_step(width, height))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", help="By default all three.")
+    parser.add_argument("--release", type=Path, metavar="FOLDER")
+    parser.add_argument("--rounds", type=int, default=3)
+    flags = parser.parse_args()
+    if unknown := set(flags.parts) - set(PARTS):
+        parser.error(f"Choose from {', '.join(PARTS)}, not {', '.join(unknown)}.")
+    with ExitStack() as stack:
+        timers = [stack.enter_context(start_timer(source)) for source in (SOURCE, flags.release) if source]
+        for games, cases in (PARTS[part] for part in flags.parts or PARTS):
+            for game, case in itertools.product(games, cases):
+                result = engine_rates(game, case, flags.rounds, *timers)
+                if game in GAMES and case == DEFAULT:
+                    result["plain_python"] = round(python_rate(game))
+                    result["ratio"] = round(result["steps_per_cpu_second"] / result["plain_python"])
+                record("engine", f"{game} {case}", result)
+    if "others" in (flags.parts or PARTS):
+        for width, height in ((114, 14), (1024, 58)):
+            record("engine", f"smb_ctrl {width}x{height}, one step", platformer_step(width, height))
