@@ -133,8 +133,8 @@ def paint(_context: Any, field: Any, index: Any, word: Any, value: Any) -> Any:
     from numba import types
 
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        cells, index, word, value = context.make_array(field)(context, builder, arguments[0]).data, *arguments[1:]
-        first = builder.gep(cells, [builder.shl(index, _int(64, 6))])
+        array, index, word, value = arguments
+        first = builder.gep(context.make_array(field)(context, builder, array).data, [builder.shl(index, _int(64, 6))])
         place = builder.bitcast(first, ir.VectorType(value.type, 64).as_pointer())
         is_set = builder.bitcast(word, ir.VectorType(ir.IntType(1), 64))
         builder.store(builder.select(is_set, _each(builder, value, 64), builder.load(place, align=2)), place, align=2)
