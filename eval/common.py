@@ -24,6 +24,7 @@ from pcgrl.runs.run import Run
 GAMES = ("binary_ctrl", "zelda_ctrl", "sokoban_ctrl")
 SOURCE = Path(__file__).resolve().parents[1]
 RESULTS, RUNS = Path(__file__).parent / "results", Path("rl_runs/benchmarks")
+STDOUT = RUNS / "stdout.txt"
 BANDS = 5
 SCORES = (
     "on_target",
@@ -70,23 +71,26 @@ def environment_for(source: Path) -> dict[str, str]:
     return os.environ | {"PYTHONPATH": str(source.resolve()), "PYTHONDONTWRITEBYTECODE": ""}
 
 
-def timed_command(
-    arguments: Sequence[str], stdout: Path = RUNS / "stdout.txt", source: Path = SOURCE
-) -> dict[str, Any]:
-    """Run the `pcgrl` of the checkout `source` as a user would, start-up included."""
+def timed_python(arguments: Sequence[str], environment: dict[str, str], stdout: Path = STDOUT) -> dict[str, Any]:
+    """One Python process, from start to exit."""
     RUNS.mkdir(parents=True, exist_ok=True)
-    environment, started = environment_for(source), time.monotonic()
+    started = time.monotonic()
     with stdout.open("w") as file:
-        process = subprocess.Popen([sys.executable, "-P", "-m", "pcgrl", *arguments], stdout=file, env=environment)
+        process = subprocess.Popen([sys.executable, "-P", *arguments], stdout=file, env=environment)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise SystemExit(f"pcgrl {shlex.join(arguments)} failed.")
+        raise SystemExit(f"python {shlex.join(arguments)} failed.")
     return {
-        "command": shlex.join(["pcgrl", *arguments]),
-        "seconds": round(time.monotonic() - started, 1),
-        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 1),
+        "seconds": round(time.monotonic() - started, 2),
+        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 2),
         "peak_megabytes": usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10),
     }
+
+
+def timed_command(arguments: Sequence[str], stdout: Path = STDOUT, source: Path = SOURCE) -> dict[str, Any]:
+    """Run the `pcgrl` of the checkout `source` as a user would, start-up included."""
+    timing = timed_python(["-m", "pcgrl", *arguments], environment_for(source), stdout)
+    return {"command": shlex.join(["pcgrl", *arguments])} | timing
 
 
 def record(table: str, name: str, result: dict[str, Any]) -> None:

@@ -16,6 +16,8 @@ log = logging.getLogger("pcgrl")
 
 
 def game_of(sketch: LevelFile | Sequence[str] | None) -> str:
+    if sketch is None:
+        return SHOWCASE_GAME
     # Of those that fit, the first is taken: the usual game, or else the one with the fewest tiles.
     games = sorted(
         map(load_game, builtin_game_names()),
@@ -24,7 +26,7 @@ def game_of(sketch: LevelFile | Sequence[str] | None) -> str:
     legends = [game.legend for game in games]
     if isinstance(sketch, LevelFile):
         return sketch.identify(legends, sketch=True)[0][0].name
-    marks = set().union(*map(str, () if sketch is None else sketch))
+    marks = set().union(*map(str, sketch))
     return next((legend for legend in legends if marks <= {*legend.characters, legend.blank}), legends[0]).name
 
 

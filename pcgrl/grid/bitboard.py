@@ -36,6 +36,19 @@ def popcount(_context: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _context, builder, _signature, args: builder.ctpop(args[0])
 
 
+@intrinsic
+def clear(_context: Any, array: Any) -> Any:
+    """Fill a contiguous array with zeros. Numba's `fill` is slower to compile, and goes row by row."""
+    from numba import types
+    from numba.core import cgutils
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        header = context.make_array(array)(context, builder, arguments[0])
+        cgutils.memset(builder, header.data, builder.mul(header.nitems, header.itemsize), 0)
+
+    return (types.void(array), build) if array.layout == "C" and array.mutable else None
+
+
 @kernel
 def lowest_bit(word: Any) -> int:
     return popcount((word - ONE) & ~word)

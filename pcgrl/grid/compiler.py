@@ -4,9 +4,11 @@ Numba turns each kernel into LLVM's IR, once a process. By itself it would also 
 again inside every caller. Here only a whole entry point is optimised and assembled.
 """
 
+import gc
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -26,7 +28,20 @@ from pcgrl.grid.table_type import WORD, read, type_of
 _DECLARED_RESULTS = {None: types.none, bool: types.boolean, int: types.int64, float: types.float64}
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Numba makes many objects and keeps most, so looking for garbage among them is a sixth of the wait."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 @global_compiler_lock
+@_without_collecting()
 def object_code(kernel: Kernel, forms: tuple[Form, ...], symbol: str) -> bytes:
     """An object file with one function, `symbol`, which takes a block as `jit` describes."""
     translated = _translate(kernel, tuple(map(type_of, forms)))

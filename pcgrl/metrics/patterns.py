@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from pcgrl.errors import InputError
-from pcgrl.grid.bitboard import NO_CELL, ONE, Layout, cell_at, low_bits, lowest_bit, place_of, popcount, window
+from pcgrl.grid.bitboard import NO_CELL, ONE, Layout, cell_at, clear, low_bits, lowest_bit, place_of, popcount, window
 from pcgrl.grid.jit import kernel
 from pcgrl.metrics.formula import Formula, Span, evaluate_span, place_range, size_names
 from pcgrl.metrics.metric import Context, Metric
@@ -73,7 +73,7 @@ def _matches(level: Probe, table: _Table, before: Reading) -> Reading:
 
 @kernel
 def _mark_matches(level: Probe, table: _Table, _reading: Reading, fields: np.ndarray) -> None:
-    fields[0].fill(0)
+    clear(fields[0])
     _count_matches(level.layout, table.entries, level.boards, NO_CELL, ALL_LAYERS, fields[0])
 
 

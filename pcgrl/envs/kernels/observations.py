@@ -24,7 +24,7 @@ from pcgrl.envs.kernels.tables import (
     Setup,
     State,
 )
-from pcgrl.grid.bitboard import Layout, cell_at
+from pcgrl.grid.bitboard import Layout, cell_at, clear
 from pcgrl.grid.flood import FAR, downhill
 from pcgrl.grid.jit import entry_point, int64, kernel
 from pcgrl.metrics.plan import DISTANCE, IN_LARGEST, LARGEST_LABEL, MARKED, NO_LABEL, WITH_CURSOR
@@ -108,7 +108,7 @@ def observe_view(meter: Meter, setup: Setup, state: State, hints: Hints, which: 
     layout, tiles = meter.layout, len(meter.tile_layers)
     wide = setup.representation in (WIDE, CELLULAR)
     rows, columns = views.shape[1], views.shape[2]
-    views.fill(0)
+    clear(views)
     for row, level in enumerate(which):
         view, grid, pinned = views[row], state.grids[level], state.pinned[level]
         width, height = setup.shapes[state.shapes[level], WIDTH], setup.shapes[state.shapes[level], HEIGHT]
@@ -211,7 +211,7 @@ def observe_lookahead(
     """
     (height, width), tiles = state.grids.shape[1:], len(meter.tile_layers)
     edits = tiles if setup.representation in (WIDE, CELLULAR, NARROW_MULTI) else lookaheads.shape[1]
-    lookaheads.fill(0)
+    clear(lookaheads)
     for row, level in enumerate(which):
         cursor = state.cursors[level]
         x, y = cursor[0], cursor[1]

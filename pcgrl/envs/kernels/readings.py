@@ -4,7 +4,7 @@ import numpy as np
 
 from pcgrl.envs.kernels.tables import ANYTHING, IF_SOLVED, OUTCOME, VALUE, Meter, Scratch
 from pcgrl.grid.addresses import address_of, call_bound
-from pcgrl.grid.bitboard import ZERO, cell_at, count_of, flip
+from pcgrl.grid.bitboard import cell_at, clear, count_of, flip
 from pcgrl.grid.jit import inlined, int64, kernel
 from pcgrl.metrics.probe import SOLVED, Probe
 
@@ -12,10 +12,8 @@ from pcgrl.metrics.probe import SOLVED, Probe
 @kernel
 def build_layers(meter: Meter, grid: np.ndarray, boards: np.ndarray, counts: np.ndarray) -> None:
     """The tiles' own layers come from the map, and the others are their unions."""
-    for layer in range(len(counts)):
-        counts[layer] = 0
-        for index in range(boards.shape[1]):
-            boards[layer, index] = ZERO
+    clear(boards)
+    clear(counts)
     for y in range(grid.shape[0]):
         for x in range(grid.shape[1]):
             flip(boards[grid[y, x]], cell_at(meter.layout, x, y))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcgrl.grid.bitboard import NO_CELL, Layout, neighbour_offsets
+from pcgrl.grid.bitboard import NO_CELL, Layout, clear, neighbour_offsets
 from pcgrl.grid.flood import FAR, downhill
 from pcgrl.grid.jit import kernel
 from pcgrl.metrics.limits import Limits, Obstacle
@@ -15,7 +15,7 @@ def mark_path(layout: Layout, distances: np.ndarray, end: int, marks: np.ndarray
 
     Where there is a choice it keeps to `trodden`, so that a route returns the way that it came.
     """
-    marks.fill(0)
+    clear(marks)
     if end == NO_CELL or min(distances[end], distances[downhill(layout, distances, end)]) == FAR:
         return
     cell, number = end, 1

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pcgrl.grid.bitboard import Layout, cell_at, has
+from pcgrl.grid.bitboard import Layout, cell_at, clear, has
 from pcgrl.grid.jit import int64, kernel
 from pcgrl.levels.level import MAX_STRIP_HEIGHT, MAX_STRIP_WIDTH
 from pcgrl.metrics.judged_level import JudgedLevel
@@ -85,7 +85,7 @@ def _run_and_jump(level: Probe, course: _Course, _before: RunReading) -> RunRead
 @kernel
 def _mark_route(level: Probe, course: _Course, _reading: RunReading, fields: np.ndarray) -> None:
     """As far as it gets."""
-    fields[0].fill(0)
+    clear(fields[0])
     front = _farthest_front(level, course)
     trace(level.layout, course.strip, front, course.route)
     for step in range(_steps_to(course.strip, front) + 1):

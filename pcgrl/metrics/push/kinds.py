@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from pcgrl.grid.bitboard import first_cell, has, popcount
+from pcgrl.grid.bitboard import clear, first_cell, has, popcount
 from pcgrl.grid.flood import SPARE
 from pcgrl.grid.jit import int64, kernel
 from pcgrl.levels.cells import Cell, cells_of
@@ -64,8 +64,8 @@ def _fewest_moves(level: Probe, puzzle: _Puzzle, _before: PushReading) -> PushRe
 @kernel
 def _fill_hints(level: Probe, puzzle: _Puzzle, reading: PushReading, fields: np.ndarray) -> None:
     walked, pushed, live, positions = fields[0], fields[1], fields[2], puzzle.space.positions
-    walked.fill(0)
-    pushed.fill(0)
+    clear(walked)
+    clear(pushed)
     floor, goals = level.boards[puzzle.floor], level.boards[puzzle.goals]
     find_live_cells(level.layout, floor, goals, puzzle.space, level.work[SPARE])
     for cell in range(len(live)):
