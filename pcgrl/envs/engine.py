@@ -3,37 +3,26 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from pcgrl.envs.calls import Calls, LaidTables, Step
 from pcgrl.envs.episode_tables import draws_of, setup_of
 from pcgrl.envs.episodes import Episodes
-from pcgrl.envs.kernels import loss, observations, starts, tables
-from pcgrl.envs.kernels.hints import refresh_hints
+from pcgrl.envs.kernels import starts, tables
 from pcgrl.envs.kernels.masks import mask_actions
-from pcgrl.envs.kernels.step import step_episodes
+from pcgrl.envs.kernels.reports import Report
 from pcgrl.envs.metric_table import MetricTable
 from pcgrl.envs.spaces import Observation, action_space, hint_planes, observation_bytes, observation_space
 from pcgrl.envs.task import Task
-from pcgrl.envs.tour import tour
 from pcgrl.errors import InputError
 from pcgrl.games.game import Game
-from pcgrl.grid.arguments import LaidOut
 from pcgrl.grid.flood import WORK_ROWS
-from pcgrl.grid.jit import Bound
 from pcgrl.metrics.plan import Measured
 from pcgrl.metrics.probe import ALL_LAYERS, READING_COLUMNS, UNKNOWN
 
 MAX_BYTES = 8 << 30
-
-
-class Step(NamedTuple):
-    rewards: np.ndarray
-    """(levels, metrics): each metric's fall in weighted distance to its target."""
-    succeeded: np.ndarray
-    timed_out: np.ndarray
-    """The step or edit budget ran out short of the targets."""
 
 
 def spawn_streams(seed: int | Sequence[int] | None, count: int) -> np.ndarray:
@@ -47,33 +36,6 @@ def refuse_simulator(game: Game) -> None:
             f"{game.name} is an outside simulator, which alone can measure its levels. "
             "It works with train, infer, evaluate, sweep and export."
         )
-
-
-class Observer(NamedTuple):
-    """Calls that overwrite some levels' observations, if they are made in order."""
-
-    parts: Observation
-    calls: list[Bound]
-
-
-class Stepper(NamedTuple):
-    """A call that takes some levels' actions, and overwrites `step`."""
-
-    actions: np.ndarray
-    """(levels, parts). The call does not check them."""
-    step: Step
-    call: Bound
-
-
-class _Tables(NamedTuple):
-    """The engine's tables, laid out once."""
-
-    meter: LaidOut
-    setup: LaidOut
-    state: LaidOut
-    scratch: LaidOut
-    draws: LaidOut
-    hints: LaidOut
 
 
 class _View:
@@ -168,25 +130,6 @@ class Engine:
         return self._state.readings[:, :, tables.OUTCOME] == UNKNOWN
 
     @property
-    def has_unknown(self) -> np.ndarray:
-        """(levels,): where any metric is `unknown`."""
-        # Numpy is slow along a short last axis.
-        return np.logical_or.reduce(self._state.readings.T[tables.OUTCOME].copy() == UNKNOWN)
-
-    @cached_property
-    def _tables(self) -> _Tables:
-        return _Tables(
-            *map(LaidOut, (self._metrics.meter, self._setup, self._state, self._scratch, self._draws, self._hints))
-        )
-
-    @cached_property
-    def _tours(self) -> np.ndarray:
-        tours = np.zeros((len(self._setup.shapes), self.task.height, self.task.width), np.int64)
-        for moves, (width, height, *_) in zip(tours, self._setup.shapes, strict=True):
-            moves[:height, :width] = tour(width, height)
-        return tours
-
-    @property
     def tile_shares(self) -> np.ndarray:
         """(tiles, 2): the low and high share of a start map, or -1 for a tile that takes what is left."""
         return self._draws.tile_shares
@@ -196,19 +139,19 @@ class Engine:
         state, which = self._state, self._levels(which)
         arrays = (state.grids, self.values, state.targets, state.start_gaps, state.playable)
         counters = (state.steps, state.edits, self.measurements)
-        return Episodes(*(array[which] for array in (*arrays, self.has_unknown, *counters)))
+        return Episodes(*(array[which] for array in (*arrays, self.unknown.max(axis=1), *counters)))
 
     def readings(self, level: int) -> list[Any]:
         """For each metric: its value, its outcome, and the other outputs that its kind names."""
-        return [self._metrics.reading(metric, columns) for metric, columns in enumerate(self._state.readings[level])]
+        return list(map(self._metrics.reading, range(len(self.task.names)), self._state.readings[level].tolist()))
 
     def measured(self, level: int, metric: int) -> Measured:
         """What a metric needs to spell out a level's solution. It holds until the next call, and needs hints."""
         table = self._metrics
         self._hints.stale_layers[level] = ALL_LAYERS
-        self._hint_refresher(self._everyone[level : level + 1])()
+        self._calls(None if self.size == 1 else np.array([level])).refresh_hints()
         fields = self._hints.fields[level, table.first_fields[metric] : table.first_fields[metric + 1]]
-        reading = table.reading(metric, self._state.readings[level, metric])
+        reading = table.reading(metric, self._state.readings[level, metric].tolist())
         return Measured(table.meter.layout, table.plans[metric].arguments, reading, fields)
 
     def set_streams(self, streams: Sequence[int] | np.ndarray) -> None:
@@ -228,14 +171,20 @@ class Engine:
     def run_kernel(self, kernel: Callable[..., Any], level: int, *arguments: Any) -> Any:
         """Let a compiled generator edit a level. It gets the engine's tables, then `level`, then `arguments`."""
         self._hints.stale_layers[level] = ALL_LAYERS
-        result = kernel(*self._tables[:4], level, *arguments)
+        result = kernel(*self._laid.usual, level, *arguments)
         self._metrics.raise_failure()
         return result
 
     def log_losses(self) -> np.ndarray:
-        losses, call = self._loss_of_all
+        losses, call = self._calls_on_all.log_losses
         call()
         return losses.copy()
+
+    def report(self) -> Report:
+        """It holds until the next call."""
+        report, call = self._calls_on_all.report
+        call()
+        return report
 
     def seed(self, seed: int | None, which: np.ndarray | None = None) -> None:
         which = self._levels(which)
@@ -250,8 +199,7 @@ class Engine:
         targets: Mapping[str, Any] | None = None,
     ) -> None:
         """Start new episodes. What is given, once for all or for each level, replaces what would be drawn."""
-        which, laid = self._levels(which), self._tables
-        starts.draw_maps(laid.draws, laid.setup, laid.state, which, np.empty(len(self.task.game.tiles)))
+        self._calls(which).draw_maps()
         self.retarget(which, targets, grids=grids, pinned=pinned)
 
     def retarget(
@@ -263,23 +211,23 @@ class Engine:
         pinned: np.ndarray | None = None,
     ) -> None:
         """Draw new targets and renew the budgets. The cursors stay, and so do the maps and pins unless given."""
-        which, state = self._levels(which), self._state
+        calls, state = self._calls(which), self._state
+        which, starter = calls.which, calls.starter
         if grids is not None:
             state.grids[which] = grids
         if pinned is not None:
             state.pinned[which] = pinned
-        from_start = np.zeros((len(which), len(self.task.names)), bool)
-        starts.draw_targets(self._tables.draws, self._tables.state, which, from_start)
+        starter.draw_targets()
         for name, target in (targets or {}).items():
             metric = self.task.game.metric_index(name)
             state.targets[which, metric] = target
-            from_start[:, metric] = False
-        starts.begin_episodes(*self._tables[:4], which, from_start)
+            starter.from_start[:, metric] = False
+        starter.begin_episodes()
         self._hints.stale_layers[which] = ALL_LAYERS
         self._metrics.raise_failure()
 
     def step(self, actions: Any, which: np.ndarray | None = None) -> Step:
-        stepper = self._stepper_of_all if which is None else self._stepper(self._levels(which))
+        stepper = self._calls(which).stepper
         stepper.actions[:] = self._checked(actions, len(stepper.actions))
         stepper.call()
         self._metrics.raise_failure()
@@ -288,16 +236,15 @@ class Engine:
 
     def observe(self, which: np.ndarray | None = None) -> Observation:
         """Fresh arrays, which later steps leave alone."""
-        observer = self._observer_of_all if which is None else self._observer(self._levels(which))
+        observer = self._calls(which).observer
         for call in observer.calls:
             call()
         self._metrics.raise_failure()
         return {name: part.copy() for name, part in observer.parts.items()} if which is None else observer.parts
 
-    def bind(self, which: np.ndarray) -> tuple[np.ndarray, Observer, Stepper]:
-        """For a kernel that `run_kernel` runs. It gets a copy of `which`, in which it may put other levels' numbers."""
-        which = self._levels(which)
-        return which, self._observer(which), self._stepper(which)
+    def bind(self, which: np.ndarray) -> Calls:
+        """These levels' calls, with arrays of their own. A kernel that `run_kernel` runs may make them too."""
+        return Calls(self._laid, self._levels(which), self.observation_space, self._action_shape)
 
     def action_masks(self, which: np.ndarray | None = None) -> np.ndarray:
         """(levels, actions): False for an action that is sure to be wasted, such as placing a tile on itself.
@@ -306,7 +253,7 @@ class Engine:
         """
         which = self._levels(which)
         masks = np.zeros((len(which), math.prod(self._action_shape), self._action_count), bool)
-        mask_actions(*self._tables[:4], which, masks)
+        mask_actions(*self._laid.usual, which, masks)
         # An agent has to choose something, even on a map that is wholly pinned.
         masks |= ~masks.any(axis=2, keepdims=True)
         return masks.reshape(len(which), masks.shape[1] * masks.shape[2])
@@ -326,7 +273,7 @@ class Engine:
         if not (shapes_fit and cursors_fit and state.grids.max() < len(task.game.tiles)):
             raise ValueError("the levels hold impossible values")
         from_start = np.zeros(state.gaps.shape, bool)
-        starts.begin_episodes(*self._tables[:4], self._everyone, from_start)
+        starts.begin_episodes(*self._laid.usual, self._everyone, from_start)
         self._metrics.raise_failure()
         if not np.array_equal(self.values, saved["readings"][:, :, tables.VALUE]):
             raise ValueError("the levels' metrics do not match their tiles")
@@ -344,44 +291,16 @@ class Engine:
         return {name: value for name, value in vars(self).items() if not isinstance(vars(Engine).get(name), derived)}
 
     @cached_property
-    def _stepper_of_all(self) -> Stepper:
-        """Kept, since binding a call takes longer than copying its results."""
-        return self._stepper(self._everyone)
+    def _laid(self) -> LaidTables:
+        return LaidTables(self._metrics, self._setup, self._state, self._scratch, self._draws, self._hints)
 
     @cached_property
-    def _observer_of_all(self) -> Observer:
-        return self._observer(self._everyone)
+    def _calls_on_all(self) -> Calls:
+        """They are kept, so what they write is copied for callers."""
+        return self.bind(self._everyone)
 
-    @cached_property
-    def _loss_of_all(self) -> tuple[np.ndarray, Bound]:
-        losses = np.empty(self.size)
-        return losses, loss.log_losses.bind(*self._tables[:3], losses)
-
-    def _stepper(self, which: np.ndarray) -> Stepper:
-        count, laid = len(which), self._tables
-        actions = np.zeros((count, math.prod(self._action_shape)), np.int64)
-        step = Step(np.empty((count, len(self.task.names))), np.empty(count, bool), np.empty(count, bool))
-        return Stepper(actions, step, step_episodes.bind(*laid[:4], laid.hints, which, actions, *step))
-
-    def _observer(self, which: np.ndarray) -> Observer:
-        (meter, setup, state, scratch, _, hints), levels = self._tables, LaidOut(which)
-        parts = {
-            name: np.empty((len(which), *(space.shape or ())), space.dtype)
-            for name, space in self.observation_space.spaces.items()
-        }
-        calls = [self._hint_refresher(levels)] if len(self._hints.planes) else []
-        calls.append(observations.observe_view.bind(meter, setup, state, hints, levels, parts["view"]))
-        calls.append(observations.observe_status.bind(meter, setup, state, levels, parts["status"]))
-        if "lookahead" in parts:
-            calls.append(observations.observe_lookahead.bind(meter, setup, state, scratch, levels, parts["lookahead"]))
-        if "tour" in parts:
-            calls.append(observations.observe_tour.bind(state, self._tours, levels, parts["tour"]))
-        return Observer(parts, calls)
-
-    def _hint_refresher(self, which: np.ndarray | LaidOut) -> Bound:
-        self._metrics.compile_hints()
-        laid = self._tables
-        return refresh_hints.bind(laid.meter, laid.state, laid.hints, laid.scratch, which)
+    def _calls(self, which: np.ndarray | None) -> Calls:
+        return self._calls_on_all if which is None else self.bind(which)
 
     def _checked(self, actions: Any, count: int) -> np.ndarray:
         """As (levels, parts). Kernels check no bounds."""

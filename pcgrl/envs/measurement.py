@@ -89,7 +89,7 @@ def _engine_for(game: Game, grid: np.ndarray, rules: str, solver_budgets: Sequen
     for budget in solver_budgets:
         engine = _idle_engine(game, grid.shape, rules, budget)
         engine.reset(grids=grid)
-        if not engine.unknown.any():
+        if not np.count_nonzero(engine.unknown):
             break
     return engine
 

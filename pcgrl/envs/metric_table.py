@@ -33,6 +33,7 @@ class MetricTable:
             planner.add(metric.name, plan)
         self.plans, self.layer_count = list(planner.plans.values()), len(planner.layers)
         self._checks = [plan.raise_failure for plan in self.plans if plan.raise_failure]
+        self._readings = [reading_class(plan.measure) for plan in self.plans]
         self._arguments = [LaidOut(plan.arguments) for plan in self.plans]
         self.first_fields = np.cumsum([0, *(len(metric.hint_fields()) for metric in game.metrics)])
         self._has_hints = False
@@ -58,10 +59,10 @@ class MetricTable:
             ]
             self._has_hints = True
 
-    def reading(self, metric: int, columns: np.ndarray) -> Any:
+    def reading(self, metric: int, columns: list[int]) -> Any:
         """A row of readings, with the names that the metric's kind gives them."""
-        named = reading_class(self.plans[metric].measure)
-        return named(*columns[: len(named._fields)].tolist())
+        named = self._readings[metric]
+        return named(*columns[: len(named._fields)])
 
     def raise_failure(self) -> None:
         """Kernels cannot raise, so this follows every call of one that measures."""

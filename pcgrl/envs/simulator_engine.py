@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.envs.engine import Engine, Step
+from pcgrl.envs.calls import Step
+from pcgrl.envs.engine import Engine
 from pcgrl.envs.kernels import observations, starts
 from pcgrl.envs.kernels.tables import MAX_STEPS
 from pcgrl.envs.simulators import interface_of, make_simulator
@@ -72,7 +73,7 @@ class SimulatorEngine(Engine):
             self._take(level, observation, info)
             ended[row] = terminated or truncated
         # This works out the gaps and whether each is playable, but also starts the counters again.
-        starts.begin_episodes(*self._tables[:4], which, np.zeros(before.shape, bool))
+        starts.begin_episodes(*self._laid.usual, which, np.zeros(before.shape, bool))
         state.start_gaps[which], state.steps[which] = start_gaps, steps + 1
         self._scratch.measurements[which] = steps + 1
         state.edits[which] = edits + (grids != state.grids[which]).sum((1, 2))
@@ -87,7 +88,7 @@ class SimulatorEngine(Engine):
     def observe(self, which: np.ndarray | None = None) -> Observation:
         which = self._levels(which)
         status = np.zeros((len(which), *(self.observation_space["status"].shape or ())), np.float32)
-        observations.observe_status(*self._tables[:3], which, status)
+        observations.observe_status(*self._laid.usual[:3], which, status)
         return {"state": self._seen[which], "status": status}
 
     def action_masks(self, which: np.ndarray | None = None) -> np.ndarray:

@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pcgrl.envs.engine import Engine, Observer, Stepper
+from pcgrl.envs.calls import Calls
+from pcgrl.envs.engine import Engine
 from pcgrl.envs.spaces import Observation
 from pcgrl.errors import InputError
 from pcgrl.generators.agent import Agent, most_measured_in_a_step
@@ -43,9 +44,9 @@ class CompiledPolicy:
             network = compile_network(self.weights, engine.task)
         except ValueError as error:
             raise InputError(f"This policy cannot play {engine.task.game.name} on these terms: {error}.") from None
-        bound = engine.bind(np.zeros(1, np.int64))
+        calls = engine.bind(np.zeros(1, np.int64))
         most_measured = int(budget.measurements or np.iinfo(np.int64).max) - most_measured_in_a_step(engine)
-        terms = [*map(LaidOut, (_turn_of(*bound), network, np.zeros(len(network.logits)), streams)), most_measured]
+        terms = [*map(LaidOut, (_turn_of(calls), network, np.zeros(len(network.logits)), streams)), most_measured]
         level, stride, is_watched = 0, FIRST_STRIDE, engine.size == 1
         while level < engine.size:
             yield level + int(engine.steps[level]) / engine.task.max_steps
@@ -63,10 +64,11 @@ class CompiledPolicy:
         return self._make_in_torch()
 
 
-def _turn_of(which: np.ndarray, observer: Observer, stepper: Stepper) -> Turn:
-    """Its addresses hold for as long as the observer and the stepper live."""
+def _turn_of(calls: Calls) -> Turn:
+    """Of the calls on one level. Its addresses hold for as long as they live."""
+    observer, stepper = calls.observer, calls.stepper
     parts = {"lookahead": np.zeros((0, 0), np.float32), "tour": np.zeros(0, np.float32)}
     parts |= {name: batch[0] for name, batch in observer.parts.items()}
     seen = parts["view"].ravel(), parts["status"], parts["lookahead"], parts["tour"]
     observers = np.array([call.address for call in observer.calls], np.int64)
-    return Turn(which, observers, *seen, stepper.call.address, stepper.actions[0], *stepper.step[1:])
+    return Turn(calls.which, observers, *seen, stepper.call.address, stepper.actions[0], *stepper.step[1:])

@@ -50,6 +50,12 @@ def clear(_context: Any, array: Any) -> Any:
 
 
 @kernel
+def non_negative(index: int) -> int:
+    """The same index, which spares numba its test for one that counts from the end."""
+    return index & 0x7FFFFFFF
+
+
+@kernel
 def lowest_bit(word: Any) -> int:
     return popcount((word - ONE) & ~word)
 

@@ -38,6 +38,6 @@ def log_loss(meter: Meter, setup: Setup, readings: np.ndarray, targets: np.ndarr
 
 
 @entry_point
-def log_losses(meter: Meter, setup: Setup, state: State, losses: np.ndarray) -> None:
-    for level in range(len(losses)):
-        losses[level] = log_loss(meter, setup, state.readings[level], state.targets[level], state.counts[level])
+def log_losses(meter: Meter, setup: Setup, state: State, which: np.ndarray, losses: np.ndarray) -> None:
+    for row, level in enumerate(which):
+        losses[row] = log_loss(meter, setup, state.readings[level], state.targets[level], state.counts[level])

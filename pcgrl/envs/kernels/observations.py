@@ -24,7 +24,7 @@ from pcgrl.envs.kernels.tables import (
     Setup,
     State,
 )
-from pcgrl.grid.bitboard import Layout, cell_at, clear
+from pcgrl.grid.bitboard import Layout, cell_at, clear, non_negative
 from pcgrl.grid.flood import FAR, downhill
 from pcgrl.grid.jit import entry_point, int64, kernel
 from pcgrl.metrics.plan import DISTANCE, IN_LARGEST, LARGEST_LABEL, MARKED, NO_LABEL, WITH_CURSOR
@@ -64,6 +64,21 @@ class _Shading(NamedTuple):
 
 
 @kernel
+def _show_tiles(grid: np.ndarray, pinned: np.ndarray, window: _Window, view: np.ndarray, tiles: int) -> None:
+    """Into a view of zeros. Indices without a sign, here and below, spare numba's test for a negative one."""
+    outside, pin = np.uint64(tiles + OUTSIDE_PLANE), np.uint64(tiles + PINNED_PLANE)
+    if window.rows < view.shape[0] or window.columns < view.shape[1]:
+        for j in range(view.shape[0]):
+            for i in range(view.shape[1]):
+                view[j, i, outside] = view[j, i, pin] = 1
+    for j in range(window.rows):
+        y, row = np.uint64(window.y + j), np.uint64(window.row + j)
+        for i in range(np.uint64(window.columns)):
+            x, column = np.uint64(window.x) + i, np.uint64(window.column) + i
+            view[row, column, grid[y, x]], view[row, column, outside], view[row, column, pin] = 1, 0, pinned[y, x]
+
+
+@kernel
 def _shading_of(layout: Layout, mode: int, field: np.ndarray, cursor: int) -> _Shading:
     here = int64(field[cursor])
     if mode == MARKED:
@@ -81,7 +96,7 @@ def _shading_of(layout: Layout, mode: int, field: np.ndarray, cursor: int) -> _S
 def _show_field(
     layout: Layout, field: np.ndarray, shading: _Shading, window: _Window, view: np.ndarray, plane: int
 ) -> None:
-    """One formula serves every mode, and indices have no sign, so that the loop has nothing to decide."""
+    """One formula serves every mode, so that the loop has nothing to decide."""
     for j in range(window.rows):
         first, row = np.uint64(cell_at(layout, window.x, window.y + j)), np.uint64(window.row + j)
         for i in range(np.uint64(window.columns)):
@@ -109,23 +124,16 @@ def observe_view(meter: Meter, setup: Setup, state: State, hints: Hints, which: 
     wide = setup.representation in (WIDE, CELLULAR)
     rows, columns = views.shape[1], views.shape[2]
     clear(views)
-    for row, level in enumerate(which):
+    for row in range(len(which)):
+        level = non_negative(which[row])
         view, grid, pinned = views[row], state.grids[level], state.pinned[level]
         width, height = setup.shapes[state.shapes[level], WIDTH], setup.shapes[state.shapes[level], HEIGHT]
         cursor_x, cursor_y = state.cursors[level, 0], state.cursors[level, 1]
         left, top = (0, 0) if wide else (cursor_x - columns // 2, cursor_y - rows // 2)
-        for j in range(rows):
-            for i in range(columns):
-                x, y = left + i, top + j
-                if 0 <= x < width and 0 <= y < height:
-                    view[j, i, grid[y, x]] = 1
-                    view[j, i, tiles + PINNED_PLANE] = pinned[y, x]
-                else:
-                    view[j, i, tiles + OUTSIDE_PLANE] = view[j, i, tiles + PINNED_PLANE] = 1
-
         x, y = max(left, 0), max(top, 0)
         across, down = max(min(left + columns, width) - x, 0), min(top + rows, height) - y
         window, cursor = _Window(across, down, x - left, y - top, x, y), cell_at(layout, cursor_x, cursor_y)
+        _show_tiles(grid, pinned, window, view, tiles)
         for hint in range(len(hints.planes)):
             field, mode = hints.fields[level, hints.planes[hint, 0]], hints.planes[hint, 1]
             plane = tiles + FIRST_HINT_PLANE + hint
@@ -138,7 +146,10 @@ def observe_view(meter: Meter, setup: Setup, state: State, hints: Hints, which: 
 @entry_point
 def observe_status(meter: Meter, setup: Setup, state: State, which: np.ndarray, statuses: np.ndarray) -> None:
     """For each metric the sign of its gap, the gap and the value; the budgets used; playable; each tile's share."""
-    for row, level in enumerate(which):
+    # Divisions are most of the work. This rounds to the same float32 as dividing each count would.
+    share_of_a_cell = 1 / (meter.layout.width * meter.layout.height)
+    for row in range(len(which)):
+        level = non_negative(which[row])
         status, shape, at = statuses[row], setup.shapes[state.shapes[level]], 0
         for metric, gap in enumerate(state.gaps[level]):
             status[at] = np.sign(gap)
@@ -149,7 +160,7 @@ def observe_status(meter: Meter, setup: Setup, state: State, which: np.ndarray, 
         status[at + 1] = min(1.0, state.edits[level] / shape[MAX_EDITS]) if shape[MAX_EDITS] else 0.0
         status[at + 2] = state.playable[level]
         for tile in range(len(meter.tile_layers)):
-            status[at + STATUS_SHARED + tile] = state.counts[level, tile] / (meter.layout.width * meter.layout.height)
+            status[at + STATUS_SHARED + tile] = state.counts[level, tile] * share_of_a_cell
 
 
 @kernel

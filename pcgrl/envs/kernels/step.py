@@ -21,6 +21,7 @@ from pcgrl.envs.kernels.tables import (
     Setup,
     State,
 )
+from pcgrl.grid.bitboard import clear, non_negative
 from pcgrl.grid.jit import entry_point, kernel
 
 # Left, right, up, down.
@@ -84,6 +85,15 @@ def _try_edit(meter: Meter, setup: Setup, state: State, scratch: Scratch, level:
     return changed
 
 
+@kernel
+def _is_met(gaps: np.ndarray, weights: np.ndarray) -> bool:
+    missed = 0
+    for metric in range(len(gaps)):
+        if weights[metric]:
+            missed |= gaps[metric]
+    return missed == 0
+
+
 @entry_point
 def step_episodes(
     meter: Meter,
@@ -99,7 +109,9 @@ def step_episodes(
 ) -> None:
     """actions: (levels, parts). `rewards` gets each metric's fall in weighted distance."""
     tiles, representation = len(meter.tile_layers), setup.representation
-    for row, level in enumerate(which):
+    clear(rewards)
+    for row in range(len(which)):
+        level = non_negative(which[row])
         action, cursor, shape = actions[row, 0], state.cursors[level], setup.shapes[state.shapes[level]]
         grid, pinned, readings, gaps = state.grids[level], state.pinned[level], state.readings[level], state.gaps[level]
         edit, planned = -1, 0
@@ -122,8 +134,6 @@ def step_episodes(
             planned = plan_edit(meter, setup, state, level, edit, scratch.writes)
 
         changed = _try_edit(meter, setup, state, scratch, level, scratch.writes[:planned]) if planned else 0
-        for metric in range(len(readings)):
-            rewards[row, metric] = 0
         if changed:
             state.edits[level] += planned
             hints.stale_layers[level] |= changed
@@ -135,8 +145,6 @@ def step_episodes(
         sweep_on(setup, pinned, cursor, 1)
 
         state.steps[level] += 1
-        met = True
-        for metric in range(len(gaps)):
-            met &= gaps[metric] == 0 or setup.weights[metric] == 0
+        met = _is_met(gaps, setup.weights)
         spent = state.steps[level] >= shape[MAX_STEPS] or edits_left(setup, state, level) <= 0
         succeeded[row], timed_out[row] = met, spent and not met

@@ -33,8 +33,8 @@ def marked_path(measured: Measured, legs: int) -> Solution:
     """The paths that `mark_path` has left in a metric's first fields, end to end."""
     solution = Solution([])
     for marks in measured.fields[:legs]:
-        cells = np.flatnonzero(marks)
-        solution.path.extend([measured.place(cell) for cell in cells[np.argsort(marks[cells])]][bool(solution.path) :])
+        (cells,) = marks.nonzero()
+        solution.path.extend(map(measured.place, cells[marks[cells].argsort()].tolist()[bool(solution.path) :]))
     return solution
 
 
