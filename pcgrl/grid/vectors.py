@@ -45,9 +45,9 @@ def just(_context: Any, cell: Any) -> Any:
     from numba import types
 
     def build(builder: Any, cell: Any) -> Any:
-        is_its_word = builder.icmp_signed("==", _numbers(), _each(builder, builder.ashr(cell, _int(64, 6))))
+        is_its_word = builder.icmp_signed("==", _numbers(), repeated(builder, builder.ashr(cell, _int(64, 6))))
         bit = builder.shl(_int(64, 1), builder.and_(cell, _int(64, 63)))
-        return builder.select(is_its_word, _each(builder, bit), _words(0))
+        return builder.select(is_its_word, repeated(builder, bit), _words(0))
 
     return _vector()(types.int64), _built_by(build)
 
@@ -84,7 +84,7 @@ def neighbours(_context: Any, cells: Any, stride: Any) -> Any:
                 _call(builder, "fshl.v8i64", words.type, words, before, shift),
                 _call(builder, "fshr.v8i64", words.type, after, words, shift),
             )
-            for shift in (_words(1), _each(builder, stride))
+            for shift in (_words(1), repeated(builder, stride))
         )
         return builder.or_(beside, above_or_below)
 
@@ -137,7 +137,9 @@ def paint(_context: Any, field: Any, index: Any, word: Any, value: Any) -> Any:
         first = builder.gep(context.make_array(field)(context, builder, array).data, [builder.shl(index, _int(64, 6))])
         place = builder.bitcast(first, ir.VectorType(value.type, 64).as_pointer())
         is_set = builder.bitcast(word, ir.VectorType(ir.IntType(1), 64))
-        builder.store(builder.select(is_set, _each(builder, value, 64), builder.load(place, align=2)), place, align=2)
+        builder.store(
+            builder.select(is_set, repeated(builder, value, 64), builder.load(place, align=2)), place, align=2
+        )
 
     return types.void(types.uint16[::1], types.int64, types.uint64, types.uint16), build
 
@@ -177,7 +179,8 @@ def _numbers() -> Any:
     return _words(*range(1, LANES + 1))
 
 
-def _each(builder: Any, number: Any, lanes: int = LANES) -> Any:
+def repeated(builder: Any, number: Any, lanes: int = LANES) -> Any:
+    """In an intrinsic: an LLVM vector with this number in each lane."""
     from llvmlite import ir
 
     single = builder.insert_element(ir.VectorType(number.type, lanes)(ir.Undefined), number, _int(32, 0))
@@ -192,7 +195,7 @@ def _occupied(builder: Any, words: Any) -> Any:
 def _inside(context: Any, builder: Any, kind: Any, board: Any) -> tuple[Any, Any]:
     """The address of a board's first word after the margin, and which lanes lie before the other margin."""
     array = context.make_array(kind)(context, builder, board)
-    margin = _each(builder, builder.sub(builder.extract_value(array.shape, 0), _int(64, 1)))
+    margin = repeated(builder, builder.sub(builder.extract_value(array.shape, 0), _int(64, 1)))
     return builder.gep(array.data, [_int(64, 1)]), builder.icmp_signed("<", _numbers(), margin)
 
 

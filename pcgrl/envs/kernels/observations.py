@@ -7,10 +7,10 @@ import numpy as np
 
 from pcgrl.envs.kernels.edits import edited_cell, exchange, plan_edit
 from pcgrl.envs.kernels.readings import gap_to, is_playable, probe_of, read_metric
+from pcgrl.envs.kernels.shading import Shading, shade, shading_of
 from pcgrl.envs.kernels.step import BLOCK_SIDE
 from pcgrl.envs.kernels.tables import (
     CELLULAR,
-    DISTANCE_RANGE,
     HEIGHT,
     MAX_EDITS,
     MAX_STEPS,
@@ -25,9 +25,10 @@ from pcgrl.envs.kernels.tables import (
     State,
 )
 from pcgrl.grid.bitboard import Layout, cell_at, clear, non_negative
-from pcgrl.grid.flood import FAR, downhill
+from pcgrl.grid.flood import FAR
 from pcgrl.grid.jit import entry_point, int64, kernel
-from pcgrl.metrics.plan import DISTANCE, IN_LARGEST, LARGEST_LABEL, MARKED, NO_LABEL, WITH_CURSOR
+from pcgrl.grid.vectors import LANES
+from pcgrl.metrics.plan import DISTANCE
 from pcgrl.metrics.probe import READING_COLUMNS
 
 # After the one-hot tiles in a view.
@@ -53,19 +54,9 @@ class _Window(NamedTuple):
     y: int
 
 
-class _Shading(NamedTuple):
-    """A field's values from `low` to `high` are shown less `origin`, clipped to `least` and `most`. The rest are 0."""
-
-    low: int
-    high: int
-    origin: int
-    least: int
-    most: int
-
-
 @kernel
 def _show_tiles(grid: np.ndarray, pinned: np.ndarray, window: _Window, view: np.ndarray, tiles: int) -> None:
-    """Into a view of zeros. Indices without a sign, here and below, spare numba's test for a negative one."""
+    """Into a view of zeros. Indices without a sign spare numba's test for a negative one."""
     outside, pin = np.uint64(tiles + OUTSIDE_PLANE), np.uint64(tiles + PINNED_PLANE)
     if window.rows < view.shape[0] or window.columns < view.shape[1]:
         for j in range(view.shape[0]):
@@ -79,30 +70,17 @@ def _show_tiles(grid: np.ndarray, pinned: np.ndarray, window: _Window, view: np.
 
 
 @kernel
-def _shading_of(layout: Layout, mode: int, field: np.ndarray, cursor: int) -> _Shading:
-    here = int64(field[cursor])
-    if mode == MARKED:
-        return _Shading(1, FAR, 0, 1, 1)
-    if mode == IN_LARGEST:
-        return _Shading(LARGEST_LABEL, LARGEST_LABEL, 0, 1, 1)
-    if mode == WITH_CURSOR:
-        return _Shading(max(here, NO_LABEL + 1), here, 0, 1, 1)
-    if here == FAR:
-        here = int64(field[downhill(layout, field, cursor)]) + 1
-    return _Shading(0, FAR - 1, here, -DISTANCE_RANGE, DISTANCE_RANGE)
-
-
-@kernel
 def _show_field(
-    layout: Layout, field: np.ndarray, shading: _Shading, window: _Window, view: np.ndarray, plane: int
+    layout: Layout, field: np.ndarray, shading: Shading, window: _Window, view: np.ndarray, plane: int
 ) -> None:
-    """One formula serves every mode, so that the loop has nothing to decide."""
-    for j in range(window.rows):
-        first, row = np.uint64(cell_at(layout, window.x, window.y + j)), np.uint64(window.row + j)
-        for i in range(np.uint64(window.columns)):
-            value = int64(field[first + i])
-            shown = min(max(value - shading.origin, shading.least), shading.most)
-            view[row, np.uint64(window.column) + i, plane] = shown * ((shading.low <= value) & (value <= shading.high))
+    down, across = view.strides[0], view.strides[1]
+    for i in range(0, window.columns, LANES):
+        source = int64(field.ctypes.data) + field.itemsize * cell_at(layout, window.x + i, window.y)
+        destination = int64(view.ctypes.data) + window.row * down + (window.column + i) * across + plane
+        for j in range(window.rows):
+            shade(
+                source + j * field.itemsize * layout.stride, window.columns - i, shading, destination + j * down, across
+            )
 
 
 @kernel
@@ -140,7 +118,7 @@ def observe_view(meter: Meter, setup: Setup, state: State, hints: Hints, which: 
             if wide and mode == DISTANCE:
                 _show_scaled_distances(layout, field, window, view, plane)
             else:
-                _show_field(layout, field, _shading_of(layout, mode, field, cursor), window, view, plane)
+                _show_field(layout, field, shading_of(layout, mode, field, cursor), window, view, plane)
 
 
 @entry_point
