@@ -7,12 +7,12 @@ INSTALLED := .venv/installed
 setup: $(INSTALLED)
 
 # Torch goes first and alone, so that a CPU build on offer is taken in place of gigabytes of CUDA.
-# The first level made compiles the kernels, so that no later command waits for them.
+# Making a level compiles the kernels that most games need. With a timeout, those of the search come too.
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -c constraints.txt torch
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
-	$(BIN)/pcgrl generate > /dev/null
+	$(BIN)/pcgrl generate --timeout 60 > /dev/null
 	touch $@
 
 demo: setup

@@ -1,6 +1,7 @@
 """Controllable level generation by reinforcement learning.
 
-Importing the package registers its Gymnasium ids. Torch and numba load when something first needs them.
+Importing the package registers its Gymnasium ids. Torch loads when a network needs it, and numba when a kernel has
+to be compiled.
 """
 
 from importlib import import_module

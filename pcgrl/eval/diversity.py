@@ -11,6 +11,7 @@ from math import isqrt, nan
 
 import numpy as np
 
+from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.task import Task
 from pcgrl.errors import PcgrlError
 from pcgrl.metrics.targets import BOUNDLESS
@@ -77,9 +78,6 @@ def compare_pairs(solutions: Sequence[Steps], values: np.ndarray, least_gaps: np
 
 def solution_steps(task: Task, grid: np.ndarray) -> Steps:
     """A level's moves, or else the (dx, dy) of each step along its path. Empty if it has no solution."""
-    # Imported here so that reading stored scores needs no numba.
-    from pcgrl.envs.measurement import describe_level
-
     if task.game.solution_metric is None:
         return ()
     level = describe_level(task.game, grid, task.settings.rules, solver_budgets=[task.solver_budget])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
+from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.task import Task
 from pcgrl.levels.palette import INK, VERMILION, WHITE
 from pcgrl.levels.pictures import captioned, draw_level, is_strip, mosaic, sheet_layout, tile_size
@@ -22,9 +23,6 @@ COLUMNS, SHOWN_LEVELS = 5, 10
 
 def level_picture(task: Task, grid: np.ndarray, size: int) -> Image.Image:
     """A level with its solution drawn, at `size` pixels a tile."""
-    # Imported here so that reading scores from a file needs no numba.
-    from pcgrl.envs.measurement import describe_level
-
     has_path = task.game.solution_metric is not None
     path = describe_level(task.game, grid, solver_budgets=[task.solver_budget]).path if has_path else []
     return draw_level(grid, task.game.looks, size, path=path)

@@ -92,7 +92,9 @@ def _compile(compile_as: Callable[[str], bytes], symbol: str, path: Path | None)
     global _last_compiled
     if time.monotonic() - _last_compiled > _ONE_WAIT:
         kept = "They are kept for next time" if _is_writable(cache_root()) else "Set XDG_CACHE_HOME to keep them"
-        logging.getLogger("pcgrl").info("Compiling the kernels that this needs, for up to half a minute. %s.", kept)
+        logging.getLogger("pcgrl").info(
+            "Compiling the kernels that this game needs, for up to half a minute. %s.", kept
+        )
     code = compile_as(symbol)
     if path:
         with suppress(PcgrlError):

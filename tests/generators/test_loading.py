@@ -55,8 +55,13 @@ except SystemExit as leaving:
         "generate --game zelda -n 2 --out levels",
         "evaluate --game sokoban_ctrl --agent search --fix-trgs --maps 2",
         "infer --game sokoban_ctrl --agent greedy",
+        "generate --game zelda_ctrl -n 2 --out levels --format png",
+        "infer --game binary_ctrl",
+        "evaluate --game sokoban_ctrl --fix-trgs --maps 2",
+        "check level.txt --game sokoban",
     ],
 )
-def test_the_search_and_the_baselines_import_no_torch(command):
+def test_the_search_the_baselines_and_the_shipped_policies_import_no_torch(command, tmp_path):
+    (tmp_path / "level.txt").write_text("@$.\n")
     done = subprocess.run([sys.executable, "-c", WITHOUT_TORCH, *command.split()], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

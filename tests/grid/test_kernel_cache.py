@@ -136,3 +136,15 @@ def test_a_second_level_needs_neither_numba_nor_torch():
     code = "import sys, pcgrl; pcgrl.generate('zelda_ctrl'); print(*sys.modules)"
     python(code)
     assert not {"numba", "torch"} & set(python(code).stdout.split())
+
+
+@pytest.mark.slow
+def test_indices_are_checked_on_request_whatever_is_in_the_cache(tmp_path):
+    draw(tmp_path)
+    code = """
+try:
+    rng.draw_uniform(np.zeros(9, np.uint64)[:1], np.ones(1, int), np.zeros((1, 1)))
+except RuntimeError as error:
+    print(error)
+"""
+    assert "draw_uniform raised" in python(DRAW + code, NUMBA_CACHE_DIR=str(tmp_path), NUMBA_BOUNDSCHECK="1").stdout
