@@ -1,7 +1,6 @@
 """`generate` on several threads."""
 
 import threading
-import time
 
 import pytest
 
@@ -43,15 +42,18 @@ def test_no_thread_outlives_an_error_of_the_caller(monkeypatch):
     assert not workers_alive()
 
 
-def job(number, seconds):
+def job(number, may_end=None):
     yield None
-    time.sleep(seconds)
+    assert may_end is None or may_end.wait(60)
     yield 6 // number
 
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_results_and_errors_come_in_the_order_of_their_jobs(threads):
-    jobs, results = iter([job(1, 0.06), job(2, 0), job(0, 0), job(3, 0)]), []
+    paused = threading.Event()
+    jobs, results = iter([job(1, paused), job(2), job(0), job(3)]), []
     with pytest.raises(ZeroDivisionError):
-        results.extend(results_in_order(lambda: next(jobs, None), threads))
-    assert [result for result in results if result is not None] == [6, 3] and None in results
+        for result in results_in_order(lambda: next(jobs, None), threads):
+            results.append(result)
+            paused.set()
+    assert [result for result in results if result is not None] == [6, 3] and results[0] is None
