@@ -6,9 +6,9 @@ import os
 import time
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from pcgrl import shell
 from pcgrl.errors import InputError, PcgrlError
@@ -134,13 +134,21 @@ def replace_file(source: Path, destination: Path) -> None:
     source.replace(destination)
 
 
+def open_making_folders(path: Path, mode: str) -> IO[bytes]:
+    """In a binary mode. Making sure of the folder first would be a good part of the time that a small file takes."""
+    try:
+        return path.open(mode)
+    except FileNotFoundError:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path.open(mode)
+
+
 def write_atomically(path: Path, data: bytes | str, *, keep_old_as: Path | None = None, sync: bool = True) -> None:
     """Readers see the old file or the new one, never part of one. With `sync`, that holds after a power cut too."""
     partial = partial_path(path)
     with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with partial.open("wb") as file:
+            with open_making_folders(partial, "wb") as file:
                 file.write(data.encode() if isinstance(data, str) else data)
                 if sync:
                     file.flush()
@@ -148,8 +156,10 @@ def write_atomically(path: Path, data: bytes | str, *, keep_old_as: Path | None 
             if keep_old_as and path.exists():
                 replace_file(path, keep_old_as)
             replace_file(partial, path)
-        finally:
-            partial.unlink(missing_ok=True)
+        except BaseException:
+            with suppress(OSError):
+                partial.unlink()
+            raise
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pcgrl.errors import InputError
-from pcgrl.files import MEGABYTE, read_bytes, replace_file, write_atomically, writing
+from pcgrl.files import MEGABYTE, open_making_folders, read_bytes, replace_file, write_atomically, writing
 from pcgrl.validation import check_format_version
 
 LEDGER = ".pcgrl-files.jsonl"
@@ -57,7 +57,7 @@ class OutputFolder:
     def __init__(self, path: Path, recognise: Callable[[Path], bool] = lambda _: False) -> None:
         self.path, self._recognise = path, recognise
         self._digests: dict[str, list[str]] = {}
-        ledger = path / LEDGER
+        self._ledger = ledger = path / LEDGER
         for line in read_bytes(ledger, MAX_LEDGER_BYTES).splitlines() if os.path.lexists(ledger) else ():
             # A kill may have cut a line short. Its file was then never written.
             with suppress(ValueError, KeyError, TypeError):
@@ -96,8 +96,8 @@ class OutputFolder:
     def write(self, name: str, data: bytes | str, *, sync: bool = True) -> Path:
         data = data.encode() if isinstance(data, str) else data
         self._enter(name, hashlib.sha256(data).hexdigest())
-        write_atomically(self.path / name, data, sync=sync)
-        return self.path / name
+        write_atomically(path := self.path / name, data, sync=sync)
+        return path
 
     def move_in(self, name: str, finished: Path) -> Path:
         """Give this name to a file that was written in pieces."""
@@ -116,24 +116,22 @@ class OutputFolder:
     def _enter(self, name: str, digest: str) -> None:
         """The ledger is written first, so that a kill leaves no file of ours unlisted."""
         self.claim([name])
-        if digest in self._digests.get(name, ()) and (self.path / LEDGER).exists():
+        if digest in self._digests.get(name, ()) and self._ledger.exists():
             return
-        with writing(self.path / name):
-            self.path.mkdir(parents=True, exist_ok=True)
-            with (self.path / LEDGER).open("a", encoding="utf-8") as ledger:
-                ledger.write("".join(_line(name, known) for known in [*self._digests.get(name, [])[-1:], digest]))
+        with writing(self.path / name), open_making_folders(self._ledger, "ab") as ledger:
+            ledger.write("".join(_line(name, known) for known in [*self._digests.get(name, [])[-1:], digest]).encode())
         self._digests.setdefault(name, []).append(digest)
 
     def _tidy(self) -> None:
         present = [name for name in self._digests if os.path.lexists(self.path / name)]
         if not present and self._digests:
-            with writing(self.path / LEDGER):
-                (self.path / LEDGER).unlink(missing_ok=True)
+            with writing(self._ledger):
+                self._ledger.unlink(missing_ok=True)
             self._digests = {}
         elif sum(map(len, self._digests.values())) > len(present) + MOST_STALE_LINES:
             self._digests = {name: self._digests[name][-2:] for name in present}
             lines = (_line(name, digest) for name, digests in self._digests.items() for digest in digests)
-            write_atomically(self.path / LEDGER, "".join(lines))
+            write_atomically(self._ledger, "".join(lines))
 
 
 def _line(name: str, digest: str) -> str:
