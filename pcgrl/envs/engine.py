@@ -120,6 +120,11 @@ class Engine:
         return self._scratch.measurements
 
     @property
+    def tile_counts(self) -> np.ndarray:
+        """(levels, tiles), as a live view."""
+        return self._state.counts[:, : len(self.task.game.tiles)]
+
+    @property
     def values(self) -> np.ndarray:
         """(levels, metrics), as a live view."""
         return self._state.readings[:, :, tables.VALUE]

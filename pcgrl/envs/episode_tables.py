@@ -30,6 +30,7 @@ def setup_of(task: Task, shapes: list[Task]) -> tables.Setup:
         brushes=_brushes(task),
         sweep_step=_sweep_step(task),
         guard=int(task.settings.guard),
+        guard_temperature=float(task.settings.guard_temperature or 0),
         weights=task.weights,
         log_weights=task.log_weights,
     )

@@ -88,6 +88,12 @@ class EnvSettings(StrictModel):
     )
     stamps: bool = Field(False, description="Add an action for each of the game's stamps, such as a whole pipe.")
     guard: bool = Field(False, description="Measure each edit once, and take it back if the log loss rose.")
+    guard_temperature: float | None = Field(
+        None,
+        ge=0,
+        le=100,
+        description="The guard keeps an edit that raises the loss by d with a chance of exp(-d / this).",
+    )
     max_steps: Whole | None = Field(None, ge=1, le=10**9, description="Step budget of an episode.")
     change_percentage: float | None = Field(
         None, description="Edit budget of an episode, as a share of the map's cells (0.6 is 60%). Unlimited if unset."

@@ -35,6 +35,8 @@ class Task:
         self.has_cursor = self.editing.has_cursor
         if (settings.swaps or settings.stamps) and not self.editing.edits_at_cursor:
             raise InputError(f"Swaps and stamps are edits at a cursor, which {settings.representation} does not make.")
+        if settings.guard_temperature and not settings.guard:
+            raise InputError("guard_temperature loosens the guard, which is off. Turn the guard on, or leave it out.")
         if game.simulator:
             _check_simulator_settings(settings, game)
         if settings.vary_shape and (settings.start_maps or settings.pinned):
@@ -111,6 +113,8 @@ class Task:
     def changed(self, **changes: Any) -> "Task":
         """The same game under other settings."""
         values = {name: getattr(self.settings, name) for name in EnvSettings.model_fields}
+        if changes.get("guard") is False:
+            values["guard_temperature"] = None
         return Task(EnvSettings.parse(values | changes), self.game, is_judge=self.is_judge)
 
     def shapes(self) -> list["Task"]:

@@ -73,6 +73,7 @@ def aids_of(agent: AgentKind, task: Task) -> list[str]:
         "tour": task.editing.cursor == "walks" and observation != "tiles",
         "swaps": bool(task.swapped_tiles),
         "stamps": bool(task.stamps),
+        "guard": task.settings.guard,
         "undo": agent == "search",
     }
     return [name for name, had in aids.items() if had]

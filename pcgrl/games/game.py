@@ -21,6 +21,15 @@ class Game(GameFile):
     def pieces(self) -> list[int]:
         return [index for index, tile in enumerate(self.tiles) if tile.piece]
 
+    @cached_property
+    def start_shares(self) -> list[float]:
+        """Each tile's usual share of a start map."""
+        ends = [tile.share if isinstance(tile.share, tuple | list) else (tile.share,) for tile in self.tiles]
+        given = [None if None in each else sum(each) / len(each) for each in ends]
+        left = max(0.0, 1 - sum(filter(None, given))) / max(1, given.count(None))
+        shares = [left if share is None else share for share in given]
+        return [share / sum(shares) for share in shares]
+
     @property
     def is_side_on(self) -> bool:
         return any(metric.is_side_on for metric in self.metrics)
@@ -62,9 +71,10 @@ class Game(GameFile):
         )
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Without the cached legend, which the update may outdate."""
+        """Without what is cached, which the update may outdate."""
         copy = super().model_copy(update=update, deep=deep)
-        vars(copy).pop("legend", None)
+        for name in ("legend", "start_shares"):
+            vars(copy).pop(name, None)
         return copy
 
     def with_stacks(self) -> "Game":

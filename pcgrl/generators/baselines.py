@@ -34,12 +34,12 @@ def baseline(name: str, task: Task, tries: int | None = None) -> tuple[Task, Gen
     if tries is not None and not 1 <= tries <= MAX_TRIES:
         raise InputError(f"--tries must be from 1 to {MAX_TRIES:,}, not {tries}.")
     if name == "random":
-        task = task.changed(observation="tiles", swaps=False, stamps=False)
+        task = task.changed(observation="tiles", swaps=False, stamps=False, guard=False)
         return task, Agent(lambda _, draws: (draws * task.action_count).astype(np.int64))
     if task.game.simulator:
         raise InputError(f"The {name} baseline takes edits back, which a simulator cannot. Use --agent random.")
     observation = "lookahead" if name == "greedy" else "tiles"
-    task = task.changed(representation="narrow", observation=observation, swaps=True, stamps=True)
+    task = task.changed(representation="narrow", observation=observation, swaps=True, stamps=True, guard=False)
     if name == "greedy":
         return task, Agent(_greedy)
     return task.changed(change_percentage=None), Annealing(tries or Annealing.tries)

@@ -5,6 +5,7 @@ It mirrors `policies.default.CursorNetwork` less its critic, and the tests hold 
 
 import math
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -56,15 +57,19 @@ def weight_shapes(task: Task, channels: int, hidden: int) -> Shapes:
     """Of the arrays that a checkpoint of this network holds, in torch's order."""
     parts = _part_shapes(task)
     side, _, planes = parts["view"]
-    sides, kernel = _convolved_sides(side), min(3, side)
-    inputs = sides[-1] ** 2 * channels + planes + math.prod(parts["status"]) + math.prod(parts["lookahead"])
-    layers: Shapes = {"convolutions.0": (channels, planes, kernel, kernel)}
-    layers |= {f"convolutions.{2 * depth}": (channels, channels, 3, 3) for depth in range(1, len(sides))}
-    layers |= {"trunk.0": (hidden, inputs), "trunk.2": (hidden, hidden)}
-    layers |= {"actor": (task.action_count, hidden), "critic": (1, hidden)}
+    facts = planes + math.prod(parts["status"]) + math.prod(parts["lookahead"])
+    if channels:
+        sides, kernel = _convolved_sides(side), min(3, side)
+        layers: Shapes = {"convolutions.0": (channels, planes, kernel, kernel)}
+        layers |= {f"convolutions.{2 * depth}": (channels, channels, 3, 3) for depth in range(1, len(sides))}
+        layers["trunk.0"] = (hidden, sides[-1] ** 2 * channels + facts)
+    else:
+        layers = {"crop": (hidden, side * side * planes), "facts": (hidden, facts)}
+    layers |= {"trunk.2": (hidden, hidden), "actor": (task.action_count, hidden), "critic": (1, hidden)}
     shapes: Shapes = {"lookahead_weights": parts["lookahead"][1:]} if parts["lookahead"][0] else {}
     for name, shape in layers.items():
         shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
+    shapes.pop("facts.bias", None)
     return shapes
 
 
@@ -83,31 +88,37 @@ def check_fit(weights: Weights, needed: Shapes, network: str) -> None:
 
 def compile_network(weights: Weights, task: Task) -> CompiledNetwork:
     """Raises ValueError if the weights do not fit the task."""
-    channels, hidden = len(weights["convolutions.0.bias"]), len(weights["trunk.0.bias"])
+    channels, hidden = len(weights.get("convolutions.0.bias", ())), len(weights["trunk.2.bias"])
     check_fit(weights, weight_shapes(task, channels, hidden), "default")
     parts, plan = _part_shapes(task), _Plan()
     side, _, planes = parts["view"]
-    sides = _convolved_sides(side)
+    sides = _convolved_sides(side) if channels else []
 
     # Every layer but the last of the convolutions has a border of zeros, which is the next one's padding.
     maps = []
     for depth, size in enumerate(sides):
         biases = np.tile(_padded(weights[f"convolutions.{2 * depth}.bias"], LINE), (size, size, 1))
         maps.append(plan.reserve(biases if size == sides[-1] else np.pad(biases, ((1, 1), (1, 1), (0, 0)))))
-    first, second, logits = (plan.reserve_layer(weights[f"{name}.bias"]) for name in ("trunk.0", "trunk.2", "actor"))
+    dense = ("trunk.0" if channels else "crop", "trunk.2", "actor")
+    first, second, logits = (plan.reserve_layer(weights[f"{name}.bias"]) for name in dense)
     bias_count = plan.value_count
     view, status, lookahead, tour = (plan.reserve(np.zeros(shape)) for shape in parts.values())
 
     scales = 1 / observation_space(task)["view"].high[0, 0]  # type: ignore[attr-defined]
-    for depth, (source, target) in enumerate(zip([view, *maps[:-1]], maps, strict=True)):
+    for depth, (source, target) in enumerate(pairwise([view, *maps])):
         kernel = weights[f"convolutions.{2 * depth}.weight"].transpose(2, 3, 1, 0)
         inside = target if target is maps[-1] else target[1:-1, 1:-1]
         plan.convolve(source, kernel if depth else kernel * scales[:, None], 2 if depth else 1, inside)
 
-    cursor, seen = view[side // 2, side // 2], maps[-1]
-    ends = np.cumsum([sides[-1] ** 2 * channels, planes, status.size])
-    of_seen, of_cursor, of_status, of_lookahead = np.split(weights["trunk.0.weight"].T, ends)
-    plan.connect(seen, _padded(of_seen.reshape(-1, channels, hidden), LINE, axis=1).reshape(-1, hidden), first)
+    if channels:
+        of_seen, of_facts = np.split(weights["trunk.0.weight"].T, [sides[-1] ** 2 * channels])
+        of_seen = _padded(of_seen.reshape(-1, channels, hidden), LINE, axis=1)
+        plan.connect(maps[-1], of_seen.reshape(-1, hidden), first)
+    else:
+        of_facts = weights["facts.weight"].T
+        plan.connect(view, (weights["crop.weight"] * np.tile(scales, side * side)).T, first)
+    cursor = view[side // 2, side // 2]
+    of_cursor, of_status, of_lookahead = np.split(of_facts, [planes, planes + status.size])
     plan.connect(cursor, of_cursor * scales[:, None], first)
     plan.connect(lookahead, of_lookahead, first)
     plan.connect(status, of_status, first, rectifies=True)

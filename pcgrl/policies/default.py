@@ -56,25 +56,22 @@ def initialised(layer: nn.Linear | nn.Conv2d, gain: float = 2**0.5) -> nn.Module
 
 
 class CropNetwork(TaskNetwork):
-    """Convolutions over the crop around the cursor, then two dense layers that also see the metrics."""
+    """Two dense layers over the metrics and the crop around the cursor, after convolutions unless `channels` is 0."""
 
     def __init__(self, task: Task, channels: int, hidden: int) -> None:
         super().__init__(task)
         side, _, planes = self.parts["view"].shape
-        kernel = min(3, side)
-        layers = [initialised(nn.Conv2d(planes, channels, kernel)), nn.ReLU()]
-        side -= kernel - 1
-        while side > LARGEST_FLATTENED_SIDE:
-            layers += [initialised(nn.Conv2d(channels, channels, 3, stride=2, padding=1)), nn.ReLU()]
-            side = (side + 1) // 2
-        self.convolutions = nn.Sequential(*layers)
-        vectors = sum(int(np.prod(part.shape)) for name, part in self.parts.items() if name not in ("view", "tour"))
-        self.trunk = nn.Sequential(
-            initialised(nn.Linear(side * side * channels + planes + vectors, hidden)),
-            nn.ReLU(),
-            initialised(nn.Linear(hidden, hidden)),
-            nn.ReLU(),
-        )
+        facts = planes + sum(math.prod(part.shape) for name, part in self.parts.items() if name not in ("view", "tour"))
+        self.is_dense = not channels
+        if self.is_dense:
+            # Apart, so that the few facts start out, and learn, as strongly as the crop's many inputs.
+            self.crop = initialised(nn.Linear(side * side * planes, hidden))
+            self.facts = initialised(nn.Linear(facts, hidden, bias=False), 1)
+            first: nn.Module = nn.Identity()
+        else:
+            self.convolutions, side = _convolutions(side, planes, channels)
+            first = initialised(nn.Linear(side * side * channels + facts, hidden))
+        self.trunk = nn.Sequential(first, nn.ReLU(), initialised(nn.Linear(hidden, hidden)), nn.ReLU())
         self.actor = nn.Linear(hidden, task.action_count * int(np.prod(task.action_shape)))
         initialised(self.actor, 0.01)
         self.critic = initialised(nn.Linear(hidden, 1), 1)
@@ -83,12 +80,25 @@ class CropNetwork(TaskNetwork):
         """The trunk's output, and the planes of the cursor's cell."""
         view = observation["view"]
         cursor = view[:, view.shape[1] // 2, view.shape[2] // 2]
+        facts = [cursor, observation["status"]]
+        if "lookahead" in self.parts:
+            facts.append(observation["lookahead"].flatten(1))
+        if self.is_dense:
+            return self.trunk(self.crop(view.flatten(1)) + self.facts(torch.cat(facts, 1))), cursor
         # Channels stay last in memory, which is the fast layout for small convolutions on a CPU.
         seen = self.convolutions(view.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        inputs = [seen.flatten(1), cursor, observation["status"]]
-        if "lookahead" in self.parts:
-            inputs.append(observation["lookahead"].flatten(1))
-        return self.trunk(torch.cat(inputs, 1)), cursor
+        return self.trunk(torch.cat([seen.flatten(1), *facts], 1)), cursor
+
+
+def _convolutions(side: int, planes: int, channels: int) -> tuple[nn.Module, int]:
+    """And the side of their output."""
+    kernel = min(3, side)
+    layers = [initialised(nn.Conv2d(planes, channels, kernel)), nn.ReLU()]
+    side -= kernel - 1
+    while side > LARGEST_FLATTENED_SIDE:
+        layers += [initialised(nn.Conv2d(channels, channels, 3, stride=2, padding=1)), nn.ReLU()]
+        side = (side + 1) // 2
+    return nn.Sequential(*layers), side
 
 
 class CursorNetwork(CropNetwork):

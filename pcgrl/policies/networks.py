@@ -93,7 +93,7 @@ class Network(nn.Module):
     def _outputs(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         inputs, batch, shape = dict(observation), observation["status"].shape[0], self._logit_shape
         if "view" in inputs:
-            inputs["view"] = view = inputs["view"] * self.plane_scales
+            inputs["view"] = view = inputs["view"].to(torch.float32, copy=True).mul_(self.plane_scales)
             if self._edits_anywhere:
                 # These follow the map, which may have another size than in training.
                 cells = view.shape[1] * view.shape[2]

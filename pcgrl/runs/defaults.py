@@ -15,6 +15,15 @@ from pcgrl.runs.settings import TrainSettings
 # On larger maps, measuring every edit on every step is too slow to be the default.
 MOST_CELLS_WITH_WHOLE_LOOKAHEAD = 1024
 LONG_EPISODE = 5000
+
+CONVOLUTIONAL = {"channels": 16, "hidden": 128, "optimizer": "adam"}
+DENSE = {"channels": 0, "hidden": 64, "optimizer": "muon"}
+USUAL = {"reward": "log", "n_steps": 32, "n_epochs": 2, "gae_lambda": 0.7, "ent_coef": 0.01}
+# Narrow without lookahead. Its frames are cheap, so it takes several times the game's, and learns from each once.
+GUARDED = {"reward": "aim", "n_steps": 16, "n_epochs": 1, "gae_lambda": 0.8, "ent_coef": 0.03}
+UNAIDED = GUARDED
+GUARDED_FRAMES, UNAIDED_FRAMES = 2, 5
+
 SIMULATOR = {"observation": "tiles", "swaps": False, "stamps": False, "pin_share": 0.0, "n_envs": 32, "gae_lambda": 0.9}
 PAPER = {
     "network": "paper",
@@ -52,6 +61,49 @@ def _with_paper_defaults(settings: TrainSettings, game: Game) -> TrainSettings:
     return settings.model_copy(update=sized | {"control_ranges": bounds | settings.control_ranges})
 
 
+def _with_aids(settings: TrainSettings, game: Game, area: int) -> TrainSettings:
+    """A run that names its observation, as every stored one does, has a guard only if it says so."""
+    editing, observation, guard = REPRESENTATIONS[settings.representation], settings.observation, settings.guard
+    if guard is None:
+        # A side-on game's looks come from its stamps, and only lookahead shows where one fits.
+        guard = observation is None and settings.representation == "narrow" and not game.is_side_on
+    if observation is None:
+        is_slow = not editing.has_cursor and area > MOST_CELLS_WITH_WHOLE_LOOKAHEAD
+        observation = "hints" if guard or is_slow else "lookahead"
+    aided = (guard or observation == "lookahead") and editing.edits_at_cursor
+    aids = {"swaps": aided, "stamps": aided, "guard_temperature": game.search_temperature if guard else None}
+    return _filled(settings, aids | {"observation": observation, "guard": guard})
+
+
+def _recipe(settings: TrainSettings, task: Task) -> dict[str, object]:
+    """The network, reward and PPO settings that suit a run's way of seeing and editing."""
+    game, editing, area = task.game, task.editing, task.area
+    # With long episodes, many levels at once would each see few of their ends.
+    n_envs = max(1, min(256 if task.max_steps < LONG_EPISODE else 64, (1 << 20) // area))
+    if settings.representation == "narrow" and settings.observation != "lookahead" and not _is_foreign(settings, game):
+        recipe, times = (GUARDED, GUARDED_FRAMES) if settings.guard else (UNAIDED, UNAIDED_FRAMES)
+        own = DENSE if settings.network == "default" and not settings.channels else CONVOLUTIONAL
+        return {**recipe, **own, "frames": times * game.frames, "n_envs": 2 * n_envs}
+    recipe = {**USUAL, **CONVOLUTIONAL, "frames": game.frames, "n_envs": n_envs}
+    if editing.cursor == "walks":
+        # Its moves pay off only later, and random ones lose its way. Given longer, it unlearns the tour.
+        recipe |= {"gae_lambda": 0.92, "ent_coef": 0.003, "frames": min(game.frames, 2_000_000)}
+    elif not editing.has_cursor:
+        # Its network and its lookahead work on every cell, so frames cost more on larger maps.
+        cells = 20_000_000 if settings.observation == "lookahead" else 100_000_000
+        frames = max(10_000, min(cells // area, cells // 50) // 10_000 * 10_000)
+        recipe |= {"frames": frames, "n_envs": max(1, min(64, 4096 // area))}
+    return recipe
+
+
+def _is_foreign(settings: TrainSettings, game: Game) -> bool:
+    return bool(game.simulator) or settings.preset == "paper"
+
+
+def _filled(settings: TrainSettings, defaults: Mapping[str, object]) -> TrainSettings:
+    return settings.model_copy(update={name: defaults[name] for name in defaults if getattr(settings, name) is None})
+
+
 def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings:
     """Fill in the defaults that depend on other settings, so that a stored run never depends on today's."""
     game = game or load_game(settings.game)
@@ -59,40 +111,24 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
         settings = _with_defaults(settings, SIMULATOR)
     elif settings.preset == "paper":
         settings = _with_paper_defaults(settings, game)
-    editing = REPRESENTATIONS[settings.representation]
-    wide, walks = not editing.has_cursor, editing.cursor == "walks"
-    area = Task(settings.model_copy(update={"observation": "tiles"}), game).area
-    observation = settings.observation or ("hints" if wide and area > MOST_CELLS_WITH_WHOLE_LOOKAHEAD else "lookahead")
-    aided = observation == "lookahead" and editing.edits_at_cursor
-    aids = {name: aided for name in ("swaps", "stamps") if getattr(settings, name) is None}
-    settings = settings.model_copy(update=aids | {"observation": observation})
+    area = Task(settings.model_copy(update={"observation": "tiles", "guard_temperature": None}), game).area
+    settings = _with_aids(settings, game, area)
     task = Task(settings, game)
-    # With long episodes, many levels at once would each see few of their ends.
-    frames, n_envs = game.frames, min(256 if task.max_steps < LONG_EPISODE else 64, (1 << 20) // area)
-    if walks:
-        # Given longer, it unlearns the tour.
-        frames = min(frames, 2_000_000)
-    elif wide:
-        # Its network and its lookahead work on every cell, so frames cost more on larger maps.
-        cells = 20_000_000 if observation == "lookahead" else 100_000_000
-        frames, n_envs = max(10_000, min(cells // area, cells // 50) // 10_000 * 10_000), min(64, 4096 // area)
-    n_envs = settings.n_envs or max(1, n_envs)
-    frames = settings.frames or frames
+    settings = _filled(settings, _recipe(settings, task))
+    if not settings.channels and settings.network == "default" and not task.has_cursor:
+        raise InputError(f"The network for {settings.representation} is convolutional, so --channels cannot be 0.")
+    assert settings.frames and settings.n_envs and settings.n_steps
+    frames = settings.frames
     defaults = {
         "width": task.width,
         "height": task.height,
         "crop_size": task.crop_size,
-        "frames": frames,
-        "checkpoint_every": max(1, min(frames // 10, 250_000)),
+        "checkpoint_every": max(1, min(frames // 10, max(250_000, frames // 40))),
         # An evaluation takes as long as its longest episode.
         "eval_every": max(50_000, frames // 20, min(50 * task.max_steps, frames // 4)),
         "eval_episodes": max(4, min(100, 25_600 // task.area)),
-        "n_envs": n_envs,
-        # A turtle's moves pay off only later, and random ones lose its way.
-        "gae_lambda": 0.92 if walks else 0.7,
-        "ent_coef": 0.003 if walks else 0.01,
-        "batch_size": max(2, min(1024, n_envs * settings.n_steps // 8)),
+        "batch_size": max(2, min(1024, settings.n_envs * settings.n_steps // 8)),
     }
-    update = {name: value for name, value in defaults.items() if getattr(settings, name) is None}
     threads = min(available_cores(), settings.threads or 4)
-    return settings.model_copy(update=update | {"game": task.game.name, "controls": task.controls, "threads": threads})
+    update = {"game": task.game.name, "controls": task.controls, "threads": threads}
+    return _filled(settings, defaults).model_copy(update=update)

@@ -182,7 +182,11 @@ NETWORK = Method(
 REWARD = Method(
     "reward",
     plugins.REWARDS,
-    {"log": "pcgrl.training.rewards:log_reward", "linear": "pcgrl.training.rewards:linear_reward"},
+    {
+        "aim": "pcgrl.training.aim_reward:aim_reward",
+        "log": "pcgrl.training.rewards:log_reward",
+        "linear": "pcgrl.training.rewards:linear_reward",
+    },
     lambda definition: 0 if inspect.isclass(definition) else 1,
     ("success_bonus", "gamma", "n_envs"),
 )

@@ -67,7 +67,7 @@ def trained_policy(settings: TrainSettings, task: Task, checkpoint: Checkpoint, 
     is_compiled = settings.network == "default" and not settings.network_options and has_cursor_network(task)
     if not is_compiled or device not in _WITHOUT_TORCH:
         return in_torch()
-    weights, shapes = checkpoint.weights, weight_shapes(task, settings.channels, settings.hidden)
+    weights, shapes = checkpoint.weights, weight_shapes(task, settings.channels or 0, settings.hidden or 0)
     with _blaming(checkpoint):
         check_fit(weights, shapes, settings.network)
         if not all(np.isfinite(array).all() for array in weights.values()):

@@ -13,9 +13,9 @@ from pcgrl.runs.settings import TrainSettings
 from pcgrl.runs.shipped import SHIPPED
 from pcgrl.runs.spec import RunSpec
 
-_AIDS = ("observation", "swaps", "stamps")
+_SEEN_AIDS, _GUARD = ("observation", "swaps", "stamps"), ("guard", "guard_temperature")
 # These decide the shapes of the weights, as do the game and, for some networks, the map's size.
-_SHAPING = ("representation", *_AIDS, "crop_size", "network", "network_options", "channels", "hidden")
+_SHAPING = ("representation", *_SEEN_AIDS, "crop_size", "network", "network_options", "channels", "hidden")
 
 
 class Parent(NamedTuple):
@@ -65,7 +65,7 @@ def _shipped_games() -> list[str]:
 def inherited_settings(parent: RunSpec, asked: TrainSettings, game: Game) -> dict[str, Any]:
     """What the child takes unless it is told otherwise: the parent's network, observation, aids, map and controls."""
     old, given = parent.settings, asked.model_fields_set
-    names = {*_SHAPING, "preset", "rules"}
+    names = {*_SHAPING, *_GUARD, "preset", "rules"}
     if game.name == parent.game.name:
         names |= {"controls"} if asked.start_maps or asked.pinned else {"controls", "width", "height"}
 
@@ -73,7 +73,9 @@ def inherited_settings(parent: RunSpec, asked: TrainSettings, game: Game) -> dic
         return name in given and getattr(asked, name) != getattr(old, name)
 
     if is_changed("representation") or is_changed("observation"):
-        names -= set(_AIDS)
+        names -= {*_SEEN_AIDS, *_GUARD}
+    if is_changed("guard"):
+        names -= set(_GUARD)
     if is_changed("network"):
         names -= {"network_options"}
     else:

@@ -48,6 +48,9 @@ def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_
             method.check_available(stored, folder)
     old = stored.settings.model_dump()
     kept = {name: old[name] for name in old if named_by_user or name in ADJUSTABLE or name not in stored.given}
+    if "guard" not in kept and "observation" not in stored.given:
+        # The default of each follows the other.
+        del kept["observation"]
     settings = TrainSettings.parse(kept | given)
     if "game" in given and settings.game != stored.game.name:
         game = game_for(settings)

@@ -72,19 +72,28 @@ class TrainingEnvSettings(EnvSettings):
     """The env as training has it: with the aids on by default, a curriculum, and a reward of its own."""
 
     observation: ObservationKind | None = Field(  # type: ignore[assignment]
-        None, description="What the agent sees: tiles, hints or lookahead. By default lookahead."
+        None, description="What the agent sees: tiles, hints or lookahead. By default hints with the guard."
     )
     swaps: bool | None = Field(  # type: ignore[assignment]
-        None, description="Add an action for each piece that moves it to the cursor. On by default with lookahead."
+        None, description="Add an action for each piece that moves it to the cursor. On with the guard or lookahead."
     )
     stamps: bool | None = Field(  # type: ignore[assignment]
-        None, description="Add an action for each of the game's stamps. On by default with lookahead."
+        None, description="Add an action for each of the game's stamps. On with the guard or lookahead."
+    )
+    guard: bool | None = Field(  # type: ignore[assignment]
+        None,
+        description="Measure each edit once, and take it back if it is worse. On for narrow, without --observation.",
     )
     pin_share: Share = Field(0.1, description=EnvSettings.model_fields["pin_share"].description)
+    stretch: float = Field(
+        1.0, ge=1, le=100, description="Train on headline targets up to this many times the highest."
+    )
     alp_gmm: bool = Field(False, description="Draw targets where learning is fastest, not uniformly.")
     midep_trgs: bool = Field(False, description="Give levels new targets in mid-episode.")
-    reward: Name = Field("log", description="log (the fall in log(1 + gap)), linear (in the gap), or a plugin's.")
-    reward_options: Options = Field(default_factory=dict, description="An option of a plugin's reward: name=value.")
+    reward: Name | None = Field(
+        None, description="aim, log (the fall in log(1 + gap)), linear (in the gap), or a plugin's."
+    )
+    reward_options: Options = Field(default_factory=dict, description="An option of the reward: name=value.")
     success_bonus: float = Field(2.0, ge=0, description="Added to the reward when every target is met.")
 
 
@@ -93,8 +102,13 @@ class NetworkSettings(StrictModel):
 
     network: Name = Field("default", description="default, paper, or a plugin's.")
     network_options: Options = Field(default_factory=dict, description="An option of a plugin's network: name=value.")
-    channels: Whole = Field(16, ge=1, le=512, description="Channels of the network's convolutions.")
-    hidden: Whole = Field(128, ge=1, le=4096, description="Width of its dense layers.")
+    channels: Whole | None = Field(
+        None, ge=0, le=512, description="Channels of the network's convolutions, or 0 for none."
+    )
+    hidden: Whole | None = Field(None, ge=1, le=4096, description="Width of its dense layers.")
+    optimizer: Literal["adam", "muon"] | None = Field(
+        None, description="adam, or muon, which orthogonalises the steps of the hidden dense layers."
+    )
     init_from: Annotated[str | None, BeforeValidator(path_as_text)] = Field(
         None, min_length=1, description="Start from the weights of a run, or of a game's shipped generator."
     )
@@ -108,13 +122,13 @@ class PpoSettings(StrictModel):
     """PPO's hyperparameters, under stable-baselines3's names."""
 
     n_envs: Whole | None = Field(None, ge=1, le=65_536, description="Levels stepped at once.")
-    n_steps: Whole = Field(32, ge=2, le=65_536, description="Steps of each level between updates.")
+    n_steps: Whole | None = Field(None, ge=2, le=65_536, description="Steps of each level between updates.")
     batch_size: Whole | None = Field(None, ge=2, description="Frames in a minibatch.")
-    n_epochs: Whole = Field(2, ge=1, le=1000, description="Passes over each rollout.")
+    n_epochs: Whole | None = Field(None, ge=1, le=1000, description="Passes over each rollout.")
     learning_rate: float = Field(3e-3, gt=0, le=1, description="Adam's rate at the start. It falls linearly to 0.")
     gamma: Share = Field(0.99, description="Discount.")
-    gae_lambda: Share | None = Field(None, description="The advantage estimate's lambda: 0.7, or 0.92 for turtle.")
-    ent_coef: float | None = Field(None, ge=0, description="Weight of the entropy bonus: 0.01, or 0.003 for turtle.")
+    gae_lambda: Share | None = Field(None, description="The advantage estimate's lambda.")
+    ent_coef: float | None = Field(None, ge=0, description="Weight of the entropy bonus.")
     clip_range: float = Field(0.2, gt=0, description="PPO's clipping range.")
 
 

@@ -14,11 +14,13 @@ from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, PcgrlError
+from pcgrl.generators.rollout import headline_task
 from pcgrl.policies.networks import Network, NetworkError
 from pcgrl.runs.checkpoints import Arrays, prefixed, without_prefix
 from pcgrl.runs.methods import NETWORK
 from pcgrl.runs.settings import TrainSettings
 from pcgrl.training import random_states
+from pcgrl.training.optimizers import is_orthogonalised
 from pcgrl.training.policy import NetworkPolicy, policy_arguments, ppo_arguments
 from pcgrl.training.training_env import TrainingEnv
 
@@ -26,11 +28,23 @@ MAX_ROLLOUT_BYTES = 4 << 30
 MAX_SOUND_ENT_COEF = 1e6
 
 
+def _stretched(task: Task, stretch: float) -> Task:
+    """With the top of the headline control's range multiplied, up to its bound. Only training's episodes have this."""
+    if stretch == 1:
+        return task
+    if not (names := headline_task(task).controls):
+        raise InputError("--stretch widens the range of a control, and this run has none.")
+    index = task.names.index(names[0])
+    low, high = task.control_ranges[index]
+    high = max(high, min(round(stretch * high), task.bounds[index][1]))
+    return task.changed(control_ranges=task.settings.control_ranges | {names[0]: (low, high)})
+
+
 class Learner:
     """`settings` must be complete. Seeds the global random streams, which PPO and plugins draw from."""
 
     def __init__(self, settings: TrainSettings, task: Task, device: torch.device) -> None:
-        assert settings.n_envs and settings.batch_size and settings.frames
+        assert settings.n_envs and settings.n_steps and settings.batch_size and settings.frames
         self._settings = settings
         self.frames_per_update = settings.n_envs * settings.n_steps
         self.total_frames = settings.frames
@@ -47,7 +61,7 @@ class Learner:
                 f"batch_size ({settings.batch_size}) must divide n_envs x n_steps ({self.frames_per_update})."
             )
         random_states.seed(settings.seed)
-        engine = make_engine(task, settings.n_envs, settings.seed)
+        engine = make_engine(_stretched(task, settings.stretch), settings.n_envs, settings.seed)
         self.env = TrainingEnv(engine, settings)
         arguments = ppo_arguments(settings) | {"learning_rate": lambda remaining: settings.learning_rate * remaining}
         policy = policy_arguments(settings, task.game)
@@ -122,7 +136,8 @@ class Learner:
         moments = {}
         for index, parameter in enumerate(self.network.parameters()):
             if saved := without_prefix(f"adam.{index}", arrays):
-                if not saved["exp_avg"].shape == saved["exp_avg_sq"].shape == parameter.shape:
+                needed = ("exp_avg",) if is_orthogonalised(optimizer, parameter) else ("exp_avg", "exp_avg_sq")
+                if any(saved[name].shape != parameter.shape for name in needed):
                     raise ValueError("the optimizer's state does not fit the network")
                 moments[index] = {name: torch.tensor(value) for name, value in saved.items()}
         optimizer.load_state_dict({"state": moments, "param_groups": optimizer.state_dict()["param_groups"]})

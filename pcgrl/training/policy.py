@@ -14,6 +14,7 @@ from pcgrl.games.game import Game
 from pcgrl.runs.defaults import complete
 from pcgrl.runs.network_choice import build_network
 from pcgrl.runs.settings import PpoSettings, TrainSettings
+from pcgrl.training.optimizers import make_optimizer
 
 
 def policy_arguments(settings: TrainSettings, game: Game) -> dict[str, Any]:
@@ -54,8 +55,9 @@ class NetworkPolicy(BasePolicy):
         self._arguments = {"settings": settings, "game": game}
         parsed_game = Game.parse(game)
         parsed = complete(TrainSettings.parse(settings), parsed_game)
-        self.network = build_network(parsed, Task(parsed, parsed_game))
-        self.optimizer = torch.optim.Adam(self.network.parameters(), lr=lr_schedule(1), eps=1e-5, fused=True)
+        task = Task(parsed, parsed_game)
+        self.network = build_network(parsed, task)
+        self.optimizer = make_optimizer(parsed.optimizer, self.network, task, lr_schedule(1))
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         """What `policy.save` stores for `load`."""

@@ -1,4 +1,4 @@
-"""What training rewards: the step that a reward is shown, our two rewards, and the checks around anyone's."""
+"""What training rewards: the step that a reward is shown, the two plain rewards, and the checks around anyone's."""
 
 import inspect
 import json
@@ -25,7 +25,9 @@ class Levels:
 
     def __init__(self, engine: Engine) -> None:
         self._task = engine.task
-        self._values, self._targets, self._gaps = engine.values.copy(), engine.targets.copy(), engine.gaps.copy()
+        self._values, self._targets = engine.values.copy(), engine.targets.copy()
+        self.gap_table = engine.gaps.copy()
+        """(levels, metrics): `gaps` as one array."""
         self.grids = engine.grids.copy()
         """(levels, height, width): tile ids."""
         self.playable = engine.playable.copy()
@@ -33,13 +35,17 @@ class Levels:
         """Used of this episode's step budget."""
         self.edits = engine.edits.copy()
         """Cells changed in this episode."""
+        self.measurements = engine.measurements.copy()
+        """Edits measured in this episode, whether they were kept, taken back or only looked at."""
+        self.tile_counts = engine.tile_counts.copy()
+        """(levels, tiles)"""
         self.log_loss = engine.log_losses()
         """The weighted sum of log(1 + gap) over the metrics."""
 
     @property
     def loss(self) -> np.ndarray:
         """The weighted sum of the metrics' distances to their targets."""
-        return np.abs(self._gaps) @ self._task.weights
+        return np.abs(self.gap_table) @ self._task.weights
 
     @property
     def metrics(self) -> dict[str, np.ndarray]:
@@ -53,7 +59,7 @@ class Levels:
     @property
     def gaps(self) -> dict[str, np.ndarray]:
         """By metric: how far it must rise to meet its target; negative if it must fall."""
-        return self._by_metric(self._gaps)
+        return self._by_metric(self.gap_table)
 
     def _by_metric(self, array: np.ndarray) -> dict[str, np.ndarray]:
         return dict(zip(self._task.names, array.swapaxes(0, 1), strict=True))
@@ -85,7 +91,7 @@ class Reward:
     """The reward that a run's settings name. Whatever goes wrong in it becomes one message with its name."""
 
     def __init__(self, settings: TrainSettings, task: Task) -> None:
-        self._name = settings.reward
+        self._name = str(settings.reward)
         definition, keywords = REWARD.prepare(settings, task)
         self._has_state = inspect.isclass(definition)
         self._function: Any = self._run(definition, **keywords) if self._has_state else partial(definition, **keywords)

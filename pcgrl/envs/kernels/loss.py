@@ -20,20 +20,28 @@ def _log_of(gap: int) -> float:
 
 
 @kernel
-def log_loss(meter: Meter, setup: Setup, readings: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> float:
-    """The weighted sum of log(1 + gap), plus a charge for each open cell while a maze is too long or in pieces.
+def log_gaps(meter: Meter, setup: Setup, readings: np.ndarray, targets: np.ndarray) -> float:
+    """The weighted sum of log(1 + gap). A linear metric adds its gap itself."""
+    loss = 0.0
+    for metric in range(len(readings)):
+        if setup.log_weights[metric]:
+            gap = abs(gap_to(targets[metric], readings[metric, VALUE]))
+            loss += setup.log_weights[metric] * (gap if meter.metrics[metric].is_linear else _log_of(gap))
+    return loss
 
-    A linear metric adds its gap itself.
+
+@kernel
+def log_loss(meter: Meter, setup: Setup, readings: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> float:
+    """`log_gaps`, plus a charge for each open cell while a maze is too long or in pieces.
+
     A short longest path needs the whole open area to shrink, and most of those edits change no metric.
     """
-    loss, excess = 0.0, 0
-    for metric in range(len(readings)):
-        gap, row = gap_to(targets[metric], readings[metric, VALUE]), meter.metrics[metric]
-        if setup.log_weights[metric]:
-            loss += setup.log_weights[metric] * (abs(gap) if row.is_linear else _log_of(abs(gap)))
-            excess += max(0, -gap) if row.too_high_is_too_open else 0
+    loss, excess = log_gaps(meter, setup, readings, targets), 0
     if meter.charged_floor == NO_LAYER:
         return loss
+    for metric in range(len(readings)):
+        if setup.log_weights[metric] and meter.metrics[metric].too_high_is_too_open:
+            excess += max(0, -gap_to(targets[metric], readings[metric, VALUE]))
     return loss + CELL_CHARGE * counts[meter.charged_floor] * excess / (HALF_CHARGE_AT + excess)
 
 

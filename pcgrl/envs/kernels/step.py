@@ -1,9 +1,11 @@
 """Applying actions."""
 
+import math
+
 import numpy as np
 
 from pcgrl.envs.kernels.edits import copy_readings, edited_cell, edits_left, exchange, plan_edit, remeasure
-from pcgrl.envs.kernels.loss import log_loss
+from pcgrl.envs.kernels.loss import log_gaps
 from pcgrl.envs.kernels.readings import gap_to, is_playable
 from pcgrl.envs.kernels.tables import (
     CELLULAR,
@@ -23,6 +25,7 @@ from pcgrl.envs.kernels.tables import (
 )
 from pcgrl.grid.bitboard import clear, non_negative
 from pcgrl.grid.jit import entry_point, kernel
+from pcgrl.grid.rng import uniform
 
 # Left, right, up, down.
 TURTLE_STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))
@@ -73,12 +76,15 @@ def _try_edit(meter: Meter, setup: Setup, state: State, scratch: Scratch, level:
     grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
     allowed = 0.0
     if setup.guard:
-        allowed = log_loss(meter, setup, readings, state.targets[level], counts) + ROUNDING
+        # With the charge for open cells, a maze in pieces could never be joined up by digging.
+        allowed = log_gaps(meter, setup, readings, state.targets[level]) + ROUNDING
+        if setup.guard_temperature:
+            allowed -= setup.guard_temperature * math.log(1 - uniform(state.streams, level))
         copy_readings(readings, scratch.trials[0])
     changed = exchange(meter, writes, grid, boards, counts)
     scratch.measurements[level] += 1
     remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, readings, scratch)
-    if setup.guard and log_loss(meter, setup, readings, state.targets[level], counts) > allowed:
+    if setup.guard and log_gaps(meter, setup, readings, state.targets[level]) > allowed:
         exchange(meter, writes, grid, boards, counts)
         copy_readings(scratch.trials[0], readings)
         return 0

@@ -82,6 +82,7 @@ class Setup(NamedTuple):
     """How many cells narrow's cursor moves on by, in reading order."""
     guard: int
     """1 if an edit that raises the log loss is taken back."""
+    guard_temperature: float
     weights: np.ndarray
     log_weights: np.ndarray
 
