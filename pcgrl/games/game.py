@@ -31,6 +31,10 @@ class Game(GameFile):
         return [share / sum(shares) for share in shares]
 
     @property
+    def is_rugged(self) -> bool:
+        return any(metric.is_rugged for metric in self.metrics)
+
+    @property
     def is_side_on(self) -> bool:
         return any(metric.is_side_on for metric in self.metrics)
 

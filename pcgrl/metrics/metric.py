@@ -80,6 +80,8 @@ class Metric(StrictModel):
     largest_map: ClassVar[tuple[int, int]] = (MAX_SIDE, MAX_SIDE)
     too_high_is_too_open: ClassVar[bool] = False
     """While it is above its target, training charges for open cells: see `envs.kernels.loss`."""
+    is_rugged: ClassVar[bool] = False
+    """Most edits ruin it and a rare one raises it a lot, so training must not charge for trying."""
 
     # ---- The game file
 

@@ -88,6 +88,9 @@ class TrainingEnvSettings(EnvSettings):
     stretch: float = Field(
         1.0, ge=1, le=100, description="Train on headline targets up to this many times the highest."
     )
+    budget_share: float | None = Field(
+        None, gt=0, le=1, description="The share of the step budget that training's own episodes get."
+    )
     alp_gmm: bool = Field(False, description="Draw targets where learning is fastest, not uniformly.")
     midep_trgs: bool = Field(False, description="Give levels new targets in mid-episode.")
     reward: Name | None = Field(

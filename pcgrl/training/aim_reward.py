@@ -1,7 +1,7 @@
 """The reward of narrow without lookahead. Stored runs resume by it, so a change to its figures needs a new name."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -20,36 +20,51 @@ WALLS_KEPT = 0.7
 FREE_FROM = 2 / 3
 
 
+class Prices(NamedTuple):
+    gap_weight: float
+    """Of a control's gap itself, beside its logarithm."""
+    largest_change: float
+    wall_weight: float
+    measurement_cost: float = 0
+    refusal_cost: float = 0
+    """On top of `measurement_cost`, for an edit that the guard takes back."""
+
+
+GUARDED = Prices(0.1, 1.0, 0.5, 0.005, 0.04)
+# With no guard to undo a slip, one that cost its full price would teach a policy never to edit.
+UNGUARDED = Prices(0.3, 0.6, 0.5)
+# Here a clip would hide the rare large gains, and any charge teaches a policy to give up.
+RUGGED = Prices(0.05, math.inf, 0)
+
+
 def aim_reward(
     step: "Transition",
     task: Task,
     success_bonus: float,
     gap_weight: float | None = None,
     largest_change: float | None = None,
-    wall_weight: float = 0.5,
-    measurement_cost: float = 0.005,
-    refusal_cost: float = 0.015,
+    wall_weight: float | None = None,
+    measurement_cost: float | None = None,
+    refusal_cost: float | None = None,
 ) -> np.ndarray:
     """The fall in `_badness`, clipped, plus a bonus for meeting every target, less the guard's costs."""
     before, after, guard = step.before, step.after, task.settings.guard
-    # With no guard to undo a slip, one that cost its full price would teach a policy never to edit.
-    gap_weight = (0.1 if guard else 0.3) if gap_weight is None else gap_weight
-    largest_change = (1.0 if guard else 0.6) if largest_change is None else largest_change
+    usual = RUGGED if task.game.is_rugged else GUARDED if guard else UNGUARDED
+    given = (gap_weight, largest_change, wall_weight, measurement_cost, refusal_cost)
+    prices = Prices(*(default if own is None else own for own, default in zip(given, usual, strict=True)))
 
     edited, rewards = np.flatnonzero(after.edits != before.edits), success_bonus * step.succeeded
-    was, now = _badness(task, (before, after), edited, gap_weight, wall_weight)
+    was, now = _badness(task, (before, after), edited, prices)
     if guard:
-        costs = np.full(len(rewards), measurement_cost + refusal_cost)
-        costs[edited] = measurement_cost
+        costs = np.full(len(rewards), float(prices.measurement_cost + prices.refusal_cost))
+        costs[edited] = prices.measurement_cost
         fade = np.maximum(0, 1 - before.steps / (FREE_FROM * task.max_steps))
         rewards -= costs * fade * (after.measurements > before.measurements)
-    rewards[edited] += np.clip(was - now, -largest_change, largest_change)
+    rewards[edited] += np.clip(was - now, -prices.largest_change, prices.largest_change)
     return rewards
 
 
-def _badness(
-    task: Task, moments: tuple["Levels", ...], which: np.ndarray, gap_weight: float, wall_weight: float
-) -> np.ndarray:
+def _badness(task: Task, moments: tuple["Levels", ...], which: np.ndarray, prices: Prices) -> np.ndarray:
     """(moments, levels): the log loss, the controls' gaps, and charges for too much floor and for too few walls."""
     game = task.game
     gaps = np.stack([levels.gap_table[which] for levels in moments])
@@ -57,7 +72,8 @@ def _badness(
     weights = np.minimum(task.log_weights, np.maximum(task.weights, HIGHEST_PRIORITY_WEIGHT))
     is_linear = np.array([metric.linear for metric in game.metrics])
     # The logarithm of a wide gap hardly notices one edit, so a control's gap also counts in full.
-    slopes = weights * is_linear + gap_weight * np.minimum(weights, 1) * [name in task.controls for name in task.names]
+    is_control = [name in task.controls for name in task.names]
+    slopes = weights * is_linear + prices.gap_weight * np.minimum(weights, 1) * is_control
     distances = np.abs(gaps).astype(float)
     badness = np.log1p(distances) @ (weights * ~is_linear) + distances @ slopes
 
@@ -68,5 +84,5 @@ def _badness(
     if game.legend.wall:
         wall = game.characters.index(game.legend.wall)
         fewest = WALLS_KEPT * game.start_shares[wall] * task.area
-        badness += wall_weight / math.sqrt(task.area) * np.maximum(0, fewest - counts[..., wall])
+        badness += prices.wall_weight / math.sqrt(task.area) * np.maximum(0, fewest - counts[..., wall])
     return badness

@@ -87,6 +87,7 @@ class PushMoves(Metric):
 
     searches = True
     solution_is = MOVES
+    is_rugged = True
 
     kind: Literal["push-moves"]
     player: Tiles
