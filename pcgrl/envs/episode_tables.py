@@ -29,6 +29,7 @@ def setup_of(task: Task, shapes: list[Task]) -> tables.Setup:
         swapped_tiles=np.array(task.swapped_tiles, np.int64),
         brushes=_brushes(task),
         sweep_step=_sweep_step(task),
+        back_and_forth=int(task.settings.back_and_forth),
         guard=int(task.settings.guard),
         guard_temperature=float(task.settings.guard_temperature or 0),
         weights=task.weights,

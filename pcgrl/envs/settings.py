@@ -87,6 +87,7 @@ class EnvSettings(StrictModel):
         False, description="Add an action for each piece, such as the player, that moves it to the cursor."
     )
     stamps: bool = Field(False, description="Add an action for each of the game's stamps, such as a whole pipe.")
+    back_and_forth: bool = Field(False, description="Narrow's cursor turns round after each sweep's worth of steps.")
     guard: bool = Field(False, description="Measure each edit once, and take it back if the log loss rose.")
     guard_temperature: float | None = Field(
         None,

@@ -37,6 +37,8 @@ class Task:
             raise InputError(f"Swaps and stamps are edits at a cursor, which {settings.representation} does not make.")
         if settings.guard_temperature and not settings.guard:
             raise InputError("guard_temperature loosens the guard, which is off. Turn the guard on, or leave it out.")
+        if settings.back_and_forth and self.editing.cursor != "sweeps":
+            raise InputError(f"back_and_forth turns a sweeping cursor round, and {settings.representation} has none.")
         if game.simulator:
             _check_simulator_settings(settings, game)
         if settings.vary_shape and (settings.start_maps or settings.pinned):
@@ -199,7 +201,7 @@ def task_from_keywords(keywords: Mapping[str, Any]) -> Task:
 
 def _check_simulator_settings(settings: EnvSettings, game: Game) -> None:
     usual = {"representation": "narrow", "observation": "tiles", "width": game.width, "height": game.height}
-    edits = ("swaps", "stamps", "guard", "change_percentage")
+    edits = ("swaps", "stamps", "guard", "back_and_forth", "change_percentage")
     for name in (*usual, *edits, "vary_shape", "start_maps", "pinned", "pin_share"):
         if (value := getattr(settings, name)) and value != usual.get(name):
             raise InputError(

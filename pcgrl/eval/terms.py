@@ -74,6 +74,7 @@ def aids_of(agent: AgentKind, task: Task) -> list[str]:
         "swaps": bool(task.swapped_tiles),
         "stamps": bool(task.stamps),
         "guard": task.settings.guard,
+        "back-and-forth": task.settings.back_and_forth,
         "undo": agent == "search",
     }
     return [name for name, had in aids.items() if had]

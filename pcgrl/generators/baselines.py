@@ -33,13 +33,14 @@ def baseline(name: str, task: Task, tries: int | None = None) -> tuple[Task, Gen
         raise unknown_name("agent", name, ("policy", "untrained", *BASELINES))
     if tries is not None and not 1 <= tries <= MAX_TRIES:
         raise InputError(f"--tries must be from 1 to {MAX_TRIES:,}, not {tries}.")
+    task = task.changed(guard=False, back_and_forth=False)
     if name == "random":
-        task = task.changed(observation="tiles", swaps=False, stamps=False, guard=False)
+        task = task.changed(observation="tiles", swaps=False, stamps=False)
         return task, Agent(lambda _, draws: (draws * task.action_count).astype(np.int64))
     if task.game.simulator:
         raise InputError(f"The {name} baseline takes edits back, which a simulator cannot. Use --agent random.")
     observation = "lookahead" if name == "greedy" else "tiles"
-    task = task.changed(representation="narrow", observation=observation, swaps=True, stamps=True, guard=False)
+    task = task.changed(representation="narrow", observation=observation, swaps=True, stamps=True)
     if name == "greedy":
         return task, Agent(_greedy)
     return task.changed(change_percentage=None), Annealing(tries or Annealing.tries)

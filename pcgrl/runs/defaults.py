@@ -21,8 +21,13 @@ DENSE = {"channels": 0, "hidden": 64, "optimizer": "muon"}
 USUAL = {"reward": "log", "n_steps": 32, "n_epochs": 2, "gae_lambda": 0.7, "ent_coef": 0.01}
 # Narrow without lookahead. Its frames are cheap, so it takes several times the game's, and learns from each once.
 GUARDED = {"reward": "aim", "n_steps": 16, "n_epochs": 1, "gae_lambda": 0.8, "ent_coef": 0.03}
-UNAIDED = GUARDED
-GUARDED_FRAMES, UNAIDED_FRAMES = 2, 5
+# A slip stays made, so only a short horizon tells which edit did it.
+UNGUARDED = GUARDED | {"gamma": 0.95, "gae_lambda": 0.6, "budget_share": 0.5, "hidden": 128}
+# Where a level must be broken to be improved, any discount makes a policy settle for the first that works.
+UNGUARDED_RUGGED = UNGUARDED | {"gamma": 0.998, "gae_lambda": 0.85, "success_bonus": 5.0}
+GUARDED_FRAMES, UNGUARDED_FRAMES = 2, 4
+# The search cools from the game's temperature to 0. The guard stays at this share of it.
+GUARD_WARMTH = 0.7
 
 SIMULATOR = {"observation": "tiles", "swaps": False, "stamps": False, "pin_share": 0.0, "n_envs": 32, "gae_lambda": 0.9}
 PAPER = {
@@ -43,12 +48,13 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _with_defaults(settings: TrainSettings, defaults: Mapping[str, object]) -> TrainSettings:
-    return settings.model_copy(update={name: defaults[name] for name in defaults.keys() - settings.model_fields_set})
+def _filled(settings: TrainSettings, defaults: Mapping[str, object]) -> TrainSettings:
+    unset = [name for name in defaults if getattr(settings, name) is None or name not in settings.model_fields_set]
+    return settings.model_copy(update={name: defaults[name] for name in unset})
 
 
 def _with_paper_defaults(settings: TrainSettings, game: Game) -> TrainSettings:
-    settings = _with_defaults(settings, PAPER)
+    settings = _filled(settings, PAPER)
     if settings.observation != "tiles":
         raise InputError("The paper's network sees only tiles, so --preset paper takes no other --observation.")
     task = Task(settings, game)
@@ -71,8 +77,10 @@ def _with_aids(settings: TrainSettings, game: Game, area: int) -> TrainSettings:
         is_slow = not editing.has_cursor and area > MOST_CELLS_WITH_WHOLE_LOOKAHEAD
         observation = "hints" if guard or is_slow else "lookahead"
     aided = (guard or observation == "lookahead") and editing.edits_at_cursor
-    aids = {"swaps": aided, "stamps": aided, "guard_temperature": game.search_temperature if guard else None}
-    return _filled(settings, aids | {"observation": observation, "guard": guard})
+    aids: dict[str, object] = {"observation": observation, "swaps": aided, "stamps": aided, "guard": guard}
+    aids["back_and_forth"] = guard and settings.representation == "narrow"
+    aids["guard_temperature"] = round(GUARD_WARMTH * game.search_temperature, 9) if guard else None
+    return _filled(settings, aids)
 
 
 def _recipe(settings: TrainSettings, task: Task) -> dict[str, object]:
@@ -81,9 +89,12 @@ def _recipe(settings: TrainSettings, task: Task) -> dict[str, object]:
     # With long episodes, many levels at once would each see few of their ends.
     n_envs = max(1, min(256 if task.max_steps < LONG_EPISODE else 64, (1 << 20) // area))
     if settings.representation == "narrow" and settings.observation != "lookahead" and not _is_foreign(settings, game):
-        recipe, times = (GUARDED, GUARDED_FRAMES) if settings.guard else (UNAIDED, UNAIDED_FRAMES)
-        own = DENSE if settings.network == "default" and not settings.channels else CONVOLUTIONAL
-        return {**recipe, **own, "frames": times * game.frames, "n_envs": 2 * n_envs}
+        is_dense = settings.network == "default" and not settings.channels
+        recipe = {**(DENSE if is_dense else CONVOLUTIONAL), "n_envs": 2 * n_envs}
+        if settings.guard:
+            return {**recipe, **GUARDED, "frames": GUARDED_FRAMES * game.frames}
+        recipe |= {**UNGUARDED_RUGGED, "crop_size": task.crop_size + 2} if game.is_rugged else UNGUARDED
+        return recipe | {"frames": UNGUARDED_FRAMES * game.frames}
     recipe = {**USUAL, **CONVOLUTIONAL, "frames": game.frames, "n_envs": n_envs}
     if editing.cursor == "walks":
         # Its moves pay off only later, and random ones lose its way. Given longer, it unlearns the tour.
@@ -100,18 +111,15 @@ def _is_foreign(settings: TrainSettings, game: Game) -> bool:
     return bool(game.simulator) or settings.preset == "paper"
 
 
-def _filled(settings: TrainSettings, defaults: Mapping[str, object]) -> TrainSettings:
-    return settings.model_copy(update={name: defaults[name] for name in defaults if getattr(settings, name) is None})
-
-
 def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings:
     """Fill in the defaults that depend on other settings, so that a stored run never depends on today's."""
     game = game or load_game(settings.game)
     if game.simulator:
-        settings = _with_defaults(settings, SIMULATOR)
+        settings = _filled(settings, SIMULATOR)
     elif settings.preset == "paper":
         settings = _with_paper_defaults(settings, game)
-    area = Task(settings.model_copy(update={"observation": "tiles", "guard_temperature": None}), game).area
+    plain = {"observation": "tiles", "guard_temperature": None, "back_and_forth": False}
+    area = Task(settings.model_copy(update=plain), game).area
     settings = _with_aids(settings, game, area)
     task = Task(settings, game)
     settings = _filled(settings, _recipe(settings, task))
@@ -127,6 +135,7 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
         # An evaluation takes as long as its longest episode.
         "eval_every": max(50_000, frames // 20, min(50 * task.max_steps, frames // 4)),
         "eval_episodes": max(4, min(100, 25_600 // task.area)),
+        "budget_share": 1.0,
         "batch_size": max(2, min(1024, settings.n_envs * settings.n_steps // 8)),
     }
     threads = min(available_cores(), settings.threads or 4)

@@ -14,6 +14,8 @@ from pcgrl.metrics.targets import parse_named
 from pcgrl.validation import Name, Share, StrictModel, check_format_version
 
 RUN_FORMAT_VERSION = 1
+# What a stored run that lacks one of these settings was trained with, where today's default may differ.
+IF_NOT_STORED = {"budget_share": 1.0}
 
 ALIASES = {
     "problem": "game",
@@ -84,6 +86,9 @@ class TrainingEnvSettings(EnvSettings):
         None,
         description="Measure each edit once, and take it back if it is worse. On for narrow, without --observation.",
     )
+    back_and_forth: bool | None = Field(  # type: ignore[assignment]
+        None, description="Narrow's cursor turns round after each sweep's worth of steps. On with the guard."
+    )
     pin_share: Share = Field(0.1, description=EnvSettings.model_fields["pin_share"].description)
     stretch: float = Field(
         1.0, ge=1, le=100, description="Train on headline targets up to this many times the highest."
@@ -129,7 +134,7 @@ class PpoSettings(StrictModel):
     batch_size: Whole | None = Field(None, ge=2, description="Frames in a minibatch.")
     n_epochs: Whole | None = Field(None, ge=1, le=1000, description="Passes over each rollout.")
     learning_rate: float = Field(3e-3, gt=0, le=1, description="Adam's rate at the start. It falls linearly to 0.")
-    gamma: Share = Field(0.99, description="Discount.")
+    gamma: Share = Field(0.99, description="Discount. Narrow with no guard or lookahead has its own.")
     gae_lambda: Share | None = Field(None, description="The advantage estimate's lambda.")
     ent_coef: float | None = Field(None, ge=0, description="Weight of the entropy bonus.")
     clip_range: float = Field(0.2, gt=0, description="PPO's clipping range.")
@@ -186,7 +191,8 @@ def read_settings_file(path: Path) -> dict[str, Any]:
         check_format_version(table.pop("format_version"), RUN_FORMAT_VERSION, path)
         if isinstance(table.get("settings"), dict):
             # The run's own copy of its game, which may be nowhere else.
-            table = table["settings"] | ({"game": str(path)} if isinstance(table.get("game"), dict) else {})
+            own_game = {"game": str(path)} if isinstance(table.get("game"), dict) else {}
+            table = IF_NOT_STORED | table["settings"] | own_game
     values = with_paths_from(path.parent, canonical_names(table))
     TrainSettings.parse(values, path)
     return values

@@ -11,7 +11,7 @@ from pcgrl.errors import InputError
 from pcgrl.games.catalog import parse_game
 from pcgrl.games.game import Game
 from pcgrl.runs.defaults import complete
-from pcgrl.runs.settings import RUN_FORMAT_VERSION, TrainSettings
+from pcgrl.runs.settings import IF_NOT_STORED, RUN_FORMAT_VERSION, TrainSettings
 from pcgrl.version import __version__
 
 _RECORDED_PACKAGES = ("torch", "stable-baselines3", "gymnasium", "numpy", "numba")
@@ -36,7 +36,7 @@ class RunSpec(NamedTuple):
     @classmethod
     def from_table(cls, table: dict[str, Any], path: Path) -> "RunSpec":
         """`table` is what `RunFolder.read_table` found in the file `path`."""
-        game, settings = parse_game(table["game"], path), TrainSettings.parse(table["settings"], path)
+        game, settings = parse_game(table["game"], path), TrainSettings.parse(IF_NOT_STORED | table["settings"], path)
         plugins, parent = (value if isinstance(value := table.get(key), dict) else {} for key in ("plugins", "parent"))
         try:
             return cls(complete(settings, game), game, frozenset(map(str, table["given"])), plugins, parent or None)

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
 # A priority is there to steer the search and the guard. At its full size it would make a policy timid.
 HIGHEST_PRIORITY_WEIGHT = 3
-# Walls may fall to this share of a start map's for nothing.
-WALLS_KEPT = 0.7
 # Measuring is free from this share of the step budget on, so that a policy that is stuck tries anything.
 FREE_FROM = 2 / 3
 
@@ -25,16 +23,18 @@ class Prices(NamedTuple):
     """Of a control's gap itself, beside its logarithm."""
     largest_change: float
     wall_weight: float
+    walls_kept: float
+    """Walls may fall to this share of a start map's for nothing."""
     measurement_cost: float = 0
     refusal_cost: float = 0
     """On top of `measurement_cost`, for an edit that the guard takes back."""
 
 
-GUARDED = Prices(0.1, 1.0, 0.5, 0.005, 0.04)
+GUARDED = Prices(0.1, 1.0, 1.0, 0.7, 0.01, 0.04)
 # With no guard to undo a slip, one that cost its full price would teach a policy never to edit.
-UNGUARDED = Prices(0.3, 0.6, 0.5)
-# Here a clip would hide the rare large gains, and any charge teaches a policy to give up.
-RUGGED = Prices(0.05, math.inf, 0)
+UNGUARDED = Prices(0.3, 0.6, 0.5, 0.7)
+# Here a clip would hide the rare large gains, and a charge for trying teaches a policy to give up.
+RUGGED = Prices(0.05, math.inf, 0.7, 0.4)
 
 
 def aim_reward(
@@ -44,13 +44,14 @@ def aim_reward(
     gap_weight: float | None = None,
     largest_change: float | None = None,
     wall_weight: float | None = None,
+    walls_kept: float | None = None,
     measurement_cost: float | None = None,
     refusal_cost: float | None = None,
 ) -> np.ndarray:
     """The fall in `_badness`, clipped, plus a bonus for meeting every target, less the guard's costs."""
     before, after, guard = step.before, step.after, task.settings.guard
     usual = RUGGED if task.game.is_rugged else GUARDED if guard else UNGUARDED
-    given = (gap_weight, largest_change, wall_weight, measurement_cost, refusal_cost)
+    given = (gap_weight, largest_change, wall_weight, walls_kept, measurement_cost, refusal_cost)
     prices = Prices(*(default if own is None else own for own, default in zip(given, usual, strict=True)))
 
     edited, rewards = np.flatnonzero(after.edits != before.edits), success_bonus * step.succeeded
@@ -83,6 +84,6 @@ def _badness(task: Task, moments: tuple["Levels", ...], which: np.ndarray, price
             badness += CELL_CHARGE * counts[..., floor].sum(axis=-1) * excess / (HALF_CHARGE_AT + excess)
     if game.legend.wall:
         wall = game.characters.index(game.legend.wall)
-        fewest = WALLS_KEPT * game.start_shares[wall] * task.area
+        fewest = prices.walls_kept * game.start_shares[wall] * task.area
         badness += prices.wall_weight / math.sqrt(task.area) * np.maximum(0, fewest - counts[..., wall])
     return badness

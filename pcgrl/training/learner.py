@@ -40,9 +40,9 @@ def _stretched(task: Task, stretch: float) -> Task:
     return task.changed(control_ranges=task.settings.control_ranges | {names[0]: (low, high)})
 
 
-def _shortened(task: Task, share: float | None) -> Task:
+def _shortened(task: Task, share: float) -> Task:
     """A policy that has done what it can idles for the rest of its budget, and learns nothing from those frames."""
-    return task if share in (None, 1) else task.changed(max_steps=math.ceil(task.max_steps * (share or 1)))
+    return task if share == 1 else task.changed(max_steps=math.ceil(task.max_steps * share))
 
 
 class Learner:
@@ -66,7 +66,7 @@ class Learner:
                 f"batch_size ({settings.batch_size}) must divide n_envs x n_steps ({self.frames_per_update})."
             )
         random_states.seed(settings.seed)
-        practice = _shortened(_stretched(task, settings.stretch), settings.budget_share)
+        practice = _shortened(_stretched(task, settings.stretch), settings.budget_share or 1)
         engine = make_engine(practice, settings.n_envs, settings.seed)
         self.env = TrainingEnv(engine, settings)
         arguments = ppo_arguments(settings) | {"learning_rate": lambda remaining: settings.learning_rate * remaining}

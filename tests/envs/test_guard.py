@@ -3,9 +3,10 @@
 import math
 
 import gymnasium
+import numpy as np
 import pytest
 
-import pcgrl  # noqa: F401
+import pcgrl
 from tests import oracle
 
 WEIGHTS = {"player": 3, "key": 3, "door": 3, "enemies": 1, "regions": 5, "nearest-enemy": 1, "path-length": 1}
@@ -59,3 +60,32 @@ def test_the_guard_is_off_unless_asked_for():
     for _ in range(6):
         env.step(1 + env.plane_names.index("player"))
     assert env.level == ["@@@", "@@@"]
+
+
+def test_a_warm_guard_keeps_a_worse_edit_with_the_chance_that_its_temperature_gives():
+    keywords = {"start_maps": [["...", "..."]], "targets": {"path-length": 3, "regions": 1}, "num_envs": 4000}
+    env = gymnasium.make_vec("binary_ctrl-wide-v0", guard=True, guard_temperature=0.5, **keywords)
+    env.reset(seed=0)
+    # A wall in the middle of the top row makes the longest path 4, which raises the loss by log 2.
+    *_, info = env.step(np.full(4000, 3))
+    assert oracle.measure("binary", [".#.", "..."])[0]["path-length"] == 4
+    assert info["edits"].mean() == pytest.approx(math.exp(-math.log(2) / 0.5), abs=0.02)
+
+
+def test_the_cursor_can_turn_round_after_each_sweep():
+    env = gymnasium.make("zelda_ctrl-narrow-v0", back_and_forth=True, start_maps=[["@@@", "..."]]).unwrapped
+    _, info = env.reset(seed=0)
+    cursors = [info["cursor"]] + [env.step(0)[-1]["cursor"] for _ in range(18)]
+    assert (np.diff([3 * y + x for x, y in cursors]) % 6).tolist() == [1] * 6 + [5] * 6 + [1] * 6
+
+
+@pytest.mark.parametrize(
+    ("name", "keywords", "message"),
+    [
+        ("narrow", {"guard_temperature": 1}, "guard, which is off"),
+        ("turtle", {"back_and_forth": True}, "turtle has none"),
+    ],
+)
+def test_a_keyword_that_would_do_nothing_is_refused(name, keywords, message):
+    with pytest.raises(pcgrl.InputError, match=message):
+        gymnasium.make(f"zelda_ctrl-{name}-v0", **keywords)

@@ -31,6 +31,7 @@ KINDS = [
     {"game": "binary_ctrl", "observation": "tiles", "representation": "turtle", "crop_size": 9},
     {"game": "binary_ctrl", "observation": "hints", "crop_size": 11, "channels": 17},
     {"game": "binary_ctrl", "observation": "lookahead", "crop_size": 31, "channels": 3},
+    {"game": "zelda_ctrl", "observation": "lookahead", "channels": 0, "hidden": 33},
 ]
 
 

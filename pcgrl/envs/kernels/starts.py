@@ -110,4 +110,4 @@ def begin_episodes(
             state.gaps[level, metric] = state.start_gaps[level, metric] = gap_to(target, value)
         state.playable[level] = is_playable(meter, readings)
         state.steps[level] = state.edits[level] = scratch.measurements[level] = 0
-        sweep_on(setup, state.pinned[level], state.cursors[level], 0)
+        sweep_on(setup, state.pinned[level], state.cursors[level], 0, 0)

@@ -35,15 +35,18 @@ ROUNDING = 1e-9
 
 
 @kernel
-def sweep_on(setup: Setup, pinned: np.ndarray, cursor: np.ndarray, at_least: int) -> None:
+def sweep_on(setup: Setup, pinned: np.ndarray, cursor: np.ndarray, at_least: int, steps: int) -> None:
     """Move a narrow cursor on, by `at_least` cells and then past any pinned ones."""
     if setup.representation != NARROW and setup.representation != NARROW_MULTI:
         return
     height, width = pinned.shape
-    for moved in range(height * width):
+    area, stride = height * width, setup.sweep_step
+    if setup.back_and_forth and steps // area % 2:
+        stride = area - stride
+    for moved in range(area):
         if moved >= at_least and not pinned[cursor[1], cursor[0]]:
             return
-        cursor[0] += setup.sweep_step
+        cursor[0] += stride
         if cursor[0] >= width:
             cursor[0], cursor[1] = cursor[0] % width, (cursor[1] + cursor[0] // width) % height
 
@@ -148,7 +151,7 @@ def step_episodes(
                 rewards[row, metric] = setup.weights[metric] * (abs(gaps[metric]) - abs(gap))
                 gaps[metric] = gap
             state.playable[level] = is_playable(meter, readings)
-        sweep_on(setup, pinned, cursor, 1)
+        sweep_on(setup, pinned, cursor, 1, state.steps[level])
 
         state.steps[level] += 1
         met = _is_met(gaps, setup.weights)

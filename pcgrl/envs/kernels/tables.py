@@ -80,6 +80,7 @@ class Setup(NamedTuple):
     """A row for each edit of several cells: the game's stamps, then the casts' blocks."""
     sweep_step: int
     """How many cells narrow's cursor moves on by, in reading order."""
+    back_and_forth: int
     guard: int
     """1 if an edit that raises the log loss is taken back."""
     guard_temperature: float

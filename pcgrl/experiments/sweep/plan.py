@@ -20,7 +20,8 @@ GRID_MAPS, FIXED_MAPS = 40, 400
 DEV = {"n_envs": 8, "n_steps": 16, "batch_size": 32, "frames": 512, "eval_episodes": 2, "pretrain_epochs": 1}
 DEV_STEPS = 50
 # These shape a policy or its training mix, and not the levels that an evaluation asks for.
-_NOT_FOR_BASELINES = {"representation", "observation", "swaps", "stamps", "guard", "guard_temperature", "crop_size"}
+_NOT_FOR_BASELINES = {"representation", "observation", "swaps", "stamps", "crop_size"}
+_NOT_FOR_BASELINES |= {"guard", "guard_temperature", "back_and_forth"}
 _NOT_FOR_BASELINES |= {"range_share", "fixed_share", "pin_share", "vary_shape"}
 
 

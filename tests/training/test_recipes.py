@@ -1,0 +1,112 @@
+"""What a run gets by default, and the parts that those defaults bring: the aim reward, Muon and the practice task."""
+
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import pcgrl
+from pcgrl.envs.engine import Engine
+from pcgrl.runs.folder import RunFolder
+from pcgrl.runs.resumption import new_spec
+from pcgrl.runs.settings import read_settings_file
+from pcgrl.training.learner import Learner
+from pcgrl.training.optimizers import orthogonalised
+from pcgrl.training.training_env import REWARD_SCALE, TrainingEnv
+from tests import oracle
+from tests.helpers import TINY, same_weights
+
+AIDS = ("observation", "guard", "back_and_forth", "swaps", "stamps")
+OLD_SETTINGS = Path(__file__).parents[1] / "fixtures/v1/run/settings.json"
+
+
+@pytest.mark.parametrize(
+    ("given", "aids"),
+    [
+        ({}, ("hints", True, True, True, True)),
+        ({"observation": "tiles"}, ("tiles", False, False, False, False)),
+        ({"observation": "hints"}, ("hints", False, False, False, False)),
+        ({"observation": "lookahead"}, ("lookahead", False, False, True, True)),
+        ({"guard": False}, ("lookahead", False, False, True, True)),
+        ({"guard": True, "observation": "tiles"}, ("tiles", True, True, True, True)),
+        ({"representation": "turtle"}, ("lookahead", False, False, True, True)),
+        ({"representation": "wide", "guard": True}, ("hints", True, False, False, False)),
+        ({"game": "smb_ctrl"}, ("lookahead", False, False, True, True)),
+        ({"preset": "paper"}, ("tiles", False, False, False, False)),
+    ],
+    ids=str,
+)
+def test_the_aids_that_a_run_gets(given, aids):
+    settings = new_spec({"game": "zelda_ctrl", **given}).settings
+    assert tuple(getattr(settings, name) for name in AIDS) == aids
+
+
+@pytest.mark.parametrize("observation", ["lookahead", "hints", "tiles"])
+def test_a_run_from_before_the_guard_takes_none_of_its_defaults(observation):
+    table = json.loads(OLD_SETTINGS.read_text())
+    table["settings"]["observation"] = observation
+    Path("old").mkdir()
+    Path("old/settings.json").write_text(json.dumps(table))
+    opened, repeated = RunFolder(Path("old")).read_spec(), new_spec(read_settings_file(Path("old")))
+    for settings in (opened.settings, repeated.settings):
+        assert table["settings"].items() <= settings.model_dump(mode="json").items()
+        assert not settings.guard and not settings.back_and_forth
+        assert (settings.optimizer, settings.budget_share, settings.stretch) == ("adam", 1, 1)
+
+
+def test_the_aim_reward_against_plain_python():
+    targets = {"player": 1, "key": 1, "door": 1, "enemies": 2, "regions": 1, "nearest-enemy": 3, "path-length": 12}
+    weights = {"player": 3, "key": 3, "door": 3, "enemies": 1, "regions": 5, "nearest-enemy": 1, "path-length": 1}
+    spec = new_spec({"game": "zelda_ctrl", "width": 5, "height": 4, "targets": targets, "max_steps": 300})
+    env = TrainingEnv(Engine(spec.task, 1), spec.settings)
+    engine, random, seen = env.engine, np.random.default_rng(0), set()
+
+    def badness():
+        rows = ["".join(spec.game.characters[tile] for tile in row) for row in engine.grids[0]]
+        gaps = {name: abs(value - targets[name]) for name, value in oracle.measure("zelda", rows)[0].items()}
+        walls_short = max(0, 0.7 * 0.3 * 20 - "".join(rows).count("#"))
+        controls = 0.1 * (gaps["path-length"] + gaps["nearest-enemy"])
+        return sum(weights[name] * math.log(1 + gap) for name, gap in gaps.items()) + controls + walls_short / 20**0.5
+
+    env.reset()
+    for step in range(250):
+        before, edits, measurements = badness(), engine.edits[0], engine.measurements[0]
+        _, (reward,), (done,), _ = env.step(random.integers(spec.task.action_count, size=1))
+        if done:
+            break
+        kind = "kept" if engine.edits[0] > edits else "refused" if engine.measurements[0] > measurements else "skipped"
+        cost = {"kept": 0.01, "refused": 0.05, "skipped": 0}[kind] * max(0, 1 - step / 200)
+        assert reward / REWARD_SCALE == pytest.approx(max(-1, min(1, before - badness())) - cost, abs=1e-5)
+        seen.add(kind)
+    assert seen == {"kept", "refused", "skipped"}
+
+
+@pytest.mark.parametrize("shape", [(16, 40), (40, 16)])
+def test_muons_step_has_the_gradients_directions_at_about_equal_strength(shape):
+    gradient = torch.randn(shape, generator=torch.Generator().manual_seed(0)) * 100
+    left, _, right = torch.linalg.svd(gradient, full_matrices=False)
+    strengths = left.T @ orthogonalised(gradient) @ right.T
+    assert strengths.diag().min() > 0.6 and strengths.diag().max() < 1.3
+    assert (strengths - strengths.diag().diag()).abs().max() < 1e-3
+
+
+@pytest.mark.slow
+def test_the_default_recipe_resumes_exactly():
+    settings = TINY | {"channels": 0, "stretch": 2, "budget_share": 0.5}
+    pcgrl.train(run="parts", callbacks=lambda local, _: local["self"].num_timesteps < 500, **settings)
+    assert pcgrl.load("parts").frames < settings["frames"] and pcgrl.load("parts").settings.optimizer == "muon"
+    assert same_weights(pcgrl.train(run="parts"), pcgrl.train(run="whole", **settings))
+
+
+@pytest.mark.parametrize(("stretch", "highest"), [(1, 30), (1.2, 36), (9, 40)])
+def test_training_practises_on_its_own_range_and_budget(stretch, highest):
+    given = {"game": "sokoban_ctrl", "stretch": stretch, "budget_share": 0.25, "range_share": 0, "fixed_share": 0}
+    spec = new_spec(given)
+    env = Learner(spec.settings, spec.task, torch.device("cpu")).env
+    env.reset()
+    index = spec.task.names.index("sol-length")
+    assert (env.engine.targets[:, index].max(), env.engine.task.max_steps) == (highest, 150)
+    assert (spec.task.control_ranges[index][1], spec.task.max_steps) == (30, 600)
