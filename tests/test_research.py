@@ -57,10 +57,10 @@ def test_the_guide_makes_the_files_that_its_paper_needs(cli, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("no_pictures")
-def test_the_thrifty_reward_is_ours_less_a_cost_for_edits():
+def test_the_thrifty_reward_is_the_log_reward_less_a_cost_for_edits():
     example("thrifty")
     settings = TINY | {"frames": 256}
-    ours = pcgrl.train(run="ours", **settings)
+    ours = pcgrl.train(run="ours", reward="log", **settings)
     assert same_weights(ours, pcgrl.train(run="free", reward="thrifty", reward_options={"cost": 0}, **settings))
     assert not same_weights(ours, pcgrl.train(run="dear", reward="thrifty", **settings))
 
