@@ -2,7 +2,7 @@
 
 python eval/generators.py [PART ...] [GAME ...]
 
-The parts are standard, hard, baselines, sizes, changes and grids. `changes` needs a run of each of binary, zelda and
+The parts are standard, hard, budgets, baselines, sizes, changes and grids. `changes` needs a run of each of binary, zelda and
 sokoban, from `python eval/learning.py GAME-narrow --game GAME --representation narrow --threads 1`.
 """
 
@@ -22,15 +22,17 @@ MORE_GAMES = ("maze_ctrl", "dungeon_ctrl", "smb_ctrl")
 GAMES_OF_2020 = ("binary", "zelda", "sokoban")
 TRIES = (300, 1000, 3000, 10_000)
 SIZES = {"binary_ctrl": [(32, 32), (24, 10)], "zelda_ctrl": [(32, 32), (24, 10)], "sokoban_ctrl": [(7, 7), (8, 5)]}
+MEASUREMENTS = (500, 1000, 3000)
 CHANGES = (0.2, 0.4, 1)
 
 
-def run_suite(table: str, run: Path, suite: str, **budgets: Any) -> None:
+def run_suite(table: str, run: Path, suite: str, baselines: list[str] | None = None, **budgets: Any) -> None:
     """Record each row of `pcgrl evaluate --suite` in results/<table>.json."""
     flags = [f"--{name.replace('_', '-')}={','.join(map(str, values))}" for name, values in budgets.items()]
+    flags += [f"--baselines={','.join(baselines)}"] if baselines else []
     folder = Path(*run.parts[-2:]) if run.is_absolute() else run
     command = command_line("pcgrl", "evaluate", "--run", folder, "--suite", suite, *flags)
-    for data in pcgrl.evaluate(run, suite=suite, out=RUNS / "suites" / run.name, **budgets):
+    for data in pcgrl.evaluate(run, suite=suite, out=RUNS / "suites" / run.name, baselines=baselines, **budgets):
         case = case_of(data)
         given = data.terms.settings.model_dump()
         name = " ".join([data.terms.game.name, case["size"], data.agent, *(str(given[key]) for key in budgets)])
@@ -63,6 +65,10 @@ def grid(game: str) -> None:
 PARTS = {
     "standard": (GAMES + MORE_GAMES, lambda game: run_suite("standard", SHIPPED / game, "standard")),
     "hard": (GAMES, lambda game: run_suite("hard", SHIPPED / game, "hard")),
+    "budgets": (
+        GAMES[:2],
+        lambda game: run_suite("budgets", SHIPPED / game, "hard", ["search"], max_measurements=MEASUREMENTS),
+    ),
     "baselines": (GAMES, baselines),
     "sizes": (GAMES, sizes),
     "changes": (

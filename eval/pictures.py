@@ -1,6 +1,6 @@
 """The pictures in the README and the docs, made by the shipped generators.
 
-python eval/pictures.py [grids]
+python eval/pictures.py [grids | picks]
 """
 
 import re
@@ -13,6 +13,7 @@ from common import RUNS
 from PIL import Image
 
 import pcgrl
+from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.levels.pictures import captioned, draw_level, mosaic
@@ -88,5 +89,22 @@ def grids() -> None:
     save("grids", maps, 3)
 
 
+def picks() -> None:
+    """The first ten levels of each row that `generators.py standard hard` left, in the order of their targets."""
+    pictures = []
+    for game, (metric, _) in TARGETS.items():
+        for path in sorted((RUNS / "suites" / game).glob("*_eval_data.pkl"), key=lambda path: "hard" in path.name):
+            data = pcgrl.EvalData.load(path)
+            if data.agent != "policy" or data.terms.suite_changes or data.suite not in ("standard", "hard"):
+                continue
+            task, grids = data.task, data.episodes.grids.reshape(-1, data.task.height, data.task.width)[:10]
+            levels = sorted(
+                (describe_level(task.game, grid) for grid in grids), key=lambda one: one.metrics[metric] or 0
+            )
+            drawn = [picture(level, f"{metric} {level.metrics[metric]}", 160 // task.width) for level in levels]
+            pictures += [each.resize(pictures[0].size) if pictures else each for each in drawn]
+    save("picks", pictures, 10)
+
+
 if __name__ == "__main__":
-    grids() if sys.argv[1:] == ["grids"] else main()
+    {"": main, "grids": grids, "picks": picks}["".join(sys.argv[1:])]()
