@@ -2,8 +2,8 @@
 
 python eval/generators.py [PART ...] [GAME ...]
 
-The parts are standard, hard, budgets, baselines, sizes, changes and grids. `changes` needs a run of each of binary, zelda and
-sokoban, from `python eval/learning.py GAME-narrow --game GAME --representation narrow --threads 1`.
+The parts are standard, hard, budgets, baselines, sizes, changes and grids. `changes` needs a run of each of binary,
+zelda and sokoban, from `python eval/learning.py GAME-narrow --game GAME --representation narrow --threads 1`.
 """
 
 import sys

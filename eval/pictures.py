@@ -91,7 +91,7 @@ def grids() -> None:
 
 def picks() -> None:
     """The first ten levels of each row that `generators.py standard hard` left, in the order of their targets."""
-    pictures = []
+    pictures: list[Image.Image] = []
     for game, (metric, _) in TARGETS.items():
         for path in sorted((RUNS / "suites" / game).glob("*_eval_data.pkl"), key=lambda path: "hard" in path.name):
             data = pcgrl.EvalData.load(path)

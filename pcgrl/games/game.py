@@ -24,8 +24,7 @@ class Game(GameFile):
     @cached_property
     def start_shares(self) -> list[float]:
         """Each tile's usual share of a start map."""
-        ends = [tile.share if isinstance(tile.share, tuple | list) else (tile.share,) for tile in self.tiles]
-        given = [None if None in each else sum(each) / len(each) for each in ends]
+        given = [sum(tile.share) / 2 if isinstance(tile.share, tuple | list) else tile.share for tile in self.tiles]
         left = max(0.0, 1 - sum(filter(None, given))) / max(1, given.count(None))
         shares = [left if share is None else share for share in given]
         return [share / sum(shares) for share in shares]

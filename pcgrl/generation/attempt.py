@@ -51,6 +51,9 @@ class Attempt:
     def steps(self) -> Iterator[Candidate | None]:
         """Yields None wherever the work can be paused, and each level, in order, once it is done with."""
         engine = self._engine
+        if engine.task.settings.guard_temperature:
+            # The guard's luck must not depend on how often targets were drawn, in which the studio differs.
+            engine.set_streams(~self._streams)
         for done in self._agent.edit(engine, self._streams) if self._agent else ():
             self.under_way = done
             yield None

@@ -93,7 +93,7 @@ def _recipe(settings: TrainSettings, task: Task) -> dict[str, object]:
         recipe = {**(DENSE if is_dense else CONVOLUTIONAL), "n_envs": 2 * n_envs}
         if settings.guard:
             return {**recipe, **GUARDED, "frames": GUARDED_FRAMES * game.frames}
-        recipe |= {**UNGUARDED_RUGGED, "crop_size": task.crop_size + 2} if game.is_rugged else UNGUARDED
+        recipe |= UNGUARDED_RUGGED if game.is_rugged else UNGUARDED
         return recipe | {"frames": UNGUARDED_FRAMES * game.frames}
     recipe = {**USUAL, **CONVOLUTIONAL, "frames": game.frames, "n_envs": n_envs}
     if editing.cursor == "walks":

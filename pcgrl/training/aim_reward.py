@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 HIGHEST_PRIORITY_WEIGHT = 3
 # Measuring is free from this share of the step budget on, so that a policy that is stuck tries anything.
 FREE_FROM = 2 / 3
+# With a clip, breaking a level in one step and mending it in several pays. On a small map a policy does nothing else.
+FEWEST_CELLS_TO_CLIP = 64
 
 
 class Prices(NamedTuple):
@@ -28,6 +30,8 @@ class Prices(NamedTuple):
     measurement_cost: float = 0
     refusal_cost: float = 0
     """On top of `measurement_cost`, for an edit that the guard takes back."""
+    playable_weight: float = 0
+    """Outside the clip: paid when a level becomes playable, and charged when it ceases to be."""
 
 
 GUARDED = Prices(0.1, 1.0, 1.0, 0.7, 0.01, 0.04)
@@ -35,6 +39,15 @@ GUARDED = Prices(0.1, 1.0, 1.0, 0.7, 0.01, 0.04)
 UNGUARDED = Prices(0.3, 0.6, 0.5, 0.7)
 # Here a clip would hide the rare large gains, and a charge for trying teaches a policy to give up.
 RUGGED = Prices(0.05, math.inf, 0.7, 0.4)
+
+
+def _usual_prices(task: Task) -> Prices:
+    if task.game.is_rugged or task.settings.guard:
+        return RUGGED if task.game.is_rugged else GUARDED
+    if task.area < FEWEST_CELLS_TO_CLIP:
+        return UNGUARDED._replace(largest_change=math.inf)
+    # A piece can only be moved by way of a level that is not playable.
+    return UNGUARDED if task.game.pieces else UNGUARDED._replace(playable_weight=0.5)
 
 
 def aim_reward(
@@ -47,11 +60,12 @@ def aim_reward(
     walls_kept: float | None = None,
     measurement_cost: float | None = None,
     refusal_cost: float | None = None,
+    playable_weight: float | None = None,
 ) -> np.ndarray:
     """The fall in `_badness`, clipped, plus a bonus for meeting every target, less the guard's costs."""
     before, after, guard = step.before, step.after, task.settings.guard
-    usual = RUGGED if task.game.is_rugged else GUARDED if guard else UNGUARDED
-    given = (gap_weight, largest_change, wall_weight, walls_kept, measurement_cost, refusal_cost)
+    usual = _usual_prices(task)
+    given = (gap_weight, largest_change, wall_weight, walls_kept, measurement_cost, refusal_cost, playable_weight)
     prices = Prices(*(default if own is None else own for own, default in zip(given, usual, strict=True)))
 
     edited, rewards = np.flatnonzero(after.edits != before.edits), success_bonus * step.succeeded
@@ -62,7 +76,7 @@ def aim_reward(
         fade = np.maximum(0, 1 - before.steps / (FREE_FROM * task.max_steps))
         rewards -= costs * fade * (after.measurements > before.measurements)
     rewards[edited] += np.clip(was - now, -prices.largest_change, prices.largest_change)
-    return rewards
+    return rewards + prices.playable_weight * (after.playable.astype(int) - before.playable)
 
 
 def _badness(task: Task, moments: tuple["Levels", ...], which: np.ndarray, prices: Prices) -> np.ndarray:

@@ -91,7 +91,8 @@ def test_one_table_has_the_policy_beside_the_baselines_on_equal_terms(cli):
     assert status == 0 and "standard suite version 1 with other maps: 5x5, sol-length 4..30, 12 levels" in heading
     assert "Measurements" in columns and "CPU ms" in columns
     assert [line.split()[0] for line in lines] == ["sokoban_ctrl_shipped", "untrained", "greedy", "search"]
-    assert ["lookahead" in line for line in lines] == [True, True, True, False]
+    assert ["lookahead" in line for line in lines] == [False, False, True, False]
+    assert ["guard" in line for line in lines] == [True, True, False, False]
     assert Path("out/standard_table.tex").read_text().count(r"\\") == 5
 
     stored = [

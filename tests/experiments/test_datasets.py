@@ -41,7 +41,7 @@ def assert_replays(folder):
 @pytest.mark.slow
 @pytest.mark.parametrize("agent", ["policy", "random", "greedy", "search"])
 def test_minari_loads_it_and_the_actions_replay(run, agent, monkeypatch):
-    monkeypatch.setattr(recorder, "BATCH_BYTES", 150_000)
+    monkeypatch.setattr(recorder, "BATCH_BYTES", 150_000 if agent == "greedy" else 120_000)
     generator = pcgrl.load(run, agent=agent, tries=500 if agent == "search" else None)
     assert 1 < recorder.episodes_at_once(collector._task(generator, None, None, None)) < 5
     assert len(assert_replays(pcgrl.collect(generator, n=5, epsilon=0.1, out="sets/mine-v1"))) == 5
@@ -193,11 +193,12 @@ def test_pretraining_clones_the_behaviour_and_resumes_without_the_dataset(run, m
         ]
         return torch.cat(chances).log().mean().item()
 
-    settings = TINY | {"frames": 128, "pretrain_epochs": 10}
+    settings = TINY | {"frames": 128, "pretrain_epochs": 10, "observation": "lookahead"}
     cloned = pcgrl.train(run="cloned", pretrain="taught", **settings)
     assert likelihood(cloned) > likelihood(pcgrl.train(run="plain", **settings)) + 0.2
     assert same_weights(cloned, pcgrl.train(run="twin", pretrain=Path("taught"), **settings))
-    pcgrl.train(run="blind", pretrain="taught", observation="tiles", swaps=True, **settings)
+    pcgrl.train(run="blind", pretrain="taught", **settings | {"observation": "tiles", "swaps": True})
+    pcgrl.train(run="guarded", pretrain="taught", **TINY | {"frames": 128})
     shutil.rmtree("taught")
     assert pcgrl.load(pcgrl.train(run=cloned, frames=256)).frames == 256
 

@@ -57,7 +57,7 @@ def test_callbacks_see_training_and_log_to_tensorboard(finished_run):
 
 
 def test_stable_baselines_own_callbacks_work():
-    keywords = {"width": 6, "height": 5, "max_steps": 5, "observation": "lookahead", "swaps": True}
+    keywords = {"width": 6, "height": 5, "max_steps": 5, "observation": "hints", "swaps": True, "guard": True}
     env = pcgrl.make_sb3_vec_env("zelda_ctrl-narrow-v0", **keywords)
     callbacks = [EvalCallback(env, eval_freq=16, verbose=0), CheckpointCallback(32, "saved")]
     run = pcgrl.train(run="run", callbacks=callbacks, **TINY | {"frames": 256})

@@ -53,7 +53,7 @@ def test_the_zip_has_the_ppo_settings_and_its_policy_saves_and_trains():
     loaded = type(model.policy).load("policy.pt")
     assert np.array_equal(loaded.parameters_to_vector(), model.policy.parameters_to_vector())
 
-    env = pcgrl.make_sb3_vec_env("zelda_ctrl-narrow-v0", 2, width=6, height=5, observation="lookahead", swaps=True)
+    env = pcgrl.make_sb3_vec_env("zelda_ctrl-narrow-v0", 2, width=6, height=5, observation="hints", swaps=True)
     tuned = PPO.load(run.path / "policy.zip", env).learn(16)
     assert not np.array_equal(tuned.policy.parameters_to_vector(), loaded.parameters_to_vector())
     # Saved over the export, it is the user's own work.

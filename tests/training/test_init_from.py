@@ -52,7 +52,7 @@ def test_a_game_names_its_shipped_generator_and_a_file_one_checkpoint(finished_r
         ("--hidden 20", ["trunk.0.weight is (16, ", "hidden is 16 there and 20 here"]),
         ("--game sokoban_ctrl", ["convolutions.0.weight", "game is zelda_ctrl there and sokoban_ctrl here"]),
         ("--representation wide", ["do not fit", "representation is narrow there and wide here"]),
-        ("--observation tiles", ["do not fit", "observation is lookahead there and tiles here"]),
+        ("--observation tiles", ["do not fit", "observation is hints there and tiles here"]),
         ("--run rl_runs/tiny --overwrite", ["cannot start from itself"]),
         ("--init-from nowhere", ["nowhere is neither", "sokoban_ctrl"]),
     ],

@@ -75,8 +75,8 @@ def test_a_network_and_a_reward_with_state_resume_exactly():
     copy = shutil.copytree(alone, Path("resumed"))
     (copy / "checkpoints" / "latest.safetensors").unlink()
     assert same_weights(pcgrl.train(run=copy), alone) and table(copy / "train.csv") == table(alone / "train.csv")
-    # Four updates of two passes over eight minibatches, and none from evaluations.
-    assert weights(alone)["policy.trunk.1.num_batches_tracked"] == 64
+    # Four updates of one pass over eight minibatches, and none from evaluations.
+    assert weights(alone)["policy.trunk.1.num_batches_tracked"] == 32
 
 
 def test_options_are_checked_and_stored_in_full(cli):
@@ -101,7 +101,7 @@ def test_options_are_checked_and_stored_in_full(cli):
     assert "Did you mean 'dense'" in cli("train", "--network", "dence")[2]
 
 
-def test_a_reward_sees_the_step_and_ours_are_no_different(finished_run):
+def test_a_reward_sees_the_step_and_ours_are_no_different():
     @pcgrl.register_reward("again")
     def again(step, success_bonus):
         assert step.env_reward == pytest.approx(step.before.loss - step.after.loss)
@@ -112,7 +112,7 @@ def test_a_reward_sees_the_step_and_ours_are_no_different(finished_run):
         assert np.array_equal(step.after.gaps["path-length"], value.clip(low, high) - value)
         return step.before.log_loss - step.after.log_loss + success_bonus * step.succeeded
 
-    assert same_weights(pcgrl.train(run="run", reward="again", **TINY), finished_run)
+    assert same_weights(pcgrl.train(run="run", reward="again", **TINY), pcgrl.train(run="log", reward="log", **TINY))
 
 
 @pytest.mark.parametrize("representation", ["narrow", "wide", "narrowmulti"])
