@@ -1,28 +1,32 @@
-"""Training's speed on a quiet and a busy machine, the batched VecEnv's rate, and fine-tuning at another size.
+"""Training's speed, on a quiet and a busy machine, the batched VecEnv's rate, and fine-tuning at another size.
 
-python eval/training.py busy        needs an otherwise quiet machine
+python eval/training.py rate [FOLDER]   in turn with a checkout of another version in FOLDER
+python eval/training.py busy            needs an otherwise quiet machine, as `rate` does
 python eval/training.py vec_env
 python eval/training.py init_from
 """
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import numpy as np
-from common import RUNS, record
+from common import GAMES, RUNS, SOURCE, record, timed_command
 from stable_baselines3.common.callbacks import BaseCallback
 
 import pcgrl
 from pcgrl.runs.folder import RunFolder
 
-UPDATES, ROUNDS = 4, 2
+UPDATES, ROUNDS = 20, 2
+RATE_FRAMES = {"this": 800_000, "this, one thread": 800_000, "release": 160_000}
 
 
 class _Clock(BaseCallback):
@@ -84,6 +88,21 @@ def busy() -> None:
     record("training", "busy", result | {"threads": threads_used, "same_weights": len(weights) == 1})
 
 
+def rate(release: str | None = None) -> None:
+    """Frames a second of the default runs, from the end of the first update, with no evaluation in between."""
+    sources = {"this": SOURCE, "this, one thread": SOURCE} | ({"release": Path(release)} if release else {})
+    for game in GAMES:
+        result: dict[str, float] = {}
+        for name, source in sources.items():
+            flags = f"--game {game} --frames {RATE_FRAMES[name]} --eval-every 1e9 --checkpoint-every 1e9"
+            flags += f" --run {RUNS / 'rate'}" + " --threads 1" * name.endswith("thread")
+            shutil.rmtree(RUNS / "rate", ignore_errors=True)
+            timed_command(["train", *flags.split()], source=source)
+            first, *_, last = RunFolder(RUNS / "rate").training_log.rows()
+            result[name] = round((last["frames"] - first["frames"]) / (last["seconds"] - first["seconds"]))
+        record("training", f"rate {game}", result)
+
+
 def _cpu_seconds(step: Callable[[np.ndarray], object], actions: np.ndarray) -> float:
     started = time.process_time()
     for batch in actions:
@@ -138,4 +157,5 @@ def init_from() -> None:
 
 
 if __name__ == "__main__":
-    {"busy": busy, "vec_env": vec_env, "init_from": init_from}[sys.argv[1]]()
+    parts: dict[str, Callable[..., None]] = {"rate": rate, "busy": busy, "vec_env": vec_env, "init_from": init_from}
+    parts[sys.argv[1]](*sys.argv[2:])
