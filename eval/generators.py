@@ -2,8 +2,8 @@
 
 python eval/generators.py [PART ...] [GAME ...]
 
-The parts are standard, hard, budgets, baselines, sizes, changes and grids. `changes` needs a run of each of binary,
-zelda and sokoban, from `python eval/learning.py GAME-narrow --game GAME --representation narrow --threads 1`.
+The parts are standard, hard, budgets, baselines, sizes, pins, changes and grids. `changes` needs a run of each of
+binary, zelda and sokoban, from `python eval/learning.py GAME-narrow --game GAME --representation narrow --threads 1`.
 """
 
 import sys
@@ -15,6 +15,8 @@ from common import GAMES, RUNS, record, result_of, standard_benchmark, timed_com
 
 import pcgrl
 from pcgrl.eval.scoreboard import case_of
+from pcgrl.eval.scores import score_episodes
+from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
 from pcgrl.runs.shipped import SHIPPED
 from pcgrl.shell import command_line
 
@@ -22,7 +24,7 @@ MORE_GAMES = ("maze_ctrl", "dungeon_ctrl", "smb_ctrl")
 GAMES_OF_2020 = ("binary", "zelda", "sokoban")
 TRIES = (300, 1000, 3000, 10_000)
 SIZES = {"binary_ctrl": [(32, 32), (24, 10)], "zelda_ctrl": [(32, 32), (24, 10)], "sokoban_ctrl": [(7, 7), (8, 5)]}
-MEASUREMENTS = (500, 1000, 3000)
+MEASUREMENTS = (700, 1500, 3000)
 CHANGES = (0.2, 0.4, 1)
 
 
@@ -34,7 +36,7 @@ def run_suite(table: str, run: Path, suite: str, baselines: list[str] | None = N
     command = command_line("pcgrl", "evaluate", "--run", folder, "--suite", suite, *flags)
     for data in pcgrl.evaluate(run, suite=suite, out=RUNS / "suites" / run.name, baselines=baselines, **budgets):
         case = case_of(data)
-        given = data.terms.settings.model_dump()
+        given = data.terms.settings.model_dump() | {"max_measurements": data.budgets["measurements"]}
         name = " ".join([data.terms.game.name, case["size"], data.agent, *(str(given[key]) for key in budgets)])
         terms = {"command": command, "suite_version": data.suite_version, "targets": case["targets"]}
         record(table, name, terms | {"aids": data.aids, "budgets": data.budgets} | result_of(data))
@@ -51,6 +53,16 @@ def sizes(game: str) -> None:
     run = pcgrl.load(SHIPPED / game)
     for width, height in SIZES[game]:
         record("sizes", f"{game} {width}x{height}", standard_benchmark(run, width=width, height=height))
+
+
+def pins(game: str) -> None:
+    """The standard suite's targets, with random pins on every level. Some of those rule their target out."""
+    run = pcgrl.load(SHIPPED / game)
+    task = headline_task(run.task).changed(pin_share=1)
+    episodes = roll_out(task, run.agent, level_seeds(0, 400))
+    scores = score_episodes(episodes, task.weights, np.isin(task.names, task.controls))
+    shares = {name: round(float(scores[name].mean()), 3) for name in ("on_target", "exact", "playable")}
+    record("sizes", f"{game} pinned", shares)
 
 
 def grid(game: str) -> None:
@@ -71,6 +83,7 @@ PARTS = {
     ),
     "baselines": (GAMES, baselines),
     "sizes": (GAMES, sizes),
+    "pins": (GAMES, pins),
     "changes": (
         GAMES_OF_2020,
         lambda game: run_suite("changes", RUNS / f"{game}-narrow", "standard", change_percentage=CHANGES),
