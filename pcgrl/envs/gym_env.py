@@ -4,7 +4,6 @@ An episode terminates when every target is met, and is truncated when its step o
 """
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 import gymnasium
@@ -147,6 +146,7 @@ class LevelVectorEnv(VectorEnv):
         self._finished, weights = np.zeros(num_envs, bool), self._engine.task.weights
         # A product with ones is four times as fast as a sum, and rounds nothing differently where all terms are whole.
         self._ones = None if (weights % 1).any() else np.ones(len(weights))
+        self._everyone, self._mask_keys = np.ones(num_envs, bool), list[list[str]]()
         self._engine.reset()
 
     @property
@@ -193,13 +193,11 @@ class LevelVectorEnv(VectorEnv):
 
     def _info(self, rewards: np.ndarray, succeeded: np.ndarray) -> dict[str, Any]:
         """Gymnasium's vector wrappers expect `_key` beside each key, to say which envs have it."""
-        info, everyone = batch_info(self._engine, rewards, succeeded), np.ones(self.num_envs, bool)
-        by_metric = dict.fromkeys(_mask_keys(*info["metrics"]), everyone)
+        info, everyone = batch_info(self._engine, rewards, succeeded), self._everyone.copy()
+        if not self._mask_keys:
+            self._mask_keys = [[f"_{key}" for key in keys] for keys in (info, info["metrics"])]
+        masks, masks_by_metric = (dict.fromkeys(keys, everyone) for keys in self._mask_keys)
         for key in _BY_METRIC:
-            info[key] |= by_metric
-        return info | dict.fromkeys(_mask_keys(*info), everyone)
-
-
-@cache
-def _mask_keys(*keys: str) -> list[str]:
-    return [f"_{key}" for key in keys]
+            info[key] |= masks_by_metric
+        info |= masks
+        return info

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.envs.kernels.tables import OUTCOME, VALUE, State
+from pcgrl.grid.bitboard import clear
 from pcgrl.grid.jit import entry_point
 from pcgrl.metrics.probe import UNKNOWN
 
@@ -20,10 +21,11 @@ class Report(NamedTuple):
 
 @entry_point
 def fill_report(state: State, which: np.ndarray, report: Report) -> None:
-    for row in range(len(which)):
-        level, has_unknown = np.uint64(which[row]), False
-        for metric in range(len(report.values)):
+    clear(report.has_unknown)
+    for metric in range(len(report.values)):
+        for row in range(len(which)):
+            level = np.uint64(which[row])
             report.values[metric, row] = state.readings[level, metric, VALUE]
             report.distances[row, metric] = abs(state.gaps[level, metric])
-            has_unknown |= state.readings[level, metric, OUTCOME] == UNKNOWN
-        report.has_unknown[row] = has_unknown
+            if state.readings[level, metric, OUTCOME] == UNKNOWN:
+                report.has_unknown[row] = True

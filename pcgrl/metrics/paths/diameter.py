@@ -18,6 +18,7 @@ from pcgrl.grid.bitboard import (
 )
 from pcgrl.grid.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, SUSPECTS, UNSEEN, fill_distances, flood, spread
 from pcgrl.grid.jit import kernel
+from pcgrl.grid.vectors import both, fits_vector, neighbours, store, vector_of
 from pcgrl.metrics.limits import Limits, Obstacle
 from pcgrl.metrics.metric import LONGEST_WALK, Metric, Tiles
 from pcgrl.metrics.paths.shortest_paths import mark_path, marked_path, too_long
@@ -103,6 +104,9 @@ def _diameter(level: Probe, maze: _Maze, before: Span) -> Span:
             copy(floor, remaining)
             if before.one_end != NO_CELL and has(floor, before.one_end):
                 best = _search_region(layout, floor, before.one_end, best, exact, work)
+    if fits_vector(layout):
+        # A lone cell holds no path, and a random map has many.
+        store(both(vector_of(remaining), neighbours(vector_of(remaining), layout.stride)), remaining)
     seed = first_cell(remaining)
     # A path is shorter than the cells that are left.
     while seed != NO_CELL and count_of(remaining) > best.value + 1:
