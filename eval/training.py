@@ -135,8 +135,11 @@ def vec_env() -> None:
     _vec_env_share("sokoban_ctrl-narrow-v0", 2, "lookahead")
     for game in ("binary_ctrl", "zelda_ctrl", "sokoban_ctrl"):
         for n_envs, observation in ((16, "tiles"), (64, "tiles"), (256, "tiles"), (64, "lookahead")):
-            result = _vec_env_share(f"{game}-narrow-v0", n_envs, observation)
-            record("training", f"vec_env {game} {observation} {n_envs}", result)
+            # A round lasts a fraction of a second, so one pause can halve it.
+            rounds = [_vec_env_share(f"{game}-narrow-v0", n_envs, observation) for _ in range(5)]
+            shares = sorted(result["share"] for result in rounds)
+            median = next(result for result in rounds if result["share"] == shares[2])
+            record("training", f"vec_env {game} {observation} {n_envs}", median | {"lowest_share": shares[0]})
 
 
 def init_from() -> None:

@@ -96,13 +96,14 @@ class EngineVecEnv(VecEnv):
     def step_wait(self) -> tuple[Observation, np.ndarray, np.ndarray, Infos]:
         engine = self.engine
         step = engine.step(self._actions)
-        rewards, done = step.rewards @ self._ones, step.succeeded | step.timed_out
+        # On small batches a call's own cost counts, and `dot` and `count_nonzero` have less than `@` and `any`.
+        rewards, done = step.rewards.dot(self._ones), step.succeeded | step.timed_out
         self._returns += rewards
         # New dicts on every step would cost a sixth of the rate, so they serve until someone adds to one.
         if sum(map(len, self._running_infos)) != self.num_envs:
             self._running_infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
         infos = self._running_infos.copy()
-        if done.any():
+        if np.count_nonzero(done):
             finished = np.flatnonzero(done)
             last = engine.observe(finished)
             self._describe_ends(finished, step, infos)
@@ -115,10 +116,12 @@ class EngineVecEnv(VecEnv):
     def _describe_ends(self, finished: np.ndarray, step: Step, infos: Infos) -> None:
         """Replace the infos of these levels, whose episodes end with this step."""
         everyone, seconds = batch_info(self.engine, step.rewards, step.succeeded), round(time.time() - self._made_at, 6)
-        for index, info in zip(finished.tolist(), _by_level(everyone, finished), strict=True):
+        _, height, width = (grids := self.engine.grids[finished]).shape
+        rows, returns = rows_from_grid(grids.reshape(-1, width), self.engine.task.game.characters), self._returns
+        for number, (index, info) in enumerate(zip(finished.tolist(), _by_level(everyone, finished), strict=True)):
             infos[index] = info
-            info["episode"] = {"r": float(self._returns[index]), "l": info["steps"], "t": seconds}
-            info["level"] = self._levels[index].level
+            info["episode"] = {"r": returns.item(index), "l": info["steps"], "t": seconds}
+            info["level"] = rows[number * height : (number + 1) * height]
         self._returns[finished] = 0
 
     def action_masks(self) -> np.ndarray:
