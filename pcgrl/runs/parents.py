@@ -9,11 +9,11 @@ from pcgrl.games.game import Game
 from pcgrl.runs.checkpoints import Checkpoint
 from pcgrl.runs.folder import RunFolder, named_run
 from pcgrl.runs.methods import NETWORK
-from pcgrl.runs.settings import TrainSettings
+from pcgrl.runs.settings import GUARD_SETTINGS, TrainSettings
 from pcgrl.runs.shipped import SHIPPED
 from pcgrl.runs.spec import RunSpec
 
-_SEEN_AIDS, _GUARD = ("observation", "swaps", "stamps"), ("guard", "guard_temperature", "back_and_forth")
+_SEEN_AIDS = ("observation", "swaps", "stamps")
 # These decide the shapes of the weights, as do the game and, for some networks, the map's size.
 _SHAPING = ("representation", *_SEEN_AIDS, "crop_size", "network", "network_options", "channels", "hidden")
 
@@ -65,7 +65,7 @@ def _shipped_games() -> list[str]:
 def inherited_settings(parent: RunSpec, asked: TrainSettings, game: Game) -> dict[str, Any]:
     """What the child takes unless it is told otherwise: the parent's network, observation, aids, map and controls."""
     old, given = parent.settings, asked.model_fields_set
-    names = {*_SHAPING, *_GUARD, "preset", "rules"}
+    names = {*_SHAPING, *GUARD_SETTINGS, "preset", "rules"}
     if game.name == parent.game.name:
         names |= {"controls"} if asked.start_maps or asked.pinned else {"controls", "width", "height"}
 
@@ -73,9 +73,9 @@ def inherited_settings(parent: RunSpec, asked: TrainSettings, game: Game) -> dic
         return name in given and getattr(asked, name) != getattr(old, name)
 
     if is_changed("representation") or is_changed("observation"):
-        names -= {*_SEEN_AIDS, *_GUARD}
+        names -= {*_SEEN_AIDS, *GUARD_SETTINGS}
     if is_changed("guard"):
-        names -= set(_GUARD)
+        names -= set(GUARD_SETTINGS)
     if is_changed("network"):
         names -= {"network_options"}
     else:

@@ -16,6 +16,8 @@ from pcgrl.validation import Name, Share, StrictModel, check_format_version
 RUN_FORMAT_VERSION = 1
 # What a stored run that lacks one of these settings was trained with, where today's default may differ.
 IF_NOT_STORED = {"budget_share": 1.0}
+# The guard, and the settings whose defaults follow it without shaping the network.
+GUARD_SETTINGS = ("guard", "guard_temperature", "back_and_forth")
 
 ALIASES = {
     "problem": "game",

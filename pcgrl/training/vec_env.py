@@ -116,12 +116,12 @@ class EngineVecEnv(VecEnv):
     def _describe_ends(self, finished: np.ndarray, step: Step, infos: Infos) -> None:
         """Replace the infos of these levels, whose episodes end with this step."""
         everyone, seconds = batch_info(self.engine, step.rewards, step.succeeded), round(time.time() - self._made_at, 6)
-        _, height, width = (grids := self.engine.grids[finished]).shape
-        rows, returns = rows_from_grid(grids.reshape(-1, width), self.engine.task.game.characters), self._returns
+        task = self.engine.task
+        rows = rows_from_grid(self.engine.grids[finished].reshape(-1, task.width), task.game.characters)
         for number, (index, info) in enumerate(zip(finished.tolist(), _by_level(everyone, finished), strict=True)):
             infos[index] = info
-            info["episode"] = {"r": returns.item(index), "l": info["steps"], "t": seconds}
-            info["level"] = rows[number * height : (number + 1) * height]
+            info["episode"] = {"r": self._returns.item(index), "l": info["steps"], "t": seconds}
+            info["level"] = rows[number * task.height : (number + 1) * task.height]
         self._returns[finished] = 0
 
     def action_masks(self) -> np.ndarray:

@@ -11,7 +11,7 @@ from pcgrl.experiments.sweep.manifest import BASELINES, run_folder
 from pcgrl.experiments.sweep.spec import NETWORK_SETTINGS, Spec, Trial
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.run import UNTRAINED, Run
-from pcgrl.runs.settings import ADJUSTABLE
+from pcgrl.runs.settings import ADJUSTABLE, GUARD_SETTINGS
 from pcgrl.runs.spec import RunSpec
 
 CURVE_POINTS = 10
@@ -20,8 +20,7 @@ GRID_MAPS, FIXED_MAPS = 40, 400
 DEV = {"n_envs": 8, "n_steps": 16, "batch_size": 32, "frames": 512, "eval_episodes": 2, "pretrain_epochs": 1}
 DEV_STEPS = 50
 # These shape a policy or its training mix, and not the levels that an evaluation asks for.
-_NOT_FOR_BASELINES = {"representation", "observation", "swaps", "stamps", "crop_size"}
-_NOT_FOR_BASELINES |= {"guard", "guard_temperature", "back_and_forth"}
+_NOT_FOR_BASELINES = {"representation", "observation", "swaps", "stamps", "crop_size", *GUARD_SETTINGS}
 _NOT_FOR_BASELINES |= {"range_share", "fixed_share", "pin_share", "vary_shape"}
 
 
