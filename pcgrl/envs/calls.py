@@ -95,11 +95,15 @@ class Calls:
         draw = starts.draw_targets.bind(laid.draws, laid.state, self._levels, from_start)
         return Starter(from_start.value, draw, starts.begin_episodes.bind(*laid.usual, self._levels, from_start))
 
+    def step_arrays(self) -> tuple[np.ndarray, Step]:
+        """New ones, for a stepper."""
+        count = len(self.which)
+        actions = np.zeros((count, math.prod(self._action_shape)), np.int64)
+        return actions, Step(np.empty(self._by_metric), np.empty(count, bool), np.empty(count, bool))
+
     @cached_property
     def stepper(self) -> Stepper:
-        count, laid = len(self.which), self._laid
-        actions = np.zeros((count, math.prod(self._action_shape)), np.int64)
-        step = Step(np.empty(self._by_metric), np.empty(count, bool), np.empty(count, bool))
+        laid, (actions, step) = self._laid, self.step_arrays()
         return Stepper(actions, step, step_episodes.bind(*laid.usual, laid.hints, self._levels, actions, *step))
 
     @cached_property

@@ -293,7 +293,8 @@ class Engine:
     def __getstate__(self) -> dict[str, Any]:
         """Without the views and what is laid out or bound, whose copies would no longer follow the arrays."""
         derived = _View | cached_property
-        return {name: value for name, value in vars(self).items() if not isinstance(vars(Engine).get(name), derived)}
+        members = vars(Engine) | vars(type(self))
+        return {name: value for name, value in vars(self).items() if not isinstance(members.get(name), derived)}
 
     @cached_property
     def _laid(self) -> LaidTables:

@@ -17,6 +17,7 @@ _REPRESENTATIONS = {
     "turtlecast": tables.TURTLE,
     "narrowmulti": tables.NARROW_MULTI,
     "cellular": tables.CELLULAR,
+    "blocks": tables.NARROW,
 }
 
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import gymnasium
 
-from pcgrl.envs.settings import Representation
+from pcgrl.envs.representations import REPRESENTATIONS
 from pcgrl.errors import InputError
 from pcgrl.games import plugins
 from pcgrl.games.catalog import GameLike, builtin_game_names, game_from
@@ -47,8 +47,9 @@ def register_known_games() -> None:
 
 
 def _register_ids(game: str) -> None:
-    for representation in get_args(Representation):
-        if (name := f"{game}-{representation}-v0") not in gymnasium.registry:
+    for representation, editing in REPRESENTATIONS.items():
+        # Blocks cannot be made without examples, so it is narrow's id with `like`.
+        if not editing.redrawn_sides and (name := f"{game}-{representation}-v0") not in gymnasium.registry:
             gymnasium.register(
                 name,
                 entry_point="pcgrl.envs.gym_env:LevelEnv",

@@ -18,6 +18,8 @@ class Editing(NamedTuple):
     """Each tile can also be painted as a 3x3 block."""
     chooses_cells: bool = False
     """An action has a choice for every cell of the block, or of the map."""
+    redrawn_sides: tuple[int, ...] = ()
+    """If it edits in a style: of the blocks around the cursor that an action may redraw."""
 
     @property
     def has_cursor(self) -> bool:
@@ -46,4 +48,5 @@ REPRESENTATIONS = {
     "turtlecast": Editing("walks", TURTLE_MOVES, casts=True),
     "narrowmulti": Editing("sweeps", 1, chooses_cells=True),
     "cellular": Editing(None, 0, chooses_cells=True),
+    "blocks": Editing("sweeps", 1, redrawn_sides=(5, 10)),
 }

@@ -1,19 +1,22 @@
 """What an environment can be told: the keywords of `gymnasium.make`, and the task's half of a run's settings."""
 
 import os
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.games.game_file import Side
 from pcgrl.levels.level import MAX_SIDE
 from pcgrl.metrics.metric import Weight
 from pcgrl.metrics.targets import Target, parse_named, parse_targets
+from pcgrl.styles.examples import Examples, as_examples
+from pcgrl.styles.windows import LARGEST_SIDE
 from pcgrl.validation import Share, StrictModel
 
-Representation = Literal["narrow", "turtle", "wide", "narrowcast", "turtlecast", "narrowmulti", "cellular"]
+Representation = Literal["narrow", "turtle", "wide", "narrowcast", "turtlecast", "narrowmulti", "cellular", "blocks"]
 ObservationKind = Literal["tiles", "hints", "lookahead"]
 Rules = Literal["exact", "legacy"]
 
@@ -108,6 +111,22 @@ class EnvSettings(StrictModel):
     pinned: Annotated[list[list[bool]] | None, BeforeValidator(_mask)] = Field(
         None, description="A height x width mask of the cells that no action changes."
     )
+    like: Annotated[Examples | None, BeforeValidator(as_examples)] = Field(
+        None,
+        exclude_if=lambda like: like is None,
+        description="Edit in the style of these examples: a file, a folder, or a style's name. It implies blocks.",
+    )
+    window: Whole | None = Field(
+        None, ge=2, le=LARGEST_SIDE, exclude_if=lambda side: side is None, description="Side of a style's windows."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _edit_blocks_in_a_style(cls, values: Any) -> Any:
+        is_styled = isinstance(values, Mapping) and values.get("like") is not None
+        if is_styled and values.get("representation") in (None, "narrow"):
+            return {**values, "representation": "blocks"}
+        return values
 
     @field_validator("representation", "observation", "rules", mode="before")
     @classmethod

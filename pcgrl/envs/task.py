@@ -17,6 +17,8 @@ from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.formula import Formula, Span, evaluate_formula, evaluate_span, size_names
 from pcgrl.metrics.metric import Metric
 from pcgrl.metrics.targets import BOUNDLESS, Target, format_target, parse_targets
+from pcgrl.styles.examples import read_examples
+from pcgrl.styles.style import Style, style_of
 
 MAX_WIDE_LOOKAHEAD_CELLS = 2048
 SHAPE_SHARES = (0.5, 0.625, 0.75, 0.875, 1)
@@ -43,11 +45,14 @@ class Task:
             _check_simulator_settings(settings, game)
         if settings.vary_shape and (settings.start_maps or settings.pinned):
             raise InputError("Given start maps and pins have one shape, so they cannot go with vary_shape.")
+        self.style = _style_of(settings, game)
+        if self.style:
+            self.settings = settings = settings.model_copy(update={"like": self.style.rows})
         self.swapped_tiles = game.pieces if settings.swaps else []
-        self.stamps = game.stamps if settings.stamps else []
+        self.stamps = game.stamps if settings.stamps and not self.style else []
 
         given = grid_from_rows(settings.start_maps[0], game.characters).shape if settings.start_maps else None
-        height, width = given or (game.height, game.width)
+        height, width = given or (self.style.size[::-1] if self.style else (game.height, game.width))
         self.width, self.height = settings.width or width, settings.height or height
         check_size(game, self.width, self.height)
         self.area = self.width * self.height
@@ -93,8 +98,9 @@ class Task:
 
     @property
     def edit_count(self) -> int:
-        """Of the edits at the cursor: tiles, swaps, stamps, and then a cast's blocks."""
-        return len(self.game.tiles) * (1 + self.editing.casts) + len(self.swapped_tiles) + len(self.stamps)
+        """Of the edits at the cursor: tiles, swaps, stamps, and then a cast's blocks, or a style's."""
+        brushes = len(self.stamps) + len(self.game.tiles) * self.editing.casts + len(self.editing.redrawn_sides)
+        return len(self.game.tiles) + len(self.swapped_tiles) + brushes
 
     @property
     def action_shape(self) -> tuple[int, ...]:
@@ -197,6 +203,18 @@ def task_from_keywords(keywords: Mapping[str, Any]) -> Task:
         return Task(EnvSettings.parse(keywords))
     game = parse_game(keywords["game"], "game")
     return Task(EnvSettings.parse({**keywords, "game": game.name}), game)
+
+
+def _style_of(settings: EnvSettings, game: Game) -> Style | None:
+    if settings.like is None:
+        if settings.representation == "blocks" or settings.window:
+            raise InputError("Blocks are redrawn under the windows of a style, so give examples with --like.")
+        return None
+    if settings.representation != "blocks":
+        raise InputError(f"A style is edited in blocks, so --like cannot go with {settings.representation}.")
+    if settings.observation == "lookahead" or settings.vary_shape:
+        raise InputError(f"--like cannot go with {'vary_shape' if settings.vary_shape else 'lookahead'}.")
+    return style_of(game, read_examples(settings.like, game))
 
 
 def _check_simulator_settings(settings: EnvSettings, game: Game) -> None:

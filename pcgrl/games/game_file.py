@@ -29,6 +29,8 @@ class Tile(StrictModel):
     """Of a start map. A pair is drawn from for each episode; tiles without one split what is left."""
     piece: bool = False
     """A level has only a few of these, such as its player. With `swaps`, one action moves it."""
+    terrain: bool | None = Field(None, exclude_if=lambda terrain: terrain is None)
+    """Whether a style learns it as terrain, or as a thing that stands on the floor. See `styles.terrain`."""
 
 
 class Stack(StrictModel):

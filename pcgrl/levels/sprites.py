@@ -81,9 +81,13 @@ def stacked_look(top: str, bottom: str) -> str:
     return f"{top}{_ON}{bottom}"
 
 
+def is_stacked(look: str) -> bool:
+    return look.count(_ON) == 1
+
+
 @lru_cache(maxsize=256)
 def check_look(name: str) -> Look:
-    if name.count(_ON) == 1:
+    if is_stacked(name):
         return _stacked(*map(check_look, name.split(_ON)))
     if _COLOUR.fullmatch(name):
         return Look(lambda pen: pen.box(name, 0, 0, 100, 100), name, is_ground=True)

@@ -103,6 +103,27 @@ def _is_met(gaps: np.ndarray, weights: np.ndarray) -> bool:
     return missed == 0
 
 
+@kernel
+def end_step(
+    meter: Meter, setup: Setup, state: State, hints: Hints, level: int, changed: int, cells: int, rewards: np.ndarray
+) -> tuple[bool, bool]:
+    """After an edit of `cells` that `changed` these layers. Returns whether the episode succeeded, or timed out."""
+    readings, gaps = state.readings[level], state.gaps[level]
+    if changed:
+        state.edits[level] += cells
+        hints.stale_layers[level] |= changed
+        for metric in range(len(readings)):
+            gap = gap_to(state.targets[level, metric], readings[metric, VALUE])
+            rewards[metric] = setup.weights[metric] * (abs(gaps[metric]) - abs(gap))
+            gaps[metric] = gap
+        state.playable[level] = is_playable(meter, readings)
+    sweep_on(setup, state.pinned[level], state.cursors[level], 1, state.steps[level])
+    state.steps[level] += 1
+    met = _is_met(gaps, setup.weights)
+    spent = state.steps[level] >= setup.shapes[state.shapes[level], MAX_STEPS] or edits_left(setup, state, level) <= 0
+    return met, spent and not met
+
+
 @entry_point
 def step_episodes(
     meter: Meter,
@@ -122,8 +143,7 @@ def step_episodes(
     for row in range(len(which)):
         level = non_negative(which[row])
         action, cursor, shape = actions[row, 0], state.cursors[level], setup.shapes[state.shapes[level]]
-        grid, pinned, readings, gaps = state.grids[level], state.pinned[level], state.readings[level], state.gaps[level]
-        edit, planned = -1, 0
+        grid, pinned, edit, planned = state.grids[level], state.pinned[level], -1, 0
         if representation == NARROW:
             edit = action - 1
         elif representation == TURTLE:
@@ -143,17 +163,4 @@ def step_episodes(
             planned = plan_edit(meter, setup, state, level, edit, scratch.writes)
 
         changed = _try_edit(meter, setup, state, scratch, level, scratch.writes[:planned]) if planned else 0
-        if changed:
-            state.edits[level] += planned
-            hints.stale_layers[level] |= changed
-            for metric in range(len(readings)):
-                gap = gap_to(state.targets[level, metric], readings[metric, VALUE])
-                rewards[row, metric] = setup.weights[metric] * (abs(gaps[metric]) - abs(gap))
-                gaps[metric] = gap
-            state.playable[level] = is_playable(meter, readings)
-        sweep_on(setup, pinned, cursor, 1, state.steps[level])
-
-        state.steps[level] += 1
-        met = _is_met(gaps, setup.weights)
-        spent = state.steps[level] >= shape[MAX_STEPS] or edits_left(setup, state, level) <= 0
-        succeeded[row], timed_out[row] = met, spent and not met
+        succeeded[row], timed_out[row] = end_step(meter, setup, state, hints, level, changed, planned, rewards[row])

@@ -1,0 +1,192 @@
+"""What a level's flaws of style are, and trying an edit against them and against its targets."""
+
+import numpy as np
+
+from pcgrl.envs.kernels.edits import copy_readings, edited_cell, exchange, remeasure
+from pcgrl.envs.kernels.loss import log_gaps
+from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
+from pcgrl.envs.styled.tables import (
+    CHANGES,
+    FIRST_SHAPE,
+    FOREIGN,
+    FOREIGN_AT_EDGE,
+    FOREIGN_AT_PIN,
+    ISLANDS,
+    MISPLACED,
+    NO_METRIC,
+    STRAY_CELLS,
+    Easel,
+    Prices,
+)
+from pcgrl.grid.bitboard import clear, first_cell, has, next_cell, place_of
+from pcgrl.grid.jit import entry_point, int64, kernel
+from pcgrl.styles.islands import find_islands
+from pcgrl.styles.style import SITE_SIDE
+from pcgrl.styles.synthesis import Block, windows_over
+from pcgrl.styles.windows import MISSING, key_at, look_up
+
+# Where a map's size leaves no way round a foreign window, it is least seen at the edge.
+EDGE_SHARE = 0.25
+
+
+@kernel
+def site_odds(easel: Easel, level: int, x: int, y: int, tile: int) -> float:
+    """From 0, where the examples have no such thing, to 1 where they have it most."""
+    sites = easel.styling.sites
+    if not sites.placed >> tile & 1:
+        return 1.0
+    site = look_up(sites.index, key_at(easel.choices[level], x, y, SITE_SIDE))
+    return 0.0 if site == MISSING else sites.odds[site, tile]
+
+
+@kernel
+def is_misplaced(state: State, easel: Easel, level: int, x: int, y: int) -> bool:
+    """A thing stands rightly wherever its designer put it."""
+    tile = int64(state.grids[level, y, x])
+    return not state.pinned[level, y, x] and easel.drawing[y, x] != tile and site_odds(easel, level, x, y, tile) == 0
+
+
+@kernel
+def _count_misplaced(meter: Meter, state: State, easel: Easel, level: int) -> int:
+    misplaced = 0
+    for tile in range(len(meter.tile_layers)):
+        if easel.styling.sites.placed >> tile & 1:
+            board, cell = state.boards[level, tile], -1
+            for number in range(state.counts[level, tile]):
+                cell = next_cell(board, cell) if number else first_cell(board)
+                x, y = place_of(meter.layout, cell)
+                misplaced += is_misplaced(state, easel, level, x, y)
+    return misplaced
+
+
+@kernel
+def _class_at(easel: Easel, choices: np.ndarray, pinned: np.ndarray, x: int, y: int) -> int:
+    side, (height, width) = easel.styling.windows.side, pinned.shape
+    windows = easel.styling.windows
+    number = look_up(windows.index, key_at(choices, x, y, side))
+    if number != MISSING and has(windows.allowed[easel.canvas.zones[y, x]], number):
+        return FIRST_SHAPE + windows.shapes[number]
+    for row in range(max(0, y - 1), min(height, y - 1 + side)):
+        for column in range(max(0, x - 1), min(width, x - 1 + side)):
+            if pinned[row, column]:
+                return FOREIGN_AT_PIN
+    return FOREIGN_AT_EDGE if min(x, y) == 0 or x + side > width + 1 or y + side > height + 1 else FOREIGN
+
+
+@kernel
+def _reclassify(state: State, easel: Easel, level: int, cells: Block, prices: Prices) -> float:
+    """Bring the windows over these cells up to date, and return the rise in their price."""
+    choices, classes, tallies = easel.choices[level], easel.classes[level], easel.tallies[level]
+    expected, pinned = easel.styling.expected, state.pinned[level]
+    over, rise = windows_over(cells, easel.styling.windows.side, classes.shape[0], classes.shape[1]), 0.0
+    for y in range(over.top, over.bottom + 1):
+        for x in range(over.left, over.right + 1):
+            old, new = int64(classes[y, x]), _class_at(easel, choices, pinned, x, y)
+            if old != new:
+                classes[y, x] = new
+                for which, by in ((old, -1), (new, 1)):
+                    off = tallies[which] - expected[which]
+                    tallies[which] += by
+                    if which >= FIRST_SHAPE:
+                        rise += prices.mismatch * (abs(off + by) - abs(off))
+                    else:
+                        rise += prices.foreign * by * (EDGE_SHARE if which == FOREIGN_AT_EDGE else 1.0)
+    return rise
+
+
+@kernel
+def spare_islands(state: State, easel: Easel, level: int, islands: int) -> int:
+    """How many of these are too many."""
+    metric = easel.styling.regions_metric
+    return max(0, islands - (1 if metric == NO_METRIC else max(1, state.targets[level, metric, 0])))
+
+
+@kernel
+def _island_price(state: State, easel: Easel, level: int, islands: int, stray_cells: int, prices: Prices) -> float:
+    spare = spare_islands(state, easel, level, islands)
+    return prices.island * spare + prices.stray_cell * stray_cells if spare else 0.0
+
+
+@kernel
+def appraise(meter: Meter, state: State, easel: Easel, level: int) -> None:
+    """Work out all that follows from a level's tiles and layers."""
+    grid, choices, flaws = state.grids[level], easel.choices[level], easel.flaws[level]
+    (height, width), flaws[CHANGES] = grid.shape, 0
+    for y in range(height):
+        for x in range(width):
+            choices[y + 1, x + 1] = easel.styling.kind_bits[grid[y, x]]
+            flaws[CHANGES] += 0 <= easel.drawing[y, x] != grid[y, x]
+    clear(easel.classes[level])
+    clear(easel.tallies[level])
+    easel.tallies[level, 0] = easel.classes[level].size
+    _reclassify(state, easel, level, Block(1, 1, width, height), Prices(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0))
+    found = find_islands(choices, easel.styling.open_kinds, easel.runs)
+    flaws[ISLANDS], flaws[STRAY_CELLS] = found.count, found.stray_cells
+    flaws[MISPLACED] = _count_misplaced(meter, state, easel, level)
+
+
+@entry_point
+def appraise_levels(meter: Meter, state: State, easel: Easel, which: np.ndarray) -> None:
+    for level in which:
+        appraise(meter, state, easel, level)
+
+
+@kernel
+def _follow_writes(state: State, easel: Easel, level: int, writes: np.ndarray) -> Block:
+    """After an `exchange`. Returns the cells whose terrain changed, which may be none."""
+    grid, choices, flaws = state.grids[level], easel.choices[level], easel.flaws[level]
+    left, top, right, bottom = 1 << 20, 1 << 20, -1, -1
+    for index in range(len(writes)):
+        x, y, old = writes[index, 0], writes[index, 1], writes[index, 2]
+        flaws[CHANGES] += int64(old == easel.drawing[y, x]) - int64(grid[y, x] == easel.drawing[y, x])
+        if choices[y + 1, x + 1] != easel.styling.kind_bits[grid[y, x]]:
+            choices[y + 1, x + 1] = easel.styling.kind_bits[grid[y, x]]
+            left, top, right, bottom = min(left, x + 1), min(top, y + 1), max(right, x + 1), max(bottom, y + 1)
+    return Block(left, top, right, bottom)
+
+
+@kernel
+def try_writes(
+    meter: Meter,
+    setup: Setup,
+    state: State,
+    scratch: Scratch,
+    easel: Easel,
+    level: int,
+    writes: np.ndarray,
+    prices: Prices,
+    allowed: float,
+) -> int:
+    """Make an edit, and take it back if it costs more than is `allowed`. Returns the layers that stay changed.
+
+    The cheap terms come first, and an edit that the others could not make up for is never measured.
+    """
+    grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
+    flaws, trial, changes = easel.flaws[level], scratch.trials[0], easel.flaws[level, CHANGES]
+    islands, stray_cells = flaws[ISLANDS], flaws[STRAY_CELLS]
+    for_gaps = prices.gaps * log_gaps(meter, setup, readings, state.targets[level]) if prices.gaps else 0.0
+    for_islands = _island_price(state, easel, level, islands, stray_cells, prices)
+
+    changed = exchange(meter, writes, grid, boards, counts)
+    cells = _follow_writes(state, easel, level, writes)
+    rise = _reclassify(state, easel, level, cells, prices) + prices.change * (flaws[CHANGES] - changes)
+    misplaced = _count_misplaced(meter, state, easel, level)
+    rise += prices.misplaced * (misplaced - flaws[MISPLACED]) - for_gaps - for_islands
+    if rise <= allowed:
+        if cells.right >= 0 and easel.styling.open_kinds:
+            found = find_islands(easel.choices[level], easel.styling.open_kinds, easel.runs)
+            islands, stray_cells = found.count, found.stray_cells
+        rise += _island_price(state, easel, level, islands, stray_cells, prices)
+    if rise <= allowed and prices.gaps:
+        scratch.measurements[level] += 1
+        copy_readings(readings, trial)
+        remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, trial, scratch)
+        rise += prices.gaps * log_gaps(meter, setup, trial, state.targets[level])
+    if rise > allowed:
+        exchange(meter, writes, grid, boards, counts)
+        _reclassify(state, easel, level, _follow_writes(state, easel, level, writes), prices)
+        return 0
+    if prices.gaps:
+        copy_readings(trial, readings)
+    flaws[ISLANDS], flaws[STRAY_CELLS], flaws[MISPLACED] = islands, stray_cells, misplaced
+    return changed

@@ -1,0 +1,90 @@
+"""Episodes in a style: their start maps, and their actions."""
+
+import math
+
+import numpy as np
+
+from pcgrl.envs.kernels.edits import edits_left, exchange, plan_edit
+from pcgrl.envs.kernels.readings import build_layers
+from pcgrl.envs.kernels.step import ROUNDING, end_step
+from pcgrl.envs.kernels.tables import Hints, Meter, Scratch, Setup, State
+from pcgrl.envs.styled.appraisal import appraise, site_odds, try_writes
+from pcgrl.envs.styled.blocks import ANY_KIND, block_around, plan_redraw
+from pcgrl.envs.styled.tables import Easel, Prices
+from pcgrl.envs.styled.things import furnish
+from pcgrl.grid.bitboard import clear, lowest_bit
+from pcgrl.grid.jit import entry_point, kernel
+from pcgrl.grid.rng import uniform
+from pcgrl.styles.synthesis import Block
+
+# Painting a cell redraws a block of this side around it.
+PAINTED_SIDE = 7
+
+
+@entry_point
+def draw_terrain(meter: Meter, _setup: Setup, state: State, scratch: Scratch, level: int, easel: Easel) -> None:
+    """Draw every cell that is not pinned, in one pass, which may leave foreign windows and islands."""
+    grid, boards, counts = state.grids[level], state.boards[level], state.counts[level]
+    for y in range(len(grid)):
+        for x in range(grid.shape[1]):
+            grid[y, x] = grid[y, x] if state.pinned[level, y, x] else easel.styling.floor
+    build_layers(meter, grid, boards, counts)
+    appraise(meter, state, easel, level)
+    whole = Block(1, 1, grid.shape[1], len(grid))
+    planned = plan_redraw(state, easel, level, whole, 0, 0, ANY_KIND, easel.classes[level].size, scratch.writes)
+    exchange(meter, scratch.writes[:planned], grid, boards, counts)
+    appraise(meter, state, easel, level)
+
+
+@entry_point
+def furnish_level(meter: Meter, _setup: Setup, state: State, scratch: Scratch, level: int, easel: Easel) -> None:
+    furnish(meter, state, scratch, easel, level, state.targets[level])
+
+
+@kernel
+def _plan_action(
+    meter: Meter, setup: Setup, state: State, easel: Easel, level: int, edit: int, sides: np.ndarray, writes: np.ndarray
+) -> int:
+    """Edits number the tiles, the pieces to swap, and then the `sides` of blocks to redraw."""
+    styling, grid, x, y = easel.styling, state.grids[level], state.cursors[level, 0], state.cursors[level, 1]
+    tiles, here = len(meter.tile_layers), grid[y, x]
+    if edit >= tiles + len(setup.swapped_tiles):
+        side = sides[edit - tiles - len(setup.swapped_tiles)]
+        return plan_redraw(state, easel, level, block_around(grid, x, y, side, side), x, y, ANY_KIND, 0, writes)
+    tile = edit if edit < tiles else setup.swapped_tiles[edit - tiles]
+    if styling.kind_bits[tile] == styling.kind_bits[here]:
+        fits = site_odds(easel, level, x, y, tile) > 0
+        return plan_edit(meter, setup, state, level, edit, writes) if fits else 0
+    if (styling.things >> tile | styling.things >> here) & 1 or state.pinned[level, y, x]:
+        return 0
+    block, kind = block_around(grid, x, y, PAINTED_SIDE, PAINTED_SIDE), lowest_bit(np.uint64(styling.kind_bits[tile]))
+    return plan_redraw(state, easel, level, block, x, y, kind, 0, writes)
+
+
+@entry_point
+def step_in_style(
+    meter: Meter,
+    setup: Setup,
+    state: State,
+    scratch: Scratch,
+    hints: Hints,
+    easel: Easel,
+    prices: Prices,
+    sides: np.ndarray,
+    which: np.ndarray,
+    actions: np.ndarray,
+    rewards: np.ndarray,
+    succeeded: np.ndarray,
+    timed_out: np.ndarray,
+) -> None:
+    """As `step_episodes`. The guard also charges for flaws of style, at these prices."""
+    clear(rewards)
+    for row, level in enumerate(which):
+        edit, changed, allowed = actions[row, 0] - 1, 0, ROUNDING if setup.guard else math.inf
+        planned = _plan_action(meter, setup, state, easel, level, edit, sides, scratch.writes) if edit >= 0 else 0
+        if 0 < planned <= edits_left(setup, state, level):
+            allowed -= setup.guard_temperature * math.log(1 - uniform(state.streams, level))
+            measured = scratch.measurements[level]
+            changed = try_writes(meter, setup, state, scratch, easel, level, scratch.writes[:planned], prices, allowed)
+            scratch.measurements[level] = measured + 1
+        succeeded[row], timed_out[row] = end_step(meter, setup, state, hints, level, changed, planned, rewards[row])

@@ -1,0 +1,83 @@
+"""The arrays that edits in a style work on, beside the engine's. C counts classes of windows, and K kinds of terrain."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.styles.style import Sites
+from pcgrl.styles.synthesis import Canvas
+from pcgrl.styles.windows import Windows
+
+# The classes of windows that no example has: inside the map, over its edge, and over a pinned cell.
+FOREIGN, FOREIGN_AT_EDGE, FOREIGN_AT_PIN, FIRST_SHAPE = range(4)
+
+# Things that are counted together, such as a game's enemies.
+GROUP = np.dtype([("tiles", np.int64), ("metric", np.int64), ("usual", np.float64), ("is_piece", np.int64)])
+NO_METRIC, UNSEEN = -1, -1.0
+
+# Columns of `Easel.flaws`.
+ISLANDS, STRAY_CELLS, MISPLACED, CHANGES = range(4)
+
+
+class Styling(NamedTuple):
+    """A style, worked out for one size of map."""
+
+    windows: Windows
+    sites: Sites
+    expected: np.ndarray
+    """(C,): how many of each class a level would have if it had the examples' shares."""
+    kind_bits: np.ndarray
+    """(tiles,): each one's kind, as a bit mask."""
+    kind_tiles: np.ndarray
+    """(K,)"""
+    drawable_kinds: int
+    """A bit mask of those that the examples have."""
+    open_kinds: int
+    """A bit mask, or 0 if the open cells need not be joined."""
+    regions_metric: int
+    """The metric whose target may ask for several islands, or NO_METRIC."""
+    floor: int
+    things: int
+    """A bit mask of tiles."""
+    groups: np.ndarray
+    """Of GROUP. `usual` is the number that the examples would put on this map, or UNSEEN."""
+    thing_odds: np.ndarray
+    """(tiles,): within its group."""
+
+
+class Easel(NamedTuple):
+    """The style, what follows from each level's tiles, and scratch memory."""
+
+    styling: Styling
+    choices: np.ndarray
+    """(N, height + 2, width + 2): the terrain, as `synthesis` holds it."""
+    classes: np.ndarray
+    """(N, rows, columns): of each window."""
+    tallies: np.ndarray
+    """(N, C)"""
+    flaws: np.ndarray
+    """(N, 4)"""
+    drawing: np.ndarray
+    """(height, width): the tiles from which changes are counted, or -1."""
+    leanings: np.ndarray
+    """(height + 2, width + 2, K + 1): multiplies the odds of each kind."""
+    canvas: Canvas
+    runs: np.ndarray
+    labels: np.ndarray
+    """Of the islands of the level that was last labelled."""
+
+
+class Prices(NamedTuple):
+    """What an edit is charged for."""
+
+    mismatch: float = 0.0
+    """Each window by which a class's tally differs from the expected."""
+    foreign: float = 0.0
+    island: float = 0.0
+    stray_cell: float = 0.0
+    misplaced: float = 0.0
+    """A thing where the examples have none."""
+    change: float = 0.0
+    """A cell that differs from the drawing."""
+    gaps: float = 0.0
+    """The log loss. At 0 no metric is measured, and the readings go stale."""

@@ -1,0 +1,92 @@
+"""Reading the examples of a style: from files, from folders, as rows, or by the name of a style of ours."""
+
+import logging
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pcgrl.errors import InputError
+from pcgrl.files import DATA
+from pcgrl.games.catalog import load_game
+from pcgrl.games.game import Game
+from pcgrl.levels.level import Level
+
+if TYPE_CHECKING:
+    from pcgrl.levels.formats import TileMap
+
+Examples = list[str | list[str]]
+"""Each is a path, a style's name, or the rows of one level."""
+
+NAMED_STYLES = DATA / "styles"
+# The game in whose tiles the named styles are drawn.
+DRAWN_FOR = "zelda_ctrl"
+
+
+def style_names() -> list[str]:
+    return sorted(path.stem for path in NAMED_STYLES.glob("*.txt"))
+
+
+def as_examples(like: Any) -> Examples | None:
+    """From one or several of a path, a name, a `Level` and a list of rows."""
+    if like is None:
+        return None
+    examples: Examples = []
+    for given in like if isinstance(like, list | tuple) else [like]:
+        rows = given.rows if isinstance(given, Level) else given
+        if isinstance(given, str | os.PathLike) and (path := os.fspath(given)):
+            examples.append(path)
+        elif isinstance(rows, list | tuple) and rows and all(isinstance(row, str) for row in rows):
+            examples.append(list(rows))
+        else:
+            raise InputError(f"An example is a file, a folder, a style's name or a list of rows, not {given!r:.60}.")
+    if not examples:
+        raise InputError("A style needs at least one example.")
+    return examples
+
+
+def read_examples(examples: Examples, game: Game, tile_map: "TileMap | None" = None) -> list[list[str]]:
+    """The rows of every level. A file or folder comes before a style of the same name."""
+    levels = []
+    for given in examples:
+        if not isinstance(given, str):
+            levels.append(given)
+        elif is_named(given):
+            levels += _named(given, game)
+        else:
+            levels += _levels_at(files_of(given, game, tile_map), game, tile_map)
+    return levels
+
+
+def is_named(given: str) -> bool:
+    return given in style_names() and not os.path.lexists(given)
+
+
+def files_of(given: str, game: Game | None, tile_map: "TileMap | None") -> list[Path]:
+    """Raises InputError for a file in a folder that may be a level, and cannot be read."""
+    # Imported only here, since it brings every format.
+    from pcgrl.levels.folders import search_folder
+
+    if not os.path.lexists(given):
+        raise InputError(f"--like {given:.200}: no such file or folder. Our styles are {', '.join(style_names())}.")
+    found = search_folder(Path(given), tile_map, lambda file: game and file.levels(game.legend))
+    if found.unread:
+        raise found.unread[0]
+    for note in found.notes() if game else ():
+        logging.getLogger("pcgrl").info("%s", note)
+    return found.levels
+
+
+def _levels_at(paths: list[Path], game: Game, tile_map: "TileMap | None") -> list[list[str]]:
+    from pcgrl.levels.formats import LevelFile
+
+    return [level.rows for path in paths for level in LevelFile(path, tile_map).levels(game.legend)]
+
+
+def _named(name: str, game: Game) -> list[list[str]]:
+    """In the game's own wall and floor. A thing of ours stays if the game has a tile of its name."""
+    ours, theirs = load_game(DRAWN_FOR), game.legend
+    if theirs.wall is None:
+        raise InputError(f"The style {name} is of walls and floor seen from above, which {game.name} does not have.")
+    characters = {tile.char: theirs.characters_by_name.get(tile.name, theirs.floor) for tile in ours.tiles}
+    table = str.maketrans(characters | {str(ours.legend.wall): theirs.wall, ours.legend.floor: theirs.floor})
+    return [[row.translate(table) for row in rows] for rows in _levels_at([NAMED_STYLES / f"{name}.txt"], ours, None)]

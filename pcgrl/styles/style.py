@@ -1,0 +1,115 @@
+"""What is learned from example levels: their windows of terrain, and where and how thickly their things stand."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.errors import InputError
+from pcgrl.games.game import Game
+from pcgrl.levels.level import grid_from_rows
+from pcgrl.styles.islands import count_islands, make_runs
+from pcgrl.styles.scores import StyleScores, StyleTally
+from pcgrl.styles.terrain import Terrain
+from pcgrl.styles.windows import Index, Windows, index_of, keys_of, learn_windows
+
+MAX_EXAMPLE_CELLS = 500_000
+SMALLEST_EXAMPLE = 3
+SITE_SIDE = 3
+_KEPT_STYLES = 8
+_kept: dict[object, "Style"] = {}
+
+
+class Sites(NamedTuple):
+    """Where things stand. A site is the 3x3 window of terrain around a cell."""
+
+    index: Index
+    odds: np.ndarray
+    """(sites, tiles): how likely such a cell is to hold this thing, as a share of the likeliest."""
+    placed: int
+    """A bit mask of the things that the examples have. The others may stand on any floor."""
+
+
+class Style:
+    """Raises InputError if the examples have none."""
+
+    def __init__(self, game: Game, examples: Sequence[Sequence[str]]) -> None:
+        self.game, self.terrain = game, Terrain(game)
+        self.rows = [list(rows) for rows in examples]
+        cells = sum(len(row) for rows in examples for row in rows)
+        if cells > MAX_EXAMPLE_CELLS:
+            raise InputError(f"The examples have {cells:,} cells, and the limit is {MAX_EXAMPLE_CELLS:,}. Give fewer.")
+        self.grids = [grid_from_rows(rows, game.legend.characters) for rows in self.rows]
+        self.kinds = [self.terrain.of(grid) for grid in self.grids]
+        height, width = max((grid.shape for grid in self.grids), key=min)
+        self.shortest_side = min(width, height)
+        """Of the example in which that is longest."""
+        if self.shortest_side < SMALLEST_EXAMPLE:
+            raise InputError(
+                f"The examples are too small to have a style: the largest is {width}x{height}, and one must be at "
+                f"least {SMALLEST_EXAMPLE}x{SMALLEST_EXAMPLE}."
+            )
+        self.kind_counts = np.bincount(np.concatenate(self.kinds, axis=None), minlength=self.terrain.outside)
+        self.tile_counts = np.bincount(np.concatenate(self.grids, axis=None), minlength=len(self.terrain.kinds))
+        self._windows: dict[int, Windows] = {}
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and height of the example that is in the middle by area."""
+        height, width = sorted(self.grids, key=np.size)[len(self.grids) // 2].shape
+        return width, height
+
+    def windows(self, side: int) -> Windows:
+        if side not in self._windows:
+            self._windows[side] = learn_windows(self.kinds, self.terrain, side)
+        return self._windows[side]
+
+    @cached_property
+    def sites(self) -> Sites:
+        terrain, tiles = self.terrain, len(self.terrain.kinds)
+        images = [image for grid in self.grids for image in terrain.images(grid)]
+        keys = np.concatenate([keys_of(terrain.padded(terrain.of(image)), SITE_SIDE) for image in images], axis=None)
+        unique, sites, cells = np.unique(keys, return_inverse=True, return_counts=True)
+        held = np.zeros((len(unique), tiles))
+        np.add.at(held, (sites, np.concatenate(images, axis=None)), 1)
+        held[:, ~terrain.is_thing] = 0
+        # The square root keeps one thing that happens to stand in a rare spot from making that spot the rule.
+        odds = np.sqrt(held / cells[:, None])
+        used, best = odds.any(axis=1), odds.max(axis=0)
+        placed = sum(1 << int(tile) for tile in np.flatnonzero(best))
+        return Sites(index_of(unique[used]), odds[used] / np.where(best, best, 1), placed)
+
+    @property
+    def open_kinds(self) -> int:
+        """A bit mask."""
+        return sum(1 << int(kind) for kind in np.flatnonzero(self.terrain.is_open))
+
+    @cached_property
+    def is_joined(self) -> bool:
+        """Whether the open cells of most examples are all one area. Seen from the side, that says nothing."""
+        joined = [
+            count_islands(1 << self.terrain.padded(kinds), self.open_kinds, make_runs(*kinds.shape[::-1])) == 1
+            for kinds in map(np.ascontiguousarray, self.kinds)
+        ]
+        return self.terrain.turns and 2 * sum(joined) >= len(joined)
+
+    def tally(self) -> StyleTally:
+        return StyleTally(self.kinds, self.terrain)
+
+    def scores(self, grids: Sequence[np.ndarray] | np.ndarray) -> StyleScores:
+        tally = self.tally()
+        for grid in grids:
+            tally.add(grid)
+        return tally.scores()
+
+
+def style_of(game: Game, examples: Sequence[Sequence[str]]) -> Style:
+    """The same one for the same game and examples, since tasks are made over and over."""
+    # Games have no hash. A style holds its game, so that no other can take the same id.
+    key = id(game), tuple(map(tuple, examples))
+    if (style := _kept.get(key)) is None:
+        style = _kept[key] = Style(game, examples)
+        for old in list(_kept)[:-_KEPT_STYLES]:
+            _kept.pop(old, None)
+    return style

@@ -1,0 +1,141 @@
+"""The square windows that examples have, as the tables that kernels look them up in."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from pcgrl.grid.jit import int64, kernel
+from pcgrl.styles.terrain import Terrain
+
+LARGEST_SIDE = 5
+MISSING = -1
+# A window this common keeps to the zones that the examples have it in. Of a rarer one, they may be chance.
+COMMON = 24
+DEEPEST_ZONE, HEIGHT_ZONES = 6, 32
+# A window's key is the sum of these, each times the bit mask of the kinds that its cell may hold. The last is for its zone.
+SALTS = np.random.SeedSequence(0).generate_state(LARGEST_SIDE**2 + 1, np.uint64) | np.uint64(1)
+
+
+class Index(NamedTuple):
+    """A hash table from windows' keys to their numbers."""
+
+    keys: np.ndarray
+    numbers: np.ndarray
+    """MISSING in an empty slot."""
+
+
+class Windows(NamedTuple):
+    """P different windows, of K kinds of terrain."""
+
+    side: int
+    cells: np.ndarray
+    """(P, side * side): kinds, in reading order."""
+    counts: np.ndarray
+    holding: np.ndarray
+    """(side * side, K, words): a bit for each window that has this kind in this cell."""
+    index: Index
+    shapes: np.ndarray
+    """(P,): a number that each shares with its turns and mirror images, where those count."""
+    allowed: np.ndarray
+    """(zones, words): a bit for each window that may lie in this zone. See `zones_of`."""
+
+
+def keys_of(kinds: np.ndarray, side: int) -> np.ndarray:
+    """(..., height - side + 1, width - side + 1): the key of each window. It is empty if none fits."""
+    bits = np.uint64(1) << kinds.astype(np.uint64)
+    height, width = (max(0, length - side + 1) for length in kinds.shape[-2:])
+    keys = np.zeros((*kinds.shape[:-2], height, width), np.uint64)
+    for place in range(side * side):
+        y, x = divmod(place, side)
+        keys += SALTS[place] * bits[..., y : y + height, x : x + width]
+    return keys
+
+
+def zones_of(terrain: Terrain, rows: int, columns: int) -> np.ndarray:
+    """For the windows of a padded map: how far each is from the nearest edge or, seen from the side, from the top.
+
+    Without zones, the thick margin of a maze would also run across its middle, and the ground would float in the sky.
+    """
+    down, across = np.indices((rows, columns))
+    if terrain.turns:
+        return np.min([down, across, down[::-1], across[:, ::-1], np.full_like(down, DEEPEST_ZONE)], axis=0)
+    return down * (HEIGHT_ZONES - 1) // max(1, rows - 1)
+
+
+def learn_windows(examples: Sequence[np.ndarray], terrain: Terrain, side: int) -> Windows:
+    """`examples` hold kinds, and at least one is large enough for a window once it is padded."""
+    images = [image for kinds in examples if min(kinds.shape) + 2 >= side for image in terrain.images(kinds)]
+    padded = [terrain.padded(image).astype(np.uint8) for image in images]
+    every_key = np.concatenate([keys_of(image, side) for image in padded], axis=None)
+    keys, first, counts = np.unique(every_key, return_index=True, return_counts=True)
+    cells = np.concatenate([sliding_window_view(image, (side, side)).reshape(-1, side**2) for image in padded])[first]
+    squares = cells.reshape(-1, side, side)
+    turned = [keys_of(image, side).ravel() for image in terrain.images(squares)]
+    shapes = np.unique(np.min(turned, axis=0), return_inverse=True)[1]
+    holding = _bits(cells.T[:, None] == np.arange(terrain.outside + 1)[:, None])
+    # A rare window may have a common part, which lies no nearer the edge than it does.
+    parts = range(2 if terrain.turns else side, side + 1)
+    allowed = np.all([_zones_allowed(padded, terrain, part, squares) for part in parts], axis=0)
+    return Windows(side, cells, counts.astype(np.float32), holding, index_of(keys), shapes, _bits(allowed))
+
+
+def _zones_allowed(padded: Sequence[np.ndarray], terrain: Terrain, part: int, squares: np.ndarray) -> np.ndarray:
+    """(zones, P): for each of the (P, side, side) `squares`, by its parts of this side."""
+    placed = [keys_of(image, part) for image in padded]
+    keys, numbers, counts = np.unique(np.concatenate(placed, axis=None), return_inverse=True, return_counts=True)
+    zones = np.concatenate([zones_of(terrain, *each.shape) for each in placed], axis=None)
+    lowest, highest = np.full(len(keys), HEIGHT_ZONES), np.zeros(len(keys), int)
+    np.minimum.at(lowest, numbers, zones)
+    np.maximum.at(highest, numbers, zones)
+    every = np.arange(DEEPEST_ZONE + 1 if terrain.turns else HEIGHT_ZONES)[:, None]
+    if terrain.turns:
+        # Where the examples end, nothing is known of what lies deeper.
+        is_seen = (every <= highest) | (highest >= zones.max() - 1)
+    else:
+        # A map of another height has rows between theirs.
+        gap = np.diff(np.union1d(zones, [HEIGHT_ZONES - 1])).max() - 1
+        is_seen = (lowest - gap <= every) & (every <= highest + gap)
+    is_allowed = is_seen | (counts < COMMON * (4 if terrain.turns else 1))
+    return is_allowed[:, np.searchsorted(keys, keys_of(squares, part))].all(axis=(2, 3))
+
+
+def _bits(flags: np.ndarray) -> np.ndarray:
+    """The last axis, in words."""
+    padded = np.pad(flags, [(0, 0)] * (flags.ndim - 1) + [(0, -flags.shape[-1] % 64)])
+    return np.ascontiguousarray(np.packbits(padded, axis=-1, bitorder="little")).view("<u8").astype(np.uint64)
+
+
+def index_of(keys: np.ndarray) -> Index:
+    size = 1 << (3 * len(keys)).bit_length()
+    index = Index(np.zeros(size, np.uint64), np.full(size, MISSING, np.int32))
+    waiting, slots = np.arange(len(keys)), (keys >> np.uint64(40)).astype(np.int64) % size
+    while len(waiting):
+        is_free = index.numbers[slots] == MISSING
+        taken, first = np.unique(slots[is_free], return_index=True)
+        index.numbers[taken] = waiting[is_free][first]
+        is_left = index.numbers[slots] != waiting
+        waiting, slots = waiting[is_left], (slots[is_left] + 1) % size
+    index.keys[index.numbers != MISSING] = keys[index.numbers[index.numbers != MISSING]]
+    return index
+
+
+@kernel
+def key_at(choices: np.ndarray, x: int, y: int, side: int) -> np.uint64:
+    """Of the window with this top left. `choices` holds bit masks of kinds."""
+    key, left, top = np.uint64(0), np.uint64(x), np.uint64(y)
+    for row in range(np.uint64(side)):
+        for column in range(np.uint64(side)):
+            key += SALTS[row * np.uint64(side) + column] * np.uint64(choices[top + row, left + column])
+    return key
+
+
+@kernel
+def look_up(index: Index, key: np.uint64) -> int:
+    """The window's number, or MISSING."""
+    mask = len(index.keys) - 1
+    slot = int64(key >> np.uint64(40)) & mask
+    while index.numbers[slot] != MISSING and index.keys[slot] != key:
+        slot = (slot + 1) & mask
+    return int64(index.numbers[slot])
