@@ -110,6 +110,7 @@ def _as_text(facts: dict[str, Any]) -> str:
     for metric in facts["metrics"]:
         target, span = (format_target(metric[key], metric["ceiling"]) for key in ("target", "control_range"))
         target += " over the start" * metric["from_start"]
+        target = "optional" if metric["optional"] else target
         name = metric["name"] + " *" * (metric["name"] in facts["controls"])
         playable = "" if metric["playable"] is None else str(metric["playable"])
         rows.append([name, metric["kind"], target, f"{metric['weight']:g}", span, playable])

@@ -159,6 +159,10 @@ class Engine:
         reading = table.reading(metric, self._state.readings[level, metric].tolist())
         return Measured(table.meter.layout, table.plans[metric].arguments, reading, fields)
 
+    def arguments_of(self, metric: int) -> Any:
+        """Those of a metric's kernels, with its scratch memory, for a compiled generator that knows its kind."""
+        return self._metrics.plans[metric].arguments
+
     def set_streams(self, streams: Sequence[int] | np.ndarray) -> None:
         """Give each level the state of its own random stream."""
         self._state.streams[:] = streams

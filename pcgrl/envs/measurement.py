@@ -14,6 +14,7 @@ from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
 from pcgrl.levels.level import Level, grid_from_rows, rows_from_grid
 from pcgrl.metrics.judged_level import JudgedLevel
+from pcgrl.metrics.outputs import Follower
 from pcgrl.metrics.plan import Solution
 from pcgrl.metrics.probe import SOLVED, UNKNOWN
 from pcgrl.metrics.targets import Target
@@ -102,7 +103,8 @@ def _idle_engine(game: Game, shape: tuple[int, ...], rules: str, budget: int) ->
         return kept[key][1]
     values = {"width": shape[1], "height": shape[0], "rules": rules, "observation": "hints", "solver_budget": budget}
     values["controls"] = "NONE"
-    engine = Engine(Task(EnvSettings.parse(values), game.with_stacks(), is_judge=True), 1, seed=0)
+    whole = game.model_copy(update={"metrics": game.every_metric}).with_stacks()
+    engine = Engine(Task(EnvSettings.parse(values), whole, is_judge=True), 1, seed=0)
     if budget <= _MAX_KEPT_BUDGET:
         kept[key] = game, engine
         if len(kept) > _KEPT_ENGINES:
@@ -121,13 +123,13 @@ def _verdict(engine: Engine, tries_harder: bool) -> _Verdict:
     game, readings = engine.task.game, engine.readings(0)
     values = [None if reading.outcome == UNKNOWN else reading.value for reading in readings]
     found: dict[int, Solution] = {}
+    level = JudgedLevel(engine.grids[0], game.tile_names, {})
     for index, metric in enumerate(game.metrics):
-        if tries_harder and values[index] is None:
-            level = JudgedLevel(engine.grids[0], game.tile_names, {})
+        if found and isinstance(metric, Follower) and (source := game.metric_index(metric.of)) in found:
+            values[index] = metric.value_for(game.metrics[source], level, readings[source], found[source])
+        elif tries_harder and values[index] is None:
             if answer := metric.any_solution(level.holding, readings[index]._replace(outcome=SOLVED)):
                 readings[index], found[index] = answer
-        elif found and (shown := metric.shown_output()):
-            values[index] = getattr(readings[game.metric_index(shown[0])], shown[1])
     playable = all(
         reading.outcome == SOLVED if metric.playable == "solved" else metric.playable in (None, value)
         for metric, reading, value in zip(game.metrics, readings, values, strict=True)

@@ -9,6 +9,7 @@ from pcgrl.metrics.registry import KINDS, kind_named
 
 def overview(task: Task) -> dict[str, Any]:
     """Ready for JSON, with every formula worked out."""
+    task = task.measuring(task.game.optional_names)
     metrics = [
         {
             "name": metric.name,
@@ -19,6 +20,7 @@ def overview(task: Task) -> dict[str, Any]:
             "control_range": task.control_ranges[index],
             "ceiling": task.ceilings[index],
             "playable": metric.playable,
+            "optional": metric.name in task.game.optional_names,
         }
         for index, metric in enumerate(task.game.metrics)
     ]

@@ -25,12 +25,12 @@ class Plane(NamedTuple):
 def hint_planes(task: Task) -> list[Plane]:
     if task.settings.observation == "tiles":
         return []
-    fields = [(metric.name, planes) for metric in task.game.metrics for planes in metric.hint_fields()]
+    fields = [(metric, planes) for metric in task.game.metrics for planes in metric.hint_fields()]
     return [
-        Plane(f"{metric}: {name}", field, mode)
+        Plane(f"{metric.name}: {name}", field, mode)
         for field, (metric, planes) in enumerate(fields)
         for name, mode in planes.items()
-        if task.has_cursor or mode != WITH_CURSOR
+        if metric.observed and (task.has_cursor or mode != WITH_CURSOR)
     ]
 
 
@@ -45,7 +45,7 @@ def action_space(task: Task) -> spaces.Space:
 
 
 def observation_space(task: Task) -> spaces.Dict:
-    tiles, metrics = len(task.game.tiles), len(task.names)
+    tiles, metrics = len(task.game.tiles), sum(metric.observed for metric in task.game.metrics)
     status = spaces.Box(
         -1, 1, (metrics * observations.STATUS_PER_METRIC + observations.STATUS_SHARED + tiles,), np.float32
     )

@@ -1,7 +1,7 @@
 """A game and its settings, with every default and formula worked out for the map's size."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,10 @@ class Task:
         self.settings = settings
         self.is_judge = is_judge
         """Levels may then also be played in ways that envs leave out, since a policy would learn to lean on them."""
-        self.game = game = game or load_game(settings.game)
+        asked = _asked_in(settings)
+        self.game = game = (game or load_game(settings.game)).measuring({*asked, *settings.weights})
+        self.lifted = game.lifted_by(asked)
+        """The metrics whose fixed targets have given way to others that were asked for."""
         self.names = game.metric_names
         self.editing = REPRESENTATIONS[settings.representation]
         self.has_cursor = self.editing.has_cursor
@@ -84,6 +87,8 @@ class Task:
         for metric, bounds in zip(game.metrics, self.bounds, strict=True):
             usual = self._span(metric, metric.control_range or metric.bounds, top=bounds[1])
             fixed = self._span(metric, (0, "unlimited") if metric.target is None else metric.target, top=bounds[1])
+            if metric.name in self.lifted:
+                fixed = metric.playable_range(game.context_of(len(self.fixed_targets), self.width, self.height))
             self.control_ranges.append(ranges.get(metric.name, usual))
             self.fixed_targets.append(held.get(metric.name, fixed))
             if metric.name in self.controls and metric.name not in held and self.control_ranges[-1][1] >= BOUNDLESS:
@@ -113,11 +118,20 @@ class Task:
         return self.editing.other_actions + self.edit_count
 
     def changed(self, **changes: Any) -> "Task":
-        """The same game under other settings."""
+        """The same game under other settings. An optional metric that they add is not observed, so agents still fit."""
         values = {name: getattr(self.settings, name) for name in EnvSettings.model_fields}
         if changes.get("guard") is False:
             values["guard_temperature"] = None
-        return Task(EnvSettings.parse(values | changes), self.game, is_judge=self.is_judge)
+        settings = EnvSettings.parse(values | changes)
+        game = self.game.measuring({*_asked_in(settings), *settings.weights}, observed=False)
+        lifted = game.lifted_by(settings.targets) - game.lifted_by(self.settings.targets)
+        if lifted and "controls" not in changes:
+            settings = settings.model_copy(update={"controls": [name for name in self.controls if name not in lifted]})
+        return Task(settings, game, is_judge=self.is_judge)
+
+    def measuring(self, names: Collection[str]) -> "Task":
+        """The same task, which also measures these optional metrics, without observing them."""
+        return Task(self.settings, self.game.measuring(names, observed=False), is_judge=self.is_judge)
 
     def shapes(self) -> list["Task"]:
         """The task at each size that its episodes may have."""
@@ -127,9 +141,10 @@ class Task:
         return [self.changed(width=w, height=h, vary_shape=False) for w in sorted(widths) for h in sorted(heights)]
 
     def check_controls(self, names: Sequence[str] | None) -> list[str]:
-        groups = {"DEFAULT": self.game.controls, "NONE": [], "ALL": self.names}
+        usual = [name for name in self.game.controls if name not in self.lifted]
+        groups = {"DEFAULT": usual, "NONE": [], "ALL": self.names}
         if names is None:
-            return list(self.game.controls)
+            return usual
         if len(names) == 1 and names[0].upper() in groups:
             return list(groups[names[0].upper()])
         if alone := [name for name in names if name.upper() in groups]:
@@ -197,6 +212,10 @@ def task_from_keywords(keywords: Mapping[str, Any]) -> Task:
         return Task(EnvSettings.parse(keywords))
     game = parse_game(keywords["game"], "game")
     return Task(EnvSettings.parse({**keywords, "game": game.name}), game)
+
+
+def _asked_in(settings: EnvSettings) -> set[str]:
+    return {*settings.targets, *settings.control_ranges, *(settings.controls or ())}
 
 
 def _check_simulator_settings(settings: EnvSettings, game: Game) -> None:

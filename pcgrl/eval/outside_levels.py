@@ -96,6 +96,7 @@ class OutsideLevels:
         self._free = {} if fix_trgs else _free_targets(game)
         self._free |= {metric.name: (0, UNLIMITED) for metric in game.metrics if metric.from_start}
         self._held = parse_targets(targets or {})
+        game = game.measuring({*self._held, *(name for level in self._found for name in level.targets)})
         largest = Task(
             EnvSettings.parse({"width": width, "height": height, "controls": [], "targets": self._held}), game
         )
@@ -122,7 +123,8 @@ class OutsideLevels:
     def score(self, watch: Callable[[float], None]) -> EvalData:
         """Each level is measured at its own size, as `pcgrl check` does. `watch` is told the share that is done."""
         task, count = self.terms.task(), len(self._found)
-        fixed_at = cache(lambda height, width: task.changed(width=width, height=height, targets={}).fixed_targets)
+        free = {"targets": {}, "control_ranges": {}}
+        fixed_at = cache(lambda height, width: task.changed(width=width, height=height, **free).fixed_targets)
         grids = np.zeros((count, task.height, task.width), np.uint8)
         values, targets = np.zeros((count, len(task.names)), np.int64), np.zeros((count, len(task.names), 2), np.int64)
         playable, unknown = np.zeros(count, bool), np.zeros(count, bool)
@@ -132,9 +134,9 @@ class OutsideLevels:
             grids[number, :height, :width] = found.grid
             values[number] = [level.metrics[name] or 0 for name in task.names]
             playable[number], unknown[number] = level.playable, None in level.metrics.values()
-            asked = (
-                dict(zip(task.names, fixed_at(height, width), strict=True)) | self._free | found.targets | self._held
-            )
+            given = found.targets | self._held
+            lifted = dict.fromkeys(task.game.lifted_by(given), (0, UNLIMITED))
+            asked = dict(zip(task.names, fixed_at(height, width), strict=True)) | self._free | lifted | given
             targets[number] = [asked[name] for name in task.names]
             watch((number + 1) / count)
         not_counted = [np.full(count, NOT_COUNTED)] * 3
@@ -216,7 +218,7 @@ def _read(sources: Sequence[Any], game: Game, tile_map: TileMap | None) -> tuple
                 grid = grid_from_rows(rows, legend.characters)
                 check_size(game, grid.shape[1], grid.shape[0])
                 for name in targets:
-                    game.metric_index(name)
+                    game.check_metric_name(name)
                 found.append(Found(place, list(rows), grid, parse_targets(targets)))
             except InputError as error:
                 problems.append(f"{place}: {error}")

@@ -177,9 +177,13 @@ def plan_evaluation(
             raise InputError(f"{task.game.name} has no fixed target. Give --target, or leave out --fix-trgs.")
         names, axes = task.controls, []
     else:
-        names = _swept_controls(task, eval_controls)
         ranges = parse_targets(control_ranges or {})
-        task = task.changed(control_ranges=task.settings.control_ranges | ranges)
+        task = task.measuring(split_names(eval_controls or []))
+        names = _swept_controls(task, eval_controls)
+        # The plan's task has no controls, so it is by its range that a swept metric lifts others.
+        usual = zip(task.game.metrics, task.control_ranges, strict=True)
+        lifting = {metric.name: span for metric, span in usual if metric.lifts and metric.name in names}
+        task = task.changed(control_ranges=lifting | task.settings.control_ranges | ranges)
         if both := [metric for metric in parse_targets(targets or {}) if metric in names]:
             raise InputError(f"{both[0]} is swept, so it cannot be held at a --target. Choose other --eval-controls.")
         if unswept := [metric for metric in ranges if metric not in names]:

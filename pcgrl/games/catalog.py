@@ -81,13 +81,19 @@ def parse_game(table: object, source: object) -> Game:
     if not isinstance(table, dict):
         raise InputError(f"{source} is damaged: it holds no game.")
     check_format_version(table.get("format_version"), GAME_FORMAT_VERSION, source)
-    return Game.parse(table, source)
+    game = Game.parse(table, source)
+    if game.name in builtin_game_names() and not game.optional_metrics:
+        # A copy may be older than the built-in's optional metrics, which change nothing until they are asked for.
+        updated = game.model_copy(update={"optional_metrics": _builtin(game.name).optional_metrics})
+        if len(updated.usual_metrics) == len(game.metrics) and has_builtin_rules(updated):
+            return updated
+    return game
 
 
 @cache
 def _builtin(name: str) -> Game:
     path = _BUILTIN / f"{name}.toml"
-    return parse_game(read_table(path), path)
+    return Game.parse(read_table(path), path)
 
 
 def _read_game(path: Path) -> Game:

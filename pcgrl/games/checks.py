@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from pcgrl.errors import InputError
-from pcgrl.games.game_file import GameFile
+from pcgrl.games.game_file import MAX_METRICS, GameFile
 from pcgrl.metrics.formula import evaluate_formula, evaluate_span, size_names
 from pcgrl.metrics.metric import Metric
 from pcgrl.metrics.targets import BOUNDLESS
@@ -42,6 +42,7 @@ def check_game(game: GameFile) -> None:
     for index, metric in enumerate(game.metrics):
         _check_references(game, index, f"metrics[{metric.name}]")
         _check_ranges(game, metric, f"metrics[{metric.name}]")
+    _check_optional_metrics(game)
     _check_stacks(game)
     _check_suites(game)
     puzzles = [metric.name for metric in game.metrics if metric.searches and metric.solution_is]
@@ -58,6 +59,7 @@ def _check_names(game: GameFile) -> None:
         ("tiles", "name", [*game.tile_names, *(stack.name for stack in game.stacks), *game.groups]),
         ("tiles", "character", characters),
         ("metrics", "name", game.metric_names),
+        ("optional_metrics", "name", game.optional_names),
         ("controls", "name", game.controls),
     ):
         for name, uses in Counter(names).most_common(1):
@@ -85,10 +87,33 @@ def _check_references(game: GameFile, index: int, where: str) -> None:
     metric = game.metrics[index]
     with naming_key(where, "."):
         metric.check(game.context_of(index, game.width, game.height))
+    with naming_key(f"{where}.lifts"):
+        known_names("metric", metric.lifts, game.metric_names)
     if game.simulator and not metric.is_reported:
         raise InputError(f'{where}.kind: a simulator measures itself, so write kind = "reported".')
     if metric.is_reported and not game.simulator:
         raise InputError(f"{where}.kind: a reported metric needs the game's `simulator`, the id of a Gymnasium env.")
+
+
+def _check_optional_metrics(game: GameFile) -> None:
+    if game.optional_metrics and game.simulator:
+        raise InputError(
+            "optional_metrics: a simulator reports all of its metrics on every step. Put them in `metrics`."
+        )
+    if len(game.every_metric) > MAX_METRICS:
+        raise InputError(f"optional_metrics: with these, the game has more than {MAX_METRICS} metrics.")
+    usual = game.usual_metrics
+    for metric in game.optional_metrics:
+        where = f"optional_metrics[{metric.name}]"
+        for key in ("target", "playable"):
+            if getattr(metric, key) is not None:
+                raise InputError(f"{where}.{key}: that holds for every level, so put the metric in `metrics`.")
+        # A stored task has in `metrics` a copy of each that it asked for.
+        copies = [other for other in game.metrics if other.name == metric.name]
+        if copies and copies[0].model_copy(update={"observed": metric.observed}) != metric:
+            raise InputError(f"optional_metrics: the name {metric.name!r} is used twice. Change one of them.")
+        _check_references(game.model_copy(update={"metrics": [*usual, metric]}), len(usual), where)
+        _check_ranges(game, metric, where)
 
 
 def _check_ranges(game: GameFile, metric: Metric, where: str) -> None:
@@ -115,7 +140,7 @@ def _check_stacks(game: GameFile) -> None:
             known_names("tile", (stack.top, stack.bottom), game.tile_names)
             if stack.top == stack.bottom:
                 raise InputError("top and bottom must be different tiles.")
-            for metric in game.metrics:
+            for metric in game.every_metric:
                 if {stack.top, stack.bottom} & set(metric.single_tiles()):
                     raise InputError(f"a source or stop of metric {metric.name} cannot be stacked.")
 

@@ -1,12 +1,12 @@
 """A game as data: its file's keys, checked against one another, and what follows from them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any, Self
 
 from pydantic import model_validator
 
-from pcgrl.errors import unknown_name
+from pcgrl.errors import InputError, unknown_name
 from pcgrl.games.checks import check_game
 from pcgrl.games.game_file import GameFile, Tile
 from pcgrl.games.symbols import symbols_in_characters
@@ -95,10 +95,26 @@ class Game(GameFile):
         def widened(names: list[str]) -> list[str]:
             return names + [stack.name for stack in self.stacks if stack.top in names or stack.bottom in names]
 
-        metrics = [metric.with_stacks(widened) for metric in self.metrics]
+        metrics = {
+            key: [metric.with_stacks(widened) for metric in getattr(self, key)]
+            for key in ("metrics", "optional_metrics")
+        }
         groups = {name: [name] for name in self.tile_names} | self.groups
         groups = {name: widened(names) for name, names in groups.items()}
-        return self.model_copy(update={"tiles": self.tiles + tiles, "stacks": [], "metrics": metrics, "groups": groups})
+        return self.model_copy(update={"tiles": self.tiles + tiles, "stacks": [], "groups": groups} | metrics)
+
+    def measuring(self, names: Collection[str], observed: bool = True) -> "Game":
+        """The game with those of its optional metrics that are named, after the metrics that it has."""
+        added = [
+            metric if observed else metric.model_copy(update={"observed": False})
+            for metric in self.optional_metrics
+            if metric.name in names and metric.name not in self.metric_names
+        ]
+        return self.model_copy(update={"metrics": self.metrics + added}) if added else self
+
+    def lifted_by(self, asked: Collection[str]) -> set[str]:
+        """The metrics whose fixed targets give way when these are asked for."""
+        return {name for metric in self.metrics if metric.name in asked for name in metric.lifts} - set(asked)
 
     def as_published(self) -> "Game":
         """With the targets and weights of the `paper` tables, and narrow's plain sweep."""
@@ -110,8 +126,13 @@ class Game(GameFile):
 
     def metric_index(self, name: str) -> int:
         if name not in self.metric_names:
-            raise unknown_name(f"{self.name} metric", name, self.metric_names)
+            self.check_metric_name(name)
+            raise InputError(f"{name} is optional, and was not asked for. Name it in the targets or the controls.")
         return self.metric_names.index(name)
+
+    def check_metric_name(self, name: str) -> None:
+        if name not in (known := [metric.name for metric in self.every_metric]):
+            raise unknown_name(f"{self.name} metric", name, known)
 
     def differences_from(self, other: "Game") -> list[str]:
         """The keys that differ and matter to a trained run. Looks, words and defaults of commands do not."""
@@ -123,8 +144,11 @@ class Game(GameFile):
             "symbols": True,
             "tiles": {"__all__": {"look"}},
         }
-        mine, theirs = (game.model_dump(exclude=cosmetic) for game in (self, other))
-        return [key for key in mine if mine[key] != theirs[key]]
+        mine, theirs = (
+            game.model_copy(update={"metrics": game.usual_metrics}).model_dump(exclude=cosmetic)
+            for game in (self, other)
+        )
+        return [key for key in mine | theirs if mine.get(key) != theirs.get(key)]
 
     @model_validator(mode="after")
     def _check(self) -> Self:

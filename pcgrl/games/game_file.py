@@ -14,10 +14,12 @@ from pcgrl.metrics.registry import parse_metric
 from pcgrl.validation import CHARACTER, ENV_ID, Name, Share, StrictModel
 
 MAX_STAMP_SIDE = 16
+MAX_METRICS = 32
 
 Side = Annotated[int, Field(ge=1, le=MAX_STRIP_WIDTH)]
 Character = Annotated[str, Field(pattern=CHARACTER)]
 Look = Annotated[str, AfterValidator(lambda look: check_look(look) and look)]
+AnyMetric = Annotated[SerializeAsAny[Metric], BeforeValidator(parse_metric)]
 
 
 class Tile(StrictModel):
@@ -82,7 +84,9 @@ class GameFile(StrictModel):
     """Marks the cells that a sketch leaves open. A game that has "?" as a tile names another."""
     symbols: Symbols = Field(default_factory=dict)
     """For each of other tools' formats, the tile that each of its symbols stands for."""
-    metrics: list[Annotated[SerializeAsAny[Metric], BeforeValidator(parse_metric)]] = Field(min_length=1, max_length=32)
+    metrics: list[AnyMetric] = Field(min_length=1, max_length=MAX_METRICS)
+    optional_metrics: list[AnyMetric] = Field(default_factory=list, exclude_if=lambda metrics: not metrics)
+    """Finished levels have these too. An engine has only those that were asked for, which then also end `metrics`."""
     suites: dict[Name, Suite] = Field(default_factory=dict, max_length=32, exclude_if=lambda suites: not suites)
     """Named terms for `evaluate --suite`."""
 
@@ -103,9 +107,24 @@ class GameFile(StrictModel):
         return [metric.name for metric in self.metrics]
 
     @property
+    def optional_names(self) -> list[str]:
+        return [metric.name for metric in self.optional_metrics]
+
+    @property
+    def usual_metrics(self) -> list[Metric]:
+        """Without the optional ones that were asked for."""
+        optional = self.optional_names
+        return [metric for metric in self.metrics if metric.name not in optional]
+
+    @property
+    def every_metric(self) -> list[Metric]:
+        """Those of a finished level."""
+        return self.usual_metrics + self.optional_metrics
+
+    @property
     def largest_map(self) -> tuple[int, int]:
         """Width and height. A kind that has a limit of its own sets it for the game."""
-        own = [metric.largest_map for metric in self.metrics if metric.largest_map != Metric.largest_map]
+        own = [metric.largest_map for metric in self.every_metric if metric.largest_map != Metric.largest_map]
         widths, heights = zip(*own or [Metric.largest_map], strict=True)
         return min(widths), min(heights)
 

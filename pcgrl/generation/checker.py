@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from pcgrl.envs.measurement import describe_level
-from pcgrl.errors import InputError, unknown_name
+from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
@@ -18,6 +18,7 @@ from pcgrl.levels.folders import FolderSearch, search_folder
 from pcgrl.levels.formats import BadFile, Legend, LevelFile, StoredLevel, load_tile_map
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.metrics.targets import Target, format_target, parse_targets
+from pcgrl.validation import naming_key
 
 
 @dataclass(frozen=True)
@@ -117,9 +118,8 @@ class Checker:
 
     def _check_target_names(self, game: Game, source: str = "") -> None:
         for name in self._targets:
-            if name not in game.metric_names:
-                error = unknown_name(f"{game.name} metric", name, game.metric_names)
-                raise InputError(f"{source}{error}")
+            with naming_key(source, ""):
+                game.check_metric_name(name)
 
 
 def _misses(metrics: Mapping[str, int | None], targets: Mapping[str, Target]) -> Iterator[str]:

@@ -26,7 +26,7 @@ def refuse_impossible_sketch(
 ) -> None:
     limits = _limits(task, required)
     measured = describe_level(sketch.game, sketch.over(sketch.tiles)).metrics if sketch.is_complete else {}
-    for metric in sketch.game.metrics:
+    for metric in task.game.metrics:
         low, high = limits.ranges[metric.name]
         reason = metric.sketch_obstacle((low, high), sketch)
         if not reason and measured and not low <= (value := measured[metric.name] or 0) <= high:
@@ -43,7 +43,7 @@ def _limits(task: Task, required: Mapping[str, Target]) -> Limits:
         low, high = required.get(name, (least, most))
         ranges[name] = (max(low, least), min(high, most))
     counted = {metric.name: frozenset(tiles) for metric in task.game.metrics if (tiles := metric.counted_tiles())}
-    return Limits(task.width, task.height, ranges, counted)
+    return Limits(task.width, task.height, ranges, counted, dict(zip(task.names, task.game.metrics, strict=True)))
 
 
 def _obstacles(task: Task, limits: Limits) -> Iterator[Obstacle]:

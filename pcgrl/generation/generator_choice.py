@@ -1,12 +1,14 @@
 """Which game and generator a request for levels means."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from pcgrl.envs.engine import refuse_simulator
 from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, builtin_game_names, load_game
+from pcgrl.games.game import Game
+from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.formats import LevelFile
 from pcgrl.runs.lookup import SHOWCASE_GAME, game_mismatch, newest_run
 from pcgrl.runs.run import Run, load
@@ -48,3 +50,15 @@ def choose_generator(game: GameLike | None, run: Run | PathLike | None, best: bo
     if run is None:
         log.info("No run fits %s, so search makes the levels.", game)
     return load(run, game=game, best=best, agent="policy" if run else "search", device="cpu")
+
+
+def game_for(run: Run, asked: Collection[str], sketch: Sketch | None) -> Game:
+    """The game as a request edits it: with the optional metrics asked for, and with stacks if they may be placed."""
+    game = (sketch.game if sketch else run.task.game).measuring(asked, observed=False)
+    return game.with_stacks() if is_for_setter(run, game, asked) and not sketch else game
+
+
+def is_for_setter(run: Run, game: Game, asked: Collection[str]) -> bool:
+    """Whether a measure of a puzzle's solution is asked for that the run's agent never learnt, so it cannot help."""
+    learnt = {*run.task.controls, *run.settings.targets} if run.agent.takes_actions else set()
+    return any(metric.judges_puzzle and metric.name in set(asked) - learnt for metric in game.metrics)

@@ -80,7 +80,7 @@ def generate(
         # Imported only here, since it brings every format and the pictures.
         from pcgrl.generation.delivery import Delivery
 
-        captions = [name for name in spec.metric_names if name in request.asked][-1:] or [spec.headline]
+        captions = [name for name in request.game.metric_names if name in request.asked][-1:] or [spec.headline]
         delivery = Delivery(os.fspath(out), format, spec.legend, n, captions, overwrite, tiles, drawing)
     if (window := request.rollout_task).area < area:
         log.info("On a map this large, each level is made in a %dx%d part of it.", window.width, window.height)

@@ -94,6 +94,7 @@ class Production:
             engine.observe()
             list(Annealing(1).edit(engine, streams))
             describe_level(request.game, engine.grids[0])
+            self._supply.repairer.compile_setter()
         if request.may_change_sketch:
             self._supply.repairer.compile_mending()
 
@@ -115,7 +116,7 @@ class Production:
             if not self._variety.admits(grid):
                 return False
             level = describe_level(request.game, grid, "exact", dict(goal.targets), seed)
-            values = np.array([-1 if value is None else value for value in level.metrics.values()])
+            values = np.array([-1 if level.metrics[name] is None else level.metrics[name] for name in goal.ranges])
             if good := level.playable and goal.is_met_by(values):
                 found[:] = [(grid, level)]
             return good

@@ -46,10 +46,18 @@ class Repairer:
             if (tiles := metric.counted_tiles())
         }
         """For each metric that counts tiles, a (tiles,) mask of them."""
+        self._for_setter = {metric.name for metric in task.game.metrics if metric.judges_puzzle}
+        if self._for_setter:
+            # Imported only here, so that other games do not wait for its kernels' sources to be read.
+            from pcgrl.generators.setter import Setter
+
+            self._setter = Setter(self.engine, stride)
 
     def repair(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
-        """One cooling of the search baseline, which ends once the goal is met. The level is left in `engine`."""
+        """One cooling of the search baseline, or the setter's search, until the goal is met. `engine` has the level."""
         self.engine.reset(grids=self._thinned(grid, pinned, goal, seed), pinned=pinned, targets=goal.ranges)
+        if self._for_setter & goal.targets.keys():
+            return self._setter.set(goal.ranges, goal.targets, seed)
         return self._search.edit(self.engine, spawn_streams((2, 0, seed), 1))
 
     def mend(self, sketch: Sketch, start: np.ndarray, goal: Goal, seed: int, accept: Judge) -> Iterator[None]:
@@ -68,6 +76,10 @@ class Repairer:
                 last = grid
         if best is not None:
             yield from self._prefer_floor(sketch, best, accept)
+
+    def compile_setter(self) -> None:
+        if self._for_setter:
+            self._setter.compile()
 
     def compile_mending(self) -> None:
         self.engine.run_kernel(

@@ -13,6 +13,7 @@ from pcgrl.errors import InputError
 from pcgrl.generation.enlargement import LARGEST_WHOLE_MAP, window_for
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.feasibility import refuse_impossible_sketch, refuse_impossible_targets
+from pcgrl.generation.generator_choice import game_for, is_for_setter
 from pcgrl.generation.goal import Goal
 from pcgrl.generation.repair import repair_task
 from pcgrl.generation.sketch import Sketch
@@ -38,7 +39,6 @@ class Request:
     ) -> None:
         refuse_simulator(run.task.game)
         self.sketch, self.may_change_sketch = sketch, may_change_sketch
-        self.game = game = sketch.game if sketch else run.task.game
         given: dict[str, Any] = {}
         if sketch:
             rows, columns = sketch.tiles.shape
@@ -48,6 +48,7 @@ class Request:
         size = {name: side for name, side in (("width", width), ("height", height)) if side is not None}
         overrides = parse_targets(targets or {})
         asked = run.settings.targets | overrides
+        self.game = game = game_for(run, asked, sketch)
         plain = {"rules": "exact", "controls": [], "range_share": 0, "fixed_share": 0, "pin_share": 0}
         plain |= {"vary_shape": False, "observation": "tiles"}
         # A drawing is judged as `check` judges it.
@@ -62,7 +63,7 @@ class Request:
         for metric, target, weight in zip(game.metrics, task.fixed_targets, task.weights, strict=True):
             # "As long as possible" is a direction, which no level need meet.
             has_fixed = metric.target not in (None, "top") and weight > 0 and not metric.from_start
-            if metric.name in asked or has_fixed:
+            if metric.name in asked or (has_fixed and metric.name not in task.lifted):
                 self.required[metric.name] = target
 
         refuse_impossible_targets(task, self.required, self.asked)
@@ -84,7 +85,7 @@ class Request:
         self.rollout_task = self._aiming(task.changed(width=width, height=height), run.task.controls)
         self.agent: Generator | None = None
         """None where the search works alone."""
-        if can_roll_out(run, width * height, sketch):
+        if can_roll_out(run, width * height, sketch) and not is_for_setter(run, game, asked):
             self.agent = run.agent
             self.rollout_task = self.rollout_task.changed(observation=run.task.settings.observation)
         self.search_task = repair_task(task, game)

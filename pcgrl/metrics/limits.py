@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
 from pcgrl.errors import InputError
 from pcgrl.metrics.targets import Target
+
+if TYPE_CHECKING:
+    from pcgrl.metrics.metric import Metric
 
 
 class Drawing(Protocol):
@@ -38,6 +41,7 @@ class Limits:
     """By metric: the values that both the targets and being playable allow."""
     counted: Mapping[str, frozenset[str]]
     """For each metric that counts tiles, those tiles."""
+    metrics: Mapping[str, "Metric"]
 
     def count_of(self, tiles: Collection[str]) -> str | None:
         """The metric that counts just these tiles."""

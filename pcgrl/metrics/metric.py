@@ -69,6 +69,10 @@ class Metric(StrictModel):
     playable: Annotated[int, Field(ge=0)] | Literal["solved"] | None = None
     """What a playable level needs of this metric: a value, or that its search succeeds."""
     paper: Published | None = None
+    lifts: list[str] = Field(default_factory=list, exclude_if=lambda names: not names)
+    """The metrics whose fixed targets no longer hold once this one is asked for."""
+    observed: bool = Field(True, exclude_if=bool)
+    """Whether observations show it."""
 
     searches: ClassVar[bool] = False
     """Whether it can be solved or not."""
@@ -82,6 +86,8 @@ class Metric(StrictModel):
     """While it is above its target, training charges for open cells: see `envs.kernels.loss`."""
     is_rugged: ClassVar[bool] = False
     """Most edits ruin it and a rare one raises it a lot, so training must not charge for trying."""
+    judges_puzzle: ClassVar[bool] = False
+    """It measures the solution of a push puzzle. A request that names it is met by `generators.setter`."""
 
     # ---- The game file
 

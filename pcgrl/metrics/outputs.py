@@ -1,11 +1,12 @@
-"""Metrics that show a further output of an earlier metric's search, and so cost nothing."""
+"""Metrics that build on an earlier metric's search, and so need none of their own."""
 
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from pcgrl.errors import InputError
 from pcgrl.grid.jit import kernel
+from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.metric import Context, Metric
-from pcgrl.metrics.plan import Plan, Planner
+from pcgrl.metrics.plan import Plan, Planner, Solution
 from pcgrl.metrics.probe import SOLVED, Probe, Reading, reading_class
 
 
@@ -19,22 +20,34 @@ def _copy_output(level: Probe, place: _Place, _before: Reading) -> Reading:
     return Reading(level.readings[place.metric, place.column], SOLVED)
 
 
-class OutputOf(Metric):
+class Follower(Metric):
     """A kind adds the key `of`, which names the earlier metric."""
 
     if TYPE_CHECKING:
         of: str = ""
 
     source_kind: ClassVar[str]
+
+    def check(self, game: Context) -> None:
+        if self.of not in game.earlier or game.earlier[self.of].kind != self.source_kind:
+            raise InputError(f"of: name an earlier {self.source_kind} metric, not {self.of!r}.")
+
+    def value_for(self, source: Metric, level: JudgedLevel, reading: Any, solution: Solution) -> int:
+        """Its value, given what the `any_solution` of its source returned."""
+        raise NotImplementedError
+
+
+class OutputOf(Follower):
+    """It shows a further output of that search."""
+
     output: ClassVar[str]
     """A field of the reading of `source_kind`."""
 
     def shown_output(self) -> tuple[str, str]:
         return self.of, self.output
 
-    def check(self, game: Context) -> None:
-        if self.of not in game.earlier or game.earlier[self.of].kind != self.source_kind:
-            raise InputError(f"of: name an earlier {self.source_kind} metric, not {self.of!r}.")
+    def value_for(self, source: Metric, level: JudgedLevel, reading: Any, solution: Solution) -> int:
+        return getattr(reading, self.output)
 
     def plan(self, planner: Planner) -> Plan:
         outputs = reading_class(planner.plans[self.of].measure)._fields

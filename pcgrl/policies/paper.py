@@ -21,7 +21,8 @@ class PaperNetwork(nn.Module):
     def __init__(self, _observation_space: spaces.Dict, _action_space: spaces.Space, task: Task) -> None:
         super().__init__()
         self.tiles = len(task.game.tiles)
-        self.signs = [STATUS_PER_METRIC * task.names.index(name) for name in task.controls]
+        observed = [metric.name for metric in task.game.metrics if metric.observed]
+        self.signs = [STATUS_PER_METRIC * observed.index(name) for name in task.controls if name in observed]
         self.is_wide, self.chooses_cells = not task.has_cursor, task.editing.chooses_cells
         self.choices, parts = task.action_count, math.prod(task.action_shape)
         planes = self.tiles + PINNED_PLANE + len(self.signs)

@@ -25,13 +25,17 @@ def slider_span(task: Task, index: int) -> Target:
 
 
 def targets_in_force(task: Task, chosen: Mapping[str, Target]) -> dict[str, Target]:
-    """One for every metric, cut to what the map's size allows."""
-    for name in chosen:
-        task.game.metric_index(name)
-    targets = {}
+    """One for every metric but the optional ones of which nothing is asked, cut to what the map's size allows."""
+    ceilings = {name: task.ceilings[task.game.metric_index(name)] for name in (*chosen, *task.settings.targets)}
+    asked = {
+        name for name, (low, high) in (task.settings.targets | dict(chosen)).items() if low or high < ceilings[name]
+    }
+    targets, lifted = {}, task.game.lifted_by(asked)
     for index, metric in enumerate(task.game.metrics):
         usual, ceiling = task.fixed_targets[index], task.ceilings[index]
-        if not task.weights[index]:
+        if metric.name in task.game.optional_names and metric.name not in asked:
+            continue
+        if not task.weights[index] or metric.name in lifted:
             usual = 0, ceiling
         elif (metric.target == "top" or metric.from_start) and metric.name not in task.settings.targets:
             # These are directions rather than values, and the level would never come to rest.

@@ -1,5 +1,6 @@
 """The answers to one tab's requests, and all that the server holds for it."""
 
+from dataclasses import replace
 from typing import Any
 
 from pcgrl.envs.engine import Engine
@@ -28,6 +29,7 @@ class Tab:
     def run(self, key: str) -> Run:
         if self._opened is None or self._opened[0] != key:
             run = self._menu.open(key)
+            run = replace(run, task=run.task.measuring(run.task.game.optional_names))
             # A game that cannot be edited here is refused now, before the page gives up its level for it.
             Engine(run.task, 1)
             self._opened, self._editor = (key, run), None
@@ -94,12 +96,12 @@ class Tab:
             "faults": faults_of(task.game, level),
             "metrics": {
                 name: {
-                    "value": value,
-                    "target": editor.targets[name],
+                    "value": level.metrics[name],
+                    "target": editor.targets.get(name, (0, task.ceilings[index])),
                     "span": slider_span(task, index),
                     "ceiling": task.ceilings[index],
                 }
-                for index, (name, value) in enumerate(level.metrics.items())
+                for index, name in enumerate(task.names)
             },
             "cursor": editor.cursor,
             "edits": made,

@@ -15,6 +15,7 @@ from pcgrl.envs.kernels.tables import (
     MAX_EDITS,
     MAX_STEPS,
     NARROW_MULTI,
+    NOT_OBSERVED,
     VALUE,
     WIDE,
     WIDTH,
@@ -130,6 +131,8 @@ def observe_status(meter: Meter, setup: Setup, state: State, which: np.ndarray, 
         level = non_negative(which[row])
         status, shape, at = statuses[row], setup.shapes[state.shapes[level]], 0
         for metric, gap in enumerate(state.gaps[level]):
+            if meter.metrics[metric].observed_as == NOT_OBSERVED:
+                continue
             status[at] = np.sign(gap)
             status[at + 1] = _squash(float(gap), 8.0)
             status[at + 2] = _squash(float(state.readings[level, metric, VALUE]), 32.0)
@@ -182,8 +185,8 @@ def _look_ahead(meter: Meter, setup: Setup, state: State, scratch: Scratch, leve
                     float(before - after) if meter.metrics[metric].is_linear else math.log((1 + before) / (1 + after))
                 )
                 total += setup.log_weights[metric] * fall
-                if shared:
-                    at = metric * LOOKAHEAD_PER_METRIC
+                if shared and meter.metrics[metric].observed_as != NOT_OBSERVED:
+                    at = meter.metrics[metric].observed_as * LOOKAHEAD_PER_METRIC
                     features[at], features[at + 1] = _squash(float(rise), 3.0), _squash(fall, 0.25)
         features[shared] = _squash(total, 0.25)
         features[shared + 1] = int(is_playable(meter, trial)) - int(state.playable[level])

@@ -27,11 +27,13 @@ METRIC = np.dtype(
         ("first_field", np.int64),
         ("is_linear", np.int64),
         ("is_count", np.int64),
+        # Its number among the metrics that observations show, or NOT_OBSERVED.
+        ("observed_as", np.int64),
         ("too_high_is_too_open", np.int64),
     ]
 )
 ANYTHING, IF_SOLVED = -1, -2
-NO_LAYER = -1
+NO_LAYER = NOT_OBSERVED = -1
 
 # The first columns of every reading. Each kind names the others.
 VALUE, OUTCOME = range(2)

@@ -180,7 +180,7 @@ def _read_run(folder: Path, results: Results) -> RunResult | None:
     )
     given = list(map(str, table["given"]))
     # Seeds of one trial may have been trained before and after the game's file gained these.
-    game = {key: value for key, value in table["game"].items() if key not in ("suites", "symbols")}
+    game = {key: value for key, value in table["game"].items() if key not in ("suites", "symbols", "optional_metrics")}
     return RunResult(folder, [], settings.model_dump(mode="json"), given, game, curve, is_finished)
 
 

@@ -23,7 +23,7 @@ from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace, 
 from pcgrl.metrics.targets import BOUNDLESS, Target
 
 
-class _Puzzle(NamedTuple):
+class Puzzle(NamedTuple):
     floor: int
     player: int
     crates: int
@@ -41,7 +41,7 @@ class PushReading(NamedTuple):
 
 
 @kernel
-def _fewest_moves(level: Probe, puzzle: _Puzzle, _before: PushReading) -> PushReading:
+def _fewest_moves(level: Probe, puzzle: Puzzle, _before: PushReading) -> PushReading:
     layout, boards, counts, space = level.layout, level.boards, level.counts, puzzle.space
     floor, player = boards[puzzle.floor], boards[puzzle.player]
     crates, goals = boards[puzzle.crates], boards[puzzle.goals]
@@ -62,7 +62,7 @@ def _fewest_moves(level: Probe, puzzle: _Puzzle, _before: PushReading) -> PushRe
 
 
 @kernel
-def _fill_hints(level: Probe, puzzle: _Puzzle, reading: PushReading, fields: np.ndarray) -> None:
+def _fill_hints(level: Probe, puzzle: Puzzle, reading: PushReading, fields: np.ndarray) -> None:
     walked, pushed, live, positions = fields[0], fields[1], fields[2], puzzle.space.positions
     clear(walked)
     clear(pushed)
@@ -96,7 +96,7 @@ class PushMoves(Metric):
     walls: Tiles
 
     @property
-    def _may_start_on_goals(self) -> bool:
+    def may_start_on_goals(self) -> bool:
         return bool(set(self.crates) & set(self.goals))
 
     def ceiling(self, area: int) -> int:
@@ -107,20 +107,20 @@ class PushMoves(Metric):
         floor = planner.floor(self.walls)
         player, crates, goals = map(planner.layer, (self.player, self.crates, self.goals))
         space = make_space(planner.layout, planner.solver_budget)
-        return Plan(_fewest_moves, _Puzzle(floor, player, crates, goals, space, np.full(1, -1, np.int64)), _fill_hints)
+        return Plan(_fewest_moves, Puzzle(floor, player, crates, goals, space, np.full(1, -1, np.int64)), _fill_hints)
 
     def hint_fields(self) -> list[HintField]:
         return [{"walked": MARKED}, {"pushed": MARKED}, {"live": MARKED}]
 
     def least_if_solved(self, game: Context) -> int:
-        return int(not self._may_start_on_goals)
+        return int(not self.may_start_on_goals)
 
     def obstacle(self, limits: Limits) -> Obstacle | None:
         if not self.playable or not (crates := limits.count_of(self.crates)):
             return None
         if not limits.ranges[crates][1]:
             return Obstacle([crates], "a puzzle needs something to push")
-        if limits.ranges[self.name][1] < limits.ranges[crates][0] and not self._may_start_on_goals:
+        if limits.ranges[self.name][1] < limits.ranges[crates][0] and not self.may_start_on_goals:
             return Obstacle([crates, self.name], f"each {crates} takes at least one move")
         return None
 

@@ -11,7 +11,7 @@ from pcgrl.grid.bitboard import ONE, ZERO, Layout, lowest_bit, neighbour_offsets
 from pcgrl.grid.jit import inlined, int64, kernel
 from pcgrl.grid.rng import GOLDEN_GAMMA
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED
-from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace
+from pcgrl.metrics.push.solver import ARRANGEMENT, BUDGET, PARENT, PLAYER, SPENT, SolverSpace
 
 # Columns of an arrangement, and of a front.
 CRATES, SLOT, NEWEST_FRONT, STOOD = range(4)
@@ -100,8 +100,9 @@ def solve_small(
     known = _number_of(table, arrangements, crates, 0) + 1
     tail = _reach(arrangements, fronts, 0, player, 0, 0)
     outcome, head, spent = SOLVED if crates == goals else UNSOLVED, 0, 1
+    budget = space.effort[BUDGET]
     while head < tail and outcome == UNSOLVED:
-        if spent > space.budget:
+        if spent > budget:
             outcome = UNKNOWN
             break
         here, cells, moves = int64(fronts[head, OWNER]), fronts[head, CELLS], int64(fronts[head, MOVES]) + 1
@@ -128,6 +129,7 @@ def solve_small(
                     tail = _reach(arrangements, fronts, there, player, moves, tail)
                     spent += 1
                     outcome = SOLVED if pushed == goals else UNSOLVED
+    space.effort[SPENT] = spent
     for number in range(known):
         table[arrangements[number, SLOT]] = 0
     if outcome != SOLVED:

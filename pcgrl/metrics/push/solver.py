@@ -31,12 +31,15 @@ OVERRUN = 256
 PLAYER, ARRANGEMENT, PARENT = range(3)
 # An arrangement of crates: these columns, then its crates, then the cells where the player has stood, without margins.
 HASH, SLOT, OFF_GOAL, HEADER = range(4)
+# Entries of `SolverSpace.effort`.
+BUDGET, SPENT = range(2)
 
 
 class SolverSpace(NamedTuple):
     """The memory of a search."""
 
-    budget: int
+    effort: np.ndarray
+    """What a search may spend, which a caller may lower for a while, and what the latest one spent."""
     positions: np.ndarray
     arrangements: np.ndarray
     table: np.ndarray
@@ -50,7 +53,7 @@ def make_space(layout: Layout, budget: int) -> SolverSpace:
     words = layout.words - 2 * layout.margin
     arrangements = budget // words + OVERRUN
     return SolverSpace(
-        budget,
+        np.array([budget, 0], np.int64),
         np.empty((max(budget + OVERRUN, layout.width * layout.height), 3), np.int32),
         np.empty((arrangements, HEADER + 2 * words), np.uint64),
         np.zeros(1 << (2 * arrangements).bit_length(), np.int32),
@@ -143,9 +146,9 @@ def solve(
     flip(arrangements[0, HEADER + words :], player - origin)
 
     outcome, head, tail, spent = UNSOLVED, 0, 1, 1
-    moves, end_of_layer = 1, 1
+    moves, end_of_layer, budget = 1, 1, space.effort[BUDGET]
     while head < tail and outcome == UNSOLVED:
-        if spent > space.budget:
+        if spent > budget:
             outcome = UNKNOWN
             break
         if head == end_of_layer:
@@ -181,6 +184,7 @@ def solve(
                     outcome = SOLVED
                     break
         head += 1
+    space.effort[SPENT] = spent
     for number in range(known):
         space.table[arrangements[number, SLOT]] = 0
     return (SOLVED, moves, tail - 1) if outcome == SOLVED else (outcome, 0, -1)

@@ -10,7 +10,7 @@ from pcgrl.levels.formats.spelling import Spelling
 from pcgrl.levels.formats.stored import check_version, target_texts, with_wall
 from pcgrl.levels.formats.text import as_lines
 from pcgrl.levels.formats.xsb import collection
-from pcgrl.levels.formats.xsb.board import FLOOR, WALL, suits
+from pcgrl.levels.formats.xsb.board import FLOOR, WALL, outlined, suits
 from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Level
 
 _OUR_NOTE = re.compile(r"^(?:; )?pcgrl (game|format): (\S{1,40})\s*?$", re.MULTILINE)
@@ -23,12 +23,13 @@ def _parse(source: Source) -> Contents:
     return Contents(partial(collection.read, source), notes.get("game"))
 
 
-def _encoder(layout: Callable[[str, Level, int], str], to: Destination) -> Encoder:
-    """`layout` puts the text around a board."""
+def _encoder(layout: Callable[[str, Level, int], str], to: Destination, is_shaped: bool = True) -> Encoder:
+    """`layout` puts the text around a board. One that `is_shaped` has only the walls of its outline."""
     spelling = Spelling(to.legend, "xsb")
 
     def encode(level: Level, number: int) -> str:
-        return layout(as_lines(with_wall(spelling.encoded(level.rows), WALL)).replace(FLOOR, " "), level, number)
+        rows = with_wall(spelling.encoded(level.rows), WALL)
+        return layout(as_lines(outlined(rows) if is_shaped else rows).replace(FLOOR, " "), level, number)
 
     return Encoder(encode)
 
@@ -73,6 +74,6 @@ BOXOBAN = replace(
     _SHARING_ITS_READER,
     name="boxoban",
     suffixes=(".txt",),
-    encoder=partial(_encoder, lambda board, _, number: f"; {number - 1}\n{board}\n"),
+    encoder=partial(_encoder, lambda board, _, number: f"; {number - 1}\n{board}\n", is_shaped=False),
     signature=None,
 )

@@ -42,6 +42,26 @@ def suits(legend: Legend) -> bool:
     return is_whole and table[WALL] == legend.wall and set(table.values()) == set(legend.characters)
 
 
+def outlined(rows: Sequence[str]) -> list[str]:
+    """A walled board without the walls that lie outside its outline, which reading it puts back.
+
+    Where the outline stops short of a side, it is thickened up to that side, so that the board keeps its size.
+    """
+    cells = np.array([list(row) for row in rows])
+    padded = np.pad(cells != WALL, 1)
+    across = padded[:, :-2] | padded[:, 1:-1] | padded[:, 2:]
+    kept = across[:-2] | across[1:-1] | across[2:]
+    if not kept.any():
+        return list(rows)
+    for lines in (kept, kept.T):
+        first, last = np.flatnonzero(lines.any(axis=1))[[0, -1]]
+        lines[:first], lines[last:] = lines[first], lines[last]
+    outside = reached(np.pad(~kept, 1, constant_values=True), [(0, 0)])[1:-1, 1:-1]
+    # A row with no wall would end the board.
+    outside[outside.all(axis=1)] = False
+    return ["".join(row).rstrip(FLOOR) for row in np.where(outside, FLOOR, cells)]
+
+
 def read_board(path: Path, board: Sequence[Line], title: str, legend: Legend, blank: str) -> StoredLevel:
     level = StoredLevel(closed_rows(path, board, legend, blank), tidy_title(title), board[0].number)
     (level,) = Spelling(legend, "xsb").decoded([without_wall(level, WALL)])
