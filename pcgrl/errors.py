@@ -18,11 +18,14 @@ class InputError(PcgrlError, ValueError):
 
 
 class ShortfallError(PcgrlError):
-    """`generate` ran out of time, or was stopped. `levels` holds the good ones that it did make."""
+    """`generate` ran out of time, or was stopped. `levels` holds the good ones that it did make.
 
-    def __init__(self, message: str, levels: Sequence[Any] = ()) -> None:
+    With `keep_misses`, `misses` holds the nearest of the others.
+    """
+
+    def __init__(self, message: str, levels: Sequence[Any] = (), misses: Sequence[Any] = ()) -> None:
         super().__init__(message)
-        self.levels = list(levels)
+        self.levels, self.misses = list(levels), list(misses)
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -8,6 +8,7 @@ from typer import Exit, Option
 
 from pcgrl.cli import options
 from pcgrl.cli.streams import stdout_is_closed
+from pcgrl.errors import ShortfallError
 
 if TYPE_CHECKING:
     from pcgrl.generation.production import GeneratedLevel
@@ -18,6 +19,15 @@ def generate(
     run: Annotated[Path | None, Option(metavar="DIR", help="Use this run in place of the shipped generator.")] = None,
     load_best: options.LoadBest = False,
     targets: options.Targets = None,
+    like: options.Like = None,
+    ramp: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=20..80", help="Spread a target evenly from the first level to the last. May be repeated."),
+    ] = None,
+    minimize: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Once the targets are met, make this metric as low as it can.")
+    ] = None,
+    maximize: Annotated[list[str] | None, Option(metavar="NAME", help="The same, as high as it can.")] = None,
     n: Annotated[int, Option("-n", help="How many levels to make.")] = 1,
     seed: options.Seed = 0,
     width: options.Width = None,
@@ -25,6 +35,12 @@ def generate(
     min_distance: Annotated[
         float, Option(help="Cells in which any two levels must differ. Below 1, a share of the map.")
     ] = 1,
+    distinct: Annotated[
+        bool, Option("--distinct", help="No level or solution is a turn or mirror image of another. On in a ramp.")
+    ] = False,
+    keep_misses: Annotated[
+        bool, Option("--keep-misses", help="If time runs out, keep the nearest misses too, marked and apart.")
+    ] = False,
     timeout: Annotated[
         float | None, Option(help="Seconds to try for. By default 60, and one more for every 500 cells asked for.")
     ] = None,
@@ -35,6 +51,9 @@ def generate(
         ),
     ] = None,
     repair: Annotated[bool, Option("--repair", help="Change drawn cells too, as few as possible.")] = False,
+    furnish: Annotated[
+        bool, Option("--furnish", help="Keep the walls and floor of --from's plan, and place pieces, enemies and loot.")
+    ] = False,
     out: Annotated[
         str | None,
         Option(metavar="PATH", help="A folder, or a file such as levels.sok. Without it, levels are printed."),
@@ -68,30 +87,46 @@ def generate(
         if out is None and stdout_is_closed():
             raise Exit
 
-    generate(
-        game,
-        run=run,
-        best=load_best,
-        n=n,
-        targets=targets,
-        seed=seed,
-        width=width,
-        height=height,
-        min_distance=min_distance,
-        timeout=timeout,
-        sketch=sketch,
-        repair=repair,
-        out=out,
-        format=format,
-        tile_map=tile_map,
-        overwrite=overwrite,
-        progress=True,
-        on_level=show,
-    )
+    try:
+        generate(
+            game,
+            run=run,
+            best=load_best,
+            n=n,
+            targets=targets,
+            seed=seed,
+            width=width,
+            height=height,
+            min_distance=min_distance,
+            timeout=timeout,
+            sketch=sketch,
+            repair=repair,
+            out=out,
+            format=format,
+            tile_map=tile_map,
+            overwrite=overwrite,
+            progress=True,
+            on_level=show,
+            like=like or None,
+            furnish=furnish,
+            ramp=ramp,
+            minimize=minimize,
+            maximize=maximize,
+            distinct=distinct,
+            keep_misses=keep_misses,
+        )
+    except ShortfallError as shortfall:
+        for miss in shortfall.misses:
+            show(miss)
+        raise
 
 
 def _as_text(level: "GeneratedLevel", number: int) -> str:
     """In our text format, with the details as a comment, so that `check` reads it back."""
     metrics = ", ".join(f"{name} {value}" for name, value in level.metrics.items())
     solution = f", solution {level.moves}" if level.moves else ""
-    return "\n".join([f"; {number}: seed {level.seed}, {metrics}{solution}", *level.rows, ""])
+    heading = f"; {number}: seed {level.seed}, {metrics}{solution}"
+    if level.miss:
+        # As comments, so that nothing that reads the output takes it for a level.
+        return "\n".join([f"; MISS, {level.miss}: seed {level.seed}", *(f"; {row}" for row in level.rows), ""])
+    return "\n".join([heading, *level.rows, ""])

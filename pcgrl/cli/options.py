@@ -29,3 +29,7 @@ Width = Annotated[int | None, Option(help="Map width. By default the run's.")]
 Height = Annotated[int | None, Option(help="Map height. By default the run's.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="Write files here rather than into the run's folder.")]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines on stdout.")]
+Like = Annotated[
+    list[str] | None,
+    Option(metavar="STYLE", help="Example levels: a file, a folder, or one of our styles by name. May be repeated."),
+]

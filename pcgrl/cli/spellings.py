@@ -10,7 +10,7 @@ from pcgrl.runs.settings import ALIASES
 _SINGULAR = {"targets": "target", "control_ranges": "control_range", "weights": "weight"}
 _SINGULAR |= {"network_options": "network_option", "reward_options": "reward_option"}
 _LIST_FLAGS = {"--controls", "--eval-controls", "--bins", "--target", "--control-range", "--weight"}
-_LIST_FLAGS |= {"--network-option", "--reward-option"}
+_LIST_FLAGS |= {"--network-option", "--reward-option", "--like", "--ramp", "--minimize", "--maximize"}
 # Other commands take one value for some of these.
 _LIST_FLAGS_OF_EVALUATE = {"--baselines", "--levels", "--start-maps", "--mosaic", "--expressive-range"}
 _LIST_FLAGS_OF_EVALUATE |= {"--max-measurements", "--max-steps", "--change-percentage"}
@@ -43,6 +43,8 @@ def normalise(arguments: list[str]) -> list[str]:
     result: list[str] = []
     flag, values = "", 0
     list_flags = _LIST_FLAGS | _LIST_FLAGS_OF_EVALUATE if arguments[:1] == ["evaluate"] else _LIST_FLAGS
+    # The files to check may follow the examples.
+    list_flags = list_flags - {"--like"} if arguments[:1] == ["check"] else list_flags
     for argument in arguments:
         if argument.replace("_", "-") == "--ca-action":
             argument = "--representation=cellular"

@@ -14,6 +14,7 @@ from pcgrl.envs.kernels import observations, starts
 from pcgrl.envs.kernels.tables import MAX_STEPS
 from pcgrl.envs.simulators import interface_of, make_simulator
 from pcgrl.envs.spaces import Observation
+from pcgrl.envs.styled.engine import StyledEngine
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.grid.rng import draw_uniform
@@ -24,8 +25,8 @@ SIMULATORS_AT_ONCE = 16
 
 
 def make_engine(task: Task, size: int, seed: int | None = None) -> Engine:
-    """For a tile game or a simulator alike."""
-    return (SimulatorEngine if task.game.simulator else Engine)(task, size, seed)
+    """For a tile game, one in a style, or a simulator alike."""
+    return (SimulatorEngine if task.game.simulator else StyledEngine if task.style else Engine)(task, size, seed)
 
 
 class SimulatorEngine(Engine):

@@ -1,16 +1,19 @@
 """One attempt at a batch of levels, which can be paused. `generate` drains it, and the studio steps it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Generator as Steps
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from pcgrl.envs.engine import Engine
 from pcgrl.generation.goal import Goal
-from pcgrl.generation.repair import Repairer
+from pcgrl.generation.preferences import Preference, improve
+from pcgrl.generation.repair import Search
 from pcgrl.generators.protocol import Generator
 
 Stage = Literal["rollout", "repair"]
+CUT_SHORT = "a shorter search for what is preferred, as time ran out"
 
 
 class Candidate(NamedTuple):
@@ -22,6 +25,9 @@ class Candidate(NamedTuple):
     stage: Stage
     is_met: bool
     """By the engine that edited it, which is no verdict."""
+    fallbacks: tuple[str, ...] = ()
+    is_unfinished: bool = False
+    """Its search failed or was cut short, so it can only be a miss."""
 
 
 class Attempt:
@@ -34,19 +40,24 @@ class Attempt:
     def __init__(
         self,
         agent: Generator | None,
-        repairer: Repairer | None,
+        repairer: Search | None,
         engine: Engine,
         streams: np.ndarray,
         seeds: Sequence[int],
         goal_of: Callable[[int], Goal],
+        preferences: Sequence[Preference] = (),
     ) -> None:
         self._agent, self._repairer, self._engine, self._streams = agent, repairer, engine, streams
         self._seeds, self._goal_of, self._is_cut_short = seeds, goal_of, False
         self.stage: Stage = "rollout" if agent else "repair"
-        self.at_work = engine
-        """The engine being edited: the batch's, or the repairer's, which holds one level."""
+        self._preferences, self._is_searching = preferences, False
         self.under_way = 0.0
         """How many levels' worth of rollout is done and not yet handed over."""
+
+    @property
+    def at_work(self) -> Engine:
+        """The engine being edited: the batch's, or the repairer's, which holds one level."""
+        return self._repairer.engine if self._repairer and self._is_searching else self._engine
 
     def steps(self) -> Iterator[Candidate | None]:
         """Yields None wherever the work can be paused, and each level, in order, once it is done with."""
@@ -61,20 +72,32 @@ class Attempt:
                 break
         for index, seed in enumerate(self._seeds):
             self.under_way, goal = len(self._seeds) - index, self._goal_of(index)
-            rolled_out = Candidate(engine.grids[index], goal, seed, "rollout", goal.is_met_by(engine.values[index]))
-            if self._repairer is None or self._is_cut_short or rolled_out.is_met:
-                yield rolled_out
-                continue
-            self.stage, self.at_work = "repair", self._repairer.engine
-            for _ in self._repairer.repair(rolled_out.grid, engine.pinned[index], goal, seed):
+            yield (yield from self._finished(index, goal, seed))
+
+    def _finished(self, index: int, goal: Goal, seed: int) -> Steps[None, None, Candidate]:
+        engine, search, pinned = self._engine, self._repairer, self._engine.pinned[index]
+        grid, values = engine.grids[index], engine.values[index]
+        if search is None:
+            return Candidate(grid, goal, seed, "rollout", goal.is_met_by(values))
+        is_met = search.accepts(engine, index, goal)
+        candidate = Candidate(grid, goal, seed, "rollout", is_met, is_unfinished=not is_met)
+        if not is_met and not self._is_cut_short:
+            work = search.repair(grid, pinned, goal, seed)
+            self.stage, self._is_searching = "repair", True
+            for _ in work:
                 yield None
                 if self._is_cut_short:
-                    yield rolled_out
                     break
-            else:
-                yield Candidate(
-                    self.at_work.grids[0].copy(), goal, seed, "repair", goal.is_met_by(self.at_work.values[0])
-                )
+            is_met = not self._is_cut_short and search.has_met(goal)
+            grid, values = search.engine.grids[0].copy(), search.engine.values[0].copy()
+            candidate = Candidate(grid, goal, seed, "repair", is_met, search.fallbacks, not is_met)
+        if is_met and self._preferences:
+            for best in improve(search, self._preferences, grid, values, pinned, goal, seed):
+                candidate = candidate._replace(grid=best)
+                yield None
+                if self._is_cut_short:
+                    return candidate._replace(fallbacks=(*candidate.fallbacks, CUT_SHORT))
+        return candidate
 
     def cut_short(self) -> None:
         """Do no more work. The remaining levels are still handed over, as the rollout left them."""

@@ -32,7 +32,7 @@ class Delivery:
         sketch: Sketch | None,
     ) -> None:
         """`captions` names the metrics to show under each picture."""
-        self._legend, self._captions = legend, captions
+        self.out, self._legend, self._captions = out, legend, captions
         # A Tiled sketch comes back at its own size, with every drawn cell where it was.
         walled = not (sketch and sketch.keeps_cells and not sketch.border)
         options: dict[str, Any] = {
@@ -86,7 +86,14 @@ class Delivery:
         for number, level in enumerate(self._shown, 1):
             grid = grid_from_rows(level.rows, self._legend.characters)
             text = ", ".join(f"{name} {level.metrics[name]}" for name in self._captions)
-            pictures.append(
-                captioned(draw_level(grid, self._legend.looks, size, path=level.path), f"#{number}  {text}")
-            )
+            label = f"MISS {number}" if getattr(level, "miss", "") else f"#{number}"
+            pictures.append(captioned(draw_level(grid, self._legend.looks, size, path=level.path), f"{label}  {text}"))
         return png_bytes(mosaic(pictures, columns), compress_level=3)
+
+
+def misses_beside(out: PathLike, delivery: Delivery) -> str:
+    """Where the misses go: not inside the levels' folder, which a build would take whole."""
+    if delivery.sheet.name != SHEET:
+        return str(Path(out).with_stem(f"{Path(out).stem}_misses"))
+    folder = Path(out) if Path(out).name not in ("", "..") else Path(out).resolve()
+    return f"{folder}_misses/"

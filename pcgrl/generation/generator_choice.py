@@ -9,10 +9,11 @@ from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, builtin_game_names, load_game
 from pcgrl.games.game import Game
 from pcgrl.generation.sketch import Sketch
-from pcgrl.levels.formats import LevelFile
+from pcgrl.levels.formats import LevelFile, TileMap
 from pcgrl.runs.lookup import SHOWCASE_GAME, game_mismatch, newest_run
 from pcgrl.runs.run import Run, load
 from pcgrl.runs.shipped import shipped_generator
+from pcgrl.styles.examples import Examples, files_of, is_named
 
 log = logging.getLogger("pcgrl")
 
@@ -32,8 +33,19 @@ def game_of(sketch: LevelFile | Sequence[str] | None) -> str:
     return next((legend for legend in legends if marks <= {*legend.characters, legend.blank}), legends[0]).name
 
 
-def choose_generator(game: GameLike | None, run: Run | PathLike | None, best: bool) -> Run:
-    """Without a run: the shipped generator, or else the game's newest run, or else the search."""
+def game_of_examples(examples: Examples, tile_map: TileMap | None) -> str:
+    """That of the first."""
+    first = examples[0]
+    if not isinstance(first, str):
+        return game_of(first)
+    return game_of(None if is_named(first) else LevelFile(files_of(first, None, tile_map)[0], tile_map))
+
+
+def choose_generator(game: GameLike | None, run: Run | PathLike | None, best: bool, searches: bool = False) -> Run:
+    """Without a run: the shipped generator, or else the game's newest run, or else the search.
+
+    With `searches`, only a run that is given can be of use.
+    """
     if game is not None:
         as_path(game, "game")
     if isinstance(run, Run):
@@ -42,6 +54,8 @@ def choose_generator(game: GameLike | None, run: Run | PathLike | None, best: bo
         return run
     if run is None and game is not None:
         refuse_simulator(spec := load_game(game))
+        if searches:
+            return load(game=game, agent="search")
         run = shipped_generator(spec)
         if run is None and (found := newest_run({"game": game})):
             run = found.output

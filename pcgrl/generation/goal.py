@@ -11,7 +11,7 @@ from pcgrl.metrics.targets import Target
 
 class Goal:
     def __init__(self, task: Task, targets: Mapping[str, Target]) -> None:
-        self.targets = dict(targets)
+        self._task, self.targets = task, dict(targets)
         self.ranges: dict[str, Target] = {}
         """For every metric, in the game's order: the values at which a level is playable and meets its target."""
         for index, name in enumerate(task.names):
@@ -19,6 +19,11 @@ class Goal:
             low, high = targets.get(name, (least, most))
             self.ranges[name] = max(low, least), min(high, most)
         self._lows, self._highs = np.array(list(self.ranges.values())).T
+
+    def at_least(self, name: str, sign: int, value: int) -> "Goal":
+        """With a metric no lower than this, or for a `sign` of -1, no higher."""
+        low, high = self.ranges[name]
+        return Goal(self._task, self.targets | {name: (value, high) if sign > 0 else (low, value)})
 
     def gaps(self, values: np.ndarray) -> np.ndarray:
         """(metrics,): how far each value lies outside its range."""

@@ -11,16 +11,22 @@ from typing import Any
 from pcgrl.errors import InputError, ShortfallError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike
-from pcgrl.generation.generator_choice import choose_generator, game_of
-from pcgrl.generation.production import GeneratedLevel, Production
-from pcgrl.generation.request import Request
+from pcgrl.generation.generator_choice import choose_generator, game_of, game_of_examples
+from pcgrl.generation.pack import Pack
+from pcgrl.generation.preferences import parse_preferences
+from pcgrl.generation.production import GeneratedLevel
+from pcgrl.generation.ramps import parse_ramps, ramp_steps
+from pcgrl.generation.report import Report
+from pcgrl.generation.request import Request, Wishes
 from pcgrl.generation.sketch import read_sketch
 from pcgrl.generators.global_state import torch_threads
-from pcgrl.generators.rollout import most_levels
+from pcgrl.generators.rollout import MAX_LEVELS, most_levels
 from pcgrl.levels.formats import LevelFile, TileMap, load_tile_map
+from pcgrl.metrics.targets import parse_targets
 from pcgrl.progress import Progress
 from pcgrl.runs.run import Run
 from pcgrl.stop_request import StopRequest
+from pcgrl.styles.examples import as_examples, read_examples
 
 BASE_TIMEOUT, CELLS_PER_SECOND = 60, 500
 
@@ -47,75 +53,117 @@ def generate(
     overwrite: bool = False,
     progress: bool = False,
     on_level: Callable[[GeneratedLevel], None] | None = None,
+    like: Any = None,
+    furnish: bool = False,
+    ramp: Mapping[str, Any] | Sequence[str] | None = None,
+    minimize: str | Sequence[str] | None = None,
+    maximize: str | Sequence[str] | None = None,
+    distinct: bool = False,
+    keep_misses: bool = False,
 ) -> list[GeneratedLevel]:
     """Make `n` different levels, each measured afresh, playable and within every target.
 
     `sketch` is a file or a list of rows, whose drawn cells are kept unless `repair` lets them change.
+    `like` is a style's name, a file, a folder, or a list of those, of levels or of lists of rows.
+    `ramp` maps a metric's name to its value in the first level and in the last.
     With `on_level`, each level goes to it as soon as it is made and none is kept, so the result is empty.
     Raises InputError if the request is impossible on its face, and ShortfallError if time runs out. Ctrl-C is an
     ordinary KeyboardInterrupt: the levels made so far are in `out`, and in the interrupt's `levels`.
     """
-    if repair and sketch is None:
-        raise InputError("--repair changes the cells of a sketch, so it needs --from FILE.")
-    if format and out is None:
-        raise InputError("--format needs --out: a folder or file to write to.")
-    if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
-        raise InputError(f"--timeout is a number of seconds above 0, not {timeout!r}.")
-    if out is not None:
-        as_path(out, "out")
+    _check_flags(n, timeout, sketch is not None, repair, furnish, out, format, bool(minimize or maximize))
     tiles = None if tile_map is None else load_tile_map(as_path(tile_map, "tile_map"))
-    source = None if sketch is None else _sketch_source(sketch, tiles)
-    generator = choose_generator(game_of(source) if game is None and run is None else game, run, best)
+    source, examples = None if sketch is None else _sketch_source(sketch, tiles), as_examples(like)
+    ramps, preferences, asked = parse_ramps(ramp), parse_preferences(minimize, maximize), parse_targets(targets or {})
+    if both := asked.keys() & ramps.keys():
+        raise InputError(f"{both.pop()} has both a --target and a --ramp. Give it one of them.")
+    if game is None and run is None:
+        game = game_of_examples(examples, tiles) if examples and source is None else game_of(source)
+    generator = choose_generator(game, run, best, searches=bool(examples or furnish))
     spec = generator.task.game
     drawing = None if source is None else read_sketch(source, spec)
-    request = Request(generator, targets, width, height, drawing, repair)
-    area = request.search_task.area
-    limit = most_levels(request.search_task)
-    if not isinstance(n, Integral) or not 1 <= n <= limit:
+    if furnish and drawing and not drawing.is_complete:
+        raise InputError(
+            f"--furnish takes a finished plan, and this has open cells ({spec.blank}). Fill them in first."
+        )
+    rows = read_examples(examples, spec, tiles) if examples else None
+    wishes = Wishes(width, height, drawing, repair, furnish, rows, preferences)
+    first = Request(generator, asked | ramp_steps(ramps, 1)[0][0], wishes)
+    if n > (limit := most_levels(first.plain_task)):
         raise InputError(f"-n must be a whole number from 1 to {limit:,} at this size, not {n!r}.")
-    n = int(n)
-    allowed = timeout or BASE_TIMEOUT + n * area // CELLS_PER_SECOND
-    delivery = None
+    steps = [
+        (Request(generator, asked | step, wishes) if number else first, count)
+        for number, (step, count) in enumerate(ramp_steps(ramps, int(n)))
+    ]
+    stop, levels = StopRequest(), list[GeneratedLevel]()
+    pack = Pack(steps, seed, min_distance, distinct or bool(ramps), stop)
+    report = Report(pack, generator, timeout or BASE_TIMEOUT + pack.count * first.area // CELLS_PER_SECOND)
+    delivery = miss_delivery = None
     if out is not None:
         # Imported only here, since it brings every format and the pictures.
-        from pcgrl.generation.delivery import Delivery
+        from pcgrl.generation.delivery import Delivery, misses_beside
 
-        captions = [name for name in request.game.metric_names if name in request.asked][-1:] or [spec.headline]
-        delivery = Delivery(os.fspath(out), format, spec.legend, n, captions, overwrite, tiles, drawing)
-    if (window := request.rollout_task).area < area:
-        log.info("On a map this large, each level is made in a %dx%d part of it.", window.width, window.height)
-    stop, levels = StopRequest(), list[GeneratedLevel]()
-    production = Production(request, n, seed, min_distance, stop)
-    production.warm_up(thoroughly=timeout is not None)
+        named = [*ramps, *(wish.name for wish in preferences)]
+        captions = named or [name for name in first.game.metric_names if name in first.asked][-1:] or [spec.headline]
+        terms = format, spec.legend, pack.count, captions, overwrite, tiles, drawing
+        delivery = Delivery(os.fspath(out), *terms)
+        miss_delivery = Delivery(misses_beside(out, delivery), *terms) if keep_misses else None
+    report.begin()
+    pack.productions[0].warm_up(thoroughly=timeout is not None)
+
+    def hand_over(level: GeneratedLevel) -> None:
+        if delivery:
+            delivery.add(level)
+        (on_level or levels.append)(level)
+        report.add(level)
 
     started = time.monotonic()
-    bar = Progress("Generating", progress, limit=allowed)
-    made = production.levels(allowed, lambda done: bar.update(done, f"{production.made:,} of {n:,} made"))
+    bar = Progress("Generating", progress, limit=report.seconds_allowed)
+    made = pack.levels(report.seconds_allowed, lambda done: bar.update(done, f"{pack.made:,} of {pack.count:,} made"))
     try:
         with stop, torch_threads(1), delivery or nullcontext(), bar, closing(made):
-            for level in made:
-                if delivery:
-                    delivery.add(level)
-                (on_level or levels.append)(level)
-                if drawing and repair:
-                    _list_changes(level, production.made, drawing.border)
+            try:
+                for level in made:
+                    hand_over(level)
+            except KeyboardInterrupt:
+                for level in pack.held:
+                    hand_over(level)
+                raise
             seconds = time.monotonic() - started
     except KeyboardInterrupt as interrupt:
-        interrupt.levels = levels
-        if delivery and production.made:
+        vars(interrupt)["levels"] = levels
+        if delivery and pack.made:
             log.warning("Interrupted before all %s levels were made. Those that were are in %s.", f"{n:,}", out)
         raise
 
-    stages = ", ".join(f"{count:,} by {stage}" for stage, count in production.stages.items())
-    log.info("Made %s of %s levels in %.1f s: %s.", f"{production.made:,}", f"{n:,}", seconds, stages)
-    if delivery and production.made:
-        replaced = f", in place of {len(delivery.replaced):,} earlier file(s)" if delivery.replaced else ""
-        log.info("Wrote them to %s%s. The contact sheet is %s.", out, replaced, delivery.sheet)
-    if production.made == n:
+    report.end(seconds, delivery)
+    if not pack.short:
         return levels
-    if stop.requested:
-        raise ShortfallError(f"Stopped, with {n - production.made:,} of {n:,} levels missing.", levels)
-    raise ShortfallError(_shortfall(production, n, allowed, bool(drawing and not repair), min_distance), levels)
+    misses = [miss for production in pack.short for miss in production.nearest_misses()] if keep_misses else []
+    if miss_delivery and misses:
+        with miss_delivery:
+            for miss in misses:
+                miss_delivery.add(miss)
+        log.info("Kept the %d nearest miss(es) apart, in %s. They are not on target.", len(misses), miss_delivery.out)
+    raise ShortfallError(report.shortfall(stop.requested, min_distance, keep_misses), levels, misses)
+
+
+def _check_flags(
+    n: object, timeout: object, has_sketch: bool, repair: bool, furnish: bool, out: Any, format: Any, prefers: bool
+) -> None:
+    if repair and not has_sketch:
+        raise InputError("--repair changes the cells of a sketch, so it needs --from FILE.")
+    if furnish and (repair or not has_sketch):
+        raise InputError("--furnish keeps the terrain of a plan, so it needs --from FILE, and cannot go with --repair.")
+    if repair and prefers:
+        raise InputError("--repair changes as little as it can, so it cannot go with --minimize or --maximize.")
+    if format and out is None:
+        raise InputError("--format needs --out: a folder or file to write to.")
+    if timeout is not None and not (isinstance(timeout, Real) and float(timeout) > 0):
+        raise InputError(f"--timeout is a number of seconds above 0, not {timeout!r}.")
+    if not isinstance(n, Integral) or int(n) < 1:
+        raise InputError(f"-n must be a whole number from 1 to {MAX_LEVELS:,}, not {n!r}.")
+    if out is not None:
+        as_path(out, "out")
 
 
 def _sketch_source(sketch: object, tiles: TileMap | None) -> LevelFile | Sequence[str]:
@@ -125,17 +173,3 @@ def _sketch_source(sketch: object, tiles: TileMap | None) -> LevelFile | Sequenc
     if not all(isinstance(row, str) for row in rows):
         raise InputError(f"sketch should be a path or a list of rows, each a string, not {sketch!r:.60}.")
     return rows
-
-
-def _list_changes(level: GeneratedLevel, number: int, border: int) -> None:
-    lines = [f"  x={x + border}, y={y + border}: {old} to {new}" for x, y, old, new in level.changes]
-    log.info("%s", "\n".join([f"Level {number} changes {len(lines)} drawn cell(s).", *lines]))
-
-
-def _shortfall(production: Production, n: int, allowed: float, could_repair: bool, min_distance: float) -> str:
-    ways = ["--repair"] * could_repair
-    ways += ["a smaller --min-distance"] * bool(production.misses.too_alike and min_distance != 1)
-    return (
-        f"Time ran out after {allowed:g} s, with {n - production.made:,} of {n:,} levels missing. "
-        f"{production.misses.describe()} Try {', '.join([*ways, 'wider targets'])} or a longer --timeout."
-    )

@@ -20,15 +20,15 @@ from pcgrl.generation.request import Request
 from pcgrl.generation.sketch import Change
 from pcgrl.generation.supply import Supply
 from pcgrl.generation.variety import Variety
-from pcgrl.generators.annealing import Annealing
 from pcgrl.generators.budget import Budget
 from pcgrl.generators.rollout import roll_out, start_batch
 from pcgrl.levels.level import Level
 from pcgrl.stop_request import StopRequest
 
 STAGES = ("rollout", "repair", "retry")
-# Attempts in a row that must fail with the sketch kept whole, before any of it may change.
-ATTEMPTS_BEFORE_MENDING = 16
+# Attempts in a row that must fail with the sketch kept whole, before any of it may change. One in a style tries harder.
+ATTEMPTS_BEFORE_MENDING, STYLED_ATTEMPTS_BEFORE_MENDING = 16, 2
+MOST_MISSES = 100
 
 log = logging.getLogger("pcgrl")
 
@@ -38,30 +38,44 @@ class GeneratedLevel(Level):
     stage: str = STAGES[0]
     changes: list[Change] = field(default_factory=list)
     """The drawn cells of a sketch that were changed."""
+    fallbacks: tuple[str, ...] = ()
+    """In words, what it has that was not asked for, such as smaller windows than its style's."""
+    miss: str = ""
+    """How it falls short, if it is one of the nearest misses. It is then no level to ship."""
 
     def to_json(self) -> dict[str, Any]:
         changes = {"changes": [change._asdict() for change in self.changes]} if self.changes else {}
-        return super().to_json() | {"stage": self.stage} | changes
+        notes = {"fallbacks": list(self.fallbacks), "miss": self.miss}
+        return super().to_json() | {"stage": self.stage} | changes | {key: note for key, note in notes.items() if note}
 
 
 class Production:
     """The levels of one request. They come in an order that the seed decides, which a timeout only cuts short."""
 
-    def __init__(self, request: Request, count: int, seed: int, min_distance: float, stop: StopRequest) -> None:
-        self._request, self._count, self._stop = request, count, stop
-        task, sketch = request.search_task, request.sketch
+    def __init__(self, request: Request, count: int, seed: int, variety: Variety, stop: StopRequest) -> None:
+        self.request, self.count, self._variety, self._stop = request, count, variety, stop
         self._supply = Supply(request, count, seed, self._is_over)
-        kept = int(sketch.drawn.sum()) if sketch and not request.may_change_sketch else 0
-        self._variety = Variety(min_distance, count, task.area, task.area - kept, len(task.game.tiles))
         self._deadline, self._watch = float("inf"), lambda _: None
         self._dry_spell = 0
         self._mending = request.sketch_must_change
-        self.misses = Misses(task)
+        self.misses = Misses(request.search_task, min(count, MOST_MISSES))
         self.stages = dict.fromkeys(STAGES, 0)
 
     @property
     def made(self) -> int:
         return sum(self.stages.values())
+
+    @property
+    def missing(self) -> int:
+        return self.count - self.made
+
+    def nearest_misses(self) -> list[GeneratedLevel]:
+        """One for each level that is missing, as far as there are any, measured afresh."""
+        levels = [
+            (describe_level(self.request.game, miss.grid, "exact", dict(miss.goal.targets), miss.seed), miss.words)
+            for miss in self.misses.nearest[: self.missing]
+        ]
+        return [GeneratedLevel(**vars(level), stage="miss", miss=words) for level, words in levels]
 
     def levels(self, timeout: float, watch: Callable[[float], None]) -> Generator[GeneratedLevel, None, None]:
         """Ends early when time runs out or a stop is requested. `watch` is told the share of the work that is done."""
@@ -76,7 +90,7 @@ class Production:
                 if level:
                     self.stages[level.stage] += 1
                     yield level
-                    if self.made == self._count:
+                    if self.made == self.count:
                         return
 
     def warm_up(self, thoroughly: bool) -> None:
@@ -84,19 +98,17 @@ class Production:
 
         Unless that is done `thoroughly`, the kernels that a request may never need are left until it does.
         """
-        request, first_step = self._request, Budget(steps=1)
+        request, first_step = self.request, Budget(steps=1)
         if request.agent:
             roll_out(request.rollout_task, request.agent, [0], budget=first_step)
         if thoroughly or not request.agent:
             width = min(2, request.search_task.width)
-            tiny = request.search_task.changed(width=width, height=1, observation="hints")
-            engine, streams = start_batch(tiny, [(0, 0)])
+            tiny = request.plain_task.changed(width=width, height=1, observation="hints")
+            engine, _ = start_batch(tiny, [(0, 0)])
             engine.observe()
-            list(Annealing(1).edit(engine, streams))
             describe_level(request.game, engine.grids[0])
-            self._supply.repairer.compile_setter()
-        if request.may_change_sketch:
-            self._supply.repairer.compile_mending()
+        if thoroughly or not request.agent or request.may_change_sketch:
+            self._supply.repairer.compile(request.may_change_sketch)
 
     def _is_over(self) -> bool:
         return self._stop.requested or time.monotonic() >= self._deadline
@@ -104,11 +116,11 @@ class Production:
     def _report(self) -> None:
         # Of the work under way, only part is likely to be both good and needed.
         likely = self._supply.under_way * (self.made + 1) / (self._supply.handed_over + 1)
-        self._watch((self.made + min(likely, self._count - self.made)) / self._count)
+        self._watch((self.made + min(likely, self.count - self.made)) / self.count)
 
     def _verified(self, candidate: Candidate) -> GeneratedLevel | None:
         """The level, measured afresh, if it meets its goal and is new. Failing that, a sketch may be mended."""
-        request, sketch, goal, seed = self._request, self._request.sketch, candidate.goal, candidate.seed
+        request, sketch, goal, seed = self.request, self.request.sketch, candidate.goal, candidate.seed
         stage: str = candidate.stage
         found: list[tuple[np.ndarray, Level]] = []
 
@@ -117,16 +129,17 @@ class Production:
                 return False
             level = describe_level(request.game, grid, "exact", dict(goal.targets), seed)
             values = np.array([-1 if level.metrics[name] is None else level.metrics[name] for name in goal.ranges])
-            if good := level.playable and goal.is_met_by(values):
+            if good := level.playable and goal.is_met_by(values) and self._variety.is_distinct(grid, level.path):
                 found[:] = [(grid, level)]
             return good
 
-        self._mending |= request.may_change_sketch and self._dry_spell >= ATTEMPTS_BEFORE_MENDING
+        patience = STYLED_ATTEMPTS_BEFORE_MENDING if request.style else ATTEMPTS_BEFORE_MENDING
+        self._mending |= request.may_change_sketch and self._dry_spell >= patience
         # The request has measured such a sketch with the solver's full budget, which the engines here lack.
-        is_sound = bool(sketch and sketch.is_complete and not request.sketch_must_change)
-        grid = self._whole(candidate)
+        is_sound = bool(sketch and sketch.is_complete and not (request.sketch_must_change or request.furnishes))
+        grid, fallbacks = self._whole(candidate), candidate.fallbacks
         is_promising = is_sound or (candidate.is_met and grid is candidate.grid) or self._meets(grid, goal)
-        if not (is_promising and accept(grid)) and sketch and self._mending:
+        if not (is_promising and not candidate.is_unfinished and accept(grid)) and sketch and self._mending:
             stage = "repair"
             for _ in self._supply.repairer.mend(sketch, grid, goal, seed, accept):
                 self._report()
@@ -134,18 +147,20 @@ class Production:
                     if found:
                         log.warning("The search for fewer changes was cut short. A longer --timeout may find fewer.")
                     break
-        elif self._supply.handed_over >= self._count:
+            fallbacks = self._supply.repairer.fallbacks
+        elif self._supply.handed_over >= self.count:
             stage = "retry"
         if not found:
-            self._record_miss(grid, goal)
+            self._record_miss(grid, candidate)
             return None
         grid, level = found[0]
-        self._variety.add(grid)
-        return GeneratedLevel(**vars(level), stage=stage, changes=sketch.changes_in(grid) if sketch else [])
+        self._variety.add(grid, level.path)
+        changes = sketch.changes_in(grid) if sketch and not request.furnishes else []
+        return GeneratedLevel(**vars(level), stage=stage, changes=changes, fallbacks=fallbacks)
 
     def _whole(self, candidate: Candidate) -> np.ndarray:
         """The map at the size asked for, around a level that was made in a window of it."""
-        task = self._request.search_task
+        task = self.request.search_task
         if candidate.grid.size == task.area:
             return candidate.grid
         for whole in enlargements(task, candidate.grid, candidate.seed):
@@ -155,15 +170,14 @@ class Production:
 
     @cached_property
     def _judge(self) -> Engine:
-        return Engine(self._request.search_task, 1, seed=0)
+        return Engine(self.request.plain_task, 1, seed=0)
 
     def _meets(self, grid: np.ndarray, goal: Goal) -> bool:
         self._judge.reset(grids=grid)
         return goal.is_met_by(self._judge.values[0])
 
-    def _record_miss(self, grid: np.ndarray, goal: Goal) -> None:
-        judge = self._judge
-        if not self._variety.admits(grid) or self._meets(grid, goal):
+    def _record_miss(self, grid: np.ndarray, candidate: Candidate) -> None:
+        if not self._meets(grid, candidate.goal):
+            self.misses.add(self._judge, candidate.goal, candidate.seed)
+        elif not candidate.is_unfinished:
             self.misses.too_alike += 1
-        else:
-            self.misses.add(judge.values[0], judge.unknown[0], bool(judge.playable[0]), goal)

@@ -1,6 +1,7 @@
 """Searches that turn a near miss into a hit: within a sketch's blanks, or by changing as little of it as they can."""
 
 from collections.abc import Callable, Generator, Iterator
+from typing import Protocol
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from pcgrl.envs.task import Task
 from pcgrl.games.game import Game
 from pcgrl.generation.goal import Goal
 from pcgrl.generation.sketch import Sketch
+from pcgrl.generators.annealer import anneal
 from pcgrl.generators.annealing import Annealing, cooling_cycle, draws_between_pauses, edit_odds
 from pcgrl.generators.mender import mend
 from pcgrl.levels.cells import cells_of
@@ -23,16 +25,48 @@ Judge = Callable[[np.ndarray], bool]
 """Is offered a level, and says whether it took it."""
 
 
-def repair_task(task: Task, game: Game) -> Task:
+class Search(Protocol):
+    """What finishes a request's levels, one at a time, in `engine`. Its searches yield wherever they can be paused."""
+
+    @property
+    def engine(self) -> Engine: ...
+
+    @property
+    def fallbacks(self) -> tuple[str, ...]:
+        """In words, what the last level has that it would not have had if all had gone well."""
+
+    def accepts(self, engine: Engine, level: int, goal: Goal) -> bool:
+        """Whether a level of a rollout needs no more work."""
+
+    def repair(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
+        """Make a level that meets the goal, from one that may be far from it."""
+
+    def improve(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
+        """The same, with a short search, from a finished level that is near it."""
+
+    def has_met(self, goal: Goal) -> bool:
+        """After either."""
+
+    def mend(self, sketch: Sketch, start: np.ndarray, goal: Goal, seed: int, accept: Judge) -> Iterator[None]:
+        """Offer `accept` levels that meet the goal, each with fewer changed cells than the last that it took."""
+
+    def compile(self, mending: bool) -> None:
+        """Compile its kernels, without searching."""
+
+
+def repair_task(task: Task, game: Game, like: list[list[str]] | None = None, window: int | None = None) -> Task:
     """`game` at the task's size, as the searches edit it: with every kind of edit, and every metric counting."""
     weights = {metric.name: metric.weight or 1 for metric in game.metrics}
     sizes = {"width": task.width, "height": task.height, "solver_budget": task.solver_budget}
-    settings = EnvSettings.parse({"controls": [], "swaps": True, "stamps": True, "weights": weights, **sizes})
+    style = {"like": like, "window": window} if like else {}
+    settings = EnvSettings.parse({"controls": [], "swaps": True, "stamps": True, "weights": weights, **sizes, **style})
     return Task(settings, game, is_judge=task.is_judge)
 
 
 class Repairer:
-    """Works on one level at a time, in `engine`. Its searches yield wherever they can be paused."""
+    """The `Search` that edits single cells."""
+
+    fallbacks = ()
 
     def __init__(self, task: Task, stride: int | None = None) -> None:
         """`task` is a `repair_task`, and `stride` the number of draws between two pauses of a repair."""
@@ -53,6 +87,12 @@ class Repairer:
 
             self._setter = Setter(self.engine, stride)
 
+    def accepts(self, engine: Engine, level: int, goal: Goal) -> bool:
+        return goal.is_met_by(engine.values[level])
+
+    def has_met(self, goal: Goal) -> bool:
+        return self.accepts(self.engine, 0, goal)
+
     def repair(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
         """One cooling of the search baseline, or the setter's search, until the goal is met. `engine` has the level."""
         self.engine.reset(grids=self._thinned(grid, pinned, goal, seed), pinned=pinned, targets=goal.ranges)
@@ -60,8 +100,9 @@ class Repairer:
             return self._setter.set(goal.ranges, goal.targets, seed)
         return self._search.edit(self.engine, spawn_streams((2, 0, seed), 1))
 
+    improve = repair
+
     def mend(self, sketch: Sketch, start: np.ndarray, goal: Goal, seed: int, accept: Judge) -> Iterator[None]:
-        """Offer `accept` levels that meet the goal, each with fewer changed cells than the last that it took."""
         streams, unpinned = spawn_streams((3, 0, seed), 1), np.zeros_like(sketch.drawn)
         limit, best, last, idle = int(sketch.drawn.sum()), None, start, 0
         while idle < PATIENCE and limit >= sketch.is_complete:
@@ -77,14 +118,14 @@ class Repairer:
         if best is not None:
             yield from self._prefer_floor(sketch, best, accept)
 
-    def compile_setter(self) -> None:
+    def compile(self, mending: bool) -> None:
+        engine, streams = self.engine, np.zeros(1, np.uint64)
+        engine.reset(grids=np.full_like(engine.grids[0], self._floor))
+        engine.run_kernel(anneal, 0, streams, self._odds, 0, 0.0, 1, 0)
+        if mending:
+            engine.run_kernel(mend, 0, streams, self._odds, np.zeros((1, 1), np.int64), 0, 0, 0.0, 0.0, 0)
         if self._for_setter:
             self._setter.compile()
-
-    def compile_mending(self) -> None:
-        self.engine.run_kernel(
-            mend, 0, np.zeros(1, np.uint64), self._odds, np.zeros((1, 1), np.int64), 0, 0, 0.0, 0.0, 0
-        )
 
     def _thinned(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> np.ndarray:
         """With floor in place of surplus tiles. On a large map, random edits would add them as fast as find them."""

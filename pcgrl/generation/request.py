@@ -1,8 +1,7 @@
 """What was asked for, worked out against a generator: the targets to meet, and the tasks that pursue them."""
 
-import logging
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,81 +14,145 @@ from pcgrl.generation.faults import faults_of
 from pcgrl.generation.feasibility import refuse_impossible_sketch, refuse_impossible_targets
 from pcgrl.generation.generator_choice import game_for, is_for_setter
 from pcgrl.generation.goal import Goal
-from pcgrl.generation.repair import repair_task
+from pcgrl.generation.preferences import Preference
+from pcgrl.generation.repair import Repairer, Search, repair_task
 from pcgrl.generation.sketch import Sketch
+from pcgrl.generation.style_targets import ExampleTargets, refuse_missing_terrain
+from pcgrl.generation.stylist import Furnisher, Stylist, bare_floor
 from pcgrl.generators.protocol import Generator
 from pcgrl.metrics.limits import Impossible
-from pcgrl.metrics.targets import Target, parse_targets
+from pcgrl.metrics.targets import UNLIMITED, Target, parse_targets
 from pcgrl.runs.run import Run
+from pcgrl.styles.style import style_of
+from pcgrl.styles.terrain import Terrain
 
-log = logging.getLogger("pcgrl")
+
+class Wishes(NamedTuple):
+    """What a request asks beside its targets."""
+
+    width: int | None = None
+    height: int | None = None
+    sketch: Sketch | None = None
+    may_change_sketch: bool = False
+    furnishes: bool = False
+    """The sketch is a finished plan, of which only the things may change."""
+    like: list[list[str]] | None = None
+    """The examples of a style, in place of any that the run has."""
+    preferences: Sequence[Preference] = ()
 
 
 class Request:
-    """The checked terms of one `generate`. Raises InputError if no level can meet them."""
+    """The checked terms of one `generate`, or of one step of its ramp. Raises InputError if no level can meet them."""
 
-    def __init__(
-        self,
-        run: Run,
-        targets: Mapping[str, Any] | Sequence[str] | None,
-        width: int | None,
-        height: int | None,
-        sketch: Sketch | None,
-        may_change_sketch: bool,
-    ) -> None:
+    def __init__(self, run: Run, targets: Mapping[str, Any] | Sequence[str] | None, wishes: Wishes) -> None:
         refuse_simulator(run.task.game)
-        self.sketch, self.may_change_sketch = sketch, may_change_sketch
-        given: dict[str, Any] = {}
+        self.sketch = sketch = wishes.sketch
+        self.may_change_sketch, self.furnishes = wishes.may_change_sketch, wishes.furnishes
+        self.preferences, self.notes = list(wishes.preferences), list[str]()
+        """`notes` is what the user should be told before any work."""
+        overrides = parse_targets(targets or {})
+        asked = run.settings.targets | overrides
+        if held := [name for name in run.settings.targets if name not in overrides]:
+            self.notes.append(f"The run's own target holds for {' and '.join(held)}, unless --target gives another.")
+        self.game = game_for(run, {*asked, *(wish.name for wish in wishes.preferences)}, sketch)
+        like = wishes.like or run.task.settings.like
+        self.style = style_of(self.game, like) if like else None
+        task = self._judged_task(run, asked, wishes)
+        if opened := _opened_for(self.preferences, task, asked):
+            task = self._judged_task(run, asked := asked | opened, wishes)
+
+        self.asked, self.area = set(asked), task.area
+        self.required = _required(task, self.asked)
+        """The targets that every level must meet. Those that count from a level's start map are in `from_start`."""
+        self.from_start = [one.name for one in self.game.metrics if one.from_start and one.name not in asked]
+        self._follow_examples(task)
+        refuse_impossible_targets(task, self.required, self.asked)
+        self.sketch_must_change = False
+        """True if that is proved. If False, it may still turn out so."""
+        self.free_cells = task.area
+        if sketch:
+            self._check_sketch(task, sketch)
+
+        whole = sketch or self.style or task.start_maps is not None or task.pinned is not None
+        width, height = (task.width, task.height) if whole else window_for(task, run.task.area, self.required)
+        self.rollout_task = self._aiming(task.changed(width=width, height=height), run.task.controls)
+        self.agent: Generator | None = None
+        """None where the search works alone."""
+        fits_style = not sketch and run.task.style if self.style else not self.furnishes
+        if fits_style and can_roll_out(run, width * height, sketch) and not is_for_setter(run, self.game, asked):
+            style = {"like": self.style.rows, "window": run.task.settings.window} if self.style else {}
+            self.agent = run.agent
+            self.rollout_task = self.rollout_task.changed(observation=run.task.settings.observation, **style)
+        self.plain_task = repair_task(task, self.game)
+        """Without the style: for measuring."""
+        examples = self.style.rows if self.style else bare_floor(self.game) if self.furnishes else None
+        self.search_task = repair_task(task, self.game, examples, run.task.settings.window)
+        self._shared_goal = Goal(self.plain_task, self.required)
+
+    def new_search(self) -> Search:
+        """Each thread needs its own."""
+        if self.furnishes:
+            return Furnisher(self.search_task, draws_afresh=False)
+        if self.style:
+            return Stylist(self.search_task, draws_afresh=self.agent is None)
+        return Repairer(self.search_task.changed(width=self.rollout_task.width, height=self.rollout_task.height))
+
+    def _judged_task(self, run: Run, asked: Mapping[str, Target], wishes: Wishes) -> Task:
+        """The run's task at the size and with the targets asked for, with no style and nothing left to chance."""
+        width, height, sketch, given = wishes.width, wishes.height, wishes.sketch, dict[str, Any]()
         if sketch:
             rows, columns = sketch.tiles.shape
             if (width or columns, height or rows) != (columns, rows):
                 raise InputError(f"The sketch is {columns}x{rows}, and sets the size. Leave out --width and --height.")
             width, height, given = columns, rows, {"start_maps": None, "pinned": None}
+        elif self.style and wishes.like and not run.task.style:
+            usual = self.style.size
+            width, height = usual[0] if width is None else width, usual[1] if height is None else height
         size = {name: side for name, side in (("width", width), ("height", height)) if side is not None}
-        overrides = parse_targets(targets or {})
-        asked = run.settings.targets | overrides
-        self.game = game = game_for(run, asked, sketch)
         plain = {"rules": "exact", "controls": [], "range_share": 0, "fixed_share": 0, "pin_share": 0}
         plain |= {"vary_shape": False, "observation": "tiles"}
+        if self.style:
+            plain |= {"like": None, "window": None, "representation": "narrow"}
         # A drawing is judged as `check` judges it.
-        task = Task(run.task.changed(targets=asked, **plain, **size, **given).settings, game, is_judge=bool(sketch))
-        if held := [name for name in run.settings.targets if name not in overrides]:
-            log.info("The run's own target holds for %s, unless --target gives another.", " and ".join(held))
+        return Task(
+            run.task.changed(targets=asked, **plain, **size, **given).settings, self.game, is_judge=bool(sketch)
+        )
 
-        self.asked, self.area = set(asked), task.area
-        self.required: dict[str, Target] = {}
-        """The targets that every level must meet. Those that count from a level's start map are in `from_start`."""
-        self.from_start = [metric.name for metric in game.metrics if metric.from_start and metric.name not in asked]
-        for metric, target, weight in zip(game.metrics, task.fixed_targets, task.weights, strict=True):
-            # "As long as possible" is a direction, which no level need meet.
-            has_fixed = metric.target not in (None, "top") and weight > 0 and not metric.from_start
-            if metric.name in asked or (has_fixed and metric.name not in task.lifted):
-                self.required[metric.name] = target
+    def _follow_examples(self, task: Task) -> None:
+        """The game's own targets give way to a style, and to a plan that is kept."""
+        plan = self.sketch.over(self.sketch.tiles) if self.sketch and self.furnishes else None
+        if plan is None and not self.style:
+            return
+        grids = [plan] if plan is not None else self.style.grids if self.style else []
+        examples = ExampleTargets(task, grids, Terrain(self.game).is_thing)
+        if wider := examples.widened(self.required, self.asked):
+            self.required |= wider
+            ranges = ", ".join(f"{name}={task.describe_target(name, target)}" for name, target in wider.items())
+            whose = "The examples miss" if plan is None else "The plan misses"
+            self.notes.append(f"{whose} some of the game's own targets, so those are widened: {ranges}.")
+        if self.style and plan is None:
+            refuse_missing_terrain(task, self.style, self.required)
+        if not self.sketch and not self.preferences:
+            self.preferences = examples.usual_length([*self.required, *self.from_start, *task.lifted])
 
-        refuse_impossible_targets(task, self.required, self.asked)
-        self.sketch_must_change = False
-        """True if that is proved. If False, it may still turn out so."""
-        if sketch:
-            try:
-                refuse_impossible_sketch(task, self.required, self.asked, sketch)
-            except Impossible as error:
-                reason = _unplayable(sketch) + str(error)
-                if not may_change_sketch:
-                    blank = f" It has no open cell, which {game.blank} marks." * sketch.is_complete
-                    raise InputError(f"{reason}{blank} --repair lets drawn cells change.") from None
-                log.info("The sketch has to change. %s", reason)
-                self.sketch_must_change = True
-
-        whole = sketch or task.start_maps is not None or task.pinned is not None
-        width, height = (task.width, task.height) if whole else window_for(task, run.task.area, self.required)
-        self.rollout_task = self._aiming(task.changed(width=width, height=height), run.task.controls)
-        self.agent: Generator | None = None
-        """None where the search works alone."""
-        if can_roll_out(run, width * height, sketch) and not is_for_setter(run, game, asked):
-            self.agent = run.agent
-            self.rollout_task = self.rollout_task.changed(observation=run.task.settings.observation)
-        self.search_task = repair_task(task, game)
-        self._shared_goal = Goal(self.search_task, self.required)
+    def _check_sketch(self, task: Task, sketch: Sketch) -> None:
+        if self.furnishes:
+            terrain = Terrain(self.game)
+            sketch = sketch.only(terrain.tiles[terrain.of(sketch.tiles)] != terrain.floor)
+        if not self.may_change_sketch:
+            self.free_cells -= int(sketch.drawn.sum())
+        try:
+            refuse_impossible_sketch(task, self.required, self.asked, sketch)
+        except Impossible as error:
+            if self.furnishes:
+                raise InputError(error.worded("the plan", "floor")) from None
+            reason = _unplayable(sketch) + str(error)
+            if not self.may_change_sketch:
+                blank = f" It has no open cell, which {self.game.blank} marks." * sketch.is_complete
+                furnish = ", and --furnish only places things on its floor" * sketch.is_complete
+                raise InputError(f"{reason}{blank} --repair lets drawn cells change{furnish}.") from None
+            self.notes.append(f"The sketch has to change. {reason}")
+            self.sketch_must_change = True
 
     def _aiming(self, task: Task, controls: Sequence[str]) -> Task:
         """The task that the policy rolls out, with its headline target drawn as a point within the range asked for.
@@ -111,11 +174,35 @@ class Request:
         """Of one level. Its episode's (metrics, 2) targets supply those that count from its start map."""
         if not self.from_start:
             return self._shared_goal
-        task, targets = self.search_task, {}
+        task, targets = self.plain_task, {}
         for name, ceiling, (low, high) in zip(task.names, task.ceilings, episode_targets.tolist(), strict=True):
             if name in self.required or name in self.from_start:
                 targets[name] = self.required.get(name, (low, max(low, min(high, ceiling))))
         return Goal(task, targets)
+
+
+def _required(task: Task, asked: Collection[str]) -> dict[str, Target]:
+    required = {}
+    for metric, target, weight in zip(task.game.metrics, task.fixed_targets, task.weights, strict=True):
+        # "As long as possible" is a direction, which no level need meet.
+        has_fixed = metric.target not in (None, "top") and weight > 0 and not metric.from_start
+        if metric.name in asked or (has_fixed and metric.name not in task.lifted):
+            required[metric.name] = target
+    return required
+
+
+def _opened_for(preferences: Sequence[Preference], task: Task, asked: Mapping[str, Target]) -> dict[str, Target]:
+    """Open targets for the preferred metrics that would otherwise have no room to move, or not be measured."""
+    opened, required = {}, _required(task, asked)
+    for wish in preferences:
+        task.game.check_metric_name(wish.name)
+        low, high = required.get(wish.name, (0, 0))
+        if low == high and wish.name in asked:
+            flag = "--maximize" if wish.sign > 0 else "--minimize"
+            raise InputError(f"{wish.name} has one value as its target, which leaves {flag} nothing to choose.")
+        if low == high:
+            opened[wish.name] = 0, UNLIMITED
+    return opened
 
 
 def _unplayable(sketch: Sketch) -> str:

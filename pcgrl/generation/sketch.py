@@ -1,6 +1,7 @@
 """A partly drawn level."""
 
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +37,13 @@ class Sketch:
         self.is_complete = bool(self.drawn.all())
         self.has_stacks = bool(self.tiles.max() >= len(game.tiles))
         self.game = stacked if self.has_stacks else game
+
+    def only(self, kept: np.ndarray) -> "Sketch":
+        """With blanks for all but these cells."""
+        other = copy(self)
+        other.drawn = self.drawn & kept
+        other.tiles, other.is_complete = np.where(other.drawn, self.tiles, BLANK), bool(other.drawn.all())
+        return other
 
     def over(self, grids: np.ndarray) -> np.ndarray:
         return np.where(self.drawn, self.tiles, grids).astype(np.uint8)

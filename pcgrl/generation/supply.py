@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 
 from pcgrl.generation.attempt import Attempt, Candidate
-from pcgrl.generation.repair import Repairer
+from pcgrl.generation.repair import Search
 from pcgrl.generation.request import Request
 from pcgrl.generation.workers import results_in_order
 from pcgrl.generators.compiled_policy import CompiledPolicy
@@ -39,11 +39,10 @@ class Supply:
         self.handed_over = 0
 
     @property
-    def repairer(self) -> Repairer:
+    def repairer(self) -> Search:
         """The calling thread's own."""
         if not hasattr(self._own, "repairer"):
-            window = self._request.rollout_task
-            self._own.repairer = Repairer(self._request.search_task.changed(width=window.width, height=window.height))
+            self._own.repairer = self._request.new_search()
         return self._own.repairer
 
     @property
@@ -54,8 +53,11 @@ class Supply:
     def candidates(self, made: Callable[[], int]) -> Generator[Candidate | None, None, None]:
         """Yields None wherever the work can be paused. `made` says how many of the candidates so far were good.
 
-        Once the work is over, it ends with the first batch that was cut short.
+        Once the work is over, it ends with the first batch that was cut short. A later call goes on from there.
         """
+        self._begun = self.handed_over
+        self._ends_of_cut_batches.clear()
+        self._under_way.clear()
         with closing(results_in_order(lambda: self._next_batch(made()), self._threads)) as results:
             for candidate in results:
                 if self.handed_over in self._ends_of_cut_batches:
@@ -84,8 +86,11 @@ class Supply:
         if sketch:
             engine.retarget(grids=sketch.over(engine.grids), pinned=sketch.drawn)
         # A repair fills a sketch's blanks, which is no use where it has none, or where its drawn cells are at fault.
-        repairer = None if sketch and (sketch.is_complete or request.sketch_must_change) else self.repairer
-        attempt = Attempt(request.agent, repairer, engine, streams, seeds, lambda at: request.goal(engine.targets[at]))
+        has_no_use = sketch and not request.furnishes and (sketch.is_complete or request.sketch_must_change)
+        # A style draws what its sketch leaves open, even where the rest will have to change.
+        repairer = None if has_no_use and (not request.style or (sketch and sketch.is_complete)) else self.repairer
+        terms = (engine, streams, seeds, lambda at: request.goal(engine.targets[at]), request.preferences)
+        attempt = Attempt(request.agent, repairer, *terms)
         for candidate in attempt.steps():
             self._under_way[first] = attempt.under_way
             if candidate is None and self._is_over():

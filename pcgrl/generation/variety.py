@@ -2,17 +2,25 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from numbers import Real
 
 import numpy as np
 
 from pcgrl.errors import InputError
+from pcgrl.levels.cells import Cell
+from pcgrl.styles.terrain import turns_and_mirrors
 
 
 class Variety:
-    """Raises InputError if `count` levels cannot be this far apart with so few cells free to differ."""
+    """Raises InputError if `count` levels cannot be this far apart with so few cells free to differ.
 
-    def __init__(self, min_distance: float, count: int, area: int, free_cells: int, tiles: int) -> None:
+    If they are to be `distinct`, no level is a turn or mirror image of another, and nor is its solution.
+    """
+
+    def __init__(
+        self, min_distance: float, count: int, area: int, free_cells: int, tiles: int, distinct: bool = False
+    ) -> None:
         is_number = isinstance(min_distance, Real) and 0 <= min_distance < math.inf
         if not (is_number and (min_distance < 1 or min_distance % 1 == 0)):
             raise InputError(f"--min-distance is a whole number of cells, or a share below 1, not {min_distance!r}.")
@@ -27,7 +35,7 @@ class Variety:
                 f"Of levels with {free_cells} cells to fill, at most {most:,} can differ from each other in "
                 f"{self.distance} or more, and {count:,} were asked for."
             )
-        self._digests: set[bytes] = set()
+        self._digests, self._outlines, self._distinct = set[bytes](), set[bytes](), distinct
         self._grids = np.zeros((count if self.distance > 1 else 0, area), np.uint8)
 
     def admits(self, grid: np.ndarray) -> bool:
@@ -35,10 +43,26 @@ class Variety:
             return _digest(grid) not in self._digests
         return bool(((self._grids[: len(self._digests)] != grid.ravel()).sum(axis=1) >= self.distance).all())
 
-    def add(self, grid: np.ndarray) -> None:
+    def is_distinct(self, grid: np.ndarray, path: Sequence[Cell]) -> bool:
+        """`path` is that of its solution."""
+        return not self._distinct or self._outlines.isdisjoint(_outlines(grid, path))
+
+    def add(self, grid: np.ndarray, path: Sequence[Cell]) -> None:
+        if self._distinct:
+            self._outlines.update(_outlines(grid, path))
         if self.distance > 1:
             self._grids[len(self._digests)] = grid.ravel()
         self._digests.add(_digest(grid))
+
+
+def _outlines(grid: np.ndarray, path: Sequence[Cell]) -> list[bytes]:
+    """Digests of the level and of its solution's steps, which no turn or mirror image changes."""
+    outlines = [min(_digest(image) + image.shape[0].to_bytes(2) for image in turns_and_mirrors(grid))]
+    if len(path) > 1:
+        steps = np.diff(path, axis=0)
+        signs = [(1, 1), (1, -1), (-1, 1), (-1, -1)]
+        outlines.append(min(_digest(each * sign) for each in (steps, steps[:, ::-1]) for sign in signs))
+    return outlines
 
 
 def _digest(grid: np.ndarray) -> bytes:

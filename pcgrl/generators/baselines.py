@@ -8,6 +8,7 @@ from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.generators.agent import Agent, sample
 from pcgrl.generators.annealing import Annealing
+from pcgrl.generators.block_annealing import BlockAnnealing
 from pcgrl.generators.protocol import Generator
 
 BASELINES = ("random", "greedy", "search")
@@ -39,6 +40,10 @@ def baseline(name: str, task: Task, tries: int | None = None) -> tuple[Task, Gen
         return task, Agent(lambda _, draws: (draws * task.action_count).astype(np.int64))
     if task.game.simulator:
         raise InputError(f"The {name} baseline takes edits back, which a simulator cannot. Use --agent random.")
+    if task.style:
+        if name == "greedy":
+            raise InputError("The greedy baseline looks ahead, and a block's redrawing is random. Use --agent search.")
+        return task.changed(observation="tiles", change_percentage=None), BlockAnnealing(tries or BlockAnnealing.tries)
     observation = "lookahead" if name == "greedy" else "tiles"
     task = task.changed(representation="narrow", observation=observation, swaps=True, stamps=True)
     if name == "greedy":

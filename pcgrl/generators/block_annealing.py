@@ -1,9 +1,13 @@
 """The search in a style: simulated annealing over random blocks and moves of things."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
+import numpy as np
+
+from pcgrl.envs.engine import Engine
 from pcgrl.envs.kernels.loss import log_gaps
 from pcgrl.envs.kernels.readings import gap_to, is_playable
 from pcgrl.envs.kernels.tables import VALUE, Meter, Scratch, Setup, State
@@ -12,6 +16,8 @@ from pcgrl.envs.styled.blocks import LARGEST_BLOCK, plan_some_redraw, relabel
 from pcgrl.envs.styled.engine import GUARD_PRICES, StyledEngine
 from pcgrl.envs.styled.tables import CHANGES, FOREIGN, FOREIGN_AT_EDGE, ISLANDS, MISPLACED, Easel, Prices
 from pcgrl.envs.styled.things import plan_some_move
+from pcgrl.envs.task import Task
+from pcgrl.generators import budget as budgets
 from pcgrl.grid.jit import entry_point
 from pcgrl.grid.rng import uniform
 
@@ -21,6 +27,7 @@ BLOCK_SHARE = 0.5
 STRIDE = 50
 # Each cooling charges this share of what the last did for straying from the examples' shares.
 FADING = 0.5
+CYCLE_PER_CELL, SHORTEST_CYCLE, LONGEST_CYCLE = 2, 1000, 4000
 
 
 class Tolerance(NamedTuple):
@@ -43,12 +50,14 @@ def anneal_blocks(
     easel: Easel,
     prices: Prices,
     tolerance: Tolerance,
-    block_share: float,
     largest_block: int,
     temperature: float,
     draws: int,
 ) -> bool:
-    """Try up to `draws` edits, each of which is a step. Returns whether the targets are met within the tolerance."""
+    """Try up to `draws` edits, each of which is a step. Returns whether the targets are met within the tolerance.
+
+    With a `largest_block` of 0, only things are edited.
+    """
     readings, flaws, tallies, is_met = state.readings[level], easel.flaws[level], easel.tallies[level], False
     relabel(state, easel, level)
     for draw in range(draws + 1):
@@ -62,9 +71,9 @@ def anneal_blocks(
         if is_met or draw == draws:
             break
         state.steps[level] += 1
-        is_block = len(easel.styling.groups) == 0 or uniform(state.streams, level) < block_share
+        is_block = largest_block > 0 and (not len(easel.styling.groups) or uniform(state.streams, level) < BLOCK_SHARE)
         if is_block:
-            writes = scratch.writes[: plan_some_redraw(state, easel, level, largest_block, scratch.writes)]
+            writes = scratch.writes[: plan_some_redraw(state, easel, level, prices, largest_block, scratch.writes)]
         else:
             writes = scratch.writes[: plan_some_move(meter, state, easel, level, scratch.writes)]
         allowed = -temperature * math.log(1 - uniform(state.streams, level))
@@ -78,22 +87,53 @@ def anneal_blocks(
     return is_met
 
 
+def block_cycle(task: Task) -> int:
+    """The draws in one cooling."""
+    return min(LONGEST_CYCLE, max(SHORTEST_CYCLE, CYCLE_PER_CELL * task.area)) // STRIDE * STRIDE
+
+
 def cool_blocks(
     engine: StyledEngine,
     level: int,
     draws: int,
-    cycle: int,
     tolerance: Tolerance,
     prices: Prices = GUARD_PRICES,
-    block_share: float = BLOCK_SHARE,
     largest_block: int = LARGEST_BLOCK,
-) -> Iterator[bool]:
-    """Coolings of `cycle` draws, up to `draws` in all. Yields whether the level is finished, and ends once it is."""
+    patience: int = UNLIMITED,
+) -> Generator[None, None, bool]:
+    """Cool again and again, for up to `draws` in all, or until `patience` coolings in a row have come no nearer.
+
+    Yields where it can be paused, and returns whether the level is finished.
+    """
+    cycle, nearest, idle = block_cycle(engine.task), math.inf, 0
     for drawn in range(0, draws, STRIDE):
         faded = prices._replace(mismatch=prices.mismatch * FADING ** (drawn // cycle))
-        temperature = engine.task.game.search_temperature * max(0, 1 - (drawn % cycle + STRIDE) / cycle)
-        terms = (faded, tolerance, block_share, largest_block, temperature, min(STRIDE, draws - drawn))
-        is_met = engine.run_kernel(anneal_blocks, level, engine.laid_easel, *terms)
-        yield is_met
-        if is_met:
-            return
+        warmth = 1 - (drawn % cycle + STRIDE) / cycle
+        terms = (faded, tolerance, largest_block, engine.task.game.search_temperature * warmth)
+        if engine.run_kernel(anneal_blocks, level, engine.laid_easel, *terms, min(STRIDE, draws - drawn)):
+            return True
+        if not warmth:
+            gap = float(np.abs(engine.gaps[level]) @ engine.task.weights)
+            nearest, idle = min(gap, nearest), 0 if gap < nearest else idle + 1
+            if idle >= patience:
+                break
+        yield
+    return False
+
+
+@dataclass(frozen=True)
+class BlockAnnealing:
+    """The search baseline of the `blocks` representation. Like a policy, it stops as soon as the targets are met."""
+
+    tries: int = 20_000
+    takes_actions: ClassVar[bool] = False
+
+    def edit(self, engine: Engine, streams: np.ndarray, budget: budgets.Budget = budgets.UNLIMITED) -> Iterator[float]:
+        assert isinstance(engine, StyledEngine)
+        tries = min(int(most) for most in (self.tries, budget.steps, budget.measurements) if most is not None)
+        engine.set_streams(streams[: engine.size])
+        for level in range(engine.size):
+            yield level
+            for _ in cool_blocks(engine, level, tries, Tolerance()):
+                yield level + int(engine.steps[level]) / tries
+        yield engine.size

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from pcgrl.errors import InputError
-from pcgrl.generation.production import Production
-from pcgrl.generation.request import Request
+from pcgrl.generation.pack import Pack
+from pcgrl.generation.request import Request, Wishes
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.level import Legend, Level
 from pcgrl.runs.run import Run
@@ -43,11 +43,10 @@ def fill(run: Run, draft: Draft, stop: StopRequest, deliver: Callable[[dict[str,
         name: target for (name, target), most in zip(targets.items(), task.ceilings, strict=True) if target != (0, most)
     }
     trained = run.task.changed(start_maps=None, pinned=None, width=run.task.width, height=run.task.height)
-    request = Request(
-        replace(run, task=trained.changed(solver_budget=task.solver_budget)), targets, width, height, sketch, False
-    )
+    budgeted = replace(run, task=trained.changed(solver_budget=task.solver_budget))
+    request = Request(budgeted, targets, Wishes(width, height, sketch))
     count = min(LEVELS, len(task.game.tiles) ** min(LEVELS, int((~pins).sum())))
-    production = Production(request, count, draft.seed, 1, stop)
+    production = Pack([(request, count)], draft.seed, 1, False, stop).productions[0]
     for level in production.levels(SECONDS, lambda _: None):
         deliver(card(replace(level, targets=asked), task.game.legend))
     if production.made == count or stop.requested:

@@ -12,7 +12,7 @@ CLOSED, MAINLAND = 0, 1
 
 
 class Islands(NamedTuple):
-    count: int
+    number: int
     stray_cells: int
     """The open cells outside the largest."""
     runs: int
@@ -77,4 +77,4 @@ def label_islands(found: Islands, runs: np.ndarray, labels: np.ndarray) -> None:
 
 @entry_point
 def count_islands(choices: np.ndarray, open_kinds: int, runs: np.ndarray) -> int:
-    return find_islands(choices, open_kinds, runs).count
+    return find_islands(choices, open_kinds, runs).number

@@ -23,7 +23,9 @@ class StyleScores(NamedTuple):
     """The least share of cells in which any level differs from any example of its size. None if there is none."""
 
     def __str__(self) -> str:
-        return ", ".join(f"{name} {'n/a' if score is None else f'{score:.3f}'}" for name, score in self._asdict().items())
+        return ", ".join(
+            f"{name} {'n/a' if score is None else f'{score:.3f}'}" for name, score in self._asdict().items()
+        )
 
 
 class StyleTally:

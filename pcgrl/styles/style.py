@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from pcgrl.errors import InputError
 from pcgrl.games.game import Game
@@ -16,7 +17,7 @@ from pcgrl.styles.windows import Index, Windows, index_of, keys_of, learn_window
 
 MAX_EXAMPLE_CELLS = 500_000
 SMALLEST_EXAMPLE = 3
-SITE_SIDE = 3
+SITE_SIDE, LEAST_CROWDING = 3, 0.02
 _KEPT_STYLES = 8
 _kept: dict[object, "Style"] = {}
 
@@ -24,18 +25,20 @@ _kept: dict[object, "Style"] = {}
 class Sites(NamedTuple):
     """Where things stand. A site is the 3x3 window of terrain around a cell."""
 
-    index: Index
+    by_key: Index
     odds: np.ndarray
     """(sites, tiles): how likely such a cell is to hold this thing, as a share of the likeliest."""
     placed: int
     """A bit mask of the things that the examples have. The others may stand on any floor."""
+    crowding: float
+    """Multiplies the odds of a cell beside another thing."""
 
 
 class Style:
     """Raises InputError if the examples have none."""
 
     def __init__(self, game: Game, examples: Sequence[Sequence[str]]) -> None:
-        self.game, self.terrain = game, Terrain(game)
+        self.terrain = Terrain(game)
         self.rows = [list(rows) for rows in examples]
         cells = sum(len(row) for rows in examples for row in rows)
         if cells > MAX_EXAMPLE_CELLS:
@@ -78,7 +81,11 @@ class Style:
         odds = np.sqrt(held / cells[:, None])
         used, best = odds.any(axis=1), odds.max(axis=0)
         placed = sum(1 << int(tile) for tile in np.flatnonzero(best))
-        return Sites(index_of(unique[used]), odds[used] / np.where(best, best, 1), placed)
+        things = [terrain.is_thing[grid] for grid in self.grids]
+        around = [sliding_window_view(np.pad(each, 1), (3, 3)).sum(axis=(2, 3))[each] for each in things]
+        crowded = np.concatenate(around) > 1
+        crowding = min(1.0, LEAST_CROWDING + 2 * crowded.sum() / max(1, len(crowded)))
+        return Sites(index_of(unique[used]), odds[used] / np.where(best, best, 1), placed, float(crowding))
 
     @property
     def open_kinds(self) -> int:
@@ -106,8 +113,8 @@ class Style:
 
 def style_of(game: Game, examples: Sequence[Sequence[str]]) -> Style:
     """The same one for the same game and examples, since tasks are made over and over."""
-    # Games have no hash. A style holds its game, so that no other can take the same id.
-    key = id(game), tuple(map(tuple, examples))
+    terrain = Terrain(game)
+    key = game.legend.characters, terrain.kinds.tobytes(), terrain.is_open.tobytes(), terrain.turns, repr(examples)
     if (style := _kept.get(key)) is None:
         style = _kept[key] = Style(game, examples)
         for old in list(_kept)[:-_KEPT_STYLES]:

@@ -1,4 +1,4 @@
-"""Drawing terrain of which every window is one of the examples', by constraint propagation, as WaveFunctionCollapse does.
+"""Drawing terrain whose every window is one of the examples', by constraint propagation, as WaveFunctionCollapse does.
 
 A map is held as `choices`, of shape (height + 2, width + 2): for each cell, a bit mask of the kinds that it may take.
 The ring holds the outside. Places here are in that array, and a window's place is its top left.

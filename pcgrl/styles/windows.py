@@ -14,7 +14,8 @@ MISSING = -1
 # A window this common keeps to the zones that the examples have it in. Of a rarer one, they may be chance.
 COMMON = 24
 DEEPEST_ZONE, HEIGHT_ZONES = 6, 32
-# A window's key is the sum of these, each times the bit mask of the kinds that its cell may hold. The last is for its zone.
+# A window's key is the sum of these, each times the bit mask of the kinds that its cell may hold.
+# The last is for its zone.
 SALTS = np.random.SeedSequence(0).generate_state(LARGEST_SIDE**2 + 1, np.uint64) | np.uint64(1)
 
 
@@ -35,7 +36,7 @@ class Windows(NamedTuple):
     counts: np.ndarray
     holding: np.ndarray
     """(side * side, K, words): a bit for each window that has this kind in this cell."""
-    index: Index
+    by_key: Index
     shapes: np.ndarray
     """(P,): a number that each shares with its turns and mirror images, where those count."""
     allowed: np.ndarray

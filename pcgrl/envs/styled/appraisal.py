@@ -35,7 +35,7 @@ def site_odds(easel: Easel, level: int, x: int, y: int, tile: int) -> float:
     sites = easel.styling.sites
     if not sites.placed >> tile & 1:
         return 1.0
-    site = look_up(sites.index, key_at(easel.choices[level], x, y, SITE_SIDE))
+    site = look_up(sites.by_key, key_at(easel.choices[level], x, y, SITE_SIDE))
     return 0.0 if site == MISSING else sites.odds[site, tile]
 
 
@@ -63,7 +63,7 @@ def _count_misplaced(meter: Meter, state: State, easel: Easel, level: int) -> in
 def _class_at(easel: Easel, choices: np.ndarray, pinned: np.ndarray, x: int, y: int) -> int:
     side, (height, width) = easel.styling.windows.side, pinned.shape
     windows = easel.styling.windows
-    number = look_up(windows.index, key_at(choices, x, y, side))
+    number = look_up(windows.by_key, key_at(choices, x, y, side))
     if number != MISSING and has(windows.allowed[easel.canvas.zones[y, x]], number):
         return FIRST_SHAPE + windows.shapes[number]
     for row in range(max(0, y - 1), min(height, y - 1 + side)):
@@ -121,7 +121,7 @@ def appraise(meter: Meter, state: State, easel: Easel, level: int) -> None:
     easel.tallies[level, 0] = easel.classes[level].size
     _reclassify(state, easel, level, Block(1, 1, width, height), Prices(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0))
     found = find_islands(choices, easel.styling.open_kinds, easel.runs)
-    flaws[ISLANDS], flaws[STRAY_CELLS] = found.count, found.stray_cells
+    flaws[ISLANDS], flaws[STRAY_CELLS] = found.number, found.stray_cells
     flaws[MISPLACED] = _count_misplaced(meter, state, easel, level)
 
 
@@ -175,7 +175,7 @@ def try_writes(
     if rise <= allowed:
         if cells.right >= 0 and easel.styling.open_kinds:
             found = find_islands(easel.choices[level], easel.styling.open_kinds, easel.runs)
-            islands, stray_cells = found.count, found.stray_cells
+            islands, stray_cells = found.number, found.stray_cells
         rise += _island_price(state, easel, level, islands, stray_cells, prices)
     if rise <= allowed and prices.gaps:
         scratch.measurements[level] += 1

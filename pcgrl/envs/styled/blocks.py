@@ -91,10 +91,10 @@ def relabel(state: State, easel: Easel, level: int) -> None:
 
 
 @kernel
-def plan_some_redraw(state: State, easel: Easel, level: int, largest: int, writes: np.ndarray) -> int:
+def plan_some_redraw(state: State, easel: Easel, level: int, prices: Prices, largest: int, writes: np.ndarray) -> int:
     """Of a random block, with sides up to `largest`. It is more often one that has a flaw."""
     grid, streams, has_foreign = state.grids[level], state.streams, _has_foreign(easel, level)
-    has_islands = spare_islands(state, easel, level, easel.flaws[level, ISLANDS]) > 0
+    has_islands = _has_islands(state, easel, level, prices)
     width, height = between(streams, level, SMALLEST_BLOCK, largest), between(streams, level, SMALLEST_BLOCK, largest)
     x, y, block = 0, 0, Block(1, 1, 1, 1)
     for _ in range(LOOKS if (has_foreign or has_islands) and uniform(streams, level) < MENDING_SHARE else 1):
@@ -111,9 +111,8 @@ def plan_some_redraw(state: State, easel: Easel, level: int, largest: int, write
 
 
 @kernel
-def is_whole(state: State, easel: Easel, level: int) -> bool:
-    """Whether its terrain has no foreign window and no spare island."""
-    return not _has_foreign(easel, level) and not spare_islands(state, easel, level, easel.flaws[level, ISLANDS])
+def _has_islands(state: State, easel: Easel, level: int, prices: Prices) -> bool:
+    return prices.island > 0 and spare_islands(state, easel, level, easel.flaws[level, ISLANDS]) > 0
 
 
 @entry_point
@@ -129,13 +128,13 @@ def settle_terrain(
     draws: int,
     until_whole: bool,
 ) -> bool:
-    """Redraw blocks by the annealing rule, and say whether the terrain `is_whole`."""
+    """Redraw blocks by the annealing rule, and say whether the terrain is whole: with no foreign window or island."""
     relabel(state, easel, level)
     for _ in range(draws):
-        if until_whole and is_whole(state, easel, level):
+        if until_whole and not (_has_foreign(easel, level) or _has_islands(state, easel, level, prices)):
             break
-        writes = scratch.writes[: plan_some_redraw(state, easel, level, LARGEST_BLOCK, scratch.writes)]
+        writes = scratch.writes[: plan_some_redraw(state, easel, level, prices, LARGEST_BLOCK, scratch.writes)]
         allowed = -temperature * math.log(1 - uniform(state.streams, level))
         if len(writes) and try_writes(meter, setup, state, scratch, easel, level, writes, prices, allowed):
             relabel(state, easel, level)
-    return is_whole(state, easel, level)
+    return not (_has_foreign(easel, level) or _has_islands(state, easel, level, prices))

@@ -4,7 +4,6 @@ import numpy as np
 
 from pcgrl.envs.styled.tables import FIRST_SHAPE, GROUP, NO_METRIC, UNSEEN, Easel, Styling
 from pcgrl.envs.task import Task
-from pcgrl.errors import InputError
 from pcgrl.metrics.regions import Regions
 from pcgrl.styles.islands import make_runs
 from pcgrl.styles.style import Style
@@ -18,9 +17,7 @@ RAREST_IN_ROW = 0.02
 
 def window_side(task: Task, style: Style) -> int:
     """No larger than the map, nor than the examples, so that some windows lie wholly inside both."""
-    if min(task.width, task.height) < 2:
-        raise InputError(f"A {task.width}x{task.height} level is too small to have a style.")
-    return min(task.settings.window or USUAL_SIDE, style.shortest_side, task.width, task.height)
+    return max(2, min(task.settings.window or USUAL_SIDE, style.shortest_side, task.width, task.height))
 
 
 def make_easel(task: Task, style: Style, size: int) -> Easel:

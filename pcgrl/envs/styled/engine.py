@@ -11,16 +11,16 @@ from pcgrl.envs.engine import Engine
 from pcgrl.envs.styled.appraisal import appraise_levels
 from pcgrl.envs.styled.blocks import settle_terrain
 from pcgrl.envs.styled.easel import make_easel
-from pcgrl.envs.styled.steps import draw_terrain, furnish_level, step_in_style
-from pcgrl.envs.styled.tables import FOREIGN, FOREIGN_AT_EDGE, FOREIGN_AT_PIN, MISPLACED, Prices
+from pcgrl.envs.styled.steps import draw_terrain, furnish_level, step_in_style, take_up_terrain
+from pcgrl.envs.styled.tables import FOREIGN, FOREIGN_AT_EDGE, FOREIGN_AT_PIN, ISLANDS, MISPLACED, NO_METRIC, Prices
 from pcgrl.envs.task import Task
 from pcgrl.grid.arguments import LaidOut
 
 # In the units of the log loss.
 GUARD_PRICES = Prices(mismatch=0.002, foreign=0.5, island=0.3, stray_cell=0.002, misplaced=1.0, gaps=1.0)
-# A start map's foreign windows are redrawn for up to this many draws a cell.
-HEALING_DRAWS = 0.5
-HEALING_PRICES = Prices(foreign=1.0)
+# Blocks heal most foreign windows, in this many draws each. A lattice that does not fit the map must be drawn again.
+HEALING_DRAWS, FIRST_DRAWINGS = 25, 16
+HEALING_PRICES, HEALING_TEMPERATURE = Prices(foreign=1.0), 0.3
 
 
 class StyledEngine(Engine):
@@ -44,6 +44,28 @@ class StyledEngine(Engine):
     def misplaced_things(self, level: int) -> int:
         return int(self.easel.flaws[level, MISPLACED])
 
+    def spare_islands(self, level: int) -> int:
+        metric = self.easel.styling.regions_metric
+        allowed = 1 if metric == NO_METRIC else max(1, int(self.targets[level, metric, 0]))
+        return max(0, int(self.easel.flaws[level, ISLANDS]) - allowed)
+
+    def draw_terrain(self, level: int) -> None:
+        """Draw all that is not pinned, with the fewest foreign windows of several tries. It measures nothing."""
+        easel, best = self.laid_easel, None
+        for _ in range(FIRST_DRAWINGS):
+            self.run_kernel(draw_terrain, level, easel)
+            if foreign := sum(self.foreign_windows(level)):
+                draws = min(self.task.area, HEALING_DRAWS * foreign)
+                self.run_kernel(settle_terrain, level, easel, HEALING_PRICES, HEALING_TEMPERATURE, draws, True)
+            inside, at_edge, at_pins = self.foreign_windows(level)
+            if not inside + at_edge:
+                return
+            if best is None or (inside, at_edge + at_pins) < best[0]:
+                best = (inside, at_edge + at_pins), self.grids[level].copy()
+        assert best
+        self._state.grids[level] = best[1]
+        self.run_kernel(take_up_terrain, level, easel)
+
     def reset(
         self,
         which: np.ndarray | None = None,
@@ -59,11 +81,8 @@ class StyledEngine(Engine):
         # Random pins fall on the map that is drawn here, and not on the noise before it.
         pins, state.pinned[calls.which] = state.pinned[calls.which], False
         state.targets[calls.which] = self._draws.fixed_targets[0]
-        draws = int(HEALING_DRAWS * self.task.area)
         for level in calls.which.tolist():
-            self.run_kernel(draw_terrain, level, self.laid_easel)
-            if sum(self.foreign_windows(level)[:2]):
-                self.run_kernel(settle_terrain, level, self.laid_easel, HEALING_PRICES, 0.3, draws, True)
+            self.draw_terrain(level)
             self.run_kernel(furnish_level, level, self.laid_easel)
         return self.retarget(which, targets, pinned=pins if pinned is None else pinned)
 

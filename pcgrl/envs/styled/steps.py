@@ -22,14 +22,20 @@ PAINTED_SIDE = 7
 
 
 @entry_point
-def draw_terrain(meter: Meter, _setup: Setup, state: State, scratch: Scratch, level: int, easel: Easel) -> None:
+def take_up_terrain(meter: Meter, _setup: Setup, state: State, _scratch: Scratch, level: int, easel: Easel) -> None:
+    """After its tiles were replaced. It measures nothing."""
+    build_layers(meter, state.grids[level], state.boards[level], state.counts[level])
+    appraise(meter, state, easel, level)
+
+
+@entry_point
+def draw_terrain(meter: Meter, setup: Setup, state: State, scratch: Scratch, level: int, easel: Easel) -> None:
     """Draw every cell that is not pinned, in one pass, which may leave foreign windows and islands."""
     grid, boards, counts = state.grids[level], state.boards[level], state.counts[level]
     for y in range(len(grid)):
         for x in range(grid.shape[1]):
             grid[y, x] = grid[y, x] if state.pinned[level, y, x] else easel.styling.floor
-    build_layers(meter, grid, boards, counts)
-    appraise(meter, state, easel, level)
+    take_up_terrain(meter, setup, state, scratch, level, easel)
     whole = Block(1, 1, grid.shape[1], len(grid))
     planned = plan_redraw(state, easel, level, whole, 0, 0, ANY_KIND, easel.classes[level].size, scratch.writes)
     exchange(meter, scratch.writes[:planned], grid, boards, counts)

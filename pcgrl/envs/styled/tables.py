@@ -1,4 +1,4 @@
-"""The arrays that edits in a style work on, beside the engine's. C counts classes of windows, and K kinds of terrain."""
+"""The arrays that edits in a style work on. C counts classes of windows, and K kinds of terrain."""
 
 from typing import NamedTuple
 

@@ -7,7 +7,7 @@ from pcgrl.envs.kernels.tables import Meter, Scratch, State
 from pcgrl.envs.styled.appraisal import appraise, site_odds
 from pcgrl.envs.styled.tables import NO_METRIC, UNSEEN, Easel
 from pcgrl.grid.bitboard import first_cell, next_cell, place_of
-from pcgrl.grid.jit import kernel
+from pcgrl.grid.jit import int64, kernel
 from pcgrl.grid.rng import between, uniform
 
 NOWHERE = -1
@@ -20,6 +20,16 @@ UNSEEN_SPREAD = 3
 
 
 @kernel
+def _is_crowded(grid: np.ndarray, things: int, x: int, y: int, own_x: int, own_y: int) -> bool:
+    """Whether a thing stands beside x, y, other than the one that is moving."""
+    for row in range(max(0, y - 1), min(len(grid), y + 2)):
+        for column in range(max(0, x - 1), min(grid.shape[1], x + 2)):
+            if things >> grid[row, column] & 1 and (column != own_x or row != own_y):
+                return True
+    return False
+
+
+@kernel
 def _find_site(state: State, easel: Easel, level: int, tile: int, x: int, y: int, reach: int) -> tuple[int, int]:
     """Free floor near x, y, drawn by the sites' odds. Failing that, any that was seen, or else NOWHERE."""
     grid, streams, found_x, found_y, best = state.grids[level], state.streams, NOWHERE, NOWHERE, -1.0
@@ -29,6 +39,8 @@ def _find_site(state: State, easel: Easel, level: int, tile: int, x: int, y: int
         column, row = between(streams, level, left, right), between(streams, level, top, bottom)
         if grid[row, column] == easel.styling.floor and not state.pinned[level, row, column]:
             odds = site_odds(easel, level, column, row, tile)
+            if odds and _is_crowded(grid, easel.styling.things, column, row, x, y):
+                odds *= easel.styling.sites.crowding
             if uniform(streams, level) < odds:
                 return column, row
             if odds > best:
@@ -51,7 +63,7 @@ def _plan_adding(state: State, easel: Easel, level: int, tiles: int, writes: np.
         if tiles >> tile & 1 and odds[tile]:
             total += odds[tile]
             chosen = tile if uniform(state.streams, level) * total < odds[tile] else chosen
-    x, y = _find_site(state, easel, level, chosen, 0, 0, state.grids[level].size)
+    x, y = _find_site(state, easel, level, chosen, NOWHERE, NOWHERE, state.grids[level].size)
     writes[0, 0], writes[0, 1], writes[0, 2] = x, y, chosen
     return 0 if x == NOWHERE or total == 0 else 1
 
@@ -89,7 +101,7 @@ def plan_some_move(meter: Meter, state: State, easel: Easel, level: int, writes:
     if by < 0:
         return 1
     reach = NUDGE if uniform(streams, level) < NUDGE_SHARE else grid.size
-    writes[1, 0], writes[1, 1] = _find_site(state, easel, level, np.int64(grid[y, x]), x, y, reach)
+    writes[1, 0], writes[1, 1] = _find_site(state, easel, level, int64(grid[y, x]), x, y, reach)
     writes[1, 2] = grid[y, x]
     return 0 if writes[1, 0] == NOWHERE else 2
 

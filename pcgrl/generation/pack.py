@@ -1,0 +1,84 @@
+"""All the levels of one command, in order. Each step of a ramp is a production of its own."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+
+import numpy as np
+
+from pcgrl.envs.engine import spawn_streams
+from pcgrl.generation.production import STAGES, GeneratedLevel, Production
+from pcgrl.generation.request import Request
+from pcgrl.generation.variety import Variety
+from pcgrl.generators.rollout import level_seeds
+from pcgrl.stop_request import StopRequest
+
+# A step first gets this many times its share of the time that is left, so that a hard one cannot starve the later ones.
+FIRST_SHARES = 3
+
+
+class Pack:
+    """`steps` has each request, and how many levels it makes. Raises InputError if they cannot differ enough."""
+
+    def __init__(
+        self, steps: Sequence[tuple[Request, int]], seed: int, min_distance: float, distinct: bool, stop: StopRequest
+    ) -> None:
+        self.count, self._stop, first = sum(count for _, count in steps), stop, steps[0][0]
+        game, area = first.search_task.game, first.search_task.area
+        variety = Variety(min_distance, self.count, area, first.free_cells, len(game.tiles), distinct)
+        seeds = level_seeds(seed, 1) + (spawn_streams((7, seed), len(steps) - 1) >> np.uint64(16)).tolist()
+        self.productions = [
+            Production(request, count, own_seed, variety, stop)
+            for (request, count), own_seed in zip(steps, seeds, strict=True)
+        ]
+        self.held: list[GeneratedLevel] = []
+        """The levels that were made and not yet handed over, because one before them is missing."""
+
+    @property
+    def made(self) -> int:
+        return sum(production.made for production in self.productions)
+
+    @property
+    def stages(self) -> dict[str, int]:
+        total = sum((Counter(production.stages) for production in self.productions), Counter[str]())
+        return {stage: total[stage] for stage in STAGES}
+
+    @property
+    def short(self) -> list[Production]:
+        return [production for production in self.productions if production.missing]
+
+    def levels(self, timeout: float, watch: Callable[[float], None]) -> Generator[GeneratedLevel, None, None]:
+        """Ends early when time runs out or a stop is requested. `watch` is told the share of the work that is done."""
+        deadline, made, before = time.monotonic() + timeout, self.made, 0
+        waiting: dict[Production, list[GeneratedLevel]] = {}
+        for production, shares in self._turns(deadline):
+            left = deadline - time.monotonic()
+            seconds = left * min(
+                1, shares * production.missing / (self.count - before if shares > 1 else self.count - made)
+            )
+            before, others = before + production.count, made - production.made
+
+            def tell(done: float, others: int = others, count: int = production.count) -> None:
+                watch((others + done * count) / self.count)
+
+            with closing(production.levels(seconds, tell)) as levels:
+                for level in levels:
+                    made += 1
+                    if not waiting:
+                        yield level
+                        continue
+                    waiting.setdefault(production, []).append(level)
+                    self.held = [level for each in self.productions for level in waiting.get(each, ())]
+            if production.missing:
+                waiting.setdefault(production, [])
+        while self.held:
+            yield self.held.pop(0)
+
+    def _turns(self, deadline: float) -> Generator[tuple[Production, int], None, None]:
+        """Each production once, and then those that fell short, which share what time is left."""
+        for shares in (FIRST_SHARES, 1):
+            for production in self.short:
+                is_first = shares > 1 and production is self.productions[0]
+                if is_first or (time.monotonic() < deadline and not self._stop.requested):
+                    yield production, shares

@@ -1,0 +1,88 @@
+"""What examples say about targets: which of the game's own must give way, and how long a level should be."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+
+import numpy as np
+
+from pcgrl.envs.measurement import SOLVER_BUDGETS, describe_level
+from pcgrl.envs.task import Task
+from pcgrl.errors import InputError
+from pcgrl.generation.preferences import Preference
+from pcgrl.metrics.limits import Impossible
+from pcgrl.metrics.targets import Target
+from pcgrl.styles.style import Style
+
+MOST_MEASURED = 12
+# Levels vary about the examples' values, so a widened target reaches this much further.
+LEEWAY = 1.25
+
+
+class ExampleTargets:
+    """Measures a few of the examples, spread evenly over them. `task` has the size that is asked for."""
+
+    def __init__(self, task: Task, examples: list[np.ndarray], is_thing: np.ndarray) -> None:
+        self._task, game = task, task.game
+        chosen = [examples[at] for at in np.unique(np.linspace(0, len(examples) - 1, MOST_MEASURED).astype(int))]
+        self._measured = list(_measured(task, chosen))
+        things = {name for name, flag in zip(game.legend.tile_names, is_thing, strict=True) if flag}
+        # A plan without its pieces has no path and no enemies, which says nothing of its style.
+        is_bare = not any(set(game.pieces) <= set(grid.ravel().tolist()) and is_thing[grid].any() for grid in chosen)
+        self._can_only_rise = {
+            metric.name
+            for metric in game.metrics
+            if is_bare and (metric.shown_output() or any(name in things for _, name in metric.named_tiles()))
+        }
+
+    def widened(self, required: Mapping[str, Target], asked: Collection[str]) -> dict[str, Target]:
+        """Those of the game's own targets that most examples miss, stretched to take in the middle half of them."""
+        wider = {}
+        for name in required.keys() - set(asked):
+            index, (low, high) = self._task.names.index(name), required[name]
+            found = [(task.fixed_targets[index], values[name]) for task, values in self._measured if name in values]
+            above = sum(value > most for (_, most), value in found)
+            below = sum(value < least for (least, _), value in found) * (name not in self._can_only_rise)
+            if 2 * (above + below) > len(found) and not isinstance(self._task.game.metrics[index].playable, int):
+                least, most = self._middle(name)
+                high = min(self._task.ceilings[index], max(high, math.ceil(most * LEEWAY))) if above else high
+                wider[name] = min(low, int(least / LEEWAY)) if below else low, high
+        return {name: wider[name] for name in required if wider.get(name, required[name]) != required[name]}
+
+    def usual_length(self, required: Collection[str]) -> list[Preference]:
+        """Where nothing is asked of the headline, a level is at least as long as the shorter examples, if it can be."""
+        name = self._task.game.headline
+        if name in required or not self._task.game.metrics[self._task.names.index(name)].solution_is:
+            return []
+        return (
+            [Preference(name, 1, int(self._middle(name)[0]))] if any(name in each for _, each in self._measured) else []
+        )
+
+    def _middle(self, name: str) -> tuple[float, float]:
+        """A count grows with the map and a distance need not, so each end takes whichever goes further."""
+        found = [(values[name], self._task.area / task.area) for task, values in self._measured if name in values]
+        lows, highs = ([value * end(1, scale) for value, scale in found] for end in (min, max))
+        return float(np.quantile(lows, 0.25, method="lower")), float(np.quantile(highs, 0.75, method="higher"))
+
+
+def _measured(task: Task, grids: list[np.ndarray]) -> Iterator[tuple[Task, dict[str, int]]]:
+    """The game's task at each one's size, and the metrics that are known. A few may be too large for the game."""
+    for grid in grids:
+        try:
+            sized = Task(
+                task.settings.parse({"width": grid.shape[1], "height": grid.shape[0], "controls": []}), task.game
+            )
+        except InputError:
+            continue
+        level = describe_level(task.game, grid, solver_budgets=SOLVER_BUDGETS[:1])
+        yield sized, {name: value for name, value in level.metrics.items() if value is not None}
+
+
+def refuse_missing_terrain(task: Task, style: Style, required: Mapping[str, Target]) -> None:
+    """A style draws only the terrain that its examples have."""
+    for name, target in required.items():
+        counted = [
+            task.game.tile_names.index(tile) for tile in task.game.metrics[task.names.index(name)].counted_tiles()
+        ]
+        if counted and target[0] > 0 and not (style.terrain.is_thing[counted] | (style.tile_counts[counted] > 0)).any():
+            wanted, tiles = f"{name}={task.describe_target(name, target)}", task.game.tile_names[counted[0]]
+            raise Impossible(task.width, task.height, wanted, f"no example has any {tiles} to learn from", None)
