@@ -71,7 +71,7 @@ class Attempt:
             if self._is_cut_short:
                 break
         for index, seed in enumerate(self._seeds):
-            self.under_way, goal = len(self._seeds) - index, self._goal_of(index)
+            self.under_way, goal = len(self._seeds) - index if self._agent else 0, self._goal_of(index)
             yield (yield from self._finished(index, goal, seed))
 
     def _finished(self, index: int, goal: Goal, seed: int) -> Steps[None, None, Candidate]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from pcgrl.envs.engine import refuse_simulator
 from pcgrl.errors import InputError
@@ -9,7 +10,8 @@ from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, builtin_game_names, load_game
 from pcgrl.games.game import Game
 from pcgrl.generation.sketch import Sketch
-from pcgrl.levels.formats import LevelFile, TileMap
+from pcgrl.levels.formats import BadFile, LevelFile, TileMap
+from pcgrl.levels.formats.stored import SeveralGames
 from pcgrl.runs.lookup import SHOWCASE_GAME, game_mismatch, newest_run
 from pcgrl.runs.run import Run, load
 from pcgrl.runs.shipped import shipped_generator
@@ -18,7 +20,8 @@ from pcgrl.styles.examples import Examples, files_of, is_named
 log = logging.getLogger("pcgrl")
 
 
-def game_of(sketch: LevelFile | Sequence[str] | None) -> str:
+def game_of(sketch: LevelFile | Sequence[str] | None, may_be_bare: bool = False) -> str:
+    """A plan or an example `may_be_bare` of pieces. Of the games that it then fits, it has the floor of its own."""
     if sketch is None:
         return SHOWCASE_GAME
     # Of those that fit, the first is taken: the usual game, or else the one with the fewest tiles.
@@ -28,7 +31,14 @@ def game_of(sketch: LevelFile | Sequence[str] | None) -> str:
     )
     legends = [game.legend for game in games]
     if isinstance(sketch, LevelFile):
-        return sketch.identify(legends, sketch=True)[0][0].name
+        try:
+            return sketch.identify(legends, sketch=True)[0][0].name
+        except SeveralGames:
+            for legend in legends if may_be_bare else ():
+                with suppress(BadFile):
+                    if any(legend.floor in row for row in sketch.levels(legend)[0].rows):
+                        return legend.name
+            raise
     marks = set().union(*map(str, sketch))
     return next((legend for legend in legends if marks <= {*legend.characters, legend.blank}), legends[0]).name
 
@@ -38,7 +48,7 @@ def game_of_examples(examples: Examples, tile_map: TileMap | None) -> str:
     first = examples[0]
     if not isinstance(first, str):
         return game_of(first)
-    return game_of(None if is_named(first) else LevelFile(files_of(first, None, tile_map)[0], tile_map))
+    return game_of(None if is_named(first) else LevelFile(files_of(first, None, tile_map)[0], tile_map), True)
 
 
 def choose_generator(game: GameLike | None, run: Run | PathLike | None, best: bool, searches: bool = False) -> Run:

@@ -77,7 +77,7 @@ def generate(
     if both := asked.keys() & ramps.keys():
         raise InputError(f"{both.pop()} has both a --target and a --ramp. Give it one of them.")
     if game is None and run is None:
-        game = game_of_examples(examples, tiles) if examples and source is None else game_of(source)
+        game = game_of_examples(examples, tiles) if examples and source is None else game_of(source, furnish)
     generator = choose_generator(game, run, best, searches=bool(examples or furnish))
     spec = generator.task.game
     drawing = None if source is None else read_sketch(source, spec)

@@ -108,7 +108,7 @@ class Production:
             engine.observe()
             describe_level(request.game, engine.grids[0])
         if thoroughly or not request.agent or request.may_change_sketch:
-            self._supply.repairer.compile(request.may_change_sketch)
+            self._supply.repairer.prepare(request.may_change_sketch)
 
     def _is_over(self) -> bool:
         return self._stop.requested or time.monotonic() >= self._deadline
@@ -177,7 +177,8 @@ class Production:
         return goal.is_met_by(self._judge.values[0])
 
     def _record_miss(self, grid: np.ndarray, candidate: Candidate) -> None:
-        if not self._meets(grid, candidate.goal):
+        if self._meets(grid, candidate.goal):
+            self.misses.too_alike += not candidate.is_unfinished
+        # A level in a style that time ran out on may be bare terrain, which says nothing of the targets.
+        elif self._judge.playable[0] or not (self.request.style and self._is_over()):
             self.misses.add(self._judge, candidate.goal, candidate.seed)
-        elif not candidate.is_unfinished:
-            self.misses.too_alike += 1

@@ -50,8 +50,8 @@ class Search(Protocol):
     def mend(self, sketch: Sketch, start: np.ndarray, goal: Goal, seed: int, accept: Judge) -> Iterator[None]:
         """Offer `accept` levels that meet the goal, each with fewer changed cells than the last that it took."""
 
-    def compile(self, mending: bool) -> None:
-        """Compile its kernels, without searching."""
+    def prepare(self, mending: bool) -> None:
+        """Before the clock starts: compile its kernels."""
 
 
 def repair_task(task: Task, game: Game, like: list[list[str]] | None = None, window: int | None = None) -> Task:
@@ -118,7 +118,7 @@ class Repairer:
         if best is not None:
             yield from self._prefer_floor(sketch, best, accept)
 
-    def compile(self, mending: bool) -> None:
+    def prepare(self, mending: bool) -> None:
         engine, streams = self.engine, np.zeros(1, np.uint64)
         engine.reset(grids=np.full_like(engine.grids[0], self._floor))
         engine.run_kernel(anneal, 0, streams, self._odds, 0, 0.0, 1, 0)

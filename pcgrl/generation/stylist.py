@@ -8,10 +8,11 @@ import numpy as np
 from pcgrl.envs.engine import Engine, spawn_streams
 from pcgrl.envs.styled.blocks import LARGEST_BLOCK, settle_terrain
 from pcgrl.envs.styled.easel import window_side
-from pcgrl.envs.styled.engine import GUARD_PRICES, StyledEngine
+from pcgrl.envs.styled.engine import GUARD_PRICES, HOPELESS_SHARE, StyledEngine
 from pcgrl.envs.styled.steps import furnish_level
 from pcgrl.envs.styled.tables import Prices
 from pcgrl.envs.task import Task
+from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.generation.goal import Goal
 from pcgrl.generation.repair import Judge, Repairer
@@ -23,12 +24,13 @@ from pcgrl.styles.style import SMALLEST_EXAMPLE
 TERRAIN_PRICES, TERRAIN_TEMPERATURE = Prices(mismatch=1.0, foreign=8.0, island=12.0, stray_cell=0.3), 3.0
 # The terrain is cooled for this many draws a cell. If it is still in pieces, it gets up to this many more.
 SETTLING_DRAWS, JOINING_DRAWS = 1.0, 6.0
-TERRAIN_TRIES = 3
+TERRAIN_TRIES, TARGET_TRIES = 3, 2
 # The search for the targets ends after this many coolings in a row that come no nearer, or this many in all.
 PATIENCE, MOST_COOLINGS = 3, 30
 # A level that is nearer than this to an example is a copy. A sparse style, such as one that is mostly sky, asks less.
 LEAST_NOVELTY = 0.1
-SMALLEST_FOR_TARGETS, SMALLEST_WINDOW = 3, 2
+# Smaller windows have no style.
+SMALLEST_WINDOW = 3
 
 MENDING_PRICES = Prices(foreign=0.3, misplaced=0.3, change=0.02, gaps=1.0)
 MENDING_PATIENCE, MENDED_BLOCK, LEANING_TO_DRAWING = 8, 7, 30
@@ -62,12 +64,14 @@ class Stylist:
         return self._is_met
 
     def repair(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
-        """Windows get smaller until the map can be drawn, and then once more if the targets are out of reach."""
-        self._is_met, self.fallbacks, nearest, reason = False, (), None, f"fill {self._task.width}x{self._task.height}"
-        for side in range(self._side, SMALLEST_WINDOW - 1, -1):
-            self.engine = engine = self._begin(side, grid, pinned, goal, seed)
-            if not (side == self._side and not self._draws_afresh and self._is_sound(engine)):
-                if not (yield from self._draw_terrain(engine)) and side > SMALLEST_WINDOW and nearest is None:
+        """Windows get smaller until the map can be drawn, and then once more if the targets stay out of reach."""
+        self._is_met, self.fallbacks, nearest = False, (), None
+        side, failures, reason = self._side, 0, f"fill {self._task.width}x{self._task.height}"
+        while failures < TARGET_TRIES or (failures == TARGET_TRIES and side >= SMALLEST_WINDOW):
+            self.engine = engine = self._begin(side, grid, pinned, goal, (failures, seed))
+            if self._draws_afresh or failures or side < self._side or not self._is_sound(engine):
+                if not (yield from self._draw_terrain(engine)) and side > SMALLEST_WINDOW and not failures:
+                    side -= 1
                     continue
                 engine.run_kernel(furnish_level, 0, engine.laid_easel)
                 engine.retarget(targets=goal.ranges)
@@ -76,15 +80,15 @@ class Stylist:
                 smaller = [f"{side}x{side} windows, as the examples' {side + 1}x{side + 1} ones could not {reason}"]
                 self.fallbacks = (*smaller[: side < self._side], *self._flaws(engine))
                 return
-            nearest, reason = nearest or (side, engine.grids[0].copy()), "meet the targets"
-            if side <= SMALLEST_FOR_TARGETS:
-                break
+            nearest, failures = nearest or (side, engine.grids[0].copy()), failures + 1
+            if failures == TARGET_TRIES:
+                side, reason = side - 1, "meet the targets"
         assert nearest
-        self.engine = self._begin(*nearest, pinned, goal, seed)
+        self.engine = self._begin(*nearest, pinned, goal, (0, seed))
 
     def improve(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
         side = self.engine.easel.styling.windows.side if isinstance(self.engine, StyledEngine) else self._side
-        engine = self._begin(side, grid, pinned, goal, seed)
+        engine = self._begin(side, grid, pinned, goal, (0, seed))
         self._is_met = yield from cool_blocks(
             engine, 0, self._cycle, _no_worse(engine), GUARD_PRICES, self.largest_block
         )
@@ -98,7 +102,7 @@ class Stylist:
         engine.easel.drawing[:] = sketch.tiles
         engine.easel.leanings[rows + 1, columns + 1, drawn_kinds] *= LEANING_TO_DRAWING
         try:
-            self.engine = self._begin(self._side, start, unpinned, goal, seed)
+            self.engine = self._begin(self._side, start, unpinned, goal, (0, seed))
             tolerance = _no_worse(engine)._replace(islands=UNLIMITED)
             while idle < MENDING_PATIENCE and tolerance.changes >= sketch.is_complete:
                 engine.retarget(grids=start if idle % 2 or best is None else best, targets=goal.ranges)
@@ -106,19 +110,38 @@ class Stylist:
                 draws = self._cycle * (2 if best is None else 1)
                 found = yield from cool_blocks(engine, 0, draws, tolerance, MENDING_PRICES, MENDED_BLOCK)
                 if found and accept(grid := engine.grids[0].copy()):
-                    best, idle = grid, 0
-                    tolerance = tolerance._replace(changes=int(sketch.differs_from(grid).sum()) - 1)
+                    best, idle = self._with_things_restored(sketch, grid, accept), 0
+                    tolerance = tolerance._replace(changes=int(sketch.differs_from(best).sum()) - 1)
         finally:
             engine.easel.drawing[:], engine.easel.leanings[:] = -1, leanings
         if best is None:
             self.fallbacks = ("changes that are out of style, as none in style met the targets",)
             yield from self._plain.mend(sketch, start, goal, seed, accept)
 
-    def compile(self, mending: bool) -> None:
-        engine = self._engine_of(self._side)
+    def prepare(self, mending: bool) -> None:
+        """Raises InputError if even the smallest windows cannot fill a map of this size."""
+        engine, task = self._engine_of(min(self._side, SMALLEST_WINDOW)), self._task
+        engine.seed(0)
         engine.reset()
+        if engine.foreign_windows(0)[0] > HOPELESS_SHARE * task.area and self.largest_block:
+            width, height = self._style.size
+            raise InputError(
+                f"The examples ({width}x{height}) are too small or too few to fill a {task.width}x{task.height} level: "
+                "their windows do not fit together over that much. Give larger or more examples, or a smaller size."
+            )
         engine.run_kernel(settle_terrain, 0, engine.laid_easel, TERRAIN_PRICES, 0.0, 0, False)
         next(cool_blocks(engine, 0, 1, Tolerance()), None)
+
+    def _with_things_restored(self, sketch: Sketch, best: np.ndarray, accept: Judge) -> np.ndarray:
+        """The search moves things idly, and seldom moves one back. That leaves the terrain as it is."""
+        terrain, changed = self._style.terrain, sketch.differs_from(best)
+        plain = terrain.tiles[terrain.of(best)]
+        restored = np.where(changed, np.where(terrain.of(sketch.tiles) == terrain.of(best), sketch.tiles, plain), best)
+        parts = [changed, *((best == tile) | (sketch.tiles == tile) for tile in np.flatnonzero(terrain.is_thing))]
+        for part in parts:
+            trimmed = np.where(part, restored, best).astype(np.uint8)
+            best = trimmed if not np.array_equal(trimmed, best) and accept(trimmed) else best
+        return best
 
     @cached_property
     def _plain(self) -> Repairer:
@@ -129,10 +152,10 @@ class Stylist:
             self._engines[side] = StyledEngine(self._task.changed(window=side), 1)
         return self._engines[side]
 
-    def _begin(self, side: int, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> StyledEngine:
+    def _begin(self, side: int, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: tuple[int, int]) -> StyledEngine:
         engine = self._engine_of(side)
         engine.reset(grids=grid, pinned=pinned, targets=goal.ranges)
-        engine.set_streams(spawn_streams((9, side, seed), 1))
+        engine.set_streams(spawn_streams((9, side, *seed), 1))
         return engine
 
     def _draw_terrain(self, engine: StyledEngine) -> Generator[None, None, bool]:
@@ -206,7 +229,7 @@ class Furnisher(Stylist):
         own = terrain.is_thing[grid]
         for moves_own in (False, True)[: 1 + own.any()]:
             start = np.where(own & moves_own, terrain.floor, grid)
-            self.engine = engine = self._begin(self._side, start, start != terrain.floor, goal, seed)
+            self.engine = engine = self._begin(self._side, start, start != terrain.floor, goal, (0, seed))
             engine.run_kernel(furnish_level, 0, engine.laid_easel)
             engine.retarget(targets=goal.ranges)
             if own.any() and not moves_own and np.array_equal(engine.grids[0], grid):

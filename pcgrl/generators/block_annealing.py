@@ -26,7 +26,7 @@ BLOCK_SHARE = 0.5
 # Draws between two pauses, over which the temperature stays the same.
 STRIDE = 50
 # Each cooling charges this share of what the last did for straying from the examples' shares.
-FADING = 0.5
+FADING, WIDE_GAP = 0.5, 20
 CYCLE_PER_CELL, SHORTEST_CYCLE, LONGEST_CYCLE = 2, 1000, 4000
 
 
@@ -107,9 +107,11 @@ def cool_blocks(
     """
     cycle, nearest, idle = block_cycle(engine.task), math.inf, 0
     for drawn in range(0, draws, STRIDE):
-        faded = prices._replace(mismatch=prices.mismatch * FADING ** (drawn // cycle))
+        # The logarithm of a wide gap hardly notices an edit, so all else must count for less beside it.
+        scale = 1 / max(1.0, float(np.abs(engine.gaps[level]).max()) / WIDE_GAP)
+        faded = prices._replace(mismatch=scale * prices.mismatch * FADING ** (drawn // cycle))
         warmth = 1 - (drawn % cycle + STRIDE) / cycle
-        terms = (faded, tolerance, largest_block, engine.task.game.search_temperature * warmth)
+        terms = (faded, tolerance, largest_block, scale * engine.task.game.search_temperature * warmth)
         if engine.run_kernel(anneal_blocks, level, engine.laid_easel, *terms, min(STRIDE, draws - drawn)):
             return True
         if not warmth:

@@ -21,6 +21,8 @@ NAMED_STYLES = DATA / "styles"
 # The game in whose tiles the named styles are drawn.
 DRAWN_FOR = "zelda_ctrl"
 
+log = logging.getLogger("pcgrl")
+
 
 def style_names() -> list[str]:
     return sorted(path.stem for path in NAMED_STYLES.glob("*.txt"))
@@ -53,6 +55,8 @@ def read_examples(examples: Examples, game: Game, tile_map: "TileMap | None" = N
         elif is_named(given):
             levels += _named(given, game)
         else:
+            if given in style_names():
+                log.info("Using your own %s, and not our style of that name.", given)
             levels += _levels_at(files_of(given, game, tile_map), game, tile_map)
     return levels
 
@@ -72,7 +76,7 @@ def files_of(given: str, game: Game | None, tile_map: "TileMap | None") -> list[
     if found.unread:
         raise found.unread[0]
     for note in found.notes() if game else ():
-        logging.getLogger("pcgrl").info("%s", note)
+        log.info("%s", note)
     return found.levels
 
 

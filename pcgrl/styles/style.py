@@ -17,7 +17,7 @@ from pcgrl.styles.windows import Index, Windows, index_of, keys_of, learn_window
 
 MAX_EXAMPLE_CELLS = 500_000
 SMALLEST_EXAMPLE = 3
-SITE_SIDE, LEAST_CROWDING = 3, 0.02
+SITE_SIDE, SPARE_CELLS, LEAST_CROWDING = 3, 2, 0.02
 _KEPT_STYLES = 8
 _kept: dict[object, "Style"] = {}
 
@@ -32,6 +32,8 @@ class Sites(NamedTuple):
     """A bit mask of the things that the examples have. The others may stand on any floor."""
     crowding: float
     """Multiplies the odds of a cell beside another thing."""
+    roomy_key: int
+    """Of the site that is all floor, or 0 if that is sky."""
 
 
 class Style:
@@ -77,15 +79,17 @@ class Style:
         held = np.zeros((len(unique), tiles))
         np.add.at(held, (sites, np.concatenate(images, axis=None)), 1)
         held[:, ~terrain.is_thing] = 0
-        # The square root keeps one thing that happens to stand in a rare spot from making that spot the rule.
-        odds = np.sqrt(held / cells[:, None])
+        # As if each site had a few more empty cells, so that one thing in a rare spot does not make that spot the rule.
+        odds = held / (cells[:, None] + SPARE_CELLS * len(images) / len(self.grids))
         used, best = odds.any(axis=1), odds.max(axis=0)
         placed = sum(1 << int(tile) for tile in np.flatnonzero(best))
         things = [terrain.is_thing[grid] for grid in self.grids]
         around = [sliding_window_view(np.pad(each, 1), (3, 3)).sum(axis=(2, 3))[each] for each in things]
         crowded = np.concatenate(around) > 1
         crowding = min(1.0, LEAST_CROWDING + 2 * crowded.sum() / max(1, len(crowded)))
-        return Sites(index_of(unique[used]), odds[used] / np.where(best, best, 1), placed, float(crowding))
+        all_floor = keys_of(np.full((SITE_SIDE, SITE_SIDE), terrain.kinds[terrain.floor]), SITE_SIDE)
+        roomy = int(all_floor.view(np.int64).item()) * terrain.turns
+        return Sites(index_of(unique[used]), odds[used] / np.where(best, best, 1), placed, float(crowding), roomy)
 
     @property
     def open_kinds(self) -> int:

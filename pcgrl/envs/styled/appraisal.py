@@ -27,15 +27,17 @@ from pcgrl.styles.windows import MISSING, key_at, look_up
 
 # Where a map's size leaves no way round a foreign window, it is least seen at the edge.
 EDGE_SHARE = 0.25
+# A thing that no example has would rather stand in the open than in a doorway.
+CRAMPED_ODDS = 0.15
 
 
 @kernel
 def site_odds(easel: Easel, level: int, x: int, y: int, tile: int) -> float:
     """From 0, where the examples have no such thing, to 1 where they have it most."""
-    sites = easel.styling.sites
+    sites, key = easel.styling.sites, key_at(easel.choices[level], x, y, SITE_SIDE)
     if not sites.placed >> tile & 1:
-        return 1.0
-    site = look_up(sites.by_key, key_at(easel.choices[level], x, y, SITE_SIDE))
+        return 1.0 if int64(key) == sites.roomy_key else CRAMPED_ODDS
+    site = look_up(sites.by_key, key)
     return 0.0 if site == MISSING else sites.odds[site, tile]
 
 

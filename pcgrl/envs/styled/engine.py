@@ -20,6 +20,8 @@ from pcgrl.grid.arguments import LaidOut
 GUARD_PRICES = Prices(mismatch=0.002, foreign=0.5, island=0.3, stray_cell=0.002, misplaced=1.0, gaps=1.0)
 # Blocks heal most foreign windows, in this many draws each. A lattice that does not fit the map must be drawn again.
 HEALING_DRAWS, FIRST_DRAWINGS = 25, 16
+# If this many drawings each leave this share of foreign windows, more will not help.
+FEWEST_DRAWINGS, HOPELESS_SHARE = 3, 0.03
 HEALING_PRICES, HEALING_TEMPERATURE = Prices(foreign=1.0), 0.3
 
 
@@ -52,7 +54,7 @@ class StyledEngine(Engine):
     def draw_terrain(self, level: int) -> None:
         """Draw all that is not pinned, with the fewest foreign windows of several tries. It measures nothing."""
         easel, best = self.laid_easel, None
-        for _ in range(FIRST_DRAWINGS):
+        for drawn in range(1, FIRST_DRAWINGS + 1):
             self.run_kernel(draw_terrain, level, easel)
             if foreign := sum(self.foreign_windows(level)):
                 draws = min(self.task.area, HEALING_DRAWS * foreign)
@@ -62,6 +64,8 @@ class StyledEngine(Engine):
                 return
             if best is None or (inside, at_edge + at_pins) < best[0]:
                 best = (inside, at_edge + at_pins), self.grids[level].copy()
+            if drawn >= FEWEST_DRAWINGS and best[0][0] > HOPELESS_SHARE * self.task.area:
+                break
         assert best
         self._state.grids[level] = best[1]
         self.run_kernel(take_up_terrain, level, easel)

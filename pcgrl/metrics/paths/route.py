@@ -130,10 +130,9 @@ class Route(Metric):
                 length += steps
         if length > high:
             return f"the shortest way that {{sketch}} leaves open takes {length} steps"
-        if all(len(cells) == 1 for cells in stops) and low == high and (length - low) % 2:
-            return (
-                f"every path through {{sketch}}'s {', '.join(self.stops)} has an {('even', 'odd')[length % 2]} length"
-            )
+        if len(stops[0]) == len(stops[-1]) == 1 and low == high and sum((*stops[0][0], *stops[-1][0], low)) % 2:
+            drawn = ", ".join(name for name, cells in zip(self.stops, stops, strict=True) if cells)
+            return f"every path through {{sketch}}'s {drawn} has an {('odd', 'even')[low % 2]} length"
         return None
 
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
