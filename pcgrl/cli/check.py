@@ -34,6 +34,9 @@ def check(
         list[str] | None,
         Option("--target", metavar="NAME=40..50", help="Exit 1 unless every level is playable and meets it."),
     ] = None,
+    like: Annotated[
+        list[str] | None, Option(metavar="STYLE", help="Also score the levels' style against these examples.")
+    ] = None,
     tile_map: Annotated[Path | None, Option(metavar="FILE", help="Says what your own Tiled tiles stand for.")] = None,
     render: Annotated[bool, Option("--render", help="Draw each level, with its solution.")] = False,
     out: Annotated[
@@ -54,7 +57,7 @@ def check(
         raise InputError("--out is where --render saves its pictures. To save the results, use --json > results.jsonl.")
     from pcgrl.generation.checker import Checker
 
-    checker = Checker(game, targets, tile_map)
+    checker = Checker(game, targets, tile_map, like or None)
     tally: Counter[str] = Counter()
     searches = [_searched(checker, path) for path in files]
     pictures = _claim_pictures(out, [path for found in searches for path in found.levels], overwrite) if out else None
@@ -73,6 +76,8 @@ def check(
             pictures.write(f"{tally['levels']:04}_{_picture_stem(level.file)}.png", picture, sync=False)
     if tally["levels"]:
         logging.getLogger("pcgrl").info("%s", _summary(tally, gated=bool(targets)))
+        for _, style in checker.styles.values():
+            logging.getLogger("pcgrl").info("Style, over all levels: %s.", style.scores())
     if tally["unreadable"]:
         raise Exit(InputError.exit_status)
     if targets and tally["passed"] < tally["levels"]:
@@ -144,6 +149,8 @@ def _drawing(level: "CheckedLevel", legend: Legend, stream: TextIO) -> str:
 def _details(level: "CheckedLevel") -> list[str]:
     lines = [f"- {problem}" for problem in level.problems]
     lines.append("  ".join(f"{name}={'unknown' if value is None else value}" for name, value in level.metrics.items()))
+    if level.style:
+        lines.append(f"style: {level.style}")
     if level.moves is not None:
         label = "solution, perhaps not the shortest" if level.unknown else "solution"
         lines.append(f"{label}: {level.moves or 'it starts solved'}")

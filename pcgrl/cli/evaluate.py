@@ -34,6 +34,9 @@ def evaluate(
     levels: Annotated[
         list[Path] | None, Option(metavar="PATH", help="Score the levels in this file or folder, not a generator.")
     ] = None,
+    like: Annotated[
+        list[str] | None, Option(metavar="STYLE", help="Also score the levels' style against these examples.")
+    ] = None,
     name: Annotated[str | None, Option(help="What tables and `pcgrl compare` call it.")] = None,
     fix_trgs: Annotated[bool, Option("--fix-trgs", help="Evaluate the game's fixed targets, not a grid.")] = False,
     eval_controls: Annotated[
@@ -102,6 +105,7 @@ def evaluate(
         "levels": levels[0] if levels and len(levels) == 1 else levels or None,
         "start_maps": start_maps or None,
         "tile_map": tile_map,
+        "like": like or None,
     }
     terms |= {"fix_trgs": fix_trgs, "trials": trials, "seed": seed, "vis_only": vis_only}
     terms |= {"mosaic": mosaic or None, "expressive_range": expressive_range or None}

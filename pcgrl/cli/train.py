@@ -11,7 +11,7 @@ from pcgrl.policies import require_torch
 from pcgrl.runs.settings import TrainSettings
 
 _FILE_ONLY = {"start_maps", "pinned"}
-_LISTS = {"controls", "targets", "control_ranges", "weights", "stop_at", "network_options", "reward_options"}
+_LISTS = {"controls", "targets", "control_ranges", "weights", "stop_at", "network_options", "reward_options", "like"}
 
 
 def train(
@@ -22,6 +22,9 @@ def train(
     run: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By default one in rl_runs/.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Delete the run in the folder and start again.")] = False,
     render: Annotated[bool, Option("--render", help="Show one env as it trains.")] = False,
+    tile_map: Annotated[
+        Path | None, Option(metavar="FILE", help="Says what the tiles of --like's Tiled or LDtk files stand for.")
+    ] = None,
     **flags: Any,
 ) -> None:
     """Train a generator with PPO. The same command again resumes it.
@@ -31,10 +34,24 @@ def train(
     settings = {name: value for name, value in flags.items() if value is not None}
     # Checked before the slow imports, so that a slip is answered at once.
     TrainSettings.parse(settings)
+    if settings.get("like") and (tile_map or not (config or {"game", "init_from"} & settings.keys())):
+        settings |= _read_style(settings, tile_map)
     require_torch("Training")
     from pcgrl.training.trainer import train
 
     train(config=config, run=run, overwrite=overwrite, render=render, **settings)
+
+
+def _read_style(settings: dict[str, Any], tile_map: Path | None) -> dict[str, Any]:
+    """As `generate` does, it takes the game from the examples unless one is named."""
+    from pcgrl.games.catalog import load_game
+    from pcgrl.generation.generator_choice import game_of_examples
+    from pcgrl.levels.formats import load_tile_map
+    from pcgrl.styles.examples import read_examples
+
+    tiles = load_tile_map(tile_map) if tile_map else None
+    game = settings.get("game") or game_of_examples(settings["like"], tiles)
+    return {"game": game, "like": read_examples(settings["like"], load_game(game), tiles)}
 
 
 def _add_setting_flags() -> None:

@@ -18,6 +18,7 @@ from pcgrl.eval.scores import diversity, score_episodes
 from pcgrl.eval.terms import AgentKind, Terms, aids_of
 from pcgrl.files import MEGABYTE, PathLike, as_path, read_bytes, write_atomically
 from pcgrl.levels.level import rows_from_grid
+from pcgrl.styles.style import style_of
 from pcgrl.validation import check_format_version
 
 EVAL_FORMAT_VERSION = 2
@@ -103,6 +104,13 @@ class EvalData:
     def scores(self) -> dict[str, float]:
         """Each score's mean over the cells in which it is known."""
         return {name: known_mean(cells) for name, cells in self.cells.items()}
+
+    @cached_property
+    def style_scores(self) -> dict[str, float | None]:
+        """Foreign, distance and novelty over all its levels. It is empty where there are no examples."""
+        style = style_of(self.task.game, self.terms.like) if self.terms.like else self.task.style
+        grids = [self.grid(*index) for index in np.ndindex(self.episodes.playable.shape)] if style else []
+        return style.scores(grids)._asdict() if style else {}
 
     @cached_property
     def levels_image(self) -> Image.Image:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pcgrl.envs.engine import refuse_simulator
 from pcgrl.errors import InputError
 from pcgrl.eval.agent_choice import baselines_beside, checked_name, open_agent, stored_folder
 from pcgrl.eval.budget_curves import Budgets, budget_figure
@@ -21,9 +22,13 @@ from pcgrl.eval.scoreboard import ENDINGS, table_files
 from pcgrl.eval.suites import find_suite, note_replaced_settings, plan_suite
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, load_game
+from pcgrl.games.game import Game
+from pcgrl.levels.formats import load_tile_map
 from pcgrl.progress import Progress
 from pcgrl.runs.folder import RUNS, RunFolder
 from pcgrl.runs.run import Run, kept_of
+from pcgrl.styles.examples import as_examples, read_examples
+from pcgrl.styles.style import style_of
 
 log = logging.getLogger("pcgrl")
 
@@ -33,6 +38,7 @@ class _Row(NamedTuple):
     plan: Plan
     is_drawn: bool
     """Whether it gets figures and a report, or only its EvalData and scores."""
+    like: list[list[str]] | None = None
 
 
 def evaluate(
@@ -66,12 +72,14 @@ def evaluate(
     vis_only: bool = False,
     out: PathLike | None = None,
     progress: bool = False,
+    like: Any = None,
 ) -> Any:
     """Score a run, an `agent` or finished `levels`, and write EvalData, scores, figures and a report into `out`.
 
     `agent` is a baseline's name, anything with Stable-Baselines3's `predict`, or a function from a batch of
     observations to actions. It plays the env that `gymnasium.make` builds for `game` and `env_kwargs`, or `run`'s.
     The targets are a grid, the fixed ones, or those of a `suite`. Every agent gets the same start maps and targets.
+    `like` adds the style scores against these examples, and changes nothing of how the levels are made.
 
     Returns one EvalData, or a list of them: with `checkpoints` one for each; with `suite`, `baselines` or a list of
     budgets one for each row of the table, the agent's own first; with `vis_only` those that were stored.
@@ -84,7 +92,10 @@ def evaluate(
     rollouts = limits | layout | amounts | {"env_kwargs": env_kwargs, "suite": suite, "baselines": baselines}
     rollouts |= {"start_maps": start_maps, "checkpoints": checkpoints, "seed": seed or None, "trials": trials != 1}
     if vis_only:
-        _refuse(rollouts | {"levels": levels, "targets": targets, "name": name}, "--vis-only redraws what is stored")
+        _refuse(
+            rollouts | {"levels": levels, "targets": targets, "name": name, "like": like},
+            "--vis-only redraws what is stored",
+        )
         folder = out or stored_folder(run, agent, {"game": game})
         log.info("Redrawing from %s.", folder)
         return redraw(folder, fix_trgs, figures)
@@ -92,13 +103,14 @@ def evaluate(
         _refuse({"run": run, "agent": agent} | rollouts, "--levels scores finished levels")
         rules = None if game is None else load_game(game)
         found = OutsideLevels(levels, rules, targets=targets, fix_trgs=fix_trgs, tile_map=tile_map, name=name)
+        found.terms = found.terms.model_copy(update={"like": _examples(like, found.terms.game, tile_map)})
         return _score_levels(found, out, figures, progress)
 
     layout |= {"fix_trgs": fix_trgs, "targets": targets, "start_maps": start_maps}
     if suite is not None:
         _refuse(layout, "A suite has its own targets and start maps")
-    if start_maps is None:
-        _refuse({"tile_map": tile_map}, "Without --levels or --start-maps no file is read")
+    if start_maps is None and like is None:
+        _refuse({"tile_map": tile_map}, "Without --levels, --start-maps or --like no file is read")
     budgets = Budgets.parse(limits)
     run, name = open_agent(run, agent, game, env_kwargs, name)
     amounts |= {"seed": seed, "trials": trials}
@@ -116,7 +128,7 @@ def evaluate(
 
     folder = RunFolder(run.path).evaluations if out is None else out
     if checkpoints is not None:
-        extras = {"baselines": baselines, "mosaic": mosaic, "expressive_range": expressive_range}
+        extras = {"baselines": baselines, "mosaic": mosaic, "expressive_range": expressive_range, "like": like}
         _refuse(extras | {"list of budgets": budgets.varied}, "--checkpoints follows one run over time")
         plans = plans_for(run, budgets.each[0])
         if len(plans) > 1:
@@ -124,10 +136,19 @@ def evaluate(
         return evaluate_kept(run, kept_of(run, checkpoints), plans[0], folder, progress)
 
     players = [run, *baselines_beside(run, baselines, in_suite=suite is not None)]
-    rows = _rows(players, budgets, plans_for)
+    examples = _examples(like, run.task.game, tile_map)
+    rows = [row._replace(like=examples) for row in _rows(players, budgets, plans_for)]
     if suite is None and baselines is None and not budgets.varied:
         return _carry_out(rows, folder, figures, progress)[0]
     return _make_table(rows, budgets, folder, figures, progress)
+
+
+def _examples(like: Any, game: Game, tile_map: PathLike | None) -> list[list[str]] | None:
+    if (examples := as_examples(like)) is None:
+        return None
+    refuse_simulator(game)
+    tiles = None if tile_map is None else load_tile_map(as_path(tile_map, "tile_map"))
+    return style_of(game, read_examples(examples, game, tiles)).rows
 
 
 def _refuse(keywords: Mapping[str, Any], reason: str) -> None:
@@ -156,8 +177,9 @@ def _carry_out(rows: Sequence[_Row], folder: Path, figures: FigureChoices, progr
         claim_outputs(folder, row.plan.stem, row.plan.terms(row.run), drawn=row.is_drawn, figures=figures)
     results = []
     with Progress("Evaluating", progress) as bar:
-        for done, (run, plan, is_drawn) in enumerate(rows):
+        for done, (run, plan, is_drawn, like) in enumerate(rows):
             results.append(plan.carry_out(run, part_of(bar, done, len(rows), plan.stem * (len(rows) > 1))))
+            results[-1].terms = results[-1].terms.model_copy(update={"like": like})
             save_with_outputs(results[-1], folder, plan.stem, drawn=is_drawn, figures=figures)
     return results
 

@@ -39,6 +39,7 @@ def table_files(stem: str, results: Sequence[EvalData]) -> dict[str, str]:
         | {"suite_changes": " ".join(data.terms.suite_changes), "seed": data.terms.seed, "kind": data.agent}
         | _terms(data)
         | {name: None if math.isnan(score) else round(score, 6) for name, score in data.scores.items()}
+        | {name: score and round(score, 6) for name, score in data.style_scores.items()}
         | {name: None if cost is None else round(cost, 3) for name, cost in data.costs.items()}
         for data in results
     ]
@@ -77,7 +78,8 @@ def _readable(results: Sequence[EvalData]) -> tuple[str, list[dict[str, Any]]]:
     rows = []
     for data in results:
         scores = {name: "n/a" if math.isnan(data.scores[name]) else data.scores[name] for name in SCORES}
-        rows.append(_terms(data) | scores | _costs(data))
+        style = {name: "n/a" if score is None else score for name, score in data.style_scores.items()}
+        rows.append(_terms(data) | scores | style | _costs(data))
     shared = {name: rows[0][name] for name in _TERMS if all(row[name] == rows[0][name] for row in rows)}
     words = [_TERMS[name].format(value) for name, value in shared.items() if value is not None]
     headings = {name: _heading(name) for name in rows[0] if name not in shared}

@@ -11,6 +11,7 @@ from pcgrl.eval.data import EVAL_FORMAT_VERSION, EvalData
 from pcgrl.eval.scores import TITLES
 from pcgrl.eval.tables import aligned
 from pcgrl.levels.terminal import printable
+from pcgrl.styles.scores import StyleScores
 
 # The settings that change what a score means, where they replace the game's own.
 _OVERRIDES = ("targets", "weights", "max_steps", "change_percentage", "solver_budget", "start_maps", "pinned")
@@ -26,6 +27,7 @@ def summary(data: EvalData) -> dict[str, Any]:
         "tiles": {"__all__": {"look"}}
     }
     game = terms.game.model_dump(mode="json", exclude_defaults=True, exclude=cosmetic)
+    style = {"like": _digest(terms.settings.like)} if terms.settings.like else {}
     return {
         "format_version": EVAL_FORMAT_VERSION,
         "game": terms.game.name,
@@ -55,12 +57,12 @@ def summary(data: EvalData) -> dict[str, Any]:
         "controls": data.ctrl_names,
         "control_ranges": data.ctrl_ranges,
         "bins": [len(axis) for axis in data.ctrl_targets],
-        "game_digest": hashlib.sha256(json.dumps(game, sort_keys=True).encode()).hexdigest()[:12],
-        "overrides": {name: value for name in _OVERRIDES if (value := getattr(terms.settings, name))},
+        "game_digest": _digest(game),
+        "overrides": {name: value for name in _OVERRIDES if (value := getattr(terms.settings, name))} | style,
         "budgets": data.budgets,
         "costs": {name: _number(value) for name, value in data.costs.items()},
         "scores": {name: _number(value) for name, value in data.scores.items()},
-    }
+    } | ({"style": {name: _number(value) for name, value in data.style_scores.items()}} if data.style_scores else {})
 
 
 def cell_rows(data: EvalData) -> list[dict[str, Any]]:
@@ -103,7 +105,7 @@ def agent_facts(data: EvalData) -> dict[str, str]:
         "Budget a level": ", ".join(budgets) or "unknown",
         "Measurements a level": "unknown" if measurements is None else _rounded(measurements),
         "CPU time a level": "unknown" if cpu_ms is None else f"{_rounded(cpu_ms)} ms",
-    }
+    } | ({"Style": str(StyleScores(**data.style_scores))} if data.style_scores else {})
 
 
 def summary_text(data: EvalData) -> str:
@@ -141,6 +143,10 @@ def notes(data: EvalData) -> list[str]:
             "the others have fewer than two such levels."
         )
     return found
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
 def _rounded(cost: float) -> str:

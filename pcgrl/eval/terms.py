@@ -39,6 +39,8 @@ class Terms(StrictModel):
     max_measurements: int | None = None
     unreadable: list[str] = Field(default_factory=list)
     """Of levels from files: what was wrong with each file that could not be read."""
+    like: list[list[str]] | None = Field(default=None, exclude_if=lambda like: like is None)
+    """The examples that its style is scored against, in place of any that its settings edit by."""
 
     @model_validator(mode="before")
     @classmethod
@@ -75,6 +77,7 @@ def aids_of(agent: AgentKind, task: Task) -> list[str]:
         "stamps": bool(task.stamps),
         "guard": task.settings.guard,
         "back-and-forth": task.settings.back_and_forth,
+        "style": task.style is not None,
         "undo": agent == "search",
     }
     return [name for name, had in aids.items() if had]

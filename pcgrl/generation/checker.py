@@ -18,6 +18,9 @@ from pcgrl.levels.folders import FolderSearch, search_folder
 from pcgrl.levels.formats import BadFile, Legend, LevelFile, StoredLevel, load_tile_map
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.metrics.targets import Target, format_target, parse_targets
+from pcgrl.styles.examples import as_examples, read_examples
+from pcgrl.styles.scores import StyleScores, StyleTally
+from pcgrl.styles.style import Style, style_of
 from pcgrl.validation import naming_key
 
 
@@ -32,6 +35,8 @@ class CheckedLevel(Level):
     """1 if an outer wall was taken off, so that the file's cells lie one further right and down than `path`'s."""
     problems: tuple[str, ...] = ()
     """Why it is not playable, then each target that it misses."""
+    style: StyleScores | None = None
+    """Of this level alone, against the examples of `like`."""
 
     @property
     def unknown(self) -> bool:
@@ -46,7 +51,7 @@ class CheckedLevel(Level):
     def to_json(self) -> dict[str, Any]:
         place = {"file": self.file, "line": self.line, "title": self.title, "border": self.border}
         verdict = {"unknown": self.unknown, "passed": self.passed, "problems": list(self.problems)}
-        return place | super().to_json() | verdict
+        return place | super().to_json() | verdict | ({"style": self.style._asdict()} if self.style else {})
 
 
 def check(
@@ -55,6 +60,7 @@ def check(
     game: GameLike | None = None,
     targets: Any = None,
     tile_map: PathLike | None = None,
+    like: Any = None,
 ) -> list[CheckedLevel]:
     """Every level in the files or folders, with its metrics, its solution and whatever is wrong with it.
 
@@ -62,7 +68,7 @@ def check(
     Raises InputError for a file that cannot be read. With `targets`, that includes any file in a folder that may be a
     level; without them it is named in a warning.
     """
-    checker, levels = Checker(game, targets, tile_map), list[CheckedLevel]()
+    checker, levels = Checker(game, targets, tile_map, like), list[CheckedLevel]()
     is_one = isinstance(files, str | bytes | os.PathLike) or not isinstance(files, Iterable)
     for given in [as_path(path, "files") for path in cast(Iterable[object], [files] if is_one else files)]:
         found = checker.search(given)
@@ -77,13 +83,17 @@ def check(
 class Checker:
     """Refuses bad options at once, and bad files one by one."""
 
-    def __init__(self, game: GameLike | None, targets: Any, tile_map: PathLike | None) -> None:
+    def __init__(self, game: GameLike | None, targets: Any, tile_map: PathLike | None, like: Any = None) -> None:
         self._game = None if game is None else load_game(game)
         self._targets = parse_targets(targets or {})
         self._tile_map = None if tile_map is None else load_tile_map(tile_map)
         self.legends = {legend.name: legend for legend in ([self._game.legend] if self._game else builtin_legends())}
+        self._examples = as_examples(like)
+        self.styles: dict[str, tuple[Style, StyleTally]] = {}
+        """By game: the examples' style, and the tally of all its levels so far."""
         if self._game:
             self._check_target_names(self._game)
+            self._style_of(self._game)
 
     @property
     def is_gate(self) -> bool:
@@ -100,7 +110,8 @@ class Checker:
         for legend, stored in found:
             game = games[legend.name]
             try:
-                level = describe_level(game, grid_from_rows(stored.rows, legend.characters), targets=self._targets)
+                grid = grid_from_rows(stored.rows, legend.characters)
+                level = describe_level(game, grid, targets=self._targets)
             except InputError as error:
                 raise BadFile(path, stored.line, str(error)) from None
             problems = (*faults_of(game, level), *_misses(level.metrics, self._targets))
@@ -110,7 +121,16 @@ class Checker:
                 "title": stored.title,
                 "border": stored.border,
             }
+            if styled := self._style_of(game):
+                styled[1].add(grid)
+                place["style"] = styled[0].scores([grid])
             yield CheckedLevel(**vars(level) | place, problems=problems)
+
+    def _style_of(self, game: Game) -> tuple[Style, StyleTally] | None:
+        if self._examples and game.name not in self.styles:
+            style = style_of(game, read_examples(self._examples, game, self._tile_map))
+            self.styles[game.name] = style, style.tally()
+        return self.styles.get(game.name)
 
     def _stored(self, file: LevelFile) -> list[tuple[Legend, StoredLevel]]:
         legends = list(self.legends.values())

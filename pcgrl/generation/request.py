@@ -7,6 +7,7 @@ import numpy as np
 
 from pcgrl.envs.engine import refuse_simulator
 from pcgrl.envs.measurement import describe_level
+from pcgrl.envs.styled.example_targets import ExampleTargets, refuse_missing_terrain
 from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS, Task
 from pcgrl.errors import InputError
 from pcgrl.generation.enlargement import LARGEST_WHOLE_MAP, window_for
@@ -17,7 +18,6 @@ from pcgrl.generation.goal import Goal
 from pcgrl.generation.preferences import Preference
 from pcgrl.generation.repair import Repairer, Search, repair_task
 from pcgrl.generation.sketch import Sketch
-from pcgrl.generation.style_targets import ExampleTargets, refuse_missing_terrain
 from pcgrl.generation.stylist import Furnisher, Stylist, bare_floor
 from pcgrl.generators.protocol import Generator
 from pcgrl.metrics.limits import Impossible
@@ -132,8 +132,10 @@ class Request:
             self.notes.append(f"{whose} some of the game's own targets, so those are widened: {ranges}.")
         if self.style and plan is None:
             refuse_missing_terrain(task, self.style, self.required)
-        if not self.sketch and not self.preferences:
-            self.preferences = examples.usual_length([*self.required, *self.from_start, *task.lifted])
+        # Left to chance, the key might lie beside the player.
+        is_free = self.game.headline not in (*self.required, *self.from_start, *task.lifted)
+        if is_free and not self.sketch and not self.preferences and (length := examples.usual_length()):
+            self.preferences = [Preference(self.game.headline, 1, length)]
 
     def _check_sketch(self, task: Task, sketch: Sketch) -> None:
         if self.furnishes:

@@ -48,7 +48,7 @@ class Stylist:
         self._side, self._engines = window_side(task, task.style), dict[int, StyledEngine]()
         self.engine: Engine = self._engine_of(self._side)
         self.fallbacks: tuple[str, ...] = ()
-        self._tally, self._is_met, self._cycle = task.style.tally(), False, block_cycle(task)
+        self._is_met, self._cycle = False, block_cycle(task)
         counts = task.style.kind_counts
         self._least_novelty = min(LEAST_NOVELTY, 0.8 * (1 - counts.max() / counts.sum()))
 
@@ -152,7 +152,9 @@ class Stylist:
             self._engines[side] = StyledEngine(self._task.changed(window=side), 1)
         return self._engines[side]
 
-    def _begin(self, side: int, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: tuple[int, int]) -> StyledEngine:
+    def _begin(
+        self, side: int, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: tuple[int, int]
+    ) -> StyledEngine:
         engine = self._engine_of(side)
         engine.reset(grids=grid, pinned=pinned, targets=goal.ranges)
         engine.set_streams(spawn_streams((9, side, *seed), 1))
@@ -187,7 +189,7 @@ class Stylist:
         )
 
     def _is_novel(self, grid: np.ndarray, pinned: np.ndarray) -> bool:
-        novelty = None if pinned.any() else self._tally.novelty(grid)
+        novelty = None if pinned.any() else self._style.yardstick.novelty(grid)
         return novelty is None or novelty >= self._least_novelty
 
     def _aim(self, engine: StyledEngine) -> Generator[None, None, bool]:

@@ -76,6 +76,7 @@ def anneal_blocks(
             writes = scratch.writes[: plan_some_redraw(state, easel, level, prices, largest_block, scratch.writes)]
         else:
             writes = scratch.writes[: plan_some_move(meter, state, easel, level, scratch.writes)]
+        scratch.measurements[level] += is_block or len(writes) > 0
         allowed = -temperature * math.log(1 - uniform(state.streams, level))
         if len(writes) and try_writes(meter, setup, state, scratch, easel, level, writes, prices, allowed):
             state.edits[level] += len(writes)

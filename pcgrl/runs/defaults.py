@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 
 from pcgrl.envs.representations import REPRESENTATIONS
+from pcgrl.envs.styled.easel import USUAL_SIDE
+from pcgrl.envs.styled.example_targets import ExampleTargets
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import load_game
@@ -15,6 +17,9 @@ from pcgrl.runs.settings import TrainSettings
 # On larger maps, measuring every edit on every step is too slow to be the default.
 MOST_CELLS_WITH_WHOLE_LOOKAHEAD = 1024
 LONG_EPISODE = 5000
+SWEEPS = ("narrow", "blocks")
+# The view has to show the block that an action would redraw.
+BLOCKS_CROP = 9
 
 CONVOLUTIONAL = {"channels": 16, "hidden": 128, "optimizer": "adam"}
 DENSE = {"channels": 0, "hidden": 64, "optimizer": "muon"}
@@ -72,13 +77,17 @@ def _with_aids(settings: TrainSettings, game: Game, area: int) -> TrainSettings:
     editing, observation, guard = REPRESENTATIONS[settings.representation], settings.observation, settings.guard
     if guard is None:
         # A side-on game's looks come from its stamps, and only lookahead shows where one fits.
-        guard = observation is None and settings.representation == "narrow" and not game.is_side_on
+        guard = (
+            observation is None
+            and settings.representation in SWEEPS
+            and (settings.like is not None or not game.is_side_on)
+        )
     if observation is None:
         is_slow = not editing.has_cursor and area > MOST_CELLS_WITH_WHOLE_LOOKAHEAD
-        observation = "hints" if guard or is_slow else "lookahead"
+        observation = "hints" if guard or is_slow or settings.like else "lookahead"
     aided = (guard or observation == "lookahead") and editing.edits_at_cursor
     aids: dict[str, object] = {"observation": observation, "swaps": aided, "stamps": aided, "guard": guard}
-    aids["back_and_forth"] = guard and settings.representation == "narrow"
+    aids["back_and_forth"] = guard and settings.representation in SWEEPS
     aids["guard_temperature"] = round(GUARD_WARMTH * game.search_temperature, 9) if guard else None
     return _filled(settings, aids)
 
@@ -88,7 +97,7 @@ def _recipe(settings: TrainSettings, task: Task) -> dict[str, object]:
     game, editing, area = task.game, task.editing, task.area
     # With long episodes, many levels at once would each see few of their ends.
     n_envs = max(1, min(256 if task.max_steps < LONG_EPISODE else 64, (1 << 20) // area))
-    if settings.representation == "narrow" and settings.observation != "lookahead" and not _is_foreign(settings, game):
+    if settings.representation in SWEEPS and settings.observation != "lookahead" and not _is_foreign(settings, game):
         is_dense = settings.network == "default" and not settings.channels
         recipe = {**(DENSE if is_dense else CONVOLUTIONAL), "n_envs": 2 * n_envs}
         if settings.guard:
@@ -107,6 +116,21 @@ def _recipe(settings: TrainSettings, task: Task) -> dict[str, object]:
     return recipe
 
 
+def _in_style(settings: TrainSettings, task: Task) -> TrainSettings:
+    """With the examples themselves in place of their files, and the game's targets widened to take them in."""
+    if task.style is None:
+        return settings
+    wider = {}
+    # A stored run has its window, and the targets that it was given then.
+    if settings.window is None:
+        fixed = dict(zip(task.names, task.fixed_targets, strict=True))
+        examples = ExampleTargets(task, task.style.grids, task.style.terrain.is_thing)
+        directions = [metric.name for metric in task.game.metrics if metric.target == "top" or metric.from_start]
+        wider = examples.widened(fixed, [*settings.targets, *task.controls, *directions])
+    settings = _filled(settings, {"window": USUAL_SIDE, "crop_size": BLOCKS_CROP})
+    return settings.model_copy(update={"like": task.style.rows, "targets": wider | settings.targets})
+
+
 def _is_foreign(settings: TrainSettings, game: Game) -> bool:
     return bool(game.simulator) or settings.preset == "paper"
 
@@ -119,8 +143,8 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
     elif settings.preset == "paper":
         settings = _with_paper_defaults(settings, game)
     plain = {"observation": "tiles", "guard_temperature": None, "back_and_forth": False}
-    area = Task(settings.model_copy(update=plain), game).area
-    settings = _with_aids(settings, game, area)
+    bare = Task(settings.model_copy(update=plain), game)
+    settings = _with_aids(_in_style(settings, bare), game, bare.area)
     task = Task(settings, game)
     settings = _filled(settings, _recipe(settings, task))
     if not settings.channels and settings.network == "default" and not task.has_cursor:

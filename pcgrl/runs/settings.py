@@ -201,10 +201,15 @@ def read_settings_file(path: Path) -> dict[str, Any]:
 
 
 def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
-    """A file in `folder` names a game's file, a dataset or a run from where it lies itself."""
+    """A file in `folder` names a game's file, a dataset, a run or examples from where it lies itself."""
     values = dict(values)
     for name, ending in (("game", ".toml"), ("pretrain", ""), ("init_from", "")):
         path = values.get(name)
         if isinstance(path, str) and path and path.lower().endswith(ending) and os.path.lexists(folder / path):
             values[name] = str(folder / path)
+    if isinstance(like := values.get("like"), str | list):
+        values["like"] = [
+            str(folder / each) if isinstance(each, str) and each and os.path.lexists(folder / each) else each
+            for each in ([like] if isinstance(like, str) else like)
+        ]
     return values

@@ -28,40 +28,48 @@ class StyleScores(NamedTuple):
         )
 
 
-class StyleTally:
-    """Takes levels one at a time, as grids of tile ids, and keeps none of them."""
+class Yardstick:
+    """What the scores need of the examples, which hold kinds."""
 
     def __init__(self, examples: Sequence[np.ndarray], terrain: Terrain) -> None:
-        """`examples` hold kinds."""
-        self._terrain, self._by_shape = terrain, dict[tuple[int, ...], list[np.ndarray]]()
+        self.terrain, by_shape = terrain, dict[tuple[int, ...], list[np.ndarray]]()
         for image in (image for kinds in examples for image in terrain.images(kinds)):
-            self._by_shape.setdefault(image.shape, []).append(image)
-        self._known = np.array(list(self._counts(examples, FOREIGN_SIDE)), np.uint64)
-        self._expected, self._found = self._counts(examples, DISTANCE_SIDE), Counter[int]()
-        self._windows, self._foreign, self._novelties = 0, 0, list[float]()
-
-    def add(self, grid: np.ndarray) -> None:
-        kinds = self._terrain.of(grid)
-        keys = keys_of(kinds, FOREIGN_SIDE)
-        self._windows += keys.size
-        self._foreign += int(np.isin(keys, self._known, invert=True).sum())
-        self._found.update(self._counts([kinds], DISTANCE_SIDE))
-        if (novelty := self.novelty(grid)) is not None:
-            self._novelties.append(novelty)
+            by_shape.setdefault(image.shape, []).append(image)
+        self._by_shape = {shape: np.array(images) for shape, images in by_shape.items()}
+        self.known = np.array(list(self.counts(examples, FOREIGN_SIDE)), np.uint64)
+        self.expected = self.counts(examples, DISTANCE_SIDE)
 
     def novelty(self, grid: np.ndarray) -> float | None:
         alike = self._by_shape.get(grid.shape)
-        return float((np.array(alike) != self._terrain.of(grid)).mean(axis=(1, 2)).min()) if alike else None
+        return None if alike is None else float((alike != self.terrain.of(grid)).mean(axis=(1, 2)).min())
+
+    def counts(self, levels: Iterable[np.ndarray], side: int) -> Counter[int]:
+        """By each window's key."""
+        keys = [keys_of(image, side).ravel() for kinds in levels for image in self.terrain.images(kinds)]
+        unique, counts = np.unique(np.concatenate(keys), return_counts=True)
+        return Counter(dict(zip(unique.tolist(), counts.tolist(), strict=True)))
+
+
+class StyleTally:
+    """Takes levels one at a time, as grids of tile ids, and keeps none of them."""
+
+    def __init__(self, yardstick: Yardstick) -> None:
+        self._yardstick, self._found = yardstick, Counter[int]()
+        self._windows, self._foreign, self._novelties = 0, 0, list[float]()
+
+    def add(self, grid: np.ndarray) -> None:
+        kinds = self._yardstick.terrain.of(grid)
+        keys = keys_of(kinds, FOREIGN_SIDE)
+        self._windows += keys.size
+        self._foreign += int(np.isin(keys, self._yardstick.known, invert=True).sum())
+        self._found.update(self._yardstick.counts([kinds], DISTANCE_SIDE))
+        if (novelty := self._yardstick.novelty(grid)) is not None:
+            self._novelties.append(novelty)
 
     def scores(self) -> StyleScores:
-        found, expected, distance = self._found, self._expected, None
+        found, expected, distance = self._found, self._yardstick.expected, None
         if found and expected:
             ours, theirs = found.total(), expected.total()
             distance = 1 - sum(min(count / ours, expected[key] / theirs) for key, count in found.items())
         foreign = self._foreign / self._windows if self._windows else None
         return StyleScores(foreign, distance and max(0.0, distance), min(self._novelties, default=None))
-
-    def _counts(self, levels: Iterable[np.ndarray], side: int) -> Counter[int]:
-        keys = [keys_of(image, side).ravel() for kinds in levels for image in self._terrain.images(kinds)]
-        unique, counts = np.unique(np.concatenate(keys), return_counts=True)
-        return Counter(dict(zip(unique.tolist(), counts.tolist(), strict=True)))

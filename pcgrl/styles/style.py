@@ -11,7 +11,7 @@ from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.styles.islands import count_islands, make_runs
-from pcgrl.styles.scores import StyleScores, StyleTally
+from pcgrl.styles.scores import StyleScores, StyleTally, Yardstick
 from pcgrl.styles.terrain import Terrain
 from pcgrl.styles.windows import Index, Windows, index_of, keys_of, learn_windows
 
@@ -105,10 +105,14 @@ class Style:
         ]
         return self.terrain.turns and 2 * sum(joined) >= len(joined)
 
-    def tally(self) -> StyleTally:
-        return StyleTally(self.kinds, self.terrain)
+    @cached_property
+    def yardstick(self) -> Yardstick:
+        return Yardstick(self.kinds, self.terrain)
 
-    def scores(self, grids: Sequence[np.ndarray] | np.ndarray) -> StyleScores:
+    def tally(self) -> StyleTally:
+        return StyleTally(self.yardstick)
+
+    def scores(self, grids: Sequence[np.ndarray]) -> StyleScores:
         tally = self.tally()
         for grid in grids:
             tally.add(grid)

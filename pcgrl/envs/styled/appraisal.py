@@ -180,7 +180,6 @@ def try_writes(
             islands, stray_cells = found.number, found.stray_cells
         rise += _island_price(state, easel, level, islands, stray_cells, prices)
     if rise <= allowed and prices.gaps:
-        scratch.measurements[level] += 1
         copy_readings(readings, trial)
         remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, trial, scratch)
         rise += prices.gaps * log_gaps(meter, setup, trial, state.targets[level])

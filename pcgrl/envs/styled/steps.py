@@ -19,6 +19,7 @@ from pcgrl.styles.synthesis import Block
 
 # Painting a cell redraws a block of this side around it.
 PAINTED_SIDE = 7
+IN_VAIN = -1
 
 
 @entry_point
@@ -51,12 +52,16 @@ def furnish_level(meter: Meter, _setup: Setup, state: State, scratch: Scratch, l
 def _plan_action(
     meter: Meter, setup: Setup, state: State, easel: Easel, level: int, edit: int, sides: np.ndarray, writes: np.ndarray
 ) -> int:
-    """Edits number the tiles, the pieces to swap, and then the `sides` of blocks to redraw."""
+    """Edits number the tiles, the pieces to swap, and then the `sides` of blocks to redraw.
+
+    Returns how many cells one changes, or IN_VAIN for a redrawing that changes none.
+    """
     styling, grid, x, y = easel.styling, state.grids[level], state.cursors[level, 0], state.cursors[level, 1]
     tiles, here = len(meter.tile_layers), grid[y, x]
     if edit >= tiles + len(setup.swapped_tiles):
         side = sides[edit - tiles - len(setup.swapped_tiles)]
-        return plan_redraw(state, easel, level, block_around(grid, x, y, side, side), x, y, ANY_KIND, 0, writes)
+        block = block_around(grid, x, y, side, side)
+        return plan_redraw(state, easel, level, block, x, y, ANY_KIND, 0, writes) or IN_VAIN
     tile = edit if edit < tiles else setup.swapped_tiles[edit - tiles]
     if styling.kind_bits[tile] == styling.kind_bits[here]:
         fits = site_odds(easel, level, x, y, tile) > 0
@@ -64,7 +69,7 @@ def _plan_action(
     if (styling.things >> tile | styling.things >> here) & 1 or state.pinned[level, y, x]:
         return 0
     block, kind = block_around(grid, x, y, PAINTED_SIDE, PAINTED_SIDE), lowest_bit(np.uint64(styling.kind_bits[tile]))
-    return plan_redraw(state, easel, level, block, x, y, kind, 0, writes)
+    return plan_redraw(state, easel, level, block, x, y, kind, 0, writes) or IN_VAIN
 
 
 @entry_point
@@ -88,9 +93,8 @@ def step_in_style(
     for row, level in enumerate(which):
         edit, changed, allowed = actions[row, 0] - 1, 0, ROUNDING if setup.guard else math.inf
         planned = _plan_action(meter, setup, state, easel, level, edit, sides, scratch.writes) if edit >= 0 else 0
+        scratch.measurements[level] += planned != 0
         if 0 < planned <= edits_left(setup, state, level):
             allowed -= setup.guard_temperature * math.log(1 - uniform(state.streams, level))
-            measured = scratch.measurements[level]
             changed = try_writes(meter, setup, state, scratch, easel, level, scratch.writes[:planned], prices, allowed)
-            scratch.measurements[level] = measured + 1
         succeeded[row], timed_out[row] = end_step(meter, setup, state, hints, level, changed, planned, rewards[row])

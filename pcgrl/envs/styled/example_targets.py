@@ -8,7 +8,6 @@ import numpy as np
 from pcgrl.envs.measurement import SOLVER_BUDGETS, describe_level
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
-from pcgrl.generation.preferences import Preference
 from pcgrl.metrics.limits import Impossible
 from pcgrl.metrics.targets import Target
 from pcgrl.styles.style import Style
@@ -48,14 +47,11 @@ class ExampleTargets:
                 wider[name] = min(low, int(least / LEEWAY)) if below else low, high
         return {name: wider[name] for name in required if wider.get(name, required[name]) != required[name]}
 
-    def usual_length(self, required: Collection[str]) -> list[Preference]:
-        """Where nothing is asked of the headline, a level is at least as long as the shorter examples, if it can be."""
+    def usual_length(self) -> int | None:
+        """The headline of the shorter examples, if it is the length of a solution."""
         name = self._task.game.headline
-        if name in required or not self._task.game.metrics[self._task.names.index(name)].solution_is:
-            return []
-        return (
-            [Preference(name, 1, int(self._middle(name)[0]))] if any(name in each for _, each in self._measured) else []
-        )
+        is_length = self._task.game.metrics[self._task.names.index(name)].solution_is
+        return int(self._middle(name)[0]) if is_length and any(name in each for _, each in self._measured) else None
 
     def _middle(self, name: str) -> tuple[float, float]:
         """A count grows with the map and a distance need not, so each end takes whichever goes further."""
