@@ -9,8 +9,8 @@ import numpy as np
 from pcgrl.levels.formats.format import Destination, Format
 from pcgrl.levels.formats.jsonl import JSONL
 from pcgrl.levels.formats.level_writer import COLLECTION_STEM, DETAILS, NUMBERED_STEM
+from pcgrl.levels.formats.own_tiles import TILE_PIXELS, tileset_name
 from pcgrl.levels.formats.registry import REGISTRY
-from pcgrl.levels.formats.tiled.encoder import TILE_PIXELS, tileset_name
 from pcgrl.levels.level import Legend, Level
 from pcgrl.levels.pictures import is_level_picture, is_level_sheet, pixels_of, tile_strip
 

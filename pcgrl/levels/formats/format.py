@@ -13,7 +13,7 @@ from pcgrl.levels.formats.stored import Line, StoredLevel, numbered_lines
 from pcgrl.levels.level import Legend, Level
 
 if TYPE_CHECKING:
-    from pcgrl.levels.formats.tiled.tile_map import TileMap
+    from pcgrl.levels.formats.tile_map import TileMap
 
 # Bounds the work of telling what a huge text is.
 TELLING_LINES = 20_000

@@ -17,8 +17,8 @@ from pcgrl.levels.formats.stored import (
     check_size,
 )
 from pcgrl.levels.formats.text import TXT
+from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.formats.tiled.models import TILESET_SUFFIXES
-from pcgrl.levels.formats.tiled.tile_map import TileMap
 from pcgrl.levels.level import Legend
 
 MAX_LINES = 4_000_000

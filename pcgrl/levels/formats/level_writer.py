@@ -12,7 +12,7 @@ from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import PathLike, as_path, partial_path, replace_file, write_atomically, writing
 from pcgrl.levels.formats.format import Destination, Format
 from pcgrl.levels.formats.registry import FORMATS, REGISTRY
-from pcgrl.levels.formats.tiled.tile_map import TileMap
+from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.level import Legend, Level
 from pcgrl.output_folder import FileInTheWay, OutputFolder, claim_named_file
 

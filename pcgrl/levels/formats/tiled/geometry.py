@@ -30,6 +30,15 @@ class Geometry:
         x, y = self._in_cells(point)
         return math.floor(x), math.floor(y)
 
+    def off_centre(self, point: complex) -> complex:
+        """How far a point lies from the middle of its cell, in cells."""
+        x, y = self._in_cells(point)
+        return complex(x % 1 - 0.5, y % 1 - 0.5)
+
+    def beyond_steps(self, shift: complex) -> complex:
+        """What `steps` leaves of a shift, in cells."""
+        return complex(*self._in_cells(shift)) - complex(*self.steps(shift))
+
     def steps(self, shift: complex) -> Cell:
         """How many cells a tile moves when it is drawn this far from its own. Halfway, it stays."""
         x, y = (int(math.copysign(math.ceil(abs(part) - 0.5), part)) for part in self._in_cells(shift))

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 from xml.etree.ElementTree import Element
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from pcgrl.files import MEGABYTE, read_text
 from pcgrl.levels.formats.markup import LINE, json_values, xml_root
@@ -18,6 +18,8 @@ MAX_TILESETS = 64
 OUR_TILESET = "pcgrl"
 TILESET_SUFFIXES = (".tsx", ".tsj")
 GAME_PROPERTY, VERSION_PROPERTY = "pcgrl-game", "pcgrl-format"
+SEAMS_PROPERTY = "pcgrl-seams"
+OUR_LAYERS = ("level", "terrain", "patches", "things", "things on top", "objects")
 
 _LAYER_TAGS = {"layer": "tilelayer", "objectgroup": "objectgroup", "group": "group"}
 
@@ -40,16 +42,48 @@ class Property(_Part):
     value: Any = None
 
 
+class _WithProperties(_Part):
+    properties: list[Property] = Field(default_factory=list)
+
+    @field_validator("properties", mode="before")
+    @classmethod
+    def _as_list(cls, given: Any) -> Any:
+        """Before Tiled 1.2, JSON held them as a table."""
+        return [{"name": name, "value": value} for name, value in given.items()] if isinstance(given, dict) else given
+
+    def property_values(self) -> dict[str, Any]:
+        return {entry.name: entry.value for entry in self.properties}
+
+
 class Point(_Part):
     x: Pixels = 0
     y: Pixels = 0
 
 
-class Tile(_Part):
+class Tile(_WithProperties):
     id: int
+    probability: Pixels = 1
     # In a collection of images: the size of the part that is used, or else of the whole.
     width: int = Field(default=0, lt=1 << 31, validation_alias=AliasChoices("width", "imagewidth"))
     height: int = Field(default=0, lt=1 << 31, validation_alias=AliasChoices("height", "imageheight"))
+
+
+class Transformations(_Part):
+    hflip: bool = False
+    vflip: bool = False
+    rotate: bool = False
+    preferuntransformed: bool = False
+
+
+class WangTile(_Part):
+    tileid: int = Field(ge=0, lt=1 << 27)
+    wangid: list[int] = Field(min_length=8, max_length=8)
+
+
+class WangSet(_Part):
+    kind: Literal["corner", "edge", "mixed"] = Field(default="mixed", validation_alias="type")
+    colors: list[_Part] = Field(default_factory=list)
+    wangtiles: list[WangTile] = Field(default_factory=list)
 
 
 class Tileset(_Part):
@@ -63,6 +97,9 @@ class Tileset(_Part):
     tileoffset: Point = Field(default_factory=Point)
     tilerendersize: str = "tile"
     tiles: list[Tile] = Field(default_factory=list)
+    transformations: Transformations = Field(default_factory=Transformations)
+    wangsets: list[dict[str, Any]] = Field(default_factory=list)
+    """Unchecked until one is used, since old versions of Tiled stored them otherwise."""
 
     def size_of(self, tile_id: int) -> tuple[int, int]:
         """In pixels. In a collection of images, the tileset's own size is only that of the largest."""
@@ -81,7 +118,7 @@ class Chunk(_Part):
     data: str | list[Gid] = ""
 
 
-class Object(Point):
+class Object(Point, _WithProperties):
     width: Pixels = 0
     height: Pixels = 0
     rotation: Pixels = 0
@@ -104,7 +141,7 @@ class Layer(Chunk):
     objects: list[Object] = Field(default_factory=list)
 
 
-class Map(_Part):
+class Map(_WithProperties):
     orientation: str = "orthogonal"
     infinite: bool = False
     width: int
@@ -113,7 +150,6 @@ class Map(_Part):
     tileheight: Positive
     skewx: Pixels = 0
     skewy: Pixels = 0
-    properties: list[Property] = Field(default_factory=list)
     tilesets: list[Tileset] = Field(default_factory=list, max_length=MAX_TILESETS)
     layers: list[Layer]
     """From the bottom up, with groups opened."""
@@ -127,8 +163,6 @@ Part = TypeVar("Part", bound=_Part)
 
 def parse_map(path: Path, text: str) -> Map:
     table = _table(path, text, "map")
-    if isinstance(table.get("properties"), dict):
-        table["properties"] = [{"name": name, "value": value} for name, value in table["properties"].items()]
     return _validated(path, Map, table | {"layers": list(_opened(path, table.get("layers"), True, []))})
 
 
@@ -141,6 +175,16 @@ def load_tileset(path: Path) -> Tileset:
     if not found:
         raise BadFile(path, None, "there is no such tileset file.")
     return _validated(path, Tileset, _table(path, read_text(path, MAX_BYTES), "tileset"))
+
+
+def parse_wang_set(path: Path, table: dict[str, Any]) -> WangSet:
+    try:
+        if table.get("colors"):
+            return _validated(path, WangSet, table)
+        cause = "it has no colors. If it is older than Tiled 1.5, save the tileset again."
+    except BadFile as error:
+        cause = error.cause
+    raise BadFile(path, None, f"the Wang set {table.get('name')!r:.60} cannot be used: {cause}")
 
 
 def _validated(path: Path, model: type[Part], table: dict[str, Any]) -> Part:
@@ -192,20 +236,33 @@ def _table(path: Path, text: str, tag: str) -> dict[str, Any]:
     if tag == "tileset":
         return _tileset(root)
     return root.attrib | {
-        "properties": [{"value": entry.text} | entry.attrib for entry in root.findall("properties/property")],
+        "properties": _properties(root),
         "tilesets": [_tileset(tileset) for tileset in root.findall("tileset")],
         "layers": _layers(root),
     }
 
 
 def _tileset(element: Element) -> dict[str, Any]:
-    tiles = [_child(tile, "image") | tile.attrib for tile in element.findall("tile")]
+    tiles = [
+        _child(tile, "image") | tile.attrib | {"properties": _properties(tile)} for tile in element.findall("tile")
+    ]
     parts = {
         "tiles": tiles,
         "image": _child(element, "image").get("source"),
         "tileoffset": _child(element, "tileoffset"),
+        "transformations": _child(element, "transformations"),
+        "wangsets": list(map(_wang_set, element.findall("wangsets/wangset"))),
     }
     return element.attrib | parts
+
+
+def _wang_set(element: Element) -> dict[str, Any]:
+    tiles = [tile.attrib | {"wangid": tile.get("wangid", "").split(",")} for tile in element.findall("wangtile")]
+    return element.attrib | {"colors": [colour.attrib for colour in element.findall("wangcolor")], "wangtiles": tiles}
+
+
+def _properties(parent: Element) -> list[dict[str, Any]]:
+    return [{"value": entry.text} | entry.attrib for entry in parent.findall("properties/property")]
 
 
 def _child(parent: Element, tag: str) -> dict[str, str]:
@@ -216,7 +273,7 @@ def _child(parent: Element, tag: str) -> dict[str, str]:
 def _object(element: Element) -> dict[str, Any]:
     points = (_child(element, "polygon") or _child(element, "polyline")).get("points", "").split()
     corners = [dict(zip("xy", point.split(","), strict=False)) for point in points]
-    return element.attrib | {"polygon": corners, "text": _child(element, "text")}
+    return element.attrib | {"polygon": corners, "text": _child(element, "text"), "properties": _properties(element)}
 
 
 def _layers(parent: Element) -> list[dict[str, Any]]:

@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from pcgrl.errors import unknown_name
 from pcgrl.files import FileError
 from pcgrl.levels.formats.format import Source
+from pcgrl.levels.formats.objects import stacks_by_parts
 from pcgrl.levels.formats.stored import (
     BadFile,
     StoredLevel,
@@ -23,10 +23,13 @@ from pcgrl.levels.formats.stored import (
     tidy_title,
     without_wall,
 )
+from pcgrl.levels.formats.tile_map import IGNORED
 from pcgrl.levels.formats.tiled import models
+from pcgrl.levels.formats.tiled.dual_grid import Corners, read_corners
 from pcgrl.levels.formats.tiled.geometry import ORIENTATIONS, Geometry
+from pcgrl.levels.formats.tiled.marks import Mark
 from pcgrl.levels.formats.tiled.models import OUR_TILESET, Chunk, Layer, Tileset
-from pcgrl.levels.formats.tiled.tile_map import IGNORED
+from pcgrl.levels.formats.tiled.wang import Pattern, Terrain, find_wang_set
 from pcgrl.levels.level import Cell, Legend
 from pcgrl.levels.terminal import printable
 
@@ -35,16 +38,6 @@ MAX_CELLS = 1 << 20
 
 # The four bits above these flip and turn a tile.
 _ID_BITS = (1 << 28) - 1
-
-
-class Mark(NamedTuple):
-    """A tile, or an object that has none, in one cell."""
-
-    cell: Cell
-    gid: int
-    layer: str
-    labels: tuple[str, ...] = ()
-    """An object's class and name. Empty for a tile of a tile layer."""
 
 
 class TiledMap:
@@ -61,37 +54,39 @@ class TiledMap:
         game = found.property(models.GAME_PROPERTY)
         self.game = game if isinstance(game, str) else None
         self._unread: list[str] = []
-        self._has_warned = False
+        self._warned: set[str] = set()
         self._tilesets = sorted(map(self._loaded, found.tilesets), key=lambda tileset: tileset.firstgid)
         self._classes = {
             tileset.firstgid + tile.id: tile.kind for tileset in self._tilesets for tile in tileset.tiles if tile.kind
         }
+        self._tile_properties = {
+            tileset.firstgid + tile.id: tile.property_values() for tileset in self._tilesets for tile in tileset.tiles
+        }
+        self._wang = find_wang_set(self._tile_map, self._tilesets) if self._tile_map else None
 
     def read(self, legend: Legend, blank: str) -> list[StoredLevel]:
         tile_map, characters = self._tile_map, legend.characters_by_name
         if tile_map:
             tile_map.check(legend)
         by_label = {name.lower(): character for name, character in characters.items()} | characters
-        stacks = {stack[1:][::order]: stack[0] for stack in legend.stacks for order in (1, -1)}
-        meanings = {gid: self._meaning(gid, characters, by_label) for gid in {mark.gid for mark in self._marks} if gid}
+        stacks, corners = stacks_by_parts(legend), self._meant(legend, by_label)
+        columns, lines = range(self._map.width + corners.growth), range(self._map.height + corners.growth)
         cells: dict[Cell, str] = {}
         unknown: Counter[int] = Counter()
         outside: list[Mark] = []
-        for mark in self._marks:
-            (x, y), gid = mark.cell, mark.gid
-            named = (by_label[label] for label in mark.labels if label in by_label)
-            character = next(named, meanings.get(gid, IGNORED))
-            if not (self._map.infinite or (0 <= x < self._map.width and 0 <= y < self._map.height)):
-                outside += [mark] * (character != IGNORED)
+        for mark, character in corners.marks:
+            x, y = mark.cell
+            if not (self._map.infinite or (x in columns and y in lines)):
+                # The outer corners of terrain that is moved by half a tile, which have no gid, belong to the outside.
+                outside += [mark] * (character != IGNORED and bool(mark.gid or mark.labels))
             elif character is None:
-                unknown[gid] += 1
+                unknown[mark.gid] += 1
             elif character != IGNORED:
                 cells[x, y] = stacks.get(character + cells.get((x, y), ""), character)
         if unknown:
             raise self._unknown_tiles(unknown, legend)
-        self._report(outside)
+        self._report(outside, corners)
 
-        columns, lines = range(self._map.width), range(self._map.height)
         if self._map.infinite:
             xs, ys = zip(*cells, strict=True) if cells else ((0,), (0,))
             columns, lines = range(min(xs), max(xs) + 1), range(min(ys), max(ys) + 1)
@@ -107,16 +102,76 @@ class TiledMap:
         rows = ["".join(cells.get((x, y), unpainted) for x in columns) for y in lines]
         return [without_wall(StoredLevel(rows, tidy_title(self._map.property("title")), 1), legend.wall)]
 
-    def _report(self, outside: list[Mark]) -> None:
+    def _meant(self, legend: Legend, by_label: dict[str, str]) -> Corners:
+        """Each mark with what it stands for."""
+        characters, terrain = legend.characters_by_name, self._terrain(legend, by_label)
+        first_gid = self._wang[0].firstgid if self._wang else 0
+
+        @cache
+        def pattern(gid: int, flips: int) -> Pattern | None:
+            is_of_set = gid and self._wang and self._place_of(gid)[0] is self._wang[0]
+            return terrain.pattern(gid - first_gid, flips) if terrain and is_of_set else None
+
+        @cache
+        def of_tile(gid: int) -> str | None:
+            meaning = self._meaning(gid, characters, by_label) if gid else IGNORED
+            shown = pattern(gid, 0)
+            return terrain.character_of(shown) if meaning is None and terrain and shown else meaning
+
+        def of_object(mark: Mark) -> str | None:
+            objects = self._tile_map and self._tile_map.objects
+            class_name = mark.labels[0] or self._classes.get(mark.gid, "")
+            if objects and (tile := objects.tile_of(class_name, mark.properties)):
+                return characters[tile]
+            meaning = next((by_label[label] for label in mark.labels if label in by_label), of_tile(mark.gid))
+            if objects and meaning == IGNORED and not mark.gid and objects.of_class(class_name):
+                self._warn(
+                    f"leaving out objects of class {class_name!r:.60} whose properties fit nothing in [objects]."
+                )
+            return meaning
+
+        marks = [(mark, of_object(mark) if mark.labels else of_tile(mark.gid)) for mark in self._marks]
+        if not (terrain and terrain.is_dual):
+            return Corners(marks)
+        return read_corners(marks, lambda mark: pattern(mark.gid, mark.flips), terrain.background, legend.floor)
+
+    def _terrain(self, legend: Legend, by_label: dict[str, str]) -> Terrain | None:
+        if not (self._tile_map and self._wang):
+            return None
+        (tileset, wang_set), characters = self._wang, legend.characters_by_name
+        return Terrain(
+            self._tile_map,
+            tileset,
+            wang_set,
+            legend,
+            lambda tile_id: self._meaning(tileset.firstgid + tile_id, characters, by_label),
+        )
+
+    def _report(self, outside: list[Mark], corners: Corners) -> None:
         """People park spare objects beside a map, but painted tiles that lie there would be cut off."""
-        for (x, y), _, layer, _ in (mark for mark in outside if not mark.labels):
+        for (x, y), _, layer, *_ in (mark for mark in outside if not mark.labels):
             cause = f"an offset moves a tile of layer {layer!r:.60} off the map, to x={x}, y={y}. Enlarge the map."
             raise BadFile(self._path, None, cause)
-        if outside and not self._has_warned:
-            self._has_warned, ((x, y), _, layer, _) = True, outside[0]
-            note = (
+        for (x, y), _, layer, *_ in corners.crowded:
+            cause = f"other things take each corner near the one in layer {layer!r:.60} at {x=}, {y=}. Move them apart."
+            raise BadFile(self._path, None, cause)
+        for (x, y), _, layer, *_ in outside[:1]:
+            self._warn(
                 f"leaving out {len(outside)} object(s) off the map. The first is in layer {layer!r:.60}, at {x=}, {y=}."
             )
+        # Those that we wrote were reported then.
+        known = str(self._map.property(models.SEAMS_PROPERTY))[:9]
+        if len(corners.disputed) > (int(known) if known.isdecimal() else 0):
+            x, y = corners.disputed[0]
+            self._warn(
+                f"the terrain's tiles do not join at {len(corners.disputed)} corner(s), such as {x=}, {y=}. "
+                "Each is read as most of its tiles show it."
+            )
+
+    def _warn(self, note: str) -> None:
+        """Once, though the map may be read as several games."""
+        if note not in self._warned:
+            self._warned.add(note)
             logging.getLogger("pcgrl").warning("%s", printable(f"{self._path}: {note}"))
 
     def _loaded(self, tileset: Tileset) -> Tileset:
@@ -165,6 +220,11 @@ class TiledMap:
                 "Pass --game and --tile-map FILE, where FILE is TOML with a [tiles] table of lines such as "
                 f'{legend.tile_names[1]} = [3, "8..12"]. Or, in Tiled, set each tile\'s Class to the name of ours.'
             )
+        for tileset in self._tilesets:
+            if tileset.wangsets and tileset.name in by_tileset:
+                fix += (
+                    f" For terrain, say in the tile map's [wang] which colors of {tileset.name!r:.60} are which tile."
+                )
         unread = "".join(f" A tileset could not be read: {error}" for error in self._unread[:1])
         cause = f"these tile ids, the most used first, stand for no known tile: {listed}.{unread}"
         return UnknownTiles(
@@ -178,6 +238,8 @@ class TiledMap:
         names = [layer.name for layer in layers]
         # The maps that we write with someone's tiles have layers of their own.
         wanted = None if self.game and not set(wanted or ()) <= set(names) else wanted
+        if wanted and self.game and self._tile_map and (self._tile_map.wang or self._tile_map.objects):
+            wanted = [name for name in names if name in (*wanted, *models.OUR_LAYERS)]
         for name in sorted(set(wanted or ()) - set(names)):
             raise BadFile(self._path, None, str(unknown_name("layer", name, names)))
         layers = [layer for layer in layers if (layer.name in wanted if wanted else layer.visible)]
@@ -186,13 +248,13 @@ class TiledMap:
             raise BadFile(self._path, None, f"its layers unpack to more than the limit of {MAX_CELLS:,} cells.")
         tiles = [self._tiles(layer, each) for layer, each in zip(layers, chunks, strict=True)]
         origin = self._origin([shift for painted in tiles for _, _, shift in painted])
-        steps = cache(lambda shift: self._geometry.steps(shift - origin))
+        steps = cache(lambda shift: (self._geometry.steps(shift - origin), self._geometry.beyond_steps(shift - origin)))
         marks: list[Mark] = []
-        for layer, painted in zip(layers, tiles, strict=True):
+        for depth, (layer, painted) in enumerate(zip(layers, tiles, strict=True)):
             for (x, y), gid, shift in painted:
-                right, down = steps(shift)
-                marks.append(Mark((x + right, y + down), gid, layer.name))
-            marks += self._objects(layer, origin)
+                (right, down), beyond = steps(shift)
+                marks.append(Mark((x + right, y + down), gid & _ID_BITS, layer.name, depth, beyond, gid & ~_ID_BITS))
+            marks += self._objects(layer, depth, origin)
         return marks
 
     def _origin(self, shifts: list[complex]) -> complex:
@@ -202,13 +264,13 @@ class TiledMap:
         return shift if self._map.infinite or count >= area > shifts.count(0j) else 0j
 
     def _tiles(self, layer: Layer, chunks: list[Chunk]) -> list[tuple[Cell, int, complex]]:
-        """Each tile's cell as painted, its gid, and how far from there it is drawn."""
+        """Each tile's cell as painted, its gid with its flips, and how far from there it is drawn."""
         moved = self._geometry.layer_shift(layer)
-        shift = cache(lambda gid: moved + self._geometry.tile_shift(*self._place_of(gid)))
+        shift = cache(lambda gid: moved + self._geometry.tile_shift(*self._place_of(gid & _ID_BITS)))
         tiles = []
         for chunk in chunks:
-            gids = self._gids(layer, chunk) & _ID_BITS
-            places = np.flatnonzero(gids)
+            gids = self._gids(layer, chunk)
+            places = np.flatnonzero(gids & _ID_BITS)
             tiles += [
                 ((chunk.x + place % chunk.width, chunk.y + place // chunk.width), gid, shift(gid))
                 for place, gid in zip(places.tolist(), gids[places].tolist(), strict=True)
@@ -252,7 +314,7 @@ class TiledMap:
             raise bad(f"has {len(gids) if len(gids) < count else 'too many'} cells, but should have {count}.")
         return gids
 
-    def _objects(self, layer: Layer, origin: complex) -> Iterator[Mark]:
+    def _objects(self, layer: Layer, depth: int, origin: complex) -> Iterator[Mark]:
         """Each visible object, in the cell that holds its middle, in the order of drawing."""
         shift, shown = self._geometry.layer_shift(layer) - origin, [entry for entry in layer.objects if entry.visible]
         for entry in sorted(shown, key=lambda entry: entry.y if layer.draworder == "topdown" else 0):
@@ -260,7 +322,13 @@ class TiledMap:
                 cause = f"an object in layer {layer.name!r:.60} comes from a template. In Tiled, choose Detach on it."
                 raise BadFile(self._path, entry.line, cause)
             gid = entry.gid & _ID_BITS
-            middle = self._geometry.middle(entry, *(self._place_of(gid) if gid else (None, 0)))
+            middle = self._geometry.middle(entry, *(self._place_of(gid) if gid else (None, 0))) + shift
             yield Mark(
-                self._geometry.cell_at(middle + shift), gid, layer.name, (entry.kind.lower(), entry.name.lower())
+                self._geometry.cell_at(middle),
+                gid,
+                layer.name,
+                depth,
+                self._geometry.off_centre(middle),
+                labels=(entry.kind.lower(), entry.name.lower()),
+                properties=self._tile_properties.get(gid, {}) | entry.property_values(),
             )

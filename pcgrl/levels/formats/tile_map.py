@@ -1,4 +1,4 @@
-"""A tile map: the file that says which of someone's Tiled tiles stand for which of a game's."""
+"""A tile map: the file that says what stands for each of a game's tiles in someone's editor."""
 
 import re
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from pydantic import Field
 
 from pcgrl.errors import unknown_name
 from pcgrl.files import PathLike, as_path, read_table
+from pcgrl.levels.formats.objects import ObjectTable, parse_objects
 from pcgrl.levels.formats.stored import BadFile
 from pcgrl.levels.formats.tiled.models import Tileset, load_tileset
 from pcgrl.levels.level import Legend
@@ -21,6 +22,21 @@ IGNORED = ""
 _IDS = re.compile(r"(?:(.+):)?\s*([0-9]{1,9})\s*(?:\.\.\s*([0-9]{1,9})\s*)?")
 
 
+class WangChoice(StrictModel):
+    set: str | None = None
+    colors: dict[str, str | list[str]] = Field(default_factory=dict)
+    background: str | None = None
+    dual_grid: bool = True
+
+
+class LdtkChoice(StrictModel):
+    project: str | None = None
+    world: str | None = None
+    levels: list[str] | None = None
+    values: dict[str, int | str | list[int | str]] = Field(default_factory=dict)
+    ignore: list[int | str] = Field(default_factory=list, max_length=MAX_ENTRIES)
+
+
 class _Table(StrictModel):
     format_version: int = TILE_MAP_FORMAT_VERSION
     tileset: str | None = None
@@ -28,6 +44,9 @@ class _Table(StrictModel):
     ignore: Any = ()
     unpainted: str | None = None
     layers: list[str] | None = None
+    objects: dict[str, Any] | bool = False
+    wang: WangChoice | None = None
+    ldtk: LdtkChoice = LdtkChoice()
 
 
 class Entry(NamedTuple):
@@ -48,11 +67,22 @@ class TileMap:
     """The layers to read, in place of the visible ones."""
     tileset_path: Path | None
     tileset: Tileset | None
+    objects: ObjectTable | None
+    """None if things are to be painted as tiles."""
+    wang: WangChoice | None
+    ldtk: LdtkChoice
 
     def check(self, legend: Legend) -> None:
-        for name in (*(entry.tile for entry in self.entries), self.unpainted):
+        names = [*(entry.tile for entry in self.entries), self.unpainted, *self.ldtk.values]
+        if self.objects:
+            names += [*(kind.tile for kind in self.objects.kinds), *self.objects.painted]
+        if self.wang:
+            names += [*self.wang.colors, self.wang.background]
+        for name in names:
             if name and name not in legend.tile_names:
                 raise BadFile(self.path, None, str(unknown_name(f"{legend.name} tile", name, legend.tile_names)))
+        if self.objects:
+            self.objects.check_apart(self.path, map(self.objects.written, legend.tile_names))
 
     def tile(self, tileset: str, is_first: bool, tile_id: int) -> str | None:
         """The entry that names the tileset counts before one that does not."""
@@ -84,4 +114,7 @@ def load_tile_map(path: PathLike) -> TileMap:
             entries.append(entry)
             if len(entries) > MAX_ENTRIES:
                 raise BadFile(path, None, f'a tile map may have {MAX_ENTRIES} entries. Use ranges such as "7..12".')
-    return TileMap(path, tuple(entries), table.unpainted, table.layers, tileset_path, tileset)
+    objects = None if table.objects is False else parse_objects(path, {} if table.objects is True else table.objects)
+    return TileMap(
+        path, tuple(entries), table.unpainted, table.layers, tileset_path, tileset, objects, table.wang, table.ldtk
+    )

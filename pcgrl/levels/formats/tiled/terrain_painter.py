@@ -1,0 +1,127 @@
+"""Choosing the tiles of a Wang set that draw a level's ground."""
+
+import random
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pcgrl.levels.cells import Cell
+from pcgrl.levels.formats.tiled.dual_grid import CORNERS, winner
+from pcgrl.levels.formats.tiled.wang import Pattern, Terrain, Variant
+
+Gids = list[list[int]]
+
+_NO_TILE = Variant(-1, 0, 1)
+
+
+class Painting(NamedTuple):
+    below: Gids
+    """Plain tiles, which show where the terrain's are clear or do not reach."""
+    terrain: Gids
+    patches: Gids
+    """Plain tiles on the cells that the terrain would show as something else."""
+    seams: dict[Cell, Pattern]
+    """The cells that the set cannot draw truly, each with a pattern that it lacks."""
+
+
+class TerrainPainter:
+    def __init__(self, terrain: Terrain, given_ids: Mapping[str, int], outside: str | None) -> None:
+        """`given_ids` has the tile map's tile for each character. Without an `outside`, the map's edge goes on."""
+        self.terrain, self._outside = terrain, outside
+        self._variants, count = terrain.variants(), len(terrain.spots)
+        self._given = {character: tile for character, tile in given_ids.items() if not terrain.pattern(tile)}
+        filled = {
+            character: max(tiles, key=lambda tile: tile.probability).tile_id
+            for character in terrain.colour_names
+            if (tiles := self._variants.get((character,) * count))
+        }
+        self.plain_ids = filled | dict(given_ids)
+        """The tile that shows each character by itself."""
+        self._empty = (terrain.background,) * count
+        self._variants.setdefault(self._empty, [_NO_TILE])
+        self._chosen: dict[tuple[str, Pattern], tuple[list[Variant], bool]] = {}
+
+    def paint(self, rows: Sequence[str], rng: random.Random) -> Painting:
+        """The rows hold only the background, and characters that have a colour."""
+        background = self.plain_ids[self.terrain.background] + 1
+        below, terrain, patches = ([[gid] * len(row) for row in rows] for gid in (background, 0, 0))
+        painting = Painting(below, terrain, patches, {})
+        (self._paint_corners if self.terrain.is_dual else self._paint_cells)(rows, rng, painting)
+        return painting
+
+    def _paint_cells(self, rows: Sequence[str], rng: random.Random, painting: Painting) -> None:
+        """An edge or a corner has a cell's colour if every cell that touches it does."""
+        padded = [(self._outside or row[0]) + row + (self._outside or row[-1]) for row in rows]
+        above, under = ((self._outside or "") * len(row) or row for row in (padded[0], padded[-1]))
+        padded = [above, *padded, under]
+        for y, row in enumerate(rows, 1):
+            for x, own in enumerate(row, 1):
+                pattern = tuple(
+                    own
+                    if own == padded[y][x + right] == padded[y + down][x] == padded[y + down][x + right]
+                    else self.terrain.background
+                    for right, down in self.terrain.spots
+                )
+                if (own, pattern) not in self._chosen:
+                    self._chosen[own, pattern] = self._for_cell(own, pattern)
+                tiles, is_true = self._chosen[own, pattern]
+                painting.terrain[y - 1][x - 1] = _pick(tiles, rng)
+                if not is_true:
+                    painting.seams[x - 1, y - 1] = pattern
+
+    def _for_cell(self, own: str, pattern: Pattern) -> tuple[list[Variant], bool]:
+        """The best of the tiles that read back as `own`, and whether they join their neighbours."""
+        fitting = [other for other in self._variants if self.terrain.character_of(other) == own]
+        if pattern in fitting:
+            return self._variants[pattern], True
+        # No pattern tells a lone wall from the floor around it.
+        if not fitting or (pattern == self._empty and (own in self._given or self.terrain.is_corner_set)):
+            return [
+                Variant(self._given.get(own, self.plain_ids[own]), 0, 1)
+            ], pattern == self._empty and own in self._given
+
+        def wrongness(other: Pattern) -> int:
+            """A wrong edge shows more than all four corners."""
+            spots = zip(self.terrain.spots, pattern, other, strict=True)
+            return sum(1 if all(spot) else 5 for spot, wanted, shown in spots if wanted != shown)
+
+        return self._variants[min(fitting, key=wrongness)], False
+
+    def _paint_corners(self, rows: Sequence[str], rng: random.Random, painting: Painting) -> None:
+        """Tile (x, y) lies between cells (x, y) and (x + 1, y + 1)."""
+        height, width, background = len(rows), len(rows[0]), self.terrain.background
+        votes: dict[Cell, list[str]] = defaultdict(list)
+        for y in range(height - 1):
+            for x in range(width - 1):
+                cells = [(x + right, y + down) for right, down in CORNERS]
+                shown = wanted = tuple(rows[row][column] for column, row in cells)
+                if wanted not in self._variants:
+                    shown = self._nearest_corners(wanted, [cell in painting.seams for cell in cells])
+                    painting.seams.update(
+                        (cell, wanted) for cell, a, b in zip(cells, wanted, shown, strict=True) if a != b
+                    )
+                painting.terrain[y][x] = gid = _pick(self._variants[shown], rng)
+                for cell, vote in zip(cells, shown, strict=True):
+                    votes[cell] += [vote] * bool(gid)
+        for y, row in enumerate(rows):
+            for x in range(width) if y in (0, height - 1) else (0, width - 1):
+                painting.below[y][x] = self.plain_ids[row[x]] + 1
+        for x, y in painting.seams:
+            if winner(votes[x, y], background) != rows[y][x]:
+                painting.patches[y][x] = self.plain_ids[rows[y][x]] + 1
+
+    def _nearest_corners(self, wanted: Pattern, is_spoilt: Sequence[bool]) -> Pattern:
+        """It spares the cells that another tile shows wrongly, and would sooner close a gap than seem to open one."""
+
+        def wrongness(other: Pattern) -> int:
+            corners = zip(wanted, other, is_spoilt, strict=True)
+            return sum(4 + (true == self._outside) + 3 * spoilt for true, shown, spoilt in corners if true != shown)
+
+        return min(self._variants, key=wrongness)
+
+
+def _pick(tiles: Sequence[Variant], rng: random.Random) -> int:
+    """A gid. As in Tiled, a tile of probability 0 is passed over, unless there is no other."""
+    weights = [tile.probability for tile in tiles]
+    tile = rng.choices(tiles, weights)[0] if len(tiles) > 1 and any(weights) else tiles[0]
+    return tile.tile_id + 1 | tile.flips
