@@ -42,11 +42,12 @@ def generate(
     format: Annotated[
         str | None,
         Option(
-            help="txt, jsonl, csv, xsb, sok, boxoban, gvgai, vglc, tmj, tmx, png or npz. By default --out's, or txt."
+            help="txt, jsonl, csv, xsb, sok, boxoban, gvgai, vglc, tmj, tmx, ldtk, png or npz. "
+            "By default --out's, or txt."
         ),
     ] = None,
     tile_map: Annotated[
-        Path | None, Option(metavar="FILE", help="Which tiles of your own Tiled tileset stand for the game's.")
+        Path | None, Option(metavar="FILE", help="What stands for the game's tiles in your Tiled or LDtk files.")
     ] = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace the file that --out names, or the levels that pcgrl wrote there.")

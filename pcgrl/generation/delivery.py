@@ -33,7 +33,7 @@ class Delivery:
     ) -> None:
         """`captions` names the metrics to show under each picture."""
         self._legend, self._captions = legend, captions
-        # A Tiled sketch comes back at its own size, with every drawn cell where it was.
+        # A sketch from an editor comes back at its own size, with every drawn cell where it was.
         walled = not (sketch and sketch.keeps_cells and not sketch.border)
         options: dict[str, Any] = {
             "count": count,
@@ -49,7 +49,7 @@ class Delivery:
                 f"The sketch {sketch.file} is one of the levels that --overwrite would remove from {out}. "
                 f"To replace it alone, give --out {sketch.file}."
             )
-        if not main.format.signature:
+        if main.format.needs_details or not main.format.signature:
             self._writers.append(LevelWriter(main.folder / f"{prefix}{DETAILS}", None, legend, beside=main, **options))
         main.claim([self.sheet.name])
         self._shown: list[Level] = []

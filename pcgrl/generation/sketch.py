@@ -11,7 +11,9 @@ from pcgrl.games.checks import check_size
 from pcgrl.games.game import Game
 from pcgrl.levels.cells import cells_of
 from pcgrl.levels.formats import BadFile, LevelFile
+from pcgrl.levels.formats.ldtk.entries import LDTK
 from pcgrl.levels.level import grid_from_rows
+from pcgrl.levels.terminal import printable
 
 BLANK = -1
 
@@ -57,7 +59,10 @@ def read_sketch(file: LevelFile | Sequence[str], game: Game) -> Sketch:
         return Sketch(file, game)
     first, *others = file.levels(game.legend, game.blank)
     if others:
-        raise InputError(f"{file.path} holds {len(others) + 1} levels, and a sketch is one. See line {others[0].line}.")
+        advice = f"See line {others[0].line}."
+        if file.format is LDTK:
+            advice = f'Name it in a --tile-map file, as ldtk.levels = ["{printable(first.title)}"].'
+        raise InputError(f"{file.path} holds {len(others) + 1} levels, and a sketch is one. {advice}")
     try:
         check_size(game, len(first.rows[0]), len(first.rows))
     except InputError as error:

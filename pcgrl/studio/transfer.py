@@ -12,6 +12,7 @@ from pcgrl.errors import InputError
 from pcgrl.files import MEGABYTE, FileError
 from pcgrl.games.game import Game
 from pcgrl.levels.formats import FORMATS, BadFile, LevelFile, LevelWriter, StoredLevel
+from pcgrl.levels.formats.ldtk.models import LEVEL_SUFFIX
 from pcgrl.levels.formats.registry import REGISTRY
 from pcgrl.levels.formats.stored import SeveralGames, UnknownTiles
 from pcgrl.levels.formats.tiled.models import TILESET_SUFFIXES
@@ -20,12 +21,12 @@ from pcgrl.output_folder import LEDGER
 from pcgrl.studio.editor import MAX_SOLVER_BUDGET
 from pcgrl.studio.messages import MAX_FILE_BYTES, Download, File, check_size
 
-# What may come along with a Tiled map.
-_COMPANIONS = (*TILESET_SUFFIXES, ".png")
+# What may come along with a Tiled map or an LDtk project.
+_COMPANIONS = (*TILESET_SUFFIXES, LEVEL_SUFFIX, ".png")
 # In place of the command line's advice, which names flags.
 _ADVICE = {
     SeveralGames: "Pick its game first, and open it again.",
-    UnknownTiles: "In Tiled, set each tile's Class to the name of one of the game's: {tiles}.",
+    UnknownTiles: "In Tiled, set each tile's Class to the name of one of the game's: {tiles}. In LDtk, name them so.",
 }
 
 
@@ -69,7 +70,7 @@ def unpack(files: Sequence[File], legends: Sequence[Legend]) -> tuple[str, Legen
                 raise InputError(f"Cannot open a file named {file.name!r:.80}. Rename it.") from None
         first, *others = [path for path in paths if path.suffix.lower() not in _COMPANIONS] or paths[:1]
         if others:
-            raise InputError("Open one level file at a time. Only a Tiled map's tilesets may come with it.")
+            raise InputError("Open one level file at a time. Only its tilesets or LDtk levels may come with it.")
         try:
             return first.name, *_identified(LevelFile(first, tilesets_beside=True), legends)
         except BadFile as error:

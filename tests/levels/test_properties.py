@@ -11,7 +11,7 @@ from pcgrl import InputError
 from pcgrl.levels.formats import LevelFile
 from tests.levels.samples import BINARY, DUNGEON, LEGENDS, PUZZLE, SOKOBAN, ZELDA, rows_in, saved, write
 
-READABLE = [(name, legend) for name in ("txt", "jsonl", "csv", "tmj", "tmx") for legend in (BINARY, ZELDA, SOKOBAN)]
+READABLE = [(name, legend) for name in ("txt", "jsonl", "csv", "tmj", "tmx", "ldtk") for legend in LEGENDS]
 READABLE += [("xsb", SOKOBAN), ("sok", SOKOBAN), ("boxoban", SOKOBAN), ("gvgai", ZELDA)]
 each_format = pytest.mark.parametrize(("format", "legend"), READABLE, ids=lambda value: getattr(value, "name", value))
 SAMPLES = {BINARY: [".#.", "..#"], ZELDA: DUNGEON, SOKOBAN: PUZZLE}

@@ -28,7 +28,7 @@ class Source:
     text: str
     tile_map: "TileMap | None" = None
     tilesets_beside: bool = False
-    """Look for a Tiled map's tilesets in its own folder, whatever path it gives."""
+    """Look for a Tiled map's tilesets, or an LDtk project's levels, in its own folder, whatever path it gives."""
 
     @cached_property
     def lines(self) -> Sequence[Line]:
@@ -58,7 +58,8 @@ class Destination(NamedTuple):
     """Several levels go into one file."""
     tile_map: "TileMap | None" = None
     walled: bool = True
-    """Whether a Tiled map gets its outer wall."""
+    """Whether a level for an editor gets its outer wall."""
+    count: int = 1
 
 
 class Encoder(NamedTuple):
@@ -66,6 +67,10 @@ class Encoder(NamedTuple):
     """From a level and its number, counted from 1."""
     companions: Mapping[str, bytes] = {}
     """The files that must lie beside the levels, by name."""
+    finish: Callable[[Path, IO[bytes]], None] | None = None
+    """Turns the file of all the encoded levels into the finished one."""
+    sources: Sequence[Path] = ()
+    """The user's files that it copies from, which must never be replaced."""
 
 
 @dataclass(frozen=True)
@@ -94,8 +99,8 @@ class Format:
     """In a folder, each level gets a file."""
     signature: bytes | None = None
     """If it carries each level's seed, targets, metrics and solution: a regex for how our own files start."""
-    convert: Callable[[Path, IO[bytes], Legend], None] | None = None
-    """Turns the file of all the encoded levels into the finished one."""
+    needs_details: bool = False
+    """It has a signature, and yet no room for those."""
     if_asked: tuple[str, ...] = ()
     """Further suffixes that it is written as, where the format is named too."""
 

@@ -45,7 +45,8 @@ def _checked(path: Path, level: StoredLevel, legend: Legend, blank: str) -> list
 
 def _recognises(source: Source) -> bool:
     first = first_json_value(source.path, source.text)
-    return first is not None and not (isinstance(first, dict) and "layers" in first)
+    is_an_editors = isinstance(first, dict) and not first.keys().isdisjoint(("layers", "jsonVersion", "layerInstances"))
+    return first is not None and not is_an_editors
 
 
 def encode(level: Level, _number: int) -> str:

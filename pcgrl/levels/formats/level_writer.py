@@ -56,14 +56,17 @@ class LevelWriter:
         self.format, self.folder = entry, path.parent if is_file else path
         self.paths: list[Path] = []
         """The files of levels written so far. One that holds many is listed once the block has ended."""
-        self._legend, self._count, self._added, self._overwrite = legend, count, 0, overwrite
+        self._count, self._added, self._overwrite = count, 0, overwrite
         self._file = path if is_file else None if entry.file_each else path / (COLLECTION_STEM + entry.suffixes[0])
         self._is_named = is_file and not beside
         self._collects = self._file is not None and entry.holds_many
-        self._encoder = entry.encoder(Destination(legend, self.folder, is_file and count > 1, tile_map, tiled_wall))
+        to = Destination(legend, self.folder, is_file and count > 1, tile_map, tiled_wall, count)
+        self._encoder = entry.encoder(to)
         self._partial: BinaryIO | None = None
         self._whole_bytes = 0
         try:
+            if self._file and self._file.exists() and any(map(self._file.samefile, self._encoder.sources)):
+                raise InputError(f"{self._file} is your own project, which pcgrl only copies. Choose another --out.")
             self.output: OutputFolder = beside.output if beside else OutputFolder(self.folder, recognise)
             self._companions = self._claim_companions()
             self.replaced = self._claim_levels()
@@ -115,9 +118,9 @@ class LevelWriter:
                 if not self._whole_bytes:
                     return
                 os.truncate(partial, self._whole_bytes)
-                if self.format.convert:
+                if self._encoder.finish:
                     with converted.open("wb") as file:
-                        self.format.convert(partial, file, self._legend)
+                        self._encoder.finish(partial, file)
                     replace_file(converted, partial)
                 with partial.open("rb+") as file:
                     os.fsync(file.fileno())

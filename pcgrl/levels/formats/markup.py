@@ -4,9 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
+
+from pydantic import BaseModel, ValidationError
 
 from pcgrl.files import without_repeats
 from pcgrl.levels.formats.stored import BadFile
@@ -18,6 +20,8 @@ LINE = "pcgrl line"
 _SPACE = re.compile(r"\s*")
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]["])')
 _DECODER = json.JSONDecoder(object_pairs_hook=without_repeats)
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 def first_json_value(path: Path, text: str) -> Any:
@@ -40,6 +44,26 @@ def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
         except ValueError as error:
             raise BadFile(path, line, f"this is not valid JSON: {error!s:.100}.") from None
         yield line, value
+
+
+def validated(path: Path, model: type[Model], table: dict[str, Any]) -> Model:
+    """Raises BadFile with the key at fault, and its line if the table came from XML."""
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        # Of a union's failures, the deepest names the value at fault.
+        first = max(error.errors()[:2], key=lambda found: len(found["loc"]))
+        part: Any = table
+        line, keys = table.get(LINE), []
+        for key in first["loc"]:
+            if (isinstance(part, dict) and key in part) or (isinstance(part, list) and isinstance(key, int)):
+                part = part[key]  # type: ignore[index]
+                line = part.get(LINE, line) if isinstance(part, dict) else line
+                keys.append(str(key))
+        if first["type"] == "missing":
+            raise BadFile(path, line, f"{'.'.join([*keys, str(first['loc'][-1])])} is missing.") from None
+        cause = f"{'.'.join(keys)}: {first['msg'].removeprefix('Input ')}, not {first['input']!r:.40}."
+        raise BadFile(path, line, cause) from None
 
 
 def xml_root(path: Path, text: str) -> Element:

@@ -83,9 +83,8 @@ def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
 NPZ = Format(
     "npz",
     (".npz",),
-    encoder=lambda _: Encoder(jsonl.encode),
+    encoder=lambda to: Encoder(jsonl.encode, finish=lambda records, out: _convert(records, out, to.legend)),
     holds_many=True,
     file_each=False,
     signature=rb"(?s)PK\x03\x04.{26}format_version\.npy.{0,300}game\.npy.{0,400}tile_names\.npy",
-    convert=_convert,
 )

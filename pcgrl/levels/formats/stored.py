@@ -77,8 +77,8 @@ class TooLarge(BadFile):
 
 
 class NoLevel(BadFile):
-    def __init__(self, path: Path, game: str | None = None) -> None:
-        super().__init__(path, None, f"it holds no {game} level." if game else "it holds no level.")
+    def __init__(self, path: Path, game: str | None = None, cause: str = "") -> None:
+        super().__init__(path, None, cause or (f"it holds no {game} level." if game else "it holds no level."))
 
 
 def numbered_lines(path: Path, text: str) -> Sequence[Line]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 from xml.etree.ElementTree import Element
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
 from pcgrl.files import MEGABYTE, read_text
-from pcgrl.levels.formats.markup import LINE, json_values, xml_root
+from pcgrl.levels.formats.markup import LINE, json_values, validated, xml_root
 from pcgrl.levels.formats.stored import BadFile
 
 MAX_BYTES = 16 * MEGABYTE
@@ -158,12 +158,9 @@ class Map(_WithProperties):
         return next((entry.value for entry in self.properties if entry.name == name), None)
 
 
-Part = TypeVar("Part", bound=_Part)
-
-
 def parse_map(path: Path, text: str) -> Map:
     table = _table(path, text, "map")
-    return _validated(path, Map, table | {"layers": list(_opened(path, table.get("layers"), True, []))})
+    return validated(path, Map, table | {"layers": list(_opened(path, table.get("layers"), True, []))})
 
 
 def load_tileset(path: Path) -> Tileset:
@@ -174,36 +171,17 @@ def load_tileset(path: Path) -> Tileset:
         found = False
     if not found:
         raise BadFile(path, None, "there is no such tileset file.")
-    return _validated(path, Tileset, _table(path, read_text(path, MAX_BYTES), "tileset"))
+    return validated(path, Tileset, _table(path, read_text(path, MAX_BYTES), "tileset"))
 
 
 def parse_wang_set(path: Path, table: dict[str, Any]) -> WangSet:
     try:
         if table.get("colors"):
-            return _validated(path, WangSet, table)
+            return validated(path, WangSet, table)
         cause = "it has no colors. If it is older than Tiled 1.5, save the tileset again."
     except BadFile as error:
         cause = error.cause
     raise BadFile(path, None, f"the Wang set {table.get('name')!r:.60} cannot be used: {cause}")
-
-
-def _validated(path: Path, model: type[Part], table: dict[str, Any]) -> Part:
-    try:
-        return model.model_validate(table)
-    except ValidationError as error:
-        # Of a union's failures, the deepest names the value at fault.
-        first = max(error.errors()[:2], key=lambda found: len(found["loc"]))
-        part: Any = table
-        line, keys = table.get(LINE), []
-        for key in first["loc"]:
-            if (isinstance(part, dict) and key in part) or (isinstance(part, list) and isinstance(key, int)):
-                part = part[key]  # type: ignore[index]
-                line = part.get(LINE, line) if isinstance(part, dict) else line
-                keys.append(str(key))
-        if first["type"] == "missing":
-            raise BadFile(path, line, f"{'.'.join([*keys, str(first['loc'][-1])])} is missing.") from None
-        cause = f"{'.'.join(keys)}: {first['msg'].removeprefix('Input ')}, not {first['input']!r:.40}."
-        raise BadFile(path, line, cause) from None
 
 
 def _opened(path: Path, layers: Any, visible: bool, offsets: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:

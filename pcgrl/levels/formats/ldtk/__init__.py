@@ -1,0 +1,1 @@
+"""The projects of the LDtk editor."""

@@ -1,0 +1,207 @@
+"""A level as the JSON of one more level in a project."""
+
+import logging
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from pcgrl.errors import InputError
+from pcgrl.levels.formats.ldtk.auto_layers import AutoLayer
+from pcgrl.levels.formats.ldtk.fields import field_instances, unfilled
+from pcgrl.levels.formats.ldtk.meanings import Meanings
+from pcgrl.levels.formats.ldtk.models import GAME_FIELD, VERSION_FIELD, Json, LayerDef, Project, TilesetDef, World
+from pcgrl.levels.formats.ldtk.own_project import iid
+from pcgrl.levels.formats.ldtk.spelling import EntityKind, Spelling
+from pcgrl.levels.formats.objects import Value, split_things
+from pcgrl.levels.formats.stored import BadFile
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend
+from pcgrl.levels.terminal import printable
+
+LEVELS_IN_A_ROW = 5
+
+_LINEAR = ("LinearHorizontal", "LinearVertical")
+_SEEDS = 9_999_999
+_STYLES = {"Uppercase": str.upper, "Lowercase": str.lower}
+
+
+class Shelf:
+    """Places levels in rows below those of a world. A gap keeps each from being taken for another's neighbour."""
+
+    def __init__(self, world: World, cell: int) -> None:
+        is_grid = world.world_layout == "GridVania"
+        self._step = (world.world_grid_width or cell, world.world_grid_height or cell) if is_grid else (cell, cell)
+        self._left = min((level.world_x for level in world.levels), default=0) // self._step[0] * self._step[0]
+        self._bottom = max((level.world_y + level.px_hei for level in world.levels), default=-self._step[1])
+        self._x = self._y = self._placed = 0
+
+    def place(self, width: int, height: int) -> tuple[int, int]:
+        if self._placed % LEVELS_IN_A_ROW == 0:
+            self._x, self._y = self._left, _past(self._bottom, self._step[1])
+        x, self._x = self._x, _past(self._x + width, self._step[0])
+        self._bottom, self._placed = max(self._bottom, self._y + height), self._placed + 1
+        return x, self._y
+
+
+class LevelBuilder:
+    def __init__(self, project: Project, world: World, legend: Legend, meanings: Meanings) -> None:
+        self._path, self._root, self._legend, self._grid = project.path, project.root, legend, meanings.grid
+        self._spelling, defs = Spelling(project, legend, meanings), project.root.defs
+        self._shelf = None if world.world_layout in _LINEAR else Shelf(world, self._grid.grid_size)
+        self._tilesets: dict[int | None, TilesetDef] = {tileset.uid: tileset for tileset in defs.tilesets}
+        self._names, self._number = {level.identifier.lower() for level in project.root.all_levels}, 0
+        self.next_uid = max(project.root.next_uid, *(part.uid + 1 for part in (*defs.layers, *project.root.all_levels)))
+        layers = (layer for level in world.levels for layer in level.layer_instances or ())
+        self._in_world = Counter(entity.def_uid for layer in layers for entity in layer.entity_instances)
+        self._over_limit: set[int] = set()
+        ours: dict[str, Value] = {GAME_FIELD: legend.name, VERSION_FIELD: LEVEL_FORMAT_VERSION}
+        given = {field.identifier: ours[field.identifier] for field in defs.level_fields if field.identifier in ours}
+        try:
+            self._fields = field_instances(defs.level_fields, given, defs)
+        except InputError as error:
+            raise BadFile(project.path, None, str(error)) from None
+        if lacking := unfilled(defs.level_fields, self._fields):
+            self._warn(f"its levels require {', '.join(lacking)}, which the new ones will lack. Set a default in LDtk.")
+        self._auto_layers = {layer.uid: found for layer in defs.layers if (found := self._auto_layer(layer))}
+
+    def build(self, rows: Sequence[str], seed: int | None) -> Json:
+        uid, self.next_uid = self.next_uid, self.next_uid + 1
+        width, height = len(rows[0]) * self._grid.grid_size, len(rows) * self._grid.grid_size
+        x, y = self._shelf.place(width, height) if self._shelf else (-1, -1)
+        colour = self._root.default_level_bg_color
+        level: Json = {
+            "identifier": self._next_name(),
+            "iid": iid(self._root.iid, uid, seed, *rows),
+            "uid": uid,
+            "worldX": x,
+            "worldY": y,
+            "worldDepth": 0,
+            "pxWid": width,
+            "pxHei": height,
+            **dict.fromkeys(("__bgColor", "__smartColor"), colour),
+            **dict.fromkeys(("bgPivotX", "bgPivotY"), 0.5),
+            **dict.fromkeys(("bgColor", "bgRelPath", "bgPos", "__bgPos", "externalRelPath")),
+            "useAutoIdentifier": False,
+            "fieldInstances": self._fields,
+            "__neighbours": [],
+        }
+        ground, things = split_things(rows, self._legend, "".join(self._spelling.entities))
+        values = self._values(ground, level)
+        layers = {layer.uid: self._layer(layer, level, values) for layer in self._root.defs.layers}
+        for index, (column, row, character) in enumerate(things):
+            kind = self._spelling.entities[character]
+            entity = self._entity(kind, column, row, level) | {"iid": iid(level["iid"], "entity", index)}
+            layers[kind.layer.uid]["entityInstances"].append(entity)
+        self._check_limits(Counter(character for _, _, character in things))
+        return level | {"layerInstances": list(layers.values())}
+
+    def _next_name(self) -> str:
+        while True:
+            self._number += 1
+            if (name := f"Level_{self._number:04}").lower() not in self._names:
+                return _STYLES.get(self._root.identifier_style, str)(name)
+
+    def _values(self, ground: Sequence[str], level: Json) -> dict[int, np.ndarray]:
+        """Of each IntGrid layer, by its uid."""
+        values = {
+            layer.uid: np.zeros(_shape(layer, level), int)
+            for layer in self._root.defs.layers
+            if layer.type == "IntGrid"
+        }
+        cells = np.array(list(map(list, ground)))
+        for character in set("".join(ground)):
+            for layer_uid, value in self._spelling.values[character]:
+                values[layer_uid][cells == character] = value
+        return values
+
+    def _layer(self, layer: LayerDef, level: Json, values: dict[int, np.ndarray]) -> Json:
+        own_iid, shape = iid(level["iid"], "layer", layer.uid), _shape(layer, level)
+        tileset, seed = self._tilesets.get(layer.tileset_def_uid), zlib.crc32(own_iid.encode()) % _SEEDS
+        auto_layer, source = self._auto_layers.get(layer.uid, (None, 0))
+        return {
+            "__identifier": layer.identifier,
+            "__type": layer.type,
+            "__cWid": shape[1],
+            "__cHei": shape[0],
+            "__gridSize": layer.grid_size,
+            "__opacity": layer.display_opacity,
+            "__pxTotalOffsetX": layer.px_offset_x,
+            "__pxTotalOffsetY": layer.px_offset_y,
+            "__tilesetDefUid": tileset and tileset.uid,
+            "__tilesetRelPath": tileset and tileset.rel_path,
+            "iid": own_iid,
+            "levelId": level["uid"],
+            "layerDefUid": layer.uid,
+            "pxOffsetX": 0,
+            "pxOffsetY": 0,
+            "visible": True,
+            "optionalRules": [],
+            "intGridCsv": values[layer.uid].ravel().tolist() if layer.uid in values else [],
+            "autoLayerTiles": auto_layer.tiles(values[source], shape, seed) if auto_layer else [],
+            "seed": seed,
+            "overrideTilesetUid": None,
+            "gridTiles": [],
+            "entityInstances": [],
+        }
+
+    def _auto_layer(self, layer: LayerDef) -> tuple[AutoLayer, int] | None:
+        """With the uid of its source, if the layer has rules that can be used."""
+        defs, wanted = self._root.defs, layer.uid if layer.type == "IntGrid" else layer.auto_source_layer_def_uid
+        source = next((other for other in defs.layers if other.uid == wanted and other.type == "IntGrid"), None)
+        if not source or layer.type not in ("IntGrid", "AutoLayer") or layer.tileset_def_uid not in self._tilesets:
+            return None
+        biomes = [field["__value"] for field in self._fields if field["defUid"] == layer.biome_field_uid]
+        return AutoLayer(layer, source, self._tilesets[layer.tileset_def_uid], biomes), source.uid
+
+    def _entity(self, kind: EntityKind, column: int, row: int, level: Json) -> Json:
+        """Its pivot lies in its cell, as when it is placed by hand."""
+        (entity, layer, fields), grid = kind, self._grid
+        x = round((column + entity.pivot_x) * grid.grid_size) + grid.px_offset_x - layer.px_offset_x
+        y = round((row + entity.pivot_y) * grid.grid_size) + grid.px_offset_y - layer.px_offset_y
+        shown = zip(entity.field_defs, fields, strict=True)
+        tiles = (
+            field["__tile"] for each, field in shown if each.editor_display_mode == "EntityTile" and field["__tile"]
+        )
+        return {
+            "__identifier": entity.identifier,
+            "__grid": [
+                int((x - (entity.pivot_x == 1)) / layer.grid_size),
+                int((y - (entity.pivot_y == 1)) / layer.grid_size),
+            ],
+            "__pivot": [entity.pivot_x, entity.pivot_y],
+            "__tags": entity.tags,
+            "__tile": next(tiles, entity.tile_rect),
+            "__smartColor": entity.color,
+            "width": entity.width,
+            "height": entity.height,
+            "defUid": entity.uid,
+            "px": [x, y],
+            "fieldInstances": fields,
+        } | ({"__worldX": level["worldX"] + x, "__worldY": level["worldY"] + y} if self._shelf else {})
+
+    def _check_limits(self, things: Counter[str]) -> None:
+        in_level = Counter[int]()
+        for character, count in things.items():
+            in_level[self._spelling.entities[character].definition.uid] += count
+        self._in_world += in_level
+        for entity, _, _ in map(self._spelling.entities.__getitem__, things):
+            count = (self._in_world if entity.limit_scope == "PerWorld" else in_level)[entity.uid]
+            if 0 < entity.max_count < count and entity.uid not in self._over_limit:
+                self._over_limit.add(entity.uid)
+                self._warn(
+                    f"it allows {entity.max_count} {entity.identifier} ({entity.limit_scope}), and the copy has more. "
+                    "Raise that limit in LDtk before you place another."
+                )
+
+    def _warn(self, note: str) -> None:
+        logging.getLogger("pcgrl").warning("%s", printable(f"{self._path}: {note}"))
+
+
+def _shape(layer: LayerDef, level: Json) -> tuple[int, int]:
+    return -(-level["pxHei"] // layer.grid_size), -(-level["pxWid"] // layer.grid_size)
+
+
+def _past(edge: int, step: int) -> int:
+    """The first multiple of `step` that is at least a step beyond `edge`."""
+    return (-(-edge // step) + 1) * step

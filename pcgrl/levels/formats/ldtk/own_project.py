@@ -1,0 +1,179 @@
+"""The project, with no levels yet, that we write where the user gives none: a game's tiles in LDtk 1.5's terms."""
+
+import re
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from uuid import NAMESPACE_OID, uuid5
+
+from pcgrl.levels.formats.ldtk.models import GAME_FIELD, OUR_NAME, VERSION_FIELD, Json, Project, Root
+from pcgrl.levels.formats.objects import ObjectKind, ObjectTable, plain_name, stack_parts
+from pcgrl.levels.formats.own_tiles import TILE_PIXELS, tileset_name
+from pcgrl.levels.level import Legend
+from pcgrl.levels.sprites import check_look
+
+LDTK_VERSION, LDTK_BUILD = "1.5.3", 473702
+
+_TILESET_UID = 1
+_FIELD_TYPES = {bool: "Bool", int: "Int", float: "Float", str: "String"}
+
+
+def iid(*parts: object) -> str:
+    """The same for the same parts."""
+    return str(uuid5(NAMESPACE_OID, ascii(parts)))
+
+
+def own_project(legend: Legend, objects: ObjectTable) -> Project:
+    uids, things = count(_TILESET_UID + 1), objects.things(legend)
+    grounds = [index for index, each in enumerate(legend.characters) if each not in (*things, *stack_parts(legend))]
+    values = [
+        {"value": value, "identifier": _identifier(legend.tile_names[index]), "groupUid": 0}
+        | {"color": check_look(legend.looks[index]).colour, "tile": _tile_rect(index)}
+        for value, index in enumerate(grounds, 1)
+    ]
+    rules = [_rule(next(uids), value, index) for value, index in enumerate(grounds, 1)]
+    group = {"uid": next(uids), "name": "Tiles", "rules": rules, "active": True, "isOptional": False}
+    group |= {"usesWizard": False, "requiredBiomeValues": [], "biomeRequirementMode": 0, "color": None, "icon": None}
+    ground = {"intGridValues": values, "autoRuleGroups": [group], "tilesetDefUid": _TILESET_UID}
+    classes: dict[str, list[ObjectKind]] = {}
+    for character in things:
+        kind = objects.written(legend.tile_names[legend.characters.index(character)])
+        classes.setdefault(plain_name(kind.class_name), []).append(kind)
+    defs = {
+        "layers": [_layer("Things", "Entities", next(uids)), _layer("Ground", "IntGrid", next(uids)) | ground],
+        "entities": [_entity(kinds, legend, uids) for kinds in classes.values()],
+        "tilesets": [_tileset(legend)],
+        "enums": [],
+        "externalEnums": [],
+        "levelFields": [_field(GAME_FIELD, str, next(uids)), _field(VERSION_FIELD, int, next(uids))],
+    }
+    table = {
+        "__header__": {"fileType": "LDtk Project JSON", "app": "LDtk", "appVersion": LDTK_VERSION},
+        "iid": iid(legend.name),
+        "dummyWorldIid": iid(legend.name, "world"),
+        "jsonVersion": LDTK_VERSION,
+        "appBuildId": LDTK_BUILD,
+        "nextUid": next(uids),
+        "identifierStyle": "Free",
+        "worldLayout": "Free",
+        "levelNamePattern": "Level_%idx",
+        "imageExportMode": "None",
+        "bgColor": "#40465B",
+        "defaultLevelBgColor": "#696A79",
+        "backupLimit": 10,
+        "exportLevelBg": True,
+        **dict.fromkeys(
+            ("worldGridWidth", "worldGridHeight", "defaultLevelWidth", "defaultLevelHeight"), 16 * TILE_PIXELS
+        ),
+        **dict.fromkeys(("defaultGridSize", "defaultEntityWidth", "defaultEntityHeight"), TILE_PIXELS),
+        **dict.fromkeys(("defaultPivotX", "defaultPivotY"), 0),
+        **dict.fromkeys(("minifyJson", "externalLevels", "exportTiled", "simplifiedExport", "backupOnSave"), False),
+        **dict.fromkeys(("pngFilePattern", "backupRelPath", "tutorialDesc")),
+        "defs": defs,
+        **{key: [] for key in ("toc", "customCommands", "flags", "worlds", "levels")},
+    }
+    return Project(Path("pcgrl's own project"), Root.model_validate(table), table)
+
+
+def _identifier(name: str) -> str:
+    return re.sub(r"\W|^(?=\d)", "_", name.strip(), flags=re.ASCII)
+
+
+def _tile_rect(index: int) -> Json:
+    return {"tilesetUid": _TILESET_UID, "x": index * TILE_PIXELS, "y": 0, "w": TILE_PIXELS, "h": TILE_PIXELS}
+
+
+def _tileset(legend: Legend) -> Json:
+    return {
+        "identifier": OUR_NAME,
+        "uid": _TILESET_UID,
+        "relPath": tileset_name(legend),
+        "__cWid": len(legend.characters),
+        "__cHei": 1,
+        "pxWid": len(legend.characters) * TILE_PIXELS,
+        **dict.fromkeys(("pxHei", "tileGridSize"), TILE_PIXELS),
+        **dict.fromkeys(("spacing", "padding"), 0),
+        **dict.fromkeys(("embedAtlas", "tagsSourceEnumUid", "cachedPixelData")),
+        **{key: [] for key in ("tags", "enumTags", "customData", "savedSelections")},
+    }
+
+
+def _layer(name: str, kind: str, uid: int) -> Json:
+    return {
+        "identifier": name,
+        "__type": kind,
+        "type": kind,
+        "uid": uid,
+        "gridSize": TILE_PIXELS,
+        **dict.fromkeys(("displayOpacity", "inactiveOpacity"), 1),
+        **dict.fromkeys(("guideGridWid", "guideGridHei", "pxOffsetX", "pxOffsetY", "tilePivotX", "tilePivotY"), 0),
+        **dict.fromkeys(("parallaxFactorX", "parallaxFactorY"), 0),
+        **dict.fromkeys(("hideInList", "hideFieldsWhenInactive", "useAsyncRender"), False),
+        **dict.fromkeys(("canSelectWhenInactive", "renderInWorldView", "parallaxScaling"), True),
+        **dict.fromkeys(("doc", "uiColor", "tilesetDefUid", "autoSourceLayerDefUid", "biomeFieldUid")),
+        **{key: [] for key in ("requiredTags", "excludedTags", "uiFilterTags")},
+        **{key: [] for key in ("intGridValues", "intGridValuesGroups", "autoRuleGroups")},
+    }
+
+
+def _rule(uid: int, value: int, tile: int) -> Json:
+    """It shows one tile on each cell of one value."""
+    return {
+        "uid": uid,
+        "pattern": [value],
+        "tileRectsIds": [[tile]],
+        "checker": "None",
+        "tileMode": "Single",
+        "outOfBoundsValue": None,
+        "perlinScale": 0.2,
+        "perlinOctaves": 2,
+        **dict.fromkeys(("size", "alpha", "chance", "xModulo", "yModulo"), 1),
+        **dict.fromkeys(("xOffset", "yOffset", "tileXOffset", "tileYOffset", "pivotX", "pivotY", "perlinSeed"), 0),
+        **dict.fromkeys(("tileRandomXMin", "tileRandomXMax", "tileRandomYMin", "tileRandomYMax"), 0),
+        **dict.fromkeys(("active", "breakOnMatch"), True),
+        **dict.fromkeys(("flipX", "flipY", "invalidated", "perlinActive"), False),
+    }
+
+
+def _entity(kinds: list[ObjectKind], legend: Legend, uids: Iterator[int]) -> Json:
+    """The kinds share a class, which takes the look of the first."""
+    index = legend.tile_names.index(kinds[0].tile)
+    fields = {name: type(value) for kind in kinds for name, value in kind.values.items()}
+    return {
+        "identifier": _identifier(kinds[0].class_name),
+        "uid": next(uids),
+        "color": check_look(legend.looks[index]).colour,
+        "renderMode": "Tile",
+        "tileRenderMode": "FitInside",
+        "tilesetId": _TILESET_UID,
+        "tileRect": _tile_rect(index),
+        "tileOpacity": 1,
+        "limitScope": "PerLevel",
+        "limitBehavior": "MoveLastOne",
+        "fieldDefs": [_field(name, kind, next(uids)) for name, kind in fields.items()],
+        **dict.fromkeys(("width", "height"), TILE_PIXELS),
+        **dict.fromkeys(("pivotX", "pivotY", "maxCount", "fillOpacity", "lineOpacity"), 0),
+        **dict.fromkeys(("resizableX", "resizableY", "keepAspectRatio", "hollow", "showName"), False),
+        **dict.fromkeys(("exportToToc", "allowOutOfBounds"), False),
+        **{key: [] for key in ("tags", "nineSliceBorders")},
+    }
+
+
+def _field(name: str, kind: type, uid: int) -> Json:
+    return {
+        "identifier": _identifier(name),
+        "uid": uid,
+        "__type": _FIELD_TYPES[kind],
+        "type": f"F_{_FIELD_TYPES[kind]}",
+        "canBeNull": kind is not bool,
+        "editorDisplayMode": "Hidden",
+        "editorDisplayPos": "Above",
+        "editorDisplayScale": 1,
+        "editorLinkStyle": "StraightArrow",
+        "allowedRefs": "OnlySame",
+        "allowedRefTags": [],
+        **dict.fromkeys(("isArray", "editorAlwaysShow", "useForSmartColor", "exportToToc", "searchable"), False),
+        **dict.fromkeys(("symmetricalRef", "editorShowInWorld"), False),
+        **dict.fromkeys(("editorCutLongValues", "autoChainRef", "allowOutOfLevelRef"), True),
+        **dict.fromkeys(("doc", "min", "max", "regex", "defaultOverride")),
+    }
