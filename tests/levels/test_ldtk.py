@@ -42,6 +42,7 @@ from tests.levels.samples import (
     write,
 )
 from tests.levels.test_properties import random_rows
+from tests.levels.wang_sets import corner_ids, wang_tileset
 
 ROOM = ["11111", "10001", "10101", "11111"]
 
@@ -204,7 +205,12 @@ def test_the_copy_finds_the_art_and_the_project_is_never_replaced():
     )
     with pytest.raises(InputError, match="is your own project"):
         write("game/../game/world.ldtk", None, ZELDA, [DUNGEON], tile_map=tile_map, overwrite=True)
+    with pytest.raises(InputError, match="is your own project"):
+        write("game/world.ldtk", None, ZELDA, [DUNGEON], overwrite=True)
     assert Path("game/world.ldtk").read_bytes() == before
+    chained = load_tile_map(saved("chained.toml", f'[ldtk]\nproject = "game/b.ldtk"\n{OBJECTS}'))
+    with pytest.raises(InputError, match="is your own project"):
+        write("game/b.ldtk", None, ZELDA, [DUNGEON], tile_map=chained, overwrite=True)
 
 
 def test_stacks_may_lie_in_two_grids_or_be_an_entity_on_a_value():
@@ -316,6 +322,16 @@ def test_a_damaged_project_gives_levels_or_a_message():
             assert ".ldtk" in str(error) or "tiles.toml" in str(error)
             refused += 1
     assert 50 < refused < 150
+
+
+def test_the_tile_maps_in_the_docs_work():
+    page = (Path(__file__).parents[2] / "docs" / "editors.md").read_text()
+    for_tiled, for_ldtk = (block.split("```")[0] for block in page.split("```toml")[1:])
+    wang_tileset("corner", corner_ids())
+    Path("art/cave.tsx").rename("art/dungeon.tsx"), save_project(project())
+    for name, text in (("a.tmx", for_tiled), ("a.ldtk", for_ldtk)):
+        write(name, None, ZELDA, [DUNGEON], tile_map=load_tile_map(saved("tiles.toml", text)))
+        assert pcgrl.check(name, tile_map="tiles.toml")[0].rows == DUNGEON
 
 
 def test_our_own_project_names_its_game_even_after_ldtk_saves_it():

@@ -59,7 +59,7 @@ class Destination(NamedTuple):
     tile_map: "TileMap | None" = None
     walled: bool = True
     """Whether a level for an editor gets its outer wall."""
-    count: int = 1
+    level_count: int = 1
 
 
 class Encoder(NamedTuple):
@@ -101,6 +101,8 @@ class Format:
     """If it carries each level's seed, targets, metrics and solution: a regex for how our own files start."""
     needs_details: bool = False
     """It has a signature, and yet no room for those."""
+    is_project: bool = False
+    """One file holds all of someone's work, so only a signed one is ever replaced."""
     if_asked: tuple[str, ...] = ()
     """Further suffixes that it is written as, where the format is named too."""
 

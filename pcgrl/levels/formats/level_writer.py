@@ -65,8 +65,8 @@ class LevelWriter:
         self._partial: BinaryIO | None = None
         self._whole_bytes = 0
         try:
-            if self._file and self._file.exists() and any(map(self._file.samefile, self._encoder.sources)):
-                raise InputError(f"{self._file} is your own project, which pcgrl only copies. Choose another --out.")
+            if self._file and self._file.is_file():
+                self._spare_project(self._file)
             self.output: OutputFolder = beside.output if beside else OutputFolder(self.folder, recognise)
             self._companions = self._claim_companions()
             self.replaced = self._claim_levels()
@@ -135,6 +135,13 @@ class LevelWriter:
 
     def _name_of(self, number: int) -> str:
         return f"level_{number:0{max(4, len(str(self._count)))}}{self.format.suffixes[0]}"
+
+    def _spare_project(self, path: Path) -> None:
+        """Someone who names their project as --out most likely hopes to have levels added to it."""
+        is_theirs = self._is_named and self.format.is_project and not self.format.signed(path)
+        if is_theirs or any(map(path.samefile, self._encoder.sources)):
+            advice = "Choose another --out. To add levels to a copy of it, give it as ldtk.project in a --tile-map."
+            raise FileInTheWay(path, f"is your own project, which pcgrl never replaces. {advice}")
 
     def _claim_companions(self) -> dict[str, bytes]:
         """Those that are to be written. One that is already what we would write is shared."""

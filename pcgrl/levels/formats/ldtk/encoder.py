@@ -1,6 +1,7 @@
 """A batch of levels as one project: a copy of the user's with the levels added, or else one of our own."""
 
 import json
+import logging
 from pathlib import Path
 from typing import IO
 
@@ -16,19 +17,23 @@ from pcgrl.levels.formats.ldtk.project_copy import copy_of_project
 from pcgrl.levels.formats.objects import ObjectTable
 from pcgrl.levels.formats.own_tiles import tileset_name, tileset_picture
 from pcgrl.levels.formats.stored import BadFile, with_wall
+from pcgrl.levels.formats.tile_map import LdtkChoice
 from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Level
 
 
 class LdtkEncoder:
     def __init__(self, to: Destination) -> None:
         legend, tile_map = to.legend, to.tile_map
-        self._game, self._count, self._wall = legend.name, to.count, legend.wall if to.walled else None
+        self._game, self._count, self._wall = legend.name, to.level_count, legend.wall if to.walled else None
         self.companions: dict[str, bytes] = {}
         self.sources: list[Path] = []
         if tile_map and tile_map.ldtk.project:
             self.sources.append(tile_map.path.parent / tile_map.ldtk.project)
             self._project = copy_of_project(self.sources[0], to.folder)
         else:
+            if tile_map and (tile_map.entries or tile_map.ldtk != LdtkChoice()):
+                note = "%s names no ldtk.project, so the levels go in a new project with pcgrl's tiles."
+                logging.getLogger("pcgrl").warning(note, tile_map.path)
             self._project = own_project(legend, (tile_map and tile_map.objects) or ObjectTable())
             self.companions[tileset_name(legend)] = tileset_picture(legend)
         names = [world.identifier for world in self._project.root.all_worlds]

@@ -45,4 +45,5 @@ LDTK = Format(
     # LDtk writes a header of its own when it saves the project.
     signature=rb'\{"__header__":\{"pcgrl":',
     needs_details=True,
+    is_project=True,
 )

@@ -1,6 +1,7 @@
 """A level as the JSON of one more level in a project."""
 
 import logging
+import math
 import zlib
 from collections import Counter
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend
 from pcgrl.levels.terminal import printable
 
 LEVELS_IN_A_ROW = 5
+MAX_LAYER_CELLS = 1 << 22
 
 _LINEAR = ("LinearHorizontal", "LinearVertical")
 _SEEDS = 9_999_999
@@ -86,6 +88,10 @@ class LevelBuilder:
             "fieldInstances": self._fields,
             "__neighbours": [],
         }
+        for layer in self._root.defs.layers:
+            if layer.type in ("IntGrid", "AutoLayer") and math.prod(_shape(layer, level)) > MAX_LAYER_CELLS:
+                cause = f"layer {layer.identifier!r:.60} would pass the limit of {MAX_LAYER_CELLS:,} cells in a level."
+                raise BadFile(self._path, None, cause)
         ground, things = split_things(rows, self._legend, "".join(self._spelling.entities))
         values = self._values(ground, level)
         layers = {layer.uid: self._layer(layer, level, values) for layer in self._root.defs.layers}

@@ -47,7 +47,7 @@ def own_project(legend: Legend, objects: ObjectTable) -> Project:
         "externalEnums": [],
         "levelFields": [_field(GAME_FIELD, str, next(uids)), _field(VERSION_FIELD, int, next(uids))],
     }
-    table = {
+    table: Json = {
         "__header__": {"fileType": "LDtk Project JSON", "app": "LDtk", "appVersion": LDTK_VERSION},
         "iid": iid(legend.name),
         "dummyWorldIid": iid(legend.name, "world"),

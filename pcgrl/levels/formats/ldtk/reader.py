@@ -24,6 +24,7 @@ from pcgrl.levels.formats.stored import (
     tidy_title,
     without_wall,
 )
+from pcgrl.levels.formats.tile_map import IGNORED
 from pcgrl.levels.level import Legend
 from pcgrl.levels.terminal import printable
 
@@ -168,12 +169,12 @@ class LdtkProject:
                 y, x = divmod(index, layer.columns)
                 yield _Box(left + x * size, top + y * size, size, size, character)
         for entity in layer.entity_instances:
-            if character := self._character(entity, meanings):
+            if character := self._character(entity, meanings) or IGNORED:
                 kind, width, height = self._entities[entity.def_uid], entity.width, entity.height
                 # A large sprite stands in the cell of its pivot, while a stretched wall or hazard fills its cells.
                 if character in legend.pieces or (width, height) == (kind.width, kind.height):
                     width, height = min(width, meanings.grid.grid_size), min(height, meanings.grid.grid_size)
-                (x, y) = entity.px
+                x, y = entity.px
                 yield _Box(left + x - kind.pivot_x * width, top + y - kind.pivot_y * height, width, height, character)
 
     def _warn(self, note: str) -> None:

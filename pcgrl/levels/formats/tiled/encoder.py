@@ -102,7 +102,7 @@ class TiledEncoder:
         return header | sizes | ids, found
 
     def _layer_headers(self, found: Layers) -> list[dict[str, Any]]:
-        offset = dict(zip(("offsetx", "offsety"), self._layout.terrain_offset or (), strict=False))
+        offset: dict[str, float] = dict(zip(("offsetx", "offsety"), self._layout.terrain_offset or (), strict=False))
         return [
             {"id": index, "name": name, "width": len(rows[0]), "height": len(rows)}
             | (offset if name == TERRAIN else {})

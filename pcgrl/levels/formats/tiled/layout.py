@@ -139,7 +139,7 @@ class Layout:
             return
         self._has_warned, ((x, y), pattern) = True, next(iter(painting.seams.items()))
         if set(pattern) == {terrain.background}:
-            lacking = "a cell that joins none beside it. Give one in [tiles]"
+            lacking = "a lone cell, or one too thin to have a colored corner. Give one in [tiles]"
         else:
             colours = ", ".join(terrain.colour_names.get(character, "none") for character in pattern)
             lacking = f"{colours}, clockwise from the top{' right' * terrain.is_corner_set}"
