@@ -112,6 +112,12 @@ def test_all_that_is_unknown_is_named_and_can_be_mapped_or_ignored():
     assert read(table, ldtk='ignore = ["Torch"]\nlevels = ["a*"]\nvalues = { solid = [1, "moss"] }') == [[".##"]]
 
 
+def test_with_no_game_given_what_some_game_knows_is_not_called_unknown():
+    path, _ = save_project(project(level("A", ROOM, entity(KEY, 24, 24), entity(DOOR, 32, 16), entity(TORCH, 0, 0))))
+    with pytest.raises(InputError, match=r"the entities Torch\. .* The tiles of zelda_ctrl"):
+        pcgrl.check(path)
+
+
 def test_a_sketch_is_open_where_it_says_so_or_has_no_floor():
     table = project(level("A", ["012"]))
     for name, expected in (("Sketch", ".#?"), ("floor", "?#.")):

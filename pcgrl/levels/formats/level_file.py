@@ -148,6 +148,9 @@ class LevelFile:
         def nearness(legend: Legend) -> tuple[bool, bool, bool, int, int]:
             error, suited = failures[legend], self.format.suits(legend)
             tiles = sum(self._source.text.count(tile) for tile in legend.characters) if error.line else 0
+            if isinstance(error, UnknownTiles):
+                # The shortest list of them is that of the game which knows the most.
+                tiles = -len(error.cause)
             return suited, not isinstance(error, NoLevel), not isinstance(error, UnknownTiles), error.line or 0, tiles
 
         nearest = max(failures, key=nearness)
