@@ -17,8 +17,8 @@ from pcgrl.levels.formats.stored import (
     check_size,
 )
 from pcgrl.levels.formats.text import TXT
+from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.formats.tiled.models import TILESET_SUFFIXES
-from pcgrl.levels.formats.tiled.tile_map import TileMap
 from pcgrl.levels.level import Legend
 
 MAX_LINES = 4_000_000
@@ -148,6 +148,9 @@ class LevelFile:
         def nearness(legend: Legend) -> tuple[bool, bool, bool, int, int]:
             error, suited = failures[legend], self.format.suits(legend)
             tiles = sum(self._source.text.count(tile) for tile in legend.characters) if error.line else 0
+            if isinstance(error, UnknownTiles):
+                # The shortest list of them is that of the game which knows the most.
+                tiles = -len(error.cause)
             return suited, not isinstance(error, NoLevel), not isinstance(error, UnknownTiles), error.line or 0, tiles
 
         nearest = max(failures, key=nearness)

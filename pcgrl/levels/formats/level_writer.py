@@ -12,7 +12,7 @@ from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import PathLike, as_path, partial_path, replace_file, write_atomically, writing
 from pcgrl.levels.formats.format import Destination, Format
 from pcgrl.levels.formats.registry import FORMATS, REGISTRY
-from pcgrl.levels.formats.tiled.tile_map import TileMap
+from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.level import Legend, Level
 from pcgrl.output_folder import FileInTheWay, OutputFolder, claim_named_file
 
@@ -56,14 +56,17 @@ class LevelWriter:
         self.format, self.folder = entry, path.parent if is_file else path
         self.paths: list[Path] = []
         """The files of levels written so far. One that holds many is listed once the block has ended."""
-        self._legend, self._count, self._added, self._overwrite = legend, count, 0, overwrite
+        self._count, self._added, self._overwrite = count, 0, overwrite
         self._file = path if is_file else None if entry.file_each else path / (COLLECTION_STEM + entry.suffixes[0])
         self._is_named = is_file and not beside
         self._collects = self._file is not None and entry.holds_many
-        self._encoder = entry.encoder(Destination(legend, self.folder, is_file and count > 1, tile_map, tiled_wall))
+        to = Destination(legend, self.folder, is_file and count > 1, tile_map, tiled_wall, count)
+        self._encoder = entry.encoder(to)
         self._partial: BinaryIO | None = None
         self._whole_bytes = 0
         try:
+            if self._file and self._file.is_file():
+                self._spare_project(self._file)
             self.output: OutputFolder = beside.output if beside else OutputFolder(self.folder, recognise)
             self._companions = self._claim_companions()
             self.replaced = self._claim_levels()
@@ -115,9 +118,9 @@ class LevelWriter:
                 if not self._whole_bytes:
                     return
                 os.truncate(partial, self._whole_bytes)
-                if self.format.convert:
+                if self._encoder.finish:
                     with converted.open("wb") as file:
-                        self.format.convert(partial, file, self._legend)
+                        self._encoder.finish(partial, file)
                     replace_file(converted, partial)
                 with partial.open("rb+") as file:
                     os.fsync(file.fileno())
@@ -132,6 +135,13 @@ class LevelWriter:
 
     def _name_of(self, number: int) -> str:
         return f"level_{number:0{max(4, len(str(self._count)))}}{self.format.suffixes[0]}"
+
+    def _spare_project(self, path: Path) -> None:
+        """Someone who names their project as --out most likely hopes to have levels added to it."""
+        is_theirs = self._is_named and self.format.is_project and not self.format.signed(path)
+        if is_theirs or any(map(path.samefile, self._encoder.sources)):
+            advice = "Choose another --out. To add levels to a copy of it, give it as ldtk.project in a --tile-map."
+            raise FileInTheWay(path, f"is your own project, which pcgrl never replaces. {advice}")
 
     def _claim_companions(self) -> dict[str, bytes]:
         """Those that are to be written. One that is already what we would write is shared."""
