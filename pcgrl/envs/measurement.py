@@ -55,6 +55,12 @@ def describe_level(
     return Level(game.name, rows, verdict.metrics, verdict.playable, dict(targets or {}), seed, *solution)
 
 
+def is_solved(game: Game, grid: np.ndarray, metric: int, solver_budget: int) -> bool | None:
+    """Whether the search of the metric with this number succeeds. None if it runs out of budget."""
+    outcome = _engine_for(game, grid, "exact", [solver_budget]).readings(0)[metric].outcome
+    return None if outcome == UNKNOWN else bool(outcome == SOLVED)
+
+
 def level_in(engine: Engine, index: int) -> Level:
     """One of an engine's levels as it stands, under the engine's own rules and solver budget."""
     task = engine.task

@@ -12,6 +12,7 @@ from pcgrl.metrics.formula import Formula, Span
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.plan import HintField, Measured, Plan, Planner, Solution
+from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.targets import BOUNDLESS, MAX_WEIGHT, Target
 from pcgrl.validation import Name, Share, StrictModel, known_names, naming_key
 
@@ -184,6 +185,10 @@ class Metric(StrictModel):
 
     def any_solution(self, holding: Callable[[Sequence[str]], np.ndarray], reading: Any) -> tuple[Any, Solution] | None:
         """When its search ran out of budget: a solution that need not be the best, and the reading that follows."""
+        return None
+
+    def make_player(self, level: PlayedLevel) -> Player | None:
+        """Its rules of play on this level, solved or not. None if it has none, or the level lacks a piece."""
         return None
 
     def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:

@@ -22,7 +22,9 @@ from pcgrl.grid.vectors import both, fits_vector, neighbours, store, vector_of
 from pcgrl.metrics.limits import Limits, Obstacle
 from pcgrl.metrics.metric import LONGEST_WALK, Metric, Tiles
 from pcgrl.metrics.paths.shortest_paths import mark_path, marked_path, too_long
+from pcgrl.metrics.paths.walkers import MazeWalker
 from pcgrl.metrics.plan import DISTANCE, MARKED, HintField, Measured, Plan, Planner, Solution
+from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, Probe
 
 
@@ -148,6 +150,9 @@ class Diameter(Metric):
 
     def solution(self, measured: Measured) -> Solution:
         return marked_path(measured, 1)
+
+    def make_player(self, level: PlayedLevel) -> Player | None:
+        return MazeWalker(level, self.walls) if len(level.solution.path) > 1 else None
 
     def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:
         return {"kind": "walk", "walls": characters(self.walls)}

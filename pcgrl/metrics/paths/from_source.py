@@ -15,7 +15,9 @@ from pcgrl.metrics.judged_level import JudgedLevel, any_of
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.metric import Context, Metric, Tiles
 from pcgrl.metrics.paths.shortest_paths import mark_path, too_long
+from pcgrl.metrics.paths.walkers import Collector
 from pcgrl.metrics.plan import MARKED, HintField, Plan, Planner
+from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe, Reading, only_cell
 from pcgrl.metrics.targets import Target
 
@@ -85,6 +87,11 @@ class _FromSource(Metric):
 
     def single_tiles(self) -> Sequence[str]:
         return [self.source]
+
+    def make_player(self, level: PlayedLevel) -> Player | None:
+        if level.miscounts([self.source], 1):
+            return None
+        return Collector(level, self.source, self.tiles, self.walls, needs_all=isinstance(self, Reach))
 
     def _walk(self, planner: Planner) -> _Walk:
         floor, source = planner.floor(self.walls), planner.layer([self.source])

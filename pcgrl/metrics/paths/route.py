@@ -16,7 +16,9 @@ from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.metric import PATH, Context, Metric, Tiles
 from pcgrl.metrics.paths.shortest_paths import mark_path, marked_path, too_long
+from pcgrl.metrics.paths.walkers import RouteWalker
 from pcgrl.metrics.plan import DISTANCE, MARKED, HintField, Measured, Plan, Planner, Solution
+from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe, Reading, only_cell
 from pcgrl.metrics.targets import Target
 
@@ -147,6 +149,11 @@ class Route(Metric):
 
     def solution(self, measured: Measured) -> Solution:
         return marked_path(measured, self.legs)
+
+    def make_player(self, level: PlayedLevel) -> Player | None:
+        if any(level.miscounts([stop], 1) for stop in self.stops):
+            return None
+        return RouteWalker(level, self.stops, [self.walls_of(leg) for leg in range(self.legs)])
 
     def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:
         legs = [

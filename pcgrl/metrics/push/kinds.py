@@ -16,8 +16,10 @@ from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.metric import MOVES, Context, Metric, Tiles
 from pcgrl.metrics.outputs import OutputOf
 from pcgrl.metrics.plan import MARKED, HintField, Measured, Plan, Planner, Solution
+from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe
 from pcgrl.metrics.push.greedy_solver import solve_greedily
+from pcgrl.metrics.push.pusher import Pusher
 from pcgrl.metrics.push.small_solver import fits_one_word, solve_small
 from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace, find_live_cells, make_space, solve
 from pcgrl.metrics.targets import BOUNDLESS, Target
@@ -155,6 +157,11 @@ class PushMoves(Metric):
     def any_solution(self, holding: Callable[[Sequence[str]], np.ndarray], reading: Any) -> tuple[Any, Solution] | None:
         found = solve_greedily(~holding(self.walls), holding(self.player), holding(self.crates), holding(self.goals))
         return found and (reading._replace(distance_from_win=0), _spelled(*found))
+
+    def make_player(self, level: PlayedLevel) -> Player | None:
+        if level.miscounts(self.player, 1) or level.mismatches(self.crates, self.goals):
+            return None
+        return Pusher(level, self.player, self.crates, self.goals, self.walls)
 
     def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:
         parts = {key: characters(getattr(self, key)) for key in ("player", "crates", "goals", "walls")}

@@ -1,0 +1,165 @@
+"""Playing a level move by move. `Metric.make_player` returns a `Player`, and the studio knows no other rules."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic, Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from pcgrl.levels.cells import Cell
+from pcgrl.metrics.judged_level import JudgedLevel
+from pcgrl.metrics.plan import Solution
+
+MAX_STATES = 60_000
+"""That `Player` searches for one answer. Past them the answer is unknown."""
+
+State = TypeVar("State", bound=Hashable)
+Ending = Literal["won", "lost"]
+
+
+class Move(NamedTuple):
+    name: str
+    """For the designer, such as "jump right"."""
+    keys: tuple[str, ...]
+    """Held together: "left", "right", "up", "down", "space", or a digit. A move with none is made as time passes.
+
+    Of the moves whose keys are all held, the one with most is made. Space and "up" stand in for each other in a game
+    that uses only one of them.
+    """
+    letter: str = ""
+    """What stands for it in `Solution.moves`. A capital there falls back to its small letter."""
+
+
+STEPS = {
+    Move("left", ("left",), "l"): (-1, 0),
+    Move("right", ("right",), "r"): (1, 0),
+    Move("up", ("up",), "u"): (0, -1),
+    Move("down", ("down",), "d"): (0, 1),
+}
+"""The moves of a game that is seen from above, and where each leads."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What to draw of a state."""
+
+    tiles: np.ndarray
+    """(height, width): tile ids, without the player."""
+    quest: str
+    """What is left to do, such as "Reach the door". In a lost state, what happened."""
+    counters: Mapping[str, int] = field(default_factory=dict)
+    """Such as health and keys."""
+    goal: Cell | None = None
+    """A cell to mark, where no tile shows the goal."""
+
+
+@dataclass
+class PlayedLevel(JudgedLevel):
+    floor: int
+    """The tile that is left where a thing is taken away."""
+    solution: Solution
+    """This metric's. Its path is empty if it has none."""
+    is_solvable: Callable[[np.ndarray], bool | None]
+    """Asks the game's solver whether this metric is solved on other tiles. None if it ran out of budget."""
+
+    def without(self, names: Sequence[str]) -> np.ndarray:
+        """A copy of the tiles, with floor in place of these."""
+        return np.where(self.holding(names), self.floor, self.tiles).astype(np.uint8)
+
+    def first_of(self, names: Sequence[str]) -> int:
+        """The id of the tile that a list names first."""
+        return self.tile_names.index(names[0])
+
+
+class Player(ABC, Generic[State]):
+    """One level's rules of play. A state is any hashable value, and is never altered. One thread uses a player."""
+
+    moves: Sequence[Move] = tuple(STEPS)
+    start: State
+    tile: int | None = None
+    """The tile that the player looks like. With None it is the library's own figure."""
+    height: int = 1
+    """In cells, upward from its place."""
+    soft_lock_words = "The player can get to the marked cells, but cannot win from there."
+
+    def __init__(self, level: PlayedLevel) -> None:
+        self.level = level
+
+    @abstractmethod
+    def after(self, state: State, move: Move) -> State | None:
+        """None if the move is blocked. It is never asked of a state that has an ending."""
+
+    @abstractmethod
+    def ending(self, state: State) -> Ending | None: ...
+
+    @abstractmethod
+    def place(self, state: State) -> Cell:
+        """Of the player's feet. It may lie outside the map."""
+
+    @abstractmethod
+    def scene(self, state: State) -> Scene: ...
+
+    def can_win(self, state: State) -> bool | None:
+        """Of a state that play has reached. None if that is unknown."""
+        if self._winnable is not None:
+            return self._winnable[state]
+        seen, queue = {state}, deque([state])
+        while queue and len(seen) <= MAX_STATES:
+            if self.ending(state := queue.popleft()) == "won":
+                return True
+            queue.extend(new := self._next_states(state) - seen)
+            seen |= new
+        return None if queue else False
+
+    def soft_locks(self) -> list[Cell] | None:
+        """The cells that `soft_lock_words` speaks of. None if there are too many states to tell."""
+        if self._winnable is None:
+            return None
+        hopeful = {self.place(state) for state, wins in self._winnable.items() if wins}
+        return sorted({self.place(state) for state in self._winnable if not self.ending(state)} - hopeful)
+
+    def solution(self) -> list[Move]:
+        """The level's, by its letters if it has any, and else by its path."""
+        path, letters = self.level.solution
+        if letters is not None:
+            by_letter = {move.letter: move for move in self.moves}
+            return [by_letter.get(letter) or by_letter[letter.lower()] for letter in letters]
+        moves, state = [], self.start
+        for cell in path[1:]:
+            tried = ((move, self.after(state, move)) for move in self.moves)
+            move, state = next((move, to) for move, to in tried if to is not None and self.place(to) == tuple(cell))
+            moves.append(move)
+        return moves
+
+    def _next_states(self, state: State) -> set[State]:
+        tried = () if self.ending(state) else (self.after(state, move) for move in self.moves)
+        return {after for after in tried if after is not None}
+
+    @cached_property
+    def _winnable(self) -> dict[State, bool] | None:
+        """For every state that play can reach, unless they are too many."""
+        origins: dict[State, list[State]] = defaultdict(list, {self.start: []})
+        queue = deque([self.start])
+        while queue:
+            if len(origins) > MAX_STATES:
+                return None
+            for after in self._next_states(state := queue.popleft()):
+                if after not in origins:
+                    queue.append(after)
+                origins[after].append(state)
+        winnable = {state: self.ending(state) == "won" for state in origins}
+        queue.extend(state for state, wins in winnable.items() if wins)
+        while queue:
+            for origin in origins[queue.popleft()]:
+                if not winnable[origin]:
+                    winnable[origin] = True
+                    queue.append(origin)
+        return winnable
+
+
+def stepped(cell: Cell, move: Move) -> Cell:
+    """Where one of `STEPS` leads."""
+    return cell[0] + STEPS[move][0], cell[1] + STEPS[move][1]
