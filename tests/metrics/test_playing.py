@@ -44,10 +44,10 @@ def test_a_level_can_be_won_just_when_the_oracle_says_and_its_solution_wins(name
 
 def test_the_solver_and_the_plain_search_agree_after_random_pushes():
     rng, answers = np.random.default_rng(0), set()
-    for row in [row for row in small_puzzles() if row["exact"]["min_moves"]][:10]:
+    for row in [row for row in small_puzzles() if row["exact"]["min_moves"]]:
         player = player_for("sokoban_ctrl", row["level"])
         state = player.start
-        for move in rng.choice(4, 12):
+        for move in rng.choice(4, 40):
             state = state if player.ending(state) else player.after(state, player.moves[move]) or state
             answers.add(answer := player.can_win(state))
             assert answer == playing.Player.can_win(player, state), row["level"]
