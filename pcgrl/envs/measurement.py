@@ -116,7 +116,7 @@ class _Verdict(NamedTuple):
     metrics: dict[str, int | None]
     playable: bool
     found: dict[int, Solution]
-    """By metric: the solutions that were found after the exact search had run out of budget."""
+    """By metric: what a second search found after the exact search had run out of budget."""
 
 
 def _verdict(engine: Engine, tries_harder: bool) -> _Verdict:
@@ -126,10 +126,13 @@ def _verdict(engine: Engine, tries_harder: bool) -> _Verdict:
     level = JudgedLevel(engine.grids[0], game.tile_names, {})
     for index, metric in enumerate(game.metrics):
         if found and isinstance(metric, Follower) and (source := game.metric_index(metric.of)) in found:
-            values[index] = metric.value_for(game.metrics[source], level, readings[source], found[source])
-        elif tries_harder and values[index] is None:
-            if answer := metric.any_solution(level.holding, readings[index]._replace(outcome=SOLVED)):
-                readings[index], found[index] = answer
+            if readings[source].outcome == SOLVED:
+                values[index] = metric.value_for(game.metrics[source], level, readings[source], found[source])
+            else:
+                values[index] = readings[index].value
+        elif tries_harder and values[index] is None and (answer := metric.any_solution(level.holding, readings[index])):
+            readings[index], found[index] = answer
+            values[index] = None if readings[index].outcome == SOLVED else readings[index].value
     playable = all(
         reading.outcome == SOLVED if metric.playable == "solved" else metric.playable in (None, value)
         for metric, reading, value in zip(game.metrics, readings, values, strict=True)

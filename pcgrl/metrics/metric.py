@@ -183,7 +183,10 @@ class Metric(StrictModel):
         return Solution([])
 
     def any_solution(self, holding: Callable[[Sequence[str]], np.ndarray], reading: Any) -> tuple[Any, Solution] | None:
-        """When its search ran out of budget: a solution that need not be the best, and the reading that follows."""
+        """When its search ran out of budget: the reading that a second one gives, and a solution that need not be the best.
+
+        The reading is UNSOLVED if that search proved that there is no solution. None if it gave up too.
+        """
         return None
 
     def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:

@@ -16,8 +16,8 @@ from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.metric import MOVES, Context, Metric, Tiles
 from pcgrl.metrics.outputs import OutputOf
 from pcgrl.metrics.plan import MARKED, HintField, Measured, Plan, Planner, Solution
-from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe
-from pcgrl.metrics.push.greedy_solver import solve_greedily
+from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED, Probe
+
 from pcgrl.metrics.push.small_solver import fits_one_word, solve_small
 from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace, find_live_cells, make_space, solve
 from pcgrl.metrics.targets import BOUNDLESS, Target
@@ -153,8 +153,14 @@ class PushMoves(Metric):
         return _spelled([measured.place(position[PLAYER]) for position in reversed(trail)], pushes)
 
     def any_solution(self, holding: Callable[[Sequence[str]], np.ndarray], reading: Any) -> tuple[Any, Solution] | None:
-        found = solve_greedily(~holding(self.walls), holding(self.player), holding(self.crates), holding(self.goals))
-        return found and (reading._replace(distance_from_win=0), _spelled(*found))
+        # Few levels get this far, so the others do not wait for its sources to be read.
+        from pcgrl.metrics.push.second_search.solving import find_any_solution
+
+        found = find_any_solution(~holding(self.walls), *map(holding, (self.player, self.crates, self.goals)))
+        if found.outcome == UNKNOWN:
+            return None
+        reading = reading._replace(outcome=found.outcome, distance_from_win=int(found.outcome != SOLVED))
+        return reading, _spelled(found.path, found.pushes) if found.path else Solution([])
 
     def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:
         parts = {key: characters(getattr(self, key)) for key in ("player", "crates", "goals", "walls")}
