@@ -34,7 +34,7 @@ class Tile(StrictModel):
 
 
 class Stack(StrictModel):
-    """Two tiles in one cell, such as a crate on a target. Levels may hold one, but generators never place it."""
+    """Two tiles in one cell, such as a crate on a target. Levels may hold one, but no agent places it."""
 
     char: Character
     top: str

@@ -183,7 +183,7 @@ class Metric(StrictModel):
         return Solution([])
 
     def any_solution(self, holding: Callable[[Sequence[str]], np.ndarray], reading: Any) -> tuple[Any, Solution] | None:
-        """When its search ran out of budget: the reading that a second one gives, and a solution that need not be the best.
+        """When its search ran out of budget: the reading of a second one, and a solution that need not be the best.
 
         The reading is UNSOLVED if that search proved that there is no solution. None if it gave up too.
         """

@@ -13,6 +13,7 @@ from pcgrl.levels.level import grid_from_rows
 from tests import oracle
 from tests.levels.samples import BINARY, SHARED, SOKOBAN, needs_shared, read_levels, rows_in, saved
 from tests.levels.test_stacks import wins
+from tests.metrics.test_solution_measures import measures, replayed
 
 pytestmark = [needs_shared, pytest.mark.slow]
 
@@ -28,6 +29,14 @@ def test_solutions_are_as_short_as_the_known_best(name, count):
         level = describe_level(load_game("sokoban_ctrl"), grid_from_rows(levels[number], SOKOBAN.characters))
         assert level.metrics["sol-length"] == len(level.moves) == fewest, number
         assert wins(level.rows, level.moves)
+
+
+def test_all_of_microban_is_playable():
+    levels = pcgrl.check(SHARED / "sokoban" / "microban_155.xsb")
+    assert len(levels) == 155 and any(level.metrics["sol-length"] is None for level in levels)
+    for level in levels:
+        assert level.playable and wins(level.rows, level.moves), level.title
+        assert measures(level.metrics) == replayed(level.rows, level.moves), level.title
 
 
 def test_two_editions_of_a_collection_agree():

@@ -4,7 +4,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import gymnasium
-import numpy as np
 import pytest
 
 import pcgrl
@@ -12,10 +11,9 @@ from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import game_from, load_game
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.level import grid_from_rows
-from pcgrl.metrics.push.greedy_solver import solve_greedily
 from pcgrl.studio.play_rules import rules_of
 from tests import oracle
-from tests.metrics.test_built_in_games import describe, vectors
+from tests.metrics.test_built_in_games import describe
 
 OPEN_ROOM = ["-" * 10, "-$-$-$--.-", "--------.-", "--@-----.-", "--------.-", "-$-$-$--.-", "--------.-", "-" * 10]
 UNDERGROUND = ["-" * 12] * 2 + ["S---SSSSSSSS"] + ["S" + "-" * 11] * 9 + ["X" * 12] * 2
@@ -49,18 +47,6 @@ def test_a_further_metric_leaves_the_solution_alone(base, rows, added, moves, ru
     assert level.playable and level.metrics["added"] > 0
     assert (level.path, level.moves) == (plain.path, plain.moves) and len(level.moves or "") == len(moves or "")
     assert rules_of(game)["kind"] == rules
-
-
-def test_the_greedy_solver_wins_just_the_small_levels_that_can_be_won():
-    solved = 0
-    for row in vectors("sokoban"):
-        rows, metrics, playable = row["level"], row["metrics"], bool(row["exact"]["min_moves"])
-        tiles = np.array([list(line) for line in rows])
-        if metrics["player"] == 1 and metrics["crate"] == metrics["target"] > 0:
-            found = solve_greedily(tiles != "#", tiles == "@", tiles == "$", tiles == ".")
-            assert bool(found) == playable and (not found or wins(rows, found[0])), rows
-            solved += playable
-    assert solved > 20
 
 
 @pytest.mark.slow

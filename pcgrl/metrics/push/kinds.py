@@ -17,7 +17,6 @@ from pcgrl.metrics.metric import MOVES, Context, Metric, Tiles
 from pcgrl.metrics.outputs import OutputOf
 from pcgrl.metrics.plan import MARKED, HintField, Measured, Plan, Planner, Solution
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED, Probe
-
 from pcgrl.metrics.push.small_solver import fits_one_word, solve_small
 from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace, find_live_cells, make_space, solve
 from pcgrl.metrics.targets import BOUNDLESS, Target

@@ -76,7 +76,7 @@ def packed_count(aims: Aims, filled: np.ndarray) -> int:
 
 @kernel
 def match_crates(room: Room, aims: Aims, crates: np.ndarray) -> int:
-    """The least total distance of the crates to an end each, by the Hungarian method (Kuhn, 1955). FAR if there is none."""
+    """The least total distance of the crates to an end each, or FAR. This is the Hungarian method (Kuhn, 1955)."""
     rows, count, total = aims.matching, len(crates), 0
     crate_potential, end_potential, crate_at = rows[CRATE_POTENTIAL], rows[END_POTENTIAL], rows[CRATE_AT]
     slack, path, is_visited = rows[SLACK], rows[PATH], rows[IS_VISITED]

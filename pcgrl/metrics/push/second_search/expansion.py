@@ -1,8 +1,8 @@
 """Two best-first searches, from the start and from the solved level, which take turns until they meet.
 
-A move takes one crate any distance. As in FESS (Shoham and Schaeffer, 2020), positions are sorted into cells by how many
-crates are packed and into how many areas the crates cut the floor, and the cells take turns. So a search that has packed
-its way into a dead end does not stay there.
+A move takes one crate any distance. As in FESS (Shoham and Schaeffer, 2020), positions are sorted into buckets by how
+many crates are packed and into how many areas the crates cut the floor, and the buckets take turns. So a search that
+has packed its way into a dead end does not stay there.
 """
 
 from typing import NamedTuple
@@ -52,9 +52,9 @@ class Search(NamedTuple):
     way: int
     aims: Aims
     tops: np.ndarray
-    """(RANKINGS, crates + 1, MOST_AREAS), flat: the top node of each cell's heap."""
+    """(RANKINGS, crates + 1, MOST_AREAS), flat: the top node of each bucket's heap."""
     turn: np.ndarray
-    """(1,): the cell that was served last."""
+    """(1,): the bucket that was served last."""
     meeting: np.ndarray
     """(2,): a node of this search, and the node of the other that is one move on."""
     crates: np.ndarray
@@ -84,8 +84,10 @@ def _wait(store: Store, search: Search, node: int, standing: _Standing) -> None:
         key = standing.distance
         if ranking == BY_DETOURS:
             key += min(store.nodes[node, DETOURS], 1 << 14) << 16
-        cell = (ranking * (len(search.crates) + 1) + standing.packed) * MOST_AREAS + min(standing.areas, MOST_AREAS) - 1
-        search.tops[cell] = queued(store, ranking, search.tops[cell], node, key)
+        bucket = (
+            (ranking * (len(search.crates) + 1) + standing.packed) * MOST_AREAS + min(standing.areas, MOST_AREAS) - 1
+        )
+        search.tops[bucket] = queued(store, ranking, search.tops[bucket], node, key)
 
 
 @entry_point
@@ -98,14 +100,14 @@ def add_root(store: Store, search: Search, player: int) -> None:
 
 @kernel
 def _next_node(store: Store, search: Search) -> int:
-    tops, cell = search.tops, search.turn[0]
+    tops, bucket = search.tops, search.turn[0]
     for _ in range(len(tops)):
-        cell = cell + 1 if cell + 1 < len(tops) else 0
-        while tops[cell] != NO_NODE:
-            node = tops[cell]
-            tops[cell] = without_top(store, cell * RANKINGS // len(tops), node)
+        bucket = bucket + 1 if bucket + 1 < len(tops) else 0
+        while tops[bucket] != NO_NODE:
+            node = tops[bucket]
+            tops[bucket] = without_top(store, bucket * RANKINGS // len(tops), node)
             if not store.nodes[node, IS_EXPANDED]:
-                store.nodes[node, IS_EXPANDED], search.turn[0] = 1, cell
+                store.nodes[node, IS_EXPANDED], search.turn[0] = 1, bucket
                 return node
     return NO_NODE
 

@@ -108,7 +108,7 @@ def _played(room: Room, store: Store, nodes: list[int], start: int) -> tuple[lis
 
 
 def _pushes_between(room: Room, store: Store, before: int, after: int) -> list[tuple[int, int]]:
-    """For each push of one move: the crate's cell, and its side on which the player stands. The room is left `before`."""
+    """For each push of one move: the crate's cell, and the player's side of it. The room is left as `before`."""
     old, new = _crates_of(store, before), _crates_of(store, after)
     _place(room, new)
     label_regions(room)
