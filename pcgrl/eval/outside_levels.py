@@ -123,7 +123,7 @@ class OutsideLevels:
     def score(self, watch: Callable[[float], None]) -> EvalData:
         """Each level is measured at its own size, as `pcgrl check` does. `watch` is told the share that is done."""
         task, count = self.terms.task(), len(self._found)
-        free = {"targets": {}, "control_ranges": {}}
+        free: dict[str, Any] = {"targets": {}, "control_ranges": {}}
         fixed_at = cache(lambda height, width: task.changed(width=width, height=height, **free).fixed_targets)
         grids = np.zeros((count, task.height, task.width), np.uint8)
         values, targets = np.zeros((count, len(task.names)), np.int64), np.zeros((count, len(task.names), 2), np.int64)

@@ -33,6 +33,7 @@ STAGES = (
     _Stage(tries=6000, temperature=0.1, effort_cost=0.05, flaw_cost=0.0, allowed_flaws=UNLIMITED),
 )
 FIRST_ROOM_SIDE = 4
+PUSHES_PER_CRATE = 2
 
 
 class Setter:
@@ -68,12 +69,9 @@ class Setter:
         if is_free and not self._is_puzzle():
             engine.retarget(grids=self._first_room(rng), targets=ranges)
         if not self._is_puzzle():
-            name = engine.task.names[self._solved_by]
-            free = {
-                metric.name: (0, engine.task.ceilings[engine.task.game.metric_index(metric.name)])
-                for metric in self._measures
-            }
-            engine.retarget(targets={**ranges, **free, name: (1, engine.task.ceilings[self._solved_by])})
+            # Around pinned cells, the usual search first finds any puzzle at all.
+            free = {metric.name: (0, UNLIMITED) for metric in self._measures}
+            engine.retarget(targets={**ranges, **free, self._measures[0].of: (1, UNLIMITED)})
             yield from Annealing(cooling_cycle(engine.task), self._stride).edit(engine, streams)
         dislikes_unused = not any(isinstance(metric, UnusedFloor) and metric.name in asked for metric in self._measures)
         for stage in STAGES if self._is_puzzle() else ():
@@ -82,12 +80,12 @@ class Setter:
             for _ in range(0, DRAWS_PER_TRY * stage.tries, self._stride):
                 if engine.run_kernel(set_puzzle, 0, streams, *terms, self._stride):
                     break
-                yield
+                yield None
             if engine.steps[0] < stage.tries and not engine.gaps[0].any():
                 break
         if is_free:
             engine.retarget(grids=self._centred(engine.grids[0]), targets=ranges)
-        yield
+        yield None
 
     def compile(self) -> None:
         """Without running anything."""
@@ -103,17 +101,15 @@ class Setter:
     def _aims(
         self, ranges: Mapping[str, Target], asked: Collection[str], rng: np.random.Generator
     ) -> dict[str, Target]:
-        """The ranges, with one value drawn for the crates, and for the last count of pushes that was asked for."""
+        """The ranges, with one value drawn for the crates, and one for the count of pushes that was asked for."""
         task, aims = self._engine.task, dict(ranges)
         counts = [one.name for one in self._measures if one.name in asked and not isinstance(one, UnusedFloor)]
-        for name in (*counts[-1:], *self._crate_counts):
+        # Values that were drawn apart for two counts of pushes might contradict each other.
+        for name in (*counts * (len(counts) == 1), *self._crate_counts):
             (low, high), (least, most) = ranges[name], task.control_ranges[task.game.metric_index(name)]
-            # Unless it is tied down, or the other counts would decide it.
-            high = high if high < task.ceilings[task.game.metric_index(name)] else max(low, most)
             if name in self._crate_counts:
-                high = max(low, min([high, *(aims[count][1] // 2 for count in counts)]))
-            elif len(counts) > 1:
-                continue
+                most = min([most, *(aims[count][1] // PUSHES_PER_CRATE for count in counts)])
+            high = max(low, min(high, most))
             aim = int(rng.integers(min(max(low, least), high), high + 1))
             aims[name] = aim, aim
         return aims

@@ -155,7 +155,7 @@ class PushMoves(Metric):
         # Few levels get this far, so the others do not wait for its sources to be read.
         from pcgrl.metrics.push.second_search.solving import find_any_solution
 
-        found = find_any_solution(~holding(self.walls), *map(holding, (self.player, self.crates, self.goals)))
+        found = find_any_solution(~holding(self.walls), holding(self.player), holding(self.crates), holding(self.goals))
         if found.outcome == UNKNOWN:
             return None
         reading = reading._replace(outcome=found.outcome, distance_from_win=int(found.outcome != SOLVED))

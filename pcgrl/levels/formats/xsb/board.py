@@ -57,7 +57,8 @@ def outlined(rows: Sequence[str]) -> list[str]:
         first, last = np.flatnonzero(lines.any(axis=1))[[0, -1]]
         lines[:first], lines[last:] = lines[first], lines[last]
     outside = reached(np.pad(~kept, 1, constant_values=True), [(0, 0)])[1:-1, 1:-1]
-    # A row with no wall would end the board.
+    # One missing cell would be a chip rather than a shape, and a row with no wall would end the board.
+    outside &= beside(outside)
     outside[outside.all(axis=1)] = False
     return ["".join(row).rstrip(FLOOR) for row in np.where(outside, FLOOR, cells)]
 

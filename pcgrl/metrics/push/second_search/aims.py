@@ -36,7 +36,7 @@ def make_aims(room: Room, way: int, ends: np.ndarray, sources: np.ndarray) -> Ai
         np.minimum.at(distances[:, number], stops[:, CELL], stops[:, PUSHES])
         distances[end, number] = 0
     layers = _packing_layers(room, way, ends, sources)
-    live = (distances < FAR).any(axis=1).astype(np.uint8)
+    live = np.array((distances < FAR).any(axis=1), np.uint8)
     return Aims(ends, distances, live, layers, np.bincount(layers[ends]), np.zeros((6, len(ends) + 1), np.int64))
 
 
