@@ -34,10 +34,8 @@ def check(
         list[str] | None,
         Option("--target", metavar="NAME=40..50", help="Exit 1 unless every level is playable and meets it."),
     ] = None,
-    like: Annotated[
-        list[str] | None, Option(metavar="STYLE", help="Also score the levels' style against these examples.")
-    ] = None,
-    tile_map: Annotated[Path | None, Option(metavar="FILE", help="Says what your own Tiled tiles stand for.")] = None,
+    like: options.ScoredLike = None,
+    tile_map: options.TileMap = None,
     render: Annotated[bool, Option("--render", help="Draw each level, with its solution.")] = False,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="With --render, also save each level here as a PNG.")
