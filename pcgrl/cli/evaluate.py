@@ -34,9 +34,7 @@ def evaluate(
     levels: Annotated[
         list[Path] | None, Option(metavar="PATH", help="Score the levels in this file or folder, not a generator.")
     ] = None,
-    like: Annotated[
-        list[str] | None, Option(metavar="STYLE", help="Also score the levels' style against these examples.")
-    ] = None,
+    like: options.ScoredLike = None,
     name: Annotated[str | None, Option(help="What tables and `pcgrl compare` call it.")] = None,
     fix_trgs: Annotated[bool, Option("--fix-trgs", help="Evaluate the game's fixed targets, not a grid.")] = False,
     eval_controls: Annotated[
@@ -67,9 +65,7 @@ def evaluate(
     start_maps: Annotated[
         list[Path] | None, Option(metavar="PATH", help="Start from each level in this file or folder, not from noise.")
     ] = None,
-    tile_map: Annotated[
-        Path | None, Option(metavar="FILE", help="Which tile each id of your own Tiled tileset stands for.")
-    ] = None,
+    tile_map: options.TileMap = None,
     mosaic: Annotated[
         list[str] | None, Option(metavar="best|random|worst", help="More mosaics to draw, beside the usual one.")
     ] = None,

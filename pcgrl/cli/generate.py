@@ -65,9 +65,7 @@ def generate(
             "By default --out's, or txt."
         ),
     ] = None,
-    tile_map: Annotated[
-        Path | None, Option(metavar="FILE", help="What stands for the game's tiles in your Tiled or LDtk files.")
-    ] = None,
+    tile_map: options.TileMap = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace the file that --out names, or the levels that pcgrl wrote there.")
     ] = False,

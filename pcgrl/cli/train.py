@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from pcgrl.cli import options
 from pcgrl.cli.spellings import flag_of
 from pcgrl.policies import require_torch
 from pcgrl.runs.settings import TrainSettings
@@ -22,9 +23,7 @@ def train(
     run: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By default one in rl_runs/.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Delete the run in the folder and start again.")] = False,
     render: Annotated[bool, Option("--render", help="Show one env as it trains.")] = False,
-    tile_map: Annotated[
-        Path | None, Option(metavar="FILE", help="Says what the tiles of --like's Tiled or LDtk files stand for.")
-    ] = None,
+    tile_map: options.TileMap = None,
     **flags: Any,
 ) -> None:
     """Train a generator with PPO. The same command again resumes it.

@@ -31,6 +31,7 @@ from tests.levels.samples import (
 )
 from tests.levels.test_stacks import wins
 from tests.levels.test_tiled_objects import OBJECTS
+from tests.metrics.test_solution_measures import measures, replayed
 
 pytestmark = [needs_shared, pytest.mark.slow]
 
@@ -46,6 +47,14 @@ def test_solutions_are_as_short_as_the_known_best(name, count):
         level = describe_level(load_game("sokoban_ctrl"), grid_from_rows(levels[number], SOKOBAN.characters))
         assert level.metrics["sol-length"] == len(level.moves) == fewest, number
         assert wins(level.rows, level.moves)
+
+
+def test_all_of_microban_is_playable():
+    levels = pcgrl.check(SHARED / "sokoban" / "microban_155.xsb")
+    assert len(levels) == 155 and any(level.metrics["sol-length"] is None for level in levels)
+    for level in levels:
+        assert level.playable and wins(level.rows, level.moves), level.title
+        assert measures(level.metrics) == replayed(level.rows, level.moves), level.title
 
 
 def test_two_editions_of_a_collection_agree():
