@@ -21,14 +21,14 @@ STYLED = TINY | {"width": 14, "height": 12, "channels": 0}
 
 
 def rows_in(env):
-    return rows_from_grid(env.unwrapped.engine.grids[0], ".#@KDbsx")
+    return rows_from_grid(env.unwrapped._engine.grids[0], ".#@KDbsx")
 
 
 def test_every_step_stays_in_style_and_is_measured_truly():
     env = gymnasium.make("zelda_ctrl-narrow-v0", like="halls", width=16, height=14, swaps=True, pin_share=1)
     env.reset(seed=0)
     env.action_space.seed(0)
-    start, pins, seen = rows_in(env), env.unwrapped.engine.pinned[0].copy(), set()
+    start, pins, seen = rows_in(env), env.unwrapped._engine.pinned[0].copy(), set()
     for _ in range(300):
         *_, info = env.step(env.action_space.sample())
         seen.add(tuple(rows := rows_in(env)))

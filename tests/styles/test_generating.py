@@ -53,14 +53,15 @@ def test_a_side_view_keeps_its_ground_down_and_is_not_mirrored():
     lifted = dict.fromkeys(["jumps", "gaps", "pipes", "platforms", "flaws", "enemies"], "0..")
     for level in pcgrl.generate("smb_ctrl", like=like, width=50, targets=lifted, n=3):
         assert oracle.measure("smb_ctrl", level.rows)[1] and level.rows[-1] == "X" * 50
-        assert reference.windows([level.rows], 3, False).keys() <= reference.windows(like, 3, False).keys()
+        assert reference.windows([bare(level.rows, "E", "-")], 3, False).keys() <= reference.windows(like, 3, False).keys()
 
 
 @pytest.mark.parametrize("game", ["binary_ctrl", "maze_ctrl", "dungeon_ctrl"])
 def test_our_styles_suit_other_games(game):
     name = "maze" if game == "maze_ctrl" else "rooms"
     (level,) = pcgrl.generate(game, like=name, targets={"path-length": (50, 120)})
-    assert meets(game, level.rows, {"path-length": (50, 120)})
+    metrics, playable = oracle.measure(game, level.rows)
+    assert playable and 50 <= metrics["path-length"] <= 120
     assert is_in_style([bare(level.rows, "kd$e")], examples(name))
 
 
