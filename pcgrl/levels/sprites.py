@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from PIL import Image
 
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels import palette
-from pcgrl.levels.art import side_on, top_down
+from pcgrl.levels.art import mechanisms, side_on, top_down
 from pcgrl.levels.art.pen import Pen
 from pcgrl.levels.sprite_files import embedded_picture, is_opaque, mean_colour, resized
 
@@ -54,6 +54,23 @@ _LOOKS = {
     "goal": Look(top_down.goal, palette.GREEN),
     "tree": Look(top_down.tree, "#0b5d45"),
     "flag": Look(top_down.flag, palette.VERMILION),
+    "potion": Look(top_down.potion, "#e8638c"),
+    "goblin": Look(top_down.goblin, "#6dbb3c"),
+    "ogre": Look(top_down.ogre, "#c8642a"),
+    "ice": Look(mechanisms.ice, palette.ICE, is_ground=True),
+    "rock": Look(mechanisms.rock, palette.ROCK),
+    "switch": Look(mechanisms.switch, "#c9b020"),
+    "gate": Look(mechanisms.gate, "#6b5d10"),
+    "open-gate": Look(mechanisms.open_gate, "#efe3a0"),
+    "teleporter": Look(mechanisms.teleporter, "#8a3fc0"),
+    "red-key": Look(mechanisms.red_key, "#f0707f"),
+    "red-door": Look(mechanisms.red_door, "#a81c30"),
+    "blue-key": Look(mechanisms.blue_key, "#7fb8f0"),
+    "blue-door": Look(mechanisms.blue_door, "#1c3fa8"),
+    "arrow-left": Look(partial(mechanisms.arrow, dx=-1, dy=0), "#a5d8c4"),
+    "arrow-right": Look(partial(mechanisms.arrow, dx=1, dy=0), "#a5d8c4"),
+    "arrow-up": Look(partial(mechanisms.arrow, dx=0, dy=-1), "#a5d8c4"),
+    "arrow-down": Look(partial(mechanisms.arrow, dx=0, dy=1), "#a5d8c4"),
     "sky": Look(side_on.sky, palette.AIR, is_ground=True, variants=side_on.sky_variants),
     "ground": Look(side_on.ground, palette.SOIL, is_ground=True, variants=side_on.ground_variants),
     "brick": Look(side_on.brick, palette.STONE, is_ground=True),
@@ -61,6 +78,14 @@ _LOOKS = {
     "pipe": Look(side_on.pipe, palette.STEEL, variants=side_on.pipe_variants),
     "coin": Look(side_on.coin, palette.YELLOW),
     "critter": Look(side_on.critter, palette.PURPLE),
+    "cave": Look(side_on.cave, palette.CAVE, is_ground=True),
+    "spike": Look(side_on.spike, "#b0525a"),
+    "diamond": Look(side_on.diamond, "#8fe8fa"),
+    "ladder": Look(side_on.ladder, "#8792a5"),
+    "rope": Look(side_on.rope, palette.WOOD),
+    "gold": Look(side_on.gold, palette.YELLOW),
+    "guard": Look(side_on.guard, palette.RED),
+    "runner": Look(side_on.runner, "#2f8fe0"),
 }
 LOOK_NAMES = tuple(_LOOKS)
 _OBSTACLES = ("wall", "water", "lava", "ground", "brick")

@@ -6,7 +6,22 @@ Some have variants. A function named `..._variants` gives each cell's, from a ma
 import numpy as np
 
 from pcgrl.levels.art.pen import Pen, mirrored
-from pcgrl.levels.palette import BLUE, INK, ORANGE, PURPLE, SOIL, STEEL, STONE, WHITE, WOOD, YELLOW
+from pcgrl.levels.palette import (
+    BLUE,
+    CAVE,
+    INK,
+    ORANGE,
+    PURPLE,
+    RED,
+    SILVER,
+    SKY,
+    SOIL,
+    STEEL,
+    STONE,
+    WHITE,
+    WOOD,
+    YELLOW,
+)
 
 TOP, LEFT, RIGHT = 1, 2, 4
 
@@ -107,3 +122,64 @@ def critter(pen: Pen) -> None:
     pen.box(PURPLE, 15, 31, 85, 87, radius=27)
     pen.disc(WHITE, 47, 56, 18)
     pen.disc(INK, 42, 57, 8.5)
+
+
+def cave(pen: Pen) -> None:
+    pen.box(CAVE, 0, 0, 100, 100)
+
+
+def spike(pen: Pen) -> None:
+    for left in (0, 50):
+        pen.shape(INK, left - 2, 100, left + 25, 14, left + 52, 100)
+        pen.shape(SILVER, left + 3, 100, left + 25, 26, left + 47, 100)
+        pen.shape("#8792a5", left + 25, 100, left + 25, 26, left + 47, 100)
+        pen.shape(RED, left + 17, 52, left + 25, 24, left + 33, 52)
+
+
+def diamond(pen: Pen) -> None:
+    pen.shape("#003f66", 26, 14, 74, 14, 97, 41, 50, 94, 3, 41)
+    pen.shape(SKY, 29, 19, 71, 19, 90, 41, 50, 86, 10, 41)
+    pen.shape("#c9f0ff", 29, 19, 71, 19, 90, 41, 10, 41)
+    pen.shape("#8fd8fa", 50, 19, 67, 41, 50, 86, 33, 41)
+
+
+def ladder(pen: Pen) -> None:
+    for y in (25, 75):
+        pen.box("#b9bfca", 20, y - 6, 80, y + 6)
+    for left in (13, 75):
+        pen.box("#8792a5", left, 0, left + 12, 100)
+
+
+def rope(pen: Pen) -> None:
+    pen.box(STONE, 0, 10, 100, 25)
+    for x in range(5, 100, 25):
+        pen.shape(WOOD, x + 7, 10, x + 14, 10, x + 7, 25, x, 25)
+
+
+def gold(pen: Pen) -> None:
+    for left, top in ((4, 68), (51, 68), (27, 38)):
+        pen.shape(WOOD, left + 5, top - 2, left + 40, top - 2, left + 48, top + 32, left - 3, top + 32)
+        pen.shape(ORANGE, left + 8, top + 1, left + 37, top + 1, left + 43, top + 28, left + 2, top + 28)
+        pen.shape(YELLOW, left + 8, top + 1, left + 37, top + 1, left + 41, top + 19, left + 4, top + 19)
+
+
+def guard(pen: Pen) -> None:
+    """It stands square with its spear, where the runner strides."""
+    pen.line(SILVER, 6, 85, 20, 85, 96)
+    pen.shape(SILVER, 85, 0, 95, 24, 75, 24)
+    for limb in ((32, 70, 30, 92), (54, 70, 56, 92), (58, 48, 82, 58), (26, 48, 15, 66)):
+        pen.line(RED, 14, *limb)
+    pen.box(RED, 24, 38, 62, 76, radius=8)
+    pen.box(RED, 24, 4, 62, 40, radius=15)
+    pen.box(YELLOW, 30, 19, 56, 28, radius=3)
+
+
+def runner(pen: Pen) -> None:
+    limbs = ((46, 62, 66, 72, 64, 92), (46, 62, 34, 80, 14, 84), (52, 40, 68, 52, 84, 42), (52, 40, 32, 38, 21, 52))
+    # The dark edge shows on the sky, and the light body in a cave.
+    for colour, head, extra in (("#003f66", "#003f66", 3), (SKY, WHITE, 0)):
+        for limb in limbs:
+            pen.line(colour, 11 + 2 * extra, *limb)
+        pen.line(colour, 20 + 2 * extra, 53, 40, 46, 60)
+        pen.disc(head, 60, 18, 15 + extra)
+    pen.disc(INK, 66, 17, 3.5)

@@ -11,6 +11,7 @@ from pcgrl.levels.palette import (
     LAVA,
     ORANGE,
     PURPLE,
+    RED,
     SILVER,
     VERMILION,
     WALL,
@@ -199,3 +200,42 @@ def flag(pen: Pen) -> None:
     pen.shape(VERMILION, 28, 12, 90, 12, 74, 32, 90, 52, 28, 52)
     pen.line(INK, 7, 26, 9, 26, 90)
     pen.box(INK, 10, 86, 42, 96, radius=4)
+
+
+def potion(pen: Pen) -> None:
+    for colour, extra in ((INK, 5), (WHITE, 0)):
+        pen.box(colour, 41 - extra, 18, 59 + extra, 50)
+        pen.disc(colour, 50, 64, 27 + extra)
+    pen.disc(RED, 50, 65, 26)
+    pen.box(WHITE, 38, 39, 62, 47, radius=4)
+    pen.disc(WHITE, 39, 63, 5)
+    pen.box(WOOD, 33, 5, 67, 21, radius=5)
+
+
+def goblin(pen: Pen) -> None:
+    dark, skin = "#1f4d1a", "#6dbb3c"
+    for ear in mirrored(36, 38, 0, 24, 10, 54, 32, 68):
+        pen.shape(dark, *ear)
+    pen.disc(dark, 50, 56, 31)
+    for ear in mirrored(36, 44, 8, 33, 15, 51, 32, 61):
+        pen.shape(skin, *ear)
+    pen.disc(skin, 50, 56, 26)
+    for eye in mirrored(30, 43, 47, 52, 43, 59, 33, 57):
+        pen.shape(INK, *eye)
+    pen.line(INK, 5, 39, 68, 50, 72, 61, 68)
+
+
+def ogre(pen: Pen) -> None:
+    dark, skin = "#4a1c0a", "#c8642a"
+    for horn in mirrored(10, 40, 6, 1, 38, 20):
+        pen.shape(dark, *horn)
+    for colour, inset in ((dark, 0), (skin, 6)):
+        pen.box(colour, 12 + inset, 12 + inset, 88 - inset, 70, radius=24)
+        pen.box(colour, 3 + inset, 44 + inset, 97 - inset, 98 - inset, radius=22)
+    for x, y in mirrored(36, 44):
+        pen.disc(WHITE, x, y, 8)
+        pen.disc(INK, x, y + 1, 4)
+    pen.line(dark, 7, 25, 31, 50, 40, 75, 31)
+    pen.box(dark, 22, 70, 78, 83, radius=6)
+    for tusk in mirrored(25, 80, 28, 55, 40, 80):
+        pen.shape(WHITE, *tusk)
