@@ -194,10 +194,6 @@ class Metric(StrictModel):
         """Its rules of play on this level, solved or not. None if it has none, or the level lacks a piece."""
         return None
 
-    def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:
-        """For the studio's page, with tiles as characters. Of the kind "watch" if the keyboard cannot play it."""
-        return {"kind": "watch"}
-
     def _tile_lists(self) -> dict[str, list[str]]:
         listing = (Tiles, Tiles | None)
         declared = [key for key, field in type(self).model_fields.items() if field.rebuild_annotation() in listing]

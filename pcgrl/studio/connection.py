@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
@@ -16,7 +17,7 @@ from pcgrl.errors import InputError, PcgrlError
 from pcgrl.stop_request import StopRequest
 from pcgrl.studio import gallery
 from pcgrl.studio.menu import Menu
-from pcgrl.studio.messages import Draft
+from pcgrl.studio.messages import Order
 from pcgrl.studio.tab import Answer, Tab
 
 log = logging.getLogger("pcgrl")
@@ -33,9 +34,9 @@ class Connection:
 
     def __init__(self, socket: WebSocket, menu: Menu) -> None:
         self._socket, self._tab = socket, Tab(menu)
-        self._editing, self._filling = (ThreadPoolExecutor(1, "pcgrl-studio") for _ in range(2))
+        self._quick, self._slow, self._filling = (ThreadPoolExecutor(1, "pcgrl-studio") for _ in range(3))
+        self._waiting: set[asyncio.Task[None]] = set()
         self._stop = StopRequest()
-        self._gallery: asyncio.Task[None] | None = None
 
     async def serve(self) -> None:
         try:
@@ -47,49 +48,45 @@ class Connection:
                     return await self._socket.close(1003, "That is not a request.")
                 await self._handle(number, ask, values)
         finally:
-            await self._stop_gallery()
-            self._editing.shutdown(wait=False)
-            self._filling.shutdown(wait=False)
+            self._stop.requested = True
+            for thread in (self._quick, self._slow, self._filling):
+                thread.shutdown(wait=False, cancel_futures=True)
+            await asyncio.gather(*self._waiting, return_exceptions=True)
             _hand_back_memory()
 
     async def _handle(self, number: int, ask: str, values: Any) -> None:
-        if ask in ("more", "stop"):
-            await self._stop_gallery()
-        if ask == "more":
-            self._stop = StopRequest()
-            self._gallery = asyncio.create_task(self._fill_gallery(number, values))
-            return
+        tab = self._tab
 
         def answer() -> Answer:
-            tab = self._tab
-            answers: dict[str, Callable[[Any], Answer]] = {
-                method.__name__: method
-                for method in (tab.list, tab.open, tab.edit, tab.charts, tab.download, tab.upload)
-            }
-            if ask != "stop" and ask not in answers:
+            if ask not in (*tab.QUICK, *tab.SLOW):
                 raise InputError("The page and the server differ in version. Reload the page.")
-            return {} if ask == "stop" else answers[ask](values) | {"sprites": tab.art.take_new()}
+            found = getattr(tab, ask)(values)
+            return found | {"sprites": tab.art.take_new()} if ask in tab.QUICK else found
 
-        await self._reply(number, self._editing, answer)
+        if ask in ("more", "stop"):
+            self._stop.requested = True
+            self._stop = StopRequest()
+            work = partial(self._fill_gallery, number, values, self._stop, asyncio.get_running_loop())
+            self._reply_later(number, self._filling, work if ask == "more" else dict)
+        elif ask in tab.SLOW:
+            self._reply_later(number, self._slow, answer)
+        else:
+            await self._reply(number, self._quick, answer)
 
-    async def _fill_gallery(self, number: int, values: Any) -> None:
-        loop, stop = asyncio.get_running_loop(), self._stop
-
+    def _fill_gallery(self, number: int, values: Any, stop: StopRequest, loop: asyncio.AbstractEventLoop) -> Answer:
         def deliver(card: Answer) -> None:
             asyncio.run_coroutine_threadsafe(self._send({"id": number, "part": card}), loop).result()
 
-        def fill() -> Answer:
-            draft = Draft.parse(values)
-            run = self._editing.submit(self._tab.run, draft.generator).result()
-            return {"shortfall": gallery.fill(run, draft, stop, deliver)}
+        order = Order.parse(values)
+        try:
+            return {"notes": gallery.fill(self._tab.run(order.generator), order, stop, deliver)}
+        finally:
+            _hand_back_memory()
 
-        await self._reply(number, self._filling, fill)
-        _hand_back_memory()
-
-    async def _stop_gallery(self) -> None:
-        self._stop.requested = True
-        if self._gallery:
-            await self._gallery
+    def _reply_later(self, number: int, thread: ThreadPoolExecutor, work: Callable[[], Answer]) -> None:
+        task = asyncio.create_task(self._reply(number, thread, work))
+        self._waiting.add(task)
+        task.add_done_callback(self._waiting.discard)
 
     async def _reply(self, number: int, thread: ThreadPoolExecutor, work: Callable[[], Answer]) -> None:
         reply: Answer

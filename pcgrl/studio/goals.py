@@ -1,15 +1,19 @@
 """The targets in force on a level, and why no level could meet them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from pcgrl.envs.task import Task
-from pcgrl.generation.feasibility import refuse_impossible_sketch, refuse_impossible_targets
+from pcgrl.generation.feasibility import playable_range, refuse_impossible_sketch, refuse_impossible_targets
 from pcgrl.generation.sketch import Sketch
+from pcgrl.levels.cells import cells_of, reached
 from pcgrl.levels.level import rows_from_grid
+from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.limits import Impossible
 from pcgrl.metrics.targets import BOUNDLESS, Target
+from pcgrl.runs.run import Run
 
 
 def slider_names(task: Task) -> list[str]:
@@ -54,8 +58,9 @@ def pinned_sketch(task: Task, grid: np.ndarray, pins: np.ndarray) -> Sketch | No
     return Sketch(rows_from_grid(marked, legend.characters + legend.blank), task.game)
 
 
-def obstacle(task: Task, targets: Mapping[str, Target], sketch: Sketch | None) -> str | None:
-    """A proof that the targets cannot be met, if one is known."""
+def obstacle(task: Task, targets: Mapping[str, Target], grid: np.ndarray, pins: np.ndarray) -> str | None:
+    """Why the generator should leave this level alone, if a reason is known. Cells of `grid` below 0 are blank."""
+    sketch = pinned_sketch(task, grid, pins)
     task = Task(task.settings, sketch.game) if sketch and sketch.has_stacks else task
     try:
         refuse_impossible_targets(task, targets, targets)
@@ -63,4 +68,49 @@ def obstacle(task: Task, targets: Mapping[str, Target], sketch: Sketch | None) -
             refuse_impossible_sketch(task, targets, targets, sketch)
     except Impossible as proof:
         return proof.worded(sketch="the pinned part", blank="free")
+    return _shut_in(task, grid, pins) if sketch else None
+
+
+def _shut_in(task: Task, grid: np.ndarray, pins: np.ndarray) -> str | None:
+    """A pinned stop in a sealed room. The generator could only move every stop in there, and wall up all the rest."""
+    level = JudgedLevel(grid, task.game.with_stacks().tile_names, {})
+    for metric in task.game.metrics:
+        stops, walls = metric.single_tiles(), metric.wall_tiles()
+        if metric.playable != "solved" or not walls:
+            continue
+        passable = ~(pins & level.holding(walls)) | level.holding(stops)
+        for stop in stops:
+            room = reached(passable, cells_of(pins & level.holding([stop])))
+            outside = [other for other in stops if not (room & level.holding([other])).any()]
+            if outside and 0 < 2 * room.sum() <= passable.sum():
+                return (
+                    f"The pinned walls shut the {stop} in, away from the {outside[0]}. "
+                    f"Open the room, or put the {outside[0]} inside."
+                )
     return None
+
+
+def past_playable(task: Task, choices: Iterable[Mapping[str, Target]]) -> frozenset[str]:
+    """The controls that are set to what no playable level has, such as a maze in three parts."""
+    names = set()
+    for name, (low, high) in (pair for chosen in choices for pair in chosen.items() if pair[0] in slider_names(task)):
+        index = task.names.index(name)
+        if task.game.metrics[index].playable not in (None, "solved"):
+            least, most = playable_range(task, index)
+            names |= {name} if low > most or high < least else set()
+    return frozenset(names)
+
+
+def waiving(run: Run, names: Collection[str]) -> Run:
+    """For a game in which being playable asks nothing of these metrics."""
+    if not names:
+        return run
+    game = run.task.game
+    metrics = [
+        metric.model_copy(update={"playable": None}) if metric.name in names else metric for metric in game.metrics
+    ]
+    return replace(run, task=Task(run.task.settings, game.model_copy(update={"metrics": metrics})))
+
+
+def waiver_note(names: Collection[str]) -> list[str]:
+    return [f"This game counts no level with this many {name} as playable." for name in sorted(names)]

@@ -15,6 +15,7 @@ from pcgrl.runs.lookup import SHOWCASE_GAME, find_source, newest_run
 from pcgrl.runs.run import Run, load
 from pcgrl.runs.shipped import shipped_generator
 from pcgrl.shell import command_line
+from pcgrl.studio.game_files import GameFile, brought_up_to, search_on
 
 MAX_RUNS, MAX_FOLDERS = 500, 5000
 
@@ -39,6 +40,15 @@ class Entry(NamedTuple):
         }
 
 
+class Opened(NamedTuple):
+    run: Run
+    stamp: str | None = None
+    """Of its game's file, if it has one."""
+    error: str | None = None
+    """Why that file cannot be read. The run then has the game as it last was."""
+    note: str | None = None
+
+
 def lies_in(path: Path, folder: Path) -> bool:
     """Whether `path` is a plain file, and no link leads it out of `folder`."""
     return path.is_file() and path.resolve().is_relative_to(folder.resolve())
@@ -51,6 +61,10 @@ class Menu:
         shipped = {name: shipped_generator(load_game(name)) for name in builtin_game_names()}
         self._games = {f"game:{name}": Entry(name, name, shipped.get(name)) for name in game_names()}
         self._given: dict[str, Entry] = {}
+        self._file = GameFile(Path(game)) if game and game not in game_names() and Path(game).is_file() else None
+        self._files: dict[str, GameFile] = {f"game:{game}": self._file} if self._file else {}
+        if self._file:
+            self._file.edition()
         self.first = f"game:{game or SHOWCASE_GAME}"
         source = None
         if run is not None:
@@ -86,8 +100,33 @@ class Menu:
             raise InputError(f"There is no generator {key.partition(':')[2]!r} here. Pick another.")
         return entry
 
-    def open(self, key: str) -> Run:
+    def file_of(self, key: str, game: Game) -> GameFile | None:
+        """A run's is the one that --game names, or else NAME.toml in the working folder, if that has its game."""
+        if key not in self._files and self.find(key).game is None:
+            beside = Path(f"{game.name}.toml")
+            for file in filter(None, [self._file, lies_in(beside, Path()) and GameFile(beside)]):
+                found = file.edition().game
+                if found.name == game.name if found else game.name not in builtin_game_names():
+                    return self._files.setdefault(key, file)
+        return self._files.get(key)
+
+    def open(self, key: str) -> Opened:
+        """With its game as that now is."""
         entry = self.find(key)
+        if entry.folder is None and (file := self._files.get(key)):
+            stamp, game, error = file.edition()
+            if game is None:
+                raise InputError(str(error))
+            return Opened(search_on(game, RUNS / f"{game.name}_baselines"), stamp, error)
+        run = self._load(entry)
+        if not (file := self.file_of(key, run.task.game)):
+            return Opened(run)
+        stamp, game, error = file.edition()
+        run, keys = brought_up_to(run, game) if game else (run, [])
+        note = f"{file.path.name} has other {' and '.join(keys)} than this run, so a search makes the levels."
+        return Opened(run, stamp, error, note if keys else None)
+
+    def _load(self, entry: Entry) -> Run:
         folder = entry.folder
         if folder is None:
             return load(game=entry.game, agent="search")

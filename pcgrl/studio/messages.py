@@ -1,6 +1,6 @@
 """What a page may send. The page keeps the level, and sends all of it each time, so the server can forget any tab."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Base64Bytes, Field
@@ -14,8 +14,14 @@ from pcgrl.validation import StrictModel
 MAX_CELLS = 128 * 128
 MAX_FILE_BYTES = 2 * MEGABYTE
 MAX_MESSAGE_BYTES = 2 * MAX_FILE_BYTES
-MAX_LEVELS = 24
-"""In a gallery, and so in a download."""
+MAX_FILES = 200
+MAX_LEVELS, MAX_SHELF_CELLS = 2000, 1_000_000
+"""Of one opened file, and so of a download."""
+PAGE_LEVELS = 24
+MAX_PACK = 100
+MAX_STYLE_CELLS = 4 * MAX_CELLS
+MAX_MOVES = 50_000
+MAX_UNKNOWN_TILES = 200
 FREE, PINNED = "0", "1"
 
 Text = Annotated[str, Field(max_length=4096)]
@@ -33,6 +39,12 @@ class Choice(StrictModel):
     generator: Text
 
 
+class StyleChoice(StrictModel):
+    name: Text
+    """One of ours, unless there are examples."""
+    examples: list[list[str]] = Field(default_factory=list)
+
+
 class Draft(Choice):
     rows: list[str]
     """The game's blank marks a cell to fill from the seed's start map."""
@@ -40,6 +52,7 @@ class Draft(Choice):
     targets: Targets
     """Those that the user chose."""
     seed: int = Field(ge=0, lt=2**53)
+    style: StyleChoice | None = None
 
     def pin_mask(self) -> np.ndarray:
         check_size(self.rows)
@@ -54,6 +67,11 @@ class Edit(Draft):
     """Start a new episode on a level that the generator has given up on."""
 
 
+class Order(Draft):
+    count: int = Field(8, ge=1, le=MAX_PACK)
+    ramp: dict[str, Any] = Field(default_factory=dict)
+
+
 class Kept(StrictModel):
     rows: list[str]
     targets: Targets
@@ -64,10 +82,23 @@ class Download(Choice):
     levels: list[Kept] = Field(min_length=1, max_length=MAX_LEVELS)
 
 
+class Cards(Choice):
+    levels: list[list[str]] = Field(max_length=PAGE_LEVELS)
+
+
+class Play(Choice):
+    rows: list[str]
+    moves: list[int] = Field(max_length=MAX_MOVES)
+    """From the start, by their places among the player's."""
+    soft_locks: bool = False
+
+
 class File(StrictModel):
     name: Text
     data: Base64Bytes
 
 
 class Upload(Choice):
-    files: list[File] = Field(min_length=1, max_length=16)
+    files: list[File] = Field(min_length=1, max_length=MAX_FILES)
+    meanings: dict[str, Text] = Field(default_factory=dict, max_length=MAX_UNKNOWN_TILES)
+    """By a Tiled map's own tile, as a tile map spells it: the name of the game's tile, or "" for decoration."""

@@ -3,97 +3,129 @@
 from dataclasses import replace
 from typing import Any
 
-from pcgrl.envs.engine import Engine
+from pcgrl.envs.engine import refuse_simulator
+from pcgrl.envs.measurement import describe_level
+from pcgrl.envs.simulator_engine import make_engine
+from pcgrl.games.game import Game
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.sketch import Sketch
+from pcgrl.metrics.metric import LONGEST_WALK, MOVES
 from pcgrl.runs.run import Run
-from pcgrl.studio import charts, gallery, transfer
+from pcgrl.studio import charts, downloads, gallery, messages
 from pcgrl.studio.art import Art
+from pcgrl.studio.cell_editor import CellEditor
 from pcgrl.studio.editor import Editor
-from pcgrl.studio.goals import slider_names, slider_span
-from pcgrl.studio.menu import Menu
-from pcgrl.studio.messages import MAX_CELLS, MAX_FILE_BYTES, MAX_LEVELS, Choice, Download, Edit, Upload, check_size
-from pcgrl.studio.play_rules import rules_of, single_tiles
+from pcgrl.studio.goals import past_playable, slider_names, slider_span, waiver_note, waiving
+from pcgrl.studio.menu import Menu, Opened
+from pcgrl.studio.messages import MAX_CELLS, Cards, Choice, Download, Edit, Play, Upload
+from pcgrl.studio.opening import open_files
+from pcgrl.studio.playthrough import Playthrough, can_be_played
+from pcgrl.studio.style_editor import StyleEditor
+from pcgrl.studio.styles import examples_of, styles_for
 
 Answer = dict[str, Any]
 
+LIMITS = {
+    "cells": MAX_CELLS,
+    "fileBytes": messages.MAX_FILE_BYTES,
+    "files": messages.MAX_FILES,
+    "messageBytes": messages.MAX_MESSAGE_BYTES,
+    "levels": messages.MAX_LEVELS,
+    "page": messages.PAGE_LEVELS,
+    "pack": messages.MAX_PACK,
+    "styleCells": messages.MAX_STYLE_CELLS,
+}
+
 
 class Tab:
-    """Its methods take what the page sent, and are called from one thread."""
+    """Its methods take what the page sent. Those of `QUICK` share one thread, and those of `SLOW` another."""
+
+    QUICK = ("list", "open", "watch", "edit", "play")
+    SLOW = ("cards", "outlook", "charts", "download", "upload")
 
     def __init__(self, menu: Menu) -> None:
         self._menu, self.art = menu, Art()
-        self._opened: tuple[str, Run] | None = None
-        self._editor: Editor | None = None
+        self._opened: tuple[str, Opened] | None = None
+        self._editor: tuple[object, Editor] | None = None
+        self._playthroughs: dict[str, Playthrough] = {}
 
     def run(self, key: str) -> Run:
-        if self._opened is None or self._opened[0] != key:
-            run = self._menu.open(key)
-            run = replace(run, task=run.task.measuring(run.task.game.optional_names))
-            # A game that cannot be edited here is refused now, before the page gives up its level for it.
-            Engine(run.task, 1)
-            self._opened, self._editor = (key, run), None
-        return self._opened[1]
+        """From any thread."""
+        opened = self._opened
+        return (opened[1] if opened and opened[0] == key else self._load(key)).run
 
     def list(self, _: Any) -> Answer:
         listed = [
             {"key": key, "label": found.label, "isRun": found.game is None, "isTrained": found.folder is not None}
             for key, found in self._menu.all().items()
         ]
-        limits = {"cells": MAX_CELLS, "fileBytes": MAX_FILE_BYTES, "levels": MAX_LEVELS}
-        return {"generators": listed, "first": self._menu.first, "limits": limits}
+        return {"generators": listed, "first": self._menu.first, "limits": LIMITS}
 
     def open(self, values: Any) -> Answer:
-        key, self._opened = Choice.parse(values).generator, None
-        run = self.run(key)
-        task, legend = run.task, run.task.game.legend
-        width, height = task.width, task.height
+        key = Choice.parse(values).generator
+        opened = self._take_up(key)
+        run, task = opened.run, opened.run.task
+        game, legend, width, height = task.game, task.game.legend, task.width, task.height
         while width * height > MAX_CELLS:
             width, height = (width // 2, height) if width > height else (width, height // 2)
+        solution_is = 0 if game.solution_metric is None else game.metrics[game.solution_metric].solution_is
         return {
             "key": key,
-            "game": task.game.name,
-            "description": task.game.description,
+            "game": game.name,
+            "description": game.description,
             "checkpoint": run.checkpoint,
             "frames": run.frames,
-            "hasJumps": task.game.is_side_on,
+            "hasJumps": game.is_side_on,
             "representation": task.settings.representation,
             "width": width,
             "height": height,
-            "widest": task.game.largest_map[0],
-            "tallest": task.game.largest_map[1],
+            "widest": game.largest_map[0],
+            "tallest": game.largest_map[1],
             "isRun": self._menu.find(key).game is None,
-            "tiles": [tile | {"isSingle": tile["name"] in single_tiles(task.game)} for tile in self.art.tiles(legend)],
+            "tiles": [tile | {"isSingle": tile["name"] in _single_tiles(game)} for tile in self.art.tiles(legend)],
+            "stacks": legend.stacks,
             "blank": legend.blank,
             "floor": legend.floor,
             "wall": legend.wall,
             "hero": self.art.number("player"),
             "metrics": task.names,
             "sliders": slider_names(task),
-            "rules": rules_of(task.game),
-            "formats": transfer.formats_for(legend),
+            "solutionIs": {LONGEST_WALK: "walk", MOVES: "moves"}.get(solution_is, "path"),
+            "canBePlayed": can_be_played(game),
+            "formats": downloads.formats_for(legend),
+            "styles": styles_for(game),
+            "hasStyle": task.style is not None,
+            "stamp": opened.stamp,
+            "fileError": opened.error,
+            "note": opened.note,
         }
+
+    def watch(self, values: Any) -> Answer:
+        """The stamp of the game's file, which differs from that of `open` once the file has been edited."""
+        key = Choice.parse(values).generator
+        file = self._menu.file_of(key, self.run(key).task.game)
+        return {"stamp": file and file.edition().stamp}
 
     def edit(self, values: Any) -> Answer:
         asked = Edit.parse(values)
+        if not self._opened or self._opened[0] != asked.generator:
+            self._take_up(asked.generator)
         run, pins = self.run(asked.generator), asked.pin_mask()
-        drawing, editor = Sketch(asked.rows, run.task.game), self._editor
-        if not (
-            editor
-            and drawing.is_complete
-            and (editor.grid.shape, editor.seed) == (pins.shape, asked.seed)
-            and editor.has_stacks == drawing.has_stacks
-        ):
-            self._editor = editor = Editor(run, drawing, asked.seed)
+        game, drawing = run.task.game, Sketch(asked.rows, run.task.game)
+        waived = past_playable(run.task, [asked.targets])
+        terms = pins.shape, asked.seed, drawing.has_stacks, waived, asked.style
+        if not (self._editor and self._editor[0] == terms and drawing.is_complete):
+            self._editor = terms, _new_editor(waiving(run, waived), asked)
+        editor = self._editor[1]
         editor.steer(drawing.over(editor.grid), pins, asked.targets, asked.again)
-        made = editor.advance(asked.edits)
-        task, level = editor.task, editor.level()
+        made, task = editor.advance(asked.edits), editor.task
+        level = describe_level(game, editor.grid, solver_budgets=[task.solver_budget])
         return {
             "rows": level.rows,
-            "layers": self.art.layers(editor.grid, task.game.legend.looks),
+            "layers": self.art.layers(editor.grid, game.legend.looks),
             "path": level.path,
             "playable": level.playable,
-            "faults": faults_of(task.game, level),
+            "faults": faults_of(game, level),
             "metrics": {
                 name: {
                     "value": level.metrics[name],
@@ -109,7 +141,23 @@ class Tab:
             "neededSearch": editor.needed_search,
             "retries": editor.retries,
             "obstacle": editor.obstacle,
+            "notes": [*waiver_note(waived), *editor.notes],
+            "fallbacks": editor.fallbacks,
         }
+
+    def play(self, values: Any) -> Answer:
+        asked = Play.parse(values)
+        playthrough = self._playthrough("play", asked)
+        return playthrough.scene(asked, self.art) | ({} if asked.moves else {"rules": playthrough.rules()})
+
+    def outlook(self, values: Any) -> Answer:
+        """Apart from `play`, so that no move waits for the solver."""
+        asked = Play.parse(values)
+        return self._playthrough("outlook", asked).outlook(asked)
+
+    def cards(self, values: Any) -> Answer:
+        asked = Cards.parse(values)
+        return {"faces": [gallery.face(self.run(asked.generator).task.game, rows) for rows in asked.levels]}
 
     def charts(self, values: Any) -> Answer:
         key = Choice.parse(values).generator
@@ -117,23 +165,44 @@ class Tab:
 
     def download(self, values: Any) -> Answer:
         asked = Download.parse(values)
-        return transfer.pack(self.run(asked.generator).task.game, asked)
+        return downloads.pack(self.run(asked.generator).task.game, asked)
 
     def upload(self, values: Any) -> Answer:
         asked = Upload.parse(values)
-        game, games = self.run(asked.generator).task.game, self._menu.games()
-        own = game.legend
-        legends = {asked.generator: own} | {key: other.legend for key, other in games.items() if other.name != own.name}
-        name, legend, levels = transfer.unpack(asked.files, [*legends.values()])
-        key = asked.generator
-        if (legend.characters, legend.tile_names) != (own.characters, own.tile_names):
-            key = next(key for key, other in legends.items() if other is legend)
-            game = games[key]
-        check_size(levels[0].rows)
-        whole = [
-            level.rows
-            for level in levels[:MAX_LEVELS]
-            if legend.blank not in "".join(level.rows) and sum(map(len, level.rows)) <= MAX_CELLS
-        ]
-        cards = [gallery.card(transfer.measured(game, rows), legend) for rows in whole] if len(levels) > 1 else []
-        return {"name": name, "generator": key, "rows": levels[0].rows, "count": len(levels), "cards": cards}
+        own = self.run(asked.generator).task.game
+        others = {key: game for key, game in self._menu.games().items() if game.name != own.name}
+        return open_files(
+            asked, {asked.generator: own} | {key: others[key] for key in others if key != asked.generator}
+        )
+
+    def _load(self, key: str) -> Opened:
+        opened = self._menu.open(key)
+        task = opened.run.task.measuring(opened.run.task.game.optional_names)
+        # A game that cannot be edited here is refused now, before the page gives up its level for it.
+        refuse_simulator(task.game)
+        make_engine(task, 1)
+        return opened._replace(run=replace(opened.run, task=task))
+
+    def _take_up(self, key: str) -> Opened:
+        self._opened, self._editor = (key, self._load(key)), None
+        return self._opened[1]
+
+    def _playthrough(self, use: str, asked: Play) -> Playthrough:
+        """One for each use, since those are on different threads."""
+        game, kept = self.run(asked.generator).task.game, self._playthroughs.get(use)
+        if not (kept and kept.game is game and kept.rows == asked.rows):
+            kept = self._playthroughs[use] = Playthrough(game, asked.rows)
+        return kept
+
+
+def _new_editor(run: Run, asked: Edit) -> Editor:
+    drawing, like = Sketch(asked.rows, run.task.game), examples_of(asked.style, run.task.game)
+    return (
+        StyleEditor(run, drawing, asked.seed, like) if like or run.task.style else CellEditor(run, drawing, asked.seed)
+    )
+
+
+def _single_tiles(game: Game) -> set[str]:
+    """Those of which a playable level has exactly one."""
+    counted = [metric.counted_tiles() for metric in game.metrics if metric.playable == 1]
+    return {tiles[0] for tiles in counted if len(tiles) == 1}

@@ -53,7 +53,7 @@ def read_examples(examples: Examples, game: Game, tile_map: "TileMap | None" = N
         if not isinstance(given, str):
             levels.append(given)
         elif is_named(given):
-            levels += _named(given, game)
+            levels += named_style(given, game)
         else:
             if given in style_names():
                 log.info("Using your own %s, and not our style of that name.", given)
@@ -86,7 +86,7 @@ def _levels_at(paths: list[Path], game: Game, tile_map: "TileMap | None") -> lis
     return [level.rows for path in paths for level in LevelFile(path, tile_map).levels(game.legend)]
 
 
-def _named(name: str, game: Game) -> list[list[str]]:
+def named_style(name: str, game: Game) -> list[list[str]]:
     """In the game's own wall and floor. A thing of ours stays if the game has a tile of its name."""
     ours, theirs = load_game(DRAWN_FOR), game.legend
     if theirs.wall is None:

@@ -8,10 +8,10 @@ import pytest
 
 import pcgrl
 from pcgrl.envs.measurement import describe_level
+from pcgrl.envs.play import player_of
 from pcgrl.games.catalog import game_from, load_game
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.level import grid_from_rows
-from pcgrl.studio.play_rules import rules_of
 from tests import oracle
 from tests.metrics.test_built_in_games import describe
 
@@ -33,20 +33,20 @@ def wins(rows, path):
 
 
 @pytest.mark.parametrize(
-    ("base", "rows", "added", "moves", "rules"),
+    ("base", "rows", "added", "moves"),
     [
-        ("sokoban_ctrl", ["@$-.-"], {"kind": "diameter", "walls": ["solid"]}, "RR", "push"),
-        ("zelda_ctrl", ["@KD.."], {"kind": "diameter", "walls": ["solid"]}, None, "route"),
-        ("smb_ctrl", ["---", "XXX", "XXX"], {"kind": "diameter", "walls": ["solid"]}, "rrrrJr", "watch"),
+        ("sokoban_ctrl", ["@$-.-"], {"kind": "diameter", "walls": ["solid"]}, "RR"),
+        ("zelda_ctrl", ["@KD.."], {"kind": "diameter", "walls": ["solid"]}, None),
+        ("smb_ctrl", ["---", "XXX", "XXX"], {"kind": "diameter", "walls": ["solid"]}, "rrrrJr"),
     ],
 )
-def test_a_further_metric_leaves_the_solution_alone(base, rows, added, moves, rules):
+def test_a_further_metric_leaves_the_solution_alone(base, rows, added, moves):
     table = load_game(base).model_dump(mode="json") | {"name": "more"}
     game = game_from(table | {"metrics": [*table["metrics"], added | {"name": "added"}]}, "more")
     level, plain = describe_level(game, grid_from_rows(rows, game.characters)), describe(base, rows)
     assert level.playable and level.metrics["added"] > 0
     assert (level.path, level.moves) == (plain.path, plain.moves) and len(level.moves or "") == len(moves or "")
-    assert rules_of(game)["kind"] == rules
+    assert len(player_of(game, grid_from_rows(rows, game.characters), 1000).solution()) == len(plain.path) - 1
 
 
 @pytest.mark.slow

@@ -58,6 +58,11 @@ class LevelFile:
     def is_plain_text(self) -> bool:
         return self.format is TXT
 
+    @property
+    def shows_game(self) -> bool:
+        """False where its tiles are bare numbers."""
+        return self._contents.shows_game
+
     def levels(self, legend: Legend, blank: str | None = None) -> list[StoredLevel]:
         """At least one. With `blank`, rows may hold that mark, and a Tiled map's empty cells come back as it."""
         source, contents, blank = self._source, self._contents, blank or ""

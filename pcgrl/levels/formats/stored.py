@@ -71,6 +71,9 @@ class SeveralGames(BadFile):
 class UnknownTiles(BadFile):
     """Tiles in a picture, which stand for nothing until someone says what."""
 
+    uses: Mapping[str, int] = {}
+    """How many cells have each, by its spelling in a tile map's [tiles]. Empty if they do not go there."""
+
 
 class TooLarge(BadFile):
     """Past a limit, whatever the game."""

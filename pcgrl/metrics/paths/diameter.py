@@ -1,7 +1,6 @@
 """The kind of metric that finds the longest of all shortest paths."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -153,6 +152,3 @@ class Diameter(Metric):
 
     def make_player(self, level: PlayedLevel) -> Player | None:
         return MazeWalker(level, self.walls) if len(level.solution.path) > 1 else None
-
-    def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:
-        return {"kind": "walk", "walls": characters(self.walls)}

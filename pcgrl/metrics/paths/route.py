@@ -155,13 +155,6 @@ class Route(Metric):
             return None
         return RouteWalker(level, self.stops, [self.walls_of(leg) for leg in range(self.legs)])
 
-    def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:
-        legs = [
-            {"name": stop, "stop": characters([stop]), "walls": characters(self.walls_of(leg))}
-            for leg, stop in enumerate(self.stops[1:])
-        ]
-        return {"kind": "route", "player": characters(self.stops[:1]), "legs": legs}
-
     @field_validator("leg_walls", mode="before")
     @classmethod
     def _check_nesting(cls, value: Any) -> Any:

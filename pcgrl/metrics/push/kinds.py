@@ -168,10 +168,6 @@ class PushMoves(Metric):
             return None
         return Pusher(level, self.player, self.crates, self.goals, self.walls)
 
-    def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:
-        parts = {key: characters(getattr(self, key)) for key in ("player", "crates", "goals", "walls")}
-        return {"kind": "push", "crateName": self.crates[0], "goalName": self.goals[0]} | parts
-
 
 def _spelled(path: list[Cell], pushes: Sequence[bool]) -> Solution:
     """In Sokoban's usual letters, where a capital is a push."""

@@ -58,13 +58,17 @@ export function cellAt(event) {
   return band >= 0 && column >= 0 && column < layout.columns && x < layout.width && y < layout.height ? [x, y] : null;
 }
 
-function drawPath(path, size, colour, share) {
+function drawLine(path, size, colour, share) {
   context.beginPath();
   for (const [x, y] of path) context.lineTo((x + 0.5) * size, (y + 0.5) * size);
   context.lineCap = context.lineJoin = "round";
   context.strokeStyle = context.fillStyle = colour;
   context.lineWidth = Math.max(1.5, size * share);
   context.stroke();
+}
+
+function drawPath(path, size, colour, share) {
+  drawLine(path, size, colour, share);
   for (const [x, y] of path.length ? [path[0], path.at(-1)] : []) {
     context.beginPath();
     context.arc((x + 0.5) * size, (y + 0.5) * size, context.lineWidth * 1.1, 0, 2 * Math.PI);
@@ -98,13 +102,43 @@ function drawBox([x, y], size, colour, share) {
   context.strokeRect(x * size + width / 2, y * size + width / 2, size - width, size - width);
 }
 
+/** All but the chosen area is dimmed. */
+function drawArea([left, top, right, bottom], size) {
+  const box = [left * size, top * size, (right - left + 1) * size, (bottom - top + 1) * size];
+  const outside = new Path2D();
+  outside.rect(0, 0, layout.width * size, layout.height * size);
+  outside.rect(...box);
+  context.fillStyle = `${INK}99`;
+  context.fill(outside, "evenodd");
+  context.strokeStyle = SKY;
+  context.lineWidth = 2 * devicePixelRatio;
+  context.strokeRect(...box);
+}
+
+function drawCross([x, y], size) {
+  context.fillStyle = `${VERMILION}55`;
+  context.fillRect(x * size, y * size, size, size);
+  for (const [from, to] of [[-0.18, 0.18], [0.18, -0.18]]) {
+    drawLine([[x - 0.18, y + from], [x + 0.18, y + to]], size, VERMILION, 0.09);
+  }
+}
+
+/** A player who is off the map is shown faintly at its edge. */
+function drawHero({ hero, at, height }, size) {
+  const [x, y] = [clamp(at[0], 0, layout.width - 1), clamp(at[1], 0, layout.height - 1)];
+  context.globalAlpha = x === at[0] && y === at[1] ? 1 : 0.55;
+  context.imageSmoothingQuality = "high";
+  context.drawImage(hero, x * size, (y + 1 - height) * size, size, height * size);
+  context.globalAlpha = 1;
+}
+
 const fitsFrame = (rows) => state.frame?.rows.length === rows.length && state.frame.rows[0].length === rows[0].length;
 
-/** The frame's sprites suit their neighbours. A cell that has changed since shows its tile's plain ones. */
+/** The server's sprites suit their neighbours. A cell that has changed since shows its tile's plain ones. */
 function imageAt(rows, x, y, layer) {
-  const { game, frame } = state;
-  const isKnown = fitsFrame(rows) && frame.rows[y][x] === rows[y][x];
-  return isKnown ? frame.sheet[frame.layers[layer][y * layout.width + x]] : picturesOf(game, rows[y][x])[layer];
+  const drawn = state.scene ?? (fitsFrame(rows) ? state.frame : null);
+  if (drawn?.rows[y][x] !== rows[y][x]) return picturesOf(state.game, rows[y][x])[layer];
+  return drawn.sheet[drawn.layers[layer][y * layout.width + x]];
 }
 
 function drawGround(rows) {
@@ -144,7 +178,8 @@ function drawBand(rows, first, now) {
   for (const [x, y] of cells) drawSprite(context, imageAt(rows, x, y, 1), x * size, y * size, size);
   if (scene) {
     if (scene.goal) drawBox(scene.goal, size, "#009e73", 0.14);
-    return drawSprite(context, scene.hero, scene.at[0] * size, scene.at[1] * size, size);
+    for (const mark of scene.marks) drawCross(mark, size);
+    return drawHero(scene, size);
   }
   context.fillStyle = SKY;
   for (const { x, y, since } of glows) {
@@ -153,6 +188,7 @@ function drawBand(rows, first, now) {
   }
   context.globalAlpha = 1;
   drawPins(draft.pins, cells, size);
+  if (draft.area) drawArea(draft.area, size);
   if (fits && frame.cursor) drawBox(frame.cursor, size, VERMILION, 0.09);
   if (cell) {
     drawBox(cell, size, INK, 0.12);

@@ -38,11 +38,7 @@ export function setIcon(element, name) {
   element.prepend(icon(name));
 }
 
-/** Shows the state in a field, but leaves what the user is typing there until that state changes. */
-export function setField(input, value) {
-  if (input.dataset.shown === String(value)) return;
-  input.value = input.dataset.shown = value;
-}
+export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 

@@ -1,6 +1,6 @@
 // Changing the level, its pins and its targets, with undo and redo.
 
-import { set, state } from "./state.js";
+import { set, state, untrimmed, whole } from "./state.js";
 
 export const FREE = "0";
 export const PINNED = "1";
@@ -20,23 +20,49 @@ export const mapCells = (rows, change) => gridOf(...sizeOf(rows), (x, y) => chan
 
 export const withCell = (rows, [x, y], char) => rows.with(y, rows[y].slice(0, x) + char + rows[y].slice(x + 1));
 
-export function newDraft(game) {
-  const filled = (char) => gridOf(game.width, game.height, () => char);
-  return { generator: game.key, rows: filled(game.blank), pins: filled(FREE), targets: {}, seed: 0 };
+export function newDraft(game, [width, height] = [game.width, game.height]) {
+  const [rows, pins] = [game.blank, FREE].map((char) => gridOf(width, height, () => char));
+  return { generator: game.key, rows, pins, targets: {}, seed: 0, style: null, area: null, isHeld: false };
 }
 
-/** Changes with the same `gesture`, such as the cells of one stroke, are undone together. */
-export function change(changes, gesture = null) {
-  const { draft, past } = state;
-  const isNew = draft && (gesture === null || gesture !== lastGesture);
+/** A level from a file or the gallery. A sketch's drawn cells are pinned, and any other level is held as it is. */
+export function takenUp(rows, game) {
+  const isSketch = hasBlanks(rows, game);
+  const pins = mapCells(rows, (char) => (isSketch && char !== game.blank ? PINNED : FREE));
+  return { rows, pins, area: null, isHeld: !isSketch };
+}
+
+let lastKept = {};
+
+/** The cells that the generator must keep: the pinned ones, and all outside the chosen area. */
+export function keptCells({ pins, area }) {
+  if (!area) return pins;
+  if (lastKept.pins !== pins || lastKept.area !== area) {
+    const [left, top, right, bottom] = area;
+    const cells = mapCells(pins, (pin, x, y) => (x < left || x > right || y < top || y > bottom ? PINNED : pin));
+    lastKept = { pins, area, cells };
+  }
+  return lastKept.cells;
+}
+
+/** As the server takes it. */
+export function request(draft) {
+  const { generator, rows, targets, seed, style } = draft;
+  return { generator, rows, pins: keptCells(draft), targets, seed, style };
+}
+
+/** A step of the history, which leads from `before` to `draft`. With the same `gesture`, steps are undone together. */
+export function recorded(before, draft, gesture = null) {
+  const isNew = before && (gesture === null || gesture !== lastGesture);
   lastGesture = gesture;
-  set({
-    draft: { ...draft, ...changes },
-    past: isNew ? [...past, draft].slice(-MOST_STEPS) : past,
-    future: [],
-    resting: false,
-    scene: null,
-  });
+  return { draft, past: isNew ? [...state.past, whole(before)].slice(-MOST_STEPS) : state.past, future: [] };
+}
+
+export function change(changes, gesture = null) {
+  const { draft } = state;
+  const isSame = ([key, value]) => value === draft[key] || JSON.stringify(value) === JSON.stringify(draft[key]);
+  if (draft && Object.entries(changes).every(isSame)) return;
+  set({ ...recorded(draft, { ...draft, ...changes }, gesture), resting: false, scene: null });
 }
 
 export function endGesture() {
@@ -48,23 +74,46 @@ export const setTargets = (targets, gesture) => change({ targets: { ...state.dra
 function travel(from, to) {
   if (!state[from].length) return;
   endGesture();
-  const lists = { [from]: state[from].slice(0, -1), [to]: [...state[to], state.draft] };
+  const lists = { [from]: state[from].slice(0, -1), [to]: [...state[to], whole(state.draft)] };
   set({ draft: state[from].at(-1), ...lists, resting: true, scene: null });
 }
 
 export const undo = () => travel("past", "future");
 export const redo = () => travel("future", "past");
 
-export function reseed(seed) {
-  const { rows, pins } = state.draft;
-  change({ seed, rows: mapCells(rows, (char, x, y) => (pins[y][x] === PINNED ? char : state.game.blank)) });
+function withFreeCells(char) {
+  const kept = keptCells(state.draft);
+  return mapCells(state.draft.rows, (old, x, y) => (kept[y][x] === PINNED ? old : char));
 }
 
-/** The top left corner stays where it is. */
+/** The changes that have every free cell drawn afresh. */
+export const afresh = () => ({ rows: withFreeCells(state.game.blank), isHeld: false });
+
+export const reseed = (seed) => change({ seed, ...afresh() });
+
+export const erase = () => change({ rows: withFreeCells(state.game.floor), isHeld: true });
+
+/** The top left corner stays where it is. A held level grows by floor, since the generator will not finish it. */
 export function resize(width, height) {
-  const { rows, pins } = state.draft;
+  const { rows, pins, isHeld } = state.draft;
+  if (String([width, height]) === String(sizeOf(rows))) return;
   change({
-    rows: gridOf(width, height, (x, y) => rows[y]?.[x] ?? state.game.blank),
+    rows: gridOf(width, height, (x, y) => rows[y]?.[x] ?? state.game[isHeld ? "floor" : "blank"]),
     pins: gridOf(width, height, (x, y) => pins[y]?.[x] ?? FREE),
+    area: null,
   });
+}
+
+/** Without the tiles and targets that the game's file no longer has. It is the same draft if there are none. */
+export function trimmed(draft, game) {
+  const known = new Set([game.blank, ...game.tiles.map(({ char }) => char)]);
+  const fits = (rows) => rows.every((row) => [...row].every((char) => known.has(char)));
+  const trim = (rows) => mapCells(rows, (char) => (known.has(char) ? char : game.floor));
+  const targets = Object.entries(draft.targets).filter(([name]) => game.metrics.includes(name));
+  const examples = draft.style?.examples ?? [];
+  if ([draft.rows, ...examples].every(fits) && targets.length === Object.keys(draft.targets).length) return draft;
+  const style = examples.length ? { ...draft.style, examples: examples.map(trim) } : draft.style;
+  const fitting = { ...draft, rows: trim(draft.rows), targets: Object.fromEntries(targets), style };
+  untrimmed.set(fitting, draft);
+  return fitting;
 }

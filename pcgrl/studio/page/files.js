@@ -1,14 +1,18 @@
 // Opening level files, and downloading levels.
 
 import { $, counted, html } from "./dom.js";
-import { change, FREE, hasBlanks, mapCells, newDraft, PINNED } from "./draft.js";
-import { addCards, cards } from "./gallery.js";
+import { change, hasBlanks, newDraft, takenUp } from "./draft.js";
+import { askMeanings } from "./meanings.js";
 import { complain, tell } from "./notice.js";
+import { addShelf, chosenCards, showShelf } from "./shelves.js";
 import { ask } from "./socket.js";
 import { on, set, state } from "./state.js";
-import { targetOf } from "./targets.js";
+import { levelInHand } from "./targets.js";
+import { showTab } from "./training.js";
 
 const KEEP_LINK_MILLISECONDS = 60_000;
+/** Is given the name and the levels of the files that are being chosen, once they are open. */
+let afterOpening = null;
 
 const encoded = (file) =>
   new Promise((resolve, reject) => {
@@ -18,45 +22,62 @@ const encoded = (file) =>
     reader.readAsDataURL(file);
   });
 
-async function open(files) {
-  const { fileBytes } = state.listing.limits;
-  if (!files.length) return;
-  if (files.reduce((sum, file) => sum + file.size, 0) > fileBytes) {
+/** Null if the designer would not say what a map's own tiles mean. */
+async function read(chosen) {
+  const { fileBytes, files: most } = state.listing.limits;
+  if (chosen.reduce((sum, file) => sum + file.size, 0) > fileBytes) {
     throw new Error(`The studio opens files of up to ${fileBytes / 2 ** 20} MB. \`pcgrl check\` reads larger ones.`);
   }
-  const found = await ask("upload", { generator: state.draft.generator, files: await Promise.all(files.map(encoded)) });
+  if (chosen.length > most) throw new Error(`The studio opens up to ${most} files at once. Zip them.`);
+  const files = await Promise.all(chosen.map(encoded));
+  for (const meanings = {}; ; ) {
+    const found = await ask("upload", { generator: state.draft.generator, files, meanings });
+    if (!found.unknown) return found;
+    const more = await askMeanings(found.name, found.unknown);
+    if (!more) return null;
+    Object.assign(meanings, more);
+  }
+}
+
+async function open(files, then = null) {
+  const found = files.length && (await read(files));
+  if (!found) return;
+  const { name, levels, notes } = found;
   const isOwn = found.generator === state.game.key;
   const game = isOwn ? state.game : await ask("open", { generator: found.generator });
-  const isSketch = hasBlanks(found.rows, game);
-  const pins = mapCells(found.rows, (char) => (isSketch && char !== game.blank ? PINNED : FREE));
   if (!isOwn) set({ game, frame: null });
-  change({ ...(isOwn ? {} : newDraft(game)), rows: found.rows, pins });
-  set({ paused: !isSketch });
-  if (found.cards.length) addCards(found.cards);
-  const others =
-    found.count > 1 ? ` It holds ${counted(found.count, "level")}, and the gallery shows ${found.cards.length}.` : "";
-  const next = isSketch ? "Its drawn cells are pinned." : "The generator is paused, so the level stays as it is.";
-  tell(`Opened ${found.name}.${others} ${next}`);
+  const [{ rows, targets }] = levels;
+  const base = isOwn ? state.draft : newDraft(game);
+  change({ ...base, ...takenUp(rows, game), targets: { ...base.targets, ...targets } });
+  const isSketch = hasBlanks(rows, game);
+  if (isSketch) set({ paused: false });
+  if (levels.length > 1 || then) {
+    showShelf(addShelf(name, levels));
+    showTab("gallery");
+  }
+  const others = levels.length > 1 ? [`Its ${counted(levels.length, "level")} are in the gallery.`] : [];
+  const next = isSketch ? "Its drawn cells are pinned." : "The level stays as it is until you press play.";
+  tell([`Opened ${name}.`, ...others, ...(then ? [] : [next]), ...notes].join(" "), { stays: notes.length > 0 });
+  then?.(name, levels);
+}
+
+export function chooseFiles(then = null) {
+  afterOpening = then;
+  $("file").click();
 }
 
 async function download(levels) {
+  const { levels: most } = state.listing.limits;
+  if (levels.length > most) throw new Error(`A download holds up to ${counted(most, "level")}. Select fewer.`);
   const { name, data } = await ask("download", { generator: state.draft.generator, format: state.format, levels });
   const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(data), (char) => char.charCodeAt(0))]));
   html("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), KEEP_LINK_MILLISECONDS);
 }
 
-function drawnLevel() {
-  const asked = ([name, [low, high]]) => low > 0 || high < state.frame.metrics[name].ceiling;
-  const targets = state.game.metrics.map((name) => [name, targetOf(name)]).filter(asked);
-  // Just after a reseed, the board still shows the level before.
-  const { rows } = hasBlanks(state.draft.rows, state.game) ? state.frame : state.draft;
-  return { rows, targets: Object.fromEntries(targets) };
-}
-
-$("open").addEventListener("click", () => $("file").click());
+$("open").addEventListener("click", () => chooseFiles());
 $("file").addEventListener("change", () => {
-  open([...$("file").files]).catch(complain);
+  open([...$("file").files], afterOpening).catch(complain);
   $("file").value = "";
 });
 addEventListener("dragover", (event) => event.preventDefault());
@@ -64,14 +85,17 @@ addEventListener("drop", (event) => {
   event.preventDefault();
   open([...event.dataTransfer.files]).catch(complain);
 });
-$("download").addEventListener("click", () => state.frame && download([drawnLevel()]).catch(complain));
+$("download").addEventListener("click", () => state.frame && download([levelInHand()]).catch(complain));
 $("download-all").addEventListener("click", () =>
-  download(cards().map(({ rows, targets }) => ({ rows, targets }))).catch(complain),
+  download(chosenCards().map(({ rows, targets }) => ({ rows, targets }))).catch(complain),
 );
-$("format").addEventListener("change", () => set({ format: $("format").value }));
+for (const id of ["format", "shelf-format"]) $(id).addEventListener("change", () => set({ format: $(id).value }));
 
-on("game", () => {
+on("game format", () => {
   const { formats } = state.game;
-  $("format").replaceChildren(...formats.map((name) => html("option", {}, name)));
-  $("format").value = state.format = formats.includes(state.format) ? state.format : formats[0];
+  state.format = formats.includes(state.format) ? state.format : formats[0];
+  for (const select of [$("format"), $("shelf-format")]) {
+    select.replaceChildren(...formats.map((name) => html("option", {}, name)));
+    select.value = state.format;
+  }
 });

@@ -1,93 +1,77 @@
-// The gallery: more levels for the targets and pins in hand, or the rest of a file's.
+// The gallery's panel: a page of one shelf, and what can be done with its cards.
 
+import { cardElements, forgetViews, markCards } from "./cards.js";
 import { $, counted, html, setText, update } from "./dom.js";
-import { change, FREE, mapCells, sameRows, sizeOf } from "./draft.js";
-import { ask } from "./socket.js";
+import { sizeOf } from "./draft.js";
+import * as shelving from "./shelves.js";
 import { on, set, state } from "./state.js";
 
 const SLOTS = 4;
-const HINT = "Playable levels that meet these targets and keep your pins.";
-let isFilling = false;
-let note = "";
-/** By card, so that a new one does not take the keyboard's focus from the others. */
-const buttons = new WeakMap();
+const { chosenCards, shelves, shownShelf, showShelf } = shelving;
+let onPage = [];
 
-const kindOf = (game) => `${game.game} ${game.tiles.map(({ char }) => char).join("")}`;
-
-/** Those of the open game. Another game's are kept until this one gets some. */
-export const cards = () => (state.gallery.game === kindOf(state.game) ? state.gallery.cards : []);
-
-export function addCards(added, game = state.game) {
-  const old = state.gallery.game === kindOf(game) ? state.gallery.cards : [];
-  const rest = old.filter(({ rows }) => !added.some((card) => sameRows(card.rows, rows)));
-  set({
-    gallery: { ...state.gallery, game: kindOf(game), cards: [...added, ...rest].slice(0, state.listing.limits.levels) },
-  });
+function showPager(shelf, page, size) {
+  const count = shelf?.cards.length ?? 0;
+  $("shelf-bar").hidden = !shelf;
+  $("shelf").replaceChildren(
+    ...shelves().map(({ id, name, cards }) => html("option", { value: id }, `${name} (${cards.length})`)),
+  );
+  update($("shelf"), { value: shelf?.id ?? "", title: shelf?.name ?? "" });
+  $("pager").hidden = count <= size;
+  setText($("page"), `${page * size + 1}–${page * size + onPage.length} of ${count.toLocaleString("en")}`);
+  $("earlier-page").disabled = !page;
+  $("later-page").disabled = (page + 1) * size >= count;
+  $("earlier-page").onclick = () => set({ shown: { shelf: shelf.id, page: page - 1 } });
+  $("later-page").onclick = () => set({ shown: { shelf: shelf.id, page: page + 1 } });
 }
 
-function take({ rows, madeFor }) {
-  change({ rows, pins: mapCells(rows, () => FREE), ...madeFor });
-  // A file's level may be off target, and should not be rewritten on sight.
-  if (!madeFor) set({ paused: true });
-}
-
-function button(card) {
-  if (!buttons.has(card)) {
-    const name = state.game.sliders[0];
-    const caption = card.playable ? `${name} ${card.metrics[name]}` : "not playable";
-    const title = Object.entries(card.metrics)
-      .map(([metric, value]) => `${metric} ${value ?? "unknown"}`)
-      .join(", ");
-    const parts = [html("img", { src: card.picture, alt: "" }), html("span", {}, caption)];
-    buttons.set(card, html("button", { title, click: () => take(card) }, ...parts));
-  }
-  return buttons.get(card);
+function showActions(shelf) {
+  const selected = shelf?.cards.filter((card) => state.selection.has(card)).length ?? 0;
+  const deletion = shelving.lastDeletion();
+  $("gallery-actions").hidden = !shelf;
+  update($("select-all"), { checked: selected > 0, indeterminate: selected > 0 && selected < shelf.cards.length });
+  setText($("selected"), selected ? `${selected} selected` : "Select all");
+  for (const id of ["move-earlier", "move-later", "delete"]) $(id).disabled = !selected;
+  setText($("download-all").lastElementChild, `Download ${counted(chosenCards().length, "level")}`);
+  $("undelete").hidden = !deletion;
+  if (deletion) setText($("undelete").lastElementChild, `Bring back ${counted(deletion.cards.length, "deleted level")}`);
+  const games = new Set(shelving.otherShelves().map(({ game }) => game));
+  setText($("other-games"), games.size ? `The levels of ${[...games].join(" and ")} are kept, under their game.` : "");
 }
 
 function show() {
   if (!state.game || !state.draft) return;
-  const [width, height] = sizeOf(cards()[0]?.rows ?? state.draft.rows);
-  const slots = Array.from({ length: cards().length ? 2 * isFilling : SLOTS }, () => html("div", { class: "slot" }));
-  const focused = document.activeElement;
-  $("cards").replaceChildren(...slots, ...cards().map(button));
-  if ($("cards").contains(focused)) focused.focus();
+  const [shelf, size] = [shownShelf(), state.listing.limits.page];
+  const cards = shelf?.cards ?? [];
+  const page = shelf?.id === state.shown.shelf ? Math.min(state.shown.page, Math.ceil(cards.length / size) - 1) : 0;
+  onPage = cards.slice(page * size, (page + 1) * size);
+  const [width, height] = sizeOf(onPage[0]?.rows ?? state.draft.rows);
+  const slots = Array.from({ length: shelf ? 0 : SLOTS }, () => html("div", { class: "slot" }));
+  const elements = [...slots, ...cardElements(onPage, shelf?.isPack ? page * size + 1 : null)];
+  // Moving an element would take its focus, and a click that is under way.
+  for (const child of [...$("cards").children]) if (!elements.includes(child)) child.remove();
+  elements.forEach((element, at) => $("cards").children[at] === element || $("cards").insertBefore(element, $("cards").children[at]));
   $("cards").classList.toggle("strips", width >= 3 * height);
-  $("cards").ariaBusy = isFilling;
-  setText($("more").lastElementChild, isFilling ? "Stop" : "More like this");
-  setText($("gallery-note"), note || (cards().length ? "" : HINT));
-  $("gallery-actions").hidden = !cards().length;
-  setText($("download-all").lastElementChild, `Download ${counted(cards().length, "level")}`);
+  markCards(onPage);
+  showPager(shelf, page, size);
+  showActions(shelf);
 }
 
-async function fill() {
-  const { draft, game } = state;
-  const batches = state.gallery.batches + 1;
-  const madeFor = { pins: draft.pins, targets: draft.targets };
-  [isFilling, note] = [true, ""];
-  set({ gallery: { ...state.gallery, batches } });
-  try {
-    const seed = draft.seed * 2 ** 20 + (batches % 2 ** 20);
-    note = (await ask("more", { ...draft, seed }, (card) => addCards([{ ...card, madeFor }], game))).shortfall;
-  } catch (error) {
-    note = error.message;
-  }
-  isFilling = false;
-  show();
+function shift(places) {
+  const moved = chosenCards();
+  shelving.moveCards(moved, shownShelf().cards.indexOf(moved[0]) + places);
 }
 
-// If the server is gone, `fill` says so.
-const stop = () => ask("stop").catch(() => {});
+$("shelf").addEventListener("change", () => showShelf(Number($("shelf").value)));
+$("select-all").addEventListener("change", () =>
+  set({ selection: new Set($("select-all").checked ? shownShelf().cards : []) }),
+);
+$("move-earlier").addEventListener("click", () => shift(-1));
+$("move-later").addEventListener("click", () => shift(1));
+$("delete").addEventListener("click", () => shelving.deleteCards(chosenCards()));
+$("undelete").addEventListener("click", shelving.undoDeletion);
 
-$("more").addEventListener("click", () => (isFilling ? stop() : fill()));
-$("clear").addEventListener("click", () => set({ gallery: { ...state.gallery, cards: [] } }));
-
-on("game", () => {
-  note = "";
-  if (isFilling) stop();
-});
-on("gallery game", show);
-on("draft gallery game", () => {
-  if (!state.game || !state.draft) return;
-  if (!$("cards").children.length) show();
-  for (const card of cards()) update(button(card), { ariaCurrent: sameRows(card.rows, state.draft.rows) });
-});
+on("game", forgetViews);
+on("shelves shown selection deletions game", show);
+on("shown", () => $("cards").parentElement.scrollTo(0, 0));
+on("draft frame", () => ($("cards").children.length ? markCards(onPage) : show()));

@@ -9,18 +9,18 @@ export function dismiss() {
   $("notice").hidden = true;
 }
 
-export function tell(text, isBad = false) {
+export function tell(text, { isBad = false, stays = isBad } = {}) {
   clearTimeout(timer);
   $("notice").hidden = false;
   $("notice").classList.toggle("bad", isBad);
   $("notice").querySelector("p").textContent = text;
-  if (!isBad) timer = setTimeout(dismiss, NEWS_MILLISECONDS);
+  if (!stays) timer = setTimeout(dismiss, NEWS_MILLISECONDS);
 }
 
 export function complain(error) {
   // The page's own bugs belong in the console too.
   if (error instanceof TypeError) reportError(error);
-  tell(error.message, true);
+  tell(error.message, { isBad: true });
 }
 
 $("notice").querySelector("button").addEventListener("click", dismiss);

@@ -2,7 +2,7 @@
 
 import { cellAt } from "./board.js";
 import { $, ARROWS, clamp, html, icon, setText, update } from "./dom.js";
-import { change, endGesture, FREE, mapCells, PINNED, redo, sameRows, sizeOf, undo, withCell } from "./draft.js";
+import { change, endGesture, erase, FREE, mapCells, PINNED, redo, sizeOf, undo, withCell } from "./draft.js";
 import { picturesOf } from "./sprites.js";
 import { on, set, state } from "./state.js";
 
@@ -10,8 +10,10 @@ const SWATCH_PIXELS = 78;
 const board = $("board");
 let stroke = null;
 let lastCell = [0, 0];
+/** Of the stroke under way: the cell where it began, and {cell, char, pin} for what its one piece now covers. */
+let [anchor, covered] = [null, null];
 
-/** A tile's character, "pin" or "unpin". */
+/** A tile's character, "pin", "unpin" or "area". */
 const brush = () => $("tools").querySelector(":checked").value;
 
 export function chooseBrush(value) {
@@ -20,6 +22,7 @@ export function chooseBrush(value) {
 
 function showBrushes() {
   const { game } = state;
+  const before = $("tools").querySelector(":checked")?.value;
   const tool = (value, name, key, face) =>
     html(
       "label",
@@ -38,25 +41,49 @@ function showBrushes() {
     ...tiles,
     tool("pin", "Pin cells", "P", icon("pin")),
     tool("unpin", "Unpin cells", "U", icon("unpin")),
+    tool("area", "Choose an area to redraw", "A", icon("area")),
   );
   chooseBrush(game.wall ?? game.tiles[1].char);
+  if ($("tools").dataset.game === game.key) chooseBrush(before);
+  $("tools").dataset.game = game.key;
 }
 
-function apply(tool, cells) {
+function beginStroke(cell) {
+  endGesture();
+  [anchor, covered] = [cell, null];
+}
+
+/** A level has one of these, so painting it moves it. What it is dragged over comes back, and it stops at no pin. */
+function movePiece({ rows, pins }, piece, cells) {
+  const { floor, stacks } = state.game;
+  const cell = cells.findLast(([x, y]) => pins[y][x] !== PINNED || String([x, y]) === String(anchor));
+  if (!cell) return { rows, pins };
+  if (covered && rows[covered.cell[1]][covered.cell[0]] === piece) {
+    [rows, pins] = [withCell(rows, covered.cell, covered.char), withCell(pins, covered.cell, covered.pin)];
+  }
+  const left = new Map([[piece, floor], ...stacks.filter(([, top]) => top === piece).map(([own, , bottom]) => [own, bottom])]);
+  pins = mapCells(pins, (pin, x, y) => (rows[y][x] === piece ? FREE : pin));
+  rows = mapCells(rows, (char) => left.get(char) ?? char);
+  covered = { cell, char: rows[cell[1]][cell[0]], pin: pins[cell[1]][cell[0]] };
+  return { rows: withCell(rows, cell, piece), pins: $("pin-paint").checked ? withCell(pins, cell, PINNED) : pins };
+}
+
+function apply(tool, stroked) {
   const { game, draft } = state;
-  if (draft.generator !== game.key) return;
-  let { rows, pins } = draft;
+  const cells = stroked.filter(([x, y]) => draft.rows[y]?.[x]);
+  if (draft.generator !== game.key || !cells.length) return;
+  if (tool === "area") {
+    const ends = [Math.min, Math.max].flatMap((end) => anchor.map((at, axis) => end(at, cells.at(-1)[axis])));
+    return change({ area: ends }, "stroke");
+  }
   const tile = game.tiles.find(({ char }) => char === tool);
-  for (const cell of cells.filter(([x, y]) => rows[y]?.[x])) {
-    if (tile?.isSingle) {
-      // A level has one of these, so painting it moves it.
-      pins = mapCells(pins, (pin, x, y) => (rows[y][x] === tool ? FREE : pin));
-      rows = rows.map((row) => row.replaceAll(tool, () => game.floor));
-    }
+  if (tile?.isSingle) return change(movePiece(draft, tool, cells), "stroke");
+  let { rows, pins } = draft;
+  for (const cell of cells) {
     if (tile) rows = withCell(rows, cell, tool);
     if (!tile || $("pin-paint").checked) pins = withCell(pins, cell, tool === "unpin" ? FREE : PINNED);
   }
-  if (!sameRows(rows, draft.rows) || !sameRows(pins, draft.pins)) change({ rows, pins }, "stroke");
+  change({ rows, pins }, "stroke");
 }
 
 /** So that a fast stroke leaves no gaps. */
@@ -70,7 +97,7 @@ board.addEventListener("pointerdown", (event) => {
   const cell = cellAt(event);
   if (!cell || state.scene || event.button === 1) return;
   board.setPointerCapture(event.pointerId);
-  endGesture();
+  beginStroke(cell);
   stroke = { tool: event.button === 2 ? "unpin" : brush(), last: (lastCell = cell) };
   apply(stroke.tool, [cell]);
 });
@@ -96,7 +123,7 @@ board.addEventListener("keydown", (event) => {
   const from = state.cell ?? lastCell;
   lastCell = from.map((at, axis) => clamp(at + (move?.[axis] ?? 0), 0, size[axis] - 1));
   set({ cell: lastCell });
-  if (!move || !event.shiftKey) endGesture();
+  if (!move || !event.shiftKey || !anchor) beginStroke(move && event.shiftKey ? from : lastCell);
   if (!move || event.shiftKey) apply(brush(), [from, lastCell]);
 });
 board.addEventListener("focus", () => board.matches(":focus-visible") && set({ cell: state.cell ?? lastCell }));
@@ -104,6 +131,8 @@ board.addEventListener("focus", () => board.matches(":focus-visible") && set({ c
 $("undo").addEventListener("click", undo);
 $("redo").addEventListener("click", redo);
 $("unpin-all").addEventListener("click", () => change({ pins: mapCells(state.draft.pins, () => FREE) }));
+$("erase").addEventListener("click", erase);
+$("whole-level").addEventListener("click", () => change({ area: null }));
 $("show-path").addEventListener("click", () => set({ showPath: !state.showPath }));
 
 on("game", showBrushes);
@@ -111,6 +140,7 @@ on("draft showPath", () => {
   update($("undo"), { disabled: !state.past.length });
   update($("redo"), { disabled: !state.future.length });
   update($("unpin-all"), { hidden: !state.draft.pins.some((row) => row.includes(PINNED)) });
+  update($("area-actions"), { hidden: !state.draft.area });
   update($("show-path"), { ariaPressed: state.showPath });
 });
 on("cell draft", () => {

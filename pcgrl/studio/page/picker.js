@@ -6,6 +6,7 @@ import { change, newDraft } from "./draft.js";
 import { complain, dismiss } from "./notice.js";
 import { ask } from "./socket.js";
 import { on, set, state } from "./state.js";
+import { showTab } from "./training.js";
 
 const picker = $("generator");
 let listed = "";
@@ -20,6 +21,7 @@ export async function choose(key) {
   set({ game, frame: null, cell: null });
   change(isAlike ? { generator: key } : newDraft(game));
   if (!isAlike) set({ paused: false });
+  if (game.isRun) showTab("training");
 }
 
 export async function refreshList() {
@@ -45,6 +47,7 @@ function show() {
   }
   if (!game) return;
   picker.value = game.key;
+  picker.title = picker.selectedOptions[0]?.label ?? "";
   const policy = `${game.game}, ${game.representation}, ${game.checkpoint} checkpoint at ${compact(game.frames)} frames.`;
   setText($("about"), ($("about").title = game.isRun ? policy : game.description));
   document.title = `${game.game} · pcgrl studio`;

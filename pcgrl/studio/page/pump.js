@@ -1,7 +1,7 @@
 // Asking the server for frames: one request at a time, at the display's pace, and none while there is nothing to do.
 
-import { change, newDraft, sameRows } from "./draft.js";
-import { complain } from "./notice.js";
+import { change, newDraft, recorded, request, sameRows, trimmed } from "./draft.js";
+import { complain, tell } from "./notice.js";
 import { ask, isCurrent, Offline } from "./socket.js";
 import { on, set, state } from "./state.js";
 
@@ -23,11 +23,15 @@ let credit = 0;
 let lastTick = 0;
 let steps = 0;
 let again = false;
+/** {before, draft, gesture} after Play or Step. It becomes a step of the history only once the generator edits. */
+let start = null;
+/** The game, rows and targets that were last found to fit each other. */
+let fitting = [];
 
 export const isWorking = () => ["policy", "search"].includes(state.frame?.phase);
-export const isRunning = () => !state.paused && !state.resting && !state.scene;
+export const isRunning = () => !state.paused && !state.resting && !state.scene && !state.draft?.isHeld && !state.game?.fileError;
 export const isStepping = () => steps > 0;
-export const isMeasured = () => measured === state.draft;
+export const isMeasured = () => measured === state.draft && state.frame !== null;
 
 export function setConnected(value) {
   isConnected = value;
@@ -35,23 +39,25 @@ export function setConnected(value) {
   wake();
 }
 
+const isStuck = () => state.resting === "stuck";
+
 export function step() {
-  steps = 1;
-  again = state.frame?.phase === "stuck";
-  change({}, "step");
-  set({ paused: true });
+  if (state.game.fileError) return;
+  [steps, again] = [1, isStuck()];
+  start = { before: state.draft, draft: state.draft, gesture: "step" };
+  set({ paused: true, resting: false });
 }
 
 export function resume() {
-  again = state.frame?.phase === "stuck";
-  // An undo then leads back to the level as it was before the generator took it on.
-  if (again || isWorking()) change({});
-  set({ paused: false, resting: false, scene: null });
+  again = isStuck();
+  const before = state.draft;
+  start = { before, draft: before.isHeld ? { ...before, isHeld: false } : before, gesture: null };
+  set({ draft: start.draft, paused: false, resting: false, scene: null });
 }
 
 function wake() {
   if (isBusy || !isConnected || !state.draft || state.draft === refused) return;
-  if (isMeasured() && !(isWorking() && (isStepping() || isRunning()))) return;
+  if (isMeasured() && !((isWorking() || again) && (isStepping() || isRunning()))) return;
   isBusy = true;
   // A frame that is overdue does not wait for the display, which would halve the rate. A hidden tab never gets one.
   const isOverdue = !document.hidden && performance.now() - lastTick >= FRAME_MILLISECONDS;
@@ -83,36 +89,51 @@ async function tick(now) {
   if (state.game?.key !== sent.generator || !isCurrent(state.game)) {
     return set({ game: await ask("open", { generator: sent.generator }), frame: null, cell: null });
   }
+  if (![state.game, sent.rows, sent.targets].every((part, at) => part === fitting[at])) {
+    const draft = trimmed(sent, state.game);
+    fitting = [state.game, draft.rows, draft.targets];
+    if (draft !== sent) {
+      tell("The game's file lacks some of this level's tiles or targets, which are left out until it has them again.");
+      return set({ draft, resting: true });
+    }
+  }
   const edits = editsDue(now);
   if (isMeasured() && !edits) return;
-  const asked = ask("edit", { ...sent, edits, again });
+  const asked = ask("edit", { ...request(sent), edits, again });
   again = false;
   const frame = await asked;
   credit -= frame.edits;
   const { draft } = state;
   // The user painted, or undid, while this was being made.
-  if (draft !== sent && (draft.rows !== sent.rows || draft.pins !== sent.pins || state.resting)) return;
-  if (draft.generator !== sent.generator) return;
+  const isOutdated = ["generator", "rows", "pins", "area", "style"].some((key) => draft[key] !== sent[key]);
+  if (draft !== sent && (isOutdated || state.resting || draft.isHeld)) return;
   if (edits && (frame.edits || !["policy", "search"].includes(frame.phase))) steps = 0;
   const edited = sameRows(frame.rows, sent.rows) ? draft : { ...draft, rows: frame.rows };
   measured = draft === sent ? edited : { ...sent, rows: frame.rows };
-  set({ draft: edited, frame });
+  fitting[1] = edited.rows;
+  const changes = { draft: edited, frame };
+  if (edited !== draft && start?.draft === draft) Object.assign(changes, recorded(start.before, edited, start.gesture));
+  // Were this not kept, a reload would set the generator on the level again.
+  if (frame.phase === "stuck" && draft === sent) changes.resting = "stuck";
+  set(changes);
 }
 
 /** Goes back to the last level that the server took, or else to a new one. */
 async function recover(error) {
-  steps = 0;
+  [steps, again] = [0, false];
   if (error instanceof Offline) return setConnected(false);
   complain(error);
-  if (measured && !isMeasured()) {
+  if (measured && measured !== state.draft) {
     return set({ draft: measured, past: state.past.filter((draft) => draft !== measured) });
   }
-  if (measured) return set({ paused: true });
+  if (isMeasured()) return set({ paused: true });
   refused = state.draft;
+  if (measured) return;
   const game = await ask("open", { generator: state.listing.first }).catch(() => null);
   if (!game || JSON.stringify(newDraft(game)) === JSON.stringify(refused)) return;
   set({ game, frame: null });
   change(newDraft(game));
 }
 
+on("game", () => (refused = null));
 on("draft paused resting scene", wake);

@@ -9,6 +9,12 @@ const waiting = new Map();
 let socket;
 let newestSheet;
 let count = 0;
+let longest = Infinity;
+
+/** The server would close the socket on a longer one. */
+export function limitMessages(bytes) {
+  longest = bytes;
+}
 
 /** Whether an answer came over the socket that is now open. */
 export const isCurrent = (answer) => answer.sheet === newestSheet;
@@ -17,8 +23,10 @@ export const isCurrent = (answer) => answer.sheet === newestSheet;
 export function ask(what, values = {}, onPart = null) {
   return new Promise((resolve, reject) => {
     if (socket?.readyState !== WebSocket.OPEN) throw new Offline(LOST);
-    waiting.set(++count, { resolve, reject, onPart });
-    socket.send(JSON.stringify({ id: count, ask: what, values }));
+    const text = JSON.stringify({ id: ++count, ask: what, values });
+    if (text.length > longest) throw new Error("That is more than the studio takes at once. Choose fewer levels.");
+    waiting.set(count, { resolve, reject, onPart });
+    socket.send(text);
   });
 }
 

@@ -1,31 +1,34 @@
-// What the page holds, who is told when it changes, and the part that outlives a reload.
+// What the page holds, and who is told when it changes.
 
-const STORAGE_KEY = "pcgrl-studio-1";
+import { restored, save } from "./storage.js";
+
 const SAVE_MILLISECONDS = 400;
-const SAVED_STEPS = 30;
 
+/** These outlive a reload. */
 const kept = {
-  /** {generator, rows, pins, targets, seed}. It is replaced and never altered, so the history can share it. */
+  /**
+   * {generator, rows, pins, targets, seed, style, area, isHeld}. It is replaced and never altered, so the history can
+   * share it. The generator edits only within `area`, and leaves a held level alone until the designer starts it.
+   */
   draft: null,
   past: [],
   future: [],
   /** By the user, until they press play. */
   paused: false,
-  /** After an undo, until the next change. Otherwise the generator would redo what was undone. */
+  /** Until the next change. True after an undo, which the generator would redo, and "stuck" once it has given up. */
   resting: false,
   speed: 4,
   showPath: true,
   format: "txt",
-  gallery: { game: null, cards: [], batches: 0 },
+  /** See shelves.js. */
+  shelves: [],
+  deletions: [],
+  shown: { shelf: null, page: 0 },
+  batches: 0,
+  tab: "gallery",
+  /** By generator: the evaluation and the score that its heatmap shows. */
+  heatmaps: {},
 };
-
-function restored() {
-  try {
-    return JSON.parse(sessionStorage.getItem(STORAGE_KEY));
-  } catch {
-    return null;
-  }
-}
 
 export const state = {
   ...kept,
@@ -37,11 +40,19 @@ export const state = {
   isOffline: false,
   /** The server is taking long over a frame. */
   isLate: false,
+  /** What the browser has no room to keep, in words. */
+  unsaved: null,
   /** The level being played or watched. */
   scene: null,
   /** The cell under the pointer or the keyboard's cursor. */
   cell: null,
+  /** Cards of the shown shelf. */
+  selection: new Set(),
 };
+
+/** For a draft that was trimmed to fit an edited game: the draft as it was, which is the one to keep. */
+export const untrimmed = new WeakMap();
+export const whole = (draft) => untrimmed.get(draft) ?? draft;
 
 const listeners = [];
 let saving = null;
@@ -54,22 +65,15 @@ export function on(keys, listener) {
 export function set(changes) {
   Object.assign(state, changes);
   for (const [keys, listener] of listeners) if (keys.some((key) => key in changes)) listener();
-  if (Object.keys(changes).some((key) => key in kept)) saving ??= setTimeout(save, SAVE_MILLISECONDS);
+  if (Object.keys(changes).some((key) => key in kept)) saving ??= setTimeout(saveKept, SAVE_MILLISECONDS);
 }
 
-function save() {
+function saveKept() {
   clearTimeout(saving);
   saving = null;
   const all = Object.fromEntries(Object.keys(kept).map((key) => [key, state[key]]));
-  const recent = { past: state.past.slice(-SAVED_STEPS), future: state.future.slice(-SAVED_STEPS) };
-  // If the browser's quota is short, the level matters most.
-  for (const less of [recent, { past: [], future: [], gallery: kept.gallery }]) {
-    try {
-      return sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ ...all, ...less }));
-    } catch {
-      continue;
-    }
-  }
+  const unsaved = save({ ...all, draft: whole(state.draft) });
+  if (unsaved && unsaved !== state.unsaved) set({ unsaved });
 }
 
-addEventListener("pagehide", save);
+addEventListener("pagehide", saveKept);

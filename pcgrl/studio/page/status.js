@@ -1,16 +1,19 @@
 // In words: what the generator is doing, and whether the level can be won.
 
-import { $, counted, setIcon, setText, update } from "./dom.js";
+import { $, counted, sentence, setIcon, setText, update } from "./dom.js";
 import { isRunning, isWorking } from "./pump.js";
 import { on, state } from "./state.js";
 
 const OFFLINE = ["bad", "Offline", "Waiting for the server."];
 const LATE = ["idle", "Waiting", "The server is busy. On first use, it compiles a solver."];
 
-const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
+const STUCK = ["bad", "Off target", "No attempt met every target, and this came nearest. Ease one, or press play to try again."];
+const HELD = ["idle", "Paused", "The level stays as it is until you press play."];
 
 function doing({ phase, neededSearch, retries, obstacle }) {
-  if (isWorking() && !isRunning()) return ["idle", "Paused", "Press play to let the generator go on."];
+  if (state.game.fileError) return ["bad", "Paused", "The level is kept, and is measured once the game's file is mended."];
+  if (state.resting === "stuck") return STUCK;
+  if (isWorking() && !isRunning()) return HELD;
   const fellShort = "The policy ran out of steps";
   const deadEnd = "The level was a dead end, so free cells were drawn afresh. Undo brings it back.";
   if (retries && phase !== "stuck")
@@ -25,9 +28,9 @@ function doing({ phase, neededSearch, retries, obstacle }) {
     met: [
       "good",
       "On target",
-      neededSearch ? `${fellShort}, and a search finished the level.` : "Move a slider, or paint on the level.",
+      neededSearch ? `${fellShort}, and a search finished the level.` : state.draft.isHeld ? HELD[2] : "Move a slider, or paint on the level.",
     ],
-    stuck: ["bad", "Off target", "The generator gave up. Press play to try again, or ease a target."],
+    stuck: STUCK,
     impossible: ["bad", "Impossible", obstacle],
   }[phase];
 }
@@ -43,15 +46,17 @@ on("frame paused resting scene isLate isOffline", () => {
 on("frame", () => {
   const { frame, game } = state;
   if (!frame) return;
-  const isUnknown = Object.values(frame.metrics).some(({ value }) => value === null);
-  const verdict = frame.playable ? "Playable" : isUnknown ? "Unknown" : "Not playable";
+  const isPlayable = frame.playable && !game.fileError;
+  const isUnknown = game.fileError || Object.values(frame.metrics).some(({ value }) => value === null);
+  const verdict = isPlayable ? "Playable" : isUnknown ? "Unknown" : "Not playable";
   if ($("playable").textContent !== verdict) {
     $("playable").textContent = verdict;
     delete $("playable").dataset.shownIcon;
-    setIcon($("playable"), frame.playable ? "check" : "cross");
-    $("playable").classList.toggle("yes", frame.playable);
+    setIcon($("playable"), isPlayable ? "check" : "cross");
+    $("playable").classList.toggle("yes", isPlayable);
   }
-  const steps = counted(frame.path.length - 1, game.rules.kind === "push" ? "move" : "step");
-  const solution = game.rules.kind === "walk" ? `Its longest walk takes ${steps}.` : `The solution takes ${steps}.`;
-  setText($("why"), frame.faults.map(sentence).join(" ") || (frame.path.length > 1 ? solution : ""));
+  const steps = counted(frame.path.length - 1, game.solutionIs === "moves" ? "move" : "step");
+  const solution = game.solutionIs === "walk" ? `Its longest walk takes ${steps}.` : `The solution takes ${steps}.`;
+  const why = frame.faults.map(sentence).join(" ") || (frame.path.length > 1 ? solution : "");
+  setText($("why"), game.fileError ? "The game's file has an error." : why);
 });

@@ -1,8 +1,8 @@
 // Each metric beside its target: a slider for a control, and a row for any other.
 
-import { $, clamp, html, icon, setField, setText, update } from "./dom.js";
-import { endGesture, setTargets } from "./draft.js";
-import { complain, dismiss } from "./notice.js";
+import { $, clamp, html, icon, setText, update } from "./dom.js";
+import { endGesture, hasBlanks, setTargets } from "./draft.js";
+import { commit, setField } from "./fields.js";
 import { on, state } from "./state.js";
 
 const UNLIMITED = 1e9;
@@ -10,14 +10,23 @@ const THUMB_PIXELS = 16;
 /** One a metric: its name, a function that shows it, and what that last showed. */
 let views = [];
 
-export function targetOf(name) {
+function targetOf(name) {
   const { target, ceiling } = state.frame.metrics[name];
   return Object.hasOwn(state.draft.targets, name)
     ? state.draft.targets[name].map((end) => Math.min(end, ceiling))
     : target;
 }
 
-function spell([low, high], ceiling) {
+/** Its rows, and the targets that ask anything of it. */
+export function levelInHand() {
+  const asked = ([name, [low, high]]) => low > 0 || high < state.frame.metrics[name].ceiling;
+  const targets = state.game.metrics.map((name) => [name, targetOf(name)]).filter(asked);
+  // Just after a reseed, the board still shows the level before.
+  const { rows } = hasBlanks(state.draft.rows, state.game) ? state.frame : state.draft;
+  return { rows, targets: Object.fromEntries(targets) };
+}
+
+export function spell([low, high], ceiling = UNLIMITED) {
   if (low === high) return `${low}`;
   if (high >= ceiling) return low > 0 ? `${low}+` : "any";
   return `${low}..${high}`;
@@ -41,19 +50,10 @@ function reading(name, holder) {
     "aria-label": `${name} target`,
     title: "40, 40..50 or 40+",
   });
-  field.addEventListener("change", () => {
-    const text = field.value;
-    delete field.dataset.shown;
-    try {
-      setTargets({ [name]: parse(text) });
-      dismiss();
-    } catch (error) {
-      complain(error);
-    }
-    show();
-  });
+  field.addEventListener("change", () => commit([field], () => setTargets({ [name]: parse(field.value) })));
   function show() {
-    const { value, ceiling } = state.frame.metrics[name];
+    const { ceiling } = state.frame.metrics[name];
+    const value = state.game.fileError ? null : state.frame.metrics[name].value;
     const [low, high] = targetOf(name);
     const isFree = low === 0 && high >= ceiling;
     setText(now, value ?? "?");

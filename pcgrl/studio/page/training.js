@@ -5,7 +5,7 @@ import { $, html, setText } from "./dom.js";
 import { heatmap } from "./heatmap.js";
 import { complain } from "./notice.js";
 import { ask } from "./socket.js";
-import { on, state } from "./state.js";
+import { on, set, state } from "./state.js";
 
 const TABS = ["gallery", "training"];
 
@@ -22,7 +22,7 @@ function showHeatmaps(heatmaps) {
   const select = (label, names) =>
     html(
       "select",
-      { "aria-label": label, change: draw },
+      { "aria-label": label, change: choose },
       ...names.map((name) => html("option", { value: name }, name)),
     );
   const which = select(
@@ -30,13 +30,22 @@ function showHeatmaps(heatmaps) {
     heatmaps.map(({ name }) => name),
   );
   const score = select("Score", Object.keys(heatmaps[0].cells[0].scores));
-  const holder = html("div");
+  const [holder, fullName] = [html("div"), html("p", { class: "note" })];
+  const chosen = state.heatmaps[state.game.key] ?? [];
+  [which, score].forEach((select, at) => {
+    if ([...select.options].some(({ value }) => value === chosen[at])) select.value = chosen[at];
+  });
+  function choose() {
+    set({ heatmaps: { ...state.heatmaps, [state.game.key]: [which.value, score.value] } });
+    draw();
+  }
   function draw() {
+    setText(fullName, which.value);
     holder.replaceChildren(...heatmap(heatmaps[which.selectedIndex], score.value));
     markCurrent();
   }
   which.hidden = heatmaps.length === 1;
-  $("heatmap").replaceChildren(html("div", { class: "row" }, score, which), holder);
+  $("heatmap").replaceChildren(which, fullName, score, holder);
   draw();
 }
 
@@ -46,6 +55,7 @@ async function refresh() {
   if ($("training").hidden || !game) return;
   const found = await ask("charts", { generator: game.key });
   if (game !== state.game) return;
+  setText($("run-name"), state.listing.generators.find(({ key }) => key === game.key)?.label ?? "");
   const noCurve = game.isRun ? "This run has logged nothing yet." : "Only a run has one. Train one, and pick it above.";
   $("curve").replaceChildren(
     ...(found.curve?.frames.length ? curve(found.curve) : [note(noCurve, found.trainCommand)]),
@@ -56,15 +66,17 @@ async function refresh() {
   setText($("chart-problems"), found.problems.join(" "));
 }
 
-export function showTab(chosen) {
+export const showTab = (tab) => set({ tab });
+
+function show() {
   for (const name of TABS) {
-    $(name).hidden = name !== chosen;
-    $(`${name}-tab`).ariaSelected = name === chosen;
+    $(name).hidden = name !== state.tab;
+    $(`${name}-tab`).ariaSelected = name === state.tab;
   }
   refresh().catch(complain);
 }
 
 for (const name of TABS) $(`${name}-tab`).addEventListener("click", () => showTab(name));
-showTab(TABS[0]);
-on("game", () => showTab(state.game.isRun ? "training" : "gallery"));
+show();
+on("tab game", show);
 on("past", markCurrent);

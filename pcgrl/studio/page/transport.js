@@ -1,19 +1,19 @@
 // The bar under the level: play, pause, step, speed, size and seed.
 
-import { $, setField, setIcon, setText, update } from "./dom.js";
+import { $, setIcon, setText, update } from "./dom.js";
 import { reseed, resize, sizeOf } from "./draft.js";
-import { complain, dismiss } from "./notice.js";
+import { commit, isEdited, setField, wholeNumber } from "./fields.js";
 import { isRunning, resume, SPEEDS, step } from "./pump.js";
 import { on, set, state } from "./state.js";
 
 const LARGEST_SEED = 2 ** 32 - 1;
 
-const offersPlay = () => !isRunning() || state.frame?.phase === "stuck";
+const SIDES = [$("width"), $("height")];
 
 function show() {
   const speed = SPEEDS[state.speed];
-  setIcon($("run"), offersPlay() ? "play" : "pause");
-  const action = offersPlay() ? "Play" : "Pause";
+  setIcon($("run"), isRunning() ? "pause" : "play");
+  const action = isRunning() ? "Pause" : "Play";
   update($("run"), { ariaLabel: action, title: `${action} the generator (Space)` });
   update($("speed"), {
     value: state.speed,
@@ -24,42 +24,39 @@ function show() {
   for (const [id, value] of Object.entries({ width, height, seed: state.draft.seed })) setField($(id), value);
 }
 
-function whole(id, least, most) {
-  const value = $(id).valueAsNumber;
-  if (Number.isInteger(value) && value >= least && value <= most) return value;
-  throw new Error(`The ${id} is a whole number from ${least} to ${most.toLocaleString("en")}.`);
+function takeSize() {
+  const { cells } = state.listing.limits;
+  const width = wholeNumber($("width"), "width", 1, state.game.widest);
+  const height = wholeNumber($("height"), "height", 1, state.game.tallest);
+  if (width * height > cells) {
+    throw new Error(`The studio takes levels of up to ${cells.toLocaleString("en")} cells, so not ${width}x${height}.`);
+  }
+  resize(width, height);
 }
 
-function onEntry(id, take) {
-  $(id).addEventListener("change", () => {
-    try {
-      take();
-      dismiss();
-    } catch (error) {
-      complain(error);
-    }
-    delete $(id).dataset.shown;
-    show();
-  });
+function nextSeed() {
+  reseed((state.draft.seed + 1) % (LARGEST_SEED + 1));
 }
 
-for (const id of ["width", "height"]) {
-  onEntry(id, () => {
-    const { cells } = state.listing.limits;
-    const [width, height] = [whole("width", 1, state.game.widest), whole("height", 1, state.game.tallest)];
-    if (width * height > cells) {
-      throw new Error(
-        `The studio takes levels of up to ${cells.toLocaleString("en")} cells, so not ${width}x${height}.`,
-      );
-    }
-    resize(width, height);
-  });
-}
-onEntry("seed", () => reseed(whole("seed", 0, LARGEST_SEED)));
-$("reseed").addEventListener("click", () => reseed((state.draft.seed + 1) % (LARGEST_SEED + 1)));
-$("run").addEventListener("click", () => (offersPlay() ? resume() : set({ paused: true })));
+// The two sides are one entry, so that the generator never works on a size that nobody meant.
+$("size").addEventListener("focusout", (event) => SIDES.includes(event.relatedTarget) || commit(SIDES, takeSize));
+$("size").addEventListener("keydown", ({ key, target }) => {
+  if (key !== "Enter") return;
+  if (target === $("height") || isEdited($("height"))) return commit(SIDES, takeSize);
+  $("height").focus();
+  $("height").select();
+});
+$("seed").addEventListener("change", () =>
+  commit([$("seed")], () => reseed(wholeNumber($("seed"), "seed", 0, LARGEST_SEED))),
+);
+$("reseed").addEventListener("click", nextSeed);
+$("redraw").addEventListener("click", () => {
+  nextSeed();
+  set({ paused: false });
+});
+$("run").addEventListener("click", () => (isRunning() ? set({ paused: true }) : resume()));
 $("step").addEventListener("click", step);
 $("speed").max = SPEEDS.length - 1;
 $("speed").addEventListener("input", () => set({ speed: $("speed").valueAsNumber }));
 
-on("draft paused resting speed scene", () => state.draft && show());
+on("draft paused resting speed scene game", () => state.draft && show());

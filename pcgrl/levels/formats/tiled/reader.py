@@ -227,9 +227,12 @@ class TiledMap:
                 )
         unread = "".join(f" A tileset could not be read: {error}" for error in self._unread[:1])
         cause = f"these tile ids, the most used first, stand for no known tile: {listed}.{unread}"
-        return UnknownTiles(
+        error = UnknownTiles(
             self._path, None, cause, f"{fix} The tiles of {legend.name}: {', '.join(legend.tile_names)}."
         )
+        places = ((*self._place_of(gid), count) for gid, count in uses.most_common())
+        error.uses = {f"{tileset.name}:{tile_id}".removeprefix(":"): count for tileset, tile_id, count in places}
+        return error
 
     @cached_property
     def _marks(self) -> list[Mark]:

@@ -1,0 +1,113 @@
+// One card of the gallery. Its picture and numbers come from the server, so they follow the game's file.
+
+import { html, sentence, setText, update } from "./dom.js";
+import { change, hasBlanks, sameRows, takenUp } from "./draft.js";
+import { complain } from "./notice.js";
+import { deleteCards, moveCards, shownShelf } from "./shelves.js";
+import { ask, Offline } from "./socket.js";
+import { set, state } from "./state.js";
+import { spell } from "./targets.js";
+
+/** By card, so that a new one does not take the keyboard's focus from the others. */
+let views = new WeakMap();
+let dragged = null;
+
+export function forgetViews() {
+  views = new WeakMap();
+}
+
+function take({ rows, targets, madeFor }) {
+  const level = takenUp(rows, state.game);
+  if (!madeFor) return change({ ...level, targets: { ...state.draft.targets, ...targets } });
+  // A kept level, or one of another style, may be off target, and should not be rewritten on sight.
+  const isHeld = madeFor.isKept || madeFor.style !== state.draft.style?.name;
+  change({ ...level, pins: madeFor.pins, targets: madeFor.targets, isHeld });
+}
+
+function select(card, isSelected) {
+  const selection = new Set(state.selection);
+  selection[isSelected ? "add" : "delete"](card);
+  set({ selection });
+}
+
+/** The controls' targets, and any other that the designer set. */
+function madeForWords({ targets, madeFor }) {
+  const names = new Set([...state.game.sliders, ...Object.keys(madeFor?.targets ?? {})]);
+  const spelt = (name) => `${name}\u00a0${spell(targets[name], state.frame?.metrics[name]?.ceiling)}`;
+  const words = [...names].filter((name) => Object.hasOwn(targets, name)).map(spelt);
+  return words.length ? `for ${words.join(", ")}` : "";
+}
+
+function makeView(card) {
+  const [picture, title, caption] = [html("img", { alt: "", draggable: false }), html("b"), html("span")];
+  const asked = html("span", { class: "asked" });
+  const fallbacks = (card.fallbacks ?? []).map((words) => html("span", { class: "warning" }, `It has ${words}.`));
+  const button = html("button", { click: () => take(card) }, picture, title, caption, asked, ...fallbacks);
+  const box = html("input", { type: "checkbox", "aria-label": `Select ${card.title}` });
+  box.addEventListener("change", () => select(card, box.checked));
+  const element = html(
+    "div",
+    {
+      class: "card",
+      keydown: ({ key }) => ["Delete", "Backspace"].includes(key) && deleteCards([card]),
+      dragover: (event) => dragged && event.preventDefault(),
+      drop: () => dragged && moveCards([dragged], shownShelf().cards.indexOf(card)),
+      dragstart: (event) => {
+        dragged = card;
+        event.dataTransfer.setData("text/plain", card.title);
+      },
+      dragend: () => (dragged = null),
+    },
+    button,
+    box,
+  );
+  // Firefox starts no drag of an element from a button inside it.
+  button.draggable = true;
+  return { element, picture, title, caption, asked, button, box, isAsked: false };
+}
+
+function showFace(card, { picture, caption, button }, face) {
+  const name = state.game.sliders[0];
+  const faults = face.faults.map(sentence).join(" ");
+  const numbers = Object.entries(face.metrics).map(([metric, value]) => `${metric} ${value ?? "unknown"}`);
+  const isSketch = hasBlanks(card.rows, state.game);
+  setText(caption, isSketch ? "a sketch" : face.playable ? `${name} ${face.metrics[name]}` : "not playable");
+  caption.classList.toggle("warning", !isSketch && !face.playable);
+  button.title = [card.title, faults, numbers.join(", ")].filter(Boolean).join("\n");
+  if (face.picture) picture.src = face.picture;
+}
+
+async function fetchFaces(cards) {
+  const asked = cards.map((card) => Object.assign(views.get(card), { isAsked: true }));
+  const { game } = state;
+  try {
+    const { faces } = await ask("cards", { generator: game.key, levels: cards.map(({ rows }) => rows) });
+    if (state.game === game) faces.forEach((face, at) => showFace(cards[at], asked[at], face));
+  } catch (error) {
+    if (!(error instanceof Offline)) complain(error);
+  }
+}
+
+/** With `first`, the cards are numbered from that. */
+export function cardElements(cards, first = null) {
+  for (const card of cards) if (!views.has(card)) views.set(card, makeView(card));
+  const faceless = cards.filter((card) => !views.get(card).isAsked);
+  if (faceless.length) fetchFaces(faceless);
+  return cards.map((card, at) => {
+    const { element, title, box } = views.get(card);
+    setText(title, first === null ? card.title : `${first + at}. ${card.title}`);
+    box.checked = state.selection.has(card);
+    return element;
+  });
+}
+
+/** What depends on the level in hand. */
+export function markCards(cards) {
+  for (const card of cards) {
+    const view = views.get(card);
+    if (!view) continue;
+    update(view.button, { ariaCurrent: sameRows(card.rows, state.draft.rows) });
+    if (state.frame && !view.hasTargets) setText(view.asked, madeForWords(card));
+    view.hasTargets = Boolean(state.frame);
+  }
+}

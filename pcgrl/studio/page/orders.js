@@ -1,0 +1,102 @@
+// Putting levels in the gallery: the one in hand, more like it, or a pack whose target ramps.
+
+import { $, html, setText, update } from "./dom.js";
+import { request } from "./draft.js";
+import { wholeNumber } from "./fields.js";
+import { complain, tell } from "./notice.js";
+import { addCard, addShelf, mainShelf, showShelf } from "./shelves.js";
+import { ask } from "./socket.js";
+import { on, set, state } from "./state.js";
+import { levelInHand } from "./targets.js";
+
+const HINT = "Playable levels that meet these targets and keep your pins.";
+const MORE = 8;
+const LARGEST_TARGET = 999_999_999;
+/** {generator, count, made} while levels are being made. */
+let order = null;
+let note = "";
+let rampOf = null;
+
+function show() {
+  setText($("more").lastElementChild, order ? `Stop, at ${order.made} of ${order.count}` : "More like this");
+  $("cards").ariaBusy = Boolean(order);
+  update($("make-pack"), { disabled: Boolean(order) });
+  setText($("gallery-note"), note || ($("shelf-bar").hidden ? HINT : ""));
+}
+
+/** Its levels go to the shelf that they were ordered for, whatever is shown by then. */
+async function make(shelf, count, ramp = {}) {
+  const { draft } = state;
+  const batches = state.batches + 1;
+  [order, note] = [{ generator: draft.generator, count, made: 0 }, ""];
+  set({ batches });
+  showShelf(shelf);
+  const deliver = (card) => {
+    const ramped = Object.keys(ramp).map((name) => [name, card.targets[name]]);
+    const targets = { ...draft.targets, ...Object.fromEntries(ramped) };
+    order.made++;
+    addCard(shelf, { ...card, madeFor: { pins: draft.pins, targets, style: draft.style?.name } });
+    show();
+  };
+  try {
+    const seed = draft.seed * 2 ** 20 + (batches % 2 ** 20);
+    note = (await ask("more", { ...request(draft), seed, count, ramp }, deliver)).notes.join(" ");
+  } catch (error) {
+    note = error.message;
+  }
+  if (order.generator !== state.game.key) note = "";
+  order = null;
+  show();
+}
+
+function makePack() {
+  const name = $("ramp").value;
+  const ends = ["first", "last"].map((end) => wholeNumber($(`ramp-${end}`), `${end} value`, 0, LARGEST_TARGET));
+  const count = wholeNumber($("pack-size"), "number of levels", 1, state.listing.limits.pack);
+  make(addShelf(`Pack: ${name} ${ends.join(" to ")}`, [], { isPack: true }), count, { [name]: ends });
+}
+
+function keep() {
+  const { pins, targets, style } = state.draft;
+  const shelf = mainShelf();
+  const isNew = addCard(shelf, { ...levelInHand(), madeFor: { pins, targets, style: style?.name, isKept: true } });
+  showShelf(shelf);
+  if (!isNew) tell("The gallery has this level already.");
+}
+
+/** The middle of its slider, where generators are surest. */
+function suggestRamp() {
+  const [low, high] = state.frame.metrics[$("ramp").value].span;
+  $("ramp-first").value = Math.round(low + 0.1 * (high - low));
+  $("ramp-last").value = Math.round(low + 0.7 * (high - low));
+}
+
+// If the server is gone, `make` says so.
+const stop = () => ask("stop").catch(() => {});
+
+$("more").addEventListener("click", () => state.frame && (order ? stop() : make(mainShelf(), MORE)));
+$("keep").addEventListener("click", () => state.frame && keep());
+$("ramp").addEventListener("change", suggestRamp);
+$("pack").addEventListener("submit", (event) => {
+  event.preventDefault();
+  try {
+    if (!order) makePack();
+  } catch (error) {
+    complain(error);
+  }
+});
+
+on("game", () => {
+  note = "";
+  if (order) stop();
+});
+on("frame", () => {
+  if (!state.frame || rampOf === state.game) return;
+  const { key, sliders, metrics } = state.game;
+  const chosen = rampOf?.key === key && metrics.includes($("ramp").value) ? $("ramp").value : null;
+  rampOf = state.game;
+  $("ramp").replaceChildren(...[...new Set([...sliders, ...metrics])].map((name) => html("option", {}, name)));
+  if (chosen) $("ramp").value = chosen;
+  else suggestRamp();
+});
+on("shelves shown game", show);
