@@ -8,6 +8,7 @@ from pcgrl.errors import InputError
 from pcgrl.games.game_file import MAX_METRICS, GameFile
 from pcgrl.metrics.formula import evaluate_formula, evaluate_span, size_names
 from pcgrl.metrics.metric import Metric
+from pcgrl.metrics.moves.play import read_play
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.validation import known_names, naming_key
 
@@ -39,6 +40,7 @@ def check_game(game: GameFile) -> None:
             known_names("character", "".join(stamp.rows), game.characters + game.blank)
         with naming_key(f"stamps[{number}].y"):
             evaluate_span(stamp.y, sizes)
+    _share_mechanics(game)
     for index, metric in enumerate(game.metrics):
         _check_references(game, index, f"metrics[{metric.name}]")
         _check_ranges(game, metric, f"metrics[{metric.name}]")
@@ -51,6 +53,19 @@ def check_game(game: GameFile) -> None:
             f"metrics[{puzzles[-1]}].playable: no metric says what is playable, so a level with no solution would "
             'pass. Add playable = "solved".'
         )
+
+
+def _share_mechanics(game: GameFile) -> None:
+    mechanics = None
+    if game.play:
+        _check_stacks(game)
+        stacks = {stack.name: (stack.top, stack.bottom) for stack in game.stacks}
+        with naming_key("play", "."):
+            mechanics = read_play(game.play, game.tile_names, game.groups, stacks)
+    for key in ("metrics", "optional_metrics"):
+        for metric in getattr(game, key):
+            with naming_key(f"{key}[{metric.name}]", "."):
+                metric.take_mechanics(mechanics, game.usual_metrics)
 
 
 def _check_names(game: GameFile) -> None:

@@ -10,6 +10,7 @@ from pcgrl.levels.level import MAX_STRIP_WIDTH
 from pcgrl.levels.sprites import check_look
 from pcgrl.metrics.formula import Formula, Span
 from pcgrl.metrics.metric import Context, Metric
+from pcgrl.metrics.moves.play import Play
 from pcgrl.metrics.registry import parse_metric
 from pcgrl.validation import CHARACTER, ENV_ID, Name, Share, StrictModel
 
@@ -86,6 +87,8 @@ class GameFile(StrictModel):
     """Marks the cells that a sketch leaves open. A game that has "?" as a tile names another."""
     symbols: Symbols = Field(default_factory=dict)
     """For each of other tools' formats, the tile that each of its symbols stands for."""
+    play: Play | None = Field(default=None, exclude_if=lambda play: play is None)
+    """How its levels are played, for the kinds of metric that follow from that."""
     metrics: list[AnyMetric] = Field(min_length=1, max_length=MAX_METRICS)
     optional_metrics: list[AnyMetric] = Field(default_factory=list, exclude_if=lambda metrics: not metrics)
     """Finished levels have these too. An engine has only those that were asked for, which then also end `metrics`."""

@@ -15,6 +15,9 @@ from pcgrl.metrics.plan import HintField, Measured, Plan, Planner, Solution
 from pcgrl.metrics.targets import BOUNDLESS, MAX_WEIGHT, Target
 from pcgrl.validation import Name, Share, StrictModel, known_names, naming_key
 
+if TYPE_CHECKING:
+    from pcgrl.metrics.moves.play import Mechanics
+
 # What a kind's solution is. Where a game has several, it shows the last in this order.
 NO_SOLUTION, LONGEST_WALK, PATH, MOVES = range(4)
 
@@ -114,6 +117,9 @@ class Metric(StrictModel):
     def with_stacks(self, widened: Callable[[list[str]], list[str]]) -> Self:
         """`widened` adds to a list of tiles the stacks that hold one."""
         return self.model_copy(update={key: widened(names) for key, names in self._tile_lists().items()})
+
+    def take_mechanics(self, mechanics: "Mechanics | None", metrics: Sequence["Metric"]) -> None:
+        """Before anything else is asked of it: the game's `[play]`, if it has one, and the metrics of every level."""
 
     def check(self, game: Context) -> None:
         """Raise InputError, starting with the key at fault, if it does not fit its game."""

@@ -51,6 +51,8 @@ class Planner:
     """Of the metrics so far, by name."""
     depends_on: list[int] = field(default_factory=lambda: [0])
     """For each of those, and last for the one being planned: a mask of the layers whose change it has to follow."""
+    shared: dict[object, Any] = field(default_factory=dict)
+    """For what several metrics use, such as one search."""
 
     def __post_init__(self) -> None:
         self.layers = [frozenset([tile]) for tile in self.tile_names]

@@ -1,0 +1,294 @@
+"""The compiled interpreter that plays one turn by a game's rules.
+
+A cell holds a bit for its ground tile and one for any object on it. The map has a margin, whose cells are the first
+wall and OUTSIDE, and a cell's number counts along its rows. The player is a cell's number, and the counters share a word.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.grid.bitboard import non_negative
+from pcgrl.grid.jit import entry_point, int64, kernel
+from pcgrl.grid.rng import scramble
+
+OUTSIDE = 1 << 40
+NEVER = 1 << 30
+# A loop that has not come back to the same state in this many rounds is stopped too.
+MOST_ROUNDS = 100_000
+
+# An instruction's columns. A test that fails jumps to ELSE. Its place is OFFSET + AHEAD x the facing.
+OPERATION, OFFSET, AHEAD, FIRST, SECOND, ELSE = range(6)
+(
+    HOLDS,  # FIRST: tiles. SECOND: 1 to want none of them.
+    HOLDS_OR_PLAYER,
+    COUNTER_IN,  # OFFSET and AHEAD: its shift and mask. FIRST and SECOND: the range.
+    COUNTER_IS_NOT,
+    CENSUS,  # FIRST: its number. SECOND: 1 to want some.
+    JUMP,
+    END,  # FIRST: the status.
+    GO,
+    PUSH,
+    GO_OBJECT,
+    GO_TO_NEXT,  # FIRST: tiles. SECOND: 1 to move the object and not the player.
+    PUT,  # FIRST: the tile. SECOND: the tiles that it replaces.
+    CLEAR,
+    REPLACE_ALL,  # FIRST: tiles. SECOND: the one that they become. OFFSET: what that one becomes, or 0.
+    COUNT,  # OFFSET and AHEAD as above. FIRST: the number. SECOND: the most. ELSE: 1 to add, 0 to set.
+    FACE,
+    AGAIN,  # FIRST: the rule's number.
+    LOOP,  # Starts a `while`.
+    REPEAT,  # Jumps if anything has changed since the last round. FIRST: the rule's number.
+    GATHER,  # Starts a `for each`. FIRST: tiles.
+    NEXT_CELL,  # Jumps once there is none.
+) = range(21)
+
+PLAYING, WON, LOST = range(3)
+
+# The registers: the map's hash and its cells that differ from the start; the cells in `log` and in `trail`; the depth
+# to write in `reached`; the last rule that was found to loop, or 0.
+HASH, DIFFERING, LOGGED, TRAILED, DEPTH, LOOPED = range(6)
+
+
+class Program(NamedTuple):
+    code: np.ndarray
+    """(instructions, 6)"""
+    entries: np.ndarray
+    """(moves + 1,): where each move starts, and last where the verdict does."""
+    facings: np.ndarray
+    """(moves + 1,): as offsets."""
+    censuses: np.ndarray
+    """(any number, 3): the tiles counted, the other tiles, and 1 if those must be there too or 0 if they must not."""
+    objects: int
+    blocking: int
+    floor: int
+
+
+class Board(NamedTuple):
+    cells: np.ndarray
+    start: np.ndarray
+    """The cells as the search found them."""
+    doomed: np.ndarray
+    """By cell: the objects that lose the level by getting there."""
+    reached: np.ndarray
+    """By cell: the fewest moves after which the player has been there, or NEVER."""
+    registers: np.ndarray
+    tallies: np.ndarray
+    """Of each census."""
+    log: np.ndarray
+    """(cells, 2): each cell that this turn has changed, and what it held."""
+    is_logged: np.ndarray
+    trail: np.ndarray
+    """The cells that the player has gone to in this turn, as far as there is room."""
+    gathered: np.ndarray
+
+
+class Turn(NamedTuple):
+    status: int
+    player: int
+    counters: int
+
+
+@kernel
+def _cell_hash(cell: int, tiles: int) -> int:
+    return int64(scramble(np.uint64(cell) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(tiles)))
+
+
+@kernel
+def is_counted(censuses: np.ndarray, census: int, tiles: int) -> bool:
+    return tiles & censuses[census, 0] != 0 and (tiles & censuses[census, 1] != 0) == censuses[census, 2]
+
+
+@kernel
+def _put(program: Program, board: Board, cell: int, tiles: int) -> None:
+    cell, registers = non_negative(cell), board.registers
+    old = board.cells[cell]
+    if not board.is_logged[cell]:
+        board.is_logged[cell], board.log[registers[LOGGED], 0], board.log[registers[LOGGED], 1] = True, cell, old
+        registers[LOGGED] += 1
+    board.cells[cell] = tiles
+    registers[HASH] ^= _cell_hash(cell, old) ^ _cell_hash(cell, tiles)
+    registers[DIFFERING] += int64(old == board.start[cell]) - int64(tiles == board.start[cell])
+    for census in range(len(board.tallies)):
+        by = int64(is_counted(program.censuses, census, tiles)) - int64(is_counted(program.censuses, census, old))
+        board.tallies[census] += by
+
+
+@kernel
+def _carry(program: Program, board: Board, source: int, destination: int) -> bool:
+    """Move the object in `source`, if it has one and the way is free."""
+    carried = board.cells[source] & program.objects
+    if not carried or board.cells[destination] & program.blocking:
+        return False
+    _put(program, board, source, board.cells[source] ^ carried)
+    _put(program, board, destination, board.cells[destination] | carried)
+    return True
+
+
+@kernel
+def _next_holding(cells: np.ndarray, after: int, tiles: int) -> int:
+    """In reading order, and round again. It is `after` if there is no other."""
+    for step in range(1, len(cells)):
+        cell = (after + step) % len(cells)
+        if cells[cell] & tiles and not cells[cell] & OUTSIDE:
+            return cell
+    return after
+
+
+@kernel
+def _gather(board: Board, tiles: int) -> int:
+    count = 0
+    for cell in range(len(board.cells)):
+        if board.cells[cell] & tiles and not board.cells[cell] & OUTSIDE:
+            board.gathered[count], count = cell, count + 1
+    return count
+
+
+@kernel
+def _replace_all(program: Program, board: Board, tiles: int, new: int, back: int) -> None:
+    for cell in range(len(board.cells)):
+        held = board.cells[cell]
+        if held & tiles and not held & OUTSIDE:
+            _put(program, board, cell, held & ~tiles | new)
+        elif back and held & new and not held & OUTSIDE:
+            _put(program, board, cell, held & ~new | back)
+
+
+@kernel
+def _signature(board: Board, player: int, counters: int, facing: int) -> int:
+    return board.registers[HASH] ^ _cell_hash(player + (facing << 20), counters + (1 << 50))
+
+
+@kernel
+def _went(board: Board, cell: int) -> int:
+    if board.registers[TRAILED] < len(board.trail):
+        board.trail[board.registers[TRAILED]] = cell
+        board.registers[TRAILED] += 1
+    return cell
+
+
+@kernel
+def play_turn(program: Program, board: Board, move: int, player: int, counters: int) -> Turn:
+    """The changes to the map stay on the board, and in its log. A turn that would never end is lost.
+
+    Loops are found as Brent does: by coming back to the state that was kept at the last power of two.
+    """
+    code, cells, at, facing = program.code, board.cells, program.entries[move], program.facings[move]
+    board.registers[TRAILED], centre, gathered, visited = 0, player, 0, 0
+    passes, pass_start, pass_kept, again = 0, 0, 0, 0
+    first_hash, first_player, first_counters = board.registers[HASH], player, counters
+    rounds, round_start, round_kept = 0, 0, 0
+    while True:
+        row = code[non_negative(at)]
+        operation, at = row[OPERATION], at + 1
+        place = non_negative(centre + row[OFFSET] + row[AHEAD] * facing)
+        if operation == HOLDS:
+            if (cells[place] & row[FIRST] == 0) != row[SECOND]:
+                at = row[ELSE]
+        elif operation == GO:
+            if not cells[place] & program.blocking and place != player:
+                player = centre = _went(board, place)
+        elif operation == END:
+            if row[FIRST] != PLAYING or not again:
+                return Turn(row[FIRST], player, counters)
+            if passes == 0:
+                pass_start = first_hash ^ _cell_hash(first_player + (program.facings[move] << 20), first_counters + (1 << 50))
+            now, passes = _signature(board, player, counters, facing), passes + 1
+            if now == pass_start:
+                return Turn(PLAYING, player, counters)
+            if now == pass_kept or passes > MOST_ROUNDS:
+                board.registers[LOOPED] = again
+                return Turn(LOST, player, counters)
+            board.reached[player] = min(board.reached[player], board.registers[DEPTH])
+            pass_start, pass_kept = now, pass_kept if passes & (passes - 1) else now
+            at, again = program.entries[move], 0
+        elif operation == CENSUS:
+            if (board.tallies[row[FIRST]] > 0) != row[SECOND]:
+                at = row[ELSE]
+        elif operation == PUSH:
+            if cells[place] & program.objects and _carry(program, board, place, 2 * place - centre):
+                if board.doomed[2 * place - centre] & cells[2 * place - centre]:
+                    return Turn(LOST, player, counters)
+        elif operation == JUMP:
+            at, centre = row[ELSE], player
+        elif operation == COUNTER_IN:
+            if not row[FIRST] <= counters >> row[OFFSET] & row[AHEAD] <= row[SECOND]:
+                at = row[ELSE]
+        elif operation == COUNT:
+            old = counters >> row[OFFSET] & row[AHEAD]
+            counters += min(row[SECOND], max(0, old * row[ELSE] + row[FIRST])) - old << row[OFFSET]
+        elif operation == REPEAT:
+            now, rounds, centre = _signature(board, player, counters, facing), rounds + 1, player
+            if now != round_start:
+                if now == round_kept or rounds > MOST_ROUNDS:
+                    board.registers[LOOPED] = row[FIRST]
+                    return Turn(LOST, player, counters)
+                at, round_start, round_kept = row[ELSE], now, round_kept if rounds & (rounds - 1) else now
+        elif operation == LOOP:
+            rounds, round_start, round_kept = 0, _signature(board, player, counters, facing), 0
+        elif operation == HOLDS_OR_PLAYER:
+            if (cells[place] & row[FIRST] == 0 and place != player) != row[SECOND]:
+                at = row[ELSE]
+        elif operation == COUNTER_IS_NOT:
+            if counters >> row[OFFSET] & row[AHEAD] == row[FIRST]:
+                at = row[ELSE]
+        elif operation == PUT or operation == CLEAR:  # noqa: SIM109 (a tuple is slower in a kernel)
+            held = cells[place]
+            emptied = held & ~program.objects if held & program.objects else program.floor
+            if not held & OUTSIDE:
+                _put(program, board, place, held & ~row[SECOND] | row[FIRST] if operation == PUT else emptied)
+        elif operation == NEXT_CELL:
+            while visited < gathered and not cells[board.gathered[visited]] & row[FIRST]:
+                visited += 1
+            at, centre = (at, int64(board.gathered[visited])) if visited < gathered else (row[ELSE], player)
+            visited += 1
+        elif operation == GO_OBJECT:
+            centre = place if _carry(program, board, centre, place) else centre
+        elif operation == GO_TO_NEXT:
+            place = _next_holding(cells, centre, row[FIRST])
+            if row[SECOND]:
+                centre = place if _carry(program, board, centre, place) else centre
+            elif not cells[place] & program.blocking and place != player:
+                player = centre = _went(board, place)
+        elif operation == GATHER:
+            gathered, visited = _gather(board, row[FIRST]), 0
+        elif operation == REPLACE_ALL:
+            _replace_all(program, board, row[FIRST], row[SECOND], row[OFFSET])
+        elif operation == FACE:
+            facing = row[OFFSET] + row[AHEAD] * facing
+        else:
+            again = row[FIRST]
+
+
+@kernel
+def forget_log(board: Board, undo: bool) -> None:
+    """With `undo`, the cells are put back. The hash, the tallies and the count of differing cells are not."""
+    for entry in range(board.registers[LOGGED]):
+        cell = non_negative(board.log[entry, 0])
+        board.is_logged[cell] = False
+        if undo:
+            board.cells[cell] = board.log[entry, 1]
+    board.registers[LOGGED] = 0
+
+
+@kernel
+def begin(program: Program, board: Board) -> None:
+    """Take the board's `start` as the map in play."""
+    board.registers[HASH] = board.registers[DIFFERING] = 0
+    for cell in range(len(board.cells)):
+        board.cells[cell] = board.start[cell]
+    for census in range(len(board.tallies)):
+        tally = 0
+        for cell in range(len(board.cells)):
+            tally += is_counted(program.censuses, census, board.start[cell]) and not board.start[cell] & OUTSIDE
+        board.tallies[census] = tally
+
+
+@entry_point
+def take_turn(program: Program, board: Board, state: np.ndarray) -> None:
+    """From the board's `start`, which then has the result. `state` is the move or its status, the player and counters."""
+    begin(program, board)
+    state[0], state[1], state[2] = play_turn(program, board, state[0], state[1], state[2])
+    forget_log(board, False)
+    for cell in range(len(board.cells)):
+        board.start[cell] = board.cells[cell]

@@ -1,0 +1,138 @@
+"""The `[play]` table of a game file: how its levels are played."""
+
+import string
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, Field
+
+from pcgrl.errors import InputError
+from pcgrl.metrics.moves.reader import DIRECTIONS, RESERVED, Reader, Vocabulary
+from pcgrl.metrics.moves.syntax import Condition, Rule, Rulebook
+from pcgrl.validation import Name, StrictModel, known_names, naming_key
+
+COUNTER_BITS, USUAL_MOST = 24, 15
+
+Text = Annotated[str, Field(min_length=1, max_length=400)]
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+class Counter(StrictModel):
+    start: int = Field(0, ge=0)
+    most: int | None = Field(None, ge=1)
+
+    @property
+    def highest(self) -> int:
+        return self.most or max(USUAL_MOST, self.start)
+
+
+class Play(StrictModel):
+    player: str
+    walls: Annotated[list[str], BeforeValidator(_listed)] = Field(min_length=1)
+    """Nothing goes or is pushed into these. The outside is the first of them."""
+    objects: Annotated[list[str], BeforeValidator(_listed)] = Field(default_factory=list)
+    """These lie on the ground, can be moved, and are in the way as walls are."""
+    floor: str | None = None
+    exactly_one: Annotated[list[str], BeforeValidator(_listed)] = Field(default_factory=list)
+    """A level without one of each of these, and one player, cannot be played at all."""
+    side_view: bool = False
+    moves: list[Name] = Field(default_factory=lambda: list(DIRECTIONS), min_length=1, max_length=12)
+    counters: dict[Name, Counter] = Field(default_factory=dict, max_length=12)
+    rules: list[Text] = Field(min_length=1, max_length=100)
+    win: Annotated[list[Text], BeforeValidator(_listed)] = Field(default_factory=list, max_length=16)
+    lose: Annotated[list[Text], BeforeValidator(_listed)] = Field(default_factory=list, max_length=16)
+
+    def direction_of(self, move: str) -> tuple[int, int]:
+        """By its name or its name's last part, as in jump-left. Any other has none."""
+        return DIRECTIONS.get(move.rpartition("-")[2], (0, 0))
+
+    @property
+    def letters(self) -> str:
+        """How a solution spells each move: l r u d, a full stop to wait, and else the first letter that is free."""
+        letters = {move: "." if move == "wait" else move[0] for move in self.moves if move in (*DIRECTIONS, "wait")}
+        for move in self.moves:
+            last = move.rpartition("-")[2]
+            wanted = last[0].upper() * (last in DIRECTIONS) + move.replace("-", "") + string.ascii_letters
+            letters.setdefault(move, next(one for one in wanted if one not in (*letters.values(), *"lrud")))
+        return "".join(letters[move] for move in self.moves)
+
+    def named(self, number: int) -> str:
+        return f'rule {number}, "{" ".join(self.rules[number - 1].split())}"'
+
+
+class Mechanics(NamedTuple):
+    """A game's `[play]`, checked against its tiles and read."""
+
+    play: Play
+    book: Rulebook
+    floor: str
+    parts: Mapping[str, tuple[str, ...]]
+    """By each tile and stack: the tiles in its cell."""
+
+
+def read_play(
+    play: Play, tiles: Sequence[str], groups: Mapping[str, Sequence[str]], stacks: Mapping[str, tuple[str, str]]
+) -> Mechanics:
+    """`stacks` has each one's top and bottom. Raises InputError, starting with the key at fault."""
+    roles = {"player": [play.player], "walls": play.walls, "objects": play.objects, "floor": [play.floor] * bool(play.floor)}
+    for key, names in (roles | {"exactly_one": play.exactly_one}).items():
+        with naming_key(key):
+            known_names("tile", names, tiles)  # type: ignore[arg-type]
+    taken = [name for names in roles.values() for name in dict.fromkeys(names)]
+    if twice := [name for name in taken if taken.count(name) > 1]:
+        first, second, *_ = (key for key, names in roles.items() if twice[0] in names)
+        raise InputError(f"{second}: {twice[0]} is in `{first}` too. A tile has one of these parts.")
+    if (floor := play.floor or next((name for name in tiles if name not in taken), None)) is None:
+        raise InputError("floor: every tile is a wall, an object or the player, so there is nothing to stand on.")
+    for name, (top, bottom) in stacks.items():
+        if top not in (play.player, *play.objects) or bottom in (play.player, *play.objects, *play.walls):
+            raise InputError(f"objects: the stack {name} needs the player or an object on top, and open ground below.")
+    if len(set(play.moves)) < len(play.moves):
+        raise InputError("moves: one is listed twice.")
+    _check_counters(play.counters)
+
+    known = Vocabulary({name: [name] for name in tiles} | dict(groups), play.moves, play.counters, play.objects, play.player)
+    book = Rulebook(_read_rules(play, known), *(_read_ends(key, getattr(play, key), known) for key in ("lose", "win")))
+    parts = {name: (name, floor) if name in (play.player, *play.objects) else (name,) for name in tiles}
+    return Mechanics(play, book, floor, parts | dict(stacks))
+
+
+def _check_counters(counters: Mapping[str, Counter]) -> None:
+    for name, counter in counters.items():
+        if name in RESERVED or name[0].isdigit():
+            raise InputError(f"counters: `{name}` would be read as a word of the rules. Choose another name.")
+        if counter.start > counter.highest:
+            raise InputError(f"counters.{name}: it starts at {counter.start}, above its `most` of {counter.highest}.")
+    if (bits := sum(counter.highest.bit_length() for counter in counters.values())) > COUNTER_BITS:
+        raise InputError(f"counters: together they take {bits} bits, and the limit is {COUNTER_BITS}. Lower each `most`.")
+
+
+def _read_rules(play: Play, known: Vocabulary) -> tuple[Rule, ...]:
+    rules: list[Rule] = []
+    for number, text in enumerate(play.rules, 1):
+        with naming_key(f"rules: {play.named(number)}"):
+            rule = Reader(text, known).rule(number)
+            before = rules[-1] if rules else None
+            if rule.is_else and not (before and (before.conditions or before.moves) and not before.each):
+                raise InputError("`else` has to follow a rule with `if` or `on`, and without `for each`.")
+            if rule.is_else and before and before.repeats:
+                raise InputError("`else` cannot follow `while`.")
+            if rule.each and not rule.each <= set(play.objects) and any(one.verb[:2] == "go" for one in rule.effects):
+                raise InputError("after `for each`, `go` moves that tile, so it has to be one of the `objects`.")
+        rules.append(rule)
+    if not any(effect.verb[:2] == "go" for rule in rules if not rule.each for effect in rule.effects):
+        raise InputError('rules: none moves the player. Add one such as "go ahead".')
+    return tuple(rules)
+
+
+def _read_ends(key: str, texts: Sequence[str], known: Vocabulary) -> tuple[tuple[Condition, ...], ...]:
+    ends = []
+    for text in texts:
+        with naming_key(f'{key}: "{text}"'):
+            ends.append(Reader(text, known).conditions())
+            if any(getattr(condition, "place", (0, 0, 0))[2] for condition in ends[-1]):
+                raise InputError("it is judged between moves, when nothing is ahead or behind.")
+    return tuple(ends)

@@ -1,0 +1,184 @@
+"""Reading one rule, or one list of conditions, from its text.
+
+rule        [else] [on MOVES] [for each TILES] [if|while conditions] : effect, effect ...
+conditions  condition and condition ...
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+from pcgrl.errors import InputError
+from pcgrl.metrics.moves.syntax import Census, Compare, Condition, Effect, Holds, Names, Place, Rule
+
+FURTHEST, LARGEST_NUMBER = 4, 1 << 24
+DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+PLACES = {"here": (0, 0, 0), "ahead": (0, 0, 1), "beyond": (0, 0, 2), "behind": (0, 0, -1)}
+PLACES |= {"above": (0, -1, 0), "below": (0, 1, 0)} | {name: (*step, 0) for name, step in DIRECTIONS.items()}
+_QUANTIFIERS = ("no", "some", "every")
+_VERBS = ("go", "push", "clear", "every", "swap", "face", "again", "stop")
+_OPENERS = ("else", "on", "for", "if", "while")
+RESERVED = frozenset({*PLACES, *_QUANTIFIERS, *_VERBS, *_OPENERS, "not", "and", "or", "nor"})
+"""No counter may have these names. Tiles may, since one is only ever read where a tile is due."""
+_WORD = re.compile(r"\w+(?:-+\w+)*|[-+<>!=]=|\S")
+
+
+class Vocabulary(NamedTuple):
+    tiles: Mapping[str, Collection[str]]
+    """By the name of each tile and group."""
+    moves: Collection[str]
+    counters: Collection[str]
+    objects: Collection[str]
+    player: str
+
+
+class Reader:
+    """Raises InputError, saying what was due and what was found."""
+
+    def __init__(self, text: str, known: Vocabulary) -> None:
+        self._words, self._at, self._known = _WORD.findall(text), 0, known
+
+    def rule(self, number: int) -> Rule:
+        is_else, moves, each = self._takes("else"), Names(), Names()
+        if self._takes("on"):
+            moves = frozenset(self._list("a move", self._known.moves))
+            self._takes(",")
+        if self._takes("for"):
+            self._expect("each")
+            each = self._own_tiles("for each")
+            self._takes(",")
+        repeats = self._takes("while")
+        conditions = self._conditions() if repeats or self._takes("if") else ()
+        if self._at:
+            self._expect(":", *["and"] * bool(conditions))
+        effects = [self._effect(bool(each))]
+        while self._takes(",", "and"):
+            effects.append(self._effect(bool(each)))
+        self._end("a comma")
+        if early := [effect.verb for effect in effects[:-1] if effect.verb in ("again", "stop")]:
+            raise InputError(f"nothing happens after `{early[0]}`, so write it last.")
+        return Rule(number, is_else, moves, each, repeats, conditions, tuple(effects))
+
+    def conditions(self) -> tuple[Condition, ...]:
+        conditions = self._conditions()
+        self._end("`and`")
+        return conditions
+
+    def _conditions(self) -> tuple[Condition, ...]:
+        found = [self._condition()]
+        while self._takes("and"):
+            found.append(self._condition())
+        return tuple(found)
+
+    def _condition(self) -> Condition:
+        if self._next in PLACES:
+            place = self._place()
+            self._expect("is")
+            is_negated = self._takes("not")
+            return Holds(place, self._tiles(), is_negated)
+        word = self._expect(*_QUANTIFIERS, *self._known.counters, what="a place such as `ahead`, a counter, no, some or every")
+        if word not in _QUANTIFIERS:
+            sign: Any = self._expect("=", "==", "!=", "<", "<=", ">", ">=")
+            return Compare(word, "=" if sign == "==" else sign, self._number())
+        names = self._own_tiles(word)
+        self._expect("is")
+        if self._expect("on", "under", *["left"] * (word != "every")) == "left":
+            return Census(names, names, True, word == "some")
+        return Census(names, self._own_tiles(word), word != "every", word == "some")
+
+    def _effect(self, is_of_each: bool) -> Effect:
+        if self._next in PLACES:
+            place = self._place()
+            self._expect("becomes")
+            return Effect("becomes", place, target=self._one_tile())
+        what = f"an effect ({', '.join(_VERBS)}, a place that `becomes`, or a counter)"
+        word: Any = self._expect(*_VERBS, *self._known.counters, what=what)
+        if word in self._known.counters:
+            sign: Any = self._expect("=", "+=", "-=")
+            return Effect("count", target=word, sign=sign, number=self._number())
+        if word in ("every", "swap"):
+            names = self._own_tiles(word) if word == "every" else frozenset([self._one_tile()])
+            self._expect("becomes" if word == "every" else "and")
+            target = self._one_tile()
+            if len({name in self._known.objects for name in (*names, target)}) > 1:
+                raise InputError(f"`{word}` turns objects into objects, and ground into ground, but not one into the other.")
+            return Effect(word, names=names, target=target)
+        if word == "face":
+            return Effect(word, Place(*PLACES[self._expect(*DIRECTIONS, "behind")]))
+        if word == "go" and self._takes("to"):
+            self._expect("next")
+            return Effect("go to next", names=self._own_tiles("go to next"))
+        if word in ("again", "stop"):
+            return Effect(word)
+        place = self._place()
+        if word != "clear" and place == (0, 0, 0):
+            raise InputError(f"`{word}` needs a place other than here.")
+        return Effect(word, place)
+
+    def _place(self) -> Place:
+        """Several add up, as in `below ahead`."""
+        steps = [PLACES[self._expect(*PLACES, what=f"a place ({', '.join(PLACES)})")]]
+        while self._next in PLACES:
+            steps.append(PLACES[self._expect(*PLACES)])
+        place = Place(*map(sum, zip(*steps, strict=True)))
+        if max(abs(place.x), abs(place.y)) + abs(place.ahead) > FURTHEST:
+            raise InputError(f"a place may be {FURTHEST} cells away at most.")
+        return place
+
+    def _tiles(self) -> Names:
+        return frozenset(tile for name in self._list("a tile", self._known.tiles) for tile in self._known.tiles[name])
+
+    def _own_tiles(self, after: str) -> Names:
+        """Those that lie on the map."""
+        if self._known.player in (names := self._tiles()):
+            raise InputError(f"the {self._known.player} is no tile once play starts, so it cannot follow `{after}`.")
+        return names
+
+    def _one_tile(self) -> str:
+        tiles = [name for name, members in self._known.tiles.items() if list(members) == [name]]
+        if (name := self._expect(*tiles, what="one tile")) == self._known.player:
+            raise InputError(f"nothing can become the {name}. Use `go`.")
+        return name
+
+    def _list(self, what: str, names: Collection[str]) -> list[str]:
+        found = [self._expect(*names, what=what)]
+        while self._takes("or", "nor"):
+            if self._next not in names and what == "a tile" and self._next in (*PLACES, *self._known.counters):
+                raise InputError("`or` joins tiles, and not conditions. Write the other case as an `else if` rule.")
+            found.append(self._expect(*names, what=what))
+        return found
+
+    def _number(self) -> int:
+        if not (self._next.isascii() and self._next.isdecimal() and len(self._next) < 9 and int(self._next) < LARGEST_NUMBER):
+            raise self._due(f"a whole number below {LARGEST_NUMBER:,}", ())
+        self._at += 1
+        return int(self._words[self._at - 1])
+
+    @property
+    def _next(self) -> str:
+        return self._words[self._at] if self._at < len(self._words) else ""
+
+    def _takes(self, *words: str) -> bool:
+        found = self._next in words
+        self._at += found
+        return found
+
+    def _expect(self, *words: str, what: str = "") -> str:
+        if not self._takes(*words):
+            raise self._due(what or " or ".join(f"`{word}`" for word in words), words)
+        return self._words[self._at - 1]
+
+    def _end(self, otherwise: str) -> None:
+        if self._next:
+            raise self._due(f"{otherwise} or the end", ())
+
+    def _due(self, what: str, words: Collection[str]) -> InputError:
+        after = f"after `{self._words[self._at - 1]}`" if self._at else "first"
+        message = f"{what} should come {after}, not {f'`{self._next:.40}`' if self._next else 'the end'}."
+        nearest = get_close_matches(self._next.lower(), [*words, *_OPENERS * (not self._at)], n=1)
+        if self._next in ("win", "lose"):
+            return InputError(f"{message} Say what wins and loses in the keys `win` and `lose`.")
+        if nearest:
+            return InputError(f"{message} Did you mean `{nearest[0]}`?")
+        return InputError(message + f" Choose from: {', '.join(words)}." * (what in ("a tile", "one tile", "a move")))

@@ -1,0 +1,68 @@
+"""What a rule is, once it has been read."""
+
+from typing import Literal, NamedTuple
+
+Names = frozenset[str]
+"""Tiles, with groups spelled out."""
+
+
+class Place(NamedTuple):
+    """From the player, or from the cell of a `for each`: so far across, down, and in the direction of the move."""
+
+    x: int
+    y: int
+    ahead: int
+
+
+class Holds(NamedTuple):
+    place: Place
+    names: Names
+    is_negated: bool
+
+
+class Compare(NamedTuple):
+    counter: str
+    sign: Literal["=", "!=", "<", "<=", ">", ">="]
+    number: int
+
+
+class Census(NamedTuple):
+    """Of the cells that hold one of `names`, and that `has_other` or not, there are `some`, or there are none."""
+
+    names: Names
+    others: Names
+    has_other: bool
+    some: bool
+
+
+Condition = Holds | Compare | Census
+
+
+class Effect(NamedTuple):
+    verb: Literal["go", "go to next", "push", "clear", "becomes", "every", "swap", "count", "face", "again", "stop"]
+    place: Place = Place(0, 0, 0)
+    names: Names = frozenset()
+    """The tiles that it looks for."""
+    target: str = ""
+    """The tile that it makes, or the counter that it changes."""
+    sign: Literal["=", "+=", "-="] = "="
+    number: int = 0
+
+
+class Rule(NamedTuple):
+    number: int
+    """From 1."""
+    is_else: bool
+    moves: Names
+    """Those that it is for, or none for all."""
+    each: Names
+    repeats: bool
+    conditions: tuple[Condition, ...]
+    effects: tuple[Effect, ...]
+
+
+class Rulebook(NamedTuple):
+    rules: tuple[Rule, ...]
+    lose: tuple[tuple[Condition, ...], ...]
+    """Any one of these, all of whose conditions hold."""
+    win: tuple[tuple[Condition, ...], ...]
