@@ -6,6 +6,7 @@ import numpy as np
 
 from pcgrl.errors import InputError
 from pcgrl.games.game_file import MAX_METRICS, GameFile
+from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.formula import evaluate_formula, evaluate_span, size_names
 from pcgrl.metrics.metric import Metric
 from pcgrl.metrics.moves.play import read_play
@@ -40,6 +41,9 @@ def check_game(game: GameFile) -> None:
             known_names("character", "".join(stamp.rows), game.characters + game.blank)
         with naming_key(f"stamps[{number}].y"):
             evaluate_span(stamp.y, sizes)
+    for number, rows in enumerate(game.examples, 1):
+        with naming_key(f"examples[{number}]"):
+            grid_from_rows(rows, game.characters + "".join(stack.char for stack in game.stacks))
     _share_mechanics(game)
     for index, metric in enumerate(game.metrics):
         _check_references(game, index, f"metrics[{metric.name}]")

@@ -86,7 +86,9 @@ class Request:
         self.plain_task = repair_task(task, self.game)
         """Without the style: for measuring."""
         examples = self.style.rows if self.style else bare_floor(self.game) if self.furnishes else None
-        self.search_task = repair_task(task, self.game, examples, run.task.settings.window)
+        # Other examples than the run's have their own windows, unless its policy edits them.
+        window = run.task.settings.window if self.agent or not wishes.like else None
+        self.search_task = repair_task(task, self.game, examples, window)
         self._shared_goal = Goal(self.plain_task, self.required)
 
     def new_search(self) -> Search:
@@ -105,7 +107,7 @@ class Request:
             if (width or columns, height or rows) != (columns, rows):
                 raise InputError(f"The sketch is {columns}x{rows}, and sets the size. Leave out --width and --height.")
             width, height, given = columns, rows, {"start_maps": None, "pinned": None}
-        elif self.style and wishes.like and not run.task.style:
+        elif self.style and wishes.like and not (run.task.style and run.is_trained):
             usual = self.style.size
             width, height = usual[0] if width is None else width, usual[1] if height is None else height
         size = {name: side for name, side in (("width", width), ("height", height)) if side is not None}

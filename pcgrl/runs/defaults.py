@@ -80,7 +80,7 @@ def _with_aids(settings: TrainSettings, game: Game, area: int) -> TrainSettings:
         guard = (
             observation is None
             and settings.representation in SWEEPS
-            and (settings.like is not None or not game.is_side_on)
+            and (settings.like is not None or not (game.is_side_on and game.stamps))
         )
     if observation is None:
         is_slow = not editing.has_cursor and area > MOST_CELLS_WITH_WHOLE_LOOKAHEAD
@@ -116,6 +116,12 @@ def _recipe(settings: TrainSettings, task: Task) -> dict[str, object]:
     return recipe
 
 
+def _rules_out_style(settings: TrainSettings) -> bool:
+    """Every stored run names its representation, so it keeps that."""
+    is_named = "representation" in settings.model_fields_set and settings.representation != "blocks"
+    return is_named or bool(settings.like or settings.vary_shape or settings.start_maps) or settings.observation == "lookahead"
+
+
 def _in_style(settings: TrainSettings, task: Task) -> TrainSettings:
     """With the examples themselves in place of their files, and the game's targets widened to take them in."""
     if task.style is None:
@@ -142,6 +148,10 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
         settings = _filled(settings, SIMULATOR)
     elif settings.preset == "paper":
         settings = _with_paper_defaults(settings, game)
+    elif game.examples and not _rules_out_style(settings):
+        size = {"width": settings.width or game.width, "height": settings.height or game.height}
+        style = {"representation": "blocks", "like": game.examples, "window": settings.window or game.window}
+        settings = settings.model_copy(update=style | size)
     plain = {"observation": "tiles", "guard_temperature": None, "back_and_forth": False}
     bare = Task(settings.model_copy(update=plain), game)
     settings = _with_aids(_in_style(settings, bare), game, bare.area)
