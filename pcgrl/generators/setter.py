@@ -34,6 +34,8 @@ STAGES = (
 )
 FIRST_ROOM_SIDE = 4
 PUSHES_PER_CRATE = 2
+# The share of levels in which a crate should start on a goal, if the game has a tile for that.
+STACKED_SHARE = 0.25
 
 
 class Setter:
@@ -74,9 +76,12 @@ class Setter:
             engine.retarget(targets={**ranges, **free, self._measures[0].of: (1, UNLIMITED)})
             yield from Annealing(cooling_cycle(engine.task), self._stride).edit(engine, streams)
         dislikes_unused = not any(isinstance(metric, UnusedFloor) and metric.name in asked for metric in self._measures)
+        goal = self._shop.changes[GOAL, ADD, self._floor]
+        wants_stack = rng.random() < STACKED_SHARE and self._shop.changes[CRATE, ADD, goal] != NO_TILE
+        tastes = int(dislikes_unused), int(wants_stack)
         for stage in STAGES if self._is_puzzle() else ():
             engine.retarget(targets=self._aims(ranges, asked, rng) if stage is STAGES[0] else ranges)
-            terms = (self._odds, self._puzzle, self._shop, Cooling(self._solved_by, *stage, int(dislikes_unused)))
+            terms = (self._odds, self._puzzle, self._shop, Cooling(self._solved_by, *stage, *tastes))
             for _ in range(0, DRAWS_PER_TRY * stage.tries, self._stride):
                 if engine.run_kernel(set_puzzle, 0, streams, *terms, self._stride):
                     break
@@ -88,8 +93,8 @@ class Setter:
         yield None
 
     def compile(self) -> None:
-        """Without running anything."""
-        cooling = Cooling(self._solved_by, *STAGES[0], 0)
+        """Have its kernel compiled, by a search of no draws."""
+        cooling = Cooling(self._solved_by, *STAGES[0], 0, 0)
         self._engine.reset(grids=np.full_like(self._engine.grids[0], self._floor))
         self._puzzle.winner[0] = -1
         terms = (self._odds, self._puzzle, self._shop, cooling, 0)

@@ -44,6 +44,8 @@ class Cooling(NamedTuple):
     allowed_flaws: int
     dislikes_unused: int
     """1 if floor that the solution leaves unused is a flaw."""
+    wants_stack: int
+    """1 if it is a flaw that no crate starts on a goal."""
 
 
 @kernel
@@ -62,13 +64,14 @@ def _shape_flaws(layout: Layout, floor: np.ndarray, goals: np.ndarray) -> int:
 
 
 @kernel
-def _play_flaws(boards: np.ndarray, shop: Workshop, walked: np.ndarray, dislikes_unused: int) -> int:
-    """Crates that are never pushed, and unused floor past one cell."""
-    idle = unused = 0
+def _play_flaws(boards: np.ndarray, shop: Workshop, walked: np.ndarray, cooling: Cooling) -> int:
+    """Crates that are never pushed, unused floor past one cell, and the lack of a crate on a goal."""
+    idle = unused = stacks = 0
     for index in range(len(walked)):
         idle += popcount(boards[shop.parts[CRATE], index] & ~walked[index])
         unused += popcount(boards[shop.floor, index] & ~(walked[index] | boards[shop.parts[GOAL], index]))
-    return IDLE_CRATE_FLAWS * idle + dislikes_unused * max(0, unused - 1)
+        stacks += popcount(boards[shop.parts[CRATE], index] & boards[shop.parts[GOAL], index])
+    return IDLE_CRATE_FLAWS * idle + cooling.dislikes_unused * max(0, unused - 1) + cooling.wants_stack * (stacks == 0)
 
 
 @kernel
@@ -122,7 +125,7 @@ def set_puzzle(
     mark_walked(puzzle, shop.walked)
     effort = puzzle.space.effort
     loss, budget, spent = _target_loss(setup, readings, targets), effort[BUDGET], effort[SPENT]
-    flaws = _shape_flaws(meter.layout, floor, goals) + _play_flaws(boards, shop, shop.walked, cooling.dislikes_unused)
+    flaws = _shape_flaws(meter.layout, floor, goals) + _play_flaws(boards, shop, shop.walked, cooling)
     for _ in range(draws):
         if (loss == 0 and flaws <= cooling.allowed_flaws) or state.steps[level] >= cooling.tries:
             break
@@ -148,7 +151,7 @@ def set_puzzle(
             if trial[cooling.solved_by, OUTCOME] == SOLVED and trial[cooling.solved_by, VALUE]:
                 mark_walked(puzzle, walked)
                 new_loss = _target_loss(setup, trial, targets)
-                new_flaws += _play_flaws(boards, shop, walked, cooling.dislikes_unused)
+                new_flaws += _play_flaws(boards, shop, walked, cooling)
                 if new_loss + cooling.flaw_cost * new_flaws + _effort_loss(cooling, effort[SPENT]) <= most:
                     loss, flaws, spent = new_loss, new_flaws, effort[SPENT]
                     state.edits[level] += shop.written[0]

@@ -115,12 +115,12 @@ def test_a_file_of_them_has_outlines_and_is_checked_and_evaluated(cli):
 def test_games_lists_them(cli):
     _, out, _ = cli("games", "show", "sokoban_ctrl", "--json")
     listed = [metric["name"] for metric in json.loads(out)["metrics"] if metric["optional"]]
-    assert listed == load_game("sokoban_ctrl").optional_names == ["pushes", "box-lines", "unused-floor"]
+    assert listed == load_game("sokoban_ctrl").optional_names == ["unused-floor", "pushes", "box-lines"]
 
 
 def test_the_studio_lists_them_and_meets_one():
     tab, key = Tab(Menu()), "game:sokoban_ctrl"
-    assert tab.open({"generator": key})["metrics"][-3:] == ["pushes", "box-lines", "unused-floor"]
+    assert tab.open({"generator": key})["metrics"][-3:] == ["unused-floor", "pushes", "box-lines"]
     frame = finish(tab, draft_of(["?????"] * 5, key, **{"box-lines": [9, 9]}))
     assert frame["phase"] == "met" and pcgrl.measure("sokoban_ctrl", frame["rows"])["box-lines"] == 9
     assert frame["metrics"]["sol-length"]["target"][0] == 0

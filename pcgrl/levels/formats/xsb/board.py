@@ -45,17 +45,15 @@ def suits(legend: Legend) -> bool:
 def outlined(rows: Sequence[str]) -> list[str]:
     """A walled board without the walls that lie outside its outline, which reading it puts back.
 
-    Where the outline stops short of a side, it is thickened up to that side, so that the board keeps its size.
+    The wall toward each side is as thick as it takes to reach that side, so that the board keeps its size.
     """
     cells = np.array([list(row) for row in rows])
-    padded = np.pad(cells != WALL, 1)
-    across = padded[:, :-2] | padded[:, 1:-1] | padded[:, 2:]
-    kept = across[:-2] | across[1:-1] | across[2:]
+    kept = cells != WALL
     if not kept.any():
         return list(rows)
-    for lines in (kept, kept.T):
-        first, last = np.flatnonzero(lines.any(axis=1))[[0, -1]]
-        lines[:first], lines[last:] = lines[first], lines[last]
+    for lines in (kept, kept.T, kept[::-1], kept.T[::-1]):
+        while not lines[0].any():
+            lines[:-1] |= lines[1:].copy()
     outside = reached(np.pad(~kept, 1, constant_values=True), [(0, 0)])[1:-1, 1:-1]
     # One missing cell would be a chip rather than a shape, and a row with no wall would end the board.
     outside &= beside(outside)
