@@ -12,7 +12,7 @@ from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import grid_from_rows, spell_steps
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED
-from pcgrl.metrics.push.second_search.solving import find_any_solution
+from pcgrl.metrics.push.second_search import solving
 from tests import oracle
 from tests.levels.test_stacks import fewest_moves, parts, wins
 from tests.metrics.test_built_in_games import vectors
@@ -20,6 +20,12 @@ from tests.metrics.test_built_in_games import vectors
 NAMES = ("pushes", "box-lines", "unused-floor")
 # A crate starts on its goal, and has to leave it and come back for the player to get by.
 IN_THE_WAY = ["---###", "---*-@", "-#####", "$#####", ".#####"]
+
+
+@pytest.fixture(autouse=True)
+def _with_a_small_store(monkeypatch):
+    """Touching a large one takes longer than solving these levels."""
+    monkeypatch.setattr(solving, "MOST_BYTES", 1 << 20)
 
 
 def replayed(rows, moves):
@@ -60,7 +66,9 @@ def random_puzzles(seed, count, width=5, height=4):
 
 def second_search(rows, **options):
     tiles = np.array([list(row) for row in rows])
-    found = find_any_solution(*(np.isin(tiles, list(part)) for part in ("-@$.*+", "@+", "$*", ".*+")), **options)
+    found = solving.find_any_solution(
+        *(np.isin(tiles, list(part)) for part in ("-@$.*+", "@+", "$*", ".*+")), **options
+    )
     steps = zip(spell_steps(found.path), found.pushes, strict=True)
     return found.outcome, "".join(letter.upper() if is_push else letter for letter, is_push in steps)
 
@@ -106,8 +114,11 @@ def test_the_second_search_wins_just_the_levels_that_can_be_won():
     assert min(outcomes.count(SOLVED), outcomes.count(UNSOLVED)) > 50
 
 
-def test_the_second_search_claims_nothing_past_its_budget():
-    assert second_search(["@$-."], most_work=0) == (UNKNOWN, "")
+def test_the_second_search_claims_nothing_past_its_budget(monkeypatch):
+    rows = ["------", "-$$-.-", "@---.-"]
+    assert second_search(rows)[0] == SOLVED and second_search(rows, most_work=0) == (UNKNOWN, "")
+    monkeypatch.setattr(solving, "MOST_BYTES", 400)
+    assert second_search(rows) == (UNKNOWN, "")
 
 
 def test_after_the_second_search_all_is_known_but_the_fewest_moves(monkeypatch):
