@@ -15,7 +15,9 @@ class Goal:
         self.ranges: dict[str, Target] = {}
         """For every metric, in the game's order: the values at which a level is playable and meets its target."""
         for index, name in enumerate(task.names):
-            least, most = playable_range(task, index)
+            # An optional metric that was not asked for must not weigh on a search.
+            is_idle = name in task.game.optional_names and name not in targets
+            least, most = (0, task.ceilings[index]) if is_idle else playable_range(task, index)
             low, high = targets.get(name, (least, most))
             self.ranges[name] = max(low, least), min(high, most)
         self._lows, self._highs = np.array(list(self.ranges.values())).T

@@ -143,8 +143,8 @@ def _move_crate(room: Room, store: Store, search: Search, node: int, number: int
             copy(store.crates[node], store.crates[new])
             flip(store.crates[new], crate)
             flip(store.crates[new], to)
-            found = enter(store, lowest_reached(room, int64(room.steps[to, room.stops[at, SIDE]])))
-            room.work[0] += LOOKUP_WORK
+            found = enter(store, lowest_reached(room, int64(room.steps[to, room.stops[at, SIDE]]), areas))
+            room.work[0] += LOOKUP_WORK + len(search.crates) + len(store.crates[new])
             if found == new:
                 is_progress = (packed > now.packed and areas <= now.areas) or (
                     areas < now.areas and packed >= now.packed

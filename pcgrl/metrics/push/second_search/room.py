@@ -75,8 +75,13 @@ def _flood(room: Room, start: int) -> int:
 
 
 @kernel
-def lowest_reached(room: Room, start: int) -> int:
+def lowest_reached(room: Room, start: int, areas: int) -> int:
     """Positions that differ only by a walk are the same, and this cell stands for the player in all of them."""
+    if areas == 1:
+        for cell in range(1, start):
+            if not room.taken[cell]:
+                return cell
+        return start
     lowest = start
     for at in range(_flood(room, start)):
         lowest = min(lowest, room.queue[at])
