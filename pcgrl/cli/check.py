@@ -8,6 +8,7 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -155,8 +156,11 @@ def _details(level: "CheckedLevel") -> list[str]:
         label = "solution, perhaps not the shortest" if level.unknown else "solution"
         lines.append(f"{label}: {level.moves or 'it starts solved'}")
     elif len(level.path) > 1:
-        x, y = (coordinate + level.border for coordinate in level.path[0])
-        lines.append(f"solution: from x={x}, y={y}: {spell_steps(level.path)}")
+        cells = [(x + level.border, y + level.border) for x, y in level.path]
+        if all(abs(x1 - x0) + abs(y1 - y0) == 1 for (x0, y0), (x1, y1) in pairwise(cells)):
+            lines.append(f"solution: from x={cells[0][0]}, y={cells[0][1]}: {spell_steps(cells)}")
+        else:
+            lines.append(f"solution: through x,y = {' '.join(f'{x},{y}' for x, y in cells)}")
     return [f"  {line}" for line in lines]
 
 

@@ -113,6 +113,8 @@ def _as_text(facts: dict[str, Any]) -> str:
         target = "optional" if metric["optional"] else target
         name = metric["name"] + " *" * (metric["name"] in facts["controls"])
         playable = "" if metric["playable"] is None else str(metric["playable"])
+        if isinstance(metric["playable"], tuple):
+            playable = format_target(metric["playable"], metric["ceiling"])
         rows.append([name, metric["kind"], target, f"{metric['weight']:g}", span, playable])
     tiles = "  ".join(f"{character} {name}" for name, character in facts["tiles"].items())
     heading = printable(f"{facts['game']} ({facts['width']}x{facts['height']})  {facts['description']}".rstrip())

@@ -19,8 +19,8 @@ from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.grid.flood import WORK_ROWS
-from pcgrl.metrics.plan import Measured
-from pcgrl.metrics.probe import ALL_LAYERS, READING_COLUMNS, UNKNOWN
+from pcgrl.metrics.plan import Measured, Solution
+from pcgrl.metrics.probe import ALL_LAYERS, READING_COLUMNS, SOLVED, UNKNOWN
 
 MAX_BYTES = 8 << 30
 
@@ -158,6 +158,11 @@ class Engine:
         fields = self._hints.fields[level, table.first_fields[metric] : table.first_fields[metric + 1]]
         reading = table.reading(metric, self._state.readings[level, metric].tolist())
         return Measured(table.meter.layout, table.plans[metric].arguments, reading, fields)
+
+    def returned_solution(self, level: int, metric: int) -> Solution | None:
+        """The one that a user's function gives for a level, if the metric is such a function and it gives one."""
+        solve = self._metrics.plans[metric].solve
+        return solve(self.grids[level]) if solve and self.readings(level)[metric].outcome == SOLVED else None
 
     def arguments_of(self, metric: int) -> Any:
         """Those of a metric's kernels, with its scratch memory, for a compiled generator that knows its kind."""

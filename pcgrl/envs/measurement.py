@@ -55,6 +55,12 @@ def describe_level(
     return Level(game.name, rows, verdict.metrics, verdict.playable, dict(targets or {}), seed, *solution)
 
 
+def is_solved(game: Game, grid: np.ndarray, metric: str) -> bool:
+    """Whether a metric's search succeeds, within the smallest budget."""
+    engine = _engine_for(game, grid, "exact", SOLVER_BUDGETS[:1])
+    return engine.readings(0)[engine.task.names.index(metric)].outcome == SOLVED
+
+
 def level_in(engine: Engine, index: int) -> Level:
     """One of an engine's levels as it stands, under the engine's own rules and solver budget."""
     task = engine.task
@@ -130,15 +136,22 @@ def _verdict(engine: Engine, tries_harder: bool) -> _Verdict:
         elif tries_harder and values[index] is None:
             if answer := metric.any_solution(level.holding, readings[index]._replace(outcome=SOLVED)):
                 readings[index], found[index] = answer
-    playable = all(
-        reading.outcome == SOLVED if metric.playable == "solved" else metric.playable in (None, value)
-        for metric, reading, value in zip(game.metrics, readings, values, strict=True)
-    )
+    playable = True
+    for metric, reading, value in zip(game.metrics, readings, values, strict=True):
+        if needed := metric.needed_values(*level.size):
+            playable &= value is not None and needed[0] <= value <= needed[1]
+        elif metric.playable == "solved":
+            playable &= reading.outcome == SOLVED
     return _Verdict(dict(zip(engine.task.names, values, strict=True)), playable, found)
 
 
 def _solution(engine: Engine, verdict: _Verdict) -> Solution:
-    index = engine.task.game.solution_metric
+    metrics, index = engine.task.game.metrics, engine.task.game.solution_metric
+    # What a user's function returns is shown, unless `playable` needs another's solution.
+    is_needed = index is not None and metrics[index].playable is not None and metrics[index].searches
+    for candidate in reversed(range(len(metrics))):
+        if (candidate == index or not is_needed) and (returned := engine.returned_solution(0, candidate)):
+            return returned
     if index is None:
         return Solution([])
     if engine.readings(0)[index].outcome != SOLVED:

@@ -42,8 +42,9 @@ class MetricTable:
         rows["measure"] = list(map(measure_address, (plan.measure for plan in self.plans), self._arguments))
         rows["arguments"] = [arguments.address for arguments in self._arguments]
         rows["depends_on"], rows["first_field"] = planner.depends_on[:-1], self.first_fields[:-1]
-        needs = {None: tables.ANYTHING, "solved": tables.IF_SOLVED}
-        rows["playable_if"] = [needs.get(metric.playable, metric.playable) for metric in game.metrics]  # type: ignore[arg-type]
+        for row, metric in zip(rows, game.metrics, strict=True):
+            otherwise = tables.IF_SOLVED if metric.playable == "solved" else tables.ANYTHING
+            row["playable_if"], row["playable_up_to"] = metric.needed_values(task.width, task.height) or (otherwise, 0)
         rows["is_linear"] = [metric.linear for metric in game.metrics]
         rows["is_count"] = [bool(metric.counted_tiles()) for metric in game.metrics]
         observed = [metric.observed for metric in game.metrics]

@@ -19,7 +19,9 @@ def overview(task: Task) -> dict[str, Any]:
             "weight": metric.weight,
             "control_range": task.control_ranges[index],
             "ceiling": task.ceilings[index],
-            "playable": metric.playable,
+            "playable": metric.needed_values(task.width, task.height)
+            if isinstance(metric.playable, tuple)
+            else metric.playable,
             "optional": metric.name in task.game.optional_names,
         }
         for index, metric in enumerate(task.game.metrics)

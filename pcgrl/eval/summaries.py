@@ -129,9 +129,11 @@ def notes(data: EvalData) -> list[str]:
                 f"{' and by progress' * (data.agent != 'levels')}, not by the on-target and exact shares."
             )
         low, high = data.episodes.targets[..., index, :].T
-        if is_swept and isinstance(metric.playable, int) and ((low > metric.playable) | (high < metric.playable)).any():
+        needed = metric.needed_values(task.width, task.height)
+        if is_swept and needed and ((low > needed[1]) | (high < needed[0])).any():
+            values = task.describe_target(metric.name, needed)
             found.append(
-                f"A level is playable only with {metric.name} = {metric.playable}, so cells that ask for another "
+                f"A level is playable only with {metric.name} = {values}, so cells that ask for another "
                 "value score low on playable and on target even when obeyed. Judge them by controlled progress."
             )
     if unknown := data.level_scores["unknown"].mean():

@@ -120,6 +120,7 @@ def _check_ranges(game: GameFile, metric: Metric, where: str) -> None:
     ceiling = metric.ceiling(game.width * game.height)
     names = size_names(game.width, game.height) | {"unlimited": ceiling}
     spans = {"bounds": metric.bounds, "control_range": metric.control_range, "target": metric.target}
+    spans["playable"] = metric.playable if isinstance(metric.playable, tuple) else None
     for key, span in (spans | {"paper.target": metric.paper.target if metric.paper else None}).items():
         with naming_key(f"{where}.{key}"):
             low, high = (0, 0) if span is None else evaluate_span(span, names)

@@ -1,5 +1,8 @@
 """Why a level is not playable, in words."""
 
+from functools import partial
+
+from pcgrl.envs.measurement import is_solved
 from pcgrl.games.game import Game
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.metrics.judged_level import JudgedLevel
@@ -11,9 +14,10 @@ def faults_of(game: Game, level: Level) -> list[str]:
     """Empty for a playable level. One cause is given once, however many metrics it spoils."""
     if level.playable:
         return []
-    game, faults = game.with_stacks(), []
+    grid = grid_from_rows(level.rows, game.with_stacks().characters)
+    solves, game, faults = partial(is_solved, game, grid), game.with_stacks(), []
     outputs = {output: level.metrics[metric.name] for metric in game.metrics if (output := metric.shown_output())}
-    judged = JudgedLevel(grid_from_rows(level.rows, game.characters), game.tile_names, outputs)
+    judged = JudgedLevel(grid, game.tile_names, outputs, solves)
     for metric in game.metrics:
         if (value := level.metrics[metric.name]) is not None:
             faults += metric.faults(value, judged)

@@ -73,5 +73,5 @@ def _refusal(
     names = [name for name in obstacle.names if name in required] or obstacle.names
     wanted = " and ".join(f"{name}={task.describe_target(name, targets[name])}" for name in names)
     own = [name for name in names if name not in asked and name in required]
-    liftable = (name for name in own if task.game.metrics[task.names.index(name)].playable in (None, "solved"))
+    liftable = (name for name in own if not isinstance(task.game.metrics[task.names.index(name)].playable, int))
     return Impossible(task.width, task.height, wanted, obstacle.reason, next(liftable, None))

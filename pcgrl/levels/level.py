@@ -58,7 +58,7 @@ class Level:
     moves: str | None = None
     """A push puzzle's solution in LURD notation, where capitals push.
 
-    Or a platformer's: `.` waits, `r` goes right, `j` jumps and `J` does both.
+    Or a platformer's: `.` waits, `r` goes right, `j` jumps and `J` does both. Or a user's function's own text.
     """
 
     @property

@@ -56,7 +56,8 @@ class Count(Metric):
         return f"{{sketch}} has {drawn}" if drawn > allowed[1] else None
 
     def faults(self, value: int, level: JudgedLevel) -> list[str]:
-        return level.miscounts(self.tiles, self.playable) if isinstance(self.playable, int) else []
+        needed = self.needed_values(*level.size)
+        return level.miscounts(self.tiles, *needed) if needed else []
 
 
 class Difference(Metric):

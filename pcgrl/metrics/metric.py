@@ -8,8 +8,8 @@ from pydantic import Field, field_validator, model_validator
 
 from pcgrl.errors import InputError
 from pcgrl.levels.level import MAX_SIDE
-from pcgrl.metrics.formula import Formula, Span
-from pcgrl.metrics.judged_level import JudgedLevel
+from pcgrl.metrics.formula import Formula, Span, evaluate_span, size_names
+from pcgrl.metrics.judged_level import JudgedLevel, in_words
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.plan import HintField, Measured, Plan, Planner, Solution
 from pcgrl.metrics.targets import BOUNDLESS, MAX_WEIGHT, Target
@@ -66,8 +66,8 @@ class Metric(StrictModel):
     """The part of the bounds that generators reach. Training and evaluation draw targets from it."""
     fixed_share: Share = 0.1
     """As a control, the share of episodes in which the metric keeps its fixed target."""
-    playable: Annotated[int, Field(ge=0)] | Literal["solved"] | None = None
-    """What a playable level needs of this metric: a value, or that its search succeeds."""
+    playable: Annotated[int, Field(ge=0)] | Literal["solved"] | Span | None = None
+    """What a playable level needs of this metric: a value, a range, or that its search succeeds."""
     paper: Published | None = None
     lifts: list[str] = Field(default_factory=list, exclude_if=lambda names: not names)
     """The metrics whose fixed targets no longer hold once this one is asked for."""
@@ -145,10 +145,26 @@ class Metric(StrictModel):
 
     # ---- Requests. Each answer has to be a proof, since a request is refused on it.
 
-    def playable_range(self, game: Context) -> Target:
-        """The values that it can have in a playable level."""
+    def needed_values(self, width: int, height: int) -> Target | None:
+        """The value or range in `playable`, at this size. None if it has neither."""
+        if self.playable is None or self.playable == "solved":
+            return None
         if isinstance(self.playable, int):
             return self.playable, self.playable
+        ceiling = self.ceiling(width * height)
+        names = size_names(width, height) | {"unlimited": ceiling}
+        names["top"] = min(evaluate_span(self.bounds, names)[1], ceiling)
+        low, high = evaluate_span(self.playable, names)
+        return max(low, 0), min(high, ceiling)
+
+    def must_be_solved(self, width: int, height: int) -> bool:
+        """Whether `playable` rules out a failed search, for a kind whose value is then 0."""
+        return self.playable == "solved" or (self.needed_values(width, height) or (0, 0))[0] > 0
+
+    def playable_range(self, game: Context) -> Target:
+        """The values that it can have in a playable level."""
+        if needed := self.needed_values(game.width, game.height):
+            return needed
         return self.least_if_solved(game) if self.playable else 0, self.ceiling(game.width * game.height)
 
     def least_if_solved(self, game: Context) -> int:
@@ -172,7 +188,10 @@ class Metric(StrictModel):
         """Why the level is not what `playable` needs, or nothing if it is."""
         if self.playable == "solved":
             return self.why_unsolved(value, level)
-        return [] if self.playable in (None, value) else [f"{self.name} is {value}, and must be {self.playable}"]
+        needed = self.needed_values(*level.size)
+        if needed is None or needed[0] <= value <= needed[1]:
+            return []
+        return [f"{self.name} is {value}, and must be {in_words(needed, self.ceiling(level.tiles.size))}"]
 
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
         """Nothing, if it is solved."""
@@ -198,10 +217,14 @@ class Metric(StrictModel):
     @field_validator("playable", mode="before")
     @classmethod
     def _check_playable_value(cls, value: Any) -> Any:
+        if isinstance(value, list | tuple) and [type(end) in (int, str) for end in value] == [True, True]:
+            if type(value[0]) is str or value[0] != value[1]:
+                return tuple(value)
+            value = value[0]
         if value not in (None, "solved") and not (type(value) is int and 0 <= value <= BOUNDLESS):
             raise InputError(
                 f'write "solved", or the whole number that the metric must have, from 0 to {BOUNDLESS:,}, '
-                f"not {value!r:.40}."
+                f'or a range such as [1, "unlimited"], not {value!r:.40}.'
             )
         return value
 

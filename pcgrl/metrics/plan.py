@@ -32,6 +32,8 @@ class Plan(NamedTuple):
     fill_hints: "Kernel | None" = None
     raise_failure: Callable[[], None] | None = None
     """Kernels cannot raise, so the engine calls this after each of its own that measures."""
+    solve: "Callable[[np.ndarray], Solution] | None" = None
+    """From the tiles of a level that it has solved, for a kind whose solutions come from Python."""
 
 
 @dataclass

@@ -50,7 +50,7 @@ def compiled_and_raising(level):
     ("function", "message"),
     [
         (lambda level: 1 // 0, "raised ZeroDivisionError"),
-        (lambda level: None, "raised TypeError"),
+        (lambda level: None, "returned None. Return a number"),
         (lambda level: -1, "number from 0"),
         (lambda level: np.nan, "number from 0"),
         (compiled_and_raising, "number from 0"),

@@ -6,7 +6,7 @@ from pcgrl.envs.kernels.tables import ANYTHING, IF_SOLVED, OUTCOME, VALUE, Meter
 from pcgrl.grid.addresses import address_of, call_bound
 from pcgrl.grid.bitboard import cell_at, clear, count_of, flip
 from pcgrl.grid.jit import inlined, int64, kernel
-from pcgrl.metrics.probe import SOLVED, Probe
+from pcgrl.metrics.probe import SOLVED, UNKNOWN, Probe
 
 
 @kernel
@@ -56,7 +56,8 @@ def is_playable(meter: Meter, readings: np.ndarray) -> bool:
         if needed == IF_SOLVED:
             playable &= readings[metric, OUTCOME] == SOLVED
         elif needed != ANYTHING:
-            playable &= readings[metric, VALUE] == needed
+            playable &= needed <= readings[metric, VALUE] <= meter.metrics[metric].playable_up_to
+            playable &= readings[metric, OUTCOME] != UNKNOWN
     return playable
 
 

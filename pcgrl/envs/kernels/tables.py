@@ -22,8 +22,9 @@ METRIC = np.dtype(
         ("arguments", np.int64),
         # A bit mask of layers.
         ("depends_on", np.int64),
-        # The value that a playable level has, ANYTHING or IF_SOLVED.
+        # The least value that a playable level has, ANYTHING or IF_SOLVED; and with the first, the greatest.
         ("playable_if", np.int64),
+        ("playable_up_to", np.int64),
         ("first_field", np.int64),
         ("is_linear", np.int64),
         ("is_count", np.int64),

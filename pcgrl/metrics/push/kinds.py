@@ -116,7 +116,7 @@ class PushMoves(Metric):
         return int(not self.may_start_on_goals)
 
     def obstacle(self, limits: Limits) -> Obstacle | None:
-        if not self.playable or not (crates := limits.count_of(self.crates)):
+        if not self.must_be_solved(limits.width, limits.height) or not (crates := limits.count_of(self.crates)):
             return None
         if not limits.ranges[crates][1]:
             return Obstacle([crates], "a puzzle needs something to push")
@@ -128,7 +128,7 @@ class PushMoves(Metric):
         walls = np.pad(sketch.holding(self.walls), 1, constant_values=True)
         cornered = (walls[:-2, 1:-1] | walls[2:, 1:-1]) & (walls[1:-1, :-2] | walls[1:-1, 2:])
         stuck = cells_of(cornered & sketch.holding(self.crates) & ~sketch.holding(self.goals))
-        if stuck and (allowed[0] or self.playable):
+        if stuck and (allowed[0] or self.playable == "solved"):
             return f"the {self.crates[0]} in row {stuck[0][1] + 1 + sketch.border} is stuck in a corner"
         return None
 

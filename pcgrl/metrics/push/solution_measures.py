@@ -107,7 +107,8 @@ class _PushCount(SolutionMeasure):
         if least > limits.ranges[self.of][1]:
             return Obstacle([self.of, self.name], "every push is a move")
         crates = limits.count_of(source.crates)
-        if source.playable and crates and not source.may_start_on_goals and most < limits.ranges[crates][0]:
+        is_solved = source.must_be_solved(limits.width, limits.height)
+        if is_solved and crates and not source.may_start_on_goals and most < limits.ranges[crates][0]:
             return Obstacle([crates, self.name], f"each {crates} has to be pushed")
         return None
 
