@@ -55,9 +55,10 @@ def describe_level(
     return Level(game.name, rows, verdict.metrics, verdict.playable, dict(targets or {}), seed, *solution)
 
 
-def is_solved(game: Game, grid: np.ndarray, metric: int, solver_budget: int) -> bool | None:
-    """Whether the search of the metric with this number succeeds. None if it runs out of budget."""
-    outcome = _engine_for(game, grid, "exact", [solver_budget]).readings(0)[metric].outcome
+def is_solved(game: Game, grid: np.ndarray, metric: str, solver_budget: int = SOLVER_BUDGETS[0]) -> bool | None:
+    """Whether a metric's search succeeds. None if it runs out of budget."""
+    engine = _engine_for(game, grid, "exact", [solver_budget])
+    outcome = engine.readings(0)[engine.task.names.index(metric)].outcome
     return None if outcome == UNKNOWN else bool(outcome == SOLVED)
 
 
@@ -139,15 +140,22 @@ def _verdict(engine: Engine, tries_harder: bool) -> _Verdict:
         elif tries_harder and values[index] is None and (answer := metric.any_solution(level.holding, readings[index])):
             readings[index], found[index] = answer
             values[index] = None if readings[index].outcome == SOLVED else readings[index].value
-    playable = all(
-        reading.outcome == SOLVED if metric.playable == "solved" else metric.playable in (None, value)
-        for metric, reading, value in zip(game.metrics, readings, values, strict=True)
-    )
+    playable = True
+    for metric, reading, value in zip(game.metrics, readings, values, strict=True):
+        if needed := metric.needed_values(*level.size):
+            playable &= value is not None and needed[0] <= value <= needed[1]
+        elif metric.playable == "solved":
+            playable &= reading.outcome == SOLVED
     return _Verdict(dict(zip(engine.task.names, values, strict=True)), playable, found)
 
 
 def _solution(engine: Engine, verdict: _Verdict) -> Solution:
-    index = engine.task.game.solution_metric
+    metrics, index = engine.task.game.metrics, engine.task.game.solution_metric
+    # What a user's function returns is shown, unless `playable` needs another's solution.
+    is_needed = index is not None and metrics[index].playable is not None and metrics[index].searches
+    for candidate in reversed(range(len(metrics))):
+        if (candidate == index or not is_needed) and (returned := engine.returned_solution(0, candidate)):
+            return returned
     if index is None:
         return Solution([])
     if engine.readings(0)[index].outcome != SOLVED:

@@ -6,8 +6,10 @@ import numpy as np
 
 from pcgrl.errors import InputError
 from pcgrl.games.game_file import MAX_METRICS, GameFile
+from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.formula import evaluate_formula, evaluate_span, size_names
 from pcgrl.metrics.metric import Metric
+from pcgrl.metrics.moves.play import read_play
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.validation import known_names, naming_key
 
@@ -39,6 +41,10 @@ def check_game(game: GameFile) -> None:
             known_names("character", "".join(stamp.rows), game.characters + game.blank)
         with naming_key(f"stamps[{number}].y"):
             evaluate_span(stamp.y, sizes)
+    for number, rows in enumerate(game.examples, 1):
+        with naming_key(f"examples[{number}]"):
+            grid_from_rows(rows, game.characters + "".join(stack.char for stack in game.stacks))
+    _share_mechanics(game)
     for index, metric in enumerate(game.metrics):
         _check_references(game, index, f"metrics[{metric.name}]")
         _check_ranges(game, metric, f"metrics[{metric.name}]")
@@ -51,6 +57,19 @@ def check_game(game: GameFile) -> None:
             f"metrics[{puzzles[-1]}].playable: no metric says what is playable, so a level with no solution would "
             'pass. Add playable = "solved".'
         )
+
+
+def _share_mechanics(game: GameFile) -> None:
+    mechanics = None
+    if game.play:
+        _check_stacks(game)
+        stacks = {stack.name: (stack.top, stack.bottom) for stack in game.stacks}
+        with naming_key("play", "."):
+            mechanics = read_play(game.play, game.tile_names, game.groups, stacks)
+    for key in ("metrics", "optional_metrics"):
+        for metric in getattr(game, key):
+            with naming_key(f"{key}[{metric.name}]", "."):
+                metric.take_mechanics(mechanics, game.usual_metrics)
 
 
 def _check_names(game: GameFile) -> None:
@@ -120,6 +139,7 @@ def _check_ranges(game: GameFile, metric: Metric, where: str) -> None:
     ceiling = metric.ceiling(game.width * game.height)
     names = size_names(game.width, game.height) | {"unlimited": ceiling}
     spans = {"bounds": metric.bounds, "control_range": metric.control_range, "target": metric.target}
+    spans["playable"] = metric.playable if isinstance(metric.playable, tuple) else None
     for key, span in (spans | {"paper.target": metric.paper.target if metric.paper else None}).items():
         with naming_key(f"{where}.{key}"):
             low, high = (0, 0) if span is None else evaluate_span(span, names)

@@ -32,6 +32,8 @@ class Plan(NamedTuple):
     fill_hints: "Kernel | None" = None
     raise_failure: Callable[[], None] | None = None
     """Kernels cannot raise, so the engine calls this after each of its own that measures."""
+    solve: "Callable[[np.ndarray], Solution] | None" = None
+    """From the tiles of a level that it has solved, for a kind whose solutions come from Python."""
 
 
 @dataclass
@@ -51,6 +53,8 @@ class Planner:
     """Of the metrics so far, by name."""
     depends_on: list[int] = field(default_factory=lambda: [0])
     """For each of those, and last for the one being planned: a mask of the layers whose change it has to follow."""
+    shared: dict[object, Any] = field(default_factory=dict)
+    """For what several metrics use, such as one search."""
 
     def __post_init__(self) -> None:
         self.layers = [frozenset([tile]) for tile in self.tile_names]
