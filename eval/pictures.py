@@ -1,10 +1,12 @@
 """The pictures in the README and the docs, made by the shipped generators.
 
-python eval/pictures.py [grids | picks]
+python eval/pictures.py [grids | picks | platformer]
 """
 
+import json
 import re
 import sys
+import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -83,6 +85,23 @@ def main() -> None:
     save("repair", [sketch_picture(WALLED_IN, 32), *mended], 3)
 
 
+def platformer() -> None:
+    """The example's two levels, each under its own keys and with one of them changed."""
+    folder, pictures = DOCS.parent / "examples" / "platformer", []
+    for file, key, value in (
+        ("cliff", "jump_height", 2),
+        ("cliff", "jump_height", 3),
+        ("lake", "deadly", []),
+        ("lake", "deadly", ["lava"]),
+    ):
+        rules = tomllib.loads((folder / "volcano.toml").read_text())
+        rules["metrics"][0][key] = value
+        (level,) = pcgrl.check(folder / f"{file}.txt", game=pcgrl.register_game(rules))
+        verdict = "playable" if level.playable else "not playable"
+        pictures.append(picture(level, f"{key} = {json.dumps(value)}: {verdict}", 18))
+    save("platformer", pictures, 2)
+
+
 def grids() -> None:
     """From what `generators.py grids` left."""
     maps = [Image.open(next((RUNS / f"grid_{game}").glob("*_ctrl_progress.png"))).convert("RGB") for game in TARGETS]
@@ -107,4 +126,4 @@ def picks() -> None:
 
 
 if __name__ == "__main__":
-    {"": main, "grids": grids, "picks": picks}["".join(sys.argv[1:])]()
+    {"": main, "grids": grids, "picks": picks, "platformer": platformer}["".join(sys.argv[1:])]()

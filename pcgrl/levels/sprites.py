@@ -83,6 +83,7 @@ _LOOKS = {
     "diamond": Look(side_on.diamond, "#8fe8fa"),
     "ladder": Look(side_on.ladder, "#8792a5"),
     "rope": Look(side_on.rope, palette.WOOD),
+    "ledge": Look(side_on.ledge, "#c98f4e"),
     "gold": Look(side_on.gold, palette.YELLOW),
     "guard": Look(side_on.guard, palette.RED),
     "runner": Look(side_on.runner, "#2f8fe0"),

@@ -75,9 +75,10 @@ def test_it_reaches_check_files_and_pictures(cli):
     game = game_with(diagonal, playable="solved", target=7)
     Path("level.txt").write_text(".#\n#.")
     assert "solution: through x,y = 0,0 1,1" in cli("check", "level.txt", "--game", game)[1]
-    assert cli("generate", "--game", game, "--out", "out", "--format", "jsonl,png,tmj")[0] == 0
-    assert json.loads(next(Path("out").glob("*.jsonl")).read_text())["solution"] == [[0, 0], [1, 1], [2, 2]]
-    picture = Image.open(next(Path("out").glob("*.png")))
+    for file in ("out.jsonl", "drawn.png"):
+        assert cli("generate", "--game", game, "--out", file)[0] == 0
+    assert json.loads(Path("out.jsonl").read_text())["solution"] == [[0, 0], [1, 1], [2, 2]]
+    picture = Image.open("drawn.png")
     assert picture.getpixel((picture.width // 2, picture.width // 2)) == (0xD5, 0x5E, 0)
 
 

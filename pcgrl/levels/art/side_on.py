@@ -183,3 +183,10 @@ def runner(pen: Pen) -> None:
         pen.line(colour, 20 + 2 * extra, 53, 40, 46, 60)
         pen.disc(head, 60, 18, 15 + extra)
     pen.disc(INK, 66, 17, 3.5)
+
+
+def ledge(pen: Pen) -> None:
+    """A plank, with room to jump through below it."""
+    pen.shape(WOOD, 30, 26, 70, 26, 50, 52)
+    pen.box(WOOD, 0, 0, 100, 30)
+    pen.box("#c98f4e", 3, 5, 97, 22)

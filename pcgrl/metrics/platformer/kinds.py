@@ -1,10 +1,13 @@
 """The fewest steps across a side-on level, and figures of that route."""
 
-from itertools import pairwise
+from collections.abc import Callable, Sequence
+from itertools import combinations, pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
+from pcgrl.errors import InputError
 from pcgrl.grid.bitboard import Layout, cell_at, clear, has
 from pcgrl.grid.jit import int64, kernel
 from pcgrl.levels.level import MAX_STRIP_HEIGHT, MAX_STRIP_WIDTH
@@ -12,13 +15,20 @@ from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.metric import MOVES, Context, Metric, Tiles
 from pcgrl.metrics.outputs import OutputOf
 from pcgrl.metrics.plan import MARKED, HintField, Measured, Plan, Planner, Solution
+from pcgrl.metrics.platformer.physics import (
+    DROP_IN_Y,
+    GROUND_ROWS,
+    PADDING,
+    START_COLUMN,
+    USUAL_JUMP,
+    Physics,
+    physics_for,
+)
+from pcgrl.metrics.platformer.play import Course, spell_move
 from pcgrl.metrics.platformer.search import (
     COLUMN,
     DELAY,
-    GROUND_ROWS,
-    PADDING,
     SKY_ROWS,
-    START_COLUMN,
     TAKE_OFFS,
     X,
     Y,
@@ -26,6 +36,7 @@ from pcgrl.metrics.platformer.search import (
     search,
     trace,
 )
+from pcgrl.metrics.platformer.state_search import Space, lay_out, make_space, search_states, trace_states
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe
 from pcgrl.metrics.targets import BOUNDLESS
 
@@ -36,6 +47,17 @@ class _Course(NamedTuple):
     strip: np.ndarray
     route: np.ndarray
     """(any number, 3): the latest route that hints traced."""
+
+
+class _OwnCourse(NamedTuple):
+    """For a game that sets any of the keys."""
+
+    walls: int
+    deadly: int
+    one_way: int
+    may_drop_in: int
+    space: Space
+    route: np.ndarray
 
 
 class RunReading(NamedTuple):
@@ -62,8 +84,7 @@ def _farthest_front(level: Probe, course: _Course) -> int:
     layout, walls = level.layout, level.boards[course.walls]
     front = search(layout, walls, SKY_ROWS + layout.height - GROUND_ROWS - 1, course.strip)
     if course.may_drop_in and int64(course.strip[front, COLUMN]) < PADDING and _is_underground(layout, walls):
-        # From this high, the player is still above the first column on reaching it.
-        return search(layout, walls, int64(SKY_ROWS - PADDING + START_COLUMN), course.strip)
+        return search(layout, walls, int64(SKY_ROWS + DROP_IN_Y), course.strip)
     return front
 
 
@@ -83,15 +104,49 @@ def _run_and_jump(level: Probe, course: _Course, _before: RunReading) -> RunRead
 
 
 @kernel
+def _mark_steps(layout: Layout, route: np.ndarray, steps: int, fields: np.ndarray) -> None:
+    clear(fields[0])
+    for step in range(steps + 1):
+        x, y = route[step, X], route[step, Y]
+        if 0 <= x < layout.width and y >= 0:
+            fields[0, cell_at(layout, x, y)] = 1
+
+
+@kernel
 def _mark_route(level: Probe, course: _Course, _reading: RunReading, fields: np.ndarray) -> None:
     """As far as it gets."""
-    clear(fields[0])
     front = _farthest_front(level, course)
     trace(level.layout, course.strip, front, course.route)
-    for step in range(_steps_to(course.strip, front) + 1):
-        x, y = course.route[step, X], course.route[step, Y]
-        if 0 <= x < level.layout.width and y >= 0:
-            fields[0, cell_at(level.layout, x, y)] = 1
+    _mark_steps(level.layout, course.route, _steps_to(course.strip, front), fields)
+
+
+@kernel
+def _farthest_node(level: Probe, course: _OwnCourse) -> int:
+    layout, walls = level.layout, level.boards[course.walls]
+    lay_out(layout, walls, level.boards[course.deadly], level.boards[course.one_way], course.space)
+    start_y = layout.height - GROUND_ROWS - 1
+    # A low wall that stops a weak jump is a fault, and makes no level an underground one.
+    out_of_reach = start_y - max(USUAL_JUMP, course.space.physics.jump_height)
+    is_shut = out_of_reach >= 0 and has(walls, cell_at(layout, 0, out_of_reach))
+    if course.may_drop_in and is_shut and _is_underground(layout, walls):
+        start_y = DROP_IN_Y
+    return search_states(course.space, start_y)
+
+
+@kernel
+def _run_own_course(level: Probe, course: _OwnCourse, _before: RunReading) -> RunReading:
+    last = _farthest_node(level, course)
+    node, longest_run = course.space.nodes[last], trace_states(course.space, last, None)
+    left = level.layout.width + PADDING + 1 - node.column
+    steps = 0 if left else int64(node.steps)
+    return RunReading(steps, UNSOLVED if left else SOLVED, left, int64(node.take_offs), longest_run)
+
+
+@kernel
+def _mark_own_route(level: Probe, course: _OwnCourse, _reading: RunReading, fields: np.ndarray) -> None:
+    last = _farthest_node(level, course)
+    trace_states(course.space, last, course.route)
+    _mark_steps(level.layout, course.route, int64(course.space.nodes[last].steps), fields)
 
 
 class Platformer(Metric):
@@ -104,6 +159,28 @@ class Platformer(Metric):
 
     kind: Literal["platformer"]
     walls: Tiles
+    # At their defaults these are left out of a stored game, which older runs must still match.
+    jump_height: int = Field(USUAL_JUMP, ge=1, le=10, strict=True, exclude_if=lambda cells: cells == USUAL_JUMP)
+    jump_reach: int | None = Field(None, ge=1, le=20, strict=True, exclude_if=lambda columns: columns is None)
+    """The most columns that the player passes over between two footholds."""
+    player_height: int = Field(1, ge=1, le=8, strict=True, exclude_if=lambda cells: cells == 1)
+    deadly: Tiles = Field(default_factory=list, exclude_if=lambda names: not names)
+    one_way: Tiles = Field(default_factory=list, exclude_if=lambda names: not names)
+
+    @property
+    def physics(self) -> Physics:
+        return physics_for(self.jump_height, self.jump_reach, self.player_height)
+
+    def course(self, holding: Callable[[Sequence[str]], np.ndarray]) -> Course:
+        """For `play.step`. `holding` gives a mask of the level's cells that hold any of some tiles."""
+        return Course(self.physics, holding(self.walls), holding(self.deadly), holding(self.one_way))
+
+    def check(self, game: Context) -> None:
+        super().check(game)
+        for other, key in combinations(("walls", "deadly", "one_way"), 2):
+            # A stack is in the lists of both of its tiles.
+            if shared := [tile for tile in getattr(self, key) if tile in getattr(self, other) and "-on-" not in tile]:
+                raise InputError(f"{key}: {shared[0]!r} is in `{other}` too. Keep it in one of them.")
 
     def takes_for_outside(self, tile: str) -> bool:
         return False
@@ -112,6 +189,12 @@ class Platformer(Metric):
         return BOUNDLESS
 
     def plan(self, planner: Planner) -> Plan:
+        if self.physics != Physics() or self.deadly or self.one_way:
+            walls, deadly, one_way = map(planner.layer, (self.walls, self.deadly, self.one_way))
+            space = make_space(planner.layout, self.physics)
+            route = np.empty((len(space.nodes), 3), np.int32)
+            own = _OwnCourse(walls, deadly, one_way, int(planner.is_judge), space, route)
+            return Plan(_run_own_course, own, _mark_own_route)
         strip = make_strip(planner.layout)
         course = _Course(planner.layer(self.walls), int(planner.is_judge), strip, np.empty((len(strip), 3), np.int32))
         return Plan(_run_and_jump, course, _mark_route)
@@ -128,12 +211,12 @@ class Platformer(Metric):
         farthest = level.tiles.shape[1] + 1 - (left or 0)
         stop = f": no run gets past x={farthest}" if left else ""
         if farthest < 0:
-            stop = ": the first column is shut, and there is no way in from the sky"
+            stop = f": the first column is shut{' or deadly' * bool(self.deadly)}, and there is no way in from the sky"
         return [] if value else [f"the flag cannot be reached{stop}"]
 
     def solution(self, measured: Measured) -> Solution:
         steps = measured.arguments.route[: measured.reading.value + 1].tolist()
-        moves = "".join(".rjJ"[x - before + 2 * jumps] for (before, _, _), (x, _, jumps) in pairwise(steps))
+        moves = "".join(spell_move(x > before, jumps) for (before, _, _), (x, _, jumps) in pairwise(steps))
         return Solution([(x, y) for x, y, _ in steps], moves)
 
 

@@ -1,4 +1,4 @@
-"""An exact search of a side-scrolling level: the fewest steps, and among those the fewest take-offs.
+"""An exact search of a level under the usual physics: the fewest steps, and among those the fewest take-offs.
 
 The player never moves left, so a route's steps are its columns plus its delay: the steps that gain no column. A front
 holds every state that is first reached in one column with one delay and one number of take-offs, as a word of rows for
@@ -13,10 +13,10 @@ import numpy as np
 
 from pcgrl.grid.bitboard import ONE, ZERO, Layout, cell_at, low_bits, lowest_bit, window
 from pcgrl.grid.jit import int64, kernel
+from pcgrl.metrics.platformer.physics import GROUND_ROWS, PADDING, START_COLUMN, USUAL_JUMP
 
-# Open rows above the map, as high as a jump from its top goes; columns added on each side; and their solid rows.
-SKY_ROWS, PADDING, GROUND_ROWS = 5, 3, 2
-START_COLUMN, LIFTS = 1, 5
+# The open rows above the map go as high as a jump from its top.
+SKY_ROWS = LIFTS = USUAL_JUMP + 1
 
 # Rows of a strip start with a word for each lift: the states seen in a column, or those of a front.
 OPEN, STANDING = LIFTS, LIFTS + 1

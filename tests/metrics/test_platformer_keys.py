@@ -1,0 +1,240 @@
+import heapq
+import json
+import tomllib
+from itertools import pairwise
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+
+import pcgrl
+from pcgrl.envs.measurement import describe_level
+from pcgrl.games.catalog import load_game
+from pcgrl.generation.faults import faults_of
+from pcgrl.levels.level import grid_from_rows
+from pcgrl.metrics.platformer import play
+from tests.metrics.test_built_in_games import vectors
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "platformer"
+TILES = {"air": "-", "solid": "X", "lava": "^", "ledge": "="}
+BOTH = {"deadly": ["lava"], "one_way": ["ledge"]}
+
+
+def game_with(**keys):
+    tiles = [{"name": name, "char": char, "look": "sky"} for name, char in TILES.items()]
+    route = {"name": "route", "kind": "platformer", "walls": ["solid"], "playable": "solved", **keys}
+    figures = [{"name": kind, "kind": kind, "of": "route"} for kind in ("jumps", "longest-run", "columns-left")]
+    rules = {"name": "own", "width": 8, "height": 8, "tiles": tiles, "metrics": [route, *figures]}
+    return load_game(pcgrl.register_game(rules))
+
+
+def described(game, rows):
+    return describe_level(game, grid_from_rows(rows, game.characters))
+
+
+class Oracle:
+    """The documented rules, on sets of cells. A jump is the list of rises and hangs that it has left."""
+
+    def __init__(self, rows, jump_height=4, jump_reach=None, player_height=1, deadly=(), one_way=()):
+        def cells(character):
+            return {(x, y) for y, row in enumerate(rows) for x, tile in enumerate(row) if tile == character}
+
+        width, height = len(rows[0]), len(rows)
+        added = {(x, y) for x in (-3, -2, -1, width, width + 1) for y in (height - 2, height - 1)}
+        self.walls = cells("X") | {(x, y) for x, y in added | {(width + 1, height - 3)} if y >= 0}
+        self.lava, self.floors = cells("^" * len(deadly)), self.walls | cells("=" * len(one_way))
+        self.tall, self.reach, self.bottom, self.flag = player_height, jump_reach, height - 1, width + 1
+        self.hang = "h" * max(1, (jump_reach or 0) - 2 * jump_height)
+        self.jump = "u" * jump_height + self.hang
+        wall = "".join(row[0] for row in rows[:-2]).lstrip("-^=")
+        is_underground = set(wall) == {"X"} and len(wall) > max(4, jump_height) and set(rows[0][:2]) != {"X"}
+        self.start = (-2, -2 if is_underground else height - 3, "", 0)
+
+    def body(self, x, y):
+        return {(x, y - up) for up in range(self.tall)}
+
+    def step(self, state, move):
+        """The next state, or None for a death; and whether it took off."""
+        x, y, jump, flown = state
+        stood = (x, y + 1) in self.floors
+        flown = 0 if stood else flown
+        if move in "rJ" and not self.body(x + 1, y) & self.walls and (not self.reach or flown <= self.reach):
+            x, flown = x + 1, flown + 1 if self.reach else 0
+        touched, can_rise = self.body(x, y), not self.body(x, y - 1) & self.walls
+        took_off = move in "jJ" and stood and can_rise
+        jump = self.jump if took_off else jump if move in "jJ" else jump[-1:]
+        if jump.startswith("u"):
+            y, jump = (y - 1, jump[1:]) if can_rise else (y, self.hang)
+        elif jump:
+            jump = jump[1:]
+        elif (x, y + 1) not in self.floors:
+            y = min(y + 1, self.bottom)
+        return None if (touched | self.body(x, y)) & self.lava else (x, y, jump, flown), took_off
+
+    def best(self):
+        """The columns left, the steps and the take-offs of the best route."""
+        found, queue = {}, [(0, 0, self.start)]
+        while queue:
+            steps, jumps, state = heapq.heappop(queue)
+            if state not in found:
+                found[state] = (self.flag - state[0], steps, jumps)
+                if state[0] == self.flag:
+                    break
+                for after, took_off in (self.step(state, move) for move in ".rjJ"):
+                    if after:
+                        heapq.heappush(queue, (steps + 1, jumps + took_off, after))
+        return min(found.values())
+
+
+def course_of(game, rows):
+    return game.metrics[0].course(lambda names: np.isin([list(row) for row in rows], [TILES[name] for name in names]))
+
+
+def random_keys(rng):
+    numbers = {"jump_height": [1, 2, 3, 4, 6, 10], "jump_reach": [1, 2, 4, 7, 12, 20], "player_height": [2, 2, 3]}
+    keys = {key: int(rng.choice(values)) for key, values in numbers.items()} | BOTH
+    return {key: value for key, value in keys.items() if rng.random() < 0.6}
+
+
+def random_rows(rng, width, height):
+    solid, lava = rng.uniform(0, 0.3), rng.uniform(0, 0.12)
+    tiles = rng.choice(list("-X^="), (height, width), p=[0.9 - solid - lava, solid, lava, 0.1])
+    if rng.random() < 0.2:
+        tiles[rng.integers(height) :, 0] = "X"
+    return ["".join(row) for row in tiles]
+
+
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (3, 2), (5, 3), (9, 6), (16, 9), (12, 14), (66, 5), (4, 58)])
+def test_random_levels_under_random_keys(width, height):
+    rng, wins = np.random.default_rng(width), 0
+    for _ in range(20):
+        keys = random_keys(rng)
+        game = game_with(**keys)
+        for rows in (random_rows(rng, width, height) for _ in range(6)):
+            level, oracle = described(game, rows), Oracle(rows, **keys)
+            left, steps, jumps = oracle.best()
+            found = [level.metrics[name] for name in ("columns-left", "route", "jumps")]
+            assert (found, level.playable) == ([left, 0 if left else steps, jumps], not left), (keys, rows)
+            if level.playable:
+                wins += 1
+                check_the_replay(level, oracle, course_of(game, rows))
+    assert wins
+
+
+def check_the_replay(level, oracle, course):
+    state, played, take_offs, outcomes = oracle.start, play.start(course), [], []
+    assert state[:2] == played[:2] == level.path[0]
+    for move, cell in zip(level.moves, level.path[1:], strict=True):
+        column = state[0] + 3
+        (state, took_off), (played, outcome) = oracle.step(state, move), play.step(course, played, move)
+        assert state[:2] == played[:2] == cell
+        take_offs += [column] * took_off
+        outcomes.append(outcome)
+    assert outcomes == ["playing"] * (level.metrics["route"] - 1) + ["won"]
+    assert len(take_offs) == level.metrics["jumps"]
+    assert level.metrics["longest-run"] == max(b - a for a, b in pairwise([0, *take_offs, len(level.rows[0])]))
+
+
+def test_random_play_ends_as_the_oracle_says():
+    rng, endings = np.random.default_rng(0), set()
+    for _ in range(200):
+        keys, rows = random_keys(rng), random_rows(rng, 7, 8)
+        oracle, course = Oracle(rows, **keys), course_of(game_with(**keys), rows)
+        state, played = oracle.start, play.start(course)
+        for move in rng.choice(list(".rjJJ"), 40).tolist():
+            state, (played, outcome) = oracle.step(state, move)[0], play.step(course, played, move)
+            assert not state or state[:2] == played[:2]
+            assert (outcome == "lost") == (not state or state[1] == oracle.bottom)
+            assert (outcome == "won") == bool(state and state[0] == oracle.flag)
+            if outcome != "playing":
+                endings.add(outcome)
+                break
+    assert endings == {"won", "lost"}
+
+
+def test_the_general_search_agrees_with_the_vectors():
+    game = game_with(deadly=["lava"])
+    for row in vectors("smb"):
+        rows = [line.translate(str.maketrans("S?TEo", "XXX--")) for line in row["level"]]
+        metrics, exact = described(game, rows).metrics, row["exact"]
+        assert (metrics["route"], metrics["columns-left"]) == (exact["min_steps"] or 0, exact["dist_win"])
+        assert not exact["playable"] or metrics["jumps"] == exact["jumps_range"][0]
+
+
+@pytest.mark.parametrize("height", [1, 2, 4, 7])
+@pytest.mark.parametrize("reach", [None, 1, 3, 9, 20])
+def test_a_jump_is_as_high_and_as_long_as_its_keys_say(height, reach):
+    game, widest = game_with(jump_height=height, jump_reach=reach), reach or 2 * height + 1
+    for extra in (0, 1):
+        wall = ["---"] * 2 + ["-X-"] * (height + extra) + ["XXX"] * 2
+        gap = ["-" * (widest + extra + 2)] * 3 + ["X" + "-" * (widest + extra) + "X"] * 2
+        assert described(game, wall).playable == described(game, gap).playable == (not extra)
+
+
+def test_a_tall_player_needs_a_tall_tunnel():
+    rows = ["-X-"] * 8 + ["---"] * 2 + ["XXX"] * 2
+    assert [described(game_with(player_height=tall), rows).playable for tall in (1, 2, 3)] == [True, True, False]
+
+
+def test_a_ledge_is_climbed_from_below():
+    rows = ["----", "===X", "---X", "===X", "---X", "XXXX", "XXXX"]
+    assert described(game_with(jump_height=2, one_way=["ledge"]), rows).playable
+    assert not described(game_with(jump_height=2), rows).playable
+
+
+def test_faults_say_where_the_run_ends():
+    game = game_with(jump_height=1, **BOTH)
+    for row, words in (("--^", "no run gets past x=1"), ("^--", "shut or deadly"), ("X--", "the first column is shut")):
+        assert words in faults_of(game, described(game, ["---"] * 3 + [row] * 3 + ["XXX"] * 2))[0]
+
+
+def test_the_hint_and_the_readings_follow_edits():
+    game = game_with(jump_height=2, jump_reach=3, **BOTH)
+    rows = ["------"] * 3 + ["XX^^XX", "XXXXXX"]
+    env = gymnasium.make("own-wide-v0", observation="hints", start_maps=[rows], width=6, height=5)
+    env.reset(seed=0)
+    engine, level = env.unwrapped._engine, described(game, rows)
+    measured = engine.measured(0, 0)
+    marked = {measured.place(cell) for cell in np.flatnonzero(measured.fields[0])}
+    assert marked == {(x, y) for x, y in level.path if 0 <= x < 6 and y >= 0} != set()
+    for action in np.random.default_rng(0).integers(env.action_space.n, size=40):
+        *_, done, cut, info = env.step(action)
+        assert info["metrics"] == describe_level(game, engine.grids[0]).metrics
+        if done or cut:
+            env.reset()
+
+
+def test_the_example():
+    def checked(file, **keys):
+        rules = tomllib.loads((EXAMPLE / "volcano.toml").read_text())
+        rules["metrics"][0] |= keys
+        return pcgrl.check(EXAMPLE / file, game=pcgrl.register_game(rules))[0]
+
+    assert checked("cliff.txt").playable and not checked("cliff.txt", jump_height=2).playable
+    for keys, wades in (({}, False), ({"deadly": []}, True)):
+        level = checked("lake.txt", **keys)
+        assert level.playable and any(level.rows[y][x] == "^" for x, y in level.path if 0 <= x < 32) == wades
+
+
+def test_keys_at_their_defaults_are_not_stored():
+    usual = game_with(jump_height=4, player_height=1, deadly=[], one_way=[]).model_dump_json()
+    assert usual == game_with().model_dump_json() and "jump_height" not in usual
+    own = game_with(jump_height=2, jump_reach=3, player_height=2, **BOTH)
+    assert type(own).parse(json.loads(own.model_dump_json())).metrics == own.metrics
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"jump_height": 0}, "jump_height"),
+        ({"jump_height": 2.5}, "jump_height"),
+        ({"jump_reach": 21}, "jump_reach"),
+        ({"player_height": True}, "player_height"),
+        ({"deadly": ["lave"]}, r"deadly.*lava"),
+        ({"one_way": ["solid"]}, "one_way: 'solid' is in `walls` too"),
+    ],
+)
+def test_a_bad_key_is_named(keys, message):
+    with pytest.raises(pcgrl.InputError, match=message):
+        game_with(**keys)
