@@ -18,7 +18,7 @@ from pcgrl.cli import options
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.levels.level import Legend, grid_from_rows, spell_steps
 from pcgrl.levels.pictures import draw_rows, is_level_picture, png_bytes
-from pcgrl.levels.terminal import PATH_MARK, ansi_level, printable, without_colour
+from pcgrl.levels.terminal import ansi_level, plain_level, printable
 from pcgrl.output_folder import FileInTheWay, OutputFolder
 
 if TYPE_CHECKING:
@@ -138,10 +138,8 @@ def _heading(level: "CheckedLevel") -> str:
 
 
 def _drawing(level: "CheckedLevel", legend: Legend, stream: TextIO) -> str:
-    text = ansi_level(grid_from_rows(level.rows, legend.characters), legend.characters, legend.looks, level.path)
-    if not stream.isatty() or os.environ.get("NO_COLOR"):
-        # Without colour, a dot beside the floor's own mark is too faint.
-        text = without_colour(text).replace(legend.floor + PATH_MARK, "\N{BULLET} ").replace(PATH_MARK, " ")
+    draw = ansi_level if stream.isatty() and not os.environ.get("NO_COLOR") else plain_level
+    text = draw(grid_from_rows(level.rows, legend.characters), legend.characters, legend.looks, level.path)
     return textwrap.indent(text, "  ")
 
 

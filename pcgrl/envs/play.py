@@ -1,5 +1,7 @@
 """The player of a level: the rules of the metric by which it is won, joined to the game's solver."""
 
+from functools import partial
+
 import numpy as np
 
 from pcgrl.envs.measurement import describe_level, is_solved
@@ -16,11 +18,9 @@ def player_of(game: Game, grid: np.ndarray, solver_budget: int) -> Player | None
     # Without a solution to show, a metric that playable needs comes before the others.
     others = sorted(range(len(game.metrics)), key=lambda index: game.metrics[index].playable != "solved")
     for index in others if shown is None else [shown]:
-
-        def is_solvable(tiles: np.ndarray, index: int = index) -> bool | None:
-            return is_solved(game, tiles, index, solver_budget)
-
-        played = PlayedLevel(grid, whole.tile_names, {}, floor, Solution(level.path, level.moves), is_solvable)
-        if player := whole.metrics[index].make_player(played):
+        metric, solution = whole.metrics[index], Solution(level.path, level.moves)
+        is_solvable = partial(is_solved, game, metric=metric.name, solver_budget=solver_budget)
+        played = PlayedLevel(grid, whole.tile_names, {}, floor=floor, solution=solution, is_solvable=is_solvable)
+        if player := metric.make_player(played):
             return player
     return None

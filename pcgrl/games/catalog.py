@@ -29,8 +29,9 @@ def is_builtin(game: Game) -> bool:
     """Whether its name alone stands for it."""
     if game.name not in builtin_game_names():
         return False
-    # A stored copy may be older than the built-in's suites.
-    return _builtin(game.name).model_dump(exclude={"suites"}) == game.model_dump(exclude={"suites"})
+    # A stored copy may be older than the built-in's suites, and than its words for faults.
+    newer: Any = {"suites": True, "metrics": {"__all__": {"fault"}}}
+    return _builtin(game.name).model_dump(exclude=newer) == game.model_dump(exclude=newer)
 
 
 def has_builtin_rules(game: Game) -> bool:

@@ -143,6 +143,7 @@ class Game(GameFile):
             "search_temperature": True,
             "symbols": True,
             "tiles": {"__all__": {"look"}},
+            "metrics": {"__all__": {"fault"}},
         }
         mine, theirs = (
             game.model_copy(update={"metrics": game.usual_metrics}).model_dump(exclude=cosmetic)

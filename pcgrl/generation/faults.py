@@ -6,6 +6,7 @@ from pcgrl.envs.measurement import is_solved
 from pcgrl.games.game import Game
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.metrics.judged_level import JudgedLevel
+from pcgrl.metrics.metric import Metric
 
 _UNKNOWN = "the solver ran out of budget, so there may or may not be a solution"
 
@@ -20,7 +21,15 @@ def faults_of(game: Game, level: Level) -> list[str]:
     judged = JudgedLevel(grid, game.tile_names, outputs, solves)
     for metric in game.metrics:
         if (value := level.metrics[metric.name]) is not None:
-            faults += metric.faults(value, judged)
+            faults += _in_own_words(metric, value, judged)
         elif metric.playable is not None and not (metric.playable == "solved" and level.moves):
             faults.append(_UNKNOWN)
     return list(dict.fromkeys(faults))
+
+
+def _in_own_words(metric: Metric, value: int, level: JudgedLevel) -> list[str]:
+    """A missing piece is the plainer cause, so the game's words wait until there is none."""
+    faults = metric.faults(value, level)
+    if faults and (miscounts := [fault for tile in metric.single_tiles() for fault in level.miscounts([tile], 1)]):
+        return miscounts
+    return [metric.fault.replace("{value}", str(value)).removesuffix(".")] if faults and metric.fault else faults

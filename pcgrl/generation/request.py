@@ -150,7 +150,7 @@ class Request:
         except Impossible as error:
             if self.furnishes:
                 raise InputError(error.worded("the plan", "floor")) from None
-            reason = _unplayable(sketch) + str(error)
+            reason = _shortcomings(task, sketch, self.required, error.advice) if sketch.is_complete else str(error)
             if not self.may_change_sketch:
                 blank = f" It has no open cell, which {self.game.blank} marks." * sketch.is_complete
                 furnish = ", and --furnish only places things on its floor" * sketch.is_complete
@@ -209,12 +209,17 @@ def _opened_for(preferences: Sequence[Preference], task: Task, asked: Mapping[st
     return opened
 
 
-def _unplayable(sketch: Sketch) -> str:
-    """Why a sketch with no blanks is not playable, or "". That is said before the first target that it misses."""
-    faults = (
-        faults_of(sketch.game, describe_level(sketch.game, sketch.over(sketch.tiles))) if sketch.is_complete else []
-    )
-    return f"As drawn, {' and '.join(faults)}. " if faults else ""
+def _shortcomings(task: Task, sketch: Sketch, required: Mapping[str, Target], advice: str) -> str:
+    """Of a sketch with no blanks: why it is not playable, or else the targets that it misses."""
+    level = describe_level(sketch.game, sketch.over(sketch.tiles))
+    if faults := faults_of(sketch.game, level):
+        return f"As drawn, it is not playable: {'; '.join(faults)}."
+    misses = [
+        f"{name} is {'unknown' if value is None else value}, not {task.describe_target(name, target)}"
+        for name, target in required.items()
+        if (value := level.metrics[name]) is None or not target[0] <= value <= target[1]
+    ]
+    return f"As drawn, it is playable but off target: {'; '.join(misses)}.{advice}"
 
 
 def can_roll_out(run: Run, area: int, sketch: Sketch | None) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pcgrl.grid.jit import kernel
-from pcgrl.metrics.judged_level import JudgedLevel
+from pcgrl.metrics.judged_level import JudgedLevel, any_of
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.metric import Metric, Tiles
 from pcgrl.metrics.plan import Plan, Planner
@@ -51,9 +51,10 @@ class Count(Metric):
 
     def sketch_obstacle(self, allowed: Target, sketch: Drawing) -> str | None:
         drawn, blanks = int(sketch.holding(self.tiles).sum()), int((~sketch.drawn).sum())
+        has = f"{{sketch}} has {drawn or 'no'} {any_of(self.tiles)} tile{'s' * (drawn > 1)}"
         if drawn + blanks < allowed[0]:
-            return f"{{sketch}} has {drawn}, and {blanks} {{blank}} cells"
-        return f"{{sketch}} has {drawn}" if drawn > allowed[1] else None
+            return f"{has}, and {f'only {blanks}' if blanks else 'no'} {{blank}} cell{'s' * (blanks > 1)}"
+        return has if drawn > allowed[1] else None
 
     def faults(self, value: int, level: JudgedLevel) -> list[str]:
         needed = self.needed_values(*level.size)

@@ -15,7 +15,7 @@ class JudgedLevel:
     tile_names: Sequence[str]
     outputs: Mapping[tuple[str, str], int | None]
     """By a metric's name and one of its outputs, where the game has a metric that shows that output."""
-    is_solved: Callable[[str], bool] | None = None
+    is_solved: Callable[[str], bool | None] | None = None
     """By a metric's name, for a kind whose value does not tell. It measures the level again."""
 
     @property

@@ -60,8 +60,11 @@ class Impossible(InputError):
         self.liftable = liftable
         """A metric whose target is only the game's own, which a request may lift."""
         advice = f" The target for {liftable} is the game's own, which --target {liftable}=0.. lifts."
-        super().__init__(self.worded() + advice * bool(liftable))
+        self.advice = advice * bool(liftable)
+        super().__init__(self.worded() + self.advice)
 
     def worded(self, sketch: str = "the sketch", blank: str = "blank") -> str:
         reason = self.reason.format(sketch=sketch, blank=blank)
+        if "{sketch}" in self.reason:
+            return f"No playable level that keeps {sketch} has {self.wanted}: {reason}."
         return f"No playable {self.width}x{self.height} level has {self.wanted}: {reason}."

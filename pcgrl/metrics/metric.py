@@ -72,6 +72,8 @@ class Metric(StrictModel):
     """As a control, the share of episodes in which the metric keeps its fixed target."""
     playable: Annotated[int, Field(ge=0)] | Literal["solved"] | Span | None = None
     """What a playable level needs of this metric: a value, a range, or that its search succeeds."""
+    fault: str | None = Field(None, min_length=1, max_length=300, exclude_if=lambda words: words is None)
+    """What is wrong with a level that lacks that, in a designer's words. `{value}` stands for the metric's."""
     paper: Published | None = None
     lifts: list[str] = Field(default_factory=list, exclude_if=lambda names: not names)
     """The metrics whose fixed targets no longer hold once this one is asked for."""

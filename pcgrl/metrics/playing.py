@@ -56,7 +56,7 @@ class Scene:
     """A cell to mark, where no tile shows the goal."""
 
 
-@dataclass
+@dataclass(kw_only=True)
 class PlayedLevel(JudgedLevel):
     floor: int
     """The tile that is left where a thing is taken away."""

@@ -19,6 +19,7 @@ from pcgrl.grid.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, spread
 from pcgrl.grid.jit import kernel
 from pcgrl.grid.vectors import paint
 from pcgrl.levels.cells import cells_of, reached
+from pcgrl.metrics.judged_level import JudgedLevel, in_words
 from pcgrl.metrics.limits import Drawing
 from pcgrl.metrics.metric import Metric, Tiles
 from pcgrl.metrics.plan import IN_LARGEST, LARGEST_LABEL, NO_LABEL, WITH_CURSOR, HintField, Plan, Planner
@@ -141,7 +142,21 @@ class Regions(Metric):
         while unseen.any():
             unseen &= ~reached(floor, cells_of(unseen)[:1])
             regions += 1
-        return f"{{sketch}}'s walls make at least {regions}" if regions > allowed[1] else None
+        return f"{{sketch}}'s walls make at least {regions} separate areas" if regions > allowed[1] else None
+
+    def faults(self, value: int, level: JudgedLevel) -> list[str]:
+        if not super().faults(value, level) or (needed := self.needed_values(*level.size)) is None:
+            return []
+        areas = (
+            f"its open cells form {value} separate areas"
+            if value > 1
+            else "its open cells are all joined"
+            if value
+            else "it has no open cell"
+        )
+        return [
+            f"{areas}, and it needs {in_words(needed, self.ceiling(level.tiles.size))} area{'s' * (needed[1] != 1)}"
+        ]
 
 
 class LargestRegion(Metric):

@@ -20,7 +20,7 @@ from tests.levels.samples import DUNGEON, LEGENDS, PUZZLE, SOKOBAN, ZELDA, saved
 @pytest.mark.parametrize(
     ("game", "rows", "problems"),
     [
-        ("binary", ".#.", ["regions is 2, and must be 1"]),
+        ("binary", ".#.", ["its open cells form 2 separate areas, and it needs 1 area"]),
         ("zelda", "@@D", ["it has 2 player tiles, and needs 1", "it has no key tile, and needs 1"]),
         ("zelda", "@.D.K", ["the key cannot be reached from the player"]),
         ("zelda", "@K#D", ["the door cannot be reached from the key"]),

@@ -10,7 +10,7 @@ from pcgrl.levels.level import grid_from_rows
 from pcgrl.levels.palette import FLOOR, GRASS, SKY, VERMILION
 from pcgrl.levels.pictures import captioned, draw_level, draw_rows, sheet_layout, tile_size, tile_strip
 from pcgrl.levels.sprites import LOOK_NAMES, check_look, sprite
-from pcgrl.levels.terminal import PATH_MARK, ansi_level, without_colour
+from pcgrl.levels.terminal import PATH_MARK, ansi_level, plain_level, without_colour
 from tests.levels.samples import COURSE, PLATFORMER
 
 
@@ -96,6 +96,14 @@ def test_a_terminal_marks_a_route_on_sky_and_keeps_tiles_legible():
     colours = np.array(re.findall(r"38;2;(\d+);(\d+);(\d+);48;2;(\d+);(\d+);(\d+)m", text), int).reshape(4, 10, 2, 3)
     assert (abs(np.diff(colours @ [0.3, 0.59, 0.11])) > 90).all()
     assert (colours[0, 1, 1] != colours[0, 0, 1]).any()
+
+
+@pytest.mark.parametrize("looks", [["lava", "floor"], ["#ff4400", "sky"]])
+def test_a_route_in_a_terminal_hides_no_lava(looks):
+    grid, path = np.array([[1, 0, 0, 1]]), [(0, 0), (1, 0)]
+    assert plain_level(grid, "^.", looks, path) == "\N{BULLET} ^\N{BULLET}^ . "
+    papers = re.findall(r"48;2;([\d;]+)m", ansi_level(grid, "^.", looks, path))
+    assert papers[1] == papers[2] and len(set(papers)) == 3
 
 
 @pytest.mark.parametrize("shape", [(14, 50), (14, 114), (14, 202), (14, 1024), (58, 1024)])

@@ -74,6 +74,20 @@ def test_a_door_that_shuts_behind_the_player_is_a_soft_lock(monkeypatch):
     assert player.can_win(player.start) is None and player.soft_locks() is None
 
 
+def test_a_platformer_is_played_as_the_oracle_plays_it():
+    for row in vectors("smb")[:12]:
+        player, (metrics, playable) = player_for("smb_ctrl", row["level"]), oracle.measure("smb", row["level"])
+        assert player.can_win(player.start) == playable
+        letters = [move.letter for move in player.solution()] if playable else ""
+        assert not playable or (player.ending(played(player, letters)), len(letters)) == ("won", metrics["sol-length"])
+
+
+def test_a_well_that_is_too_deep_to_leave_is_a_soft_lock():
+    player = player_for("smb_ctrl", ["------"] * 2 + ["--X-X-"] * 3 + ["-XX-XX"] * 2 + ["XXXXXX"] * 2)
+    assert player.can_win(player.start) and (3, 6) in player.soft_locks()
+    assert {x for x, _ in player.soft_locks()} == {3}
+
+
 def test_a_game_with_no_route_is_walked_freely():
     table = load_game("dungeon_ctrl").model_dump(mode="json")
     table |= {"name": "hoard", "controls": [], "metrics": [m for m in table["metrics"] if m["kind"] != "route"]}

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -11,16 +12,20 @@ import pytest
 
 import pcgrl
 from pcgrl.errors import InputError
-from pcgrl.games.catalog import builtin_game_names
+from pcgrl.games.catalog import builtin_game_names, load_game
 from pcgrl.stop_request import StopRequest
 from pcgrl.studio import gallery
 from pcgrl.studio.menu import Menu
-from pcgrl.studio.messages import MAX_FILE_BYTES, Draft
+from pcgrl.studio.messages import MAX_FILE_BYTES, Order
 from pcgrl.studio.tab import Tab
+from pcgrl.styles.examples import named_style
 from tests import oracle
 from tests.helpers import TINY, table
+from tests.styles import reference
 
 ZELDA = "game:zelda_ctrl"
+MAP = '<map width="2" height="1" tilewidth="8" tileheight="8">{}<layer><data encoding="csv">{}</data></layer></map>'
+NAMED = '<tileset firstgid="1"><tile id="0" type="empty"/></tileset>'
 
 
 @pytest.fixture
@@ -43,6 +48,21 @@ def finish(tab, draft, edits=1000):
 def upload(tab, files, generator=ZELDA):
     encoded = [{"name": name, "data": base64.b64encode(data).decode()} for name, data in files.items()]
     return tab.upload({"generator": generator, "files": encoded})
+
+
+def zipped(files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return buffer.getvalue()
+
+
+def terrain(rows):
+    return [re.sub("[^#]", ".", row) for row in rows]
+
+
+def rows_in(opened):
+    return [level["rows"] for level in opened["levels"]]
 
 
 @pytest.mark.slow
@@ -114,7 +134,11 @@ def test_a_pinned_crate_on_a_target_is_kept(tab):
     ("rows", "targets", "words"),
     [
         (["@????@", *["??????"] * 4], {}, "the pinned part has 2"),
-        (["@.....", *["......"] * 3, "KD...?"], {"enemies": 3}, "the pinned part has 0, and 1 free cell"),
+        (
+            ["@.....", *["......"] * 3, "KD...?"],
+            {"enemies": 3},
+            "the pinned part has no bat or scorpion or spider tile, and only 1 free cell",
+        ),
         (["??????"] * 5, {"path-length": 55}, "no path of over"),
         (["@K?D??", *["??????"] * 4], {"path-length": 10}, "has an odd length"),
     ],
@@ -125,19 +149,27 @@ def test_an_impossible_request_says_why_and_leaves_the_level_alone(tab, rows, ta
     assert frame["phase"] == "impossible" and words in frame["obstacle"] and "--" not in frame["obstacle"]
     assert frame["rows"] == Tab(Menu()).edit(draft | {"edits": 0})["rows"]
     with pytest.raises(InputError, match=words):
-        gallery.fill(tab.run(ZELDA), Draft.parse(draft), StopRequest(), print)
+        gallery.fill(tab.run(ZELDA), Order.parse(draft), StopRequest(), print)
 
 
 def test_a_dead_end_is_left_by_redrawing_free_cells(tab, monkeypatch):
     # Neither the policy nor the search gets anywhere, so only a retry can change the level.
-    monkeypatch.setattr("pcgrl.studio.editor.Attempt.steps", lambda _: ())
+    monkeypatch.setattr("pcgrl.studio.cell_editor.Attempt.steps", lambda _: ())
     draft = draft_of(["#" * 8] * 8, "game:binary_ctrl", **{"path-length": 38}) | {"pins": ["1" * 8] + ["0" * 8] * 7}
     frame = finish(tab, draft)
     assert frame["retries"] == 2 and frame["rows"][0] == "#" * 8 and "." in "".join(frame["rows"])
 
 
+def test_a_level_that_no_retry_betters_is_given_back(tab, monkeypatch):
+    monkeypatch.setattr("pcgrl.studio.cell_editor.Attempt.steps", lambda _: ())
+    rows = ["." * 8, "#" * 7 + ".", "." * 8, "." + "#" * 7] * 2
+    draft = draft_of(rows, "game:binary_ctrl", **{"path-length": 38}) | {"pins": ["0" * 8] * 8}
+    frame = finish(tab, draft, edits=1)
+    assert (frame["phase"], frame["retries"], frame["rows"]) == ("stuck", 2, rows)
+
+
 def test_a_generator_that_gave_up_can_be_asked_again(tab, monkeypatch):
-    monkeypatch.setattr("pcgrl.studio.editor.RETRY_SHARES", ())
+    monkeypatch.setattr("pcgrl.studio.cell_editor.RETRY_SHARES", ())
     draft = draft_of(["????"] * 2, "game:sokoban_ctrl", **{"sol-length": 99})
     frame = finish(tab, draft)
     draft |= {"rows": frame["rows"], "edits": 1}
@@ -175,19 +207,18 @@ def test_every_format_on_offer_downloads_and_opens_again(tab, game, levels, own)
         kept = [{"rows": rows, "targets": {}} for rows in levels]
         file = tab.download({"generator": key, "format": format, "levels": kept})
         files = {file["name"]: base64.b64decode(file["data"])}
-        if file["name"].endswith(".zip"):
+        if format == "png":
             archive = zipfile.ZipFile(io.BytesIO(files[file["name"]]))
             files = {name: archive.read(name) for name in archive.namelist() if name.startswith("level")}
         if format in ("png", "npz"):
             assert [data[:2] for data in files.values()] == ([b"\x89P"] * 2 if format == "png" else [b"PK"])
             continue
-        opened = [upload(tab, {name: data}, key) for name, data in files.items()]
-        assert [each["rows"] for found in opened for each in found["cards"] or [found]] == levels, format
+        assert rows_in(upload(tab, files, key)) == levels, format
 
 
 def test_a_sketch_keeps_its_blanks_and_the_open_game(tab):
     found = upload(tab, {"sketch.txt": b"#.??\r\n..#?\r\n"})
-    assert (found["generator"], found["rows"]) == (ZELDA, ["#.??", "..#?"])
+    assert (found["generator"], rows_in(found)) == (ZELDA, [["#.??", "..#?"]])
 
 
 def test_a_level_that_fits_several_other_games_asks_which(tab):
@@ -201,9 +232,12 @@ def test_an_opened_map_reads_only_the_files_that_came_with_it(tab, tmp_path):
     layer = {"type": "tilelayer", "width": 3, "height": 1, "data": [1, 2, 3]}
     sizes = {"width": 3, "height": 1, "tilewidth": 8, "tileheight": 8}
     data = json.dumps(sizes | {"layers": [layer], "tilesets": [{"firstgid": 1, "source": str(tileset)}]}).encode()
-    with pytest.raises(InputError, match=r"^map\.tmj.*no such tileset file"):
-        upload(tab, {"map.tmj": data})
-    assert upload(tab, {"art.tsj": tileset.read_bytes(), str(tmp_path / "map.tmj"): data})["rows"] == ["@KD"]
+    assert len(upload(tab, {"map.tmj": data})["unknown"]) == 3
+    assert rows_in(upload(tab, {"art.tsj": tileset.read_bytes(), str(tmp_path / "map.tmj"): data})) == [["@KD"]]
+    tile_map = f'tileset = "{tileset}"'.encode()
+    with pytest.raises(InputError, match=r"art\.tsj") as error:
+        upload(tab, {"map.tmj": data, "tiles.toml": tile_map})
+    assert "/" not in str(error.value)
     assert not (tmp_path / "map.tmj").exists()
 
 
@@ -214,12 +248,33 @@ def test_an_opened_map_reads_only_the_files_that_came_with_it(tab, tmp_path):
         ({"wide.txt": (b"." * 200 + b"\n") * 100}, "up to 16,384 cells"),
         ({"..": b"@KD"}, "Rename it"),
         ({"empty.txt": b""}, "^empty.txt"),
-        ({"a.txt": b"@KD", "b.txt": b"@KD"}, "one level file at a time"),
+        ({"a.zip": b"PK not a zip"}, "a.zip is damaged"),
+        ({"a.zip": zipped({})}, "a.zip holds no file"),
+        ({"a.zip": zipped({"big.txt": "." * 20_000_000})}, "unpacks up to 16 MB"),
+        ({"a.txt": b"@KD", "b.toml": b"ldtk = 3"}, "b.toml is not a tile map"),
+        ({"a.tmx": MAP.format(NAMED, "1").encode()}, r"^a.tmx, line 1: layer '' has 1 cells"),
+        ({"a.txt": b"@KD\0"}, "^a.txt.*is not a text file"),
+        ({"a.csv": b"0,77"}, "^a.csv.*'77' in column 2"),
+        ({"a.jsonl": b'{"format_version": 2, "level": ["."]}'}, "^a.jsonl.*Upgrade pcgrl"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_bad_files_are_refused(tab, files, words):
-    with pytest.raises(InputError, match=words):
+    with pytest.raises(InputError, match=words) as error:
         upload(tab, files)
+    assert "--" not in str(error.value) and "/" not in str(error.value)
+
+
+def test_a_zip_gives_its_levels_in_order_and_names_what_it_left_out(tab):
+    files = {"a/one.txt": "@KD", "../b/one.txt": "DK@", "__MACOSX/._one.txt": "\0", "notes.md": "Hello, there!"}
+    found = upload(tab, {"pack.zip": zipped(files)})
+    assert rows_in(found) == [["@KD"], ["DK@"]] and found["name"] == "pack.zip" and "notes.md" in found["notes"][0]
+
+
+def test_a_tile_map_that_comes_along_names_a_maps_own_tiles(tab):
+    data = MAP.format('<tileset firstgid="1" name="art"/>', "4,8").encode()
+    assert upload(tab, {"a.tmx": data})["unknown"] == [("art:3", 1), ("art:7", 1)]
+    assert rows_in(upload(tab, {"a.tmx": data, "tiles.toml": b"tiles = {key = 3, door = 7}"})) == [["KD"]]
 
 
 def test_nothing_outside_the_run_folders_is_read(tab, run, own_game):
@@ -253,3 +308,38 @@ def test_charts_follow_the_runs_files_and_outlive_damage(tab, run):
     assert charts["curve"]["frames"] == [int(row["frames"]) for row in rows]
     assert charts["curve"]["lines"]["Progress"] == [float(row["progress"]) for row in rows]
     assert not charts["heatmaps"] and "x_scores.json is damaged" in charts["problems"][0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_trained", [False, True])
+def test_a_level_in_a_style_has_its_windows_and_a_new_target_keeps_most_of_it(is_trained):
+    menu = Menu(pcgrl.train(progress=False, like="rooms", **TINY | {"width": 16, "height": 16}) if is_trained else None)
+    tab, style = Tab(menu), {"style": None if is_trained else {"name": "rooms"}}
+    known = reference.windows([terrain(rows) for rows in named_style("rooms", load_game("zelda_ctrl"))], 3, True)
+    draft = draft_of(["?" * 16] * 16, menu.first, **{"path-length": 30}) | style
+    first = finish(tab, draft)
+    second = finish(tab, draft | {"rows": first["rows"], "targets": {"path-length": 34}})
+    for frame, length in ((first, 30), (second, 34)):
+        assert frame["phase"] == "met" and oracle.measure("zelda", frame["rows"])[0]["path-length"] == length
+        assert reference.windows([terrain(frame["rows"])], 3, False).keys() <= known.keys()
+    before, after = ("".join(terrain(frame["rows"])) for frame in (first, second))
+    assert sum(map(str.__eq__, before, after)) > 0.75 * 256
+    assert Tab(menu).edit(draft | {"rows": first["rows"], "edits": 9})["rows"] == first["rows"]
+    cards = []
+    gallery.fill(tab.run(menu.first), Order.parse(draft | {"count": 2}), StopRequest(), cards.append)
+    assert len(cards) == 2
+    assert reference.windows([terrain(card["rows"]) for card in cards], 3, False).keys() <= known.keys()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", builtin_game_names())
+def test_every_games_solution_wins_when_it_is_played(tab, game):
+    (level,) = pcgrl.generate(game)
+    asked = {"generator": f"game:{game}", "rows": level.rows}
+    if not tab.open({"generator": asked["generator"]})["canBePlayed"]:
+        pytest.skip("Its kind has no player.")
+    solution = tab.play(asked | {"moves": []})["rules"]["solution"]
+    assert tab.outlook(asked | {"moves": solution[:-1]})["canWin"] is not False
+    assert tab.play(asked | {"moves": solution[:-1]})["ending"] is None
+    last = tab.play(asked | {"moves": [*solution, 0]})
+    assert (last["ending"], last["taken"]) == ("won", len(solution))

@@ -11,7 +11,7 @@ from pcgrl.grid.bitboard import NO_CELL, copy, popcount
 from pcgrl.grid.flood import FAR, FARTHEST, NEAREST, NO_LIMIT, UNSEEN, fill_distances, flood, spread
 from pcgrl.grid.jit import kernel
 from pcgrl.levels.cells import cells_of, distances
-from pcgrl.metrics.judged_level import JudgedLevel, any_of
+from pcgrl.metrics.judged_level import JudgedLevel, any_of, in_words
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.metric import Context, Metric, Tiles
 from pcgrl.metrics.paths.shortest_paths import mark_path, too_long
@@ -164,3 +164,15 @@ class Reach(_FromSource):
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
         unreached = f"some {any_of(self.tiles)} cannot be reached from the {self.source}"
         return level.miscounts([self.source], 1) or [unreached] * (value < 100)
+
+    def faults(self, value: int, level: JudgedLevel) -> list[str]:
+        needed, sought = self.needed_values(*level.size), any_of(self.tiles)
+        if needed is None or needed[0] <= value <= needed[1]:
+            return super().faults(value, level)
+        if needed[1] == 0:
+            return (
+                [f"the {self.source} can walk straight to the {sought}"]
+                if level.holding(self.tiles).any()
+                else [f"it has no {sought} tile"]
+            )
+        return [f"the {self.source} can reach {value}% of the {sought} tiles, and must reach {in_words(needed, 100)}%"]

@@ -25,6 +25,7 @@ from pcgrl.metrics.platformer.physics import (
     physics_for,
 )
 from pcgrl.metrics.platformer.play import Course, spell_move
+from pcgrl.metrics.platformer.runner import Runner
 from pcgrl.metrics.platformer.search import (
     COLUMN,
     DELAY,
@@ -37,6 +38,7 @@ from pcgrl.metrics.platformer.search import (
     trace,
 )
 from pcgrl.metrics.platformer.state_search import Space, lay_out, make_space, search_states, trace_states
+from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe
 from pcgrl.metrics.targets import BOUNDLESS
 
@@ -218,6 +220,9 @@ class Platformer(Metric):
         steps = measured.arguments.route[: measured.reading.value + 1].tolist()
         moves = "".join(spell_move(x > before, jumps) for (before, _, _), (x, _, jumps) in pairwise(steps))
         return Solution([(x, y) for x, y, _ in steps], moves)
+
+    def make_player(self, level: PlayedLevel) -> Player | None:
+        return Runner(level, self.course(level.holding))
 
 
 class _RouteFigure(OutputOf):
