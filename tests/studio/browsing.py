@@ -1,5 +1,6 @@
 """Driving the page as a user does. The benchmark shares this."""
 
+import os
 import shutil
 
 from playwright.sync_api import expect
@@ -10,11 +11,12 @@ _NAMES = (
     "google-chrome",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
-BROWSER = next(filter(None, map(shutil.which, _NAMES)), None)
-NO_BROWSER = "The studio's browser tests need Chromium or Chrome, and neither is on the PATH."
+IS_FIREFOX = os.environ.get("STUDIO_BROWSER") == "firefox"
+BROWSER = next(filter(None, map(shutil.which, ("firefox", "firefox-esr") if IS_FIREFOX else _NAMES)), None)
+NO_BROWSER = "The studio's browser tests need Chromium or Chrome on the PATH, or Firefox with STUDIO_BROWSER=firefox."
 LAPTOP = {"width": 1280, "height": 640}
 # Only a hang ever waits this long.
-PATIENCE_MS = 120_000
+PATIENCE_MS = int(os.environ.get("STUDIO_PATIENCE_MS", "120000"))
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -28,6 +30,13 @@ _SETTLED = """async () => {
     await new Promise(requestAnimationFrame);
     return state.draft;
 }"""
+
+
+def launch(playwright):
+    """A stock Firefox is driven by WebDriver BiDi."""
+    if IS_FIREFOX:
+        return playwright.firefox.launch(executable_path=BROWSER, channel="moz-firefox")
+    return playwright.chromium.launch(executable_path=BROWSER)
 
 
 def settled(page):
@@ -60,3 +69,8 @@ def enter(page, label, text):
     field.fill(str(text))
     field.press("Enter")
     field.blur()
+
+
+def resize(page, width, height):
+    page.get_by_label("Width").fill(str(width))
+    enter(page, "Height", height)

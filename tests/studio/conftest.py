@@ -1,9 +1,46 @@
 from contextlib import ExitStack
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from pcgrl.studio.menu import Menu
+from tests.studio.browsing import BROWSER, LAPTOP, NO_BROWSER, PATIENCE_MS, launch, settled
 from tests.studio.serving import serving
+
+
+@pytest.fixture(scope="module")
+def window():
+    """Shared, since tabs have their own storage. They start at full speed."""
+    if BROWSER is None:
+        pytest.skip(NO_BROWSER)
+    with sync_playwright() as playwright, launch(playwright) as browser:
+        window = browser.new_context(viewport=LAPTOP, reduced_motion="reduce")
+        window.set_default_timeout(PATIENCE_MS)
+        window.add_init_script("""if (location.port) sessionStorage["pcgrl-studio-1"] ??= '{"speed": 7}'""")
+        window.new_page()
+        yield window
+
+
+@pytest.fixture
+def visit(window):
+    """Opens a tab. No test may cause an error in the console, a dialog, or a request to anywhere else."""
+    mishaps = []
+
+    def open_tab(port):
+        page, address = window.new_page(), f"http://127.0.0.1:{port}/"
+        page.on("pageerror", lambda error: mishaps.append(error.stack))
+        page.on("dialog", lambda dialog: mishaps.append(dialog.message))
+        page.on("console", lambda line: "WebSocket" in line.text or mishaps.append(line.text))
+        page.on("request", lambda request: request.url.startswith(address) or mishaps.append(request.url))
+        page.goto(address)
+        settled(page)
+        page.locator("#board").focus()
+        return page
+
+    yield open_tab
+    for page in window.pages[1:]:
+        page.close()
+    assert not mishaps
 
 
 @pytest.fixture

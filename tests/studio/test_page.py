@@ -1,126 +1,18 @@
 """The page in a real browser. What it shows is held against the plain-Python oracle."""
 
-import io
 import json
 import shutil
-import zipfile
-from collections import deque
-from pathlib import Path
 
 import pytest
-from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import pcgrl
 from pcgrl.studio.menu import Menu
-from tests import oracle
-from tests.studio.browsing import (
-    BROWSER,
-    LAPTOP,
-    NO_BROWSER,
-    PATIENCE_MS,
-    cell_point,
-    drag,
-    enter,
-    settled,
-    slider_point,
-)
+from tests.studio.browsing import cell_point, drag, enter, resize, settled, slider_point
+from tests.studio.pages import colours, download, find, keys_to, metrics_of, open_file, shown, start_playing
 from tests.studio.serving import serving
 
-if BROWSER is None:
-    pytest.skip(NO_BROWSER, allow_module_level=True)
-
 pytestmark = pytest.mark.slow
-
-KEYS = {(-1, 0): "ArrowLeft", (1, 0): "ArrowRight", (0, -1): "ArrowUp", (0, 1): "ArrowDown"}
-
-
-@pytest.fixture(scope="module")
-def window():
-    """Shared, since tabs have their own storage. They start at full speed."""
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=BROWSER) as browser:
-        window = browser.new_context(viewport=LAPTOP, reduced_motion="reduce")
-        window.set_default_timeout(PATIENCE_MS)
-        window.add_init_script("""if (location.port) sessionStorage["pcgrl-studio-1"] ??= '{"speed": 7}'""")
-        window.new_page()
-        yield window
-
-
-@pytest.fixture
-def visit(window):
-    """Opens a tab. No test may cause an error in the console, a dialog, or a request to anywhere else."""
-    mishaps = []
-
-    def open_tab(port):
-        page, address = window.new_page(), f"http://127.0.0.1:{port}/"
-        page.on("pageerror", lambda error: mishaps.append(error.stack))
-        page.on("dialog", lambda dialog: mishaps.append(dialog.message))
-        page.on("console", lambda line: "WebSocket" in line.text or mishaps.append(line.text))
-        page.on("request", lambda request: request.url.startswith(address) or mishaps.append(request.url))
-        page.goto(address)
-        settled(page)
-        page.locator("#board").focus()
-        return page
-
-    yield open_tab
-    for page in window.pages[1:]:
-        page.close()
-    assert not mishaps
-
-
-def metrics_of(game, rows):
-    return oracle.measure(game, rows)[0]
-
-
-def shown(page, metric):
-    return int(page.locator(f"[data-metric='{metric}'] .now").inner_text())
-
-
-def colours(page, rows):
-    """Near each cell's corner, which neither the path nor a sprite covers."""
-    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    (left, top), (next_left, _) = cell_point(page, rows, -0.3, -0.3), cell_point(page, rows, 0.7, 0)
-    size = next_left - left
-    return [
-        [picture.getpixel((left + x * size, top + y * size)) for x in range(len(row))] for y, row in enumerate(rows)
-    ]
-
-
-def open_file(page, name, text):
-    Path(name).write_text(text)
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Open").click()
-    chooser.value.set_files(name)
-    expect(page.locator("#notice")).to_contain_text(name)
-    return settled(page)
-
-
-def download(page, button, format):
-    page.get_by_label("Format").select_option(format)
-    with page.expect_download() as event:
-        page.locator(button).click()
-    folder = Path(f"{format}-{button[1:]}")
-    event.value.save_as(path := folder / event.value.suggested_filename)
-    if path.suffix == ".zip":
-        zipfile.ZipFile(path).extractall(folder)
-    return folder
-
-
-def keys_to(rows, start, end, walls):
-    trails, queue = {start: []}, deque([start])
-    while end not in trails:
-        x, y = here = queue.popleft()
-        for (dx, dy), key in KEYS.items():
-            there = x + dx, y + dy
-            inside = 0 <= there[0] < len(rows[0]) and 0 <= there[1] < len(rows)
-            if inside and there not in trails and (there == end or rows[there[1]][there[0]] not in walls):
-                trails[there] = [*trails[here], key]
-                queue.append(there)
-    return trails[end]
-
-
-def find(rows, char):
-    return next((row.index(char), y) for y, row in enumerate(rows) if char in row)
 
 
 def test_the_level_follows_its_sliders_and_is_played_to_its_end(serve, visit):
@@ -134,7 +26,7 @@ def test_the_level_follows_its_sliders_and_is_played_to_its_end(serve, visit):
     dark = [[sum(colour) < 300 for colour in line] for line in colours(page, rows)]
     assert all(dark[y][x] == (char == "#") for y, row in enumerate(rows) for x, char in enumerate(row) if char in "#.")
 
-    page.keyboard.press("g")
+    start_playing(page)
     for start, end, quest in (("@", "K", "Reach the key"), ("K", "D", "Reach the door")):
         expect(page.locator("#quest")).to_have_text(quest)
         for key in keys_to(rows, find(rows, start), find(rows, end), "#D"):
@@ -200,7 +92,7 @@ def test_stepping_painting_and_undoing_from_the_keyboard(serve, visit):
         page.keyboard.press(key)
         assert settled(page)["rows"] == rows
 
-    enter(page, "Width", 9)
+    resize(page, 9, 16)
     assert settled(page)["rows"] == [row[:9] for row in start]
     enter(page, "Height", 999)
     expect(page.get_by_role("alert")).to_contain_text("height is a whole number from 1 to 256")
@@ -218,10 +110,10 @@ def test_opened_files_are_judged_and_played(serve, visit):
     page = visit(serve())
     open_file(page, "walled.txt", "@#K\n.#D\n")
     expect(page.locator("#why")).to_have_text("The key cannot be reached from the player.")
-    expect(page.get_by_role("button", name="Play level")).to_be_disabled()
+    expect(page.get_by_role("button", name="Watch")).to_be_disabled()
 
     open_file(page, "locked.txt", "@D.\n..K\n")
-    page.get_by_role("button", name="Play level").click()
+    start_playing(page)
     for key in "dwsddwa":
         page.keyboard.press(key)
     expect(page.locator("#won")).to_have_text("Solved in 5 moves, the fewest there can be.")
@@ -229,7 +121,7 @@ def test_opened_files_are_judged_and_played(serve, visit):
     # The silver door bars the way until its key is held, and the gold key counts only after that door.
     rows = open_file(page, "keys.txt", "k@dKD\n")["rows"]
     expect(page.get_by_label("Game or run")).to_have_value("game:dungeon_ctrl")
-    page.get_by_role("button", name="Play level").click()
+    start_playing(page)
     for keys, quest in (("dd", "silver-key"), ("a", "silver-door"), ("dd", "gold-key"), ("d", "gold-door")):
         page.keyboard.type(keys)
         expect(page.locator("#quest")).to_have_text(f"Reach the {quest}")
@@ -241,7 +133,7 @@ def test_opened_files_are_judged_and_played(serve, visit):
 
     assert open_file(page, "puzzle.xsb", "#######\n#@$ .*#\n#     #\n#######\n")["rows"] == ["@$-.*", "-----"]
     expect(page.get_by_label("Game or run")).to_have_value("game:sokoban_ctrl")
-    page.get_by_role("button", name="Play level").click()
+    start_playing(page)
     for key in "aswdzdd":
         expect(page.locator("#quest")).to_have_text("Push 1 crate onto a target")
         page.keyboard.press(key)
@@ -257,7 +149,6 @@ def test_a_long_level_is_painted_in_its_bands_and_watched(serve, visit):
     page.get_by_title("coin (6)").click()
     page.mouse.click(box["x"] + box["width"] - 8, box["y"] + box["height"] - 8)
     assert settled(page)["rows"] == [*rows[:-1], rows[-1][:-1] + "o"]
-    expect(page.get_by_role("button", name="Play level")).to_be_hidden()
     page.get_by_role("button", name="Watch").click()
     expect(page.locator("#quest")).to_have_text("Solved")
     expect(page.locator("#moves")).to_have_text("51 of 51")
@@ -311,6 +202,7 @@ def test_a_users_game_has_its_own_tiles_and_its_text_stays_text(serve, visit, ow
     page.locator("#board").blur()
     seen = {pair for row, line in zip(rows, colours(page, rows), strict=True) for pair in zip(row, line, strict=True)}
     assert {pair for pair in seen if pair[0] in "<$"} == {("<", (255, 224, 128)), ("$", (0, 64, 192))}
-    for key in ("g", *keys):
+    start_playing(page)
+    for key in keys:
         page.keyboard.press(key)
     expect(page.locator("#won")).to_contain_text("Solved in 9 moves")

@@ -223,7 +223,7 @@ def test_a_sketch_keeps_its_blanks_and_the_open_game(tab):
 
 def test_a_level_that_fits_several_other_games_asks_which(tab):
     with pytest.raises(InputError, match=r"sokoban_ctrl.*Pick its game first"):
-        upload(tab, {"hall.txt": b"@#.\n.#.\n"}, "game:binary_ctrl")
+        upload(tab, {"hall.txt": b"$#.\n.#.\n"}, "game:binary_ctrl")
 
 
 def test_an_opened_map_reads_only_the_files_that_came_with_it(tab, tmp_path):

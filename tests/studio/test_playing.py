@@ -1,0 +1,77 @@
+"""Playing in a real browser, by the server's rules."""
+
+import json
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.studio.pages import colours, open_file, press, start_playing
+
+pytestmark = pytest.mark.slow
+
+VOLCANO = Path(__file__).parents[2] / "examples/platformer/volcano.toml"
+
+
+def scene(page):
+    return page.evaluate("import('/state.js').then(({state: {scene}}) => ({at: scene.at, height: scene.height}))")
+
+
+def test_a_lost_puzzle_says_so_and_shows_its_soft_locks(serve, visit):
+    page = visit(serve(game="sokoban_ctrl"))
+    rows = open_file(page, "puzzle.txt", "--@--\n--$.-\n-----\n")["rows"]
+    start_playing(page)
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#outlook")).to_contain_text("can no longer be won")
+    page.keyboard.press("z")
+    expect(page.locator("#outlook")).to_be_empty()
+    press(page, "Soft-locks")
+    expect(page.locator("#outlook")).to_contain_text("can never reach a target")
+    page.wait_for_timeout(100)
+    marked = [[red - blue > 50 for red, _, blue in line] for line in colours(page, rows)]
+    assert marked[0] == marked[2] == [True] * 5 and (marked[1][0], marked[1][1], marked[1][4]) == (True, False, True)
+
+
+def test_a_platformer_is_run_and_jumped_as_time_passes(serve, visit):
+    page = visit(serve(game="smb_ctrl"))
+    open_file(page, "pit.jsonl", json.dumps({"game": "smb_ctrl", "level": ["-" * 8] * 5 + ["X---XXXX"] * 2}))
+    start_playing(page)
+    expect(page.locator("#move-keys")).to_contain_text("Space jump")
+    page.keyboard.down("ArrowRight")
+    expect(page.locator("#won")).to_contain_text("The player fell")
+    page.keyboard.up("ArrowRight")
+
+    page.keyboard.press("r")
+    expect(page.locator("#won")).to_be_hidden()
+    page.keyboard.press("Space")
+    # One tap, and the ticks after it bring the player down again.
+    expect(page.locator("#moves")).to_contain_text("3 moves")
+    assert scene(page)["at"] == [-2, 4]
+    for key in ("ArrowUp", "ArrowRight"):
+        page.keyboard.down(key)
+    expect(page.locator("#won")).to_contain_text("Solved in")
+
+
+def test_a_games_own_hazards_and_tall_player_are_played(serve, visit):
+    page = visit(serve(game=str(VOLCANO)))
+    open_file(page, "lake.txt", "-----\n" * 5 + "X^^^X\nXXXXX\n")
+    start_playing(page)
+    assert scene(page)["height"] == 2
+    page.keyboard.down("d")
+    expect(page.locator("#won")).to_contain_text("That is deadly")
+
+
+def test_counters_are_shown(serve, visit, own_game):
+    route = 'kind = "route", stops = ["me", "boat"], walls = ["sea"], target = 9'
+    own_game.write_text(
+        own_game.read_text().replace(
+            route, 'kind = "reach", source = "me", tiles = ["boat"], walls = ["sea"], target = 100'
+        )
+    )
+    page = visit(serve(game=str(own_game)))
+    open_file(page, "boats.txt", "&''\n")
+    start_playing(page)
+    for left in (2, 1):
+        expect(page.locator("#counters")).to_have_text(f"left {left}")
+        page.keyboard.press("d")
+    expect(page.locator("#won")).to_have_text("Solved in 2 moves.")
