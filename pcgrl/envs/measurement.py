@@ -55,10 +55,10 @@ def describe_level(
     return Level(game.name, rows, verdict.metrics, verdict.playable, dict(targets or {}), seed, *solution)
 
 
-def is_solved(game: Game, grid: np.ndarray, metric: str) -> bool:
-    """Whether a metric's search succeeds, within the smallest budget."""
-    engine = _engine_for(game, grid, "exact", SOLVER_BUDGETS[:1])
-    return engine.readings(0)[engine.task.names.index(metric)].outcome == SOLVED
+def is_solved(game: Game, grid: np.ndarray, metric: int, solver_budget: int) -> bool | None:
+    """Whether the search of the metric with this number succeeds. None if it runs out of budget."""
+    outcome = _engine_for(game, grid, "exact", [solver_budget]).readings(0)[metric].outcome
+    return None if outcome == UNKNOWN else bool(outcome == SOLVED)
 
 
 def level_in(engine: Engine, index: int) -> Level:

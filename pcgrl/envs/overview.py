@@ -42,5 +42,6 @@ def metric_kinds() -> dict[str, str]:
     return {name: str(kind_named(name).__doc__).splitlines()[0] for name in KINDS}
 
 
-def starter_text(name: str) -> str:
-    return Path(__file__).with_name("starter.toml").read_text().replace('name = "starter"', f'name = "{name}"')
+def starter_text(name: str, with_mechanics: bool = False) -> str:
+    file = "mechanics_starter.toml" if with_mechanics else "starter.toml"
+    return Path(__file__).with_name(file).read_text().replace('name = "starter"', f'name = "{name}"')

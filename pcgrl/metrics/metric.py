@@ -12,6 +12,7 @@ from pcgrl.metrics.formula import Formula, Span, evaluate_span, size_names
 from pcgrl.metrics.judged_level import JudgedLevel, in_words
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.plan import HintField, Measured, Plan, Planner, Solution
+from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.targets import BOUNDLESS, MAX_WEIGHT, Target
 from pcgrl.validation import Name, Share, StrictModel, known_names, naming_key
 
@@ -212,6 +213,10 @@ class Metric(StrictModel):
 
         The reading is UNSOLVED if that search proved that there is no solution. None if it gave up too.
         """
+        return None
+
+    def make_player(self, level: PlayedLevel) -> Player | None:
+        """Its rules of play on this level, solved or not. None if it has none, or the level lacks a piece."""
         return None
 
     def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:

@@ -119,7 +119,11 @@ def _recipe(settings: TrainSettings, task: Task) -> dict[str, object]:
 def _rules_out_style(settings: TrainSettings) -> bool:
     """Every stored run names its representation, so it keeps that."""
     is_named = "representation" in settings.model_fields_set and settings.representation != "blocks"
-    return is_named or bool(settings.like or settings.vary_shape or settings.start_maps) or settings.observation == "lookahead"
+    return (
+        is_named
+        or bool(settings.like or settings.vary_shape or settings.start_maps)
+        or settings.observation == "lookahead"
+    )
 
 
 def _in_style(settings: TrainSettings, task: Task) -> TrainSettings:

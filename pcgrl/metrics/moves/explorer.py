@@ -85,7 +85,7 @@ class Explorer:
         return self.search.queue[: self.search.facts[solver.FEWEST]].tolist()
 
     def tour(self, cells: Collection[int]) -> list[int] | None:
-        """Moves that visit these cells, always the nearest next, by states from which the start can be reached again."""
+        """Moves that visit these cells, the nearest first, by states from which the start can be reached again."""
         count, left, moves, state = self.search.facts[solver.STATES], set(cells), list[int](), 0
         places = (self.search.states[:count] & (1 << solver.CELL_BITS) - 1).tolist()
         successors, flags = self.search.successors[:count].tolist(), self.search.flags[:count].tolist()
@@ -125,7 +125,9 @@ class Referee:
     def start(self, grid: np.ndarray, tile_names: Sequence[str]) -> Position | None:
         """None unless the level has exactly one of each tile that it must."""
         frame, play = self.frame, self.frame.mechanics.play
-        if any(holding(frame.mechanics, tile_names, [name])[grid].sum() != 1 for name in (play.player, *play.exactly_one)):
+        if any(
+            holding(frame.mechanics, tile_names, [name])[grid].sum() != 1 for name in (play.player, *play.exactly_one)
+        ):
             return None
         cells = self._board.start.copy()
         frame.inside(cells)[:] = cells_of_tiles(frame, tile_names)[grid]
@@ -159,7 +161,9 @@ class Referee:
 
 def holding(mechanics: Mechanics, tile_names: Sequence[str], names: Collection[str]) -> np.ndarray:
     """(tiles,): which are one of these, or a stack with one."""
-    return np.array([tile in names or ("-on-" in tile and not set(mechanics.parts[tile]).isdisjoint(names)) for tile in tile_names])
+    return np.array(
+        [tile in names or ("-on-" in tile and not set(mechanics.parts[tile]).isdisjoint(names)) for tile in tile_names]
+    )
 
 
 def cells_of_tiles(frame: Frame, tile_names: Sequence[str], replaced: Collection[str] = (), by: str = "") -> np.ndarray:

@@ -16,9 +16,11 @@ from pcgrl.metrics.moves import machine, readings, solver
 from pcgrl.metrics.moves.assembler import Frame
 from pcgrl.metrics.moves.explorer import Explorer, Position, Referee, cells_of_tiles, holding
 from pcgrl.metrics.moves.play import Mechanics
+from pcgrl.metrics.moves.player import RulesPlayer
 from pcgrl.metrics.moves.readings import Link, Question
 from pcgrl.metrics.moves.syntax import Holds
 from pcgrl.metrics.plan import DISTANCE, MARKED, HintField, Measured, Plan, Planner, Solution
+from pcgrl.metrics.playing import PlayedLevel
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.validation import known_names, naming_key
 
@@ -100,6 +102,11 @@ class PlayMetric(Metric):
         marks = [{name: MARKED} for name in ("in reach", "as far as the win", "route", "stuck")]
         return [{"moves": DISTANCE}, *marks] if self.name == self.shared.leader else []
 
+    def make_player(self, level: PlayedLevel) -> RulesPlayer | None:
+        referee = Referee(Frame(self.shared.mechanics, *level.size))
+        start = referee.start(level.tiles, level.tile_names)
+        return None if start is None else RulesPlayer(level, referee, start)
+
     def _altered(self, frame: Frame, planner: Planner) -> tuple[Explorer, Link] | None:
         return None
 
@@ -107,7 +114,8 @@ class PlayMetric(Metric):
         if moves is None:
             return Solution([])
         explorer, letters = measured.arguments.explorers[0], self.shared.mechanics.play.letters
-        start = Position(explorer.board.start, *explorer.search.facts[:2].tolist(), machine.PLAYING)
+        player, counters = explorer.search.facts[[solver.PLAYER, solver.COUNTERS]].tolist()
+        start = Position(explorer.board.start, player, counters, machine.PLAYING)
         return Solution(Referee(explorer.frame).path(start, moves), "".join(letters[move] for move in moves))
 
     def _explored(self, level: JudgedLevel) -> Explorer | list[str]:
@@ -164,7 +172,7 @@ def _warn_of_loop(mechanics: Mechanics, looped: np.ndarray) -> None:
 class FewestMoves(PlayMetric):
     """The fewest moves that win by the game's [play] table, else 0."""
 
-    asks, searches, solution_is, is_rugged = readings.FEWEST_MOVES, True, MOVES, True
+    asks, searches, solution_is = readings.FEWEST_MOVES, True, MOVES
 
     kind: Literal["fewest-moves"]
 

@@ -77,10 +77,15 @@ def read_play(
     play: Play, tiles: Sequence[str], groups: Mapping[str, Sequence[str]], stacks: Mapping[str, tuple[str, str]]
 ) -> Mechanics:
     """`stacks` has each one's top and bottom. Raises InputError, starting with the key at fault."""
-    roles = {"player": [play.player], "walls": play.walls, "objects": play.objects, "floor": [play.floor] * bool(play.floor)}
+    roles: dict[str, list[str]] = {
+        "player": [play.player],
+        "walls": play.walls,
+        "objects": play.objects,
+        "floor": [play.floor] if play.floor else [],
+    }
     for key, names in (roles | {"exactly_one": play.exactly_one}).items():
         with naming_key(key):
-            known_names("tile", names, tiles)  # type: ignore[arg-type]
+            known_names("tile", names, tiles)
     taken = [name for names in roles.values() for name in dict.fromkeys(names)]
     if twice := [name for name in taken if taken.count(name) > 1]:
         first, second, *_ = (key for key, names in roles.items() if twice[0] in names)
@@ -94,7 +99,9 @@ def read_play(
         raise InputError("moves: one is listed twice.")
     _check_counters(play.counters)
 
-    known = Vocabulary({name: [name] for name in tiles} | dict(groups), play.moves, play.counters, play.objects, play.player)
+    known = Vocabulary(
+        {name: [name] for name in tiles} | dict(groups), play.moves, play.counters, play.objects, play.player
+    )
     book = Rulebook(_read_rules(play, known), *(_read_ends(key, getattr(play, key), known) for key in ("lose", "win")))
     parts = {name: (name, floor) if name in (play.player, *play.objects) else (name,) for name in tiles}
     return Mechanics(play, book, floor, parts | dict(stacks))
@@ -107,7 +114,9 @@ def _check_counters(counters: Mapping[str, Counter]) -> None:
         if counter.start > counter.highest:
             raise InputError(f"counters.{name}: it starts at {counter.start}, above its `most` of {counter.highest}.")
     if (bits := sum(counter.highest.bit_length() for counter in counters.values())) > COUNTER_BITS:
-        raise InputError(f"counters: together they take {bits} bits, and the limit is {COUNTER_BITS}. Lower each `most`.")
+        raise InputError(
+            f"counters: together they take {bits} bits, and the limit is {COUNTER_BITS}. Lower each `most`."
+        )
 
 
 def _read_rules(play: Play, known: Vocabulary) -> tuple[Rule, ...]:

@@ -77,7 +77,9 @@ class Reader:
             self._expect("is")
             is_negated = self._takes("not")
             return Holds(place, self._tiles(), is_negated)
-        word = self._expect(*_QUANTIFIERS, *self._known.counters, what="a place such as `ahead`, a counter, no, some or every")
+        word = self._expect(
+            *_QUANTIFIERS, *self._known.counters, what="a place such as `ahead`, a counter, no, some or every"
+        )
         if word not in _QUANTIFIERS:
             sign: Any = self._expect("=", "==", "!=", "<", "<=", ">", ">=")
             return Compare(word, "=" if sign == "==" else sign, self._number())
@@ -102,7 +104,9 @@ class Reader:
             self._expect("becomes" if word == "every" else "and")
             target = self._one_tile()
             if len({name in self._known.objects for name in (*names, target)}) > 1:
-                raise InputError(f"`{word}` turns objects into objects, and ground into ground, but not one into the other.")
+                raise InputError(
+                    f"`{word}` turns objects into objects, and ground into ground, but not one into the other."
+                )
             return Effect(word, names=names, target=target)
         if word == "face":
             return Effect(word, Place(*PLACES[self._expect(*DIRECTIONS, "behind")]))
@@ -150,7 +154,9 @@ class Reader:
         return found
 
     def _number(self) -> int:
-        if not (self._next.isascii() and self._next.isdecimal() and len(self._next) < 9 and int(self._next) < LARGEST_NUMBER):
+        if not (
+            self._next.isascii() and self._next.isdecimal() and len(self._next) < 9 and int(self._next) < LARGEST_NUMBER
+        ):
             raise self._due(f"a whole number below {LARGEST_NUMBER:,}", ())
         self._at += 1
         return int(self._words[self._at - 1])

@@ -16,7 +16,9 @@ from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.metric import MOVES, Context, Metric, Tiles
 from pcgrl.metrics.outputs import OutputOf
 from pcgrl.metrics.plan import MARKED, HintField, Measured, Plan, Planner, Solution
+from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED, Probe
+from pcgrl.metrics.push.pusher import Pusher
 from pcgrl.metrics.push.small_solver import fits_one_word, solve_small
 from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace, find_live_cells, make_space, solve
 from pcgrl.metrics.targets import BOUNDLESS, Target
@@ -160,6 +162,11 @@ class PushMoves(Metric):
             return None
         reading = reading._replace(outcome=found.outcome, distance_from_win=int(found.outcome != SOLVED))
         return reading, _spelled(found.path, found.pushes) if found.path else Solution([])
+
+    def make_player(self, level: PlayedLevel) -> Player | None:
+        if level.miscounts(self.player, 1) or level.mismatches(self.crates, self.goals):
+            return None
+        return Pusher(level, self.player, self.crates, self.goals, self.walls)
 
     def play_rules(self, characters: Callable[[Sequence[str]], str]) -> dict[str, Any]:
         parts = {key: characters(getattr(self, key)) for key in ("player", "crates", "goals", "walls")}
