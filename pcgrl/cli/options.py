@@ -33,3 +33,9 @@ Like = Annotated[
     list[str] | None,
     Option(metavar="STYLE", help="Example levels: a file, a folder, or one of our styles by name. May be repeated."),
 ]
+ScoredLike = Annotated[
+    list[str] | None, Option("--like", metavar="STYLE", help="Also score the levels' style against these examples.")
+]
+TileMap = Annotated[
+    Path | None, Option(metavar="FILE", help="What stands for the game's tiles in your Tiled or LDtk files.")
+]
