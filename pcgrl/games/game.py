@@ -71,6 +71,7 @@ class Game(GameFile):
             blank=self.blank,
             pieces="".join(tile.char for tile in self.tiles if tile.piece),
             symbols=symbols_in_characters(self),
+            has_own_rules=self.play is not None,
         )
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:

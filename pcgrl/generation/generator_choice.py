@@ -27,7 +27,7 @@ def game_of(sketch: LevelFile | Sequence[str] | None, may_be_bare: bool = False)
     # Of those that fit, the first is taken: the usual game, or else the one with the fewest tiles.
     games = sorted(
         map(load_game, builtin_game_names()),
-        key=lambda game: (game.name != SHOWCASE_GAME, not game.controls, len(game.tiles)),
+        key=lambda game: (game.name != SHOWCASE_GAME, bool(game.play), not game.controls, len(game.tiles)),
     )
     legends = [game.legend for game in games]
     if isinstance(sketch, LevelFile):

@@ -38,6 +38,7 @@ class Legend:
     """The characters of which a level has a few, such as its player."""
     symbols: Mapping[str, Mapping[str, str]] = field(default_factory=dict, hash=False)
     """For each of other tools' formats that the game can use: the character that each symbol stands for."""
+    has_own_rules: bool = False
 
     @property
     def characters_by_name(self) -> dict[str, str]:

@@ -92,7 +92,7 @@ def test_generated_levels_can_be_won_by_hand_and_by_the_player(name, targets):
 @pytest.mark.slow
 def test_sokoban_as_rules_has_the_same_fewest_moves():
     for vector in vectors("sokoban"):
-        assert pcgrl.measure(SOKOBAN, vector["level"])["sol-length"] == vector["metrics"]["sol-length"], vector
+        assert pcgrl.measure(SOKOBAN, vector["level"])["sol-length"] == (vector["exact"]["min_moves"] or 0), vector
 
 
 @needs_shared
@@ -102,6 +102,20 @@ def test_the_corpus_of_lode_runner_is_read():
     for level, path in zip(levels, sorted((SHARED / "loderunner").iterdir()), strict=True):
         assert level.game == "loderunner_ctrl"
         assert level.rows == path.read_text().translate(str.maketrans("bB#GEM", "##H$e@")).split()
+
+
+@pytest.mark.parametrize(
+    ("rows", "game"),
+    [
+        ("@.KD\n.#..", "zelda_ctrl"),
+        ("@.#D\n....", "maze_ctrl"),
+        ("@^KD\n####", "ddave_ctrl"),
+        ("@goD\n.#p.", "mdungeon_ctrl"),
+    ],
+)
+def test_a_game_with_rules_is_taken_only_for_its_own_tiles(rows, game):
+    Path("level.txt").write_text(rows)
+    assert pcgrl.check("level.txt")[0].game == game
 
 
 def test_faults_are_in_the_games_words():

@@ -105,6 +105,7 @@ class LevelFile:
         if not fits:
             raise self._likeliest(failures)
         if len(fits) > 1:
+            fits = _plainest(fits)
             best = _one_of_each_look(list(fits), fits) if sketch else _best_fits(fits)
             fits = {legend: fits[legend] for legend in best}
         if len(fits) > 1:
@@ -161,6 +162,13 @@ class LevelFile:
         is_of_tiles = any(failures[legend].cause != error.cause for legend in others if self.format.suits(legend))
         more = " The file fits no other game either." * (is_of_tiles and error.line is not None)
         return BadFile(self.path, error.line, error.cause + more, error.advice)
+
+
+def _plainest(fits: dict[Legend, list[StoredLevel]]) -> dict[Legend, list[StoredLevel]]:
+    """Tiles do not show that a floor is ice, so a game with its own rules is taken only if no other reads as much."""
+    heights = {legend: sum(len(level.rows) for level in levels) for legend, levels in fits.items()}
+    plain = {legend: levels for legend, levels in fits.items() if not legend.has_own_rules}
+    return plain if any(heights[legend] == max(heights.values()) for legend in plain) else fits
 
 
 def _best_fits(fits: Mapping[Legend, Sequence[StoredLevel]]) -> list[Legend]:

@@ -78,7 +78,7 @@ class Reader:
             is_negated = self._takes("not")
             return Holds(place, self._tiles(), is_negated)
         word = self._expect(
-            *_QUANTIFIERS, *self._known.counters, what="a place such as `ahead`, a counter, no, some or every"
+            *PLACES, *_QUANTIFIERS, *self._known.counters, what="a place such as `ahead`, a counter, no, some or every"
         )
         if word not in _QUANTIFIERS:
             sign: Any = self._expect("=", "==", "!=", "<", "<=", ">", ">=")
