@@ -51,6 +51,9 @@ def games(context: typer.Context, as_json: options.Json = False) -> None:
 @app.command()
 def new(
     name: Annotated[str, Argument(help="The game's name. It is written to NAME.toml.")],
+    mechanics: Annotated[
+        bool, Option("--mechanics", help="Start from a game with its own rules: ice, lava, a key and a gate.")
+    ] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write a commented game file that trains as it is."""
@@ -60,7 +63,7 @@ def new(
     if path.stem in builtin_game_names():
         raise InputError(f"{path.stem} is a built-in game. Choose another name.")
     claim_named_file(path, overwrite)
-    write_atomically(path, starter_text(path.stem))
+    write_atomically(path, starter_text(path.stem, mechanics))
     show, train = command_line("pcgrl", "games", "show", path), command_line("pcgrl", "train", "--game", path)
     log.info("Wrote %s. Next: %s, %s", path, show, train)
 

@@ -55,10 +55,9 @@ def describe_level(
     return Level(game.name, rows, verdict.metrics, verdict.playable, dict(targets or {}), seed, *solution)
 
 
-def is_solved(game: Game, grid: np.ndarray, metric: str, solver_budget: int = SOLVER_BUDGETS[0]) -> bool | None:
-    """Whether a metric's search succeeds. None if it runs out of budget."""
-    engine = _engine_for(game, grid, "exact", [solver_budget])
-    outcome = engine.readings(0)[engine.task.names.index(metric)].outcome
+def is_solved(game: Game, grid: np.ndarray, metric: int, solver_budget: int) -> bool | None:
+    """Whether the search of the metric with this number succeeds. None if it runs out of budget."""
+    outcome = _engine_for(game, grid, "exact", [solver_budget]).readings(0)[metric].outcome
     return None if outcome == UNKNOWN else bool(outcome == SOLVED)
 
 

@@ -1,8 +1,6 @@
 """Why a level is not playable, in words."""
 
-from functools import partial
-
-from pcgrl.envs.measurement import is_solved
+from pcgrl.envs.measurement import SOLVER_BUDGETS, is_solved
 from pcgrl.games.game import Game
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.metrics.judged_level import JudgedLevel
@@ -16,9 +14,13 @@ def faults_of(game: Game, level: Level) -> list[str]:
     if level.playable:
         return []
     grid = grid_from_rows(level.rows, game.with_stacks().characters)
-    solves, game, faults = partial(is_solved, game, grid), game.with_stacks(), []
+    own, game, faults = game, game.with_stacks(), []
+
+    def solves(name: str) -> bool | None:
+        return is_solved(own, grid, own.metric_index(name), SOLVER_BUDGETS[0])
+
     outputs = {output: level.metrics[metric.name] for metric in game.metrics if (output := metric.shown_output())}
-    judged = JudgedLevel(grid, game.tile_names, outputs, solves)
+    judged = JudgedLevel(grid, game.tile_names, outputs, is_solved=solves)
     for metric in game.metrics:
         if (value := level.metrics[metric.name]) is not None:
             faults += _in_own_words(metric, value, judged)

@@ -1,7 +1,7 @@
 """A measured level, from which a metric words why it is not playable."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,7 +15,7 @@ class JudgedLevel:
     tile_names: Sequence[str]
     outputs: Mapping[tuple[str, str], int | None]
     """By a metric's name and one of its outputs, where the game has a metric that shows that output."""
-    is_solved: Callable[[str], bool | None] | None = None
+    is_solved: Callable[[str], bool | None] | None = field(default=None, kw_only=True)
     """By a metric's name, for a kind whose value does not tell. It measures the level again."""
 
     @property

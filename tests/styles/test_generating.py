@@ -53,7 +53,9 @@ def test_a_side_view_keeps_its_ground_down_and_is_not_mirrored():
     lifted = dict.fromkeys(["jumps", "gaps", "pipes", "platforms", "flaws", "enemies"], "0..")
     for level in pcgrl.generate("smb_ctrl", like=like, width=50, targets=lifted, n=3):
         assert oracle.measure("smb_ctrl", level.rows)[1] and level.rows[-1] == "X" * 50
-        assert reference.windows([bare(level.rows, "E", "-")], 3, False).keys() <= reference.windows(like, 3, False).keys()
+        assert (
+            reference.windows([bare(level.rows, "E", "-")], 3, False).keys() <= reference.windows(like, 3, False).keys()
+        )
 
 
 @pytest.mark.parametrize("game", ["binary_ctrl", "maze_ctrl", "dungeon_ctrl"])

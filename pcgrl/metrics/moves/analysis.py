@@ -1,4 +1,4 @@
-"""What can be told from the rules alone, to spare the solver states. Neither changes whether or how soon a level is won."""
+"""What the rules alone tell, which spares the solver states and never changes how soon a level is won."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

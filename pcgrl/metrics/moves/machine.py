@@ -1,7 +1,7 @@
 """The compiled interpreter that plays one turn by a game's rules.
 
 A cell holds a bit for its ground tile and one for any object on it. The map has a margin, whose cells are the first
-wall and OUTSIDE, and a cell's number counts along its rows. The player is a cell's number, and the counters share a word.
+wall and OUTSIDE. Cells are numbered along its rows. The player is a cell's number, and the counters share a word.
 """
 
 from typing import NamedTuple
@@ -192,7 +192,9 @@ def play_turn(program: Program, board: Board, move: int, player: int, counters: 
             if row[FIRST] != PLAYING or not again:
                 return Turn(row[FIRST], player, counters)
             if passes == 0:
-                pass_start = first_hash ^ _cell_hash(first_player + (program.facings[move] << 20), first_counters + (1 << 50))
+                pass_start = first_hash ^ _cell_hash(
+                    first_player + (program.facings[move] << 20), first_counters + (1 << 50)
+                )
             now, passes = _signature(board, player, counters, facing), passes + 1
             if now == pass_start:
                 return Turn(PLAYING, player, counters)
@@ -206,9 +208,10 @@ def play_turn(program: Program, board: Board, move: int, player: int, counters: 
             if (board.tallies[row[FIRST]] > 0) != row[SECOND]:
                 at = row[ELSE]
         elif operation == PUSH:
-            if cells[place] & program.objects and _carry(program, board, place, 2 * place - centre):
-                if board.doomed[2 * place - centre] & cells[2 * place - centre]:
-                    return Turn(LOST, player, counters)
+            beyond = 2 * place - centre
+            is_pushed = cells[place] & program.objects and _carry(program, board, place, beyond)
+            if is_pushed and board.doomed[beyond] & cells[beyond]:
+                return Turn(LOST, player, counters)
         elif operation == JUMP:
             at, centre = row[ELSE], player
         elif operation == COUNTER_IN:
@@ -286,7 +289,7 @@ def begin(program: Program, board: Board) -> None:
 
 @entry_point
 def take_turn(program: Program, board: Board, state: np.ndarray) -> None:
-    """From the board's `start`, which then has the result. `state` is the move or its status, the player and counters."""
+    """From the board's `start`, which gets the result. `state`: the move or status, the player, the counters."""
     begin(program, board)
     state[0], state[1], state[2] = play_turn(program, board, state[0], state[1], state[2])
     forget_log(board, False)

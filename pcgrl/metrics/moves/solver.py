@@ -1,7 +1,7 @@
 """Breadth-first search over the states of a level that is played by rules.
 
-A state is one word: the number of its *world*, the counters and the player's cell. A world is the cells that differ from
-the start, and each is stored once.
+A state is one word: the number of its *world*, the counters and the player's cell. A world is the cells that differ
+from the start, and each is stored once.
 """
 
 from typing import NamedTuple
@@ -39,8 +39,10 @@ NO_STATE, WINS = -1, -2
 
 # `Search.facts`. The first two are given. IS_WHOLE is 1 if every state was found.
 PLAYER, COUNTERS, OUTCOME, FEWEST, STATES, IS_WHOLE, SOFT_LOCKS, LAST_STATE, LAST_MOVE, WORLDS = range(10)
-# Bits of `Search.marks`, by cell: the solution passes here; some state here is soft-locked; one can get back to the start.
+# Bits of a cell's mark: the solution passes; some state here is soft-locked; one can get back to the start.
 ON_ROUTE, SOFT_LOCKED, RETURNS = 1, 2, 4
+# A state has RETURNS too, and this.
+CAN_WIN = 1
 # Columns of a world, after which come its tallies.
 WORLD_HASH, FIRST_CHANGE, CHANGES, TALLIES = range(4)
 
@@ -92,7 +94,13 @@ def _rehash(table: np.ndarray, slots: int, keys: np.ndarray) -> None:
 @kernel
 def _find_doomed_cells(program: Program, board: Board, search: Search) -> bool:
     """Mark the cells from which an object cannot get to a goal, and say whether one starts in such a cell."""
-    start, doomed, queue, walls, count = board.start, board.doomed, board.gathered, program.blocking & ~program.objects, 0
+    start, doomed, queue, walls, count = (
+        board.start,
+        board.doomed,
+        board.gathered,
+        program.blocking & ~program.objects,
+        0,
+    )
     for cell in range(len(start)):
         doomed[cell] = search.objects_to_place
         if start[cell] & search.goals and not start[cell] & walls:
@@ -102,9 +110,9 @@ def _find_doomed_cells(program: Program, board: Board, search: Search) -> bool:
         cell = int64(queue[count])
         for step in range(len(search.steps)):
             source = cell - search.steps[step, 0]
-            if doomed[source] and not start[source] & walls:
-                if not (search.steps[step, 1] and start[source - search.steps[step, 0]] & walls):
-                    doomed[source], queue[count], count = 0, source, count + 1
+            pusher = source - search.steps[step, 0] * search.steps[step, 1]
+            if doomed[source] and not (start[source] | start[pusher]) & walls:
+                doomed[source], queue[count], count = 0, source, count + 1
     is_doomed = False
     for cell in range(len(start)):
         is_doomed |= start[cell] & doomed[cell] != 0
@@ -179,7 +187,11 @@ def _find_states(program: Program, board: Board, search: Search) -> None:
         _enter_world(board, search, on_board, world)
         on_board = world
         for move in range(moves):
-            turn, after, found = play_turn(program, board, move, state & (1 << CELL_BITS) - 1, counters), world, NO_STATE
+            turn, after, found = (
+                play_turn(program, board, move, state & (1 << CELL_BITS) - 1, counters),
+                world,
+                NO_STATE,
+            )
             if board.registers[LOGGED]:
                 after = _world_on_board(board, search, world, world_slots) if turn.status == PLAYING else world
                 forget_log(board, True)
@@ -234,7 +246,6 @@ def _flag_those_before(search: Search, flag: int, count: int) -> None:
 def _look_back(search: Search) -> None:
     """Find the states that cannot be won from, and those from which the start can be reached again."""
     states, moves, winners = search.facts[STATES], search.successors.shape[1], 0
-    can_win = ON_ROUTE
     for state in range(states):
         search.first_into[state], search.flags[state] = NO_STATE, 0
     for state in range(states):
@@ -244,15 +255,17 @@ def _look_back(search: Search) -> None:
                 search.next_into[state * moves + move] = search.first_into[after]
                 search.first_into[after] = state * moves + move
             elif after == WINS and not search.flags[state]:
-                search.flags[state], search.queue[winners], winners = can_win, state, winners + 1
-    _flag_those_before(search, can_win, winners)
+                search.flags[state], search.queue[winners], winners = CAN_WIN, state, winners + 1
+    _flag_those_before(search, CAN_WIN, winners)
     search.queue[0] = 0
     search.flags[0] |= RETURNS
     _flag_those_before(search, RETURNS, 1)
     for state in range(states):
-        is_locked = not search.flags[state] & can_win
+        is_locked = not search.flags[state] & CAN_WIN
         search.facts[SOFT_LOCKS] += is_locked
-        search.marks[search.states[state] & (1 << CELL_BITS) - 1] |= search.flags[state] & RETURNS | SOFT_LOCKED * is_locked
+        search.marks[search.states[state] & (1 << CELL_BITS) - 1] |= (
+            search.flags[state] & RETURNS | SOFT_LOCKED * is_locked
+        )
 
 
 @kernel
