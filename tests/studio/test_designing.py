@@ -78,9 +78,9 @@ def test_a_styles_notes_and_fallbacks_reach_the_designer(serve, visit):
     open_file(page, "crowded.txt", "@.......\n.bbbbbb.\n.bbbb...\n......K.\n....D...\n")
     page.get_by_label("Style").select_option("This level")
     expect(page.locator("#notes")).to_contain_text("so those are widened: enemies=")
-    press(page, "Reseed")
-    settled(page)
-    expect(page.locator("#notes")).to_contain_text("This level has terrain that is nearly an example's")
+    page.get_by_label("Style").select_option("rooms")
+    open_file(page, "chequered.txt", "\n".join(["#.#" + "?" * 13, ".#." + "?" * 13, *["?" * 16] * 14]))
+    expect(page.locator("#notes")).to_contain_text("This level has windows that no example has, at the cells")
     press(page, "More like this")
     expect(page.locator(".card .warning").first).to_contain_text("It has ")
 
@@ -114,7 +114,6 @@ def test_a_pack_ramps_and_is_downloaded_as_it_was_reordered(serve, visit):
     expect(page.locator(".card .asked")).to_contain_text(
         [f"path-length\N{NO-BREAK SPACE}{n}" for n in (20, 30, 40, 50)]
     )
-    page.get_by_text("Make a pack").click()
     page.locator(".card button").nth(1).drag_to(page.locator(".card button").nth(0))
     page.get_by_label("Select Level 4").check()
     press(page, "Move earlier")
@@ -176,7 +175,7 @@ def test_a_zip_a_map_of_its_own_tiles_and_another_games_csv_open(serve, visit):
     assert settled(page)["rows"] == ["@.KD"]
 
     choose(page, "binary_ctrl")
-    give_file(page, "lost.csv", "2,3,0\n")
+    give_file(page, "lost.csv", "2,2,0\n")
     expect(page.get_by_role("alert")).to_contain_text("Pick its game first")
     (puzzle,) = pcgrl.generate("sokoban_ctrl", targets={"crate": 2}, out="puzzle.csv")
     assert open_file(page, "puzzle.csv")["rows"] == puzzle.rows

@@ -59,9 +59,10 @@ def test_what_the_first_version_stored_still_opens(serve, visit):
     card = {"rows": ["@KD"], "metrics": {}, "playable": True, "targets": {"path-length": [2, 2]}, "picture": ""}
     cards = {"game": "zelda_ctrl .#@KDbsx", "cards": [card], "batches": 1}
     stored = {"draft": draft, "past": [draft | {"rows": DRAWN[::-1]}], "future": [], "paused": True, "gallery": cards}
-    page.goto(page.url + "icon.svg")
-    page.evaluate("(old) => (sessionStorage.clear(), sessionStorage['pcgrl-studio-1'] = old)", json.dumps(stored))
-    page.goto(page.url.removesuffix("icon.svg"))
+    # After the page's own last save.
+    replace = "(old) => addEventListener('pagehide', () => (sessionStorage.clear(), sessionStorage['pcgrl-studio-1'] = old))"
+    page.evaluate(replace, json.dumps(stored))
+    page.reload()
     for _ in range(2):
         assert settled(page)["rows"] == DRAWN
         expect(page.locator(".card")).to_contain_text("for path-length\N{NO-BREAK SPACE}2")
@@ -108,7 +109,6 @@ def test_redo_is_kept_until_the_level_changes(serve, visit, button):
     second = settled(page)
     press(page, "Undo")
     press(page, button)
-    enter(page, "Seed", "00")
     assert settled(page) == first
     press(page, "Redo")
     assert settled(page) == second
@@ -218,7 +218,7 @@ def test_a_file_is_not_mixed_with_levels_that_are_being_made(serve, visit, monke
     monkeypatch.setattr(gallery, "fill", lambda *terms: is_open.wait(120) and fill(*terms))
     page = visit(serve())
     press(page, "More like this")
-    open_file(page, "two.txt", "@KD\n\nDK@\n")
+    open_file(page, "two.txt", "@KD\n...\n\nDK@\n...\n")
     is_open.set()
     expect(page.locator("#shelf option")).to_have_text(["Made and kept (8)", "two.txt (2)"])
     expect(titles(page)).to_have_text(["two 1", "two 2"])

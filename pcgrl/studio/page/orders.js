@@ -53,6 +53,7 @@ function makePack() {
   const name = $("ramp").value;
   const ends = ["first", "last"].map((end) => wholeNumber($(`ramp-${end}`), `${end} value`, 0, LARGEST_TARGET));
   const count = wholeNumber($("pack-size"), "number of levels", 1, state.listing.limits.pack);
+  $("pack").parentElement.open = false;
   make(addShelf(`Pack: ${name} ${ends.join(" to ")}`, [], { isPack: true }), count, { [name]: ends });
 }
 
