@@ -102,3 +102,5 @@ class Upload(Choice):
     files: list[File] = Field(min_length=1, max_length=MAX_FILES)
     meanings: dict[str, Text] = Field(default_factory=dict, max_length=MAX_UNKNOWN_TILES)
     """By a Tiled map's own tile, as a tile map spells it: the name of the game's tile, or "" for decoration."""
+    keeps_game: bool = False
+    """The game was guessed when these files were last opened, and the designer has since picked another."""

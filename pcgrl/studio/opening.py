@@ -28,11 +28,13 @@ def open_files(asked: Upload, games: Mapping[str, Game]) -> dict[str, Any]:
     """`games` is by generator, with the open one first. A map of unknown tiles gives only those, as `unknown`."""
     own = next(iter(games.values()))
     floor = own.legend.tile_names[own.legend.characters.index(own.legend.floor)]
+    if asked.keeps_game:
+        games = {asked.generator: own}
     with TemporaryDirectory() as folder:
         try:
             paths = lay_out(asked.files, Path(folder))
             tile_map = tile_map_in(Path(folder), asked.meanings, floor)
-            key, levels, notes = _read(paths, tile_map, games)
+            key, levels, notes, is_guess = _read(paths, tile_map, games)
         except InputError as error:
             if isinstance(error, UnknownTiles) and 0 < len(error.uses) <= MAX_UNKNOWN_TILES - len(asked.meanings):
                 return {"name": error.path.name, "unknown": list(error.uses.items())}
@@ -45,14 +47,15 @@ def open_files(asked: Upload, games: Mapping[str, Game]) -> dict[str, Any]:
     listed = [{"rows": level.rows, "title": title, "targets": _targets(level, games[key])} for title, level in kept]
     name = paths[0].name if len(paths) == 1 else Path(asked.files[0].name).name
     others = f" and {len(paths) - 1} more" if min(len(asked.files), len(paths)) > 1 else ""
-    return {"name": name + others, "generator": key, "levels": listed, "notes": notes}
+    return {"name": name + others, "generator": key, "levels": listed, "notes": notes, "isGuess": is_guess}
 
 
 def _read(
     paths: Sequence[Path], tile_map: TileMap | None, games: Mapping[str, Game]
-) -> tuple[str, list[tuple[str, StoredLevel]], list[str]]:
-    """The game's key, each level with a title, and notes. The first file that can be read decides the game."""
+) -> tuple[str, list[tuple[str, StoredLevel]], list[str], bool]:
+    """The game's key, each level with a title, notes, and whether the game is a guess. The first file decides it."""
     key, levels, notes, failures = None, list[tuple[str, StoredLevel]](), [], []
+    is_guess = False
     for path in paths:
         try:
             file = LevelFile(path, tile_map, tilesets_beside=True)
@@ -63,6 +66,7 @@ def _read(
             failures.append((path, error))
             continue
         if not file.shows_game and not levels:
+            is_guess = True
             notes.append(
                 f"Its tiles are numbers, which were read as {games[key].name}'s. If that is wrong, pick the "
                 "game and open it again."
@@ -77,7 +81,7 @@ def _read(
     if failures:
         names = ", ".join(path.name for path, _ in failures[:5]) + " and more" * (len(failures) > 5)
         notes.append(f"Left out, since they hold no {games[key].name} level: {names}.")
-    return key, levels, notes
+    return key, levels, notes, is_guess
 
 
 def _identified(file: LevelFile, games: Mapping[str, Game]) -> tuple[str, list[StoredLevel]]:
@@ -103,7 +107,7 @@ def _identified(file: LevelFile, games: Mapping[str, Game]) -> tuple[str, list[S
 
 
 def _by_numbers(file: LevelFile, games: Mapping[str, Game]) -> tuple[str, list[StoredLevel]]:
-    """Numbers tell no game, so it is the first in which the level is playable, or else the first that can read it."""
+    """Numbers tell no game. It is the first in which the level is playable, or else the open one."""
     readings, failures = {}, []
     for key, game in games.items():
         try:
@@ -111,8 +115,11 @@ def _by_numbers(file: LevelFile, games: Mapping[str, Game]) -> tuple[str, list[S
         except BadFile as error:
             failures.append(error)
             continue
+        rows = readings[key][0].rows
+        # In a game without pieces almost anything is playable, so its size has to fit too.
+        is_telling = game.pieces or (len(rows[0]), len(rows)) == (game.width, game.height)
         with suppress(InputError):
-            if measured(game, readings[key][0].rows).playable:
+            if is_telling and measured(game, rows).playable:
                 return key, readings[key]
     if not readings:
         raise failures[0]

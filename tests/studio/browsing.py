@@ -35,7 +35,9 @@ _SETTLED = """async () => {
 def launch(playwright):
     """A stock Firefox is driven by WebDriver BiDi."""
     if IS_FIREFOX:
-        return playwright.firefox.launch(executable_path=BROWSER, channel="moz-firefox")
+        return playwright.firefox.launch(
+            executable_path=BROWSER, channel="moz-firefox", firefox_user_prefs={"ui.prefersReducedMotion": 1}
+        )
     return playwright.chromium.launch(executable_path=BROWSER)
 
 

@@ -24,7 +24,7 @@ def shown(page, metric):
 
 def colours(page, rows):
     """Near each cell's corner, which neither the path nor a sprite covers."""
-    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    picture = Image.open(io.BytesIO(page.screenshot(caret="initial"))).convert("RGB")
     (left, top), (next_left, _) = cell_point(page, rows, -0.3, -0.3), cell_point(page, rows, 0.7, 0)
     size = next_left - left
     return [

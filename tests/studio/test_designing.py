@@ -79,7 +79,11 @@ def test_a_styles_notes_and_fallbacks_reach_the_designer(serve, visit):
     page.get_by_label("Style").select_option("This level")
     expect(page.locator("#notes")).to_contain_text("so those are widened: enemies=")
     page.get_by_label("Style").select_option("rooms")
-    open_file(page, "chequered.txt", "\n".join(["#.#" + "?" * 13, ".#." + "?" * 13, *["?" * 16] * 14]))
+    open_file(
+        page,
+        "pillar.txt",
+        "\n".join([*("?????" + row + "????????" for row in ("???", "...", ".#.", "...")), *["?" * 16] * 12]),
+    )
     expect(page.locator("#notes")).to_contain_text("This level has windows that no example has, at the cells")
     press(page, "More like this")
     expect(page.locator(".card .warning").first).to_contain_text("It has ")
@@ -180,6 +184,8 @@ def test_a_zip_a_map_of_its_own_tiles_and_another_games_csv_open(serve, visit):
     (puzzle,) = pcgrl.generate("sokoban_ctrl", targets={"crate": 2}, out="puzzle.csv")
     assert open_file(page, "puzzle.csv")["rows"] == puzzle.rows
     expect(page.get_by_label("Game or run")).to_have_value("game:sokoban_ctrl")
+    choose(page, "dungeon_ctrl")
+    assert open_file(page, "puzzle.csv")["generator"] == "game:dungeon_ctrl"
 
 
 def test_an_edited_game_file_is_taken_up_or_its_error_is_shown(serve, visit, own_game):

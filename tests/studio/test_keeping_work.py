@@ -60,7 +60,9 @@ def test_what_the_first_version_stored_still_opens(serve, visit):
     cards = {"game": "zelda_ctrl .#@KDbsx", "cards": [card], "batches": 1}
     stored = {"draft": draft, "past": [draft | {"rows": DRAWN[::-1]}], "future": [], "paused": True, "gallery": cards}
     # After the page's own last save.
-    replace = "(old) => addEventListener('pagehide', () => (sessionStorage.clear(), sessionStorage['pcgrl-studio-1'] = old))"
+    replace = (
+        "(old) => addEventListener('pagehide', () => (sessionStorage.clear(), sessionStorage['pcgrl-studio-1'] = old))"
+    )
     page.evaluate(replace, json.dumps(stored))
     page.reload()
     for _ in range(2):

@@ -13,6 +13,8 @@ import { showTab } from "./training.js";
 const KEEP_LINK_MILLISECONDS = 60_000;
 /** Is given the name and the levels of the files that are being chosen, once they are open. */
 let afterOpening = null;
+/** {name, generator} of the last file, if the server had to guess its game. */
+let guess = null;
 
 const encoded = (file) =>
   new Promise((resolve, reject) => {
@@ -30,8 +32,11 @@ async function read(chosen) {
   }
   if (chosen.length > most) throw new Error(`The studio opens up to ${most} files at once. Zip them.`);
   const files = await Promise.all(chosen.map(encoded));
+  const [{ generator }, { name }] = [state.draft, files[0]];
+  const isCorrection = guess?.name === name && guess.generator !== generator;
   for (const meanings = {}; ; ) {
-    const found = await ask("upload", { generator: state.draft.generator, files, meanings });
+    const found = await ask("upload", { generator, files, meanings, keeps_game: isCorrection });
+    guess = found.isGuess ? { name, generator: found.generator } : null;
     if (!found.unknown) return found;
     const more = await askMeanings(found.name, found.unknown);
     if (!more) return null;
