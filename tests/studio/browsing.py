@@ -2,6 +2,9 @@
 
 import os
 import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -33,12 +36,18 @@ _SETTLED = """async () => {
 
 
 def launch(playwright):
-    """A stock Firefox is driven by WebDriver BiDi."""
-    if IS_FIREFOX:
-        return playwright.firefox.launch(
-            executable_path=BROWSER, channel="moz-firefox", firefox_user_prefs={"ui.prefersReducedMotion": 1}
-        )
-    return playwright.chromium.launch(executable_path=BROWSER)
+    """A stock Firefox is driven by WebDriver BiDi, which tells of no download, so it saves them in a known folder."""
+    if not IS_FIREFOX:
+        return playwright.chromium.launch(executable_path=BROWSER)
+    saving = {"browser.download.folderList": 2, "browser.download.dir": str(firefox_downloads())}
+    return playwright.firefox.launch(
+        executable_path=BROWSER, channel="moz-firefox", firefox_user_prefs=saving | {"ui.prefersReducedMotion": 1}
+    )
+
+
+@cache
+def firefox_downloads():
+    return Path(tempfile.mkdtemp())
 
 
 def settled(page):

@@ -4,8 +4,11 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from pcgrl.studio.menu import Menu
-from tests.studio.browsing import BROWSER, LAPTOP, NO_BROWSER, PATIENCE_MS, launch, settled
+from tests.studio.browsing import BROWSER, IS_FIREFOX, LAPTOP, NO_BROWSER, PATIENCE_MS, launch, settled
 from tests.studio.serving import serving
+
+# Of a server that a test has stopped; and in Firefox, of the style that Playwright adds for a screenshot.
+HARMLESS = ("WebSocket", *["blocked an inline style"] * IS_FIREFOX)
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +33,7 @@ def visit(window):
         page, address = window.new_page(), f"http://127.0.0.1:{port}/"
         page.on("pageerror", lambda error: mishaps.append(error.stack))
         page.on("dialog", lambda dialog: mishaps.append(dialog.message))
-        page.on("console", lambda line: "WebSocket" in line.text or mishaps.append(line.text))
+        page.on("console", lambda line: any(words in line.text for words in HARMLESS) or mishaps.append(line.text))
         page.on("request", lambda request: request.url.startswith(address) or mishaps.append(request.url))
         page.goto(address)
         settled(page)

@@ -1,6 +1,8 @@
 """What the browser tests do with a page, and read off it."""
 
 import io
+import shutil
+import tempfile
 import zipfile
 from collections import deque
 from pathlib import Path
@@ -9,7 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests import oracle
-from tests.studio.browsing import cell_point, settled
+from tests.studio.browsing import IS_FIREFOX, PATIENCE_MS, cell_point, firefox_downloads, settled
 
 KEYS = {(-1, 0): "ArrowLeft", (1, 0): "ArrowRight", (0, -1): "ArrowUp", (0, 1): "ArrowDown"}
 
@@ -24,7 +26,7 @@ def shown(page, metric):
 
 def colours(page, rows):
     """Near each cell's corner, which neither the path nor a sprite covers."""
-    picture = Image.open(io.BytesIO(page.screenshot(caret="initial"))).convert("RGB")
+    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
     (left, top), (next_left, _) = cell_point(page, rows, -0.3, -0.3), cell_point(page, rows, 0.7, 0)
     size = next_left - left
     return [
@@ -45,12 +47,28 @@ def open_file(page, name, text=None):
     return settled(page)
 
 
+def _saved_by_firefox(page):
+    for _ in range(PATIENCE_MS // 100):
+        page.wait_for_timeout(100)
+        if (
+            len(saved := list(firefox_downloads().iterdir())) == 1
+            and saved[0].suffix != ".part"
+            and saved[0].stat().st_size
+        ):
+            return saved[0]
+    raise TimeoutError("Firefox saved no file.")
+
+
 def download(page, button, format):
     page.get_by_label("Format", exact=True).select_option(format)
-    with page.expect_download() as event:
+    folder = Path(tempfile.mkdtemp(dir="."))
+    if IS_FIREFOX:
         page.locator(button).click()
-    folder = Path(f"{format}-{button[1:]}")
-    event.value.save_as(path := folder / event.value.suggested_filename)
+        path = Path(shutil.move(_saved_by_firefox(page), folder))
+    else:
+        with page.expect_download() as event:
+            page.locator(button).click()
+        event.value.save_as(path := folder / event.value.suggested_filename)
     if path.suffix == ".zip":
         zipfile.ZipFile(path).extractall(folder)
     return folder

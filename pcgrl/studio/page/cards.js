@@ -50,20 +50,32 @@ function makeView(card) {
     {
       class: "card",
       keydown: ({ key }) => ["Delete", "Backspace"].includes(key) && deleteCards([card]),
-      dragover: (event) => dragged && event.preventDefault(),
-      drop: () => dragged && moveCards([dragged], shownShelf().cards.indexOf(card)),
-      dragstart: (event) => {
-        dragged = card;
-        event.dataTransfer.setData("text/plain", card.title);
-      },
-      dragend: () => (dragged = null),
+      pointerdown: ({ button }) => (dragged = button ? null : card),
     },
     button,
     box,
   );
-  // Firefox starts no drag of an element from a button inside it.
-  button.draggable = true;
   return { element, picture, title, caption, asked, button, box, isAsked: false };
+}
+
+// By the pointer's own events, since Firefox starts no drag from a button.
+function cardAt({ clientX, clientY }) {
+  const element = document.elementFromPoint(clientX, clientY)?.closest(".card");
+  return shownShelf()?.cards.find((card) => card !== dragged && element && views.get(card)?.element === element);
+}
+
+function markLanding(card) {
+  document.querySelector(".card.landing")?.classList.remove("landing");
+  if (card) views.get(card).element.classList.add("landing");
+}
+
+addEventListener("pointermove", (event) => dragged && markLanding(cardAt(event)));
+for (const name of ["pointerup", "pointercancel"]) {
+  addEventListener(name, (event) => {
+    const landing = dragged && name === "pointerup" && cardAt(event);
+    if (landing) moveCards([dragged], shownShelf().cards.indexOf(landing));
+    markLanding((dragged = null));
+  });
 }
 
 function showFace(card, { picture, caption, button }, face) {
