@@ -53,7 +53,7 @@ class Explorer:
             states=np.zeros(budget, np.int64),
             parents=np.zeros(budget, np.int32),
             last_moves=np.zeros(budget, np.uint8),
-            state_slots=np.zeros(_slots_for(budget), np.int32),
+            state_slots=np.zeros((min(_slots_for(budget), solver.MOST_SLOTS), 2), np.int64),
             worlds=np.zeros((worlds, solver.TALLIES + len(self.program.censuses)), np.int64),
             world_slots=np.zeros(_slots_for(worlds), np.int32),
             changes=np.zeros((CHANGES_PER_WORLD * worlds + CHANGES_PER_CELL * frame.size, 2), np.uint32),

@@ -34,7 +34,7 @@ from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED
 CELL_BITS = 17
 WORLD_SHIFT = CELL_BITS + COUNTER_BITS
 MOST_WORLDS = 1 << (63 - WORLD_SHIFT)
-FIRST_SLOTS = 256
+FIRST_SLOTS, MOST_SLOTS = 256, 1 << 24
 NO_STATE, WINS = -1, -2
 
 # `Search.facts`. The first two are given. IS_WHOLE is 1 if every state was found.
@@ -56,7 +56,11 @@ class Search(NamedTuple):
     parents: np.ndarray
     last_moves: np.ndarray
     state_slots: np.ndarray
-    """A hash table of states' numbers plus 1. Only its start is in use, which doubles as it fills."""
+    """(slots, 2): a hash table, of which only the start is in use, and doubles as it fills.
+
+    An exhaustive search keeps a state and its number plus 1. Any other keeps a bit for each of 64 states that differ
+    only in the player's cell, so that most steps find their slot in the CPU's cache.
+    """
     worlds: np.ndarray
     world_slots: np.ndarray
     changes: np.ndarray
@@ -89,6 +93,26 @@ def _rehash(table: np.ndarray, slots: int, keys: np.ndarray) -> None:
         while table[slot]:
             slot = (slot + 1) & (slots - 1)
         table[slot] = number + 1
+
+
+@kernel
+def _slot_for(table: np.ndarray, slots: int, key: int) -> int:
+    """That which has the key, or else the empty one for it."""
+    slot = non_negative(_slot_of(key, slots))
+    while table[slot, 1] and table[slot, 0] != key:
+        slot = non_negative((slot + 1) & (slots - 1))
+    return slot
+
+
+@kernel
+def _file_states(search: Search, slots: int, count: int) -> None:
+    table = search.state_slots
+    clear(table[:slots])
+    for number in range(count):
+        key = search.states[number] >> (0 if search.is_exhaustive else 6)
+        slot = _slot_for(table, slots, key)
+        table[slot, 0] = key
+        table[slot, 1] |= number + 1 if search.is_exhaustive else 1 << (search.states[number] & 63)
 
 
 @kernel
@@ -175,7 +199,8 @@ def _world_on_board(board: Board, search: Search, before: int, slots: int) -> in
 def _find_states(program: Program, board: Board, search: Search) -> None:
     states, table, facts, moves = search.states, search.state_slots, search.facts, len(program.entries) - 1
     count, slots, world_slots, on_board, level_end = 1, FIRST_SLOTS, FIRST_SLOTS, 0, 0
-    _rehash(table, slots, states[:1])
+    shift, filled = 0 if search.is_exhaustive else 6, 1
+    _file_states(search, slots, 1)
     _rehash(search.world_slots, world_slots, search.worlds[:1, WORLD_HASH])
     for number in range(len(states)):
         if number == count:
@@ -210,19 +235,20 @@ def _find_states(program: Program, board: Board, search: Search) -> None:
                     facts[STATES] = count
                     return
             elif turn.status == PLAYING and new != state:
-                slot = _slot_of(new, slots)
-                while table[slot] and states[non_negative(table[slot] - 1)] != new:
-                    slot = (slot + 1) & (slots - 1)
-                if after == NO_STATE or (not table[slot] and count == len(states)):
+                slot, bit = _slot_for(table, slots, new >> shift), 1 << (new & 63)
+                is_new = not table[slot, 1] & (bit if shift else -1)
+                if after == NO_STATE or (is_new and (count == len(states) or 2 * filled >= len(table))):
                     facts[STATES], facts[OUTCOME] = count, SOLVED if facts[OUTCOME] == SOLVED else UNKNOWN
                     return
-                if not table[slot]:
+                if is_new:
                     states[count], search.parents[count], search.last_moves[count] = new, number, move
-                    count, table[slot] = count + 1, count + 1
-                found = int64(table[slot]) - 1
-                if 2 * count > slots:
+                    count, filled = count + 1, filled + (table[slot, 1] == 0)
+                    table[slot, 0] = new >> shift
+                    table[slot, 1] |= bit if shift else count
+                found = table[slot, 1] - 1
+                if 2 * filled > slots:
                     slots *= 2
-                    _rehash(table, slots, states[:count])
+                    _file_states(search, slots, count)
             if search.is_exhaustive:
                 search.successors[number, move] = found
     facts[STATES], facts[IS_WHOLE] = count, 1

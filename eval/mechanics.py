@@ -1,0 +1,103 @@
+"""The solver of rules beside the hand-written one, on Sokoban; and the orders for the games that have their own rules.
+
+python eval/mechanics.py solver LEVELS...    files of Sokoban levels
+python eval/mechanics.py orders
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from common import RUNS, SOURCE, record, timed_command
+
+from pcgrl.envs.engine import Engine
+from pcgrl.envs.measurement import SOLVER_BUDGETS
+from pcgrl.envs.settings import EnvSettings
+from pcgrl.envs.task import Task
+from pcgrl.games.catalog import load_game
+from pcgrl.games.game import Game
+from pcgrl.levels.formats import LevelFile
+from pcgrl.levels.level import grid_from_rows
+from pcgrl.metrics.moves import solver
+
+ORDERS = {
+    "ice_ctrl": ["sol-length=15", "traps=0"],
+    "mdungeon_ctrl": ["sol-length=35"],
+    "ddave_ctrl": ["sol-length=40"],
+    "loderunner_ctrl": ["gold-in-reach=100"],
+}
+
+
+def solved(game: Game, grid: np.ndarray) -> tuple[int | None, float, Engine]:
+    """The fewest moves, and the CPU seconds of one search, within the first of `check`'s budgets that is enough."""
+    for budget in SOLVER_BUDGETS:
+        size = {"width": grid.shape[1], "height": grid.shape[0], "controls": [], "solver_budget": budget}
+        engine = Engine(Task(EnvSettings.parse(size), game), 1)
+        engine.reset(grids=np.zeros_like(grid))
+        started = time.process_time()
+        engine.reset(grids=grid)
+        seconds, index = time.process_time() - started, game.metric_index("sol-length")
+        if not engine.unknown[0, index]:
+            return int(engine.values[0, index]), seconds, engine
+    return None, seconds, engine
+
+
+def bytes_used(search: solver.Search) -> int:
+    """Of the arrays' parts that the last search wrote."""
+    states, worlds = search.facts[[solver.STATES, solver.WORLDS]].tolist()
+    changes = int(search.worlds[worlds - 1, solver.FIRST_CHANGE] + search.worlds[worlds - 1, solver.CHANGES])
+    parts = [search.states[:states], search.parents[:states], search.last_moves[:states], search.worlds[:worlds]]
+    entries = len(np.unique(search.states[:states] >> 6))
+    slots = sum(size << (2 * count - 1).bit_length() for size, count in ((16, entries), (4, worlds)))
+    return sum(part.nbytes for part in parts) + search.changes[:changes].nbytes + slots
+
+
+def compare_solvers(path: Path) -> None:
+    by_hand, by_rules = (
+        load_game(name).with_stacks() for name in ("sokoban_ctrl", SOURCE / "examples/mechanics/sokoban.toml")
+    )
+    levels = LevelFile(path).levels(load_game("sokoban_ctrl").legend)
+    totals, ratios, counts = np.zeros(4), [], {"by_hand": 0, "by_rules": 0, "both": 0, "agree": 0}
+    for level in levels:
+        grid = grid_from_rows(level.rows, by_hand.characters)
+        (moves, hand_seconds, _), (ours, seconds, engine) = solved(by_hand, grid), solved(by_rules, grid)
+        is_both = None not in (moves, ours)
+        for key, flag in zip(
+            counts, (moves is not None, ours is not None, is_both, is_both and moves == ours), strict=True
+        ):
+            counts[key] += flag
+        if is_both:
+            search = engine.arguments_of(by_rules.metric_index("sol-length")).explorers[0].search
+            totals += hand_seconds, seconds, search.facts[solver.STATES], bytes_used(search)
+            ratios.append(seconds / hand_seconds)
+    hand_seconds, seconds, states, used = totals.tolist()
+    result = {
+        "levels": len(levels),
+        **counts,
+        "cpu_seconds_by_hand": round(hand_seconds, 3),
+        "cpu_seconds": round(seconds, 3),
+    }
+    result |= {
+        "worst_ratio": round(max(ratios), 1),
+        "states_per_second": round(states / seconds),
+        "bytes_per_state": round(used / states),
+    }
+    record("mechanics", f"solver/{path.stem}", result)
+
+
+def orders() -> None:
+    for game, targets in ORDERS.items():
+        arguments = ["generate", "--game", game, "--target", *targets, "-n", "10", "--json"]
+        timed_command(arguments)
+        result = timed_command(arguments, out := RUNS / "order.jsonl")
+        levels = {tuple(json.loads(line)["level"]) for line in out.read_text().splitlines()}
+        record("mechanics", f"orders/{game}", result | {"different_levels": len(levels)})
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "orders":
+        orders()
+    for given in sys.argv[2:]:
+        compare_solvers(Path(given))
