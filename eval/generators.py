@@ -21,6 +21,7 @@ from pcgrl.runs.shipped import SHIPPED
 from pcgrl.shell import command_line
 
 MORE_GAMES = ("maze_ctrl", "dungeon_ctrl", "smb_ctrl")
+WITH_RULES = ("ice_ctrl", "mdungeon_ctrl", "ddave_ctrl", "loderunner_ctrl")
 GAMES_OF_2020 = ("binary", "zelda", "sokoban")
 TRIES = (300, 1000, 3000, 10_000)
 SIZES = {"binary_ctrl": [(32, 32), (24, 10)], "zelda_ctrl": [(32, 32), (24, 10)], "sokoban_ctrl": [(7, 7), (8, 5)]}
@@ -75,7 +76,7 @@ def grid(game: str) -> None:
 
 
 PARTS = {
-    "standard": (GAMES + MORE_GAMES, lambda game: run_suite("standard", SHIPPED / game, "standard")),
+    "standard": (GAMES + MORE_GAMES + WITH_RULES, lambda game: run_suite("standard", SHIPPED / game, "standard")),
     "hard": (GAMES, lambda game: run_suite("hard", SHIPPED / game, "hard")),
     "budgets": (
         GAMES[:2],
@@ -93,7 +94,7 @@ PARTS = {
 
 if __name__ == "__main__":
     asked_games = [word for word in sys.argv[1:] if word not in PARTS]
-    if unknown := set(asked_games) - {*GAMES, *MORE_GAMES, *GAMES_OF_2020}:
+    if unknown := set(asked_games) - {*GAMES, *MORE_GAMES, *WITH_RULES, *GAMES_OF_2020}:
         raise SystemExit(f"{unknown.pop()} is neither a part nor a game.\n\n{__doc__}")
     for part in [word for word in sys.argv[1:] if word in PARTS] or PARTS:
         games, measure = PARTS[part]

@@ -1,14 +1,18 @@
 """The pictures in the README and the docs, made by the shipped generators.
 
-python eval/pictures.py [grids | picks | platformer]
+python eval/pictures.py [styles | mechanics | grids | picks | platformer]
 """
 
 import json
+import os
 import re
+import subprocess
 import sys
 import tomllib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from common import RUNS
@@ -32,7 +36,7 @@ WALLED_IN = ["@..#....", "...#..K.", "...#....", "####..b.", "D.....s."]
 
 
 def picture(level: Level, caption: str, size: int) -> Image.Image:
-    game = load_game(level.game)
+    game = load_game(level.game).with_stacks()
     grid, changed = grid_from_rows(level.rows, game.characters), np.zeros((len(level.rows), len(level.rows[0])), bool)
     for change in getattr(level, "changes", ()):
         changed[change.y, change.x] = True
@@ -72,9 +76,6 @@ def main() -> None:
     pcgrl.infer(pcgrl.load(SHIPPED / "zelda_ctrl"), targets={"path-length": 70}, seed=1, render=True, out=RUNS)
     (RUNS / "infer.gif").replace(DOCS / "pictures" / "editing.gif")
 
-    levels = pcgrl.generate(n=10, targets={"path-length": (40, 50)})
-    save("order", [picture(level, f"path-length {level.metrics['path-length']}", 14) for level in levels], 5)
-
     (block,) = re.findall(r"```text\n(.*?)```", (DOCS / "generating.md").read_text(), re.DOTALL)
     levels = pcgrl.generate(sketch=block.split(), n=3, targets={"path-length": (50, 60)})
     finished = [picture(level, f"path-length {level.metrics['path-length']}", 18) for level in levels]
@@ -102,6 +103,48 @@ def platformer() -> None:
     save("platformer", pictures, 2)
 
 
+def styles() -> None:
+    """Every one is the first that its seed gives. The pack is drawn by Tiled's `tmxrasterizer`."""
+    firsts = {
+        name: pcgrl.generate(like=name, width=32, height=24, n=2)
+        for name in ("rooms", "temple", "caves", "halls", "maze")
+    }
+    save("styles", [picture(levels[row], f"--like {name}", 8) for row in (0, 1) for name, levels in firsts.items()], 5)
+
+    tiled, ramp = DOCS.parent / "examples" / "tiled", {"path-length": (40, 150), "enemies": (2, 12)}
+    files: dict[str, Any] = {"like": tiled / "floors", "tile_map": tiled / "tiles.toml", "out": RUNS / "pack"}
+    pack = pcgrl.generate("zelda_ctrl", ramp=ramp, n=12, format="tmx", overwrite=True, **files)
+    maps = dict.fromkeys(sorted((tiled / "floors").glob("*.tmx")), "drawn")
+    for number in (1, 3, 5, 8, 10, 12):
+        values = ", ".join(f"{name} {pack[number - 1].metrics[name]}" for name in ramp)
+        maps[RUNS / "pack" / f"level_{number:04}.tmx"] = values
+    save("pack", [captioned(drawn_by_tiled(path), caption) for path, caption in maps.items()], 3)
+
+    targets = {"unused-floor": (0, 1)}
+    puzzles = pcgrl.generate("sokoban_ctrl", width=7, height=7, ramp={"box-lines": (4, 15)}, targets=targets, n=12)
+    save("puzzles", [picture(replace(one, path=[]), f"box-lines {one.metrics['box-lines']}", 24) for one in puzzles], 6)
+
+
+def drawn_by_tiled(path: Path) -> Image.Image:
+    subprocess.run(
+        ["tmxrasterizer", path, RUNS / "map.png"], check=True, env=os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    )
+    return Image.open(RUNS / "map.png").convert("RGB").crop((8, 8, 512, 384))
+
+
+def mechanics() -> None:
+    """The first three levels of each game's order in the benchmarks."""
+    orders = {"ice_ctrl": {"sol-length": 15}, "mdungeon_ctrl": {"sol-length": 35}, "ddave_ctrl": {"sol-length": 40}}
+    rows = [pcgrl.generate(game, targets=orders.get(game), n=3) for game in (*orders, "loderunner_ctrl")]
+    columns = [mosaic([picture(level, level.game, 220 // len(level.rows)) for level in levels], 1) for levels in rows]
+    sheet = Image.new(
+        "RGB", (sum(column.width for column in columns), max(column.height for column in columns)), "white"
+    )
+    for at, column in enumerate(columns):
+        sheet.paste(column, (sum(other.width for other in columns[:at]), 0))
+    save("mechanics", [sheet], 1)
+
+
 def grids() -> None:
     """From what `generators.py grids` left."""
     maps = [Image.open(next((RUNS / f"grid_{game}").glob("*_ctrl_progress.png"))).convert("RGB") for game in TARGETS]
@@ -126,4 +169,6 @@ def picks() -> None:
 
 
 if __name__ == "__main__":
-    {"": main, "grids": grids, "picks": picks, "platformer": platformer}["".join(sys.argv[1:])]()
+    {"": main, "styles": styles, "mechanics": mechanics, "grids": grids, "picks": picks, "platformer": platformer}[
+        "".join(sys.argv[1:])
+    ]()

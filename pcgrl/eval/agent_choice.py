@@ -65,6 +65,7 @@ def baselines_beside(run: Run, asked: Sequence[str] | None, in_suite: bool) -> l
         usual = SIMULATOR_BASELINES if run.task.game.simulator else DEFAULT_BASELINES
         # A baseline has no network of its own to leave untrained.
         names = [name for name in usual if in_suite and not (name == UNTRAINED and kind in BASELINES)]
+        names = [name for name in names if not (name == "greedy" and run.task.style)]
     elif not isinstance(names := split_names(asked), list):
         raise InputError(f"baselines should be a list of names, not {asked!r:.60}.")
     if names == ["none"]:

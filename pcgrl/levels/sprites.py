@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -121,7 +122,8 @@ def check_look(name: str) -> Look:
         picture = embedded_picture(name)
         return Look(lambda pen: pen.picture(picture), mean_colour(picture), is_opaque(picture), picture=picture)
     if name not in _LOOKS:
-        error = unknown_name("look", name[:60], _LOOKS)
+        # There are too many to list them all.
+        error = unknown_name("look", name[:60], get_close_matches(name[:60].lower(), _LOOKS, n=12, cutoff=0))
         raise InputError(f'{error} A look may also be a colour such as "#336699", or a picture\'s file.')
     return _LOOKS[name]
 

@@ -11,14 +11,14 @@ CASES = [(name, observation) for name in IDS for observation in ("tiles", "hints
 
 
 def quick(name, observation):
-    """Looking ahead at every cell of a whole platformer level takes a tenth of a second a step."""
-    return {"observation": observation} | (
-        {"width": 12} if name.startswith("smb") and observation == "lookahead" else {}
-    )
+    """Looking ahead at every cell of a whole level that needs a solver takes a tenth of a second a step."""
+    is_slow = name.startswith(("smb", "loderunner", "ddave", "mdungeon", "ice")) and observation == "lookahead"
+    small = {"width": 12} if name.startswith("smb") else {"width": 6, "height": 5}
+    return {"observation": observation} | (small if is_slow else {})
 
 
-def test_nine_games_have_seven_representations():
-    assert len(IDS) == 63
+def test_thirteen_games_have_seven_representations():
+    assert len(IDS) == 91
 
 
 @pytest.mark.slow

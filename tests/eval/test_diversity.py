@@ -34,7 +34,7 @@ def scored(levels, on_target=None, game="zelda_ctrl", asked=None, **settings):
     """Both scores of one cell, in which each level was asked for its own value of the headline metric."""
     task = task_for(game, len(levels[0][0]), len(levels[0]), **settings)
     grids = np.array([grid_from_rows(rows, task.game.characters) for rows in levels])
-    values = np.array([list(describe_level(task.game, grid).metrics.values()) for grid in grids])
+    values = np.array([[*map(describe_level(task.game, grid).metrics.get, task.names)] for grid in grids])
     targets, headline = np.array([task.fixed_targets] * len(levels)), task.names.index(task.game.headline)
     targets[:, headline] = values[:, [headline]] if asked is None else np.array(asked)[:, None]
     marks = np.ones(len(levels), bool) if on_target is None else np.array(on_target)

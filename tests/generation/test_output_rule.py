@@ -127,7 +127,7 @@ def test_a_level_under_any_name_is_judged(cli, name, text):
         ("a.npz", b"PK\0"),
         ("a.dat", b"\0\0\1"),
         ("a.ldtkl", '{"layerInstances": [{"intGridCsv": [1, 1, 1, 1, 0, 1, 1, 1, 1]}]}'),
-        ("a.lvl", "..M..\nBBBBB"),
+        ("a.lvl", "..Z..\nWWWWW"),
         ("a.json", "[[0, 1, 1], [1, 0, 1]]"),
     ],
 )
