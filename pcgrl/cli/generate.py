@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 
 def generate(
-    game: Annotated[str | None, Option(help="By default the run's or the sketch's game, else zelda_ctrl.")] = None,
+    game: Annotated[
+        str | None, Option(help="A name or a TOML file. By default that of the other files, or zelda_ctrl.")
+    ] = None,
     run: Annotated[Path | None, Option(metavar="DIR", help="Use this run in place of the shipped generator.")] = None,
     load_best: options.LoadBest = False,
     targets: options.Targets = None,
@@ -71,7 +73,7 @@ def generate(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Make different, playable levels that meet every target, or complete a sketch."""
+    """Make different, playable levels that meet every target: afresh, in the style of examples, or from a sketch."""
     from pcgrl.generation.order import generate
 
     made = 0

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from pcgrl.cli import check, collect, compare, evaluate, export, games, generate, infer, studio, sweep, train
+from pcgrl.cli.help_sections import SectionedCommand
 from pcgrl.cli.spellings import expand_wildcards, normalise, take_plugins
 from pcgrl.cli.streams import lasting_streams
 from pcgrl.errors import PcgrlError
@@ -24,20 +25,20 @@ app = typer.Typer(
 _PLUGIN_NOTE = (
     "Every command also takes --plugin FILE.py, which registers your own games, metrics, networks or rewards."
 )
-for command in (
-    studio.studio,
-    generate.generate,
-    check.check,
-    train.train,
-    infer.infer,
-    evaluate.evaluate,
-    export.export,
-    sweep.sweep,
-    compare.compare,
-    collect.collect,
+for command, purpose in (
+    (generate.generate, "Make playable levels to order, in your style."),
+    (check.check, "Measure and solve the levels in files."),
+    (studio.studio, "Steer a generator in the browser."),
+    (train.train, "Train a generator with PPO."),
+    (infer.infer, "Watch a generator at work, unfiltered."),
+    (evaluate.evaluate, "Score a generator, or levels, into figures."),
+    (sweep.sweep, "Train and evaluate over seeds and settings."),
+    (compare.compare, "Rank runs and methods in a table."),
+    (collect.collect, "Record episodes as a dataset."),
+    (export.export, "Write a policy for stable-baselines3 or ONNX."),
 ):
-    app.command(epilog=_PLUGIN_NOTE)(command)
-app.add_typer(games.app, name="games", epilog=_PLUGIN_NOTE)
+    app.command(cls=SectionedCommand, short_help=purpose, epilog=_PLUGIN_NOTE)(command)
+app.add_typer(games.app, name="games", short_help="List the games, or start your own.", epilog=_PLUGIN_NOTE)
 
 
 def _print_version(asked: bool) -> None:
@@ -57,7 +58,7 @@ def _pcgrl(
         typer.Option(metavar="FILE.py", help="A file or module that registers games, metrics, networks or rewards."),
     ] = None,
 ) -> None:
-    """Controllable level generation by reinforcement learning."""
+    """Controllable level generation by reinforcement learning. Start with: pcgrl generate --like rooms"""
 
 
 class _Stderr(logging.Handler):

@@ -31,7 +31,7 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="Write files here rather
 Json = Annotated[bool, Option("--json", help="Print JSON Lines on stdout.")]
 Like = Annotated[
     list[str] | None,
-    Option(metavar="STYLE", help="Example levels: a file, a folder, or one of our styles by name. May be repeated."),
+    Option(metavar="STYLE", help="Example levels: a file, a folder, or rooms, caves, halls, temple or maze."),
 ]
 ScoredLike = Annotated[
     list[str] | None, Option("--like", metavar="STYLE", help="Also score the levels' style against these examples.")

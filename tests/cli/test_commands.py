@@ -1,8 +1,13 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
+
+from pcgrl.cli.help_sections import SECTIONS
+from pcgrl.cli.main import app
 
 
 @pytest.mark.parametrize(
@@ -62,3 +67,13 @@ def test_help_loads_neither_torch_nor_numba():
     imported = {line.rsplit("|", 1)[-1].strip() for line in result.stderr.splitlines()}
     assert "--checkpoint-every" in result.stdout
     assert "pcgrl" in imported and not imported & {"torch", "numba"}
+
+
+@pytest.mark.parametrize("command", SECTIONS)
+def test_help_starts_with_five_flags_and_loses_none(cli, command):
+    _, out, _ = cli(command, "--help")
+    flags = [parameter.opts[0] for parameter in get_command(app).commands[command].params if "-" in parameter.opts[0]]
+    assert sorted(re.findall(r"^  (-[-a-z]+)", out, re.MULTILINE)) == sorted([*flags, "-h"])
+    main = out.split("Main options:\n")[1].split("\n\n")[0]
+    assert re.findall(r"^  (-[-a-z]+)", main, re.MULTILINE) == SECTIONS[command]["Main options"].split()
+    assert main.count("\n  -") == 4
