@@ -73,7 +73,7 @@ def test_help_loads_neither_torch_nor_numba():
 def test_help_starts_with_five_flags_and_loses_none(cli, command):
     _, out, _ = cli(command, "--help")
     flags = [parameter.opts[0] for parameter in get_command(app).commands[command].params if "-" in parameter.opts[0]]
-    assert sorted(re.findall(r"^  (-[-a-z]+)", out, re.MULTILINE)) == sorted([*flags, "-h"])
+    assert sorted(re.findall(r"^  (-[-a-z]+)", out.split("Main options")[1], re.MULTILINE)) == sorted([*flags, "-h"])
     main = out.split("Main options:\n")[1].split("\n\n")[0]
     assert re.findall(r"^  (-[-a-z]+)", main, re.MULTILINE) == SECTIONS[command]["Main options"].split()
     assert main.count("\n  -") == 4
