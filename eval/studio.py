@@ -63,7 +63,7 @@ def studio() -> Iterator[tuple[Browser, str, int]]:
         try:
             assert server.stdout
             address = server.stdout.readline().strip()
-            with sync_playwright() as driver, driver.chromium.launch(executable_path=browsing.BROWSER) as browser:
+            with sync_playwright() as driver, browsing.launch(driver) as browser:
                 yield browser, address, server.pid
         finally:
             server.send_signal(signal.SIGINT)
@@ -113,7 +113,7 @@ def motion() -> None:
                 "frames_per_second": round(1000 * len(gaps) / sum(gaps), 1),
                 "frames_in_the_worst_second": int(by_second.min()),
                 "frames_with_an_edit_per_second": round(1000 * page.evaluate("seen.edited") / sum(gaps), 1),
-                "browser": f"Chromium {browser.version}",
+                "browser": f"{browser.browser_type.name.title()} {browser.version}",
                 "load_average": round(os.getloadavg()[0], 1),
             }
             record("studio", game, result)

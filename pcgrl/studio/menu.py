@@ -104,7 +104,7 @@ class Menu:
         """A run's is the one that --game names, or else NAME.toml in the working folder, if that has its game."""
         if key not in self._files and self.find(key).game is None:
             beside = Path(f"{game.name}.toml")
-            for file in filter(None, [self._file, lies_in(beside, Path()) and GameFile(beside)]):
+            for file in filter(None, [self._file, GameFile(beside) if lies_in(beside, Path()) else None]):
                 found = file.edition().game
                 if found.name == game.name if found else game.name not in builtin_game_names():
                     return self._files.setdefault(key, file)

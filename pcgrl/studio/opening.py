@@ -16,10 +16,9 @@ from pcgrl.studio.gallery import measured
 from pcgrl.studio.messages import MAX_CELLS, MAX_LEVELS, MAX_SHELF_CELLS, MAX_UNKNOWN_TILES, Upload, check_size
 from pcgrl.studio.unpacking import lay_out, tile_map_in
 
-_PICK_GAME = "Pick its game first, and open it again."
 # In place of the command line's advice, which names flags.
-_ADVICE = {
-    SeveralGames: _PICK_GAME,
+_ADVICE: dict[type, str] = {
+    SeveralGames: "Pick its game first, and open it again.",
     UnknownTiles: "Name them in your editor as the game does: {tiles}. Or open a tile map's .toml along with the file.",
 }
 
@@ -130,7 +129,7 @@ def _by_numbers(file: LevelFile, games: Mapping[str, Game]) -> tuple[str, list[S
 
 
 def _within_limits(levels: Sequence[tuple[str, StoredLevel]]) -> list[tuple[str, StoredLevel]]:
-    kept, room = [], MAX_SHELF_CELLS
+    kept, room = list[tuple[str, StoredLevel]](), MAX_SHELF_CELLS
     for title, level in levels:
         if (cells := sum(map(len, level.rows))) <= min(room, MAX_CELLS) and len(kept) < MAX_LEVELS:
             kept.append((title, level))

@@ -118,8 +118,19 @@ function drawArea([left, top, right, bottom], size) {
 function drawCross([x, y], size) {
   context.fillStyle = `${VERMILION}55`;
   context.fillRect(x * size, y * size, size, size);
-  for (const [from, to] of [[-0.18, 0.18], [0.18, -0.18]]) {
-    drawLine([[x - 0.18, y + from], [x + 0.18, y + to]], size, VERMILION, 0.09);
+  for (const [from, to] of [
+    [-0.18, 0.18],
+    [0.18, -0.18],
+  ]) {
+    drawLine(
+      [
+        [x - 0.18, y + from],
+        [x + 0.18, y + to],
+      ],
+      size,
+      VERMILION,
+      0.09,
+    );
   }
 }
 

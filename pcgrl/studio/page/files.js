@@ -34,7 +34,7 @@ async function read(chosen) {
   const files = await Promise.all(chosen.map(encoded));
   const [{ generator }, { name }] = [state.draft, files[0]];
   const isCorrection = guess?.name === name && guess.generator !== generator;
-  for (const meanings = {}; ; ) {
+  for (const meanings = {}; ;) {
     const found = await ask("upload", { generator, files, meanings, keeps_game: isCorrection });
     guess = found.isGuess ? { name, generator: found.generator } : null;
     if (!found.unknown) return found;

@@ -34,7 +34,8 @@ function showActions(shelf) {
   for (const id of ["move-earlier", "move-later", "delete"]) $(id).disabled = !selected;
   setText($("download-all").lastElementChild, `Download ${counted(chosenCards().length, "level")}`);
   $("undelete").hidden = !deletion;
-  if (deletion) setText($("undelete").lastElementChild, `Bring back ${counted(deletion.cards.length, "deleted level")}`);
+  if (deletion)
+    setText($("undelete").lastElementChild, `Bring back ${counted(deletion.cards.length, "deleted level")}`);
   const games = new Set(shelving.otherShelves().map(({ game }) => game));
   setText($("other-games"), games.size ? `The levels of ${[...games].join(" and ")} are kept, under their game.` : "");
 }
@@ -50,7 +51,9 @@ function show() {
   const elements = [...slots, ...cardElements(onPage, shelf?.isPack ? page * size + 1 : null)];
   // Moving an element would take its focus, and a click that is under way.
   for (const child of [...$("cards").children]) if (!elements.includes(child)) child.remove();
-  elements.forEach((element, at) => $("cards").children[at] === element || $("cards").insertBefore(element, $("cards").children[at]));
+  elements.forEach(
+    (element, at) => $("cards").children[at] === element || $("cards").insertBefore(element, $("cards").children[at]),
+  );
   $("cards").classList.toggle("strips", width >= 3 * height);
   markCards(onPage);
   showPager(shelf, page, size);

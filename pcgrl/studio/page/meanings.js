@@ -12,16 +12,26 @@ export function askMeanings(file, unknown) {
   const { game, tiles, floor } = state.game;
   const selects = unknown.map(([tile]) => {
     const options = tiles.map(({ name }) => html("option", {}, name));
-    const select = html("select", { "aria-label": `Tile ${tile}` }, ...options, html("option", { value: "" }, "decoration"));
+    const select = html(
+      "select",
+      { "aria-label": `Tile ${tile}` },
+      ...options,
+      html("option", { value: "" }, "decoration"),
+    );
     select.value = remembered.get(`${game} ${tile}`) ?? tiles.find(({ char }) => char === floor).name;
     return select;
   });
-  setText($("meanings-note"), `${file} has tiles of its own, listed by tileset and by the ID that Tiled shows. Say what each is in ${game}. Decoration is left out.`);
-  dialog.querySelector(".list").replaceChildren(
-    ...unknown.map(([tile, cells], at) =>
-      html("label", {}, html("b", {}, tile), html("span", {}, counted(cells, "cell")), selects[at]),
-    ),
+  setText(
+    $("meanings-note"),
+    `${file} has tiles of its own, listed by tileset and by the ID that Tiled shows. Say what each is in ${game}. Decoration is left out.`,
   );
+  dialog
+    .querySelector(".list")
+    .replaceChildren(
+      ...unknown.map(([tile, cells], at) =>
+        html("label", {}, html("b", {}, tile), html("span", {}, counted(cells, "cell")), selects[at]),
+      ),
+    );
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => {

@@ -61,7 +61,10 @@ function movePiece({ rows, pins }, piece, cells) {
   if (covered && rows[covered.cell[1]][covered.cell[0]] === piece) {
     [rows, pins] = [withCell(rows, covered.cell, covered.char), withCell(pins, covered.cell, covered.pin)];
   }
-  const left = new Map([[piece, floor], ...stacks.filter(([, top]) => top === piece).map(([own, , bottom]) => [own, bottom])]);
+  const left = new Map([
+    [piece, floor],
+    ...stacks.filter(([, top]) => top === piece).map(([own, , bottom]) => [own, bottom]),
+  ]);
   pins = mapCells(pins, (pin, x, y) => (rows[y][x] === piece ? FREE : pin));
   rows = mapCells(rows, (char) => left.get(char) ?? char);
   covered = { cell, char: rows[cell[1]][cell[0]], pin: pins[cell[1]][cell[0]] };

@@ -70,7 +70,7 @@ async function foresee() {
   const own = attempt;
   if (own.isForeseeing) return;
   own.isForeseeing = true;
-  for (let asked = null; attempt === own && (asked !== own.moves || (showsLocks() && !own.locks)); ) {
+  for (let asked = null; attempt === own && (asked !== own.moves || (showsLocks() && !own.locks));) {
     asked = own.moves;
     const found = await ask("outlook", { ...own.level, moves: asked, soft_locks: showsLocks() && !own.locks });
     if (found.softLockWords) own.locks = found;
@@ -118,7 +118,9 @@ function startClock(milliseconds, tick) {
 async function passTime() {
   const { controller } = attempt;
   const move = controller.next();
-  return (await make(move)) || (attempt && move !== controller.idle && (await make(controller.idle))) || !controller.isAtRest;
+  return (
+    (await make(move)) || (attempt && move !== controller.idle && (await make(controller.idle))) || !controller.isAtRest
+  );
 }
 
 function restart() {

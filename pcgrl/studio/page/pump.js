@@ -29,7 +29,8 @@ let start = null;
 let fitting = [];
 
 export const isWorking = () => ["policy", "search"].includes(state.frame?.phase);
-export const isRunning = () => !state.paused && !state.resting && !state.scene && !state.draft?.isHeld && !state.game?.fileError;
+export const isRunning = () =>
+  !state.paused && !state.resting && !state.scene && !state.draft?.isHeld && !state.game?.fileError;
 export const isStepping = () => steps > 0;
 export const isMeasured = () => measured === state.draft && state.frame !== null;
 

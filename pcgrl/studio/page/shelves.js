@@ -51,7 +51,10 @@ export function deleteCards(doomed) {
   const gone = new Set(doomed);
   const deletion = { shelf: id, cards: [...cards.entries()].filter(([, card]) => gone.has(card)) };
   set({
-    shelves: withCards(id, cards.filter((card) => !gone.has(card))),
+    shelves: withCards(
+      id,
+      cards.filter((card) => !gone.has(card)),
+    ),
     deletions: [...state.deletions, deletion].slice(-MOST_DELETIONS),
     selection: new Set([...state.selection].filter((card) => !gone.has(card))),
   });

@@ -7,11 +7,16 @@ import { on, state } from "./state.js";
 const OFFLINE = ["bad", "Offline", "Waiting for the server."];
 const LATE = ["idle", "Waiting", "The server is busy. On first use, it compiles a solver."];
 
-const STUCK = ["bad", "Off target", "No attempt met every target, and this came nearest. Ease one, or press play to try again."];
+const STUCK = [
+  "bad",
+  "Off target",
+  "No attempt met every target, and this came nearest. Ease one, or press play to try again.",
+];
 const HELD = ["idle", "Paused", "The level stays as it is until you press play."];
 
 function doing({ phase, neededSearch, retries, obstacle }) {
-  if (state.game.fileError) return ["bad", "Paused", "The level is kept, and is measured once the game's file is mended."];
+  if (state.game.fileError)
+    return ["bad", "Paused", "The level is kept, and is measured once the game's file is mended."];
   if (state.resting === "stuck") return STUCK;
   if (isWorking() && !isRunning()) return HELD;
   const fellShort = "The policy ran out of steps";
@@ -28,7 +33,11 @@ function doing({ phase, neededSearch, retries, obstacle }) {
     met: [
       "good",
       "On target",
-      neededSearch ? `${fellShort}, and a search finished the level.` : state.draft.isHeld ? HELD[2] : "Move a slider, or paint on the level.",
+      neededSearch
+        ? `${fellShort}, and a search finished the level.`
+        : state.draft.isHeld
+          ? HELD[2]
+          : "Move a slider, or paint on the level.",
     ],
     stuck: STUCK,
     impossible: ["bad", "Impossible", obstacle],
