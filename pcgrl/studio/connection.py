@@ -103,4 +103,5 @@ class Connection:
     async def _send(self, message: Answer) -> None:
         # The tab may have closed meanwhile, which `serve` finds out next.
         with suppress(WebSocketDisconnect, RuntimeError):
-            await self._socket.send_text(json.dumps(message))
+            # A kind's answers may hold NumPy's numbers.
+            await self._socket.send_text(json.dumps(message, default=lambda value: value.tolist()))

@@ -124,6 +124,7 @@ class Tab:
             "rows": level.rows,
             "layers": self.art.layers(editor.grid, game.legend.looks),
             "path": level.path,
+            "steps": len(level.moves) if level.moves else len(level.path) - 1,
             "playable": level.playable,
             "faults": faults_of(game, level),
             "metrics": {

@@ -75,3 +75,14 @@ def test_counters_are_shown(serve, visit, own_game):
         expect(page.locator("#counters")).to_have_text(f"left {left}")
         page.keyboard.press("d")
     expect(page.locator("#won")).to_have_text("Solved in 2 moves.")
+
+
+def test_a_game_whose_moves_are_rules_in_its_file_is_played(serve, visit):
+    page = visit(serve(game="mdungeon_ctrl"))
+    open_file(page, "lair.jsonl", json.dumps({"game": "mdungeon_ctrl", "level": ["oo@oD"]}))
+    start_playing(page)
+    page.keyboard.type("aa")
+    expect(page.locator("#counters")).to_contain_text("health 1")
+    expect(page.locator("#outlook")).to_contain_text("can no longer be won")
+    page.keyboard.type("zddd")
+    expect(page.locator("#won")).to_have_text("Solved in 4 moves. It can be done in 2.")

@@ -154,6 +154,8 @@ async function enter(isWatched) {
   $("move-keys").replaceChildren(...(isWatched ? [] : controller.legend.map(hint)));
   show();
   restart();
+  // In a narrow window, its buttons lie below the level.
+  $("playbar").scrollIntoView({ block: "nearest" });
 }
 
 /** Returns whether the key was one of play's. */

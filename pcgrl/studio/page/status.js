@@ -64,7 +64,7 @@ on("frame", () => {
     setIcon($("playable"), isPlayable ? "check" : "cross");
     $("playable").classList.toggle("yes", isPlayable);
   }
-  const steps = counted(frame.path.length - 1, game.solutionIs === "moves" ? "move" : "step");
+  const steps = counted(frame.steps, game.solutionIs === "moves" ? "move" : "step");
   const solution = game.solutionIs === "walk" ? `Its longest walk takes ${steps}.` : `The solution takes ${steps}.`;
   const why = frame.faults.map(sentence).join(" ") || (frame.path.length > 1 ? solution : "");
   setText($("why"), game.fileError ? "The game's file has an error." : why);

@@ -49,12 +49,12 @@ function show() {
   if (!game || !draft) return;
   const own = draft.style?.examples ? draft.style.name : null;
   const shelf = shownShelf() && (selection.size ? "The selected levels" : "The levels shown in the gallery");
-  const wanted = JSON.stringify([game.styles, game.hasStyle, own, shelf, draft.style?.name]);
+  const wanted = JSON.stringify([game.key, game.styles, game.hasStyle, own, shelf, draft.style?.name]);
   if (listed === wanted) return;
   listed = wanted;
   const option = (value, label) => html("option", { value }, label);
   picker.replaceChildren(
-    option("none", game.hasStyle ? "The run's own" : "None"),
+    option("none", game.hasStyle ? `The ${game.isRun ? "run" : "game"}'s own` : "None"),
     ...game.styles.map((name) => option(`named:${name}`, name)),
     ...(own ? [option("own", own)] : []),
     html(
