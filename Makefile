@@ -13,6 +13,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet -c constraints.txt torch
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
 	$(BIN)/pcgrl generate --timeout 60 > /dev/null
+	$(BIN)/pcgrl generate --like rooms > /dev/null
 	touch $@
 
 demo: setup

@@ -95,7 +95,7 @@ class Calls:
         draw = starts.draw_targets.bind(laid.draws, laid.state, self._levels, from_start)
         return Starter(from_start.value, draw, starts.begin_episodes.bind(*laid.usual, self._levels, from_start))
 
-    def step_arrays(self) -> tuple[np.ndarray, Step]:
+    def _step_arrays(self) -> tuple[np.ndarray, Step]:
         """New ones, for a stepper."""
         count = len(self.which)
         actions = np.zeros((count, math.prod(self._action_shape)), np.int64)
@@ -103,7 +103,7 @@ class Calls:
 
     @cached_property
     def stepper(self) -> Stepper:
-        laid, (actions, step) = self._laid, self.step_arrays()
+        laid, (actions, step) = self._laid, self._step_arrays()
         return Stepper(actions, step, step_episodes.bind(*laid.usual, laid.hints, self._levels, actions, *step))
 
     @cached_property

@@ -12,8 +12,8 @@ from pcgrl.games.game import Game
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.formats import BadFile, LevelFile, TileMap
 from pcgrl.levels.formats.stored import SeveralGames
-from pcgrl.runs.lookup import SHOWCASE_GAME, game_mismatch, newest_run
-from pcgrl.runs.run import Run, load
+from pcgrl.runs.lookup import SHOWCASE_GAME, find_source, game_mismatch, newest_run
+from pcgrl.runs.run import Run, load, open_without_weights
 from pcgrl.runs.shipped import shipped_generator
 from pcgrl.styles.examples import Examples, files_of, is_named
 
@@ -65,7 +65,8 @@ def choose_generator(game: GameLike | None, run: Run | PathLike | None, best: bo
     if run is None and game is not None:
         refuse_simulator(spec := load_game(game))
         if searches:
-            return load(game=game, agent="search")
+            source = find_source(None, "search", {"game": game})
+            return open_without_weights(source.output, source.spec.settings, source.spec.task, "search")
         run = shipped_generator(spec)
         if run is None and (found := newest_run({"game": game})):
             run = found.output

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, nullcontext
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pcgrl.errors import InputError, ShortfallError
 from pcgrl.files import PathLike, as_path
@@ -27,6 +27,9 @@ from pcgrl.progress import Progress
 from pcgrl.runs.run import Run
 from pcgrl.stop_request import StopRequest
 from pcgrl.styles.examples import as_examples, read_examples
+
+if TYPE_CHECKING:
+    from pcgrl.generation.delivery import Delivery
 
 BASE_TIMEOUT, CELLS_PER_SECOND = 60, 500
 
@@ -94,8 +97,7 @@ def generate(
         (Request(generator, asked | step, wishes) if number else first, count)
         for number, (step, count) in enumerate(ramp_steps(ramps, int(n)))
     ]
-    stop, levels = StopRequest(), list[GeneratedLevel]()
-    pack = Pack(steps, seed, min_distance, distinct or bool(ramps), stop)
+    pack, levels = Pack(steps, seed, min_distance, distinct or bool(ramps), StopRequest()), list[GeneratedLevel]()
     report = Report(pack, generator, timeout or BASE_TIMEOUT + pack.count * first.area // CELLS_PER_SECOND)
     delivery = miss_delivery = None
     if out is not None:
@@ -110,32 +112,13 @@ def generate(
     report.begin()
     pack.productions[0].warm_up(thoroughly=timeout is not None)
 
-    def hand_over(level: GeneratedLevel) -> None:
-        if delivery:
-            delivery.add(level)
-        (on_level or levels.append)(level)
-        report.add(level)
-
-    started = time.monotonic()
-    bar = Progress("Generating", progress, limit=report.seconds_allowed)
-    made = pack.levels(report.seconds_allowed, lambda done: bar.update(done, f"{pack.made:,} of {pack.count:,} made"))
     try:
-        with stop, torch_threads(1), delivery or nullcontext(), bar, closing(made):
-            try:
-                for level in made:
-                    hand_over(level)
-            except KeyboardInterrupt:
-                for level in pack.held:
-                    hand_over(level)
-                raise
-            seconds = time.monotonic() - started
+        _hand_over(pack, report, delivery, on_level or levels.append, progress)
     except KeyboardInterrupt as interrupt:
         vars(interrupt)["levels"] = levels
         if delivery and pack.made:
             log.warning("Interrupted before all %s levels were made. Those that were are in %s.", f"{n:,}", out)
         raise
-
-    report.end(seconds, delivery)
     if not pack.short:
         return levels
     misses = [miss for production in pack.short for miss in production.nearest_misses()] if keep_misses else []
@@ -144,7 +127,30 @@ def generate(
             for miss in misses:
                 miss_delivery.add(miss)
         log.info("Kept the %d nearest miss(es) apart, in %s. They are not on target.", len(misses), miss_delivery.out)
-    raise ShortfallError(report.shortfall(stop.requested, min_distance, keep_misses), levels, misses)
+    raise ShortfallError(report.shortfall(min_distance, keep_misses), levels, misses)
+
+
+def _hand_over(
+    pack: Pack, report: Report, delivery: "Delivery | None", take: Callable[[GeneratedLevel], None], progress: bool
+) -> None:
+    """Make the levels, and give each to the files, to the caller and to the report."""
+    takers = [*([delivery.add] if delivery else []), take, report.add]
+
+    def give(levels: Iterable[GeneratedLevel]) -> None:
+        for level in levels:
+            for taker in takers:
+                taker(level)
+
+    started, bar = time.monotonic(), Progress("Generating", progress, limit=report.seconds_allowed)
+    made = pack.levels(report.seconds_allowed, lambda done: bar.update(done, f"{pack.made:,} of {pack.count:,} made"))
+    with pack.stop, torch_threads(1), delivery or nullcontext(), bar, closing(made):
+        try:
+            give(made)
+        except KeyboardInterrupt:
+            give(pack.held)
+            raise
+        seconds = time.monotonic() - started
+    report.end(seconds, delivery)
 
 
 def _check_flags(

@@ -24,7 +24,7 @@ class Pack:
     def __init__(
         self, steps: Sequence[tuple[Request, int]], seed: int, min_distance: float, distinct: bool, stop: StopRequest
     ) -> None:
-        self.count, self._stop, first = sum(count for _, count in steps), stop, steps[0][0]
+        self.count, self.stop, first = sum(count for _, count in steps), stop, steps[0][0]
         game, area = first.search_task.game, first.search_task.area
         variety = Variety(min_distance, self.count, area, first.free_cells, len(game.tiles), distinct)
         seeds = level_seeds(seed, 1) + (spawn_streams((7, seed), len(steps) - 1) >> np.uint64(16)).tolist()
@@ -80,5 +80,5 @@ class Pack:
         for shares in (FIRST_SHARES, 1):
             for production in self.short:
                 is_first = shares > 1 and production is self.productions[0]
-                if is_first or (time.monotonic() < deadline and not self._stop.requested):
+                if is_first or (time.monotonic() < deadline and not self.stop.requested):
                     yield production, shares

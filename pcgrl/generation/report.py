@@ -58,10 +58,10 @@ class Report:
             replaced = f", in place of {len(delivery.replaced):,} earlier file(s)" if delivery.replaced else ""
             log.info("Wrote them to %s%s. The contact sheet is %s.", delivery.out, replaced, delivery.sheet)
 
-    def shortfall(self, was_stopped: bool, min_distance: float, keeps_misses: bool) -> str:
+    def shortfall(self, min_distance: float, keeps_misses: bool) -> str:
         pack, request = self._pack, self._request
         missing = f"with {pack.count - pack.made:,} of {pack.count:,} levels missing"
-        if was_stopped:
+        if pack.stop.requested:
             return f"Stopped, {missing}."
         causes = [self._step_named(each) + each.misses.describe() for each in pack.short[:MOST_STEPS_NAMED]]
         has_misses = any(each.misses.nearest for each in pack.short)

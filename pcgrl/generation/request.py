@@ -13,12 +13,13 @@ from pcgrl.errors import InputError
 from pcgrl.generation.enlargement import LARGEST_WHOLE_MAP, window_for
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.feasibility import refuse_impossible_sketch, refuse_impossible_targets
+from pcgrl.generation.furnisher import Furnisher, bare_floor
 from pcgrl.generation.generator_choice import game_for, is_for_setter
 from pcgrl.generation.goal import Goal
 from pcgrl.generation.preferences import Preference
 from pcgrl.generation.repair import Repairer, Search, repair_task
 from pcgrl.generation.sketch import Sketch
-from pcgrl.generation.stylist import Furnisher, Stylist, bare_floor
+from pcgrl.generation.stylist import Stylist
 from pcgrl.generators.protocol import Generator
 from pcgrl.metrics.limits import Impossible
 from pcgrl.metrics.targets import UNLIMITED, Target, parse_targets

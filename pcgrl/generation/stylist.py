@@ -13,12 +13,10 @@ from pcgrl.envs.styled.steps import furnish_level
 from pcgrl.envs.styled.tables import Prices
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
-from pcgrl.games.game import Game
 from pcgrl.generation.goal import Goal
 from pcgrl.generation.repair import Judge, Repairer
 from pcgrl.generation.sketch import Sketch
 from pcgrl.generators.block_annealing import STRIDE, UNLIMITED, Tolerance, block_cycle, cool_blocks
-from pcgrl.styles.style import SMALLEST_EXAMPLE
 
 # In windows that differ from the examples' shares.
 TERRAIN_PRICES, TERRAIN_TEMPERATURE = Prices(mismatch=1.0, foreign=8.0, island=12.0, stray_cell=0.3), 3.0
@@ -31,6 +29,8 @@ PATIENCE, MOST_COOLINGS = 3, 30
 LEAST_NOVELTY = 0.1
 # Smaller windows have no style.
 SMALLEST_WINDOW = 3
+
+MISPLACED_THINGS = "things where the examples have none, as the targets could not be met otherwise"
 
 MENDING_PRICES = Prices(foreign=0.3, misplaced=0.3, change=0.02, gaps=1.0)
 MENDING_PATIENCE, MENDED_BLOCK, LEANING_TO_DRAWING = 8, 7, 30
@@ -212,43 +212,9 @@ class Stylist:
         if at_pins:
             yield "windows that no example has, at the cells that were drawn"
         if engine.misplaced_things(0):
-            yield "things where the examples have none, as the targets could not be met otherwise"
+            yield MISPLACED_THINGS
         if not self._is_novel(engine.grids[0], engine.pinned[0]):
             yield "terrain that is nearly an example's, as they allow little else"
-
-
-class Furnisher(Stylist):
-    """A `Search` that leaves the terrain of a plan as it is, and places things on its floor."""
-
-    largest_block = 0
-
-    def accepts(self, engine: Engine, level: int, goal: Goal) -> bool:
-        return False
-
-    def repair(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
-        """The plan's own things stay, unless the targets cannot be met so, or nothing is left to add."""
-        terrain = self._style.terrain
-        own = terrain.is_thing[grid]
-        for moves_own in (False, True)[: 1 + own.any()]:
-            start = np.where(own & moves_own, terrain.floor, grid)
-            self.engine = engine = self._begin(self._side, start, start != terrain.floor, goal, (0, seed))
-            engine.run_kernel(furnish_level, 0, engine.laid_easel)
-            engine.retarget(targets=goal.ranges)
-            if own.any() and not moves_own and np.array_equal(engine.grids[0], grid):
-                continue
-            self._is_met = yield from self._aim(engine)
-            if self._is_met:
-                moved = ["new places for the things that the plan had"][:moves_own]
-                self.fallbacks = (*moved, *(flaw for flaw in self._flaws(engine) if flaw.startswith("things")))
-                return
-
-    def improve(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
-        return super().improve(grid, self.engine.pinned[0].copy(), goal, seed)
-
-
-def bare_floor(game: Game) -> list[list[str]]:
-    """Examples for a `Furnisher` that has none. They say nothing of where things stand."""
-    return [[game.legend.floor * SMALLEST_EXAMPLE] * SMALLEST_EXAMPLE]
 
 
 def _no_worse(engine: StyledEngine) -> Tolerance:

@@ -25,6 +25,16 @@ FEWEST_DRAWINGS, HOPELESS_SHARE = 3, 0.03
 HEALING_PRICES, HEALING_TEMPERATURE = Prices(foreign=1.0), 0.3
 
 
+class _StyledCalls(Calls):
+    style_terms: tuple[LaidOut, Prices, np.ndarray]
+
+    @cached_property
+    def stepper(self) -> Stepper:
+        laid, (actions, step) = self._laid, self._step_arrays()
+        arguments = (*laid.usual, laid.hints, *self.style_terms, self._levels, actions, *step)
+        return Stepper(actions, step, step_in_style.bind(*arguments))
+
+
 class StyledEngine(Engine):
     """Its start maps are drawn in the task's style, and so is every edit."""
 
@@ -106,11 +116,8 @@ class StyledEngine(Engine):
         self._appraise(None)
 
     def bind(self, which: np.ndarray) -> Calls:
-        calls, laid = super().bind(which), self._laid
-        actions, step = calls.step_arrays()
-        terms = self.laid_easel, GUARD_PRICES, np.array(self.task.editing.redrawn_sides)
-        call = step_in_style.bind(*laid.usual, laid.hints, *terms, calls.which, actions, *step)
-        calls.stepper = Stepper(actions, step, call)
+        calls = _StyledCalls(self._laid, self._levels(which), self.observation_space, self._action_shape)
+        calls.style_terms = self.laid_easel, GUARD_PRICES, np.array(self.task.editing.redrawn_sides)
         return calls
 
     def action_masks(self, which: np.ndarray | None = None) -> np.ndarray:

@@ -7,9 +7,10 @@ import numpy as np
 
 from pcgrl.levels.cells import Cell, cells_of
 from pcgrl.metrics.moves import machine, solver
-from pcgrl.metrics.moves.explorer import Explorer, Position, Referee
+from pcgrl.metrics.moves.explorer import Explorer
 from pcgrl.metrics.moves.play import Play
 from pcgrl.metrics.moves.reader import DIRECTIONS
+from pcgrl.metrics.moves.referee import Position, Referee
 from pcgrl.metrics.playing import Ending, Move, PlayedLevel, Player, Scene
 from pcgrl.metrics.probe import SOLVED, UNKNOWN
 
