@@ -14,7 +14,7 @@ from pcgrl.generation.variety import Variety
 from pcgrl.generators.rollout import level_seeds
 from pcgrl.stop_request import StopRequest
 
-# A step first gets this many times its share of the time that is left, so that a hard one cannot starve the later ones.
+# In its first turn a step counts this many times over, when the time that is left is shared with the later ones.
 FIRST_SHARES = 3
 
 
@@ -50,14 +50,12 @@ class Pack:
 
     def levels(self, timeout: float, watch: Callable[[float], None]) -> Generator[GeneratedLevel, None, None]:
         """Ends early when time runs out or a stop is requested. `watch` is told the share of the work that is done."""
-        deadline, made, before = time.monotonic() + timeout, self.made, 0
+        deadline, made = time.monotonic() + timeout, self.made
         waiting: dict[Production, list[GeneratedLevel]] = {}
         for production, shares in self._turns(deadline):
-            left = deadline - time.monotonic()
-            seconds = left * min(
-                1, shares * production.missing / (self.count - before if shares > 1 else self.count - made)
-            )
-            before, others = before + production.count, made - production.made
+            own, others = shares * production.missing, made - production.made
+            later = sum(each.missing for each in self.productions[self.productions.index(production) + 1 :])
+            seconds = (deadline - time.monotonic()) * own / (own + later)
 
             def tell(done: float, others: int = others, count: int = production.count) -> None:
                 watch((others + done * count) / self.count)

@@ -92,6 +92,8 @@ class Metric(StrictModel):
     """While it is above its target, training charges for open cells: see `envs.kernels.loss`."""
     is_rugged: ClassVar[bool] = False
     """Most edits ruin it and a rare one raises it a lot, so training must not charge for trying."""
+    gives_way_to_examples: ClassVar[bool] = True
+    """Its fixed target is widened for a style's examples that miss it. What a game demands of its play is not."""
     judges_puzzle: ClassVar[bool] = False
     """It measures the solution of a push puzzle. A request that names it is met by `generators.setter`."""
 

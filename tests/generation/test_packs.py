@@ -104,6 +104,14 @@ def test_a_hard_step_leaves_the_others_in_order_and_its_miss_apart(cli):
     assert status == 1 and out.startswith("; MISS") and all(line[:1] in ";" for line in out.splitlines())
 
 
+@pytest.mark.slow
+def test_a_hard_first_step_of_few_does_not_take_all_the_time():
+    terms = {"targets": {"enemies": 0, "nearest-enemy": "0.."}, "sketch": ["??????", "######", "######"]}
+    with pytest.raises(pcgrl.ShortfallError) as error:
+        pcgrl.generate("zelda_ctrl", ramp={"path-length": (11, 5)}, n=2, timeout=4, **terms)
+    assert [level.metrics["path-length"] for level in error.value.levels] == [5]
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

@@ -113,6 +113,12 @@ def test_an_endless_rule_is_stopped_and_named(rule, caplog, monkeypatch):
     assert caplog.text.count(rule) == 1
 
 
+def test_player_means_the_player_whatever_its_tile_is_called():
+    rules = ["go ahead", "for each box, while below is not player: go down"]
+    by_word, by_name = (game_with({"rules": each}) for each in (rules, [rules[0], rules[1].replace("player", "hero")]))
+    assert by_word.metrics[0].shared.mechanics.book == by_name.metrics[0].shared.mechanics.book
+
+
 @pytest.mark.parametrize(
     ("rule", "words"),
     [
@@ -123,8 +129,11 @@ def test_an_endless_rule_is_stopped_and_named(rule, caplog, monkeypatch):
         ("If here is red: stop", "Did you mean `if`"),
         ("if here is exit: win", "in the keys `win` and `lose`"),
         ("if here is red or ahead is red: stop", "`or` joins tiles"),
-        ("on jump: go up", "a move should come after `on`, not `jump`"),
-        ("keys += 1", "or a counter"),
+        ("on jump: go up", "not `jump`. `moves` has left, right, up, down. Add"),
+        ("keys += 1", "`keys` is no counter. `counters` is not given"),
+        ("if air > 0: stop", "`air` is no counter"),
+        ("if not here is red: stop", "`not` comes after `is`"),
+        ("if no red is left or here is red: stop", "as an `else if` rule"),
         ("else: go down", "`else` has to follow"),
         ("go here", "other than here"),
         ("go beyond beyond ahead", "4 cells away"),
@@ -147,6 +156,7 @@ def test_a_mistake_names_its_rule(rule, words):
         ({"player": "heor"}, "play.player: Unknown tile 'heor'"),
         ({"objects": ["wall"]}, "play.objects: wall is in `walls` too"),
         ({"win": "ahead is exit"}, 'play.win: "ahead is exit": it is judged between moves'),
+        ({"win": "here is exit or no red is left"}, "not conditions. Give a list"),
         ({"win": []}, "needs `win`"),
         ({"rules": ["clear here"]}, "none moves the player"),
         ({"counters": {"go": {}}}, "word of the rules"),

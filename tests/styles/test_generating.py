@@ -148,6 +148,14 @@ def test_only_the_games_own_targets_give_way_to_the_examples(caplog):
     assert pcgrl.generate(like=crowded, targets={"enemies": 3})[0].metrics["enemies"] == 3
 
 
+def test_what_a_game_demands_of_its_play_does_not_give_way_to_the_examples(caplog):
+    game = Path(__file__).parents[2] / "examples" / "mechanics" / "portals.toml"
+    with caplog.at_level(logging.INFO, "pcgrl"):
+        levels = pcgrl.generate(game, like="rooms", width=16, height=12, n=3)
+    assert "widened" not in caplog.text
+    assert all(level.metrics["gates-passed"] >= 2 and level.metrics["needs-switch"] for level in levels)
+
+
 def test_furnishing_keeps_the_terrain_and_the_things_that_are_drawn(cli):
     plan = [bare([row], "KDbsx")[0] for row in examples("halls")[0]]
     levels = pcgrl.generate(

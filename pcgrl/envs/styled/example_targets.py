@@ -41,7 +41,12 @@ class ExampleTargets:
             found = [(task.fixed_targets[index], values[name]) for task, values in self._measured if name in values]
             above = sum(value > most for (_, most), value in found)
             below = sum(value < least for (least, _), value in found) * (name not in self._can_only_rise)
-            if 2 * (above + below) > len(found) and not isinstance(self._task.game.metrics[index].playable, int):
+            metric = self._task.game.metrics[index]
+            if (
+                2 * (above + below) > len(found)
+                and metric.gives_way_to_examples
+                and not isinstance(metric.playable, int)
+            ):
                 least, most = self._middle(name)
                 high = min(self._task.ceilings[index], max(high, math.ceil(most * LEEWAY))) if above else high
                 wider[name] = min(low, int(least / LEEWAY)) if below else low, high
@@ -70,7 +75,12 @@ def _measured(task: Task, grids: list[np.ndarray]) -> Iterator[tuple[Task, dict[
         except InputError:
             continue
         level = describe_level(task.game, grid, solver_budgets=SOLVER_BUDGETS[:1])
-        yield sized, {name: value for name, value in level.metrics.items() if value is not None}
+        # The 0 of a level with no solution is no length.
+        unsolved = {metric.name for metric in task.game.metrics if metric.solution_is and not level.playable}
+        yield (
+            sized,
+            {name: value for name, value in level.metrics.items() if value is not None and name not in unsolved},
+        )
 
 
 def refuse_missing_terrain(task: Task, style: Style, required: Mapping[str, Target]) -> None:

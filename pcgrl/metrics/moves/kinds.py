@@ -24,6 +24,7 @@ class FewestMoves(PlayMetric):
     """The fewest moves that win by the game's [play] table, else 0."""
 
     asks, searches, solution_is = readings.FEWEST_MOVES, True, MOVES
+    gives_way_to_examples = True
 
     kind: Literal["fewest-moves"]
 

@@ -99,9 +99,8 @@ def read_play(
         raise InputError("moves: one is listed twice.")
     _check_counters(play.counters)
 
-    known = Vocabulary(
-        {name: [name] for name in tiles} | dict(groups), play.moves, play.counters, play.objects, play.player
-    )
+    names = {"player": [play.player]} | {name: [name] for name in tiles} | dict(groups)
+    known = Vocabulary(names, play.moves, play.counters, play.objects, play.player)
     book = Rulebook(_read_rules(play, known), *(_read_ends(key, getattr(play, key), known) for key in ("lose", "win")))
     parts = {name: (name, floor) if name in (play.player, *play.objects) else (name,) for name in tiles}
     return Mechanics(play, book, floor, parts | dict(stacks))

@@ -51,6 +51,7 @@ class PlayMetric(Metric):
     asks: ClassVar[int]
     is_of_wins: ClassVar[bool] = True
     needs_every_state: ClassVar[bool] = False
+    gives_way_to_examples = False
 
     _shared: Shared | None = PrivateAttr(None)
 

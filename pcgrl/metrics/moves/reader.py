@@ -18,6 +18,7 @@ PLACES = {"here": (0, 0, 0), "ahead": (0, 0, 1), "beyond": (0, 0, 2), "behind": 
 PLACES |= {"above": (0, -1, 0), "below": (0, 1, 0)} | {name: (*step, 0) for name, step in DIRECTIONS.items()}
 _QUANTIFIERS = ("no", "some", "every")
 _VERBS = ("go", "push", "clear", "every", "swap", "face", "again", "stop")
+_SIGNS = ("=", "==", "!=", "<", "<=", ">", ">=", "+=", "-=")
 _OPENERS = ("else", "on", "for", "if", "while")
 RESERVED = frozenset({*PLACES, *_QUANTIFIERS, *_VERBS, *_OPENERS, "not", "and", "or", "nor"})
 """No counter may have these names. Tiles may, since one is only ever read where a tile is due."""
@@ -38,6 +39,7 @@ class Reader:
 
     def __init__(self, text: str, known: Vocabulary) -> None:
         self._words, self._at, self._known = _WORD.findall(text), 0, known
+        self._is_ending = False
 
     def rule(self, number: int) -> Rule:
         is_else, moves, each = self._takes("else"), Names(), Names()
@@ -61,6 +63,7 @@ class Reader:
         return Rule(number, is_else, moves, each, repeats, conditions, tuple(effects))
 
     def conditions(self) -> tuple[Condition, ...]:
+        self._is_ending = True
         conditions = self._conditions()
         self._end("`and`")
         return conditions
@@ -69,6 +72,8 @@ class Reader:
         found = [self._condition()]
         while self._takes("and"):
             found.append(self._condition())
+        if self._next == "or":
+            raise self._or_between_conditions()
         return tuple(found)
 
     def _condition(self) -> Condition:
@@ -77,6 +82,8 @@ class Reader:
             self._expect("is")
             is_negated = self._takes("not")
             return Holds(place, self._tiles(), is_negated)
+        if self._next == "not":
+            raise InputError("`not` comes after `is`, as in `here is not lava`.")
         word = self._expect(
             *PLACES, *_QUANTIFIERS, *self._known.counters, what="a place such as `ahead`, a counter, no, some or every"
         )
@@ -148,8 +155,9 @@ class Reader:
     def _list(self, what: str, names: Collection[str]) -> list[str]:
         found = [self._expect(*names, what=what)]
         while self._takes("or", "nor"):
-            if self._next not in names and what == "a tile" and self._next in (*PLACES, *self._known.counters):
-                raise InputError("`or` joins tiles, and not conditions. Write the other case as an `else if` rule.")
+            starts_condition = self._next in (*PLACES, *_QUANTIFIERS, *self._known.counters)
+            if self._next not in names and what == "a tile" and starts_condition:
+                raise self._or_between_conditions()
             found.append(self._expect(*names, what=what))
         return found
 
@@ -179,12 +187,21 @@ class Reader:
         if self._next:
             raise self._due(f"{otherwise} or the end", ())
 
+    def _or_between_conditions(self) -> InputError:
+        advice = 'Give a list, as in ["...", "..."]' if self._is_ending else "Write the other case as an `else if` rule"
+        return InputError(f"`or` joins tiles, and not conditions. {advice}.")
+
     def _due(self, what: str, words: Collection[str]) -> InputError:
         after = f"after `{self._words[self._at - 1]}`" if self._at else "first"
         message = f"{what} should come {after}, not {f'`{self._next:.40}`' if self._next else 'the end'}."
         nearest = get_close_matches(self._next.lower(), [*words, *_OPENERS * (not self._at)], n=1)
+        if "counter" in what and self._words[self._at + 1 : self._at + 2] in ([sign] for sign in _SIGNS):
+            known = f"has {', '.join(self._known.counters)}" if self._known.counters else "is not given"
+            return InputError(f"`{self._next:.40}` is no counter. `counters` {known}.")
         if self._next in ("win", "lose"):
             return InputError(f"{message} Say what wins and loses in the keys `win` and `lose`.")
+        if what == "a move":
+            return InputError(f"{message} `moves` has {', '.join(words)}. Add any other there.")
         if nearest:
             return InputError(f"{message} Did you mean `{nearest[0]}`?")
-        return InputError(message + f" Choose from: {', '.join(words)}." * (what in ("a tile", "one tile", "a move")))
+        return InputError(message + f" Choose from: {', '.join(words)}." * (what in ("a tile", "one tile")))
