@@ -36,11 +36,15 @@ WALLED_IN = ["@..#....", "...#..K.", "...#....", "####..b.", "D.....s."]
 
 
 def picture(level: Level, caption: str, size: int) -> Image.Image:
+    return captioned(drawn(level, size), caption)
+
+
+def drawn(level: Level, size: int) -> Image.Image:
     game = load_game(level.game).with_stacks()
     grid, changed = grid_from_rows(level.rows, game.characters), np.zeros((len(level.rows), len(level.rows[0])), bool)
     for change in getattr(level, "changes", ()):
         changed[change.y, change.x] = True
-    return captioned(draw_level(grid, game.looks, size, path=level.path, pinned=changed), caption)
+    return draw_level(grid, game.looks, size, path=level.path, pinned=changed)
 
 
 def sketch_picture(rows: Sequence[str], size: int) -> Image.Image:
@@ -136,12 +140,13 @@ def mechanics() -> None:
     """The first three levels of each game's order in the benchmarks."""
     orders = {"ice_ctrl": {"sol-length": 15}, "mdungeon_ctrl": {"sol-length": 35}, "ddave_ctrl": {"sol-length": 40}}
     rows = [pcgrl.generate(game, targets=orders.get(game), n=3) for game in (*orders, "loderunner_ctrl")]
-    columns = [mosaic([picture(level, level.game, 220 // len(level.rows)) for level in levels], 1) for levels in rows]
-    sheet = Image.new(
-        "RGB", (sum(column.width for column in columns), max(column.height for column in columns)), "white"
-    )
+    side, gap = 240, 10
+    columns = [[drawn(level, side // len(level.rows)) for level in levels] for levels in rows]
+    sheet = Image.new("RGB", (sum(column[0].width + gap for column in columns), 3 * (side + 2 * gap)), "white")
     for at, column in enumerate(columns):
-        sheet.paste(column, (sum(other.width for other in columns[:at]), 0))
+        for row, each in enumerate(column):
+            left = sum(other[0].width + gap for other in columns[:at])
+            sheet.paste(each, (left, row * (side + 2 * gap) + (side + 2 * gap - each.height) // 2))
     save("mechanics", [sheet], 1)
 
 
@@ -163,8 +168,8 @@ def picks() -> None:
             levels = sorted(
                 (describe_level(task.game, grid) for grid in grids), key=lambda one: one.metrics[metric] or 0
             )
-            drawn = [picture(level, f"{metric} {level.metrics[metric]}", 160 // task.width) for level in levels]
-            pictures += [each.resize(pictures[0].size) if pictures else each for each in drawn]
+            ten = [picture(level, f"{metric} {level.metrics[metric]}", 160 // task.width) for level in levels]
+            pictures += [each.resize(pictures[0].size) if pictures else each for each in ten]
     save("picks", pictures, 10)
 
 
