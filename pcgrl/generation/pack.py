@@ -14,8 +14,8 @@ from pcgrl.generation.variety import Variety
 from pcgrl.generators.rollout import level_seeds
 from pcgrl.stop_request import StopRequest
 
-# In its first turn a step counts this many times over, when the time that is left is shared with the later ones.
-FIRST_SHARES = 3
+# Until a step falls short, each counts this many times over when it shares the time that is left with the later ones.
+FIRST_SHARES = 2
 
 
 class Pack:
@@ -52,8 +52,8 @@ class Pack:
         """Ends early when time runs out or a stop is requested. `watch` is told the share of the work that is done."""
         deadline, made = time.monotonic() + timeout, self.made
         waiting: dict[Production, list[GeneratedLevel]] = {}
-        for production, shares in self._turns(deadline):
-            own, others = shares * production.missing, made - production.made
+        for production in self._turns(deadline):
+            own, others = production.missing * (1 if waiting else FIRST_SHARES), made - production.made
             later = sum(each.missing for each in self.productions[self.productions.index(production) + 1 :])
             seconds = (deadline - time.monotonic()) * own / (own + later)
 
@@ -73,10 +73,10 @@ class Pack:
         while self.held:
             yield self.held.pop(0)
 
-    def _turns(self, deadline: float) -> Generator[tuple[Production, int], None, None]:
+    def _turns(self, deadline: float) -> Generator[Production, None, None]:
         """Each production once, and then those that fell short, which share what time is left."""
-        for shares in (FIRST_SHARES, 1):
+        for turn in range(2):
             for production in self.short:
-                is_first = shares > 1 and production is self.productions[0]
+                is_first = not turn and production is self.productions[0]
                 if is_first or (time.monotonic() < deadline and not self.stop.requested):
-                    yield production, shares
+                    yield production

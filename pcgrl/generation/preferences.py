@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pcgrl.generation.repair import Search
 
 # A preference is given up after this many searches in a row that fail to better it by 1, or this many in all.
-PATIENCE, MOST_SEARCHES = 2, 30
+PATIENCE, MOST_SEARCHES = 4, 30
 
 
 class Preference(NamedTuple):

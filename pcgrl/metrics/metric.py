@@ -111,6 +111,10 @@ class Metric(StrictModel):
         """The tiles whose number its value is, if it is that."""
         return ()
 
+    def needed_tiles(self) -> Sequence[str]:
+        """The tiles without any of which it is 0."""
+        return self.counted_tiles()
+
     def wall_tiles(self) -> Sequence[str] | None:
         """None if nothing blocks it."""
         return getattr(self, "walls", None)

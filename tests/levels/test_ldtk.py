@@ -105,9 +105,12 @@ def test_several_grids_are_read_from_the_bottom_up_whatever_their_cell_size():
 def test_all_that_is_unknown_is_named_and_can_be_mapped_or_ignored():
     table = project(level("A", ["012"], entity(TORCH, 0, 0)), level("B", ["0"], entity(ENEMY, 0, 0, kind=None)))
     with pytest.raises(
-        InputError, match=r"values Collisions:moss; the entities Torch, Enemy\. Add them to tiles\.toml"
+        InputError,
+        match=r"values Collisions:moss; the entities Torch, Enemy \(with other fields\)\. Add them to tiles\.toml",
     ):
         read(table)
+    with pytest.raises(InputError, match=r"such as 'B', in ldtk\.levels"):
+        read(table, ldtk='ignore = ["Enemy"]')
     assert read(table, ldtk='ignore = ["torch", "Enemy", "moss"]') == [[".#."], ["."]]
     assert read(table, ldtk='ignore = ["Torch"]\nlevels = ["a*"]\nvalues = { solid = [1, "moss"] }') == [[".##"]]
 

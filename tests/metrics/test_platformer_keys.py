@@ -36,20 +36,22 @@ def described(game, rows):
 class Oracle:
     """The documented rules, on sets of cells. A jump is the list of rises and hangs that it has left."""
 
-    def __init__(self, rows, jump_height=4, jump_reach=None, player_height=1, deadly=(), one_way=()):
+    def __init__(self, rows, jump_height=4, jump_reach=None, player_height=1, deadly=(), one_way=(), flush_ends=False):
         def cells(character):
             return {(x, y) for y, row in enumerate(rows) for x, tile in enumerate(row) if tile == character}
 
         width, height = len(rows[0]), len(rows)
-        added = {(x, y) for x in (-3, -2, -1, width, width + 1) for y in (height - 2, height - 1)}
-        self.walls = cells("X") | {(x, y) for x, y in added | {(width + 1, height - 3)} if y >= 0}
+        open_tops = ["".join(row[x] for row in rows).rstrip("X") for x in (0, -1)]
+        left, right = (len(top) if flush_ends and 0 < len(top) < height else height - 2 for top in open_tops)
+        tops = {-3: left, -2: left, -1: left, width: right, width + 1: right - (not flush_ends)}
+        self.walls = cells("X") | {(x, y) for x, top in tops.items() for y in range(max(0, top), height)}
         self.lava, self.floors = cells("^" * len(deadly)), self.walls | cells("=" * len(one_way))
         self.tall, self.reach, self.bottom, self.flag = player_height, jump_reach, height - 1, width + 1
         self.hang = "h" * max(1, (jump_reach or 0) - 2 * jump_height)
         self.jump = "u" * jump_height + self.hang
         wall = "".join(row[0] for row in rows[:-2]).lstrip("-^=")
         is_underground = set(wall) == {"X"} and len(wall) > max(4, jump_height) and set(rows[0][:2]) != {"X"}
-        self.start = (-2, -2 if is_underground else height - 3, "", 0)
+        self.start = (-2, -2 if is_underground and left == height - 2 else left - 1, "", 0)
 
     def body(self, x, y):
         return {(x, y - up) for up in range(self.tall)}
@@ -93,7 +95,7 @@ def course_of(game, rows):
 
 def random_keys(rng):
     numbers = {"jump_height": [1, 2, 3, 4, 6, 10], "jump_reach": [1, 2, 4, 7, 12, 20], "player_height": [2, 2, 3]}
-    keys = {key: int(rng.choice(values)) for key, values in numbers.items()} | BOTH
+    keys = {key: int(rng.choice(values)) for key, values in numbers.items()} | BOTH | {"flush_ends": True}
     return {key: value for key, value in keys.items() if rng.random() < 0.6}
 
 
@@ -120,6 +122,14 @@ def test_random_levels_under_random_keys(width, height):
                 wins += 1
                 check_the_replay(level, oracle, course_of(game, rows))
     assert wins
+
+
+def test_flush_ends_need_no_jump_on_flat_ground_of_any_depth():
+    rows = ["-" * 8] * 3 + ["X" * 8] * 5
+    level = described(game_with(jump_height=2, flush_ends=True), rows)
+    assert level.playable and level.metrics["jumps"] == 0
+    stepped = game_with(jump_height=2)
+    assert "flush_ends" in faults_of(stepped, described(stepped, rows))[0]
 
 
 def check_the_replay(level, oracle, course):

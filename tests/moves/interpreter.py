@@ -26,7 +26,8 @@ def random_condition(rng, places=tuple(PLACES)):
     if draw < 0.65:
         return "is", rng.choice(places), rng.sample(list(CHARACTERS), rng.randint(1, 2)), rng.random() < 0.35
     if draw < 0.85:
-        return "compare", rng.choice(list(COUNTERS)), rng.choice(list(SIGNS)), rng.randint(0, 3)
+        counter = rng.choice(list(COUNTERS))
+        return "compare", counter, rng.choice(list(SIGNS)), rng.randint(0, COUNTERS[counter][1])
     word = rng.choice(["no", "some", "every"])
     return word, rng.choice([*OBJECTS, "red"]), rng.choice(["blue", "red", "box"] + [None] * (word != "every"))
 

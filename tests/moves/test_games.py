@@ -143,3 +143,5 @@ def test_the_starter_with_mechanics_makes_levels_that_need_their_key(cli):
     walled = [row.replace("k", ".") for row in level.rows]
     Path("keyless.toml").write_text(re.sub(r"exactly_one = .*", "", Path("slides.toml").read_text()))
     assert pcgrl.measure("keyless.toml", walled)["sol-length"] == 0
+    with pytest.raises(pcgrl.InputError, match="no example has any ice"):
+        pcgrl.generate("slides.toml", like="rooms")

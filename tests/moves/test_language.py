@@ -10,7 +10,7 @@ from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.play import player_of
 from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import grid_from_rows
-from pcgrl.metrics.moves import kinds
+from pcgrl.metrics.moves import play_metric
 from tests.moves import interpreter
 
 FEWEST = {"name": "moves", "kind": "fewest-moves", "playable": "solved"}
@@ -104,7 +104,7 @@ def test_a_search_past_its_budget_says_unknown():
 
 @pytest.mark.parametrize("rule", ["while here is not exit: swap red and blue", "if here is floor: face behind, again"])
 def test_an_endless_rule_is_stopped_and_named(rule, caplog, monkeypatch):
-    monkeypatch.setattr(kinds, "_warned_of", set())
+    monkeypatch.setattr(play_metric, "_warned_of", set())
     game_with({"rules": [rule, "go ahead"]})
     Path("level.txt").write_text("@rbD\n")
     with caplog.at_level(logging.WARNING, "pcgrl"):
@@ -157,6 +157,8 @@ def test_a_mistake_names_its_rule(rule, words):
         ({"objects": ["wall"]}, "play.objects: wall is in `walls` too"),
         ({"win": "ahead is exit"}, 'play.win: "ahead is exit": it is judged between moves'),
         ({"win": "here is exit or no red is left"}, "not conditions. Give a list"),
+        ({"counters": {"air": 3}, "rules": ["go ahead", "air = 20"]}, "air is never above 15. Give it a higher `most`"),
+        ({"counters": {"air": {"most": 5}}, "lose": "air > 9"}, "air is never above 5"),
         ({"win": []}, "needs `win`"),
         ({"rules": ["clear here"]}, "none moves the player"),
         ({"counters": {"go": {}}}, "word of the rules"),

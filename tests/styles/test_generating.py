@@ -117,6 +117,7 @@ def test_small_examples_fall_back_and_say_so(cli):
         ({"like": [["#" * 256] * 256] * 8}, "the limit is 500,000"),
         ({"like": "rooms", "game": "smb_ctrl"}, "seen from above"),
         ({"like": [["###", "#.#", "##Z"]]}, "Unknown tile 'Z'"),
+        ({"like": [["###", "#.#", "###"]], "game": "zelda_ctrl"}, "too small: none has more than 1 open cell"),
         ({"like": [["XXX"] * 3], "game": "smb_ctrl", "targets": {"empty": 4}}, "no example has any empty"),
     ],
 )

@@ -85,9 +85,14 @@ def _measured(task: Task, grids: list[np.ndarray]) -> Iterator[tuple[Task, dict[
 
 def refuse_missing_terrain(task: Task, style: Style, required: Mapping[str, Target]) -> None:
     """A style draws only the terrain that its examples have."""
+    most_open, pieces = max(int(style.terrain.is_open[kinds].sum()) for kinds in style.kinds), len(task.game.pieces)
+    if most_open < pieces:
+        raise InputError(
+            f"The examples are too small: none has more than {most_open} open cell(s), and a level has {pieces} pieces."
+        )
     for name, target in required.items():
         counted = [
-            task.game.tile_names.index(tile) for tile in task.game.metrics[task.names.index(name)].counted_tiles()
+            task.game.tile_names.index(tile) for tile in task.game.metrics[task.names.index(name)].needed_tiles()
         ]
         if counted and target[0] > 0 and not (style.terrain.is_thing[counted] | (style.tile_counts[counted] > 0)).any():
             wanted, tiles = f"{name}={task.describe_target(name, target)}", task.game.tile_names[counted[0]]

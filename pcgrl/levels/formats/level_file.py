@@ -23,6 +23,7 @@ from pcgrl.levels.level import Legend
 
 MAX_LINES = 4_000_000
 MAX_CELLS = 64_000_000
+OWN_GAME_ADVICE = "If it is of your own game, give that file with --game."
 
 
 class LevelFile:
@@ -166,7 +167,7 @@ class LevelFile:
             return UnknownTiles(self.path, error.line, error.cause, error.advice + more)
         is_of_tiles = any(failures[legend].cause != error.cause for legend in others if self.format.suits(legend))
         more = " The file fits no other game either." * (is_of_tiles and error.line is not None)
-        return BadFile(self.path, error.line, error.cause + more, error.advice)
+        return BadFile(self.path, error.line, error.cause + more, error.advice or OWN_GAME_ADVICE * bool(more))
 
 
 def _plainest(fits: dict[Legend, list[StoredLevel]]) -> dict[Legend, list[StoredLevel]]:

@@ -1,5 +1,6 @@
 """The kinds of metric that follow from a game's `[play]`."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -129,6 +130,9 @@ class Passed(_OfTiles):
 
     kind: Literal["passed"]
 
+    def needed_tiles(self) -> Sequence[str]:
+        return self.tiles
+
     def ceiling(self, area: int) -> int:
         return area
 
@@ -154,6 +158,9 @@ class Needed(PlayMetric):
             known_names("tile", [self.instead] if self.instead else [], game.tile_names)
         if play.player in (*self.tiles, self.instead):
             raise InputError(f"tiles: a level cannot be tried without its {play.player}, or with more.")
+
+    def needed_tiles(self) -> Sequence[str]:
+        return () if self.moves else self.tiles
 
     def ceiling(self, area: int) -> int:
         return 1

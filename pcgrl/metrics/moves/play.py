@@ -20,6 +20,10 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _starting_at(value: Any) -> Any:
+    return {"start": value} if isinstance(value, int) else value
+
+
 class Counter(StrictModel):
     start: int = Field(0, ge=0)
     most: int | None = Field(None, ge=1)
@@ -40,7 +44,7 @@ class Play(StrictModel):
     """A level without one of each of these, and one player, cannot be played at all."""
     side_view: bool = False
     moves: list[Name] = Field(default_factory=lambda: list(DIRECTIONS), min_length=1, max_length=12)
-    counters: dict[Name, Counter] = Field(default_factory=dict, max_length=12)
+    counters: dict[Name, Annotated[Counter, BeforeValidator(_starting_at)]] = Field(default_factory=dict, max_length=12)
     rules: list[Text] = Field(min_length=1, max_length=100)
     win: Annotated[list[Text], BeforeValidator(_listed)] = Field(default_factory=list, max_length=16)
     lose: Annotated[list[Text], BeforeValidator(_listed)] = Field(default_factory=list, max_length=16)
@@ -100,7 +104,8 @@ def read_play(
     _check_counters(play.counters)
 
     names = {"player": [play.player]} | {name: [name] for name in tiles} | dict(groups)
-    known = Vocabulary(names, play.moves, play.counters, play.objects, play.player)
+    highest = {name: counter.highest for name, counter in play.counters.items()}
+    known = Vocabulary(names, play.moves, highest, play.objects, play.player)
     book = Rulebook(_read_rules(play, known), *(_read_ends(key, getattr(play, key), known) for key in ("lose", "win")))
     parts = {name: (name, floor) if name in (play.player, *play.objects) else (name,) for name in tiles}
     return Mechanics(play, book, floor, parts | dict(stacks))

@@ -29,7 +29,8 @@ class Vocabulary(NamedTuple):
     tiles: Mapping[str, Collection[str]]
     """By the name of each tile and group."""
     moves: Collection[str]
-    counters: Collection[str]
+    counters: Mapping[str, int]
+    """The most that each can be."""
     objects: Collection[str]
     player: str
 
@@ -83,13 +84,13 @@ class Reader:
             is_negated = self._takes("not")
             return Holds(place, self._tiles(), is_negated)
         if self._next == "not":
-            raise InputError("`not` comes after `is`, as in `here is not lava`.")
+            raise InputError("`not` comes after `is`, as in `here is not lava or water`.")
         word = self._expect(
             *PLACES, *_QUANTIFIERS, *self._known.counters, what="a place such as `ahead`, a counter, no, some or every"
         )
         if word not in _QUANTIFIERS:
             sign: Any = self._expect("=", "==", "!=", "<", "<=", ">", ">=")
-            return Compare(word, "=" if sign == "==" else sign, self._number())
+            return Compare(word, "=" if sign == "==" else sign, self._value_of(word))
         names = self._own_tiles(word)
         self._expect("is")
         if self._expect("on", "under", *["left"] * (word != "every")) == "left":
@@ -105,7 +106,9 @@ class Reader:
         word: Any = self._expect(*_VERBS, *self._known.counters, what=what)
         if word in self._known.counters:
             sign: Any = self._expect("=", "+=", "-=")
-            return Effect("count", target=word, sign=sign, number=self._number())
+            return Effect(
+                "count", target=word, sign=sign, number=self._value_of(word) if sign == "=" else self._number()
+            )
         if word in ("every", "swap"):
             names = self._own_tiles(word) if word == "every" else frozenset([self._one_tile()])
             self._expect("becomes" if word == "every" else "and")
@@ -160,6 +163,11 @@ class Reader:
                 raise self._or_between_conditions()
             found.append(self._expect(*names, what=what))
         return found
+
+    def _value_of(self, counter: str) -> int:
+        if (number := self._number()) > (most := self._known.counters[counter]):
+            raise InputError(f"{counter} is never above {most}. Give it a higher `most` in `counters`.")
+        return number
 
     def _number(self) -> int:
         if not (

@@ -37,7 +37,7 @@ from pcgrl.metrics.platformer.search import (
     search,
     trace,
 )
-from pcgrl.metrics.platformer.state_search import Space, lay_out, make_space, search_states, trace_states
+from pcgrl.metrics.platformer.state_search import Space, added_rows, lay_out, make_space, search_states, trace_states
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe
 from pcgrl.metrics.targets import BOUNDLESS
@@ -126,7 +126,7 @@ def _mark_route(level: Probe, course: _Course, _reading: RunReading, fields: np.
 def _farthest_node(level: Probe, course: _OwnCourse) -> int:
     layout, walls = level.layout, level.boards[course.walls]
     lay_out(layout, walls, level.boards[course.deadly], level.boards[course.one_way], course.space)
-    start_y = layout.height - GROUND_ROWS - 1
+    start_y = layout.height - added_rows(layout, walls, course.space.physics, int64(0)) - 1
     # A low wall that stops a weak jump is a fault, and makes no level an underground one.
     out_of_reach = start_y - max(USUAL_JUMP, course.space.physics.jump_height)
     is_shut = out_of_reach >= 0 and has(walls, cell_at(layout, 0, out_of_reach))
@@ -168,10 +168,11 @@ class Platformer(Metric):
     player_height: int = Field(1, ge=1, le=8, strict=True, exclude_if=lambda cells: cells == 1)
     deadly: Tiles = Field(default_factory=list, exclude_if=lambda names: not names)
     one_way: Tiles = Field(default_factory=list, exclude_if=lambda names: not names)
+    flush_ends: bool = Field(False, exclude_if=lambda is_flush: not is_flush)
 
     @property
     def physics(self) -> Physics:
-        return physics_for(self.jump_height, self.jump_reach, self.player_height)
+        return physics_for(self.jump_height, self.jump_reach, self.player_height, self.flush_ends)
 
     def course(self, holding: Callable[[Sequence[str]], np.ndarray]) -> Course:
         """For `play.step`. `holding` gives a mask of the level's cells that hold any of some tiles."""
@@ -214,6 +215,9 @@ class Platformer(Metric):
         stop = f": no run gets past x={farthest}" if left else ""
         if farthest < 0:
             stop = f": the first column is shut{' or deadly' * bool(self.deadly)}, and there is no way in from the sky"
+            ground_rows = int(level.holding(self.walls)[::-1, 0].argmin())
+            if not self.flush_ends and self.physics != Physics() and ground_rows > GROUND_ROWS:
+                stop += f" (without flush_ends, the player starts on ground {GROUND_ROWS} rows deep)"
         return [] if value else [f"the flag cannot be reached{stop}"]
 
     def solution(self, measured: Measured) -> Solution:

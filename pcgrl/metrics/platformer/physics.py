@@ -16,9 +16,11 @@ class Physics(NamedTuple):
     player_height: int = 1
     hang: int = 1
     """The steps for which a held jump stays at its top."""
+    flush_ends: int = 0
+    """1 if the added ground is as high as that of the map's end beside it, and the flag has no block."""
 
 
-def physics_for(jump_height: int, jump_reach: int | None, player_height: int) -> Physics:
+def physics_for(jump_height: int, jump_reach: int | None, player_height: int, flush_ends: bool) -> Physics:
     """Rising and falling each pass `jump_height` columns, so a jump hangs for the rest of its reach."""
     reach = jump_reach or UNLIMITED_REACH
-    return Physics(jump_height, reach, player_height, max(1, reach - 2 * jump_height))
+    return Physics(jump_height, reach, player_height, max(1, reach - 2 * jump_height), int(flush_ends))

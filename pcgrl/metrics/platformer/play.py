@@ -43,7 +43,7 @@ def spell_move(goes_right: bool, holds_jump: bool) -> str:
 
 def start(course: Course) -> State:
     """On the ground before the map, or in the sky before an underground level."""
-    ground_y = len(course.walls) - GROUND_ROWS - 1
+    ground_y = len(course.walls) - _added_rows(course, 0) - 1
     out_of_reach = ground_y - max(USUAL_JUMP, course.physics.jump_height)
     first = course.walls[: ground_y + 1, 0]
     is_one_wall = out_of_reach >= 0 and first[out_of_reach] and (first[:-1] <= first[1:]).all()
@@ -88,8 +88,13 @@ def _is_wall(course: Course, x: int, y: int) -> bool:
     height, width = course.walls.shape
     if 0 <= x < width or not 0 <= y < height:
         return _holds(course.walls, x, y)
-    # The flag stands on a block.
-    return y >= height - GROUND_ROWS - (x == width + 1)
+    has_block = x == width + 1 and not course.physics.flush_ends
+    return y >= height - _added_rows(course, 0 if x < 0 else -1) - has_block
+
+
+def _added_rows(course: Course, end: int) -> int:
+    """Of the ground beside this column. One that is all wall, or has none at its foot, gets the usual."""
+    return int(course.walls[::-1, end].argmin()) * course.physics.flush_ends or GROUND_ROWS
 
 
 def _stands(course: Course, x: int, y: int) -> bool:

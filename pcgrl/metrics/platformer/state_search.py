@@ -48,10 +48,22 @@ def make_space(layout: Layout, physics: Physics) -> Space:
 
 
 @kernel
+def added_rows(layout: Layout, walls: np.ndarray, physics: Physics, x: int) -> int:
+    """Of the ground beside this column. One that is all wall, or has none at its foot, gets the usual."""
+    rows = 0
+    while physics.flush_ends and rows < layout.height and has(walls, cell_at(layout, x, layout.height - 1 - rows)):
+        rows += 1
+    return rows if 0 < rows < layout.height else GROUND_ROWS
+
+
+@kernel
 def lay_out(layout: Layout, walls: np.ndarray, deadly: np.ndarray, one_way: np.ndarray, space: Space) -> None:
     cells, sky_rows = space.cells, space.sky_rows
+    before = added_rows(layout, walls, space.physics, int64(0))
+    after = added_rows(layout, walls, space.physics, layout.width - 1)
     for column in range(cells.shape[0]):
         x, blocked_to, deadly_to = column - PADDING, 0, 0
+        added = (before if x < 0 else after) + (x == layout.width + 1 and not space.physics.flush_ends)
         for row in range(sky_rows):
             cells[column, row] = 0
         for y in range(layout.height):
@@ -62,7 +74,7 @@ def lay_out(layout: Layout, walls: np.ndarray, deadly: np.ndarray, one_way: np.n
                 if has(deadly, cell):
                     deadly_to = row + space.physics.player_height
             else:
-                is_wall, is_platform = y >= layout.height - GROUND_ROWS - (x == layout.width + 1), False
+                is_wall, is_platform = y >= layout.height - added, False
             if is_wall:
                 blocked_to = row + space.physics.player_height
             if is_wall or is_platform:

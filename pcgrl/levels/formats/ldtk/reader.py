@@ -94,16 +94,20 @@ class LdtkProject:
 
     def _check_known(self, meanings: Meanings, legend: Legend) -> None:
         """One message names all that is unknown, in any level."""
-        values, entities = Counter[str](), Counter[str]()
-        for definition, layer in (pair for level in self._levels for pair in self._layers(level, meanings)):
+        values, entities, unclear = Counter[str](), Counter[str](), set[str]()
+        layers = ((level.identifier, *pair) for level in self._levels for pair in self._layers(level, meanings))
+        for level_name, definition, layer in layers:
             for number, count in Counter(layer.int_grid_csv).items():
                 if number and (value := GridValue(definition.uid, number)) not in meanings.values:
                     values[meanings.name_of(value)] += count
+                    unclear.add(level_name)
             for entity in layer.entity_instances:
                 if entity.def_uid not in self._entities:
                     raise BadFile(self._path, None, f"an entity's definition, {entity.def_uid}, is missing.")
                 if self._character(entity, meanings) is None:
-                    entities[self._entities[entity.def_uid].identifier] += 1
+                    name = self._entities[entity.def_uid].identifier
+                    entities[name + " (with other fields)" * bool(meanings.objects.of_class(name))] += 1
+                    unclear.add(level_name)
         if values or entities:
             kinds = {"IntGrid values": values, "entities": entities}
             listed = "; ".join(
@@ -114,9 +118,13 @@ class LdtkProject:
             where = (
                 f"Add them to {self._tile_map.path}" if self._tile_map else "Pass --game and a --tile-map that has them"
             )
+            others = [level.identifier for level in self._levels if level.identifier not in unclear]
+            choose = (
+                f"Or list the levels that have none, such as {others[-1]!r:.60}, in ldtk.levels. " if others else ""
+            )
             advice = (
                 f"{where}, under [ldtk.values] or [objects], or in ldtk.ignore. Or, in LDtk, name them as ours. "
-                f"The tiles of {legend.name}: {', '.join(legend.tile_names)}."
+                f"{choose}The tiles of {legend.name}: {', '.join(legend.tile_names)}."
             )
             raise UnknownTiles(self._path, None, f"these stand for no known tile: {listed}.", advice)
 
