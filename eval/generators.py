@@ -77,7 +77,7 @@ def grid(game: str) -> None:
 
 PARTS = {
     "standard": (GAMES + MORE_GAMES + WITH_RULES, lambda game: run_suite("standard", SHIPPED / game, "standard")),
-    "hard": (GAMES, lambda game: run_suite("hard", SHIPPED / game, "hard")),
+    "hard": (GAMES + WITH_RULES, lambda game: run_suite("hard", SHIPPED / game, "hard")),
     "budgets": (
         GAMES[:2],
         lambda game: run_suite("budgets", SHIPPED / game, "hard", ["search"], max_measurements=MEASUREMENTS),

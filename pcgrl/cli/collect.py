@@ -30,7 +30,7 @@ def collect(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the dataset that is already there.")] = False,
     device: options.Device = "auto",
 ) -> None:
-    """Record editing episodes as a Minari dataset, for imitation and offline RL. Prints its folder."""
+    """Record editing episodes as a Minari dataset, for imitation and offline RL. Prints its folder. Needs Minari."""
     from pcgrl.experiments.datasets.collector import collect
     from pcgrl.runs.run import load
 

@@ -63,7 +63,8 @@ class EnvSettings(StrictModel):
         "binary_ctrl", description="The game to make levels for: its name, or its TOML file."
     )
     representation: Representation = Field(
-        "narrow", description=f"How the agent edits: {', '.join(get_args(Representation))}."
+        "narrow",
+        description=f"How the agent edits: {', '.join(get_args(Representation))}. Examples imply blocks.",
     )
     observation: ObservationKind = Field("tiles", description="What the agent sees: tiles, hints or lookahead.")
     controls: Annotated[list[str] | None, BeforeValidator(split_names)] = Field(
@@ -105,7 +106,7 @@ class EnvSettings(StrictModel):
     crop_size: Whole | None = Field(None, ge=1, le=2 * MAX_SIDE, description="Side of the view around the cursor.")
     rules: Rules = Field("exact", description="exact, or legacy to measure as the published code does.")
     solver_budget: Whole | None = Field(
-        None, ge=1, le=MAX_SOLVER_BUDGET, description="Search steps after which the push solver answers 'unknown'."
+        None, ge=1, le=MAX_SOLVER_BUDGET, description="Search steps after which a solver answers 'unknown'."
     )
     start_maps: list[list[str]] | None = Field(None, min_length=1, description="Levels that episodes start from.")
     pinned: Annotated[list[list[bool]] | None, BeforeValidator(_mask)] = Field(

@@ -48,6 +48,8 @@ class Task:
             _check_simulator_settings(settings, game)
         if settings.vary_shape and (settings.start_maps or settings.pinned):
             raise InputError("Given start maps and pins have one shape, so they cannot go with vary_shape.")
+        if settings.representation == "blocks" and settings.like is None and game.examples:
+            settings = settings.model_copy(update={"like": game.examples, "window": settings.window or game.window})
         self.style = _style_of(settings, game)
         if self.style:
             self.settings = settings = settings.model_copy(update={"like": self.style.rows})
@@ -223,7 +225,9 @@ def task_from_keywords(keywords: Mapping[str, Any]) -> Task:
 def _style_of(settings: EnvSettings, game: Game) -> Style | None:
     if settings.like is None:
         if settings.representation == "blocks" or settings.window:
-            raise InputError("Blocks are redrawn under the windows of a style, so give examples with --like.")
+            raise InputError(
+                "Blocks are redrawn under the windows of a style, so give examples with --like (in Python, like=)."
+            )
         return None
     if settings.representation != "blocks":
         raise InputError(f"A style is edited in blocks, so --like cannot go with {settings.representation}.")

@@ -20,6 +20,7 @@ from pcgrl.eval.terms import Terms, kind_of
 from pcgrl.generators.agent import Agent
 from pcgrl.generators.annealing import Annealing
 from pcgrl.generators.baselines import MAX_TRIES
+from pcgrl.generators.block_annealing import BlockAnnealing
 from pcgrl.generators.budget import UNLIMITED, Budget
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.protocol import Generator
@@ -99,7 +100,8 @@ class Plan(NamedTuple):
         if run.agent.takes_actions:
             return run.agent
         limits = [most for most in (chosen_tries(run), self.budget.steps, self.budget.measurements) if most]
-        return Annealing(min(*limits, MAX_TRIES)) if limits else run.agent
+        search = BlockAnnealing if self.task.style else Annealing
+        return search(min(*limits, MAX_TRIES)) if limits else run.agent
 
     def _sweep(self, generator: Generator, watch: Callable[[float], None]) -> tuple[Episodes, np.ndarray, float]:
         """The scored episodes, the grids that share a start, and the CPU milliseconds that one level took."""

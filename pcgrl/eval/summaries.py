@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def summary(data: EvalData) -> dict[str, Any]:
         "tiles": {"__all__": {"look"}}
     }
     game = terms.game.model_dump(mode="json", exclude_defaults=True, exclude=cosmetic)
-    style = {"like": _digest(terms.settings.like)} if terms.settings.like else {}
+    style = {"like": _style_in_words(terms.settings.like, terms.game.examples)} if terms.settings.like else {}
     return {
         "format_version": EVAL_FORMAT_VERSION,
         "game": terms.game.name,
@@ -145,6 +146,10 @@ def notes(data: EvalData) -> list[str]:
             "the others have fewer than two such levels."
         )
     return found
+
+
+def _style_in_words(examples: Sequence[Any], games_own: object) -> str:
+    return "the game's examples" if examples == games_own else f"{len(examples)} examples, {_digest(examples)[:6]}"
 
 
 def _digest(value: Any) -> str:

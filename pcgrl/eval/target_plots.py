@@ -64,7 +64,8 @@ def _draw_control(axes: Axes, data: EvalData, name: str) -> None:
         medians = [np.median(achieved[target_of == target]) for target in range(len(targets))]
         axes.plot(places, medians, color=INK, linewidth=0.8, marker="_", zorder=2, label="median")
 
-    if len(targets) <= MAX_BINS or not are_points:
+    is_crowded = np.ptp(places) > 2 * MOST_TICKS * room * -(-len(targets) // MOST_TICKS)
+    if (len(targets) <= MAX_BINS and not is_crowded) or not are_points:
         every = -(-len(targets) // MOST_TICKS)
         labels = [data.task.describe_target(name, tuple(target)) for target in targets[::every]]
         axes.set_xticks(places[::every], labels, rotation=0 if are_points else 45)

@@ -18,6 +18,7 @@ from pcgrl.envs.styled.tables import CHANGES, FOREIGN, FOREIGN_AT_EDGE, ISLANDS,
 from pcgrl.envs.styled.things import plan_some_move
 from pcgrl.envs.task import Task
 from pcgrl.generators import budget as budgets
+from pcgrl.generators.mender import settle
 from pcgrl.grid.jit import entry_point
 from pcgrl.grid.rng import uniform
 
@@ -106,7 +107,7 @@ def cool_blocks(
 
     Yields where it can be paused, and returns whether the level is finished.
     """
-    cycle, nearest, idle = block_cycle(engine.task), math.inf, 0
+    cycle, nearest, idle = min(block_cycle(engine.task), -(-draws // STRIDE) * STRIDE), math.inf, 0
     for drawn in range(0, draws, STRIDE):
         # The logarithm of a wide gap hardly notices an edit, so all else must count for less beside it.
         scale = 1 / max(1.0, float(np.abs(engine.gaps[level]).max()) / WIDE_GAP)
@@ -135,8 +136,25 @@ class BlockAnnealing:
         assert isinstance(engine, StyledEngine)
         tries = min(int(most) for most in (self.tries, budget.steps, budget.measurements) if most is not None)
         engine.set_streams(streams[: engine.size])
+        search = _cool_freely if engine.task.max_edits is None else _cool_near_start
         for level in range(engine.size):
             yield level
-            for _ in cool_blocks(engine, level, tries, Tolerance()):
+            for _ in search(engine, level, tries):
                 yield level + int(engine.steps[level]) / tries
         yield engine.size
+
+
+def _cool_freely(engine: StyledEngine, level: int, tries: int) -> Iterator[None]:
+    return cool_blocks(engine, level, tries, Tolerance())
+
+
+def _cool_near_start(engine: StyledEngine, level: int, tries: int) -> Iterator[None]:
+    """Among the levels that differ from the start in no more cells than the task's edit budget."""
+    easel, prices = engine.easel, GUARD_PRICES._replace(most_changes=float(engine.task.max_edits or 0))
+    easel.drawing[:] = engine.grids[level]
+    engine.appraise(np.array([level]))
+    try:
+        yield from cool_blocks(engine, level, tries, Tolerance(), prices)
+        engine.run_kernel(settle, level, int(engine.steps[level]), int(easel.flaws[level, CHANGES]))
+    finally:
+        easel.drawing[:] = -1

@@ -233,7 +233,7 @@ class TrainingLoop:
         path = self._folder.path
         which = [] if path.resolve().parent == RUNS.resolve() else ["--run", path]
         log.info(
-            "Trained %s frames in %.0f s; the best were at frame %s. Next: %s, %s",
+            "Trained %s frames in %.0f s, in all; the best were at frame %s. Next: %s, %s",
             frames,
             record.seconds,
             f"{record.best_frames:,}",

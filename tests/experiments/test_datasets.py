@@ -59,6 +59,13 @@ def test_other_actions_replay_and_are_cloned(representation):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
+def test_episodes_in_a_style_replay_but_its_search_is_refused():
+    assert_replays(pcgrl.collect(pcgrl.load(game="ddave_ctrl"), n=2, out="styled-v0"))
+    with pytest.raises(pcgrl.InputError, match="--representation narrow"):
+        pcgrl.collect(pcgrl.load(game="ddave_ctrl", agent="search"), n=1, out="searched-v0")
+
+
 def test_the_search_is_recorded_as_the_edits_to_its_level():
     folder = pcgrl.collect(pcgrl.load(game="sokoban_ctrl", agent="search"), n=6, targets={"sol-length": 8}, seed=1)
     solved = [episode for episode in opened(folder)[1] if episode.terminations[-1]]

@@ -7,8 +7,12 @@ import numpy as np
 import pytest
 
 import pcgrl
+from pcgrl.experiments.sweep.plan import Planner
+from pcgrl.experiments.sweep.spec import read_sweep_spec
+from pcgrl.experiments.sweep.worker import baseline_run
 from pcgrl.levels.level import rows_from_grid
 from tests import oracle
+from tests.experiments.specs import write_spec
 from tests.helpers import TINY, same_weights
 from tests.styles import reference
 from tests.styles.test_generating import is_in_style
@@ -63,6 +67,36 @@ def test_a_run_keeps_its_examples_and_resumes_exactly(cli):
     assert policy.style_scores["foreign"] == search.style_scores["foreign"] == 0
     with pytest.raises(pcgrl.InputError, match="like is"):
         pcgrl.train(run=whole, like="rooms")
+
+
+def test_blocks_take_the_games_own_examples():
+    env = gymnasium.make("ddave_ctrl-narrow-v0", representation="blocks")
+    env.reset(seed=0)
+    assert env.unwrapped._engine.task.settings.window == 3
+    assert not env.unwrapped._engine.foreign_windows(0)[0]
+
+
+def test_the_search_keeps_to_its_style_and_to_every_budget():
+    terms = {"game": "ddave_ctrl", "agent": "search", "suite": "standard", "maps": 6, "baselines": "none"}
+    (start,) = pcgrl.evaluate(**terms | {"agent": "random"}, max_steps=1, change_percentage=0.006, out="start")
+    (few,) = pcgrl.evaluate(**terms, max_measurements=120, out="few")
+    assert few.episodes.measurements.max() <= 120 and few.style_scores["foreign"] < 0.02
+    (near,) = pcgrl.evaluate(**terms, change_percentage=0.05, max_steps=2000, out="near")
+    changes = (near.episodes.grids != start.episodes.grids).sum(axis=(-2, -1))
+    # The one random step may itself have redrawn a block.
+    assert 0 < near.episodes.edits.max() <= near.budgets["edits"] == 9
+    assert np.all(abs(changes - near.episodes.edits) <= start.episodes.edits)
+
+
+def test_a_sweeps_baselines_have_the_style_of_their_trial():
+    grid = '[grid]\nrepresentation = ["blocks", "narrow"]'
+    planner = Planner(read_sweep_spec(write_spec(grid, "", game="ddave_ctrl")), Path("sweep"))
+    for trial, agents in zip(
+        planner.spec.known_trials(), (["random", "search"], ["random", "greedy", "search"]), strict=True
+    ):
+        jobs = planner.baselines(trial, planner.runs(trial)[0])
+        assert [job.agent for job in jobs] == agents
+        assert {bool(baseline_run(job).task.style) for job in jobs} == {"greedy" not in agents}
 
 
 @pytest.mark.parametrize(

@@ -121,7 +121,7 @@ def appraise(meter: Meter, state: State, easel: Easel, level: int) -> None:
     clear(easel.classes[level])
     clear(easel.tallies[level])
     easel.tallies[level, 0] = easel.classes[level].size
-    _reclassify(state, easel, level, Block(1, 1, width, height), Prices(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0))
+    _reclassify(state, easel, level, Block(1, 1, width, height), Prices(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0))
     found = find_islands(choices, easel.styling.open_kinds, easel.runs)
     flaws[ISLANDS], flaws[STRAY_CELLS] = found.number, found.stray_cells
     flaws[MISPLACED] = _count_misplaced(meter, state, easel, level)
@@ -174,6 +174,8 @@ def try_writes(
     rise = _reclassify(state, easel, level, cells, prices) + prices.change * (flaws[CHANGES] - changes)
     misplaced = _count_misplaced(meter, state, easel, level)
     rise += prices.misplaced * (misplaced - flaws[MISPLACED]) - for_gaps - for_islands
+    if flaws[CHANGES] > prices.most_changes:
+        rise = np.inf
     if rise <= allowed:
         if cells.right >= 0 and easel.styling.open_kinds:
             found = find_islands(easel.choices[level], easel.styling.open_kinds, easel.runs)

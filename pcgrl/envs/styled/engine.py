@@ -109,11 +109,11 @@ class StyledEngine(Engine):
         pinned: np.ndarray | None = None,
     ) -> None:
         super().retarget(which, targets, grids=grids, pinned=pinned)
-        self._appraise(which)
+        self.appraise(which)
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
         super().restore(saved)
-        self._appraise(None)
+        self.appraise(None)
 
     def bind(self, which: np.ndarray) -> Calls:
         calls = _StyledCalls(self._laid, self._levels(which), self.observation_space, self._action_shape)
@@ -127,5 +127,6 @@ class StyledEngine(Engine):
         masks[np.arange(len(which)), 1 + self.grids[which, self.cursors[which, 1], self.cursors[which, 0]]] = False
         return masks
 
-    def _appraise(self, which: np.ndarray | None) -> None:
+    def appraise(self, which: np.ndarray | None) -> None:
+        """Work out the flaws of style afresh."""
         appraise_levels(self._laid.meter, self._laid.state, self.laid_easel, self._levels(which))

@@ -81,3 +81,5 @@ class Prices(NamedTuple):
     """A cell that differs from the drawing."""
     gaps: float = 0.0
     """The log loss. At 0 no metric is measured, and the readings go stale."""
+    most_changes: float = np.inf
+    """An edit that leaves more cells differing from the drawing is refused."""

@@ -66,9 +66,8 @@ def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Baseline], 
                 axes.axhline(
                     sum(levels) / len(levels), color=shade, ls=DASHES[agent], linewidth=1, label=_literal(name, 34)
                 )
-    axes.set(
-        xlabel="Frames" if across == "frames" else "Seconds of training", ylabel=heading(score), ylim=(-0.02, 1.02)
-    )
+    axes.set(xlabel="Frames" if across == "frames" else "Seconds of training", ylim=(-0.02, 1.02))
+    axes.set_ylabel(f"{heading(score)}, in training's own evaluation")
     axes.set_xlim(left=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep="") if across == "frames" else "{x:g}")
     axes.spines[["top", "right"]].set_visible(False)

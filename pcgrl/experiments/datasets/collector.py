@@ -125,6 +125,11 @@ def _roll_back(draft: Path, metadata: dict[str, Any]) -> None:
 def _task(run: Run, targets: Any, width: int | None, height: int | None) -> Task:
     if run.task.game.simulator:
         raise InputError(f"{run.task.game.name} runs in an outside simulator, whose episodes collect cannot record.")
+    if run.task.style and not run.agent.takes_actions:
+        raise InputError(
+            "The search in a style redraws random blocks, which no actions can repeat, so it cannot be recorded. "
+            "Record a policy, or give --representation narrow for the search without a style."
+        )
     task = run.task_for(targets, width, height)
     if run.network or run.checkpoint == "greedy":
         return task

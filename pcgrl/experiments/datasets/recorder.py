@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.engine import Engine, spawn_streams
+from pcgrl.envs.engine import spawn_streams
+from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
@@ -38,7 +39,7 @@ def episodes_at_once(task: Task) -> int:
 
 def record(task: Task, behaviour: Behaviour, seeds: Sequence[int], pause: Callable[[], None]) -> Iterator[Episode]:
     """Each episode starts as the Gymnasium env does after reset(seed=...). `pause` may raise to end the batch."""
-    engine, size = Engine(task, len(seeds)), len(seeds)
+    engine, size = make_engine(task, len(seeds)), len(seeds)
     engine.set_streams([spawn_streams(seed, 1)[0] for seed in seeds])
     engine.reset()
     streams = np.concatenate([spawn_streams((2, 2, seed), 1) for seed in seeds])

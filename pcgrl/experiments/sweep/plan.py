@@ -51,11 +51,17 @@ class Planner(NamedTuple):
             # These take edits back, which a simulator cannot.
             if agent in ("greedy", "search") and run.game.simulator:
                 continue
+            # It looks ahead, and a block's redrawing is random.
+            if agent == "greedy" and run.task.style:
+                continue
             names, terms = {*EnvSettings.model_fields, "preset"}, job.evaluation
             names = names | NETWORK_SETTINGS if agent == UNTRAINED else names - _NOT_FOR_BASELINES
             settings = run.settings.model_dump(mode="json", include=names)
             if agent != UNTRAINED:
                 settings["controls"] = terms["eval_controls"] or settings["controls"]
+                # Otherwise the game's own examples would give it a style, and other start maps than the run's.
+                if run.game.examples and not run.task.style:
+                    settings["representation"] = "narrow"
             folder = self.folder / BASELINES / f"{agent}-{digest([settings, game, terms])}"
             settings["game"] = job.settings.get("game", settings["game"])
             name = self.spec.untrained_name(trial) if agent == UNTRAINED else None

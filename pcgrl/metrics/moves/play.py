@@ -103,9 +103,9 @@ def read_play(
         raise InputError("moves: one is listed twice.")
     _check_counters(play.counters)
 
-    names = {"player": [play.player]} | {name: [name] for name in tiles} | dict(groups)
+    by_name = {"player": [play.player]} | {name: [name] for name in tiles} | dict(groups)
     highest = {name: counter.highest for name, counter in play.counters.items()}
-    known = Vocabulary(names, play.moves, highest, play.objects, play.player)
+    known = Vocabulary(by_name, play.moves, highest, play.objects, play.player)
     book = Rulebook(_read_rules(play, known), *(_read_ends(key, getattr(play, key), known) for key in ("lose", "win")))
     parts = {name: (name, floor) if name in (play.player, *play.objects) else (name,) for name in tiles}
     return Mechanics(play, book, floor, parts | dict(stacks))
