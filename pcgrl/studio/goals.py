@@ -8,12 +8,11 @@ import numpy as np
 from pcgrl.envs.task import Task
 from pcgrl.generation.feasibility import playable_range, refuse_impossible_sketch, refuse_impossible_targets
 from pcgrl.generation.sketch import Sketch
-from pcgrl.levels.cells import cells_of, reached
 from pcgrl.levels.level import rows_from_grid
-from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.limits import Impossible
 from pcgrl.metrics.targets import BOUNDLESS, Target
 from pcgrl.runs.run import Run
+from pcgrl.studio.enclosures import shut_in
 
 
 def slider_names(task: Task) -> list[str]:
@@ -68,26 +67,7 @@ def obstacle(task: Task, targets: Mapping[str, Target], grid: np.ndarray, pins: 
             refuse_impossible_sketch(task, targets, targets, sketch)
     except Impossible as proof:
         return proof.worded(sketch="the pinned part", blank="free")
-    return _shut_in(task, grid, pins) if sketch else None
-
-
-def _shut_in(task: Task, grid: np.ndarray, pins: np.ndarray) -> str | None:
-    """A pinned stop in a sealed room. The generator could only move every stop in there, and wall up all the rest."""
-    level = JudgedLevel(grid, task.game.with_stacks().tile_names, {})
-    for metric in task.game.metrics:
-        stops, walls = metric.single_tiles(), metric.wall_tiles()
-        if metric.playable != "solved" or not walls:
-            continue
-        passable = ~(pins & level.holding(walls)) | level.holding(stops)
-        for stop in stops:
-            room = reached(passable, cells_of(pins & level.holding([stop])))
-            outside = [other for other in stops if not (room & level.holding([other])).any()]
-            if outside and 0 < 2 * room.sum() <= passable.sum():
-                return (
-                    f"The pinned walls shut the {stop} in, away from the {outside[0]}. "
-                    f"Open the room, or put the {outside[0]} inside."
-                )
-    return None
+    return shut_in(task.game, grid, pins) if sketch else None
 
 
 def past_playable(task: Task, choices: Iterable[Mapping[str, Target]]) -> frozenset[str]:
