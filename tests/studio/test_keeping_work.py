@@ -224,3 +224,25 @@ def test_a_file_is_not_mixed_with_levels_that_are_being_made(serve, visit, monke
     is_open.set()
     expect(page.locator("#shelf option")).to_have_text(["Made and kept (8)", "two.txt (2)"])
     expect(titles(page)).to_have_text(["two 1", "two 2"])
+
+
+def test_a_game_that_is_picked_again_has_the_level_that_it_was_left_with(serve, visit):
+    page = visit(serve())
+    press(page, "Pause")
+    rows = settled(page)["rows"]
+    drag(page, cell_point(page, rows, 0, 5), cell_point(page, rows, 15, 5))
+    painted = settled(page)
+    choose(page, "sokoban_ctrl")
+    assert choose(page, "zelda_ctrl") == painted
+    # As when the arrow keys run down the list and back.
+    page.get_by_label("Game or run").dispatch_event("change")
+    page.wait_for_timeout(200)
+    assert settled(page) == painted
+
+
+def test_a_key_that_is_held_down_acts_once(serve, visit):
+    page = visit(serve())
+    for _ in range(3):
+        page.keyboard.down("r")
+    page.keyboard.up("r")
+    assert settled(page)["seed"] == 1

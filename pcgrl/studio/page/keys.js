@@ -83,7 +83,8 @@ addEventListener("keydown", (event) => {
   const action = (isTyping ? actionInField : actionFor)(event, key);
   if (!action) return;
   event.preventDefault();
-  action();
+  // A held R would push the designer's level out of the history.
+  if (!event.repeat || key === "." || event.ctrlKey || event.metaKey) action();
 });
 
 $("help").addEventListener("click", () => $("keys").showModal());

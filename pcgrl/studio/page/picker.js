@@ -13,14 +13,17 @@ let listed = "";
 
 const tilesOf = (game) => JSON.stringify([game.game, game.tiles.map(({ char }) => char), game.metrics]);
 
-/** Another generator of the same game, at the same size, takes over the level. */
+/** Another generator of the same game, at the same size, takes over the level. Any other has its own last level. */
 export async function choose(key) {
   const game = await ask("open", { generator: key });
   const old = state.game;
   const isAlike = old && tilesOf(old) === tilesOf(game) && old.width === game.width && old.height === game.height;
   set({ game, frame: null, cell: null });
-  change(isAlike ? { generator: key } : newDraft(game));
-  if (!isAlike) set({ paused: false });
+  const left = !isAlike && state.past.findLast(({ generator }) => generator === key);
+  change(isAlike ? { generator: key } : left || newDraft(game));
+  // It may have been off target, or paused half done.
+  if (left) set({ resting: true });
+  else if (!isAlike) set({ paused: false });
   if (game.isRun) showTab("training");
 }
 

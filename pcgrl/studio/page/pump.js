@@ -137,4 +137,4 @@ async function recover(error) {
 }
 
 on("game", () => (refused = null));
-on("draft paused resting scene", wake);
+on("draft game paused resting scene", wake);
