@@ -11,6 +11,7 @@ from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.levels.formats import BadFile, LevelFile, StoredLevel, TileMap
 from pcgrl.levels.formats.stored import SeveralGames, UnknownTiles
+from pcgrl.levels.level import Legend
 from pcgrl.metrics.targets import parse_targets
 from pcgrl.studio.gallery import measured
 from pcgrl.studio.messages import MAX_CELLS, MAX_LEVELS, MAX_SHELF_CELLS, MAX_UNKNOWN_TILES, Upload, check_size
@@ -96,6 +97,8 @@ def _identified(file: LevelFile, games: Mapping[str, Game]) -> tuple[str, list[S
             failures.append(error)
             continue
         first = found[0][0]
+        if levels := _also_of(own.legend, file, first, [level for _, level in found]):
+            return own_key, levels
         is_own = (first.characters, first.tile_names) == (own.legend.characters, own.legend.tile_names)
         key = own_key if is_own else next(key for key, legend in legends.items() if legend is first)
         return key, [level for legend, level in found if legend is first]
@@ -103,6 +106,18 @@ def _identified(file: LevelFile, games: Mapping[str, Game]) -> tuple[str, list[S
         return own_key, file.levels(own.legend, own.legend.blank)
     except BadFile as error:
         raise next((failure for failure in failures if isinstance(failure, SeveralGames)), error) from None
+
+
+def _also_of(own: Legend, file: LevelFile, other: Legend, found: Sequence[StoredLevel]) -> list[StoredLevel] | None:
+    """The levels, if they suit the open game too: they are bare floors, or they have all of its pieces."""
+    try:
+        levels = [level for _, level in file.identify([own], sketch=True)]
+    except BadFile:
+        return None
+    used = {tile for level in levels for row in level.rows for tile in row}
+    is_whole = sum(len(level.rows) for level in levels) >= sum(len(level.rows) for level in found)
+    is_bare = used <= {own.floor, own.wall, own.blank} and used.isdisjoint(other.pieces)
+    return levels if is_whole and (is_bare or (own.pieces and used >= set(own.pieces))) else None
 
 
 def _by_numbers(file: LevelFile, games: Mapping[str, Game]) -> tuple[str, list[StoredLevel]]:

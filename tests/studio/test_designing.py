@@ -262,3 +262,34 @@ def test_the_training_tab_keeps_its_choices_and_shows_whole_names(serve, visit, 
     for text in (run.name, name):
         words = page.locator("#training :is(h3, p)", has_text=text)
         assert words.evaluate("(one) => one.clientWidth > 0 && one.scrollWidth <= one.clientWidth")
+
+
+def test_a_file_that_suits_the_open_game_stays_in_it(serve, visit):
+    page = visit(serve())
+    assert open_file(page, "floor.txt", "#####\n#...#\n#####\n")["generator"] == "game:zelda_ctrl"
+    choose(page, "ddave_ctrl")
+    assert open_file(page, "ledge.txt", "@.K.D\n#####\n")["generator"] == "game:ddave_ctrl"
+    maze = json.dumps({"game": "binary_ctrl", "level": ["#..", "..#"]})
+    assert open_file(page, "maze.jsonl", maze)["generator"] == "game:binary_ctrl"
+
+
+def test_a_style_from_files_keeps_the_game_and_the_pins(serve, visit):
+    page = visit(serve())
+    rows = settled(page)["rows"]
+    drag(page, cell_point(page, rows, 0, 0), cell_point(page, rows, 5, 0))
+    before = settled(page)
+    with page.expect_file_chooser():
+        page.get_by_label("Style").select_option("Files…")
+    give_file(page, "floors.txt", "\n\n".join("\n".join(terrain(rows)) for rows in ROOMS))
+    expect(page.locator("#style option:checked")).to_have_text("Like floors.txt")
+    after = settled(page)
+    assert (after["generator"], after["pins"]) == (before["generator"], before["pins"])
+    press(page, "Undo")
+    assert settled(page) == before
+
+
+def test_sketches_are_not_downloaded_as_levels(serve, visit):
+    page = visit(serve())
+    open_file(page, "two.txt", "@???????\n???????D\n\nD???????\n???????@\n")
+    press(page, "Download 2 levels")
+    expect(page.get_by_role("alert")).to_contain_text("A sketch is not a level yet")

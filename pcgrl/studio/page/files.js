@@ -11,7 +11,7 @@ import { levelInHand } from "./targets.js";
 import { showTab } from "./training.js";
 
 const KEEP_LINK_MILLISECONDS = 60_000;
-/** Is given the name and the levels of the files that are being chosen, once they are open. */
+/** Is given the name and the levels of the files that are being chosen, if those are not to be worked on. */
 let afterOpening = null;
 /** {name, generator} of the last file, if the server had to guess its game. */
 let guess = null;
@@ -25,7 +25,7 @@ const encoded = (file) =>
   });
 
 /** Null if the designer would not say what a map's own tiles mean. */
-async function read(chosen) {
+async function read(chosen, keepsGame) {
   const { fileBytes, files: most } = state.listing.limits;
   if (chosen.reduce((sum, file) => sum + file.size, 0) > fileBytes) {
     throw new Error(`The studio opens files of up to ${fileBytes / 2 ** 20} MB. \`pcgrl check\` reads larger ones.`);
@@ -35,7 +35,7 @@ async function read(chosen) {
   const [{ generator }, { name }] = [state.draft, files[0]];
   const isCorrection = guess?.name === name && guess.generator !== generator;
   for (const meanings = {}; ;) {
-    const found = await ask("upload", { generator, files, meanings, keeps_game: isCorrection });
+    const found = await ask("upload", { generator, files, meanings, keeps_game: keepsGame || isCorrection });
     guess = found.isGuess ? { name, generator: found.generator } : null;
     if (!found.unknown) return found;
     const more = await askMeanings(found.name, found.unknown);
@@ -44,10 +44,21 @@ async function read(chosen) {
   }
 }
 
+function shelve(name, levels) {
+  showShelf(addShelf(name, levels));
+  showTab("gallery");
+}
+
 async function open(files, then = null) {
-  const found = files.length && (await read(files));
+  const found = files.length && (await read(files, Boolean(then)));
   if (!found) return;
   const { name, levels, notes } = found;
+  const say = (...words) => tell([`Opened ${name}.`, ...words, ...notes].join(" "), { stays: notes.length > 0 });
+  if (then) {
+    shelve(name, levels);
+    say();
+    return then(name, levels);
+  }
   const isOwn = found.generator === state.game.key;
   const game = isOwn ? state.game : await ask("open", { generator: found.generator });
   if (!isOwn) set({ game, frame: null });
@@ -56,14 +67,9 @@ async function open(files, then = null) {
   change({ ...base, ...takenUp(rows, game), targets: { ...base.targets, ...targets } });
   const isSketch = hasBlanks(rows, game);
   if (isSketch) set({ paused: false });
-  if (levels.length > 1 || then) {
-    showShelf(addShelf(name, levels));
-    showTab("gallery");
-  }
+  if (levels.length > 1) shelve(name, levels);
   const others = levels.length > 1 ? [`Its ${counted(levels.length, "level")} are in the gallery.`] : [];
-  const next = isSketch ? "Its drawn cells are pinned." : "The level stays as it is until you press play.";
-  tell([`Opened ${name}.`, ...others, ...(then ? [] : [next]), ...notes].join(" "), { stays: notes.length > 0 });
-  then?.(name, levels);
+  say(...others, isSketch ? "The sketch's drawn cells are pinned." : "The level stays as it is until you press play.");
 }
 
 export function chooseFiles(then = null) {
@@ -74,6 +80,9 @@ export function chooseFiles(then = null) {
 async function download(levels) {
   const { levels: most } = state.listing.limits;
   if (levels.length > most) throw new Error(`A download holds up to ${counted(most, "level")}. Select fewer.`);
+  if (levels.some(({ rows }) => hasBlanks(rows, state.game))) {
+    throw new Error("A sketch is not a level yet. Click it to have it filled, then download that.");
+  }
   const { name, data } = await ask("download", { generator: state.draft.generator, format: state.format, levels });
   const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(data), (char) => char.charCodeAt(0))]));
   html("a", { href, download: name }).click();
