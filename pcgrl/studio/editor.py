@@ -78,6 +78,8 @@ class Editor(ABC):
         same_map = np.array_equal(grid, self.grid) and np.array_equal(pins, self._pins)
         if same_map and targets == self.targets and not again:
             return
+        if not np.array_equal(grid, self.grid):
+            self.fallbacks = ()
         self._goal, self.grid, self._pins, self.retries = Goal(self.task, targets), grid, pins, 0
         is_met, self._is_new = self._begin(), True
         self.obstacle = None if is_met else obstacle(self.task, targets, grid, pins)
@@ -91,6 +93,7 @@ class Editor(ABC):
         for grid in self._work if edits else ():
             if grid.tobytes() != self.grid.tobytes():
                 self.grid, made, self._is_new = grid.copy(), made + 1, False
+                self.fallbacks = ()
                 if self._can_stop():
                     self._outcome, self._work = "met", iter(())
                     break

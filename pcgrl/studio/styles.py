@@ -5,6 +5,7 @@ from dataclasses import replace
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.games.game import Game
 from pcgrl.generation.request import Request, Wishes
+from pcgrl.metrics.limits import Impossible
 from pcgrl.metrics.targets import UNLIMITED, Target
 from pcgrl.runs.run import Run
 from pcgrl.studio.editor import studio_task
@@ -35,7 +36,15 @@ def within_budget(run: Run, width: int, height: int) -> Run:
 
 def styled_request(run: Run, width: int, height: int, like: list[list[str]] | None) -> Request:
     """What the style asks before the designer asks anything."""
-    return Request(within_budget(run, width, height), run.settings.targets, Wishes(width, height, like=like))
+    targets = dict(run.settings.targets)
+    while True:
+        try:
+            return Request(within_budget(run, width, height), targets, Wishes(width, height, like=like))
+        except Impossible as proof:
+            if proof.liftable is None:
+                raise InputError(proof.worded()) from None
+            # Only for this request. The page says that it is impossible, and the designer can ease it there.
+            targets[proof.liftable] = 0, UNLIMITED
 
 
 def targets_of_style(request: Request) -> dict[str, Target]:

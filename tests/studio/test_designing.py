@@ -12,7 +12,7 @@ import pcgrl
 from pcgrl.games.catalog import load_game
 from pcgrl.styles.examples import named_style
 from tests.helpers import TINY
-from tests.studio.browsing import cell_point, drag, enter, settled, slider_point
+from tests.studio.browsing import cell_point, drag, enter, resize, settled, slider_point
 from tests.studio.pages import (
     choose,
     colours,
@@ -87,6 +87,8 @@ def test_a_styles_notes_and_fallbacks_reach_the_designer(serve, visit):
     expect(page.locator("#notes")).to_contain_text("This level has windows that no example has, at the cells")
     press(page, "More like this")
     expect(page.locator(".card .warning").first).to_contain_text("It has ")
+    open_file(page, "plain.txt", "\n".join(["." * 16] * 16))
+    expect(page.locator("#notes")).not_to_contain_text("This level has")
 
 
 def test_only_the_chosen_area_is_redrawn(serve, visit):
@@ -293,3 +295,25 @@ def test_sketches_are_not_downloaded_as_levels(serve, visit):
     open_file(page, "two.txt", "@???????\n???????D\n\nD???????\n???????@\n")
     press(page, "Download 2 levels")
     expect(page.get_by_role("alert")).to_contain_text("A sketch is not a level yet")
+
+
+def test_a_styles_level_that_is_too_small_is_impossible_until_a_target_is_eased(serve, visit):
+    page = visit(serve())
+    open_file(page, "hall.txt", "@..K..D\n.......\n.b...b.\n")
+    page.get_by_label("Style").select_option("rooms")
+    settled(page)
+    resize(page, 3, 2)
+    assert len(settled(page)["rows"]) == 2
+    expect(page.locator("#phase")).to_have_text("Impossible")
+    expect(page.locator("#detail")).to_contain_text("nearest-enemy")
+    enter(page, "nearest-enemy target", "any")
+    expect(page.locator("#detail")).not_to_contain_text("nearest-enemy")
+
+
+def test_going_back_to_a_games_own_style_draws_in_it(serve, visit):
+    page = visit(serve(game="ddave_ctrl"))
+    page.get_by_label("Style").select_option("This level")
+    enter(page, "Seed", 5)
+    rows = settled(page)["rows"]
+    page.get_by_label("Style").select_option("The game's own")
+    assert settled(page)["rows"] != rows

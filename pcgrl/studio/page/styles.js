@@ -25,7 +25,7 @@ function styleOf(name, levels) {
 
 /** As `generate --like` does, it takes the size of the example in the middle, unless pins hold the level to its own. */
 function drawIn(style) {
-  const sizes = (style.examples ?? []).map(sizeOf).sort((a, b) => a[0] * a[1] - b[0] * b[1]);
+  const sizes = (style?.examples ?? []).map(sizeOf).sort((a, b) => a[0] * a[1] - b[0] * b[1]);
   const { rows, pins } = newDraft(state.game, sizes[sizes.length >> 1]);
   change({ style, ...afresh(), ...(sizes.length && !hasPins() ? { rows, pins, area: null } : {}) });
   set({ paused: false });
@@ -71,7 +71,8 @@ function show() {
 picker.addEventListener("change", () => {
   const [choice, name] = picker.value.split(":");
   try {
-    if (choice === "none") change({ style: null });
+    if (choice === "none" && state.game.hasStyle) drawIn(null);
+    else if (choice === "none") change({ style: null });
     else if (choice === "named") drawIn({ name });
     else if (state.frame) SOURCES[choice]?.();
   } catch (error) {
