@@ -197,11 +197,14 @@ def test_an_edited_game_file_is_taken_up_or_its_error_is_shown(serve, visit, own
     own_game.write_text(text.replace('walls = ["sea"]', "walls = []"))
     expect(page.locator("[data-metric='trip'] .now")).to_have_text("2")
 
+    press(page, "Keep")
     own_game.write_text(text.replace('walls = ["sea"]', 'walls = ["lake"]'))
     for _ in range(2):
         expect(page.locator("#banner")).to_contain_text("'lake'")
         expect(page.locator("[data-metric='trip'] .now")).to_have_text("?")
         expect(page.locator("#playable")).to_have_text("Unknown")
+        expect(page.locator(".card")).to_contain_text("trip ?")
+        expect(page.locator("#more")).to_be_disabled()
         page.reload()
 
     own_game.write_text(text.replace('char = "$"', 'char = "~"'))

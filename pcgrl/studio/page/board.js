@@ -179,7 +179,7 @@ function drawBand(rows, first, now) {
   rows.forEach((_, y) => {
     for (let x = first; x < Math.min(width, first + columns); x++) cells.push([x, y]);
   });
-  const path = scene ? scene.trail : state.showPath && fits ? frame.path : [];
+  const path = scene ? scene.trail : state.showPath && fits && !game.fileError ? frame.path : [];
   if (game.hasJumps) {
     drawPath(path, size, WHITE, 0.3);
     drawPath(path, size, VERMILION, 0.17);

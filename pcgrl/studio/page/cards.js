@@ -83,9 +83,11 @@ function showFace(card, { picture, caption, button }, face) {
   const faults = face.faults.map(sentence).join(" ");
   const numbers = Object.entries(face.metrics).map(([metric, value]) => `${metric} ${value ?? "unknown"}`);
   const isSketch = hasBlanks(card.rows, state.game);
-  setText(caption, isSketch ? "a sketch" : face.playable ? `${name} ${face.metrics[name]}` : "not playable");
-  caption.classList.toggle("warning", !isSketch && !face.playable);
-  button.title = [card.title, faults, numbers.join(", ")].filter(Boolean).join("\n");
+  const isStale = Boolean(state.game.fileError);
+  const verdict = isStale ? `${name} ?` : face.playable ? `${name} ${face.metrics[name] ?? "?"}` : "not playable";
+  setText(caption, isSketch ? "a sketch" : verdict);
+  caption.classList.toggle("warning", !isSketch && !isStale && !face.playable);
+  button.title = [card.title, ...(isStale ? [] : [faults, numbers.join(", ")])].filter(Boolean).join("\n");
   if (face.picture) picture.src = face.picture;
 }
 

@@ -20,7 +20,10 @@ let rampOf = null;
 function show() {
   setText($("more").lastElementChild, order ? `Stop, at ${order.made} of ${order.count}` : "More like this");
   $("cards").ariaBusy = Boolean(order);
-  update($("make-pack"), { disabled: Boolean(order) });
+  // Levels would be verified by rules that the file no longer has.
+  const isStale = Boolean(state.game?.fileError);
+  update($("more"), { disabled: isStale && !order });
+  update($("make-pack"), { disabled: isStale || Boolean(order) });
   setText($("gallery-note"), note || ($("shelf-bar").hidden ? HINT : ""));
 }
 
