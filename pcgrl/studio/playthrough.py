@@ -9,6 +9,7 @@ from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.levels.level import grid_from_rows, rows_from_grid
 from pcgrl.metrics.metric import Metric
+from pcgrl.metrics.moves.kinds import RoundTrip
 from pcgrl.studio.art import Art
 from pcgrl.studio.editor import MAX_SOLVER_BUDGET
 from pcgrl.studio.messages import Play, check_size
@@ -32,10 +33,11 @@ class Playthrough:
         self._drawn: np.ndarray | None = None
 
     def rules(self) -> dict[str, Any]:
-        player, moves = self._player, list(self._player.moves)
+        player, moves, shown = self._player, list(self._player.moves), self.game.solution_metric
         return {
             "moves": [{"name": move.name, "keys": move.keys} for move in moves],
             "solution": [moves.index(move) for move in player.solution()] if player.level.solution.path else None,
+            "isShortest": shown is not None and not isinstance(self.game.metrics[shown], RoundTrip),
             "hero": None if player.tile is None else self.game.legend.characters[player.tile],
             "height": player.height,
         }

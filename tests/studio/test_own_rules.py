@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.studio.browsing import cell_point, drag, settled
-from tests.studio.pages import open_file, press
+from tests.studio.pages import open_file, press, start_playing
 
 pytestmark = pytest.mark.slow
 
@@ -46,3 +46,21 @@ def test_a_sealed_room_is_impossible_unless_the_rules_lead_out_of_it(serve, visi
             press(page, "Play")
             assert settled(page)["rows"] == rows
             expect(page.locator("#detail")).to_contain_text(words)
+
+
+def test_a_tour_is_not_called_the_shortest_and_undo_takes_back_a_move(serve, visit):
+    page = visit(serve(game="loderunner_ctrl"))
+    # The tour goes to the nearest gold first, which here is the longer way.
+    open_level(page, "loderunner_ctrl", ["$.@$....$", "#########"])
+    start_playing(page)
+    page.keyboard.type("aaa")
+    page.keyboard.press("Control+z")
+    expect(page.locator("#moves")).to_have_text("1 move. The solution takes 14.")
+    page.keyboard.type("a" + "d" * 8)
+    expect(page.locator("#won")).to_have_text("Solved in 10 moves.")
+
+
+def test_a_long_quest_leaves_the_buttons_in_one_row(serve, visit):
+    page = visit(serve(game="ddave_ctrl"))
+    start_playing(page)
+    assert len({button.bounding_box()["y"] for button in page.locator("#playbar button").all()}) == 1

@@ -5,7 +5,7 @@ import { redo, undo } from "./draft.js";
 import { isEdited, revert } from "./fields.js";
 import { dismiss } from "./notice.js";
 import { chooseBrush } from "./painting.js";
-import { playKey } from "./play.js";
+import { playKey, takeBack } from "./play.js";
 import { state } from "./state.js";
 import { showTab } from "./training.js";
 
@@ -49,6 +49,7 @@ const KEYS = [
 ];
 
 function actionFor(event, key) {
+  if ((event.ctrlKey || event.metaKey) && state.scene) return key === "z" && !event.shiftKey ? takeBack : null;
   if (event.ctrlKey || event.metaKey) return { z: event.shiftKey ? redo : undo, y: redo }[key];
   if (key === "Escape") return dismiss;
   if (key === "?") return press("help");

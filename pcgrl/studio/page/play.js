@@ -44,7 +44,8 @@ function endingWords() {
   const { moves, view, rules } = attempt;
   if (view.ending === "lost") return `${view.quest}. Z takes back a move, and R starts again.`;
   const fewest = rules.solution?.length;
-  const par = moves.length === fewest ? ", the fewest there can be" : fewest ? `. It can be done in ${fewest}` : "";
+  const isBest = rules.isShortest && moves.length === fewest;
+  const par = isBest ? ", the fewest there can be" : fewest < moves.length ? `. It can be done in ${fewest}` : "";
   return `Solved in ${counted(moves.length, "move")}${par}.`;
 }
 
@@ -54,7 +55,7 @@ function show() {
   const doing = isWatched ? "Watching the solution" : view.quest;
   setText($("quest"), { won: "Solved", lost: "Lost" }[view.ending] ?? doing);
   const fewest = rules.solution?.length;
-  const made = `${counted(moves.length, "move")}${fewest ? `, and ${fewest} can do it` : ""}`;
+  const made = `${counted(moves.length, "move")}${fewest ? `. The solution takes ${fewest}.` : ""}`;
   setText($("moves"), isWatched ? `${moves.length} of ${fewest}` : made);
   const counter = ([name, count]) => html("span", {}, `${name} `, html("b", {}, count));
   $("counters").replaceChildren(...Object.entries(view.counters).map(counter));
@@ -135,7 +136,7 @@ function restart() {
   });
 }
 
-function takeBack() {
+export function takeBack() {
   if (attempt.isWatched) return;
   stopClock();
   later(() => goTo(attempt.moves.slice(0, -1)));
