@@ -7,11 +7,13 @@ import numpy as np
 from pcgrl.envs.play import player_of
 from pcgrl.errors import InputError
 from pcgrl.games.game import Game
+from pcgrl.generation.faults import faults_of
 from pcgrl.levels.level import grid_from_rows, rows_from_grid
 from pcgrl.metrics.metric import Metric
 from pcgrl.metrics.moves.kinds import RoundTrip
 from pcgrl.studio.art import Art
 from pcgrl.studio.editor import MAX_SOLVER_BUDGET
+from pcgrl.studio.gallery import measured
 from pcgrl.studio.messages import Play, check_size
 
 
@@ -27,7 +29,8 @@ class Playthrough:
         check_size(rows)
         player = player_of(game, grid_from_rows(rows, game.legend.characters), MAX_SOLVER_BUDGET)
         if player is None:
-            raise InputError("The level lacks a piece that play needs, or has one too many.")
+            faults = "".join(f" {fault[0].upper()}{fault[1:]}." for fault in faults_of(game, measured(game, rows)))
+            raise InputError(f"This level cannot be played.{faults or ' It lacks a piece, or has one too many.'}")
         self.game, self.rows, self._player = game, rows, player
         self._moves, self._states = list[int](), [player.start]
         self._drawn: np.ndarray | None = None

@@ -47,7 +47,11 @@ class StyleEditor(Editor):
         if self._undrawn and not np.array_equal(self._undrawn[0], self.grid):
             self._undrawn = None
         self._is_policy_at_work, self._has_searched = self._agent is not None, False
-        return not self._undrawn and self._distance(self.grid) == (False, 0)
+        return not self._undrawn and self._is_met()
+
+    def _is_met(self) -> bool:
+        """A level can meet a goal that leaves its solution's length open, and yet have no solution."""
+        return self._distance(self.grid) == (False, 0)
 
     def _attempts(self) -> Iterator[Iterator[np.ndarray]]:
         stylist, (first, *seeds, last) = self._stylist, level_seeds(self.seed, IMPROVEMENTS + 2)
@@ -67,7 +71,7 @@ class StyleEditor(Editor):
         for _ in Attempt(self._agent, None, engine, self._streams, [self.seed], lambda _: self._goal).steps():
             yield engine.grids[0]
         # A level of the designer's may be out of style, and need only meet its targets.
-        if self._stylist.accepts(engine, 0, self._goal) if self._undrawn else self._goal.is_met_by(engine.values[0]):
+        if self._is_met() and (not self._undrawn or self._stylist.accepts(engine, 0, self._goal)):
             self._outcome, self._undrawn = "met", None
 
     def _search(self, work: Iterable[object]) -> Iterator[np.ndarray]:
@@ -75,5 +79,5 @@ class StyleEditor(Editor):
         for _ in work:
             yield self._stylist.engine.grids[0]
         self.grid, self._undrawn = self._stylist.engine.grids[0].copy(), None
-        if self._stylist.has_met(self._goal):
+        if self._stylist.has_met(self._goal) and self._is_met():
             self._outcome, self.fallbacks = "met", self._stylist.fallbacks

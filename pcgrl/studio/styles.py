@@ -50,5 +50,6 @@ def styled_request(run: Run, width: int, height: int, like: list[list[str]] | No
 def targets_of_style(request: Request) -> dict[str, Target]:
     """The game's own targets that gave way to the examples, and a solution as long as theirs."""
     own = dict(zip(request.plain_task.names, request.plain_task.fixed_targets, strict=True))
-    widened = {name: target for name, target in request.required.items() if target != own[name]}
+    required = {name: target for name, target in request.required.items() if name not in request.asked}
+    widened = {name: target for name, target in required.items() if target != own[name]}
     return widened | {wish.name: (wish.enough or 0, UNLIMITED) for wish in request.preferences}

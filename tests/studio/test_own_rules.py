@@ -55,7 +55,7 @@ def test_a_tour_is_not_called_the_shortest_and_undo_takes_back_a_move(serve, vis
     start_playing(page)
     page.keyboard.type("aaa")
     page.keyboard.press("Control+z")
-    expect(page.locator("#moves")).to_have_text("1 move. The solution takes 14.")
+    expect(page.locator("#moves")).to_have_text("1 move. The solution takes 12.")
     page.keyboard.type("a" + "d" * 8)
     expect(page.locator("#won")).to_have_text("Solved in 10 moves.")
 
@@ -64,3 +64,14 @@ def test_a_long_quest_leaves_the_buttons_in_one_row(serve, visit):
     page = visit(serve(game="ddave_ctrl"))
     start_playing(page)
     assert len({button.bounding_box()["y"] for button in page.locator("#playbar button").all()}) == 1
+
+
+def test_a_level_that_cannot_be_won_is_never_on_target(serve, visit):
+    page = visit(serve(game="ddave_ctrl"))
+    press(page, "Erase")
+    press(page, "Play level")
+    expect(page.get_by_role("alert")).to_contain_text("It has no player tile")
+    page.get_by_label("Style").select_option("This level")
+    press(page, "Play")
+    settled(page)
+    assert (page.inner_text("#phase") == "On target") == (page.inner_text("#playable") == "Playable")

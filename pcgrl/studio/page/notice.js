@@ -17,10 +17,10 @@ export function tell(text, { isBad = false, stays = isBad } = {}) {
   if (!stays) timer = setTimeout(dismiss, NEWS_MILLISECONDS);
 }
 
-export function complain(error) {
+export function complain(error, { stays = true } = {}) {
   // The page's own bugs belong in the console too.
   if (error instanceof TypeError) reportError(error);
-  tell(error.message, { isBad: true });
+  tell(error.message, { isBad: true, stays });
 }
 
 $("notice").querySelector("button").addEventListener("click", dismiss);

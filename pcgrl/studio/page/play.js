@@ -182,8 +182,11 @@ function leave() {
   $("board").focus();
 }
 
-$("play").addEventListener("click", () => enter(false).catch(complain));
-$("watch").addEventListener("click", () => enter(true).catch(complain));
+// It is of this level alone, so it does not stay.
+const refuse = (error) => complain(error, { stays: false });
+
+$("play").addEventListener("click", () => enter(false).catch(refuse));
+$("watch").addEventListener("click", () => enter(true).catch(refuse));
 $("restart").addEventListener("click", restart);
 $("take-back").addEventListener("click", takeBack);
 $("soft-locks").addEventListener("click", toggleLocks);
