@@ -320,3 +320,17 @@ def test_going_back_to_a_games_own_style_draws_in_it(serve, visit):
     rows = settled(page)["rows"]
     page.get_by_label("Style").select_option("The game's own")
     assert settled(page)["rows"] != rows
+
+
+def test_a_packs_ramp_suits_the_levels_size_until_the_designer_sets_it(serve, visit):
+    page = visit(serve())
+    press(page, "Pause")
+    page.get_by_text("Make a pack").click()
+    last = page.get_by_label("Last value")
+    usual = last.input_value()
+    resize(page, 8, 8)
+    expect(last).not_to_have_value(usual)
+    last.fill("17")
+    resize(page, 9, 9)
+    settled(page)
+    expect(last).to_have_value("17")

@@ -11,11 +11,14 @@ import { levelInHand } from "./targets.js";
 
 const HINT = "Playable levels that meet these targets and keep your pins.";
 const MORE = 8;
+const ENDS = [$("ramp-first"), $("ramp-last")];
 const LARGEST_TARGET = 999_999_999;
 /** {generator, count, made} while levels are being made. */
 let order = null;
 let note = "";
 let rampOf = null;
+/** The ends that were last suggested. Others are the designer's. */
+let suggested = [];
 
 function show() {
   setText($("more").lastElementChild, order ? `Stop, at ${order.made} of ${order.count}` : "More like this");
@@ -71,8 +74,8 @@ function keep() {
 /** The middle of its slider, where generators are surest. */
 function suggestRamp() {
   const [low, high] = state.frame.metrics[$("ramp").value].span;
-  $("ramp-first").value = Math.round(low + 0.1 * (high - low));
-  $("ramp-last").value = Math.round(low + 0.7 * (high - low));
+  suggested = [0.1, 0.7].map((share) => Math.round(low + share * (high - low)));
+  ENDS.forEach((field, at) => update(field, { value: suggested[at] }));
 }
 
 // If the server is gone, `make` says so.
@@ -95,7 +98,12 @@ on("game", () => {
   if (order) stop();
 });
 on("frame", () => {
-  if (!state.frame || rampOf === state.game) return;
+  if (!state.frame) return;
+  if (rampOf === state.game) {
+    // A level of another size has other lengths.
+    if (ENDS.every((field, at) => field.valueAsNumber === suggested[at])) suggestRamp();
+    return;
+  }
   const { key, sliders, metrics } = state.game;
   const chosen = rampOf?.key === key && metrics.includes($("ramp").value) ? $("ramp").value : null;
   rampOf = state.game;
