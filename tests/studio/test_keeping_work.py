@@ -246,3 +246,12 @@ def test_a_key_that_is_held_down_acts_once(serve, visit):
         page.keyboard.down("r")
     page.keyboard.up("r")
     assert settled(page)["seed"] == 1
+
+
+def test_space_pauses_once_a_fields_entry_is_finished(serve, visit):
+    page = visit(serve())
+    field = page.get_by_label("path-length target")
+    field.select_text()
+    page.keyboard.type("30 .. 40\n ")
+    expect(page.locator("#run")).to_have_attribute("aria-label", "Play")
+    expect(field).to_have_value("30..40")

@@ -30,6 +30,13 @@ function select(card, isSelected) {
   set({ selection });
 }
 
+/** The focus passes to a neighbour, or the keyboard would lose its place. */
+function deleteByKey(card) {
+  const { nextElementSibling, previousElementSibling } = views.get(card).element;
+  deleteCards([card]);
+  (nextElementSibling ?? previousElementSibling)?.querySelector("button").focus();
+}
+
 /** The controls' targets, and any other that the designer set. */
 function madeForWords({ targets, madeFor }) {
   const names = new Set([...state.game.sliders, ...Object.keys(madeFor?.targets ?? {})]);
@@ -49,7 +56,7 @@ function makeView(card) {
     "div",
     {
       class: "card",
-      keydown: ({ key }) => ["Delete", "Backspace"].includes(key) && deleteCards([card]),
+      keydown: ({ key, repeat }) => !repeat && ["Delete", "Backspace"].includes(key) && deleteByKey(card),
       pointerdown: ({ button }) => (dragged = button ? null : card),
     },
     button,

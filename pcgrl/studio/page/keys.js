@@ -11,6 +11,7 @@ import { showTab } from "./training.js";
 
 /** A control that was clicked keeps the focus, but only one reached by the keyboard should take Space. */
 let isFocusedByPointer = false;
+let lastKey = null;
 
 const takesSpace = () => document.activeElement.matches("button, summary, [type=checkbox]");
 const press = (id) => () => $(id).hidden || $(id).click();
@@ -74,6 +75,9 @@ addEventListener("change", ({ target }) => isFocusedByPointer && target.matches(
 addEventListener("keydown", (event) => {
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (key === "Tab") isFocusedByPointer = false;
+  // A field keeps the focus too, once its entry is finished.
+  if (key === " " && lastKey === "Enter" && event.target.dataset.shown && !isEdited(event.target)) event.target.blur();
+  lastKey = key;
   if (!state.frame || document.querySelector("dialog[open]") || event.altKey) return;
   if (key === " " && isFocusedByPointer && event.target.matches("button, summary, select, [type=checkbox]")) {
     event.target.blur();
