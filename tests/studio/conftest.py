@@ -17,8 +17,7 @@ def window():
     if BROWSER is None:
         pytest.skip(NO_BROWSER)
     with sync_playwright() as playwright, launch(playwright) as browser:
-        # Firefox cannot emulate that, and is launched with the preference.
-        window = browser.new_context(viewport=LAPTOP, reduced_motion=None if IS_FIREFOX else "reduce")
+        window = browser.new_context(viewport=LAPTOP, reduced_motion="reduce")
         window.set_default_timeout(PATIENCE_MS)
         window.add_init_script("""if (location.port) sessionStorage["pcgrl-studio-1"] ??= '{"speed": 7}'""")
         window.new_page()
