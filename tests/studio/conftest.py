@@ -7,8 +7,10 @@ from pcgrl.studio.menu import Menu
 from tests.studio.browsing import BROWSER, IS_FIREFOX, LAPTOP, NO_BROWSER, PATIENCE_MS, launch, settled
 from tests.studio.serving import serving
 
-# Of a server that a test has stopped; and in Firefox, of the style that Playwright adds for a screenshot.
-HARMLESS = ("WebSocket", *["blocked an inline style"] * IS_FIREFOX)
+# Firefox refuses the style that Playwright adds for a screenshot, in the console or as an error.
+REFUSED_STYLE = ["blocked an inline style"] * IS_FIREFOX
+# The first is of a server that a test has stopped.
+HARMLESS = ("WebSocket", *REFUSED_STYLE)
 
 
 @pytest.fixture(scope="module")
@@ -29,11 +31,15 @@ def visit(window):
     """Opens a tab. No test may cause an error in the console, a dialog, or a request to anywhere else."""
     mishaps = []
 
+    def note(text, harmless):
+        if not any(words in text for words in harmless):
+            mishaps.append(text)
+
     def open_tab(port):
         page, address = window.new_page(), f"http://127.0.0.1:{port}/"
-        page.on("pageerror", lambda error: mishaps.append(error.stack))
+        page.on("pageerror", lambda error: note(error.stack, REFUSED_STYLE))
         page.on("dialog", lambda dialog: mishaps.append(dialog.message))
-        page.on("console", lambda line: any(words in line.text for words in HARMLESS) or mishaps.append(line.text))
+        page.on("console", lambda line: note(line.text, HARMLESS))
         page.on("request", lambda request: request.url.startswith(address) or mishaps.append(request.url))
         page.goto(address)
         settled(page)

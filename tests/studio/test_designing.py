@@ -143,7 +143,7 @@ def test_a_long_file_is_paged_and_its_cards_are_deleted_and_brought_back(serve, 
     assert downloaded(page) == [levels[1], levels[28]]
     press(page, "Delete")
     page.locator(".card button").last.press("Delete")
-    expect(page.locator(".card button").last).to_be_focused()
+    assert page.locator(".card button").last.evaluate("(button) => button === document.activeElement")
     assert downloaded(page, "txt") == [levels[0], *levels[2:28]]
     page.reload()
     for words in ("1 deleted level", "2 deleted levels"):
