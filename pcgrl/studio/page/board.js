@@ -91,6 +91,10 @@ function drawPins(pins, cells, size) {
     corners.lineTo(left + size * 0.32, top);
     corners.lineTo(left, top + size * 0.32);
   }
+  // Amber alone is lost on bricks.
+  context.strokeStyle = INK;
+  context.lineWidth = Math.min(edge, 1.5 * devicePixelRatio);
+  context.stroke(corners);
   context.fillStyle = AMBER;
   context.fill(outline);
   context.fill(corners);
