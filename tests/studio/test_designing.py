@@ -12,7 +12,7 @@ import pcgrl
 from pcgrl.games.catalog import load_game
 from pcgrl.styles.examples import named_style
 from tests.helpers import TINY
-from tests.studio.browsing import cell_point, drag, enter, settled, slider_point
+from tests.studio.browsing import cell_point, drag, enter, resize, settled, slider_point
 from tests.studio.pages import (
     choose,
     colours,
@@ -87,6 +87,8 @@ def test_a_styles_notes_and_fallbacks_reach_the_designer(serve, visit):
     expect(page.locator("#notes")).to_contain_text("This level has windows that no example has, at the cells")
     press(page, "More like this")
     expect(page.locator(".card .warning").first).to_contain_text("It has ")
+    open_file(page, "plain.txt", "\n".join(["." * 16] * 16))
+    expect(page.locator("#notes")).not_to_contain_text("This level has")
 
 
 def test_only_the_chosen_area_is_redrawn(serve, visit):
@@ -141,6 +143,7 @@ def test_a_long_file_is_paged_and_its_cards_are_deleted_and_brought_back(serve, 
     assert downloaded(page) == [levels[1], levels[28]]
     press(page, "Delete")
     page.locator(".card button").last.press("Delete")
+    assert page.locator(".card button").last.evaluate("(button) => button === document.activeElement")
     assert downloaded(page, "txt") == [levels[0], *levels[2:28]]
     page.reload()
     for words in ("1 deleted level", "2 deleted levels"):
@@ -195,11 +198,14 @@ def test_an_edited_game_file_is_taken_up_or_its_error_is_shown(serve, visit, own
     own_game.write_text(text.replace('walls = ["sea"]', "walls = []"))
     expect(page.locator("[data-metric='trip'] .now")).to_have_text("2")
 
+    press(page, "Keep")
     own_game.write_text(text.replace('walls = ["sea"]', 'walls = ["lake"]'))
     for _ in range(2):
         expect(page.locator("#banner")).to_contain_text("'lake'")
         expect(page.locator("[data-metric='trip'] .now")).to_have_text("?")
         expect(page.locator("#playable")).to_have_text("Unknown")
+        expect(page.locator(".card")).to_contain_text("trip ?")
+        expect(page.locator("#more")).to_be_disabled()
         page.reload()
 
     own_game.write_text(text.replace('char = "$"', 'char = "~"'))
@@ -262,3 +268,70 @@ def test_the_training_tab_keeps_its_choices_and_shows_whole_names(serve, visit, 
     for text in (run.name, name):
         words = page.locator("#training :is(h3, p)", has_text=text)
         assert words.evaluate("(one) => one.clientWidth > 0 && one.scrollWidth <= one.clientWidth")
+
+
+def test_a_file_that_suits_the_open_game_stays_in_it(serve, visit):
+    page = visit(serve())
+    assert open_file(page, "floor.txt", "#####\n#...#\n#####\n")["generator"] == "game:zelda_ctrl"
+    choose(page, "ddave_ctrl")
+    assert open_file(page, "ledge.txt", "@.K.D\n#####\n")["generator"] == "game:ddave_ctrl"
+    maze = json.dumps({"game": "binary_ctrl", "level": ["#..", "..#"]})
+    assert open_file(page, "maze.jsonl", maze)["generator"] == "game:binary_ctrl"
+
+
+def test_a_style_from_files_keeps_the_game_and_the_pins(serve, visit):
+    page = visit(serve())
+    rows = settled(page)["rows"]
+    drag(page, cell_point(page, rows, 0, 0), cell_point(page, rows, 5, 0))
+    before = settled(page)
+    with page.expect_file_chooser():
+        page.get_by_label("Style").select_option("Files…")
+    give_file(page, "floors.txt", "\n\n".join("\n".join(terrain(rows)) for rows in ROOMS))
+    expect(page.locator("#style option:checked")).to_have_text("Like floors.txt")
+    after = settled(page)
+    assert (after["generator"], after["pins"]) == (before["generator"], before["pins"])
+    press(page, "Undo")
+    assert settled(page) == before
+
+
+def test_sketches_are_not_downloaded_as_levels(serve, visit):
+    page = visit(serve())
+    open_file(page, "two.txt", "@???????\n???????D\n\nD???????\n???????@\n")
+    press(page, "Download 2 levels")
+    expect(page.get_by_role("alert")).to_contain_text("A sketch is not a level yet")
+
+
+def test_a_styles_level_that_is_too_small_is_impossible_until_a_target_is_eased(serve, visit):
+    page = visit(serve())
+    open_file(page, "hall.txt", "@..K..D\n.......\n.b...b.\n")
+    page.get_by_label("Style").select_option("rooms")
+    settled(page)
+    resize(page, 3, 2)
+    assert len(settled(page)["rows"]) == 2
+    expect(page.locator("#phase")).to_have_text("Impossible")
+    expect(page.locator("#detail")).to_contain_text("nearest-enemy")
+    enter(page, "nearest-enemy target", "any")
+    expect(page.locator("#detail")).not_to_contain_text("nearest-enemy")
+
+
+def test_going_back_to_a_games_own_style_draws_in_it(serve, visit):
+    page = visit(serve(game="ddave_ctrl"))
+    page.get_by_label("Style").select_option("This level")
+    enter(page, "Seed", 5)
+    rows = settled(page)["rows"]
+    page.get_by_label("Style").select_option("The game's own")
+    assert settled(page)["rows"] != rows
+
+
+def test_a_packs_ramp_suits_the_levels_size_until_the_designer_sets_it(serve, visit):
+    page = visit(serve())
+    press(page, "Pause")
+    page.get_by_text("Make a pack").click()
+    last = page.get_by_label("Last value")
+    usual = last.input_value()
+    resize(page, 8, 8)
+    expect(last).not_to_have_value(usual)
+    last.fill("17")
+    resize(page, 9, 9)
+    settled(page)
+    expect(last).to_have_value("17")

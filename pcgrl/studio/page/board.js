@@ -91,6 +91,10 @@ function drawPins(pins, cells, size) {
     corners.lineTo(left + size * 0.32, top);
     corners.lineTo(left, top + size * 0.32);
   }
+  // Amber alone is lost on bricks.
+  context.strokeStyle = INK;
+  context.lineWidth = Math.min(edge, 1.5 * devicePixelRatio);
+  context.stroke(corners);
   context.fillStyle = AMBER;
   context.fill(outline);
   context.fill(corners);
@@ -179,7 +183,7 @@ function drawBand(rows, first, now) {
   rows.forEach((_, y) => {
     for (let x = first; x < Math.min(width, first + columns); x++) cells.push([x, y]);
   });
-  const path = scene ? scene.trail : state.showPath && fits ? frame.path : [];
+  const path = scene ? scene.trail : state.showPath && fits && !game.fileError ? frame.path : [];
   if (game.hasJumps) {
     drawPath(path, size, WHITE, 0.3);
     drawPath(path, size, VERMILION, 0.17);

@@ -30,6 +30,13 @@ function select(card, isSelected) {
   set({ selection });
 }
 
+/** The focus passes to a neighbour, or the keyboard would lose its place. */
+function deleteByKey(card) {
+  const { nextElementSibling, previousElementSibling } = views.get(card).element;
+  deleteCards([card]);
+  (nextElementSibling ?? previousElementSibling)?.querySelector("button").focus();
+}
+
 /** The controls' targets, and any other that the designer set. */
 function madeForWords({ targets, madeFor }) {
   const names = new Set([...state.game.sliders, ...Object.keys(madeFor?.targets ?? {})]);
@@ -49,7 +56,7 @@ function makeView(card) {
     "div",
     {
       class: "card",
-      keydown: ({ key }) => ["Delete", "Backspace"].includes(key) && deleteCards([card]),
+      keydown: ({ key, repeat }) => !repeat && ["Delete", "Backspace"].includes(key) && deleteByKey(card),
       pointerdown: ({ button }) => (dragged = button ? null : card),
     },
     button,
@@ -83,9 +90,11 @@ function showFace(card, { picture, caption, button }, face) {
   const faults = face.faults.map(sentence).join(" ");
   const numbers = Object.entries(face.metrics).map(([metric, value]) => `${metric} ${value ?? "unknown"}`);
   const isSketch = hasBlanks(card.rows, state.game);
-  setText(caption, isSketch ? "a sketch" : face.playable ? `${name} ${face.metrics[name]}` : "not playable");
-  caption.classList.toggle("warning", !isSketch && !face.playable);
-  button.title = [card.title, faults, numbers.join(", ")].filter(Boolean).join("\n");
+  const isStale = Boolean(state.game.fileError);
+  const verdict = isStale ? `${name} ?` : face.playable ? `${name} ${face.metrics[name] ?? "?"}` : "not playable";
+  setText(caption, isSketch ? "a sketch" : verdict);
+  caption.classList.toggle("warning", !isSketch && !isStale && !face.playable);
+  button.title = [card.title, ...(isStale ? [] : [faults, numbers.join(", ")])].filter(Boolean).join("\n");
   if (face.picture) picture.src = face.picture;
 }
 

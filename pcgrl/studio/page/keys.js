@@ -5,12 +5,13 @@ import { redo, undo } from "./draft.js";
 import { isEdited, revert } from "./fields.js";
 import { dismiss } from "./notice.js";
 import { chooseBrush } from "./painting.js";
-import { playKey } from "./play.js";
+import { playKey, takeBack } from "./play.js";
 import { state } from "./state.js";
 import { showTab } from "./training.js";
 
 /** A control that was clicked keeps the focus, but only one reached by the keyboard should take Space. */
 let isFocusedByPointer = false;
+let lastKey = null;
 
 const takesSpace = () => document.activeElement.matches("button, summary, [type=checkbox]");
 const press = (id) => () => $(id).hidden || $(id).click();
@@ -49,6 +50,7 @@ const KEYS = [
 ];
 
 function actionFor(event, key) {
+  if ((event.ctrlKey || event.metaKey) && state.scene) return key === "z" && !event.shiftKey ? takeBack : null;
   if (event.ctrlKey || event.metaKey) return { z: event.shiftKey ? redo : undo, y: redo }[key];
   if (key === "Escape") return dismiss;
   if (key === "?") return press("help");
@@ -73,6 +75,9 @@ addEventListener("change", ({ target }) => isFocusedByPointer && target.matches(
 addEventListener("keydown", (event) => {
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (key === "Tab") isFocusedByPointer = false;
+  // A field keeps the focus too, once its entry is finished.
+  if (key === " " && lastKey === "Enter" && event.target.dataset.shown && !isEdited(event.target)) event.target.blur();
+  lastKey = key;
   if (!state.frame || document.querySelector("dialog[open]") || event.altKey) return;
   if (key === " " && isFocusedByPointer && event.target.matches("button, summary, select, [type=checkbox]")) {
     event.target.blur();
@@ -83,7 +88,8 @@ addEventListener("keydown", (event) => {
   const action = (isTyping ? actionInField : actionFor)(event, key);
   if (!action) return;
   event.preventDefault();
-  action();
+  // A held R would push the designer's level out of the history.
+  if (!event.repeat || key === "." || event.ctrlKey || event.metaKey) action();
 });
 
 $("help").addEventListener("click", () => $("keys").showModal());
