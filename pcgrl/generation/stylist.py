@@ -207,7 +207,9 @@ class Stylist:
         size = f"{self._task.width}x{self._task.height}"
         if inside:
             yield f"windows that no example has, as theirs could not fill {size}"
-        if at_edge:
+        if at_edge and engine.pinned[0].any():
+            yield "an edge that no example has, as theirs do not fit around the cells that were drawn"
+        elif at_edge:
             yield f"an edge that no example has, as theirs do not fit {size}. A size a cell or two off may"
         if at_pins:
             yield "windows that no example has, at the cells that were drawn"

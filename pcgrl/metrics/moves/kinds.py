@@ -29,6 +29,10 @@ class FewestMoves(PlayMetric):
 
     kind: Literal["fewest-moves"]
 
+    def least_if_solved(self, game: Context) -> int:
+        """A level that is won before the first move is of no use to anyone who asks for one."""
+        return 1
+
     def solution(self, measured: Measured) -> Solution:
         return self._spelled(measured, measured.arguments.explorers[0].solution())
 
