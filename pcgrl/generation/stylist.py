@@ -122,7 +122,10 @@ class Stylist:
         """Raises InputError if even the smallest windows cannot fill a map of this size."""
         engine, task = self._engine_of(min(self._side, SMALLEST_WINDOW)), self._task
         engine.seed(0)
-        engine.reset()
+        engine.reset(grids=np.zeros((task.height, task.width), np.uint8))
+        engine.draw_terrain(0, HOPELESS_SHARE * task.area)
+        engine.run_kernel(furnish_level, 0, engine.laid_easel)
+        engine.retarget()
         if engine.foreign_windows(0)[0] > HOPELESS_SHARE * task.area and self.largest_block:
             width, height = self._style.size
             raise InputError(

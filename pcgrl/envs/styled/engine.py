@@ -61,7 +61,7 @@ class StyledEngine(Engine):
         allowed = 1 if metric == NO_METRIC else max(1, int(self.targets[level, metric, 0]))
         return max(0, int(self.easel.flaws[level, ISLANDS]) - allowed)
 
-    def draw_terrain(self, level: int) -> None:
+    def draw_terrain(self, level: int, tolerated: float = 0) -> None:
         """Draw all that is not pinned, with the fewest foreign windows of several tries. It measures nothing."""
         easel, best = self.laid_easel, None
         for drawn in range(1, FIRST_DRAWINGS + 1):
@@ -70,7 +70,7 @@ class StyledEngine(Engine):
                 draws = min(self.task.area, HEALING_DRAWS * foreign)
                 self.run_kernel(settle_terrain, level, easel, HEALING_PRICES, HEALING_TEMPERATURE, draws, True)
             inside, at_edge, at_pins = self.foreign_windows(level)
-            if not inside + at_edge:
+            if inside + at_edge <= tolerated:
                 return
             if best is None or (inside, at_edge + at_pins) < best[0]:
                 best = (inside, at_edge + at_pins), self.grids[level].copy()
