@@ -23,11 +23,7 @@ def summary(data: EvalData) -> dict[str, Any]:
     """The terms, the costs and the mean scores, ready for JSON. None is unknown."""
     terms, task = data.terms, data.task
     maps, trials = data.levels.shape[-4:-2]
-    # Without defaults, so that a new key in the game format does not make it another game.
-    cosmetic: Any = dict.fromkeys(("description", "frames", "suites", "symbols"), True) | {
-        "tiles": {"__all__": {"look"}}
-    }
-    game = terms.game.model_dump(mode="json", exclude_defaults=True, exclude=cosmetic)
+    game = terms.game.fingerprint("description", "frames", has_looks=False)
     style = {"like": _style_in_words(terms.settings.like, terms.game.examples)} if terms.settings.like else {}
     return {
         "format_version": EVAL_FORMAT_VERSION,

@@ -1,5 +1,6 @@
 """`sweep`, `compare` and `collect` replace only their own files, those of the first release included."""
 
+import json
 import shutil
 import tarfile
 from pathlib import Path
@@ -116,6 +117,7 @@ def test_an_old_sweep_goes_on_in_its_old_folders(released, in_process):
     rows = pcgrl.sweep("spec.toml")
     assert sorted(job.folder for job in in_process) == [OLD / f"variant={name}/seed1" for name in ("v1.", "v2")]
     assert {row["trial"]: row["seeds"] for row in rows} == {"variant=v1.": 2, "variant=v2": 2, "random baseline": None}
+    assert len({json.loads(path.read_text())["game_digest"] for path in OLD.glob("*/seed?/eval/*_scores.json")}) == 1
     shutil.rmtree(OLD)
     assert not any(Path(row["run"]).parent.name.endswith(".") for row in pcgrl.sweep("spec.toml", dry_run=True))
 

@@ -56,7 +56,7 @@ def test_repair_lists_its_changes(cli):
     (change,) = record["changes"]
     assert status == 0 and distance(WALLED_IN, record["level"]) == 1 and meets("zelda_ctrl", record["level"])
     assert (change["old"], change["new"]) == ("#", record["level"][change["y"]][change["x"]])
-    assert f"x={change['x']}, y={change['y']}: # to" in err and "walls make at least 2" in err
+    assert f"x={change['x']}, y={change['y']}: # to" in err and "the key cannot be reached" in err
 
 
 @pytest.mark.slow
@@ -82,8 +82,9 @@ def test_repair_finds_the_fewest_changes():
 @pytest.mark.parametrize(
     ("sketch", "targets", "message"),
     [
-        (WALLED_IN, {}, "walls make at least 2"),
-        (WALLED_IN, {"regions": 2}, "nearest-enemy"),
+        (WALLED_IN, {}, "the key cannot be reached"),
+        ([*WALLED_IN[:-1], "D?....s."], {}, "walls make at least 2"),
+        (["@b..K", ".s..D"], {}, "playable but off target: nearest-enemy is 1"),
         (["@#K??", "##???", "????D"], {"regions": "1..", "nearest-enemy": "0.."}, "walls off the key"),
         (["@b???", "?????"], {}, "already make it 1 or less"),
         (["@#???", "##???"], {"regions": "1..", "nearest-enemy": "0.."}, "walls in the player"),

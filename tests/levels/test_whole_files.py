@@ -18,7 +18,7 @@ OTHER_GAMES = {
     "rooms": ("WWWWWWW\nWWFFFWW\nWWFMFWW\nWWWDWWW\nWW---WW\nWW---WW\n", "FMD"),
     "lava": ("---##---\nLLLLLLLL\n", "L"),
     "open air": ("  M   G\n########\n########\n", "MG"),
-    "ladder": ("..W.....\nbbbb#bbb\n....#..Z\nBBBBBBBB\n", "WZ"),
+    "ladder": ("..Y.....\nbbbb#bbb\n....#..Z\nBBBBBBBB\n", "YZ"),
 }
 
 

@@ -46,7 +46,7 @@ class Planner(NamedTuple):
     def baselines(self, trial: Trial, job: Job) -> list[Job]:
         """On the terms of one of the trial's runs. Trials that differ only in how they learn get the same jobs."""
         run, jobs = new_spec(job.settings), []
-        game = run.game.model_dump(mode="json", exclude_defaults=True, exclude={"suites"})
+        game = run.game.fingerprint()
         for agent in self.spec.baselines:
             # These take edits back, which a simulator cannot.
             if agent in ("greedy", "search") and run.game.simulator:
