@@ -12,18 +12,17 @@ from pcgrl.envs.kernels.observations import LOOKAHEAD_SHARED, PINNED_PLANE
 from pcgrl.envs.representations import BLOCK_CELLS
 from pcgrl.envs.spaces import observation_space
 from pcgrl.envs.task import Task
-from pcgrl.policies.networks import MASKED
+from pcgrl.generators.compiled_network import LARGEST_FLATTENED_SIDE, MASKED, TOUR_BIAS
 
 # A new narrow policy mostly skips, so that it does not shred the map before it learns anything.
 SKIP_BIAS = 2.0
 # With lookahead, a new policy already leans toward edits that lower the loss.
 # Wide needs more, since its few good edits are among hundreds.
 GREEDY_BIAS, WIDE_GREEDY_BIAS = 4.0, 8.0
-# A turtle leans toward the tour. The lean is fixed: the critic cannot see what it is worth, and training would undo it.
-TOUR_BIAS, OFF_TOUR_BIAS = 7.0, -4.0
+# A new turtle seldom leaves the tour.
+OFF_TOUR_BIAS = -4.0
 # A new policy seldom paints a whole block unless that lowers the loss.
 BLOCK_BIAS = -2.0
-LARGEST_FLATTENED_SIDE = 7
 
 
 def default_network(

@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from pcgrl.envs.spaces import observation_space
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, PcgrlError
+from pcgrl.generators.compiled_network import MASKED as MASKED
+from pcgrl.generators.compiled_network import check_fit
 
-# The logit of an action that is ruled out. Minus infinity would make the entropy NaN.
-MASKED = -1e4
 _LOWEST_LOGIT = -1e9
 
 
@@ -79,15 +79,7 @@ class Network(nn.Module):
     def load_weights(self, weights: Mapping[str, np.ndarray]) -> None:
         """Raises ValueError, naming the weights that do not fit."""
         needed = {name: tuple(tensor.shape) for name, tensor in self.state_dict().items()}
-        found = {name: array.shape for name, array in weights.items()}
-        misfits = [
-            f"{name} is {found.get(name, 'missing')} there and {needed.get(name, 'missing')} here"
-            for name in needed | found
-            if found.get(name) != needed.get(name)
-        ]
-        if misfits:
-            more = f"; and {len(misfits) - 3} more" if len(misfits) > 3 else ""
-            raise ValueError(f"its weights do not fit the network {self.name!r}: {'; '.join(misfits[:3])}{more}")
+        check_fit(weights, needed, self.name)
         self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
     def _outputs(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
