@@ -17,6 +17,12 @@ def scene(page):
     return page.evaluate("import('/state.js').then(({state: {scene}}) => ({at: scene.at, height: scene.height}))")
 
 
+def between_ticks(page, *events):
+    """Sends (type, key) events all at once. Sent one by one, a tick may part them, which makes another jump."""
+    send = "([type, key]) => document.activeElement.dispatchEvent(new KeyboardEvent(type, {key, bubbles: true}))"
+    page.evaluate(f"(events) => events.forEach({send})", [list(event) for event in events])
+
+
 def test_a_lost_puzzle_says_so_and_shows_its_soft_locks(serve, visit):
     page = visit(serve(game="sokoban_ctrl"))
     rows = open_file(page, "puzzle.txt", "--@--\n--$.-\n-----\n")["rows"]
@@ -43,12 +49,11 @@ def test_a_platformer_is_run_and_jumped_as_time_passes(serve, visit):
 
     page.keyboard.press("r")
     expect(page.locator("#won")).to_be_hidden()
-    page.keyboard.press("Space")
+    between_ticks(page, ("keydown", " "), ("keyup", " "))
     # One tap, and the ticks after it bring the player down again.
     expect(page.locator("#moves")).to_contain_text("3 moves")
     assert scene(page)["at"] == [-2, 4]
-    for key in ("ArrowUp", "ArrowRight"):
-        page.keyboard.down(key)
+    between_ticks(page, ("keydown", "ArrowUp"), ("keydown", "ArrowRight"))
     expect(page.locator("#won")).to_contain_text("Solved in")
 
 
