@@ -59,7 +59,7 @@ def weight_shapes(task: Task, channels: int, hidden: int) -> Shapes:
     side, _, planes = parts["view"]
     facts = planes + math.prod(parts["status"]) + math.prod(parts["lookahead"])
     if channels:
-        sides, kernel = _convolved_sides(side), min(3, side)
+        sides, kernel = convolved_sides(side), min(3, side)
         layers: Shapes = {"convolutions.0": (channels, planes, kernel, kernel)}
         layers |= {f"convolutions.{2 * depth}": (channels, channels, 3, 3) for depth in range(1, len(sides))}
         layers["trunk.0"] = (hidden, sides[-1] ** 2 * channels + facts)
@@ -92,7 +92,7 @@ def compile_network(weights: Weights, task: Task) -> CompiledNetwork:
     check_fit(weights, weight_shapes(task, channels, hidden), "default")
     parts, plan = _part_shapes(task), _Plan()
     side, _, planes = parts["view"]
-    sides = _convolved_sides(side) if channels else []
+    sides = convolved_sides(side) if channels else []
 
     # Every layer but the last of the convolutions has a border of zeros, which is the next one's padding.
     maps = []
@@ -199,7 +199,8 @@ def _part_shapes(task: Task) -> Shapes:
     return shapes | {name: part.shape or () for name, part in observation_space(task).items()}
 
 
-def _convolved_sides(crop: int) -> list[int]:
+def convolved_sides(crop: int) -> list[int]:
+    """The side of each convolution's output."""
     sides = [max(1, crop - 2)]
     while sides[-1] > LARGEST_FLATTENED_SIDE:
         sides.append((sides[-1] + 1) // 2)

@@ -12,7 +12,7 @@ from pcgrl.envs.kernels.observations import LOOKAHEAD_SHARED, PINNED_PLANE
 from pcgrl.envs.representations import BLOCK_CELLS
 from pcgrl.envs.spaces import observation_space
 from pcgrl.envs.task import Task
-from pcgrl.generators.compiled_network import LARGEST_FLATTENED_SIDE, MASKED, TOUR_BIAS
+from pcgrl.generators.compiled_network import MASKED, TOUR_BIAS, convolved_sides
 
 # A new narrow policy mostly skips, so that it does not shred the map before it learns anything.
 SKIP_BIAS = 2.0
@@ -91,13 +91,11 @@ class CropNetwork(TaskNetwork):
 
 def _convolutions(side: int, planes: int, channels: int) -> tuple[nn.Module, int]:
     """And the side of their output."""
-    kernel = min(3, side)
+    sides, kernel = convolved_sides(side), min(3, side)
     layers = [initialised(nn.Conv2d(planes, channels, kernel)), nn.ReLU()]
-    side -= kernel - 1
-    while side > LARGEST_FLATTENED_SIDE:
+    for _ in sides[1:]:
         layers += [initialised(nn.Conv2d(channels, channels, 3, stride=2, padding=1)), nn.ReLU()]
-        side = (side + 1) // 2
-    return nn.Sequential(*layers), side
+    return nn.Sequential(*layers), sides[-1]
 
 
 class CursorNetwork(CropNetwork):
