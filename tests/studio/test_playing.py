@@ -1,6 +1,7 @@
 """Playing in a real browser, by the server's rules."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,13 @@ def test_a_platformer_is_run_and_jumped_as_time_passes(serve, visit):
 
     page.keyboard.press("r")
     expect(page.locator("#won")).to_be_hidden()
+    # Only a real Space could also press a button. The jump's length depends on how long it is held.
+    page.keyboard.press("Space")
+    expect(page.locator("#moves")).to_contain_text(re.compile("[1-9][0-9]* moves"))
+    expect(page.locator("#playbar")).to_be_visible()
+
+    page.keyboard.press("r")
+    expect(page.locator("#moves")).to_contain_text(re.compile("(^|[^0-9])0 moves"))
     between_ticks(page, ("keydown", " "), ("keyup", " "))
     # One tap, and the ticks after it bring the player down again.
     expect(page.locator("#moves")).to_contain_text("3 moves")
