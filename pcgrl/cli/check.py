@@ -17,7 +17,7 @@ from typer import Argument, Exit, Option
 from pcgrl.cli import options
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.levels.level import Legend, grid_from_rows, spell_steps
-from pcgrl.levels.pictures import draw_rows, is_level_picture, png_bytes
+from pcgrl.levels.pictures import draw_rows, png_bytes
 from pcgrl.levels.terminal import ansi_level, plain_level, printable
 from pcgrl.output_folder import FileInTheWay, OutputFolder
 
@@ -116,7 +116,7 @@ def _readable_levels(
 
 def _claim_pictures(out: Path, paths: list[Path], overwrite: bool) -> OutputFolder:
     """How many levels a file holds is not yet known, so every number is claimed."""
-    folder, stems = OutputFolder(out, is_level_picture), set(map(_picture_stem, paths))
+    folder, stems = OutputFolder(out), set(map(_picture_stem, paths))
     names = sorted(os.listdir(out)) if os.path.isdir(out) else []  # noqa: PTH112, PTH208 (Path's raise for a long name)
     earlier = [name for name in names if (found := _PICTURE.fullmatch(name)) and found[1] in stems]
     folder.claim(earlier)
