@@ -39,6 +39,8 @@ class Legend:
     symbols: Mapping[str, Mapping[str, str]] = field(default_factory=dict, hash=False)
     """For each of other tools' formats that the game can use: the character that each symbol stands for."""
     has_own_rules: bool = False
+    special_terrain: str = ""
+    """The characters that play unlike the floor: walls, hazards, and ground that a rule names."""
 
     @property
     def characters_by_name(self) -> dict[str, str]:

@@ -15,7 +15,8 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from pcgrl.levels.cells import Cell
 from pcgrl.levels.level import Legend, grid_from_rows
 from pcgrl.levels.palette import INK, SKY, VERMILION, WALL, WHITE
-from pcgrl.levels.sprites import backdrop, check_look, sprite
+from pcgrl.levels.sprite_layers import SpriteLayer, Tiles, as_legend, sprite_layers, usual_ground_look
+from pcgrl.levels.sprites import backdrop, sprite
 
 _READABLE_TILE, _WIDEST_STRIP, _LARGEST_SHEET = 8, 8192, 32_000_000
 
@@ -49,7 +50,7 @@ def sheet_layout(shape: Sequence[int], count: int, columns: int, pixels: int) ->
 
 def draw_level(
     grid: np.ndarray,
-    looks: Sequence[str],
+    tiles: Tiles,
     size: int | None = None,
     *,
     path: Sequence[Cell] = (),
@@ -60,15 +61,15 @@ def draw_level(
     size = size or tile_size(grid.shape)
     frame = max(1, size // 4)
     # The path runs over the ground and under the things that stand on it.
-    base, is_ground = backdrop(looks), [check_look(look).is_ground for look in looks]
-    image = _layer(grid, [look if ground else base for look, ground in zip(looks, is_ground, strict=True)], size)
-    if base == "floor" and all(abs(x1 - x0) + abs(y1 - y0) <= 1 for (x0, y0), (x1, y1) in pairwise(path)):
+    legend = as_legend(tiles)
+    ground, entities = sprite_layers(grid, legend)
+    image = _draw_layer(ground, size)
+    is_walk = all(abs(x1 - x0) + abs(y1 - y0) <= 1 for (x0, y0), (x1, y1) in pairwise(path))
+    if is_walk and usual_ground_look(legend) == "floor":
         _draw_path(ImageDraw.Draw(image), path, size)
     else:
         _draw_route(image, path, size)
-    image.alpha_composite(
-        _layer(grid, [None if ground else look for look, ground in zip(looks, is_ground, strict=True)], size)
-    )
+    image.alpha_composite(_draw_layer(entities, size))
     draw = ImageDraw.Draw(image)
     for y, x in np.argwhere(pinned) * size if pinned is not None else ():
         draw.polygon([(x, y), (x + size * 0.35, y), (x, y + size * 0.35)], fill=WHITE, outline=INK)
@@ -83,21 +84,16 @@ def draw_level(
 def draw_rows(rows: Sequence[str], legend: Legend, path: Sequence[Cell] = ()) -> Image.Image:
     """At 32 pixels a tile, or fewer where a side would pass 2,048, or a strip's 8,192."""
     grid = grid_from_rows(rows, legend.characters)
-    return draw_level(grid, legend.looks, min(32, tile_size(grid.shape, 2048)), path=path)
+    return draw_level(grid, legend, min(32, tile_size(grid.shape, 2048)), path=path)
 
 
-def _layer(grid: np.ndarray, looks: Sequence[str | None], size: int) -> Image.Image:
-    """RGBA, and clear where a tile's look is None."""
-    height, width = grid.shape
-    sprites, chosen = [np.zeros((size, size, 4), np.uint8)], np.zeros(grid.shape, int)
-    for look in filter(None, dict.fromkeys(looks)):
-        mask = np.array([other == look for other in looks])[grid]
-        find_variants = check_look(look).variants
-        variants = find_variants(mask) if find_variants else np.zeros(grid.shape, int)
-        for variant in np.unique(variants[mask]).tolist():
-            chosen[mask & (variants == variant)] = len(sprites)
-            sprites.append(np.asarray(sprite(look, size, variant)))
-    return Image.fromarray(np.stack(sprites)[chosen].swapaxes(1, 2).reshape(height * size, width * size, 4))
+def _draw_layer(layer: SpriteLayer, size: int) -> Image.Image:
+    """RGBA, and clear where a cell has no sprite."""
+    height, width = layer.cells.shape
+    sprites = [np.asarray(sprite(look, size, variant)) for look, variant in layer.sprites]
+    # NO_SPRITE is -1, which picks the last.
+    sprites.append(np.zeros((size, size, 4), np.uint8))
+    return Image.fromarray(np.stack(sprites)[layer.cells].swapaxes(1, 2).reshape(height * size, width * size, 4))
 
 
 def _draw_route(image: Image.Image, path: Sequence[Cell], size: int) -> None:

@@ -27,9 +27,9 @@ class Look(NamedTuple):
     colour: str
     """Stands for the sprite in a terminal, and where a tile is too small to draw."""
     is_ground: bool = False
-    """Fills its cell, where the others stand on the game's backdrop."""
-    variants: Callable[[np.ndarray], np.ndarray] | None = None
-    """From a mask of the cells that hold the tile, to the variant that suits each one's neighbours."""
+    """Fills its cell, where the others stand on some ground."""
+    variants: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+    """The variant that suits each cell's neighbours, from masks of the tile's cells and of all that obstacles fill."""
     picture: Image.Image | None = None
 
 
@@ -90,7 +90,7 @@ _LOOKS = {
     "runner": Look(side_on.runner, "#2f8fe0"),
 }
 LOOK_NAMES = tuple(_LOOKS)
-_OBSTACLES = ("wall", "water", "lava", "ground", "brick")
+OBSTACLE_LOOKS = ("wall", "water", "lava", "ground", "brick")
 
 
 def _stacked(top: Look, bottom: Look) -> Look:
@@ -130,7 +130,7 @@ def check_look(name: str) -> Look:
 
 def backdrop(looks: Sequence[str]) -> str:
     """What a game's things stand on: its first ground that is no obstacle."""
-    return next((look for look in looks if check_look(look).is_ground and look not in _OBSTACLES), "floor")
+    return next((look for look in looks if check_look(look).is_ground and look not in OBSTACLE_LOOKS), "floor")
 
 
 @lru_cache(maxsize=512)

@@ -1,7 +1,6 @@
 """The library's sprites, handed to a page as it comes to need them."""
 
 import base64
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,8 @@ from PIL import Image
 
 from pcgrl.levels.level import Legend, Level, grid_from_rows
 from pcgrl.levels.pictures import draw_level, png_bytes, tile_size
-from pcgrl.levels.sprites import backdrop, check_look, sprite
+from pcgrl.levels.sprite_layers import Tiles, as_legend, sprite_layers, usual_ground_look
+from pcgrl.levels.sprites import check_look, sprite
 
 SPRITE_PIXELS, THUMBNAIL_PIXELS = 192, 280
 NOTHING = -1
@@ -21,7 +21,7 @@ def data_url(image: Image.Image) -> str:
 
 def thumbnail(level: Level, legend: Legend) -> str:
     grid = grid_from_rows(level.rows, legend.characters)
-    return data_url(draw_level(grid, legend.looks, tile_size(grid.shape, THUMBNAIL_PIXELS), path=level.path))
+    return data_url(draw_level(grid, legend, tile_size(grid.shape, THUMBNAIL_PIXELS), path=level.path))
 
 
 class Art:
@@ -40,24 +40,17 @@ class Art:
         return [data_url(sprite(look, SPRITE_PIXELS, variant)) for look, variant in new]
 
     def tiles(self, legend: Legend) -> list[dict[str, Any]]:
-        grounds, things = _layered(legend.looks)
-        return [
-            {"name": name, "char": char, "sprites": [self.number(ground), self.number(thing)]}
-            for name, char, ground, thing in zip(legend.tile_names, legend.characters, grounds, things, strict=True)
-        ]
+        tiles, usual = [], usual_ground_look(legend)
+        for name, char, look in zip(legend.tile_names, legend.characters, legend.looks, strict=True):
+            ground, thing = (look, None) if check_look(look).is_ground else (usual, look)
+            tiles.append({"name": name, "char": char, "sprites": [self.number(ground), self.number(thing)]})
+        return tiles
 
-    def layers(self, grid: np.ndarray, looks: Sequence[str]) -> list[list[int]]:
+    def layers(self, grid: np.ndarray, tiles: Tiles) -> list[list[int]]:
         """Each cell's two sprites, as suits its neighbours, in reading order."""
-        layers = np.full((2, *grid.shape), NOTHING)
-        for numbers, layer in zip(layers, _layered(looks), strict=True):
-            for look in filter(None, dict.fromkeys(layer)):
-                mask, find_variants = np.array([other == look for other in layer])[grid], check_look(look).variants
-                variants = find_variants(mask) if find_variants else np.zeros(grid.shape, int)
-                for variant in np.unique(variants[mask]).tolist():
-                    numbers[mask & (variants == variant)] = self.number(look, variant)
-        return layers.reshape(2, -1).tolist()
-
-
-def _layered(looks: Sequence[str]) -> tuple[Sequence[str | None], Sequence[str | None]]:
-    base, pairs = backdrop(looks), [(look, check_look(look).is_ground) for look in looks]
-    return [look if ground else base for look, ground in pairs], [None if ground else look for look, ground in pairs]
+        layers = []
+        for layer in sprite_layers(grid, as_legend(tiles)):
+            # NO_SPRITE is -1, which picks the last.
+            numbers = np.array([*(self.number(look, variant) for look, variant in layer.sprites), NOTHING])
+            layers.append(numbers[layer.cells].ravel().tolist())
+        return layers

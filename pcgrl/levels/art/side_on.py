@@ -1,6 +1,7 @@
 """The tiles of platformers.
 
-Some have variants. A function named `..._variants` gives each cell's, from a mask of the cells that hold the tile.
+Some have variants. A function named `..._variants` gives each cell's, from a mask of the cells that hold the tile
+and one of those that any obstacle fills.
 """
 
 import numpy as np
@@ -32,7 +33,7 @@ def _tops(mask: np.ndarray) -> np.ndarray:
     return TOP * ~np.pad(mask, ((1, 0), (0, 0)))[:-1]
 
 
-def sky_variants(mask: np.ndarray) -> np.ndarray:
+def sky_variants(mask: np.ndarray, filled: np.ndarray) -> np.ndarray:
     """Shades from 1, which pale towards the horizon."""
     return np.broadcast_to(1 + np.arange(len(mask))[:, None] * _SHADES // len(mask), mask.shape)
 
@@ -43,10 +44,10 @@ def sky(pen: Pen, shade: int = 0) -> None:
     pen.box(f"#{red:02x}{green:02x}{blue:02x}", 0, 0, 100, 100)
 
 
-def ground_variants(mask: np.ndarray) -> np.ndarray:
-    """The sides that lie bare. Ground goes on past the level's left and right edges."""
+def ground_variants(mask: np.ndarray, filled: np.ndarray) -> np.ndarray:
+    """The sides that lie bare. Ground goes on past the level's left and right edges, and has no grass under lava."""
     beside = np.pad(mask, ((0, 0), (1, 1)), constant_values=True)
-    return _tops(mask) | LEFT * ~beside[:, :-2] | RIGHT * ~beside[:, 2:]
+    return _tops(mask | filled) | LEFT * ~beside[:, :-2] | RIGHT * ~beside[:, 2:]
 
 
 def ground(pen: Pen, bare: int = 0) -> None:
@@ -80,7 +81,7 @@ def question(pen: Pen) -> None:
     pen.disc(WHITE, 50, 77, 7.5)
 
 
-def pipe_variants(mask: np.ndarray) -> np.ndarray:
+def pipe_variants(mask: np.ndarray, filled: np.ndarray) -> np.ndarray:
     """Each row's cells pair off from the left into halves; an odd one is a thin pipe. The top has a lip."""
     columns = np.arange(mask.shape[1])
     place_in_run = columns - np.maximum.accumulate(np.where(mask, -1, columns), axis=1)

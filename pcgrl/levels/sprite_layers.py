@@ -1,0 +1,58 @@
+"""Which sprite each cell shows, in two layers: the ground, and the entities on it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.levels.ground import ground_under, walkable_grounds
+from pcgrl.levels.level import Legend
+from pcgrl.levels.sprites import backdrop, check_look
+
+NO_SPRITE = -1
+
+Tiles = Legend | Sequence[str]
+"""A game's legend, or only each tile's look. Looks alone do not tell a green wall from a green carpet."""
+
+
+class SpriteLayer(NamedTuple):
+    sprites: list[tuple[str, int]]
+    """Each a look and its variant."""
+    cells: np.ndarray
+    """(height, width): indices into `sprites`, or NO_SPRITE."""
+
+
+def as_legend(tiles: Tiles) -> Legend:
+    if isinstance(tiles, Legend):
+        return tiles
+    characters = "".join(map(chr, range(len(tiles))))
+    return Legend("", tuple(characters), characters, tuple(tiles), (), wall=None, floor=characters[0], blank="")
+
+
+def usual_ground_look(legend: Legend) -> str:
+    walkable = walkable_grounds(legend)
+    return legend.looks[walkable[0]] if walkable else backdrop(legend.looks)
+
+
+def sprite_layers(grid: np.ndarray, legend: Legend) -> tuple[SpriteLayer, SpriteLayer]:
+    """The ground's, and the entities'."""
+    looks, walkable = legend.looks, walkable_grounds(legend)
+    fills_cell = np.array([check_look(look).is_ground for look in looks])
+    is_covered = fills_cell[grid] & ~np.isin(grid, walkable)
+    # A game may have no ground of its own, so one more id stands for the backdrop.
+    under = ground_under(grid, legend) if walkable else np.full(grid.shape, len(looks))
+    ground = _layer(np.where(fills_cell[grid], grid, under), [*looks, backdrop(looks)], is_covered)
+    entity_looks = [None if fills else look for look, fills in zip(looks, fills_cell, strict=True)]
+    return ground, _layer(grid, entity_looks, is_covered)
+
+
+def _layer(grid: np.ndarray, looks: Sequence[str | None], is_covered: np.ndarray) -> SpriteLayer:
+    layer = SpriteLayer([], np.full(grid.shape, NO_SPRITE))
+    for look in filter(None, dict.fromkeys(looks)):
+        mask = np.array([other == look for other in looks])[grid]
+        find_variants = check_look(look).variants
+        variants = find_variants(mask, is_covered) if find_variants else np.zeros(grid.shape, int)
+        for variant in np.unique(variants[mask]).tolist():
+            layer.cells[mask & (variants == variant)] = len(layer.sprites)
+            layer.sprites.append((look, variant))
+    return layer
