@@ -6,7 +6,6 @@ again inside every caller. Here only a whole entry point is optimised and assemb
 
 import gc
 import inspect
-import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -26,6 +25,9 @@ from pcgrl.grid.jit import EntryPoint, Kernel
 from pcgrl.grid.table_type import WORD, read, type_of
 
 _DECLARED_RESULTS = {None: types.none, bool: types.boolean, int: types.int64, float: types.float64}
+# How the symbols of numba's runtime begin, and those of Python's API, which needs the GIL. Any other symbol is the C
+# library's. Those cannot be listed, since LLVM adds calls of whatever the target has, such as macOS's memset_pattern16.
+_RUNTIME_PREFIXES = ("numba", "ZN5numba", "NRT_", "nrt_", "Py")
 
 
 @contextmanager
@@ -44,23 +46,33 @@ def _without_collecting() -> Iterator[None]:
 @_without_collecting()
 def object_code(kernel: Kernel, forms: tuple[Form, ...], symbol: str) -> bytes:
     """An object file with one function, `symbol`, which takes a block as `jit` describes."""
+    return assemble(whole_module(kernel, forms, symbol), machine.target_machine(*machine.cpu()))
+
+
+def whole_module(kernel: Kernel, forms: tuple[Form, ...], symbol: str) -> Any:
+    """The IR of a kernel and of all that it calls, in one module that exports only `symbol`."""
     translated = _translate(kernel, tuple(map(type_of, forms)))
     module = binding.parse_assembly(str(_wrapper(translated, forms, symbol)))
+    module.name = kernel.py_func.__name__
     for library in _with_callees(translated.library):
         module.link_in(_module_of(library), preserve=True)
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name != symbol:
             value.linkage = "internal"
-    target = machine.target_machine()
+    return module
+
+
+def assemble(module: Any, target: Any) -> bytes:
+    """Optimise a kernel's whole module for a target machine, and return its object file."""
     tuning = binding.create_pipeline_tuning_options(speed_level=2)
     # Most loops here are too short to gain from these, which only lengthen the wait.
     tuning.loop_unrolling = tuning.loop_interleaving = False
     passes = binding.create_pass_builder(target, tuning)
     passes.getModulePassManager().run(module, passes)
-    for name in (function.name for function in module.functions if function.is_declaration):
-        # LLVM would end the process that loads a call of something that it cannot find.
-        if not (name.startswith("llvm.") or hasattr(math, name) or hasattr(math, name.removesuffix("f"))):
-            raise TypeError(f"The kernel {kernel.py_func.__name__} needs {name}, which only numba's runtime has.")
+    for value in (*module.functions, *module.global_variables):
+        # A warm start has no numba, and LLVM ends a process that loads code with a symbol that it cannot find.
+        if value.is_declaration and value.name.lstrip("_").startswith(_RUNTIME_PREFIXES):
+            raise TypeError(f"The kernel {module.name} needs {value.name}, which only numba's runtime has.")
     return target.emit_object(module)
 
 

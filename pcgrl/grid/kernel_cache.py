@@ -10,7 +10,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from pcgrl.errors import PcgrlError
 from pcgrl.files import write_atomically
@@ -52,10 +55,13 @@ def cache_root() -> Path | None:
     """The folder for this kind of CPU and compiler, or None if it cannot be made. Machines may share a home folder."""
     from pcgrl.grid import machine
 
-    name = _digest((machine.cpu(), machine.LLVMLITE_VERSION, os.environ.get("NUMBA_BOUNDSCHECK")))
+    # The versions come from the packages' metadata, since importing numba would slow every start.
+    name = _digest((machine.cpu(), version("numba"), version("llvmlite"), os.environ.get("NUMBA_BOUNDSCHECK")))
+    chosen = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
     try:
-        parent = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-        (folder := Path(parent).absolute() / "pcgrl" / name).mkdir(parents=True, exist_ok=True)
+        parent = Path(chosen, "pcgrl") if chosen else user_cache_path("pcgrl", appauthor=False)
+        folder = parent.absolute() / name
+        folder.mkdir(parents=True, exist_ok=True)
     except (OSError, RuntimeError):
         return None
     return folder

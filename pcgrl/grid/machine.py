@@ -4,10 +4,7 @@ import os
 from functools import cache
 from typing import Any
 
-import llvmlite
 from llvmlite import binding
-
-LLVMLITE_VERSION = llvmlite.__version__
 
 
 @cache
@@ -24,9 +21,8 @@ def cpu() -> tuple[str, str, str]:
     return binding.get_process_triple(), name or binding.get_host_cpu_name(), features
 
 
-def target_machine() -> Any:
-    """A new one, with the options of numba's own."""
-    triple, name, features = cpu()
+def target_machine(triple: str, name: str, features: str) -> Any:
+    """A new target machine for a CPU such as `cpu` describes, with the options of numba's own."""
     target = binding.Target.from_triple(triple)
     relocation = {"x86": "static", "ppc": "pic"}.get(target.name[:3], "default")
     return target.create_target_machine(name, features, reloc=relocation, codemodel="jitdefault", jit=True)
@@ -42,6 +38,6 @@ def link(object_code: bytes, symbol: str) -> int:
 
 @cache
 def _linker() -> Any:
-    machine = target_machine()
+    machine = target_machine(*cpu())
     binding.check_jit_execution()
     return binding.create_mcjit_compiler(binding.parse_assembly(""), machine)

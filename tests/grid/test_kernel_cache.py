@@ -74,6 +74,36 @@ def test_different_cpus_share_no_file(tmp_path):
 
 
 @pytest.mark.slow
+def test_different_versions_of_numba_share_no_file(tmp_path):
+    # Metadata that comes first on the path stands in for an upgrade.
+    metadata = tmp_path / "upgrade/numba-0.99.0.dist-info/METADATA"
+    metadata.parent.mkdir(parents=True)
+    metadata.write_text("Metadata-Version: 2.1\nName: numba\nVersion: 0.99.0\n")
+    path = os.pathsep.join([str(tmp_path / "upgrade"), *filter(None, sys.path)])
+    assert draw(tmp_path)[:2] == draw(tmp_path, PYTHONPATH=path)[:2] == (FIRST_DRAW, True)
+    assert len({path.parent for path in tmp_path.rglob("*.kernel")}) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It names Linux's usual folder.")
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [
+        ({}, "home/.cache/pcgrl"),
+        ({"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": ""}, "home/.cache/pcgrl"),
+        ({"XDG_CACHE_HOME": "xdg"}, "xdg/pcgrl"),
+        ({"NUMBA_CACHE_DIR": "numba", "XDG_CACHE_HOME": "xdg"}, "numba/pcgrl"),
+    ],
+)
+def test_the_cache_is_where_the_variables_say(tmp_path, monkeypatch, variables, expected):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert kernel_cache.cache_root.__wrapped__().parent == tmp_path / expected
+
+
+@pytest.mark.slow
 def test_an_edited_kernel_is_not_taken_from_the_cache(tmp_path):
     source = Path(pcgrl.__file__).parent
     for folder in (source, source.parent / "envs"):
