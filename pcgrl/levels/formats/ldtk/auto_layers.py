@@ -11,6 +11,7 @@ import numpy as np
 
 from pcgrl.levels.cells import cells_of
 from pcgrl.levels.formats.ldtk.models import Json, LayerDef, Rule, RuleGroup, TilesetDef
+from pcgrl.levels.formats.ldtk.noise import perlin
 
 # In a pattern: any value at all. Other multiples of 1000 are groups of values, and a minus sign means "not".
 _ANYTHING, _GROUP_STEP = 1_000_001, 1000
@@ -22,7 +23,8 @@ class AutoLayer:
     def __init__(self, layer: LayerDef, source: LayerDef, tileset: TilesetDef, biomes: Sequence[object]) -> None:
         """`source` is the IntGrid layer that the rules look at, and `biomes` the values of a level's biome field."""
         self._layer, self._source, self._tileset = layer, source, tileset
-        groups = [group for group in layer.auto_rule_groups if _applies(group, biomes)]
+        has_biome_field = layer.biome_field_uid is not None
+        groups = [group for group in layer.auto_rule_groups if _applies(group, has_biome_field, biomes)]
         self._rules = [rule for group in groups for rule in group.rules if rule.active and _choices(rule)]
         self._opaque = (tileset.cached_pixel_data and tileset.cached_pixel_data.opaque_tiles) or ""
 
@@ -94,9 +96,9 @@ class AutoLayer:
             }
 
 
-def _applies(group: RuleGroup, biomes: Sequence[object]) -> bool:
+def _applies(group: RuleGroup, has_biome_field: bool, biomes: Sequence[object]) -> bool:
     """Optional groups are off, as they are in any new level."""
-    if group.active and group.required_biome_values:
+    if group.active and group.required_biome_values and has_biome_field:
         return (all if group.biome_requirement_mode else any)(biome in biomes for biome in group.required_biome_values)
     return group.active and not group.is_optional
 
@@ -123,23 +125,9 @@ def _allowed_cells(rule: Rule, shape: tuple[int, int], seed: int) -> np.ndarray:
         for x, y in cells_of(allowed):
             allowed[y, x] = _random_below(100, seed + rule.uid, x, y) < rule.chance * 100
     if rule.perlin_active:
-        allowed &= _noise(xs * rule.perlin_scale, ys * rule.perlin_scale, seed + int(rule.perlin_seed)) >= 0
+        scale = rule.perlin_scale
+        allowed &= perlin(xs * scale, ys * scale, seed + int(rule.perlin_seed), int(rule.perlin_octaves)) >= 0
     return allowed
-
-
-def _noise(xs: np.ndarray, ys: np.ndarray, seed: int) -> np.ndarray:
-    """Smooth, and above 0 half of the time. Its patches are as large as those of LDtk's noise, but lie elsewhere."""
-    lattice = np.random.default_rng(abs(seed)).uniform(-1, 1, (64, 64))
-    (left, across), (top, down) = np.divmod(xs, 1), np.divmod(ys, 1)
-    return sum(
-        (
-            lattice[(top.astype(int) + below) % 64, (left.astype(int) + right) % 64]
-            * (across if right else 1 - across)
-            * (down if below else 1 - down)
-            for below, right in np.ndindex(2, 2)
-        ),
-        np.zeros(xs.shape),
-    )
 
 
 def _from_pivot(index: int, indices: Sequence[int], pivot: float) -> float:

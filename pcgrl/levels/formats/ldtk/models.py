@@ -59,6 +59,8 @@ class EntityDef(_Definition):
     pivot_x: Number = 0
     pivot_y: Number = 0
     color: str = "#FFFFFF"
+    resizable_x: bool = False
+    resizable_y: bool = False
     tags: list[str] = []
     tile_rect: Json | None = None
     field_defs: list[FieldDef] = []
@@ -119,7 +121,8 @@ class Rule(_Part):
     tile_random_y_max: Whole = 0
     perlin_active: bool = False
     perlin_seed: Number = 0
-    perlin_scale: Number = 0.2
+    perlin_scale: float = Field(0.2, ge=0, le=1000)
+    perlin_octaves: float = Field(2, ge=0, le=16)
 
 
 class RuleGroup(_Part):
