@@ -41,6 +41,8 @@ class Legend:
     has_own_rules: bool = False
     special_terrain: str = ""
     """The characters that play unlike the floor: walls, hazards, and ground that a rule names."""
+    solid: str | None = None
+    """The character of the game's plain wall. A side-on game has one too, though no `wall` is drawn around it."""
 
     @property
     def characters_by_name(self) -> dict[str, str]:
