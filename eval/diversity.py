@@ -35,7 +35,7 @@ def levels_of(run: Run) -> tuple[Task, Episodes]:
 
 
 def on_target(task: Task, episodes: Episodes) -> np.ndarray:
-    return score_episodes(episodes, task.weights, np.isin(task.names, task.controls))["on_target"] > 0
+    return score_episodes(episodes, task.weights, np.isin(task.names, task.controls), task.gap_rule())["on_target"] > 0
 
 
 def decorated(task: Task, episodes: Episodes) -> Episodes:

@@ -61,7 +61,7 @@ def pins(game: str) -> None:
     run = pcgrl.load(SHIPPED / game)
     task = headline_task(run.task).changed(pin_share=1)
     episodes = roll_out(task, run.agent, level_seeds(0, 400))
-    scores = score_episodes(episodes, task.weights, np.isin(task.names, task.controls))
+    scores = score_episodes(episodes, task.weights, np.isin(task.names, task.controls), task.gap_rule())
     shares = {name: round(float(scores[name].mean()), 3) for name in ("on_target", "exact", "playable")}
     record("sizes", f"{game} pinned", shares)
 

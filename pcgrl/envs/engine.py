@@ -21,6 +21,7 @@ from pcgrl.games.game import Game
 from pcgrl.grid.flood import WORK_ROWS
 from pcgrl.metrics.plan import Measured, Solution
 from pcgrl.metrics.probe import ALL_LAYERS, READING_COLUMNS, SOLVED, UNKNOWN
+from pcgrl.metrics.targets import UNKNOWN_VALUE
 
 MAX_BYTES = 8 << 30
 
@@ -126,12 +127,12 @@ class Engine:
 
     @property
     def values(self) -> np.ndarray:
-        """(levels, metrics), as a live view."""
-        return self._state.readings[:, :, tables.VALUE]
+        """(levels, metrics), as a copy. Where the solver ran out of budget, it holds UNKNOWN_VALUE."""
+        return np.where(self.unknown, UNKNOWN_VALUE, self._state.readings[:, :, tables.VALUE])
 
     @property
     def unknown(self) -> np.ndarray:
-        """(levels, metrics): where the solver ran out of budget, so that the value of 0 says nothing."""
+        """(levels, metrics): where the solver ran out of budget."""
         return self._state.readings[:, :, tables.OUTCOME] == UNKNOWN
 
     @property
@@ -289,7 +290,7 @@ class Engine:
         from_start = np.zeros(state.gaps.shape, bool)
         starts.begin_episodes(*self._laid.usual, self._everyone, from_start)
         self._metrics.raise_failure()
-        if not np.array_equal(self.values, saved["readings"][:, :, tables.VALUE]):
+        if not np.array_equal(state.readings[:, :, tables.VALUE], saved["readings"][:, :, tables.VALUE]):
             raise ValueError("the levels' metrics do not match their tiles")
         # An output that a fresh measurement need not repeat is a cell, such as an end of one of several longest paths.
         layout, kept = self._metrics.meter.layout, saved["readings"]

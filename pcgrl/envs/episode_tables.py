@@ -29,6 +29,7 @@ def setup_of(task: Task, shapes: list[Task]) -> tables.Setup:
         shapes=np.array(sizes, np.int64),
         swapped_tiles=np.array(task.swapped_tiles, np.int64),
         brushes=_brushes(task),
+        banned_tiles=sum(1 << tile for tile in task.banned_tiles),
         sweep_step=_sweep_step(task),
         back_and_forth=int(task.settings.back_and_forth),
         guard=int(task.settings.guard),
@@ -79,13 +80,18 @@ def _outside_tile(task: Task) -> int:
 def draws_of(task: Task, shapes: list[Task]) -> tables.Draws:
     settings, metrics = task.settings, task.game.metrics
     shares = [np.broadcast_to(-1 if tile.share is None else tile.share, 2) for tile in task.game.tiles]
+    for tile in task.banned_tiles:
+        shares[tile] = np.zeros(2)
     held = np.array([metric.name in settings.targets for metric in metrics])
     drawn = np.array([metric.name in task.controls for metric in metrics]) & ~held
     fixed_shares = [metric.fixed_share if settings.fixed_share is None else settings.fixed_share for metric in metrics]
     size = (task.height, task.width)
+    start_maps = np.zeros((0, *size), np.uint8) if task.start_maps is None else task.start_maps.copy()
+    if task.banned_tiles:
+        start_maps[np.isin(start_maps, task.banned_tiles)] = task.game.characters.index(task.game.legend.floor)
     return tables.Draws(
         tile_shares=np.array(shares, np.float64),
-        start_maps=np.zeros((0, *size), np.uint8) if task.start_maps is None else task.start_maps,
+        start_maps=start_maps,
         pinned=np.zeros(size, bool) if task.pinned is None else task.pinned,
         pin_share=float(settings.pin_share),
         pieces=sum(1 << tile for tile in task.game.pieces),

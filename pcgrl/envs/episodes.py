@@ -14,12 +14,13 @@ class Episodes(NamedTuple):
     grids: np.ndarray
     """(..., height, width)"""
     values: np.ndarray
-    """(..., metrics)"""
+    """(..., metrics), with UNKNOWN_VALUE where a solver ran out of budget."""
     targets: np.ndarray
     """(..., metrics, 2)"""
     start_gaps: np.ndarray
     playable: np.ndarray
     unknown: np.ndarray
+    """Whether any of the values is."""
     steps: np.ndarray
     edits: np.ndarray
     measurements: np.ndarray
@@ -37,11 +38,3 @@ class Episodes(NamedTuple):
 
     def take(self, index: Any) -> "Episodes":
         return Episodes(*(array[index] for array in self))
-
-    @property
-    def nearest_targets(self) -> np.ndarray:
-        return np.clip(self.values, self.targets[..., 0], self.targets[..., 1])
-
-    @property
-    def errors(self) -> np.ndarray:
-        return np.abs(self.values - self.nearest_targets)

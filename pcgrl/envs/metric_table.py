@@ -45,6 +45,7 @@ class MetricTable:
         for row, metric in zip(rows, game.metrics, strict=True):
             otherwise = tables.IF_SOLVED if metric.playable == "solved" else tables.ANYTHING
             row["playable_if"], row["playable_up_to"] = metric.needed_values(task.width, task.height) or (otherwise, 0)
+        rows["ceiling"], rows["largest_excess"] = task.gap_rule()
         rows["is_linear"] = [metric.linear for metric in game.metrics]
         rows["is_count"] = [bool(metric.counted_tiles()) for metric in game.metrics]
         observed = [metric.observed for metric in game.metrics]

@@ -11,7 +11,7 @@ import numpy as np
 from pcgrl.envs.calls import Step
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.kernels import observations, starts
-from pcgrl.envs.kernels.tables import MAX_STEPS
+from pcgrl.envs.kernels.tables import MAX_STEPS, VALUE
 from pcgrl.envs.simulators import interface_of, make_simulator
 from pcgrl.envs.spaces import Observation
 from pcgrl.envs.styled.engine import StyledEngine
@@ -117,6 +117,6 @@ class SimulatorEngine(Engine):
                     f"{self._name} reported {metric.name} = {value}. Set the metric's `offset` and `scale` so that "
                     f"it lies within 0..{BOUNDLESS:,}."
                 )
-            self.values[level, index] = scaled
+            self._state.readings[level, index, VALUE] = scaled
         if "level" in info:
             self._state.grids[level] = self.task.check_map(info["level"])

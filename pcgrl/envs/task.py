@@ -16,7 +16,7 @@ from pcgrl.games.game import Game
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.formula import Formula, Span, evaluate_formula, evaluate_span, size_names
 from pcgrl.metrics.metric import Metric
-from pcgrl.metrics.targets import BOUNDLESS, Target, format_target, parse_targets
+from pcgrl.metrics.targets import BOUNDLESS, GapRule, Target, format_target, parse_targets
 from pcgrl.styles.examples import read_examples
 from pcgrl.styles.style import Style, style_of
 
@@ -27,12 +27,17 @@ SHAPE_SHARES = (0.5, 0.625, 0.75, 0.875, 1)
 class Task:
     """Raises InputError if the settings do not fit the game. Per-metric lists are in the game's order."""
 
-    def __init__(self, settings: EnvSettings, game: Game | None = None, *, is_judge: bool = False) -> None:
+    def __init__(
+        self, settings: EnvSettings, game: Game | None = None, *, is_judge: bool = False, banned: str = ""
+    ) -> None:
         self.settings = settings
         self.is_judge = is_judge
         """Levels may then also be played in ways that envs leave out, since a policy would learn to lean on them."""
         asked = _asked_in(settings)
         self.game = game = (game or load_game(settings.game)).measuring({*asked, *settings.weights})
+        self.banned = banned
+        """The characters of tiles that no start map holds and no edit places. It is no setting, so runs lack it."""
+        self.banned_tiles = [tile for tile, character in enumerate(game.characters) if character in banned]
         self.lifted = game.lifted_by(asked)
         """The metrics whose fixed targets have given way to others that were asked for."""
         self.names = game.metric_names
@@ -135,11 +140,12 @@ class Task:
         lifted = game.lifted_by(settings.targets) - game.lifted_by(self.settings.targets)
         if lifted and "controls" not in changes:
             settings = settings.model_copy(update={"controls": [name for name in self.controls if name not in lifted]})
-        return Task(settings, game, is_judge=self.is_judge)
+        return Task(settings, game, is_judge=self.is_judge, banned=self.banned)
 
     def measuring(self, names: Collection[str]) -> "Task":
         """The same task, which also measures these optional metrics, without observing them."""
-        return Task(self.settings, self.game.measuring(names, observed=False), is_judge=self.is_judge)
+        game = self.game.measuring(names, observed=False)
+        return Task(self.settings, game, is_judge=self.is_judge, banned=self.banned)
 
     def shapes(self) -> list["Task"]:
         """The task at each size that its episodes may have."""
@@ -147,6 +153,18 @@ class Task:
             return [self]
         widths, heights = ({math.ceil(side * share) for share in SHAPE_SHARES} for side in (self.width, self.height))
         return [self.changed(width=w, height=h, vary_shape=False) for w in sorted(widths) for h in sorted(heights)]
+
+    def gap_rule(self, smallest_area: int | None = None) -> GapRule:
+        """For levels of the task's size, or of any from `smallest_area` up to it."""
+        if smallest_area is None:
+            share = min(SHAPE_SHARES) if self.settings.vary_shape else 1
+            smallest_area = math.ceil(self.width * share) * math.ceil(self.height * share)
+        return GapRule(
+            ceilings=np.array([metric.ceiling(smallest_area) for metric in self.game.metrics]),
+            largest_excesses=np.array(
+                [metric.largest_excess(self.area, self.solver_budget) for metric in self.game.metrics]
+            ),
+        )
 
     def check_controls(self, names: Sequence[str] | None) -> list[str]:
         usual = [name for name in self.game.controls if name not in self.lifted]

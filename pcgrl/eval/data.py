@@ -11,17 +11,19 @@ import numpy as np
 from PIL import Image
 
 from pcgrl.envs.episodes import NOT_COUNTED, Episodes
+from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.diversity import ON_TARGET_DIVERSITY, known_mean, on_target_diversity
 from pcgrl.eval.mosaics import levels_mosaic
-from pcgrl.eval.scores import diversity, score_episodes
+from pcgrl.eval.scores import are_accepted, diversity, score_episodes
 from pcgrl.eval.terms import AgentKind, Terms, aids_of
 from pcgrl.files import MEGABYTE, PathLike, as_path, read_bytes, write_atomically
 from pcgrl.levels.level import rows_from_grid
+from pcgrl.metrics.targets import UNKNOWN_VALUE, GapRule
 from pcgrl.styles.style import style_of
 from pcgrl.validation import check_format_version
 
-EVAL_FORMAT_VERSION = 2
+EVAL_FORMAT_VERSION = 3
 MAX_UNPACKED_BYTES = 2048 * MEGABYTE
 MAX_BINS = 32
 # The shares in which a file that could not be read counts as one failed level.
@@ -69,8 +71,12 @@ class EvalData:
         self.sizes: np.ndarray = whole if sizes is None else sizes
         """(*cells, maps, trials, 2): width and height. A smaller level from a file lies at its array's top left."""
         self.metrics: dict[str, np.ndarray] = dict(zip(task.names, np.moveaxis(episodes.values, -1, 0), strict=True))
+        """By name, (*cells, maps, trials). An unknown value is -1."""
+        is_control, rule = np.isin(task.names, self.ctrl_names), task.gap_rule(int(self.sizes.prod(-1).min()))
+        self.accepted: np.ndarray = are_accepted(episodes, task.weights, is_control, rule)
+        """(*cells, maps, trials, metrics): whether each value counts as on target."""
 
-        self.level_scores: dict[str, np.ndarray] = self._level_scores()
+        self.level_scores: dict[str, np.ndarray] = self._level_scores(is_control, rule)
         cells = self._plain_cells = self._cell_scores()
         self._stored_diversity = stored_diversity
         self.cell_scores, self.cell_ctrl_scores = cells["progress"], cells["ctrl_progress"]
@@ -126,9 +132,8 @@ class EvalData:
         """The level at (*cell, map, trial)."""
         return rows_from_grid(self.grid(*index), self.task.game.characters)
 
-    def _level_scores(self) -> dict[str, np.ndarray]:
-        is_control = np.array([name in self.ctrl_names for name in self.task.names])
-        scores = score_episodes(self.episodes, self.task.weights, is_control)
+    def _level_scores(self, is_control: np.ndarray, rule: GapRule) -> dict[str, np.ndarray]:
+        scores = score_episodes(self.episodes, self.task.weights, is_control, rule)
         if self.agent == "levels":
             for name in ("progress", "ctrl_progress", "fixed_progress", "steps", "edits"):
                 scores[name] = np.full_like(scores[name], np.nan)
@@ -162,7 +167,7 @@ class EvalData:
         except Exception as error:  # A broken pickle can raise anything.
             raise InputError(f"{path} is damaged or is not EvalData: {error}.") from None
         try:
-            return cls(*_unpack(stored.state["arrays"]))
+            return cls(*_unpack(stored.state))
         except Exception as error:  # So can NumPy's reader of array headers.
             raise InputError(f"{path} is damaged: {str(error).rstrip('.')}.") from None
 
@@ -179,7 +184,7 @@ class EvalData:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format_version(state["format_version"], EVAL_FORMAT_VERSION, "This EvalData")
-        EvalData.__init__(self, *_unpack(state["arrays"]))
+        EvalData.__init__(self, *_unpack(state))
 
 
 def _mean_diversity(grids: np.ndarray) -> np.ndarray:
@@ -196,7 +201,17 @@ def _diversity_within_sizes(grids: np.ndarray, sizes: np.ndarray) -> float:
     return float(np.average([diversity(group) for group in groups], weights=pairs)) if groups else np.nan
 
 
-def _unpack(data: bytes) -> tuple[Terms, Episodes, np.ndarray, float | None, np.ndarray | None, dict[str, np.ndarray]]:
+def _with_unknown_values_marked(episodes: Episodes, task: Task) -> Episodes:
+    """Up to format 2, an unknown value was stored as 0, and only its level was marked."""
+    can_be_unknown = [metric.can_be_unknown for metric in task.game.metrics]
+    is_unknown = episodes.unknown.astype(bool)[..., None] & can_be_unknown & (episodes.values == 0)
+    return episodes._replace(values=np.where(is_unknown, UNKNOWN_VALUE, episodes.values))
+
+
+def _unpack(
+    state: dict[str, Any],
+) -> tuple[Terms, Episodes, np.ndarray, float | None, np.ndarray | None, dict[str, np.ndarray]]:
+    data = state["arrays"]
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // MEGABYTE} MB")
@@ -222,6 +237,8 @@ def _unpack(data: bytes) -> tuple[Terms, Episodes, np.ndarray, float | None, np.
     )
     if not fits:
         raise ValueError("its arrays do not fit together")
+    if state["format_version"] < 3:
+        episodes = _with_unknown_values_marked(episodes, task)
     return terms, episodes, repeats, cpu_ms, sizes, stored_diversity
 
 

@@ -22,7 +22,8 @@ def expressive_range_figure(data: EvalData, names: Sequence[str] = ()) -> Figure
     shown = playable if playable.any() else ~playable
     names = names or default_pair(data, shown)
     values = [data.metrics[name][shown] for name in names]
-    counts, *edges = np.histogram2d(values[0], values[1], [whole_number_bins(axis, MOST_BINS) for axis in values])
+    bins = [whole_number_bins(axis, MOST_BINS) for axis in values]
+    counts, *edges = np.histogram2d(values[0], values[1], bins)
 
     figure = Figure((4.2, 3.5), layout="constrained")
     axes = figure.subplots()

@@ -20,7 +20,7 @@ from pcgrl.eval.mosaics import level_picture
 from pcgrl.eval.outputs import pickle_name
 from pcgrl.eval.own_files import evaluation_folder
 from pcgrl.eval.plans import Plan, part_of
-from pcgrl.eval.scores import TITLES
+from pcgrl.eval.scores import TITLES, value_in_words
 from pcgrl.eval.summaries import summary
 from pcgrl.eval.tables import csv_text
 from pcgrl.eval.terms import Terms
@@ -143,6 +143,6 @@ def _sample(data: EvalData, index: tuple[int, ...], size: int) -> Image.Image:
     for name in data.ctrl_names[-2:]:
         metric = task.names.index(name)
         asked = task.describe_target(name, tuple(level.targets[metric]))
-        picture = captioned(picture, f"{name} {level.values[metric]} (asked {asked})")
+        picture = captioned(picture, f"{name} {value_in_words(level.values[metric])} (asked {asked})")
     verdict = ("playable", INK) if level.playable else ("unknown" if level.unknown else "unplayable", VERMILION)
     return captioned(picture, *verdict)

@@ -119,7 +119,7 @@ def _caption(data: EvalData, index: Index, is_lattice: bool) -> str:
     if data.fixed_targets:
         separator = ", " if is_strip(data.levels.shape[-2:]) else "\n"
         return separator.join(f"{name} {value}" for name, value, _ in found[-3:])
-    reached = ", ".join(str(value) for _, value, _ in found)
+    reached = ", ".join(value for _, value, _ in found)
     return reached if is_lattice else f"asked {', '.join(target for _, _, target in found)}; got {reached}"
 
 

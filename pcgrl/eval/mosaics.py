@@ -8,6 +8,7 @@ from PIL import Image
 
 from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.task import Task
+from pcgrl.eval.scores import value_in_words
 from pcgrl.levels.palette import INK, VERMILION, WHITE
 from pcgrl.levels.pictures import captioned, draw_level, is_strip, mosaic, sheet_layout, tile_size
 
@@ -72,12 +73,12 @@ def level_pictures(
     return padded, columns
 
 
-def readings(data: "EvalData", index: Index) -> list[tuple[str, int, str]]:
+def readings(data: "EvalData", index: Index) -> list[tuple[str, str, str]]:
     """For each control, or else the game's headline metric: its name, the level's value, and its target."""
     task, found = data.task, []
     for name in data.ctrl_names or [task.game.headline]:
         target = data.episodes.targets[index][task.names.index(name)]
-        found.append((name, int(data.metrics[name][index]), task.describe_target(name, tuple(target))))
+        found.append((name, value_in_words(data.metrics[name][index]), task.describe_target(name, tuple(target))))
     return found
 
 
@@ -94,7 +95,7 @@ def levels_mosaic(data: "EvalData") -> Image.Image:
     for number, index in enumerate(chosen):
         level = data.episodes.take(index)
         text = ", ".join(form.format(*reading) for reading in readings(data, index))
-        if not level.playable:
+        if not level.playable and "unknown" not in text:
             text += " (unknown)" if level.unknown else " (unplayable)"
         pictures[number] = captioned(pictures[number], text, INK if level.playable else VERMILION)
     return mosaic(pictures, columns)

@@ -1,10 +1,10 @@
 """The scores that training, evaluation and the docs share."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from pcgrl.envs.episodes import Episodes
+from pcgrl.envs.task import Task
+from pcgrl.metrics.targets import UNKNOWN_VALUE, GapRule
 
 TOLERANCE = 0.1
 PER_EPISODE = (
@@ -51,16 +51,34 @@ def accepted_values(
     return low - below, high + above
 
 
+def are_accepted(episodes: Episodes, weights: np.ndarray, is_control: np.ndarray, rule: GapRule) -> np.ndarray:
+    """(..., metrics): whether each value counts as on target. An unknown one does only where nothing is asked."""
+    values, (low, high) = episodes.values, accepted_values(episodes.targets, weights, is_control)
+    is_free = rule.distances(values, episodes.targets) * weights == 0
+    return np.where(values == UNKNOWN_VALUE, is_free, (low <= values) & (values <= high))
+
+
+def mean_of_known(values: np.ndarray) -> float:
+    """Of a metric's values. NaN if all are unknown."""
+    known = values[values != UNKNOWN_VALUE]
+    return float(known.mean()) if known.size else float("nan")
+
+
+def value_in_words(value: int) -> str:
+    return "unknown" if value == UNKNOWN_VALUE else str(value)
+
+
 def _progress(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     return np.where(start > 0, np.clip(1 - end / np.where(start > 0, start, 1), 0, 1), end == 0)
 
 
-def score_episodes(episodes: Episodes, weights: np.ndarray, is_control: np.ndarray) -> dict[str, np.ndarray]:
+def score_episodes(
+    episodes: Episodes, weights: np.ndarray, is_control: np.ndarray, rule: GapRule
+) -> dict[str, np.ndarray]:
     """Each of PER_EPISODE for each episode. `weights` and `is_control` have shape (metrics,)."""
-    errors = episodes.errors
-    low, high = accepted_values(episodes.targets, weights, is_control)
+    errors = rule.distances(episodes.values, episodes.targets)
     scores = {
-        "on_target": episodes.playable & ((low <= episodes.values) & (episodes.values <= high)).all(axis=-1),
+        "on_target": episodes.playable & are_accepted(episodes, weights, is_control, rule).all(axis=-1),
         "exact": episodes.playable & (errors @ weights == 0),
         "playable": episodes.playable,
         "unknown": episodes.unknown,
@@ -82,11 +100,11 @@ def diversity(grids: np.ndarray) -> float:
     return (count**2 * grids[0].size - same) / (count * (count - 1) * grids[0].size)
 
 
-def mean_scores(
-    episodes: Episodes, weights: np.ndarray, names: Sequence[str], controls: Sequence[str]
-) -> dict[str, float]:
+def mean_scores(episodes: Episodes, task: Task) -> dict[str, float]:
     """The scores of a flat set of episodes, and the mean error of each metric. NaN if the set is empty."""
-    scores = score_episodes(episodes, weights, np.array([name in controls for name in names]))
-    scores |= {f"error/{name}": errors for name, errors in zip(names, episodes.errors.T, strict=True)}
+    rule = task.gap_rule()
+    scores = score_episodes(episodes, task.weights, np.isin(task.names, task.controls), rule)
+    errors = rule.distances(episodes.values, episodes.targets)
+    scores |= {f"error/{name}": errors[:, index] for index, name in enumerate(task.names)}
     means = {name: float(values.mean()) if len(values) else float("nan") for name, values in scores.items()}
     return means | {"diversity": diversity(episodes.grids)}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.eval.data import EVAL_FORMAT_VERSION, EvalData
-from pcgrl.eval.scores import TITLES
+from pcgrl.eval.scores import TITLES, mean_of_known
 from pcgrl.eval.tables import aligned
 from pcgrl.levels.terminal import printable
 from pcgrl.styles.scores import StyleScores
@@ -69,7 +69,7 @@ def cell_rows(data: EvalData) -> list[dict[str, Any]]:
         axes = zip(data.ctrl_names, data.ctrl_targets, cell, strict=False)
         row: dict[str, Any] = {f"target/{name}": targets[index] for name, targets, index in axes}
         row |= {name: _number(scores[cell]) for name, scores in data.cells.items()}
-        row |= {f"mean/{name}": _number(values[cell].mean()) for name, values in data.metrics.items()}
+        row |= {f"mean/{name}": _number(mean_of_known(values[cell])) for name, values in data.metrics.items()}
         is_counted = data.costs["measurements"] is not None
         rows.append(row | {"measurements": _number(data.episodes.measurements[cell].mean()) if is_counted else None})
     return rows
@@ -122,8 +122,8 @@ def notes(data: EvalData) -> list[str]:
         if not is_swept and metric.target == "top" and metric.name not in task.settings.targets:
             found.append(
                 f"The fixed target of {metric.name} is its upper bound, {task.fixed_targets[index][0]}, which asks for "
-                f"as much as possible. The mean reached is {data.metrics[metric.name].mean():.1f}. Judge by that"
-                f"{' and by progress' * (data.agent != 'levels')}, not by the on-target and exact shares."
+                f"as much as possible. The mean reached is {mean_of_known(data.metrics[metric.name]):.1f}. "
+                f"Judge by that{' and by progress' * (data.agent != 'levels')}, not by the on-target and exact shares."
             )
         low, high = data.episodes.targets[..., index, :].T
         needed = metric.needed_values(task.width, task.height)
@@ -134,7 +134,7 @@ def notes(data: EvalData) -> list[str]:
                 "value score low on playable and on target even when obeyed. Judge them by controlled progress."
             )
     if unknown := data.level_scores["unknown"].mean():
-        found.append(f"The solver ran out of budget on {unknown:.1%} of levels. None counts as playable.")
+        found.append(f"The solver ran out of budget on {unknown:.1%} of levels. An unknown metric meets no target.")
     known = ~np.isnan(data.cells["solution_diversity"])
     if known.any() and not known.all():
         found.append(

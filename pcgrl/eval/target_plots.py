@@ -8,6 +8,7 @@ from matplotlib.patches import Patch
 from pcgrl.eval.data import MAX_BINS, EvalData
 from pcgrl.eval.scores import accepted_values
 from pcgrl.levels.palette import BLUE, INK, ORANGE, VERMILION
+from pcgrl.metrics.targets import UNKNOWN_VALUE
 
 MOST_TICKS = 11
 # More points than this are embedded in a PDF as a picture, so that it stays small.
@@ -36,6 +37,7 @@ def _accepted(data: EvalData, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 def _draw_control(axes: Axes, data: EvalData, name: str) -> None:
     achieved = data.metrics[name].ravel()
+    is_known = achieved != UNKNOWN_VALUE
     asked = data.episodes.targets[..., data.task.names.index(name), :].reshape(-1, 2)
     targets, firsts, target_of = np.unique(asked, axis=0, return_index=True, return_inverse=True)
     target_of = target_of.ravel()
@@ -58,10 +60,12 @@ def _draw_control(axes: Axes, data: EvalData, name: str) -> None:
         ("misses some target", playable & ~on_target, {"s": 11, "color": ORANGE, "marker": "^", "linewidths": 0}),
         ("not playable", ~playable, {"s": 11, "color": VERMILION, "marker": "x", "linewidths": 0.7}),
     ):
+        chosen = chosen & is_known
         dense = chosen.sum() > MOST_VECTOR_POINTS
         axes.scatter(across[chosen], achieved[chosen], label=label, rasterized=dense, zorder=3, **style)  # type: ignore[arg-type]
     if data.ctrl_targets:
-        medians = [np.median(achieved[target_of == target]) for target in range(len(targets))]
+        groups = [achieved[is_known & (target_of == target)] for target in range(len(targets))]
+        medians = [np.median(group) if group.size else np.nan for group in groups]
         axes.plot(places, medians, color=INK, linewidth=0.8, marker="_", zorder=2, label="median")
 
     is_crowded = np.ptp(places) > 2 * MOST_TICKS * room * -(-len(targets) // MOST_TICKS)
@@ -73,7 +77,8 @@ def _draw_control(axes: Axes, data: EvalData, name: str) -> None:
         axes.locator_params("x", integer=True)
     axes.locator_params("y", integer=True)
     axes.set_xlabel(f"{name} asked (points spread sideways)", size=9)
-    axes.set_ylabel(f"{name} achieved", size=9)
+    left_out = "" if is_known.all() else f" ({np.count_nonzero(~is_known):,} unknown)"
+    axes.set_ylabel(f"{name} achieved{left_out}", size=9)
     _tidy(axes)
 
 
@@ -85,8 +90,8 @@ def fixed_metrics_figure(data: EvalData) -> Figure:
     figure = Figure((max(3.6, 2.0 * columns), 1.7 * rows + 0.3), layout="constrained")
     for index, name in enumerate(task.names):
         axes = figure.add_subplot(rows, columns, index + 1)
-        values, (low, high) = data.metrics[name].ravel(), _accepted(data, name)
-        is_accepted = (low <= values) & (values <= high)
+        values, is_accepted = data.metrics[name].ravel(), data.accepted[..., index].ravel()
+        is_known = values != UNKNOWN_VALUE
         asked = data.episodes.targets[..., index, :].reshape(-1, 2)
         target = f"target {task.describe_target(name, tuple(asked[0]))}"
         if task.game.metrics[index].from_start and name not in task.settings.targets and data.agent != "levels":
@@ -94,12 +99,15 @@ def fixed_metrics_figure(data: EvalData) -> Figure:
             target = f"target {task.describe_target(name, task.fixed_targets[index])} over the start"
         elif len({task.describe_target(name, tuple(ends)) for ends in np.unique(asked, axis=0)}) > 1:
             target = "each level's own target"
+        if not is_known.all():
+            target += f"\n{np.count_nonzero(~is_known):,} unknown"
+        values, is_accepted = values[is_known], is_accepted[is_known]
         edges = whole_number_bins(values, 30)
         inside, outside = (np.histogram(values[chosen], edges)[0] for chosen in (is_accepted, ~is_accepted))
         for counts, bottom, colour in ((inside, 0, BLUE), (outside, inside, VERMILION)):
             axes.bar((edges[1:] + edges[:-1]) / 2, counts, 0.85 * (edges[1] - edges[0]), bottom, color=colour)
-        axes.set(xlim=(max(-0.9, edges[0] - 1.4) if values.min() >= 0 else None, edges[-1] + 1.4))
-        axes.set_ylim(0, 1.05 * (inside + outside).max())
+        axes.set(xlim=(max(-0.9, edges[0] - 1.4) if (values >= 0).all() else None, edges[-1] + 1.4))
+        axes.set_ylim(0, 1.05 * max(1, (inside + outside).max()))
         axes.set_ylabel("" if index % columns else "levels", size=9)
         axes.set_title(f"{name}\n{target}", size=9)
         axes.locator_params(integer=True, nbins=5)
@@ -110,8 +118,9 @@ def fixed_metrics_figure(data: EvalData) -> Figure:
 
 
 def whole_number_bins(values: np.ndarray, most: int) -> np.ndarray:
-    """The edges of at most `most` equal bins, which hold the same count of whole numbers each."""
-    low, span = int(values.min()), int(np.ptp(values)) + 1
+    """The edges of at most `most` equal bins, which hold the same count of whole numbers each, and no unknown value."""
+    known = values[values != UNKNOWN_VALUE]
+    low, span = (int(known.min()), int(np.ptp(known)) + 1) if known.size else (0, 1)
     width = -(-span // most)
     return low - 0.5 + width * np.arange(-(-span // width) + 1)
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
+import numpy as np
+
 from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.task import Task
 from pcgrl.generation.sketch import Sketch
 from pcgrl.metrics.limits import Impossible, Limits, Obstacle
-from pcgrl.metrics.targets import Target, format_target
+from pcgrl.metrics.targets import UNKNOWN_VALUE, Target, format_target
 
 
 def playable_range(task: Task, index: int) -> Target:
@@ -25,15 +27,29 @@ def refuse_impossible_sketch(
     task: Task, required: Mapping[str, Target], asked: Collection[str], sketch: Sketch
 ) -> None:
     limits = _limits(task, required)
-    measured = describe_level(sketch.game, sketch.over(sketch.tiles)).metrics if sketch.is_complete else {}
+    missed = _missed_values(task, limits, sketch) if sketch.is_complete else {}
     for metric in task.game.metrics:
         low, high = limits.ranges[metric.name]
         reason = metric.sketch_obstacle((low, high), sketch)
-        if not reason and measured and not low <= (value := measured[metric.name] or 0) <= high:
-            shown = "unknown" if measured[metric.name] is None else value
-            reason = f"{{sketch}} has no {{blank}} cells, and its {metric.name} is {shown}"
+        if not reason and metric.name in missed:
+            reason = f"{{sketch}} has no {{blank}} cells, and its {metric.name} is {missed[metric.name]}"
         if reason:
             raise _refusal(task, limits, required, asked, Obstacle([metric.name], reason))
+
+
+def _missed_values(task: Task, limits: Limits, sketch: Sketch) -> dict[str, int | str]:
+    """Of a sketch with no blanks: the values that lie outside their ranges, by metric."""
+    measured = describe_level(sketch.game, sketch.over(sketch.tiles)).metrics
+    values = [measured[name] for name in task.names]
+    distances = task.gap_rule().distances(
+        np.array([UNKNOWN_VALUE if value is None else value for value in values]),
+        np.array([limits.ranges[name] for name in task.names]),
+    )
+    return {
+        name: "unknown" if value is None else value
+        for name, value, distance in zip(task.names, values, distances, strict=True)
+        if distance
+    }
 
 
 def _limits(task: Task, required: Mapping[str, Target]) -> Limits:
@@ -48,11 +64,15 @@ def _limits(task: Task, required: Mapping[str, Target]) -> Limits:
 
 def _obstacles(task: Task, limits: Limits) -> Iterator[Obstacle]:
     least: dict[str, int] = {}
+    banned = {task.game.tile_names[tile] for tile in task.banned_tiles}
     for index, metric in enumerate(task.game.metrics):
         low, high = limits.ranges[metric.name]
         if low > high:
             usual = format_target(playable_range(task, index), task.ceilings[index])
             yield Obstacle([metric.name], f"being playable takes {metric.name}={usual}")
+        needed = metric.needed_tiles()
+        if low > 0 and needed and banned.issuperset(needed):
+            yield Obstacle([metric.name], f"that takes {' or '.join(needed)}, which the output has no tile for")
         if obstacle := metric.obstacle(limits):
             yield obstacle
         for name, count in metric.least_counts(limits).items():

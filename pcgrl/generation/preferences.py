@@ -8,6 +8,7 @@ import numpy as np
 from pcgrl.envs.settings import split_names
 from pcgrl.errors import InputError
 from pcgrl.generation.goal import Goal
+from pcgrl.metrics.targets import UNKNOWN_VALUE
 
 if TYPE_CHECKING:
     from pcgrl.generation.repair import Search
@@ -51,6 +52,18 @@ def improve(
     The preferences take turns. Each asks for a step more, which doubles while that works, and loses none of the others.
     """
     names, seeds = list(goal.ranges), np.random.default_rng((8, seed))
+    preferred = [names.index(each.name) for each in preferences]
+    if UNKNOWN_VALUE in values[preferred]:
+        # Nothing can be compared with an unknown value, so the level must first be one that the solver can measure.
+        measurable = goal
+        for each in preferences:
+            measurable = measurable.knowing(each.name)
+        for _ in search.improve(grid, pinned, measurable, int(seeds.integers(1 << 48))):
+            yield grid
+        if not search.has_met(measurable):
+            yield grid
+            return
+        grid, values = search.engine.grids[0].copy(), search.engine.values[0]
     steps = {each: 1 if each.enough is None else abs(each.enough) for each in preferences}
     failures = dict.fromkeys(preferences, 0)
     for turn in range(MOST_SEARCHES * len(preferences)):
@@ -66,8 +79,8 @@ def improve(
         harder = harder.at_least(wish.name, wish.sign, value + wish.sign * step)
         for _ in search.improve(grid, pinned, harder, int(seeds.integers(1 << 48))):
             yield grid
-        if search.has_met(harder):
-            grid, values = search.engine.grids[0].copy(), search.engine.values[0].copy()
+        if search.has_met(harder) and UNKNOWN_VALUE not in search.engine.values[0, preferred]:
+            grid, values = search.engine.grids[0].copy(), search.engine.values[0]
             steps[wish], failures[wish] = 2 * step, 0
         else:
             steps[wish], failures[wish] = max(1, step // 4), failures[wish] + (step == 1 or wish.enough is not None)

@@ -60,7 +60,7 @@ def repair_task(task: Task, game: Game, like: list[list[str]] | None = None, win
     sizes = {"width": task.width, "height": task.height, "solver_budget": task.solver_budget}
     style = {"like": like, "window": window} if like else {}
     settings = EnvSettings.parse({"controls": [], "swaps": True, "stamps": True, "weights": weights, **sizes, **style})
-    return Task(settings, game, is_judge=task.is_judge)
+    return Task(settings, game, is_judge=task.is_judge, banned=task.banned)
 
 
 class Repairer:

@@ -6,8 +6,8 @@ import numpy as np
 
 from pcgrl.envs.kernels.edits import copy_readings, edited_cell, exchange, plan_edit, remeasure
 from pcgrl.envs.kernels.loss import log_loss
-from pcgrl.envs.kernels.readings import gap_to, is_playable
-from pcgrl.envs.kernels.tables import FIRST_ROW, LAST_ROW, VALUE, Meter, Scratch, Setup, State
+from pcgrl.envs.kernels.readings import judge_level
+from pcgrl.envs.kernels.tables import FIRST_ROW, LAST_ROW, Meter, Scratch, Setup, State
 from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import between, uniform
 
@@ -52,7 +52,7 @@ def anneal(
     """
     trial = scratch.trials[0]
     grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
-    targets, gaps = state.targets[level], state.gaps[level]
+    targets = state.targets[level]
     loss = log_loss(meter, setup, readings, targets, counts)
     for _ in range(draws):
         if loss == 0 or state.steps[level] >= tries:
@@ -73,7 +73,5 @@ def anneal(
         loss = new_loss
         state.edits[level] += len(writes)
         copy_readings(trial, readings)
-        for metric in range(len(gaps)):
-            gaps[metric] = gap_to(targets[metric], readings[metric, VALUE])
-    state.playable[level] = is_playable(meter, readings)
+        judge_level(meter, state, level)
     return loss == 0 or state.steps[level] >= tries

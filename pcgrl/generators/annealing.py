@@ -86,6 +86,7 @@ def edit_odds(engine: Engine) -> np.ndarray:
     # Tiles are tried as often as start maps hold them, which spends few tries on a second player.
     shares, pieces = engine.tile_shares.mean(axis=1), engine.task.swapped_tiles
     shares = np.maximum(0.01, np.where(shares < 0, 1 - shares[shares > 0].sum(), shares))
+    shares[engine.task.banned_tiles] = 0
     stamps = engine.task.stamps
     others = [SWAP_SHARE / len(pieces) for _ in pieces] + [STAMP_SHARE / len(stamps) for _ in stamps]
     return np.cumsum([*shares / shares.sum() * (1 - sum(others)), *others])

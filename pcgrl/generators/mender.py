@@ -6,8 +6,8 @@ import numpy as np
 
 from pcgrl.envs.kernels.edits import copy_readings, edited_cell, exchange, remeasure
 from pcgrl.envs.kernels.loss import log_loss
-from pcgrl.envs.kernels.readings import gap_to, is_playable
-from pcgrl.envs.kernels.tables import VALUE, Meter, Scratch, Setup, State
+from pcgrl.envs.kernels.readings import judge_level
+from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
 from pcgrl.generators.annealer import draw_edit
 from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import between, uniform
@@ -81,7 +81,5 @@ def mend(
 @entry_point
 def settle(meter: Meter, setup: Setup, state: State, scratch: Scratch, level: int, steps: int, edits: int) -> None:
     """Bring up to date all that `mend` leaves stale: the level's counters, its gaps, and whether it is playable."""
-    readings = state.readings[level]
-    state.steps[level], state.edits[level], state.playable[level] = steps, edits, is_playable(meter, readings)
-    for metric in range(len(readings)):
-        state.gaps[level, metric] = gap_to(state.targets[level, metric], readings[metric, VALUE])
+    state.steps[level], state.edits[level] = steps, edits
+    judge_level(meter, state, level)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.envs.engine import Engine, spawn_streams
-from pcgrl.games.game import Game
+from pcgrl.envs.task import Task
 from pcgrl.generators.annealing import DRAWS_PER_TRY, Annealing, cooling_cycle, draws_between_pauses, edit_odds
 from pcgrl.generators.setter_annealer import Cooling, set_puzzle
 from pcgrl.generators.setter_edits import ADD, CRATE, GOAL, NO_TILE, PLAYER, REMOVE, WALL, Workshop
@@ -57,7 +57,7 @@ class Setter:
         self._shop = Workshop(
             floor=puzzle.floor,
             parts=np.array([puzzle.player, puzzle.crates, puzzle.goals], np.int64),
-            changes=_tile_changes(task.game, rules, self._floor),
+            changes=_tile_changes(task, rules, self._floor),
             walked=np.zeros(make_layout(task.width, task.height).words, np.uint64),
             # An edit writes a cell once at most, or is a few writes.
             writes=np.zeros((task.area + 4, 3), np.int64),
@@ -101,7 +101,7 @@ class Setter:
         self._engine.run_kernel(set_puzzle, 0, np.zeros(1, np.uint64), *terms)
 
     def _is_puzzle(self) -> bool:
-        return bool(self._engine.values[0, self._solved_by])
+        return bool(self._engine.values[0, self._solved_by] > 0)
 
     def _aims(
         self, ranges: Mapping[str, Target], asked: Collection[str], rng: np.random.Generator
@@ -143,10 +143,10 @@ class Setter:
         return np.roll(grid, shift, (0, 1))
 
 
-def _tile_changes(game: Game, rules: PushMoves, floor: int) -> np.ndarray:
+def _tile_changes(task: Task, rules: PushMoves, floor: int) -> np.ndarray:
     """As `Workshop.changes`. A game with its stacks as tiles has a tile for two parts together."""
     roles = (rules.player, rules.crates, rules.goals, rules.walls)
-    held = [frozenset(role for role, tiles in enumerate(roles) if name in tiles) for name in game.tile_names]
+    held = [frozenset(role for role, tiles in enumerate(roles) if name in tiles) for name in task.game.tile_names]
     held[floor], changes = frozenset(), np.full((len(roles), 2, len(held)), NO_TILE, np.int64)
     for tile, has in enumerate(held):
         # Any other tile, such as a coin, is left to the usual search's edits.
@@ -154,4 +154,5 @@ def _tile_changes(game: Game, rules: PushMoves, floor: int) -> np.ndarray:
             after = has ^ {role}
             if after in held:
                 changes[role, REMOVE if role in has else ADD, tile] = held.index(after) if after else floor
+    changes[np.isin(changes, task.banned_tiles)] = NO_TILE
     return changes

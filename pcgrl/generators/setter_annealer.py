@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.envs.kernels.edits import copy_readings, exchange, remeasure
-from pcgrl.envs.kernels.readings import gap_to, is_playable
+from pcgrl.envs.kernels.readings import gap_of, gap_to, judge_level
 from pcgrl.envs.kernels.tables import OUTCOME, VALUE, Meter, Scratch, Setup, State
 from pcgrl.generators.annealer import draw_edit
 from pcgrl.generators.setter_edits import CRATE, GOAL, Workshop, edit_puzzle, take_back
@@ -75,10 +75,10 @@ def _play_flaws(boards: np.ndarray, shop: Workshop, walked: np.ndarray, cooling:
 
 
 @kernel
-def _target_loss(setup: Setup, readings: np.ndarray, targets: np.ndarray) -> float:
+def _target_loss(meter: Meter, setup: Setup, readings: np.ndarray, targets: np.ndarray) -> float:
     loss = 0.0
     for metric in range(len(readings)):
-        gap = abs(gap_to(targets[metric], readings[metric, VALUE]))
+        gap = abs(gap_of(meter, metric, readings, targets))
         if gap:
             loss += setup.weights[metric] * (math.log(1 + gap) + GAP_SLOPE * gap)
     return loss
@@ -124,7 +124,7 @@ def set_puzzle(
     remeasure(meter, ALL_LAYERS, NO_CELL, grid, boards, counts, readings, scratch)
     mark_walked(puzzle, shop.walked)
     effort = puzzle.space.effort
-    loss, budget, spent = _target_loss(setup, readings, targets), effort[BUDGET], effort[SPENT]
+    loss, budget, spent = _target_loss(meter, setup, readings, targets), effort[BUDGET], effort[SPENT]
     flaws = _shape_flaws(meter.layout, floor, goals) + _play_flaws(boards, shop, shop.walked, cooling)
     for _ in range(draws):
         if (loss == 0 and flaws <= cooling.allowed_flaws) or state.steps[level] >= cooling.tries:
@@ -150,7 +150,7 @@ def set_puzzle(
             remeasure(meter, ALL_LAYERS, NO_CELL, grid, boards, counts, trial, scratch)
             if trial[cooling.solved_by, OUTCOME] == SOLVED and trial[cooling.solved_by, VALUE]:
                 mark_walked(puzzle, walked)
-                new_loss = _target_loss(setup, trial, targets)
+                new_loss = _target_loss(meter, setup, trial, targets)
                 new_flaws += _play_flaws(boards, shop, walked, cooling)
                 if new_loss + cooling.flaw_cost * new_flaws + _effort_loss(cooling, effort[SPENT]) <= most:
                     loss, flaws, spent = new_loss, new_flaws, effort[SPENT]
@@ -160,7 +160,5 @@ def set_puzzle(
                     continue
         take_back(meter, state, level, shop)
     effort[BUDGET] = budget
-    for metric in range(len(readings)):
-        state.gaps[level, metric] = gap_to(targets[metric], readings[metric, VALUE])
-    state.playable[level] = is_playable(meter, readings)
+    judge_level(meter, state, level)
     return (loss == 0 and flaws <= cooling.allowed_flaws) or state.steps[level] >= cooling.tries

@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 
 # What a kind's solution is. Where a game has several, it shows the last in this order.
 NO_SOLUTION, LONGEST_WALK, PATH, MOVES = range(4)
+# Far more moves than the shortest solution of an ordinary puzzle has.
+MOST_MOVES_PER_CELL = 10
+_BUDGETED_KINDS = (
+    *("fewest-moves", "soft-locks", "in-reach", "round-trip", "furthest", "passed", "needed", "detour"),
+    *("push-moves", "pushes", "box-lines", "unused-floor"),
+)
 
 Tiles = Annotated[list[str], "names tiles"]
 """The type of a key that lists tiles. They are checked, and they take in the stacks that hold them."""
@@ -139,6 +145,24 @@ class Metric(StrictModel):
     def ceiling(self, area: int) -> int:
         """No level of this area can have a higher value."""
         return area
+
+    def largest_excess(self, area: int, solver_budget: int) -> int:
+        """The most that a known value counts for above its target. An unknown value counts for more.
+
+        A solver's answer is bounded by its budget. That is tens of thousands, which would drown every other reward, so
+        a solution's length has a nearer bound.
+        """
+        ceiling = self.ceiling(area)
+        if ceiling < BOUNDLESS or not self.can_be_unknown:
+            return ceiling
+        if self.solution_is == MOVES or self.judges_puzzle:
+            return MOST_MOVES_PER_CELL * area
+        return solver_budget
+
+    @property
+    def can_be_unknown(self) -> bool:
+        """Whether it comes from a solver that has a budget."""
+        return self.kind in _BUDGETED_KINDS
 
     # ---- Measuring
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,30 @@ BOUNDLESS = 10**8
 """The ceiling of a metric that the map's size does not bound."""
 MAX_WEIGHT = 10**9
 """Training squares the rewards in 32-bit floats, which far larger weights would overflow."""
+UNKNOWN_VALUE = -1
+"""In an array of metrics' values, which are never negative otherwise: a solver ran out of budget."""
 _TEXT = re.compile(r"\s*(-?\d{1,12})\s*(?:(\.\.)\s*(-?\d{1,12})?)?\s*")
+
+
+class GapRule(NamedTuple):
+    """How far values are from their targets, where some may be unknown. `readings.gap_of` is its kernel.
+
+    An unknown value meets no target, and is further from one than any known value, so it never pays to exhaust a
+    solver. Only a range that allows every value, and so is no target, accepts it.
+    """
+
+    ceilings: np.ndarray
+    """(metrics,): a range from 0 to this allows every value."""
+    largest_excesses: np.ndarray
+    """(metrics,): see `Metric.largest_excess`."""
+
+    def distances(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """For `values` of shape (..., metrics) and `targets` of shape (..., metrics, 2)."""
+        low, high = targets[..., 0], targets[..., 1]
+        if_known = np.maximum(low - values, np.clip(values - high, 0, self.largest_excesses))
+        is_free = (low <= 0) & (high >= self.ceilings)
+        if_unknown = np.where(is_free, 0, np.maximum(low, self.largest_excesses) + 1)
+        return np.where(values == UNKNOWN_VALUE, if_unknown, if_known)
 
 
 def parse_target(value: Any) -> Target:

@@ -18,6 +18,7 @@ HIGHEST_PRIORITY_WEIGHT = 3
 FREE_FROM = 2 / 3
 # With a clip, breaking a level in one step and mending it in several pays. On a small map a policy does nothing else.
 FEWEST_CELLS_TO_CLIP = 64
+WIDEST_GAP_PER_CELL = 3
 
 
 class Prices(NamedTuple):
@@ -90,7 +91,12 @@ def _badness(task: Task, moments: tuple["Levels", ...], which: np.ndarray, price
     is_control = [name in task.controls for name in task.names]
     slopes = weights * is_linear + prices.gap_weight * np.minimum(weights, 1) * is_control
     distances = np.abs(gaps).astype(float)
-    badness = np.log1p(distances) @ (weights * ~is_linear) + distances @ slopes
+    # An unknown value's gap is in the hundreds or more. In full, it would drown the rewards of a whole rollout.
+    widest = [
+        max(WIDEST_GAP_PER_CELL * task.area, 2 * most) if metric.can_be_unknown and not metric.linear else math.inf
+        for metric, (_, most) in zip(game.metrics, task.control_ranges, strict=True)
+    ]
+    badness = np.log1p(distances) @ (weights * ~is_linear) + np.minimum(distances, widest) @ slopes
 
     for index, metric in enumerate(game.metrics):
         if isinstance(metric, Diameter) and weights[index]:

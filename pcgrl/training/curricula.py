@@ -46,7 +46,8 @@ class AlpGmm:
     def record(self, episodes: Episodes) -> None:
         targets = episodes.targets[:, self._metrics]
         points = (targets[..., 0] - self._low) / np.maximum(1, self._extent)
-        progress = score_episodes(episodes, self._task.weights, np.zeros(len(self._task.names), bool))["progress"]
+        task = self._task
+        progress = score_episodes(episodes, task.weights, np.zeros(len(task.names), bool), task.gap_rule())["progress"]
         history, learning = self.state["history"], np.zeros(len(points))
         if len(history):
             # Newest first, so that a tie goes to the latest result.

@@ -169,7 +169,7 @@ class TrainingLoop:
         # The scores have a loss too.
         figures["ppo_loss"] = figures.pop("loss")
         rate = learner.frames_per_update / (time.monotonic() - started)
-        scores = mean_scores(learner.env.recent, task.weights, task.names, task.controls)
+        scores = mean_scores(learner.env.recent, task)
         timing = {"seconds": time.monotonic() - self._clock_zero, "fps": rate}
         self._logs.row(
             self._folder.training_log,
@@ -185,7 +185,7 @@ class TrainingLoop:
         # A plugin's network may draw numbers, which must not move training's own streams.
         with seeded_globals(EVAL_SEED):
             episodes = roll_out(task, policy_agent(self._learner.network), seeds, watch=self._stop.check)
-        scores = mean_scores(episodes, task.weights, task.names, task.controls)
+        scores = mean_scores(episodes, task)
         self._logs.row(
             self._folder.evaluation_log,
             frames,

@@ -25,7 +25,7 @@ class Levels:
 
     def __init__(self, engine: Engine) -> None:
         self._task = engine.task
-        self._values, self._targets = engine.values.copy(), engine.targets.copy()
+        self._values, self._targets = engine.values, engine.targets.copy()
         self.gap_table = engine.gaps.copy()
         """(levels, metrics): `gaps` as one array."""
         self.grids = engine.grids.copy()
@@ -49,7 +49,8 @@ class Levels:
 
     @property
     def metrics(self) -> dict[str, np.ndarray]:
-        return self._by_metric(self._values)
+        """An unknown one is 0, as in an env's info, and its gap is wider than any known value's."""
+        return self._by_metric(np.maximum(self._values, 0))
 
     @property
     def targets(self) -> dict[str, np.ndarray]:

@@ -5,6 +5,9 @@ import pytest
 
 from pcgrl.envs.episodes import Episodes
 from pcgrl.eval.scores import diversity, score_episodes
+from pcgrl.metrics.targets import GapRule
+
+RULE = GapRule(np.array([100, 100]), np.array([100, 100]))
 
 
 def scores(values, targets, start_gaps=(2, 20), playable=True):
@@ -12,7 +15,8 @@ def scores(values, targets, start_gaps=(2, 20), playable=True):
     arrays = ([[0]], values, targets, start_gaps, playable, False, 1, 1, 1)
     episodes = Episodes(*(np.array([array]) for array in arrays))
     return {
-        name: value[0] for name, value in score_episodes(episodes, np.array([5, 1]), np.array([False, True])).items()
+        name: value[0]
+        for name, value in score_episodes(episodes, np.array([5, 1]), np.array([False, True]), RULE).items()
     }
 
 

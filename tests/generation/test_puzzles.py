@@ -109,7 +109,7 @@ def test_a_file_of_them_has_outlines_and_is_checked_and_evaluated(cli):
     status, out, _ = cli("check", "pack.sok", "--target", "box-lines=6")
     assert status == 1 and "box-lines is 5, and the target is 6" in out
     data = pcgrl.evaluate(levels=levels, game="sokoban_ctrl", fix_trgs=True)
-    assert (data.metrics["box-lines"] == 5).all() and not data.episodes.errors.any()
+    assert (data.metrics["box-lines"] == 5).all() and not data.level_scores["loss"].any()
 
 
 def test_games_lists_them(cli):

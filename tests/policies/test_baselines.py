@@ -28,7 +28,8 @@ def test_search_reaches_targets_keeps_pins_and_reports_true_metrics(game):
     episodes = roll_out(task, run.agent, seeds)
     assert np.array_equal(episodes.targets, starts.targets)
     assert np.array_equal(episodes.grids[:, 2, 2], starts.grids[:, 2, 2])
-    assert (episodes.errors.sum(axis=1) == 0).sum() >= 10 and episodes.steps.max() <= 3000
+    errors = task.gap_rule().distances(episodes.values, episodes.targets)
+    assert (errors.sum(axis=1) == 0).sum() >= 10 and episodes.steps.max() <= 3000
     for grid, values, playable in zip(episodes.grids, episodes.values, episodes.playable, strict=True):
         metrics, truly_playable = oracle.measure(game, rows_from_grid(grid, task.game.characters))
         assert (list(metrics.values()), truly_playable) == (values[: len(metrics)].tolist(), playable)

@@ -35,6 +35,11 @@ def edits_left(setup: Setup, state: State, level: int) -> int:
 
 
 @kernel
+def is_banned(setup: Setup, tile: int) -> bool:
+    return setup.banned_tiles >> tile & 1 != 0
+
+
+@kernel
 def _plan_brush(
     brush: np.ndarray, grid: np.ndarray, pinned: np.ndarray, x: int, y: int, room: int, writes: np.ndarray
 ) -> int:
@@ -85,6 +90,10 @@ def plan_edit(meter: Meter, setup: Setup, state: State, level: int, edit: int, w
                 source_x, source_y = place_of(meter.layout, source)
                 writes[1, 0], writes[1, 1], writes[1, 2] = source_x, source_y, state.grids[level, y, x]
                 planned = 0 if state.pinned[level, source_y, source_x] else 2
+    if setup.banned_tiles:
+        for index in range(planned):
+            if is_banned(setup, writes[index, 2]):
+                return 0
     return planned
 
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from pcgrl.envs.kernels.readings import gap_to
-from pcgrl.envs.kernels.tables import NO_LAYER, VALUE, Meter, Setup, State
+from pcgrl.envs.kernels.readings import gap_of
+from pcgrl.envs.kernels.tables import NO_LAYER, Meter, Setup, State
 from pcgrl.grid.jit import entry_point, kernel
 
 # The charge for an open cell, and the excess at which half of it is due.
@@ -25,7 +25,7 @@ def log_gaps(meter: Meter, setup: Setup, readings: np.ndarray, targets: np.ndarr
     loss = 0.0
     for metric in range(len(readings)):
         if setup.log_weights[metric]:
-            gap = abs(gap_to(targets[metric], readings[metric, VALUE]))
+            gap = abs(gap_of(meter, metric, readings, targets))
             loss += setup.log_weights[metric] * (gap if meter.metrics[metric].is_linear else _log_of(gap))
     return loss
 
@@ -41,7 +41,7 @@ def log_loss(meter: Meter, setup: Setup, readings: np.ndarray, targets: np.ndarr
         return loss
     for metric in range(len(readings)):
         if setup.log_weights[metric] and meter.metrics[metric].too_high_is_too_open:
-            excess += max(0, -gap_to(targets[metric], readings[metric, VALUE]))
+            excess += max(0, -gap_of(meter, metric, readings, targets))
     return loss + CELL_CHARGE * counts[meter.charged_floor] * excess / (HALF_CHARGE_AT + excess)
 
 

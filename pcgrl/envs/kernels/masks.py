@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcgrl.envs.kernels.edits import plan_edit
+from pcgrl.envs.kernels.edits import is_banned, plan_edit
 from pcgrl.envs.kernels.step import BLOCK_SIDE, TURTLE_STEPS
 from pcgrl.envs.kernels.tables import CELLULAR, HEIGHT, NARROW, TURTLE, WIDE, WIDTH, Meter, Scratch, Setup, State
 from pcgrl.grid.jit import entry_point
@@ -29,12 +29,14 @@ def mask_actions(
                     useful = 0 <= x < shape[WIDTH] and 0 <= y < shape[HEIGHT]
                 elif representation == WIDE:
                     y, x = divmod(choice // tiles, width)
-                    useful = not pinned[y, x] and grid[y, x] != choice % tiles
+                    useful = not pinned[y, x] and grid[y, x] != choice % tiles and not is_banned(setup, choice % tiles)
                 elif representation == CELLULAR:
                     y, x = divmod(part, width)
-                    useful = not pinned[y, x] or grid[y, x] == choice
+                    useful = not (pinned[y, x] or is_banned(setup, choice)) or grid[y, x] == choice
                 else:
                     x, y = cursor_x + part % BLOCK_SIDE - 1, cursor_y + part // BLOCK_SIDE - 1
                     inside = 0 <= x < width and 0 <= y < height
-                    useful = choice == 0 or (inside and not pinned[y, x] and grid[y, x] != choice - 1)
+                    useful = choice == 0 or (
+                        inside and not pinned[y, x] and grid[y, x] != choice - 1 and not is_banned(setup, choice - 1)
+                    )
                 masks[row, part, choice] = useful

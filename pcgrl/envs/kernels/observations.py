@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.kernels.edits import edited_cell, exchange, plan_edit
-from pcgrl.envs.kernels.readings import gap_to, is_playable, probe_of, read_metric
+from pcgrl.envs.kernels.edits import edited_cell, exchange, is_banned, plan_edit
+from pcgrl.envs.kernels.readings import gap_of, is_playable, probe_of, read_metric
 from pcgrl.envs.kernels.shading import Shading, shade, shading_of
 from pcgrl.envs.kernels.step import BLOCK_SIDE
 from pcgrl.envs.kernels.tables import (
@@ -168,7 +168,7 @@ def _look_ahead(meter: Meter, setup: Setup, state: State, scratch: Scratch, leve
             affected = changed & depends_on != 0
             # Placed tiles that a metric cannot tell apart share one reading.
             twin = 0 if affected and edit < tiles else edit
-            while twin < edit and (tile_layers[twin] ^ tile_layers[edit]) & depends_on:
+            while twin < edit and ((tile_layers[twin] ^ tile_layers[edit]) & depends_on or is_banned(setup, twin)):
                 twin += 1
             known = trials[twin, metric] if twin < edit else readings[metric]
             for column in range(READING_COLUMNS):
@@ -176,10 +176,10 @@ def _look_ahead(meter: Meter, setup: Setup, state: State, scratch: Scratch, leve
             if affected and twin == edit:
                 read_metric(meter, metric, probe, trial)
 
-            gap = gap_to(state.targets[level, metric], trial[metric, VALUE])
+            gap = gap_of(meter, metric, trial, state.targets[level])
             met &= gap == 0 or setup.weights[metric] == 0
             rise = trial[metric, VALUE] - readings[metric, VALUE]
-            if rise:
+            if rise or gap != state.gaps[level, metric]:
                 before, after = abs(state.gaps[level, metric]), abs(gap)
                 fall = (
                     float(before - after) if meter.metrics[metric].is_linear else math.log((1 + before) / (1 + after))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcgrl.envs.kernels.tables import ANYTHING, IF_SOLVED, OUTCOME, VALUE, Meter, Scratch
+from pcgrl.envs.kernels.tables import ANYTHING, IF_SOLVED, OUTCOME, VALUE, Meter, Scratch, State
 from pcgrl.grid.addresses import address_of, call_bound
 from pcgrl.grid.bitboard import cell_at, clear, count_of, flip
 from pcgrl.grid.jit import inlined, int64, kernel
@@ -65,3 +65,23 @@ def is_playable(meter: Meter, readings: np.ndarray) -> bool:
 def gap_to(target: np.ndarray, value: int) -> int:
     """How far a value must rise to lie in a range; negative if it must fall."""
     return max(target[0] - value, 0) + min(target[1] - value, 0)
+
+
+@kernel
+def gap_of(meter: Meter, metric: int, readings: np.ndarray, targets: np.ndarray) -> int:
+    """`gap_to` for a metric that may be unknown, by the rule of `metrics.targets.GapRule`."""
+    row, target = meter.metrics[metric], targets[metric]
+    if readings[metric, OUTCOME] != UNKNOWN:
+        return max(gap_to(target, readings[metric, VALUE]), -row.largest_excess)
+    if target[0] > 0:
+        return max(target[0], row.largest_excess) + 1
+    return 0 if target[1] >= row.ceiling else -row.largest_excess - 1
+
+
+@kernel
+def judge_level(meter: Meter, state: State, level: int) -> None:
+    """Work out a level's gaps, and whether it is playable, from its readings."""
+    readings = state.readings[level]
+    for metric in range(len(readings)):
+        state.gaps[level, metric] = gap_of(meter, metric, readings, state.targets[level])
+    state.playable[level] = is_playable(meter, readings)

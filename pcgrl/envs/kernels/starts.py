@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcgrl.envs.kernels.readings import build_layers, gap_to, is_playable, probe_of, read_metric
+from pcgrl.envs.kernels.readings import build_layers, judge_level, probe_of, read_metric
 from pcgrl.envs.kernels.step import sweep_on
 from pcgrl.envs.kernels.tables import HEIGHT, VALUE, WIDTH, Draws, Meter, Scratch, Setup, State
 from pcgrl.grid.bitboard import NO_CELL
@@ -107,7 +107,8 @@ def begin_episodes(
             if from_start[row, metric]:
                 target[0] += value
                 target[1] += value
-            state.gaps[level, metric] = state.start_gaps[level, metric] = gap_to(target, value)
-        state.playable[level] = is_playable(meter, readings)
+        judge_level(meter, state, level)
+        for metric in range(len(readings)):
+            state.start_gaps[level, metric] = state.gaps[level, metric]
         state.steps[level] = state.edits[level] = scratch.measurements[level] = 0
         sweep_on(setup, state.pinned[level], state.cursors[level], 0, 0)

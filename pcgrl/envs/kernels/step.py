@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from pcgrl.envs.kernels.edits import copy_readings, edited_cell, edits_left, exchange, plan_edit, remeasure
+from pcgrl.envs.kernels.edits import copy_readings, edited_cell, edits_left, exchange, is_banned, plan_edit, remeasure
 from pcgrl.envs.kernels.loss import log_gaps
-from pcgrl.envs.kernels.readings import gap_to, is_playable
+from pcgrl.envs.kernels.readings import gap_of, is_playable
 from pcgrl.envs.kernels.tables import (
     CELLULAR,
     HEIGHT,
@@ -14,7 +14,6 @@ from pcgrl.envs.kernels.tables import (
     NARROW,
     NARROW_MULTI,
     TURTLE,
-    VALUE,
     WIDE,
     WIDTH,
     Hints,
@@ -53,6 +52,7 @@ def sweep_on(setup: Setup, pinned: np.ndarray, cursor: np.ndarray, at_least: int
 
 @kernel
 def _plan_choices(
+    setup: Setup,
     choices: np.ndarray,
     cursor: np.ndarray,
     whole_map: bool,
@@ -67,7 +67,7 @@ def _plan_choices(
     for index in range(len(choices)):
         x, y, tile = left + index % across, top + index // across, choices[index] - (not whole_map)
         can_change = 0 <= x < width and 0 <= y < height and not pinned[y, x] and planned < room
-        if can_change and tile >= 0 and tile != grid[y, x]:
+        if can_change and tile >= 0 and tile != grid[y, x] and not is_banned(setup, tile):
             writes[planned, 0], writes[planned, 1], writes[planned, 2] = x, y, tile
             planned += 1
     return planned
@@ -113,7 +113,7 @@ def end_step(
         state.edits[level] += cells
         hints.stale_layers[level] |= changed
         for metric in range(len(readings)):
-            gap = gap_to(state.targets[level, metric], readings[metric, VALUE])
+            gap = gap_of(meter, metric, readings, state.targets[level])
             rewards[metric] = setup.weights[metric] * (abs(gaps[metric]) - abs(gap))
             gaps[metric] = gap
         state.playable[level] = is_playable(meter, readings)
@@ -157,7 +157,7 @@ def step_episodes(
         else:
             room = edits_left(setup, state, level)
             planned = _plan_choices(
-                actions[row], cursor, representation == CELLULAR, grid, pinned, room, scratch.writes
+                setup, actions[row], cursor, representation == CELLULAR, grid, pinned, room, scratch.writes
             )
         if edit >= 0:
             planned = plan_edit(meter, setup, state, level, edit, scratch.writes)

@@ -25,6 +25,9 @@ METRIC = np.dtype(
         # The least value that a playable level has, ANYTHING or IF_SOLVED; and with the first, the greatest.
         ("playable_if", np.int64),
         ("playable_up_to", np.int64),
+        # As in `metrics.targets.GapRule`.
+        ("ceiling", np.int64),
+        ("largest_excess", np.int64),
         ("first_field", np.int64),
         ("is_linear", np.int64),
         ("is_count", np.int64),
@@ -81,6 +84,8 @@ class Setup(NamedTuple):
     """The tile of each swap action."""
     brushes: np.ndarray
     """A row for each edit of several cells: the game's stamps, then the casts' blocks."""
+    banned_tiles: int
+    """A bit mask of the tiles that no edit places."""
     sweep_step: int
     """How many cells narrow's cursor moves on by, in reading order."""
     back_and_forth: int
