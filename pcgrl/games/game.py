@@ -1,5 +1,6 @@
 """A game as data: its file's keys, checked against one another, and what follows from them."""
 
+import re
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any, Self
@@ -60,6 +61,8 @@ class Game(GameFile):
         terrain = [tile for tile in self.tiles if not tile.piece]
         walls = [tile.char for tile in terrain if blocking and all(tile.name in names for names in blocking)]
         floors = [tile.char for tile in terrain if tile.char not in walls and check_look(tile.look).is_ground]
+        floor = floors[0] if floors else self.tiles[0].char
+        special = self._unlike((self.play and self.play.floor) or self.tile_names[self.characters.index(floor)])
         return Legend(
             name=self.name,
             tile_names=tuple(full.tile_names),
@@ -67,12 +70,25 @@ class Game(GameFile):
             looks=tuple(full.looks),
             stacks=tuple(stack.char + characters[stack.top] + characters[stack.bottom] for stack in self.stacks),
             wall=walls[0] if walls and not self.is_side_on else None,
-            floor=floors[0] if floors else self.tiles[0].char,
+            floor=floor,
             blank=self.blank,
             pieces="".join(tile.char for tile in self.tiles if tile.piece),
             symbols=symbols_in_characters(self),
             has_own_rules=self.play is not None,
+            special_terrain="".join(tile.char for tile in terrain if tile.name in special),
+            solid=walls[0] if walls else None,
         )
+
+    def _unlike(self, floor: str) -> set[str]:
+        """The tiles that play unlike the floor: walls, hazards, and those that a rule tells apart from it."""
+        sets = [{*(metric.wall_tiles() or ()), *getattr(metric, "deadly", ())} for metric in self.metrics]
+        # A metric that the floor blocks, such as a count of lakes, says nothing about walking.
+        special = {name for names in sets if floor not in names for name in names}
+        if self.play:
+            for word in re.findall(r"[\w-]+", " ".join([*self.play.rules, *self.play.win, *self.play.lose])):
+                named = set(self.groups.get(word, [word]))
+                special |= set(self.tile_names) - named if floor in named else named
+        return special
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Without what is cached, which the update may outdate."""
