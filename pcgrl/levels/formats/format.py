@@ -71,6 +71,8 @@ class Encoder(NamedTuple):
     """Turns the file of all the encoded levels into the finished one."""
     sources: Sequence[Path] = ()
     """The user's files that it copies from, which must never be replaced."""
+    unwritable: str = ""
+    """The characters of the game's tiles that the destination has no way to write. A level with one is refused."""
 
 
 @dataclass(frozen=True)
