@@ -53,7 +53,7 @@ def render_level(engine: Engine, index: int, mode: str | None) -> Any:
     cursor, path = tuple(engine.cursors[index].tolist()), level_in(engine, index).path
     if mode == "ansi":
         return ansi_level(engine.grids[index], game.characters, game.looks, path, cursor)
-    return np.array(draw_level(engine.grids[index], game.looks, path=path, cursor=cursor, pinned=engine.pinned[index]))
+    return np.array(draw_level(engine.grids[index], game.legend, path=path, cursor=cursor, pinned=engine.pinned[index]))
 
 
 def batch_info(engine: Engine, rewards: np.ndarray, succeeded: np.ndarray) -> dict[str, Any]:

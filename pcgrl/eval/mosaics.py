@@ -26,7 +26,7 @@ def level_picture(task: Task, grid: np.ndarray, size: int) -> Image.Image:
     """A level with its solution drawn, at `size` pixels a tile."""
     has_path = task.game.solution_metric is not None
     path = describe_level(task.game, grid, solver_budgets=[task.solver_budget]).path if has_path else []
-    return draw_level(grid, task.game.looks, size, path=path)
+    return draw_level(grid, task.game.legend, size, path=path)
 
 
 def levels_sheet(task: Task, grids: np.ndarray, pixels: int) -> Image.Image:

@@ -105,7 +105,7 @@ class Scene:
     def picture(self) -> Image.Image:
         snapshot, level = self._snapshot, self._level
         board = draw_level(
-            snapshot.grid, self._task.game.looks, path=level.path, cursor=snapshot.cursor, pinned=snapshot.pinned
+            snapshot.grid, self._task.game.legend, path=level.path, cursor=snapshot.cursor, pinned=snapshot.pinned
         )
         readings = readings_of(self._task, level)
         # The readings go in one panel on the right, or in several below a long level.

@@ -56,7 +56,7 @@ class Playthrough:
             if is_same and asked.moves
             else {
                 "rows": rows_from_grid(scene.tiles, legend.characters),
-                "layers": art.layers(scene.tiles, legend.looks),
+                "layers": art.layers(scene.tiles, legend),
             }
         )
         return tiles | {

@@ -122,7 +122,7 @@ class Tab:
         level = describe_level(game, editor.grid, solver_budgets=[task.solver_budget])
         return {
             "rows": level.rows,
-            "layers": self.art.layers(editor.grid, game.legend.looks),
+            "layers": self.art.layers(editor.grid, game.legend),
             "path": level.path,
             "steps": len(level.moves) if level.moves else len(level.path) - 1,
             "playable": level.playable,
