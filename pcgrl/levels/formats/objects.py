@@ -1,14 +1,18 @@
 """Which of a game's tiles are things that stand on the ground, and the editors' objects that stand for them."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pcgrl.errors import unknown_name
 from pcgrl.levels.formats.stored import BadFile
-from pcgrl.levels.level import Legend
+from pcgrl.levels.ground import ground_under
+from pcgrl.levels.level import Legend, rows_from_grid
 from pcgrl.levels.sprites import check_look
 
 MAX_KINDS = 256
@@ -16,6 +20,7 @@ MAX_KINDS = 256
 Value = bool | int | float | str
 
 _KEYS = ("class", "properties", "defaults")
+_SEPARATORS = re.compile(r"[\s_-]+")
 
 
 class ObjectKind(NamedTuple):
@@ -32,6 +37,11 @@ class ObjectKind(NamedTuple):
     def values(self) -> dict[str, Value]:
         return {**self.defaults, **self.properties}
 
+    def __str__(self) -> str:
+        """As messages name its entry."""
+        wanted = "".join(f", {name} = {value!r}" for name, value in self.properties.items())
+        return f"objects.{self.tile} ({self.class_name!r}{wanted})"
+
 
 @dataclass(frozen=True)
 class ObjectTable:
@@ -40,8 +50,18 @@ class ObjectTable:
     kinds: tuple[ObjectKind, ...] = ()
     painted: tuple[str, ...] = ()
     """The tiles that are never written as objects."""
+    matched: set[str] = field(default_factory=set, compare=False)
+    """The kinds that `tile_of` has found so far, as text."""
 
-    def tile_of(self, class_name: str, properties: Mapping[str, Any]) -> str | None:
+    def tile_of(self, label: str, properties: Mapping[str, Any]) -> str | None:
+        """The tile of an object with this class or name."""
+        kind = self._best_fit(label, properties)
+        if kind is None:
+            return None
+        self.matched.add(str(kind))
+        return kind.tile
+
+    def _best_fit(self, class_name: str, properties: Mapping[str, Any]) -> ObjectKind | None:
         """Of the kinds that fit, the one that asks for the most."""
         found = {plain_name(name): value for name, value in properties.items()}
         fitting = [
@@ -49,7 +69,7 @@ class ObjectTable:
             for kind in self.of_class(class_name)
             if all(_is_same(value, found.get(plain_name(name))) for name, value in kind.properties.items())
         ]
-        return max(fitting, key=lambda kind: len(kind.properties)).tile if fitting else None
+        return max(fitting, key=lambda kind: len(kind.properties), default=None)
 
     def of_class(self, class_name: str) -> list[ObjectKind]:
         return [kind for kind in self.kinds if plain_name(kind.class_name) == plain_name(class_name)]
@@ -60,8 +80,9 @@ class ObjectTable:
     def check_apart(self, path: Path, kinds: Iterable[ObjectKind]) -> None:
         """Raises if one of these would be read back as another tile."""
         for kind in kinds:
-            if (other := self.tile_of(kind.class_name, kind.values)) not in (None, kind.tile):
-                cause = f"objects.{other} cannot be told from {kind.tile}. Give it another class, or properties."
+            other = self._best_fit(kind.class_name, kind.values)
+            if other and other.tile != kind.tile:
+                cause = f"objects.{other.tile} cannot be told from {kind.tile}. Give it another class, or properties."
                 raise BadFile(path, None, cause)
 
     def things(self, legend: Legend) -> str:
@@ -92,14 +113,28 @@ def parse_objects(path: Path, table: Mapping[str, Any]) -> ObjectTable:
 
 
 def plain_name(name: str) -> str:
-    """As names are compared. LDtk changes their case, has no hyphen, and puts an underscore before a digit."""
-    return name.strip().lower().replace("-", "_").replace(" ", "_").lstrip("_")
+    """As names are compared: `Silver_Key`, `silver key` and `SilverKey` are all `silver-key`."""
+    return _SEPARATORS.sub("", name).lower()
 
 
 def characters_by_plain_name(legend: Legend) -> dict[str, str]:
-    """With the usual words for the game's wall and floor, whatever it calls them."""
-    usual = {"floor": legend.floor} | dict.fromkeys(("wall", "walls") if legend.wall else (), legend.wall or "")
-    return usual | {plain_name(name): character for name, character in legend.characters_by_name.items()}
+    """With their plurals, and the usual words for the game's wall and floor, whatever it calls them."""
+    names = {"floor": legend.floor}
+    if wall := legend.wall or legend.solid:
+        names["wall"] = wall
+    names |= {plain_name(name): character for name, character in legend.characters_by_name.items()}
+    return {_plural(name): character for name, character in names.items()} | names
+
+
+def character_named(name: str, legend: Legend) -> str | None:
+    """The tile that an editor's label names. The exact name counts first, since two may differ only in spelling."""
+    return legend.characters_by_name.get(name) or characters_by_plain_name(legend).get(plain_name(name))
+
+
+def _plural(name: str) -> str:
+    if re.search("[^aeiou]y$", name):
+        return name[:-1] + "ies"
+    return name + "es" if name.endswith(("s", "x", "ch", "sh")) else name + "s"
 
 
 def stack_parts(legend: Legend) -> dict[str, str]:
@@ -112,20 +147,25 @@ def stacks_by_parts(legend: Legend) -> dict[str, str]:
     return {stack[1:][::order]: stack[0] for stack in legend.stacks for order in (1, -1)}
 
 
+def ground_rows(rows: Sequence[str], legend: Legend, things: str = "") -> list[str]:
+    """`ground_under`, for rows that may be larger than a level by their outer wall."""
+    ids = {character: index for index, character in enumerate(legend.characters)}
+    grid = np.array([[ids[character] for character in row] for row in rows], np.uint8)
+    return rows_from_grid(ground_under(grid, legend, things), legend.characters)
+
+
 def split_things(rows: Iterable[str], legend: Legend, things: str) -> tuple[list[str], list[tuple[int, int, str]]]:
-    """The rows with the things lifted off, and each thing's x, y and character, from the bottom up."""
-    parts = {character: character for character in legend.characters} | stack_parts(legend)
-    lifted = {character: [part for part in parts[character] if part in things] for character in parts}
-    left = {
-        ord(character): next((part for part in parts[character] if part not in things), legend.floor)
-        for character in parts
-        if lifted[character]
-    }
-    rows = list(rows)
-    placed = [
-        (x, y, part) for y, row in enumerate(rows) for x, character in enumerate(row) for part in lifted[character]
-    ]
-    return [row.translate(left) for row in rows], placed
+    """The rows with the things lifted off their ground, and each thing's x, y and character, from the bottom up."""
+    rows, parts = list(rows), stack_parts(legend)
+    left = [list(row) for row in ground_rows(rows, legend, things)]
+    placed: list[tuple[int, int, str]] = []
+    for y, row in enumerate(rows):
+        for x, character in enumerate(row):
+            pile = parts.get(character, character)
+            placed += [(x, y, part) for part in pile if part in things]
+            if kept := [part for part in pile if part not in things]:
+                left[y][x] = character if len(kept) == len(pile) else kept[0]
+    return ["".join(row) for row in left], placed
 
 
 def _kind(path: Path, tile: str, given: Any) -> ObjectKind:

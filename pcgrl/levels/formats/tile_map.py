@@ -1,7 +1,9 @@
 """A tile map: the file that says what stands for each of a game's tiles in someone's editor."""
 
+import logging
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,10 +11,11 @@ from pydantic import Field
 
 from pcgrl.errors import unknown_name
 from pcgrl.files import PathLike, as_path, read_table
-from pcgrl.levels.formats.objects import ObjectTable, parse_objects
+from pcgrl.levels.formats.objects import ObjectTable, parse_objects, plain_name
 from pcgrl.levels.formats.stored import BadFile
 from pcgrl.levels.formats.tiled.models import Tileset, load_tileset
 from pcgrl.levels.level import Legend
+from pcgrl.levels.terminal import printable
 from pcgrl.validation import StrictModel, check_format_version
 
 TILE_MAP_FORMAT_VERSION = 1
@@ -20,6 +23,7 @@ MAX_ENTRIES = 1024
 IGNORED = ""
 
 _IDS = re.compile(r"(?:(.+):)?\s*([0-9]{1,9})\s*(?:\.\.\s*([0-9]{1,9})\s*)?")
+_COLOUR = re.compile(r"#(?:[0-9a-f]{3}){1,2}")
 
 
 class WangChoice(StrictModel):
@@ -56,6 +60,12 @@ class Entry(NamedTuple):
     """None for a map's first."""
     ids: range
 
+    def __str__(self) -> str:
+        """As messages name it."""
+        ids = f"{self.ids[0]}..{self.ids[-1]}" if len(self.ids) > 1 else str(self.ids[0])
+        key = f"tiles.{self.tile}" if self.tile else "ignore"
+        return f"{key} ({self.tileset}:{ids})" if self.tileset else f"{key} ({ids})"
+
 
 @dataclass(frozen=True)
 class TileMap:
@@ -71,9 +81,17 @@ class TileMap:
     """None if things are to be painted as tiles."""
     wang: WangChoice | None
     ldtk: LdtkChoice
+    colours: Mapping[str, str]
+    """For pictures: the tile's name, or IGNORED, for each "#rrggbb" in lower case."""
+    ignored_names: tuple[str, ...]
+    """The objects and layers that stand for nothing."""
+    sketch: Path | None = None
+    """The file that the levels to be written complete. A Tiled map lends them its tilesets and its terrain."""
+    matches: dict[str, bool] = field(default_factory=dict, compare=False)
+    """For each entry that a reader has looked for, as text: whether any file so far had it."""
 
     def check(self, legend: Legend) -> None:
-        names = [*(entry.tile for entry in self.entries), self.unpainted, *self.ldtk.values]
+        names = [*(entry.tile for entry in self.entries), *self.colours.values(), self.unpainted, *self.ldtk.values]
         if self.objects:
             names += [*(kind.tile for kind in self.objects.kinds), *self.objects.painted]
         if self.wang:
@@ -90,6 +108,34 @@ class TileMap:
         named = (entry.tile for entry in matches if entry.tileset == tileset)
         return next(named, next((entry.tile for entry in matches if entry.tileset is None and is_first), None))
 
+    def ignores(self, label: str) -> bool:
+        """Whether `ignore` has this class or name of an object, or name of a layer."""
+        found = [name for name in self.ignored_names if plain_name(name) == plain_name(label)]
+        for name in found:
+            self.record(f"ignore ({name!r})", True)
+        return bool(found)
+
+    def record(self, entry: str, is_matched: bool) -> None:
+        self.matches[entry] = is_matched or self.matches.get(entry, False)
+
+    def record_objects(self) -> None:
+        """For a reader of someone's own objects and layers, once it has looked them up."""
+        for name in self.ignored_names:
+            self.record(f"ignore ({name!r})", False)
+        if self.objects:
+            for kind in self.objects.kinds:
+                self.record(str(kind), str(kind) in self.objects.matched)
+
+    def unmatched(self) -> list[str]:
+        """The entries that matched nothing in any of the files read so far."""
+        return [entry for entry, is_matched in self.matches.items() if not is_matched]
+
+    def report_unmatched(self) -> None:
+        """For a command to call once it has read all its files, since one level need not have every tile."""
+        if entries := self.unmatched():
+            note = f"{self.path}: these entries match nothing in what was read: {', '.join(entries):.600}."
+            logging.getLogger("pcgrl").warning("%s", printable(note))
+
 
 def load_tile_map(path: PathLike) -> TileMap:
     path = as_path(path, "tile_map")
@@ -98,23 +144,61 @@ def load_tile_map(path: PathLike) -> TileMap:
     table = _Table.parse(values, path)
     tileset_path = path.parent / table.tileset if table.tileset else None
     tileset = load_tileset(tileset_path) if tileset_path else None
+    listed = [
+        (tile, item)
+        for tile, given in [*table.tiles.items(), (IGNORED, table.ignore)]
+        for item in (given if isinstance(given, list | tuple) else [given])
+    ]
+    if len(listed) > MAX_ENTRIES:
+        raise BadFile(path, None, f'a tile map may have {MAX_ENTRIES} entries. Use ranges such as "7..12".')
     entries: list[Entry] = []
-    for tile, given in [*table.tiles.items(), (IGNORED, table.ignore)]:
-        for ids in given if isinstance(given, list | tuple) else [given]:
-            match = _IDS.fullmatch(str(ids)[:300])
-            if not match or int(match[3] or match[2]) < int(match[2]):
-                cause = f'{tile or "ignore"}: write tile ids as 7, "7..12" or "Tileset name:7", not {ids!r:.40}.'
-                raise BadFile(path, None, cause)
-            span = range(int(match[2]), int(match[3] or match[2]) + 1)
-            entry = Entry(tile, match[1] or (tileset.name if tileset else None), span)
-            for other in entries:
-                shared = max(span.start, other.ids.start)
-                if other.tileset == entry.tileset and other.tile != tile and shared in span and shared in other.ids:
-                    raise BadFile(path, None, f"tile {shared} is given to both {other.tile} and {tile or 'ignore'}.")
-            entries.append(entry)
-            if len(entries) > MAX_ENTRIES:
-                raise BadFile(path, None, f'a tile map may have {MAX_ENTRIES} entries. Use ranges such as "7..12".')
+    colours: dict[str, str] = {}
+    ignored_names: list[str] = []
+    for tile, item in listed:
+        if colour := _as_colour(item):
+            if colours.setdefault(colour, tile) != tile:
+                raise BadFile(path, None, f"{colour} is given to both {colours[colour]} and {tile or 'ignore'}.")
+        elif tile == IGNORED and _is_name(item):
+            ignored_names.append(item)
+        else:
+            entries.append(_entry(path, tile, item, tileset.name if tileset else None, entries))
     objects = None if table.objects is False else parse_objects(path, {} if table.objects is True else table.objects)
     return TileMap(
-        path, tuple(entries), table.unpainted, table.layers, tileset_path, tileset, objects, table.wang, table.ldtk
+        path=path,
+        entries=tuple(entries),
+        unpainted=table.unpainted,
+        layers=table.layers,
+        tileset_path=tileset_path,
+        tileset=tileset,
+        objects=objects,
+        wang=table.wang,
+        ldtk=table.ldtk,
+        colours=colours,
+        ignored_names=tuple(ignored_names),
     )
+
+
+def _as_colour(item: Any) -> str | None:
+    text = str(item).strip().lower()
+    if not _COLOUR.fullmatch(text):
+        return None
+    return text if len(text) == len("#rrggbb") else "#" + "".join(digit * 2 for digit in text[1:])
+
+
+def _is_name(item: Any) -> bool:
+    """Mistyped ids and colours, such as "4-7" and "#12345g", are not."""
+    return isinstance(item, str) and any(map(str.isalpha, item)) and item[0] != "#" and not _IDS.fullmatch(item[:300])
+
+
+def _entry(path: Path, tile: str, item: Any, default_tileset: str | None, earlier: list[Entry]) -> Entry:
+    match = _IDS.fullmatch(str(item)[:300])
+    if not match or int(match[3] or match[2]) < int(match[2]):
+        forms = 'tile ids as 7, "7..12" or "Tileset name:7", and colours as "#rrggbb"'
+        raise BadFile(path, None, f"{tile or 'ignore'}: write {forms}, not {item!r:.40}.")
+    ids = range(int(match[2]), int(match[3] or match[2]) + 1)
+    entry = Entry(tile, match[1] or default_tileset, ids)
+    for other in earlier:
+        shared = max(ids.start, other.ids.start)
+        if other.tileset == entry.tileset and other.tile != tile and shared in ids and shared in other.ids:
+            raise BadFile(path, None, f"tile {shared} is given to both {other.tile} and {tile or 'ignore'}.")
+    return entry
