@@ -182,6 +182,11 @@ def pixels_of(path: Path) -> np.ndarray:
     return np.zeros((1, 1, 3), np.uint8)
 
 
+def sprite_strip(looks: Sequence[str], size: int) -> Image.Image:
+    """Every tile in one row, in RGBA and on no ground: a tileset for entities."""
+    return Image.fromarray(np.hstack([np.asarray(sprite(look, size)) for look in looks]))
+
+
 def tile_strip(looks: Sequence[str], size: int) -> Image.Image:
     """Every tile in one row, each on the backdrop: a tileset."""
     strip = Image.new("RGBA", (len(looks) * size, size))

@@ -42,7 +42,6 @@ from tests.levels.samples import (
     write,
 )
 from tests.levels.test_properties import random_rows
-from tests.levels.wang_sets import corner_ids, wang_tileset
 
 ROOM = ["11111", "10001", "10101", "11111"]
 
@@ -65,7 +64,7 @@ def test_levels_of_several_sizes_are_read_with_their_names_and_lines():
     hall = level(
         "Hall", ROOM, entity(HERO, 24, 48, (16, 40)), entity(KEY, 56, 24, (8, 8)), entity(ENEMY, 32, 16, kind="Bat")
     )
-    path, tile_map = save_project(project(hall, level("Ledge", ["001"], entity(DOOR, 0, 0, (32, 16)))))
+    path, tile_map = save_project(project(hall, level("Ledge", ["001"], entity(DOOR, 0, 0))))
     found = read_levels(path, ZELDA, tile_map)
     assert [(each.title, each.rows, each.border) for each in found] == [
         ("Hall", [".bK", "@#."], 1),
@@ -76,18 +75,17 @@ def test_levels_of_several_sizes_are_read_with_their_names_and_lines():
     ]
 
 
-def test_offsets_move_things_and_a_stretched_hazard_fills_its_cells(caplog):
+def test_offsets_move_things_and_a_stretched_hazard_fills_its_cells():
     table = project(
         level(
             "A",
             ["0000", "0001"],
             entity(DOOR, 0, 0),
             entity(ENEMY, 0, -16, (32, 16), kind="Spider"),
-            entity(DOOR, 99, 0),
         )
     )
     table["defs"]["layers"][0]["pxOffsetX"], table["levels"][0]["layerInstances"][0]["pxOffsetY"] = 18, 15
-    assert read(table) == [[".xx.", ".D.#"]] and "leaving out 1 entities" in caplog.text
+    assert read(table) == [[".xx.", ".D.#"]]
 
 
 def test_several_grids_are_read_from_the_bottom_up_whatever_their_cell_size():
@@ -106,7 +104,7 @@ def test_all_that_is_unknown_is_named_and_can_be_mapped_or_ignored():
     table = project(level("A", ["012"], entity(TORCH, 0, 0)), level("B", ["0"], entity(ENEMY, 0, 0, kind=None)))
     with pytest.raises(
         InputError,
-        match=r"values Collisions:moss; the entities Torch, Enemy \(with other fields\)\. Add them to tiles\.toml",
+        match=r"values Collisions:moss; the entities Torch, Enemy with kind = null\. Add them to tiles\.toml",
     ):
         read(table)
     with pytest.raises(InputError, match=r"such as 'B', in ldtk\.levels"):
@@ -279,7 +277,7 @@ def test_auto_layer_rules_are_applied(rules, expected):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"objects": ""}, "no IntGrid value or entity for player, bat, scorpion, spider"),
+        ({"objects": ""}, "no IntGrid value or entity for player, bat"),
         ({"objects": OBJECTS.replace('"Hero"', '"Heroine"')}, "Unknown entity 'Heroine'"),
         ({"objects": OBJECTS.replace("speed", "sped")}, "Unknown field 'sped'"),
         ({"objects": OBJECTS.replace("= 2", "= 9")}, "speed takes -inf to 5, not 9"),
@@ -333,14 +331,12 @@ def test_a_damaged_project_gives_levels_or_a_message():
     assert 50 < refused < 150
 
 
-def test_the_tile_maps_in_the_docs_work():
-    page = (Path(__file__).parents[2] / "docs" / "editors.md").read_text()
-    for_tiled, for_ldtk = (block.split("```")[0] for block in page.split("```toml")[1:])
-    wang_tileset("corner", corner_ids())
-    Path("art/cave.tsx").rename("art/dungeon.tsx"), save_project(project())
-    for name, text in (("a.tmx", for_tiled), ("a.ldtk", for_ldtk)):
-        write(name, None, ZELDA, [DUNGEON], tile_map=load_tile_map(saved("tiles.toml", text)))
-        assert pcgrl.check(name, tile_map="tiles.toml")[0].rows == DUNGEON
+def test_the_tile_map_in_the_docs_works():
+    page = (Path(__file__).parents[2] / "docs" / "ldtk.md").read_text()
+    save_project(project())
+    tile_map = load_tile_map(saved("tiles.toml", page.split("```toml")[1].split("```")[0]))
+    write("a.ldtk", None, ZELDA, [DUNGEON], tile_map=tile_map)
+    assert pcgrl.check("a.ldtk", tile_map="tiles.toml")[0].rows == DUNGEON
 
 
 def test_our_own_project_names_its_game_even_after_ldtk_saves_it():

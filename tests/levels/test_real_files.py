@@ -121,12 +121,8 @@ def test_auto_layer_rules_give_the_tiles_that_ldtk_saved(path):
             source, shape = layers[layer.auto_source_layer_def_uid or layer.uid], (found["__cHei"], found["__cWid"])
             values = np.reshape(saved_layers[source.uid]["intGridCsv"], shape)
             ours = AutoLayer(layer, source, tilesets[layer.tileset_def_uid], []).tiles(values, shape, found["seed"])
-            # Our noise is not LDtk's.
-            noisy = {rule.uid for group in layer.auto_rule_groups for rule in group.rules if rule.perlin_active}
-            unsure = {tile["d"][1] for tile in ours + found["autoLayerTiles"] if tile["d"][0] in noisy}
             ours, theirs = (
-                [tile | {"a": round(tile["a"], 3)} for tile in tiles if tile["d"][1] not in unsure]
-                for tiles in (ours, found["autoLayerTiles"])
+                [tile | {"a": round(tile["a"], 3)} for tile in tiles] for tiles in (ours, found["autoLayerTiles"])
             )
             assert ours == theirs
             compared += len(theirs)

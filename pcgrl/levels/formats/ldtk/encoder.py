@@ -12,10 +12,9 @@ from pcgrl.levels.formats.ldtk import models
 from pcgrl.levels.formats.ldtk.level_builder import LevelBuilder
 from pcgrl.levels.formats.ldtk.meanings import Meanings
 from pcgrl.levels.formats.ldtk.models import OUR_NAME, Json
-from pcgrl.levels.formats.ldtk.own_project import iid, own_project
-from pcgrl.levels.formats.ldtk.project_copy import copy_of_project
+from pcgrl.levels.formats.ldtk.own_project import iid, own_pictures, own_project
+from pcgrl.levels.formats.ldtk.project_copy import add_size_field, copy_of_project
 from pcgrl.levels.formats.objects import ObjectTable
-from pcgrl.levels.formats.own_tiles import tileset_name, tileset_picture
 from pcgrl.levels.formats.stored import BadFile, with_wall
 from pcgrl.levels.formats.tile_map import LdtkChoice
 from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Level
@@ -35,14 +34,19 @@ class LdtkEncoder:
                 note = "%s names no ldtk.project, so the levels go in a new project with pcgrl's tiles."
                 logging.getLogger("pcgrl").warning(note, tile_map.path)
             self._project = own_project(legend, (tile_map and tile_map.objects) or ObjectTable())
-            self.companions[tileset_name(legend)] = tileset_picture(legend)
+            self.companions = own_pictures(legend, self._project)
         names = [world.identifier for world in self._project.root.all_worlds]
         wanted = (tile_map.ldtk.world if tile_map and self.sources else None) or names[0]
         if wanted not in names:
             raise BadFile(self._project.path, None, str(unknown_name("world", wanted, names)))
         self._world_index = names.index(wanted)
         self._world = self._project.root.all_worlds[self._world_index]
+        if self._world.world_layout == "GridVania":
+            add_size_field(self._project)
         self._builder = LevelBuilder(self._project, self._world, legend, Meanings(self._project, legend, tile_map))
+        self.unwritable = self._builder.spelling.unwritable
+        # No level does without these, so the refusal comes before any work.
+        self._builder.spelling.check_writable(legend.floor + (self._wall or ""))
         self._room = models.MAX_BYTES - len(_compact(self._project.json))
 
     def encode(self, level: Level, number: int) -> str:

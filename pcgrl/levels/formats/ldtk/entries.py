@@ -29,7 +29,7 @@ def _recognises(source: Source) -> bool:
 
 def _encoder(to: Destination) -> Encoder:
     project = LdtkEncoder(to)
-    return Encoder(project.encode, project.companions, project.finish, project.sources)
+    return Encoder(project.encode, project.companions, project.finish, project.sources, project.unwritable)
 
 
 LDTK = Format(

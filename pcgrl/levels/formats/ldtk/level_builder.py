@@ -12,8 +12,19 @@ from pcgrl.errors import InputError
 from pcgrl.levels.formats.ldtk.auto_layers import AutoLayer
 from pcgrl.levels.formats.ldtk.fields import field_instances, unfilled
 from pcgrl.levels.formats.ldtk.meanings import Meanings
-from pcgrl.levels.formats.ldtk.models import GAME_FIELD, VERSION_FIELD, Json, LayerDef, Project, TilesetDef, World
+from pcgrl.levels.formats.ldtk.models import (
+    GAME_FIELD,
+    MAX_LAYER_CELLS,
+    SIZE_FIELD,
+    VERSION_FIELD,
+    Json,
+    LayerDef,
+    Project,
+    TilesetDef,
+    World,
+)
 from pcgrl.levels.formats.ldtk.own_project import iid
+from pcgrl.levels.formats.ldtk.padding import padded
 from pcgrl.levels.formats.ldtk.spelling import EntityKind, Spelling
 from pcgrl.levels.formats.objects import Value, split_things
 from pcgrl.levels.formats.stored import BadFile
@@ -21,7 +32,6 @@ from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend
 from pcgrl.levels.terminal import printable
 
 LEVELS_IN_A_ROW = 5
-MAX_LAYER_CELLS = 1 << 22
 
 _LINEAR = ("LinearHorizontal", "LinearVertical")
 _SEEDS = 9_999_999
@@ -32,8 +42,7 @@ class Shelf:
     """Places levels in rows below those of a world. A gap keeps each from being taken for another's neighbour."""
 
     def __init__(self, world: World, cell: int) -> None:
-        is_grid = world.world_layout == "GridVania"
-        self._step = (world.world_grid_width or cell, world.world_grid_height or cell) if is_grid else (cell, cell)
+        self._step = _world_grid(world, cell)
         self._left = min((level.world_x for level in world.levels), default=0) // self._step[0] * self._step[0]
         self._bottom = max((level.world_y + level.px_hei for level in world.levels), default=-self._step[1])
         self._x = self._y = self._placed = 0
@@ -49,27 +58,25 @@ class Shelf:
 class LevelBuilder:
     def __init__(self, project: Project, world: World, legend: Legend, meanings: Meanings) -> None:
         self._path, self._root, self._legend, self._grid = project.path, project.root, legend, meanings.grid
-        self._spelling, defs = Spelling(project, legend, meanings), project.root.defs
+        self.spelling, defs = Spelling(project, legend, meanings), project.root.defs
+        self._world_grid = _world_grid(world, self._grid.grid_size)
         self._shelf = None if world.world_layout in _LINEAR else Shelf(world, self._grid.grid_size)
         self._tilesets: dict[int | None, TilesetDef] = {tileset.uid: tileset for tileset in defs.tilesets}
         self._names, self._number = {level.identifier.lower() for level in project.root.all_levels}, 0
-        self.next_uid = max(project.root.next_uid, *(part.uid + 1 for part in (*defs.layers, *project.root.all_levels)))
+        self.next_uid = project.root.free_uid
         layers = (layer for level in world.levels for layer in level.layer_instances or ())
         self._in_world = Counter(entity.def_uid for layer in layers for entity in layer.entity_instances)
         self._over_limit: set[int] = set()
-        ours: dict[str, Value] = {GAME_FIELD: legend.name, VERSION_FIELD: LEVEL_FORMAT_VERSION}
-        given = {field.identifier: ours[field.identifier] for field in defs.level_fields if field.identifier in ours}
-        try:
-            self._fields = field_instances(defs.level_fields, given, defs)
-        except InputError as error:
-            raise BadFile(project.path, None, str(error)) from None
+        self._fields = self._level_fields(size="")
         if lacking := unfilled(defs.level_fields, self._fields):
             self._warn(f"its levels require {', '.join(lacking)}, which the new ones will lack. Set a default in LDtk.")
         self._auto_layers = {layer.uid: found for layer in defs.layers if (found := self._auto_layer(layer))}
 
     def build(self, rows: Sequence[str], seed: int | None) -> Json:
+        """Raises BadFile if the level has a tile that the project cannot hold."""
         uid, self.next_uid = self.next_uid, self.next_uid + 1
-        width, height = len(rows[0]) * self._grid.grid_size, len(rows) * self._grid.grid_size
+        width = _round_up(len(rows[0]) * self._grid.grid_size, self._world_grid[0])
+        height = _round_up(len(rows) * self._grid.grid_size, self._world_grid[1])
         x, y = self._shelf.place(width, height) if self._shelf else (-1, -1)
         colour = self._root.default_level_bg_color
         level: Json = {
@@ -85,22 +92,36 @@ class LevelBuilder:
             **dict.fromkeys(("bgPivotX", "bgPivotY"), 0.5),
             **dict.fromkeys(("bgColor", "bgRelPath", "bgPos", "__bgPos", "externalRelPath")),
             "useAutoIdentifier": False,
-            "fieldInstances": self._fields,
+            "fieldInstances": self._level_fields(size=f"{len(rows[0])}x{len(rows)}"),
             "__neighbours": [],
         }
         for layer in self._root.defs.layers:
             if layer.type in ("IntGrid", "AutoLayer") and math.prod(_shape(layer, level)) > MAX_LAYER_CELLS:
                 cause = f"layer {layer.identifier!r:.60} would pass the limit of {MAX_LAYER_CELLS:,} cells in a level."
                 raise BadFile(self._path, None, cause)
-        ground, things = split_things(rows, self._legend, "".join(self._spelling.entities))
+        padded_height, padded_width = _shape(self._grid, level)
+        rows = padded(rows, self._legend, padded_width, padded_height)
+        self.spelling.check_writable(set("".join(rows)))
+        ground, things = split_things(rows, self._legend, "".join(self.spelling.entities))
+        self.spelling.check_writable(set("".join(ground)))
         values = self._values(ground, level)
         layers = {layer.uid: self._layer(layer, level, values) for layer in self._root.defs.layers}
         for index, (column, row, character) in enumerate(things):
-            kind = self._spelling.entities[character]
+            kind = self.spelling.entities[character]
             entity = self._entity(kind, column, row, level) | {"iid": iid(level["iid"], "entity", index)}
             layers[kind.layer.uid]["entityInstances"].append(entity)
         self._check_limits(Counter(character for _, _, character in things))
         return level | {"layerInstances": list(layers.values())}
+
+    def _level_fields(self, size: str) -> list[Json]:
+        """Ours, where the project has them, and the defaults of the others."""
+        ours: dict[str, Value] = {GAME_FIELD: self._legend.name, VERSION_FIELD: LEVEL_FORMAT_VERSION, SIZE_FIELD: size}
+        defs = self._root.defs
+        given = {field.identifier: ours[field.identifier] for field in defs.level_fields if field.identifier in ours}
+        try:
+            return field_instances(defs.level_fields, given, defs)
+        except InputError as error:
+            raise BadFile(self._path, None, str(error)) from None
 
     def _next_name(self) -> str:
         while True:
@@ -117,7 +138,7 @@ class LevelBuilder:
         }
         cells = np.array(list(map(list, ground)))
         for character in set("".join(ground)):
-            for layer_uid, value in self._spelling.values[character]:
+            for layer_uid, value in self.spelling.values[character]:
                 values[layer_uid][cells == character] = value
         return values
 
@@ -162,7 +183,7 @@ class LevelBuilder:
 
     def _entity(self, kind: EntityKind, column: int, row: int, level: Json) -> Json:
         """Its pivot lies in its cell, as when it is placed by hand."""
-        (entity, layer, fields), grid = kind, self._grid
+        (entity, layer, fields, (width, height)), grid = kind, self._grid
         x = round((column + entity.pivot_x) * grid.grid_size) + grid.px_offset_x - layer.px_offset_x
         y = round((row + entity.pivot_y) * grid.grid_size) + grid.px_offset_y - layer.px_offset_y
         shown = zip(entity.field_defs, fields, strict=True)
@@ -179,8 +200,8 @@ class LevelBuilder:
             "__tags": entity.tags,
             "__tile": next(tiles, entity.tile_rect),
             "__smartColor": entity.color,
-            "width": entity.width,
-            "height": entity.height,
+            "width": width,
+            "height": height,
             "defUid": entity.uid,
             "px": [x, y],
             "fieldInstances": fields,
@@ -189,9 +210,9 @@ class LevelBuilder:
     def _check_limits(self, things: Counter[str]) -> None:
         in_level = Counter[int]()
         for character, count in things.items():
-            in_level[self._spelling.entities[character].definition.uid] += count
+            in_level[self.spelling.entities[character].definition.uid] += count
         self._in_world += in_level
-        for entity, _, _ in map(self._spelling.entities.__getitem__, things):
+        for entity in (self.spelling.entities[character].definition for character in things):
             count = (self._in_world if entity.limit_scope == "PerWorld" else in_level)[entity.uid]
             if 0 < entity.max_count < count and entity.uid not in self._over_limit:
                 self._over_limit.add(entity.uid)
@@ -208,6 +229,17 @@ def _shape(layer: LayerDef, level: Json) -> tuple[int, int]:
     return -(-level["pxHei"] // layer.grid_size), -(-level["pxWid"] // layer.grid_size)
 
 
+def _world_grid(world: World, cell: int) -> tuple[int, int]:
+    """What a level's place and size must be multiples of, in pixels."""
+    if world.world_layout != "GridVania":
+        return cell, cell
+    return world.world_grid_width or cell, world.world_grid_height or cell
+
+
+def _round_up(length: int, step: int) -> int:
+    return -(-length // step) * step
+
+
 def _past(edge: int, step: int) -> int:
     """The first multiple of `step` that is at least a step beyond `edge`."""
-    return (-(-edge // step) + 1) * step
+    return _round_up(edge, step) + step

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic.alias_generators import to_camel
 
 from pcgrl.files import MEGABYTE, read_text
@@ -14,11 +14,13 @@ from pcgrl.levels.formats.stored import BadFile, TooLarge
 
 MAX_BYTES = 64 * MEGABYTE
 """Of a project together with its level files."""
-MAX_LAYERS = 64
+MAX_LAYERS, MAX_LAYER_CELLS = 64, 1 << 22
 LEVEL_SUFFIX = ".ldtkl"
 OUR_NAME = "pcgrl"
 """Of our tileset, and of our note in a project's header."""
 GAME_FIELD, VERSION_FIELD = "pcgrl_game", "pcgrl_format"
+SIZE_FIELD = "pcgrl_size"
+"""Of a level in a GridVania world: its size in cells before it was padded, such as "13x9"."""
 
 Json = dict[str, Any]
 Whole = Annotated[int, Field(gt=-(1 << 31), lt=1 << 31)]
@@ -51,6 +53,15 @@ class FieldDef(_Definition):
     tileset_uid: int | None = None
     export_to_toc: bool = False
     editor_display_mode: str = ""
+
+    @field_validator("type", mode="before")
+    @classmethod
+    def _spell_type(cls, value: Any) -> Any:
+        """LDtk 1.0 writes F_Enum(7) as {"id": "F_Enum", "params": [7]}."""
+        match value:
+            case {"id": str(name), "params": [int(uid)]}:
+                return f"{name}({uid})"
+        return value
 
 
 class EntityDef(_Definition):
@@ -178,6 +189,10 @@ class Entity(_Part):
     height: Size
     field_instances: list[FieldInstance] = []
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {field.identifier: field.value for field in self.field_instances}
+
 
 class Layer(_Part):
     layer_def_uid: int
@@ -234,6 +249,12 @@ class Root(World):
     @property
     def all_levels(self) -> list[ProjectLevel]:
         return [level for world in self.all_worlds for level in world.levels]
+
+    @property
+    def free_uid(self) -> int:
+        """`next_uid`, unless a file that was merged by hand has passed it."""
+        used = (*self.defs.layers, *self.defs.entities, *self.defs.level_fields, *self.all_levels)
+        return max([self.next_uid, *(part.uid + 1 for part in used)])
 
 
 class Project(NamedTuple):

@@ -8,13 +8,24 @@ from uuid import NAMESPACE_OID, uuid5
 
 from pcgrl.levels.formats.ldtk.models import GAME_FIELD, OUR_NAME, VERSION_FIELD, Json, Project, Root
 from pcgrl.levels.formats.objects import ObjectKind, ObjectTable, plain_name, stack_parts
-from pcgrl.levels.formats.own_tiles import TILE_PIXELS, tileset_name
+from pcgrl.levels.formats.own_tiles import TILE_PIXELS, tileset_name, tileset_picture
 from pcgrl.levels.level import Legend
+from pcgrl.levels.pictures import png_bytes, sprite_strip
 from pcgrl.levels.sprites import check_look
 
 LDTK_VERSION, LDTK_BUILD = "1.5.3", 473702
 
-_TILESET_UID = 1
+# Entities have a tileset of their own, whose sprites are clear, so that the ground under each one shows.
+_TILESET_UID, _SPRITES_UID = 1, 2
+_HEADER = {
+    "fileType": "LDtk Project JSON",
+    "app": "LDtk",
+    "doc": "https://ldtk.io/json",
+    "schema": "https://ldtk.io/files/JSON_SCHEMA.json",
+    "appAuthor": "Sebastien 'deepnight' Benard",
+    "appVersion": LDTK_VERSION,
+    "url": "https://ldtk.io",
+}
 _FIELD_TYPES = {bool: "Bool", int: "Int", float: "Float", str: "String"}
 
 
@@ -24,11 +35,11 @@ def iid(*parts: object) -> str:
 
 
 def own_project(legend: Legend, objects: ObjectTable) -> Project:
-    uids, things = count(_TILESET_UID + 1), objects.things(legend)
+    uids, things = count(_SPRITES_UID + 1), objects.things(legend)
     grounds = [index for index, each in enumerate(legend.characters) if each not in (*things, *stack_parts(legend))]
     values = [
         {"value": value, "identifier": _identifier(legend.tile_names[index]), "groupUid": 0}
-        | {"color": check_look(legend.looks[index]).colour, "tile": _tile_rect(index)}
+        | {"color": check_look(legend.looks[index]).colour, "tile": _tile_rect(_TILESET_UID, index)}
         for value, index in enumerate(grounds, 1)
     ]
     rules = [_rule(next(uids), value, index) for value, index in enumerate(grounds, 1)]
@@ -39,16 +50,22 @@ def own_project(legend: Legend, objects: ObjectTable) -> Project:
     for character in things:
         kind = objects.written(legend.tile_names[legend.characters.index(character)])
         classes.setdefault(plain_name(kind.class_name), []).append(kind)
+    tilesets = [_tileset(legend, OUR_NAME, _TILESET_UID, tileset_name(legend))]
+    if things:
+        tilesets.append(_tileset(legend, f"{OUR_NAME}_entities", _SPRITES_UID, _sprites_name(legend)))
     defs = {
         "layers": [_layer("Things", "Entities", next(uids)), _layer("Ground", "IntGrid", next(uids)) | ground],
         "entities": [_entity(kinds, legend, uids) for kinds in classes.values()],
-        "tilesets": [_tileset(legend)],
+        "tilesets": tilesets,
         "enums": [],
         "externalEnums": [],
-        "levelFields": [_field(GAME_FIELD, str, next(uids)), _field(VERSION_FIELD, int, next(uids))],
+        "levelFields": [
+            field_definition(GAME_FIELD, str, next(uids)),
+            field_definition(VERSION_FIELD, int, next(uids)),
+        ],
     }
     table: Json = {
-        "__header__": {"fileType": "LDtk Project JSON", "app": "LDtk", "appVersion": LDTK_VERSION},
+        "__header__": dict(_HEADER),
         "iid": iid(legend.name),
         "dummyWorldIid": iid(legend.name, "world"),
         "jsonVersion": LDTK_VERSION,
@@ -75,19 +92,31 @@ def own_project(legend: Legend, objects: ObjectTable) -> Project:
     return Project(Path("pcgrl's own project"), Root.model_validate(table), table)
 
 
+def own_pictures(legend: Legend, project: Project) -> dict[str, bytes]:
+    """The files of that project's tilesets, by name."""
+    pictures = {tileset_name(legend): tileset_picture(legend)}
+    if project.root.defs.entities:
+        pictures[_sprites_name(legend)] = png_bytes(sprite_strip(legend.looks, TILE_PIXELS))
+    return pictures
+
+
+def _sprites_name(legend: Legend) -> str:
+    return f"{legend.name}_entities.png"
+
+
 def _identifier(name: str) -> str:
     return re.sub(r"\W|^(?=\d)", "_", name.strip(), flags=re.ASCII)
 
 
-def _tile_rect(index: int) -> Json:
-    return {"tilesetUid": _TILESET_UID, "x": index * TILE_PIXELS, "y": 0, "w": TILE_PIXELS, "h": TILE_PIXELS}
+def _tile_rect(tileset_uid: int, index: int) -> Json:
+    return {"tilesetUid": tileset_uid, "x": index * TILE_PIXELS, "y": 0, "w": TILE_PIXELS, "h": TILE_PIXELS}
 
 
-def _tileset(legend: Legend) -> Json:
+def _tileset(legend: Legend, name: str, uid: int, file: str) -> Json:
     return {
-        "identifier": OUR_NAME,
-        "uid": _TILESET_UID,
-        "relPath": tileset_name(legend),
+        "identifier": name,
+        "uid": uid,
+        "relPath": file,
         "__cWid": len(legend.characters),
         "__cHei": 1,
         "pxWid": len(legend.characters) * TILE_PIXELS,
@@ -111,6 +140,7 @@ def _layer(name: str, kind: str, uid: int) -> Json:
         **dict.fromkeys(("hideInList", "hideFieldsWhenInactive", "useAsyncRender"), False),
         **dict.fromkeys(("canSelectWhenInactive", "renderInWorldView", "parallaxScaling"), True),
         **dict.fromkeys(("doc", "uiColor", "tilesetDefUid", "autoSourceLayerDefUid", "biomeFieldUid")),
+        "autoTilesKilledByOtherLayerUid": None,
         **{key: [] for key in ("requiredTags", "excludedTags", "uiFilterTags")},
         **{key: [] for key in ("intGridValues", "intGridValuesGroups", "autoRuleGroups")},
     }
@@ -145,21 +175,22 @@ def _entity(kinds: list[ObjectKind], legend: Legend, uids: Iterator[int]) -> Jso
         "color": check_look(legend.looks[index]).colour,
         "renderMode": "Tile",
         "tileRenderMode": "FitInside",
-        "tilesetId": _TILESET_UID,
-        "tileRect": _tile_rect(index),
+        "tilesetId": _SPRITES_UID,
+        "tileRect": _tile_rect(_SPRITES_UID, index),
         "tileOpacity": 1,
         "limitScope": "PerLevel",
         "limitBehavior": "MoveLastOne",
-        "fieldDefs": [_field(name, kind, next(uids)) for name, kind in fields.items()],
+        "fieldDefs": [field_definition(name, kind, next(uids)) for name, kind in fields.items()],
         **dict.fromkeys(("width", "height"), TILE_PIXELS),
         **dict.fromkeys(("pivotX", "pivotY", "maxCount", "fillOpacity", "lineOpacity"), 0),
         **dict.fromkeys(("resizableX", "resizableY", "keepAspectRatio", "hollow", "showName"), False),
         **dict.fromkeys(("exportToToc", "allowOutOfBounds"), False),
+        **dict.fromkeys(("doc", "uiTileRect", "minWidth", "maxWidth", "minHeight", "maxHeight")),
         **{key: [] for key in ("tags", "nineSliceBorders")},
     }
 
 
-def _field(name: str, kind: type, uid: int) -> Json:
+def field_definition(name: str, kind: type, uid: int) -> Json:
     return {
         "identifier": _identifier(name),
         "uid": uid,
@@ -175,5 +206,7 @@ def _field(name: str, kind: type, uid: int) -> Json:
         **dict.fromkeys(("isArray", "editorAlwaysShow", "useForSmartColor", "exportToToc", "searchable"), False),
         **dict.fromkeys(("symmetricalRef", "editorShowInWorld"), False),
         **dict.fromkeys(("editorCutLongValues", "autoChainRef", "allowOutOfLevelRef"), True),
-        **dict.fromkeys(("doc", "min", "max", "regex", "defaultOverride")),
+        **dict.fromkeys(("doc", "min", "max", "regex", "defaultOverride", "arrayMinLength", "arrayMaxLength")),
+        **dict.fromkeys(("editorDisplayColor", "editorTextPrefix", "editorTextSuffix", "textLanguageMode")),
+        **dict.fromkeys(("acceptFileTypes", "allowedRefsEntityUid", "tilesetUid")),
     }

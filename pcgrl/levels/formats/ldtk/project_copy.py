@@ -7,7 +7,8 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from pcgrl.files import read_text
-from pcgrl.levels.formats.ldtk.models import MAX_BYTES, Project, Root, parse_project
+from pcgrl.levels.formats.ldtk.models import MAX_BYTES, SIZE_FIELD, FieldDef, Project, Root, parse_project
+from pcgrl.levels.formats.ldtk.own_project import field_definition
 from pcgrl.levels.formats.markup import validated
 from pcgrl.levels.formats.stored import BadFile
 from pcgrl.shell import relative_path
@@ -30,6 +31,16 @@ def copy_of_project(path: Path, folder: Path) -> Project:
     if (way := relative_path(path.parent.resolve(), folder.resolve())) != ".":
         _lead_paths(table, way)
     return Project(path, validated(path, Root, table), table)
+
+
+def add_size_field(project: Project) -> None:
+    """Define the level field that tells a level from its padding. Unlike a key of our own, LDtk keeps it on saving."""
+    fields = project.root.defs.level_fields
+    if all(field.identifier != SIZE_FIELD for field in fields):
+        definition = field_definition(SIZE_FIELD, str, project.root.free_uid)
+        definition["doc"] = "The size in cells of the level that pcgrl made, before it was padded to the world's grid."
+        project.json["defs"].setdefault("levelFields", []).append(definition)
+        fields.append(FieldDef.model_validate(definition))
 
 
 def _lead_paths(table: dict[str, Any], way: str) -> None:

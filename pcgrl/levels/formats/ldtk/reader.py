@@ -1,19 +1,16 @@
 """From an LDtk project to its levels."""
 
 import logging
-import math
+import re
 from collections import Counter
-from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from itertools import product
-from typing import NamedTuple
 
-from pcgrl.levels.cells import Cell
 from pcgrl.levels.formats.format import Source
 from pcgrl.levels.formats.ldtk import models
 from pcgrl.levels.formats.ldtk.meanings import GridValue, Meanings
 from pcgrl.levels.formats.ldtk.models import Layer, LayerDef, ProjectLevel
-from pcgrl.levels.formats.objects import stacks_by_parts
+from pcgrl.levels.formats.ldtk.padding import unpadded
+from pcgrl.levels.formats.ldtk.placement import Placement
 from pcgrl.levels.formats.stored import (
     BadFile,
     StoredLevel,
@@ -24,22 +21,8 @@ from pcgrl.levels.formats.stored import (
     tidy_title,
     without_wall,
 )
-from pcgrl.levels.formats.tile_map import IGNORED
 from pcgrl.levels.level import Legend
 from pcgrl.levels.terminal import printable
-
-MOST_COVERINGS = 64
-"""How many times over a level's values and entities may cover it."""
-
-
-class _Box(NamedTuple):
-    """What a value or an entity covers, in the level's pixels."""
-
-    left: float
-    top: float
-    width: float
-    height: float
-    character: str
 
 
 class LdtkProject:
@@ -64,6 +47,7 @@ class LdtkProject:
     def read(self, legend: Legend, blank: str) -> list[StoredLevel]:
         meanings = Meanings(self._project, legend, self._tile_map)
         self._check_known(meanings, legend)
+        meanings.record_matches()
         return [
             without_wall(
                 StoredLevel(self._rows(level, meanings, legend, blank), tidy_title(level.identifier), line), legend.wall
@@ -82,6 +66,9 @@ class LdtkProject:
             raise BadFile(
                 self._path, None, f"ldtk.levels in {self._tile_map.path} fits none of its levels: {names:.600}."
             )
+        for pattern in patterns:
+            fits = any(fnmatchcase(level.identifier.lower(), pattern.lower()) for level in chosen)
+            self._tile_map.record(f"ldtk.levels ({pattern!r})", fits)
         if len(chosen) < len(levels):
             self._warn(f"reading {len(chosen)} of its {len(levels)} levels, as ldtk.levels in the tile map says.")
         return chosen
@@ -104,9 +91,8 @@ class LdtkProject:
             for entity in layer.entity_instances:
                 if entity.def_uid not in self._entities:
                     raise BadFile(self._path, None, f"an entity's definition, {entity.def_uid}, is missing.")
-                if self._character(entity, meanings) is None:
-                    name = self._entities[entity.def_uid].identifier
-                    entities[name + " (with other fields)" * bool(meanings.objects.of_class(name))] += 1
+                if meanings.of_entity(kind := self._entities[entity.def_uid], entity.fields) is None:
+                    entities[meanings.describe(kind, entity.fields)] += 1
                     unclear.add(level_name)
         if values or entities:
             kinds = {"IntGrid values": values, "entities": entities}
@@ -128,38 +114,20 @@ class LdtkProject:
             )
             raise UnknownTiles(self._path, None, f"these stand for no known tile: {listed}.", advice)
 
-    def _character(self, entity: models.Entity, meanings: Meanings) -> str | None:
-        fields = {field.identifier: field.value for field in entity.field_instances}
-        return meanings.of_entity(self._entities[entity.def_uid], fields)
-
     def _rows(self, level: ProjectLevel, meanings: Meanings, legend: Legend, blank: str) -> list[str]:
-        name, layers, size = f"level {level.identifier!r:.60}", self._layers(level, meanings), meanings.grid.grid_size
+        name, layers = f"level {level.identifier!r:.60}", self._layers(level, meanings)
         grid = next((layer for definition, layer in layers if definition is meanings.grid), None)
         if grid is None:
             raise BadFile(self._path, None, f"{name} lacks the layer {meanings.grid.identifier!r:.60}.")
-        try:
-            check_size(self._path, None, grid.columns, grid.rows, walled=True)
-        except TooLarge as error:
-            raise TooLarge(self._path, None, f"{name}: {error.cause}") from None
-        (left, top), stacks = _offset(meanings.grid, grid), stacks_by_parts(legend)
-        cells: dict[Cell, str] = {}
-        outside, room = 0, MOST_COVERINGS * (grid.columns * grid.rows + 1024)
-        for definition, layer in layers:
-            if definition.type == "IntGrid" and not 0 < len(layer.int_grid_csv) == abs(layer.columns) * layer.rows:
-                cause = f"layer {definition.identifier!r:.60} of {name} has {len(layer.int_grid_csv)} cells"
-                raise BadFile(self._path, None, f"{cause}, but is {layer.columns}x{layer.rows}.")
-            for box in self._boxes(definition, layer, meanings, legend):
-                columns = _covered(box.left - left, box.width, size, grid.columns)
-                lines = _covered(box.top - top, box.height, size, grid.rows)
-                outside += not (columns and lines)
-                if (room := room - len(columns) * len(lines)) < 0:
-                    raise TooLarge(self._path, None, f"{name} is covered more than {MOST_COVERINGS} times over.")
-                for cell in product(columns, lines):
-                    cells[cell] = stacks.get(box.character + cells.get(cell, ""), box.character)
-        if outside:
-            self._warn(f"leaving out {outside} entities or values that lie outside {name}.")
+        # Padding may take a level past the limit of size, so that is checked again without it.
+        size = _size_before_padding(level, grid)
+        self._check_size(name, *(size or (grid.columns, grid.rows)))
+        cells = Placement(self._path, name, legend, meanings, grid, self._warn).cells(layers, self._entities)
         unpainted = meanings.unpainted or legend.blank
         rows = ["".join(cells.get((x, y), unpainted) for x in range(grid.columns)) for y in range(grid.rows)]
+        if size:
+            rows = unpadded(rows, legend, *size)
+            self._check_size(name, len(rows[0]), len(rows))
         for y, row in enumerate(rows):
             if not blank and legend.blank in row:
                 advice = (
@@ -170,20 +138,11 @@ class LdtkProject:
                 raise BadFile(self._path, None, cause, advice)
         return [row.replace(legend.blank, blank) for row in rows]
 
-    def _boxes(self, definition: LayerDef, layer: Layer, meanings: Meanings, legend: Legend) -> Iterator[_Box]:
-        (left, top), size = _offset(definition, layer), definition.grid_size
-        for index, number in enumerate(layer.int_grid_csv if definition.type == "IntGrid" else ()):
-            if number and (character := meanings.values[GridValue(definition.uid, number)]):
-                y, x = divmod(index, layer.columns)
-                yield _Box(left + x * size, top + y * size, size, size, character)
-        for entity in layer.entity_instances:
-            if character := self._character(entity, meanings) or IGNORED:
-                kind, width, height = self._entities[entity.def_uid], entity.width, entity.height
-                # A large sprite stands in the cell of its pivot, while a stretched wall or hazard fills its cells.
-                if character in legend.pieces or (width, height) == (kind.width, kind.height):
-                    width, height = min(width, meanings.grid.grid_size), min(height, meanings.grid.grid_size)
-                x, y = entity.px
-                yield _Box(left + x - kind.pivot_x * width, top + y - kind.pivot_y * height, width, height, character)
+    def _check_size(self, name: str, width: int, height: int) -> None:
+        try:
+            check_size(self._path, None, width, height, walled=True)
+        except TooLarge as error:
+            raise TooLarge(self._path, None, f"{name}: {error.cause}") from None
 
     def _warn(self, note: str) -> None:
         """Once, though the project may be read as several games."""
@@ -192,18 +151,13 @@ class LdtkProject:
             logging.getLogger("pcgrl").warning("%s", printable(f"{self._path}: {note}"))
 
 
-def _offset(definition: LayerDef, layer: Layer) -> tuple[int, int]:
-    return definition.px_offset_x + layer.px_offset_x, definition.px_offset_y + layer.px_offset_y
-
-
-def _covered(start: float, length: float, size: int, count: int) -> range:
-    """Along one axis: the cells whose middles lie in a span, or for a short span the cell that holds its middle."""
-    if length <= size:
-        first = math.floor((start + length / 2) / size)
-        last = first + 1
-    else:
-        first, last = math.ceil(start / size - 0.5), math.ceil((start + length) / size - 0.5)
-    return range(max(0, first), min(count, last))
+def _size_before_padding(level: ProjectLevel, grid: Layer) -> tuple[int, int] | None:
+    value = next((field.value for field in level.field_instances if field.identifier == models.SIZE_FIELD), "")
+    found = re.fullmatch("([1-9][0-9]{0,3})x([1-9][0-9]{0,3})", str(value))
+    if not found or grid.columns * grid.rows > models.MAX_LAYER_CELLS:
+        return None
+    width, height = int(found[1]), int(found[2])
+    return (width, height) if width <= grid.columns and height <= grid.rows else None
 
 
 def _lines_of(text: str, levels: list[ProjectLevel]) -> list[int]:

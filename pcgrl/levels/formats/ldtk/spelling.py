@@ -1,6 +1,7 @@
 """How each of a game's tiles is written in a project: as IntGrid values, or as an entity."""
 
 import logging
+from collections.abc import Container
 from typing import NamedTuple
 
 from pcgrl.errors import InputError, unknown_name
@@ -17,10 +18,12 @@ class EntityKind(NamedTuple):
     definition: EntityDef
     layer: LayerDef
     fields: list[Json]
+    size: tuple[int, int]
+    """In pixels."""
 
 
 class Spelling:
-    """Raises BadFile unless the project can hold every tile, and would give each back."""
+    """Raises BadFile where the tile map asks for what the project cannot hold, or would not give back."""
 
     def __init__(self, project: Project, legend: Legend, meanings: Meanings) -> None:
         self._project, self._legend, self._meanings = project, legend, meanings
@@ -40,9 +43,19 @@ class Spelling:
         self.values: dict[str, list[GridValue]] = {each: first[each] for each in legend.characters if each in first}
         for stack, (bottom, top) in ((stack, tuple(pair)) for stack, pair in parts.items() if stack not in first):
             pile = [*first.get(bottom, ()), *first.get(top, ())]
-            if len({value.layer_uid for value in pile}) == 2 or {bottom, top} & self.entities.keys():
+            lifted = {bottom, top} & self.entities.keys()
+            if len({value.layer_uid for value in pile}) == 2 or (lifted and {bottom, top} - lifted <= first.keys()):
                 self.values[stack] = pile
-        self._check()
+        self.unwritable = "".join(each for each in legend.characters if each not in (*self.values, *self.entities))
+        """The characters for which the project has neither a value nor an entity."""
+        self._check_grids()
+
+    def check_writable(self, characters: Container[str]) -> None:
+        by_name = self._legend.characters_by_name
+        if missing := [name for name, each in by_name.items() if each in self.unwritable and each in characters]:
+            cause = f"it has no IntGrid value or entity for {', '.join(missing)}."
+            advice = "Name one so in LDtk, or give it under [ldtk.values] or [objects]."
+            raise BadFile(self._project.path, None, cause, advice)
 
     def _entity(self, name: str, character: str, is_required: bool) -> EntityKind | None:
         kind, defs = self._meanings.objects.written(name), self._project.root.defs
@@ -61,19 +74,24 @@ class Spelling:
                 != character
             ):
                 raise InputError(f"With its default fields, {found[0].identifier} would be read as something else.")
+            size = self._one_cell_size(found[0], character)
         except InputError as error:
             raise BadFile(self._project.path, None, f"cannot write {name} as an entity. {error}") from None
         if lacking := unfilled(found[0].field_defs, fields):
             note = f"{found[0].identifier} requires {', '.join(lacking)}, which [objects] does not give {name}."
             logging.getLogger("pcgrl").warning("%s", printable(f"{self._project.path}: {note}"))
-        return EntityKind(found[0], layers[0], fields)
+        return EntityKind(found[0], layers[0], fields, size)
 
-    def _check(self) -> None:
+    def _one_cell_size(self, entity: EntityDef, character: str) -> tuple[int, int]:
+        """Its usual size, but for a side that would fill several cells, which is shrunk if it may be."""
+        cell = self._meanings.grid.grid_size
+        width, height = self._meanings.footprint(entity, character, entity.width, entity.height)
+        if (width > cell and not entity.resizable_x) or (height > cell and not entity.resizable_y):
+            raise InputError(f"{entity.identifier} fills several cells. Make it resizable in LDtk.")
+        return cell if width > cell else entity.width, cell if height > cell else entity.height
+
+    def _check_grids(self) -> None:
         path, grid = self._project.path, self._meanings.grid
-        known = self.values.keys() | self.entities.keys()
-        if missing := [name for name, character in self._legend.characters_by_name.items() if character not in known]:
-            cause = f"it has no IntGrid value or entity for {', '.join(missing)}."
-            raise BadFile(path, None, cause, "Name one so in LDtk, or give it under [ldtk.values] or [objects].")
         for character, pile in self.values.items():
             for layer in (self._layers[value.layer_uid] for value in pile if character not in self.entities):
                 gap = max(abs(layer.px_offset_x - grid.px_offset_x), abs(layer.px_offset_y - grid.px_offset_y))
