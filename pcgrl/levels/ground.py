@@ -62,10 +62,13 @@ def _spread(ground: np.ndarray, kinds: list[int]) -> None:
         ring = (ground == _UNKNOWN) & sides.any(axis=0)
         if not ring.any():
             return
-        # Two sides against two is the corner of a rug or a narrow road, so the rarer kind wins.
-        # With one side each, the corners decide.
+        # With one side each, the corners decide. In a passage, such as a bridge's end, the narrower kind goes on.
         corners = np.array([_count_around(mask, _CORNERS) for mask in masks])
-        tie_break = np.where(sides == 2, rarity, corners)
+        across, along = (_count_around(np.any(masks, axis=0), steps) for steps in (_SIDES[:2], _SIDES[2:]))
+        is_passage = (across == 0) | (along == 0)
+        tie_break = np.where(is_passage, len(_CORNERS) - corners, corners)
+        # Two sides against two is the corner of a rug or a narrow road, so the rarer kind wins.
+        tie_break = np.where(sides == 2, rarity, tie_break)
         score = sides * (len(kinds) + len(_CORNERS)) + tie_break
         ground[ring] = commonest_first[score.argmax(axis=0)][ring]
 

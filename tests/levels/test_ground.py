@@ -40,6 +40,8 @@ def under(level, legend=CRYPT, entities=""):
         (".,,,,, .,eee, .,eBe, .,eee, .,,,,,", ".,,,,, .,,,,, .,,,,, .,,,,, .,,,,,"),
         ("..... .B,,. .,,,. .,,,. .....", "..... .,,,. .,,,. .,,,. ....."),
         ("..... ,,B,, ..... .....", "..... ,,,,, ..... ....."),
+        ("... ~B~ ~,~ ~,~ ...", "... ~,~ ~,~ ~,~ ..."),
+        (",,, #B# #.# ...", ",,, #.# #.# ..."),
         (".#k, .#,,", ".#,, .#,,"),
         ("^^^, ~e%, ###,", "^^^, ~.%, ###,"),
         (",,# #e# ,#, ,,,", ",,# #,# ,#, ,,,"),
@@ -49,7 +51,8 @@ def under(level, legend=CRYPT, entities=""):
         ("eB", ".."),
     ],
     ids=[
-        *("two floors", "a cluster", "a rug's corner", "a narrow road", "a piece that fills its cell", "hazards"),
+        *("two floors", "a cluster", "a rug's corner", "a narrow road", "a bridge's end", "a doorway"),
+        *("a piece that fills its cell", "hazards"),
         *("an alcove", "carpet only past corners", "a lone door", "a stack's bottom", "no ground"),
     ],
 )
