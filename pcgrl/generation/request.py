@@ -40,6 +40,8 @@ class Wishes(NamedTuple):
     like: list[list[str]] | None = None
     """The examples of a style, in place of any that the run has."""
     preferences: Sequence[Preference] = ()
+    banned: str = ""
+    """The characters of the tiles that the destination cannot write, which no level may have."""
 
 
 class Request:
@@ -117,9 +119,8 @@ class Request:
         if self.style:
             plain |= {"like": None, "window": None, "representation": "narrow"}
         # A drawing is judged as `check` judges it.
-        return Task(
-            run.task.changed(targets=asked, **plain, **size, **given).settings, self.game, is_judge=bool(sketch)
-        )
+        settings = run.task.changed(targets=asked, **plain, **size, **given).settings
+        return Task(settings, self.game, is_judge=bool(sketch), banned=wishes.banned)
 
     def _follow_examples(self, task: Task) -> None:
         """The game's own targets give way to a style, and to a plan that is kept."""

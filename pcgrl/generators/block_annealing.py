@@ -9,8 +9,8 @@ import numpy as np
 
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.kernels.loss import log_gaps
-from pcgrl.envs.kernels.readings import gap_to, is_playable
-from pcgrl.envs.kernels.tables import VALUE, Meter, Scratch, Setup, State
+from pcgrl.envs.kernels.readings import judge_level
+from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
 from pcgrl.envs.styled.appraisal import spare_islands, try_writes
 from pcgrl.envs.styled.blocks import LARGEST_BLOCK, plan_some_redraw, relabel
 from pcgrl.envs.styled.engine import GUARD_PRICES, StyledEngine
@@ -83,9 +83,7 @@ def anneal_blocks(
             state.edits[level] += len(writes)
             if is_block:
                 relabel(state, easel, level)
-    for metric in range(len(readings)):
-        state.gaps[level, metric] = gap_to(state.targets[level, metric], readings[metric, VALUE])
-    state.playable[level] = is_playable(meter, readings)
+    judge_level(meter, state, level)
     return is_met
 
 
@@ -110,7 +108,8 @@ def cool_blocks(
     cycle, nearest, idle = min(block_cycle(engine.task), -(-draws // STRIDE) * STRIDE), math.inf, 0
     for drawn in range(0, draws, STRIDE):
         # The logarithm of a wide gap hardly notices an edit, so all else must count for less beside it.
-        scale = 1 / max(1.0, float(np.abs(engine.gaps[level]).max()) / WIDE_GAP)
+        known_gaps = engine.gaps[level][~engine.unknown[level]]
+        scale = 1 / max(1.0, float(np.abs(known_gaps).max(initial=0)) / WIDE_GAP)
         faded = prices._replace(mismatch=scale * prices.mismatch * FADING ** (drawn // cycle))
         warmth = 1 - (drawn % cycle + STRIDE) / cycle
         terms = (faded, tolerance, largest_block, scale * engine.task.game.search_temperature * warmth)

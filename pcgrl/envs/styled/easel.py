@@ -31,7 +31,7 @@ def make_easel(task: Task, style: Style, size: int) -> Easel:
         expected=np.pad(np.bincount(windows.shapes, _expected_counts(windows, style, width, height)), (FIRST_SHAPE, 0)),
         kind_bits=1 << terrain.kinds[:tiles],
         kind_tiles=terrain.tiles,
-        drawable_kinds=_bit_mask(style.kind_counts),
+        drawable_kinds=_bit_mask((style.kind_counts > 0) & ~np.isin(terrain.tiles, task.banned_tiles)),
         open_kinds=style.open_kinds if style.is_joined else 0,
         regions_metric=regions[0] if regions else NO_METRIC,
         floor=terrain.floor,
@@ -96,4 +96,5 @@ def _groups(task: Task, style: Style) -> tuple[np.ndarray, np.ndarray]:
         usual = seen / len(style.grids) if is_piece else seen * task.area / counts.sum()
         groups[index] = sum(1 << tile for tile in tiles), metric, usual if style.sites.placed else UNSEEN, is_piece
         odds[tiles] = counts[tiles] if seen else [game.start_shares[tile] + 1e-6 for tile in tiles]
+    odds[task.banned_tiles] = 0
     return groups, odds

@@ -95,5 +95,10 @@ def refuse_missing_terrain(task: Task, style: Style, required: Mapping[str, Targ
             task.game.tile_names.index(tile) for tile in task.game.metrics[task.names.index(name)].needed_tiles()
         ]
         if counted and target[0] > 0 and not (style.terrain.is_thing[counted] | (style.tile_counts[counted] > 0)).any():
-            wanted, tiles = f"{name}={task.describe_target(name, target)}", task.game.tile_names[counted[0]]
-            raise Impossible(task.width, task.height, wanted, f"no example has any {tiles} to learn from", None)
+            wanted, tile = f"{name}={task.describe_target(name, target)}", task.game.tiles[counted[0]]
+            reason = f"no example has any {tile.name} to learn from. Draw some "
+            if style.rows == task.game.examples:
+                reason += "in the game file's `examples`, or delete `examples` and `window` to have no style"
+            else:
+                reason += "in one of the examples"
+            raise Impossible(task.width, task.height, wanted, reason, None)
