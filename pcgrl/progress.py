@@ -13,15 +13,16 @@ if TYPE_CHECKING:
 SECONDS_BETWEEN_LINES = 10
 # Work that is over sooner shows no bar, and does not wait for rich to be imported.
 SECONDS_BEFORE_BAR = 0.2
+LONGEST_ESTIMATE = 10**9
 log = logging.getLogger("pcgrl")
 
 
 class Progress:
     """A context manager that shows how much of some work is done, and how long the rest will take."""
 
-    def __init__(self, title: str, visible: bool, done: float = 0.0, limit: float = 1e9) -> None:
-        """`done` is the share finished earlier, which the estimate leaves out. It ends within `limit` seconds."""
-        self._title, self._visible, self._limit = title, visible, min(limit, 1e9)
+    def __init__(self, title: str, visible: bool, done: float = 0.0) -> None:
+        """`done` is the share finished earlier, which the estimate leaves out."""
+        self._title, self._visible = title, visible
         self._started = self._last_line = time.monotonic()
         self._done_before = self._done = done
         self._details, self._picture = "", ""
@@ -66,8 +67,7 @@ class Progress:
 
     def _status(self) -> str:
         gained, spent = self._done - self._done_before, time.monotonic() - self._started
-        most = max(0, self._limit - spent)
-        left = timedelta(seconds=round(min(most, spent * (1 - self._done) / gained))) if gained > 0 else "?"
+        left = timedelta(seconds=round(min(LONGEST_ESTIMATE, spent * (1 - self._done) / gained))) if gained > 0 else "?"
         return f"{self._done:4.0%}, {left} left"
 
     def _render(self) -> "RenderableType":

@@ -44,7 +44,7 @@ def generate(
         bool, Option("--keep-misses", help="If time runs out, keep the nearest misses too, marked and apart.")
     ] = False,
     timeout: Annotated[
-        float | None, Option(help="Seconds to try for. By default 60, and one more for every 500 cells asked for.")
+        float | None, Option(help="Seconds to try for. By default 120 of CPU time, and one more for every 250 cells.")
     ] = None,
     sketch: Annotated[
         Path | None,

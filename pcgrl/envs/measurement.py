@@ -93,12 +93,18 @@ def named_targets(task: Task, targets: np.ndarray) -> dict[str, Target]:
 
 
 def _engine_for(game: Game, grid: np.ndarray, rules: str, solver_budgets: Sequence[int] = SOLVER_BUDGETS) -> Engine:
+    """The first engine that knows as much of the level as any of these budgets can tell."""
+    best = None
     for budget in solver_budgets:
         engine = _idle_engine(game, grid.shape, rules, budget)
         engine.reset(grids=grid)
-        if not np.count_nonzero(engine.unknown):
+        # A larger search that found out nothing more is let go, which frees its memory for a second search.
+        if best is None or engine.unknown.sum() < best.unknown.sum():
+            best = engine
+        if not best.unknown.any():
             break
-    return engine
+    assert best
+    return best
 
 
 def _idle_engine(game: Game, shape: tuple[int, ...], rules: str, budget: int) -> Engine:

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from collections.abc import Generator as Steps
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from pcgrl.envs.engine import Engine
+from pcgrl.generation.clocks import OutOfTime
 from pcgrl.generation.goal import Goal
 from pcgrl.generation.preferences import Preference, improve
 from pcgrl.generation.repair import Search
 from pcgrl.generators.protocol import Generator
 
+Pause = TypeVar("Pause")
 Stage = Literal["rollout", "repair"]
 CUT_SHORT = "a shorter search for what is preferred, as time ran out"
 
@@ -28,6 +30,8 @@ class Candidate(NamedTuple):
     fallbacks: tuple[str, ...] = ()
     is_unfinished: bool = False
     """Its search failed or was cut short, so it can only be a miss."""
+    is_abandoned: bool = False
+    """Time ran out before its search began, so it says little of what is in the way."""
 
 
 class Attempt:
@@ -48,7 +52,7 @@ class Attempt:
         preferences: Sequence[Preference] = (),
     ) -> None:
         self._agent, self._repairer, self._engine, self._streams = agent, repairer, engine, streams
-        self._seeds, self._goal_of, self._is_cut_short = seeds, goal_of, False
+        self._seeds, self._goal_of, self.is_cut_short = seeds, goal_of, False
         self.stage: Stage = "rollout" if agent else "repair"
         self._preferences, self._is_searching = preferences, False
         self.under_way = 0.0
@@ -65,11 +69,10 @@ class Attempt:
         if engine.task.settings.guard_temperature:
             # The guard's luck must not depend on how often targets were drawn, in which the studio differs.
             engine.set_streams(~self._streams)
-        for done in self._agent.edit(engine, self._streams) if self._agent else ():
-            self.under_way = done
-            yield None
-            if self._is_cut_short:
-                break
+        if agent := self._agent:
+            for done in self._until_cut_short(lambda: agent.edit(engine, self._streams)):
+                self.under_way = done
+                yield None
         for index, seed in enumerate(self._seeds):
             self.under_way, goal = len(self._seeds) - index if self._agent else 0, self._goal_of(index)
             yield (yield from self._finished(index, goal, seed))
@@ -80,25 +83,53 @@ class Attempt:
         if search is None:
             return Candidate(grid, goal, seed, "rollout", goal.is_met_by(values))
         is_met = search.accepts(engine, index, goal)
-        candidate = Candidate(grid, goal, seed, "rollout", is_met, is_unfinished=not is_met)
-        if not is_met and not self._is_cut_short:
-            work = search.repair(grid, pinned, goal, seed)
-            self.stage, self._is_searching = "repair", True
-            for _ in work:
-                yield None
-                if self._is_cut_short:
-                    break
-            is_met = not self._is_cut_short and search.has_met(goal)
-            grid, values = search.engine.grids[0].copy(), search.engine.values[0].copy()
-            candidate = Candidate(grid, goal, seed, "repair", is_met, search.fallbacks, not is_met)
-        if is_met and self._preferences:
-            for best in improve(search, self._preferences, grid, values, pinned, goal, seed):
+        candidate = Candidate(grid, goal, seed, "rollout", is_met)
+        if not is_met and self.is_cut_short:
+            return candidate._replace(is_unfinished=True, is_abandoned=True)
+        if not is_met:
+            candidate = yield from self._repaired(search, candidate, pinned)
+            values = search.engine.values[0].copy()
+        if candidate.is_met and self._preferences:
+            grid = candidate.grid
+            for best in self._until_cut_short(
+                lambda: improve(search, self._preferences, grid, values, pinned, goal, seed)
+            ):
                 candidate = candidate._replace(grid=best)
                 yield None
-                if self._is_cut_short:
-                    return candidate._replace(fallbacks=(*candidate.fallbacks, CUT_SHORT))
+            if self.is_cut_short:
+                return candidate._replace(fallbacks=(*candidate.fallbacks, CUT_SHORT))
         return candidate
+
+    def _repaired(self, search: Search, start: Candidate, pinned: np.ndarray) -> Steps[None, None, Candidate]:
+        """A search that is cut short may be far from its best, so it gives the nearest level that it has paused at."""
+        goal, seed, nearest, least_distance = start.goal, start.seed, start.grid, float("inf")
+
+        def keep_if_nearest() -> None:
+            nonlocal nearest, least_distance
+            distance = goal.gaps(search.engine.values[0]) @ search.engine.task.weights
+            if distance <= least_distance:
+                nearest, least_distance = search.engine.grids[0].copy(), distance
+
+        self.stage, self._is_searching = "repair", True
+        for _ in self._until_cut_short(lambda: search.repair(start.grid, pinned, goal, seed)):
+            keep_if_nearest()
+            yield None
+        if self.is_cut_short:
+            keep_if_nearest()
+            return Candidate(nearest, goal, seed, "repair", False, search.fallbacks, is_unfinished=True)
+        is_met = search.has_met(goal)
+        return Candidate(search.engine.grids[0].copy(), goal, seed, "repair", is_met, search.fallbacks, not is_met)
+
+    def _until_cut_short(self, begin: Callable[[], Iterator[Pause]]) -> Iterator[Pause]:
+        """The pauses of some work, which ends early if it is cut short at one, or runs out of time inside a solver."""
+        try:
+            for pause in begin():
+                yield pause
+                if self.is_cut_short:
+                    return
+        except OutOfTime:
+            self.is_cut_short = True
 
     def cut_short(self) -> None:
         """Do no more work. The remaining levels are still handed over, as the rollout left them."""
-        self._is_cut_short = True
+        self.is_cut_short = True

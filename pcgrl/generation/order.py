@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pcgrl.errors import InputError, ShortfallError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike
+from pcgrl.generation.clocks import Clock, CpuClock, WallClock
 from pcgrl.generation.generator_choice import choose_generator, game_of, game_of_examples
 from pcgrl.generation.pack import Pack
 from pcgrl.generation.preferences import parse_preferences
@@ -21,6 +22,7 @@ from pcgrl.generation.request import Request, Wishes
 from pcgrl.generation.sketch import read_sketch
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import MAX_LEVELS, most_levels
+from pcgrl.interrupts import interrupted_by
 from pcgrl.levels.formats import LevelFile, TileMap, load_tile_map
 from pcgrl.metrics.targets import parse_targets
 from pcgrl.progress import Progress
@@ -31,7 +33,8 @@ from pcgrl.styles.examples import as_examples, read_examples
 if TYPE_CHECKING:
     from pcgrl.generation.delivery import Delivery
 
-BASE_TIMEOUT, CELLS_PER_SECOND = 60, 500
+# The default limit: this many CPU seconds, and one more for every so many cells that are asked for.
+BASE_CPU_SECONDS, CELLS_PER_CPU_SECOND = 120, 250
 
 log = logging.getLogger("pcgrl")
 
@@ -90,15 +93,19 @@ def generate(
         )
     rows = read_examples(examples, spec, tiles) if examples else None
     wishes = Wishes(width, height, drawing, repair, furnish, rows, preferences)
-    first = Request(generator, asked | ramp_steps(ramps, 1)[0][0], wishes)
-    if n > (limit := most_levels(first.plain_task)):
-        raise InputError(f"-n must be a whole number from 1 to {limit:,} at this size, not {n!r}.")
-    steps = [
-        (Request(generator, asked | step, wishes) if number else first, count)
-        for number, (step, count) in enumerate(ramp_steps(ramps, int(n)))
-    ]
-    pack, levels = Pack(steps, seed, min_distance, distinct or bool(ramps), StopRequest()), list[GeneratedLevel]()
-    report = Report(pack, generator, timeout or BASE_TIMEOUT + pack.count * first.area // CELLS_PER_SECOND)
+    clock: Clock = CpuClock() if timeout is None else WallClock()
+    # Only a solver reads the clock here, so the start-up counts against a timeout only if it has hard levels to solve.
+    with interrupted_by(lambda: _check_start_up(clock, timeout)):
+        first = Request(generator, asked | ramp_steps(ramps, 1)[0][0], wishes)
+        if n > (limit := most_levels(first.plain_task)):
+            raise InputError(f"-n must be a whole number from 1 to {limit:,} at this size, not {n!r}.")
+        steps = [
+            (Request(generator, asked | step, wishes) if number else first, count)
+            for number, (step, count) in enumerate(ramp_steps(ramps, int(n)))
+        ]
+    pack = Pack(steps, seed, min_distance, distinct or bool(ramps), StopRequest(), clock)
+    report = Report(pack, generator, timeout or BASE_CPU_SECONDS + pack.count * first.area // CELLS_PER_CPU_SECOND)
+    levels: list[GeneratedLevel] = []
     delivery = miss_delivery = None
     if out is not None:
         # Imported only here, since it brings every format and the pictures.
@@ -130,6 +137,14 @@ def generate(
     raise ShortfallError(report.shortfall(min_distance, keep_misses), levels, misses)
 
 
+def _check_start_up(clock: Clock, timeout: float | None) -> None:
+    if timeout is not None and clock() > timeout:
+        raise ShortfallError(
+            f"Time ran out after {timeout:g} s, while the solver was still measuring the sketch or the examples. "
+            "Try a longer --timeout."
+        )
+
+
 def _hand_over(
     pack: Pack, report: Report, delivery: "Delivery | None", take: Callable[[GeneratedLevel], None], progress: bool
 ) -> None:
@@ -141,8 +156,8 @@ def _hand_over(
             for taker in takers:
                 taker(level)
 
-    started, bar = time.monotonic(), Progress("Generating", progress, limit=report.seconds_allowed)
-    made = pack.levels(report.seconds_allowed, lambda done: bar.update(done, f"{pack.made:,} of {pack.count:,} made"))
+    started, bar = time.monotonic(), Progress("Generating", progress)
+    made = pack.levels(report.seconds_allowed, lambda done: bar.update(*report.progress(done)))
     with pack.stop, torch_threads(1), delivery or nullcontext(), bar, closing(made):
         try:
             give(made)

@@ -1,6 +1,5 @@
 """All the levels of one command, in order. Each step of a ramp is a production of its own."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
@@ -8,6 +7,7 @@ from contextlib import closing
 import numpy as np
 
 from pcgrl.envs.engine import spawn_streams
+from pcgrl.generation.clocks import Clock, CpuClock
 from pcgrl.generation.production import STAGES, GeneratedLevel, Production
 from pcgrl.generation.request import Request
 from pcgrl.generation.variety import Variety
@@ -22,14 +22,21 @@ class Pack:
     """`steps` has each request, and how many levels it makes. Raises InputError if they cannot differ enough."""
 
     def __init__(
-        self, steps: Sequence[tuple[Request, int]], seed: int, min_distance: float, distinct: bool, stop: StopRequest
+        self,
+        steps: Sequence[tuple[Request, int]],
+        seed: int,
+        min_distance: float,
+        distinct: bool,
+        stop: StopRequest,
+        clock: Clock | None = None,
     ) -> None:
         self.count, self.stop, first = sum(count for _, count in steps), stop, steps[0][0]
+        self.clock = clock or CpuClock()
         game, area = first.search_task.game, first.search_task.area
         variety = Variety(min_distance, self.count, area, first.free_cells, len(game.tiles), distinct)
         seeds = level_seeds(seed, 1) + (spawn_streams((7, seed), len(steps) - 1) >> np.uint64(16)).tolist()
         self.productions = [
-            Production(request, count, own_seed, variety, stop)
+            Production(request, count, own_seed, variety, stop, self.clock)
             for (request, count), own_seed in zip(steps, seeds, strict=True)
         ]
         self.held: list[GeneratedLevel] = []
@@ -48,14 +55,20 @@ class Pack:
     def short(self) -> list[Production]:
         return [production for production in self.productions if production.missing]
 
-    def levels(self, timeout: float, watch: Callable[[float], None]) -> Generator[GeneratedLevel, None, None]:
-        """Ends early when time runs out or a stop is requested. `watch` is told the share of the work that is done."""
-        deadline, made = time.monotonic() + timeout, self.made
+    @property
+    def blocking_metrics(self) -> list[str]:
+        """Those that the nearest miss of a step that is still short has missed, the commonest first."""
+        counts = Counter(name for step in self.short for miss in step.misses.nearest[:1] for name in miss.missed)
+        return [name for name, _ in counts.most_common()]
+
+    def levels(self, deadline: float, watch: Callable[[float], None]) -> Generator[GeneratedLevel, None, None]:
+        """Ends early when the clock reaches `deadline`, or on a stop. `watch` is told the share that is done."""
+        made = self.made
         waiting: dict[Production, list[GeneratedLevel]] = {}
         for production in self._turns(deadline):
             own, others = production.missing * (1 if waiting else FIRST_SHARES), made - production.made
             later = sum(each.missing for each in self.productions[self.productions.index(production) + 1 :])
-            seconds = (deadline - time.monotonic()) * own / (own + later)
+            seconds = (deadline - self.clock()) * own / (own + later)
 
             def tell(done: float, others: int = others, count: int = production.count) -> None:
                 watch((others + done * count) / self.count)
@@ -78,5 +91,5 @@ class Pack:
         for turn in range(2):
             for production in self.short:
                 is_first = not turn and production is self.productions[0]
-                if is_first or (time.monotonic() < deadline and not self.stop.requested):
+                if is_first or (self.clock() < deadline and not self.stop.requested):
                     yield production

@@ -1,9 +1,8 @@
 """Making a request's levels: each candidate is verified in turn, until there are enough."""
 
 import logging
-import time
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,6 +12,7 @@ import numpy as np
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.measurement import describe_level
 from pcgrl.generation.attempt import Candidate
+from pcgrl.generation.clocks import Clock, OutOfTime
 from pcgrl.generation.enlargement import enlargements
 from pcgrl.generation.goal import Goal
 from pcgrl.generation.misses import Misses
@@ -22,6 +22,7 @@ from pcgrl.generation.supply import Supply
 from pcgrl.generation.variety import Variety
 from pcgrl.generators.budget import Budget
 from pcgrl.generators.rollout import roll_out, start_batch
+from pcgrl.interrupts import interrupted_by
 from pcgrl.levels.level import Level
 from pcgrl.stop_request import StopRequest
 
@@ -29,6 +30,8 @@ STAGES = ("rollout", "repair", "retry")
 # Attempts in a row that must fail with the sketch kept whole, before any of it may change. One in a style tries harder.
 ATTEMPTS_BEFORE_MENDING, STYLED_ATTEMPTS_BEFORE_MENDING = 16, 2
 MOST_MISSES = 100
+# Once time is up, the levels in hand may be measured for this much longer. After that a miss gets this solver budget.
+GRACE_SECONDS, HASTY_BUDGET = 0.4, 1000
 
 log = logging.getLogger("pcgrl")
 
@@ -52,8 +55,11 @@ class GeneratedLevel(Level):
 class Production:
     """The levels of one request. They come in an order that the seed decides, which a timeout only cuts short."""
 
-    def __init__(self, request: Request, count: int, seed: int, variety: Variety, stop: StopRequest) -> None:
-        self.request, self.count, self._variety, self._stop = request, count, variety, stop
+    def __init__(
+        self, request: Request, count: int, seed: int, variety: Variety, stop: StopRequest, clock: Clock
+    ) -> None:
+        self.request, self.count, self._variety = request, count, variety
+        self._stop, self._clock = stop, clock
         self._supply = Supply(request, count, seed, self._is_over)
         self._deadline, self._watch = float("inf"), lambda _: None
         self._dry_spell = 0
@@ -69,23 +75,29 @@ class Production:
     def missing(self) -> int:
         return self.count - self.made
 
+    @property
+    def ended_in_solver(self) -> bool:
+        return self._supply.ended_in_solver
+
     def nearest_misses(self) -> list[GeneratedLevel]:
-        """One for each level that is missing, as far as there are any, measured afresh."""
-        levels = [
-            (describe_level(self.request.game, miss.grid, "exact", dict(miss.goal.targets), miss.seed), miss.words)
-            for miss in self.misses.nearest[: self.missing]
-        ]
-        return [GeneratedLevel(**vars(level), stage="miss", miss=words) for level, words in levels]
+        """One for each level that is missing, as far as there are any."""
+        nearest = self.misses.nearest[: self.missing]
+        return [GeneratedLevel(**vars(miss.level), stage="miss", miss=miss.words) for miss in nearest]
 
     def levels(self, timeout: float, watch: Callable[[float], None]) -> Generator[GeneratedLevel, None, None]:
         """Ends early when time runs out or a stop is requested. `watch` is told the share of the work that is done."""
-        self._deadline, self._watch = time.monotonic() + timeout, watch
+        self._deadline, self._watch = self._clock() + timeout, watch
         with closing(self._supply.candidates(lambda: self.made)) as candidates:
             for candidate in candidates:
                 self._report()
                 if candidate is None:
                     continue
-                level = self._verified(candidate)
+                try:
+                    with interrupted_by(self._check_grace):
+                        level = self._verified(candidate)
+                except OutOfTime:
+                    self._record_miss(candidate.grid, candidate, HASTY_BUDGET)
+                    return
                 self._dry_spell = 0 if level else self._dry_spell + 1
                 if level:
                     self.stages[level.stage] += 1
@@ -94,7 +106,7 @@ class Production:
                         return
 
     def warm_up(self, thoroughly: bool) -> None:
-        """Compiling cannot be interrupted, so it is done before the clock starts.
+        """Compile the kernels first, while Ctrl-C has no levels to keep and so need not wait.
 
         Unless that is done `thoroughly`, the kernels that a request may never need are left until it does.
         """
@@ -111,7 +123,11 @@ class Production:
             self._supply.repairer.prepare(request.may_change_sketch)
 
     def _is_over(self) -> bool:
-        return self._stop.requested or time.monotonic() >= self._deadline
+        return self._stop.requested or self._clock() >= self._deadline
+
+    def _check_grace(self) -> None:
+        if self._stop.requested or self._clock() >= self._deadline + GRACE_SECONDS:
+            raise OutOfTime
 
     def _report(self) -> None:
         # Of the work under way, only part is likely to be both good and needed.
@@ -128,8 +144,8 @@ class Production:
             if not self._variety.admits(grid):
                 return False
             level = describe_level(request.game, grid, "exact", dict(goal.targets), seed)
-            values = np.array([-1 if level.metrics[name] is None else level.metrics[name] for name in goal.ranges])
-            if good := level.playable and goal.is_met_by(values) and self._variety.is_distinct(grid, level.path):
+            is_met = level.playable and not self.misses.missed_metrics(level, goal)
+            if good := is_met and self._variety.is_distinct(grid, level.path):
                 found[:] = [(grid, level)]
             return good
 
@@ -138,25 +154,33 @@ class Production:
         # The request has measured such a sketch with the solver's full budget, which the engines here lack.
         is_sound = bool(sketch and sketch.is_complete and not (request.sketch_must_change or request.furnishes))
         grid, fallbacks = self._whole(candidate), candidate.fallbacks
-        is_promising = is_sound or (candidate.is_met and grid is candidate.grid) or self._meets(grid, goal)
-        if not (is_promising and not candidate.is_unfinished and accept(grid)) and sketch and self._mending:
+        is_promising = not candidate.is_unfinished and (
+            is_sound or (candidate.is_met and grid is candidate.grid) or self._meets(grid, goal)
+        )
+        if not (is_promising and accept(grid)) and sketch and self._mending:
             stage = "repair"
-            for _ in self._supply.repairer.mend(sketch, grid, goal, seed, accept):
-                self._report()
-                if self._is_over():
-                    if found:
-                        log.warning("The search for fewer changes was cut short. A longer --timeout may find fewer.")
-                    break
+            if not self._drain(self._supply.repairer.mend(sketch, grid, goal, seed, accept)) and found:
+                log.warning("The search for fewer changes was cut short. A longer --timeout may find fewer.")
             fallbacks = self._supply.repairer.fallbacks
         elif self._supply.handed_over >= self.count:
             stage = "retry"
         if not found:
-            self._record_miss(grid, candidate)
+            self._record_miss(grid, candidate, request.plain_task.solver_budget)
             return None
         grid, level = found[0]
         self._variety.add(grid, level.path)
         changes = sketch.changes_in(grid) if sketch and not request.furnishes else []
         return GeneratedLevel(**vars(level), stage=stage, changes=changes, fallbacks=fallbacks)
+
+    def _drain(self, search: Iterator[object]) -> bool:
+        """Returns whether the search came to its end in time."""
+        with suppress(OutOfTime):
+            for _ in search:
+                self._report()
+                if self._is_over():
+                    return False
+            return True
+        return False
 
     def _whole(self, candidate: Candidate) -> np.ndarray:
         """The map at the size asked for, around a level that was made in a window of it."""
@@ -176,9 +200,15 @@ class Production:
         self._judge.reset(grids=grid)
         return goal.is_met_by(self._judge.values[0])
 
-    def _record_miss(self, grid: np.ndarray, candidate: Candidate) -> None:
-        if self._meets(grid, candidate.goal):
-            self.misses.too_alike += not candidate.is_unfinished
-        # A level in a style that time ran out on may be bare terrain, which says nothing of the targets.
-        elif self._judge.playable[0] or not (self.request.style and self._is_over()):
-            self.misses.add(self._judge, candidate.goal, candidate.seed)
+    def _record_miss(self, grid: np.ndarray, candidate: Candidate, solver_budget: int) -> None:
+        request, misses, goal = self.request, self.misses, candidate.goal
+        if candidate.is_abandoned and (misses.nearest or misses.bare_terrains):
+            return
+        level = describe_level(request.game, grid, "exact", dict(goal.targets), candidate.seed, [solver_budget])
+        pieces = set(request.game.legend.pieces)
+        if level.playable and not misses.missed_metrics(level, goal):
+            misses.too_alike += not (candidate.is_unfinished or self._is_over())
+        elif request.style and self._is_over() and pieces and pieces.isdisjoint("".join(level.rows)):
+            misses.bare_terrains += 1
+        else:
+            misses.add(level, goal)

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from pcgrl.generation.clocks import CpuClock
 from pcgrl.generation.pack import Pack
 from pcgrl.generation.production import GeneratedLevel, Production
 from pcgrl.levels.level import grid_from_rows
@@ -63,7 +64,14 @@ class Report:
         missing = f"with {pack.count - pack.made:,} of {pack.count:,} levels missing"
         if pack.stop.requested:
             return f"Stopped, {missing}."
-        causes = [self._step_named(each) + each.misses.describe() for each in pack.short[:MOST_STEPS_NAMED]]
+        described = [self._step_named(each) + words for each in pack.short if (words := each.misses.describe())]
+        causes = described[:MOST_STEPS_NAMED]
+        if any(each.ended_in_solver for each in pack.short):
+            solved = " and ".join(metric.name for metric in request.game.metrics if metric.searches)
+            causes.append(f"The solver{f' behind {solved}' if solved else ''} was slow on these levels.")
+        causes = causes or ["No attempt that was finished had missed, so it may only need more time."]
+        if blocking := pack.blocking_metrics:
+            causes.insert(0, f"In the way: {', '.join(blocking)}.")
         has_misses = any(each.misses.nearest for each in pack.short)
         if has_misses and request.furnishes:
             causes.append("The plan may have no room for these targets.")
@@ -74,10 +82,19 @@ class Report:
         ways += ["a smaller --min-distance"] * (min_distance != 1 and any(one.misses.too_alike for one in pack.short))
         ways += ["another size", "more varied examples"] * bool(has_misses and request.style and not request.sketch)
         keep = " --keep-misses keeps the nearest." * (has_misses and not keeps_misses)
+        unit = "CPU seconds" if isinstance(pack.clock, CpuClock) else "s"
         return (
-            f"Time ran out after {self.seconds_allowed:g} s, {missing}. {' '.join(causes)} "
+            f"Time ran out after {self.seconds_allowed:g} {unit}, {missing}. {' '.join(causes)} "
             f"Try {', '.join([*ways, 'wider targets'])} or a longer --timeout.{keep}"
         )
+
+    def progress(self, done: float) -> tuple[float, str]:
+        """How near the end is, whether by levels or by time, and the words to show beside that."""
+        pack = self._pack
+        details = f"{pack.made:,} of {pack.count:,} made"
+        if blocking := pack.blocking_metrics:
+            details += f"; the nearest misses are off on {', '.join(blocking)}"
+        return max(done, pack.clock() / self.seconds_allowed), details
 
     def _step_named(self, production: Production) -> str:
         """By the targets in which it differs from another step of the ramp."""

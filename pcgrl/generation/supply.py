@@ -6,11 +6,13 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 
 from pcgrl.generation.attempt import Attempt, Candidate
+from pcgrl.generation.clocks import OutOfTime
 from pcgrl.generation.repair import Search
 from pcgrl.generation.request import Request
 from pcgrl.generation.workers import results_in_order
 from pcgrl.generators.compiled_policy import CompiledPolicy
 from pcgrl.generators.rollout import batch_size, level_seeds, start_batch
+from pcgrl.interrupts import steps_interrupted_by
 from pcgrl.runs.defaults import available_cores
 
 # Smaller batches deliver sooner, and so lose less to a timeout.
@@ -19,6 +21,10 @@ MAX_BATCH, BATCH_CELLS = 512, 1 << 17
 BATCH_SECONDS = 0.2
 # One thread verifies and writes every level, and could not keep up with more.
 MOST_THREADS = 8
+
+
+class _CutShort:
+    """The last result of a batch that was not finished."""
 
 
 class Supply:
@@ -35,8 +41,9 @@ class Supply:
         self._threads = min(available_cores(), MOST_THREADS) if self._in_turn and not calls_python else 1
         self._own, self._size, self._begun = threading.local(), 2, 0
         self._under_way: dict[int, float] = {}
-        self._ends_of_cut_batches: set[int] = set()
         self.handed_over = 0
+        self.ended_in_solver = False
+        """Whether time ran out inside a solver. Work pauses far more often than a solver polls, unless that is slow."""
 
     @property
     def repairer(self) -> Search:
@@ -56,16 +63,15 @@ class Supply:
         Once the work is over, it ends with the first batch that was cut short. A later call goes on from there.
         """
         self._begun = self.handed_over
-        self._ends_of_cut_batches.clear()
         self._under_way.clear()
         with closing(results_in_order(lambda: self._next_batch(made()), self._threads)) as results:
             for candidate in results:
-                if self.handed_over in self._ends_of_cut_batches:
+                if isinstance(candidate, _CutShort):
                     return
                 yield candidate
                 self.handed_over += candidate is not None
 
-    def _next_batch(self, made: int) -> Iterator[Candidate | None] | None:
+    def _next_batch(self, made: int) -> Iterator[Candidate | _CutShort | None] | None:
         # As many more attempts as the levels that are missing will take, at the rate of success so far.
         wanted = self.handed_over + -(-(self._count - made) * (self.handed_over + 1) // (made + 1)) - self._begun
         if wanted <= 0 or (self._begun and self._is_over()):
@@ -78,13 +84,25 @@ class Supply:
         first, self._begun = self._begun, self._begun + min(size, self._largest)
         if len(self._seeds) < self._begun:
             self._seeds = level_seeds(self._seed, 2 * self._begun)
-        return self._batch(first, self._seeds[first : self._begun])
+        return steps_interrupted_by(self._check_time, self._batch(first, self._seeds[first : self._begun]))
 
-    def _batch(self, first: int, seeds: list[int]) -> Iterator[Candidate | None]:
+    def _check_time(self) -> None:
+        if self._is_over():
+            self.ended_in_solver = True
+            raise OutOfTime
+
+    def _batch(self, first: int, seeds: list[int]) -> Iterator[Candidate | _CutShort | None]:
         request, sketch, started = self._request, self._request.sketch, time.thread_time()
-        engine, streams = start_batch(request.rollout_task, [(seed, 0) for seed in seeds])
-        if sketch:
-            engine.retarget(grids=sketch.over(engine.grids), pinned=sketch.drawn)
+        if first and self._is_over():
+            yield _CutShort()
+            return
+        try:
+            engine, streams = start_batch(request.rollout_task, [(seed, 0) for seed in seeds])
+            if sketch:
+                engine.retarget(grids=sketch.over(engine.grids), pinned=sketch.drawn)
+        except OutOfTime:
+            yield _CutShort()
+            return
         # A repair fills a sketch's blanks, which is no use where it has none, or where its drawn cells are at fault.
         has_no_use = sketch and not request.furnishes and (sketch.is_complete or request.sketch_must_change)
         # A style draws what its sketch leaves open, even where the rest will have to change.
@@ -94,9 +112,10 @@ class Supply:
         for candidate in attempt.steps():
             self._under_way[first] = attempt.under_way
             if candidate is None and self._is_over():
-                self._ends_of_cut_batches.add(first + len(seeds))
                 attempt.cut_short()
             yield candidate
         del self._under_way[first]
+        if attempt.is_cut_short:
+            yield _CutShort()
         fitting = int(len(seeds) * BATCH_SECONDS / max(1e-3, time.thread_time() - started))
         self._size = max(1, min(fitting, 4 * len(seeds)))

@@ -3,8 +3,10 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
+
+from pcgrl.interrupts import interrupted_by
 
 Result = TypeVar("Result")
 Job = Iterator[Result | None]
@@ -16,7 +18,7 @@ PAUSE_SECONDS = 0.05
 
 
 def results_in_order(next_job: Callable[[], Job[Result] | None], threads: int) -> Generator[Result | None, None, None]:
-    """Yields as one job would that did them all in turn. Closing it ends the jobs at their next pause.
+    """Yields as one job would that did them all in turn. Closing it ends the jobs, even inside a solver.
 
     `next_job` returns None if no more are wanted for now. It is asked again after each job's results have been taken.
     """
@@ -28,13 +30,17 @@ def results_in_order(next_job: Callable[[], Job[Result] | None], threads: int) -
     closed = threading.Event()
     waiting: deque[Future[list[Result]]] = deque()
 
+    def check_open() -> None:
+        if closed.is_set():
+            raise CancelledError
+
     def drain(job: Job[Result]) -> list[Result]:
         results = []
-        for result in job:
-            if closed.is_set():
-                break
-            if result is not None:
-                results.append(result)
+        with interrupted_by(check_open):
+            for result in job:
+                check_open()
+                if result is not None:
+                    results.append(result)
         return results
 
     pool = ThreadPoolExecutor(threads, "pcgrl-generate")

@@ -5,6 +5,7 @@ address for its result, and a word for each argument, which is a number itself o
 """
 
 import ctypes
+import threading
 from array import array
 from collections.abc import Callable
 from functools import update_wrapper
@@ -14,6 +15,7 @@ import numpy as np
 
 from pcgrl.grid import kernel_cache
 from pcgrl.grid.arguments import Form, LaidOut, lay_out
+from pcgrl.grid.compile_time import compiling
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -24,6 +26,9 @@ int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 # Ctypes releases the GIL for the length of a call.
 _C_FUNCTION = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p)
 _RESULTS: dict[Any, Any] = {None: ctypes.c_int64, bool: ctypes.c_bool, int: ctypes.c_int64, float: ctypes.c_double}
+
+# Its `error` is what a `Callback` raised on this thread, until the kernel that made the call has returned.
+callback_failure = threading.local()
 
 
 class Kernel(Generic[Parameters, Result]):
@@ -51,9 +56,13 @@ class Kernel(Generic[Parameters, Result]):
                 raise TypeError(f"{self.py_func.__name__} cannot take {len(forms)} arguments.")
             name = f"{self.py_func.__module__}.{self.py_func.__name__}"
             address = self._addresses[forms] = kernel_cache.load(
-                name, self._sources, forms, lambda symbol: _compiler().object_code(self, forms, symbol)
+                name, self._sources, forms, lambda symbol: self._compile(forms, symbol)
             )
         return address
+
+    @compiling()
+    def _compile(self, forms: tuple[Form, ...], symbol: str) -> bytes:
+        return _compiler().object_code(self, forms, symbol)
 
     @property
     def _numba_type_(self) -> Any:
@@ -94,7 +103,8 @@ class Bound:
     def __call__(self) -> Any:
         function = self._entry.py_func
         if self._function(self.address):
-            raise RuntimeError(f"The kernel {function.__name__} raised an exception.")
+            own_error = RuntimeError(f"The kernel {function.__name__} raised an exception.")
+            raise vars(callback_failure).pop("error", own_error)
         return self._result.value if function.__annotations__["return"] else None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from pcgrl.grid.polling import new_poll
 from pcgrl.metrics.moves import machine
 from pcgrl.metrics.moves.machine import ELSE, Board, Program
 from pcgrl.metrics.moves.play import Mechanics
@@ -67,6 +68,7 @@ class Frame:
             is_logged=np.zeros(self.size, bool),
             trail=np.zeros(4 * self.size, np.int32),
             gathered=np.zeros(self.size, np.int32),
+            poll=new_poll(),
         )
 
 

@@ -13,7 +13,7 @@ from pcgrl.metrics.metric import MOVES, Context, Tiles
 from pcgrl.metrics.moves import machine, readings, solver
 from pcgrl.metrics.moves.assembler import Frame
 from pcgrl.metrics.moves.explorer import Explorer
-from pcgrl.metrics.moves.play_metric import PlayMetric, link_to, singles_of
+from pcgrl.metrics.moves.play_metric import PlayMetric, link_to, planned_explorer, singles_of
 from pcgrl.metrics.moves.readings import Link
 from pcgrl.metrics.moves.syntax import Holds
 from pcgrl.metrics.plan import Measured, Planner, Solution
@@ -92,10 +92,10 @@ class InReach(_OfTiles):
 
     @property
     def _cannot(self) -> str:
-        return "no moves reach"
+        return "no turn ends on"
 
     def _found(self, explorer: Explorer) -> np.ndarray:
-        return explorer.frame.inside(explorer.board.reached) != machine.NEVER
+        return explorer.frame.inside(explorer.search.turn_ends) != machine.NEVER
 
 
 class RoundTrip(InReach):
@@ -120,7 +120,7 @@ class RoundTrip(InReach):
 
 
 class Furthest(_OfTiles):
-    """The fewest moves to the furthest of the `tiles` that can be reached, else 0."""
+    """The fewest moves to the furthest of the `tiles` in which some turn ends, else 0."""
 
     asks, is_of_wins, needs_every_state = readings.FURTHEST, False, True
 
@@ -170,7 +170,7 @@ class Needed(PlayMetric):
         return 1
 
     def _altered(self, frame: Frame, planner: Planner) -> tuple[Explorer, Link]:
-        explorer = Explorer(frame, planner.solver_budget, False, without=self.moves)
+        explorer = planned_explorer(planner, frame, False, without=self.moves)
         return explorer, link_to(explorer, planner.tile_names, self.tiles, self.instead or "")
 
 

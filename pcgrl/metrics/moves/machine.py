@@ -10,6 +10,7 @@ import numpy as np
 
 from pcgrl.grid.bitboard import non_negative
 from pcgrl.grid.jit import entry_point, int64, kernel
+from pcgrl.grid.polling import count_work
 from pcgrl.grid.rng import scramble
 
 OUTSIDE = 1 << 40
@@ -71,7 +72,7 @@ class Board(NamedTuple):
     doomed: np.ndarray
     """By cell: the objects that lose the level by getting there."""
     reached: np.ndarray
-    """By cell: the fewest moves after which the player has been there, or NEVER."""
+    """By cell: the fewest moves after which the player has been there, even in the middle of a turn, or NEVER."""
     registers: np.ndarray
     tallies: np.ndarray
     """Of each census."""
@@ -81,6 +82,7 @@ class Board(NamedTuple):
     trail: np.ndarray
     """The cells that the player has gone to in this turn, as far as there is room."""
     gathered: np.ndarray
+    poll: np.ndarray
 
 
 class Turn(NamedTuple):
@@ -137,6 +139,7 @@ def _next_holding(cells: np.ndarray, after: int, tiles: int) -> int:
 
 @kernel
 def _gather(board: Board, tiles: int) -> int:
+    count_work(board.poll, 2 * len(board.cells))
     count = 0
     for cell in range(len(board.cells)):
         if board.cells[cell] & tiles and not board.cells[cell] & OUTSIDE:
@@ -146,6 +149,7 @@ def _gather(board: Board, tiles: int) -> int:
 
 @kernel
 def _replace_all(program: Program, board: Board, tiles: int, new: int, back: int) -> None:
+    count_work(board.poll, len(board.cells))
     for cell in range(len(board.cells)):
         held = board.cells[cell]
         if held & tiles and not held & OUTSIDE:
@@ -204,6 +208,7 @@ def play_turn(program: Program, board: Board, move: int, player: int, counters: 
             board.reached[player] = min(board.reached[player], board.registers[DEPTH])
             pass_start, pass_kept = now, pass_kept if passes & (passes - 1) else now
             at, again = program.entries[move], 0
+            count_work(board.poll, len(code))
         elif operation == CENSUS:
             if (board.tallies[row[FIRST]] > 0) != row[SECOND]:
                 at = row[ELSE]
@@ -227,6 +232,7 @@ def play_turn(program: Program, board: Board, move: int, player: int, counters: 
                     board.registers[LOOPED] = row[FIRST]
                     return Turn(LOST, player, counters)
                 at, round_start, round_kept = row[ELSE], now, round_kept if rounds & (rounds - 1) else now
+                count_work(board.poll, len(code))
         elif operation == LOOP:
             rounds, round_start, round_kept = 0, _signature(board, player, counters, facing), 0
         elif operation == HOLDS_OR_PLAYER:
@@ -248,6 +254,7 @@ def play_turn(program: Program, board: Board, move: int, player: int, counters: 
         elif operation == GO_OBJECT:
             centre = place if _carry(program, board, centre, place) else centre
         elif operation == GO_TO_NEXT:
+            count_work(board.poll, len(cells))
             place = _next_holding(cells, centre, row[FIRST])
             if row[SECOND]:
                 centre = place if _carry(program, board, centre, place) else centre
@@ -277,6 +284,8 @@ def forget_log(board: Board, undo: bool) -> None:
 @kernel
 def begin(program: Program, board: Board) -> None:
     """Take the board's `start` as the map in play."""
+    # A turn that was interrupted has left its log.
+    forget_log(board, False)
     board.registers[HASH] = board.registers[DIFFERING] = 0
     for cell in range(len(board.cells)):
         board.cells[cell] = board.start[cell]

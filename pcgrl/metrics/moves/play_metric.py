@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import PrivateAttr
 
 from pcgrl.errors import InputError
+from pcgrl.grid.symmetry import make_orienter
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.metric import Metric
 from pcgrl.metrics.moves import machine, readings, solver
@@ -24,7 +25,6 @@ from pcgrl.metrics.targets import BOUNDLESS
 
 # Of the search that puts a fault into words.
 EXPLAINING_BUDGET = 200_000
-NO_TILE = 255
 
 log = logging.getLogger("pcgrl")
 _warned_of: set[str] = set()
@@ -88,9 +88,10 @@ class PlayMetric(Metric):
         shared, key = self.shared, (PlayMetric, self.shared.is_exhaustive, self.shared.heeds_wins)
         if key not in planner.shared:
             frame = Frame(shared.mechanics, planner.layout.width, planner.layout.height)
-            explorer = Explorer(frame, planner.solver_budget, shared.is_exhaustive, shared.heeds_wins)
+            explorer = planned_explorer(planner, frame, shared.is_exhaustive, shared.heeds_wins)
             planner.shared[key] = explorer, link_to(explorer, planner.tile_names)
         explorer, link = planner.shared[key]
+        link.is_canonical[0] |= self.asks == readings.PASSED
         other, altered = self._altered(explorer.frame, planner) or (explorer, link)
         question = _Asking(self.asks, np.isin(planner.tile_names, getattr(self, "tiles", [])), link, altered)
         question.explorers, question.tile_names = (explorer, other), planner.tile_names
@@ -138,12 +139,22 @@ def singles_of(mechanics: Mechanics) -> list[str]:
     return list(dict.fromkeys([mechanics.play.player, *mechanics.play.exactly_one]))
 
 
+def planned_explorer(
+    planner: Planner, frame: Frame, is_exhaustive: bool, heeds_wins: bool = True, without: Collection[str] = ()
+) -> Explorer:
+    """One more of a game's searches, which share the solver's memory evenly."""
+    searches = planner.shared.setdefault(Explorer, np.zeros(1, np.int64))
+    searches[0] += 1
+    return Explorer(frame, planner.solver_budget, is_exhaustive, heeds_wins, without, searches)
+
+
 def link_to(explorer: Explorer, tile_names: Sequence[str], replaced: Collection[str] = (), by: str = "") -> Link:
     frame, board, search = explorer.frame, explorer.board, explorer.search
     singles = singles_of(frame.mechanics)
     return Link(
         call=explorer.call.address,
-        last_grid=np.full((frame.height, frame.width), NO_TILE, np.uint8),
+        last_grid=np.zeros((frame.height, frame.width), np.uint8),
+        is_finished=np.zeros(1, bool),
         cells_of_tiles=cells_of_tiles(frame, tile_names, replaced, by),
         singles=np.sum([holding(frame.mechanics, tile_names, [name]) << at for at, name in enumerate(singles)], axis=0),
         all_singles=(1 << len(singles)) - 1,
@@ -152,7 +163,12 @@ def link_to(explorer: Explorer, tile_names: Sequence[str], replaced: Collection[
         stride=frame.stride,
         start=board.start,
         reached=board.reached,
+        turn_ends=search.turn_ends,
         marks=search.marks,
+        move_order=search.move_order,
+        is_canonical=np.zeros(1, bool),
+        canonical_orders=explorer.canonical_move_orders(),
+        orienter=make_orienter(tile_names, singles, frame.mechanics.play.walls[:1]),
         facts=search.facts,
         registers=board.registers,
         looped=np.zeros(1, np.int64),

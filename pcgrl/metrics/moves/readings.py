@@ -8,6 +8,7 @@ from pcgrl.grid.addresses import call_bound
 from pcgrl.grid.bitboard import cell_at, clear
 from pcgrl.grid.flood import FAR
 from pcgrl.grid.jit import int64, kernel
+from pcgrl.grid.symmetry import Orienter, canonical_symmetry
 from pcgrl.metrics.moves import solver
 from pcgrl.metrics.moves.machine import LOOPED, NEVER
 from pcgrl.metrics.moves.solver import COUNTERS, FEWEST, IS_WHOLE, ON_ROUTE, OUTCOME, PLAYER, RETURNS, SOFT_LOCKED
@@ -21,7 +22,9 @@ class Link(NamedTuple):
 
     call: int
     last_grid: np.ndarray
-    """The level that it has the results of."""
+    """The level that it last searched."""
+    is_finished: np.ndarray
+    """(1,): false if that search was interrupted."""
     cells_of_tiles: np.ndarray
     singles: np.ndarray
     """(tiles,): a bit for each tile that a level needs one of. The lowest is the player's."""
@@ -31,7 +34,14 @@ class Link(NamedTuple):
     stride: int
     start: np.ndarray
     reached: np.ndarray
+    turn_ends: np.ndarray
     marks: np.ndarray
+    move_order: np.ndarray
+    is_canonical: np.ndarray
+    """(1,): true if some metric can tell the shortest solutions apart."""
+    canonical_orders: np.ndarray
+    """(symmetries, moves): what `move_order` is then set to."""
+    orienter: Orienter
     facts: np.ndarray
     registers: np.ndarray
     looped: np.ndarray
@@ -53,8 +63,9 @@ def _search(grid: np.ndarray, link: Link) -> None:
     for y in range(grid.shape[0]):
         for x in range(grid.shape[1]):
             differences |= grid[y, x] ^ last[y, x]
-    if not differences:
+    if not differences and link.is_finished[0]:
         return
+    link.is_finished[0] = False
     seen, twice, player = 0, 0, -1
     for y in range(grid.shape[0]):
         for x in range(grid.shape[1]):
@@ -64,7 +75,12 @@ def _search(grid: np.ndarray, link: Link) -> None:
             player = cell if link.singles[tile] & 1 else player
     link.facts[PLAYER] = player if seen == link.all_singles and not twice else -1
     link.facts[COUNTERS] = link.first_counters
+    if link.is_canonical[0]:
+        symmetry = canonical_symmetry(grid, link.orienter)
+        for rank in range(len(link.move_order)):
+            link.move_order[rank] = link.canonical_orders[symmetry, rank]
     call_bound(link.call)
+    link.is_finished[0] = True
     link.looped[0] = link.registers[LOOPED] or link.looped[0]
 
 
@@ -75,8 +91,8 @@ def _of_tiles(grid: np.ndarray, question: Question) -> Reading:
         for x in range(grid.shape[1]):
             if question.tiles[grid[y, x]]:
                 cell, total = link.first_cell + y * link.stride + x, total + 1
-                if link.reached[cell] != NEVER:
-                    furthest = max(furthest, link.reached[cell])
+                if link.turn_ends[cell] != NEVER:
+                    furthest = max(furthest, link.turn_ends[cell])
                     hits += asks == IN_REACH or (asks == ROUND_TRIP and link.marks[cell] & RETURNS != 0)
                 hits += asks == PASSED and link.marks[cell] & ON_ROUTE != 0
     if asks == PASSED:

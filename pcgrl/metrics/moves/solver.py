@@ -10,6 +10,7 @@ import numpy as np
 
 from pcgrl.grid.bitboard import clear, non_negative
 from pcgrl.grid.jit import entry_point, int64, kernel
+from pcgrl.grid.polling import count_work
 from pcgrl.grid.rng import scramble
 from pcgrl.metrics.moves.machine import (
     DEPTH,
@@ -35,7 +36,11 @@ CELL_BITS = 17
 WORLD_SHIFT = CELL_BITS + COUNTER_BITS
 MOST_WORLDS = 1 << (63 - WORLD_SHIFT)
 FIRST_SLOTS, MOST_SLOTS = 256, 1 << 24
+# The memory that all the searches of one level may use between them.
+MOST_BYTES = 850_000_000
 NO_STATE, WINS = -1, -2
+# The work of one look into a large table, for `count_work`.
+LOOKUP_WORK = 32
 
 # `Search.facts`. The first two are given. IS_WHOLE is 1 if every state was found.
 PLAYER, COUNTERS, OUTCOME, FEWEST, STATES, IS_WHOLE, SOFT_LOCKS, LAST_STATE, LAST_MOVE, WORLDS = range(10)
@@ -52,6 +57,11 @@ class Search(NamedTuple):
 
     is_exhaustive: int
     """1 to go on after the first win, and keep `successors`."""
+    searches: np.ndarray
+    """(1,): how many share MOST_BYTES. Each gives up, as when its states are full, before it passes its share."""
+    bytes_per_state: int
+    move_order: np.ndarray
+    """(moves,): the order in which they are tried, which decides among the shortest solutions."""
     states: np.ndarray
     parents: np.ndarray
     last_moves: np.ndarray
@@ -73,6 +83,8 @@ class Search(NamedTuple):
     flags: np.ndarray
     queue: np.ndarray
     marks: np.ndarray
+    turn_ends: np.ndarray
+    """By cell: the fewest moves after which a turn has ended there, or NEVER."""
     facts: np.ndarray
     objects_to_place: int
     goals: int
@@ -86,13 +98,14 @@ def _slot_of(key: int, slots: int) -> int:
 
 
 @kernel
-def _rehash(table: np.ndarray, slots: int, keys: np.ndarray) -> None:
+def _rehash(table: np.ndarray, slots: int, keys: np.ndarray, poll: np.ndarray) -> None:
     clear(table[:slots])
     for number in range(len(keys)):
         slot = _slot_of(keys[number], slots)
         while table[slot]:
             slot = (slot + 1) & (slots - 1)
         table[slot] = number + 1
+        count_work(poll, LOOKUP_WORK)
 
 
 @kernel
@@ -105,7 +118,7 @@ def _slot_for(table: np.ndarray, slots: int, key: int) -> int:
 
 
 @kernel
-def _file_states(search: Search, slots: int, count: int) -> None:
+def _file_states(search: Search, slots: int, count: int, poll: np.ndarray) -> None:
     table = search.state_slots
     clear(table[:slots])
     for number in range(count):
@@ -113,6 +126,25 @@ def _file_states(search: Search, slots: int, count: int) -> None:
         slot = _slot_for(table, slots, key)
         table[slot, 0] = key
         table[slot, 1] |= number + 1 if search.is_exhaustive else 1 << (search.states[number] & 63)
+        count_work(poll, LOOKUP_WORK)
+
+
+@kernel
+def _bytes_needed(search: Search, states: int, filled: int, slots: int, world_slots: int, moves: int) -> int:
+    """The memory in use, and a hash table's growth if one more state's moves could make it double."""
+    worlds, last = search.facts[WORLDS], search.worlds[search.facts[WORLDS] - 1]
+    if 2 * (filled + moves) > slots:
+        slots *= 2
+    if 2 * (worlds + moves) > world_slots:
+        world_slots *= 2
+    of_states = states * search.bytes_per_state + slots * search.state_slots.strides[0]
+    of_worlds = worlds * search.worlds.strides[0] + world_slots * search.world_slots.strides[0]
+    return of_states + of_worlds + (last[FIRST_CHANGE] + last[CHANGES]) * search.changes.strides[0]
+
+
+@kernel
+def _give_up(facts: np.ndarray, states: int) -> None:
+    facts[STATES], facts[OUTCOME] = states, SOLVED if facts[OUTCOME] == SOLVED else UNKNOWN
 
 
 @kernel
@@ -199,19 +231,24 @@ def _world_on_board(board: Board, search: Search, before: int, slots: int) -> in
 def _find_states(program: Program, board: Board, search: Search) -> None:
     states, table, facts, moves = search.states, search.state_slots, search.facts, len(program.entries) - 1
     count, slots, world_slots, on_board, level_end = 1, FIRST_SLOTS, FIRST_SLOTS, 0, 0
-    shift, filled = 0 if search.is_exhaustive else 6, 1
-    _file_states(search, slots, 1)
-    _rehash(search.world_slots, world_slots, search.worlds[:1, WORLD_HASH])
+    shift, filled, most_bytes = 0 if search.is_exhaustive else 6, 1, MOST_BYTES // search.searches[0]
+    _file_states(search, slots, 1, board.poll)
+    _rehash(search.world_slots, world_slots, search.worlds[:1, WORLD_HASH], board.poll)
     for number in range(len(states)):
         if number == count:
             break
+        count_work(board.poll, moves * LOOKUP_WORK + len(program.code))
+        # A small search cannot be near its limit, and is not slowed by working that out.
+        if count > FIRST_SLOTS and _bytes_needed(search, count, filled, slots, world_slots, moves) > most_bytes:
+            _give_up(facts, count)
+            return
         if number == level_end:
             board.registers[DEPTH], level_end = board.registers[DEPTH] + 1, count
         state, depth = states[number], board.registers[DEPTH]
         world, counters = state >> WORLD_SHIFT, state >> CELL_BITS & (1 << COUNTER_BITS) - 1
         _enter_world(board, search, on_board, world)
         on_board = world
-        for move in range(moves):
+        for move in search.move_order:
             turn, after, found = (
                 play_turn(program, board, move, state & (1 << CELL_BITS) - 1, counters),
                 world,
@@ -223,10 +260,11 @@ def _find_states(program: Program, board: Board, search: Search) -> None:
                 _enter_world(board, search, world, world)
                 if 2 * facts[WORLDS] > world_slots:
                     world_slots *= 2
-                    _rehash(search.world_slots, world_slots, search.worlds[: facts[WORLDS], WORLD_HASH])
+                    _rehash(search.world_slots, world_slots, search.worlds[: facts[WORLDS], WORLD_HASH], board.poll)
             new = after << WORLD_SHIFT | turn.counters << CELL_BITS | turn.player
-            if turn.status != LOST and board.reached[non_negative(turn.player)] > depth:
-                board.reached[non_negative(turn.player)] = depth
+            cell = non_negative(turn.player)
+            if turn.status != LOST and search.turn_ends[cell] > depth:
+                search.turn_ends[cell], board.reached[cell] = depth, min(depth, board.reached[cell])
             if turn.status == WON:
                 found = WINS
                 if facts[OUTCOME] != SOLVED:
@@ -238,7 +276,7 @@ def _find_states(program: Program, board: Board, search: Search) -> None:
                 slot, bit = _slot_for(table, slots, new >> shift), 1 << (new & 63)
                 is_new = not table[slot, 1] & (bit if shift else -1)
                 if after == NO_STATE or (is_new and (count == len(states) or 2 * filled >= len(table))):
-                    facts[STATES], facts[OUTCOME] = count, SOLVED if facts[OUTCOME] == SOLVED else UNKNOWN
+                    _give_up(facts, count)
                     return
                 if is_new:
                     states[count], search.parents[count], search.last_moves[count] = new, number, move
@@ -248,14 +286,14 @@ def _find_states(program: Program, board: Board, search: Search) -> None:
                 found = table[slot, 1] - 1
                 if 2 * filled > slots:
                     slots *= 2
-                    _file_states(search, slots, count)
+                    _file_states(search, slots, count, board.poll)
             if search.is_exhaustive:
                 search.successors[number, move] = found
     facts[STATES], facts[IS_WHOLE] = count, 1
 
 
 @kernel
-def _flag_those_before(search: Search, flag: int, count: int) -> None:
+def _flag_those_before(search: Search, flag: int, count: int, poll: np.ndarray) -> None:
     """Give the flag to every state from which one of the first `count` in the queue can be reached."""
     moves = search.successors.shape[1]
     while count:
@@ -266,15 +304,17 @@ def _flag_those_before(search: Search, flag: int, count: int) -> None:
                 search.flags[entry // moves] |= flag
                 search.queue[count], count = entry // moves, count + 1
             entry = int64(search.next_into[entry])
+            count_work(poll, LOOKUP_WORK)
 
 
 @kernel
-def _look_back(search: Search) -> None:
+def _look_back(search: Search, poll: np.ndarray) -> None:
     """Find the states that cannot be won from, and those from which the start can be reached again."""
     states, moves, winners = search.facts[STATES], search.successors.shape[1], 0
     for state in range(states):
         search.first_into[state], search.flags[state] = NO_STATE, 0
     for state in range(states):
+        count_work(poll, moves * LOOKUP_WORK)
         for move in range(moves):
             after = search.successors[state, move]
             if after >= 0:
@@ -282,10 +322,10 @@ def _look_back(search: Search) -> None:
                 search.first_into[after] = state * moves + move
             elif after == WINS and not search.flags[state]:
                 search.flags[state], search.queue[winners], winners = CAN_WIN, state, winners + 1
-    _flag_those_before(search, CAN_WIN, winners)
+    _flag_those_before(search, CAN_WIN, winners, poll)
     search.queue[0] = 0
     search.flags[0] |= RETURNS
-    _flag_those_before(search, RETURNS, 1)
+    _flag_those_before(search, RETURNS, 1, poll)
     for state in range(states):
         is_locked = not search.flags[state] & CAN_WIN
         search.facts[SOFT_LOCKS] += is_locked
@@ -318,12 +358,13 @@ def explore(program: Program, board: Board, search: Search) -> None:
     clear(facts[OUTCOME:])
     clear(search.marks)
     for cell in range(len(board.reached)):
-        board.reached[cell] = NEVER
+        board.reached[cell] = search.turn_ends[cell] = NEVER
+    count_work(board.poll, 8 * len(board.cells))
     facts[OUTCOME], facts[IS_WHOLE], board.registers[DEPTH], board.registers[LOOPED] = UNSOLVED, 1, 0, 0
     if player < 0:
         return
     begin(program, board)
-    board.reached[player] = 0
+    board.reached[player] = search.turn_ends[player] = 0
     status = play_turn(program, board, len(program.entries) - 1, player, facts[COUNTERS]).status
     if status == WON:
         facts[OUTCOME] = SOLVED
@@ -335,6 +376,29 @@ def explore(program: Program, board: Board, search: Search) -> None:
         search.worlds[0, TALLIES + census] = board.tallies[census]
     _find_states(program, board, search)
     if search.is_exhaustive and facts[IS_WHOLE]:
-        _look_back(search)
+        _look_back(search, board.poll)
     if facts[OUTCOME] == SOLVED:
         _mark_route(program, board, search)
+
+
+@entry_point
+def nearest_return(search: Search, start: int, sought: np.ndarray, poll: np.ndarray) -> int:
+    """After an exhaustive search: the state nearest to `start` whose player is on a `sought` cell, or NO_STATE.
+
+    It goes only by states that have RETURNS. `first_into` is left with the entry of `successors` that led to each.
+    """
+    came_by, queue, moves = search.first_into, search.next_into, search.successors.shape[1]
+    for state in range(search.facts[STATES]):
+        came_by[state] = NO_STATE
+    count_work(poll, search.facts[STATES])
+    queue[0], head, tail = start, 0, 1
+    while head < tail:
+        state, head = int64(queue[head]), head + 1
+        if sought[search.states[state] & (1 << CELL_BITS) - 1]:
+            return state
+        count_work(poll, moves * LOOKUP_WORK)
+        for move in range(moves):
+            after = search.successors[state, move]
+            if after >= 0 and after != start and came_by[after] == NO_STATE and search.flags[after] & RETURNS:
+                came_by[after], queue[tail], tail = state * moves + move, after, tail + 1
+    return NO_STATE

@@ -9,6 +9,7 @@ import numpy as np
 from pcgrl.grid.bitboard import clear, first_cell, has, popcount
 from pcgrl.grid.flood import SPARE
 from pcgrl.grid.jit import int64, kernel
+from pcgrl.grid.symmetry import Orienter, canonical_offsets, canonical_symmetry, make_orienter
 from pcgrl.levels.cells import Cell, cells_of
 from pcgrl.levels.level import spell_steps
 from pcgrl.metrics.judged_level import JudgedLevel, any_of
@@ -19,7 +20,7 @@ from pcgrl.metrics.plan import MARKED, HintField, Measured, Plan, Planner, Solut
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED, Probe
 from pcgrl.metrics.push.pusher import Pusher
-from pcgrl.metrics.push.small_solver import fits_one_word, solve_small
+from pcgrl.metrics.push.small_solver import fits_one_word, solve_small, trace_small
 from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace, find_live_cells, make_space, solve
 from pcgrl.metrics.targets import BOUNDLESS, Target
 
@@ -30,6 +31,7 @@ class Puzzle(NamedTuple):
     crates: int
     goals: int
     space: SolverSpace
+    orienter: Orienter
     winner: np.ndarray
     """(1,): the winning row of `space.positions` after the latest search, or -1."""
 
@@ -39,6 +41,11 @@ class PushReading(NamedTuple):
     outcome: int
     distance_from_win: int
     """0 if solved; the map's area if the counts are wrong; else 1 + the crates that could reach no goal even alone."""
+
+
+@kernel
+def _order_of_moves(level: Probe, puzzle: Puzzle) -> tuple[int, int, int, int]:
+    return canonical_offsets(canonical_symmetry(level.grid, puzzle.orienter), level.layout.stride)
 
 
 @kernel
@@ -56,8 +63,12 @@ def _fewest_moves(level: Probe, puzzle: Puzzle, _before: PushReading) -> PushRea
         return PushReading(0, UNSOLVED, 1 + stuck)
     if fits_one_word(layout):
         outcome, moves, winner = solve_small(layout, floor[1], player[1], crates[1], goals[1], live[1], space)
+        if outcome == SOLVED:
+            trace_small(layout, floor[1], _order_of_moves(level, puzzle), winner, space)
+            winner = moves
     else:
-        outcome, moves, winner = solve(layout, floor, first_cell(player), crates, goals, live, space)
+        offsets = _order_of_moves(level, puzzle)
+        outcome, moves, winner = solve(layout, floor, first_cell(player), crates, goals, live, offsets, space)
     puzzle.winner[0] = winner
     return PushReading(moves, outcome, int64(outcome != SOLVED))
 
@@ -108,7 +119,9 @@ class PushMoves(Metric):
         floor = planner.floor(self.walls)
         player, crates, goals = map(planner.layer, (self.player, self.crates, self.goals))
         space = make_space(planner.layout, planner.solver_budget)
-        return Plan(_fewest_moves, Puzzle(floor, player, crates, goals, space, np.full(1, -1, np.int64)), _fill_hints)
+        orienter = make_orienter(planner.tile_names, [*self.player, *self.crates, *self.goals], self.walls)
+        puzzle = Puzzle(floor, player, crates, goals, space, orienter, np.full(1, -1, np.int64))
+        return Plan(_fewest_moves, puzzle, _fill_hints)
 
     def hint_fields(self) -> list[HintField]:
         return [{"walked": MARKED}, {"pushed": MARKED}, {"live": MARKED}]

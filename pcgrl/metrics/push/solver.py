@@ -21,44 +21,68 @@ from pcgrl.grid.bitboard import (
     popcount,
 )
 from pcgrl.grid.jit import int64, kernel
+from pcgrl.grid.polling import count_work, new_poll
 from pcgrl.grid.rng import scramble
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED
 
 # The budget is checked between positions or fronts, each of which adds fewer rows than this.
 OVERRUN = 256
+# The search polls for interrupts each time that it has spent this much. A unit of its budget is this much work.
+SPENT_BETWEEN_POLLS, WORK_PER_UNIT = 4096, 32
 
 # Columns of a position.
 PLAYER, ARRANGEMENT, PARENT = range(3)
 # An arrangement of crates: these columns, then its crates, then the cells where the player has stood, without margins.
 HASH, SLOT, OFF_GOAL, HEADER = range(4)
 # Entries of `SolverSpace.effort`.
-BUDGET, SPENT = range(2)
+BUDGET, SPENT, ENTERED = range(3)
 
 
 class SolverSpace(NamedTuple):
     """The memory of a search."""
 
     effort: np.ndarray
-    """What a search may spend, which a caller may lower for a while, and what the latest one spent."""
+    """What a search may spend, which a caller may lower for a while, what the latest one spent, and the arrangements
+    that it entered in the table."""
     positions: np.ndarray
     arrangements: np.ndarray
     table: np.ndarray
-    """A hash table of arrangement numbers + 1. Empty between searches."""
+    """A hash table of arrangement numbers + 1."""
     fronts: np.ndarray
     """Only for `small_solver`."""
+    poll: np.ndarray
 
 
 def make_space(layout: Layout, budget: int) -> SolverSpace:
-    """`positions` is also the queue of live cells."""
+    """The largest budget, of 20 million, can fill under 800 MB of it. `positions` is also the queue of live cells."""
     words = layout.words - 2 * layout.margin
-    arrangements = budget // words + OVERRUN
+    # A new arrangement costs a push and a position.
+    arrangements = budget // (words + 1) + OVERRUN
     return SolverSpace(
-        np.array([budget, 0], np.int64),
+        np.array([budget, 0, 0], np.int64),
         np.empty((max(budget + OVERRUN, layout.width * layout.height), 3), np.int32),
         np.empty((arrangements, HEADER + 2 * words), np.uint64),
         np.zeros(1 << (2 * arrangements).bit_length(), np.int32),
         np.empty((budget + OVERRUN if words == 1 else 0, 3), np.uint64),
+        new_poll(),
     )
+
+
+@kernel
+def begin_search(space: SolverSpace) -> None:
+    """Empty the table of what the last search left in it, which may have been interrupted."""
+    for number in range(space.effort[ENTERED]):
+        space.table[space.arrangements[number, SLOT]] = 0
+    space.effort[SPENT] = space.effort[ENTERED] = 0
+
+
+@kernel
+def record_effort(space: SolverSpace, spent: int, entered: int) -> int:
+    """Returns how much the search may spend before it calls this again. It may be interrupted here."""
+    work = WORK_PER_UNIT * (spent - space.effort[SPENT])
+    space.effort[SPENT], space.effort[ENTERED] = spent, entered
+    count_work(space.poll, work)
+    return min(space.effort[BUDGET], spent + SPENT_BETWEEN_POLLS)
 
 
 @kernel
@@ -128,9 +152,14 @@ def solve(
     crates: np.ndarray,
     goals: np.ndarray,
     live: np.ndarray,
+    offsets: tuple[int, int, int, int],
     space: SolverSpace,
 ) -> tuple[int, int, int]:
-    """The outcome, the fewest moves, and the winning row of `space.positions`, whose parents spell the solution."""
+    """The outcome, the fewest moves, and the winning row of `space.positions`, whose parents spell the solution.
+
+    Of the shortest solutions it is the first in dictionary order, where `offsets` gives the order of the moves.
+    """
+    begin_search(space)
     positions, arrangements = space.positions, space.arrangements
     words, origin = layout.words - 2 * layout.margin, layout.margin * 64
     off_goal = 0
@@ -146,16 +175,18 @@ def solve(
     flip(arrangements[0, HEADER + words :], player - origin)
 
     outcome, head, tail, spent = UNSOLVED, 0, 1, 1
-    moves, end_of_layer, budget = 1, 1, space.effort[BUDGET]
+    moves, end_of_layer, allowed = 1, 1, 0
     while head < tail and outcome == UNSOLVED:
-        if spent > budget:
-            outcome = UNKNOWN
-            break
+        if spent > allowed:
+            allowed = record_effort(space, spent, known)
+            if spent > allowed:
+                outcome = UNKNOWN
+                break
         if head == end_of_layer:
             moves, end_of_layer = moves + 1, tail
         here = int64(positions[head, ARRANGEMENT])
         current = arrangements[here]
-        for offset in neighbour_offsets(layout):
+        for offset in offsets:
             cell, there = positions[head, PLAYER] + offset, here
             if not has(floor, cell):
                 continue
@@ -184,7 +215,5 @@ def solve(
                     outcome = SOLVED
                     break
         head += 1
-    space.effort[SPENT] = spent
-    for number in range(known):
-        space.table[arrangements[number, SLOT]] = 0
+    record_effort(space, spent, known)
     return (SOLVED, moves, tail - 1) if outcome == SOLVED else (outcome, 0, -1)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pcgrl.interrupts import check_interrupts
 from pcgrl.levels.cells import Cell, cells_of, reached
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED
 from pcgrl.metrics.push.second_search.aims import make_aims
@@ -42,7 +43,22 @@ class Answer(NamedTuple):
 def find_any_solution(
     floor: np.ndarray, player: np.ndarray, crates: np.ndarray, goals: np.ndarray, most_work: int = MOST_WORK
 ) -> Answer:
-    """From masks (height, width), with one player and as many crates as goals."""
+    """From masks (height, width), with one player and as many crates as goals.
+
+    It searches the level in one canonical orientation, so that its turns and mirror images get the same solution.
+    """
+    masks = np.stack([floor, player, crates, goals])
+    rows, columns = np.nonzero(floor)
+    inside = np.s_[:, rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+    # Each cell's y and x are turned with it.
+    layers = np.concatenate([masks, np.indices(floor.shape)])[inside]
+    images = [np.rot90(image, turns, (1, 2)) for image in (layers, layers[:, ::-1]) for turns in range(4)]
+    *turned, ys, xs = min(images, key=lambda image: (image.shape, image[: len(masks)].tobytes()))
+    answer = _search(most_work, *(np.ascontiguousarray(mask, bool) for mask in turned))
+    return answer._replace(path=[(int(xs[y, x]), int(ys[y, x])) for x, y in answer.path])
+
+
+def _search(most_work: int, floor: np.ndarray, player: np.ndarray, crates: np.ndarray, goals: np.ndarray) -> Answer:
     floor = reached(floor, cells_of(player))
     if ((crates != goals) & ~floor).any():
         return Answer(UNSOLVED)
@@ -66,6 +82,7 @@ def find_any_solution(
     while outcome == GOING and room.work[0] < most_work:
         search, turns = searches[turns % 2], turns + 1
         outcome = advance(room, store, search, WORK_PER_TURN)
+        check_interrupts()
     if outcome != MET:
         return Answer(UNSOLVED if outcome == EXHAUSTED else UNKNOWN)
     from_start, from_end = (list(_ancestors(store, node)) for node in search.meeting[:: 1 - 2 * search.way])
