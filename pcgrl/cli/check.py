@@ -30,10 +30,10 @@ _PICTURE = re.compile(r"[0-9]{4,}_(.*)\.png")
 
 def check(
     files: Annotated[list[Path] | None, Argument(metavar="FILE", help="Level files, or folders of them.")] = None,
-    game: Annotated[str | None, Option(help="The levels' game. By default it is worked out from each file.")] = None,
+    game: Annotated[str | None, Option(help="The levels' game. Needed unless each file tells its own.")] = None,
     targets: Annotated[
         list[str] | None,
-        Option("--target", metavar="NAME=40..50", help="Exit 1 unless every level is playable and meets it."),
+        Option("--target", metavar="NAME=40..50", help="Also exit 1 unless every level meets it."),
     ] = None,
     like: options.ScoredLike = None,
     tile_map: options.TileMap = None,
@@ -46,7 +46,10 @@ def check(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Measure the levels in files: their metrics, whether they are playable and why not, and their solutions."""
+    """Measure the levels in files: their metrics, whether they are playable and why not, and their solutions.
+
+    Exits with 1 unless every level is playable and on target.
+    """
     # Several targets may follow one --target, so files that come after it arrive among them.
     stray = [text for text in (targets or [])[1:] if "=" not in text or os.path.lexists(text)]
     files, targets = [*(files or []), *map(Path, stray)], [text for text in targets or [] if text not in stray]
@@ -57,6 +60,7 @@ def check(
     from pcgrl.generation.checker import Checker
 
     checker = Checker(game, targets, tile_map, like or None)
+    checker.check_tile_map_use(files)
     tally: Counter[str] = Counter()
     searches = [_searched(checker, path) for path in files]
     pictures = _claim_pictures(out, [path for found in searches for path in found.levels], overwrite) if out else None
@@ -74,12 +78,13 @@ def check(
             picture = png_bytes(draw_rows(level.rows, legend, level.path))
             pictures.write(f"{tally['levels']:04}_{_picture_stem(level.file)}.png", picture, sync=False)
     if tally["levels"]:
-        logging.getLogger("pcgrl").info("%s", _summary(tally, gated=bool(targets)))
+        checker.finish()
+        logging.getLogger("pcgrl").info("%s", _summary(tally, has_targets=bool(targets)))
         for _, style in checker.styles.values():
             logging.getLogger("pcgrl").info("Style, over all levels: %s.", style.scores())
     if tally["unreadable"]:
         raise Exit(InputError.exit_status)
-    if targets and tally["passed"] < tally["levels"]:
+    if tally["passed"] < tally["levels"]:
         raise Exit(PcgrlError.exit_status)
 
 
@@ -95,7 +100,7 @@ def _searched(checker: "Checker", path: Path) -> "FolderSearch":
 def _readable_levels(
     checker: "Checker", searches: list["FolderSearch"], tally: Counter[str]
 ) -> Iterator["CheckedLevel"]:
-    """A file that cannot be read is reported and counted, and the others go on. So is one that is passed over."""
+    """A file that cannot be read is reported and counted, and the others go on."""
 
     def report(error: InputError) -> None:
         print(f"pcgrl: {printable(error)}", file=sys.stderr, flush=True)
@@ -107,11 +112,11 @@ def _readable_levels(
                 yield from checker.levels(path)
             except InputError as error:
                 report(error)
-        while found.unread and (checker.is_gate or not found.levels):
-            report(found.unread.pop(0))
+        for unread in found.unread:
+            report(unread)
         for note in found.notes():
             print(note, file=sys.stderr, flush=True)
-        tally["passed over"] += len(found.passed_over) + len(found.unread)
+        tally["passed over"] += len(found.passed_over)
 
 
 def _claim_pictures(out: Path, paths: list[Path], overwrite: bool) -> OutputFolder:
@@ -160,9 +165,9 @@ def _details(level: "CheckedLevel") -> list[str]:
     return [f"  {line}" for line in lines]
 
 
-def _summary(tally: Counter[str], gated: bool) -> str:
+def _summary(tally: Counter[str], has_targets: bool) -> str:
     parts = [f"{tally['playable']} of {tally['levels']} playable"]
-    parts += [f"{tally['passed']} on target"] if gated else []
+    parts += [f"{tally['passed']} on target"] if has_targets else []
     parts += [f"{tally['unknown']} unknown"] if tally["unknown"] else []
     unreadable = f" {tally['unreadable']} of the files could not be read." if tally["unreadable"] else ""
     passed_over = f" {tally['passed over']} other file(s) passed over." if tally["passed over"] else ""

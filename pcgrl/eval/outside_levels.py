@@ -23,12 +23,12 @@ from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import load_game
 from pcgrl.games.checks import check_size
 from pcgrl.games.game import Game
-from pcgrl.games.legends import builtin_legends
+from pcgrl.games.identification import one_game, shared_game
 from pcgrl.generators.rollout import MAX_CELLS
 from pcgrl.levels.folders import search_folder
 from pcgrl.levels.formats import LevelFile, TileMap, load_tile_map
 from pcgrl.levels.level import Level, grid_from_rows
-from pcgrl.metrics.targets import UNLIMITED, Target, parse_targets
+from pcgrl.metrics.targets import UNKNOWN_VALUE, UNLIMITED, Target, parse_targets
 
 LISTED_PROBLEMS = 20
 
@@ -132,7 +132,7 @@ class OutsideLevels:
             height, width = found.grid.shape
             level = describe_level(self.terms.game, found.grid)
             grids[number, :height, :width] = found.grid
-            values[number] = [level.metrics[name] or 0 for name in task.names]
+            values[number] = [UNKNOWN_VALUE if (value := level.metrics[name]) is None else value for name in task.names]
             playable[number], unknown[number] = level.playable, None in level.metrics.values()
             given = found.targets | self._held
             lifted = dict.fromkeys(task.game.lifted_by(given), (0, UNLIMITED))
@@ -178,7 +178,7 @@ def _free_targets(game: Game) -> dict[str, Target]:
 
 
 def _sources(given: Levels, keyword: str, game: Game | None, tile_map: TileMap | None) -> list[Any]:
-    """The files, with folders opened, and the levels that were given as values."""
+    """The files, with folders opened, the levels given as values, and an error for each file that may be a level."""
     items = given if isinstance(given, list | tuple) else [as_path(given, keyword)]
     if not items:
         raise InputError(f"{keyword} is empty.")
@@ -189,8 +189,8 @@ def _sources(given: Levels, keyword: str, game: Game | None, tile_map: TileMap |
         elif os.path.lexists(path := as_path(item, keyword)):
             found = search_folder(path, tile_map, lambda file: game and file.levels(game.legend))
             for note in found.notes():
-                log.log(logging.WARNING if found.unread else logging.INFO, "%s", note)
-            sources += found.levels
+                log.info("%s", note)
+            sources += [*found.levels, *found.unread]
         else:
             raise InputError(f"There is no file or folder {path}.")
     return sources
@@ -205,7 +205,9 @@ def _read(sources: Sequence[Any], game: Game, tile_map: TileMap | None) -> tuple
     legend, found, problems = game.legend, [], []
     for number, source in enumerate(sources, 1):
         entries: list[tuple[str, Any, Mapping[str, Any]]] = []
-        if not isinstance(source, Path):
+        if isinstance(source, InputError):
+            problems.append(str(source))
+        elif not isinstance(source, Path):
             entries = [(f"Level {number}", getattr(source, "rows", source), getattr(source, "targets", {}))]
         else:
             try:
@@ -222,26 +224,26 @@ def _read(sources: Sequence[Any], game: Game, tile_map: TileMap | None) -> tuple
                 found.append(Found(place, list(rows), grid, parse_targets(targets)))
             except InputError as error:
                 problems.append(f"{place}: {error}")
+    if tile_map and found:
+        tile_map.report_unmatched()
     return found, problems
 
 
 def _game_of(sources: Sequence[Any], tile_map: TileMap | None) -> Game:
-    """The one game that every readable source names, or whose tiles it has."""
-    legends, names, problems = builtin_legends(), set(), []
-    for source in sources:
-        if isinstance(source, Level):
-            names.add(source.game)
-        elif isinstance(source, Path):
-            try:
-                names |= {legend.name for legend, _ in LevelFile(source, tile_map).identify(legends)}
-            except InputError as error:
-                problems.append(error)
-    if len(names) == 1:
-        return load_game(names.pop())
-    if problems and not names:
-        raise problems[0]
-    doubt = f"look like levels of {' and '.join(sorted(names))}" if names else "do not name their game"
-    raise InputError(f"Those {doubt}. Say which game to score them by, with --game.")
+    """The one game that every readable source tells."""
+    names = {source.game for source in sources if isinstance(source, Level)}
+    problems = [source for source in sources if isinstance(source, InputError)]
+    files = []
+    for path in (source for source in sources if isinstance(source, Path)):
+        try:
+            files.append(LevelFile(path, tile_map))
+        except InputError as error:
+            problems.append(error)
+    if files:
+        names.add(shared_game(files))
+    if name := one_game(names):
+        return load_game(name)
+    raise problems[0] if problems else InputError("Those do not name their game. Say which game it is, with --game.")
 
 
 def _size(grid: np.ndarray) -> str:

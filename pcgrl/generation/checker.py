@@ -12,11 +12,12 @@ from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
-from pcgrl.games.legends import builtin_legends
+from pcgrl.games.identification import builtin_legends, identify
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.folders import FolderSearch, search_folder
 from pcgrl.levels.formats import BadFile, Legend, LevelFile, StoredLevel, load_tile_map
 from pcgrl.levels.level import Level, grid_from_rows
+from pcgrl.levels.tile_map_use import check_tile_map_use
 from pcgrl.metrics.targets import Target, format_target, parse_targets
 from pcgrl.styles.examples import as_examples, read_examples
 from pcgrl.styles.scores import StyleScores, StyleTally
@@ -64,19 +65,22 @@ def check(
 ) -> list[CheckedLevel]:
     """Every level in the files or folders, with its metrics, its solution and whatever is wrong with it.
 
-    Without `game`, each file's own is worked out. `targets` maps a metric's name to a number or a (low, high) pair.
-    Raises InputError for a file that cannot be read. With `targets`, that includes any file in a folder that may be a
-    level; without them it is named in a warning.
+    Without `game`, each file has to tell its own. `targets` maps a metric's name to a number or a (low, high) pair.
+    A level's `passed` is what the command's exit status goes by. Raises InputError for a file that cannot be read or
+    does not tell its game, and that includes any file in a folder that may be a level.
     """
     checker, levels = Checker(game, targets, tile_map, like), list[CheckedLevel]()
     is_one = isinstance(files, str | bytes | os.PathLike) or not isinstance(files, Iterable)
-    for given in [as_path(path, "files") for path in cast(Iterable[object], [files] if is_one else files)]:
+    paths = [as_path(path, "files") for path in cast(Iterable[object], [files] if is_one else files)]
+    checker.check_tile_map_use(paths)
+    for given in paths:
         found = checker.search(given)
-        if found.unread and checker.is_gate:
+        if found.unread:
             raise found.unread[0]
         for note in found.notes():
-            logging.getLogger("pcgrl").log(logging.WARNING if found.unread else logging.INFO, "%s", note)
+            logging.getLogger("pcgrl").info("%s", note)
         levels += [level for path in found.levels for level in checker.levels(path)]
+    checker.finish()
     return levels
 
 
@@ -95,9 +99,14 @@ class Checker:
             self._check_target_names(self._game)
             self._style_of(self._game)
 
-    @property
-    def is_gate(self) -> bool:
-        return bool(self._targets)
+    def check_tile_map_use(self, paths: Iterable[Path]) -> None:
+        if self._tile_map:
+            check_tile_map_use(self._tile_map, [*paths, *(self._examples or ())])
+
+    def finish(self) -> None:
+        """Once every file has been read."""
+        if self._tile_map:
+            self._tile_map.report_unmatched()
 
     def search(self, path: Path) -> FolderSearch:
         return search_folder(path, self._tile_map, self._stored)
@@ -128,13 +137,13 @@ class Checker:
 
     def _style_of(self, game: Game) -> tuple[Style, StyleTally] | None:
         if self._examples and game.name not in self.styles:
-            style = style_of(game, read_examples(self._examples, game, self._tile_map))
+            style = style_of(game, read_examples(self._examples, game, self._tile_map, is_last=False))
             self.styles[game.name] = style, style.tally()
         return self.styles.get(game.name)
 
     def _stored(self, file: LevelFile) -> list[tuple[Legend, StoredLevel]]:
         legends = list(self.legends.values())
-        return [(legends[0], level) for level in file.levels(legends[0])] if self._game else file.identify(legends)
+        return [(legends[0], level) for level in file.levels(legends[0])] if self._game else identify(file, legends)
 
     def _check_target_names(self, game: Game, source: str = "") -> None:
         for name in self._targets:

@@ -7,11 +7,11 @@ from contextlib import suppress
 from pcgrl.envs.engine import refuse_simulator
 from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
-from pcgrl.games.catalog import GameLike, builtin_game_names, load_game
+from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
+from pcgrl.games.identification import GameInDoubt, shared_game
 from pcgrl.generation.sketch import Sketch
-from pcgrl.levels.formats import BadFile, LevelFile, TileMap
-from pcgrl.levels.formats.stored import SeveralGames
+from pcgrl.levels.formats import LevelFile, TileMap
 from pcgrl.runs.lookup import SHOWCASE_GAME, find_source, game_mismatch, newest_run
 from pcgrl.runs.run import Run, load, open_without_weights
 from pcgrl.runs.shipped import shipped_generator
@@ -20,35 +20,27 @@ from pcgrl.styles.examples import Examples, files_of, is_named
 log = logging.getLogger("pcgrl")
 
 
-def game_of(sketch: LevelFile | Sequence[str] | None, may_be_bare: bool = False) -> str:
-    """A plan or an example `may_be_bare` of pieces. Of the games that it then fits, it has the floor of its own."""
-    if sketch is None:
-        return SHOWCASE_GAME
-    # Of those that fit, the first is taken: the usual game, or else the one with the fewest tiles.
-    games = sorted(
-        map(load_game, builtin_game_names()),
-        key=lambda game: (game.name != SHOWCASE_GAME, bool(game.play), not game.controls, len(game.tiles)),
-    )
-    legends = [game.legend for game in games]
-    if isinstance(sketch, LevelFile):
-        try:
-            return sketch.identify(legends, sketch=True)[0][0].name
-        except SeveralGames:
-            for legend in legends if may_be_bare else ():
-                with suppress(BadFile):
-                    if any(legend.floor in row for row in sketch.levels(legend)[0].rows):
-                        return legend.name
-            raise
-    marks = set().union(*map(str, sketch))
-    return next((legend for legend in legends if marks <= {*legend.characters, legend.blank}), legends[0]).name
+def game_of(
+    sketch: LevelFile | Sequence[str] | None,
+    furnish: bool = False,
+    examples: Examples | None = None,
+    tile_map: TileMap | None = None,
+) -> str:
+    """The game that the sketch tells, or else the examples, or else the default one if they all fit that."""
+    sources = [] if sketch is None else [sketch]
+    if sources and examples:
+        with suppress(GameInDoubt):
+            return shared_game(sources, sketch=True, needs_pieces=not furnish)
+    for given in examples or ():
+        if not isinstance(given, str):
+            sources.append(given)
+        elif not is_named(given):
+            sources += [LevelFile(path, tile_map) for path in files_of(given, None, tile_map)]
+    return shared_game(sources, default=SHOWCASE_GAME, sketch=sketch is not None, needs_pieces=not furnish)
 
 
 def game_of_examples(examples: Examples, tile_map: TileMap | None) -> str:
-    """That of the first."""
-    first = examples[0]
-    if not isinstance(first, str):
-        return game_of(first)
-    return game_of(None if is_named(first) else LevelFile(files_of(first, None, tile_map)[0], tile_map), True)
+    return game_of(None, examples=examples, tile_map=tile_map)
 
 
 def choose_generator(game: GameLike | None, run: Run | PathLike | None, best: bool, searches: bool = False) -> Run:

@@ -2,15 +2,17 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError
 from pcgrl.files import MEGABYTE, FileError, read_text
 from pcgrl.levels.formats import BadFile, LevelFile, TileMap
-from pcgrl.levels.formats.jsonl import JSONL
+from pcgrl.levels.formats.details import read_details
 from pcgrl.levels.formats.level_writer import COLLECTION_STEM, DETAILS, NUMBERED_STEM
 from pcgrl.levels.formats.markup import json_values
 from pcgrl.levels.formats.prose import holds_rows
@@ -23,7 +25,12 @@ MOST_NAMED = 100
 Reader = Callable[[LevelFile], object]
 
 _MAX_BYTES = 64 * MEGABYTE
-_READ = [suffix for suffix, entry in sorted(BY_SUFFIX.items()) if entry.parse]
+_READ = [suffix for suffix, entry in sorted(BY_SUFFIX.items()) if entry.parse and suffix != ".png"]
+# Our contact sheets and tilesets.
+_OUR_PICTURES = ("contact_sheet.png", "_tiles.png")
+# The files that may name a picture as their art.
+_USING_ART = (".tsx", ".tsj", ".tmx", ".tmj", ".json", ".ldtk", ".toml")
+_PICTURE_NAME = re.compile(r"""[^"'/\\\n]{1,200}\.png(?=["'])""", re.IGNORECASE)
 # Pictures, sounds, fonts, documents, source code, settings, and the files that Tiled keeps beside maps.
 _NEVER_LEVELS = re.compile(
     r"(\..*|.*\.(png|gif|jpe?g|bmp|svg|webp|ico|ase|aseprite|psd|xcf|wav|ogg|mp3|mp4|ttf|otf|md|rst|pdf|html?|tex|log"
@@ -42,13 +49,16 @@ class FolderSearch:
     """For each file that may hold a level but is in no format that is read, why."""
 
     def notes(self) -> list[str]:
-        """A line on the files that are not level files, and one on each that may be."""
-        names = ", ".join(map(str, self.passed_over[:MOST_NAMED]))
-        more = f" and {len(self.passed_over) - MOST_NAMED:,} more" * (len(self.passed_over) > MOST_NAMED)
-        lines = [f"Passed over {len(self.passed_over):,} file(s) that are not level files: {names}{more}"] * bool(names)
-        return [
-            printable(line) for line in lines + [f"Passed over what may be a level. {error}" for error in self.unread]
-        ]
+        """A line on the files that are not level files, if there are any."""
+        if not self.passed_over:
+            return []
+        names = listed(self.passed_over, MOST_NAMED)
+        return [printable(f"Passed over {len(self.passed_over):,} file(s) that are not level files: {names}")]
+
+
+def listed(paths: Sequence[Path], most: int) -> str:
+    names = ", ".join(map(str, paths[:most]))
+    return f"{names} and {len(paths) - most:,} more" if len(paths) > most else names
 
 
 def search_folder(path: Path, tile_map: TileMap | None = None, read: Reader = lambda _: None) -> FolderSearch:
@@ -58,7 +68,7 @@ def search_folder(path: Path, tile_map: TileMap | None = None, read: Reader = la
     """
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a long name)
         return FolderSearch([path])
-    found, seen = FolderSearch(), set()
+    found, seen, art = FolderSearch(), set(), _Art(path, tile_map)
     for folder, subfolders, names in os.walk(path, onerror=_refuse_folder, followlinks=True):
         if (real := os.path.realpath(folder)) in seen:
             subfolders.clear()
@@ -66,15 +76,20 @@ def search_folder(path: Path, tile_map: TileMap | None = None, read: Reader = la
         seen.add(real)
         found.passed_over += [Path(folder, name) for name in sorted(subfolders) if name.startswith(".")]
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        stems = {Path(name).stem for name in names if Path(name).suffix.lower() in _READ}
-        for file in (Path(folder, name) for name in sorted(names)):
+        files = [Path(folder, name) for name in sorted(names)]
+        repeats = repeating_details(files)
+        for file in files:
             try:
-                is_level = _is_level_file(file, tile_map, read) and not _repeats_levels(file, stems)
+                if file.suffix.lower() == ".png":
+                    is_level = _is_level_picture(file, tile_map, art)
+                else:
+                    is_level = file not in repeats and _is_level_file(file, tile_map, read)
                 (found.levels if is_level else found.passed_over).append(file)
             except FileError as error:
                 found.unread.append(error)
-    if not found.levels:
-        raise InputError(" ".join([f"{path} holds no level files ({' '.join(_READ)}).", *found.notes()[:5]]))
+    if not found.levels and not found.unread:
+        kinds = f"{' '.join(_READ)}, or .png with a --tile-map of colours"
+        raise InputError(" ".join([f"{path} holds no level files ({kinds}).", *found.notes()]))
     return found
 
 
@@ -89,8 +104,7 @@ def _is_level_file(path: Path, tile_map: TileMap | None, read: Reader) -> bool:
         return False
     if tile_map and os.path.realpath(path) == os.path.realpath(tile_map.path):
         return False
-    if not path.is_file():
-        raise BadFile(path, None, "it is a broken link, a pipe or a device.")
+    _check_is_file(path)
     if has_our_suffix:
         return True
     try:
@@ -101,10 +115,48 @@ def _is_level_file(path: Path, tile_map: TileMap | None, read: Reader) -> bool:
         if _is_json_without_a_grid(path):
             return False
         raise
-    if file.is_plain_text and not holds_rows(read_text(path, _MAX_BYTES)):
+    if file.is_plain_text and not holds_rows(file.text):
         return False
     read(file)
     return True
+
+
+class _Art:
+    """The pictures that the tilesets, maps and game files in a folder, or the tile map's tileset, draw with."""
+
+    def __init__(self, folder: Path, tile_map: TileMap | None) -> None:
+        self._folder, self._tileset = folder, tile_map.tileset_path if tile_map else None
+
+    @cached_property
+    def names(self) -> set[str]:
+        users = [path for path in self._folder.rglob("*") if path.suffix.lower() in _USING_ART and path.is_file()]
+        names = set[str]()
+        for path in filter(None, [*users, self._tileset]):
+            with suppress(FileError):
+                text = read_text(path, _MAX_BYTES)
+                # A JSON file of another kind may well list the pictures that are levels.
+                if path.suffix.lower() != ".json" or '"tilewidth"' in text:
+                    names.update(_PICTURE_NAME.findall(text) if ".png" in text.lower() else ())
+        return names
+
+
+def _is_level_picture(path: Path, tile_map: TileMap | None, art: _Art) -> bool:
+    """Only a tile map of colours makes levels of pictures, and then of all that are not plainly art."""
+    if not (tile_map and tile_map.colours) or _is_bookkeeping(path):
+        return False
+    if path.name.endswith(_OUR_PICTURES) or path.name in art.names:
+        return False
+    _check_is_file(path)
+    try:
+        LevelFile(path, tile_map)
+    except NoLevel:
+        return False
+    return True
+
+
+def _check_is_file(path: Path) -> None:
+    if not path.is_file():
+        raise BadFile(path, None, "it is a broken link, a pipe or a device.")
 
 
 def _is_bookkeeping(path: Path) -> bool:
@@ -112,13 +164,15 @@ def _is_bookkeeping(path: Path) -> bool:
     return path.name.startswith((".pcgrl-", "._"))
 
 
-def _repeats_levels(path: Path, stems: set[str]) -> bool:
-    """Whether these are the records that `generate` put beside level files which are read themselves."""
-    if not path.name.endswith(DETAILS):
-        return False
-    stem = path.name.removesuffix(DETAILS).removesuffix("_")
-    has_levels = stem in stems if stem else COLLECTION_STEM in stems or any(map(NUMBERED_STEM.fullmatch, stems))
-    return has_levels and JSONL.signed(path)
+def repeating_details(files: Sequence[Path]) -> list[Path]:
+    """Of one folder's files, the records that `generate` put beside level files which are read themselves."""
+    stems = {file.stem for file in files if file.suffix.lower() in _READ}
+
+    def has_levels(details: Path) -> bool:
+        stem = details.name.removesuffix(DETAILS).removesuffix("_")
+        return stem in stems if stem else COLLECTION_STEM in stems or any(map(NUMBERED_STEM.fullmatch, stems))
+
+    return [file for file in files if file.name.endswith(DETAILS) and has_levels(file) and read_details(file)]
 
 
 def _is_json_without_a_grid(path: Path) -> bool:

@@ -9,17 +9,16 @@ from typing import Any
 
 from pcgrl.errors import InputError
 from pcgrl.games.game import Game
+from pcgrl.games.identification import GameInDoubt, identify, stated_levels
 from pcgrl.levels.formats import BadFile, LevelFile, StoredLevel, TileMap
-from pcgrl.levels.formats.stored import SeveralGames, UnknownTiles
-from pcgrl.levels.level import Legend
+from pcgrl.levels.formats.stored import UnknownTiles
 from pcgrl.metrics.targets import parse_targets
-from pcgrl.studio.gallery import measured
 from pcgrl.studio.messages import MAX_CELLS, MAX_LEVELS, MAX_SHELF_CELLS, MAX_UNKNOWN_TILES, Upload, check_size
 from pcgrl.studio.unpacking import lay_out, tile_map_in
 
 # In place of the command line's advice, which names flags.
 _ADVICE: dict[type, str] = {
-    SeveralGames: "Pick its game first, and open it again.",
+    GameInDoubt: "Pick its game first, and open it again.",
     UnknownTiles: "Name them in your editor as the game does: {tiles}. Or open a tile map's .toml along with the file.",
 }
 
@@ -34,7 +33,7 @@ def open_files(asked: Upload, games: Mapping[str, Game]) -> dict[str, Any]:
         try:
             paths = lay_out(asked.files, Path(folder))
             tile_map = tile_map_in(Path(folder), asked.meanings, floor)
-            key, levels, notes, is_guess = _read(paths, tile_map, games)
+            key, levels, notes = _read(paths, tile_map, games)
         except InputError as error:
             if isinstance(error, UnknownTiles) and 0 < len(error.uses) <= MAX_UNKNOWN_TILES - len(asked.meanings):
                 return {"name": error.path.name, "unknown": list(error.uses.items())}
@@ -47,15 +46,14 @@ def open_files(asked: Upload, games: Mapping[str, Game]) -> dict[str, Any]:
     listed = [{"rows": level.rows, "title": title, "targets": _targets(level, games[key])} for title, level in kept]
     name = paths[0].name if len(paths) == 1 else Path(asked.files[0].name).name
     others = f" and {len(paths) - 1} more" if min(len(asked.files), len(paths)) > 1 else ""
-    return {"name": name + others, "generator": key, "levels": listed, "notes": notes, "isGuess": is_guess}
+    return {"name": name + others, "generator": key, "levels": listed, "notes": notes}
 
 
 def _read(
     paths: Sequence[Path], tile_map: TileMap | None, games: Mapping[str, Game]
-) -> tuple[str, list[tuple[str, StoredLevel]], list[str], bool]:
-    """The game's key, each level with a title, notes, and whether the game is a guess. The first file decides it."""
+) -> tuple[str, list[tuple[str, StoredLevel]], list[str]]:
+    """The game's key, each level with a title, and notes. The first file decides the game."""
     key, levels, notes, failures = None, list[tuple[str, StoredLevel]](), [], []
-    is_guess = False
     for path in paths:
         try:
             file = LevelFile(path, tile_map, tilesets_beside=True)
@@ -65,12 +63,6 @@ def _read(
         except InputError as error:
             failures.append((path, error))
             continue
-        if not file.shows_game and not levels:
-            is_guess = True
-            notes.append(
-                f"Its tiles are numbers, which were read as {games[key].name}'s. If that is wrong, pick the "
-                "game and open it again."
-            )
         numbered = (f"{path.stem} {number}" if len(found) > 1 else path.stem for number in range(1, len(found) + 1))
         levels += [(level.title or title, level) for title, level in zip(numbered, found, strict=True)]
         if len(levels) > MAX_LEVELS and path != paths[-1]:
@@ -81,66 +73,31 @@ def _read(
     if failures:
         names = ", ".join(path.name for path, _ in failures[:5]) + " and more" * (len(failures) > 5)
         notes.append(f"Left out, since they hold no {games[key].name} level: {names}.")
-    return key, levels, notes, is_guess
+    return key, levels, notes
 
 
 def _identified(file: LevelFile, games: Mapping[str, Game]) -> tuple[str, list[StoredLevel]]:
-    """The game is the first, unless the file is plainly another's."""
-    if not file.shows_game:
-        return _by_numbers(file, games)
-    (own_key, own), legends = next(iter(games.items())), {key: game.legend for key, game in games.items()}
-    failures = []
-    for is_sketch in (False, True):
-        try:
-            found = file.identify([*legends.values()], sketch=is_sketch)
-        except BadFile as error:
-            failures.append(error)
-            continue
-        first = found[0][0]
-        if levels := _also_of(own.legend, file, first, [level for _, level in found]):
-            return own_key, levels
-        is_own = (first.characters, first.tile_names) == (own.legend.characters, own.legend.tile_names)
-        key = own_key if is_own else next(key for key, legend in legends.items() if legend is first)
-        return key, [level for legend, level in found if legend is first]
+    """The game that the file states; or else the open one, which the designer chose; or else the only one meant."""
+    keys = {game.legend.name: key for key, game in reversed([*games.items()])}
+    legends, (own_key, own) = [game.legend for game in games.values()], next(iter(games.items()))
     try:
-        return own_key, file.levels(own.legend, own.legend.blank)
-    except BadFile as error:
-        raise next((failure for failure in failures if isinstance(failure, SeveralGames)), error) from None
-
-
-def _also_of(own: Legend, file: LevelFile, other: Legend, found: Sequence[StoredLevel]) -> list[StoredLevel] | None:
-    """The levels, if they suit the open game too: they are bare floors, or they have all of its pieces."""
-    try:
-        levels = [level for _, level in file.identify([own], sketch=True)]
-    except BadFile:
-        return None
-    used = {tile for level in levels for row in level.rows for tile in row}
-    is_whole = sum(len(level.rows) for level in levels) >= sum(len(level.rows) for level in found)
-    is_bare = used <= {own.floor, own.wall, own.blank} and used.isdisjoint(other.pieces)
-    return levels if is_whole and (is_bare or (own.pieces and used >= set(own.pieces))) else None
-
-
-def _by_numbers(file: LevelFile, games: Mapping[str, Game]) -> tuple[str, list[StoredLevel]]:
-    """Numbers tell no game. It is the first in which the level is playable, or else the open one."""
-    readings, failures = {}, []
-    for key, game in games.items():
+        found = stated_levels(file, legends, sketch=True)
+    except GameInDoubt:
+        # It names a game that is not on the list, of which the open one may be a later version.
+        found = []
+    if not found:
         try:
-            readings[key] = file.levels(game.legend, game.legend.blank)
-        except BadFile as error:
-            failures.append(error)
-            continue
-        rows = readings[key][0].rows
-        # In a game without pieces almost anything is playable, so its size has to fit too.
-        is_telling = game.pieces or (len(rows[0]), len(rows)) == (game.width, game.height)
-        with suppress(InputError):
-            if is_telling and measured(game, rows).playable:
-                return key, readings[key]
-    if not readings:
-        raise failures[0]
-    if (own := next(iter(games))) not in readings:
-        names = ", ".join(games[key].name for key in readings)
-        raise SeveralGames(file.path, None, f"its numbers are not the tiles of {games[own].name}, and fit {names}.")
-    return own, readings[own]
+            return own_key, file.levels(own.legend, own.legend.blank)
+        except BadFile as not_of_own:
+            try:
+                found = identify(file, legends, sketch=True)
+            except BadFile as error:
+                raise (error if isinstance(error, GameInDoubt) and error.candidates else not_of_own) from None
+    first = found[0][0]
+    if any((legend.characters, legend.tile_names) != (first.characters, first.tile_names) for legend, _ in found):
+        raise BadFile(file.path, None, "it holds levels of several games, and the studio opens one game at a time.")
+    has_own_tiles = (first.characters, first.tile_names) == (own.legend.characters, own.legend.tile_names)
+    return own_key if has_own_tiles else keys[first.name], [level for _, level in found]
 
 
 def _within_limits(levels: Sequence[tuple[str, StoredLevel]]) -> list[tuple[str, StoredLevel]]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from pcgrl.errors import InputError
 from pcgrl.files import MEGABYTE, read_table
+from pcgrl.levels.folders import repeating_details
 from pcgrl.levels.formats import TileMap, load_tile_map
 from pcgrl.levels.formats.ldtk.models import LEVEL_SUFFIX
 from pcgrl.levels.formats.tiled.models import TILESET_SUFFIXES
@@ -22,7 +23,7 @@ _COMPANIONS = (*TILESET_SUFFIXES, LEVEL_SUFFIX, TILE_MAP_SUFFIX, ".png")
 
 
 def lay_out(files: Sequence[File], folder: Path) -> list[Path]:
-    """Returns the level files, or the first file if none is one."""
+    """Returns the level files, or else the pictures, or else the first file."""
     if sum(len(file.data) for file in files) > MAX_FILE_BYTES:
         raise InputError(f"The studio opens files of up to {MAX_FILE_BYTES // MEGABYTE} MB.")
     paths: list[Path] = []
@@ -37,7 +38,9 @@ def lay_out(files: Sequence[File], folder: Path) -> list[Path]:
         paths.append(path)
     if not paths:
         raise InputError(f"{_base_name(files[0].name)} holds no file.")
-    return [path for path in paths if not _is_companion(path)] or paths[:1]
+    repeats = repeating_details(paths)
+    levels = [path for path in paths if not _is_companion(path) and path not in repeats]
+    return levels or [path for path in paths if path.suffix.lower() == ".png"] or paths[:1]
 
 
 def tile_map_in(folder: Path, meanings: Mapping[str, str], floor: str) -> TileMap | None:

@@ -46,8 +46,13 @@ def as_examples(like: Any) -> Examples | None:
     return examples
 
 
-def read_examples(examples: Examples, game: Game, tile_map: "TileMap | None" = None) -> list[list[str]]:
-    """The rows of every level. A file or folder comes before a style of the same name."""
+def read_examples(
+    examples: Examples, game: Game, tile_map: "TileMap | None" = None, *, is_last: bool = True
+) -> list[list[str]]:
+    """The rows of every level. A file or folder comes before a style of the same name.
+
+    `is_last` says that the command reads nothing more through the tile map, whose unmatched entries are then reported.
+    """
     levels = []
     for given in examples:
         if not isinstance(given, str):
@@ -58,6 +63,8 @@ def read_examples(examples: Examples, game: Game, tile_map: "TileMap | None" = N
             if given in style_names():
                 log.info("Using your own %s, and not our style of that name.", given)
             levels += _levels_at(files_of(given, game, tile_map), game, tile_map)
+    if tile_map and is_last:
+        tile_map.report_unmatched()
     return levels
 
 

@@ -58,7 +58,7 @@ def test_the_report_for_people(cli):
     saved("a.txt", "; Hall\nwwwww\nwA.+w\nwg.1w\nwwwww\n")
     saved("b.xsb", "#####\n#@.$#\n#####\n\n######\n#@ $.#\n######\n")
     status, out, err = cli("check", "a.txt", "b.xsb")
-    assert (status, err) == (0, "2 of 3 playable.\n")
+    assert (status, err) == (1, "2 of 3 playable.\n")
     assert out.split("\n\n")[0] == (
         'a.txt:2 "Hall" (zelda_ctrl, 3x2): playable\n'
         "  player=1  key=1  door=1  enemies=1  regions=1  nearest-enemy=3  path-length=5\n"
@@ -69,12 +69,12 @@ def test_the_report_for_people(cli):
 
 
 def test_targets_make_a_gate(cli):
-    saved("short.txt", "@KD"), saved("long.txt", "@..K..D"), saved("shut.txt", "@K#D")
+    saved("short.txt", "@KDb"), saved("long.txt", "@..K..Db"), saved("shut.txt", "@K#Db")
     assert cli("check", "--target", "path-length=2..6", "short.txt", "long.txt")[0] == 0
-    status, out, err = cli("check", "short.txt", "--target", "path-length=3..", "enemies=0", "long.txt")
+    status, out, err = cli("check", "short.txt", "--target", "path-length=3..", "enemies=1", "long.txt")
     assert (status, err) == (1, "2 of 2 playable, 1 on target.\n")
     assert out.count("off target") == 1 and "path-length is 2, and the target is 3+" in out
-    assert cli("check", "shut.txt", "--target", "enemies=0")[0] == 1
+    assert cli("check", "shut.txt", "--target", "enemies=1")[0] == 1
     assert [level.passed for level in pcgrl.check(["short.txt", "long.txt"], targets={"path-length": (3, 9)})] == [
         False,
         True,
@@ -84,16 +84,16 @@ def test_targets_make_a_gate(cli):
 def test_a_level_past_the_budget_is_unknown_and_the_rest_go_on(cli, monkeypatch):
     monkeypatch.setattr("pcgrl.generation.checker.describe_level", partial(describe_level, solver_budgets=[10]))
     saved("a.txt", "@-----\n-$--$-\n------\n.----.\n\n@$.\n")
-    status, out, err = cli("check", "a.txt", "--json")
+    status, out, err = cli("check", "a.txt", "--json", "--game", "sokoban")
     hard, easy = map(json.loads, out.splitlines())
-    assert (status, err) == (0, "1 of 2 playable, 1 unknown.\n")
+    assert (status, err) == (1, "1 of 2 playable, 1 unknown.\n")
     assert (hard["unknown"], hard["playable"], hard["metrics"]["sol-length"]) == (True, False, None)
     assert "budget" in hard["problems"][0] and easy["solution"] == "R"
-    assert cli("check", "a.txt", "--target", "sol-length=0..")[0] == 1
+    assert cli("check", "a.txt", "--game", "sokoban", "--target", "sol-length=0..")[0] == 1
 
 
 def test_bad_files_do_not_hide_the_others(cli):
-    saved("good.txt", "@KD"), saved("bad.txt", "@KD\n.!."), Path("empty").mkdir()
+    saved("good.txt", "@KDb"), saved("bad.txt", "@KD\n.!."), Path("empty").mkdir()
     status, out, err = cli("check", "bad.txt", "missing.txt", "empty", "good.txt", "--json")
     assert status == 2 and [json.loads(line)["file"] for line in out.splitlines()] == ["good.txt"]
     causes = ["bad.txt, line 2: '!'", "Cannot read missing.txt", "empty holds no level files", "3 of the files"]
@@ -114,7 +114,7 @@ def test_bad_files_do_not_hide_the_others(cli):
     ],
 )
 def test_bad_usage_gets_one_message(cli, arguments, message):
-    saved("a.txt", "@KD")
+    saved("a.txt", "@KDb")
     status, out, err = cli("check", *arguments)
     assert (status, out, len(err.splitlines())) == (2, "", 1) and message in err
 
@@ -135,9 +135,9 @@ def test_its_own_json_can_be_checked_again(cli):
 
 
 def test_render_draws_the_path_and_saves_pictures(cli):
-    saved("a.txt", "@.K\n.#D\n")
+    saved("a.txt", "@.K\nb#D\n")
     status, out, _ = cli("check", "a.txt", "--render", "--out", "pictures")
-    assert status == 0 and "  @ \N{BULLET} K \n  . # D \n" in out
+    assert status == 0 and "  @ \N{BULLET} K \n  b # D \n" in out
     with Image.open("pictures/0001_a.png") as picture:
         assert picture.size == (112, 80)
     assert cli("check", "a.txt", "--render", "--out", "pictures")[0] == 2
@@ -146,28 +146,14 @@ def test_render_draws_the_path_and_saves_pictures(cli):
 
 
 def test_a_title_cannot_steer_the_terminal(cli):
-    out = cli("check", saved("a.txt", "; \x1b[2J <b>&\n@KD\n"))[1]
+    out = cli("check", saved("a.txt", "; \x1b[2J <b>&\n@KDb\n"))[1]
     assert r'"\x1b[2J <b>&"' in out and "\x1b" not in out
 
 
 def test_a_title_that_the_output_cannot_encode_is_no_error(cli, monkeypatch):
     monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), "cp1252"))
-    assert cli("check", saved("a.txt", "; Ход one\n@KD\n"))[0] == 0
+    assert cli("check", saved("a.txt", "; Ход one\n@KDb\n"))[0] == 0
     assert b'"??? one"' in stream.buffer.getvalue()
-
-
-@pytest.mark.parametrize(
-    ("row", "game"),
-    [
-        ("@.KD", "zelda_ctrl"),
-        ("@.K#", "zelda_ctrl"),
-        ("@.D", "maze_ctrl"),
-        ("@kdKD", "dungeon_ctrl"),
-        ("@$.", "sokoban_ctrl"),
-    ],
-)
-def test_games_that_share_tiles_are_told_apart_by_their_pieces(row, game):
-    assert pcgrl.check(saved("level.txt", row))[0].game == game
 
 
 def test_the_tile_map_in_the_docs_works():
@@ -180,6 +166,6 @@ def test_the_tile_map_in_the_docs_works():
 
 @pytest.mark.slow
 def test_a_pipe_is_checked_without_torch():
-    code = "import sys, pcgrl; print(pcgrl.check('/dev/stdin')[0].moves, 'torch' in sys.modules)"
+    code = "import sys, pcgrl; print(pcgrl.check('/dev/stdin', game='sokoban')[0].moves, 'torch' in sys.modules)"
     result = subprocess.run([sys.executable, "-c", code], input="@$-.", capture_output=True, text=True, check=True)
     assert result.stdout == "RR False\n"

@@ -96,7 +96,7 @@ def test_repair_finds_the_fewest_changes():
 )
 def test_a_hopeless_sketch_is_refused(sketch, targets, message):
     with pytest.raises(pcgrl.InputError, match=f"{message}.*--repair"):
-        pcgrl.generate(sketch=sketch, targets=targets)
+        pcgrl.generate("sokoban_ctrl" if "$" in sketch[0] else None, sketch=sketch, targets=targets)
 
 
 @pytest.mark.slow
@@ -139,7 +139,7 @@ def test_overwriting_a_folder_never_removes_the_sketch():
 @pytest.mark.slow
 def test_a_sound_level_past_the_engines_solver_budget_is_left_alone():
     rows = ["--------", "-$-$-$--", "---@----", "-$------", "--------", "--------", "....----"]
-    (level,) = pcgrl.generate(sketch=rows, targets={"crate": 4, "sol-length": "1.."}, repair=True)
+    (level,) = pcgrl.generate("sokoban_ctrl", sketch=rows, targets={"crate": 4, "sol-length": "1.."}, repair=True)
     env = gymnasium.make("sokoban_ctrl-narrow-v0", start_maps=[rows])
     assert env.reset(seed=0)[1]["unknown"] and level.rows == rows and level.playable
 

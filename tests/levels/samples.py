@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from pcgrl.games.catalog import load_game
+from pcgrl.games.identification import identify
 from pcgrl.levels.formats import LevelFile, LevelWriter
 from pcgrl.levels.level import Level
 
@@ -25,7 +26,7 @@ def read_levels(path, legend, tile_map=None, blank=None):
 
 
 def guess_legend(path, legends, tile_map=None, sketch=False):
-    return LevelFile(path, tile_map).identify(legends, sketch=sketch)[0][0]
+    return identify(LevelFile(path, tile_map), legends, sketch=sketch)[0][0]
 
 
 def level_of(legend, rows, **changes):

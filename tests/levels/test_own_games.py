@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 from pcgrl import InputError
+from pcgrl.games.identification import identify
 from pcgrl.levels.formats import LevelFile, LevelWriter
 from pcgrl.levels.level import Legend, fits
 from pcgrl.levels.sprite_files import look_from_file
@@ -106,7 +107,7 @@ def test_vglc_spells_out_pipes():
 
 
 def test_vglc_is_recognised():
-    ((legend, level),) = LevelFile(saved("a.txt", "Big Bob\n[]QB\n<>-b\n")).identify([*LEGENDS, PLATFORMER])
+    ((legend, level),) = identify(LevelFile(saved("a.txt", "Big Bob\n[]QB\n<>-b\n")), [*LEGENDS, PLATFORMER])
     assert (legend, level.title, level.rows) == (PLATFORMER, "Big Bob", ["TT?X", "TT-X"])
     assert rows_in(saved("b.txt", "[]_\n[]?\n"), PLATFORMER, blank="_") == [["TT_", "TT?"]]
     with pytest.raises(InputError, match="line 2: 'Z' in row 2, column 3"):
@@ -117,7 +118,7 @@ def test_vglc_is_recognised():
 @pytest.mark.parametrize("number", [1, 2, 3])
 def test_the_corpus_comes_back_with_its_pipes(number):
     path = SHARED / "smb" / f"mario-1-{number}.txt"
-    ((legend, level),) = LevelFile(path).identify([*LEGENDS, PLATFORMER])
+    ((legend, level),) = identify(LevelFile(path), [*LEGENDS, PLATFORMER])
     assert write("out", "vglc", legend, [level.rows])[0].read_text() == path.read_text().replace("Q", "?")
 
 

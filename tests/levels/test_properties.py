@@ -8,6 +8,7 @@ from itertools import groupby
 import pytest
 
 from pcgrl import InputError
+from pcgrl.games.identification import identify
 from pcgrl.levels.formats import LevelFile
 from tests.levels.samples import BINARY, DUNGEON, LEGENDS, PUZZLE, SOKOBAN, ZELDA, rows_in, saved, write
 
@@ -65,8 +66,9 @@ def test_files_as_people_save_them_give_the_same_levels(format, legend):
     for name, save in SAVINGS.items():
         path = saved(f"LEVEL{clean.suffix.upper()}", save(clean.read_text()))
         assert rows_in(path, legend) == [rows], name
-        if format != "csv":
-            assert [(game, level.rows) for game, level in LevelFile(path).identify(LEGENDS)] == [(legend, rows)], name
+        # A CSV's numbers, and bare floor and wall in text, do not tell the game.
+        if format != "csv" and (format, legend.name) != ("txt", "binary_ctrl"):
+            assert [(game, level.rows) for game, level in identify(LevelFile(path), LEGENDS)] == [(legend, rows)], name
     if clean.suffix in (".txt", ".csv", ".xsb", ".sok"):
         for title in ("My first level\n", "Château n° 2\n\n", "; 12 rooms\n", "# By Sam #1\n", "Warehouse\n"):
             assert rows_in(saved(f"titled{clean.suffix}", (title + clean.read_text()).encode("cp1252")), legend) == [

@@ -7,6 +7,7 @@ import pytest
 
 from pcgrl import InputError
 from pcgrl.games.catalog import builtin_game_names, load_game
+from pcgrl.games.identification import GameInDoubt, identify
 from pcgrl.levels.formats import LevelFile
 from tests.levels.samples import BINARY, PLATFORMER, SOKOBAN, ZELDA, read_levels, rows_in, saved
 from tests.levels.test_own_games import legend_of
@@ -27,7 +28,7 @@ OTHER_GAMES = {
 def test_another_games_map_is_refused_in_its_own_characters(name, text, unknown):
     file = LevelFile(saved(name, text))
     with pytest.raises(InputError) as guessing:
-        file.identify(BUILT_IN)
+        identify(file, BUILT_IN)
     with pytest.raises(InputError) as told:
         file.levels(SOKOBAN)
     for error in (guessing.value, told.value):
@@ -86,13 +87,13 @@ SMALL_MAPS = ["LAVA\nLAVA", "1010\n0101", "0,1,0\n1,0,0", "WWW WWW\nWoF FoW", "+
 def test_a_small_map_of_unknown_tiles_is_no_note(name, level, small):
     for text in (f"{level}\n{small}\n", f"{small}\n\n{level}"):
         with pytest.raises(InputError, match=", line"):
-            LevelFile(saved(name, text)).identify(BUILT_IN)
+            identify(LevelFile(saved(name, text)), BUILT_IN)
 
 
 @pytest.mark.parametrize("text", ["@K.D\n....\n\nxxxx\n", "bsx\n@K.D\n", "wwwww\nwA+gw\nwwwww\n\n@KD\n"])
 def test_a_row_of_one_game_is_no_title_in_another(text):
     with pytest.raises(InputError, match=", line"):
-        LevelFile(saved("a.txt", text)).identify(BUILT_IN)
+        identify(LevelFile(saved("a.txt", text)), BUILT_IN)
 
 
 @pytest.mark.parametrize(
@@ -148,16 +149,20 @@ def test_of_random_maps_in_any_tiles_no_row_is_lost():
         )
         width, height = rng.randint(5, 12), rng.randint(3, 8)
         rows = ["".join(rng.choices(rng.choice([tiles, tiles[:2], tiles[0]]), k=width)) for _ in range(height)]
+        file = LevelFile(saved("a.txt", "\n".join(rows)))
         try:
-            found = LevelFile(saved("a.txt", "\n".join(rows))).identify(BUILT_IN)
+            legends = [identify(file, BUILT_IN)[0][0]]
+        except GameInDoubt as doubt:
+            legends = doubt.candidates
         except InputError:
             continue
         read += 1
-        assert sum(len(level.rows) + 2 * level.border for _, level in found) == height, rows
+        for legend in legends:
+            assert sum(len(level.rows) + 2 * level.border for level in file.levels(legend)) == height, rows
     assert read > 50
 
 
-@pytest.mark.parametrize("first", ["wall,lava,pit", "wall,wall,", "lava pit,deep water,tall grass", "#####,,"])
+@pytest.mark.parametrize("first", ["wall,lava,pit", "rock,rock,", "lava pit,deep water,tall grass", "#####,,"])
 def test_a_row_of_unknown_names_is_no_title(first):
     with pytest.raises(InputError, match=r"a\.csv, line 1: .* no tile"):
         read_levels(saved("a.csv", f"{first}\nplayer,key,door\n"), ZELDA)
@@ -186,7 +191,7 @@ SLC = """<?xml version="1.0" encoding="ISO-8859-1"?>
 
 @pytest.mark.parametrize("name", ["a.slc", "a.xml", "a.txt"])
 def test_an_slc_collection(name):
-    found = LevelFile(saved(name, SLC.encode("latin-1"))).identify([ZELDA, SOKOBAN])
+    found = identify(LevelFile(saved(name, SLC.encode("latin-1"))), [ZELDA, SOKOBAN])
     assert [(legend, level.title, level.line, level.rows) for legend, level in found] == [
         (SOKOBAN, "Début", 3, ["@$."]),
         (SOKOBAN, "2", 5, ["#+$", "*--"]),
@@ -200,7 +205,8 @@ GRID = "type octile\nheight 3\nwidth 5\nmap\n.G...\n.@OT.\nSW...\n"
 def test_a_movingai_grid(name):
     path, rows = saved(name, GRID), [".....", ".###.", ".#..."]
     assert rows_in(path, load_game("maze_ctrl").legend) == [rows]
-    assert [(legend.name, level.rows) for legend, level in LevelFile(path).identify(BUILT_IN)] == [("binary", rows)]
+    with pytest.raises(InputError, match=r"fit binary_ctrl, .* --game"):
+        identify(LevelFile(path), BUILT_IN)
 
 
 @pytest.mark.parametrize(

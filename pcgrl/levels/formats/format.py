@@ -29,6 +29,8 @@ class Source:
     tile_map: "TileMap | None" = None
     tilesets_beside: bool = False
     """Look for a Tiled map's tilesets, or an LDtk project's levels, in its own folder, whatever path it gives."""
+    data: bytes = b""
+    """The file, in place of `text`, if its format is binary."""
 
     @cached_property
     def lines(self) -> Sequence[Line]:
@@ -46,7 +48,9 @@ class Contents(NamedTuple):
     parts: Sequence["Contents"] = ()
     """If each level names its own game."""
     shows_game: bool = True
-    """False where tiles are bare numbers."""
+    """False where tiles are the game's own numbers, which mean something in every game."""
+    uses_tile_map: bool = False
+    """Whether a tile map says what its numbers or colours stand for."""
 
 
 class Destination(NamedTuple):
@@ -89,6 +93,7 @@ class Format:
     """A sketch in this format is drawn in an editor, and must come back with every cell where it was."""
 
     parse: Callable[[Source], Contents] | None = None
+    is_binary: bool = False
     max_bytes: int = 64 * MEGABYTE
     recognises: Callable[[Source], bool] = lambda _: False
     """Whether a file whose suffix says no more than "text" is of this format."""

@@ -1,46 +1,87 @@
-"""JSON Lines: a level a line. One indented record, or a JSON list of records, is read too."""
+"""JSON Lines: a level a line. One indented record, a JSON list of records, and arrays of numbers are read too."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from pcgrl.files import MEGABYTE
 from pcgrl.levels.formats import stored
 from pcgrl.levels.formats.format import Contents, Encoder, Format, Source
 from pcgrl.levels.formats.markup import first_json_value, json_values
+from pcgrl.levels.formats.numbers import Grid, grid_contents, json_grid
 from pcgrl.levels.formats.stored import BadFile, Line, NoLevel, StoredLevel, check_rows, check_version, tidy_title
 from pcgrl.levels.level import Legend, Level
 
 
-def _parse(source: Source) -> Contents:
-    records = list(islice(_records(source.path, source.text), stored.MAX_LEVELS + 1))
-    stored.check_count(source.path, len(records))
+class Record(NamedTuple):
+    line: int
+    rows: Sequence[str]
+    grid: Grid | None
+    """In place of `rows`, where those are arrays of numbers."""
+    game: str | None
+    title: str
+    targets: Mapping[str, Any]
+    is_measured: bool
+    """It has metrics, as every record that pcgrl writes has."""
+
+
+def records_in(path: Path, text: str) -> list[Record]:
+    records = list(islice(_records(path, text), stored.MAX_LEVELS + 1))
+    stored.check_count(path, len(records))
     if not records:
-        raise NoLevel(source.path)
-    return Contents(lambda *game: (level for record in records for level in record.levels(*game)), parts=records)
+        raise NoLevel(path)
+    return records
 
 
-def _records(path: Path, text: str) -> Iterator[Contents]:
+def _records(path: Path, text: str) -> Iterator[Record]:
     for line, value in json_values(path, text):
-        for record in value if isinstance(value, list) else [value]:
-            if not isinstance(record, dict) or "level" not in record:
-                raise BadFile(path, line, 'a record needs a "level", which is the list of its rows.')
-            check_version(path, line, record.get("format_version", 1))
-            rows, game, targets = record["level"], record.get("game"), record.get("targets")
-            if not isinstance(rows, list) or not rows or not all(isinstance(row, str) for row in rows):
-                raise BadFile(path, line, '"level" should be a list of strings, one for each row.')
-            if not isinstance(game, str | None):
-                raise BadFile(path, line, '"game" should be the name of a game.')
-            targets = targets if isinstance(targets, dict) else {}
-            level = StoredLevel(rows, tidy_title(record.get("title")), line, targets=targets)
-            yield Contents(partial(_checked, path, level), game, line)
+        for item in value if isinstance(value, list) and not _is_array_of_rows(value) else [value]:
+            yield _record(path, line, {"level": item} if _is_array_of_rows(item) else item)
 
 
-def _checked(path: Path, level: StoredLevel, legend: Legend, blank: str) -> list[StoredLevel]:
-    check_rows(path, [Line(level.line, row) for row in level.rows], legend.characters + blank, legend.name)
-    return [level]
+def _is_array_of_rows(value: Any) -> bool:
+    """Whether it starts as [[0, does. A list of several such arrays is one bracket deeper."""
+    if not (isinstance(value, list) and value and isinstance(value[0], list)):
+        return False
+    return not any(isinstance(cell, list) for cell in value[0][:1])
+
+
+def _record(path: Path, line: int, record: Any) -> Record:
+    if not isinstance(record, dict) or "level" not in record:
+        raise BadFile(path, line, 'a record needs a "level", which is the list of its rows.')
+    check_version(path, line, record.get("format_version", 1))
+    rows, game, title = record["level"], record.get("game"), tidy_title(record.get("title"))
+    targets = record["targets"] if isinstance(record.get("targets"), dict) else {}
+    if not isinstance(game, str | None):
+        raise BadFile(path, line, '"game" should be the name of a game.')
+    if _is_array_of_rows(rows):
+        return Record(line, (), json_grid(path, line, rows), game, title, targets, "metrics" in record)
+    if not isinstance(rows, list) or not rows or not all(isinstance(row, str) for row in rows):
+        raise BadFile(path, line, '"level" should be a list of strings, one for each row, or of arrays of numbers.')
+    return Record(line, rows, None, game, title, targets, "metrics" in record)
+
+
+def _parse(source: Source) -> Contents:
+    records = records_in(source.path, source.text)
+    parts = [Contents(partial(_levels, source, record), record.game, record.line) for record in records]
+    return Contents(
+        lambda *game: (level for part in parts for level in part.levels(*game)),
+        parts=parts,
+        uses_tile_map=any(record.grid for record in records),
+    )
+
+
+def _levels(source: Source, record: Record, legend: Legend, blank: str) -> list[StoredLevel]:
+    if record.grid:
+        (level,) = grid_contents(source, [record.grid]).levels(legend, blank)
+        rows = level.rows
+    else:
+        rows = list(record.rows)
+        check_rows(source.path, [Line(record.line, row) for row in rows], legend.characters + blank, legend.name)
+    return [StoredLevel(rows, record.title, record.line, targets=record.targets)]
 
 
 def _recognises(source: Source) -> bool:

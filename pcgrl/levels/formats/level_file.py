@@ -1,21 +1,14 @@
-"""A file of levels in any format, and working out its game."""
+"""A file of levels in any format."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 
-from pcgrl.errors import unknown_name
-from pcgrl.files import MEGABYTE, PathLike, as_path, read_text
+from pcgrl.files import MEGABYTE, PathLike, as_path, read_bytes, read_text
+from pcgrl.levels.formats.csv_table import CSV
+from pcgrl.levels.formats.details import MOST_EDITED, Details, details_beside
 from pcgrl.levels.formats.format import Contents, Format, Source
 from pcgrl.levels.formats.registry import BY_SUFFIX, REGISTRY
-from pcgrl.levels.formats.stored import (
-    BadFile,
-    NoLevel,
-    SeveralGames,
-    StoredLevel,
-    TooLarge,
-    UnknownTiles,
-    check_count,
-    check_size,
-)
+from pcgrl.levels.formats.stored import BadFile, NoLevel, StoredLevel, TooLarge, check_count, check_size
 from pcgrl.levels.formats.text import TXT
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.formats.tiled.models import TILESET_SUFFIXES
@@ -23,7 +16,6 @@ from pcgrl.levels.level import Legend
 
 MAX_LINES = 4_000_000
 MAX_CELLS = 64_000_000
-OWN_GAME_ADVICE = "If it is of your own game, give that file with --game."
 
 
 class LevelFile:
@@ -36,14 +28,16 @@ class LevelFile:
         if suffix in TILESET_SUFFIXES:
             raise BadFile(path, None, "this is a Tiled tileset. Give the map that uses it.")
         self.format = BY_SUFFIX.get(suffix, TXT)
-        if not self.format.parse:
-            raise BadFile(path, None, f"{suffix} files are written but not read.")
-        text = read_text(path, self.format.max_bytes)
-        if text.count("\n") > MAX_LINES:
-            raise BadFile(path, None, f"it has more than the limit of {MAX_LINES:,} lines.")
-        if not text.strip():
-            raise NoLevel(path)
-        self._source = source = Source(path, text, tile_map, tilesets_beside)
+        self.tile_map, self.text, data = tile_map, "", b""
+        if self.format.is_binary:
+            data = read_bytes(path, self.format.max_bytes)
+        else:
+            self.text = read_text(path, self.format.max_bytes)
+            if self.text.count("\n") > MAX_LINES:
+                raise BadFile(path, None, f"it has more than the limit of {MAX_LINES:,} lines.")
+            if not self.text.strip():
+                raise NoLevel(path)
+        self._source = source = Source(path, self.text, tile_map, tilesets_beside, data)
         self._bad_markup: BadFile | None = None
         try:
             if self.format is TXT:
@@ -61,64 +55,57 @@ class LevelFile:
 
     @property
     def shows_game(self) -> bool:
-        """False where its tiles are bare numbers."""
+        """False where its tiles are the game's own numbers, which mean something in every game."""
         return self._contents.shows_game
+
+    @property
+    def uses_tile_map(self) -> bool:
+        """False where its tiles are the game's own characters or names, on which a tile map has no bearing."""
+        return self.format.keeps_cells or self._contents.uses_tile_map
+
+    @property
+    def named_games(self) -> list[tuple[str | None, int | None]]:
+        """The game that it names, and the line. If each of its levels may name one, there is a pair for each."""
+        return [(part.game, part.line) for part in self._contents.parts or [self._contents]]
 
     def levels(self, legend: Legend, blank: str | None = None) -> list[StoredLevel]:
         """At least one. With `blank`, rows may hold that mark, and a Tiled map's empty cells come back as it."""
-        source, contents, blank = self._source, self._contents, blank or ""
+        contents, blank = self._contents, blank or ""
         if refusal := self.format.refusal(legend):
             raise BadFile(self.path, None, f"the {refusal}")
         if self.is_plain_text:
             symbols = "".join(symbol for table in legend.symbols.values() for symbol in table)
-            if self._bad_markup and source.text.split(maxsplit=1)[0].strip(legend.characters + symbols + blank):
+            if self._bad_markup and self.text.split(maxsplit=1)[0].strip(legend.characters + symbols + blank):
                 raise self._bad_markup
-            suited = (entry for entry in REGISTRY.values() if entry.suits(legend))
-            contents = self._parsed(next((entry for entry in suited if entry.is_dialect(source, legend, blank)), TXT))
+            contents = self._parsed(self.format_for(legend, blank))
+        elif self.format is CSV and self.uses_tile_map and (details := details_beside(self.path)):
+            # We may have written it without the tile map, which is then meant for other files.
+            own = self._parsed_without_tile_map()
+            if (edited := _edited(own, legend, details)) <= MOST_EDITED and edited < _edited(contents, legend, details):
+                contents = own
         levels = self._bounded(contents.levels(legend, blank))
         if not levels:
             raise NoLevel(self.path, legend.name)
         return levels
 
-    def identify(self, legends: Sequence[Legend], *, sketch: bool = False) -> list[tuple[Legend, StoredLevel]]:
-        """Each level with its game: the one that the file names, or else the one that its tiles fit best.
+    def levels_by_game(self, legends: list[Legend], *, sketch: bool) -> list[tuple[Legend, StoredLevel]]:
+        """`legends` has a game for each of `named_games`."""
+        if not self._contents.parts:
+            return [(legends[0], level) for level in self.levels(legends[0], legends[0].blank if sketch else "")]
+        pairs = zip(legends, self._contents.parts, strict=True)
+        levels = (level for legend, part in pairs for level in part.levels(legend, legend.blank if sketch else ""))
+        return list(zip(legends, self._bounded(levels), strict=True))
 
-        Of games that have the same tiles, the first is taken.
-        """
-        contents = self._contents
-        if contents.parts and all(part.game for part in contents.parts):
-            named = [self._named(part, legends) for part in contents.parts]
-            each = (
-                part.levels(legend, legend.blank * sketch) for legend, part in zip(named, contents.parts, strict=True)
-            )
-            return list(zip(named, self._bounded(level for levels in each for level in levels), strict=True))
-        if contents.game:
-            legends = [self._named(contents, legends)]
-        if not contents.shows_game:
-            cause = "its tiles are numbers, which do not tell the game."
-            raise BadFile(self.path, None, cause, "Give it with --game.")
-        distinct: dict[tuple[str, tuple[str, ...]], Legend] = {}
-        for legend in legends:
-            distinct.setdefault((legend.characters, legend.tile_names), legend)
-        fits, failures = {}, {}
-        for legend in distinct.values():
-            try:
-                fits[legend] = self.levels(legend, legend.blank * sketch)
-            except TooLarge:
-                raise
-            except BadFile as error:
-                failures[legend] = error
-        if not fits:
-            raise self._likeliest(failures)
-        if len(fits) > 1:
-            fits = _plainest(fits)
-            best = _one_of_each_look(list(fits), fits) if sketch else _best_fits(fits)
-            fits = {legend: fits[legend] for legend in best}
-        if len(fits) > 1:
-            names = " and ".join(legend.name for legend in fits)
-            raise SeveralGames(self.path, None, f"its tiles fit {names}.", "Say which with --game.")
-        ((legend, levels),) = fits.items()
-        return [(legend, level) for level in levels]
+    def format_for(self, legend: Legend, blank: str = "") -> Format:
+        """Its format, which for a text depends on the game: it may be in another tool's symbols for that game."""
+        if not self.is_plain_text:
+            return self.format
+        suited = (entry for entry in REGISTRY.values() if entry.suits(legend))
+        return next((entry for entry in suited if entry.is_dialect(self._source, legend, blank)), TXT)
+
+    def _parsed_without_tile_map(self) -> Contents:
+        assert self.format.parse
+        return self.format.parse(replace(self._source, tile_map=None))
 
     def _parsed(self, entry: Format) -> Contents:
         assert entry.parse
@@ -138,62 +125,11 @@ class LevelFile:
                 raise TooLarge(self.path, level.line, cause)
         return found
 
-    def _named(self, contents: Contents, legends: Sequence[Legend]) -> Legend:
-        for legend in legends:
-            if legend.name == contents.game:
-                return legend
-        cause = unknown_name("game", str(contents.game)[:60], [legend.name for legend in legends])
-        raise BadFile(self.path, contents.line, str(cause), "Or give --game, with a name or your game's file.")
 
-    def _likeliest(self, failures: dict[Legend, BadFile]) -> BadFile:
-        """Why the file is not of the game that it comes nearest to."""
-        if len({str(error) for error in failures.values()}) == 1:
-            return next(iter(failures.values()))
-        if all(isinstance(error, NoLevel) for error in failures.values()):
-            return NoLevel(self.path)
-
-        def nearness(legend: Legend) -> tuple[bool, bool, bool, int, int]:
-            error, suited = failures[legend], self.format.suits(legend)
-            tiles = sum(self._source.text.count(tile) for tile in legend.characters) if error.line else 0
-            if isinstance(error, UnknownTiles):
-                # The shortest list of them is that of the game which knows the most.
-                tiles = -len(error.cause)
-            return suited, not isinstance(error, NoLevel), not isinstance(error, UnknownTiles), error.line or 0, tiles
-
-        nearest = max(failures, key=nearness)
-        error, others = failures[nearest], [legend for legend in failures if legend is not nearest]
-        if isinstance(error, UnknownTiles):
-            more = "".join(f" Those of {legend.name}: {', '.join(legend.tile_names)}." for legend in others)
-            return UnknownTiles(self.path, error.line, error.cause, error.advice + more)
-        is_of_tiles = any(failures[legend].cause != error.cause for legend in others if self.format.suits(legend))
-        more = " The file fits no other game either." * (is_of_tiles and error.line is not None)
-        return BadFile(self.path, error.line, error.cause + more, error.advice or OWN_GAME_ADVICE * bool(more))
-
-
-def _plainest(fits: dict[Legend, list[StoredLevel]]) -> dict[Legend, list[StoredLevel]]:
-    """Tiles do not show that a floor is ice, so a game with its own rules is taken only if no other reads as much."""
-    heights = {legend: sum(len(level.rows) for level in levels) for legend, levels in fits.items()}
-    plain = {legend: levels for legend, levels in fits.items() if not legend.has_own_rules}
-    return plain if any(heights[legend] == max(heights.values()) for legend in plain) else fits
-
-
-def _best_fits(fits: Mapping[Legend, Sequence[StoredLevel]]) -> list[Legend]:
-    # A game may seem to fit only because it took some rows for titles.
-    heights = {legend: sum(len(level.rows) for level in levels) for legend, levels in fits.items()}
-    used = {
-        legend: {tile for level in levels for row in level.rows for tile in row} | {legend.wall}
-        for legend, levels in fits.items()
-        if heights[legend] == max(heights.values())
-    }
-    # A maze's tiles are a dungeon's too, but a level that uses all of a game's tiles is of that game.
-    if whole := [legend for legend in used if used[legend] >= set(legend.characters)]:
-        return whole
-    if with_every_piece := [legend for legend in used if legend.pieces and used[legend] >= set(legend.pieces)]:
-        return with_every_piece
-    return _one_of_each_look(sorted(used, key=lambda legend: len(set(legend.pieces) - used[legend])), used)
-
-
-def _one_of_each_look(ranked: Sequence[Legend], order: Iterable[Legend]) -> list[Legend]:
-    """Of games that draw floor and wall alike, only the first in `ranked`."""
-    first = {(legend.floor, legend.wall): legend for legend in reversed(ranked)}
-    return [legend for legend in order if legend in first.values()]
+def _edited(contents: Contents, legend: Legend, details: Details) -> float:
+    """How far the file's one level, read so, is from the nearest that its details record."""
+    try:
+        (level,) = contents.levels(legend, "")
+    except BadFile:
+        return 1
+    return min(details.share_edited(game, level.rows) for game in details.games)

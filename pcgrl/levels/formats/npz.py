@@ -1,19 +1,94 @@
 """NumPy's .npz: a batch of levels of one size. It is made from JSON Lines in passes, so that memory stays bounded."""
 
+import io
 import json
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, Any
 
 import numpy as np
 
 from pcgrl.errors import InputError
+from pcgrl.files import MEGABYTE
 from pcgrl.levels.formats import jsonl
-from pcgrl.levels.formats.format import Encoder, Format
-from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend
+from pcgrl.levels.formats.format import Contents, Encoder, Format, Source
+from pcgrl.levels.formats.numbers import Grid, grid_contents
+from pcgrl.levels.formats.stored import (
+    BadFile,
+    Line,
+    StoredLevel,
+    TooLarge,
+    check_count,
+    check_rows,
+    check_size,
+    check_version,
+)
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend, rows_from_grid
 
 ABSENT = -1
+MAX_UNPACKED_BYTES = 128 * MEGABYTE
+
+_READ = ("levels", "format_version", "game", "characters", "metric_names", "targets")
+
+
+def _parse(source: Source) -> Contents:
+    """Ours has the characters of its tiles. Another's numbers need a tile map. A level's `line` is its number."""
+    path, arrays = source.path, _arrays(source)
+    grids = arrays.get("levels")
+    if grids is None or grids.ndim not in (2, 3) or grids.dtype.kind not in "biu":
+        raise BadFile(path, None, "it needs an array `levels` of whole numbers, shaped (levels, height, width).")
+    check_size(path, None, grids.shape[-1], grids.shape[-2])
+    grids = grids.reshape(-1, *grids.shape[-2:])
+    check_count(path, len(grids))
+    if "characters" not in arrays:
+        numbers = grids.astype(np.uint8) if grids.dtype == bool else grids
+        return grid_contents(source, [Grid(grid, number) for number, grid in enumerate(numbers, 1)])
+    try:
+        check_version(path, None, arrays["format_version"].item())
+        game, characters = str(arrays["game"].item()), "".join(arrays["characters"].tolist())
+        names = arrays["metric_names"].tolist()
+        targets = arrays["targets"].reshape(len(grids), len(names), 2)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError):
+        raise BadFile(path, None, f"it needs the arrays {', '.join(_READ)}, as pcgrl writes them.") from None
+    if grids.size and not 0 <= grids.min() <= grids.max() < min(len(characters), 256):
+        raise BadFile(path, None, f"`levels` should hold numbers from 0 to {len(characters) - 1}.")
+
+    def levels(legend: Legend, blank: str) -> Iterator[StoredLevel]:
+        for number, (grid, ranges) in enumerate(zip(grids, targets, strict=True), 1):
+            rows = rows_from_grid(grid, characters)
+            check_rows(path, [Line(number, row) for row in rows], legend.characters + blank, legend.name)
+            asked = {name: pair for name, pair in zip(names, ranges.tolist(), strict=True) if pair != [ABSENT] * 2}
+            yield StoredLevel(rows, "", number, targets=asked)
+
+    return Contents(levels, game)
+
+
+def _arrays(source: Source) -> dict[str, np.ndarray]:
+    """Those that are read. A file's only array is its levels, whatever its name."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+            members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
+            if len(members) == 1:
+                members = {"levels": members.popitem()[1]}
+            members = {name: member for name, member in members.items() if name in _READ}
+            if sum(member.file_size for member in members.values()) > MAX_UNPACKED_BYTES:
+                raise TooLarge(source.path, None, f"it unpacks to more than {MAX_UNPACKED_BYTES // MEGABYTE} MB.")
+            if any(one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for one in members.values()):
+                # The others are unpacked without regard to the size that they state.
+                raise zipfile.BadZipFile
+            return {
+                name: np.lib.format.read_array(archive.open(member), allow_pickle=False)
+                for name, member in members.items()
+            }
+    except TooLarge:
+        raise
+    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError, MemoryError, OverflowError, TokenError):
+        raise BadFile(source.path, None, "this is not an .npz file of plain arrays, or it is damaged.") from None
 
 
 def _convert(records_path: Path, out: IO[bytes], legend: Legend) -> None:
@@ -83,6 +158,8 @@ def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
 NPZ = Format(
     "npz",
     (".npz",),
+    parse=_parse,
+    is_binary=True,
     encoder=lambda to: Encoder(jsonl.encode, finish=lambda records, out: _convert(records, out, to.legend)),
     holds_many=True,
     file_each=False,

@@ -1,6 +1,6 @@
 """Every format. A file is offered to them in this order."""
 
-from pcgrl.levels.formats import csv_table, gvgai, jsonl, movingai, npz, png, slc, text, vglc, xsb
+from pcgrl.levels.formats import csv_table, gvgai, jsonl, movingai, npz, numbers, png, slc, text, vglc, xsb
 from pcgrl.levels.formats.ldtk import entries as ldtk
 from pcgrl.levels.formats.tiled import entries as tiled
 
@@ -17,6 +17,7 @@ REGISTRY = {
         gvgai.GVGAI,
         vglc.VGLC,
         movingai.MOVINGAI,
+        numbers.NUMBER_TEXT,
         ldtk.LDTK,
         tiled.TMJ,
         tiled.TMX,

@@ -64,10 +64,6 @@ class BadFile(FileError):
         return printable(f"{place}: {self.cause} {self.advice if advice is None else advice}".rstrip())
 
 
-class SeveralGames(BadFile):
-    """Its tiles fit more than one."""
-
-
 class UnknownTiles(BadFile):
     """Tiles in a picture, which stand for nothing until someone says what."""
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel, TooLarge, ch
 from pcgrl.levels.level import SIZE_LIMIT, Legend
 
 _COMMENT = re.compile(r"(?:;+|//+|#+(?= +\w))\s*(.*)")
+# A note that anyone may write, and the heading of a level that `generate` prints.
+_GAME_NOTE = re.compile(r"^[ \t]*;[ \t]*(?:pcgrl game:|[0-9]+: seed [0-9]+, game) *([\w-]{1,60})", re.MULTILINE)
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -98,6 +101,11 @@ def _as_text(line: str, characters: str, widths: set[int], follows_row: bool, is
     return None if is_row else line
 
 
+def _parse(source: Source) -> Contents:
+    games = set(_GAME_NOTE.findall(source.text))
+    return Contents(partial(read_own, source), games.pop() if len(games) == 1 else None)
+
+
 def as_lines(rows: Sequence[str]) -> str:
     return "\n".join(rows) + "\n"
 
@@ -111,7 +119,7 @@ def _encoder(to: Destination) -> Encoder:
 TXT = Format(
     "txt",
     (".txt",),
-    parse=lambda source: Contents(lambda *game: read_own(source, *game)),
+    parse=_parse,
     encoder=_encoder,
     holds_many=True,
 )

@@ -1,0 +1,162 @@
+"""Grids of bare numbers or colours, as other generators write them, and the tiles that a tile map gives them."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pcgrl.levels.formats.format import Contents, Format, Source
+from pcgrl.levels.formats.stored import BadFile, NoLevel, StoredLevel, UnknownTiles, check_size
+from pcgrl.levels.formats.tile_map import TileMap
+from pcgrl.levels.level import Legend
+
+NO_TILE = -1
+"""What Tiled's CSV export puts in a cell that has no tile. A transparent pixel is read as this too."""
+MOST_LISTED = 48
+
+Value = int | str
+"""A number, or a colour as "#rrggbb"."""
+
+_NUMBER_ROW = re.compile(r"-?[0-9]{1,9}(?:[ \t]*,[ \t]*-?[0-9]{1,9}|[ \t]+-?[0-9]{1,9})+,?|[0-9]+")
+
+
+class Grid(NamedTuple):
+    rows: Sequence[Sequence[Value]] | np.ndarray
+    line: int = 1
+
+
+def gives_numbers(tile_map: TileMap | None) -> bool:
+    """Whether it gives any of the game's tiles a number. It then takes the place of the game's own numbering."""
+    return tile_map is not None and any(entry.tile for entry in tile_map.entries)
+
+
+def tile_name(tile_map: TileMap, value: Value) -> str | None:
+    """Empty for a value that is no tile, or is ignored. None for one that the tile map lacks."""
+    if isinstance(value, str):
+        return tile_map.colours.get(value)
+    if value == NO_TILE:
+        return ""
+    return tile_map.tile(tile_map.tileset.name if tile_map.tileset else "", True, value)
+
+
+def record_matches(tile_map: TileMap, values: Collection[Value]) -> None:
+    """Tell the tile map which of its entries a file's numbers, or its colours, have."""
+    numbers = [value for value in values if isinstance(value, int) and value != NO_TILE]
+    for entry in tile_map.entries if numbers else ():
+        tile_map.record(str(entry), any(number in entry.ids for number in numbers))
+    for colour, tile in tile_map.colours.items() if any(isinstance(value, str) for value in values) else ():
+        tile_map.record(f"tiles.{tile} ({colour})" if tile else f"ignore ({colour})", colour in values)
+
+
+def unpainted_character(tile_map: TileMap | None, legend: Legend, blank: str) -> str:
+    """What a cell with no tile is read as, or "" if there may be none."""
+    if blank or not (tile_map and tile_map.unpainted):
+        return blank
+    return legend.characters_by_name[tile_map.unpainted]
+
+
+def grid_contents(source: Source, grids: Sequence[Grid]) -> Contents:
+    """Only a tile map gives these values a meaning."""
+
+    def levels(legend: Legend, blank: str) -> Iterator[StoredLevel]:
+        return (_level(source.path, grid, source.tile_map, legend, blank) for grid in grids)
+
+    return Contents(levels, uses_tile_map=True)
+
+
+def _level(path: Path, grid: Grid, tile_map: TileMap | None, legend: Legend, blank: str) -> StoredLevel:
+    rows = grid.rows.tolist() if isinstance(grid.rows, np.ndarray) else grid.rows
+    width = len(rows[0])
+    check_size(path, grid.line, width, len(rows))
+    for number, row in enumerate(rows, 1):
+        if len(row) != width:
+            raise BadFile(path, grid.line, f"row {number} has {len(row)} tiles, but row 1 has {width}.")
+    if tile_map:
+        tile_map.check(legend)
+    uses = Counter(value for row in rows for value in row)
+    names = {value: tile_name(tile_map, value) if tile_map else None for value, _ in uses.most_common()}
+    if unknown := [value for value, name in names.items() if name is None]:
+        raise _unknown_values(path, grid.line, {value: uses[value] for value in unknown}, tile_map, legend)
+    if tile_map:
+        record_matches(tile_map, uses)
+    unpainted = unpainted_character(tile_map, legend, blank)
+    characters = {value: legend.characters_by_name[name] if name else unpainted for value, name in names.items()}
+    for y, row in enumerate(rows):
+        for x, value in enumerate(row):
+            if not characters[value]:
+                raise no_tile(path, grid.line, f"the cell at {x=}, {y=}", value, legend)
+    return StoredLevel(["".join(map(characters.__getitem__, row)) for row in rows], "", grid.line)
+
+
+def no_tile(path: Path, line: int, place: str, value: Value, legend: Legend) -> BadFile:
+    floor = legend.tile_names[legend.characters.index(legend.floor)]
+    cause = "has no tile" if value == NO_TILE else f"has only {value}, which the tile map ignores"
+    return BadFile(path, line, f"{place} {cause}.", f'To fill such cells, say unpainted = "{floor}" in a --tile-map.')
+
+
+def _unknown_values(
+    path: Path, line: int, uses: dict[Value, int], tile_map: TileMap | None, legend: Legend
+) -> UnknownTiles:
+    values = list(uses)
+    listed = ", ".join(map(str, values[:MOST_LISTED]))
+    if len(values) > MOST_LISTED:
+        listed += " and more"
+    is_colour = isinstance(values[0], str)
+    example = f'"{values[0]}"' if is_colour else max(0, int(values[0]))
+    where = f"Add them to {tile_map.path}" if tile_map else "Pass --game, and --tile-map with a TOML file that has them"
+    error = UnknownTiles(
+        path,
+        line,
+        f"these {'colours' if is_colour else 'numbers'}, the most used first, stand for no known tile: {listed}.",
+        f"{where} under [tiles], as in {legend.tile_names[0]} = {example}. "
+        f"The tiles of {legend.name}: {', '.join(legend.tile_names)}.",
+    )
+    error.uses = {str(value): count for value, count in uses.items() if value != NO_TILE}
+    return error
+
+
+def json_grid(path: Path, line: int, rows: list[Any]) -> Grid:
+    """From a JSON array of rows of numbers."""
+    for y, row in enumerate(rows, 1):
+        if not isinstance(row, list):
+            raise BadFile(path, line, f"row {y} should be an array of numbers, not {row!r:.40}.")
+        for x, value in enumerate(row, 1):
+            if type(value) is not int and not (type(value) is float and value.is_integer()):
+                raise BadFile(path, line, f"{value!r:.40} in row {y}, column {x} is not a whole number.")
+    return Grid([list(map(int, row)) for row in rows], line)
+
+
+def _is_number_text(source: Source) -> bool:
+    """Digits may be a game's own characters, so they are numbers only where a tile map gives numbers."""
+    if not gives_numbers(source.tile_map):
+        return False
+    return all(_NUMBER_ROW.fullmatch(text.strip()) for _, text in source.lines if text and not _is_comment(text))
+
+
+def _is_comment(text: str) -> bool:
+    return text.lstrip().startswith((";", "//"))
+
+
+def _text_grids(source: Source) -> list[Grid]:
+    """Numbers are parted by spaces or commas, or else each digit is one."""
+    grids = []
+    for is_grid, group in groupby(source.lines, lambda line: bool(line.text) and not _is_comment(line.text)):
+        if is_grid:
+            lines = list(group)
+            split = partial(re.findall, "[0-9]" if all(text.strip().isdigit() for _, text in lines) else "-?[0-9]{1,9}")
+            grids.append(Grid([list(map(int, split(text))) for _, text in lines], lines[0].number))
+    if not grids:
+        raise NoLevel(source.path)
+    return grids
+
+
+NUMBER_TEXT = Format(
+    "text of numbers",
+    parse=lambda source: grid_contents(source, _text_grids(source)),
+    recognises=_is_number_text,
+)
