@@ -116,7 +116,7 @@ class Attempt:
             yield None
         if self.is_cut_short:
             keep_if_nearest()
-            return Candidate(nearest, goal, seed, "repair", False, search.fallbacks, is_unfinished=True)
+            return Candidate(nearest, goal, seed, "repair", False, is_unfinished=True)
         is_met = search.has_met(goal)
         return Candidate(search.engine.grids[0].copy(), goal, seed, "repair", is_met, search.fallbacks, not is_met)
 

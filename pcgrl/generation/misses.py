@@ -4,14 +4,22 @@ from bisect import insort
 from collections import Counter
 from typing import NamedTuple
 
+import numpy as np
+
 from pcgrl.envs.task import Task
 from pcgrl.generation.goal import Goal
 from pcgrl.levels.level import Level
+from pcgrl.metrics.targets import UNKNOWN_VALUE
+
+
+def gaps_of(level: Level, goal: Goal) -> np.ndarray:
+    values = [level.metrics[name] for name in goal.ranges]
+    return goal.gaps(np.array([UNKNOWN_VALUE if value is None else value for value in values]))
 
 
 class Miss(NamedTuple):
-    rank: tuple[bool, int, float]
-    """Lower is nearer: whether it is unplayable, its unknown metrics, and the weighted gaps of the others."""
+    rank: tuple[bool, float]
+    """Lower is nearer: whether it is unplayable, and its weighted gaps."""
     missed: list[str]
     words: str
     level: Level
@@ -25,38 +33,28 @@ class Misses:
         self.too_alike = 0
         self.bare_terrains = 0
         """Levels in a style whose terrain was still being drawn when time ran out."""
+        self.out_of_style: Counter[str] = Counter()
+        """By its flaw in words: the levels that met the targets, but were not good enough for their style."""
         self._count = 0
         self._by_metric: Counter[str] = Counter()
         self.nearest: list[Miss] = []
 
-    def missed_metrics(self, level: Level, goal: Goal) -> list[str]:
-        """An unknown metric misses, unless any value would do."""
-        missed = []
-        for name, ceiling in zip(self._task.names, self._task.ceilings, strict=True):
-            value, (low, high) = level.metrics[name], goal.ranges[name]
-            is_free = low == 0 and high >= ceiling
-            if not (is_free if value is None else low <= value <= high):
-                missed.append(name)
-        return missed
-
     def add(self, level: Level, goal: Goal) -> None:
-        task, missed = self._task, self.missed_metrics(level, goal)
+        task, gaps = self._task, gaps_of(level, goal)
+        missed = [name for name, gap in zip(task.names, gaps, strict=True) if gap]
         self._count += 1
         self._by_metric.update(missed)
-        unknown, distance, readings = 0, 0.0, []
-        for name in missed:
-            value, (low, high) = level.metrics[name], goal.ranges[name]
-            if value is None:
-                unknown += 1
-            else:
-                distance += task.weights[task.names.index(name)] * max(low - value, value - high)
-            wanted = task.describe_target(name, (low, high))
-            readings.append(f"{name} {'unknown' if value is None else value} (wanted {wanted})")
         if any(miss.level.rows == level.rows for miss in self.nearest):
             return
-        verdict = "playable" if level.playable else "past the solver's budget" if unknown else "unplayable"
+        readings = [
+            f"{name} {'unknown' if level.metrics[name] is None else level.metrics[name]} "
+            f"(wanted {task.describe_target(name, goal.ranges[name])})"
+            for name in missed
+        ]
+        is_unknown = any(level.metrics[name] is None for name in missed)
+        verdict = "playable" if level.playable else "past the solver's budget" if is_unknown else "unplayable"
         words = f"{verdict}, with {' and '.join(readings)}" if readings else verdict
-        rank = not level.playable, unknown, distance
+        rank = not level.playable, float(gaps @ task.weights)
         insort(self.nearest, Miss(rank, missed, words, level), key=lambda miss: miss.rank)
         del self.nearest[self._kept :]
 
@@ -67,6 +65,7 @@ class Misses:
             sentences.append(f"{self._count:,} attempt(s) missed: {counts}. The nearest was {self.nearest[0].words}.")
         elif self.bare_terrains:
             sentences.append("The terrain was still being drawn.")
+        sentences += [f"{count:,} met the targets, but had {flaw}." for flaw, count in self.out_of_style.items()]
         if self.too_alike:
             sentences.append(f"{self.too_alike:,} were too like an earlier level.")
         return " ".join(sentences)

@@ -15,7 +15,7 @@ from pcgrl.generation.attempt import Candidate
 from pcgrl.generation.clocks import Clock, OutOfTime
 from pcgrl.generation.enlargement import enlargements
 from pcgrl.generation.goal import Goal
-from pcgrl.generation.misses import Misses
+from pcgrl.generation.misses import Misses, gaps_of
 from pcgrl.generation.request import Request
 from pcgrl.generation.sketch import Change
 from pcgrl.generation.supply import Supply
@@ -144,7 +144,7 @@ class Production:
             if not self._variety.admits(grid):
                 return False
             level = describe_level(request.game, grid, "exact", dict(goal.targets), seed)
-            is_met = level.playable and not self.misses.missed_metrics(level, goal)
+            is_met = level.playable and not gaps_of(level, goal).any()
             if good := is_met and self._variety.is_distinct(grid, level.path):
                 found[:] = [(grid, level)]
             return good
@@ -206,8 +206,11 @@ class Production:
             return
         level = describe_level(request.game, grid, "exact", dict(goal.targets), candidate.seed, [solver_budget])
         pieces = set(request.game.legend.pieces)
-        if level.playable and not misses.missed_metrics(level, goal):
-            misses.too_alike += not (candidate.is_unfinished or self._is_over())
+        if level.playable and not gaps_of(level, goal).any():
+            if candidate.is_unfinished:
+                misses.out_of_style.update(candidate.fallbacks)
+            elif not self._is_over():
+                misses.too_alike += 1
         elif request.style and self._is_over() and pieces and pieces.isdisjoint("".join(level.rows)):
             misses.bare_terrains += 1
         else:

@@ -67,7 +67,7 @@ class Report:
         described = [self._step_named(each) + words for each in pack.short if (words := each.misses.describe())]
         causes = described[:MOST_STEPS_NAMED]
         if any(each.ended_in_solver for each in pack.short):
-            solved = " and ".join(metric.name for metric in request.game.metrics if metric.searches)
+            solved = " and ".join(metric.name for metric in request.game.metrics if metric.can_be_unknown)
             causes.append(f"The solver{f' behind {solved}' if solved else ''} was slow on these levels.")
         causes = causes or ["No attempt that was finished had missed, so it may only need more time."]
         if blocking := pack.blocking_metrics:

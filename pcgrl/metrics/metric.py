@@ -23,10 +23,6 @@ if TYPE_CHECKING:
 NO_SOLUTION, LONGEST_WALK, PATH, MOVES = range(4)
 # Far more moves than the shortest solution of an ordinary puzzle has.
 MOST_MOVES_PER_CELL = 10
-_BUDGETED_KINDS = (
-    *("fewest-moves", "soft-locks", "in-reach", "round-trip", "furthest", "passed", "needed", "detour"),
-    *("push-moves", "pushes", "box-lines", "unused-floor"),
-)
 
 Tiles = Annotated[list[str], "names tiles"]
 """The type of a key that lists tiles. They are checked, and they take in the stacks that hold them."""
@@ -88,6 +84,8 @@ class Metric(StrictModel):
 
     searches: ClassVar[bool] = False
     """Whether it can be solved or not."""
+    can_be_unknown: ClassVar[bool] = False
+    """Whether it comes from a solver that has a budget."""
     solution_is: ClassVar[int] = NO_SOLUTION
     is_side_on: ClassVar[bool] = False
     """Its levels are seen from the side, and have no wall around them."""
@@ -158,11 +156,6 @@ class Metric(StrictModel):
         if self.solution_is == MOVES or self.judges_puzzle:
             return MOST_MOVES_PER_CELL * area
         return solver_budget
-
-    @property
-    def can_be_unknown(self) -> bool:
-        """Whether it comes from a solver that has a budget."""
-        return self.kind in _BUDGETED_KINDS
 
     # ---- Measuring
 

@@ -81,7 +81,7 @@ def ticking(monkeypatch, seconds_a_reading):
 @pytest.mark.slow
 def test_a_timeout_ends_a_solver_and_names_the_metric_in_the_way(monkeypatch):
     readings = ticking(monkeypatch, 0.1)
-    with pytest.raises(pcgrl.ShortfallError, match=r"In the way: coins.* solver behind sol was slow") as error:
+    with pytest.raises(pcgrl.ShortfallError, match=r"In the way: coins.* solver behind sol and soft was slow") as error:
         pcgrl.generate(GAMES / "coins.toml", n=3, targets={"soft": 0, "coins": 50}, timeout=6, keep_misses=True)
     assert next(readings) < 100
     assert error.value.misses and all(miss.miss for miss in error.value.misses)

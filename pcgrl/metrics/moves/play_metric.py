@@ -52,6 +52,7 @@ class PlayMetric(Metric):
     is_of_wins: ClassVar[bool] = True
     needs_every_state: ClassVar[bool] = False
     gives_way_to_examples = False
+    can_be_unknown = True
 
     _shared: Shared | None = PrivateAttr(None)
 

@@ -100,6 +100,7 @@ class PushMoves(Metric):
     searches = True
     solution_is = MOVES
     is_rugged = True
+    can_be_unknown = True
 
     kind: Literal["push-moves"]
     player: Tiles

@@ -81,6 +81,7 @@ class SolutionMeasure(Follower):
     """It is 0 without a solution, and unknown until one is found."""
 
     source_kind, judges_puzzle = "push-moves", True
+    can_be_unknown = True
     measure: ClassVar[Kernel]
 
     def takes_for_outside(self, tile: str) -> bool:
