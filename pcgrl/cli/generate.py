@@ -126,7 +126,7 @@ def _as_text(level: "GeneratedLevel", number: int) -> str:
     """In our text format, with the details as a comment, so that `check` reads it back."""
     metrics = ", ".join(f"{name} {value}" for name, value in level.metrics.items())
     solution = f", solution {level.moves}" if level.moves else ""
-    heading = f"; {number}: seed {level.seed}, {metrics}{solution}"
+    heading = f"; {number}: seed {level.seed}, game {level.game}, {metrics}{solution}"
     if level.miss:
         # As comments, so that nothing that reads the output takes it for a level.
         return "\n".join([f"; MISS, {level.miss}: seed {level.seed}", *(f"; {row}" for row in level.rows), ""])

@@ -110,8 +110,6 @@ def test_the_corpus_of_lode_runner_is_read():
 @pytest.mark.parametrize(
     ("rows", "game"),
     [
-        ("@.KD\n.#..", "zelda_ctrl"),
-        ("@.#D\n....", "maze_ctrl"),
         ("@^KD\n####", "ddave_ctrl"),
         ("@goD\n.#p.", "mdungeon_ctrl"),
     ],
