@@ -48,6 +48,17 @@ class Legend:
     def characters_by_name(self) -> dict[str, str]:
         return dict(zip(self.tile_names, self.characters, strict=True))
 
+    @property
+    def single_cell_pieces(self) -> str:
+        """The pieces that stay in one cell, however large an editor draws them.
+
+        The others fill their cells: a gate that was shrunk would be walked round, and targets may cover an area.
+        """
+        bottoms = [stack[2] for stack in self.stacks]
+        looks = dict(zip(self.characters, self.looks, strict=True))
+        gates = [piece for piece in self.pieces if looks[piece].endswith(("-door", "gate"))]
+        return "".join(piece for piece in self.pieces if piece not in (*bottoms, *gates))
+
 
 @dataclass(frozen=True)
 class Level:

@@ -57,13 +57,19 @@ def runner_project(*levels, **more):
         (TORCH, {"height": 28}, (16, 28), ["#..", "...", "..."]),
         (ENEMY, {"width": 32, "height": 32}, (32, 32), ["b..", "...", "..."]),
         (ENEMY, {"width": 32, "height": 32, "resizableX": True}, (32, 32), ["bb.", "...", "..."]),
-        (DOOR, {"resizableX": True}, (48, 16), ["DDD", "...", "..."]),
         (DOOR, {"width": 32, "resizableX": True}, (32, 16), ["D..", "...", "..."]),
     ],
 )
 def test_an_entity_fills_its_cells_unless_it_is_a_large_sprite(uid, definition, size, expected):
     table = with_definition(project(level("A", OPEN, entity(uid, 0, 0, size, kind="Bat"))), uid, **definition)
     assert read(table, objects=TORCH_IS_WALL) == [expected]
+
+
+def test_a_stretched_gate_fills_its_cells_and_a_stretched_key_counts_once(caplog):
+    table = project(level("A", OPEN, entity(DOOR, 0, 0, (48, 16)), entity(TORCH, 0, 16, (48, 16))))
+    objects = '[objects]\ngold-door = "Torch"\ngold-key = "DOOR"'
+    assert read(table, load_game("dungeon_ctrl").legend, objects=objects) == [["K..", "DDD", "..."]]
+    assert "the stretched DOOR counts once, at x=0, y=0" in caplog.text and "Torch" not in caplog.text
 
 
 def test_a_large_entity_is_written_in_one_cell_or_refused():

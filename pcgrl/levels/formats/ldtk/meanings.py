@@ -64,6 +64,7 @@ class Meanings:
             and (check_look(look).is_ground or character in (legend.wall, legend.solid))
         }
         """The characters of ground and wall, on which other entities may lie."""
+        self.single_cell_pieces = legend.single_cell_pieces
 
     def of_entity(self, entity: EntityDef, fields: Mapping[str, Any]) -> str | None:
         """A character, IGNORED, or None if it is unknown."""
@@ -78,11 +79,12 @@ class Meanings:
     def footprint(self, entity: EntityDef, character: str, width: int, height: int) -> tuple[int, int]:
         """The part of an entity of this size that counts, in pixels. A sprite that is merely large has one cell."""
         cell = self.grid.grid_size
+        if character in self.single_cell_pieces:
+            return min(width, cell), min(height, cell)
 
         def counted(length: int, usual: int, is_resizable: bool) -> int:
-            is_area = is_resizable and character not in self._legend.pieces
             is_block = character in self.terrain and length >= 2 * cell
-            return length if length != usual or is_area or is_block else min(length, cell)
+            return length if length != usual or is_resizable or is_block else min(length, cell)
 
         return counted(width, entity.width, entity.resizable_x), counted(height, entity.height, entity.resizable_y)
 

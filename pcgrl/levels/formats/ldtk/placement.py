@@ -106,6 +106,10 @@ class Placement:
             if not placed.area:
                 cause = f"the entity {kind.identifier:.60} at {x}, {y} pixels lies outside {self._title}."
                 raise BadFile(self._path, None, cause, "Move it inside, or list it under ldtk.ignore in a tile map.")
+            was_stretched = entity.width > max(width, kind.width) or entity.height > max(height, kind.height)
+            if was_stretched:
+                place = f"x={placed.columns[0]}, y={placed.rows[0]}"
+                self._warn(f"in {self._title}, the stretched {kind.identifier:.60} counts once, at {place}.")
             yield placed
 
     def _spans(self, left: float, top: float, width: float, height: float) -> tuple[range, range]:
