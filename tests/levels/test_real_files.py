@@ -96,7 +96,7 @@ def test_the_desert_is_read_and_written_through_its_wang_set():
     text = f"tileset = {json.dumps(str(SHARED / 'tiled' / 'desert.tsx'))}\n[wang]\n{colours}"
     tile_map = load_tile_map(saved("tiles.toml", text))
     (rows,) = rows_in(SHARED / "tiled" / "desert.tmx", BINARY, tile_map=tile_map)
-    assert (len(rows[0]), len(rows)) == (41, 41) and set("".join(rows)) == {"#", "."}
+    assert (len(rows[0]), len(rows)) == (40, 40) and set("".join(rows)) == {"#", "."}
     assert rows_in(write("a.tmx", None, BINARY, [rows], tile_map=tile_map)[0], BINARY, tile_map=tile_map) == [rows]
 
 

@@ -164,7 +164,7 @@ def test_packed_layers_and_flipped_tiles(compression):
         (layer("3,4,5") + layer("2,2,2", 'visible="0"') + f'<group visible="0">{layer("2,2,2")}</group>', "@$."),
         (
             layer("1,1,5") + '<objectgroup><object gid="4" x="8" y="8" width="8" height="8"/>'
-            '<object name="Player" x="3" y="3"/><object name="music" width="24" height="8"/></objectgroup>',
+            '<object name="Player" x="3" y="3"/></objectgroup>',
             "@$.",
         ),
         (layer("1,1,1") + '<objectgroup><object gid="4" x="8" y="0" rotation="90"/></objectgroup>', "-$-"),

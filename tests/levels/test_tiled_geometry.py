@@ -168,11 +168,11 @@ def test_a_large_tile_stays_in_its_cell_while_it_covers_it():
     assert key_read(saved("a.tmx", tall)) == (2, 2)
 
 
-def test_nothing_is_moved_off_the_map_in_silence(caplog):
+def test_nothing_is_moved_off_the_map_in_silence():
     with pytest.raises(InputError, match=r"a\.tmx: an offset moves a tile of layer 'L' off the map, to x=6, y=0"):
         read_levels(map_of(ORTHOGONAL, key_tile(5, 0, 'offsetx="32"')), ZELDA)
-    assert rows_in(map_of(ORTHOGONAL, key_object(-64, 32)), ZELDA) == [["." * SIDE] * SIDE]
-    assert "a.tmx: leaving out 1 object(s) off the map" in caplog.text
+    with pytest.raises(InputError, match="an object of layer '' lies off the map, at x=-2, y=0"):
+        read_levels(map_of(ORTHOGONAL, key_object(-64, 32)), ZELDA)
 
 
 @pytest.mark.parametrize("orientation", ["staggered", "hexagonal"])

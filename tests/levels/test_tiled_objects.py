@@ -64,15 +64,17 @@ def test_objects_with_our_tiles_read_back_without_the_tile_map(format, legend, r
     assert rows_in(path, legend) == [rows] and guess_legend(path, [*LEGENDS, PLATFORMER]) is legend
 
 
-def test_edits_count_and_an_object_that_fits_nothing_is_reported(caplog):
+def test_edits_count_and_an_object_that_fits_nothing_is_refused():
     tile_map = tile_map_of(OBJECTS)
     (path,) = write("a.tmj", None, ZELDA, [["bbb."]], tile_map=tile_map)
     found = json.loads(path.read_text())
     stronger, promoted, odd = found["layers"][1]["objects"]
     stronger["properties"][0]["value"], stronger["x"] = 9, stronger["x"] + 96
     promoted["properties"][1]["value"], odd["properties"][1]["value"], odd["gid"] = 2, 7, 0
+    with pytest.raises(InputError, match="stand for no known tile: 'Enemy' with rank = 7"):
+        rows_in(saved(path, json.dumps(found)), ZELDA, tile_map=tile_map)
+    found["layers"][1]["objects"].remove(odd)
     assert rows_in(saved(path, json.dumps(found)), ZELDA, tile_map=tile_map) == [[".x.b"]]
-    assert "class 'enemy' whose properties fit nothing" in caplog.text
 
 
 @pytest.mark.slow

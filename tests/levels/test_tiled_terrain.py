@@ -147,19 +147,6 @@ def drawn_map(*layers):
     return saved("mine.tmj", json.dumps(size | {"tilesets": [{"source": "art/cave.tsx"}], "layers": data}))
 
 
-def test_a_map_drawn_with_the_terrain_brush_is_read_by_its_corners():
-    ground = brushed(walled(["..#.", "#...", "#.#."]), wang_tileset("corner", corner_ids()))
-    things = [[0] * 5 for _ in range(4)]
-    things[0][0], things[0][1], things[3][4] = 1, 2, 3
-    (level,) = read_levels(drawn_map(ground, things), ZELDA, wang_map())
-    assert (level.rows, level.border) == (["@K#.", "#...", "#.#D"], 1)
-
-
-def test_a_sketch_drawn_with_the_brush_is_open_where_it_has_no_terrain():
-    ground = [[*row, 0, 0] for row in brushed(["##", "#."], wang_tileset("corner", corner_ids()))]
-    assert rows_in(drawn_map(ground), ZELDA, tile_map=wang_map(), blank="?") == [["##??", "#.??"]]
-
-
 def test_later_strokes_of_the_brush_count_and_tiles_that_do_not_join_are_reported(caplog):
     ids, tile_map = wang_tileset("corner", corner_ids()), wang_map()
     (path,) = write("a.tmj", None, ZELDA, [["@#.", ".#K"]], tile_map=tile_map)

@@ -13,7 +13,8 @@ from pcgrl.errors import unknown_name
 from pcgrl.files import PathLike, as_path, read_table
 from pcgrl.levels.formats.objects import ObjectTable, parse_objects, plain_name
 from pcgrl.levels.formats.stored import BadFile
-from pcgrl.levels.formats.tiled.models import Tileset, load_tileset
+from pcgrl.levels.formats.tiled.models import Tileset
+from pcgrl.levels.formats.tiled.tilesets import load_tileset_source
 from pcgrl.levels.level import Legend
 from pcgrl.levels.terminal import printable
 from pcgrl.validation import StrictModel, check_format_version
@@ -76,7 +77,9 @@ class TileMap:
     layers: list[str] | None
     """The layers to read, in place of the visible ones."""
     tileset_path: Path | None
+    """A tileset, or a map whose tilesets are to be used."""
     tileset: Tileset | None
+    """The one that ids belong to. None for each map's first."""
     objects: ObjectTable | None
     """None if things are to be painted as tiles."""
     wang: WangChoice | None
@@ -143,7 +146,7 @@ def load_tile_map(path: PathLike) -> TileMap:
     check_format_version(values.get("format_version", 1), TILE_MAP_FORMAT_VERSION, path)
     table = _Table.parse(values, path)
     tileset_path = path.parent / table.tileset if table.tileset else None
-    tileset = load_tileset(tileset_path) if tileset_path else None
+    tileset = load_tileset_source(tileset_path).own_first if tileset_path else None
     listed = [
         (tile, item)
         for tile, given in [*table.tiles.items(), (IGNORED, table.ignore)]

@@ -2,44 +2,83 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from contextlib import suppress
 from itertools import chain
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from pcgrl.levels.formats.format import Destination
+from pcgrl.files import read_text
+from pcgrl.levels.cells import Cell
+from pcgrl.levels.formats.format import Destination, Source
 from pcgrl.levels.formats.own_tiles import TILE_PIXELS, tileset_name, tileset_picture
 from pcgrl.levels.formats.stored import BadFile, target_texts, with_wall
-from pcgrl.levels.formats.tiled.layout import OBJECTS, TERRAIN, Layers, Layout
-from pcgrl.levels.formats.tiled.models import GAME_PROPERTY, OUR_TILESET, SEAMS_PROPERTY, VERSION_PROPERTY, Tileset
-from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Level
-from pcgrl.shell import relative_path
+from pcgrl.levels.formats.tile_map import TileMap
+from pcgrl.levels.formats.tiled import models
+from pcgrl.levels.formats.tiled.corner_tiles import DrawnTile
+from pcgrl.levels.formats.tiled.layout import OBJECTS, TERRAIN, Layout, has_several_grounds
+from pcgrl.levels.formats.tiled.models import GAME_PROPERTY, SEAMS_PROPERTY, VERSION_PROPERTY
+from pcgrl.levels.formats.tiled.reader import TiledMap
+from pcgrl.levels.formats.tiled.tilesets import Tilesets, load_tileset_source
+from pcgrl.levels.formats.tiled.wang import find_wang_set
+from pcgrl.levels.formats.tiled.xml_form import Table, to_xml, typed_properties
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend, Level
+from pcgrl.levels.pictures import png_bytes, sprite_strip
 
-_PROPERTY_TYPES = {bool: "bool", int: "int", float: "float", str: "string"}
+# JSON must state these, while XML leaves them out.
+_LAYER_DEFAULTS = {"x": 0, "y": 0, "opacity": 1, "visible": True}
+_OBJECT_DEFAULTS = {"rotation": 0, "visible": True}
 
 
 class TiledEncoder:
     def __init__(self, to: Destination) -> None:
-        legend, tile_map = to.legend, to.tile_map
-        self._wall = legend.wall if to.walled else None
+        self._legend, tile_map = to.legend, to.tile_map
+        self._wall = to.legend.wall if to.walled else None
         self._has_objects = bool(tile_map and tile_map.objects)
         self.companions: dict[str, bytes] = {}
-        if tile_map and (tile_map.tileset or tile_map.objects):
-            tile_map.check(legend)
-        if tile_map and tile_map.tileset and tile_map.tileset_path:
-            source = relative_path(tile_map.tileset_path.resolve(), to.folder.resolve())
-            self._tileset: dict[str, Any] = {"firstgid": 1, "source": source}
-            self._layout = Layout(legend, tile_map, tile_map.tileset)
-            return
+        if not (tile_map and self._use_their_tilesets(tile_map, to.folder)):
+            self._use_our_tileset(tile_map)
+        self.unwritable = self._layout.unwritable
+        if self._wall and self._wall in self.unwritable:
+            raise self._layout.refusal(self.unwritable)
+
+    def _use_their_tilesets(self, tile_map: TileMap, folder: Path) -> bool:
+        """Those that the tile map names, or else the sketch's. False if there are none that will do."""
+        sketch = _tiled_sketch(tile_map)
+        path = tile_map.tileset_path or (tile_map.sketch if sketch and (tile_map.wang or tile_map.entries) else None)
+        if not path:
+            return False
+        try:
+            source = load_tileset_source(path)
+            self._layout = Layout(self._legend, tile_map, source.tilesets(), is_ours=False)
+            if self._layout.unwritable and not (tile_map.tileset_path or tile_map.wang):
+                return False
+        except BadFile:
+            if tile_map.tileset_path or tile_map.wang:
+                raise
+            return False
+        self._tilesets = source.tables_in(folder)
+        if sketch and (terrain := self._layout.terrain) and terrain.is_dual:
+            self._layout.sketch = _corner_tiles(sketch, tile_map, self._legend, terrain.first_gid)
+        return True
+
+    def _use_our_tileset(self, tile_map: TileMap | None) -> None:
+        legend, count = self._legend, len(self._legend.characters)
         if tile_map and tile_map.wang:
-            raise BadFile(tile_map.path, None, "to write maps with [wang], it needs the tileset that has the set.")
+            cause = "to write maps with [wang], it needs tileset: the file that has the set, or a map that embeds it."
+            raise BadFile(tile_map.path, None, cause)
+        if tile_map and tile_map.objects:
+            tile_map.check(legend)
         if tile_map and (tile_map.entries or not tile_map.objects):
             logging.getLogger("pcgrl").warning("%s names no tileset, so the maps use pcgrl's tiles.", tile_map.path)
-        image, count = tileset_name(legend), len(legend.characters)
-        self.companions[image] = tileset_picture(legend)
-        self._tileset = {
+        if has_several_grounds(legend):
+            image, picture = f"{legend.name}_sprites.png", png_bytes(sprite_strip(legend.looks, TILE_PIXELS))
+        else:
+            image, picture = tileset_name(legend), tileset_picture(legend)
+        self.companions[image] = picture
+        tileset = {
             "firstgid": 1,
-            "name": OUR_TILESET,
+            "name": models.OUR_TILESET,
             "tilewidth": TILE_PIXELS,
             "tileheight": TILE_PIXELS,
             "tilecount": count,
@@ -51,63 +90,54 @@ class TiledEncoder:
             "imageheight": TILE_PIXELS,
             "tiles": [{"id": index, "type": name} for index, name in enumerate(legend.tile_names)],
         }
-        self._layout = Layout(legend, tile_map, Tileset.model_validate(self._tileset))
+        self._tilesets = [tileset]
+        tilesets = Tilesets(Path(image), [models.Tileset.model_validate(tileset)])
+        self._layout = Layout(legend, tile_map, tilesets, is_ours=True)
 
     def tmj(self, level: Level, number: int) -> str:
-        header, found = self._map(level, number)
-        fixed = {"x": 0, "y": 0, "opacity": 1, "visible": True}
-        layers = [
-            layer | {"type": "tilelayer"} | fixed | {"data": list(chain(*rows))}
-            for layer, rows in zip(self._layer_headers(found), found.tiles.values(), strict=True)
-        ]
-        if self._has_objects:
-            objects = [
-                {"id": index, **attributes, "rotation": 0, "visible": True}
-                | ({"properties": _typed(properties)} if properties else {})
-                for index, (attributes, properties) in enumerate(found.objects, 1)
-            ]
-            group = {"id": len(layers) + 1, "name": OBJECTS, "type": "objectgroup", "draworder": "topdown"}
-            layers.append(group | fixed | {"objects": objects})
-        properties = _typed(self._properties(level, found.seams))
-        parts = {"type": "map", "properties": properties, "tilesets": [self._tileset], "layers": layers}
-        return json.dumps(header | {"infinite": False} | parts, separators=(",", ":")) + "\n"
+        table = self._map(level, number)
+        for layer in table["layers"]:
+            layer |= _LAYER_DEFAULTS
+            for entry in layer.get("objects", ()):
+                entry |= _OBJECT_DEFAULTS
+        return json.dumps(table, separators=(",", ":")) + "\n"
 
     def tmx(self, level: Level, number: int) -> str:
-        header, found = self._map(level, number)
-        root = _add(ElementTree.Element(""), "map", header | {"infinite": 0})
-        _add_properties(root, self._properties(level, found.seams))
-        plain = {key: value for key, value in self._tileset.items() if not key.startswith(("image", "tiles"))}
-        tileset = _add(root, "tileset", plain)
-        if image := self._tileset.get("image"):
-            _add(tileset, "image", {"source": image, "width": self._tileset["imagewidth"], "height": TILE_PIXELS})
-            for tile in self._tileset["tiles"]:
-                _add(tileset, "tile", tile)
-        for layer, rows in zip(self._layer_headers(found), found.tiles.values(), strict=True):
-            data = _add(_add(root, "layer", layer), "data", {"encoding": "csv"})
-            data.text = "\n" + ",\n".join(",".join(map(str, row)) for row in rows) + "\n"
-        if self._has_objects:
-            group = _add(root, "objectgroup", {"id": len(found.tiles) + 1, "name": OBJECTS})
-            for index, (attributes, properties) in enumerate(found.objects, 1):
-                _add_properties(_add(group, "object", {"id": index} | attributes), properties)
+        root = to_xml("map", self._map(level, number))
         ElementTree.indent(root, " ")
         return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
 
-    def _map(self, level: Level, number: int) -> tuple[dict[str, Any], Layers]:
-        """What both formats say of the map, and its layers."""
+    def _map(self, level: Level, number: int) -> Table:
         rows = with_wall(level.rows, self._wall)
-        found, (width, height) = self._layout.layers(rows, level.seed, number), self._layout.cell_size
-        header = {"version": "1.10", "tiledversion": "1.10.0", "orientation": "orthogonal", "renderorder": "right-down"}
-        sizes = {"width": len(rows[0]), "height": len(rows), "tilewidth": width, "tileheight": height}
-        ids = {"nextlayerid": len(found.tiles) + self._has_objects + 1, "nextobjectid": len(found.objects) + 1}
-        return header | sizes | ids, found
-
-    def _layer_headers(self, found: Layers) -> list[dict[str, Any]]:
-        offset: dict[str, float] = dict(zip(("offsetx", "offsety"), self._layout.terrain_offset or (), strict=False))
-        return [
-            {"id": index, "name": name, "width": len(rows[0]), "height": len(rows)}
-            | (offset if name == TERRAIN else {})
-            for index, (name, rows) in enumerate(found.tiles.items(), 1)
+        found, size = self._layout.layers(rows, level.seed, number), {"width": len(rows[0]), "height": len(rows)}
+        layers: list[Table] = [
+            {"id": index, "name": name, "type": "tilelayer", **size, "data": list(chain(*gids))}
+            | (self._layout.terrain_offset if name == TERRAIN else {})
+            for index, (name, gids) in enumerate(found.tiles.items(), 1)
         ]
+        if self._has_objects:
+            objects = [
+                {"id": index, **attributes} | ({"properties": typed_properties(properties)} if properties else {})
+                for index, (attributes, properties) in enumerate(found.objects, 1)
+            ]
+            group = {"id": len(layers) + 1, "name": OBJECTS, "type": "objectgroup", "draworder": "topdown"}
+            layers.append(group | {"objects": objects})
+        return {
+            "version": "1.10",
+            "tiledversion": "1.10.0",
+            "orientation": "orthogonal",
+            "renderorder": "right-down",
+            **size,
+            "tilewidth": self._layout.cell_size[0],
+            "tileheight": self._layout.cell_size[1],
+            "nextlayerid": len(layers) + 1,
+            "nextobjectid": len(found.objects) + 1,
+            "infinite": False,
+            "type": "map",
+            "properties": typed_properties(self._properties(level, found.seams)),
+            "tilesets": self._tilesets,
+            "layers": layers,
+        }
 
     def _properties(self, level: Level, seams: int) -> dict[str, Any]:
         shift = int(self._wall is not None)
@@ -126,17 +156,17 @@ class TiledEncoder:
         return {name: value for name, value in properties.items() if value is not None}
 
 
-def _typed(properties: Mapping[str, Any]) -> list[dict[str, Any]]:
-    return [{"name": name, "type": _PROPERTY_TYPES[type(value)], "value": value} for name, value in properties.items()]
+def _tiled_sketch(tile_map: TileMap) -> TiledMap | None:
+    """None if there is no sketch, or it is another editor's."""
+    if tile_map.sketch and tile_map.sketch.suffix.lower() != ".ldtk":
+        with suppress(BadFile):
+            return TiledMap(Source(tile_map.sketch, read_text(tile_map.sketch, models.MAX_BYTES), tile_map))
+    return None
 
 
-def _add(parent: ElementTree.Element, tag: str, attributes: Mapping[str, Any]) -> ElementTree.Element:
-    texts = {key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in attributes.items()}
-    return ElementTree.SubElement(parent, tag, texts)
-
-
-def _add_properties(parent: ElementTree.Element, properties: Mapping[str, Any]) -> None:
-    if properties:
-        element = _add(parent, "properties", {})
-        for entry in _typed(properties):
-            _add(element, "property", entry)
+def _corner_tiles(sketch: TiledMap, tile_map: TileMap, legend: Legend, first_gid: int) -> dict[Cell, DrawnTile]:
+    """Those of the sketch, numbered for a map in which their tileset starts at `first_gid`."""
+    if not (found := find_wang_set(tile_map, sketch.tilesets.all)):
+        return {}
+    shift, tiles = first_gid - found[0].firstgid, sketch.reading(legend, legend.blank).corner_tiles
+    return {cell: tile._replace(gid=tile.gid and tile.gid + shift) for cell, tile in tiles.items()}

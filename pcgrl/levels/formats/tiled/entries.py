@@ -1,13 +1,16 @@
 """Tiled's entries in the registry."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from pcgrl.levels.formats.format import Contents, Encoder, Format, Source
+from pcgrl.levels.formats.format import Contents, Destination, Encoder, Format, Source
 from pcgrl.levels.formats.markup import first_json_value
 from pcgrl.levels.formats.tiled.encoder import TiledEncoder
 from pcgrl.levels.formats.tiled.models import MAX_BYTES
 from pcgrl.levels.formats.tiled.reader import TiledMap
+from pcgrl.levels.level import Level
 
 _XML_START = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|map\b)")
 
@@ -17,6 +20,11 @@ def _parse(source: Source) -> Contents:
     return Contents(found.read, found.game)
 
 
+def _encoder(encode: Callable[[TiledEncoder, Level, int], str], to: Destination) -> Encoder:
+    maps = TiledEncoder(to)
+    return Encoder(partial(encode, maps), maps.companions, unwritable=maps.unwritable)
+
+
 TMX = Format(
     "tmx",
     (".tmx",),
@@ -24,7 +32,7 @@ TMX = Format(
     keeps_cells=True,
     max_bytes=MAX_BYTES,
     recognises=lambda source: bool(_XML_START.match(source.text)),
-    encoder=lambda to: Encoder((maps := TiledEncoder(to)).tmx, maps.companions),
+    encoder=partial(_encoder, TiledEncoder.tmx),
     # A map that Tiled has saved since then carries Tiled's own version.
     signature=rb'(?s).{0,80}tiledversion\W+1\.10\.0".{0,400}"pcgrl-format"',
 )
@@ -34,5 +42,5 @@ TMJ = replace(
     suffixes=(".tmj",),
     if_asked=(".json",),
     recognises=lambda source: isinstance(first_json_value(source.path, source.text), dict),
-    encoder=lambda to: Encoder((maps := TiledEncoder(to)).tmj, maps.companions),
+    encoder=partial(_encoder, TiledEncoder.tmj),
 )

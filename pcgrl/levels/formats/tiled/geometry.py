@@ -14,6 +14,7 @@ from pcgrl.levels.formats.tiled.models import Layer, Map, Object, Tileset
 ORIENTATIONS = ("orthogonal", "isometric", "oblique")
 # Turning leaves rounding errors, which must not carry a point across a cell's edge.
 _DIGITS = 6
+_UNIT_CIRCLE = [cmath.rect(1, math.tau * step / 64) for step in range(64)]
 
 
 class Geometry:
@@ -29,11 +30,6 @@ class Geometry:
     def cell_at(self, point: complex) -> Cell:
         x, y = self._in_cells(point)
         return math.floor(x), math.floor(y)
-
-    def off_centre(self, point: complex) -> complex:
-        """How far a point lies from the middle of its cell, in cells."""
-        x, y = self._in_cells(point)
-        return complex(x % 1 - 0.5, y % 1 - 0.5)
 
     def beyond_steps(self, shift: complex) -> complex:
         """What `steps` leaves of a shift, in cells."""
@@ -58,23 +54,40 @@ class Geometry:
         return complex(x, min(max(0, offset.imag - spare_above), offset.imag))
 
     def middle(self, entry: Object, tileset: Tileset | None, tile_id: int) -> complex:
-        """Of an object, which is a tile of `tileset` or else a shape. Shapes lie on the grid; tiles stand upright."""
+        """Of an object, which is a tile of `tileset` or else a shape."""
+        corners = self._box(entry, tileset, tile_id)
+        return self._placed(entry, (corners[0] + corners[2]) / 2)
+
+    def outline(self, entry: Object, tileset: Tileset | None, tile_id: int, shift: complex) -> list[complex]:
+        """The points round an object, or along a polyline, in cells."""
+        points = self._box(entry, tileset, tile_id)
+        if vertices := entry.polygon or entry.polyline:
+            points = [self._on_screen(vertex.x, vertex.y) for vertex in vertices]
+        elif entry.ellipse:
+            half_width, half_height = entry.width / 2, entry.height / 2
+            points = [self._on_screen(half_width * (1 + on.real), half_height * (1 + on.imag)) for on in _UNIT_CIRCLE]
+        return [complex(*self._in_cells(self._placed(entry, point) + shift)) for point in points]
+
+    def _box(self, entry: Object, tileset: Tileset | None, tile_id: int) -> list[complex]:
+        """An unturned object's corners, from its own x and y. Shapes lie on the grid; tiles stand upright."""
         if tileset:
             own_width, own_height = tileset.size_of(tile_id)
             width, height = entry.width or own_width, entry.height or own_height
             anchor = tileset.objectalignment
             if anchor == "unspecified":
                 anchor = "bottom" if self._is_isometric else "bottomleft"
-            across = width / 2 * (anchor.endswith("left") - anchor.endswith("right"))
-            down = height / 2 * (anchor.startswith("top") - anchor.startswith("bottom"))
-            arm = complex(across, down) + self._scaled_offset(tileset, tile_id, width, height)
-        elif entry.text:
-            arm = complex(entry.width, entry.height) / 2
-        else:
-            xs = [corner.x for corner in entry.corners] or [0, entry.width]
-            ys = [corner.y for corner in entry.corners] or [0, entry.height]
-            arm = self._on_screen(min(xs) + max(xs), min(ys) + max(ys)) / 2
-        return self._on_screen(entry.x, entry.y) + arm * cmath.rect(1, math.radians(entry.rotation))
+            left = 0 if anchor.endswith("left") else -width if anchor.endswith("right") else -width / 2
+            top = 0 if anchor.startswith("top") else -height if anchor.startswith("bottom") else -height / 2
+            offset = self._scaled_offset(tileset, tile_id, width, height)
+            return [complex(x, y) + offset for x, y in _corners(left, top, left + width, top + height)]
+        if entry.text:
+            return [complex(x, y) for x, y in _corners(0, 0, entry.width, entry.height)]
+        xs = [vertex.x for vertex in entry.polygon or entry.polyline] or [0, entry.width]
+        ys = [vertex.y for vertex in entry.polygon or entry.polyline] or [0, entry.height]
+        return [self._on_screen(x, y) for x, y in _corners(min(xs), min(ys), max(xs), max(ys))]
+
+    def _placed(self, entry: Object, point: complex) -> complex:
+        return self._on_screen(entry.x, entry.y) + point * cmath.rect(1, math.radians(entry.rotation))
 
     def _drawn_size(self, tileset: Tileset, tile_id: int) -> tuple[float, float]:
         return (self._width, self._height) if tileset.tilerendersize == "grid" else tileset.size_of(tile_id)
@@ -90,6 +103,10 @@ class Geometry:
     def _in_cells(self, point: complex) -> tuple[float, float]:
         x, y = _cross(point, self._down) / self.cell_area, _cross(self._across, point) / self.cell_area
         return round(x, _DIGITS), round(y, _DIGITS)
+
+
+def _corners(left: float, top: float, right: float, bottom: float) -> list[tuple[float, float]]:
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]
 
 
 def _cross(first: complex, second: complex) -> float:

@@ -3,20 +3,27 @@
 import logging
 import random
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
-from pcgrl.levels.formats.objects import Value, split_things, stack_parts
+from pcgrl.levels.cells import Cell
+from pcgrl.levels.formats.objects import Value, ground_rows, split_things, stack_parts
 from pcgrl.levels.formats.stored import BadFile
 from pcgrl.levels.formats.tile_map import TileMap
+from pcgrl.levels.formats.tiled.corner_tiles import DrawnTile
 from pcgrl.levels.formats.tiled.geometry import Geometry
-from pcgrl.levels.formats.tiled.models import OUR_LAYERS, Map, Object, Tileset
+from pcgrl.levels.formats.tiled.meanings import Meanings
+from pcgrl.levels.formats.tiled.models import OUR_LAYERS, Map, Object
+from pcgrl.levels.formats.tiled.placing import entity_characters
 from pcgrl.levels.formats.tiled.terrain_painter import Gids, Painting, TerrainPainter
-from pcgrl.levels.formats.tiled.wang import Terrain, find_wang_set
+from pcgrl.levels.formats.tiled.tilesets import Tilesets
+from pcgrl.levels.formats.tiled.wang import Terrain
+from pcgrl.levels.formats.tiled.xml_form import tidy_number
+from pcgrl.levels.ground import walkable_grounds
 from pcgrl.levels.level import Legend
-from pcgrl.levels.sprites import check_look
 from pcgrl.levels.terminal import printable
 
-LEVEL, TERRAIN, PATCHES, THINGS, ON_TOP, OBJECTS = OUR_LAYERS
+GROUND, LEVEL, TERRAIN, PATCHES, THINGS, ON_TOP, OBJECTS = OUR_LAYERS
 
 
 class PlacedObject(NamedTuple):
@@ -31,108 +38,166 @@ class Layers(NamedTuple):
     seams: int
 
 
+def has_several_grounds(legend: Legend) -> bool:
+    """If so, our own tileset cannot show each entity on its ground: it has clear sprites, over a layer of ground."""
+    return len(walkable_grounds(legend)) > 1
+
+
 class Layout:
-    def __init__(self, legend: Legend, tile_map: TileMap | None, tileset: Tileset) -> None:
-        """`tileset` is the tile map's, or else ours, whose tiles are the game's in order."""
-        self._legend, self._tile_map, self._tileset = legend, tile_map, tileset
+    def __init__(self, legend: Legend, tile_map: TileMap | None, tilesets: Tilesets, *, is_ours: bool) -> None:
+        """With `is_ours`, the one tileset has the game's tiles in order."""
+        self._legend, self._tile_map, self._tilesets, self._is_ours = legend, tile_map, tilesets, is_ours
         self._names = dict(zip(legend.characters, legend.tile_names, strict=True))
         self._objects = tile_map.objects if tile_map else None
         self._things = self._objects.things(legend) if self._objects else ""
+        self._entities, self._parts = entity_characters(legend), stack_parts(legend)
         self._painter: TerrainPainter | None = None
         self._has_warned = False
-        if tile_map and tile_map.tileset:
-            self._ids = self._their_ids(tile_map)
-            self._piles = self._their_piles(tile_map)
-        else:
-            self._ids = {character: index for index, character in enumerate(legend.characters)}
-            self._piles = {character: [index + 1] for character, index in self._ids.items()}
+        self.sketch: Mapping[Cell, DrawnTile] = {}
+        """The corner tiles of the map that the levels complete. With them, the terrain is not moved."""
+        self._gids = {character: gid for gid, character in enumerate(legend.characters, 1)}
+        if tile_map and not is_ours:
+            self._gids = self._their_gids(tile_map)
+        self.unwritable = "".join(
+            character
+            for character in legend.characters
+            if character not in self._gids
+            and not all(part in self._gids or part in self._things for part in self._parts.get(character, character))
+        )
+        if legend.floor in self.unwritable:
+            raise self.refusal(self.unwritable)
         # The floor fills a cell, while a door may be taller.
-        self.cell_size = width, height = tileset.size_of(self._ids[legend.floor])
+        floor_tileset, floor_id = tilesets.place_of(self._gids[legend.floor])
+        self.cell_size = width, height = floor_tileset.size_of(floor_id)
         self._geometry = Geometry(Map(width=1, height=1, tilewidth=width, tileheight=height, layers=[]))
-        self.terrain_offset = (width / 2, height / 2) if self._painter and self._painter.terrain.is_dual else None
+        self._grid_shift = self._geometry.tile_shift(floor_tileset, floor_id)
+
+    @property
+    def terrain(self) -> Terrain | None:
+        return self._painter.terrain if self._painter else None
+
+    @property
+    def terrain_offset(self) -> dict[str, float]:
+        if self.sketch or not (self.terrain and self.terrain.is_dual):
+            return {}
+        return {"offsetx": tidy_number(self.cell_size[0] / 2), "offsety": tidy_number(self.cell_size[1] / 2)}
+
+    def refusal(self, characters: str) -> BadFile:
+        """For a level that has these unwritable tiles."""
+        assert self._tile_map
+        parts = dict.fromkeys(part for character in characters for part in self._parts.get(character, character))
+        lacking = [part for part in parts if part in self.unwritable]
+        names = ", ".join(self._names[part] for part in lacking)
+        cause = f"to write maps, [tiles] needs a tile of the tileset for {names}."
+        if not self._objects and all(part in self._entities for part in lacking):
+            cause += " Or add objects = true, and they are written as objects."
+        return BadFile(self._tile_map.path, None, cause)
 
     def layers(self, rows: Sequence[str], seed: int | None, number: int) -> Layers:
-        ground, things = split_things(rows, self._legend, self._things) if self._things else (rows, [])
-        tiles = {}
-        for depth, name in enumerate((LEVEL, THINGS, ON_TOP)):
-            gids = {character: pile[depth] if depth < len(pile) else 0 for character, pile in self._piles.items()}
-            tiles[name] = [list(map(gids.__getitem__, row)) for row in ground]
+        if lacking := "".join(tile for tile in self.unwritable if any(tile in row for row in rows)):
+            raise self.refusal(lacking)
+        painted, things = split_things(rows, self._legend, self._things) if self._things else (rows, [])
+        grounds = self._grounds(rows, painted)
+        piles = {pair: self._pile(*pair) for pair in set(zip("".join(grounds), "".join(painted), strict=True))}
+        tiles = {
+            name: [
+                [piles[pair].get(name, 0) for pair in zip(*both, strict=True)]
+                for both in zip(grounds, painted, strict=True)
+            ]
+            for name in (GROUND, LEVEL, THINGS, ON_TOP)
+        }
         seams = 0
         if self._painter:
-            coloured = self._painter.terrain.characters
-            under = {ord(character): self._legend.floor for character in self._piles if character not in coloured}
             rng = random.Random("".join(rows) if seed is None else int(seed))
-            painting = self._painter.paint([row.translate(under) for row in ground], rng)
+            painting = self._paint(self._painter, rows, grounds, rng)
             tiles |= {LEVEL: painting.below, TERRAIN: painting.terrain, PATCHES: painting.patches}
             seams = len(painting.seams)
             self._report_seams(self._painter.terrain, painting, number)
         used = {name: tiles[name] for name in OUR_LAYERS if any(map(any, tiles.get(name, ())))}
         return Layers(used, [self._object(*thing) for thing in things], seams)
 
+    def _grounds(self, rows: Sequence[str], painted: Sequence[str]) -> list[str]:
+        """Each cell's terrain: its painted tile, or the ground under it if that is an entity."""
+        under = ground_rows(rows, self._legend, self._things)
+        return [
+            "".join(ground if tile in self._entities else tile for ground, tile in zip(*both, strict=True))
+            for both in zip(under, painted, strict=True)
+        ]
+
+    def _pile(self, ground: str, character: str) -> dict[str, int]:
+        """The gid in each layer of a cell."""
+        if self._is_ours:
+            is_clear = character != ground and has_several_grounds(self._legend)
+            return {GROUND: self._gids[ground] if is_clear else 0, LEVEL: self._gids[character]}
+        tops = character if character in self._gids else self._parts[character]
+        pile = list(dict.fromkeys(ground + tops))
+        # Someone's sprites may be clear, so floor lies below whatever a Wang set does not draw.
+        if self.terrain and ground not in self.terrain.characters:
+            pile.insert(0, self._legend.floor)
+        gids = [self._gids[each] for each in (pile[0], *pile[1:][-2:])]
+        return dict(zip((LEVEL, THINGS, ON_TOP), gids, strict=False))
+
+    def _paint(self, painter: TerrainPainter, rows: Sequence[str], grounds: list[str], rng: random.Random) -> Painting:
+        if self.sketch:
+            cells = product(range(len(rows[0])), range(len(rows)))
+            return painter.paint_over(
+                self.sketch, grounds, {(x, y) for x, y in cells if rows[y][x] in self._entities}, rng
+            )
+        uncoloured = {ord(each): self._legend.floor for each in self._names if each not in painter.terrain.characters}
+        return painter.paint([row.translate(uncoloured) for row in grounds], rng)
+
     def _object(self, x: int, y: int, character: str) -> PlacedObject:
         """A tile that stands on the bottom of its cell, or a rectangle if the tileset has none for it."""
         assert self._objects
         kind, (width, height) = self._objects.written(self._names[character]), self.cell_size
-        corner = complex(x * width, y * height) + self._geometry.tile_shift(
-            self._tileset, self._ids[self._legend.floor]
-        )
+        corner, size = complex(x * width, y * height) + self._grid_shift, self.cell_size
         attributes: dict[str, Any] = {"name": "", "type": kind.class_name}
-        size = self.cell_size
-        if (tile_id := self._ids.get(character)) is not None:
-            size = self._tileset.size_of(tile_id)
+        if gid := self._gids.get(character):
+            tileset, tile_id = self._tilesets.place_of(gid)
+            # Terrain fills the cells that its picture covers, so a large one is scaled to its own.
+            if character in self._entities:
+                size = tileset.size_of(tile_id)
             # An object is read in the cell that holds its middle, so a very tall one is let down.
             middle = corner + complex(width / 2, max(0, height - size[1] / 2))
-            corner = middle - self._geometry.middle(Object(), self._tileset, tile_id)
-            attributes["gid"] = tile_id + 1
-        place = {"x": _tidy(corner.real), "y": _tidy(corner.imag), "width": size[0], "height": size[1]}
+            corner = middle - self._geometry.middle(Object(width=size[0], height=size[1]), tileset, tile_id)
+            attributes["gid"] = gid
+        place = {"x": tidy_number(corner.real), "y": tidy_number(corner.imag), "width": size[0], "height": size[1]}
         return PlacedObject(attributes | place, kind.values)
 
-    def _their_ids(self, tile_map: TileMap) -> dict[str, int]:
-        """The plain tile of each character that has one."""
-        legend, tileset, characters = self._legend, self._tileset, self._legend.characters_by_name
-        ids: dict[str, int] = {}
-        for tile, name, span in tile_map.entries:
-            if tile and name == tileset.name:
-                ids.setdefault(characters[tile], span.start)
-        # A tileset made of separate images may skip ids.
-        if tileset.image and tileset.tilecount and max(ids.values(), default=0) >= tileset.tilecount:
-            cause = f"the tileset's ids end at {tileset.tilecount - 1}, not {max(ids.values())}."
-            raise BadFile(tile_map.path, None, cause)
+    def _their_gids(self, tile_map: TileMap) -> dict[str, int]:
+        """The plain tile of each character that has one: the first in [tiles], or else one whose class names it."""
+        legend, meanings = self._legend, Meanings(tile_map, self._tilesets, self._legend)
+        gids: dict[str, int] = {}
+        for tile, name, ids in tile_map.entries:
+            tileset = self._tilesets.named(name)
+            if not (tile and tileset) or legend.characters_by_name[tile] in gids:
+                continue
+            if not tileset.has_tile(ids.start):
+                cause = f"ids end at {tileset.tilecount - 1}" if tileset.image and tileset.tilecount else "ids skip it"
+                raise BadFile(tile_map.path, None, f"{tile} is tile {ids.start}, but the tileset's {cause}.")
+            gids[legend.characters_by_name[tile]] = tileset.firstgid + ids.start
+        for gid in self._tilesets.described:
+            is_terrain = meanings.terrain and meanings.terrain.pattern(gid)
+            if not is_terrain and (character := meanings.of_plain_tile(gid)):
+                gids.setdefault(character, gid)
         if not tile_map.wang:
-            return ids
-        if not (found := find_wang_set(tile_map, [tileset])):
-            cause = f"[wang] needs a terrain set, and {tile_map.tileset_path} has none that Tiled 1.5 or later saved."
+            return gids
+        if not (terrain := meanings.terrain):
+            source = tile_map.tileset_path or tile_map.sketch
+            cause = f"[wang] needs a terrain set, and {source} has none that Tiled 1.5 or later saved."
             raise BadFile(tile_map.path, None, cause)
-        by_class = {name.lower(): character for name, character in characters.items()}
-        classes = {tile.id: by_class.get(tile.kind.lower()) for tile in tileset.tiles}
-
-        def meaning(tile_id: int) -> str | None:
-            name = tile_map.tile(tileset.name, True, tile_id)
-            return classes.get(tile_id) if name is None else characters.get(name, name)
-
-        terrain = Terrain(tile_map, *found, legend, meaning)
         if len(terrain.characters) < 2 or legend.floor not in terrain.characters:
-            names = ", ".join(colour.name for colour in found[1].colors)
             needed = legend.floor if terrain.background != legend.floor else legend.wall or legend.characters[1]
+            names = ", ".join(terrain.all_colours)
             cause = f"wang.colors needs a color for a tile such as {self._names[needed]}. The set has: {names:.300}."
             raise BadFile(tile_map.path, None, cause)
-        self._painter = TerrainPainter(terrain, ids, legend.wall)
+        self._painter = TerrainPainter(terrain, gids, legend.wall)
         self._things = "".join(thing for thing in self._things if thing not in terrain.characters)
-        return self._painter.plain_ids
-
-    def _their_piles(self, tile_map: TileMap) -> dict[str, list[int]]:
-        """Each character's tiles, from the bottom layer up. Someone's sprites may be clear, so floor lies below."""
-        legend, ids, parts = self._legend, self._ids, stack_parts(self._legend)
-        if missing := [name for each, name in self._names.items() if each not in (*ids, *parts, *self._things)]:
-            cause = f"to write maps, [tiles] needs a tile of the tileset for {', '.join(missing)}."
-            raise BadFile(tile_map.path, None, cause)
-        terrain = self._painter and self._painter.terrain
-        piles = {}
-        for character, look in zip(legend.characters, legend.looks, strict=True):
-            is_ground = character in terrain.characters if terrain else check_look(look).is_ground
-            pile = ("" if is_ground else legend.floor) + (character if character in ids else parts.get(character, ""))
-            piles[character] = [ids[part] + 1 for part in pile if part in ids]
-        return piles
+        self._entities = "".join(entity for entity in self._entities if entity not in terrain.characters)
+        if terrain.background not in self._painter.plain_gids:
+            self.unwritable = terrain.background
+            raise self.refusal(terrain.background)
+        return self._painter.plain_gids
 
     def _report_seams(self, terrain: Terrain, painting: Painting, number: int) -> None:
         if self._has_warned or not painting.seams:
@@ -142,13 +207,9 @@ class Layout:
             lacking = "a lone cell, or one too thin to have a colored corner. Give one in [tiles]"
         else:
             colours = ", ".join(terrain.colour_names.get(character, "none") for character in pattern)
-            lacking = f"{colours}, clockwise from the top{' right' * terrain.is_corner_set}"
+            lacking = f"{colours}, clockwise from the top{' right' if terrain.is_corner_set else ''}"
         note = (
             f"The Wang set {terrain.name!r:.60} cannot draw {len(painting.seams)} cell(s) of level {number}, which get "
             f"the nearest tiles. At {x=}, {y=} it lacks a tile for {lacking}. Each map's pcgrl-seams counts such cells."
         )
         logging.getLogger("pcgrl").warning("%s", printable(note))
-
-
-def _tidy(number: float) -> float:
-    return int(number) if number.is_integer() else number

@@ -1,26 +1,36 @@
 """What a Tiled map shows in one place."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pcgrl.levels.cells import Cell
+from pcgrl.levels.formats.tiled.models import Object
 
 
 class Mark(NamedTuple):
-    """A tile, or an object that has none, in one cell."""
+    """A painted tile, or an object, in one cell."""
 
     cell: Cell
     gid: int
+    """0 for a shape."""
     layer: str
     depth: int
     """Its layer's number, from the bottom."""
-    off_centre: complex
-    """How far its middle is drawn from the cell's, in cells."""
+    off_centre: complex = 0j
+    """How far a painted tile is drawn from its cell, in cells."""
     flips: int = 0
-    labels: tuple[str, ...] = ()
-    """An object's class and name. Empty for a tile of a tile layer."""
-    properties: Mapping[str, Any] = {}
+    entry: Object | None = None
+    """None for a painted tile."""
+    shift: complex = 0j
+    """How far an object's layer is moved, in pixels."""
+    is_area: bool = False
+    """Its object is terrain, or fills several cells."""
+
+    def __str__(self) -> str:
+        """As messages name it."""
+        label = self.entry and (self.entry.name or self.entry.kind)
+        subject = f"object {label!r:.60}" if label else "an object" if self.entry else "a tile"
+        return f"{subject} of layer {self.layer!r:.60}"
 
 
-Meant = tuple[Mark, str | None]
-"""With its character, which is IGNORED for decoration and None for a tile that is unknown."""
+Meant = tuple[Mark, str]
+"""With the character that it stands for."""

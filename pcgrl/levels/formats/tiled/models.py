@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
-from xml.etree.ElementTree import Element
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
 from pcgrl.files import MEGABYTE, read_text
 from pcgrl.levels.formats.markup import LINE, json_values, validated, xml_root
 from pcgrl.levels.formats.stored import BadFile
+from pcgrl.levels.formats.tiled.xml_form import Table, from_xml
 
 MAX_BYTES = 16 * MEGABYTE
 MAX_NESTING = 32
 MAX_TILESETS = 64
+ID_BITS = (1 << 28) - 1
+"""Of a gid. The four bits above them flip and turn its tile."""
 OUR_TILESET = "pcgrl"
 TILESET_SUFFIXES = (".tsx", ".tsj")
 GAME_PROPERTY, VERSION_PROPERTY = "pcgrl-game", "pcgrl-format"
 SEAMS_PROPERTY = "pcgrl-seams"
-OUR_LAYERS = ("level", "terrain", "patches", "things", "things on top", "objects")
-
-_LAYER_TAGS = {"layer": "tilelayer", "objectgroup": "objectgroup", "group": "group"}
+OUR_LAYERS = ("ground", "level", "terrain", "patches", "things", "things on top", "objects")
 
 Gid = Annotated[int, Field(ge=0, lt=1 << 32)]
 Coordinate = Annotated[int, Field(gt=-(1 << 31), lt=1 << 31)]
@@ -105,6 +105,12 @@ class Tileset(_Part):
         """In pixels. In a collection of images, the tileset's own size is only that of the largest."""
         return self._sizes.get(tile_id, (self.tilewidth, self.tileheight))
 
+    def has_tile(self, tile_id: int) -> bool:
+        """As far as it says. A collection of images may skip ids."""
+        if self.image:
+            return not self.tilecount or tile_id < self.tilecount
+        return not self._sizes or tile_id in self._sizes
+
     @cached_property
     def _sizes(self) -> dict[int, tuple[int, int]]:
         return {tile.id: (tile.width, tile.height) for tile in self.tiles if tile.width > 0 and tile.height > 0}
@@ -126,7 +132,15 @@ class Object(Point, _WithProperties):
     visible: bool = True
     template: str | None = None
     text: Any = None
-    corners: list[Point] = Field(default_factory=list, validation_alias=AliasChoices("polygon", "polyline"))
+    ellipse: bool = False
+    polygon: list[Point] = Field(default_factory=list)
+    polyline: list[Point] = Field(default_factory=list)
+
+    @property
+    def shape(self) -> str:
+        shapes = {"tile": self.gid, "text": self.text, "polygon": self.polygon, "polyline": self.polyline}
+        shapes |= {"ellipse": self.ellipse, "rectangle": self.width or self.height}
+        return next((name for name, is_so in shapes.items() if is_so), "point")
 
 
 class Layer(Chunk):
@@ -159,11 +173,15 @@ class Map(_WithProperties):
 
 
 def parse_map(path: Path, text: str) -> Map:
-    table = _table(path, text, "map")
+    table = parse_table(path, text, "map")
     return validated(path, Map, table | {"layers": list(_opened(path, table.get("layers"), True, []))})
 
 
 def load_tileset(path: Path) -> Tileset:
+    return validated(path, Tileset, parse_table(path, read_tileset_file(path), "tileset"))
+
+
+def read_tileset_file(path: Path) -> str:
     # A map may name any path, and reading a pipe or a device could wait for ever.
     try:
         found = path.is_file()
@@ -171,7 +189,7 @@ def load_tileset(path: Path) -> Tileset:
         found = False
     if not found:
         raise BadFile(path, None, "there is no such tileset file.")
-    return validated(path, Tileset, _table(path, read_text(path, MAX_BYTES), "tileset"))
+    return read_text(path, MAX_BYTES)
 
 
 def parse_wang_set(path: Path, table: dict[str, Any]) -> WangSet:
@@ -198,75 +216,21 @@ def _opened(path: Path, layers: Any, visible: bool, offsets: list[dict[str, Any]
             yield layer | {"visible": shown, "offsets": moved}
 
 
-def _table(path: Path, text: str, tag: str) -> dict[str, Any]:
-    """The file in the shape of Tiled's JSON."""
-    if not text.lstrip().startswith("<"):
+def is_xml(text: str) -> bool:
+    return text.lstrip().startswith("<")
+
+
+def parse_table(path: Path, text: str, tag: str, *other_tags: str) -> Table:
+    """The file in the shape of Tiled's JSON. The tags say what it may be: "map" or "tileset"."""
+    if not is_xml(text):
         values = json_values(path, text)
         table = next(values, (1, None))[1]
-        if not isinstance(table, dict) or table.get("type", tag) != tag:
+        if not isinstance(table, dict) or table.get("type", tag) not in (tag, *other_tags):
             raise BadFile(path, None, f"this is not a Tiled {tag}.")
         for line, _ in values:
             raise BadFile(path, line, f"more JSON follows the {tag}.")
         return table
     root = xml_root(path, text)
-    if root.tag != tag:
+    if root.tag not in (tag, *other_tags):
         raise BadFile(path, int(root.attrib[LINE]), f"this is not a Tiled {tag}, but <{root.tag:.40}>.")
-    if tag == "tileset":
-        return _tileset(root)
-    return root.attrib | {
-        "properties": _properties(root),
-        "tilesets": [_tileset(tileset) for tileset in root.findall("tileset")],
-        "layers": _layers(root),
-    }
-
-
-def _tileset(element: Element) -> dict[str, Any]:
-    tiles = [
-        _child(tile, "image") | tile.attrib | {"properties": _properties(tile)} for tile in element.findall("tile")
-    ]
-    parts = {
-        "tiles": tiles,
-        "image": _child(element, "image").get("source"),
-        "tileoffset": _child(element, "tileoffset"),
-        "transformations": _child(element, "transformations"),
-        "wangsets": list(map(_wang_set, element.findall("wangsets/wangset"))),
-    }
-    return element.attrib | parts
-
-
-def _wang_set(element: Element) -> dict[str, Any]:
-    tiles = [tile.attrib | {"wangid": tile.get("wangid", "").split(",")} for tile in element.findall("wangtile")]
-    return element.attrib | {"colors": [colour.attrib for colour in element.findall("wangcolor")], "wangtiles": tiles}
-
-
-def _properties(parent: Element) -> list[dict[str, Any]]:
-    return [{"value": entry.text} | entry.attrib for entry in parent.findall("properties/property")]
-
-
-def _child(parent: Element, tag: str) -> dict[str, str]:
-    """Its attributes, or none."""
-    return next((child.attrib for child in parent.findall(tag)), {})
-
-
-def _object(element: Element) -> dict[str, Any]:
-    points = (_child(element, "polygon") or _child(element, "polyline")).get("points", "").split()
-    corners = [dict(zip("xy", point.split(","), strict=False)) for point in points]
-    return element.attrib | {"polygon": corners, "text": _child(element, "text"), "properties": _properties(element)}
-
-
-def _layers(parent: Element) -> list[dict[str, Any]]:
-    layers = []
-    for element in parent:
-        if element.tag not in _LAYER_TAGS:
-            continue
-        layer: dict[str, Any] = element.attrib | {"type": _LAYER_TAGS[element.tag], "layers": _layers(element)}
-        layer["objects"] = list(map(_object, element.findall("object")))
-        if (data := element.find("data")) is not None:
-            chunks = [chunk.attrib | {"data": _data(chunk)} for chunk in data.findall("chunk")]
-            layer |= data.attrib | {"data": _data(data), "chunks": chunks}
-        layers.append(layer)
-    return layers
-
-
-def _data(element: Element) -> str | list[str]:
-    return [tile.get("gid", "0") for tile in element.findall("tile")] or element.text or ""
+    return from_xml(root)

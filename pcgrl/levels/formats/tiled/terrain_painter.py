@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pcgrl.levels.cells import Cell
-from pcgrl.levels.formats.tiled.dual_grid import CORNERS, winner
-from pcgrl.levels.formats.tiled.wang import Pattern, Terrain, Variant
+from pcgrl.levels.formats.tiled.corner_tiles import DrawnTile, read_corner_tiles
+from pcgrl.levels.formats.tiled.dual_grid import winner
+from pcgrl.levels.formats.tiled.models import ID_BITS
+from pcgrl.levels.formats.tiled.wang import CORNERS, Pattern, Terrain, Variant
 
 Gids = list[list[int]]
 
-_NO_TILE = Variant(-1, 0, 1)
+_NO_TILE = Variant(0, 0, 1)
 
 
 class Painting(NamedTuple):
@@ -25,17 +27,17 @@ class Painting(NamedTuple):
 
 
 class TerrainPainter:
-    def __init__(self, terrain: Terrain, given_ids: Mapping[str, int], outside: str | None) -> None:
-        """`given_ids` has the tile map's tile for each character. Without an `outside`, the map's edge goes on."""
+    def __init__(self, terrain: Terrain, given_gids: Mapping[str, int], outside: str | None) -> None:
+        """`given_gids` has the tile map's tile for each character. Without an `outside`, the map's edge goes on."""
         self.terrain, self._outside = terrain, outside
         self._variants, count = terrain.variants(), len(terrain.spots)
-        self._given = {character: tile for character, tile in given_ids.items() if not terrain.pattern(tile)}
+        self._given = {character: tile for character, tile in given_gids.items() if not terrain.pattern(tile)}
         filled = {
-            character: max(tiles, key=lambda tile: tile.probability).tile_id
+            character: max(tiles, key=lambda tile: tile.probability).gid
             for character in terrain.colour_names
             if (tiles := self._variants.get((character,) * count))
         }
-        self.plain_ids = filled | dict(given_ids)
+        self.plain_gids = filled | dict(given_gids)
         """The tile that shows each character by itself."""
         self._empty = (terrain.background,) * count
         self._variants.setdefault(self._empty, [_NO_TILE])
@@ -43,11 +45,53 @@ class TerrainPainter:
 
     def paint(self, rows: Sequence[str], rng: random.Random) -> Painting:
         """The rows hold only the background, and characters that have a colour."""
-        background = self.plain_ids[self.terrain.background] + 1
-        below, terrain, patches = ([[gid] * len(row) for row in rows] for gid in (background, 0, 0))
-        painting = Painting(below, terrain, patches, {})
+        painting = self._blank(rows)
         (self._paint_corners if self.terrain.is_dual else self._paint_cells)(rows, rng, painting)
         return painting
+
+    def paint_over(
+        self, sketch: Mapping[Cell, DrawnTile], rows: Sequence[str], entities: set[Cell], rng: random.Random
+    ) -> Painting:
+        """A corner set's tile on each cell, as in the sketch. Those that still show their cell's ground are kept.
+
+        Ground that has no colour counts as the plain tile that will be painted over it.
+        """
+        painting, terrain = self._blank(rows), self.terrain
+        ground = {(x, y): character for y, row in enumerate(rows) for x, character in enumerate(row)}
+        uncoloured = {ord(character): terrain.floor for character in set(ground.values()) - terrain.characters}
+        self._paint_cells([row.translate(uncoloured) for row in rows], rng, painting)
+        patterns: dict[Cell, Pattern] = {}
+        for (x, y), character in ground.items():
+            drawn = sketch.get((x, y))
+            # A door may stand on the edge of a wall.
+            if drawn and (drawn.ground == character or (drawn.has_entity and (x, y) in entities)):
+                if self._shown(drawn.gid) == drawn.pattern:
+                    painting.terrain[y][x] = drawn.gid
+                    painting.seams.pop((x, y), None)
+                elif drawn.pattern in self._variants:
+                    painting.terrain[y][x] = _pick(self._variants[drawn.pattern], rng)
+                    painting.seams.pop((x, y), None)
+            shown = self._shown(painting.terrain[y][x])
+            patterns[x, y] = shown if shown and character in terrain.characters else (character,) * 4
+        # A tile that would be read as something else gives way to a plain one, which never is.
+        while True:
+            read = read_corner_tiles(patterns, entities, terrain.walkable)
+            wrong = {cell for cell in ground if read.ground[cell] != ground[cell] and cell not in entities}
+            if not (wrong or read.moved):
+                return painting
+            for x, y in sorted({*wrong, *read.moved}):
+                painting.seams[x, y], patterns[x, y] = (terrain.background,) * 4, (ground[x, y],) * 4
+                painting.terrain[y][x] = self.plain_gids[ground[x, y]]
+
+    def _shown(self, gid: int) -> Pattern:
+        """What a tile shows over the background. Empty if it is not of the terrain."""
+        pattern = self.terrain.pattern(gid & ID_BITS, gid & ~ID_BITS) or ()
+        return tuple(character or self.terrain.background for character in pattern)
+
+    def _blank(self, rows: Sequence[str]) -> Painting:
+        background = self.plain_gids[self.terrain.background]
+        below, terrain, patches = ([[gid] * len(row) for row in rows] for gid in (background, 0, 0))
+        return Painting(below, terrain, patches, {})
 
     def _paint_cells(self, rows: Sequence[str], rng: random.Random, painting: Painting) -> None:
         """An edge or a corner has a cell's colour if every cell that touches it does."""
@@ -77,7 +121,7 @@ class TerrainPainter:
         # No pattern tells a lone wall from the floor around it.
         if not fitting or (pattern == self._empty and (own in self._given or self.terrain.is_corner_set)):
             return [
-                Variant(self._given.get(own, self.plain_ids[own]), 0, 1)
+                Variant(self._given.get(own, self.plain_gids[own]), 0, 1)
             ], pattern == self._empty and own in self._given
 
         def wrongness(other: Pattern) -> int:
@@ -105,10 +149,10 @@ class TerrainPainter:
                     votes[cell] += [vote] * bool(gid)
         for y, row in enumerate(rows):
             for x in range(width) if y in (0, height - 1) else (0, width - 1):
-                painting.below[y][x] = self.plain_ids[row[x]] + 1
+                painting.below[y][x] = self.plain_gids[row[x]]
         for x, y in painting.seams:
             if winner(votes[x, y], background) != rows[y][x]:
-                painting.patches[y][x] = self.plain_ids[rows[y][x]] + 1
+                painting.patches[y][x] = self.plain_gids[rows[y][x]]
 
     def _nearest_corners(self, wanted: Pattern, is_spoilt: Sequence[bool]) -> Pattern:
         """It spares the cells that another tile shows wrongly, and would sooner close a gap than seem to open one."""
@@ -124,4 +168,4 @@ def _pick(tiles: Sequence[Variant], rng: random.Random) -> int:
     """A gid. As in Tiled, a tile of probability 0 is passed over, unless there is no other."""
     weights = [tile.probability for tile in tiles]
     tile = rng.choices(tiles, weights)[0] if len(tiles) > 1 and any(weights) else tiles[0]
-    return tile.tile_id + 1 | tile.flips
+    return tile.gid | tile.flips

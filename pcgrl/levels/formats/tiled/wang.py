@@ -7,16 +7,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pcgrl.errors import unknown_name
-from pcgrl.levels.formats.objects import characters_by_plain_name, plain_name
+from pcgrl.levels.formats.objects import character_named, plain_name
 from pcgrl.levels.formats.stored import BadFile
 from pcgrl.levels.formats.tile_map import TileMap, WangChoice
 from pcgrl.levels.formats.tiled.models import Tileset, WangSet, parse_wang_set
+from pcgrl.levels.ground import walkable_grounds
 from pcgrl.levels.level import Legend
 
 SPOTS = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
 """Where each of a Wang id's colours lies on its tile: clockwise from the top."""
 ACROSS, DOWN, DIAGONAL = 1 << 31, 1 << 30, 1 << 29
 """The bits of a gid that flip its tile. The diagonal flip comes first."""
+CORNERS = tuple((int(x > 0), int(y > 0)) for x, y in SPOTS[1::2])
+"""From a tile's top left corner to each of those in a corner set's pattern."""
 CLEAR = ""
 """A spot that has no colour."""
 
@@ -28,7 +31,7 @@ _TURNS = (0, DIAGONAL | ACROSS, ACROSS | DOWN, DIAGONAL | DOWN)
 
 
 class Variant(NamedTuple):
-    tile_id: int
+    gid: int
     flips: int
     probability: float
 
@@ -42,7 +45,7 @@ class Terrain:
         legend: Legend,
         meaning: Callable[[int], str | None],
     ) -> None:
-        """`meaning` gives the character that a tile id stands for by the tile map or its class, if any."""
+        """`meaning` gives the character that a gid stands for by the tile map or its class, if any."""
         choice = tile_map.wang or WangChoice()
         self.name, self.spots, self._tileset = wang_set.name, _SPOTS_BY_TYPE[wang_set.kind], tileset
         self.is_corner_set = wang_set.kind == "corner"
@@ -53,23 +56,26 @@ class Terrain:
         """The colour that is written for each character."""
         self.characters = {self.background, *self.colour_names}
         """Those that the terrain draws."""
+        self.floor, self.all_colours = legend.floor, [colour.name for colour in wang_set.colors]
+        self.walkable = {legend.floor, *(legend.characters[tile] for tile in walkable_grounds(legend))}
+        self.first_gid = tileset.firstgid
         self._patterns: dict[int, Pattern] = {}
         self._written: list[int] = []
         for tile in wang_set.wangtiles:
             numbers = [tile.wangid[SPOTS.index(spot)] for spot in self.spots]
             if not any(numbers) or not all(number in colours for number in numbers):
                 continue
-            pattern = tuple(colours[number] for number in numbers)
+            gid, pattern = tileset.firstgid + tile.tileid, tuple(colours[number] for number in numbers)
             # A cactus may be part of the sand's terrain, and yet stand for a key.
-            if meaning(tile.tileid) not in (None, *(pattern if self.is_dual else [self.character_of(pattern)])):
+            if meaning(gid) not in (None, *(pattern if self.is_dual else [self.character_of(pattern)])):
                 continue
-            self._patterns[tile.tileid] = pattern
+            self._patterns[gid] = pattern
             if all(wang_set.colors[n - 1].name == self.colour_names[colours[n]] for n in numbers if n):
-                self._written.append(tile.tileid)
+                self._written.append(gid)
 
-    def pattern(self, tile_id: int, flips: int = 0) -> Pattern | None:
+    def pattern(self, gid: int, flips: int = 0) -> Pattern | None:
         """As the tile is drawn. None if it is not part of the terrain."""
-        pattern = self._patterns.get(tile_id)
+        pattern = self._patterns.get(gid)
         return pattern and tuple(pattern[index] for index in _sources(self.spots, flips))
 
     def character_of(self, pattern: Pattern) -> str:
@@ -79,14 +85,14 @@ class Terrain:
 
     def variants(self) -> dict[Pattern, list[Variant]]:
         """The tiles to write for each pattern, in which a clear spot counts as the background."""
-        probabilities = {tile.id: tile.probability for tile in self._tileset.tiles}
+        probabilities = {self._tileset.firstgid + tile.id: tile.probability for tile in self._tileset.tiles}
         found: dict[Pattern, list[Variant]] = {}
         for flips in self._allowed_flips():
-            for tile_id in self._written:
-                pattern = tuple(character or self.background for character in self.pattern(tile_id, flips) or ())
+            for gid in self._written:
+                pattern = tuple(character or self.background for character in self.pattern(gid, flips) or ())
                 others = found.setdefault(pattern, [])
                 if not (flips and self._tileset.transformations.preferuntransformed and others and not others[0].flips):
-                    others.append(Variant(tile_id, flips, max(0, probabilities.get(tile_id, 1))))
+                    others.append(Variant(gid, flips, max(0, probabilities.get(gid, 1))))
         return found
 
     def _allowed_flips(self) -> list[int]:
@@ -122,7 +128,7 @@ def _colours(
     path: Path, choice: WangChoice, wang_set: WangSet, legend: Legend
 ) -> tuple[dict[int, str], dict[str, str]]:
     """The character of each colour's number, and the name of each character's first colour."""
-    names, by_name = [colour.name for colour in wang_set.colors], characters_by_plain_name(legend)
+    names = [colour.name for colour in wang_set.colors]
 
     def given() -> Iterator[tuple[int, str]]:
         for tile, listed in choice.colors.items():
@@ -134,8 +140,8 @@ def _colours(
         if colours.setdefault(number, character) != character:
             raise BadFile(path, None, f"the Wang color {names[number - 1]!r:.60} is given to two tiles.")
     for number, name in enumerate(names, 1):
-        if plain_name(name) in by_name:
-            colours.setdefault(number, by_name[plain_name(name)])
+        if named := character_named(name, legend):
+            colours.setdefault(number, named)
     first = {character: names[number - 1] for number, character in reversed(colours.items())}
     return {0: CLEAR} | colours, first
 

@@ -1,0 +1,112 @@
+"""Which cells an object takes, and what a cell is when several tiles and objects lie on it."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from pathlib import Path
+
+from pcgrl.levels.cells import Cell
+from pcgrl.levels.formats.objects import stacks_by_parts
+from pcgrl.levels.formats.stored import BadFile, TooLarge
+from pcgrl.levels.formats.tiled.footprint import covered_cells, extent
+from pcgrl.levels.formats.tiled.geometry import Geometry
+from pcgrl.levels.formats.tiled.marks import Mark, Meant
+from pcgrl.levels.formats.tiled.models import Map
+from pcgrl.levels.formats.tiled.tilesets import Tilesets
+from pcgrl.levels.ground import walkable_grounds
+from pcgrl.levels.level import MAX_STRIP_WIDTH, Legend
+from pcgrl.levels.sprites import check_look
+
+MAX_COVERING_STEPS = 1 << 21
+"""For all of a map's objects. Covering a cell takes about two."""
+
+# In cells. An entity's shape that is shorter is the box round one sprite, and not a row of them.
+_LONG = 1.75
+
+
+def entity_characters(legend: Legend) -> str:
+    """The tiles that stand on the ground. The others are terrain."""
+    return "".join(
+        character
+        for character, look in zip(legend.characters, legend.looks, strict=True)
+        if character in legend.pieces or not (check_look(look).is_ground or character in (legend.wall, legend.solid))
+    )
+
+
+class ObjectPlacer:
+    def __init__(self, path: Path, found: Map, tilesets: Tilesets, legend: Legend) -> None:
+        self._path, self._map, self._tilesets, self._geometry = path, found, tilesets, Geometry(found)
+        self._entities, self._steps_left = entity_characters(legend), MAX_COVERING_STEPS
+        self._single = legend.single_cell_pieces
+        self.shrunk: list[Mark] = []
+        """The pieces whose shapes cover several cells, and which are taken to stand in the middle one."""
+
+    def place(self, mark: Mark, character: str) -> list[Mark]:
+        """A mark for each cell of an object. `mark` is in the cell that holds its middle."""
+        entry, is_terrain = mark.entry, character not in self._entities
+        assert entry
+        tileset, tile_id = self._tilesets.place_of(mark.gid) if mark.gid else (None, 0)
+        outline = self._geometry.outline(entry, tileset, tile_id, mark.shift)
+        length = max(extent(outline))
+        fills = length > 1 if is_terrain else length >= _LONG
+        if tileset:
+            own = tileset.size_of(tile_id)
+            is_stretched = (entry.width or own[0], entry.height or own[1]) != own
+            # An isometric tile stands upright, so its picture is not the ground that it takes.
+            fills = fills and self._map.orientation != "isometric" and (is_stretched or is_terrain)
+        if entry.text or not fills:
+            return [mark._replace(is_area=is_terrain)]
+        if character in self._single:
+            if not tileset:
+                self.shrunk.append(mark)
+            return [mark]
+        cells = self._cells(mark, outline, not entry.polyline) or [mark.cell]
+        return [mark._replace(cell=cell, is_area=True) for cell in cells]
+
+    def _cells(self, mark: Mark, outline: list[complex], is_closed: bool) -> list[Cell]:
+        columns, rows = range(self._map.width), range(self._map.height)
+        if self._map.infinite:
+            # What lies further off would make the level too large anyway.
+            columns, rows = (range(middle - MAX_STRIP_WIDTH, middle + MAX_STRIP_WIDTH) for middle in mark.cell)
+        cells = set()
+        for cell in covered_cells(outline, is_closed, columns, rows):
+            self._steps_left -= 1
+            if self._steps_left < 0:
+                cause = f"its objects cover more than the limit of about {MAX_COVERING_STEPS // 2:,} cells in all."
+                raise TooLarge(self._path, None, cause)
+            if cell:
+                cells.add(cell)
+        return sorted(cells)
+
+
+class _Rank(IntEnum):
+    """Whatever the order of the layers, nothing hides what has a higher rank."""
+
+    PAINTED = 0
+    AREA = 1
+    ENTITY = 2
+
+
+def overlay(path: Path, marks: Iterable[Meant], legend: Legend) -> dict[Cell, str]:
+    """What each cell is, from marks that come from the bottom up. Raises if an entity's object would be lost."""
+    stacks = stacks_by_parts(legend)
+    floors = {legend.floor, *(legend.characters[tile] for tile in walkable_grounds(legend))}
+    cells: dict[Cell, str] = {}
+    holders: dict[Cell, tuple[_Rank, Mark]] = {}
+    for mark, character in marks:
+        rank = _Rank.AREA if mark.is_area else _Rank.ENTITY if mark.entry else _Rank.PAINTED
+        below = cells.get(mark.cell, "")
+        held_rank, holder = holders.get(mark.cell, (_Rank.PAINTED, mark))
+        if stack := stacks.get(character + below):
+            cells[mark.cell], holders[mark.cell] = stack, (rank, mark) if rank > held_rank else (held_rank, holder)
+            continue
+        lower = below if rank > held_rank else character
+        # An object may mark a piece that is painted too.
+        hides_piece = _Rank.ENTITY in (rank, held_rank) and lower and lower in legend.pieces and character != below
+        if rank == held_rank == _Rank.ENTITY or hides_piece:
+            x, y = mark.cell
+            cause = f"{mark} and {holder} share the cell at {x=}, {y=}, which can hold only one. Move them apart."
+            raise BadFile(path, mark.entry.line if mark.entry else None, cause)
+        if rank >= held_rank:
+            # Walls may be painted on a floor that is an object.
+            cells[mark.cell], holders[mark.cell] = character, (_Rank.PAINTED if character in floors else rank, mark)
+    return cells
