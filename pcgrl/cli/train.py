@@ -8,6 +8,7 @@ from typer import Option
 
 from pcgrl.cli import options
 from pcgrl.cli.spellings import flag_of
+from pcgrl.errors import InputError
 from pcgrl.policies import require_torch
 from pcgrl.runs.settings import TrainSettings
 
@@ -33,6 +34,8 @@ def train(
     settings = {name: value for name, value in flags.items() if value is not None}
     # Checked before the slow imports, so that a slip is answered at once.
     TrainSettings.parse(settings)
+    if tile_map and not settings.get("like"):
+        raise InputError(f"The tile map {tile_map} is for reading the examples of --like, and none are given.")
     if settings.get("like") and (tile_map or not (config or {"game", "init_from"} & settings.keys())):
         settings |= _read_style(settings, tile_map)
     require_torch("Training")
@@ -44,12 +47,15 @@ def train(
 def _read_style(settings: dict[str, Any], tile_map: Path | None) -> dict[str, Any]:
     """As `generate` does, it takes the game from the examples unless one is named."""
     from pcgrl.games.catalog import load_game
-    from pcgrl.generation.generator_choice import game_of_examples
+    from pcgrl.generation.generator_choice import game_of
     from pcgrl.levels.formats import load_tile_map
+    from pcgrl.levels.tile_map_use import check_tile_map_use
     from pcgrl.styles.examples import read_examples
 
     tiles = load_tile_map(tile_map) if tile_map else None
-    game = settings.get("game") or game_of_examples(settings["like"], tiles)
+    if tiles:
+        check_tile_map_use(tiles, settings["like"])
+    game = settings.get("game") or game_of(None, examples=settings["like"], tile_map=tiles)
     return {"game": game, "like": read_examples(settings["like"], load_game(game), tiles)}
 
 

@@ -76,6 +76,12 @@ def stated_levels(file: LevelFile, legends: Sequence[Legend], *, sketch: bool) -
                 raise GameInDoubt(file.path, line, "this level names no game, though others in the file do.")
             if name not in by_name:
                 raise GameInDoubt(file.path, line, str(unknown_name("game", name[:60], list(by_name))))
+        if not file.has_game_per_level:
+            try:
+                named = [(one_game(str(name) for name, _ in named), None)]
+            except InputError:
+                cause = f"it names {_listed([str(name) for name, _ in named])}."
+                raise GameInDoubt(file.path, None, cause) from None
         return file.levels_by_game([by_name[str(name)] for name, _ in named], sketch=sketch)
     details = details_beside(file.path)
     return _recorded_levels(file, details, by_name, sketch) if details else []
@@ -236,7 +242,7 @@ def _nearest_failure(file: LevelFile, failures: dict[Legend, BadFile]) -> BadFil
         is_recorded = details is not None and legend.name in details.games
         # A game that the tile map does not suit says nothing of this file.
         is_of_file = error.path == file.path and not isinstance(error, NoLevel)
-        return suited, is_recorded, is_of_file, not isinstance(error, UnknownTiles), error.line or 0, tiles
+        return suited, is_recorded, is_of_file, not isinstance(error, UnknownTiles), tiles, error.line or 0
 
     nearest = max(failures, key=nearness)
     error, others = failures[nearest], [legend for legend in failures if legend is not nearest]

@@ -15,6 +15,7 @@ from pcgrl.levels.formats import BadFile, LevelFile, TileMap
 from pcgrl.levels.formats.details import read_details
 from pcgrl.levels.formats.level_writer import COLLECTION_STEM, DETAILS, NUMBERED_STEM
 from pcgrl.levels.formats.markup import json_values
+from pcgrl.levels.formats.png import PNG
 from pcgrl.levels.formats.prose import holds_rows
 from pcgrl.levels.formats.registry import BY_SUFFIX
 from pcgrl.levels.formats.stored import NoLevel
@@ -25,15 +26,16 @@ MOST_NAMED = 100
 Reader = Callable[[LevelFile], object]
 
 _MAX_BYTES = 64 * MEGABYTE
-_READ = [suffix for suffix, entry in sorted(BY_SUFFIX.items()) if entry.parse and suffix != ".png"]
+_READ = [suffix for suffix, entry in sorted(BY_SUFFIX.items()) if entry.parse and entry is not PNG]
 # Our contact sheets and tilesets.
 _OUR_PICTURES = ("contact_sheet.png", "_tiles.png")
 # The files that may name a picture as their art.
 _USING_ART = (".tsx", ".tsj", ".tmx", ".tmj", ".json", ".ldtk", ".toml")
-_PICTURE_NAME = re.compile(r"""[^"'/\\\n]{1,200}\.png(?=["'])""", re.IGNORECASE)
+_PICTURE_NAME = re.compile(r"""(?<=["'/\\])[^"'/\\\n]{1,200}\.(?:png|gif|bmp)(?=["'])""", re.IGNORECASE)
 # Pictures, sounds, fonts, documents, source code, settings, and the files that Tiled keeps beside maps.
 _NEVER_LEVELS = re.compile(
-    r"(\..*|.*\.(png|gif|jpe?g|bmp|svg|webp|ico|ase|aseprite|psd|xcf|wav|ogg|mp3|mp4|ttf|otf|md|rst|pdf|html?|tex|log"
+    r"(\..*|.*\.(jpe?g|svg|webp|ico|ase|aseprite|psd|xcf|wav|ogg|mp3|mp4|ttf|otf|md|rst|pdf|html?|tex|log"
+    r"|tga|tiff?|kra|flac|m4a|mid|webm|mov|woff2?|docx|exe|dll|so|dylib|uid"
     r"|pyc?|sh|bat|ps1|css|c|h|cpp|cs|gd|rs|java|toml|ini|cfg|meta|import|ts[xj]|t[xj]|world|tiled-\w+)"
     r"|(readme|licen[cs]e|copying)(\.txt)?|thumbs\.db|makefile)",
     re.IGNORECASE,
@@ -80,7 +82,7 @@ def search_folder(path: Path, tile_map: TileMap | None = None, read: Reader = la
         repeats = repeating_details(files)
         for file in files:
             try:
-                if file.suffix.lower() == ".png":
+                if file.suffix.lower() in PNG.suffixes:
                     is_level = _is_level_picture(file, tile_map, art)
                 else:
                     is_level = file not in repeats and _is_level_file(file, tile_map, read)
@@ -136,7 +138,7 @@ class _Art:
                 text = read_text(path, _MAX_BYTES)
                 # A JSON file of another kind may well list the pictures that are levels.
                 if path.suffix.lower() != ".json" or '"tilewidth"' in text:
-                    names.update(_PICTURE_NAME.findall(text) if ".png" in text.lower() else ())
+                    names.update(_PICTURE_NAME.findall(text))
         return names
 
 

@@ -1,5 +1,6 @@
 """Numbers and colours are read through a tile map, and a tile map is never ignored in silence."""
 
+import base64
 import io
 import json
 from pathlib import Path
@@ -9,8 +10,11 @@ import pytest
 from PIL import Image
 
 import pcgrl
+from pcgrl.games.catalog import load_game
 from pcgrl.generation.delivery import Delivery
 from pcgrl.levels.formats import load_tile_map
+from pcgrl.studio.messages import Upload
+from pcgrl.studio.opening import open_files
 from tests.levels.samples import BINARY, DUNGEON, ZELDA, level_of, rows_in, saved, write
 
 INVERTED = "[tiles]\nempty = 1\nsolid = 0\n"
@@ -47,6 +51,12 @@ GREY = np.array(NUMBERS, np.uint8) * 255
         ("a.jsonl", f"{NUMBERS}\n{json.dumps({'level': NUMBERS})}\n", 2),
         ("a.txt", "101\n100\n", 1),
         ("a.txt", "; One\n1 0 1\n1 0 0\n\n1, 0, 1,\n1, 0, 0\n", 2),
+        ("a.json", json.dumps(np.array(NUMBERS, str).tolist()), 1),
+        (
+            "a.txt",
+            "Cave 2\n# By numpy\n" + "\n".join(" ".join(f"{x:.18e}" for x in row) for row in NUMBERS),
+            1,
+        ),
         ("a.npz", npz(maps=np.array([NUMBERS] * 2)), 2),
         ("a.npz", npz(levels=np.array(NUMBERS, bool), other=np.zeros(3)), 1),
     ],
@@ -87,6 +97,34 @@ def test_a_transparent_pixel_has_no_tile_whatever_its_colour(content):
         checked("a.png", COLOURS)
 
 
+@pytest.mark.parametrize("name", ["a.gif", "a.bmp"])
+def test_other_lossless_pictures_are_read_too(name):
+    Path("pack").mkdir()
+    Image.fromarray(GREY).save(f"pack/{name}")
+    assert checked("pack", COLOURS) == [ROWS]
+
+
+def test_a_tile_map_for_the_maps_that_are_written_leaves_a_sketch_in_the_games_own_tiles():
+    saved("art.tsx", '<tileset name="art" tilewidth="8" tileheight="8"/>')
+    tile_map = load_tile_map(saved("tiles.toml", 'tileset = "art.tsx"\n[tiles]\nempty = 7\nsolid = 12'))
+    assert rows_in(saved("ours.csv", "0,1,-1"), BINARY, tile_map=tile_map, blank="?") == [[".#?"]]
+    assert rows_in(saved("theirs.csv", "7,12,-1"), BINARY, tile_map=tile_map, blank="?") == [[".#?"]]
+
+
+def test_train_refuses_a_tile_map_that_it_cannot_use(cli):
+    for like in ([], ["--like", "rooms"]):
+        status, _, err = cli("train", *like, "--tile-map", saved("tiles.toml", INVERTED))
+        assert status == 2 and "tile map tiles.toml" in err
+
+
+def test_the_studio_asks_what_a_pictures_colours_are():
+    file = {"name": "a.png", "data": base64.b64encode(png(GREY)).decode()}
+    asked, games = {"generator": "open", "files": [file]}, {"open": load_game("binary_ctrl")}
+    assert dict(open_files(Upload.parse(asked), games)["unknown"]) == {"#ffffff": 3, "#000000": 3}
+    found = open_files(Upload.parse(asked | {"meanings": {"#ffffff": "empty", "#000000": "solid"}}), games)
+    assert [level["rows"] for level in found["levels"]] == [ROWS]
+
+
 def test_sixteen_bit_grey_is_scaled():
     path = saved("a.png", png(np.array([[0x8080, 0xFFFF]], np.uint16)))
     assert checked(path, COLOURS.replace("000000", "808080")) == [["#."]]
@@ -97,6 +135,8 @@ def test_sixteen_bit_grey_is_scaled():
     [
         ("a.csv", "1,0,2\n", "'2' in column 3 .* tiles.toml"),
         ("a.json", "[[1, 5, 5, 7]]", "numbers.*: 5, 7. Add them to tiles.toml"),
+        ("a.txt", "1 0 1\n1 0 1\nwall 0 0\n", "'wall' in row 3"),
+        ("a.txt", "1 0 1\n1 0 1\nwall wall 0\n", "line 3: .* has words"),
         ("a.json", "[[1, 0], [1]]", "row 2 has 1 tiles"),
         ("a.json", "[[1, 0.5]]", "0.5 in row 1, column 2"),
         ("a.json", "[[1, null]]", "None in row 1, column 2"),

@@ -1,17 +1,25 @@
 """A file is judged as the game that it or its details state, or as the only one that can be meant. Otherwise we ask."""
 
+import base64
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import pcgrl
+from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import builtin_game_names, load_game
+from pcgrl.games.identification import builtin_legends, identify
+from pcgrl.generation.delivery import Delivery
 from pcgrl.generation.generator_choice import game_of
+from pcgrl.levels.folders import search_folder
 from pcgrl.levels.formats import FORMATS, LevelFile
 from pcgrl.levels.formats.registry import REGISTRY
-from tests.levels.samples import saved, write
+from pcgrl.studio.messages import Upload
+from pcgrl.studio.opening import open_files
+from tests.levels.samples import level_of, saved, write
 
 ICE, MAZE, ZELDA = (load_game(name).legend for name in ("ice_ctrl", "maze_ctrl", "zelda_ctrl"))
 # On ice the player slides past the exit of the one, and stops at that of the other. Both are fine mazes.
@@ -51,6 +59,8 @@ def verdicts(files, **options):
         ("key.txt", "@KD\n", ["ddave_ctrl", "dungeon_ctrl", "zelda_ctrl"]),
         ("boulder.txt", "@b.D\n", ["zelda_ctrl", "no key"]),
         ("names.csv", "player,empty,exit\n", ["ice_ctrl", "mdungeon_ctrl"]),
+        ("joined.txt", "; pcgrl game: ice_ctrl\n@.D\n; pcgrl game: maze_ctrl\n@.D\n", ["ice_ctrl and maze_ctrl"]),
+        ("joined.xsb", "".join(f"#####\n#@$.#\n#####\n; pcgrl game: {game}\n\n" for game in ("boats", "sokoban")), []),
         ("record.jsonl", '{"level": ["@.D"]}', ["ice_ctrl", "maze_ctrl"]),
         ("mixed.jsonl", '{"game": "ice_ctrl", "level": ["@.D"]}\n{"level": ["@KDb"]}', ["line 2"]),
     ],
@@ -143,11 +153,6 @@ def test_the_details_of_an_own_game_keep_its_levels_from_being_taken_for_ours():
 
 @pytest.mark.parametrize("name", builtin_game_names())
 def test_what_is_delivered_in_any_format_is_read_as_its_own_game(name):
-    from pcgrl.games.identification import builtin_legends, identify
-    from pcgrl.generation.delivery import Delivery
-    from pcgrl.levels.folders import search_folder
-    from tests.levels.samples import level_of
-
     legend = load_game(name).legend
     # Bare floor tells least of all, and a ring of wall may be mistaken for the outer one.
     wall = legend.characters[1]
@@ -170,6 +175,21 @@ def test_evaluate_scores_a_folder_by_its_details():
     batch("maze", MAZE, [WINNABLE])
     with pytest.raises(pcgrl.InputError, match=r"ice_ctrl and maze_ctrl.*--game"):
         pcgrl.evaluate(levels=["ice", "maze"])
+
+
+def test_the_studio_goes_by_the_details_and_else_by_the_open_game():
+    def opened(*paths):
+        files = [{"name": path.name, "data": base64.b64encode(path.read_bytes()).decode()} for path in paths]
+        games = {name: load_game(name) for name in ("maze_ctrl", *builtin_game_names())}
+        found = open_files(Upload.parse({"generator": "maze_ctrl", "files": files}), games)
+        return found["generator"], [level["rows"] for level in found["levels"]]
+
+    (path,) = batch("ice", ICE, [WINNABLE])
+    assert opened(path, Path("ice/details.jsonl")) == ("ice_ctrl", [WINNABLE])
+    assert opened(path) == ("maze_ctrl", [WINNABLE])
+    assert opened(saved("a.txt", "@KDb")) == ("zelda_ctrl", [["@KDb"]])
+    with pytest.raises(pcgrl.InputError, match=r"dungeon_ctrl.*Pick its game first"):
+        opened(saved("a.txt", "@KD"))
 
 
 def test_generate_takes_its_default_game_where_that_fits_and_says_so(caplog):
@@ -208,10 +228,6 @@ def test_evaluate_counts_such_a_file_as_a_failed_level():
 
 @pytest.mark.slow
 def test_evaluate_holds_an_unknown_metric_to_miss_its_target(monkeypatch):
-    from functools import partial
-
-    from pcgrl.envs.measurement import describe_level
-
     monkeypatch.setattr("pcgrl.eval.outside_levels.describe_level", partial(describe_level, solver_budgets=[10]))
     levels = [["@-----", "-$--$-", "------", ".----."], ["@$."]]
     data = pcgrl.evaluate(levels=levels, game="sokoban_ctrl", targets={"sol-length": (0, 10), "crate": "0.."})

@@ -45,6 +45,8 @@ class Contents(NamedTuple):
     game: str | None = None
     """The game that it names, on `line`."""
     line: int | None = None
+    other_games: Sequence[str] = ()
+    """Any more that it names, as files that were joined may."""
     parts: Sequence["Contents"] = ()
     """If each level names its own game."""
     shows_game: bool = True

@@ -11,7 +11,7 @@ from pcgrl.files import MEGABYTE
 from pcgrl.levels.formats import stored
 from pcgrl.levels.formats.format import Contents, Encoder, Format, Source
 from pcgrl.levels.formats.markup import first_json_value, json_values
-from pcgrl.levels.formats.numbers import Grid, grid_contents, json_grid
+from pcgrl.levels.formats.numbers import Grid, grid_contents, whole_numbers
 from pcgrl.levels.formats.stored import BadFile, Line, NoLevel, StoredLevel, check_rows, check_version, tidy_title
 from pcgrl.levels.level import Legend, Level
 
@@ -58,7 +58,7 @@ def _record(path: Path, line: int, record: Any) -> Record:
     if not isinstance(game, str | None):
         raise BadFile(path, line, '"game" should be the name of a game.')
     if _is_array_of_rows(rows):
-        return Record(line, (), json_grid(path, line, rows), game, title, targets, "metrics" in record)
+        return Record(line, (), whole_numbers(path, line, rows), game, title, targets, "metrics" in record)
     if not isinstance(rows, list) or not rows or not all(isinstance(row, str) for row in rows):
         raise BadFile(path, line, '"level" should be a list of strings, one for each row, or of arrays of numbers.')
     return Record(line, rows, None, game, title, targets, "metrics" in record)

@@ -61,12 +61,18 @@ class LevelFile:
     @property
     def uses_tile_map(self) -> bool:
         """False where its tiles are the game's own characters or names, on which a tile map has no bearing."""
-        return self.format.keeps_cells or self._contents.uses_tile_map
+        # A broken file of numbers is to be refused for what is wrong with it.
+        return self.format.keeps_cells or self._contents.uses_tile_map or self._bad_markup is not None
+
+    @property
+    def has_game_per_level(self) -> bool:
+        return bool(self._contents.parts)
 
     @property
     def named_games(self) -> list[tuple[str | None, int | None]]:
-        """The game that it names, and the line. If each of its levels may name one, there is a pair for each."""
-        return [(part.game, part.line) for part in self._contents.parts or [self._contents]]
+        """The games that it names, with their lines. If it `has_game_per_level`, there is a pair for each level."""
+        parts = self._contents.parts or [self._contents]
+        return [(game, part.line) for part in parts for game in (part.game, *part.other_games)]
 
     def levels(self, legend: Legend, blank: str | None = None) -> list[StoredLevel]:
         """At least one. With `blank`, rows may hold that mark, and a Tiled map's empty cells come back as it."""
@@ -89,7 +95,7 @@ class LevelFile:
         return levels
 
     def levels_by_game(self, legends: list[Legend], *, sketch: bool) -> list[tuple[Legend, StoredLevel]]:
-        """`legends` has a game for each of `named_games`."""
+        """`legends` has a game for each level if it `has_game_per_level`, and otherwise one."""
         if not self._contents.parts:
             return [(legends[0], level) for level in self.levels(legends[0], legends[0].blank if sketch else "")]
         pairs = zip(legends, self._contents.parts, strict=True)

@@ -3,15 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcgrl.levels.formats.format import Contents, Format, Source
-from pcgrl.levels.formats.stored import BadFile, NoLevel, StoredLevel, UnknownTiles, check_size
+from pcgrl.levels.formats.format import TELLING_LINES, Contents, Format, Source
+from pcgrl.levels.formats.prose import FENCE, words_in
+from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel, UnknownTiles, check_size
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.level import Legend
 
@@ -22,7 +22,9 @@ MOST_LISTED = 48
 Value = int | str
 """A number, or a colour as "#rrggbb"."""
 
-_NUMBER_ROW = re.compile(r"-?[0-9]{1,9}(?:[ \t]*,[ \t]*-?[0-9]{1,9}|[ \t]+-?[0-9]{1,9})+,?|[0-9]+")
+_NUMBER = re.compile(r"-?[0-9]{1,9}(?:\.[0-9]{1,20})?(?:[eE][+-]?[0-9]{1,2})?")
+_SEPARATOR = re.compile(r"\s*,\s*|\s+")
+_COMMENT = re.compile(r";|//|# ")
 
 
 class Grid(NamedTuple):
@@ -32,7 +34,13 @@ class Grid(NamedTuple):
 
 def gives_numbers(tile_map: TileMap | None) -> bool:
     """Whether it gives any of the game's tiles a number. It then takes the place of the game's own numbering."""
-    return tile_map is not None and any(entry.tile for entry in tile_map.entries)
+    if tile_map is None:
+        return False
+    return any(entry.tile and entry.tileset in (None, _tileset_name(tile_map)) for entry in tile_map.entries)
+
+
+def _tileset_name(tile_map: TileMap) -> str:
+    return tile_map.tileset.name if tile_map.tileset else ""
 
 
 def tile_name(tile_map: TileMap, value: Value) -> str | None:
@@ -41,7 +49,7 @@ def tile_name(tile_map: TileMap, value: Value) -> str | None:
         return tile_map.colours.get(value)
     if value == NO_TILE:
         return ""
-    return tile_map.tile(tile_map.tileset.name if tile_map.tileset else "", True, value)
+    return tile_map.tile(_tileset_name(tile_map), True, value)
 
 
 def record_matches(tile_map: TileMap, values: Collection[Value]) -> None:
@@ -120,38 +128,57 @@ def _unknown_values(
     return error
 
 
-def json_grid(path: Path, line: int, rows: list[Any]) -> Grid:
-    """From a JSON array of rows of numbers."""
+def whole_numbers(path: Path, line: int, rows: list[Any]) -> Grid:
+    """From rows of numbers, which may be written as 7, 7.0 or "7"."""
+
+    def whole(value: Any, x: int, y: int) -> int:
+        number = float(value) if isinstance(value, str) and _NUMBER.fullmatch(value) else value
+        if type(number) is not int and not (type(number) is float and number.is_integer()):
+            raise BadFile(path, line, f"{value!r:.40} in row {y}, column {x} is not a whole number.")
+        return int(number)
+
     for y, row in enumerate(rows, 1):
         if not isinstance(row, list):
             raise BadFile(path, line, f"row {y} should be an array of numbers, not {row!r:.40}.")
-        for x, value in enumerate(row, 1):
-            if type(value) is not int and not (type(value) is float and value.is_integer()):
-                raise BadFile(path, line, f"{value!r:.40} in row {y}, column {x} is not a whole number.")
-    return Grid([list(map(int, row)) for row in rows], line)
+    return Grid([[whole(value, x, y) for x, value in enumerate(row, 1)] for y, row in enumerate(rows, 1)], line)
 
 
 def _is_number_text(source: Source) -> bool:
     """Digits may be a game's own characters, so they are numbers only where a tile map gives numbers."""
-    if not gives_numbers(source.tile_map):
+    if not (source.tile_map and gives_numbers(source.tile_map)):
         return False
-    return all(_NUMBER_ROW.fullmatch(text.strip()) for _, text in source.lines if text and not _is_comment(text))
+    rows = [line.text.strip() for line in source.lines[:TELLING_LINES] if _is_row(line)]
+    if rows and all(row.isascii() and row.isdigit() for row in rows):
+        # A tile map with a tileset may be meant only for the maps that are written.
+        return source.tile_map.tileset is None
+    return 2 * sum(len(cells := _cells(row)) > 1 and all(map(_NUMBER.fullmatch, cells)) for row in rows) > len(rows)
 
 
-def _is_comment(text: str) -> bool:
-    return text.lstrip().startswith((";", "//"))
+def _is_row(line: Line) -> bool:
+    """Not a blank line, a comment or a title."""
+    text = line.text.strip()
+    is_title = bool(words_in(text)) and not _NUMBER.match(text) and len(_NUMBER.findall(text)) < 2
+    return bool(text) and not (_COMMENT.match(text) or FENCE.fullmatch(text) or is_title)
+
+
+def _cells(row: str) -> list[str]:
+    return _SEPARATOR.split(row.strip().removesuffix(","))
 
 
 def _text_grids(source: Source) -> list[Grid]:
     """Numbers are parted by spaces or commas, or else each digit is one."""
-    grids = []
-    for is_grid, group in groupby(source.lines, lambda line: bool(line.text) and not _is_comment(line.text)):
+    for pair in pairwise(source.lines):
+        for title, row in (pair, pair[::-1]):
+            is_title = not (_is_row(title) or _COMMENT.match(title.text.strip()))
+            if is_title and _is_row(row) and len(_cells(title.text)) == len(_cells(row.text)) > 1:
+                cause = "this line is as wide as the row beside it, but has words. If it is a title, start it with ;."
+                raise BadFile(source.path, title.number, cause)
+    grids: list[Grid] = []
+    for is_grid, group in groupby(source.lines, _is_row):
         if is_grid:
             lines = list(group)
-            split = partial(re.findall, "[0-9]" if all(text.strip().isdigit() for _, text in lines) else "-?[0-9]{1,9}")
-            grids.append(Grid([list(map(int, split(text))) for _, text in lines], lines[0].number))
-    if not grids:
-        raise NoLevel(source.path)
+            split = list if all(text.strip().isdigit() for _, text in lines) else _cells
+            grids.append(whole_numbers(source.path, lines[0].number, [split(text.strip()) for _, text in lines]))
     return grids
 
 

@@ -1,6 +1,7 @@
-"""PNG. It is written as a picture of a level with its solution, and read at one pixel a cell."""
+"""PNG. It is written as a picture of a level with its solution, and read, as GIF and BMP are, at a pixel a cell."""
 
 import io
+import struct
 import warnings
 from pathlib import Path
 
@@ -18,6 +19,7 @@ MOST_UNKNOWN_COLOURS = 32
 """A picture with more colours than this that the tile map lacks is art, and no level."""
 MOST_PIXELS = 1 << 22
 """A larger picture is not decoded."""
+_KINDS = ("PNG", "GIF", "BMP")
 
 
 def _parse(source: Source) -> Contents:
@@ -44,18 +46,21 @@ def _parse(source: Source) -> Contents:
 def _pixels(path: Path, data: bytes) -> np.ndarray:
     """Each pixel as 0xrrggbb, or NO_TILE where it is wholly transparent."""
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=["PNG"]) as image:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Image.open(io.BytesIO(data), formats=_KINDS) as image,
+        ):
             if image.width * image.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             if getattr(image, "n_frames", 1) > 1:
-                raise BadFile(path, None, "this PNG is animated. Save each level as a picture of its own.")
+                raise BadFile(path, None, "this picture is animated. Save each level as a picture of its own.")
             rgba = _rgba(image)
     except Image.DecompressionBombError:
         raise NoLevel(path, cause="this picture is far too large to be a level at one pixel a cell.") from None
     except BadFile:
         raise
-    except (OSError, SyntaxError, ValueError):
-        raise BadFile(path, None, "this is not a PNG, or it is damaged.") from None
+    except (OSError, SyntaxError, ValueError, EOFError, IndexError, struct.error):
+        raise BadFile(path, None, "this is not a PNG, GIF or BMP, or it is damaged.") from None
     return np.where(rgba[..., 3] == 0, NO_TILE, rgba[..., 0] << 16 | rgba[..., 1] << 8 | rgba[..., 2])
 
 
@@ -69,7 +74,7 @@ def _rgba(image: Image.Image) -> np.ndarray:
 
 PNG = Format(
     "png",
-    (".png",),
+    (".png", ".gif", ".bmp"),
     parse=_parse,
     is_binary=True,
     max_bytes=16 * MEGABYTE,

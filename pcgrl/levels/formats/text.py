@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
@@ -101,9 +101,13 @@ def _as_text(line: str, characters: str, widths: set[int], follows_row: bool, is
     return None if is_row else line
 
 
+def with_noted_games(contents: Contents, names: Iterable[str]) -> Contents:
+    games = list(dict.fromkeys(names))
+    return contents._replace(game=games[0], other_games=games[1:]) if games else contents
+
+
 def _parse(source: Source) -> Contents:
-    games = set(_GAME_NOTE.findall(source.text))
-    return Contents(partial(read_own, source), games.pop() if len(games) == 1 else None)
+    return with_noted_games(Contents(partial(read_own, source)), _GAME_NOTE.findall(source.text))
 
 
 def as_lines(rows: Sequence[str]) -> str:

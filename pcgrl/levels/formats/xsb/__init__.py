@@ -8,7 +8,7 @@ from functools import partial
 from pcgrl.levels.formats.format import Contents, Destination, Encoder, Format, Source
 from pcgrl.levels.formats.spelling import Spelling
 from pcgrl.levels.formats.stored import check_version, target_texts, with_wall
-from pcgrl.levels.formats.text import as_lines
+from pcgrl.levels.formats.text import as_lines, with_noted_games
 from pcgrl.levels.formats.xsb import collection
 from pcgrl.levels.formats.xsb.board import FLOOR, WALL, outlined, suits
 from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Level
@@ -17,10 +17,11 @@ _OUR_NOTE = re.compile(r"^(?:; )?pcgrl (game|format): (\S{1,40})\s*?$", re.MULTI
 
 
 def _parse(source: Source) -> Contents:
-    notes = dict(_OUR_NOTE.findall(source.text))
-    if notes.get("format", "").isdecimal():
-        check_version(source.path, None, int(notes["format"]))
-    return Contents(partial(collection.read, source), notes.get("game"))
+    notes = dict.fromkeys(_OUR_NOTE.findall(source.text))
+    for version in (value for key, value in notes if key == "format" and value.isdecimal()):
+        check_version(source.path, None, int(version))
+    games = (value for key, value in notes if key == "game")
+    return with_noted_games(Contents(partial(collection.read, source)), games)
 
 
 def _encoder(layout: Callable[[str, Level, int], str], to: Destination, is_shaped: bool = True) -> Encoder:
