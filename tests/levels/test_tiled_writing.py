@@ -153,3 +153,11 @@ def test_the_tile_map_in_the_docs_works():
     tile_map = load_tile_map(saved("tiles.toml", page.split("```toml")[1].split("```")[0]))
     write("a.tmx", None, ZELDA, [DUNGEON], tile_map=tile_map)
     assert pcgrl.check("a.tmx", tile_map="tiles.toml")[0].rows == DUNGEON
+
+
+def test_walls_that_are_written_as_tall_objects_keep_to_their_cells():
+    tiles = "".join(f'<tile id="{n}"><image source="a.png" width="8" height="{8 + 8 * n}"/></tile>' for n in (0, 1))
+    saved("t.tsx", f'<tileset name="T" tilewidth="8" tileheight="16">{tiles}</tileset>')
+    text = 'tileset = "t.tsx"\ntiles = { empty = 0, solid = 1 }\nobjects = { solid = "Pillar" }'
+    tile_map = load_tile_map(saved("tiles.toml", text))
+    assert rows_in(write("a.tmx", None, ZELDA, [DUNGEON], tile_map=tile_map)[0], ZELDA, tile_map=tile_map) == [DUNGEON]

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -112,6 +113,7 @@ def parse_objects(path: Path, table: Mapping[str, Any]) -> ObjectTable:
     return objects
 
 
+@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """As names are compared: `Silver_Key`, `silver key` and `SilverKey` are all `silver-key`."""
     return _SEPARATORS.sub("", name).lower()
@@ -126,6 +128,7 @@ def characters_by_plain_name(legend: Legend) -> dict[str, str]:
     return {_plural(name): character for name, character in names.items()} | names
 
 
+@lru_cache(maxsize=4096)
 def character_named(name: str, legend: Legend) -> str | None:
     """The tile that an editor's label names. The exact name counts first, since two may differ only in spelling."""
     return legend.characters_by_name.get(name) or characters_by_plain_name(legend).get(plain_name(name))

@@ -154,12 +154,10 @@ class Layout:
         attributes: dict[str, Any] = {"name": "", "type": kind.class_name}
         if gid := self._gids.get(character):
             tileset, tile_id = self._tilesets.place_of(gid)
-            # Terrain fills the cells that its picture covers, so a large one is scaled to its own.
-            if character in self._entities:
-                size = tileset.size_of(tile_id)
+            size = tileset.size_of(tile_id)
             # An object is read in the cell that holds its middle, so a very tall one is let down.
             middle = corner + complex(width / 2, max(0, height - size[1] / 2))
-            corner = middle - self._geometry.middle(Object(width=size[0], height=size[1]), tileset, tile_id)
+            corner = middle - self._geometry.middle(Object(), tileset, tile_id)
             attributes["gid"] = gid
         place = {"x": tidy_number(corner.real), "y": tidy_number(corner.imag), "width": size[0], "height": size[1]}
         return PlacedObject(attributes | place, kind.values)

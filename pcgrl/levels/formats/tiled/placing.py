@@ -10,7 +10,7 @@ from pcgrl.levels.formats.stored import BadFile, TooLarge
 from pcgrl.levels.formats.tiled.footprint import covered_cells, extent
 from pcgrl.levels.formats.tiled.geometry import Geometry
 from pcgrl.levels.formats.tiled.marks import Mark, Meant
-from pcgrl.levels.formats.tiled.models import Map
+from pcgrl.levels.formats.tiled.models import GAME_PROPERTY, Map
 from pcgrl.levels.formats.tiled.tilesets import Tilesets
 from pcgrl.levels.ground import walkable_grounds
 from pcgrl.levels.level import MAX_STRIP_WIDTH, Legend
@@ -36,7 +36,7 @@ class ObjectPlacer:
     def __init__(self, path: Path, found: Map, tilesets: Tilesets, legend: Legend) -> None:
         self._path, self._map, self._tilesets, self._geometry = path, found, tilesets, Geometry(found)
         self._entities, self._steps_left = entity_characters(legend), MAX_COVERING_STEPS
-        self._single = legend.single_cell_pieces
+        self._single, self._is_ours = legend.single_cell_pieces, found.property(GAME_PROPERTY) is not None
         self.shrunk: list[Mark] = []
         """The pieces whose shapes cover several cells, and which are taken to stand in the middle one."""
 
@@ -51,8 +51,10 @@ class ObjectPlacer:
         if tileset:
             own = tileset.size_of(tile_id)
             is_stretched = (entry.width or own[0], entry.height or own[1]) != own
+            # We write an object for each cell, however large its tile.
+            is_boulder = is_terrain and not self._is_ours
             # An isometric tile stands upright, so its picture is not the ground that it takes.
-            fills = fills and self._map.orientation != "isometric" and (is_stretched or is_terrain)
+            fills = fills and self._map.orientation != "isometric" and (is_stretched or is_boulder)
         if entry.text or not fills:
             return [mark._replace(is_area=is_terrain)]
         if character in self._single:
