@@ -1,6 +1,7 @@
 """Reading files within limits, and writing them atomically."""
 
 import codecs
+import errno
 import json
 import os
 import time
@@ -132,6 +133,19 @@ def replace_file(source: Path, destination: Path) -> None:
         except PermissionError:
             time.sleep(seconds)
     source.replace(destination)
+
+
+def rename_without_replacing(source: Path, destination: Path) -> None:
+    """Raises FileExistsError if `destination` exists, even if it appears at this very moment."""
+    try:
+        os.link(source, destination, follow_symlinks=False)
+    except (OSError, NotImplementedError):
+        # Some file systems, such as FAT, have no links.
+        if os.path.lexists(destination):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(destination)) from None
+        source.rename(destination)
+    else:
+        source.unlink()
 
 
 def open_making_folders(path: Path, mode: str) -> IO[bytes]:

@@ -1,5 +1,7 @@
 """The one rule for writing, and what it rests on."""
 
+import hashlib
+import json
 import os
 import shlex
 from pathlib import Path
@@ -7,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from pcgrl import InputError, files, shell
-from pcgrl.output_folder import LEDGER, FileInTheWay, OutputFolder, claim_named_file
+from pcgrl.output_folder import LEDGER, FileInTheWay, NamedFile, OutputFolder
 
 OUT = Path("out")
 
@@ -16,10 +18,11 @@ def test_it_replaces_and_removes_its_own_files_and_no_others():
     OutputFolder(OUT).write("a.txt", "one")
     (OUT / "b.txt").write_text("theirs")
     folder = OutputFolder(OUT)
+    folder.claim(["a.txt"])
     folder.write("a.txt", "two")
     assert (OUT / "a.txt").read_text() == "two" and folder.listed() == ["a.txt"]
-    with pytest.raises(FileInTheWay, match=r"b.txt is in the way, and was not written by pcgrl"):
-        folder.write("b.txt", "ours")
+    with pytest.raises(FileInTheWay, match=r"b.txt is in the way, and is not among the files that pcgrl wrote"):
+        folder.claim(["b.txt"])
     folder.remove(["a.txt", "b.txt"])
     assert [path.read_text() for path in OUT.iterdir()] == ["theirs"]
 
@@ -28,7 +31,7 @@ def test_a_file_that_was_edited_since_is_the_users():
     OutputFolder(OUT).write("a.txt", "one")
     (OUT / "a.txt").write_text("one, improved")
     with pytest.raises(FileInTheWay, match="has changed since"):
-        OutputFolder(OUT, recognise=lambda _: True).claim(["a.txt"])
+        OutputFolder(OUT).claim(["a.txt"])
 
 
 def test_a_link_or_a_folder_is_never_ours():
@@ -38,25 +41,37 @@ def test_a_link_or_a_folder_is_never_ours():
     (OUT / "b.txt").mkdir()
     for name in ("a.txt", "b.txt"):
         with pytest.raises(FileInTheWay, match=name):
-            OutputFolder(OUT, recognise=lambda _: True).claim([name])
+            OutputFolder(OUT).claim([name])
 
 
-def test_a_file_from_before_ledgers_is_known_by_its_contents():
-    OUT.mkdir()
-    (OUT / "a.txt").write_text("made by pcgrl")
-    OutputFolder(OUT, recognise=lambda path: "pcgrl" in path.read_text()).write("a.txt", "new")
-    assert OutputFolder(OUT).owns("a.txt")
+def test_without_a_ledger_nothing_is_ours_and_the_refusal_says_what_to_do():
+    OutputFolder(OUT).replace({"a.txt": "one", "b.txt": "two"})
+    (OUT / LEDGER).unlink()
+    with pytest.raises(FileInTheWay, match=r"a.txt is in the way.* no .pcgrl-files.* delete it and b.txt, or .* --out"):
+        OutputFolder(OUT).claim(["a.txt", "b.txt", "c.txt"])
 
 
-def test_a_kill_at_any_point_of_the_ledger_leaves_the_file_ours():
-    OutputFolder(OUT).write("a.txt", "one")
-    shortest = len((OUT / LEDGER).read_bytes())
-    OutputFolder(OUT).write("a.txt", "two")
-    whole = (OUT / LEDGER).read_bytes()
+def test_a_ledger_may_have_several_lines_for_a_name_and_a_line_cut_short():
+    OUT.mkdir(), (OUT / "a.txt").write_text("one")
+    entries = [
+        {"format_version": 1, "name": "a.txt", "sha256": hashlib.sha256(text).hexdigest()} for text in (b"one", b"two")
+    ]
+    (OUT / LEDGER).write_text("".join("\n" + json.dumps(entry) for entry in entries) + '\n{"format_ver')
+    assert OutputFolder(OUT).listed() == ["a.txt"]
+
+
+def test_an_earlier_version_that_the_user_put_back_is_theirs():
+    folder = OutputFolder(OUT)
+    folder.write("a.txt", "one"), folder.write("a.txt", "two")
     (OUT / "a.txt").write_text("one")
-    for length in range(shortest, len(whole) + 1):
-        (OUT / LEDGER).write_bytes(whole[:length])
-        assert OutputFolder(OUT).owns("a.txt")
+    assert not OutputFolder(OUT).owns("a.txt")
+
+
+def test_a_ledger_speaks_only_for_its_own_folder():
+    OutputFolder(OUT).write("a.txt", "one")
+    Path("a.txt").write_text("one")
+    (OUT / LEDGER).write_text((OUT / LEDGER).read_text().replace("a.txt", "../a.txt"))
+    assert OutputFolder(OUT).listed() == []
 
 
 def test_a_ledger_of_a_later_version_is_refused():
@@ -68,12 +83,12 @@ def test_a_ledger_of_a_later_version_is_refused():
 
 def test_a_named_file_needs_overwrite_and_a_folder_is_never_replaced():
     Path("mine.png").touch(), OUT.mkdir()
-    claim_named_file(Path("mine.png"), overwrite=True)
+    NamedFile(Path("mine.png"), overwrite=True)
     for path, overwrite, message in [("mine.png", False, "--overwrite"), ("out", True, "is a folder")]:
         with pytest.raises(FileInTheWay, match=message):
-            claim_named_file(Path(path), overwrite)
+            NamedFile(Path(path), overwrite)
     with pytest.raises(InputError, match=r"mine.png is a file, not a folder"):
-        claim_named_file(Path("mine.png/a/b.png"), overwrite=True)
+        NamedFile(Path("mine.png/a/b.png"), overwrite=True)
 
 
 def test_games_new_and_show_keep_a_strangers_files(cli):

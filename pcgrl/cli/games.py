@@ -17,11 +17,10 @@ from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.tables import aligned
-from pcgrl.files import write_atomically
 from pcgrl.games.catalog import builtin_game_names, game_names, load_game
 from pcgrl.levels.terminal import ansi_level, printable, without_colour
 from pcgrl.metrics.targets import format_target
-from pcgrl.output_folder import claim_named_file
+from pcgrl.output_folder import NamedFile
 from pcgrl.shell import command_line
 from pcgrl.validation import NAME, PATTERNS_IN_WORDS
 
@@ -62,8 +61,7 @@ def new(
         raise InputError(f"A game's name is {PATTERNS_IN_WORDS[NAME]}, not {path.stem!r}.")
     if path.stem in builtin_game_names():
         raise InputError(f"{path.stem} is a built-in game. Choose another name.")
-    claim_named_file(path, overwrite)
-    write_atomically(path, starter_text(path.stem, mechanics))
+    NamedFile(path, overwrite).write(starter_text(path.stem, mechanics))
     show, train = command_line("pcgrl", "games", "show", path), command_line("pcgrl", "train", "--game", path)
     log.info("Wrote %s. Next: %s, %s", path, show, train)
 
@@ -84,8 +82,7 @@ def show(
         raise InputError(f"-n must be from 1 to {MAX_SAMPLES}, not {n}.")
     if out and out.suffix.lower() != ".png":
         raise InputError(f"--out names a .png file, not {out}.")
-    if out:
-        claim_named_file(out, overwrite)
+    picture = NamedFile(out, overwrite) if out else None
     task = Task(EnvSettings.parse({"width": width, "height": height}), load_game(game))
     from pcgrl.envs.measurement import level_in
     from pcgrl.eval.mosaics import levels_sheet
@@ -103,8 +100,8 @@ def show(
             drawing = ansi_level(grid, task.game.characters, task.game.looks)
             rows = (drawing if sys.stdout.isatty() else without_colour(drawing)).split("\n")
             print("", beside_readings(rows, 2 * task.width, task, level, f"start {number}"), sep="\n")
-    if out:
-        write_atomically(out, png_bytes(levels_sheet(task, engine.grids, 320)))
+    if picture:
+        picture.write(png_bytes(levels_sheet(task, engine.grids, 320)))
         log.info("Saved %s", out)
 
 

@@ -10,13 +10,13 @@ from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.measurement import describe_level, named_targets, reported_level
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
-from pcgrl.eval.own_files import evaluation_folder
 from pcgrl.eval.playback import Animation, play_back, record_episode
 from pcgrl.eval.viewer import Viewer
 from pcgrl.files import PathLike, as_path
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import headline_task, level_seeds, most_levels, roll_out
 from pcgrl.levels.level import Level
+from pcgrl.output_folder import OutputFolder
 from pcgrl.progress import Progress
 from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.run import Run, as_run
@@ -105,7 +105,7 @@ def _endless_seeds(seed: int) -> Iterator[int]:
 def _render(task: Task, run: Run, seeds: Sequence[int], out: PathLike | None) -> list[Episodes]:
     """Show these levels being made, and save that as a GIF."""
     gif = RunFolder(as_path(run.path if out is None else out, "out")).animation
-    folder = evaluation_folder(gif.parent)
+    folder = OutputFolder(gif.parent)
     folder.claim([gif.name])
     parts, animation = [], Animation()
     with Viewer() as viewer:

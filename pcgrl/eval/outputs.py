@@ -10,7 +10,6 @@ from pcgrl.eval.data import EvalData
 from pcgrl.eval.figure_choices import USUAL_FIGURES, FigureChoices
 from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.figures import ALL_FIGURES, planned_figures
-from pcgrl.eval.own_files import evaluation_folder
 from pcgrl.eval.report import html_report
 from pcgrl.eval.summaries import cell_rows, csv_rows, notes, summary
 from pcgrl.eval.tables import csv_text
@@ -29,7 +28,7 @@ def claim_outputs(
     folder: Path, stem: str, terms: Terms, *, drawn: bool = True, figures: FigureChoices = USUAL_FIGURES
 ) -> OutputFolder:
     """Check, before any work, that `figures` suit the game, and that nobody else's file has one of our names."""
-    outputs = evaluation_folder(folder)
+    outputs = OutputFolder(folder)
     names = _drawn_names(stem, list(planned_figures(terms, figures))) if drawn else []
     fixed = not terms.ctrl_targets and not terms.drawn_targets
     outputs.claim([pickle_name(stem, fixed), f"{stem}_scores.json", *names])
@@ -37,18 +36,31 @@ def claim_outputs(
 
 
 def save_with_outputs(
-    data: EvalData, folder: Path, stem: str, *, drawn: bool = True, figures: FigureChoices = USUAL_FIGURES
+    data: EvalData,
+    folder: Path | OutputFolder,
+    stem: str,
+    *,
+    drawn: bool = True,
+    figures: FigureChoices = USUAL_FIGURES,
 ) -> Path:
-    """Write the EvalData and its scores.json, whose path is returned. If `drawn`, add the CSV, figures and report."""
-    outputs = claim_outputs(folder, stem, data.terms, drawn=drawn, figures=figures)
-    stored = pickle.dumps(data, protocol=4)
-    # What an earlier evaluation left under this stem would pass for this one's.
-    outputs.remove([pickle_name(stem, not data.fixed_targets), *_drawn_names(stem, list(ALL_FIGURES))])
-    outputs.write(pickle_name(stem, data.fixed_targets), stored)
-    scores = _write_scores(data, outputs, stem)
+    """Write the EvalData and its scores.json, whose path is returned. If `drawn`, add the CSV, figures and report.
+
+    `folder` is what `claim_outputs` gave before the work, or a path to claim now.
+    """
+    outputs = (
+        claim_outputs(folder, stem, data.terms, drawn=drawn, figures=figures) if isinstance(folder, Path) else folder
+    )
+    files: dict[str, bytes | str] = {pickle_name(stem, data.fixed_targets): pickle.dumps(data, protocol=4)}
+    files[f"{stem}_scores.json"] = _scores_text(data)
+    try:
+        if drawn:
+            files |= _drawn_files(data, stem, figures)
+    finally:
+        # The results are kept even if drawing is interrupted. An earlier evaluation's figures would pass for theirs.
+        outputs.replace(files, [pickle_name(stem, not data.fixed_targets), *_drawn_names(stem, list(ALL_FIGURES))])
     if drawn:
-        _write_drawn(data, outputs, stem, figures)
-    return scores
+        _announce(data, outputs.path, stem)
+    return outputs.path / f"{stem}_scores.json"
 
 
 def redraw(folder: Path, only_fixed: bool = False, figures: FigureChoices = USUAL_FIGURES) -> list[EvalData]:
@@ -61,12 +73,12 @@ def redraw(folder: Path, only_fixed: bool = False, figures: FigureChoices = USUA
     ]
     if not stored:
         raise InputError(f"There is no *{endings[0]} in {folder} to redraw. Evaluate once without --vis-only.")
-    outputs = evaluation_folder(folder)
+    outputs = OutputFolder(folder)
     for stem, data in stored:
         outputs.claim([f"{stem}_scores.json", *_drawn_names(stem, list(planned_figures(data.terms, figures)))])
     for stem, data in stored:
-        _write_scores(data, outputs, stem)
-        _write_drawn(data, outputs, stem, figures)
+        outputs.replace({f"{stem}_scores.json": _scores_text(data)} | _drawn_files(data, stem, figures))
+        _announce(data, folder, stem)
     return [data for _, data in stored]
 
 
@@ -75,21 +87,22 @@ def _drawn_names(stem: str, figures: list[str]) -> list[str]:
     return [f"{stem}_{name}" for name in (*names, "scores.csv", "report.html")]
 
 
-def _write_scores(data: EvalData, outputs: OutputFolder, stem: str) -> Path:
-    text = json.dumps(summary(data) | {"cells": cell_rows(data)}, indent=2, allow_nan=False)
-    return outputs.write(f"{stem}_scores.json", text + "\n")
+def _scores_text(data: EvalData) -> str:
+    return json.dumps(summary(data) | {"cells": cell_rows(data)}, indent=2, allow_nan=False) + "\n"
 
 
-def _write_drawn(data: EvalData, outputs: OutputFolder, stem: str, figures: FigureChoices) -> None:
-    outputs.write(f"{stem}_scores.csv", csv_text(csv_rows(data)))
+def _drawn_files(data: EvalData, stem: str, figures: FigureChoices) -> dict[str, bytes | str]:
+    files: dict[str, bytes | str] = {f"{stem}_scores.csv": csv_text(csv_rows(data))}
     pictures = {}
     for name, draw in planned_figures(data.terms, figures).items():
-        files = figure_files(f"{stem}_{name}", draw(data))
-        pictures[name] = files[f"{stem}_{name}.png"]
-        for file_name, contents in files.items():
-            outputs.write(file_name, contents)
-    # Last, because the oldest figures are recognised by the report that holds them.
-    report = outputs.write(f"{stem}_report.html", html_report(data, pictures))
+        figure = figure_files(f"{stem}_{name}", draw(data))
+        pictures[name] = figure[f"{stem}_{name}.png"]
+        files |= figure
+    files[f"{stem}_report.html"] = html_report(data, pictures)
+    return files
+
+
+def _announce(data: EvalData, folder: Path, stem: str) -> None:
     for note in notes(data):
         log.info("%s", note)
-    log.info("Report: %s", report)
+    log.info("Report: %s", folder / f"{stem}_report.html")

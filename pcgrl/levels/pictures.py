@@ -2,15 +2,13 @@
 
 import io
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from math import isqrt, sqrt
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageColor, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont
 
 from pcgrl.levels.cells import Cell
 from pcgrl.levels.level import Legend, grid_from_rows
@@ -155,31 +153,6 @@ def png_bytes(image: Image.Image, compress_level: int = 6) -> bytes:
     buffer = io.BytesIO()
     image.save(buffer, "PNG", compress_level=compress_level)
     return buffer.getvalue()
-
-
-def is_level_picture(path: Path) -> bool:
-    """Whether a file is a PNG in the frame that `draw_level` gives."""
-    pixels = pixels_of(path)
-    edges = (pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1])
-    return all((edge == ImageColor.getrgb(WALL)).all() for edge in edges) and (pixels != pixels[0, 0]).any().item()
-
-
-def is_level_sheet(path: Path) -> bool:
-    """Whether a file is a PNG that starts as a `mosaic` of levels does: a white margin, and then a frame's corner."""
-    pixels = pixels_of(path)
-    ys, xs = np.nonzero((pixels[:256, :256] != ImageColor.getrgb(WHITE)).any(2))
-    return len(ys) > 0 and ys[0] == xs[0] > 0 and tuple(pixels[ys[0], xs[0]]) == ImageColor.getrgb(WALL)
-
-
-def pixels_of(path: Path) -> np.ndarray:
-    """(height, width, 3) of a PNG as `png_bytes` writes it, without an editor's notes. Else one black pixel."""
-    with (
-        suppress(OSError, ValueError, SyntaxError, Image.DecompressionBombError),
-        Image.open(path, formats=["PNG"]) as image,
-    ):
-        if image.mode == "RGB" and not image.info:
-            return np.asarray(image)
-    return np.zeros((1, 1, 3), np.uint8)
 
 
 def sprite_strip(looks: Sequence[str], size: int) -> Image.Image:

@@ -12,8 +12,9 @@ from typing import Any
 
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.files import replace_file, write_atomically, writing
-from pcgrl.runs import signatures
 from pcgrl.runs.checkpoints import Arrays, Checkpoint, DamagedCheckpoint, checkpoint_bytes, prefixed, read_checkpoint
+from pcgrl.runs.record import RunRecord
+from pcgrl.runs.replaced import move_aside
 
 LATEST, PREVIOUS, BEST = "latest", "previous", "best"
 MAX_KEPT = 1000
@@ -29,12 +30,16 @@ class CheckpointFolder:
     it, such as latest.<time>.safetensors, and readers take whichever is newer.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, record: RunRecord) -> None:
+        self.path, self._record = path, record
 
     def files(self) -> list[Path]:
         """Those that have our names."""
         return sorted(path for path in self.path.glob("*.safetensors") if re.fullmatch(_NAME, path.name))
+
+    def in_use(self) -> list[Path]:
+        """Those that training replaces as it goes: all but the numbered ones."""
+        return [path for path in self.files() if not re.fullmatch(_KEPT, path.stem)]
 
     def has(self, *names: str) -> bool:
         return any(path.name.partition(".")[0] in names for path in self.files())
@@ -88,21 +93,22 @@ class CheckpointFolder:
         with suppress(InputError):
             if read_checkpoint(path).frames == frames:
                 return
+        self._remove([path] if path.exists() else [])
+        self._record.enter([path])
         write_atomically(path, data)
 
     def rewind(self, checkpoint: Checkpoint, has_best: bool) -> None:
         """Remove what was written after `checkpoint`, which training goes on from, and set damaged files aside."""
         if checkpoint.name == PREVIOUS and self._file(LATEST).exists():
             self._set_aside(self._file(LATEST))
-        for path in self.files():
-            if not signatures.is_checkpoint(path):
+        for path in self.in_use():
+            if not _is_sound(path):
                 self._set_aside(path)
         self._remove(path for frames, path in self.kept().items() if frames > checkpoint.frames)
         if not has_best:
             self._remove(path for path in self.files() if path.name.startswith(BEST))
 
     def clear(self) -> None:
-        self._remove(path for path in self.path.glob("latest*.damaged") if signatures.is_checkpoint(path))
         self._remove(self.files())
 
     def _file(self, name: str) -> Path:
@@ -126,16 +132,18 @@ class CheckpointFolder:
 
     def _write(self, name: str, data: bytes, keep_old_as: Path | None = None) -> None:
         outdated = self._spares(name)
+        self._record.enter(filter(None, (self._file(name), keep_old_as)))
         try:
             write_atomically(self._file(name), data, keep_old_as=keep_old_as)
         except PcgrlError as error:
             spare = self._file(f"{name}.{time.time_ns():019d}")
             try:
+                self._record.enter([spare])
                 with spare.open("xb") as file:
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
-            except OSError:
+            except (OSError, PcgrlError):
                 with suppress(OSError):
                     spare.unlink()
                 raise error from None
@@ -146,15 +154,27 @@ class CheckpointFolder:
                 path.unlink()
 
     def _remove(self, paths: Iterable[Path]) -> None:
-        for path in list(paths):
-            if not signatures.is_checkpoint(path):
+        """Only sound checkpoints that the run's record lists are deleted."""
+        paths, ours = list(paths), self._record.files()
+        for path in paths:
+            if not _is_sound(path):
                 self._set_aside(path)
-                continue
-            with writing(path):
-                path.unlink()
+            elif path in ours:
+                with writing(path):
+                    path.unlink()
+        move_aside(self.path.parent, [path for path in paths if path.exists()])
+        self._record.forget(paths)
 
     def _set_aside(self, path: Path) -> None:
         """What cannot be read may be worth something to someone, so it is renamed and never deleted."""
         names = (path.with_suffix(f".{number}.damaged" if number > 1 else ".damaged") for number in itertools.count(1))
         with writing(path):
             replace_file(path, next(name for name in names if not os.path.lexists(name)))
+
+
+def _is_sound(path: Path) -> bool:
+    try:
+        read_checkpoint(path)
+    except InputError:
+        return False
+    return True

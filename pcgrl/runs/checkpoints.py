@@ -67,6 +67,15 @@ def checkpoint_bytes(arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]
     return safetensors.numpy.save(arrays, {"pcgrl": text, "sha256": _checksum(arrays, text)})
 
 
+def is_other_programs(path: Path) -> bool:
+    """Whether this is a sound safetensors file with none of a checkpoint's metadata."""
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            return not {"pcgrl", "sha256"} & (file.metadata() or {}).keys()
+    except (safetensors.SafetensorError, OSError):
+        return False
+
+
 def read_checkpoint(path: Path) -> Checkpoint:
     if not path.exists():
         raise DamagedCheckpoint(f"{path} is missing.")

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pcgrl.runs.signatures import CONSOLE_LOG_TITLE
-
 
 class _Appender(logging.Handler):
     def __init__(self, path: Path) -> None:
@@ -17,7 +15,7 @@ class _Appender(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # On a full disk, the next checkpoint or row reports it.
         with suppress(OSError), self._path.open("a", encoding="utf-8", errors="replace") as file:
-            file.write(("" if file.tell() else f"{CONSOLE_LOG_TITLE}\n") + self.format(record) + "\n")
+            file.write(self.format(record) + "\n")
 
 
 @contextmanager

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.files import writing
-from pcgrl.runs import signatures
+from pcgrl.runs.record import RunRecord
+
+_NAME = r"events\.out\.tfevents\.[0-9]{19}\.pcgrl"
 
 
 class EventLog:
@@ -18,19 +20,25 @@ class EventLog:
     Files are emptied and never deleted, since an open TensorBoard stops at a file that has gone.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, record: RunRecord) -> None:
+        self.path, self._record = path, record
         self._current: Path | None = None
 
+    def named_like_ours(self) -> list[Path]:
+        return sorted(path for path in self.path.glob("*") if re.fullmatch(_NAME, path.name) and not path.is_symlink())
+
     def files(self) -> list[Path]:
-        named = (path for path in self.path.glob("*") if re.fullmatch(r"events\.out\.tfevents\.\d+\.pcgrl", path.name))
-        return sorted(path for path in named if signatures.is_event_file(path))
+        """Those that training wrote."""
+        ours = self._record.files()
+        return [path for path in self.named_like_ours() if path in ours]
 
     def sizes(self) -> dict[str, int]:
         """How far the files have got. A checkpoint keeps this for `cut`."""
         return {path.name: path.stat().st_size for path in self.files()}
 
     def cut(self, sizes: Mapping[str, int]) -> None:
+        """Cut the run's files back to a checkpoint's `sizes`, which are a record of those that it names too."""
+        self._record.enter(path for path in self.named_like_ours() if path.name in sizes)
         for name, size in self.sizes().items():
             if size > sizes.get(name, 0):
                 with writing(self.path / name):
@@ -41,8 +49,9 @@ class EventLog:
         from tensorboard.compat.proto.event_pb2 import SessionLog
 
         # TensorBoard reads files in the order of their names, and clocks can go back.
-        number = max([time.time_ns(), *(int(path.name.split(".")[3]) + 1 for path in self.files())])
-        self._current = self.path / f"events.out.tfevents.{number}.pcgrl"
+        number = max([time.time_ns(), *(int(path.name.split(".")[3]) + 1 for path in self.named_like_ours())])
+        self._current = self.path / f"events.out.tfevents.{number:019d}.pcgrl"
+        self._record.enter([self._current])
         with writing(self.path):
             self.path.mkdir(exist_ok=True)
         self._write(0, file_version="brain.Event:2")

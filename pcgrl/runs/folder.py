@@ -3,18 +3,19 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from pcgrl.errors import InputError
+from pcgrl.errors import InputError, PcgrlError
 from pcgrl.files import PARTIAL_SUFFIX, read_table, write_atomically, write_json, writing
-from pcgrl.output_folder import FileInTheWay
-from pcgrl.runs import signatures
+from pcgrl.output_folder import LEDGER, FileInTheWay, OutputFolder, is_bookkeeping
 from pcgrl.runs.checkpoint_folder import BEST, LATEST, PREVIOUS, CheckpointFolder
-from pcgrl.runs.checkpoints import Arrays, Checkpoint, checkpoint_bytes, prefixed, read_checkpoint
+from pcgrl.runs.checkpoints import Arrays, Checkpoint, checkpoint_bytes, is_other_programs, prefixed, read_checkpoint
 from pcgrl.runs.console_log import copying_messages
 from pcgrl.runs.event_log import EventLog
+from pcgrl.runs.record import RunRecord
+from pcgrl.runs.replaced import REPLACED, move_aside
 from pcgrl.runs.score_logs import ScoreLog
 from pcgrl.runs.settings import RUN_FORMAT_VERSION
 from pcgrl.runs.spec import RunSpec
@@ -25,7 +26,9 @@ RUNS = Path("rl_runs")
 SETTINGS, CHECKPOINTS, TENSORBOARD, EVAL = "settings.json", "checkpoints", "tensorboard", "eval"
 TRAIN_CSV, EVAL_CSV, CONSOLE_LOG, GIF, LOCK = "train.csv", "eval.csv", "console.log", "infer.gif", ".lock"
 SHIPPED_WEIGHTS, SHIPPED_SCORES = "weights.safetensors", "scores.json"
-_LEFT_BY_A_KILL = r"\.(settings\.json|(train|eval)\.csv|\w+\.safetensors)\.\d+" + re.escape(PARTIAL_SUFFIX)
+_LEFT_BY_A_KILL = r"\.(settings\.json|\.pcgrl-run\.json|(train|eval)\.csv|\w+\.safetensors)\.\d+" + re.escape(
+    PARTIAL_SUFFIX
+)
 
 
 def default_folder(spec: RunSpec) -> Path:
@@ -40,7 +43,9 @@ class RunFolder:
         self.path = path
         self.settings_file = path / SETTINGS
         self.training_log, self.evaluation_log = ScoreLog(path / TRAIN_CSV), ScoreLog(path / EVAL_CSV)
-        self.checkpoints, self.events = CheckpointFolder(path / CHECKPOINTS), EventLog(path / TENSORBOARD)
+        self._record, self._logs = RunRecord(path), [path / name for name in (TRAIN_CSV, EVAL_CSV, CONSOLE_LOG)]
+        self.checkpoints = CheckpointFolder(path / CHECKPOINTS, self._record)
+        self.events = EventLog(path / TENSORBOARD, self._record)
         self.evaluations = path / EVAL
         """Where `evaluate` writes."""
         self.animation = path / GIF
@@ -124,36 +129,83 @@ class RunFolder:
         write_json(self.path / SHIPPED_SCORES, scores)
         self.write_spec(spec)
 
-    def copying_messages(self) -> AbstractContextManager[None]:
-        """Meanwhile, the package's messages are added to console.log."""
-        return copying_messages(self.path / CONSOLE_LOG)
+    @contextmanager
+    def logging(self) -> Iterator[None]:
+        """Meanwhile, training may write its logs, and the package's messages are added to console.log.
+
+        At the end the logs enter the run's record, but for any that may hold someone's additions.
+        """
+        if not self.has_checkpoint:
+            # Training starts afresh, and would cut these back to nothing.
+            self._remove_logs([self.training_log.path, self.evaluation_log.path])
+        ours = [path for path in self._logs if not path.exists() or self._record.is_as_left(path)]
+        self._record.forget(self._logs)
+        try:
+            with copying_messages(self.path / CONSOLE_LOG):
+                yield
+        finally:
+            # On a full disk they stay unlisted, which is safe.
+            with suppress(PcgrlError):
+                self._record.enter_logs(ours)
 
     def check_ours(self, replacing: bool = False) -> None:
         """Raise InputError unless this is free, or a run in which training would touch no one else's file."""
-        if not os.path.lexists(self.settings_file):
-            others = {*self.path.glob("*")} - {self.path / LOCK, *self._left_by_a_kill()}
-            if others and not (replacing and any(map(signatures.is_checkpoint, self.checkpoints.files()))):
-                raise InputError(
-                    f"{self.path} holds other files, such as {min(others).name}, and is not a run. "
-                    "Give --run a new or empty folder."
-                )
-        known_by = {
-            SETTINGS: signatures.is_settings,
-            TRAIN_CSV: signatures.is_score_log,
-            EVAL_CSV: signatures.is_score_log,
-            CONSOLE_LOG: signatures.is_console_log,
-            LOCK: signatures.is_lock,
+        if os.path.lexists(self.settings_file):
+            self._check_settings(replacing)
+        elif (others := self.other_files()) and not (replacing and (self._record.path.exists() or self.has_checkpoint)):
+            raise InputError(
+                f"{self.path} holds other files, such as {others[0].name}, and is not a run. "
+                "Give --run a new or empty folder."
+            )
+        for path in (*self._logs, self.path / LOCK, *self.checkpoints.files()):
+            if path.is_symlink() or (path.exists() and not path.is_file()):
+                raise _in_the_way(path)
+        for path in (self.checkpoints.path, self.events.path):
             # Emptying a link's folder would empty someone else's.
-            **dict.fromkeys(
-                (CHECKPOINTS, TENSORBOARD), lambda path: path.is_dir() and not (replacing and path.is_symlink())
-            ),
-        }
-        for path in (self.path / name for name in known_by):
-            if os.path.lexists(path) and not known_by[path.name](path):
+            if os.path.lexists(path) and (not path.is_dir() or (replacing and path.is_symlink())):
                 raise _in_the_way(path)
-        for path in self.checkpoints.files():
-            if signatures.is_other_safetensors(path) or path.is_symlink() or path.is_dir():
-                raise _in_the_way(path)
+        # Taking a lock empties its file.
+        if (self.path / LOCK).exists() and (self.path / LOCK).stat().st_size:
+            raise _in_the_way(self.path / LOCK)
+        for path in filter(is_other_programs, self.checkpoints.in_use()):
+            raise _in_the_way(path)
+        for path in self._logs:
+            if path.exists() and self._record.was_rewritten(path):
+                raise FileInTheWay(
+                    path, "is in the way, and has changed since pcgrl wrote it. Move it, and training starts a new one."
+                )
+        if replacing:
+            self._check_evaluations()
+            return
+        for table in (self.training_log, self.evaluation_log):
+            if not table.can_be_continued():
+                raise _in_the_way(table.path)
+
+    def other_files(self) -> list[Path]:
+        """All that the folder holds, but for what a deleted run or a killed start leaves behind."""
+        harmless = {self.path / LOCK, self.path / REPLACED, *self._left_by_a_kill()}
+        return sorted(path for path in self.path.glob("*") if path not in harmless and not is_bookkeeping(path.name))
+
+    def _check_settings(self, replacing: bool) -> None:
+        if self.settings_file.is_symlink() or not self.has_settings:
+            raise _in_the_way(self.settings_file)
+        try:
+            is_a_runs = {"format_version", "settings", "given", "game"} <= read_table(self.settings_file).keys()
+        except InputError:
+            # It is damaged, and only the run's record says that training wrote one.
+            is_a_runs = replacing and self._record.path.exists()
+        if not is_a_runs:
+            raise _in_the_way(self.settings_file)
+
+    def _check_evaluations(self) -> None:
+        """Results that cannot be deleted would pass for those of the new run."""
+        folder = self.evaluations
+        if not folder.is_symlink() and not (folder / LEDGER).exists() and any(folder.glob("*_eval_data*.pkl")):
+            raise FileInTheWay(
+                folder,
+                f"holds evaluations of the run that is to be replaced, and has no {LEDGER} to say which files are "
+                "pcgrl's. Move or delete that folder, or give --run another.",
+            )
 
     @contextmanager
     def claim(self, replacing: bool = False) -> Iterator[None]:
@@ -173,13 +225,14 @@ class RunFolder:
             ) from None
         except OSError as error:
             raise InputError(f"Cannot use {self.path} as a run folder: {error.strerror}.") from None
-        is_new = not self.has_settings and not self.checkpoints.files()
+        is_new = not self.has_settings and not self.other_files()
         try:
             _remove(self._left_by_a_kill())
             yield
         finally:
             half_made = is_new and not self.checkpoints.files()
             if half_made:
+                _remove(self._logs)
                 self._delete()
             lock.release()
             with suppress(OSError):
@@ -189,28 +242,43 @@ class RunFolder:
                         path.rmdir()
 
     def clear(self) -> None:
-        """Delete what training wrote, but for the settings, and the empty folders in eval/. Others' files stay."""
+        """Delete what `train`, `evaluate` and `infer` wrote, but for the settings. Other people's files are kept."""
         self.check_ours(replacing=True)
+        # Scores go first, so that a kill leaves none beside other weights.
+        self.remove_evaluations()
+        OutputFolder(self.path).remove([GIF])
         self._clear()
 
     def delete(self) -> None:
         """As `clear`, and the settings too, so that it is no longer a run."""
-        self.check_ours(replacing=True)
+        self.clear()
         self._delete()
 
+    def remove_evaluations(self) -> None:
+        """Delete what the ledgers list in eval/, and in its folder for `evaluate --checkpoints`."""
+        for path in (self.evaluations / CHECKPOINTS, self.evaluations):
+            if not self.evaluations.is_symlink() and not path.is_symlink() and path.is_dir():
+                outputs = OutputFolder(path)
+                outputs.remove(outputs.listed())
+                _remove_if_empty(path)
+
     def _clear(self) -> None:
+        unlisted = sorted({*self.events.named_like_ours()} - {*self.events.files()})
         if self.is_shipped:
-            shipped = {SHIPPED_WEIGHTS: signatures.is_checkpoint, SHIPPED_SCORES: signatures.is_shipped_scores}
-            _remove(self.path / name for name, is_ours in shipped.items() if is_ours(self.path / name))
-        for folder, _, _ in () if self.evaluations.is_symlink() else os.walk(self.evaluations, topdown=False):
-            _remove_if_empty(Path(folder))
+            unlisted += filter(Path.is_file, (self.path / SHIPPED_WEIGHTS, self.path / SHIPPED_SCORES))
         self.checkpoints.clear()
         self.events.cut({})
-        _remove(self.path / name for name in (TRAIN_CSV, EVAL_CSV, CONSOLE_LOG))
+        self._remove_logs(self._logs, unlisted)
+
+    def _remove_logs(self, logs: Iterable[Path], unlisted: Iterable[Path] = ()) -> None:
+        """Those that are not as training left them are moved aside, along with the files `unlisted`."""
+        present = [path for path in logs if path.exists()]
+        _remove([path for path in present if not path.stat().st_size or self._record.is_as_left(path)])
+        move_aside(self.path, [*unlisted, *filter(Path.exists, present)])
+        self._record.forget(present)
 
     def _delete(self) -> None:
-        self._clear()
-        _remove([*self.events.files(), self.settings_file])
+        _remove([*self.events.files(), self.settings_file, self._record.path])
         _remove_if_empty(self.checkpoints.path)
         _remove_if_empty(self.events.path)
 

@@ -1,8 +1,10 @@
 """A run's train.csv and eval.csv: tables of numbers that one trainer adds to while others read them."""
 
+import codecs
 import logging
 import math
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from pcgrl.files import MEGABYTE, read_text, writing
 
 MAX_LOG_BYTES = 64 * MEGABYTE
 _TAIL_BYTES = 8192
+_PART_OF_A_ROW = re.compile(rb"[-+.,e0-9\0]*")
 
 Row = dict[str, float]
 log = logging.getLogger("pcgrl")
@@ -34,6 +37,16 @@ class ScoreLog:
         except (ValueError, KeyError):
             raise InputError(f"{self.path} is damaged: it is not the table of numbers that training wrote.") from None
         return rows
+
+    def can_be_continued(self) -> bool:
+        """Whether rows can be added: its header, which may be only half written, starts as training's does."""
+        start = b"frames,seconds,"
+        try:
+            with self.path.open("rb") as file:
+                header = file.readline(_TAIL_BYTES).removeprefix(codecs.BOM_UTF8)
+        except OSError:
+            return True
+        return start.startswith(header[: len(start)])
 
     def last_frames(self) -> int:
         """The frames of the last row, or 0. Reads only the file's end, so it can be asked often."""
@@ -76,7 +89,12 @@ class ScoreLog:
         if not self.path.exists():
             return
         with writing(self.path):
-            lines = self.path.read_bytes().split(b"\n")[:-1]
+            *lines, unended = self.path.read_bytes().split(b"\n")
+            if lines and not _PART_OF_A_ROW.fullmatch(unended):
+                # Someone's note, which is theirs to keep.
+                with self.path.open("ab") as file:
+                    file.write(b"\n")
+                return
             while lines and _frames_of(lines[-1]) > frames:
                 lines.pop()
             size = sum(len(line) + 1 for line in lines) if len(lines) > 1 else 0

@@ -2,12 +2,8 @@
 
 import importlib.util
 import io
-import json
 import logging
-import re
 import warnings
-import zipfile
-import zlib
 from pathlib import Path
 
 import torch
@@ -15,9 +11,9 @@ from stable_baselines3 import PPO
 
 from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.files import MEGABYTE, PathLike, as_path, write_atomically
+from pcgrl.files import PathLike, as_path
 from pcgrl.generators.global_state import seeded_globals
-from pcgrl.output_folder import OutputFolder, claim_named_file
+from pcgrl.output_folder import FileInTheWay, NamedFile, OutputFolder
 from pcgrl.policies.networks import Network, NetworkError
 from pcgrl.runs.methods import NETWORK
 from pcgrl.runs.run import Run, as_run
@@ -25,7 +21,6 @@ from pcgrl.training.policy import NetworkPolicy, policy_arguments, ppo_arguments
 from pcgrl.training.vec_env import EngineVecEnv
 
 SUFFIXES = {"sb3": ".zip", "onnx": ".onnx"}
-MAX_NOTES_BYTES = 64 * MEGABYTE
 log = logging.getLogger("pcgrl")
 
 
@@ -55,30 +50,15 @@ def export(
         raise InputError("A baseline has no network to export.")
     encode = _as_sb3 if format == "sb3" else _as_onnx
     if out and by_suffix:
-        path = out
-        claim_named_file(path, overwrite)
-        write_atomically(path, encode(run, run.network))
+        path = NamedFile(out, overwrite).write(encode(run, run.network))
     else:
-        folder, name = OutputFolder(out or run.path, _is_export), f"policy{SUFFIXES[format]}"
+        folder, name = OutputFolder(out or run.path), f"policy{SUFFIXES[format]}"
         folder.claim([name])
-        claim_named_file(folder.path / name, overwrite)
+        if folder.claimed[name] and not overwrite:
+            raise FileInTheWay(folder.path / name, "exists already. Choose another name, or pass --overwrite.")
         path = folder.write(name, encode(run, run.network))
     log.info("Saved %s", path)
     return path
-
-
-def _is_export(path: Path) -> bool:
-    """For a file that no ledger lists. A model that someone has trained on and saved again is theirs."""
-    if path.suffix == SUFFIXES["onnx"]:
-        with path.open("rb") as file:
-            # The exporter notes the class that it was given, whose module has had two names.
-            return bool(re.search(rb"pcgrl\.training\.export(s|ing)\._Logits", file.read(MAX_NOTES_BYTES)))
-    try:
-        with zipfile.ZipFile(path) as archive, archive.open("data") as file:
-            model = json.loads(file.read(MAX_NOTES_BYTES))
-        return model["policy_class"]["__module__"] == NetworkPolicy.__module__ and model["_n_updates"] == 0
-    except (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, RuntimeError):
-        return False
 
 
 def _as_sb3(run: Run, network: Network) -> bytes:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError
-from pcgrl.eval.own_files import evaluation_folder, remove_outputs
 from pcgrl.files import PathLike, as_path
 from pcgrl.policies.devices import pick_device, torch_threads
 from pcgrl.runs.checkpoint_folder import MAX_KEPT
@@ -83,8 +82,8 @@ def run_training(
                 if spec.settings.pretrain:
                     examples = read_examples(open_dataset(Path(spec.settings.pretrain), spec.task), spec.task)
             if overwrite:
-                clear_run(folder)
-            with nullcontext(stop) if stop else StopRequest() as stop, folder.copying_messages():
+                folder.clear()
+            with nullcontext(stop) if stop else StopRequest() as stop, folder.logging():
                 if stored is None:
                     folder.write_spec(spec)
                 if spec.parent and not folder.has_checkpoint:
@@ -96,16 +95,6 @@ def run_training(
                         folder.write_spec(spec)
                 loop.run(progress, render, examples, pause_at)
     return folder.path
-
-
-def clear_run(folder: RunFolder) -> None:
-    """Delete what `train`, `evaluate` and `infer` wrote into a run, but for its settings."""
-    folder.check_ours(replacing=True)
-    # Scores go first, so that a kill leaves none beside other weights.
-    if not folder.evaluations.is_symlink():
-        remove_outputs(folder.evaluations)
-    evaluation_folder(folder.path).remove([folder.animation.name])
-    folder.clear()
 
 
 def make_learner(spec: RunSpec, device: str) -> Learner:

@@ -1,35 +1,17 @@
-"""`evaluate` and `infer` replace their own files, those of the first release too, and nobody else's."""
+"""`evaluate` and `infer` replace the files that their ledger lists, and nobody else's."""
 
-import io
 import shutil
 from pathlib import Path
 
 import pytest
-from matplotlib.figure import Figure
-from PIL import Image
 
 import pcgrl
 from pcgrl.eval.outputs import claim_outputs, redraw, save_with_outputs
-from pcgrl.eval.own_files import evaluation_folder, remove_outputs
-from pcgrl.output_folder import LEDGER, FileInTheWay
+from pcgrl.output_folder import FileInTheWay, OutputFolder
 from tests.helpers import contents
 
 OLD = Path(__file__).parents[1] / "fixtures" / "v1_outputs"
 OLD_NAMES = sorted(path.name for path in OLD.glob("*.*"))
-
-
-def strangers_file(name):
-    """A sound file of the kind that the name says, made with the libraries that we use."""
-    kind, buffer = name.rpartition(".")[2], io.BytesIO()
-    if kind in ("png", "pdf"):
-        Figure((1, 1)).savefig(buffer, format=kind)
-    elif kind == "gif":
-        first, second = (Image.new("RGB", (40, 40), colour) for colour in ("white", "red"))
-        first.save(buffer, "GIF", save_all=True, append_images=[second], duration=[70, 2000], loop=0)
-    else:
-        texts = {"json": '{"format_version": 1, "scores": {}}', "csv": "frames,on_target\n1,2\n"}
-        buffer.write(texts.get(kind, '<!doctype html>\n<html lang="en">\n<h1>Mine</h1>\n</html>\n').encode())
-    return buffer.getvalue()
 
 
 @pytest.fixture
@@ -37,59 +19,66 @@ def old():
     return shutil.copytree(OLD, Path("old"))
 
 
-def test_the_first_releases_files_are_known(old):
-    assert len(OLD_NAMES) == 10 and all(map(evaluation_folder(old).owns, OLD_NAMES))
+@pytest.fixture
+def listed():
+    """The first release's files, as if today's pcgrl had written them."""
+    OutputFolder(Path("listed")).replace({name: (OLD / name).read_bytes() for name in OLD_NAMES})
+    return Path("listed")
 
 
-@pytest.mark.parametrize("name", [*OLD_NAMES, "fixed_levels.pdf"])
-def test_a_strangers_file_among_them_is_not(old, name):
-    (old / name).write_bytes(strangers_file(name))
-    assert not evaluation_folder(old).owns(name)
+@pytest.mark.parametrize("name", [name for name in OLD_NAMES if "checkpoints" not in name and name != "infer.gif"])
+def test_without_a_ledger_none_of_our_names_is_replaced(name):
+    Path("copy").mkdir(), shutil.copy(OLD / name, "copy")
+    terms = pcgrl.EvalData.load(OLD / "fixed_eval_data_fixTrgs.pkl").terms
+    with pytest.raises(FileInTheWay, match=f"{name} is in the way.*Move or delete it, or .* --out"):
+        claim_outputs(Path("copy"), "fixed", terms)
 
 
 @pytest.mark.slow
-def test_redrawing_replaces_old_files_and_knows_new_ones_without_a_ledger(old):
+def test_an_old_evaluation_is_redrawn_once_the_files_named_in_the_refusal_are_moved(old):
+    with pytest.raises(FileInTheWay) as refusal:
+        redraw(old)
+    for name in OLD_NAMES:
+        if name in str(refusal.value):
+            (old / name).unlink()
     (data,) = redraw(old)
-    assert (old / "fixed_levels.png").read_bytes() != (OLD / "fixed_levels.png").read_bytes()
-    written = evaluation_folder(old).listed()
-    (old / LEDGER).unlink()
-    assert "fixed_levels.pdf" in written and all(map(evaluation_folder(old).owns, written))
-    for name in written:
-        Path(f"{name}.d").mkdir()
-        Path(f"{name}.d", name).write_bytes(strangers_file(name))
-        with pytest.raises(FileInTheWay, match=f"{name} is in the way"):
-            claim_outputs(Path(f"{name}.d"), "fixed", data.terms)
+    assert data.fixed_targets and {"fixed_levels.pdf", "fixed_scores.csv"} <= set(OutputFolder(old).listed())
 
 
-def test_a_new_evaluation_takes_the_place_of_an_old_one(old):
-    save_with_outputs(pcgrl.EvalData.load(old / "fixed_eval_data_fixTrgs.pkl"), old, "fixed", drawn=False)
-    assert sorted(evaluation_folder(old).listed()) == ["fixed_eval_data_fixTrgs.pkl", "fixed_scores.json"]
-    assert not (old / "fixed_levels.png").exists() and (old / "fixed_checkpoints.png").exists()
+def test_a_new_evaluation_takes_the_place_of_an_earlier_one_but_not_of_copies(listed):
+    shutil.copy(listed / "fixed_levels.png", listed / "fixed_levels_best.png")
+    save_with_outputs(pcgrl.EvalData.load(listed / "fixed_eval_data_fixTrgs.pkl"), listed, "fixed", drawn=False)
+    assert not (listed / "fixed_levels.png").exists() and not (listed / "fixed_scores.csv").exists()
+    assert (listed / "fixed_checkpoints.png").exists() and (listed / "fixed_levels_best.png").exists()
 
 
-def test_removing_outputs_leaves_only_the_strangers(old):
-    (old / "mine_levels.png").write_bytes(strangers_file("a.png"))
-    remove_outputs(old)
-    assert list(contents(old)) == [old / "mine_levels.png"]
+def test_results_are_kept_when_drawing_them_is_interrupted(listed, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("pcgrl.eval.outputs._drawn_files", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        save_with_outputs(pcgrl.EvalData.load(listed / "fixed_eval_data_fixTrgs.pkl"), Path("new"), "fixed")
+    assert OutputFolder(Path("new")).listed() == ["fixed_eval_data_fixTrgs.pkl", "fixed_scores.json"]
 
 
-def test_redrawing_refuses_before_it_writes_anything(old, cli):
-    (old / "fixed_scores.csv").write_text("my,notes\n")
-    before = contents(old)
-    status, _, err = cli("evaluate", "--vis-only", "--out", old)
-    assert status == 2 and "fixed_scores.csv is in the way" in err and contents(old) == before
+def test_redrawing_refuses_before_it_writes_anything(listed, cli):
+    (listed / "fixed_scores.csv").write_text("my,notes\n")
+    before = contents(listed)
+    status, _, err = cli("evaluate", "--vis-only", "--out", listed)
+    assert status == 2 and "fixed_scores.csv is in the way" in err and contents(listed) == before
 
 
 @pytest.mark.slow
-def test_infer_replaces_its_own_gif_only(old, run, cli, monkeypatch):
+def test_infer_replaces_its_own_gif_only(listed, run, cli, monkeypatch):
     for _ in range(2):
-        assert cli("infer", "--render", "--out", old)[0] == 0
-    assert (old / "infer.gif").read_bytes() != (OLD / "infer.gif").read_bytes()
-    Path("infer.gif").write_bytes(strangers_file("infer.gif"))
+        assert cli("infer", "--render", "--out", listed)[0] == 0
+    assert (listed / "infer.gif").read_bytes() != (OLD / "infer.gif").read_bytes()
+    Path("infer.gif").write_bytes((OLD / "infer.gif").read_bytes())
     monkeypatch.setattr("pcgrl.eval.playback.roll_out", lambda *_, **__: pytest.fail("work was started"))
     status, _, err = cli("infer", "--render", "--out", ".")
     assert status == 2 and "infer.gif is in the way" in err
-    assert Path("infer.gif").read_bytes() == strangers_file("infer.gif")
+    assert Path("infer.gif").read_bytes() == (OLD / "infer.gif").read_bytes()
 
 
 def test_infer_wants_a_path(finished_run):

@@ -13,7 +13,7 @@ from pcgrl.training.logs import RunLogs
 @pytest.fixture
 def no_pictures(monkeypatch):
     """Drawing takes longer than these tiny runs do."""
-    monkeypatch.setattr(outputs, "_write_drawn", lambda *_: None)
+    monkeypatch.setattr(outputs, "_drawn_files", lambda *_: {})
     monkeypatch.setattr(RunLogs, "image", lambda *_: None)
     monkeypatch.setattr(loop, "levels_sheet", lambda *_: None)
     monkeypatch.setattr(comparison, "figure_files", lambda name, _: dict.fromkeys(figure_names(name), b""))

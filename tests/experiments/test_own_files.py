@@ -1,4 +1,4 @@
-"""`sweep`, `compare` and `collect` replace only their own files, those of the first release included."""
+"""`sweep`, `compare` and `collect` replace only the files that a ledger or sweep.json lists."""
 
 import json
 import shutil
@@ -9,9 +9,7 @@ import minari
 import pytest
 
 import pcgrl
-from pcgrl.experiments.compare.outputs import NAMES
 from pcgrl.experiments.sweep import slurm
-from pcgrl.output_folder import LEDGER
 from tests.experiments.specs import write_spec
 from tests.helpers import contents
 
@@ -42,12 +40,13 @@ def assert_refused(cli, path, *arguments):
     "name", ["report.html", "table.csv", "table.tex", "best.json", "curves_time.pdf", "settings.png", "results.zip"]
 )
 def test_compare_refuses_a_strangers_file(released, cli, name):
-    for folder in (Path("mine"), OLD / "comparison"):
-        assert_refused(cli, plant(folder / name), "compare", OLD, "--zip", "--out", folder)
+    assert_refused(cli, plant(Path("mine", name)), "compare", OLD, "--zip", "--out", "mine")
 
 
 def test_compare_replaces_and_deletes_its_own(released, no_pictures, cli):
     folder = OLD / "comparison"
+    assert_refused(cli, folder / "report.html", "compare", OLD)
+    shutil.rmtree(folder)
     assert cli("compare", OLD, "--zip")[0] == 0 and "case" in (folder / "table.csv").read_text()
     assert cli("compare", OLD_RUN, "--zip", "--out", folder)[0] == 0 and not list(folder.glob("settings.*"))
     mine = plant(folder / "settings.png")
@@ -57,15 +56,6 @@ def test_compare_replaces_and_deletes_its_own(released, no_pictures, cli):
     assert_refused(cli, folder / "table.tex", "compare", OLD_RUN, "--out", folder)
 
 
-@pytest.mark.slow
-def test_a_comparison_that_lost_its_ledger_is_still_ours(run, cli):
-    pcgrl.evaluate(run, fix_trgs=True, maps=2)
-    pcgrl.compare(run, out="out", zip=True)
-    Path("out", LEDGER).unlink()
-    assert len(set(NAMES) & {path.name for path in Path("out").iterdir()}) >= 10
-    assert cli("compare", run, "--out", "out", "--zip")[0] == 0
-
-
 @pytest.mark.parametrize("name", ["data/metadata.json", "data/main_data.hdf5", "game.json", "data", "notes.txt"])
 def test_collect_refuses_a_strangers_file(released, cli, name):
     assert_refused(cli, plant(Path("mine", name)), "collect", "--run", OLD_RUN, "--out", "mine", "--overwrite")
@@ -73,13 +63,15 @@ def test_collect_refuses_a_strangers_file(released, cli, name):
 
 def test_collect_replaces_only_its_own(released, cli):
     folder = Path("sets/part0-v0")
+    assert_refused(cli, folder / "data/metadata.json", "collect", "--run", OLD_RUN, "--out", folder, "--overwrite")
+    shutil.rmtree(folder)
+    assert cli("collect", "--run", OLD_RUN, "-n", 1, "--out", folder)[0] == 0
     mine = [plant(folder / name) for name in ("notes.txt", "data/notes.txt")] + [plant("sets/.part0-v0.7.partial/a")]
     for count in (2, 3):
         assert cli("collect", "--run", OLD_RUN, "-n", count, "--out", folder, "--overwrite")[0] == 0
         assert len(minari.MinariDataset(folder / "data")) == count
     assert all(path.read_text() == STRANGERS for path in mine)
-    for path in (folder / "game.json", Path("sets/part1-v0/game.json")):
-        assert_refused(cli, plant(path), "collect", "--run", OLD_RUN, "--out", path.parent, "--overwrite")
+    assert_refused(cli, plant(folder / "game.json"), "collect", "--run", OLD_RUN, "--out", folder, "--overwrite")
 
 
 @pytest.mark.slow
@@ -102,18 +94,21 @@ def test_sweep_refuses_a_strangers_folder(cli, name):
     "name",
     [
         *(f"variant=v2/seed1{ending}" for ending in (".json", ".log", ".lock", ".slurm", "", "/train.csv")),
-        "variant=v2/seed0/eval/fixed_scores.json",
         *("variant=v2/seed0.json", ".lock", "comparison/table.md"),
     ],
 )
 def test_sweep_refuses_a_strangers_file_in_its_own_folder(released, cli, name):
     Path("spec.toml").write_text(Path("spec.toml").read_text().replace("seeds = [0]", "seeds = [0, 1]"))
+    shutil.rmtree(OLD / "comparison")
     assert_refused(cli, plant(OLD / name), "sweep", "spec.toml")
 
 
 @pytest.mark.slow
 def test_an_old_sweep_goes_on_in_its_old_folders(released, in_process):
     Path("spec.toml").write_text(Path("spec.toml").read_text().replace("seeds = [0]", "seeds = [0, 1]"))
+    with pytest.raises(pcgrl.InputError, match=r"comparison.report\.html is in the way.*Move or delete"):
+        pcgrl.sweep("spec.toml")
+    shutil.rmtree(OLD / "comparison")
     rows = pcgrl.sweep("spec.toml")
     assert sorted(job.folder for job in in_process) == [OLD / f"variant={name}/seed1" for name in ("v1.", "v2")]
     assert {row["trial"]: row["seeds"] for row in rows} == {"variant=v1.": 2, "variant=v2": 2, "random baseline": None}

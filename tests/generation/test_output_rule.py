@@ -53,16 +53,14 @@ def test_a_strangers_file_under_any_of_our_names_is_refused_and_kept(format, has
             before = contents(folder)
             with pytest.raises(pcgrl.InputError, match="is in the way") as refusal:
                 deliver(folder, format, overwrite=True)
-            assert contents(folder) == before and (name in str(refusal.value) or name == "details.jsonl")
+            assert contents(folder) == before and name in str(refusal.value)
 
 
 @pytest.mark.slow
 @each_format
-@pytest.mark.parametrize("has_ledger", [True, False])
-def test_an_earlier_batch_is_replaced_whole(format, has_ledger):
-    deliver("out", format, count=3, flipped=True)
-    if not has_ledger:
-        Path("out", LEDGER).unlink()
+@pytest.mark.parametrize("earlier_format", [None, "tmx", "sok"])
+def test_an_earlier_batch_is_replaced_whole(format, earlier_format):
+    deliver("out", earlier_format or format, count=3, flipped=True)
     with pytest.raises(pcgrl.InputError, match="pass --overwrite"):
         deliver("out", format)
     names = deliver("out", format, overwrite=True)
@@ -77,7 +75,6 @@ def test_overwrite_covers_the_named_file_but_not_the_files_beside_it():
     assert Path("pack.txt").read_text() == "mine"
     Path("pack_details.jsonl").unlink()
     deliver("pack.txt", "txt", overwrite=True)
-    Path(LEDGER).unlink()
     assert deliver("pack.txt", "txt", overwrite=True) == ["pack.txt", "pack_contact_sheet.png", "pack_details.jsonl"]
 
 
@@ -85,7 +82,6 @@ def test_checks_pictures_follow_the_rule(cli):
     command = ("check", saved("a.txt", "@KD"), "--render", "--out", "pictures", "--overwrite")
     holiday = saved("pictures/2024_holiday.png", "mine")
     assert cli(*command[:-1])[0] == 0
-    Path("pictures", LEDGER).unlink()
     assert cli(*command)[0] == 0
     strangers_file(Path("pictures/0001_a.png"))
     before = contents(Path("pictures"))

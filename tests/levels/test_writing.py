@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageColor
 
-from pcgrl import InputError, PcgrlError
+from pcgrl import InputError
 from pcgrl.levels.formats import FORMATS, LevelWriter
 from pcgrl.levels.palette import GREEN, SKY
 from pcgrl.output_folder import LEDGER
@@ -20,7 +20,6 @@ from tests.levels.samples import (
     SOKOBAN,
     ZELDA,
     level_of,
-    rows_in,
     saved,
     write,
 )
@@ -66,27 +65,11 @@ def test_an_interrupted_batch_keeps_its_levels_and_an_empty_one_writes_nothing(f
     assert contents("cut") == contents("whole")
 
 
-def test_a_full_disk_keeps_the_whole_levels():
-    class Full:
-        def __init__(self, file):
-            self.file, self.close = file, file.close
-
-        def write(self, data):
-            self.file.write(data[:9])
-            raise OSError(28, "No space left on device")
-
-    with pytest.raises(PcgrlError, match="No space left"), LevelWriter(Path("a.jsonl"), None, ZELDA, count=3) as writer:
-        writer.add(level_of(ZELDA, DUNGEON))
-        writer._partial = Full(writer._partial)
-        writer.add(level_of(ZELDA, DUNGEON))
-    assert rows_in("a.jsonl", ZELDA) == [DUNGEON]
-
-
 def test_overwriting_leaves_other_files_alone(caplog):
     others = {saved(f"out/{name}", "mine").name for name in ("level_1.txt", "level_0009.txt", "notes.txt")}
     write("out", "txt", BINARY, [["."]] * 3)
     write("out", "txt", BINARY, [["."]], overwrite=True)
-    assert "Leaving 1 numbered file(s) in out" in caplog.text
+    assert "Leaving 1 file(s) of levels in out" in caplog.text
     assert set(contents("out")) == others | {"level_0001.txt"}
 
 

@@ -8,6 +8,7 @@ import pytest
 from safetensors.numpy import save
 
 import pcgrl
+from pcgrl.output_folder import OutputFolder
 from tests.helpers import TINY, contents, flags
 
 pytestmark = pytest.mark.slow
@@ -68,21 +69,55 @@ def test_a_strangers_file_that_training_would_change_is_refused(run, cli, name):
         assert status == 2 and Path(name).name in err and everything(run) == before
 
 
-def test_overwriting_an_old_run_removes_all_of_ours_and_nothing_else():
+def test_overwriting_an_old_run_asks_for_its_evaluations_to_be_moved_and_deletes_nothing():
     run = shutil.copytree(FIXTURES / "v1" / "run", Path("run"))
-    put(run, UNTOUCHED | {"checkpoints/previous.safetensors": b"unreadable"})
+    before = everything(run)
+    with pytest.raises(pcgrl.InputError, match=r"eval holds evaluations.*Move or delete that folder"):
+        pcgrl.train(run=run, overwrite=True, **TINY | {"frames": 128})
+    assert everything(run) == before
+    shutil.rmtree(run / "eval")
+    old = [data for path, data in everything(run).items() if path.name != "settings.json"]
+    put(run, UNTOUCHED)
     pcgrl.train(run=run, overwrite=True, **TINY | {"frames": 128})
     assert all((run / name).read_bytes() == data for name, data in UNTOUCHED.items())
-    assert (run / "checkpoints" / "previous.damaged").read_bytes() == b"unreadable"
-    assert not [*run.glob("eval/coins*"), *run.glob("checkpoints/0*")]
+    assert set(old) <= set(everything(run / "replaced").values()) and not [*run.glob("checkpoints/0*")]
     assert "1,280" not in (run / "console.log").read_text() and pcgrl.load(run).frames == 128
 
 
-def test_overwriting_removes_todays_outputs_and_follows_no_link(run, finished_run):
-    pcgrl.evaluate(run, fix_trgs=True, maps=2)
-    shutil.copy(FIXTURES / "v1_outputs" / "infer.gif", run)
+def test_copies_of_our_files_outlast_resuming_and_overwriting(run):
+    (events,) = run.glob("tensorboard/*")
+    copies = {
+        "checkpoints/000000009999.safetensors": (run / "checkpoints/best.safetensors").read_bytes(),
+        f"tensorboard/events.out.tfevents.{10**18}.pcgrl": events.read_bytes(),
+        "train.csv": (run / "train.csv").read_bytes() + b"the loss jumps here",
+    }
+    put(run, copies)
+    pcgrl.train(run=run, frames=1408)
     pcgrl.train(run=run, overwrite=True, **TINY | {"frames": 128})
-    assert not (run / "eval").exists() and not (run / "infer.gif").exists()
+    kept = {path.name: data for path, data in everything(run / "replaced").items() if data}
+    assert kept.keys() == {Path(name).name for name in copies}
+    assert all(kept[Path(name).name].startswith(data) for name, data in copies.items())
+
+
+def test_a_run_that_git_checked_out_with_crlf_is_still_ours(run):
+    for name in ("settings.json", ".pcgrl-run.json", "train.csv", "eval.csv", "console.log"):
+        (run / name).write_bytes((run / name).read_bytes().replace(b"\n", b"\r\n"))
+    pcgrl.train(run=run, frames=1408)
+    pcgrl.train(run=run, overwrite=True, **TINY | {"frames": 128})
+    assert not (run / "replaced").exists()
+
+
+def test_overwriting_removes_todays_outputs_but_no_copies_and_follows_no_link(run, finished_run):
+    pcgrl.evaluate(run, fix_trgs=True, maps=2)
+    OutputFolder(run).write("infer.gif", b"GIF89a")
+    shutil.copytree(run / "eval", "for the paper")
+    shutil.copy(run / "eval/fixed_levels.png", run / "eval/best_levels.png")
+    shutil.move("for the paper", run / "eval")
+    copies = contents(run / "eval/for the paper") | {
+        run / "eval/best_levels.png": (run / "eval/best_levels.png").read_bytes()
+    }
+    pcgrl.train(run=run, overwrite=True, **TINY | {"frames": 128})
+    assert contents(run / "eval") == copies and not (run / "infer.gif").exists() and not (run / "replaced").exists()
     other = shutil.copytree(finished_run, Path("other").absolute())
     shutil.rmtree(run / "checkpoints"), (run / "checkpoints").symlink_to(other / "checkpoints")
     before = contents(other)
@@ -99,6 +134,7 @@ def test_export_replaces_only_an_export_or_the_file_named(run, cli, format, name
         status, _, err = cli("export", "--format", format, *line)
         assert status == 2 and name in err and contents(Path("out")) == {theirs: b"mine"}
     assert cli("export", "--out", theirs, "--overwrite")[0] == 0
-    # No ledger lists it, as with the exports of 0.1.0, whose ONNX files name another module.
-    theirs.write_bytes(theirs.read_bytes().replace(b"exports._Logits", b"exporting._Logits"))
-    assert cli("export", "--format", format, "--out", "out", "--overwrite")[0] == 0
+    assert cli("export", "--format", format, "--out", "out", "--overwrite")[0] == 2
+    theirs.unlink()
+    for line, status in (([], 0), ([], 2), (["--overwrite"], 0)):
+        assert cli("export", "--format", format, "--out", "out", *line)[0] == status

@@ -13,7 +13,7 @@ from pcgrl.errors import InputError, unknown_name
 from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.tables import csv_text, latex_table, markdown_table, markdown_text
 from pcgrl.experiments.compare.fairness import doubts
-from pcgrl.experiments.compare.outputs import BEST, NAMES, REPORT, ZIP, archive_of, comparison_folder
+from pcgrl.experiments.compare.outputs import BEST, NAMES, REPORT, ZIP, archive_of
 from pcgrl.experiments.compare.plots import curves_figure, ranking_figure, settings_figure
 from pcgrl.experiments.compare.ranks import costs_for_reading, for_reading, ranked_trials, ranking
 from pcgrl.experiments.compare.report import html_report
@@ -23,6 +23,7 @@ from pcgrl.experiments.sweep.jobs import beside
 from pcgrl.experiments.sweep.manifest import COMPARISON, MANIFEST
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import is_builtin, parse_game
+from pcgrl.output_folder import OutputFolder
 from pcgrl.runs.folder import RUNS, RunFolder
 from pcgrl.runs.settings import RUN_FORMAT_VERSION
 
@@ -76,7 +77,7 @@ def write_comparison(
     unfair = [doubt for case in results.by_case().values() for doubt in doubts(case)]
     warnings = list(dict.fromkeys([*left_out, *results.warnings, *unfair]))
 
-    folder = comparison_folder(as_path(out, "out") if out is not None else _default_folder(folders, results))
+    folder = OutputFolder(as_path(out, "out") if out is not None else _default_folder(folders, results))
     figures = _figures(results, rows, score)
     texts = _tables(rows, warnings) | _cost_tables(timed_rows) | {"runs.csv": _runs_table(results, rows)}
     trained = [run for trial in ranked_trials(results, score) for run in trial.runs if run.settings and run.scored]
@@ -90,10 +91,8 @@ def write_comparison(
     files[REPORT] = html_report(results, timed_rows, warnings, files, best.get("settings"))
     if zip:
         files[ZIP] = archive_of(files, _sources(results))
-    # Left by an earlier comparison, these would pass for part of this one.
-    folder.remove([name for name in NAMES if name not in files])
-    for name, content in files.items():
-        folder.write(name, content)
+    # Left by an earlier comparison, any other would pass for part of this one.
+    folder.replace(files, outdated=NAMES)
     for warning in warnings:
         log.warning("%s", warning)
     if not results.baselines and not results.sweeps:

@@ -9,14 +9,14 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from pcgrl.errors import InputError
-from pcgrl.eval.own_files import remove_outputs
-from pcgrl.experiments.compare.outputs import NAMES, comparison_folder
+from pcgrl.experiments.compare.outputs import NAMES
 from pcgrl.experiments.sweep.jobs import Job, claim_job_files, in_the_way, remove_job_files
 from pcgrl.experiments.sweep.labels import digest
 from pcgrl.experiments.sweep.manifest import COMPARISON, MANIFEST, Manifest, TrialRecord, read_manifest, write_manifest
 from pcgrl.experiments.sweep.plan import Planner, claim_job_folder
 from pcgrl.experiments.sweep.spec import Trial
 from pcgrl.files import PARTIAL_SUFFIX, read_table, writing
+from pcgrl.output_folder import OutputFolder
 from pcgrl.runs.folder import LOCK, RunFolder
 
 
@@ -53,11 +53,11 @@ class Sweep:
         for job in self.jobs:
             # A job that was taken out of the spec and put back has left its folder behind.
             claim_job_files(job.folder, job.folder in self._listed or job.folder.is_dir())
-            if job.agent == "policy" and not job.files.has_settings and (others := _other_files(job.folder)):
+            if job.agent == "policy" and not job.files.has_settings and (others := job.files.other_files()):
                 raise in_the_way(others[0])
             if job.folder.exists() and job.needs_work:
                 claim_job_folder(job)
-        comparison_folder(self.folder / COMPARISON).claim(NAMES)
+        OutputFolder(self.folder / COMPARISON).claim(NAMES)
 
     def delete_earlier_jobs(self) -> None:
         """Delete what the jobs of an earlier --dev sweep wrote, and leave any other file."""
@@ -66,7 +66,7 @@ class Sweep:
             run.check_ours(replacing=True)
         with writing(self.folder):
             for folder in self._listed:
-                remove_outputs(RunFolder(folder).evaluations)
+                RunFolder(folder).remove_evaluations()
                 remove_job_files(folder)
             for run in runs:
                 run.delete()

@@ -51,16 +51,18 @@ def read_outcome(folder: Path) -> Outcome | None:
 
 
 def _is_job_file(path: Path, is_listed: bool) -> bool:
+    """Only sweep.json says that a job's files are ours. One that the sweep cannot use has been changed since."""
     if path.is_symlink() or not path.is_file():
         return False
     if not path.stat().st_size:
         return True
+    if not is_listed or path.suffix == ".lock":
+        return False
     if path.suffix == ".json":
         return read_outcome(path.with_suffix("")) is not None
     if path.suffix == ".slurm":
         return re.fullmatch(rb"[\d_]+", read_bytes(path, MAX_TABLE_BYTES)) is not None
-    # A log may hold any text, and is only ever added to. A lock is empty.
-    return path.suffix == ".log" and is_listed
+    return True
 
 
 def claim_job_files(folder: Path, is_listed: bool) -> None:

@@ -77,9 +77,8 @@ def _train_and_evaluate(job: Job, stop: StopRequest) -> None:
     else:
         run = baseline_run(job)
     plans, folder = plans_for(job, run), job.files.evaluations
-    for plan in plans:
-        claim_outputs(folder, plan.stem, plan.terms(run))
-    first, *_ = [save_with_outputs(plan.carry_out(run, stop.check), folder, plan.stem) for plan in plans]
+    claimed = [(plan, claim_outputs(folder, plan.stem, plan.terms(run))) for plan in plans]
+    first, *_ = [save_with_outputs(plan.carry_out(run, stop.check), outputs, plan.stem) for plan, outputs in claimed]
     job.record(Outcome(state="done", evaluation=job.evaluation, scores=first.name, sha256=checksum(first)))
 
 

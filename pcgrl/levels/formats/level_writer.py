@@ -1,36 +1,48 @@
-"""A batch of levels, written as they arrive, in any format."""
+"""A batch of levels in any format, which takes the place of the one before it whole or not at all."""
 
+import io
 import logging
 import os
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import IO, Self
+
+from PIL import Image
 
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.files import PathLike, as_path, partial_path, replace_file, write_atomically, writing
-from pcgrl.levels.formats.format import Destination, Format
+from pcgrl.files import PathLike, as_path, writing
+from pcgrl.levels.formats.format import Destination, Encoder, Format
 from pcgrl.levels.formats.registry import FORMATS, REGISTRY
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.level import Legend, Level
-from pcgrl.output_folder import FileInTheWay, OutputFolder, claim_named_file
+from pcgrl.output_folder import Draft, FileInTheWay, OutputFolder
 
 COLLECTION_STEM = "levels"
 NUMBERED_STEM = re.compile(r"level_([0-9]{4,})")
 DETAILS = "details.jsonl"
 """Ends the name of the records that go beside levels whose format has no room for them."""
+SHEET = "contact_sheet.png"
+"""Ends the name of the picture of a batch."""
 
 # Only what a reader would take for a file, so that a folder may be called levels.v2.
 _OTHER_FILE_SUFFIXES = (".json", ".xml", ".tsv", ".ndjson", ".slc", ".jpg", ".jpeg", ".gif", ".npy", ".zip", ".xlsx")
+_LEVEL_SUFFIXES = {REGISTRY[name].suffixes[0] for name in FORMATS}
+_TILESET = re.compile(r"\D.*_tiles\.png")
+_MAY_USE_A_TILESET = (".tmx", ".tmj", ".tsx", ".tsj", ".ldtk", ".json", ".xml")
+
+log = logging.getLogger("pcgrl")
 
 
 class LevelWriter:
-    """A context manager. Nothing is written, or removed, until the first level is added.
+    """A context manager. Making it refuses any file that is in the way, and the levels appear when the block ends.
 
     `out` is a file if it has a format's suffix and neither is a folder nor ends in a slash; otherwise it is a folder.
-    `overwrite` lets it replace that file, and pcgrl's own files in the folder. `recognise` is as for `OutputFolder`.
-    With `beside`, `out` is a file that goes with another writer's, and not one that the user named.
+    `overwrite` lets the batch replace that file, and pcgrl's earlier batch in the folder. A batch of fewer than `count`
+    levels replaces nothing: it goes to a folder of its own.
+    With `draw_sheet`, the batch also gets that picture, and its details where the format has no room for them.
     """
 
     def __init__(
@@ -43,145 +55,234 @@ class LevelWriter:
         overwrite: bool = False,
         tile_map: TileMap | None = None,
         tiled_wall: bool = True,
-        recognise: Callable[[Path], bool] = lambda _: False,
-        beside: "LevelWriter | None" = None,
+        draw_sheet: Callable[[], bytes] | None = None,
     ) -> None:
         path = as_path(out, "out")
-        entry, is_file = _choose_format(os.fspath(out), format)
-        if is_file and count > 1 and not entry.holds_many:
+        entry, self.is_file = choose_format(os.fspath(out), format)
+        if self.is_file and count > 1 and not entry.holds_many:
             raise InputError(f"A {entry.name} file holds one level, not {count}. Give --out a folder, with --format.")
         if refusal := entry.refusal(legend):
             raise InputError(f"The {refusal}")
         assert entry.encoder
-        self.format, self.folder = entry, path.parent if is_file else path
+        self.format, self.folder = entry, path.parent if self.is_file else path
+        """The folder changes if the batch is kept aside."""
         self.paths: list[Path] = []
-        """The files of levels written so far. One that holds many is listed once the block has ended."""
-        self._count, self._added, self._overwrite = count, 0, overwrite
-        self._file = path if is_file else None if entry.file_each else path / (COLLECTION_STEM + entry.suffixes[0])
-        self._is_named = is_file and not beside
-        self._collects = self._file is not None and entry.holds_many
-        to = Destination(legend, self.folder, is_file and count > 1, tile_map, tiled_wall, count)
+        """The files of levels, once the block has ended."""
+        self.replaced: list[Path] = []
+        """The earlier files of levels that this batch takes the place of."""
+        self.may_be_short = False
+        """Whether a batch of fewer than `count` levels is whole too."""
+        self._count, self._overwrite, self._draw_sheet = count, overwrite, draw_sheet
+        to = Destination(legend, self.folder, self.is_file and count > 1, tile_map, tiled_wall, count)
         self._encoder = entry.encoder(to)
-        self._partial: BinaryIO | None = None
-        self._whole_bytes = 0
+        self.unwritable = self._encoder.unwritable
+
+        prefix = f"{path.stem}_" if self.is_file else ""
+        self.sheet_name, self._details_name = prefix + SHEET, prefix + DETAILS
+        self._one_file = path.name if self.is_file else None if entry.file_each else COLLECTION_STEM + entry.suffixes[0]
+        self._streams = [_Stream(self._one_file, self._encoder)] if self._one_file else []
+        if draw_sheet and (entry.needs_details or not entry.signature):
+            details_encoder = REGISTRY["jsonl"].encoder
+            assert details_encoder
+            self._streams.append(_Stream(self._details_name, details_encoder(to)))
+        # How many levels are in every file, and each stream's size then. One value, so that Ctrl-C cannot split it.
+        self._written = 0, [0] * len(self._streams)
+        self._write_failed = False
         try:
-            if self._file and self._file.is_file():
-                self._spare_project(self._file)
-            self.output: OutputFolder = beside.output if beside else OutputFolder(self.folder, recognise)
-            self._companions = self._claim_companions()
-            self.replaced = self._claim_levels()
-            """The earlier files of levels that this batch takes the place of."""
+            self._output = OutputFolder(self.folder)
+            self._draft = Draft(self._output)
+            self._claim()
         except OSError as error:
             raise InputError(f"Cannot write to {path}: {error.strerror}.") from None
 
-    def claim(self, names: list[str]) -> list[Path]:
-        """Check that these files in the folder may be written. Returns those that exist."""
-        self.output.claim(names)
-        earlier = [self.folder / name for name in names if (self.folder / name).exists()]
-        if earlier and not self._overwrite:
-            subject = f"and {len(earlier) - 1} more exist" if len(earlier) > 1 else "exists"
-            raise FileInTheWay(earlier[0], f"{subject} already. Choose another --out, or pass --overwrite.")
-        return earlier
+    @property
+    def added(self) -> int:
+        return self._written[0]
 
     def __enter__(self) -> Self:
         return self
 
     def add(self, level: Level) -> None:
-        if self._added == self._count:
+        number = self.added + 1
+        if number > self._count:
             raise ValueError(f"This writer was made for {self._count} levels.")
-        encoded = self._encoder.encode(level, self._added + 1)
-        data = encoded.encode() if isinstance(encoded, str) else encoded
-        if not self._added:
-            self._begin()
-        if self._partial and self._file:
-            with writing(self._file):
-                self._partial.write(data)
-                self._partial.flush()
-            self._whole_bytes += len(data)
-        elif self._file:
-            write_atomically(self._file, data)
-            self.paths.append(self._file)
-        else:
-            self.paths.append(self.output.write(self._name_of(self._added + 1), data, sync=False))
-        self._added += 1
+        own_file = None if self._one_file else self._encoder.encode(level, number)
+        pieces = [stream.encoder.encode(level, number) for stream in self._streams]
+        try:
+            if own_file is not None:
+                self._draft.write(self._name_of(number), own_file)
+            sizes = []
+            for stream, piece in zip(self._streams, pieces, strict=True):
+                with writing(self.folder / stream.name):
+                    sizes.append(stream.append(self._draft, piece))
+        except Exception:
+            self._write_failed = True
+            raise
+        self._written = number, sizes
 
     def __exit__(self, *_: object) -> None:
-        if not (self._partial and self._file):
-            return
-        partial, converted = partial_path(self._file), partial_path(partial_path(self._file))
-        # Each whole level has been flushed, so all that can fail here is the rest of a broken one.
-        with suppress(OSError):
-            self._partial.close()
-        self._partial = None
-        with writing(self._file):
+        """Whatever ended the block, the levels so far are kept, unless it was a failure to write them."""
+        # Ctrl-C interrupts only the main thread, which then waits here for the files.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(self._close).result()
+
+    def _close(self) -> None:
+        with self._draft:
             try:
-                if not self._whole_bytes:
-                    return
-                os.truncate(partial, self._whole_bytes)
-                if self._encoder.finish:
-                    with converted.open("wb") as file:
-                        self._encoder.finish(partial, file)
-                    replace_file(converted, partial)
-                with partial.open("rb+") as file:
-                    os.fsync(file.fileno())
-                if self._is_named:
-                    replace_file(partial, self._file)
-                else:
-                    self.output.move_in(self._file.name, partial)
-                self.paths.append(self._file)
+                if self.added and not self._write_failed:
+                    self._finish_draft()
+                    self._publish()
             finally:
-                partial.unlink(missing_ok=True)
-                converted.unlink(missing_ok=True)
+                for stream in self._streams:
+                    stream.abandon()
+
+    def _finish_draft(self) -> None:
+        count, sizes = self._written
+        for stream, size in zip(self._streams, sizes, strict=True):
+            with writing(self.folder / stream.name):
+                stream.finish(self._draft, size)
+        # Ctrl-C may have come between a level's file and its details.
+        if not self._one_file:
+            self._draft.discard(self._name_of(count + 1))
+        for name, data in self._companions.items():
+            self._draft.write(name, data, shared=True)
+        if self._draw_sheet:
+            self._draft.write(self.sheet_name, self._draw_sheet())
+
+    def _publish(self) -> None:
+        count = self.added
+        if self.replaced and count < self._count and not self.may_be_short:
+            earlier = self.folder / self._one_file if self.is_file and self._one_file else self.folder
+            self.folder, self.replaced = self._draft.keep_aside(), []
+            log.warning("The new batch is not whole, so %s is left as it was. The new is in %s.", earlier, self.folder)
+        else:
+            self._draft.publish(self._outdated)
+        names = [self._one_file] if self._one_file else map(self._name_of, range(1, count + 1))
+        self.paths = [self.folder / name for name in names]
 
     def _name_of(self, number: int) -> str:
         return f"level_{number:0{max(4, len(str(self._count)))}}{self.format.suffixes[0]}"
 
-    def _spare_project(self, path: Path) -> None:
+    def _claim(self) -> None:
+        output = self._output
+        present = {path.name for path in self.folder.iterdir()} if self.folder.is_dir() else set()
+        self._companions = {
+            name: data
+            for name, data in self._encoder.companions.items()
+            if name not in present or not _is_same_picture(self.folder / name, data)
+        }
+        needed = [*self._companions, *(stream.name for stream in self._streams)]
+        if self._draw_sheet:
+            needed.append(self.sheet_name)
+        # Left in place, an earlier batch's details would pass for this one's.
+        if self._details_name in output.ledger.digests:
+            needed.append(self._details_name)
+        if self.is_file and self._one_file:
+            self._spare_project(self._one_file)
+            output.claim_named(self._one_file, self._overwrite, listed=self.format.is_project)
+            needed.remove(self._one_file)
+            levels = [self._one_file] if output.claimed[self._one_file] else []
+            others, tilesets = list[str](), list[str]()
+        else:
+            levels, others = self._earlier_levels(present, needed)
+            tilesets = self._unused_tilesets(present - set(levels)) if levels else []
+        output.claim(dict.fromkeys([*needed, *([] if self.is_file else levels)]))
+        earlier = [name for name in dict.fromkeys([*levels, *needed]) if name in present]
+        if earlier and not self._overwrite:
+            subject = f"and {len(earlier) - 1} more exist" if len(earlier) > 1 else "exists"
+            raise FileInTheWay(
+                self.folder / earlier[0], f"{subject} already. Choose another --out, or pass --overwrite."
+            )
+        for source in self._encoder.sources:
+            if source.name in earlier and source.samefile(self.folder / source.name):
+                raise FileInTheWay(source, "is what the tile map copies from, and must stay. Choose another --out.")
+        if others:
+            note = "Leaving %d file(s) of levels in %s that are not as pcgrl wrote them, such as %s."
+            log.warning(note, len(others), self.folder, others[0])
+        self._outdated = [*earlier, *tilesets]
+        self.replaced = [self.folder / name for name in levels]
+
+    def _earlier_levels(self, present: set[str], needed: list[str]) -> tuple[list[str], list[str]]:
+        """The files to replace, which are our batch in any format and any under a needed name, and those to leave."""
+        levels, others = list[str](), list[str]()
+        for name in sorted(present):
+            stem, suffix = os.path.splitext(name)  # noqa: PTH122 (a Path each is slow for 100,000 names)
+            found = NUMBERED_STEM.fullmatch(stem)
+            if suffix not in _LEVEL_SUFFIXES or not (found or stem == COLLECTION_STEM):
+                continue
+            is_numbered = found and not self._one_file and 0 < int(found[1]) <= self._count
+            is_needed = name in needed or (found and is_numbered and name == self._name_of(int(found[1])))
+            # A file that --out named has a contact sheet of its own, and is a batch by itself.
+            if is_needed or (self._output.owns(name) and f"{stem}_{SHEET}" not in self._output.ledger.digests):
+                levels.append(name)
+            elif found or (name in self._output.ledger.digests and not self._output.owns(name)):
+                others.append(name)
+        return levels, others
+
+    def _unused_tilesets(self, remaining: set[str]) -> list[str]:
+        if any(name.lower().endswith(_MAY_USE_A_TILESET) for name in remaining):
+            return []
+        # A tile map may name one of our pictures as its own.
+        if self.format.suffixes[0] in _MAY_USE_A_TILESET and not self._encoder.companions:
+            return []
+        return [name for name in remaining if _TILESET.fullmatch(name) and name not in self._encoder.companions]
+
+    def _spare_project(self, name: str) -> None:
         """Someone who names their project as --out most likely hopes to have levels added to it."""
-        is_theirs = self._is_named and self.format.is_project and not self.format.signed(path)
-        if is_theirs or any(map(path.samefile, self._encoder.sources)):
+        path = self.folder / name
+        if not self.format.is_project or not path.is_file():
+            return
+        if not self._output.owns(name) or any(map(path.samefile, self._encoder.sources)):
             advice = "Choose another --out. To add levels to a copy of it, give it as ldtk.project in a --tile-map."
             raise FileInTheWay(path, f"is your own project, which pcgrl never replaces. {advice}")
 
-    def _claim_companions(self) -> dict[str, bytes]:
-        """Those that are to be written. One that is already what we would write is shared."""
-        lacking = {
-            name: data
-            for name, data in self._encoder.companions.items()
-            if not (self.folder / name).is_file() or (self.folder / name).read_bytes() != data
-        }
-        self.claim(list(lacking))
-        return lacking
 
-    def _claim_levels(self) -> list[Path]:
-        if self._file and self._is_named:
-            claim_named_file(self._file, self._overwrite)
-            return [self._file] if self._file.exists() else []
+class _Stream:
+    """A file of the draft to which each level is added, so that a batch is never all in memory."""
+
+    def __init__(self, name: str, encoder: Encoder) -> None:
+        self.name, self.encoder = name, encoder
+        self._file: IO[bytes] | None = None
+
+    def append(self, draft: Draft, piece: str | bytes) -> int:
+        """Returns the file's size."""
+        if self._file is None:
+            self._file = (draft.files / self.name).open("wb")
+        self._file.write(piece.encode() if isinstance(piece, str) else piece)
+        return self._file.tell()
+
+    def finish(self, draft: Draft, size: int) -> None:
+        """Make the finished file from the first `size` bytes."""
+        assert self._file
+        self._file.truncate(size)
+        self._file.close()
+        path = draft.files / self.name
+        if self.encoder.finish:
+            pieces = path.rename(draft.files.parent / "pieces")
+            with path.open("wb") as file:
+                self.encoder.finish(pieces, file)
+            pieces.unlink()
+        draft.add(self.name)
+
+    def abandon(self) -> None:
         if self._file:
-            return self.claim([self._file.name])
-        names, others = list[str](), list[str]()
-        for path in sorted(self.folder.glob(f"level_*{self.format.suffixes[0]}")):
-            if found := NUMBERED_STEM.fullmatch(path.stem):
-                is_needed = 1 <= int(found[1]) <= self._count and path.name == self._name_of(int(found[1]))
-                (names if is_needed or self.output.owns(path.name) else others).append(path.name)
-        replaced = self.claim(names)
-        if others:
-            note = "Leaving %d numbered file(s) in %s that are not as pcgrl wrote them, such as %s."
-            logging.getLogger("pcgrl").warning(note, len(others), self.folder, others[0])
-        return replaced
-
-    def _begin(self) -> None:
-        with writing(self._file or self.folder):
-            self.folder.mkdir(parents=True, exist_ok=True)
-            if self._file is None:
-                self.output.remove(path.name for path in self.replaced)
-            for name, data in self._companions.items():
-                self.output.write(name, data)
-            if self._file and self._collects and not self._partial:
-                self._partial = partial_path(self._file).open("wb")
+            with suppress(OSError):
+                self._file.close()
 
 
-def _choose_format(out: str, asked: str | None) -> tuple[Format, bool]:
+def _is_same_picture(path: Path, png: bytes) -> bool:
+    """By its pixels, since another system or an optimiser compresses the same picture into other bytes."""
+    if not path.is_file():
+        return False
+    try:
+        with Image.open(path, formats=["PNG"]) as found, Image.open(io.BytesIO(png)) as ours:
+            return found.size == ours.size and found.convert("RGBA").tobytes() == ours.convert("RGBA").tobytes()
+    # Pillow raises SyntaxError and others for a broken picture.
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return False
+
+
+def choose_format(out: str, asked: str | None) -> tuple[Format, bool]:
     """The format, and whether `out` is a file."""
     name = str(asked).lower().removeprefix(".") if asked else None
     if name is not None and name not in FORMATS:
@@ -197,3 +298,6 @@ def _choose_format(out: str, asked: str | None) -> tuple[Format, bool]:
     if name and by_suffix and name not in by_suffix:
         raise InputError(f"{out} is named as a {by_suffix[0]} file, but the format is {name}. Change one of the two.")
     return REGISTRY[name or (by_suffix or FORMATS)[0]], bool(by_suffix)
+
+
+_choose_format = choose_format
