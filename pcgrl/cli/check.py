@@ -3,11 +3,11 @@
 import json
 import logging
 import os
-import re
 import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
@@ -15,17 +15,15 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 from typer import Argument, Exit, Option
 
 from pcgrl.cli import options
+from pcgrl.cli.check_pictures import CheckPictures
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.levels.level import Legend, grid_from_rows, spell_steps
 from pcgrl.levels.pictures import draw_rows, png_bytes
 from pcgrl.levels.terminal import ansi_level, plain_level, printable
-from pcgrl.output_folder import FileInTheWay, OutputFolder
 
 if TYPE_CHECKING:
     from pcgrl.generation.checker import CheckedLevel, Checker
     from pcgrl.levels.folders import FolderSearch
-
-_PICTURE = re.compile(r"[0-9]{4,}_(.*)\.png")
 
 
 def check(
@@ -63,20 +61,15 @@ def check(
     checker.check_tile_map_use(files)
     tally: Counter[str] = Counter()
     searches = [_searched(checker, path) for path in files]
-    pictures = _claim_pictures(out, [path for found in searches for path in found.levels], overwrite) if out else None
-    for level in _readable_levels(checker, searches, tally):
-        tally.update(levels=1, playable=int(level.playable), passed=int(level.passed))
-        tally["unknown"] += level.unknown and not level.playable
-        legend, stream = checker.legends[level.game], sys.stderr if as_json else sys.stdout
-        if as_json:
-            print(json.dumps(level.to_json()), flush=True)
-        if render or not as_json:
-            drawing = [_drawing(level, legend, stream)] if render else []
-            text, encoding = "\n".join([_heading(level), *drawing, *_details(level), ""]), stream.encoding or "utf-8"
-            print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
-        if pictures:
-            picture = png_bytes(draw_rows(level.rows, legend, level.path))
-            pictures.write(f"{tally['levels']:04}_{_picture_stem(level.file)}.png", picture, sync=False)
+    pictures = CheckPictures(out, [path for found in searches for path in found.levels], overwrite) if out else None
+    with pictures or nullcontext():
+        for level in _readable_levels(checker, searches, tally):
+            tally.update(levels=1, playable=int(level.playable), passed=int(level.passed))
+            tally["unknown"] += level.unknown and not level.playable
+            legend = checker.legends[level.game]
+            _print(level, legend, render, as_json)
+            if pictures:
+                pictures.add(level.file, png_bytes(draw_rows(level.rows, legend, level.path)))
     if tally["levels"]:
         checker.finish()
         logging.getLogger("pcgrl").info("%s", _summary(tally, has_targets=bool(targets)))
@@ -119,19 +112,14 @@ def _readable_levels(
         tally["passed over"] += len(found.passed_over)
 
 
-def _claim_pictures(out: Path, paths: list[Path], overwrite: bool) -> OutputFolder:
-    """How many levels a file holds is not yet known, so every number is claimed."""
-    folder, stems = OutputFolder(out), set(map(_picture_stem, paths))
-    names = sorted(os.listdir(out)) if os.path.isdir(out) else []  # noqa: PTH112, PTH208 (Path's raise for a long name)
-    earlier = [name for name in names if (found := _PICTURE.fullmatch(name)) and found[1] in stems]
-    folder.claim(earlier)
-    if earlier and not overwrite:
-        raise FileInTheWay(out / earlier[0], "exists already. Choose another --out, or pass --overwrite.")
-    return folder
-
-
-def _picture_stem(file: str | Path) -> str:
-    return Path(file).stem[:40]
+def _print(level: "CheckedLevel", legend: Legend, render: bool, as_json: bool) -> None:
+    stream = sys.stderr if as_json else sys.stdout
+    if as_json:
+        print(json.dumps(level.to_json()), flush=True)
+    if render or not as_json:
+        drawing = [_drawing(level, legend, stream)] if render else []
+        text, encoding = "\n".join([_heading(level), *drawing, *_details(level), ""]), stream.encoding or "utf-8"
+        print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
 
 
 def _heading(level: "CheckedLevel") -> str:

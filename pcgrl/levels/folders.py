@@ -20,6 +20,7 @@ from pcgrl.levels.formats.prose import holds_rows
 from pcgrl.levels.formats.registry import BY_SUFFIX
 from pcgrl.levels.formats.stored import NoLevel
 from pcgrl.levels.terminal import printable
+from pcgrl.output_folder import undo_killed_commits
 
 MOST_NAMED = 100
 
@@ -71,6 +72,8 @@ def search_folder(path: Path, tile_map: TileMap | None = None, read: Reader = la
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a long name)
         return FolderSearch([path])
     found, seen, art = FolderSearch(), set(), _Art(path, tile_map)
+    # A batch that a kill left half replaced would be judged in part.
+    undo_killed_commits(path)
     for folder, subfolders, names in os.walk(path, onerror=_refuse_folder, followlinks=True):
         if (real := os.path.realpath(folder)) in seen:
             subfolders.clear()
@@ -78,6 +81,8 @@ def search_folder(path: Path, tile_map: TileMap | None = None, read: Reader = la
         seen.add(real)
         found.passed_over += [Path(folder, name) for name in sorted(subfolders) if name.startswith(".")]
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        for name in subfolders:
+            undo_killed_commits(Path(folder, name))
         files = [Path(folder, name) for name in sorted(names)]
         repeats = repeating_details(files)
         for file in files:

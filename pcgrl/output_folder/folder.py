@@ -101,7 +101,7 @@ class OutputFolder:
                 draft.write(name, data)
             draft.publish(outdated)
 
-    def write(self, name: str, data: bytes | str, *, sync: bool = True) -> Path:
+    def write(self, name: str, data: bytes | str) -> Path:
         self.replace({name: data})
         return self.path / name
 

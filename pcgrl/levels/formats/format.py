@@ -1,8 +1,6 @@
 """What a format is: the entry that its module gives to the registry, and what that entry is handed."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +15,6 @@ if TYPE_CHECKING:
 
 # Bounds the work of telling what a huge text is.
 TELLING_LINES = 20_000
-_SIGNED_WITHIN = MEGABYTE
 
 
 @dataclass
@@ -106,20 +103,16 @@ class Format:
     holds_many: bool = False
     file_each: bool = True
     """In a folder, each level gets a file."""
+    carries_details: bool = False
+    """It has room for each level's seed, targets, metrics and solution."""
     signature: bytes | None = None
     """If it carries each level's seed, targets, metrics and solution: a regex for how our own files start."""
     needs_details: bool = False
     """It has a signature, and yet no room for those."""
     is_project: bool = False
-    """One file holds all of someone's work, so only a signed one is ever replaced."""
+    """One file holds all of someone's work, so only one that pcgrl wrote is ever replaced."""
     if_asked: tuple[str, ...] = ()
     """Further suffixes that it is written as, where the format is named too."""
-
-    def signed(self, path: Path) -> bool:
-        """Whether the file shows that pcgrl wrote it in this format."""
-        with suppress(OSError), path.open("rb") as file:
-            return bool(self.signature and re.match(self.signature, file.read(_SIGNED_WITHIN)))
-        return False
 
     def refusal(self, legend: Legend) -> str | None:
         if self.suits(legend):

@@ -103,5 +103,6 @@ JSONL = Format(
     encoder=lambda _: Encoder(encode),
     holds_many=True,
     file_each=False,
+    carries_details=True,
     signature=rb'\{"format_version": 1, "game": "[\w-]+", "level": \[.*?\], "metrics": \{[^{}]*\}, "playable": ',
 )

@@ -163,5 +163,6 @@ NPZ = Format(
     encoder=lambda to: Encoder(jsonl.encode, finish=lambda records, out: _convert(records, out, to.legend)),
     holds_many=True,
     file_each=False,
+    carries_details=True,
     signature=rb"(?s)PK\x03\x04.{26}format_version\.npy.{0,300}game\.npy.{0,400}tile_names\.npy",
 )

@@ -67,6 +67,7 @@ XSB = Format(
     is_dialect=collection.is_dialect,
     encoder=partial(_encoder, _with_comments),
     holds_many=True,
+    carries_details=True,
     signature=rb"(; )?Level \d+\n\n[-#@$.*+ \n]+(; )?pcgrl format: 1\n",
 )
 _SHARING_ITS_READER = replace(XSB, symbols_by=None, is_dialect=lambda *_: False, file_each=False)
@@ -76,5 +77,6 @@ BOXOBAN = replace(
     name="boxoban",
     suffixes=(".txt",),
     encoder=partial(_encoder, lambda board, _, number: f"; {number - 1}\n{board}\n", is_shaped=False),
+    carries_details=False,
     signature=None,
 )
