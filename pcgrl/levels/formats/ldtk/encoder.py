@@ -69,9 +69,8 @@ class LdtkEncoder:
             for line in lines:
                 self._enter_in_contents(json.loads(line))
         old_header = table.pop("__header__", None)
-        # Our note comes first, where the format's signature looks for it.
         note = {OUR_NAME: {"format_version": LEVEL_FORMAT_VERSION, "game": self._game}}
-        header = note | (old_header if isinstance(old_header, dict) else {}) | note
+        header = (old_header if isinstance(old_header, dict) else {}) | note
         place = iid("the new levels", self._project.root.iid, self._builder.next_uid)
         (table.get("worlds") or [table])[self._world_index].setdefault("levels", []).append(place)
         before, _, after = _compact({"__header__": header} | table | {"nextUid": self._builder.next_uid}).partition(

@@ -42,8 +42,5 @@ LDTK = Format(
     encoder=_encoder,
     holds_many=True,
     file_each=False,
-    # LDtk writes a header of its own when it saves the project.
-    signature=rb'\{"__header__":\{"pcgrl":',
-    needs_details=True,
     is_project=True,
 )
