@@ -1,6 +1,5 @@
 """Reading files within limits, and writing them atomically."""
 
-import codecs
 import errno
 import json
 import os
@@ -26,12 +25,9 @@ MAX_PIPE_BYTES = 256 * MEGABYTE
 PARTIAL_SUFFIX = ".partial"
 # Seconds between tries to replace a file that is open elsewhere.
 REPLACE_WAITS = (0.01, 0.05, 0.2, 0.5, 1, 2, 4)
-
-# UTF-32's marks start with UTF-16's, so they come first.
-_BYTE_ORDER_MARKS = {
-    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
-}
+_DOS_END_OF_FILE = b"\x1a"
+# A level has too few letters for a guess among all encodings to be right. Latin-1 takes the bytes that cp1252 lacks.
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "latin-1")
 
 
 class FileError(InputError):
@@ -70,22 +66,27 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    """A text file as editors save it (UTF-8, UTF-16, UTF-32 or Windows-1252), with every line ending in a line feed."""
-    data = read_bytes(path, limit)
-    encoding = next((name for marks, name in _BYTE_ORDER_MARKS.items() if data.startswith(marks)), None)
-    if encoding is None and data[:2].count(0) == 1:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    """A text file as editors save it, in one of `ENCODINGS`, with every line ending in a line feed."""
+    # Imported here, since loading it takes a tenth of a second.
+    import chardet
+
+    data = read_bytes(path, limit).removesuffix(_DOS_END_OF_FILE)
+    encoding = chardet.detect(data, max_bytes=limit, include_encodings=ENCODINGS, prefer_superset=True)["encoding"]
     try:
-        text = data.decode(encoding or "utf-8")
+        text = data.decode(encoding) if encoding else None
     except UnicodeDecodeError:
-        if encoding:
-            raise FileError(path, f"{{}} is cut short or damaged: it is not valid {encoding.upper()} text.") from None
-        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
-    if "\0" in text:
-        raise FileError(path, "{} is not a text file.")
+        raise FileError(path, f"{{}} is cut short or damaged: it is not valid {encoding} text.") from None
+    if text is None or "\0" in text:
+        raise FileError(path, "{} is not a text file, or is UTF-16 without a byte-order mark. Save it as UTF-8.")
     # Files that were joined keep their marks, and those converted twice end their lines with two returns.
-    text = text.replace("\N{BYTE ORDER MARK}", "").removesuffix("\x1a")
+    text = text.replace("\N{BYTE ORDER MARK}", "")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_shipped_table(path: Path) -> dict[str, Any]:
+    """A TOML or JSON file of the package's own. Its encoding is known, which spares a start the import of chardet."""
+    text = path.read_text("utf-8")
+    return json.loads(text) if path.suffix == ".json" else tomllib.loads(text)
 
 
 def read_table(path: Path) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from pcgrl.eval.viewer import Viewer
 from pcgrl.files import PathLike, as_path
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import headline_task, level_seeds, most_levels, roll_out
+from pcgrl.interrupts import interrupted_by
 from pcgrl.levels.level import Level
 from pcgrl.output_folder import OutputFolder
 from pcgrl.progress import Progress
@@ -89,10 +90,13 @@ def endless_levels(
 
         log.info("To stop, %spress Ctrl-C.", "close the window or " * viewer.has_window)
         for number, level_seed in enumerate(seeds, 1):
-            episode, snapshots = record_episode(task, run.agent, level_seed, poll)
+            with interrupted_by(stop.check):
+                episode, snapshots = record_episode(task, run.agent, level_seed, poll)
             if viewer.is_watched:
                 deque(play_back(task, snapshots, f"{task.game.name}, level {number:,}", viewer, poll), maxlen=0)
-            yield from _finished_levels(task, episode, [level_seed])
+            with interrupted_by(stop.check):
+                levels = _finished_levels(task, episode, [level_seed])
+            yield from levels
 
 
 def _endless_seeds(seed: int) -> Iterator[int]:

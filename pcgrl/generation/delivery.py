@@ -30,7 +30,7 @@ class Delivery:
         sketch: Sketch | None,
     ) -> None:
         """`captions` names the metrics to show under each picture."""
-        self._asked, self._legend, self._captions = out, legend, captions
+        self._asked, self._legend, self.captions = out, legend, captions
         self._shown: list[Level] = []
         self._picture = b""
         # A sketch from an editor comes back at its own size, with every drawn cell where it was.
@@ -93,7 +93,7 @@ class Delivery:
         pictures = []
         for number, level in enumerate(self._shown, 1):
             grid = grid_from_rows(level.rows, self._legend.characters)
-            text = ", ".join(f"{name} {level.metrics[name]}" for name in self._captions)
+            text = ", ".join(f"{name} {level.metrics[name]}" for name in self.captions)
             label = f"MISS {number}" if getattr(level, "miss", "") else f"#{number}"
             pictures.append(captioned(draw_level(grid, self._legend, size, path=level.path), f"{label}  {text}"))
         return png_bytes(mosaic(pictures, columns), compress_level=3)

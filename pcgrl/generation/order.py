@@ -12,7 +12,7 @@ from pcgrl.errors import InputError, ShortfallError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike
 from pcgrl.generation.clocks import Clock, CpuClock, WallClock
-from pcgrl.generation.generator_choice import choose_generator, game_of, game_of_examples
+from pcgrl.generation.generator_choice import choose_generator, game_of
 from pcgrl.generation.pack import Pack
 from pcgrl.generation.preferences import parse_preferences
 from pcgrl.generation.production import GeneratedLevel
@@ -74,7 +74,8 @@ def generate(
     `ramp` maps a metric's name to its value in the first level and in the last.
     With `on_level`, each level goes to it as soon as it is made and none is kept, so the result is empty.
     Raises InputError if the request is impossible on its face, and ShortfallError if time runs out. Ctrl-C is an
-    ordinary KeyboardInterrupt: the levels made so far are in `out`, and in the interrupt's `levels`.
+    ordinary KeyboardInterrupt: the levels made so far are in the interrupt's `levels`, and in `out`. A batch that is
+    cut short never replaces an earlier one, and goes beside it instead.
     """
     _check_flags(n, timeout, sketch is not None, repair, furnish, out, format, bool(minimize or maximize))
     tiles = None if tile_map is None else load_tile_map(as_path(tile_map, "tile_map"))
@@ -83,16 +84,30 @@ def generate(
     if both := asked.keys() & ramps.keys():
         raise InputError(f"{both.pop()} has both a --target and a --ramp. Give it one of them.")
     if game is None and run is None:
-        game = game_of_examples(examples, tiles) if examples and source is None else game_of(source, furnish)
+        game = game_of(source, furnish, examples, tiles)
     generator = choose_generator(game, run, best, searches=bool(examples or furnish))
     spec = generator.task.game
+    if tiles:
+        # Imported only here, since it brings the search of folders.
+        from pcgrl.levels.tile_map_use import check_tile_map_use, is_written_through
+
+        is_written = is_written_through(tiles, out, format, spec.legend)
+        check_tile_map_use(tiles, [source, *(examples or ())], is_written=is_written)
     drawing = None if source is None else read_sketch(source, spec)
     if furnish and drawing and not drawing.is_complete:
         raise InputError(
             f"--furnish takes a finished plan, and this has open cells ({spec.blank}). Fill them in first."
         )
     rows = read_examples(examples, spec, tiles) if examples else None
-    wishes = Wishes(width, height, drawing, repair, furnish, rows, preferences)
+    delivery = miss_delivery = None
+    if out is not None:
+        # Imported only here, since it brings every format and the pictures.
+        from pcgrl.generation.delivery import Delivery, misses_beside
+
+        terms = format, spec.legend, int(n), [spec.headline], overwrite, tiles, drawing
+        delivery = Delivery(os.fspath(out), *terms)
+        miss_delivery = Delivery(misses_beside(out, delivery), *terms) if keep_misses else None
+    wishes = Wishes(width, height, drawing, repair, furnish, rows, preferences, delivery.unwritable if delivery else "")
     clock: Clock = CpuClock() if timeout is None else WallClock()
     # Only a solver reads the clock here, so the start-up counts against a timeout only if it has hard levels to solve.
     with interrupted_by(lambda: _check_start_up(clock, timeout)):
@@ -106,16 +121,10 @@ def generate(
     pack = Pack(steps, seed, min_distance, distinct or bool(ramps), StopRequest(), clock)
     report = Report(pack, generator, timeout or BASE_CPU_SECONDS + pack.count * first.area // CELLS_PER_CPU_SECOND)
     levels: list[GeneratedLevel] = []
-    delivery = miss_delivery = None
-    if out is not None:
-        # Imported only here, since it brings every format and the pictures.
-        from pcgrl.generation.delivery import Delivery, misses_beside
-
-        named = [*ramps, *(wish.name for wish in preferences)]
-        captions = named or [name for name in first.game.metric_names if name in first.asked][-1:] or [spec.headline]
-        terms = format, spec.legend, pack.count, captions, overwrite, tiles, drawing
-        delivery = Delivery(os.fspath(out), *terms)
-        miss_delivery = Delivery(misses_beside(out, delivery), *terms) if keep_misses else None
+    named = [*ramps, *(wish.name for wish in preferences)]
+    if captions := named or [name for name in first.game.metric_names if name in first.asked][-1:]:
+        for each in filter(None, (delivery, miss_delivery)):
+            each.captions = captions
     report.begin()
     pack.productions[0].warm_up(thoroughly=timeout is not None)
 
@@ -124,7 +133,9 @@ def generate(
     except KeyboardInterrupt as interrupt:
         vars(interrupt)["levels"] = levels
         if delivery and pack.made:
-            log.warning("Interrupted before all %s levels were made. Those that were are in %s.", f"{n:,}", out)
+            log.warning(
+                "Interrupted before all %s levels were made. Those that were are in %s.", f"{n:,}", delivery.out
+            )
         raise
     if not pack.short:
         return levels

@@ -10,7 +10,7 @@ from pcgrl.files import PathLike
 from pcgrl.levels.folders import listed, search_folder
 from pcgrl.levels.formats import Legend, LevelFile, TileMap
 from pcgrl.levels.formats.csv_table import CSV, written_numbers
-from pcgrl.levels.formats.level_writer import _choose_format
+from pcgrl.levels.formats.level_writer import choose_format
 from pcgrl.levels.formats.registry import BY_SUFFIX
 from pcgrl.levels.terminal import printable
 
@@ -24,7 +24,7 @@ def is_written_through(tile_map: TileMap, out: PathLike | None, format: str | No
     """Whether the levels that go to `out` take their tiles from the tile map."""
     if out is None:
         return False
-    entry, _ = _choose_format(os.fspath(out), format)
+    entry, _ = choose_format(os.fspath(out), format)
     return entry.keeps_cells or (entry is CSV and written_numbers(tile_map, legend) is not None)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError, PcgrlError
-from pcgrl.files import PARTIAL_SUFFIX, read_table, write_atomically, write_json, writing
+from pcgrl.files import PARTIAL_SUFFIX, read_shipped_table, read_table, write_atomically, write_json, writing
 from pcgrl.output_folder import LEDGER, FileInTheWay, OutputFolder, is_bookkeeping
 from pcgrl.runs.checkpoint_folder import BEST, LATEST, PREVIOUS, CheckpointFolder
 from pcgrl.runs.checkpoints import Arrays, Checkpoint, checkpoint_bytes, is_other_programs, prefixed, read_checkpoint
@@ -18,6 +18,7 @@ from pcgrl.runs.record import RunRecord
 from pcgrl.runs.replaced import REPLACED, move_aside
 from pcgrl.runs.score_logs import ScoreLog
 from pcgrl.runs.settings import RUN_FORMAT_VERSION
+from pcgrl.runs.shipped import SHIPPED
 from pcgrl.runs.spec import RunSpec
 from pcgrl.shell import command_line
 from pcgrl.validation import check_format_version
@@ -83,7 +84,7 @@ class RunFolder:
         if not self.has_settings:
             problem = f"it has no {SETTINGS}" if self.path.is_dir() else "there is no such folder"
             raise InputError(f"{self.path} is not a run: {problem}. Make one with `pcgrl train`.")
-        table = read_table(path)
+        table = read_shipped_table(path) if self.path.parent == SHIPPED else read_table(path)
         check_format_version(table.get("format_version"), RUN_FORMAT_VERSION, path)
         for key, kind in (("settings", dict), ("given", list), ("game", dict)):
             if not isinstance(table.get(key), kind):
@@ -273,6 +274,7 @@ class RunFolder:
     def _remove_logs(self, logs: Iterable[Path], unlisted: Iterable[Path] = ()) -> None:
         """Those that are not as training left them are moved aside, along with the files `unlisted`."""
         present = [path for path in logs if path.exists()]
+        _remove([self.training_log.waiting, self.evaluation_log.waiting])
         _remove([path for path in present if not path.stat().st_size or self._record.is_as_left(path)])
         move_aside(self.path, [*unlisted, *filter(Path.exists, present)])
         self._record.forget(present)

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pcgrl.errors import InputError
-from pcgrl.files import MEGABYTE, read_text, writing
+from pcgrl.files import MEGABYTE, read_text, write_atomically, writing
 
 MAX_LOG_BYTES = 64 * MEGABYTE
 _TAIL_BYTES = 8192
@@ -24,12 +24,13 @@ class ScoreLog:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._unwritten: list[Mapping[str, float]] = []
+        # Windows lets a spreadsheet lock the log. Lines then wait here.
+        self.waiting = path.with_name(f".pcgrl-waiting-{path.name}")
 
     def rows(self) -> list[Row]:
         """Empty if there is no such file yet. Raises InputError for a damaged one."""
-        text = read_text(self.path, MAX_LOG_BYTES) if self.path.exists() else ""
-        lines = [_cells(line) for line in text.split("\n")[:-1] if line]
+        texts = [read_text(path, MAX_LOG_BYTES) for path in (self.path, self.waiting) if path.exists()]
+        lines = [_cells(line) for text in texts for line in text.split("\n")[:-1] if line]
         try:
             rows = [dict(zip(lines[0], map(_number, line), strict=True)) for line in lines[1:]]
             if not all(math.isfinite(row["frames"] + row["seconds"]) for row in rows):
@@ -51,43 +52,65 @@ class ScoreLog:
     def last_frames(self) -> int:
         """The frames of the last row, or 0. Reads only the file's end, so it can be asked often."""
         try:
-            with self.path.open("rb") as file:
+            with (self.waiting if self.waiting.exists() else self.path).open("rb") as file:
                 file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
                 return _frames_of(file.read().split(b"\n")[-2])
         except (OSError, IndexError):
             return 0
 
     def append(self, row: Mapping[str, float]) -> None:
-        """The first row sets the columns. While a spreadsheet locks the file, as on Windows, rows wait in memory."""
-        self._unwritten.append(row)
-        self.flush()
-        if len(self._unwritten) == 1:
-            log.warning("Another program has %s open. New rows are held back until it lets go.", self.path)
+        """The first row sets the columns."""
+        with writing(self.path):
+            columns = self._columns()
+            lines = [] if columns else [list(row)]
+            lines.append([_text(name, row.get(name, math.nan)) for name in columns or row])
+            text = "".join(",".join(line) + "\n" for line in lines).encode()
+            if not self._add(text):
+                if not self.waiting.exists():
+                    log.warning("Another program has %s open. New rows are held back until it lets go.", self.path)
+                with self.waiting.open("ab") as file:
+                    file.write(text)
 
-    def flush(self, sync: bool = False) -> None:
-        if not self._unwritten and not self.path.exists():
+    def sync(self) -> None:
+        """Put the rows on disk."""
+        if not self.path.exists():
             return
         with writing(self.path):
-            try:
-                file = self.path.open("a+b")
-            except PermissionError:
-                return
-            with file:
-                file.seek(0)
-                header = file.readline().decode("utf-8-sig", "replace")
-                if self._unwritten:
-                    columns = _cells(header) if header else list(self._unwritten[0])
-                    lines = [[_text(name, row.get(name, math.nan)) for name in columns] for row in self._unwritten]
-                    file.write("".join(",".join(line) + "\n" for line in [columns] * (not header) + lines).encode())
-                    self._unwritten = []
-                if sync:
-                    file.flush()
+            path = self.path if self._add(b"") else self.waiting
+            if path.exists():
+                with path.open("ab") as file:
                     os.fsync(file.fileno())
+
+    def _columns(self) -> list[str]:
+        for path in filter(Path.exists, (self.path, self.waiting)):
+            with path.open("rb") as file:
+                if header := file.readline():
+                    return _cells(header.decode("utf-8-sig", "replace"))
+        return []
+
+    def _add(self, text: bytes) -> bool:
+        """Add the waiting lines and then `text` to the log. False if that is locked."""
+        try:
+            file = self.path.open("ab")
+        except PermissionError:
+            return False
+        with file:
+            file.write((self.waiting.read_bytes() if self.waiting.exists() else b"") + text)
+        self.waiting.unlink(missing_ok=True)
+        return True
 
     def cut(self, frames: int) -> None:
         """Drop the rows after `frames`, and a last line that was only half written."""
         if not self.path.exists():
             return
+        if self.waiting.exists():
+            with writing(self.waiting):
+                # A kill may have come after they were added to the log.
+                logged = max(map(_frames_of, self.path.read_bytes().split(b"\n")[:-1]), default=0)
+                waiting = self.waiting.read_bytes().split(b"\n")[:-1]
+                write_atomically(
+                    self.waiting, b"".join(line + b"\n" for line in waiting if logged < _frames_of(line) <= frames)
+                )
         with writing(self.path):
             *lines, unended = self.path.read_bytes().split(b"\n")
             if lines and not _PART_OF_A_ROW.fullmatch(unended):

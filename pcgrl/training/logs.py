@@ -50,7 +50,7 @@ class RunLogs:
     def sync(self) -> None:
         """Put everything on disk, ahead of a checkpoint."""
         for table in self._tables:
-            table.flush(sync=True)
+            table.sync()
         self._events.sync()
 
 

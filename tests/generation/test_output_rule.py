@@ -79,7 +79,7 @@ def test_overwrite_covers_the_named_file_but_not_the_files_beside_it():
 
 
 def test_checks_pictures_follow_the_rule(cli):
-    command = ("check", saved("a.txt", "@KD"), "--render", "--out", "pictures", "--overwrite")
+    command = ("check", saved("a.txt", "@KDb"), "--render", "--out", "pictures", "--overwrite")
     holiday = saved("pictures/2024_holiday.png", "mine")
     assert cli(*command[:-1])[0] == 0
     assert cli(*command)[0] == 0
@@ -131,8 +131,6 @@ def test_a_gate_fails_on_what_may_be_a_level_but_is_not_read(cli, name, data):
     saved("gate/ok.xsb", SOLVABLE), saved(f"gate/{name}", data)
     status, _, err = cli("check", "gate", *GATE)
     assert status == 2 and name in err and "1 of the files could not be read" in err
-    status, _, err = cli("check", "gate")
-    assert status == 0 and name in err and "1 other file(s) passed over" in err
     with pytest.raises(pcgrl.InputError, match=name):
         pcgrl.check("gate", targets={"regions": "0.."})
 

@@ -13,6 +13,7 @@ from tensorboard.backend.event_processing import event_accumulator, plugin_event
 
 import pcgrl
 from pcgrl import files, shell
+from pcgrl.runs.score_logs import ScoreLog
 from pcgrl.training import core_sharing, random_states
 from pcgrl.training.loop import TrainingLoop
 from tests.helpers import TINY, same_weights, table
@@ -68,6 +69,18 @@ def test_rows_wait_while_a_spreadsheet_has_the_log(finished_run, held_open):
         return True
 
     assert_same_run(pcgrl.train(run="run", callbacks=spreadsheet, **TINY), finished_run)
+
+
+def test_rows_that_still_wait_at_the_end_are_read_and_added_later(held_open):
+    first = ScoreLog(Path("eval.csv"))
+    first.append({"frames": 1, "seconds": 1})
+    held_open.add("eval.csv")
+    first.append({"frames": 2, "seconds": 2}), first.append({"frames": 3, "seconds": 3}), first.sync()
+    resumed = ScoreLog(Path("eval.csv"))
+    assert [row["frames"] for row in resumed.rows()] == [1, 2, 3] and resumed.last_frames() == 3
+    held_open.clear()
+    resumed.cut(2), resumed.append({"frames": 4, "seconds": 4})
+    assert [path.read_text() for path in Path().iterdir()] == ["frames,seconds\n1,1\n2,2\n4,4\n"]
 
 
 @pytest.mark.slow
@@ -127,6 +140,7 @@ def test_llvms_runtime_is_told_not_to_spin_unless_the_user_has_spoken(monkeypatc
 
 FOLLOWING_THE_LOAD = """
 import os, time
+from pcgrl.runs.score_logs import ScoreLog
 from pcgrl.training import core_sharing
 def threads_come_to(count):
     for _ in range(3000):

@@ -21,6 +21,7 @@ from pcgrl.files import PathLike, as_path, read_table, write_json
 from pcgrl.games.catalog import is_builtin
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import MAX_LEVELS, level_seeds
+from pcgrl.interrupts import interrupted_by
 from pcgrl.progress import Progress
 from pcgrl.runs.run import Run, as_run, at_checkpoint, kept_of
 from pcgrl.stop_request import Stopped, StopRequest
@@ -69,7 +70,7 @@ def collect(
         storage = _new_storage(draft, folder, task, how)
         totals, met = read_table(draft / DATA / METADATA), 0
         try:
-            with Progress("Collecting", progress) as bar:
+            with Progress("Collecting", progress) as bar, interrupted_by(stop.check):
                 for behaviour, seeds in batches:
                     met += _store(list(record(task, behaviour, seeds, stop.check)), storage)
                     totals = read_table(draft / DATA / METADATA)

@@ -23,6 +23,7 @@ from pcgrl.eval.suites import find_suite, plan_suite
 from pcgrl.experiments.sweep.definitions import register_definitions
 from pcgrl.experiments.sweep.jobs import Job, Outcome, checksum
 from pcgrl.experiments.sweep.spec import OWN_TO_A_SUITE
+from pcgrl.interrupts import interrupted_by
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.run import Run, load, open_without_weights
 from pcgrl.stop_request import Stopped, StopRequest, stop_on_signals
@@ -78,7 +79,8 @@ def _train_and_evaluate(job: Job, stop: StopRequest) -> None:
         run = baseline_run(job)
     plans, folder = plans_for(job, run), job.files.evaluations
     claimed = [(plan, claim_outputs(folder, plan.stem, plan.terms(run))) for plan in plans]
-    first, *_ = [save_with_outputs(plan.carry_out(run, stop.check), outputs, plan.stem) for plan, outputs in claimed]
+    with interrupted_by(stop.check):
+        first, *_ = [save_with_outputs(plan.carry_out(run, stop.check), into, plan.stem) for plan, into in claimed]
     job.record(Outcome(state="done", evaluation=job.evaluation, scores=first.name, sha256=checksum(first)))
 
 

@@ -298,6 +298,3 @@ def choose_format(out: str, asked: str | None) -> tuple[Format, bool]:
     if name and by_suffix and name not in by_suffix:
         raise InputError(f"{out} is named as a {by_suffix[0]} file, but the format is {name}. Change one of the two.")
     return REGISTRY[name or (by_suffix or FORMATS)[0]], bool(by_suffix)
-
-
-_choose_format = choose_format
