@@ -1,14 +1,18 @@
 """Maps that people draw with a corner set and Tiled's terrain brush, whose tiles lie on the map's cells."""
 
+import json
 import random
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
-from tests.levels.samples import ZELDA, read_levels, rows_in, write
+import pcgrl
+from pcgrl.levels.formats import load_tile_map
+from tests.levels.samples import ZELDA, read_levels, rows_in, saved, write
 from tests.levels.test_tiled import walled
-from tests.levels.test_tiled_terrain import brushed, drawn_map
-from tests.levels.wang_sets import corner_ids, wang_map, wang_tileset
+from tests.levels.test_tiled_terrain import brushed, drawn_map, layers_of
+from tests.levels.wang_sets import COLOURS, FIRST_WANG, THING_IDS, corner_ids, wang_map, wang_tileset
 
 PLAYER, KEY, DOOR = 1, 2, 3
 
@@ -86,3 +90,28 @@ def test_whatever_is_written_over_a_sketch_reads_back_and_no_layer_is_moved(ids)
         ]
         (path,) = write(f"{number}.tmj", None, ZELDA, [rows], tile_map=tile_map, tiled_wall=False)
         assert whole_map(path, tile_map) == rows and "offsetx" not in path.read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_embedded", [False, True])
+def test_a_furnished_map_comes_back_with_its_own_size_and_tiles(is_embedded):
+    rooms = ["." * 14 + "###" + "." * 14] * 9
+    corners = walled([*rooms, *["." * 31] * 5, *rooms])
+    ground = brushed(corners, wang_tileset("corner", corner_ids(), suffix="tsj"))
+    table = json.loads(drawn_map(ground).read_text()) | {"tilesets": [{"firstgid": 1, "source": "art/cave.tsj"}]}
+    wang_map(suffix="tsj")
+    if is_embedded:
+        table["tilesets"] = [json.loads(Path("art/cave.tsj").read_text()) | {"firstgid": 1}]
+        saved("tiles.toml", f"[tiles]\n{THING_IDS}{COLOURS}")
+    saved("mine.tmj", json.dumps(table))
+    (level,) = pcgrl.generate(
+        game="zelda_ctrl", sketch="mine.tmj", furnish=True, tile_map="tiles.toml", out="out.tmj", seed=0, timeout=300
+    )
+    found, layers = json.loads(Path("out.tmj").read_text()), layers_of("out.tmj")
+    assert (found["width"], found["height"]) == (32, 24) and not any("offsetx" in each for each in layers.values())
+    assert layers["terrain"]["data"] == [gid for row in ground for gid in row]
+    under_things = {
+        under for under, thing in zip(layers["terrain"]["data"], layers["things"]["data"], strict=True) if thing
+    }
+    assert under_things == {FIRST_WANG + 16}
+    assert rows_in("out.tmj", ZELDA, tile_map=load_tile_map("tiles.toml")) == [level.rows]
