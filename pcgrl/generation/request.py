@@ -99,7 +99,9 @@ class Request:
         if self.furnishes:
             return Furnisher(self.search_task, draws_afresh=False)
         if self.style:
-            return Stylist(self.search_task, draws_afresh=self.agent is None)
+            own = {name: target for name, target in self.required.items() if name not in self.asked}
+            least_goal = None if self.sketch else Goal(self.plain_task, own)
+            return Stylist(self.search_task, self.agent is None, least_goal)
         return Repairer(self.search_task.changed(width=self.rollout_task.width, height=self.rollout_task.height))
 
     def _judged_task(self, run: Run, asked: Mapping[str, Target], wishes: Wishes) -> Task:
@@ -123,17 +125,20 @@ class Request:
         return Task(settings, self.game, is_judge=bool(sketch), banned=wishes.banned)
 
     def _follow_examples(self, task: Task) -> None:
-        """The game's own targets give way to a style, and to a plan that is kept."""
+        """A built-in game's own targets give way to a style, and to a plan that is kept."""
         plan = self.sketch.over(self.sketch.tiles) if self.sketch and self.furnishes else None
         if plan is None and not self.style:
             return
         grids = [plan] if plan is not None else self.style.grids if self.style else []
-        examples = ExampleTargets(task, grids, Terrain(self.game).is_thing)
+        examples = ExampleTargets(task, grids, (self.style.terrain if self.style else Terrain(self.game)).is_thing)
+        whose = "The examples miss" if plan is None else "The plan misses"
         if wider := examples.widened(self.required, self.asked):
             self.required |= wider
             ranges = ", ".join(f"{name}={task.describe_target(name, target)}" for name, target in wider.items())
-            whose = "The examples miss" if plan is None else "The plan misses"
             self.notes.append(f"{whose} some of the game's own targets, so those are widened: {ranges}.")
+        elif missed := examples.missed(self.required, self.asked):
+            names = " and ".join(missed)
+            self.notes.append(f"{whose} the game file's target for {names}. It holds, unless --target gives another.")
         if self.style and plan is None:
             refuse_missing_terrain(task, self.style, self.required)
         # Left to chance, the key might lie beside the player.
@@ -143,8 +148,8 @@ class Request:
 
     def _check_sketch(self, task: Task, sketch: Sketch) -> None:
         if self.furnishes:
-            terrain = Terrain(self.game)
-            sketch = sketch.only(terrain.tiles[terrain.of(sketch.tiles)] != terrain.floor)
+            terrain = self.style.terrain if self.style else Terrain(self.game)
+            sketch = sketch.only(~terrain.is_ground[terrain.kinds[sketch.tiles]])
         if not self.may_change_sketch:
             self.free_cells -= int(sketch.drawn.sum())
         try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -9,13 +10,13 @@ from pcgrl.envs.engine import Engine, spawn_streams
 from pcgrl.envs.styled.blocks import LARGEST_BLOCK, settle_terrain
 from pcgrl.envs.styled.easel import window_side
 from pcgrl.envs.styled.engine import GUARD_PRICES, HOPELESS_SHARE, StyledEngine
-from pcgrl.envs.styled.steps import furnish_level
-from pcgrl.envs.styled.tables import Prices
+from pcgrl.envs.styled.tables import BARRED, Prices
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.generation.goal import Goal
 from pcgrl.generation.repair import Judge, Repairer
 from pcgrl.generation.sketch import Sketch
+from pcgrl.generation.style_check import StyleCheck
 from pcgrl.generators.block_annealing import STRIDE, UNLIMITED, Tolerance, block_cycle, cool_blocks
 
 # In windows that differ from the examples' shares.
@@ -25,12 +26,18 @@ SETTLING_DRAWS, JOINING_DRAWS = 1.0, 6.0
 TERRAIN_TRIES, TARGET_TRIES = 3, 2
 # The search for the targets ends after this many coolings in a row that come no nearer, or this many in all.
 PATIENCE, MOST_COOLINGS = 3, 30
-# A level that is nearer than this to an example is a copy. A sparse style, such as one that is mostly sky, asks less.
-LEAST_NOVELTY = 0.1
 # Smaller windows have no style.
 SMALLEST_WINDOW = 3
+# A drawing that is wanting is made again, up to this many times, before any time is spent on cooling it.
+FIRST_DRAWINGS = 8
+# Moving what is out of reach may put something else there. After this many rounds, the level is given up.
+MOST_ROUNDS = 8
+# Before a size is refused: the drawings that are tried, and on a map with a side shorter than this, the whole levels.
+TRIAL_DRAWINGS, CRAMPED_SIDE, TRIAL_LEVELS = 2, 8, 4
 
 MISPLACED_THINGS = "things where the examples have none, as the targets could not be met otherwise"
+LARGER_EXAMPLES = "Give larger or more examples, or ask for a smaller size."
+AMISS = "things out of reach, or not placed as the examples' are"
 
 MENDING_PRICES = Prices(foreign=0.3, misplaced=0.3, change=0.02, gaps=1.0)
 MENDING_PATIENCE, MENDED_BLOCK, LEANING_TO_DRAWING = 8, 7, 30
@@ -41,23 +48,25 @@ class Stylist:
 
     largest_block = LARGEST_BLOCK
 
-    def __init__(self, task: Task, draws_afresh: bool) -> None:
-        """`task` is a `repair_task` that has a style."""
+    def __init__(self, task: Task, draws_afresh: bool, least_goal: Goal | None = None) -> None:
+        """`task` is a `repair_task` that has a style. `prepare` refuses a size at which `least_goal` is hopeless."""
         assert task.style
         self._task, self._style, self._draws_afresh = task, task.style, draws_afresh
+        self._least_goal = least_goal
         self._side, self._engines = window_side(task, task.style), dict[int, StyledEngine]()
         self.engine: Engine = self._engine_of(self._side)
         self.fallbacks: tuple[str, ...] = ()
         self._is_met, self._cycle = False, block_cycle(task)
-        counts = task.style.kind_counts
-        self._least_novelty = min(LEAST_NOVELTY, 0.8 * (1 - counts.max() / counts.sum()))
+        self._check = StyleCheck(task)
 
     def accepts(self, engine: Engine, level: int, goal: Goal) -> bool:
         return (
             isinstance(engine, StyledEngine)
             and goal.is_met_by(engine.values[level])
             and not any((*engine.foreign_windows(level), engine.misplaced_things(level), engine.spare_islands(level)))
-            and self._is_novel(engine.grids[level], engine.pinned[level])
+            and self._is_novel(engine, level)
+            and not self._terrain_fault(engine, level)
+            and not self._check.has_barred_tile(engine.grids[level], engine.pinned[level], goal)
         )
 
     def has_met(self, goal: Goal) -> bool:
@@ -73,29 +82,33 @@ class Stylist:
                 if not (yield from self._draw_terrain(engine)) and side > SMALLEST_WINDOW and not failures:
                     side -= 1
                     continue
-                engine.run_kernel(furnish_level, 0, engine.laid_easel)
-                engine.retarget(targets=goal.ranges)
-            self._is_met = yield from self._aim(engine)
+                engine.furnish(goal.ranges)
+            self._is_met = (yield from self._aim(engine, goal)) and not self._terrain_fault(engine)
             if self._is_met:
                 smaller = [f"{side}x{side} windows, as the examples' {side + 1}x{side + 1} ones could not {reason}"]
-                self.fallbacks = (*smaller[: side < self._side], *self._flaws(engine))
+                self.fallbacks = (*(smaller if side < self._side else ()), *self._flaws(engine))
                 return
             nearest, failures = nearest or (side, engine.grids[0].copy()), failures + 1
             if failures == TARGET_TRIES:
                 side, reason = side - 1, "meet the targets"
         assert nearest
-        self.engine = self._begin(*nearest, pinned, goal, (0, seed))
+        self.engine = engine = self._begin(*nearest, pinned, goal, (0, seed))
+        if fault := self._terrain_fault(engine):
+            self.fallbacks = (fault,)
+        elif goal.is_met_by(engine.values[0]) and self._check.has_barred_tile(engine.grids[0], pinned, goal):
+            self.fallbacks = (AMISS,)
 
     def improve(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
         side = self.engine.easel.styling.windows.side if isinstance(self.engine, StyledEngine) else self._side
         engine = self._begin(side, grid, pinned, goal, (0, seed))
-        self._is_met = yield from cool_blocks(
-            engine, 0, self._cycle, _no_worse(engine), GUARD_PRICES, self.largest_block
-        )
+        fault = self._terrain_fault(engine)
+        self._is_met = yield from self._cool(engine, goal, self._cycle, _no_worse(engine), GUARD_PRICES)
+        self._is_met = self._is_met and self._terrain_fault(engine) in (None, fault)
 
     def mend(self, sketch: Sketch, start: np.ndarray, goal: Goal, seed: int, accept: Judge) -> Iterator[None]:
         """As `Repairer.mend`, with no more foreign windows than the drawing has. Failing that, with any."""
         engine, unpinned = self._engine_of(self._side), np.zeros_like(sketch.drawn)
+        accept = self._check.for_repairs(sketch, goal, accept)
         leanings, best, idle, self.fallbacks = engine.easel.leanings.copy(), None, 0, ()
         rows, columns = np.nonzero(sketch.drawn)
         drawn_kinds = self._style.terrain.of(sketch.tiles[rows, columns])
@@ -119,21 +132,70 @@ class Stylist:
             yield from self._plain.mend(sketch, start, goal, seed, accept)
 
     def prepare(self, mending: bool) -> None:
-        """Raises InputError if even the smallest windows cannot fill a map of this size."""
-        engine, task = self._engine_of(min(self._side, SMALLEST_WINDOW)), self._task
+        """Raises InputError if the examples give no level of this size."""
+        task, (width, height) = self._task, self._style.size
+        engine = self._engine_of(min(self._side, SMALLEST_WINDOW))
         engine.seed(0)
-        engine.reset(grids=np.zeros((task.height, task.width), np.uint8))
+        engine.reset(grids=np.full((task.height, task.width), self._style.terrain.floor, np.uint8))
         engine.draw_terrain(0, HOPELESS_SHARE * task.area)
-        engine.run_kernel(furnish_level, 0, engine.laid_easel)
-        engine.retarget()
         if engine.foreign_windows(0)[0] > HOPELESS_SHARE * task.area and self.largest_block:
-            width, height = self._style.size
             raise InputError(
                 f"The examples ({width}x{height}) are too small or too few to fill a {task.width}x{task.height} level: "
-                "their windows do not fit together over that much. Give larger or more examples, or a smaller size."
+                f"their windows do not fit together over that much. {LARGER_EXAMPLES}"
             )
+        engine.furnish({})
         engine.run_kernel(settle_terrain, 0, engine.laid_easel, TERRAIN_PRICES, 0.0, 0, False)
         next(cool_blocks(engine, 0, 1, Tolerance()), None)
+        if self._least_goal:
+            self._try_size(self._least_goal)
+
+    def _try_size(self, goal: Goal) -> None:
+        """Raises InputError if a few drawings all fail or, on a cramped map, a few whole levels do."""
+        task, (width, height) = self._task, self._style.size
+        refusal = f"The examples ({width}x{height}) give no {task.width}x{task.height} level"
+        is_cramped = min(task.width, task.height) < CRAMPED_SIDE and 2 * task.area < width * height
+        is_smaller = task.width < width or task.height < height
+        advice = "Ask for a larger size, or give examples of about this one." if is_smaller else LARGER_EXAMPLES
+        grid = np.full((task.height, task.width), self._style.terrain.floor, np.uint8)
+        unpinned = np.zeros(grid.shape, bool)
+
+        # Smaller windows follow the examples loosely, which is no way to copy a floor that is in pieces.
+        if self._has_widened_regions(goal) and not self._style.standards.has_mainlands:
+            engine = self._begin(self._side, grid, unpinned, goal, (0, 0))
+            _drain(self._draw_terrain(engine))
+            if not self._is_sound(engine):
+                raise InputError(
+                    f"{refusal}: they are too small to fill it with something new. And as most of their own floor is "
+                    "sealed off, a looser likeness would be all sealed pockets. Give larger or better joined examples."
+                )
+
+        fault, sides = None, range(min(self._side, SMALLEST_WINDOW), self._side + 1)
+        for seed, side in product(range(TRIAL_DRAWINGS), sides):
+            engine = self._begin(side, grid, unpinned, goal, (0, seed))
+            engine.draw_terrain(0)
+            if self._terrain_fault(engine):
+                _drain(self._draw_terrain(engine))
+            if not (fault := self._terrain_fault(engine)):
+                break
+        if fault:
+            raise InputError(f"{refusal}: at that size, their patterns leave {fault}. {advice}")
+
+        if not is_cramped:
+            return
+        for seed in range(TRIAL_LEVELS):
+            _drain(self.repair(grid, unpinned, goal, seed))
+            if self._is_met:
+                return
+        missed = [name for name, gap in zip(goal.ranges, goal.gaps(self.engine.values[0]), strict=True) if gap]
+        wanted = f"the game's own target for {' and '.join(missed)}" if missed else "one in their style"
+        raise InputError(f"{refusal}: they leave too little room for {wanted}. {advice}")
+
+    def _has_widened_regions(self, goal: Goal) -> bool:
+        """Whether the game wants its floor in one piece, and that has given way to the examples."""
+        return any(
+            metric.kind == "regions" and own == (1, 1) and goal.targets.get(metric.name, own) != own
+            for metric, own in zip(self._task.game.metrics, self._task.fixed_targets, strict=True)
+        )
 
     def _with_things_restored(self, sketch: Sketch, best: np.ndarray, accept: Judge) -> np.ndarray:
         """The search moves things idly, and seldom moves one back. That leaves the terrain as it is."""
@@ -168,7 +230,11 @@ class Stylist:
         area, easel = engine.task.area, engine.laid_easel
         settling, joining = (max(STRIDE, int(draws * area)) for draws in (SETTLING_DRAWS, JOINING_DRAWS))
         for _ in range(TERRAIN_TRIES):
-            engine.draw_terrain(0)
+            for _ in range(FIRST_DRAWINGS):
+                engine.draw_terrain(0)
+                if not self._terrain_fault(engine):
+                    break
+                yield
             for drawn in range(0, settling + joining, STRIDE):
                 yield
                 # Once it has cooled, the examples' shares give way to whatever makes it whole.
@@ -187,23 +253,61 @@ class Stylist:
     def _is_sound(self, engine: StyledEngine) -> bool:
         """Pins may leave islands and foreign windows that nothing can mend, and so may a map's size at its edge."""
         is_joined = not engine.spare_islands(0) or engine.pinned[0].any()
-        return (
-            not engine.foreign_windows(0)[0] and bool(is_joined) and self._is_novel(engine.grids[0], engine.pinned[0])
-        )
+        is_whole = not engine.foreign_windows(0)[0] and bool(is_joined)
+        return is_whole and self._is_novel(engine) and not self._terrain_fault(engine)
 
-    def _is_novel(self, grid: np.ndarray, pinned: np.ndarray) -> bool:
-        novelty = None if pinned.any() else self._style.yardstick.novelty(grid)
-        return novelty is None or novelty >= self._least_novelty
+    def _terrain_fault(self, engine: StyledEngine, level: int = 0) -> str | None:
+        return self._check.terrain_fault(engine.grids[level], engine.terrain_of(level), engine.pinned[level])
 
-    def _aim(self, engine: StyledEngine) -> Generator[None, None, bool]:
-        """Meet the targets with every thing on a site of its own kind, or failing that, anywhere."""
-        strict, was_novel = _no_worse(engine)._replace(misplaced=0), self._is_novel(engine.grids[0], engine.pinned[0])
-        loose = strict._replace(misplaced=UNLIMITED), GUARD_PRICES._replace(misplaced=0.02)
-        for tolerance, prices in [(strict, GUARD_PRICES), loose][: 1 + bool(engine.easel.styling.sites.placed)]:
-            draws = MOST_COOLINGS * self._cycle
-            if (yield from cool_blocks(engine, 0, draws, tolerance, prices, self.largest_block, PATIENCE)):
-                return not was_novel or self._is_novel(engine.grids[0], engine.pinned[0])
+    def _is_novel(self, engine: StyledEngine, level: int = 0) -> bool:
+        return self._check.is_novel(engine.grids[level], engine.pinned[level])
+
+    def _aim(self, engine: StyledEngine, goal: Goal, may_misplace: bool = True) -> Generator[None, None, bool]:
+        """Meet the targets with every thing on a site of its own kind, or failing that, anywhere on its ground."""
+        strict, was_novel = _no_worse(engine)._replace(misplaced=0), self._is_novel(engine)
+        stages = [(strict, GUARD_PRICES)]
+        if may_misplace and engine.easel.styling.sites.placed:
+            stages.append((strict._replace(misplaced=UNLIMITED), GUARD_PRICES._replace(misplaced=0.02)))
+        for tolerance, prices in stages:
+            if (yield from self._cool(engine, goal, MOST_COOLINGS * self._cycle, tolerance, prices, PATIENCE)):
+                return not was_novel or self._is_novel(engine)
         return False
+
+    def _cool(
+        self,
+        engine: StyledEngine,
+        goal: Goal,
+        draws: int,
+        tolerance: Tolerance,
+        prices: Prices,
+        patience: int = UNLIMITED,
+    ) -> Generator[None, None, bool]:
+        """Meet the goal, bar whatever is then amiss from its cell, and go on until nothing is.
+
+        Finding what is in reach costs far too much to do for every edit.
+        """
+        easel, grid, pinned, terrain = engine.easel, engine.grids[0], engine.pinned[0], self._style.terrain
+        misread = np.zeros_like(easel.barred)
+        try:
+            for _ in range(MOST_ROUNDS):
+                # If only things have to move, the terrain, and so the reach, had best stay as it is.
+                is_met = False
+                if easel.flaws[0, BARRED] and terrain.is_thing[grid[easel.barred >> grid & 1 > 0]].all():
+                    is_met = yield from cool_blocks(engine, 0, self._cycle, tolerance, prices, 0)
+                if not is_met:
+                    is_met = yield from cool_blocks(engine, 0, draws, tolerance, prices, self.largest_block, patience)
+                if not is_met:
+                    return False
+                # A level holds no ground under a thing, so that must be what pictures and maps will infer.
+                misread[(terrain.of(grid) != engine.terrain_of(0)) & ~pinned] = easel.styling.things
+                easel.barred[:] = self._check.barred_tiles(grid, pinned, goal) | misread
+                engine.appraise(None)
+                if not easel.flaws[0, BARRED]:
+                    return True
+                yield
+            return False
+        finally:
+            easel.barred[:], easel.flaws[0, BARRED] = 0, 0
 
     def _flaws(self, engine: StyledEngine) -> Iterator[str]:
         inside, at_edge, at_pins = engine.foreign_windows(0)
@@ -218,9 +322,14 @@ class Stylist:
             yield "windows that no example has, at the cells that were drawn"
         if engine.misplaced_things(0):
             yield MISPLACED_THINGS
-        if not self._is_novel(engine.grids[0], engine.pinned[0]):
+        if not self._is_novel(engine):
             yield "terrain that is nearly an example's, as they allow little else"
 
 
 def _no_worse(engine: StyledEngine) -> Tolerance:
     return Tolerance(sum(engine.foreign_windows(0)[:2]), engine.spare_islands(0), engine.misplaced_things(0))
+
+
+def _drain(work: Iterator[object]) -> None:
+    for _ in work:
+        pass

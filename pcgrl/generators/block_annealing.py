@@ -14,7 +14,7 @@ from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
 from pcgrl.envs.styled.appraisal import spare_islands, try_writes
 from pcgrl.envs.styled.blocks import LARGEST_BLOCK, plan_some_redraw, relabel
 from pcgrl.envs.styled.engine import GUARD_PRICES, StyledEngine
-from pcgrl.envs.styled.tables import CHANGES, FOREIGN, FOREIGN_AT_EDGE, ISLANDS, MISPLACED, Easel, Prices
+from pcgrl.envs.styled.tables import BARRED, CHANGES, FOREIGN, FOREIGN_AT_EDGE, ISLANDS, MISPLACED, Easel, Prices
 from pcgrl.envs.styled.things import plan_some_move
 from pcgrl.envs.task import Task
 from pcgrl.generators import budget as budgets
@@ -67,6 +67,7 @@ def anneal_blocks(
             and tallies[FOREIGN] + tallies[FOREIGN_AT_EDGE] <= tolerance.foreign
             and spare_islands(state, easel, level, flaws[ISLANDS]) <= tolerance.islands
             and flaws[MISPLACED] <= tolerance.misplaced
+            and flaws[BARRED] == 0
             and flaws[CHANGES] <= tolerance.changes
         )
         if is_met or draw == draws:
@@ -144,12 +145,12 @@ class BlockAnnealing:
 
 
 def _cool_freely(engine: StyledEngine, level: int, tries: int) -> Iterator[None]:
-    return cool_blocks(engine, level, tries, Tolerance())
+    return cool_blocks(engine, level, tries, Tolerance(), engine.guard_prices)
 
 
 def _cool_near_start(engine: StyledEngine, level: int, tries: int) -> Iterator[None]:
     """Among the levels that differ from the start in no more cells than the task's edit budget."""
-    easel, prices = engine.easel, GUARD_PRICES._replace(most_changes=float(engine.task.max_edits or 0))
+    easel, prices = engine.easel, engine.guard_prices._replace(most_changes=float(engine.task.max_edits or 0))
     easel.drawing[:] = engine.grids[level]
     engine.appraise(np.array([level]))
     try:

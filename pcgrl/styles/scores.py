@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.styles.terrain import Terrain
+from pcgrl.styles.turning import Turning
 from pcgrl.styles.windows import keys_of
 
 FOREIGN_SIDE, DISTANCE_SIDE = 3, 4
@@ -31,12 +32,17 @@ class StyleScores(NamedTuple):
 class Yardstick:
     """What the scores need of the examples, which hold kinds."""
 
-    def __init__(self, examples: Sequence[np.ndarray], terrain: Terrain) -> None:
+    def __init__(self, examples: Sequence[np.ndarray], terrain: Terrain, turning: Turning) -> None:
         self.terrain, by_shape = terrain, dict[tuple[int, ...], list[np.ndarray]]()
         for image in (image for kinds in examples for image in terrain.images(kinds)):
             by_shape.setdefault(image.shape, []).append(image)
         self._by_shape = {shape: np.array(images) for shape, images in by_shape.items()}
-        self.known = np.array(list(self.counts(examples, FOREIGN_SIDE)), np.uint64)
+        known = [
+            keys_of(image.kinds, FOREIGN_SIDE)[weights > 0]
+            for at, images in enumerate(turning.images)
+            for image, weights in zip(images, turning.weights(at, FOREIGN_SIDE), strict=True)
+        ]
+        self.known = np.unique(np.concatenate(known))
         self.expected = self.counts(examples, DISTANCE_SIDE)
 
     def novelty(self, grid: np.ndarray) -> float | None:

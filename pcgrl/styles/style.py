@@ -1,18 +1,22 @@
 """What is learned from example levels: their windows of terrain, and where and how thickly their things stand."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.levels.level import grid_from_rows
+from pcgrl.styles.clusters import touching
 from pcgrl.styles.islands import count_islands, make_runs
+from pcgrl.styles.reach import moving_metric
 from pcgrl.styles.scores import StyleScores, StyleTally, Yardstick
+from pcgrl.styles.standards import Standards
 from pcgrl.styles.terrain import Terrain
+from pcgrl.styles.turning import Turning
 from pcgrl.styles.windows import Index, Windows, index_of, keys_of, learn_windows
 
 MAX_EXAMPLE_CELLS = 500_000
@@ -40,12 +44,12 @@ class Style:
     """Raises InputError if the examples have none."""
 
     def __init__(self, game: Game, examples: Sequence[Sequence[str]]) -> None:
-        self.terrain = Terrain(game)
         self.rows = [list(rows) for rows in examples]
         cells = sum(len(row) for rows in examples for row in rows)
         if cells > MAX_EXAMPLE_CELLS:
             raise InputError(f"The examples have {cells:,} cells, and the limit is {MAX_EXAMPLE_CELLS:,}. Give fewer.")
         self.grids = [grid_from_rows(rows, game.legend.characters) for rows in self.rows]
+        self.terrain = Terrain(game, self.grids)
         self.kinds = [self.terrain.of(grid) for grid in self.grids]
         height, width = max((grid.shape for grid in self.grids), key=min)
         self.shortest_side = min(width, height)
@@ -57,6 +61,7 @@ class Style:
             )
         self.kind_counts = np.bincount(np.concatenate(self.kinds, axis=None), minlength=self.terrain.outside)
         self.tile_counts = np.bincount(np.concatenate(self.grids, axis=None), minlength=len(self.terrain.kinds))
+        self.standards = Standards(game, self.terrain, self.grids, self.kinds)
         self._windows: dict[int, Windows] = {}
 
     @property
@@ -65,16 +70,21 @@ class Style:
         height, width = sorted(self.grids, key=np.size)[len(self.grids) // 2].shape
         return width, height
 
+    @cached_property
+    def turning(self) -> Turning:
+        return Turning(self.kinds, self.terrain)
+
     def windows(self, side: int) -> Windows:
         if side not in self._windows:
-            self._windows[side] = learn_windows(self.kinds, self.terrain, side)
+            self._windows[side] = learn_windows(self.turning, self.terrain, side)
         return self._windows[side]
 
     @cached_property
     def sites(self) -> Sites:
         terrain, tiles = self.terrain, len(self.terrain.kinds)
         images = [image for grid in self.grids for image in terrain.images(grid)]
-        keys = np.concatenate([keys_of(terrain.padded(terrain.of(image)), SITE_SIDE) for image in images], axis=None)
+        padded = [image.kinds for own in self.turning.images for image in own]
+        keys = np.concatenate([keys_of(kinds, SITE_SIDE) for kinds in padded], axis=None)
         unique, sites, cells = np.unique(keys, return_inverse=True, return_counts=True)
         held = np.zeros((len(unique), tiles))
         np.add.at(held, (sites, np.concatenate(images, axis=None)), 1)
@@ -83,13 +93,23 @@ class Style:
         odds = held / (cells[:, None] + SPARE_CELLS * len(images) / len(self.grids))
         used, best = odds.any(axis=1), odds.max(axis=0)
         placed = sum(1 << int(tile) for tile in np.flatnonzero(best))
-        things = [terrain.is_thing[grid] for grid in self.grids]
-        around = [sliding_window_view(np.pad(each, 1), (3, 3)).sum(axis=(2, 3))[each] for each in things]
-        crowded = np.concatenate(around) > 1
+        # The things of one formation do not crowd each other.
+        beside = [
+            touching(terrain.is_thing[grid] & ~terrain.in_formation[grid])[terrain.is_thing[grid]]
+            for grid in self.grids
+        ]
+        crowded = np.concatenate(beside)
         crowding = min(1.0, LEAST_CROWDING + 2 * crowded.sum() / max(1, len(crowded)))
         all_floor = keys_of(np.full((SITE_SIDE, SITE_SIDE), terrain.kinds[terrain.floor]), SITE_SIDE)
-        roomy = int(all_floor.view(np.int64).item()) * terrain.turns
+        roomy = int(all_floor.view(np.int64).item()) * terrain.is_top_down
         return Sites(index_of(unique[used]), odds[used] / np.where(best, best, 1), placed, float(crowding), roomy)
+
+    @cached_property
+    def grounds(self) -> np.ndarray:
+        """(tiles,): a bit mask of the kinds that each thing stands on in the examples, or of the floor if in none."""
+        grounds = np.zeros(len(self.terrain.kinds), np.int64)
+        np.bitwise_or.at(grounds, np.concatenate(self.grids, axis=None), 1 << np.concatenate(self.kinds, axis=None))
+        return np.where(grounds, grounds, 1 << self.terrain.kinds)
 
     @property
     def open_kinds(self) -> int:
@@ -97,17 +117,26 @@ class Style:
         return sum(1 << int(kind) for kind in np.flatnonzero(self.terrain.is_open))
 
     @cached_property
-    def is_joined(self) -> bool:
-        """Whether the open cells of most examples are all one area. Seen from the side, that says nothing."""
-        joined = [
-            count_islands(1 << self.terrain.padded(kinds), self.open_kinds, make_runs(*kinds.shape[::-1])) == 1
+    def _islands(self) -> list[int]:
+        return [
+            count_islands(1 << self.terrain.padded(kinds), self.open_kinds, make_runs(*kinds.shape[::-1]))
             for kinds in map(np.ascontiguousarray, self.kinds)
         ]
-        return self.terrain.turns and 2 * sum(joined) >= len(joined)
+
+    @property
+    def is_joined(self) -> bool:
+        """Whether the open cells of most examples are all one area. Seen from the side, that says nothing."""
+        return self.terrain.is_top_down and 2 * self._islands.count(1) >= len(self._islands)
+
+    def pockets(self, area: int) -> int:
+        """How many sealed areas, such as closets, the examples would have beside the main one on a map this large."""
+        if self.is_joined:
+            return 0
+        return math.ceil(area * (sum(self._islands) - len(self._islands)) / self.kind_counts.sum())
 
     @cached_property
     def yardstick(self) -> Yardstick:
-        return Yardstick(self.kinds, self.terrain)
+        return Yardstick(self.kinds, self.terrain, self.turning)
 
     def tally(self) -> StyleTally:
         return StyleTally(self.yardstick)
@@ -121,8 +150,8 @@ class Style:
 
 def style_of(game: Game, examples: Sequence[Sequence[str]]) -> Style:
     """The same one for the same game and examples, since tasks are made over and over."""
-    terrain = Terrain(game)
-    key = game.legend.characters, terrain.kinds.tobytes(), terrain.is_open.tobytes(), terrain.turns, repr(examples)
+    terrain, moves = Terrain(game), repr((moving_metric(game), game.play))
+    key = game.legend, terrain.kinds.tobytes(), terrain.is_open.tobytes(), terrain.is_top_down, moves, repr(examples)
     if (style := _kept.get(key)) is None:
         style = _kept[key] = Style(game, examples)
         for old in list(_kept)[:-_KEPT_STYLES]:

@@ -1,43 +1,76 @@
-"""Which of a game's tiles are terrain, and which are things that stand on its floor."""
+"""Which of a game's tiles are terrain, and which are things that stand on it."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from pcgrl.games.game import Game
 from pcgrl.games.game_file import Tile
+from pcgrl.levels.ground import ground_under, walkable_grounds
 from pcgrl.levels.sprites import LOOK_NAMES, check_look, is_stacked
+from pcgrl.styles.clusters import art_pieces, covers_areas, in_company
 
 
 class Terrain:
     """The terrain tiles are numbered as *kinds*, and one more kind stands for the outside.
 
-    Tile ids are those of `game.with_stacks()`, which start with the game's own.
+    Tile ids are those of `game.with_stacks()`, which start with the game's own. `examples` are grids of them.
     """
 
-    def __init__(self, game: Game) -> None:
-        full = game.with_stacks()
-        self.floor = full.characters.index(game.legend.floor)
+    def __init__(self, game: Game, examples: Sequence[np.ndarray] = ()) -> None:
+        full, legend = game.with_stacks(), game.legend
+        self._legend, self.floor = legend, full.characters.index(legend.floor)
+        plain = [self.floor] + ([full.characters.index(legend.solid)] if legend.solid else [])
         own = [at != self.floor and _is_thing(game, tile) for at, tile in enumerate(game.tiles)]
         self.is_thing = np.array(own + [True] * len(game.stacks))
+        self.in_formation = np.zeros_like(self.is_thing)
+        """(tiles,): the things that are placed several at once, such as coins in a row."""
+        if examples and self.is_thing.any():
+            self._keep_together(game, examples, plain)
         self.tiles = np.flatnonzero(~self.is_thing)
         """(kinds,): the tile of each."""
         self.outside = len(self.tiles)
         self.kinds = np.searchsorted(self.tiles, np.where(self.is_thing, self.floor, np.arange(len(full.tiles))))
-        """(tiles,): the kind of each, which for a thing is the floor."""
+        """(tiles,): the kind of each. A thing has the floor's, though `of` may find other ground under it."""
         walls = [names for metric in full.metrics if (names := metric.wall_tiles()) is not None]
         self.is_open = np.array([not any(full.tile_names[tile] in names for names in walls) for tile in self.tiles])
         """(kinds,): whether no metric takes it for a wall."""
-        self.turns = not game.is_side_on
-        """Whether a level's turns and mirror images are of its style too."""
+        self.is_plain = np.append(np.isin(self.tiles, plain), True)
+        """(kinds + 1,): the floor, the usual wall and the outside, which are no art."""
+        self.is_ground = np.append(np.isin(self.tiles, [self.floor, *walkable_grounds(legend)]), False)
+        """(kinds + 1,): whether a thing may stand on it."""
+        self.is_top_down = not game.is_side_on
+
+    def _keep_together(self, game: Game, examples: Sequence[np.ndarray], plain: Sequence[int]) -> None:
+        """Art that is partly terrain is all terrain, and so is a thing that covers areas. Others form formations."""
+        may_gather = self.is_thing.copy()
+        may_gather[len(game.tiles) :] = False
+        may_gather[[at for at, tile in enumerate(game.tiles) if tile.piece or is_stacked(tile.look)]] = False
+        self.in_formation = in_company(examples, may_gather)
+        drawn = [tile for tile in np.flatnonzero(self.in_formation).tolist() if covers_areas(examples, tile)]
+        for piece in map(list, art_pieces(examples, game.tiles, plain)):
+            if self.is_thing[piece].all():
+                self.in_formation[piece] = True
+            else:
+                drawn += piece
+        self.is_thing[[tile for tile in drawn if game.tiles[tile].terrain is None]] = False
+        self.in_formation &= self.is_thing
 
     def of(self, grid: np.ndarray) -> np.ndarray:
-        return self.kinds[grid]
+        """The kind of each cell. A thing's is that of the ground under it, as pictures and maps show it."""
+        kinds, things = self.kinds[grid], self.is_thing[grid]
+        if self.is_ground.sum() > 1 and things.any():
+            characters = "".join(np.array(list(self._legend.characters))[self.is_thing])
+            kinds[things] = self.kinds[ground_under(grid, self._legend, characters)[things]]
+        return kinds
 
     def padded(self, kinds: np.ndarray) -> np.ndarray:
         """In a ring of the outside, so that edges are learned too."""
         return np.pad(kinds, 1, constant_values=self.outside)
 
     def images(self, array: np.ndarray) -> list[np.ndarray]:
-        return turns_and_mirrors(array) if self.turns else [array]
+        """Seen from above, all eight. `Turning` says which parts of them are of the style."""
+        return turns_and_mirrors(array) if self.is_top_down else [array]
 
 
 def turns_and_mirrors(array: np.ndarray) -> list[np.ndarray]:

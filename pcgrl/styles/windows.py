@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pcgrl.grid.jit import int64, kernel
 from pcgrl.styles.terrain import Terrain
+from pcgrl.styles.turning import Turning
 
 LARGEST_SIDE = 5
 MISSING = -1
@@ -60,24 +61,28 @@ def zones_of(terrain: Terrain, rows: int, columns: int) -> np.ndarray:
     Without zones, the thick margin of a maze would also run across its middle, and the ground would float in the sky.
     """
     down, across = np.indices((rows, columns))
-    if terrain.turns:
+    if terrain.is_top_down:
         return np.min([down, across, down[::-1], across[:, ::-1], np.full_like(down, DEEPEST_ZONE)], axis=0)
     return down * (HEIGHT_ZONES - 1) // max(1, rows - 1)
 
 
-def learn_windows(examples: Sequence[np.ndarray], terrain: Terrain, side: int) -> Windows:
-    """`examples` hold kinds, and at least one is large enough for a window once it is padded."""
-    images = [image for kinds in examples if min(kinds.shape) + 2 >= side for image in terrain.images(kinds)]
-    padded = [terrain.padded(image).astype(np.uint8) for image in images]
+def learn_windows(turning: Turning, terrain: Terrain, side: int) -> Windows:
+    """At least one of the examples is large enough for a window once it is padded."""
+    examples = [at for at, images in enumerate(turning.images) if min(images[0].kinds.shape) >= side]
+    padded = [image.kinds.astype(np.uint8) for at in examples for image in turning.images[at]]
+    weights = np.concatenate([each for at in examples for each in turning.weights(at, side)], axis=None)
+    kept = np.flatnonzero(weights)
     every_key = np.concatenate([keys_of(image, side) for image in padded], axis=None)
-    keys, first, counts = np.unique(every_key, return_index=True, return_counts=True)
-    cells = np.concatenate([sliding_window_view(image, (side, side)).reshape(-1, side**2) for image in padded])[first]
+    keys, first, numbers = np.unique(every_key[kept], return_index=True, return_inverse=True)
+    counts = np.bincount(numbers, weights[kept])
+    every_window = np.concatenate([sliding_window_view(image, (side, side)).reshape(-1, side**2) for image in padded])
+    cells = every_window[kept[first]]
     squares = cells.reshape(-1, side, side)
     turned = [keys_of(image, side).ravel() for image in terrain.images(squares)]
     shapes = np.unique(np.min(turned, axis=0), return_inverse=True)[1]
     holding = _bits(cells.T[:, None] == np.arange(terrain.outside + 1)[:, None])
     # A rare window may have a common part, which lies no nearer the edge than it does.
-    parts = range(2 if terrain.turns else side, side + 1)
+    parts = range(2 if terrain.is_top_down else side, side + 1)
     allowed = np.all([_zones_allowed(padded, terrain, part, squares) for part in parts], axis=0)
     return Windows(side, cells, counts.astype(np.float32), holding, index_of(keys), shapes, _bits(allowed))
 
@@ -90,15 +95,15 @@ def _zones_allowed(padded: Sequence[np.ndarray], terrain: Terrain, part: int, sq
     lowest, highest = np.full(len(keys), HEIGHT_ZONES), np.zeros(len(keys), int)
     np.minimum.at(lowest, numbers, zones)
     np.maximum.at(highest, numbers, zones)
-    every = np.arange(DEEPEST_ZONE + 1 if terrain.turns else HEIGHT_ZONES)[:, None]
-    if terrain.turns:
+    every = np.arange(DEEPEST_ZONE + 1 if terrain.is_top_down else HEIGHT_ZONES)[:, None]
+    if terrain.is_top_down:
         # Where the examples end, nothing is known of what lies deeper.
         is_seen = (every <= highest) | (highest >= zones.max() - 1)
     else:
         # A map of another height has rows between theirs.
         gap = np.diff(np.union1d(zones, [HEIGHT_ZONES - 1])).max() - 1
         is_seen = (lowest - gap <= every) & (every <= highest + gap)
-    is_allowed = is_seen | (counts < COMMON * (4 if terrain.turns else 1))
+    is_allowed = is_seen | (counts < COMMON * (4 if terrain.is_top_down else 1))
     return is_allowed[:, np.searchsorted(keys, keys_of(squares, part))].all(axis=(2, 3))
 
 

@@ -6,6 +6,7 @@ from pcgrl.envs.kernels.edits import copy_readings, edited_cell, exchange, remea
 from pcgrl.envs.kernels.loss import log_gaps
 from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
 from pcgrl.envs.styled.tables import (
+    BARRED,
     CHANGES,
     FIRST_SHAPE,
     FOREIGN,
@@ -18,7 +19,7 @@ from pcgrl.envs.styled.tables import (
     Easel,
     Prices,
 )
-from pcgrl.grid.bitboard import clear, first_cell, has, next_cell, place_of
+from pcgrl.grid.bitboard import clear, first_cell, has, lowest_bit, next_cell, place_of
 from pcgrl.grid.jit import entry_point, int64, kernel
 from pcgrl.styles.islands import find_islands
 from pcgrl.styles.style import SITE_SIDE
@@ -29,6 +30,8 @@ from pcgrl.styles.windows import MISSING, key_at, look_up
 EDGE_SHARE = 0.25
 # A thing that no example has would rather stand in the open than in a doorway.
 CRAMPED_ODDS = 0.15
+# No level is finished while it has a tile where that is barred.
+BARRED_PRICE = 1.0
 
 
 @kernel
@@ -39,6 +42,12 @@ def site_odds(easel: Easel, level: int, x: int, y: int, tile: int) -> float:
         return 1.0 if int64(key) == sites.roomy_key else CRAMPED_ODDS
     site = look_up(sites.by_key, key)
     return 0.0 if site == MISSING else sites.odds[site, tile]
+
+
+@kernel
+def ground_at(easel: Easel, level: int, x: int, y: int) -> int:
+    """The tile of a cell's terrain, which is what is left when a thing leaves it."""
+    return easel.styling.kind_tiles[lowest_bit(np.uint64(easel.choices[level, y + 1, x + 1]))]
 
 
 @kernel
@@ -99,8 +108,10 @@ def _reclassify(state: State, easel: Easel, level: int, cells: Block, prices: Pr
 @kernel
 def spare_islands(state: State, easel: Easel, level: int, islands: int) -> int:
     """How many of these are too many."""
-    metric = easel.styling.regions_metric
-    return max(0, islands - (1 if metric == NO_METRIC else max(1, state.targets[level, metric, 0])))
+    metric, allowed = easel.styling.regions_metric, 1 + easel.styling.pockets
+    if metric != NO_METRIC:
+        allowed = max(1, state.targets[level, metric, 0], min(allowed, state.targets[level, metric, 1]))
+    return max(0, islands - allowed)
 
 
 @kernel
@@ -111,12 +122,14 @@ def _island_price(state: State, easel: Easel, level: int, islands: int, stray_ce
 
 @kernel
 def appraise(meter: Meter, state: State, easel: Easel, level: int) -> None:
-    """Work out all that follows from a level's tiles and layers."""
+    """Work out all that follows from a level's tiles and layers, and from the ground under its things."""
     grid, choices, flaws = state.grids[level], easel.choices[level], easel.flaws[level]
-    (height, width), flaws[CHANGES] = grid.shape, 0
+    (height, width), flaws[CHANGES], flaws[BARRED] = grid.shape, 0, 0
     for y in range(height):
         for x in range(width):
-            choices[y + 1, x + 1] = easel.styling.kind_bits[grid[y, x]]
+            if not easel.styling.things >> grid[y, x] & 1:
+                choices[y + 1, x + 1] = easel.styling.kind_bits[grid[y, x]]
+            flaws[BARRED] += easel.barred[y, x] >> grid[y, x] & 1
             flaws[CHANGES] += 0 <= easel.drawing[y, x] != grid[y, x]
     clear(easel.classes[level])
     clear(easel.tallies[level])
@@ -141,7 +154,8 @@ def _follow_writes(state: State, easel: Easel, level: int, writes: np.ndarray) -
     for index in range(len(writes)):
         x, y, old = writes[index, 0], writes[index, 1], writes[index, 2]
         flaws[CHANGES] += int64(old == easel.drawing[y, x]) - int64(grid[y, x] == easel.drawing[y, x])
-        if choices[y + 1, x + 1] != easel.styling.kind_bits[grid[y, x]]:
+        flaws[BARRED] += (easel.barred[y, x] >> grid[y, x] & 1) - (easel.barred[y, x] >> old & 1)
+        if not easel.styling.things >> grid[y, x] & 1 and choices[y + 1, x + 1] != easel.styling.kind_bits[grid[y, x]]:
             choices[y + 1, x + 1] = easel.styling.kind_bits[grid[y, x]]
             left, top, right, bottom = min(left, x + 1), min(top, y + 1), max(right, x + 1), max(bottom, y + 1)
     return Block(left, top, right, bottom)
@@ -165,13 +179,14 @@ def try_writes(
     """
     grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
     flaws, trial, changes = easel.flaws[level], scratch.trials[0], easel.flaws[level, CHANGES]
-    islands, stray_cells = flaws[ISLANDS], flaws[STRAY_CELLS]
+    islands, stray_cells, barred = flaws[ISLANDS], flaws[STRAY_CELLS], flaws[BARRED]
     for_gaps = prices.gaps * log_gaps(meter, setup, readings, state.targets[level]) if prices.gaps else 0.0
     for_islands = _island_price(state, easel, level, islands, stray_cells, prices)
 
     changed = exchange(meter, writes, grid, boards, counts)
     cells = _follow_writes(state, easel, level, writes)
     rise = _reclassify(state, easel, level, cells, prices) + prices.change * (flaws[CHANGES] - changes)
+    rise += BARRED_PRICE * (flaws[BARRED] - barred)
     misplaced = _count_misplaced(meter, state, easel, level)
     rise += prices.misplaced * (misplaced - flaws[MISPLACED]) - for_gaps - for_islands
     if flaws[CHANGES] > prices.most_changes:

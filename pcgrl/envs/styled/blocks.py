@@ -6,7 +6,16 @@ import numpy as np
 
 from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
 from pcgrl.envs.styled.appraisal import spare_islands, try_writes
-from pcgrl.envs.styled.tables import FIRST_SHAPE, FOREIGN, FOREIGN_AT_EDGE, FOREIGN_AT_PIN, ISLANDS, Easel, Prices
+from pcgrl.envs.styled.tables import (
+    BARRED,
+    FIRST_SHAPE,
+    FOREIGN,
+    FOREIGN_AT_EDGE,
+    FOREIGN_AT_PIN,
+    ISLANDS,
+    Easel,
+    Prices,
+)
 from pcgrl.grid.bitboard import lowest_bit
 from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import between, uniform
@@ -37,6 +46,19 @@ def _count_foreign(easel: Easel, level: int, block: Block) -> int:
 
 
 @kernel
+def _barred_terrain(state: State, easel: Easel, level: int) -> tuple[int, int]:
+    """A random one of the cells whose terrain is barred, or -1, -1."""
+    grid, found_x, found_y, count = state.grids[level], -1, -1, 0
+    for y in range(len(grid)):
+        for x in range(grid.shape[1]):
+            if (easel.barred[y, x] & ~easel.styling.things) >> grid[y, x] & 1:
+                count += 1
+                if uniform(state.streams, level) * count < 1:
+                    found_x, found_y = x, y
+    return found_x, found_y
+
+
+@kernel
 def _has_foreign(easel: Easel, level: int) -> bool:
     tallies = easel.tallies[level]
     return tallies[FOREIGN] + tallies[FOREIGN_AT_EDGE] + tallies[FOREIGN_AT_PIN] > 0
@@ -48,7 +70,7 @@ def plan_redraw(
 ) -> int:
     """Fill `writes` with a new drawing of the block, and return how many cells that changes.
 
-    The map's cell x, y takes `kind`, unless that is ANY_KIND. Pins stay, and so do things and the floor under them.
+    The map's cell x, y takes `kind`, unless that is ANY_KIND. Pins stay, and so do things and the ground under them.
     The drawing may have as many foreign windows as the block has now, and `slack` more.
     """
     styling, grid, pinned, choices = easel.styling, state.grids[level], state.pinned[level], easel.choices[level]
@@ -62,6 +84,8 @@ def plan_redraw(
     planned = 0
     for row in range(block.top, block.bottom + 1):
         for column in range(block.left, block.right + 1):
+            if styling.things >> grid[row - 1, column - 1] & 1:
+                continue
             drawn, choices[row, column] = choices[row, column], styling.kind_bits[grid[row - 1, column - 1]]
             if fits and drawn != choices[row, column]:
                 writes[planned, 0], writes[planned, 1] = column - 1, row - 1
@@ -96,6 +120,10 @@ def plan_some_redraw(state: State, easel: Easel, level: int, prices: Prices, lar
     grid, streams, has_foreign = state.grids[level], state.streams, _has_foreign(easel, level)
     has_islands = _has_islands(state, easel, level, prices)
     width, height = between(streams, level, SMALLEST_BLOCK, largest), between(streams, level, SMALLEST_BLOCK, largest)
+    if easel.flaws[level, BARRED] and uniform(streams, level) < MENDING_SHARE:
+        x, y = _barred_terrain(state, easel, level)
+        if x >= 0:
+            return plan_redraw(state, easel, level, block_around(grid, x, y, width, height), x, y, ANY_KIND, 0, writes)
     x, y, block = 0, 0, Block(1, 1, 1, 1)
     for _ in range(LOOKS if (has_foreign or has_islands) and uniform(streams, level) < MENDING_SHARE else 1):
         x, y = between(streams, level, 0, grid.shape[1] - 1), between(streams, level, 0, len(grid) - 1)

@@ -1,8 +1,10 @@
 """A task's style as the tables that its kernels work on."""
 
+from collections import Counter
+
 import numpy as np
 
-from pcgrl.envs.styled.tables import FIRST_SHAPE, GROUP, NO_METRIC, UNSEEN, Easel, Styling
+from pcgrl.envs.styled.tables import FIRST_SHAPE, FLAW_COLUMNS, GROUP, NO_METRIC, UNSEEN, Easel, Formations, Styling
 from pcgrl.envs.task import Task
 from pcgrl.metrics.regions import Regions
 from pcgrl.styles.islands import make_runs
@@ -28,11 +30,14 @@ def make_easel(task: Task, style: Style, size: int) -> Easel:
     styling = Styling(
         windows=windows,
         sites=style.sites._replace(placed=style.sites.placed & (1 << tiles) - 1),
-        expected=np.pad(np.bincount(windows.shapes, _expected_counts(windows, style, width, height)), (FIRST_SHAPE, 0)),
+        expected=np.pad(np.bincount(windows.shapes, _expected_counts(windows, task, style)), (FIRST_SHAPE, 0)),
         kind_bits=1 << terrain.kinds[:tiles],
+        grounds=style.grounds[:tiles].copy(),
+        formations=_formations(task, style),
         kind_tiles=terrain.tiles,
         drawable_kinds=_bit_mask((style.kind_counts > 0) & ~np.isin(terrain.tiles, task.banned_tiles)),
-        open_kinds=style.open_kinds if style.is_joined else 0,
+        open_kinds=style.open_kinds if style.is_joined or style.standards.has_mainlands else 0,
+        pockets=style.pockets(task.area),
         regions_metric=regions[0] if regions else NO_METRIC,
         floor=terrain.floor,
         things=_bit_mask(terrain.is_thing[:tiles]),
@@ -44,8 +49,9 @@ def make_easel(task: Task, style: Style, size: int) -> Easel:
         choices=np.full((size, height + 2, width + 2), 1 << terrain.outside, np.int64),
         classes=np.zeros((size, *windows_across(windows.side, width, height)), np.int32),
         tallies=np.zeros((size, len(styling.expected)), np.int32),
-        flaws=np.zeros((size, 4), np.int64),
+        flaws=np.zeros((size, FLAW_COLUMNS), np.int64),
         drawing=np.full((height, width), -1, np.int64),
+        barred=np.zeros((height, width), np.int64),
         leanings=leanings_of(style, width, height),
         canvas=make_canvas(windows, terrain, width, height),
         runs=make_runs(width, height),
@@ -57,21 +63,24 @@ def _bit_mask(flags: np.ndarray) -> int:
     return sum(1 << int(index) for index in np.flatnonzero(flags))
 
 
-def _expected_counts(windows: Windows, style: Style, width: int, height: int) -> np.ndarray:
+def _expected_counts(windows: Windows, task: Task, style: Style) -> np.ndarray:
     """(windows,): each has its share of the places that it can be in: inside, or along one edge or corner."""
+    width, height = task.width, task.height
+    is_banned = np.append(np.isin(style.terrain.tiles, task.banned_tiles), False)
+    counts = np.where(is_banned[windows.cells].any(axis=1), 0, windows.counts)
     outside = windows.cells.reshape(-1, windows.side, windows.side) == style.terrain.outside
     top, bottom = outside[:, 0].all(axis=1), outside[:, -1].all(axis=1)
     left, right = outside[:, :, 0].all(axis=1), outside[:, :, -1].all(axis=1)
     places = np.where(top | bottom, 1, height + 1 - windows.side) * np.where(left | right, 1, width + 1 - windows.side)
     edge = top + 2 * bottom + 4 * left + 8 * right
-    return places * windows.counts / np.bincount(edge, windows.counts)[edge]
+    return places * counts / np.maximum(np.bincount(edge, counts), 1)[edge]
 
 
 def leanings_of(style: Style, width: int, height: int) -> np.ndarray:
     """Seen from the side, each kind leans toward the heights at which the examples have it."""
     kinds = style.terrain.outside + 1
     by_row = np.ones((height, kinds))
-    if not style.terrain.turns:
+    if not style.terrain.is_top_down:
         shares = [
             np.array([np.bincount(row, minlength=kinds) / len(row) for row in example])[
                 np.linspace(0, len(example) - 1, height).round().astype(int)
@@ -81,6 +90,20 @@ def leanings_of(style: Style, width: int, height: int) -> np.ndarray:
         found = np.mean(shares, axis=0)
         by_row = np.clip(found / np.maximum(found.mean(axis=0), 1e-9), RAREST_IN_ROW, 1)
     return np.pad(np.repeat(by_row[:, None], width, axis=1), ((1, 1), (1, 1), (0, 0)))
+
+
+def _formations(task: Task, style: Style) -> Formations:
+    terrain, tiles = style.terrain, len(task.game.tiles)
+    alone = np.flatnonzero((terrain.is_thing & ~terrain.in_formation)[:tiles]).tolist()
+    counts = Counter([((0, 0, tile),) for tile in alone] + style.standards.formations)
+    sizes = np.array([len(formation) for formation in counts], np.int64)
+    cells, odds = np.zeros((len(counts), sizes.max(initial=1), 3), np.int64), np.zeros((tiles, len(counts)))
+    for index, (formation, count) in enumerate(counts.items()):
+        cells[index, : len(formation)] = formation
+        members = [tile for _, _, tile in formation]
+        if set(members).isdisjoint(task.banned_tiles):
+            odds[members, index] = count
+    return Formations(cells, sizes, odds, _bit_mask(terrain.in_formation[:tiles]))
 
 
 def _groups(task: Task, style: Style) -> tuple[np.ndarray, np.ndarray]:

@@ -15,6 +15,7 @@ from pcgrl.envs.styled.steps import draw_terrain, furnish_level, step_in_style, 
 from pcgrl.envs.styled.tables import FOREIGN, FOREIGN_AT_EDGE, FOREIGN_AT_PIN, ISLANDS, MISPLACED, NO_METRIC, Prices
 from pcgrl.envs.task import Task
 from pcgrl.grid.arguments import LaidOut
+from pcgrl.levels.cells import beside
 
 # In the units of the log loss.
 GUARD_PRICES = Prices(mismatch=0.002, foreign=0.5, island=0.3, stray_cell=0.002, misplaced=1.0, gaps=1.0)
@@ -41,7 +42,9 @@ class StyledEngine(Engine):
     def __init__(self, task: Task, size: int, seed: int | None = None) -> None:
         super().__init__(task, size, seed)
         assert task.style
-        self.easel = make_easel(task, task.style, size)
+        self.easel, self._terrain = make_easel(task, task.style, size), task.style.terrain
+        self.guard_prices = GUARD_PRICES if task.style.is_joined else GUARD_PRICES._replace(island=0.0, stray_cell=0.0)
+        """An episode pays for islands only where the examples have none."""
 
     @cached_property
     def laid_easel(self) -> LaidOut:
@@ -57,13 +60,18 @@ class StyledEngine(Engine):
         return int(self.easel.flaws[level, MISPLACED])
 
     def spare_islands(self, level: int) -> int:
-        metric = self.easel.styling.regions_metric
-        allowed = 1 if metric == NO_METRIC else max(1, int(self.targets[level, metric, 0]))
+        if not self.easel.styling.open_kinds:
+            return 0
+        metric, allowed = self.easel.styling.regions_metric, 1 + self.easel.styling.pockets
+        if metric != NO_METRIC:
+            low, high = self.targets[level, metric].tolist()
+            allowed = max(1, low, min(allowed, high))
         return max(0, int(self.easel.flaws[level, ISLANDS]) - allowed)
 
     def draw_terrain(self, level: int, tolerated: float = 0) -> None:
         """Draw all that is not pinned, with the fewest foreign windows of several tries. It measures nothing."""
         easel, best = self.laid_easel, None
+        self._ground_pinned_things(level)
         for drawn in range(1, FIRST_DRAWINGS + 1):
             self.run_kernel(draw_terrain, level, easel)
             if foreign := sum(self.foreign_windows(level)):
@@ -109,15 +117,42 @@ class StyledEngine(Engine):
         pinned: np.ndarray | None = None,
     ) -> None:
         super().retarget(which, targets, grids=grids, pinned=pinned)
+        self._infer_ground(which)
         self.appraise(which)
+
+    def furnish(self, targets: Mapping[str, Any]) -> None:
+        """Add things to every level, and measure it. Unlike `retarget`, this knows the ground under each."""
+        for level in range(self.size):
+            self.run_kernel(furnish_level, level, self.laid_easel)
+        super().retarget(targets=targets)
+
+    def terrain_of(self, level: int) -> np.ndarray:
+        """The kind of each cell, with the ground that each thing was put on."""
+        return np.log2(self.easel.choices[level, 1:-1, 1:-1]).astype(int)
+
+    def _infer_ground(self, which: np.ndarray | None) -> None:
+        for level in self._levels(which).tolist():
+            self.easel.choices[level, 1:-1, 1:-1] = 1 << self._terrain.of(self.grids[level])
+
+    def _ground_pinned_things(self, level: int) -> None:
+        """Each stands on the ground that is pinned beside it, or else on some that it has in the examples."""
+        terrain, grid, pinned = self._terrain, self.grids[level], self.pinned[level]
+        things = terrain.is_thing[grid]
+        if (things & pinned).any():
+            shown = 1 << terrain.of(np.where(pinned, grid, terrain.floor))
+            grounds = self.easel.styling.grounds[grid]
+            is_shown = beside(pinned & ~things & terrain.is_ground[terrain.kinds[grid]]) | (grounds & shown > 0)
+            lowest_ground = grounds & -grounds
+            np.copyto(self.easel.choices[level, 1:-1, 1:-1], np.where(is_shown, shown, lowest_ground), where=things)
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
         super().restore(saved)
+        self._infer_ground(None)
         self.appraise(None)
 
     def bind(self, which: np.ndarray) -> Calls:
         calls = _StyledCalls(self._laid, self._levels(which), self.observation_space, self._action_shape)
-        calls.style_terms = self.laid_easel, GUARD_PRICES, np.array(self.task.editing.redrawn_sides)
+        calls.style_terms = self.laid_easel, self.guard_prices, np.array(self.task.editing.redrawn_sides)
         return calls
 
     def action_masks(self, which: np.ndarray | None = None) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from pcgrl.envs.measurement import SOLVER_BUDGETS, describe_level
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
+from pcgrl.games.catalog import has_builtin_rules
 from pcgrl.metrics.limits import Impossible
 from pcgrl.metrics.targets import Target
 from pcgrl.styles.style import Style
@@ -34,6 +35,10 @@ class ExampleTargets:
         }
 
     def widened(self, required: Mapping[str, Target], asked: Collection[str]) -> dict[str, Target]:
+        """As `missed`, for a built-in game. The targets in a user's own game file never give way."""
+        return self.missed(required, asked) if has_builtin_rules(self._task.game) else {}
+
+    def missed(self, required: Mapping[str, Target], asked: Collection[str]) -> dict[str, Target]:
         """Those of the game's own targets that most examples miss, stretched to take in the middle half of them."""
         wider = {}
         for name in required.keys() - set(asked):
@@ -49,7 +54,7 @@ class ExampleTargets:
             ):
                 least, most = self._middle(name)
                 high = min(self._task.ceilings[index], max(high, math.ceil(most * LEEWAY))) if above else high
-                wider[name] = min(low, int(least / LEEWAY)) if below else low, high
+                wider[name] = min(low, round(least / LEEWAY)) if below else low, high
         return {name: wider[name] for name in required if wider.get(name, required[name]) != required[name]}
 
     def usual_length(self) -> int | None:

@@ -8,7 +8,7 @@ from pcgrl.envs.kernels.edits import edits_left, exchange, plan_edit
 from pcgrl.envs.kernels.readings import build_layers
 from pcgrl.envs.kernels.step import ROUNDING, end_step
 from pcgrl.envs.kernels.tables import Hints, Meter, Scratch, Setup, State
-from pcgrl.envs.styled.appraisal import appraise, site_odds, try_writes
+from pcgrl.envs.styled.appraisal import appraise, ground_at, site_odds, try_writes
 from pcgrl.envs.styled.blocks import ANY_KIND, block_around, plan_redraw
 from pcgrl.envs.styled.tables import Easel, Prices
 from pcgrl.envs.styled.things import furnish
@@ -49,6 +49,17 @@ def furnish_level(meter: Meter, _setup: Setup, state: State, scratch: Scratch, l
 
 
 @kernel
+def _mend_swap(easel: Easel, level: int, writes: np.ndarray) -> int:
+    """A piece that moves leaves its ground behind. Returns 2, or 0 if the thing it swaps with cannot stand there."""
+    styling, x, y, other = easel.styling, writes[1, 0], writes[1, 1], writes[1, 2]
+    if not styling.things >> other & 1:
+        writes[1, 2] = ground_at(easel, level, x, y)
+    elif not styling.grounds[other] & easel.choices[level, y + 1, x + 1]:
+        return 0
+    return 2
+
+
+@kernel
 def _plan_action(
     meter: Meter, setup: Setup, state: State, easel: Easel, level: int, edit: int, sides: np.ndarray, writes: np.ndarray
 ) -> int:
@@ -63,9 +74,10 @@ def _plan_action(
         block = block_around(grid, x, y, side, side)
         return plan_redraw(state, easel, level, block, x, y, ANY_KIND, 0, writes) or IN_VAIN
     tile = edit if edit < tiles else setup.swapped_tiles[edit - tiles]
-    if styling.kind_bits[tile] == styling.kind_bits[here]:
-        fits = site_odds(easel, level, x, y, tile) > 0
-        return plan_edit(meter, setup, state, level, edit, writes) if fits else 0
+    stands_on = styling.grounds[tile] if styling.things >> tile & 1 else styling.kind_bits[tile]
+    if stands_on & easel.choices[level, y + 1, x + 1]:
+        planned = plan_edit(meter, setup, state, level, edit, writes) if site_odds(easel, level, x, y, tile) > 0 else 0
+        return _mend_swap(easel, level, writes) if planned == 2 else planned
     if (styling.things >> tile | styling.things >> here) & 1 or state.pinned[level, y, x]:
         return 0
     block, kind = block_around(grid, x, y, PAINTED_SIDE, PAINTED_SIDE), lowest_bit(np.uint64(styling.kind_bits[tile]))

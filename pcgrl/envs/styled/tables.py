@@ -16,7 +16,21 @@ GROUP = np.dtype([("tiles", np.int64), ("metric", np.int64), ("usual", np.float6
 NO_METRIC, UNSEEN = -1, -1.0
 
 # Columns of `Easel.flaws`.
-ISLANDS, STRAY_CELLS, MISPLACED, CHANGES = range(4)
+FLAW_COLUMNS = 5
+ISLANDS, STRAY_CELLS, MISPLACED, CHANGES, BARRED = range(FLAW_COLUMNS)
+
+
+class Formations(NamedTuple):
+    """The F ways in which things are placed. A thing that stands alone has a formation of one."""
+
+    cells: np.ndarray
+    """(F, the most cells, 3): x, y and tile, from the formation's top left."""
+    sizes: np.ndarray
+    """(F,)"""
+    odds: np.ndarray
+    """(tiles, F): of placing a tile as part of each."""
+    tiles: int
+    """A bit mask of those that do not stand alone."""
 
 
 class Styling(NamedTuple):
@@ -27,13 +41,18 @@ class Styling(NamedTuple):
     expected: np.ndarray
     """(C,): how many of each class a level would have if it had the examples' shares."""
     kind_bits: np.ndarray
-    """(tiles,): each one's kind, as a bit mask."""
+    """(tiles,): each one's kind, as a bit mask. It says nothing of a thing, whose ground is in `Easel.choices`."""
+    grounds: np.ndarray
+    """(tiles,): a bit mask of the kinds that each thing may stand on."""
+    formations: Formations
     kind_tiles: np.ndarray
     """(K,)"""
     drawable_kinds: int
     """A bit mask of those that the examples have."""
     open_kinds: int
     """A bit mask, or 0 if the open cells need not be joined."""
+    pockets: int
+    """The islands that a level may have beside its largest, if its targets allow."""
     regions_metric: int
     """The metric whose target may ask for several islands, or NO_METRIC."""
     floor: int
@@ -50,15 +69,17 @@ class Easel(NamedTuple):
 
     styling: Styling
     choices: np.ndarray
-    """(N, height + 2, width + 2): the terrain, as `synthesis` holds it."""
+    """(N, height + 2, width + 2): the terrain, as `synthesis` holds it. A thing's cell has the ground under it."""
     classes: np.ndarray
     """(N, rows, columns): of each window."""
     tallies: np.ndarray
     """(N, C)"""
     flaws: np.ndarray
-    """(N, 4)"""
+    """(N, FLAW_COLUMNS)"""
     drawing: np.ndarray
     """(height, width): the tiles from which changes are counted, or -1."""
+    barred: np.ndarray
+    """(height, width): a bit mask of the tiles that may not be in each cell. See `Standards.barred_tiles`."""
     leanings: np.ndarray
     """(height + 2, width + 2, K + 1): multiplies the odds of each kind."""
     canvas: Canvas

@@ -1,16 +1,19 @@
-"""Edits of things: placing, moving and removing them, on the sites where the examples have theirs."""
+"""Edits of things: placing, moving and removing them, on the sites where the examples have theirs.
+
+Each edit is of a whole formation, such as a row of coins.
+"""
 
 import numpy as np
 
 from pcgrl.envs.kernels.edits import exchange
 from pcgrl.envs.kernels.tables import Meter, Scratch, State
-from pcgrl.envs.styled.appraisal import appraise, site_odds
+from pcgrl.envs.styled.appraisal import appraise, ground_at, site_odds
 from pcgrl.envs.styled.tables import NO_METRIC, UNSEEN, Easel
 from pcgrl.grid.bitboard import first_cell, next_cell, place_of
 from pcgrl.grid.jit import int64, kernel
 from pcgrl.grid.rng import between, uniform
 
-NOWHERE = -1
+NOWHERE, UNFIT = -1, -1.0
 # A nudge moves a thing up to this far, which changes a distance by little.
 NUDGE, NUDGE_SHARE, ADDING_SHARE = 3, 0.4, 0.04
 # A map gets this many times the examples' number of a thing, at least and at most.
@@ -30,22 +33,104 @@ def _is_crowded(grid: np.ndarray, things: int, x: int, y: int, own_x: int, own_y
 
 
 @kernel
-def _find_site(state: State, easel: Easel, level: int, tile: int, x: int, y: int, reach: int) -> tuple[int, int]:
-    """Free floor near x, y, drawn by the sites' odds. Failing that, any that was seen, or else NOWHERE."""
-    grid, streams, found_x, found_y, best = state.grids[level], state.streams, NOWHERE, NOWHERE, -1.0
+def _odds_of_site(
+    state: State, easel: Easel, level: int, formation: int, x: int, y: int, own_x: int, own_y: int
+) -> float:
+    """With the formation's top left at x, y. It is UNFIT without free ground of the right kind for each thing."""
+    styling, grid, formations = easel.styling, state.grids[level], easel.styling.formations
+    size, total, least = formations.sizes[formation], 0.0, 1.0
+    for index in range(size):
+        column, row = x + formations.cells[formation, index, 0], y + formations.cells[formation, index, 1]
+        tile = formations.cells[formation, index, 2]
+        if column >= grid.shape[1] or row >= len(grid) or styling.things >> grid[row, column] & 1:
+            return UNFIT
+        if state.pinned[level, row, column] or easel.barred[row, column] >> tile & 1:
+            return UNFIT
+        if not styling.grounds[tile] & easel.choices[level, row + 1, column + 1]:
+            return UNFIT
+        # Two formations that touched would be another.
+        if formations.tiles >> tile & 1 and _is_crowded(grid, formations.tiles, column, row, NOWHERE, NOWHERE):
+            return UNFIT
+        odds = site_odds(easel, level, column, row, tile)
+        if odds and _is_crowded(grid, styling.things, column, row, own_x, own_y):
+            odds *= styling.sites.crowding
+        total, least = total + odds, min(least, odds)
+    return total / size if least else 0.0
+
+
+@kernel
+def _find_site(state: State, easel: Easel, level: int, formation: int, x: int, y: int, reach: int) -> tuple[int, int]:
+    """Near x, y, drawn by the sites' odds. Failing that, the best that was seen, or else NOWHERE."""
+    grid, streams, found_x, found_y, best = state.grids[level], state.streams, NOWHERE, NOWHERE, UNFIT
     left, right = max(0, x - reach), min(grid.shape[1] - 1, x + reach)
     top, bottom = max(0, y - reach), min(len(grid) - 1, y + reach)
     for _ in range(2 * (right - left + 1) * (bottom - top + 1)):
         column, row = between(streams, level, left, right), between(streams, level, top, bottom)
-        if grid[row, column] == easel.styling.floor and not state.pinned[level, row, column]:
-            odds = site_odds(easel, level, column, row, tile)
-            if odds and _is_crowded(grid, easel.styling.things, column, row, x, y):
-                odds *= easel.styling.sites.crowding
-            if uniform(streams, level) < odds:
-                return column, row
-            if odds > best:
-                found_x, found_y, best = column, row, odds
+        odds = _odds_of_site(state, easel, level, formation, column, row, x, y)
+        if odds != UNFIT and uniform(streams, level) < odds:
+            return column, row
+        if odds > best:
+            found_x, found_y, best = column, row, odds
     return found_x, found_y
+
+
+@kernel
+def _draw_index(state: State, level: int, odds: np.ndarray, allowed: int) -> int:
+    """By the odds, among the indices in the bit mask `allowed`, which is -1 for all. NOWHERE if none has any."""
+    total, chosen = 0.0, NOWHERE
+    for index in range(len(odds)):
+        if odds[index] and (allowed == -1 or allowed >> index & 1):
+            total += odds[index]
+            if chosen == NOWHERE or uniform(state.streams, level) * total < odds[index]:
+                chosen = index
+    return chosen
+
+
+@kernel
+def _plan_placing(
+    state: State, easel: Easel, level: int, tile: int, x: int, y: int, reach: int, writes: np.ndarray
+) -> int:
+    """Of some formation that has this tile, near x, y."""
+    formations = easel.styling.formations
+    formation = _draw_index(state, level, formations.odds[tile], -1)
+    if formation == NOWHERE or formations.sizes[formation] > len(writes):
+        return 0
+    left, top = _find_site(state, easel, level, formation, x, y, reach)
+    if left == NOWHERE:
+        return 0
+    for index in range(formations.sizes[formation]):
+        cell = formations.cells[formation, index]
+        writes[index, 0], writes[index, 1], writes[index, 2] = left + cell[0], top + cell[1], cell[2]
+    return formations.sizes[formation]
+
+
+@kernel
+def _plan_removing(state: State, easel: Easel, level: int, x: int, y: int, writes: np.ndarray) -> int:
+    """Of the thing at x, y, with the rest of its formation. Nothing, if any of that is pinned."""
+    grid, formed = state.grids[level], easel.styling.formations.tiles
+    writes[0, 0], writes[0, 1], done, found = x, y, 0, 1
+    while done < found:
+        x, y = writes[done, 0], writes[done, 1]
+        if state.pinned[level, y, x]:
+            return 0
+        writes[done, 2] = ground_at(easel, level, x, y)
+        done += 1
+        if not formed >> grid[y, x] & 1:
+            break
+        for row in range(max(0, y - 1), min(len(grid), y + 2)):
+            for column in range(max(0, x - 1), min(grid.shape[1], x + 2)):
+                if formed >> grid[row, column] & 1 and not _is_written(writes[:found], column, row):
+                    writes[found, 0], writes[found, 1] = column, row
+                    found += 1
+    return found
+
+
+@kernel
+def _is_written(writes: np.ndarray, x: int, y: int) -> bool:
+    for index in range(len(writes)):  # noqa: SIM110
+        if writes[index, 0] == x and writes[index, 1] == y:
+            return True
+    return False
 
 
 @kernel
@@ -58,14 +143,10 @@ def _count_of(state: State, level: int, tiles: int, tile_count: int) -> int:
 
 @kernel
 def _plan_adding(state: State, easel: Easel, level: int, tiles: int, writes: np.ndarray) -> int:
-    odds, total, chosen = easel.styling.thing_odds, 0.0, 0
-    for tile in range(len(odds)):
-        if tiles >> tile & 1 and odds[tile]:
-            total += odds[tile]
-            chosen = tile if uniform(state.streams, level) * total < odds[tile] else chosen
-    x, y = _find_site(state, easel, level, chosen, NOWHERE, NOWHERE, state.grids[level].size)
-    writes[0, 0], writes[0, 1], writes[0, 2] = x, y, chosen
-    return 0 if x == NOWHERE or total == 0 else 1
+    tile = _draw_index(state, level, easel.styling.thing_odds, tiles)
+    if tile == NOWHERE:
+        return 0
+    return _plan_placing(state, easel, level, tile, NOWHERE, NOWHERE, state.grids[level].size, writes)
 
 
 @kernel
@@ -95,15 +176,12 @@ def plan_some_move(meter: Meter, state: State, easel: Easel, level: int, writes:
     if by > 0:
         return _plan_adding(state, easel, level, group.tiles, writes)
     x, y = _place_of_one(meter, state, level, group.tiles, between(streams, level, 0, count - 1))
-    if count == 0 or state.pinned[level, y, x]:
-        return 0
-    writes[0, 0], writes[0, 1], writes[0, 2] = x, y, easel.styling.floor
-    if by < 0:
-        return 1
+    removed = _plan_removing(state, easel, level, x, y, writes) if count else 0
+    if by < 0 or removed == 0:
+        return removed
     reach = NUDGE if uniform(streams, level) < NUDGE_SHARE else grid.size
-    writes[1, 0], writes[1, 1] = _find_site(state, easel, level, int64(grid[y, x]), x, y, reach)
-    writes[1, 2] = grid[y, x]
-    return 0 if writes[1, 0] == NOWHERE else 2
+    placed = _plan_placing(state, easel, level, int64(grid[y, x]), x, y, reach, writes[removed:])
+    return removed + placed if placed else 0
 
 
 @kernel
@@ -112,7 +190,7 @@ def furnish(meter: Meter, state: State, scratch: Scratch, easel: Easel, level: i
 
     A group of which the level has enough already is left as it is.
     """
-    streams, groups, writes = state.streams, easel.styling.groups, scratch.writes[:1]
+    streams, groups, writes = state.streams, easel.styling.groups, scratch.writes
     # One draw for all, so that things which go in pairs come out equal.
     plenty, rounding = FEWEST + (MOST - FEWEST) * uniform(streams, level), uniform(streams, level)
     for index in range(len(groups)):
@@ -123,7 +201,9 @@ def furnish(meter: Meter, state: State, scratch: Scratch, easel: Easel, level: i
         if group.usual == UNSEEN:
             wanted = low + int(rounding * (min(high - low, UNSEEN_SPREAD) + 1))
         count = _count_of(state, level, group.tiles, len(meter.tile_layers))
-        for _ in range(0 if count >= max(1, low) else min(high, max(low, wanted, group.is_piece)) - count):
-            if _plan_adding(state, easel, level, group.tiles, writes):
-                exchange(meter, writes, state.grids[level], state.boards[level], state.counts[level])
+        wanted = count if count >= max(1, low) else min(high, max(low, wanted, group.is_piece))
+        for _ in range(wanted - count):
+            if _count_of(state, level, group.tiles, len(meter.tile_layers)) < wanted:
+                planned = _plan_adding(state, easel, level, group.tiles, writes)
+                exchange(meter, writes[:planned], state.grids[level], state.boards[level], state.counts[level])
     appraise(meter, state, easel, level)

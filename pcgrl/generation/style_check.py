@@ -1,0 +1,74 @@
+"""Holding one level to a style's standards, under the pins and the targets of a request."""
+
+import numpy as np
+
+from pcgrl.envs.task import Task
+from pcgrl.generation.goal import Goal
+from pcgrl.generation.repair import Judge
+from pcgrl.generation.sketch import Sketch
+
+# A level that is nearer than this to an example is a copy. A sparse style, such as one that is mostly sky, asks less.
+LEAST_NOVELTY = 0.1
+# A sketch that has more than this share of its cells drawn decides for itself how full the level is.
+MOST_PINNED = 0.25
+# The kinds of metric by which a game may want some tiles out of reach.
+REACH_KINDS = ("reach", "in-reach", "round-trip")
+
+
+class StyleCheck:
+    def __init__(self, task: Task) -> None:
+        assert task.style
+        self._task, self._style = task, task.style
+        # The edge is left out, as it is often the same in every level.
+        inner = np.concatenate([kinds[1:-1, 1:-1] for kinds in task.style.kinds], axis=None)
+        varied = (len(inner) - np.bincount(inner).max()) / task.style.kind_counts.sum()
+        self._least_novelty = min(LEAST_NOVELTY, 0.8 * varied)
+
+    def is_novel(self, grid: np.ndarray, pinned: np.ndarray) -> bool:
+        novelty = None if pinned.any() else self._style.yardstick.novelty(grid)
+        return novelty is None or novelty >= self._least_novelty
+
+    def terrain_fault(self, grid: np.ndarray, kinds: np.ndarray, pinned: np.ndarray) -> str | None:
+        """In words, why no level may have this terrain. `kinds` has the ground under the things of `grid`."""
+        style, game = self._style, self._task.game
+        if style.terrain.is_open[kinds].sum() < max(1, len(game.pieces)):
+            return "too little floor"
+        if (style.turning.broken_art(kinds) & ~pinned).any():
+            return "tiles side by side that never are in the examples"
+        if pinned.mean() <= MOST_PINNED and style.standards.is_bare(kinds, self._task.banned_tiles):
+            return "terrain that is much barer than the examples'"
+        # Where the examples are in one piece, the search allows no pockets but those that the targets ask for.
+        if not style.is_joined and not pinned.any() and style.standards.is_in_pockets(kinds):
+            return "floor that is cut into sealed pockets"
+        grounds = np.bitwise_or.reduce(1 << kinds, axis=None)
+        for tile in game.pieces:
+            if style.terrain.is_thing[tile] and not grounds & style.grounds[tile] and tile not in grid:
+                return f"none of the ground that the {game.tile_names[tile]} stands on"
+        return None
+
+    def barred_tiles(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal) -> np.ndarray:
+        """As `Standards.barred_tiles`. What the goal wants out of reach may be."""
+        game = self._task.game
+        anywhere = [
+            game.tile_names.index(name)
+            for metric in game.metrics
+            if metric.kind in REACH_KINDS and goal.ranges[metric.name][1] < 100
+            for key, name in metric.named_tiles()
+            if key == "tiles"
+        ]
+        return self._style.standards.barred_tiles(grid, pinned, anywhere)
+
+    def has_barred_tile(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal) -> bool:
+        return bool((self.barred_tiles(grid, pinned, goal) >> grid & 1).any())
+
+    def for_repairs(self, sketch: Sketch, goal: Goal, accept: Judge) -> Judge:
+        """`accept`, but only for repairs that break no art that the sketch has whole, and add no barred tile."""
+        terrain, turning = self._style.terrain, self._style.turning
+        was_broken = turning.broken_art(terrain.of(sketch.over(sketch.tiles)))
+
+        def judge(grid: np.ndarray) -> bool:
+            kept = sketch.drawn & ~sketch.differs_from(grid)
+            breaks_art = (turning.broken_art(terrain.of(grid)) & ~(was_broken & kept)).any()
+            return not breaks_art and not self.has_barred_tile(grid, kept, goal) and accept(grid)
+
+        return judge

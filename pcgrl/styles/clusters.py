@@ -1,0 +1,107 @@
+"""Tiles that the examples keep together: the parts of one piece of art, and formations such as a row of coins."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pcgrl.games.game_file import Tile
+from pcgrl.levels.cells import Cell, cells_of
+from pcgrl.levels.sprites import LOOK_NAMES
+
+SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))
+SIDES_AND_CORNERS = (*SIDES, (1, 1), (1, -1), (-1, 1), (-1, -1))
+# In cells. A larger cluster is an area, such as a carpet or a maze full of dots.
+LARGEST_CLUSTER = 36
+# A piece of art may use one tile this many times.
+MOST_REPEATS = 8
+# Fewer things than this may touch by chance.
+FEWEST_IN_COMPANY = 3
+NOTHING = -1
+
+Formation = tuple[tuple[int, int, int], ...]
+"""The x, y and tile of each of its things, from its top left, in reading order."""
+
+
+def shifted(array: np.ndarray, dx: int, dy: int, fill: int = NOTHING) -> np.ndarray:
+    """For each cell, what lies at this step from it, or `fill` beyond the edge."""
+    (height, width), reach = array.shape, max(abs(dx), abs(dy))
+    padded = np.pad(array, reach, constant_values=fill)
+    return padded[reach + dy : reach + dy + height, reach + dx : reach + dx + width]
+
+
+def touching(mask: np.ndarray) -> np.ndarray:
+    """The cells that share a side or a corner with one of the mask's."""
+    return np.any([shifted(mask, dx, dy, False) for dx, dy in SIDES_AND_CORNERS], axis=0)
+
+
+def clusters(mask: np.ndarray, steps: Sequence[Cell] = SIDES_AND_CORNERS) -> Iterator[list[Cell]]:
+    """The connected groups of a mask's cells."""
+    cells = cells_of(mask)
+    left = set(cells)
+    for first in cells:
+        if first not in left:
+            continue
+        left.remove(first)
+        cluster = [first]
+        for x, y in cluster:
+            joined = [(x + dx, y + dy) for dx, dy in steps if (x + dx, y + dy) in left]
+            left.difference_update(joined)
+            cluster += joined
+        yield cluster
+
+
+def formation_of(grid: np.ndarray, cluster: Sequence[Cell]) -> Formation:
+    left, top = min(x for x, _ in cluster), min(y for _, y in cluster)
+    return tuple((x - left, y - top, int(grid[y, x])) for x, y in sorted(cluster, key=lambda cell: cell[::-1]))
+
+
+def art_pieces(grids: Sequence[np.ndarray], tiles: Sequence[Tile], plain: Sequence[int]) -> list[set[int]]:
+    """Sets of tiles that make one picture, in that every cell of one has another on the same side of it.
+
+    The `plain` tiles, floor and wall, are part of none.
+    """
+    counts = Counter(np.concatenate(grids, axis=None).tolist())
+    pieces: list[set[int]] = []
+    for dx, dy in SIDES:
+        neighbours = np.concatenate([shifted(grid.astype(int), dx, dy) for grid in grids], axis=None)
+        cells = np.concatenate(grids, axis=None)
+        for tile in sorted(counts.keys() - set(plain)):
+            other, *more = np.unique(neighbours[cells == tile]).tolist()
+            if more or other in (NOTHING, tile, *plain) or max(tile, other) >= len(tiles):
+                continue
+            if _is_no_chance(tiles[tile], tiles[other], counts[tile], counts[other]):
+                joined = [piece for piece in pieces if piece & {tile, other}]
+                pieces = [piece for piece in pieces if piece not in joined] + [{tile, other}.union(*joined)]
+    return pieces
+
+
+def _is_no_chance(tile: Tile, other: Tile, count: int, other_count: int) -> bool:
+    """Each `tile` has the `other` beside it. Our own sprites are whole pictures, so they need more evidence."""
+    repeats, left_over = divmod(other_count, count)
+    are_own_looks = tile.look not in LOOK_NAMES and other.look not in LOOK_NAMES
+    if left_over or repeats > MOST_REPEATS:
+        return False
+    if count == 1:
+        return are_own_looks and repeats == 1 and not (tile.piece and other.piece)
+    return are_own_looks or (repeats == 1 and not (tile.piece or other.piece))
+
+
+def in_company(grids: Sequence[np.ndarray], candidates: np.ndarray) -> np.ndarray:
+    """(tiles,): those of the candidates that mostly stand beside one another."""
+    cells, tiles = np.concatenate(grids, axis=None), len(candidates)
+    counts = np.bincount(cells, minlength=tiles)
+    while candidates.any():
+        is_touching = np.concatenate([touching(candidates[grid]) for grid in grids], axis=None)
+        accompanied = np.bincount(cells[is_touching], minlength=tiles)
+        kept = candidates & (2 * accompanied >= counts) & (accompanied >= FEWEST_IN_COMPANY)
+        if np.array_equal(kept, candidates):
+            break
+        candidates = kept
+    return candidates
+
+
+def covers_areas(grids: Sequence[np.ndarray], tile: int) -> bool:
+    """Whether most of a tile's cells lie in clusters that are too large to be formations."""
+    sizes = [len(cluster) for grid in grids for cluster in clusters(grid == tile)]
+    return 2 * sum(size for size in sizes if size > LARGEST_CLUSTER) > sum(sizes)
