@@ -39,10 +39,6 @@ def game_of(
     return shared_game(sources, default=SHOWCASE_GAME, sketch=sketch is not None, needs_pieces=not furnish)
 
 
-def game_of_examples(examples: Examples, tile_map: TileMap | None) -> str:
-    return game_of(None, examples=examples, tile_map=tile_map)
-
-
 def choose_generator(game: GameLike | None, run: Run | PathLike | None, best: bool, searches: bool = False) -> Run:
     """Without a run: the shipped generator, or else the game's newest run, or else the search.
 

@@ -89,6 +89,8 @@ def _identified(file: LevelFile, games: Mapping[str, Game]) -> tuple[str, list[S
         try:
             return own_key, file.levels(own.legend, own.legend.blank)
         except BadFile as not_of_own:
+            if not file.shows_game:
+                raise GameInDoubt(file.path, not_of_own.line, not_of_own.cause) from None
             try:
                 found = identify(file, legends, sketch=True)
             except BadFile as error:

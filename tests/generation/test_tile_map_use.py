@@ -225,3 +225,17 @@ def test_every_reader_takes_them(name, tile_map):
     assert pcgrl.evaluate(levels=name, **options).rows(0, 0, 0) == rows
     assert pcgrl.check(name, like=name, **options)[0].style.foreign == 0
     assert pcgrl.generate(sketch=name, targets={"path-length": "1.."}, **options)[0].rows == rows
+
+
+def test_generate_refuses_a_tile_map_that_nothing_uses(cli):
+    saved("tiles.toml", INVERTED), saved("sketch.txt", "..??\n????\n")
+    for more in ([], ["--out", "a.jsonl"], ["--from", "sketch.txt", "--out", "a.npz"]):
+        status, out, err = cli("generate", "--game", "binary_ctrl", "--tile-map", "tiles.toml", *more)
+        assert (status, out) == (2, "") and "tiles.toml cannot apply" in err
+
+
+@pytest.mark.slow
+def test_a_tile_map_may_serve_only_what_generate_writes():
+    options = {"targets": {"path-length": "1.."}, "tile_map": saved("tiles.toml", INVERTED), "out": "a.csv"}
+    (level,) = pcgrl.generate("binary_ctrl", sketch=saved("sketch.txt", "..??\n#???\n"), **options)
+    assert Path("a.csv").read_text().startswith("1,1,") and checked("a.csv") == [level.rows]

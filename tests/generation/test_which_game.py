@@ -232,3 +232,8 @@ def test_evaluate_holds_an_unknown_metric_to_miss_its_target(monkeypatch):
     levels = [["@-----", "-$--$-", "------", ".----."], ["@$."]]
     data = pcgrl.evaluate(levels=levels, game="sokoban_ctrl", targets={"sol-length": (0, 10), "crate": "0.."})
     assert data.level_scores["on_target"].ravel().tolist() == data.level_scores["exact"].ravel().tolist() == [0, 1]
+
+
+@pytest.mark.slow
+def test_printed_levels_name_their_game(cli):
+    assert verdicts(saved("a.txt", cli("generate", "--game", "maze_ctrl", "-n", 2)[1])) == [("maze_ctrl", True)] * 2
