@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+LOWEST_NUMBA := .venv/lowest-numba
 
-.PHONY: setup demo test quick lint
+.PHONY: setup demo test quick lint test-platforms
 
 setup: $(INSTALLED)
 
@@ -16,6 +17,14 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/pcgrl generate --like rooms > /dev/null
 	touch $@
 
+# The lowest versions that pyproject.toml allows, for tests/grid/test_every_kernel.py. Python 3.14 has no build of them.
+$(LOWEST_NUMBA)/installed: $(INSTALLED)
+	rm -rf $(LOWEST_NUMBA)
+	mkdir $(LOWEST_NUMBA)
+	$(BIN)/pip install --quiet --no-warn-conflicts --target $(LOWEST_NUMBA) \
+		"numba==0.61.0; python_version < '3.14'" "llvmlite==0.44.0; python_version < '3.14'"
+	touch $@
+
 demo: setup
 	$(BIN)/pcgrl train --game zelda_ctrl --frames 500000 --run rl_runs/demo
 	$(BIN)/pcgrl evaluate --run rl_runs/demo --bins 5
@@ -26,8 +35,12 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+test: lint $(LOWEST_NUMBA)/installed
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 quick: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m "not slow"
+
+# It installs Wine and qemu, and keeps all else in .platforms/. See docs/platforms.md.
+test-platforms:
+	PYTHON=$(PYTHON) scripts/test-platforms.sh
