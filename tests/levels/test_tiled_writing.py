@@ -161,3 +161,15 @@ def test_walls_that_are_written_as_tall_objects_keep_to_their_cells():
     text = 'tileset = "t.tsx"\ntiles = { empty = 0, solid = 1 }\nobjects = { solid = "Pillar" }'
     tile_map = load_tile_map(saved("tiles.toml", text))
     assert rows_in(write("a.tmx", None, ZELDA, [DUNGEON], tile_map=tile_map)[0], ZELDA, tile_map=tile_map) == [DUNGEON]
+
+
+@pytest.mark.slow
+def test_generate_leaves_out_the_tiles_that_the_tile_map_lacks():
+    saved("art/cave.tsx", TILESET)
+    saved(
+        "tiles.toml",
+        'tileset = "art/cave.tsx"\ntiles = { empty = 0, solid = 1, player = 2, key = 3, door = 4, bat = 5 }',
+    )
+    pcgrl.generate(game="zelda_ctrl", n=4, seed=0, timeout=300, out="out/", format="tmx", tile_map="tiles.toml")
+    levels = pcgrl.check("out", tile_map="tiles.toml")
+    assert len(levels) == 4 and {tile for level in levels for row in level.rows for tile in row} == set(".#@KDb")

@@ -30,6 +30,7 @@ TMX = Format(
     (".tmx",),
     parse=_parse,
     keeps_cells=True,
+    carries_details=True,
     max_bytes=MAX_BYTES,
     recognises=lambda source: bool(_XML_START.match(source.text)),
     encoder=partial(_encoder, TiledEncoder.tmx),
