@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.files import DATA, as_path, read_table
+from pcgrl.files import DATA, as_path, read_shipped_table, read_table
 from pcgrl.games import plugins
 from pcgrl.games.game import GAME_FORMAT_VERSION, Game
 from pcgrl.levels.sprite_files import look_from_file
@@ -94,7 +94,7 @@ def parse_game(table: object, source: object) -> Game:
 @cache
 def _builtin(name: str) -> Game:
     path = _BUILTIN / f"{name}.toml"
-    return Game.parse(read_table(path), path)
+    return Game.parse(read_shipped_table(path), path)
 
 
 def _read_game(path: Path) -> Game:

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AfterValidator, Field, ValidationInfo
 
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.files import DATA, read_table
+from pcgrl.files import DATA, read_shipped_table
 from pcgrl.levels.formats.registry import REGISTRY
 
 MAX_SYMBOLS, MAX_BLOCK_WIDTH = 128, 8
@@ -95,7 +95,7 @@ def _borrowed(tiles: _Tiles) -> dict[str, Table]:
 @cache
 def _lenders() -> list[tuple[_Tiles, dict[str, Table]]]:
     """The built-in games that have symbols, as their files give them."""
-    games = [read_table(path) for path in sorted((DATA / "envs").glob("*.toml"))]
+    games = [read_shipped_table(path) for path in sorted((DATA / "envs").glob("*.toml"))]
     return [(_tiles_of(game), game["symbols"]) for game in games if "symbols" in game]
 
 
