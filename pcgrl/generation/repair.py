@@ -14,12 +14,16 @@ from pcgrl.generation.sketch import Sketch
 from pcgrl.generators.annealer import anneal
 from pcgrl.generators.annealing import Annealing, cooling_cycle, draws_between_pauses, edit_odds
 from pcgrl.generators.mender import mend
+from pcgrl.generators.search_loss import search_weights
 from pcgrl.levels.cells import cells_of
 
 # Mending gives up after this many coolings in a row that find nothing better.
 PATIENCE = 24
 # The share of draws that only restore a cell. It keeps idle changes from piling up, but long repairs need some.
 RETURN_SHARES = (0.4, 0.1)
+# In a game with its own rules, a repair first keeps to levels that the solver gets through in this many states a cell.
+# Those take a small part of the time to measure, and most targets can be met among them.
+QUICK_BUDGETS_PER_CELL = (32, 64, 256)
 
 Judge = Callable[[np.ndarray], bool]
 """Is offered a level, and says whether it took it."""
@@ -68,9 +72,15 @@ class Repairer:
 
     fallbacks = ()
 
-    def __init__(self, task: Task, stride: int | None = None) -> None:
-        """`task` is a `repair_task`, and `stride` the number of draws between two pauses of a repair."""
-        self.engine = Engine(task, 1, seed=0)
+    def __init__(self, task: Task, stride: int | None = None, simplifies: bool = True) -> None:
+        """`task` is a `repair_task`, and `stride` the number of draws between two pauses of a repair.
+
+        Unless it `simplifies`, a level is never changed just to make it quicker to solve.
+        """
+        budgets = [per_cell * task.area for per_cell in QUICK_BUDGETS_PER_CELL] if task.game.play and simplifies else []
+        quick_tasks = [task.changed(solver_budget=budget) for budget in budgets if budget < task.solver_budget]
+        self._quick_engines = [Engine(quick, 1, seed=0) for quick in quick_tasks]
+        self.engine = self._full_engine = Engine(task, 1, seed=0)
         self._cycle, self._odds = cooling_cycle(task), edit_odds(self.engine)
         self._search, self._legend = Annealing(self._cycle, stride), task.game.legend
         self._floor = self._legend.characters.index(self._legend.floor)
@@ -94,15 +104,14 @@ class Repairer:
         return self.accepts(self.engine, 0, goal)
 
     def repair(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
-        """One cooling of the search baseline, or the setter's search, until the goal is met. `engine` has the level."""
-        self.engine.reset(grids=self._thinned(grid, pinned, goal, seed), pinned=pinned, targets=goal.ranges)
-        if self._for_setter & goal.targets.keys():
-            return self._setter.set(goal.ranges, goal.targets, seed)
-        return self._search.edit(self.engine, spawn_streams((2, 0, seed), 1))
+        """One cooling for each solver budget, or the setter's search, until the goal is met. `engine` has the level."""
+        return self._begin(grid, pinned, goal, seed, [*self._quick_engines, self._full_engine])
 
-    improve = repair
+    def improve(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
+        return self._begin(grid, pinned, goal, seed, [self._full_engine])
 
     def mend(self, sketch: Sketch, start: np.ndarray, goal: Goal, seed: int, accept: Judge) -> Iterator[None]:
+        self.engine = self._full_engine
         streams, unpinned = spawn_streams((3, 0, seed), 1), np.zeros_like(sketch.drawn)
         limit, best, last, idle = int(sketch.drawn.sum()), None, start, 0
         while idle < PATIENCE and limit >= sketch.is_complete:
@@ -120,12 +129,34 @@ class Repairer:
 
     def prepare(self, mending: bool) -> None:
         engine, streams = self.engine, np.zeros(1, np.uint64)
+        terms = (streams, self._odds, search_weights(engine.task))
         engine.reset(grids=np.full_like(engine.grids[0], self._floor))
-        engine.run_kernel(anneal, 0, streams, self._odds, 0, 0.0, 1, 0)
+        engine.run_kernel(anneal, 0, *terms, 0, 0.0, 1, 0)
         if mending:
-            engine.run_kernel(mend, 0, streams, self._odds, np.zeros((1, 1), np.int64), 0, 0, 0.0, 0.0, 0)
+            engine.run_kernel(mend, 0, *terms, np.zeros((1, 1), np.int64), 0, 0, 0.0, 0.0, 0)
         if self._for_setter:
             self._setter.compile()
+
+    def _begin(
+        self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int, engines: list[Engine]
+    ) -> Iterator[object]:
+        """`engine` holds the level from now on, even before the search's first step."""
+        is_for_setter = bool(self._for_setter & goal.targets.keys())
+        self.engine = self._full_engine if is_for_setter else engines[0]
+        self.engine.reset(grids=self._thinned(grid, pinned, goal, seed), pinned=pinned, targets=goal.ranges)
+        if is_for_setter:
+            return self._setter.set(goal.ranges, goal.targets, seed)
+        return self._anneal(engines, goal, spawn_streams((2, 0, seed), 1))
+
+    def _anneal(self, engines: list[Engine], goal: Goal, streams: np.ndarray) -> Iterator[object]:
+        """Each engine goes on from the level that the one before it left."""
+        for engine in engines:
+            if engine is not self.engine:
+                engine.reset(grids=self.engine.grids[0], pinned=self.engine.pinned[0], targets=goal.ranges)
+                self.engine = engine
+            yield from self._search.edit(engine, streams)
+            if self.has_met(goal) and not engine.unknown.any():
+                return
 
     def _thinned(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> np.ndarray:
         """With floor in place of surplus tiles. On a large map, random edits would add them as fast as find them."""
@@ -151,11 +182,12 @@ class Repairer:
     ) -> Generator[None, None, bool]:
         """One cooling within `limit` changes of the sketch. Returns whether it met the goal."""
         engine, stride = self.engine, draws_between_pauses(self.engine.task)
+        weights = search_weights(engine.task)
         for left in range(self._cycle - stride, -1, -stride):
             yield
             changes = int(sketch.differs_from(engine.grids[0]).sum())
             temperature = engine.task.game.search_temperature * left / self._cycle
             terms = (changes, limit, return_share, temperature, stride)
-            if engine.run_kernel(mend, 0, streams, self._odds, sketch.tiles, *terms):
+            if engine.run_kernel(mend, 0, streams, self._odds, weights, sketch.tiles, *terms):
                 return True
         return False

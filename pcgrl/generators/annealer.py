@@ -1,13 +1,14 @@
-"""Simulated annealing over the same edits, and on the same loss, that a policy trains with."""
+"""Simulated annealing over the same edits that a policy makes."""
 
 import math
 
 import numpy as np
 
-from pcgrl.envs.kernels.edits import copy_readings, edited_cell, exchange, plan_edit, remeasure
-from pcgrl.envs.kernels.loss import log_loss
+from pcgrl.envs.kernels.edits import copy_readings, edited_cell, exchange, plan_edit
 from pcgrl.envs.kernels.readings import judge_level
+from pcgrl.envs.kernels.step import ROUNDING
 from pcgrl.envs.kernels.tables import FIRST_ROW, LAST_ROW, Meter, Scratch, Setup, State
+from pcgrl.generators.search_loss import SearchWeights, edit_loss, level_loss, review_weights
 from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import between, uniform
 
@@ -39,6 +40,7 @@ def anneal(
     level: int,
     streams: np.ndarray,
     edit_odds: np.ndarray,
+    search: SearchWeights,
     tries: int,
     temperature: float,
     cycle: int,
@@ -50,10 +52,8 @@ def anneal(
     The temperature falls to 0 over every `cycle` tries, the last of which ends with `tries`.
     `edit_odds` holds the running total of each edit's chance, ending at 1.
     """
-    trial = scratch.trials[0]
-    grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
-    targets = state.targets[level]
-    loss = log_loss(meter, setup, readings, targets, counts)
+    grid, boards, counts = state.grids[level], state.boards[level], state.counts[level]
+    loss = level_loss(meter, setup, state, level, search)
     for _ in range(draws):
         if loss == 0 or state.steps[level] >= tries:
             break
@@ -62,16 +62,16 @@ def anneal(
             continue
         state.steps[level] += 1
         scratch.measurements[level] += 1
-        changed = exchange(meter, writes, grid, boards, counts)
-        copy_readings(readings, trial)
-        remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, trial, scratch)
-        new_loss = log_loss(meter, setup, trial, targets, counts)
+        if review_weights(meter, setup, state, level, search):
+            loss = level_loss(meter, setup, state, level, search)
+        changed, edited = exchange(meter, writes, grid, boards, counts), edited_cell(meter, writes)
         allowed = -math.log(1 - uniform(streams, level)) * temperature * ((tries - state.steps[level]) % cycle) / cycle
-        if new_loss > loss + allowed:
+        most = loss + allowed + ROUNDING
+        if edit_loss(meter, setup, state, scratch, level, search, changed, edited, most) > most:
             exchange(meter, writes, grid, boards, counts)
             continue
-        loss = new_loss
         state.edits[level] += len(writes)
-        copy_readings(trial, readings)
+        copy_readings(scratch.trials[0], state.readings[level])
         judge_level(meter, state, level)
+        loss = level_loss(meter, setup, state, level, search)
     return loss == 0 or state.steps[level] >= tries

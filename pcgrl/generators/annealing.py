@@ -11,6 +11,7 @@ from pcgrl.envs.task import Task
 from pcgrl.generators.annealer import anneal
 from pcgrl.generators.budget import UNLIMITED, Budget
 from pcgrl.generators.mender import mend, settle
+from pcgrl.generators.search_loss import search_weights
 
 SWAP_SHARE, STAMP_SHARE = 0.4, 0.3
 # Tries in one cooling, for each cell of the map and at least.
@@ -47,8 +48,9 @@ def _anneal_freely(
 ) -> Iterator[None]:
     """Yields after every `stride` draws, until the search is over."""
     temperature, cycle = engine.task.game.search_temperature, min(tries, cooling_cycle(engine.task))
+    weights = search_weights(engine.task)
     for _ in range(0, DRAWS_PER_TRY * tries, stride):
-        if engine.run_kernel(anneal, level, streams, odds, tries, temperature, cycle, stride):
+        if engine.run_kernel(anneal, level, streams, odds, weights, tries, temperature, cycle, stride):
             return
         yield
 
@@ -59,13 +61,13 @@ def _anneal_near_start(
     """The same coolings, among the levels that differ from the start in no more cells than the task's edit budget."""
     task, start = engine.task, engine.grids[level].astype(np.int64)
     cycle, tried, changes, drawn = min(tries, cooling_cycle(task)), 0, 0, 0
-    is_met = not engine.gaps[level][task.weights > 0].any()
+    is_met, weights = not engine.gaps[level][task.weights > 0].any(), search_weights(task)
     while not is_met and tried < tries and drawn < DRAWS_PER_TRY * tries:
         # The kernel holds one temperature, so a cooling is cut into steps, the last of which is at 0.
         draws = min(stride, tries - tried, max(1, cycle // STEPS_PER_COOLING))
         temperature = task.game.search_temperature * ((tries - tried - draws) % cycle) / cycle
         terms = (changes, task.max_edits, RETURN_SHARE, temperature, draws)
-        is_met = engine.run_kernel(mend, level, streams, odds, start, *terms)
+        is_met = engine.run_kernel(mend, level, streams, odds, weights, start, *terms)
         tried, drawn = int(engine.measurements[level]), drawn + draws
         changes = int((engine.grids[level] != start).sum())
         engine.run_kernel(settle, level, tried, 0)

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from pcgrl.envs.kernels.edits import copy_readings, edited_cell, exchange, remeasure
-from pcgrl.envs.kernels.loss import log_loss
+from pcgrl.envs.kernels.edits import copy_readings, edited_cell, exchange
 from pcgrl.envs.kernels.readings import judge_level
+from pcgrl.envs.kernels.step import ROUNDING
 from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
 from pcgrl.generators.annealer import draw_edit
+from pcgrl.generators.search_loss import SearchWeights, edit_loss, level_loss, review_weights
 from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import between, uniform
 
@@ -34,6 +35,7 @@ def mend(
     level: int,
     streams: np.ndarray,
     edit_odds: np.ndarray,
+    search: SearchWeights,
     drawn: np.ndarray,
     changes: int,
     limit: int,
@@ -48,14 +50,16 @@ def mend(
     restore one.
     """
     grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
-    trial, writes, targets = scratch.trials[0], scratch.writes, state.targets[level]
-    loss = math.inf if changes > limit else log_loss(meter, setup, readings, targets, counts)
+    writes = scratch.writes
+    loss = math.inf if changes > limit else level_loss(meter, setup, state, level, search)
     for _ in range(draws):
         planned = 0
         if changes == 0 or uniform(streams, level) >= return_share:
             planned = draw_edit(meter, setup, state, streams, level, edit_odds, writes)
             if planned == 0:
                 continue
+        if changes <= limit and review_weights(meter, setup, state, level, search):
+            loss = level_loss(meter, setup, state, level, search)
         written, changed, new_changes = 0, 0, changes
         while written < max(1, planned) or new_changes > limit:
             if written >= planned:
@@ -64,14 +68,14 @@ def mend(
             x, y, old = writes[written, 0], writes[written, 1], writes[written, 2]
             written, new_changes = written + 1, new_changes + int(old == drawn[y, x]) - int(grid[y, x] == drawn[y, x])
         scratch.measurements[level] += 1
-        copy_readings(readings, trial)
-        remeasure(meter, changed, edited_cell(meter, writes[:written]), grid, boards, counts, trial, scratch)
-        new_loss = log_loss(meter, setup, trial, targets, counts)
-        if new_loss > loss - math.log(1 - uniform(streams, level)) * temperature:
+        most = loss - math.log(1 - uniform(streams, level)) * temperature + ROUNDING
+        edited = edited_cell(meter, writes[:written])
+        new_loss = edit_loss(meter, setup, state, scratch, level, search, changed, edited, most)
+        if new_loss > most:
             for index in range(written - 1, -1, -1):
                 exchange(meter, writes[index : index + 1], grid, boards, counts)
             continue
-        copy_readings(trial, readings)
+        copy_readings(scratch.trials[0], readings)
         loss, changes = new_loss, new_changes
         if loss == 0:
             return True

@@ -31,7 +31,8 @@ class CellEditor(Editor):
         task = self.task.changed(weights=weights, observation=run.task.settings.observation if self._agent else "tiles")
         self._engine, self._streams = start_batch(Task(task.settings, drawing.game, is_judge=True), [(seed, 0)])
         self.grid = drawing.over(self._engine.grids[0])
-        self._repairer = Repairer(repair_task(task, drawing.game), max(FEWEST_TRIES, task.area // CELLS_PER_TRY))
+        stride = max(FEWEST_TRIES, task.area // CELLS_PER_TRY)
+        self._repairer = Repairer(repair_task(task, drawing.game), stride, simplifies=False)
         self._rng = np.random.default_rng((6, seed))
         self._attempt = self._attempt_with(seed)
 

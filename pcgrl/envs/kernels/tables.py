@@ -61,7 +61,7 @@ class Meter(NamedTuple):
     metrics: np.ndarray
     """(M,) of METRIC."""
     charged_floor: int
-    """The layer whose cells `loss.log_loss` charges for, or NO_LAYER."""
+    """The layer whose cells `loss.open_cell_charge` charges for, or NO_LAYER."""
 
 
 class Scratch(NamedTuple):
