@@ -105,10 +105,6 @@ class Format:
     """In a folder, each level gets a file."""
     carries_details: bool = False
     """It has room for each level's seed, targets, metrics and solution."""
-    signature: bytes | None = None
-    """If it carries each level's seed, targets, metrics and solution: a regex for how our own files start."""
-    needs_details: bool = False
-    """It has a signature, and yet no room for those."""
     is_project: bool = False
     """One file holds all of someone's work, so only one that pcgrl wrote is ever replaced."""
     if_asked: tuple[str, ...] = ()

@@ -104,5 +104,4 @@ JSONL = Format(
     holds_many=True,
     file_each=False,
     carries_details=True,
-    signature=rb'\{"format_version": 1, "game": "[\w-]+", "level": \[.*?\], "metrics": \{[^{}]*\}, "playable": ',
 )

@@ -81,7 +81,7 @@ class LevelWriter:
         self.sheet_name, self._details_name = prefix + SHEET, prefix + DETAILS
         self._one_file = path.name if self.is_file else None if entry.file_each else COLLECTION_STEM + entry.suffixes[0]
         self._streams = [_Stream(self._one_file, self._encoder)] if self._one_file else []
-        if draw_sheet and (entry.needs_details or not entry.signature):
+        if draw_sheet and not entry.carries_details:
             details_encoder = REGISTRY["jsonl"].encoder
             assert details_encoder
             self._streams.append(_Stream(self._details_name, details_encoder(to)))

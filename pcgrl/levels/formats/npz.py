@@ -164,5 +164,4 @@ NPZ = Format(
     holds_many=True,
     file_each=False,
     carries_details=True,
-    signature=rb"(?s)PK\x03\x04.{26}format_version\.npy.{0,300}game\.npy.{0,400}tile_names\.npy",
 )

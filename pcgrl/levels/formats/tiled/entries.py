@@ -34,8 +34,6 @@ TMX = Format(
     max_bytes=MAX_BYTES,
     recognises=lambda source: bool(_XML_START.match(source.text)),
     encoder=partial(_encoder, TiledEncoder.tmx),
-    # A map that Tiled has saved since then carries Tiled's own version.
-    signature=rb'(?s).{0,80}tiledversion\W+1\.10\.0".{0,400}"pcgrl-format"',
 )
 TMJ = replace(
     TMX,

@@ -68,7 +68,6 @@ XSB = Format(
     encoder=partial(_encoder, _with_comments),
     holds_many=True,
     carries_details=True,
-    signature=rb"(; )?Level \d+\n\n[-#@$.*+ \n]+(; )?pcgrl format: 1\n",
 )
 _SHARING_ITS_READER = replace(XSB, symbols_by=None, is_dialect=lambda *_: False, file_each=False)
 SOK = replace(_SHARING_ITS_READER, name="sok", suffixes=(".sok",), encoder=partial(_encoder, _with_notes))
@@ -78,5 +77,4 @@ BOXOBAN = replace(
     suffixes=(".txt",),
     encoder=partial(_encoder, lambda board, _, number: f"; {number - 1}\n{board}\n", is_shaped=False),
     carries_details=False,
-    signature=None,
 )
