@@ -1,10 +1,12 @@
 """A folder that a command writes into: claiming its files before the work, and publishing them afterwards."""
 
+import ctypes
 import hashlib
 import itertools
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from filelock import FileLock
 
 MOST_NAMED = 12
+MOST_SYNCED_SINGLY = 100
 
 
 class FileInTheWay(InputError):
@@ -264,14 +267,19 @@ class Draft:
             (files / LEDGER).write_text(ledger_text(listed), "utf-8", newline="\n")
             new[LEDGER] = file_digest(files / LEDGER)
         # A power cut must not empty the files for which others go.
-        for name in new if old.keys() - {LEDGER} else list(new)[-1:]:
-            _sync(files / name)
+        _sync(files, list(new) if old.keys() - {LEDGER} else list(new)[-1:])
         commit(self._path, new, old)
         ledger.digests, ledger.exists = listed, bool(listed)
         output.ledger = ledger
         output.claimed |= {name: version_of(folder / name) for name in new}
 
 
-def _sync(path: Path) -> None:
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())
+def _sync(folder: Path, names: list[str]) -> None:
+    """Put these files on disk. One at a time they take milliseconds each, so Linux syncs many with their file system."""
+    at_once = sys.platform == "linux" and len(names) > MOST_SYNCED_SINGLY
+    for name in names[:1] if at_once else names:
+        with (folder / name).open("rb+") as file:
+            if not at_once:
+                os.fsync(file.fileno())
+            elif ctypes.CDLL(None, use_errno=True).syncfs(file.fileno()):
+                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))

@@ -9,6 +9,7 @@ import minari
 import pytest
 
 import pcgrl
+from pcgrl.experiments.datasets import collector
 from pcgrl.experiments.sweep import slurm
 from tests.experiments.specs import write_spec
 from tests.helpers import contents
@@ -72,6 +73,19 @@ def test_collect_replaces_only_its_own(released, cli):
         assert len(minari.MinariDataset(folder / "data")) == count
     assert all(path.read_text() == STRANGERS for path in mine)
     assert_refused(cli, plant(folder / "game.json"), "collect", "--run", OLD_RUN, "--out", folder, "--overwrite")
+
+
+def test_a_dataset_that_appears_during_collect_stays(released, monkeypatch):
+    def store_and_plant(*arguments):
+        plant("mine-v0/data/metadata.json")
+        return store(*arguments)
+
+    store = collector._store
+    monkeypatch.setattr(collector, "_store", store_and_plant)
+    with pytest.raises(pcgrl.PcgrlError, match="files are in mine-v0_new"):
+        pcgrl.collect(OLD_RUN, n=2, out="mine-v0")
+    assert contents(Path("mine-v0")) == {Path("mine-v0/data/metadata.json"): STRANGERS.encode()}
+    assert len(minari.MinariDataset("mine-v0_new/data")) == 2
 
 
 @pytest.mark.slow

@@ -15,6 +15,7 @@ import pytest
 from PIL import Image
 
 import pcgrl
+from pcgrl.games.catalog import load_game
 from pcgrl.generation.delivery import Delivery
 from pcgrl.output_folder import LEDGER, NamedFile, OutputFolder, folder, stand_in
 from tests.levels.samples import SOKOBAN, level_of
@@ -324,3 +325,24 @@ def test_a_folder_that_git_checked_out_with_crlf_is_still_ours():
             path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     deliver("out", NEW)
     assert visible("out") == visible("new")
+
+
+def test_generate_says_where_an_interrupted_batch_went(caplog):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    pcgrl.generate("sokoban_ctrl", n=2, out="out")
+    before = visible("out")
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        pcgrl.generate("sokoban_ctrl", n=3, seed=1, out="out", overwrite=True, on_level=interrupt)
+    assert visible("out") == before and "are in out_new." in caplog.text and not stopped.value.levels
+    assert [level.playable for level in pcgrl.check("out_new")] == [True]
+
+
+def test_a_level_has_no_tile_that_its_project_cannot_hold():
+    tile_map = Path(__file__).with_name("inputs") / "no_rope.toml"
+    levels = pcgrl.generate("loderunner_ctrl", n=4, tile_map=tile_map, out="a.ldtk")
+    game = load_game("loderunner_ctrl")
+    rope = game.characters[game.tile_names.index("rope")]
+    assert any(rope in row for level in pcgrl.generate("loderunner_ctrl", n=4) for row in level.rows)
+    assert len(levels) == 4 and not any(rope in row for level in levels for row in level.rows)
