@@ -275,7 +275,7 @@ class Draft:
 
 
 def _sync(folder: Path, names: list[str]) -> None:
-    """Put these files on disk. One at a time they take milliseconds each, so Linux syncs many with their file system."""
+    """Put these files on disk. Each takes milliseconds, so on Linux many are synced with their whole file system."""
     at_once = sys.platform == "linux" and len(names) > MOST_SYNCED_SINGLY
     for name in names[:1] if at_once else names:
         with (folder / name).open("rb+") as file:

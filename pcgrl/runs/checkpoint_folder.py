@@ -108,8 +108,9 @@ class CheckpointFolder:
         if not has_best:
             self._remove(path for path in self.files() if path.name.startswith(BEST))
 
-    def clear(self) -> None:
-        self._remove(self.files())
+    def clear(self) -> list[Path]:
+        """Returns the checkpoints that are left, since the run's record does not list them."""
+        return self._remove_listed(self.files())
 
     def _file(self, name: str) -> Path:
         return self.path / f"{name}.safetensors"
@@ -154,7 +155,10 @@ class CheckpointFolder:
                 path.unlink()
 
     def _remove(self, paths: Iterable[Path]) -> None:
-        """Only sound checkpoints that the run's record lists are deleted."""
+        move_aside(self.path.parent, self._remove_listed(paths))
+
+    def _remove_listed(self, paths: Iterable[Path]) -> list[Path]:
+        """Delete those that the run's record lists, set damaged ones aside, and return the rest."""
         paths, ours = list(paths), self._record.files()
         for path in paths:
             if not _is_sound(path):
@@ -162,8 +166,8 @@ class CheckpointFolder:
             elif path in ours:
                 with writing(path):
                     path.unlink()
-        move_aside(self.path.parent, [path for path in paths if path.exists()])
         self._record.forget(paths)
+        return [path for path in paths if path.exists()]
 
     def _set_aside(self, path: Path) -> None:
         """What cannot be read may be worth something to someone, so it is renamed and never deleted."""

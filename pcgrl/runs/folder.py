@@ -267,7 +267,7 @@ class RunFolder:
         unlisted = sorted({*self.events.named_like_ours()} - {*self.events.files()})
         if self.is_shipped:
             unlisted += filter(Path.is_file, (self.path / SHIPPED_WEIGHTS, self.path / SHIPPED_SCORES))
-        self.checkpoints.clear()
+        unlisted += self.checkpoints.clear()
         self.events.cut({})
         self._remove_logs(self._logs, unlisted)
 

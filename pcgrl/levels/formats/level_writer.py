@@ -234,6 +234,8 @@ class LevelWriter:
             return
         if not self._output.owns(name) or any(map(path.samefile, self._encoder.sources)):
             advice = "Choose another --out. To add levels to a copy of it, give it as ldtk.project in a --tile-map."
+            if name not in self._output.ledger.digests:
+                advice += " If pcgrl wrote it, its ledger does not say so: delete it yourself."
             raise FileInTheWay(path, f"is your own project, which pcgrl never replaces. {advice}")
 
 
