@@ -16,7 +16,6 @@ from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.history import evaluate_kept
 from pcgrl.eval.outputs import claim_outputs, redraw, save_with_outputs
 from pcgrl.eval.outside_levels import Levels, OutsideLevels, read_start_maps
-from pcgrl.eval.own_files import evaluation_folder
 from pcgrl.eval.plans import Plan, Targets, agent_words, budget_words, name_in_files, part_of, plan_evaluation
 from pcgrl.eval.scoreboard import ENDINGS, table_files
 from pcgrl.eval.suites import find_suite, note_replaced_settings, plan_suite
@@ -24,6 +23,8 @@ from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
 from pcgrl.levels.formats import load_tile_map
+from pcgrl.levels.tile_map_use import check_tile_map_use
+from pcgrl.output_folder import OutputFolder
 from pcgrl.progress import Progress
 from pcgrl.runs.folder import RUNS, RunFolder
 from pcgrl.runs.run import Run, kept_of
@@ -99,6 +100,9 @@ def evaluate(
         folder = out or stored_folder(run, agent, {"game": game})
         log.info("Redrawing from %s.", folder)
         return redraw(folder, fix_trgs, figures)
+    if tile_map is not None and (given := [one for one in (levels, start_maps, like) if one is not None]):
+        sources = [source for one in given for source in (one if isinstance(one, list | tuple) else [one])]
+        check_tile_map_use(load_tile_map(as_path(tile_map, "tile_map")), sources)
     if levels is not None:
         _refuse({"run": run, "agent": agent} | rollouts, "--levels scores finished levels")
         rules = None if game is None else load_game(game)
@@ -173,14 +177,18 @@ def _rows(
 
 def _carry_out(rows: Sequence[_Row], folder: Path, figures: FigureChoices, progress: bool) -> list[EvalData]:
     """Each result is stored as soon as it is made, so that an interruption loses only the one in hand."""
-    for row in rows:
-        claim_outputs(folder, row.plan.stem, row.plan.terms(row.run), drawn=row.is_drawn, figures=figures)
+    claimed = {
+        row.plan.stem: claim_outputs(
+            folder, row.plan.stem, row.plan.terms(row.run), drawn=row.is_drawn, figures=figures
+        )
+        for row in rows
+    }
     results = []
     with Progress("Evaluating", progress) as bar:
         for done, (run, plan, is_drawn, like) in enumerate(rows):
             results.append(plan.carry_out(run, part_of(bar, done, len(rows), plan.stem * (len(rows) > 1))))
             results[-1].terms = results[-1].terms.model_copy(update={"like": like})
-            save_with_outputs(results[-1], folder, plan.stem, drawn=is_drawn, figures=figures)
+            save_with_outputs(results[-1], claimed[plan.stem], plan.stem, drawn=is_drawn, figures=figures)
     return results
 
 
@@ -189,14 +197,13 @@ def _make_table(
 ) -> list[EvalData]:
     stem = _table_stem(rows[0], budgets)
     figure = f"{stem}_curve"
-    outputs = evaluation_folder(folder)
+    outputs = OutputFolder(folder)
     outputs.claim([*(stem + ending for ending in ENDINGS), *(figure_names(figure) if budgets.varied else ())])
     results = _carry_out(rows, folder, figures, progress)
     files: dict[str, Any] = table_files(stem, results)
     if budgets.varied:
         files |= figure_files(figure, budget_figure(results, budgets.varied))
-    for file_name, contents in files.items():
-        outputs.write(file_name, contents)
+    outputs.replace(files)
     log.info("Table: %s, and .tex.", folder / f"{stem}{ENDINGS[0]}")
     if budgets.varied:
         log.info("Score against budget: %s, and .pdf.", folder / f"{figure}.png")
@@ -219,8 +226,8 @@ def _table_stem(first: _Row, budgets: Budgets) -> str:
 def _score_levels(levels: OutsideLevels, out: Path | None, figures: FigureChoices, progress: bool) -> EvalData:
     word = name_in_files(levels.name)
     folder = RunFolder(RUNS / f"{levels.terms.game.name}_{word}").evaluations if out is None else out
-    claim_outputs(folder, f"levels_{word}", levels.terms, figures=figures)
+    outputs = claim_outputs(folder, f"levels_{word}", levels.terms, figures=figures)
     with Progress("Measuring", progress) as bar:
         data = levels.score(bar.update)
-    save_with_outputs(data, folder, f"levels_{word}", figures=figures)
+    save_with_outputs(data, outputs, f"levels_{word}", figures=figures)
     return data

@@ -18,7 +18,6 @@ from pcgrl.eval.data import EvalData
 from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.mosaics import level_picture
 from pcgrl.eval.outputs import pickle_name
-from pcgrl.eval.own_files import evaluation_folder
 from pcgrl.eval.plans import Plan, part_of
 from pcgrl.eval.scores import TITLES, value_in_words
 from pcgrl.eval.summaries import summary
@@ -26,6 +25,7 @@ from pcgrl.eval.tables import csv_text
 from pcgrl.eval.terms import Terms
 from pcgrl.levels.palette import INK, VERMILION
 from pcgrl.levels.pictures import captioned, is_strip, mosaic, png_bytes, tile_size
+from pcgrl.output_folder import OutputFolder
 from pcgrl.progress import Progress
 from pcgrl.runs.checkpoints import DamagedCheckpoint
 from pcgrl.runs.run import Run, at_checkpoint
@@ -42,7 +42,7 @@ def evaluate_kept(run: Run, paths: Sequence[Path], plan: Plan, folder: Path, pro
     start, names = f"{plan.stem}_checkpoints", _stored_names(run, paths, plan)
     if not names:
         raise PcgrlError(f"None of those checkpoints of {run.path} could be read.")
-    outputs, stored = evaluation_folder(folder), evaluation_folder(folder / STORED_RESULTS)
+    outputs, stored = OutputFolder(folder), OutputFolder(folder / STORED_RESULTS)
     outputs.claim([*figure_names(start), f"{start}_levels.png", f"{start}.csv"])
     results = {}
     for path, name in names.items():
@@ -60,8 +60,7 @@ def evaluate_kept(run: Run, paths: Sequence[Path], plan: Plan, folder: Path, pro
         f"{start}_levels.png": png_bytes(_levels_picture(in_order)),
         f"{start}.csv": csv_text(history_rows(in_order)),
     }
-    for name, contents in files.items():
-        outputs.write(name, contents)
+    outputs.replace(files)
     log.info(
         "Evaluated %d checkpoint(s); %d had been before. See %s and %s.",
         *(len(missing), len(results) - len(missing), folder / f"{start}.png", f"{start}_levels.png"),

@@ -11,8 +11,10 @@ import numpy as np
 from pydantic import Field
 
 from pcgrl.errors import InputError
-from pcgrl.grid.addresses import call_at
+from pcgrl.grid.addresses import call_at, call_bound
+from pcgrl.grid.callbacks import Callback
 from pcgrl.grid.jit import int64, kernel
+from pcgrl.interrupts import check_interrupts
 from pcgrl.metrics.function_result import FORMS, BadResult, split_result
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.metric import MOVES, NO_SOLUTION, Metric
@@ -21,13 +23,13 @@ from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe, Reading
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.validation import Name
 
-# It takes the cells, the height and the width, and where to put its result.
-_CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.POINTER(ctypes.c_double))
 _BAD_FORM = -1
 
 
 class _Callback(NamedTuple):
-    address: int
+    call: np.ndarray
+    """(4,): the function's address, and then that of the level's cells, its height and its width."""
+    is_compiled: int
     scale: int
     result: np.ndarray
     """(2,): the number, and the length of the solution that came with it, or _BAD_FORM."""
@@ -39,7 +41,12 @@ class _Callback(NamedTuple):
 def _call_function(level: Probe, callback: _Callback, _before: Reading) -> Reading:
     if not callback.has_failed[0]:
         height, width = level.grid.shape
-        call_at(callback.address, (int64(level.grid.ctypes.data), height, width, int64(callback.result.ctypes.data)))
+        call, cells = callback.call, int64(level.grid.ctypes.data)
+        if callback.is_compiled:
+            call_at(call[0], (cells, height, width, int64(callback.result.ctypes.data)))
+        else:
+            call[1], call[2], call[3] = cells, height, width
+            call_bound(int64(call.ctypes.data))
         result = callback.result[0] * callback.scale
         if 0 <= result <= BOUNDLESS:
             return Reading(int(result + 0.5), SOLVED if callback.result[1] else UNSOLVED)
@@ -84,12 +91,11 @@ class _Binding:
 
     def __init__(self, metric: Function, function: Callable[[np.ndarray], Any]) -> None:
         self._metric, self._function = metric, function
-        self._error: BaseException | None = None
-        self._code = (
-            _compiled(function, metric.function).ctypes if _is_jitted(function) else self._interpreted(function)
-        )
-        address = ctypes.cast(self._code, ctypes.c_void_p).value or 0
-        self.callback = _Callback(address, metric.scale, np.zeros(2), np.zeros(1, bool))
+        self._error: Exception | None = None
+        is_compiled = _is_jitted(function)
+        self._code = _compiled(function, metric.function) if is_compiled else Callback(self._interpret)
+        call = np.array([self._code.address, 0, 0, 0], np.int64)
+        self.callback = _Callback(call, int(is_compiled), metric.scale, np.zeros(2), np.zeros(1, bool))
 
     def raise_failure(self) -> None:
         if not self.callback.has_failed[0]:
@@ -104,26 +110,26 @@ class _Binding:
         except Exception as error:
             self._fail(error)
 
-    def _fail(self, error: BaseException | None) -> NoReturn:
+    def _fail(self, error: Exception | None) -> NoReturn:
         metric = self._metric
-        if error is not None and not isinstance(error, Exception):
-            raise error
         problem = str(error) if isinstance(error, BadResult) else f"raised {error!r}"
         if error is None:
             problem = f"gave no number from 0 to {BOUNDLESS / metric.scale:,.0f}, or raised under numba.njit"
         raise InputError(f"The function {metric.function!r} of the metric {metric.name} {problem}.") from error
 
-    def _interpreted(self, function: Callable[[np.ndarray], Any]) -> Any:
-        def call(address: int, height: int, width: int, result: Any) -> None:
-            try:
-                cells = bytearray(ctypes.string_at(address, height * width))
-                returned = function(np.frombuffer(cells, np.uint8).reshape(height, width))
-                result[0], (path, moves) = split_result(returned, (height, width))
-                result[1] = len(path) + len(moves or "")
-            except BaseException as error:  # Even Ctrl-C would be lost on its way through the kernel.
-                self._error, result[0] = error, math.nan
-
-        return _CALLBACK(call)
+    def _interpret(self) -> None:
+        """Ctrl-C and other interrupts end the kernel. The function's own errors wait until it has finished its edit."""
+        check_interrupts()
+        (_, address, height, width), result = self.callback.call.tolist(), self.callback.result
+        try:
+            cells = bytearray(ctypes.string_at(address, height * width))
+            returned = self._function(np.frombuffer(cells, np.uint8).reshape(height, width))
+            result[0], (path, moves) = split_result(returned, (height, width))
+            result[1] = len(path) + len(moves or "")
+        except Exception as error:
+            # A function that calls `pcgrl.measure` may only have passed an interrupt on.
+            check_interrupts()
+            self._error, result[0] = error, math.nan
 
 
 def _is_jitted(function: Any) -> bool:

@@ -14,6 +14,7 @@ from typing import Any
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from pcgrl.errors import InputError, PcgrlError
+from pcgrl.interrupts import interrupted_by
 from pcgrl.stop_request import StopRequest
 from pcgrl.studio import gallery
 from pcgrl.studio.menu import Menu
@@ -36,7 +37,7 @@ class Connection:
         self._socket, self._tab = socket, Tab(menu)
         self._quick, self._slow, self._filling = (ThreadPoolExecutor(1, "pcgrl-studio") for _ in range(3))
         self._waiting: set[asyncio.Task[None]] = set()
-        self._stop = StopRequest()
+        self._stop, self._closing = StopRequest(), StopRequest()
 
     async def serve(self) -> None:
         try:
@@ -46,15 +47,15 @@ class Connection:
                     number, ask, values = int(request["id"]), str(request["ask"]), request["values"]
                 except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
                     return await self._socket.close(1003, "That is not a request.")
-                await self._handle(number, ask, values)
+                self._handle(number, ask, values)
         finally:
-            self._stop.requested = True
+            self._stop.requested = self._closing.requested = True
             for thread in (self._quick, self._slow, self._filling):
                 thread.shutdown(wait=False, cancel_futures=True)
             await asyncio.gather(*self._waiting, return_exceptions=True)
             _hand_back_memory()
 
-    async def _handle(self, number: int, ask: str, values: Any) -> None:
+    def _handle(self, number: int, ask: str, values: Any) -> None:
         tab = self._tab
 
         def answer() -> Answer:
@@ -68,10 +69,8 @@ class Connection:
             self._stop = StopRequest()
             work = partial(self._fill_gallery, number, values, self._stop, asyncio.get_running_loop())
             self._reply_later(number, self._filling, work if ask == "more" else dict)
-        elif ask in tab.SLOW:
-            self._reply_later(number, self._slow, answer)
         else:
-            await self._reply(number, self._quick, answer)
+            self._reply_later(number, self._slow if ask in tab.SLOW else self._quick, answer)
 
     def _fill_gallery(self, number: int, values: Any, stop: StopRequest, loop: asyncio.AbstractEventLoop) -> Answer:
         def deliver(card: Answer) -> None:
@@ -89,9 +88,13 @@ class Connection:
         task.add_done_callback(self._waiting.discard)
 
     async def _reply(self, number: int, thread: ThreadPoolExecutor, work: Callable[[], Answer]) -> None:
+        def until_closed() -> Answer:
+            with interrupted_by(self._closing.check):
+                return work()
+
         reply: Answer
         try:
-            reply = {"answer": await asyncio.get_running_loop().run_in_executor(thread, work)}
+            reply = {"answer": await asyncio.get_running_loop().run_in_executor(thread, until_closed)}
         except PcgrlError as error:
             reply = {"error": str(error)}
         except Exception:

@@ -72,8 +72,10 @@ def fill(run: Run, order: Order, stop: StopRequest, deliver: Callable[[Card], No
         deliver({"rows": level.rows, "targets": asked, "fallbacks": level.fallbacks})
     notes = [*waiver_note(waived), *dict.fromkeys(note for request, _ in requests for note in request.notes)]
     if pack.short and not stop.requested:
-        causes = (_step_named(each, ramps) + each.misses.describe() for each in pack.short[:MOST_STEPS_NAMED])
-        notes.insert(0, f"Found {pack.made} of {pack.count} in {seconds} s. {' '.join(causes)}")
+        causes = [_step_named(each, ramps) + words for each in pack.short if (words := each.misses.describe())]
+        blocking = [f"In the way: {', '.join(pack.blocking_metrics)}."] if pack.blocking_metrics else []
+        found = f"Found {pack.made} of {pack.count} in {seconds} CPU seconds."
+        notes.insert(0, " ".join([found, *blocking, *causes[:MOST_STEPS_NAMED]]))
     return notes
 
 

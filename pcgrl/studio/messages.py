@@ -103,4 +103,4 @@ class Upload(Choice):
     meanings: dict[str, Text] = Field(default_factory=dict, max_length=MAX_UNKNOWN_TILES)
     """By a Tiled map's own tile, as a tile map spells it: the name of the game's tile, or "" for decoration."""
     keeps_game: bool = False
-    """They are a style's examples, or their game was guessed before and the designer has since picked another."""
+    """They are a style's examples."""

@@ -41,7 +41,7 @@ def styled_request(run: Run, width: int, height: int, like: list[list[str]] | No
         try:
             return Request(within_budget(run, width, height), targets, Wishes(width, height, like=like))
         except Impossible as proof:
-            if proof.liftable is None:
+            if proof.liftable is None or proof.liftable in targets:
                 raise InputError(proof.worded()) from None
             # Only for this request. The page says that it is impossible, and the designer can ease it there.
             targets[proof.liftable] = 0, UNLIMITED

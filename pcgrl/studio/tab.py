@@ -116,9 +116,11 @@ class Tab:
         terms = pins.shape, asked.seed, drawing.has_stacks, waived, asked.style
         if not (self._editor and self._editor[0] == terms and drawing.is_complete):
             self._editor = terms, _new_editor(waiving(run, waived), asked)
-        editor = self._editor[1]
+        # Work that has raised cannot go on, so the editor is kept only if this frame is finished.
+        editor, self._editor = self._editor[1], None
         editor.steer(drawing.over(editor.grid), pins, asked.targets, asked.again)
         made, task = editor.advance(asked.edits), editor.task
+        self._editor = terms, editor
         level = describe_level(game, editor.grid, solver_budgets=[task.solver_budget])
         return {
             "rows": level.rows,

@@ -17,6 +17,7 @@ from pcgrl.eval.viewer import Viewer
 from pcgrl.games import plugins
 from pcgrl.generators.global_state import seeded_globals
 from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
+from pcgrl.interrupts import interrupted_by
 from pcgrl.policies.agents import policy_agent
 from pcgrl.progress import Progress
 from pcgrl.runs.checkpoints import Arrays, Checkpoint, prefixed, without_prefix
@@ -123,6 +124,8 @@ class TrainingLoop:
             self._save()
         with ExitStack() as stack:
             bar = stack.enter_context(Progress("Training", progress or render, learner.frames / total))
+            # A stop in the middle of an update saves the one before it.
+            stack.enter_context(interrupted_by(self._stop.check))
             self._viewer = stack.enter_context(Viewer(bar.show_below)) if render else None
             try:
                 self._callbacks.begin(learner, self._folder.events)

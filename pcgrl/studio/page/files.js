@@ -13,8 +13,6 @@ import { showTab } from "./training.js";
 const KEEP_LINK_MILLISECONDS = 60_000;
 /** Is given the name and the levels of the files that are being chosen, if those are not to be worked on. */
 let afterOpening = null;
-/** {name, generator} of the last file, if the server had to guess its game. */
-let guess = null;
 
 const encoded = (file) =>
   new Promise((resolve, reject) => {
@@ -32,11 +30,9 @@ async function read(chosen, keepsGame) {
   }
   if (chosen.length > most) throw new Error(`The studio opens up to ${most} files at once. Zip them.`);
   const files = await Promise.all(chosen.map(encoded));
-  const [{ generator }, { name }] = [state.draft, files[0]];
-  const isCorrection = guess?.name === name && guess.generator !== generator;
+  const { generator } = state.draft;
   for (const meanings = {}; ;) {
-    const found = await ask("upload", { generator, files, meanings, keeps_game: keepsGame || isCorrection });
-    guess = found.isGuess ? { name, generator: found.generator } : null;
+    const found = await ask("upload", { generator, files, meanings, keeps_game: keepsGame });
     if (!found.unknown) return found;
     const more = await askMeanings(found.name, found.unknown);
     if (!more) return null;

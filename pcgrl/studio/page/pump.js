@@ -44,13 +44,13 @@ const isStuck = () => state.resting === "stuck";
 
 export function step() {
   if (state.game.fileError) return;
-  [steps, again] = [1, isStuck()];
+  [steps, again, refused] = [1, isStuck(), null];
   start = { before: state.draft, draft: state.draft, gesture: "step" };
   set({ paused: true, resting: false });
 }
 
 export function resume() {
-  again = isStuck();
+  [again, refused] = [isStuck(), null];
   const before = state.draft;
   start = { before, draft: before.isHeld ? { ...before, isHeld: false } : before, gesture: null };
   set({ draft: start.draft, paused: false, resting: false, scene: null });
@@ -112,7 +112,7 @@ async function tick(now) {
   const edited = sameRows(frame.rows, sent.rows) ? draft : { ...draft, rows: frame.rows };
   measured = draft === sent ? edited : { ...sent, rows: frame.rows };
   fitting[1] = edited.rows;
-  const changes = { draft: edited, frame };
+  const changes = { draft: edited, frame, refusal: null };
   if (edited !== draft && start?.draft === draft) Object.assign(changes, recorded(start.before, edited, start.gesture));
   // Were this not kept, a reload would set the generator on the level again.
   if (frame.phase === "stuck" && draft === sent) changes.resting = "stuck";
@@ -127,8 +127,9 @@ async function recover(error) {
   if (measured && measured !== state.draft) {
     return set({ draft: measured, past: state.past.filter((draft) => draft !== measured) });
   }
-  if (isMeasured()) return set({ paused: true });
+  if (isMeasured()) return set({ paused: true, refusal: error.message });
   refused = state.draft;
+  set({ resting: true, refusal: error.message });
   if (measured) return;
   const game = await ask("open", { generator: state.listing.first }).catch(() => null);
   if (!game || JSON.stringify(newDraft(game)) === JSON.stringify(refused)) return;

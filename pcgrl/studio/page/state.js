@@ -40,6 +40,8 @@ export const state = {
   isOffline: false,
   /** The server is taking long over a frame. */
   isLate: false,
+  /** Why the server gave no frame for the level in hand. */
+  refusal: null,
   /** What the browser has no room to keep, in words. */
   unsaved: null,
   /** The level being played or watched. */

@@ -44,9 +44,17 @@ function doing({ phase, neededSearch, retries, obstacle }) {
   }[phase];
 }
 
-on("frame paused resting scene isLate isOffline", () => {
-  if (!state.frame && !state.isLate && !state.isOffline) return;
-  const [mood, title, detail] = state.isOffline ? OFFLINE : state.isLate ? LATE : doing(state.frame);
+function currentStatus() {
+  if (state.isOffline) return OFFLINE;
+  if (state.isLate) return LATE;
+  if (state.refusal) return ["bad", "Stopped", `${state.refusal} Press play to try again.`];
+  return state.frame && doing(state.frame);
+}
+
+on("frame paused resting scene isLate isOffline refusal", () => {
+  const status = currentStatus();
+  if (!status) return;
+  const [mood, title, detail] = status;
   update($("phase").dataset, { mood });
   setText($("phase"), title);
   setText($("detail"), detail);
