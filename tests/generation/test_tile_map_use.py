@@ -239,3 +239,8 @@ def test_a_tile_map_may_serve_only_what_generate_writes():
     options = {"targets": {"path-length": "1.."}, "tile_map": saved("tiles.toml", INVERTED), "out": "a.csv"}
     (level,) = pcgrl.generate("binary_ctrl", sketch=saved("sketch.txt", "..??\n#???\n"), **options)
     assert Path("a.csv").read_text().startswith("1,1,") and checked("a.csv") == [level.rows]
+
+
+def test_evaluate_refuses_a_tile_map_that_nothing_uses():
+    with pytest.raises(pcgrl.InputError, match=r"tiles\.toml cannot apply to a\.txt"):
+        pcgrl.evaluate(levels=saved("a.txt", "..#"), game="binary_ctrl", tile_map=saved("tiles.toml", INVERTED))
