@@ -146,7 +146,7 @@ def test_render_draws_the_path_and_saves_pictures(cli):
 
 
 def test_a_title_cannot_steer_the_terminal(cli):
-    out = cli("check", saved("a.txt", "; \x1b[2J <b>&\n@KDb\n"))[1]
+    out = cli("check", saved("a.jsonl", json.dumps({"title": "\x1b[2J <b>&", "level": ["@KDb"]})))[1]
     assert r'"\x1b[2J <b>&"' in out and "\x1b" not in out
 
 
