@@ -20,7 +20,9 @@ from pcgrl.games.catalog import load_game
 from pcgrl.games.game import Game
 from pcgrl.levels.formats import LevelFile
 from pcgrl.levels.level import grid_from_rows
-from pcgrl.metrics.moves import solver
+from pcgrl.play.rules import maps
+from pcgrl.play.rules.search import RulesMachine
+from pcgrl.play.solver import STATE_COUNT
 
 ORDERS = {
     "ice_ctrl": ["sol-length=15", "traps=0"],
@@ -44,14 +46,15 @@ def solved(game: Game, grid: np.ndarray) -> tuple[int | None, float, Engine]:
     return None, seconds, engine
 
 
-def bytes_used(search: solver.Search) -> int:
+def bytes_used(machine: RulesMachine) -> int:
     """Of the arrays' parts that the last search wrote."""
-    states, worlds = search.facts[[solver.STATES, solver.WORLDS]].tolist()
-    changes = int(search.worlds[worlds - 1, solver.FIRST_CHANGE] + search.worlds[worlds - 1, solver.CHANGES])
-    parts = [search.states[:states], search.parents[:states], search.last_moves[:states], search.worlds[:worlds]]
+    search, store = machine.search, machine.store
+    states, map_count = int(search.results[STATE_COUNT]), int(store.counts[maps.MAP_COUNT])
+    changes = int(store.maps[:map_count, maps.CHANGE_COUNT].sum())
+    parts = [search.states[:states], search.parents[:states], search.last_moves[:states], store.maps[:map_count]]
     entries = len(np.unique(search.states[:states] >> 6))
-    slots = sum(size << (2 * count - 1).bit_length() for size, count in ((16, entries), (4, worlds)))
-    return sum(part.nbytes for part in parts) + search.changes[:changes].nbytes + slots
+    slots = sum(size << (2 * count - 1).bit_length() for size, count in ((16, entries), (4, map_count)))
+    return sum(part.nbytes for part in parts) + store.changes[:changes].nbytes + slots
 
 
 def compare_solvers(path: Path) -> None:
@@ -69,8 +72,8 @@ def compare_solvers(path: Path) -> None:
         ):
             counts[key] += flag
         if is_both:
-            search = engine.arguments_of(by_rules.metric_index("sol-length")).explorers[0].search
-            totals += hand_seconds, seconds, search.facts[solver.STATES], bytes_used(search)
+            machine = engine.arguments_of(by_rules.metric_index("sol-length")).level.machine
+            totals += hand_seconds, seconds, machine.search.results[STATE_COUNT], bytes_used(machine)
             ratios.append(seconds / hand_seconds)
     hand_seconds, seconds, states, used = totals.tolist()
     result = {

@@ -9,8 +9,8 @@ from pcgrl.games.game_file import MAX_METRICS, GameFile
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.formula import evaluate_formula, evaluate_span, size_names
 from pcgrl.metrics.metric import Metric
-from pcgrl.metrics.moves.play import read_play
 from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.play.rules.mechanics import read_play
 from pcgrl.validation import known_names, naming_key
 
 

@@ -10,8 +10,8 @@ from pcgrl.levels.level import MAX_STRIP_WIDTH
 from pcgrl.levels.sprites import check_look
 from pcgrl.metrics.formula import Formula, Span
 from pcgrl.metrics.metric import Context, Metric
-from pcgrl.metrics.moves.play import Play
 from pcgrl.metrics.registry import parse_metric
+from pcgrl.play.rules.mechanics import Play
 from pcgrl.validation import CHARACTER, ENV_ID, Name, Share, StrictModel
 
 MAX_STAMP_SIDE = 16

@@ -17,7 +17,7 @@ from pcgrl.metrics.targets import BOUNDLESS, MAX_WEIGHT, Target
 from pcgrl.validation import Name, Share, StrictModel, known_names, naming_key
 
 if TYPE_CHECKING:
-    from pcgrl.metrics.moves.play import Mechanics
+    from pcgrl.play.rules.mechanics import Mechanics
 
 # What a kind's solution is. Where a game has several, it shows the last in this order.
 NO_SOLUTION, LONGEST_WALK, PATH, MOVES = range(4)

@@ -9,8 +9,8 @@ from pcgrl.games.game import Game
 from pcgrl.levels.cells import cells_of, reached
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.moves.kinds import InReach
-from pcgrl.metrics.moves.play_metric import PlayMetric, singles_of
-from pcgrl.metrics.moves.syntax import Place
+from pcgrl.metrics.moves.play_metric import PlayMetric
+from pcgrl.play.rules.syntax import Place
 
 _HERE = Place(0, 0, 0)
 
@@ -63,7 +63,7 @@ def _walk_by_rules(metric: PlayMetric) -> _Walk | None:
     # Of several kinds of tile, a level need not have each.
     sought = metric.tiles if isinstance(metric, InReach) and len(metric.tiles) == 1 else []
     return _Walk(
-        [*singles_of(mechanics), *sought],
+        [*mechanics.singles, *sought],
         [wall for wall in mechanics.play.walls if wall not in gates],
         {name for effect in effects if effect.verb == "go to next" for name in effect.names},
     )

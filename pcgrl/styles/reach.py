@@ -13,8 +13,8 @@ from pcgrl.metrics.metric import Metric
 from pcgrl.styles.clusters import SIDES, clusters
 
 if TYPE_CHECKING:
-    from pcgrl.metrics.moves.play import Mechanics
     from pcgrl.metrics.platformer.play import Course, State
+    from pcgrl.play.rules.mechanics import Mechanics
 
 # In states. Cells that a search of this many has not found count as out of reach.
 RULES_BUDGET = 100_000
@@ -70,17 +70,16 @@ def _by_walking(metric: Metric, level: JudgedLevel) -> Reach | None:
 
 
 def _by_rules(mechanics: "Mechanics", level: JudgedLevel) -> Reach | None:
-    from pcgrl.metrics.moves import machine
-    from pcgrl.metrics.moves.assembler import Frame
-    from pcgrl.metrics.moves.explorer import Explorer
-    from pcgrl.metrics.moves.referee import Referee
+    from pcgrl.play.rules.encoding import Encoding
+    from pcgrl.play.rules.referee import Referee
+    from pcgrl.play.rules.rules_solver import RulesSolver
 
-    frame = Frame(mechanics, *level.size)
-    if (start := Referee(frame).start(level.tiles, level.tile_names)) is None:
+    encoding = Encoding(mechanics, *level.size)
+    if (start := Referee(encoding).start(level.tiles, level.tile_names)) is None:
         return None
-    explorer = Explorer(frame, RULES_BUDGET, True, heeds_wins=False)
-    explorer.explore_from(start)
-    touched = frame.inside(explorer.board.reached) != machine.NEVER
+    solver = RulesSolver(encoding, RULES_BUDGET, True, heeds_wins=False)
+    solver.solve(start)
+    touched = solver.reached_cells
     return Reach(touched, touched, touched)
 
 

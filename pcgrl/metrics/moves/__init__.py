@@ -1,1 +1,1 @@
-"""Games whose moves are rules in their file: the language, the machine that runs it, the solver, and its metrics."""
+"""The kinds of metric that come from solving a level by the rules in its game's [play] table."""

@@ -10,14 +10,15 @@ from pcgrl.errors import InputError
 from pcgrl.levels.cells import cells_of
 from pcgrl.metrics.judged_level import JudgedLevel, any_of
 from pcgrl.metrics.metric import MOVES, Context, Tiles
-from pcgrl.metrics.moves import machine, readings, solver
-from pcgrl.metrics.moves.assembler import Frame
-from pcgrl.metrics.moves.explorer import Explorer
-from pcgrl.metrics.moves.play_metric import PlayMetric, link_to, planned_explorer, singles_of
+from pcgrl.metrics.moves import readings
+from pcgrl.metrics.moves.play_metric import PlayMetric, link_to, planned_solver
 from pcgrl.metrics.moves.readings import Link
-from pcgrl.metrics.moves.syntax import Holds
 from pcgrl.metrics.plan import Measured, Planner, Solution
 from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.play.rules.encoding import Encoding
+from pcgrl.play.rules.rules_solver import RulesSolver
+from pcgrl.play.rules.search import RETURNS
+from pcgrl.play.rules.syntax import Holds
 from pcgrl.validation import known_names, naming_key
 
 
@@ -34,24 +35,24 @@ class FewestMoves(PlayMetric):
         return 1
 
     def solution(self, measured: Measured) -> Solution:
-        return self._spelled(measured, measured.arguments.explorers[0].solution())
+        return self._spelled(measured, measured.arguments.solvers[0].solution)
 
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
         if value:
             return []
-        if isinstance(explorer := self._explored(level), list):
-            return explorer
-        if explorer.search.facts[solver.OUTCOME] == solver.SOLVED:
+        if isinstance(solver := self._searched(level), list):
+            return solver
+        if solver.is_won:
             return []
-        book, reached = self.shared.mechanics.book, explorer.frame.inside(explorer.board.reached) != machine.NEVER
+        book, reached = self.shared.mechanics.book, solver.reached_cells
         sought = [
             sorted(one.names)
             for one in (book.win[0] if len(book.win) == 1 else ())
             if isinstance(one, Holds) and one.place == (0, 0, 0) and not one.is_negated
         ]
-        for names in [[name] for name in singles_of(self.shared.mechanics)[1:]] + sought:
+        for names in [[name] for name in self.shared.mechanics.singles[1:]] + sought:
             there = level.holding(names)
-            if explorer.search.facts[solver.IS_WHOLE] and there.any() and not reached[there].any():
+            if solver.is_complete and there.any() and not reached[there].any():
                 return [f"no moves bring the {self.shared.mechanics.play.player} to the {any_of(names)}"]
         return ["no order of moves wins"]
 
@@ -84,9 +85,9 @@ class InReach(_OfTiles):
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
         if value == 100:
             return []
-        if isinstance(explorer := self._explored(level), list):
-            return explorer
-        missed = cells_of(level.holding(self.tiles) & ~self._found(explorer))
+        if isinstance(solver := self._searched(level), list):
+            return solver
+        missed = cells_of(level.holding(self.tiles) & ~self._found(solver))
         (x, y), more = missed[0] if missed else (0, 0), f", nor {len(missed) - 1} more" * (len(missed) > 1)
         return [f"{self._cannot} the {any_of(self.tiles)} at x={x}, y={y}{more}"]
 
@@ -94,8 +95,8 @@ class InReach(_OfTiles):
     def _cannot(self) -> str:
         return "no turn ends on"
 
-    def _found(self, explorer: Explorer) -> np.ndarray:
-        return explorer.frame.inside(explorer.search.turn_ends) != machine.NEVER
+    def _found(self, solver: RulesSolver) -> np.ndarray:
+        return solver.turn_end_cells
 
 
 class RoundTrip(InReach):
@@ -107,16 +108,16 @@ class RoundTrip(InReach):
 
     def solution(self, measured: Measured) -> Solution:
         question = measured.arguments
-        frame, sought = question.explorers[0].frame, question.tiles[question.level.last_grid]
-        cells = [frame.cell_at(x, y) for x, y in cells_of(sought)]
-        return self._spelled(measured, question.explorers[0].tour(cells))
+        encoding, sought = question.solvers[0].encoding, question.tiles[question.level.last_grid]
+        cells = [encoding.cell_at(x, y) for x, y in cells_of(sought)]
+        return self._spelled(measured, question.solvers[0].tour(cells))
 
     @property
     def _cannot(self) -> str:
         return "no moves lead there and back from"
 
-    def _found(self, explorer: Explorer) -> np.ndarray:
-        return explorer.frame.inside(explorer.search.marks) & solver.RETURNS != 0
+    def _found(self, solver: RulesSolver) -> np.ndarray:
+        return solver.marked_cells(RETURNS)
 
 
 class Furthest(_OfTiles):
@@ -169,9 +170,9 @@ class Needed(PlayMetric):
     def ceiling(self, area: int) -> int:
         return 1
 
-    def _altered(self, frame: Frame, planner: Planner) -> tuple[Explorer, Link]:
-        explorer = planned_explorer(planner, frame, False, without=self.moves)
-        return explorer, link_to(explorer, planner.tile_names, self.tiles, self.instead or "")
+    def _altered(self, encoding: Encoding, planner: Planner) -> tuple[RulesSolver, Link]:
+        solver = planned_solver(planner, encoding, False, without=self.moves)
+        return solver, link_to(solver, planner.tile_names, self.tiles, self.instead or "")
 
 
 class Detour(Needed):

@@ -12,16 +12,17 @@ from pcgrl.errors import InputError
 from pcgrl.grid.symmetry import make_orienter
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.metric import Metric
-from pcgrl.metrics.moves import machine, readings, solver
-from pcgrl.metrics.moves.assembler import Frame
-from pcgrl.metrics.moves.explorer import Explorer
-from pcgrl.metrics.moves.play import Mechanics
+from pcgrl.metrics.moves import readings
 from pcgrl.metrics.moves.player import RulesPlayer
 from pcgrl.metrics.moves.readings import Link, Question
-from pcgrl.metrics.moves.referee import Position, Referee, cells_of_tiles, holding
 from pcgrl.metrics.plan import DISTANCE, MARKED, HintField, Measured, Plan, Planner, Solution
 from pcgrl.metrics.playing import PlayedLevel
 from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.play.rules.encoding import Encoding
+from pcgrl.play.rules.mechanics import Mechanics
+from pcgrl.play.rules.referee import Position, Referee
+from pcgrl.play.rules.rules_solver import RulesSolver
+from pcgrl.play.status import LOST, PLAYING
 
 # Of the search that puts a fault into words.
 EXPLAINING_BUDGET = 200_000
@@ -43,7 +44,7 @@ class Shared(NamedTuple):
 class _Asking(Question):
     """Its attributes keep alive what its addresses point to, and serve the solution."""
 
-    explorers: tuple[Explorer, ...]
+    solvers: tuple[RulesSolver, ...]
     tile_names: Sequence[str]
 
 
@@ -88,14 +89,14 @@ class PlayMetric(Metric):
         planner.watch_every_tile()
         shared, key = self.shared, (PlayMetric, self.shared.is_exhaustive, self.shared.heeds_wins)
         if key not in planner.shared:
-            frame = Frame(shared.mechanics, planner.layout.width, planner.layout.height)
-            explorer = planned_explorer(planner, frame, shared.is_exhaustive, shared.heeds_wins)
-            planner.shared[key] = explorer, link_to(explorer, planner.tile_names)
-        explorer, link = planner.shared[key]
+            encoding = Encoding(shared.mechanics, planner.layout.width, planner.layout.height)
+            solver = planned_solver(planner, encoding, shared.is_exhaustive, shared.heeds_wins)
+            planner.shared[key] = solver, link_to(solver, planner.tile_names)
+        solver, link = planner.shared[key]
         link.is_canonical[0] |= self.asks == readings.PASSED
-        other, altered = self._altered(explorer.frame, planner) or (explorer, link)
+        other, altered = self._altered(solver.encoding, planner) or (solver, link)
         question = _Asking(self.asks, np.isin(planner.tile_names, getattr(self, "tiles", [])), link, altered)
-        question.explorers, question.tile_names = (explorer, other), planner.tile_names
+        question.solvers, question.tile_names = (solver, other), planner.tile_names
         hints = readings.fill_hints if self.name == shared.leader else None
         return Plan(readings.answer, question, hints, partial(_warn_of_loop, shared.mechanics, link.looped))
 
@@ -104,74 +105,65 @@ class PlayMetric(Metric):
         return [{"moves": DISTANCE}, *marks] if self.name == self.shared.leader else []
 
     def make_player(self, level: PlayedLevel) -> RulesPlayer | None:
-        referee = Referee(Frame(self.shared.mechanics, *level.size))
+        referee = Referee(Encoding(self.shared.mechanics, *level.size))
         start = referee.start(level.tiles, level.tile_names)
         return None if start is None else RulesPlayer(level, referee, start)
 
-    def _altered(self, frame: Frame, planner: Planner) -> tuple[Explorer, Link] | None:
+    def _altered(self, encoding: Encoding, planner: Planner) -> tuple[RulesSolver, Link] | None:
         return None
 
     def _spelled(self, measured: Measured, moves: Sequence[int] | None) -> Solution:
         if moves is None:
             return Solution([])
-        explorer, letters = measured.arguments.explorers[0], self.shared.mechanics.play.letters
-        player, counters = explorer.search.facts[[solver.PLAYER, solver.COUNTERS]].tolist()
-        start = Position(explorer.board.start, player, counters, machine.PLAYING)
-        return Solution(Referee(explorer.frame).path(start, moves), "".join(letters[move] for move in moves))
+        solver, letters = measured.arguments.solvers[0], self.shared.mechanics.play.letters
+        player, counters = solver.machine.start.tolist()
+        start = Position(solver.machine.board.start, player, counters, PLAYING)
+        return Solution(Referee(solver.encoding).path(start, moves), "".join(letters[move] for move in moves))
 
-    def _explored(self, level: JudgedLevel) -> Explorer | list[str]:
+    def _searched(self, level: JudgedLevel) -> RulesSolver | list[str]:
         """The search of a level, or why it cannot be played or never ends a turn."""
         mechanics, (height, width) = self.shared.mechanics, level.tiles.shape
-        names = level.tile_names
-        singles = [np.compress(holding(mechanics, names, [name]), names).tolist() for name in singles_of(mechanics)]
-        frame = Frame(mechanics, width, height)
-        if (start := Referee(frame).start(level.tiles, names)) is None:
+        encoding = Encoding(mechanics, width, height)
+        if (start := Referee(encoding).start(level.tiles, level.tile_names)) is None:
+            singles = [mechanics.tiles_with(name, level.tile_names) for name in mechanics.singles]
             return [fault for tiles in singles for fault in level.miscounts(tiles, 1)]
-        if start.status == machine.LOST:
+        if start.status == LOST:
             return ["it is lost before the first move"]
-        explorer = Explorer(frame, EXPLAINING_BUDGET, True, self.shared.heeds_wins)
-        explorer.explore_from(start)
-        if looped := int(explorer.board.registers[machine.LOOPED]):
-            return [f"{mechanics.play.named(looped)}, loops forever, so some turns never end"]
-        return explorer
+        solver = RulesSolver(encoding, EXPLAINING_BUDGET, True, self.shared.heeds_wins)
+        solver.solve(start)
+        if solver.looping_rule:
+            return [f"{mechanics.play.named(solver.looping_rule)}, loops forever, so some turns never end"]
+        return solver
 
 
-def singles_of(mechanics: Mechanics) -> list[str]:
-    return list(dict.fromkeys([mechanics.play.player, *mechanics.play.exactly_one]))
-
-
-def planned_explorer(
-    planner: Planner, frame: Frame, is_exhaustive: bool, heeds_wins: bool = True, without: Collection[str] = ()
-) -> Explorer:
+def planned_solver(
+    planner: Planner, encoding: Encoding, is_exhaustive: bool, heeds_wins: bool = True, without: Collection[str] = ()
+) -> RulesSolver:
     """One more of a game's searches, which share the solver's memory evenly."""
-    searches = planner.shared.setdefault(Explorer, np.zeros(1, np.int64))
-    searches[0] += 1
-    return Explorer(frame, planner.solver_budget, is_exhaustive, heeds_wins, without, searches)
+    sharers = planner.shared.setdefault(RulesSolver, np.zeros(1, np.int64))
+    sharers[0] += 1
+    return RulesSolver(encoding, planner.solver_budget, is_exhaustive, heeds_wins, without, sharers)
 
 
-def link_to(explorer: Explorer, tile_names: Sequence[str], replaced: Collection[str] = (), by: str = "") -> Link:
-    frame, board, search = explorer.frame, explorer.board, explorer.search
-    singles = singles_of(frame.mechanics)
+def link_to(solver: RulesSolver, tile_names: Sequence[str], replaced: Collection[str] = (), by: str = "") -> Link:
+    encoding, mechanics = solver.encoding, solver.encoding.mechanics
+    singles = mechanics.singles
     return Link(
-        call=explorer.call.address,
-        last_grid=np.zeros((frame.height, frame.width), np.uint8),
+        call=solver.call.address,
+        machine=solver.machine,
+        last_grid=np.zeros((encoding.height, encoding.width), np.uint8),
         is_finished=np.zeros(1, bool),
-        cells_of_tiles=cells_of_tiles(frame, tile_names, replaced, by),
-        singles=np.sum([holding(frame.mechanics, tile_names, [name]) << at for at, name in enumerate(singles)], axis=0),
+        bits_by_tile=encoding.bits_by_tile(tile_names, replaced, by),
+        singles=np.sum(
+            [np.isin(tile_names, mechanics.tiles_with(name, tile_names)) << at for at, name in enumerate(singles)], 0
+        ),
         all_singles=(1 << len(singles)) - 1,
-        first_counters=frame.first_counters,
-        first_cell=frame.cell_at(0, 0),
-        stride=frame.stride,
-        start=board.start,
-        reached=board.reached,
-        turn_ends=search.turn_ends,
-        marks=search.marks,
-        move_order=search.move_order,
+        first_counters=encoding.first_counters,
+        first_cell=encoding.cell_at(0, 0),
+        stride=encoding.stride,
         is_canonical=np.zeros(1, bool),
-        canonical_orders=explorer.canonical_move_orders(),
-        orienter=make_orienter(tile_names, singles, frame.mechanics.play.walls[:1]),
-        facts=search.facts,
-        registers=board.registers,
+        canonical_orders=solver.canonical_move_orders(),
+        orienter=make_orienter(tile_names, singles, mechanics.play.walls[:1]),
         looped=np.zeros(1, np.int64),
     )
 

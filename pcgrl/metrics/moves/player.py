@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.levels.cells import Cell, cells_of
-from pcgrl.metrics.moves import machine, solver
-from pcgrl.metrics.moves.explorer import Explorer
-from pcgrl.metrics.moves.play import Play
-from pcgrl.metrics.moves.reader import DIRECTIONS
-from pcgrl.metrics.moves.referee import Position, Referee
 from pcgrl.metrics.playing import Ending, Move, PlayedLevel, Player, Scene
-from pcgrl.metrics.probe import SOLVED, UNKNOWN
+from pcgrl.play.rules.mechanics import Play
+from pcgrl.play.rules.reader import DIRECTIONS
+from pcgrl.play.rules.referee import Position, Referee
+from pcgrl.play.rules.rules_solver import RulesSolver
+from pcgrl.play.rules.search import SOFT_LOCKED
+from pcgrl.play.status import LOST, WON
 
 BUDGET = 500_000
 
@@ -34,7 +34,7 @@ class RulesPlayer(Player[State]):
 
     def __init__(self, level: PlayedLevel, referee: Referee, start: Position) -> None:
         super().__init__(level)
-        self._referee, self._frame, self._play = referee, referee.frame, referee.frame.mechanics.play
+        self._referee, self._encoding, self._play = referee, referee.encoding, referee.encoding.mechanics.play
         self.moves, self.tile = _moves_of(self._play), level.first_of([self._play.player])
         self.start = State(start.cells.tobytes(), *start[1:])
 
@@ -44,18 +44,18 @@ class RulesPlayer(Player[State]):
         return None if after == state else after
 
     def ending(self, state: State) -> Ending | None:
-        return "won" if state.status == machine.WON else "lost" if state.status == machine.LOST else None
+        return "won" if state.status == WON else "lost" if state.status == LOST else None
 
     def place(self, state: State) -> Cell:
-        return self._frame.place_of(state.player)
+        return self._encoding.place_of(state.player)
 
     def scene(self, state: State) -> Scene:
-        play, frame = self._play, self._frame
-        held, at = np.unique(frame.inside(state.position.cells), return_inverse=True)
-        tiles = np.array([*map(self._tile_for, held.tolist())], np.uint8)[at].reshape(frame.height, frame.width)
-        fields = {name: frame.counter_field(name) for name in play.counters}
+        play, encoding = self._play, self._encoding
+        held, at = np.unique(encoding.inside(state.position.cells), return_inverse=True)
+        tiles = np.array([*map(self._tile_for, held.tolist())], np.uint8)[at].reshape(encoding.height, encoding.width)
+        fields = {name: encoding.counter_field(name) for name in play.counters}
         quest = f"To win: {', or '.join(play.win)}" if play.win else "Explore the level"
-        if state.status == machine.LOST:
+        if state.status == LOST:
             quest = (
                 f"{play.named(state.looping_rule)}, loops forever" if state.looping_rule else ", or ".join(play.lose)
             )
@@ -65,28 +65,31 @@ class RulesPlayer(Player[State]):
     def can_win(self, state: State) -> bool | None:
         if not self._play.win:
             return None
-        outcome = self._solver.explore_from(state.position)[solver.OUTCOME] if not self.ending(state) else None
-        return None if outcome == UNKNOWN else outcome == SOLVED or state.status == machine.WON
+        if self.ending(state):
+            return state.status == WON
+        self._solver.solve(state.position)
+        return self._solver.is_won if self._solver.is_won or self._solver.is_complete else None
 
     def soft_locks(self) -> list[Cell] | None:
-        explorer = Explorer(self._frame, BUDGET, is_exhaustive=True)
-        if not self._play.win or not explorer.explore_from(self.start.position)[solver.IS_WHOLE]:
+        if not self._play.win:
             return None
-        return sorted(cells_of(self._frame.inside(explorer.search.marks) & solver.SOFT_LOCKED != 0))
+        solver = RulesSolver(self._encoding, BUDGET, is_exhaustive=True)
+        solver.solve(self.start.position)
+        return sorted(cells_of(solver.marked_cells(SOFT_LOCKED))) if solver.is_complete else None
 
     @cached_property
-    def _solver(self) -> Explorer:
-        return Explorer(self._frame, BUDGET, is_exhaustive=False)
+    def _solver(self) -> RulesSolver:
+        return RulesSolver(self._encoding, BUDGET, is_exhaustive=False)
 
     def _tile_for(self, bits: int) -> int:
         """The tile or stack that a cell is. An object on ground with which it has no stack hides that."""
-        names, parts = self.level.tile_names, self._frame.mechanics.parts
+        names, parts = self.level.tile_names, self._encoding.mechanics.parts
         fitting = [at for at, name in enumerate(names) if self._play.player not in parts[name]]
-        exact = [at for at in fitting if self._frame.bits(parts[names[at]]) == bits]
+        exact = [at for at in fitting if self._encoding.bits(parts[names[at]]) == bits]
         return (
             exact[0]
             if exact
-            else next(names.index(name) for name in self._play.objects if self._frame.bits([name]) & bits)
+            else next(names.index(name) for name in self._play.objects if self._encoding.bits([name]) & bits)
         )
 
 

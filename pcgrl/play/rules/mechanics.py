@@ -7,8 +7,8 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from pcgrl.errors import InputError
-from pcgrl.metrics.moves.reader import DIRECTIONS, RESERVED, Reader, Vocabulary
-from pcgrl.metrics.moves.syntax import Condition, Rule, Rulebook
+from pcgrl.play.rules.reader import DIRECTIONS, RESERVED, Reader, Vocabulary
+from pcgrl.play.rules.syntax import Condition, Rule, Rulebook
 from pcgrl.validation import Name, StrictModel, known_names, naming_key
 
 COUNTER_BITS, USUAL_MOST = 24, 15
@@ -50,7 +50,7 @@ class Play(StrictModel):
     lose: Annotated[list[Text], BeforeValidator(_listed)] = Field(default_factory=list, max_length=16)
 
     def direction_of(self, move: str) -> tuple[int, int]:
-        """By its name or its name's last part, as in jump-left. Any other has none."""
+        """The direction that ends a move's name, as in left or jump-left. Any other move has (0, 0)."""
         return DIRECTIONS.get(move.rpartition("-")[2], (0, 0))
 
     @property
@@ -64,6 +64,7 @@ class Play(StrictModel):
         return "".join(letters[move] for move in self.moves)
 
     def named(self, number: int) -> str:
+        """A rule as messages quote it."""
         return f'rule {number}, "{" ".join(self.rules[number - 1].split())}"'
 
 
@@ -75,6 +76,15 @@ class Mechanics(NamedTuple):
     floor: str
     parts: Mapping[str, tuple[str, ...]]
     """By each tile and stack: the tiles in its cell."""
+
+    @property
+    def singles(self) -> list[str]:
+        """The tiles of which a level needs exactly one. The player comes first."""
+        return list(dict.fromkeys([self.play.player, *self.play.exactly_one]))
+
+    def tiles_with(self, name: str, tile_names: Sequence[str]) -> list[str]:
+        """Those of `tile_names` that are this tile, or a stack with it."""
+        return [tile for tile in tile_names if tile == name or ("-on-" in tile and name in self.parts[tile])]
 
 
 def read_play(

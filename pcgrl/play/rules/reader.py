@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from pcgrl.errors import InputError
-from pcgrl.metrics.moves.syntax import Census, Compare, Condition, Effect, Holds, Names, Place, Rule
+from pcgrl.play.rules.syntax import Census, Compare, Condition, Effect, Holds, Names, Place, Rule
 
 FURTHEST, LARGEST_NUMBER = 4, 1 << 24
 DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}

@@ -12,6 +12,7 @@ from pcgrl.grid.bitboard import non_negative
 from pcgrl.grid.jit import entry_point, int64, kernel
 from pcgrl.grid.polling import count_work
 from pcgrl.grid.rng import scramble
+from pcgrl.play.status import LOST, PLAYING
 
 OUTSIDE = 1 << 40
 NEVER = 1 << 30
@@ -44,8 +45,6 @@ OPERATION, OFFSET, AHEAD, FIRST, SECOND, ELSE = range(6)
     NEXT_CELL,  # Jumps once there is none.
 ) = range(21)
 
-PLAYING, WON, LOST = range(3)
-
 # The registers: the map's hash and its cells that differ from the start; the cells in `log` and in `trail`; the depth
 # to write in `reached`; the last rule that was found to loop, or 0.
 HASH, DIFFERING, LOGGED, TRAILED, DEPTH, LOOPED = range(6)
@@ -68,20 +67,21 @@ class Program(NamedTuple):
 class Board(NamedTuple):
     cells: np.ndarray
     start: np.ndarray
-    """The cells as the search found them."""
-    doomed: np.ndarray
-    """By cell: the objects that lose the level by getting there."""
+    """The cells before the first move."""
+    dead_cells: np.ndarray
+    """By cell: the objects that can never get from there to a goal. Pushing one there loses the level."""
     reached: np.ndarray
     """By cell: the fewest moves after which the player has been there, even in the middle of a turn, or NEVER."""
     registers: np.ndarray
     tallies: np.ndarray
-    """Of each census."""
+    """(censuses,): how many cells each census counts now."""
     log: np.ndarray
     """(cells, 2): each cell that this turn has changed, and what it held."""
     is_logged: np.ndarray
     trail: np.ndarray
     """The cells that the player has gone to in this turn, as far as there is room."""
     gathered: np.ndarray
+    """The cells that a `for each` goes through."""
     poll: np.ndarray
 
 
@@ -129,7 +129,7 @@ def _carry(program: Program, board: Board, source: int, destination: int) -> boo
 
 @kernel
 def _next_holding(cells: np.ndarray, after: int, tiles: int) -> int:
-    """In reading order, and round again. It is `after` if there is no other."""
+    """The next cell with one of the tiles, in reading order and round again. It is `after` if there is no other."""
     for step in range(1, len(cells)):
         cell = (after + step) % len(cells)
         if cells[cell] & tiles and not cells[cell] & OUTSIDE:
@@ -164,7 +164,7 @@ def _signature(board: Board, player: int, counters: int, facing: int) -> int:
 
 
 @kernel
-def _went(board: Board, cell: int) -> int:
+def _add_to_trail(board: Board, cell: int) -> int:
     if board.registers[TRAILED] < len(board.trail):
         board.trail[board.registers[TRAILED]] = cell
         board.registers[TRAILED] += 1
@@ -173,9 +173,9 @@ def _went(board: Board, cell: int) -> int:
 
 @kernel
 def play_turn(program: Program, board: Board, move: int, player: int, counters: int) -> Turn:
-    """The changes to the map stay on the board, and in its log. A turn that would never end is lost.
+    """Make one move. Its changes to the map stay on the board, and in its log. A turn that would never end is lost.
 
-    Loops are found as Brent does: by coming back to the state that was kept at the last power of two.
+    Brent's algorithm finds loops: they come back to the state that was kept at the last power of two.
     """
     code, cells, at, facing = program.code, board.cells, program.entries[move], program.facings[move]
     board.registers[TRAILED], centre, gathered, visited = 0, player, 0, 0
@@ -191,7 +191,7 @@ def play_turn(program: Program, board: Board, move: int, player: int, counters: 
                 at = row[ELSE]
         elif operation == GO:
             if not cells[place] & program.blocking and place != player:
-                player = centre = _went(board, place)
+                player = centre = _add_to_trail(board, place)
         elif operation == END:
             if row[FIRST] != PLAYING or not again:
                 return Turn(row[FIRST], player, counters)
@@ -215,7 +215,7 @@ def play_turn(program: Program, board: Board, move: int, player: int, counters: 
         elif operation == PUSH:
             beyond = 2 * place - centre
             is_pushed = cells[place] & program.objects and _carry(program, board, place, beyond)
-            if is_pushed and board.doomed[beyond] & cells[beyond]:
+            if is_pushed and board.dead_cells[beyond] & cells[beyond]:
                 return Turn(LOST, player, counters)
         elif operation == JUMP:
             at, centre = row[ELSE], player
@@ -259,7 +259,7 @@ def play_turn(program: Program, board: Board, move: int, player: int, counters: 
             if row[SECOND]:
                 centre = place if _carry(program, board, centre, place) else centre
             elif not cells[place] & program.blocking and place != player:
-                player = centre = _went(board, place)
+                player = centre = _add_to_trail(board, place)
         elif operation == GATHER:
             gathered, visited = _gather(board, row[FIRST]), 0
         elif operation == REPLACE_ALL:
@@ -272,7 +272,7 @@ def play_turn(program: Program, board: Board, move: int, player: int, counters: 
 
 @kernel
 def forget_log(board: Board, undo: bool) -> None:
-    """With `undo`, the cells are put back. The hash, the tallies and the count of differing cells are not."""
+    """Empty the log. With `undo` the cells are put back too, though the registers and the tallies are not."""
     for entry in range(board.registers[LOGGED]):
         cell = non_negative(board.log[entry, 0])
         board.is_logged[cell] = False
@@ -298,7 +298,7 @@ def begin(program: Program, board: Board) -> None:
 
 @entry_point
 def take_turn(program: Program, board: Board, state: np.ndarray) -> None:
-    """From the board's `start`, which gets the result. `state`: the move or status, the player, the counters."""
+    """Make one move in the board's `start`. `state` has the move, player and counters. The status replaces the move."""
     begin(program, board)
     state[0], state[1], state[2] = play_turn(program, board, state[0], state[1], state[2])
     forget_log(board, False)

@@ -1,4 +1,4 @@
-"""What a rule is, once it has been read."""
+"""The syntax tree of a game's rules."""
 
 from typing import Literal, NamedTuple
 
@@ -7,7 +7,7 @@ Names = frozenset[str]
 
 
 class Place(NamedTuple):
-    """From the player, or from the cell of a `for each`: so far across, down, and in the direction of the move."""
+    """An offset from the player, or from the cell of a `for each`: across, down, and in the move's direction."""
 
     x: int
     y: int
@@ -15,19 +15,27 @@ class Place(NamedTuple):
 
 
 class Holds(NamedTuple):
+    """A condition on one cell, such as `ahead is not wall`."""
+
     place: Place
     names: Names
     is_negated: bool
 
 
 class Compare(NamedTuple):
+    """A condition on a counter, such as `keys > 0`."""
+
     counter: str
     sign: Literal["=", "!=", "<", "<=", ">", ">="]
     number: int
 
 
 class Census(NamedTuple):
-    """Of the cells that hold one of `names`, and that `has_other` or not, there are `some`, or there are none."""
+    """A condition on the whole map, such as `some crate is on target`.
+
+    It counts the cells that hold one of `names` and, by `has_other`, do or do not hold one of `others`. It is true if
+    there are any or, without `some`, if there are none.
+    """
 
     names: Names
     others: Names

@@ -1,11 +1,11 @@
-"""What the rules alone tell, which spares the solver states and never changes how soon a level is won."""
+"""Static analysis of the rules. It spares the solver states, and never changes the fewest moves that win."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pcgrl.metrics.moves.play import Mechanics
-from pcgrl.metrics.moves.reader import DIRECTIONS
-from pcgrl.metrics.moves.syntax import Census, Compare, Condition, Effect, Holds, Names, Rule, Rulebook
+from pcgrl.play.rules.mechanics import Mechanics
+from pcgrl.play.rules.reader import DIRECTIONS
+from pcgrl.play.rules.syntax import Census, Compare, Condition, Effect, Holds, Names, Rule, Rulebook
 
 
 def without_idle_rules(mechanics: Mechanics, book: Rulebook) -> Rulebook:

@@ -1,0 +1,138 @@
+"""Turns a game's rules into the machine's instructions, for one size of map."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pcgrl.play.rules import machine
+from pcgrl.play.rules.encoding import Encoding
+from pcgrl.play.rules.machine import ELSE, Program
+from pcgrl.play.rules.syntax import Census, Compare, Condition, Effect, Holds, Place, Rule, Rulebook
+from pcgrl.play.status import LOST, PLAYING, WON
+
+# Instructions that jump, and whose destination, in ELSE, is not yet known.
+Jumps = list[list[int]]
+
+
+def assemble(encoding: Encoding, book: Rulebook, moves: Sequence[str]) -> Program:
+    """Each move gets its own copy of the rules that are for it."""
+    play, assembler, entries = encoding.mechanics.play, _Assembler(encoding), []
+    for move in (*moves, None):
+        entries.append(len(assembler.code))
+        assembler.add_turn(book, move)
+    return Program(
+        code=np.array(assembler.code, np.int64),
+        entries=np.array(entries, np.int64),
+        facings=np.array([x + y * encoding.stride for x, y in (*map(play.direction_of, moves), (0, 0))], np.int64),
+        censuses=np.array(assembler.censuses, np.int64).reshape(-1, 3),
+        objects=encoding.bits(play.objects),
+        blocking=encoding.bits([*play.objects, *play.walls]) | machine.OUTSIDE,
+        floor=encoding.bits([encoding.mechanics.floor]),
+    )
+
+
+class _Assembler:
+    def __init__(self, encoding: Encoding) -> None:
+        self._encoding, self._play = encoding, encoding.mechanics.play
+        self.code: list[list[int]] = []
+        self.censuses: list[tuple[int, int, bool]] = []
+
+    def add_turn(self, book: Rulebook, move: str | None) -> None:
+        """Add the rules for a move, and then the verdict, which tests for a loss or a win. With None, only that."""
+        to_verdict: Jumps = []
+        past_chain: Jumps = []
+        for index, rule in enumerate(book.rules if move else ()):
+            if not rule.is_else:
+                self._land(past_chain)
+            if not rule.moves or move in rule.moves:
+                failed = self._add_rule(rule, to_verdict)
+                if any(other.is_else for other in book.rules[index + 1 : index + 2]):
+                    past_chain.append(self._add(machine.JUMP))
+                self._land(failed)
+        self._land(past_chain)
+        self._land(to_verdict)
+        for status, ends in ((LOST, book.lose), (WON, book.win)):
+            for conditions in ends:
+                failed = [*map(self._add_test, conditions)]
+                self._add(machine.END, first=status)
+                self._land(failed)
+        self._add(machine.END, first=PLAYING)
+
+    def _add_rule(self, rule: Rule, to_verdict: Jumps) -> Jumps:
+        """Returns the jumps that are taken if the rule does not apply."""
+        if rule.repeats:
+            self._add(machine.LOOP)
+        top = len(self.code)
+        if rule.each:
+            self._add(machine.GATHER, first=self._encoding.bits(rule.each))
+            done = self._add(machine.NEXT_CELL, first=self._encoding.bits(rule.each))
+        failed = [*map(self._add_test, rule.conditions)]
+        for effect in rule.effects:
+            self._add_effect(rule, effect, to_verdict)
+        if rule.each:
+            for jump in (*failed, self._add(machine.JUMP)):
+                jump[ELSE] = top + 1
+            self._land([done])
+            failed = []
+        if rule.repeats:
+            self._add(machine.REPEAT, first=rule.number)[ELSE] = top
+        return failed
+
+    def _add_test(self, condition: Condition) -> list[int]:
+        bits = self._encoding.bits
+        if isinstance(condition, Holds):
+            operation = machine.HOLDS_OR_PLAYER if self._play.player in condition.names else machine.HOLDS
+            return self._add(operation, *self._offsets(condition.place), bits(condition.names), condition.is_negated)
+        if isinstance(condition, Census):
+            if (census := (bits(condition.names), bits(condition.others), condition.has_other)) not in self.censuses:
+                self.censuses.append(census)
+            return self._add(machine.CENSUS, first=self.censuses.index(census), second=condition.some)
+        operation = machine.COUNTER_IS_NOT if condition.sign == "!=" else machine.COUNTER_IN
+        return self._add(operation, *self._encoding.counter_field(condition.counter), *_range_of(condition))
+
+    def _add_effect(self, rule: Rule, effect: Effect, to_verdict: Jumps) -> None:
+        bits, verb, place = self._encoding.bits, effect.verb, self._offsets(effect.place)
+        if verb == "count":
+            number, most = (
+                -effect.number if effect.sign == "-=" else effect.number,
+                self._play.counters[effect.target].highest,
+            )
+            self._add(machine.COUNT, *self._encoding.counter_field(effect.target), number, most)[ELSE] = (
+                effect.sign != "="
+            )
+        elif verb == "becomes":
+            objects = bits(self._play.objects)
+            self._add(
+                machine.PUT, *place, bits([effect.target]), objects if effect.target in self._play.objects else ~objects
+            )
+        elif verb in ("every", "swap"):
+            self._add(
+                machine.REPLACE_ALL, bits(effect.names) * (verb == "swap"), 0, bits(effect.names), bits([effect.target])
+            )
+        elif verb == "go to next":
+            self._add(machine.GO_TO_NEXT, first=bits(effect.names), second=bool(rule.each))
+        elif verb in ("again", "stop"):
+            if verb == "again":
+                self._add(machine.AGAIN, first=rule.number)
+            to_verdict.append(self._add(machine.JUMP))
+        else:
+            going = machine.GO_OBJECT if rule.each else machine.GO
+            self._add({"go": going, "push": machine.PUSH, "clear": machine.CLEAR, "face": machine.FACE}[verb], *place)
+
+    def _offsets(self, place: Place) -> tuple[int, int]:
+        return place.x + place.y * self._encoding.stride, place.ahead
+
+    def _add(self, operation: int, offset: int = 0, ahead: int = 0, first: int = 0, second: int = 0) -> list[int]:
+        self.code.append([operation, offset, ahead, first, second, 0])
+        return self.code[-1]
+
+    def _land(self, jumps: Jumps) -> None:
+        """Make the jumps lead to the next instruction that is added."""
+        while jumps:
+            jumps.pop()[ELSE] = len(self.code)
+
+
+def _range_of(comparison: Compare) -> tuple[int, int]:
+    number, sign = comparison.number, comparison.sign
+    low = 0 if sign[0] == "<" else number + (sign == ">")
+    return low, machine.NEVER if sign[0] == ">" else number - (sign == "<")

@@ -1,0 +1,71 @@
+"""Playing a level by its game's rules, one turn at a time, from Python."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.grid.polling import new_poll
+from pcgrl.levels.cells import Cell
+from pcgrl.play.rules import machine
+from pcgrl.play.rules.assembler import assemble
+from pcgrl.play.rules.encoding import Encoding
+from pcgrl.play.status import PLAYING
+
+
+class Position(NamedTuple):
+    """A level in play."""
+
+    cells: np.ndarray
+    """The tiles' bits by cell, as `Encoding` numbers them."""
+    player: int
+    counters: int
+    status: int
+
+
+class Referee:
+    """Gives a level's first position, and the position after each move. Unlike the solver, it leaves out no rule."""
+
+    def __init__(self, encoding: Encoding) -> None:
+        self.encoding, self._moves = encoding, encoding.mechanics.play.moves
+        program = assemble(encoding, encoding.mechanics.book, self._moves)
+        self._board, self._state = encoding.make_board(program, new_poll()), np.zeros(3, np.int64)
+        self._call = machine.take_turn.bind(program, self._board, self._state)
+
+    def start(self, grid: np.ndarray, tile_names: Sequence[str]) -> Position | None:
+        """The position before the first move. None unless the level has exactly one of each of the `singles`."""
+        encoding, mechanics = self.encoding, self.encoding.mechanics
+        singles = [mechanics.tiles_with(name, tile_names) for name in mechanics.singles]
+        player, *others = (np.isin(tile_names, tiles)[grid] for tiles in singles)
+        if any(mask.sum() != 1 for mask in (player, *others)):
+            return None
+        cells = self._board.start.copy()
+        encoding.inside(cells)[:] = encoding.bits_by_tile(tile_names)[grid]
+        ((y, x),) = np.argwhere(player).tolist()
+        # The move after the last runs no rule, and only tests for a win or a loss.
+        return self.after(Position(cells, encoding.cell_at(x, y), encoding.first_counters, PLAYING), len(self._moves))
+
+    def after(self, position: Position, move: int) -> Position:
+        self._board.start[:], self._state[:] = position.cells, (move, position.player, position.counters)
+        self._board.registers[machine.LOOPED] = 0
+        self._call()
+        status, player, counters = self._state.tolist()
+        return Position(self._board.start.copy(), player, counters, status)
+
+    @property
+    def looping_rule(self) -> int:
+        """The number of the rule that the last turn was stopped in, or 0."""
+        return int(self._board.registers[machine.LOOPED])
+
+    @property
+    def trail(self) -> list[Cell]:
+        """The cells that the player went to in the last turn."""
+        return [*map(self.encoding.place_of, self._board.trail[: self._board.registers[machine.TRAILED]])]
+
+    def path(self, position: Position, moves: Iterable[int]) -> list[Cell]:
+        """The cells that the player goes through in these moves, with the first."""
+        path = [self.encoding.place_of(position.player)]
+        for move in moves:
+            position = self.after(position, move)
+            path += self.trail
+        return path

@@ -1,0 +1,125 @@
+"""Solving levels by a game's rules, from Python."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+import numpy as np
+
+from pcgrl.grid.jit import Bound
+from pcgrl.grid.symmetry import SYMMETRIES, transformed
+from pcgrl.play.rules.analysis import Destination, destination_of, without_idle_rules
+from pcgrl.play.rules.assembler import assemble
+from pcgrl.play.rules.encoding import Encoding
+from pcgrl.play.rules.machine import LOOPED, NEVER
+from pcgrl.play.rules.maps import make_store
+from pcgrl.play.rules.referee import Position
+from pcgrl.play.rules.search import CELL_MASK, MOST_MAPS, Deadlocks, RulesMachine, solve_level
+from pcgrl.play.solver import FEWEST_MOVES, IS_COMPLETE, IS_WON, STATE_COUNT, make_search
+from pcgrl.play.state_graph import path_to_nearest
+
+# Left, right, up, down and none.
+_DIRECTIONS = ((-1, 0), (1, 0), (0, -1), (0, 1), (0, 0))
+
+
+class RulesSolver:
+    """The solver and its memory, for one game and one size of map. Its properties describe the last search.
+
+    `budget`, `is_exhaustive` and `sharers` are as for `make_search`. Without `heeds_wins`, play goes on past a win.
+    `without` names moves to leave out.
+    """
+
+    def __init__(
+        self,
+        encoding: Encoding,
+        budget: int,
+        is_exhaustive: bool,
+        heeds_wins: bool = True,
+        without: Collection[str] = (),
+        sharers: np.ndarray | None = None,
+    ) -> None:
+        self.encoding, mechanics = encoding, encoding.mechanics
+        book = without_idle_rules(mechanics, mechanics.book if heeds_wins else mechanics.book._replace(win=()))
+        self.moves = [move for move in mechanics.play.moves if move not in without]
+        program = assemble(encoding, book, self.moves)
+        self.search = make_search(len(self.moves), budget, is_exhaustive, len(program.code), sharers)
+        board = encoding.make_board(program, self.search.poll)
+        self.machine = RulesMachine(
+            program=program,
+            board=board,
+            store=make_store(min(len(self.search.states), MOST_MAPS), board, len(self.moves)),
+            search=self.search,
+            # An exhaustive search counts soft-locks, which are the very states that pruning would leave out.
+            deadlocks=_deadlocks(encoding, None if is_exhaustive else destination_of(mechanics, book)),
+            start=np.zeros(2, np.int64),
+            turn_ends=np.zeros(encoding.size, np.int64),
+            marks=np.zeros(encoding.size, np.uint8),
+        )
+
+    @cached_property
+    def call(self) -> Bound:
+        """Searches the level that the machine holds. Kernels call it by its address."""
+        return solve_level.bind(self.machine)
+
+    def solve(self, position: Position) -> None:
+        self.machine.board.start[:], self.machine.start[:] = position.cells, (position.player, position.counters)
+        self.call()
+
+    @property
+    def is_won(self) -> bool:
+        return bool(self.search.results[IS_WON])
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every state was found. A search that is neither won nor complete ran out of budget."""
+        return bool(self.search.results[IS_COMPLETE])
+
+    @property
+    def solution(self) -> list[int]:
+        """The numbers of the moves that win."""
+        return self.search.solution[: self.search.results[FEWEST_MOVES]].tolist()
+
+    @property
+    def looping_rule(self) -> int:
+        """The number of the last rule that was found to loop forever, or 0."""
+        return int(self.machine.board.registers[LOOPED])
+
+    @property
+    def reached_cells(self) -> np.ndarray:
+        """(height, width): where the player has been, even in the middle of a turn."""
+        return self.encoding.inside(self.machine.board.reached) != NEVER
+
+    @property
+    def turn_end_cells(self) -> np.ndarray:
+        """(height, width): where some turn has ended."""
+        return self.encoding.inside(self.machine.turn_ends) != NEVER
+
+    def marked_cells(self, mark: int) -> np.ndarray:
+        """(height, width): the cells that have ON_ROUTE, SOFT_LOCKED or RETURNS."""
+        return self.encoding.inside(self.machine.marks) & mark != 0
+
+    def tour(self, cells: Collection[int]) -> list[int] | None:
+        """Moves that visit these cells, the nearest first, by states from which the start can be reached again."""
+        search, moves, state = self.search, list[int](), 0
+        player_cells = search.states[: search.results[STATE_COUNT]].astype(np.int32)
+        player_cells &= CELL_MASK
+        is_target = np.isin(player_cells, list(cells))
+        for _ in set(cells):
+            if not is_target.any() or not (leg := path_to_nearest(search.graph, state, is_target, search.poll)):
+                return None
+            moves, state = moves + leg[0], leg[1]
+            is_target &= player_cells != player_cells[state]
+        return moves
+
+    def canonical_move_orders(self) -> np.ndarray:
+        """(symmetries, moves): the moves by the direction that each has once the level is given that symmetry."""
+        directions = [self.encoding.mechanics.play.direction_of(move) for move in self.moves]
+        ranks = [
+            [_DIRECTIONS.index(transformed(x, y, symmetry)) for x, y in directions] for symmetry in range(SYMMETRIES)
+        ]
+        return np.argsort(np.array(ranks).reshape(SYMMETRIES, -1), kind="stable").astype(np.int64)
+
+
+def _deadlocks(encoding: Encoding, destination: Destination | None) -> Deadlocks:
+    objects, goals, steps = destination or Destination(frozenset(), frozenset(), [])
+    offsets = [(x + y * encoding.stride, is_pushed) for x, y, is_pushed in steps]
+    return Deadlocks(encoding.bits(objects), encoding.bits(goals), np.array(offsets, np.int64).reshape(-1, 2))

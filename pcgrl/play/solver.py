@@ -1,0 +1,204 @@
+"""The breadth-first solver. It finds the fewest moves in any game that has a start state and a step function.
+
+A state is a non-negative 64-bit integer, and the step function is a kernel:
+
+    step(machine, state, move, depth) -> (status, next_state)
+
+`machine` is whatever the game needs, such as its rules and the level. The solver only passes it on. `depth` is the
+number of moves from the start, this one included. The status is PLAYING, WON, LOST or OUT_OF_MEMORY, and the next state
+is read only while PLAYING. A game whose states do not fit one integer stores them itself, and gives their numbers.
+
+Each game calls `solve` from an entry point of its own, into which its step function is compiled:
+
+    @entry_point
+    def solve_maze(search: Search, maze: Maze) -> None:
+        solve(search, step_in_maze, maze, maze.start, PLAYING)
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pcgrl.grid.bitboard import clear, non_negative
+from pcgrl.grid.jit import int64, kernel
+from pcgrl.grid.polling import count_work, new_poll
+from pcgrl.grid.rng import scramble
+from pcgrl.play.state_graph import LOOKUP_WORK, NO_STATE, WINS, StateGraph, flag_states, make_graph
+from pcgrl.play.status import LOST, PLAYING, WON
+
+OUT_OF_MEMORY = LOST + 1
+"""The status of a step whose game has no room to store the next state. The search then gives up."""
+# The memory that all the searches of one level may use between them.
+MOST_BYTES = 850_000_000
+FIRST_SLOTS, MOST_SLOTS = 256, 1 << 24
+
+# The entries of `Search.results`. IS_COMPLETE is 1 if every state that can be reached was found. A search that is
+# neither won nor complete gave up. SOFT_LOCKS counts the states that cannot be won, once an exhaustive one is complete.
+IS_WON, FEWEST_MOVES, IS_COMPLETE, STATE_COUNT, SOFT_LOCKS = range(5)
+
+
+class Search(NamedTuple):
+    """The settings, memory and results of a search. The system supplies only the pages of memory that are used."""
+
+    is_exhaustive: int
+    """1 to go on after the first win, and to fill `graph`."""
+    move_order: np.ndarray
+    """(moves,): the order in which moves are tried, which decides between equally short solutions."""
+    results: np.ndarray
+    solution: np.ndarray
+    """The first FEWEST_MOVES entries are the moves that win."""
+    states: np.ndarray
+    """In the order in which they were found. A state's index here is its *number*, and the start's is 0."""
+    parents: np.ndarray
+    last_moves: np.ndarray
+    """With `parents`: the state and the move by which each state was first reached."""
+    visited: np.ndarray
+    """(slots, 2): a hash table of the states. The part of it that is in use doubles as it fills.
+
+    An exhaustive search keeps a state and its number plus 1. Any other keeps a bit for each of 64 states that differ
+    only in their lowest 6 bits. It is thus fastest if those hold what changes most often, such as the player's cell.
+    """
+    graph: StateGraph
+    bytes_per_state: int
+    machine_bytes: np.ndarray
+    """(1,): the memory in which the game stores states. A game that stores any keeps this up to date."""
+    sharers: np.ndarray
+    """(1,): how many searches share MOST_BYTES evenly. Each gives up before it passes its share."""
+    poll: np.ndarray
+    """For `count_work`. A step function with long loops calls that too."""
+    work_per_state: int
+
+
+def make_search(
+    moves: int, budget: int, is_exhaustive: bool, step_work: int = 0, sharers: np.ndarray | None = None
+) -> Search:
+    """A search that gives up after `budget` states. `step_work` is the work of trying all the moves of one state."""
+    # A state, its parent and its last move; in a graph, also its flags, its place in the queue and its edges.
+    bytes_per_state = 13 + (9 + 8 * moves if is_exhaustive else 0)
+    budget = min(budget, MOST_BYTES // bytes_per_state)
+    return Search(
+        is_exhaustive=int(is_exhaustive),
+        move_order=np.arange(moves, dtype=np.int64),
+        results=np.zeros(5, np.int64),
+        solution=np.zeros(budget, np.uint8),
+        states=np.zeros(budget, np.int64),
+        parents=np.zeros(budget, np.int32),
+        last_moves=np.zeros(budget, np.uint8),
+        visited=np.zeros((min(slots_for(budget), MOST_SLOTS), 2), np.int64),
+        graph=make_graph(budget if is_exhaustive else 0, moves),
+        bytes_per_state=bytes_per_state,
+        machine_bytes=np.zeros(1, np.int64),
+        sharers=np.ones(1, np.int64) if sharers is None else sharers,
+        poll=new_poll(),
+        work_per_state=moves * LOOKUP_WORK + step_work,
+    )
+
+
+def slots_for(count: int) -> int:
+    """The size of a hash table that so many entries leave at least half empty."""
+    return max(FIRST_SLOTS, 1 << (2 * count).bit_length())
+
+
+@kernel
+def first_slot(key: int, slots: int) -> int:
+    """Where a hash table's lookup of a key begins. `slots` is a power of two."""
+    return int64(scramble(np.uint64(key)) >> np.uint64(20)) & (slots - 1)
+
+
+@kernel
+def _find_slot(visited: np.ndarray, slots: int, key: int) -> int:
+    """The slot that has the key, or else the empty one in which it belongs."""
+    slot = non_negative(first_slot(key, slots))
+    while visited[slot, 1] and visited[slot, 0] != key:
+        slot = non_negative((slot + 1) & (slots - 1))
+    return slot
+
+
+@kernel
+def _rehash(search: Search, slots: int, count: int) -> None:
+    """Fill a `visited` table of this size with the first `count` states."""
+    visited = search.visited
+    clear(visited[:slots])
+    for number in range(count):
+        key = search.states[number] >> (0 if search.is_exhaustive else 6)
+        slot = _find_slot(visited, slots, key)
+        visited[slot, 0] = key
+        visited[slot, 1] |= number + 1 if search.is_exhaustive else 1 << (search.states[number] & 63)
+        count_work(search.poll, LOOKUP_WORK)
+
+
+@kernel
+def _bytes_needed(search: Search, count: int, filled: int, slots: int) -> int:
+    """The memory in use, with the hash table's growth if one more state's moves could make it double."""
+    if 2 * (filled + len(search.move_order)) > slots:
+        slots *= 2
+    return count * search.bytes_per_state + slots * search.visited.strides[0] + search.machine_bytes[0]
+
+
+@kernel
+def _record_win(search: Search, number: int, move: int, depth: int) -> None:
+    """Write the solution that ends with this move from the state of this number."""
+    search.results[IS_WON], search.results[FEWEST_MOVES], search.solution[depth - 1] = 1, depth, move
+    for index in range(depth - 2, -1, -1):
+        search.solution[index], number = search.last_moves[number], int64(search.parents[number])
+
+
+@kernel
+def _find_states(search: Search, step: Any, machine: Any) -> int:
+    """Try every move of every state in turn, from the start in `states[0]`. Returns how many states were found."""
+    states, visited = search.states, search.visited
+    count, slots, filled, depth, depth_end = 1, FIRST_SLOTS, 1, 0, 0
+    shift, most_bytes = 0 if search.is_exhaustive else 6, MOST_BYTES // search.sharers[0]
+    _rehash(search, slots, count)
+    for number in range(len(states)):
+        if number == count:
+            break
+        count_work(search.poll, search.work_per_state)
+        # A small search cannot be near its limit, and is not slowed by working that out.
+        if count > FIRST_SLOTS and _bytes_needed(search, count, filled, slots) > most_bytes:
+            return count
+        if number == depth_end:
+            depth, depth_end = depth + 1, count
+        state = states[number]
+        for move in search.move_order:
+            status, after = step(machine, state, move, depth)
+            successor = NO_STATE
+            if status == PLAYING and after != state:
+                slot, bit = _find_slot(visited, slots, after >> shift), 1 << (after & 63)
+                if not visited[slot, 1] & (bit if shift else -1):
+                    if count == len(states) or 2 * filled >= len(visited):
+                        return count
+                    states[count], search.parents[count], search.last_moves[count] = after, number, move
+                    count, filled = count + 1, filled + (visited[slot, 1] == 0)
+                    visited[slot, 0] = after >> shift
+                    visited[slot, 1] |= bit if shift else count
+                successor = visited[slot, 1] - 1
+                if 2 * filled > slots:
+                    slots *= 2
+                    _rehash(search, slots, count)
+            elif status == WON:
+                successor = WINS
+                if not search.results[IS_WON]:
+                    _record_win(search, number, move, depth)
+                if not search.is_exhaustive:
+                    return count
+            elif status == OUT_OF_MEMORY:
+                return count
+            if search.is_exhaustive:
+                search.graph.successors[number, move] = successor
+    search.results[IS_COMPLETE] = 1
+    return count
+
+
+@kernel
+def solve(search: Search, step: Any, machine: Any, start: int, start_status: int) -> None:
+    """Search from `start`, and fill the search's results. A game that is over before its first move has no states."""
+    results = search.results
+    clear(results)
+    if start_status != PLAYING:
+        results[IS_WON], results[IS_COMPLETE] = start_status == WON, 1
+        return
+    search.states[0] = start
+    results[STATE_COUNT] = _find_states(search, step, machine)
+    if search.is_exhaustive and results[IS_COMPLETE]:
+        results[SOFT_LOCKS] = flag_states(search.graph, results[STATE_COUNT], search.poll)
