@@ -22,8 +22,9 @@ PATIENCE = 24
 # The share of draws that only restore a cell. It keeps idle changes from piling up, but long repairs need some.
 RETURN_SHARES = (0.4, 0.1)
 # In a game with its own rules, a repair first keeps to levels that the solver gets through in this many states a cell.
-# Those take a small part of the time to measure, and most targets can be met among them.
-QUICK_BUDGETS_PER_CELL = (32, 64, 256)
+# Those take a small part of the time to measure, and most targets can be met among them. A cooling that fails is
+# more often stuck than short of budget, so the smallest is tried again, from the start, before a larger one.
+QUICK_BUDGETS_PER_CELL = (32, 32, 32, 256)
 
 Judge = Callable[[np.ndarray], bool]
 """Is offered a level, and says whether it took it."""
@@ -78,8 +79,9 @@ class Repairer:
         Unless it `simplifies`, a level is never changed just to make it quicker to solve.
         """
         budgets = [per_cell * task.area for per_cell in QUICK_BUDGETS_PER_CELL] if task.game.play and simplifies else []
-        quick_tasks = [task.changed(solver_budget=budget) for budget in budgets if budget < task.solver_budget]
-        self._quick_engines = [Engine(quick, 1, seed=0) for quick in quick_tasks]
+        budgets = [budget for budget in budgets if budget < task.solver_budget]
+        engines = {budget: Engine(task.changed(solver_budget=budget), 1, seed=0) for budget in set(budgets)}
+        self._quick_engines = [engines[budget] for budget in budgets]
         self.engine = self._full_engine = Engine(task, 1, seed=0)
         self._cycle, self._odds = cooling_cycle(task), edit_odds(self.engine)
         self._search, self._legend = Annealing(self._cycle, stride), task.game.legend
@@ -149,10 +151,12 @@ class Repairer:
         return self._anneal(engines, goal, spawn_streams((2, 0, seed), 1))
 
     def _anneal(self, engines: list[Engine], goal: Goal, streams: np.ndarray) -> Iterator[object]:
-        """Each engine goes on from the level that the one before it left."""
-        for engine in engines:
-            if engine is not self.engine:
-                engine.reset(grids=self.engine.grids[0], pinned=self.engine.pinned[0], targets=goal.ranges)
+        """A cooling in each. A larger budget goes on from the level in hand, and the same one starts again."""
+        start, pinned = self.engine.grids[0].copy(), self.engine.pinned[0].copy()
+        for number, engine in enumerate(engines):
+            if number:
+                grid = start if engine is self.engine and not self.has_met(goal) else self.engine.grids[0]
+                engine.reset(grids=grid.copy(), pinned=pinned, targets=goal.ranges)
                 self.engine = engine
             yield from self._search.edit(engine, streams)
             if self.has_met(goal) and not engine.unknown.any():

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pcgrl.envs.kernels.edits import copy_readings, edited_cell, edits_left, exchange, is_banned, plan_edit, remeasure
-from pcgrl.envs.kernels.loss import log_gaps
+from pcgrl.envs.kernels.loss import gap_loss, log_gaps
 from pcgrl.envs.kernels.readings import gap_of, is_playable
 from pcgrl.envs.kernels.tables import (
     CELLULAR,
@@ -80,7 +80,9 @@ def _try_edit(meter: Meter, setup: Setup, state: State, scratch: Scratch, level:
     allowed = 0.0
     if setup.guard:
         # With the charge for open cells, a maze in pieces could never be joined up by digging.
-        allowed = log_gaps(meter, setup, readings, state.targets[level]) + ROUNDING
+        allowed = ROUNDING
+        for metric, gap in enumerate(state.gaps[level]):
+            allowed += setup.log_weights[metric] * gap_loss(meter, metric, abs(gap))
         if setup.guard_temperature:
             allowed -= setup.guard_temperature * math.log(1 - uniform(state.streams, level))
         copy_readings(readings, scratch.trials[0])
