@@ -10,10 +10,12 @@ from pcgrl.games.game import Game
 from pcgrl.levels.cells import beside, cells_of, reached
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.metric import Metric
+from pcgrl.play.status import LOST, WON
 from pcgrl.styles.clusters import SIDES, clusters
 
 if TYPE_CHECKING:
-    from pcgrl.metrics.platformer.play import Course, State
+    from pcgrl.play.platformer.course import Course
+    from pcgrl.play.platformer.physics import State
     from pcgrl.play.rules.mechanics import Mechanics
 
 # In states. Cells that a search of this many has not found count as out of reach.
@@ -84,15 +86,13 @@ def _by_rules(mechanics: "Mechanics", level: JudgedLevel) -> Reach | None:
 
 
 def _by_jumping(course: "Course") -> Reach | None:
-    from pcgrl.metrics.platformer import play
-
-    origins: defaultdict[State, list[State]] = defaultdict(list, {play.start(course): []})
-    playing, won = list(origins), list[play.State]()
+    origins: defaultdict[State, list[State]] = defaultdict(list, {course.start: []})
+    playing, won = list(origins), list["State"]()
     for state in playing:
         for move in ".rjJ":
-            after, outcome = play.step(course, state, move)
-            if after not in origins and outcome != "lost":
-                (won if outcome == "won" else playing).append(after)
+            after, outcome = course.step(state, move)
+            if after not in origins and outcome != LOST:
+                (won if outcome == WON else playing).append(after)
             origins[after].append(state)
     if not won:
         return None

@@ -27,6 +27,8 @@ from pcgrl.generators.mender import settle
 from pcgrl.grid import machine
 from pcgrl.grid.jit import EntryPoint, Kernel
 from pcgrl.metrics.push.second_search.solving import find_any_solution
+from pcgrl.play.platformer.course import Course
+from pcgrl.play.platformer.physics import Physics
 
 ROOT = Path(__file__).parents[2]
 MAC = ("arm64-apple-darwin23.0.0", "apple-m1", "")
@@ -81,6 +83,9 @@ def tour():
     engine.log_losses()
     engine.run_kernel(settle, 0, 0, 0)
     engine.run_kernel(take_up_terrain, 0, engine.laid_easel)
+    nowhere = np.zeros((4, 3), bool)
+    course = Course(Physics(), nowhere, nowhere, nowhere)
+    made["platformer's step"] = course.step(course.start, "J")
     row = np.array([list("@$-.")])
     made["second search"] = len(find_any_solution(row != "#", row == "@", row == "$", row == ".").path)
     return made

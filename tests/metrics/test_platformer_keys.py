@@ -13,7 +13,7 @@ from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import load_game
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.level import grid_from_rows
-from pcgrl.metrics.platformer import play
+from pcgrl.play.status import LOST, PLAYING, WON
 from tests.metrics.test_built_in_games import vectors
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "platformer"
@@ -133,15 +133,15 @@ def test_flush_ends_need_no_jump_on_flat_ground_of_any_depth():
 
 
 def check_the_replay(level, oracle, course):
-    state, played, take_offs, outcomes = oracle.start, play.start(course), [], []
+    state, played, take_offs, outcomes = oracle.start, course.start, [], []
     assert state[:2] == played[:2] == level.path[0]
     for move, cell in zip(level.moves, level.path[1:], strict=True):
         column = state[0] + 3
-        (state, took_off), (played, outcome) = oracle.step(state, move), play.step(course, played, move)
+        (state, took_off), (played, outcome) = oracle.step(state, move), course.step(played, move)
         assert state[:2] == played[:2] == cell
         take_offs += [column] * took_off
         outcomes.append(outcome)
-    assert outcomes == ["playing"] * (level.metrics["route"] - 1) + ["won"]
+    assert outcomes == [PLAYING] * (level.metrics["route"] - 1) + [WON]
     assert len(take_offs) == level.metrics["jumps"]
     assert level.metrics["longest-run"] == max(b - a for a, b in pairwise([0, *take_offs, len(level.rows[0])]))
 
@@ -151,16 +151,16 @@ def test_random_play_ends_as_the_oracle_says():
     for _ in range(200):
         keys, rows = random_keys(rng), random_rows(rng, 7, 8)
         oracle, course = Oracle(rows, **keys), course_of(game_with(**keys), rows)
-        state, played = oracle.start, play.start(course)
+        state, played = oracle.start, course.start
         for move in rng.choice(list(".rjJJ"), 40).tolist():
-            state, (played, outcome) = oracle.step(state, move)[0], play.step(course, played, move)
+            state, (played, outcome) = oracle.step(state, move)[0], course.step(played, move)
             assert not state or state[:2] == played[:2]
-            assert (outcome == "lost") == (not state or state[1] == oracle.bottom)
-            assert (outcome == "won") == bool(state and state[0] == oracle.flag)
-            if outcome != "playing":
+            assert (outcome == LOST) == (not state or state[1] == oracle.bottom)
+            assert (outcome == WON) == bool(state and state[0] == oracle.flag)
+            if outcome != PLAYING:
                 endings.add(outcome)
                 break
-    assert endings == {"won", "lost"}
+    assert endings == {WON, LOST}
 
 
 def test_the_general_search_agrees_with_the_vectors():

@@ -13,7 +13,7 @@ from pcgrl.generation.pack import Pack
 from pcgrl.generation.request import Request, Wishes
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.judged_level import JudgedLevel
-from pcgrl.metrics.platformer import play
+from pcgrl.play.status import PLAYING
 from pcgrl.stop_request import StopRequest
 from tests.styles import reference
 
@@ -30,12 +30,12 @@ def cells_with(rows, chars):
 def touched_in_hop(rows):
     game = load_game(HOP)
     course = game.metrics[0].course(JudgedLevel(grid_from_rows(rows, game.characters), game.tile_names, {}).holding)
-    seen, waiting = set(), [play.start(course)]
+    seen, waiting = set(), [course.start]
     while waiting:
         if (state := waiting.pop()) not in seen:
             seen.add(state)
-            steps = [play.step(course, state, move) for move in ".rjJ"]
-            waiting += [after for after, outcome in steps if outcome == "playing"]
+            steps = [course.step(state, move) for move in ".rjJ"]
+            waiting += [after for after, outcome in steps if outcome == PLAYING]
     return {(state.x, state.y - up) for state in seen for up in range(2)}
 
 

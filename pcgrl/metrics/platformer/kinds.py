@@ -8,57 +8,54 @@ import numpy as np
 from pydantic import Field
 
 from pcgrl.errors import InputError
-from pcgrl.grid.bitboard import Layout, cell_at, clear, has
+from pcgrl.grid.bitboard import Layout, cell_at, clear
 from pcgrl.grid.jit import int64, kernel
 from pcgrl.levels.level import MAX_STRIP_HEIGHT, MAX_STRIP_WIDTH
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.metric import MOVES, Context, Metric, Tiles
 from pcgrl.metrics.outputs import OutputOf
 from pcgrl.metrics.plan import MARKED, HintField, Measured, Plan, Planner, Solution
-from pcgrl.metrics.platformer.physics import (
-    DROP_IN_Y,
-    GROUND_ROWS,
-    PADDING,
-    START_COLUMN,
-    USUAL_JUMP,
-    Physics,
-    physics_for,
-)
-from pcgrl.metrics.platformer.play import Course, spell_move
 from pcgrl.metrics.platformer.runner import Runner
-from pcgrl.metrics.platformer.search import (
-    COLUMN,
-    DELAY,
-    SKY_ROWS,
-    TAKE_OFFS,
-    X,
-    Y,
-    make_strip,
-    search,
-    trace,
-)
-from pcgrl.metrics.platformer.state_search import Space, added_rows, lay_out, make_space, search_states, trace_states
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe
 from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.play.platformer.bit_search import COLUMN, DELAY, TAKE_OFFS, find_front, make_strip, trace_front
+from pcgrl.play.platformer.course import Course
+from pcgrl.play.platformer.physics import (
+    GROUND_ROWS,
+    JUMP,
+    LETTERS,
+    PADDING,
+    RIGHT,
+    START_COLUMN,
+    USUAL_JUMP,
+    Physics,
+    fill_terrain,
+    physics_for,
+    start_y,
+)
+from pcgrl.play.platformer.search import RouteSearch, X, Y, find_route, make_route_search, trace_route
 
 
-class _Course(NamedTuple):
+class _UsualCourse(NamedTuple):
+    """The kernels' arguments under the usual physics, which `bit_search` serves."""
+
     walls: int
-    may_drop_in: int
+    may_drop_in: bool
+    physics: Physics
     strip: np.ndarray
     route: np.ndarray
     """(any number, 3): the latest route that hints traced."""
 
 
 class _OwnCourse(NamedTuple):
-    """For a game that sets any of the keys."""
+    """The kernels' arguments for a game with physics of its own, or with deadly or one-way tiles."""
 
     walls: int
     deadly: int
     one_way: int
-    may_drop_in: int
-    space: Space
+    may_drop_in: bool
+    search: RouteSearch
     route: np.ndarray
 
 
@@ -72,22 +69,9 @@ class RunReading(NamedTuple):
 
 
 @kernel
-def _is_underground(layout: Layout, walls: np.ndarray) -> bool:
-    """Whether the first column is one unbroken wall down to the ground, with open sky above it or just behind it."""
-    for y in range(layout.height - GROUND_ROWS - 1):
-        if has(walls, cell_at(layout, 0, y)) and not has(walls, cell_at(layout, 0, y + 1)):
-            return False
-    return not (has(walls, cell_at(layout, 0, 0)) and has(walls, cell_at(layout, min(1, layout.width - 1), 0)))
-
-
-@kernel
-def _farthest_front(level: Probe, course: _Course) -> int:
-    """A player who cannot get over an underground level's first column drops in from the sky."""
+def _farthest_front(level: Probe, course: _UsualCourse) -> int:
     layout, walls = level.layout, level.boards[course.walls]
-    front = search(layout, walls, SKY_ROWS + layout.height - GROUND_ROWS - 1, course.strip)
-    if course.may_drop_in and int64(course.strip[front, COLUMN]) < PADDING and _is_underground(layout, walls):
-        return search(layout, walls, int64(SKY_ROWS + DROP_IN_Y), course.strip)
-    return front
+    return find_front(layout, walls, start_y(layout, walls, course.physics, course.may_drop_in), course.strip)
 
 
 @kernel
@@ -96,10 +80,10 @@ def _steps_to(strip: np.ndarray, front: int) -> int:
 
 
 @kernel
-def _run_and_jump(level: Probe, course: _Course, _before: RunReading) -> RunReading:
+def _run_usual_course(level: Probe, course: _UsualCourse, _before: RunReading) -> RunReading:
     strip, front = course.strip, _farthest_front(level, course)
     left = level.layout.width + PADDING + 1 - int64(strip[front, COLUMN])
-    take_offs, longest_run = int64(strip[front, TAKE_OFFS]), trace(level.layout, strip, front, None)
+    take_offs, longest_run = int64(strip[front, TAKE_OFFS]), trace_front(level.layout, strip, front, None)
     return RunReading(
         0 if left else _steps_to(strip, front), UNSOLVED if left else SOLVED, left, take_offs, longest_run
     )
@@ -115,31 +99,25 @@ def _mark_steps(layout: Layout, route: np.ndarray, steps: int, fields: np.ndarra
 
 
 @kernel
-def _mark_route(level: Probe, course: _Course, _reading: RunReading, fields: np.ndarray) -> None:
-    """As far as it gets."""
+def _mark_usual_route(level: Probe, course: _UsualCourse, _reading: RunReading, fields: np.ndarray) -> None:
+    """The route is marked as far as it gets."""
     front = _farthest_front(level, course)
-    trace(level.layout, course.strip, front, course.route)
+    trace_front(level.layout, course.strip, front, course.route)
     _mark_steps(level.layout, course.route, _steps_to(course.strip, front), fields)
 
 
 @kernel
 def _farthest_node(level: Probe, course: _OwnCourse) -> int:
-    layout, walls = level.layout, level.boards[course.walls]
-    lay_out(layout, walls, level.boards[course.deadly], level.boards[course.one_way], course.space)
-    start_y = layout.height - added_rows(layout, walls, course.space.physics, int64(0)) - 1
-    # A low wall that stops a weak jump is a fault, and makes no level an underground one.
-    out_of_reach = start_y - max(USUAL_JUMP, course.space.physics.jump_height)
-    is_shut = out_of_reach >= 0 and has(walls, cell_at(layout, 0, out_of_reach))
-    if course.may_drop_in and is_shut and _is_underground(layout, walls):
-        start_y = DROP_IN_Y
-    return search_states(course.space, start_y)
+    layout, walls, terrain = level.layout, level.boards[course.walls], course.search.terrain
+    fill_terrain(terrain, layout, walls, level.boards[course.deadly], level.boards[course.one_way])
+    return find_route(course.search, start_y(layout, walls, terrain.physics, course.may_drop_in))
 
 
 @kernel
 def _run_own_course(level: Probe, course: _OwnCourse, _before: RunReading) -> RunReading:
     last = _farthest_node(level, course)
-    node, longest_run = course.space.nodes[last], trace_states(course.space, last, None)
-    left = level.layout.width + PADDING + 1 - node.column
+    node, longest_run = course.search.nodes[last], trace_route(course.search, last, None)
+    left = level.layout.width + 1 - node.x
     steps = 0 if left else int64(node.steps)
     return RunReading(steps, UNSOLVED if left else SOLVED, left, int64(node.take_offs), longest_run)
 
@@ -147,8 +125,8 @@ def _run_own_course(level: Probe, course: _OwnCourse, _before: RunReading) -> Ru
 @kernel
 def _mark_own_route(level: Probe, course: _OwnCourse, _reading: RunReading, fields: np.ndarray) -> None:
     last = _farthest_node(level, course)
-    trace_states(course.space, last, course.route)
-    _mark_steps(level.layout, course.route, int64(course.space.nodes[last].steps), fields)
+    trace_route(course.search, last, course.route)
+    _mark_steps(level.layout, course.route, int64(course.search.nodes[last].steps), fields)
 
 
 class Platformer(Metric):
@@ -175,7 +153,7 @@ class Platformer(Metric):
         return physics_for(self.jump_height, self.jump_reach, self.player_height, self.flush_ends)
 
     def course(self, holding: Callable[[Sequence[str]], np.ndarray]) -> Course:
-        """For `play.step`. `holding` gives a mask of the level's cells that hold any of some tiles."""
+        """A level to play. `holding` gives a mask of its cells that hold any of some tiles."""
         return Course(self.physics, holding(self.walls), holding(self.deadly), holding(self.one_way))
 
     def check(self, game: Context) -> None:
@@ -194,13 +172,14 @@ class Platformer(Metric):
     def plan(self, planner: Planner) -> Plan:
         if self.physics != Physics() or self.deadly or self.one_way:
             walls, deadly, one_way = map(planner.layer, (self.walls, self.deadly, self.one_way))
-            space = make_space(planner.layout, self.physics)
-            route = np.empty((len(space.nodes), 3), np.int32)
-            own = _OwnCourse(walls, deadly, one_way, int(planner.is_judge), space, route)
+            search = make_route_search(planner.layout, self.physics)
+            route = np.empty((len(search.nodes), 3), np.int32)
+            own = _OwnCourse(walls, deadly, one_way, planner.is_judge, search, route)
             return Plan(_run_own_course, own, _mark_own_route)
         strip = make_strip(planner.layout)
-        course = _Course(planner.layer(self.walls), int(planner.is_judge), strip, np.empty((len(strip), 3), np.int32))
-        return Plan(_run_and_jump, course, _mark_route)
+        route = np.empty((len(strip), 3), np.int32)
+        course = _UsualCourse(planner.layer(self.walls), planner.is_judge, self.physics, strip, route)
+        return Plan(_run_usual_course, course, _mark_usual_route)
 
     def hint_fields(self) -> list[HintField]:
         return [{"route": MARKED}]
@@ -222,8 +201,8 @@ class Platformer(Metric):
 
     def solution(self, measured: Measured) -> Solution:
         steps = measured.arguments.route[: measured.reading.value + 1].tolist()
-        moves = "".join(spell_move(x > before, jumps) for (before, _, _), (x, _, jumps) in pairwise(steps))
-        return Solution([(x, y) for x, y, _ in steps], moves)
+        moves = [RIGHT * (x > before) + JUMP * jumps for (before, _, _), (x, _, jumps) in pairwise(steps)]
+        return Solution([(x, y) for x, y, _ in steps], "".join(LETTERS[move] for move in moves))
 
     def make_player(self, level: PlayedLevel) -> Player | None:
         return Runner(level, self.course(level.holding))

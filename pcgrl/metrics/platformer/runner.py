@@ -1,10 +1,13 @@
-"""A platformer's `Player`, by the rules in `play`."""
+"""A platformer's `Player`, for the studio."""
 
 from pcgrl.levels.cells import Cell
-from pcgrl.metrics.platformer import play
 from pcgrl.metrics.playing import Ending, Move, PlayedLevel, Player, Scene
+from pcgrl.play.platformer.course import Course
+from pcgrl.play.platformer.physics import State
+from pcgrl.play.status import LOST, PLAYING, WON
 
-_Run = tuple[play.State, play.Outcome]
+# A state and its status.
+_Run = tuple[State, int]
 
 
 class Runner(Player[_Run]):
@@ -15,19 +18,19 @@ class Runner(Player[_Run]):
         Move("leap", ("right", "space"), "J"),
     )
 
-    def __init__(self, level: PlayedLevel, course: play.Course) -> None:
+    def __init__(self, level: PlayedLevel, course: Course) -> None:
         super().__init__(level)
-        self._course, self.start, self.height = course, (play.start(course), "playing"), course.physics.player_height
+        self._course, self.start, self.height = course, (course.start, PLAYING), course.physics.player_height
 
     def after(self, state: _Run, move: Move) -> _Run:
-        return play.step(self._course, state[0], move.letter)
+        return self._course.step(state[0], move.letter)
 
     def ending(self, state: _Run) -> Ending | None:
-        return None if state[1] == "playing" else state[1]
+        return "won" if state[1] == WON else "lost" if state[1] == LOST else None
 
     def place(self, state: _Run) -> Cell:
         return state[0].x, state[0].y
 
     def scene(self, state: _Run) -> Scene:
         fate = "The player fell" if state[0].y == len(self.level.tiles) - 1 else "That is deadly"
-        return Scene(self.level.tiles, fate if state[1] == "lost" else "Reach the right edge")
+        return Scene(self.level.tiles, fate if state[1] == LOST else "Reach the right edge")

@@ -1,10 +1,10 @@
-"""An exact search of a level under the usual physics: the fewest steps, and among those the fewest take-offs.
+"""A faster `search` for the usual physics, which steps all the rows of a column at once, as the bits of a word.
 
-The player never moves left, so a route's steps are its columns plus its delay: the steps that gain no column. A front
-holds every state that is first reached in one column with one delay and one number of take-offs, as a word of rows for
-each lift: the counter of a jump, which is 4 after a take-off, falls by 1 a step, and is 0 while the player
-falls or stands. Fronts are made in that order of delay, column and take-offs. Each holds a new state,
-so there are at most as many as states, which bounds the time.
+It is only an optimisation: `physics.step` is the rule, and tests/play/test_platformer.py holds this to it.
+
+A *front* holds every state that is first reached in one column with one delay and one number of take-offs, as a word
+of rows for each lift. Fronts are made in the order of delay, column and take-offs. Each holds a new state, so there
+are at most as many fronts as states, which bounds the time.
 """
 
 from typing import Any
@@ -13,7 +13,8 @@ import numpy as np
 
 from pcgrl.grid.bitboard import ONE, ZERO, Layout, cell_at, low_bits, lowest_bit, window
 from pcgrl.grid.jit import int64, kernel
-from pcgrl.metrics.platformer.physics import GROUND_ROWS, PADDING, START_COLUMN, USUAL_JUMP
+from pcgrl.play.platformer.physics import GROUND_ROWS, PADDING, START_COLUMN, USUAL_JUMP
+from pcgrl.play.platformer.search import HOLDS_JUMP, X, Y
 
 # The open rows above the map go as high as a jump from its top.
 SKY_ROWS = LIFTS = USUAL_JUMP + 1
@@ -21,8 +22,6 @@ SKY_ROWS = LIFTS = USUAL_JUMP + 1
 # Rows of a strip start with a word for each lift: the states seen in a column, or those of a front.
 OPEN, STANDING = LIFTS, LIFTS + 1
 COLUMN, TAKE_OFFS, DELAY = range(LIFTS, LIFTS + 3)
-# Columns of a traced step.
-X, Y, HOLDS_JUMP = range(3)
 
 
 def make_strip(layout: Layout) -> np.ndarray:
@@ -32,19 +31,19 @@ def make_strip(layout: Layout) -> np.ndarray:
 
 
 @kernel
-def _lay_out(layout: Layout, blocks: np.ndarray, strip: np.ndarray) -> None:
+def _lay_out(layout: Layout, walls: np.ndarray, strip: np.ndarray) -> None:
     """Fill each column's row of the strip: its open rows, those that have ground below, and no state seen yet."""
     width, height = layout.width, layout.height
     inside = low_bits(height + SKY_ROWS)
-    in_map, doorstep = inside & ~low_bits(int64(SKY_ROWS)), ONE << np.uint64(height + SKY_ROWS - GROUND_ROWS - 1)
+    in_map, flag_block = inside & ~low_bits(int64(SKY_ROWS)), ONE << np.uint64(height + SKY_ROWS - GROUND_ROWS - 1)
     for x in range(width + 2 * PADDING):
         for lift in range(LIFTS):
             strip[x, lift] = ZERO
         strip[x, OPEN] = ZERO if PADDING <= x < width + PADDING else in_map & ~(inside >> np.uint64(GROUND_ROWS))
-    strip[width + PADDING + 1, OPEN] |= doorstep & in_map
+    strip[width + PADDING + 1, OPEN] |= flag_block & in_map
     for y in range(height):
         for x in range(0, width, 64):
-            bits = window(blocks, cell_at(layout, x, y)) & low_bits(width - x)
+            bits = window(walls, cell_at(layout, x, y)) & low_bits(width - x)
             while bits:
                 strip[PADDING + x + lowest_bit(bits), OPEN] |= ONE << np.uint64(y + SKY_ROWS)
                 bits &= bits - ONE
@@ -73,16 +72,13 @@ def _step(strip: np.ndarray, front: int, standing: Any, open_rows: Any) -> tuple
 
 
 @kernel
-def search(layout: Layout, blocks: np.ndarray, start_row: int, strip: np.ndarray) -> int:
-    """Returns the first front in the farthest column reached, which is the flag's if the level can be won.
-
-    `start_row` counts from the top of the sky.
-    """
-    _lay_out(layout, blocks, strip)
+def find_front(layout: Layout, walls: np.ndarray, start_y: int, strip: np.ndarray) -> int:
+    """Returns the first front in the farthest column reached, which is the flag's if the level can be won."""
+    _lay_out(layout, walls, strip)
     flag, first = layout.width + PADDING + 1, layout.width + 2 * PADDING
     for column in range(strip.shape[1]):
         strip[first, column] = ZERO
-    strip[first, 0] = strip[START_COLUMN, 0] = ONE << np.uint64(start_row)
+    strip[first, 0] = strip[START_COLUMN, 0] = ONE << np.uint64(start_y + SKY_ROWS)
     strip[first, COLUMN] = START_COLUMN
     farthest, tail, delay, x = first, first + 1, 0, START_COLUMN + 1
     # Fronts come from the column before with this delay, and from this column with one less.
@@ -148,11 +144,8 @@ def _origin(strip: np.ndarray, front: int, x: int, row: Any, lift: int) -> tuple
 
 
 @kernel
-def trace(layout: Layout, strip: np.ndarray, front: int, steps: Any) -> int:
-    """Follow a route back from a front, and return the longest stretch of it with no take-off.
-
-    Unless it is None, `steps` gets a row for the start and for each step, in the map's coordinates.
-    """
+def trace_front(layout: Layout, strip: np.ndarray, front: int, route: Any) -> int:
+    """As `search.trace_route`, from a front."""
     lift = 0
     while not strip[front, lift]:
         lift += 1
@@ -161,9 +154,9 @@ def trace(layout: Layout, strip: np.ndarray, front: int, steps: Any) -> int:
     while True:
         x, take_offs, delay = int64(strip[front, COLUMN]), int64(strip[front, TAKE_OFFS]), int64(strip[front, DELAY])
         number, took_off = x - START_COLUMN + delay, lift == LIFTS - 1
-        if steps is not None:
-            steps[number, X], steps[number, Y] = x - PADDING, lowest_bit(row) - SKY_ROWS
-            steps[number, HOLDS_JUMP] = lift > 0
+        if route is not None:
+            route[number, X], route[number, Y] = x - PADDING, lowest_bit(row) - SKY_ROWS
+            route[number, HOLDS_JUMP] = lift > 0
         if number == 0:
             return max(longest, next_take_off)
         origin, before = ZERO, 0
