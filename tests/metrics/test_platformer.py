@@ -87,7 +87,7 @@ def test_the_paper_preset_has_the_published_targets_and_weights():
 
 def test_a_repair_names_the_fault_and_can_keep_to_it(cli):
     Path("pit.txt").write_text(("-" * 24 + "\n") * 6 + ("XXXX" + "-" * 13 + "XXXXXXX\n") * 2)
-    assert "the flag cannot be reached" in cli("generate", "--from", "pit.txt")[2]
+    assert "the flag cannot be reached" in cli("generate", "--game", "smb_ctrl", "--from", "pit.txt")[2]
     lifted = dict.fromkeys(("flaws", "gaps", "pipes", "platforms", "enemies", "jumps"), "0..")
-    (level,) = pcgrl.generate(sketch="pit.txt", repair=True, targets=lifted)
+    (level,) = pcgrl.generate("smb_ctrl", sketch="pit.txt", repair=True, targets=lifted)
     assert len(level.changes) == 1 and oracle.measure("smb", level.rows)[1]
