@@ -190,8 +190,8 @@ def _clear_dead_drafts(folder: Path) -> bool:
         try:
             with FileLock(draft / LOCK, timeout=0):
                 pass
-        # Its command is still running, or belongs to another user.
-        except (Timeout, PermissionError):
+        # Its command is still running, is deleting it right now, or belongs to another user.
+        except (Timeout, FileNotFoundError, PermissionError):
             continue
         if (draft / JOURNAL).exists():
             _undo(draft)
