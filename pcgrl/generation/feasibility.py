@@ -70,9 +70,9 @@ def _obstacles(task: Task, limits: Limits) -> Iterator[Obstacle]:
         if low > high:
             usual = format_target(playable_range(task, index), task.ceilings[index])
             yield Obstacle([metric.name], f"being playable takes {metric.name}={usual}")
-        needed = metric.needed_tiles()
-        if low > 0 and needed and banned.issuperset(needed):
-            yield Obstacle([metric.name], f"that takes {' or '.join(needed)}, which the output has no tile for")
+        tiles = metric.needed_tiles()
+        if low > 0 and tiles and banned.issuperset(tiles):
+            yield Obstacle([metric.name], f"that takes {' or '.join(tiles)}, which the output has no tile for")
         if obstacle := metric.obstacle(limits):
             yield obstacle
         for name, count in metric.least_counts(limits).items():
