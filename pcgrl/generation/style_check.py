@@ -37,6 +37,8 @@ class StyleCheck:
             return "tiles side by side that never are in the examples"
         if pinned.mean() <= MOST_PINNED and style.standards.is_bare(kinds, self._task.banned_tiles):
             return "terrain that is much barer than the examples'"
+        if not pinned.any() and style.standards.has_gap_in_edge(kinds):
+            return "an edge of other tiles than the examples'"
         # Where the examples are in one piece, the search allows no pockets but those that the targets ask for.
         if not style.is_joined and not pinned.any() and style.standards.is_in_pockets(kinds):
             return "floor that is cut into sealed pockets"

@@ -23,7 +23,7 @@ from pcgrl.generators.block_annealing import STRIDE, UNLIMITED, Tolerance, block
 TERRAIN_PRICES, TERRAIN_TEMPERATURE = Prices(mismatch=1.0, foreign=8.0, island=12.0, stray_cell=0.3), 3.0
 # The terrain is cooled for this many draws a cell. If it is still in pieces, it gets up to this many more.
 SETTLING_DRAWS, JOINING_DRAWS = 1.0, 6.0
-TERRAIN_TRIES, TARGET_TRIES = 3, 2
+TERRAIN_TRIES, TARGET_TRIES, WANDERING_STEPS = 3, 2, 100
 # The search for the targets ends after this many coolings in a row that come no nearer, or this many in all.
 PATIENCE, MOST_COOLINGS = 3, 30
 # Smaller windows have no style.
@@ -248,6 +248,19 @@ class Stylist:
                     break
             if self._is_sound(engine):
                 return True
+        return bool(self._terrain_fault(engine)) and (yield from self._wander(engine))
+
+    def _wander(self, engine: StyledEngine) -> Generator[None, None, bool]:
+        """Redraw blocks with no regard for the examples' shares, until the terrain `_is_sound`.
+
+        On a map with room for half a statue by those shares, they favour having none.
+        """
+        prices, draws = TERRAIN_PRICES._replace(mismatch=0.0), max(1, engine.task.area // WANDERING_STEPS)
+        for _ in range(WANDERING_STEPS):
+            engine.run_kernel(settle_terrain, 0, engine.laid_easel, prices, TERRAIN_TEMPERATURE / 2, draws, False)
+            if self._is_sound(engine):
+                return True
+            yield
         return False
 
     def _is_sound(self, engine: StyledEngine) -> bool:

@@ -40,7 +40,21 @@ class Standards:
         if len(banned_kinds):
             fullness = self._fullness([np.where(np.isin(each, banned_kinds), floor, each) for each in self._kinds])
         amounts, room = self._amounts(kinds)
-        return bool((amounts < np.round(LEAST_FULLNESS * fullness * room)).any())
+        return bool((amounts < LEAST_FULLNESS * fullness * room).any())
+
+    def has_gap_in_edge(self, kinds: np.ndarray) -> bool:
+        """Whether a level's outermost cells have terrain that the examples' never do, such as floor for their wall."""
+        return any(not edge <= seen for edge, seen in zip(self._edges([kinds]), self._usual_edges, strict=True))
+
+    @cached_property
+    def _usual_edges(self) -> list[set[int]]:
+        return self._edges(self._kinds)
+
+    def _edges(self, levels: Sequence[np.ndarray]) -> list[set[int]]:
+        """The kinds all around the edge or, seen from the side, those along the top and those along the bottom."""
+        parts = [np.s_[0], np.s_[-1], np.s_[:, [0, -1]]]
+        edges = [{kind for kinds in levels for kind in kinds[part].ravel().tolist()} for part in parts]
+        return [set.union(*edges)] if self._terrain.is_top_down else edges[:2]
 
     def is_in_pockets(self, kinds: np.ndarray) -> bool:
         """Whether most of a level's open cells are sealed off from its largest area, as is so in no example."""
