@@ -7,7 +7,7 @@ import numpy as np
 
 from pcgrl.envs.engine import refuse_simulator
 from pcgrl.envs.measurement import describe_level
-from pcgrl.envs.styled.example_targets import ExampleTargets, refuse_missing_terrain
+from pcgrl.envs.styled.example_targets import ExampleTargets, refuse_missing_terrain, refuse_unformable_counts
 from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS, Task
 from pcgrl.errors import InputError
 from pcgrl.generation.enlargement import LARGEST_WHOLE_MAP, window_for
@@ -141,6 +141,8 @@ class Request:
             self.notes.append(f"{whose} the game file's target for {names}. It holds, unless --target gives another.")
         if self.style and plan is None:
             refuse_missing_terrain(task, self.style, self.required)
+        if self.style and not self.sketch:
+            refuse_unformable_counts(task, self.style, self.required)
         # Left to chance, the key might lie beside the player.
         is_free = self.game.headline not in (*self.required, *self.from_start, *task.lifted)
         if is_free and not self.sketch and not self.preferences and (length := examples.usual_length()):

@@ -1,5 +1,6 @@
 """Making a level in a style, and what to fall back to when its examples are too few for that."""
 
+import math
 from collections.abc import Generator, Iterator
 from functools import cached_property
 from itertools import product
@@ -20,7 +21,9 @@ from pcgrl.generation.style_check import StyleCheck
 from pcgrl.generators.block_annealing import STRIDE, UNLIMITED, Tolerance, block_cycle, cool_blocks
 
 # In windows that differ from the examples' shares.
-TERRAIN_PRICES, TERRAIN_TEMPERATURE = Prices(mismatch=1.0, foreign=8.0, island=12.0, stray_cell=0.3), 3.0
+TERRAIN_PRICES, TERRAIN_TEMPERATURE = Prices(mismatch=1.0, foreign=8.0, island=12.0, stray_cell=0.3, lack=16.0), 3.0
+# In the units of the log loss.
+AIMING_PRICES = GUARD_PRICES._replace(lack=2.0)
 # The terrain is cooled for this many draws a cell. If it is still in pieces, it gets up to this many more.
 SETTLING_DRAWS, JOINING_DRAWS = 1.0, 6.0
 TERRAIN_TRIES, TARGET_TRIES, WANDERING_STEPS = 3, 2, 100
@@ -76,11 +79,17 @@ class Stylist:
         """Windows get smaller until the map can be drawn, and then once more if the targets stay out of reach."""
         self._is_met, self.fallbacks, nearest = False, (), None
         side, failures, reason = self._side, 0, f"fill {self._task.width}x{self._task.height}"
-        while failures < TARGET_TRIES or (failures == TARGET_TRIES and side >= SMALLEST_WINDOW):
+        smallest = SMALLEST_WINDOW
+        while failures < TARGET_TRIES or (failures == TARGET_TRIES and side >= smallest):
             self.engine = engine = self._begin(side, grid, pinned, goal, (failures, seed))
             if self._draws_afresh or failures or side < self._side or not self._is_sound(engine):
-                if not (yield from self._draw_terrain(engine)) and side > SMALLEST_WINDOW and not failures:
+                is_sound = yield from self._draw_terrain(engine)
+                if not is_sound and side > smallest and not failures:
                     side -= 1
+                    continue
+                # Near copies with the larger windows are better than this.
+                if self._terrain_fault(engine) and side < self._side and not failures:
+                    side = smallest = side + 1
                     continue
                 engine.furnish(goal.ranges)
             self._is_met = (yield from self._aim(engine, goal)) and not self._terrain_fault(engine)
@@ -101,9 +110,9 @@ class Stylist:
     def improve(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
         side = self.engine.easel.styling.windows.side if isinstance(self.engine, StyledEngine) else self._side
         engine = self._begin(side, grid, pinned, goal, (0, seed))
-        fault = self._terrain_fault(engine)
-        self._is_met = yield from self._cool(engine, goal, self._cycle, _no_worse(engine), GUARD_PRICES)
-        self._is_met = self._is_met and self._terrain_fault(engine) in (None, fault)
+        fault, was_novel = self._terrain_fault(engine), self._is_novel(engine)
+        is_met = yield from self._cool(engine, goal, self._cycle, _no_worse(engine), AIMING_PRICES)
+        self._is_met = is_met and self._terrain_fault(engine) in (None, fault) and self._is_novel(engine) >= was_novel
 
     def mend(self, sketch: Sketch, start: np.ndarray, goal: Goal, seed: int, accept: Judge) -> Iterator[None]:
         """As `Repairer.mend`, with no more foreign windows than the drawing has. Failing that, with any."""
@@ -239,7 +248,8 @@ class Stylist:
                 yield
                 # Once it has cooled, the examples' shares give way to whatever makes it whole.
                 beyond = max(0, drawn - settling) / joining
-                prices = TERRAIN_PRICES._replace(mismatch=(1 - beyond) ** 4)
+                fading = (1 - beyond) ** 4
+                prices = TERRAIN_PRICES._replace(mismatch=fading, lack=fading * TERRAIN_PRICES.lack)
                 temperature = TERRAIN_TEMPERATURE * (0.5 if beyond else 1 - drawn / settling)
                 if engine.run_kernel(settle_terrain, 0, easel, prices, temperature, STRIDE, beyond > 0) and beyond:
                     break
@@ -277,10 +287,12 @@ class Stylist:
 
     def _aim(self, engine: StyledEngine, goal: Goal, may_misplace: bool = True) -> Generator[None, None, bool]:
         """Meet the targets with every thing on a site of its own kind, or failing that, anywhere on its ground."""
-        strict, was_novel = _no_worse(engine)._replace(misplaced=0), self._is_novel(engine)
-        stages = [(strict, GUARD_PRICES)]
-        if may_misplace and engine.easel.styling.sites.placed:
-            stages.append((strict._replace(misplaced=UNLIMITED), GUARD_PRICES._replace(misplaced=0.02)))
+        # A level that has some of every kind of terrain keeps it, if it can.
+        has_every_kind = (engine.easel.amounts[0] >= engine.easel.styling.least).all()
+        strict = _no_worse(engine)._replace(misplaced=0, lack=0.0 if has_every_kind else math.inf)
+        stages, was_novel = [(strict, AIMING_PRICES)], self._is_novel(engine)
+        if may_misplace and (engine.easel.styling.sites.placed or has_every_kind):
+            stages.append((strict._replace(misplaced=UNLIMITED, lack=math.inf), AIMING_PRICES._replace(misplaced=0.02)))
         for tolerance, prices in stages:
             if (yield from self._cool(engine, goal, MOST_COOLINGS * self._cycle, tolerance, prices, PATIENCE)):
                 return not was_novel or self._is_novel(engine)

@@ -11,7 +11,7 @@ from pcgrl.envs.engine import Engine
 from pcgrl.envs.kernels.loss import log_gaps
 from pcgrl.envs.kernels.readings import judge_level
 from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
-from pcgrl.envs.styled.appraisal import spare_islands, try_writes
+from pcgrl.envs.styled.appraisal import lack_of, spare_islands, try_writes
 from pcgrl.envs.styled.blocks import LARGEST_BLOCK, plan_some_redraw, relabel
 from pcgrl.envs.styled.engine import GUARD_PRICES, StyledEngine
 from pcgrl.envs.styled.tables import BARRED, CHANGES, FOREIGN, FOREIGN_AT_EDGE, ISLANDS, MISPLACED, Easel, Prices
@@ -39,6 +39,7 @@ class Tolerance(NamedTuple):
     islands: int = UNLIMITED
     misplaced: int = UNLIMITED
     changes: int = UNLIMITED
+    lack: float = math.inf
 
 
 @entry_point
@@ -68,6 +69,7 @@ def anneal_blocks(
             and spare_islands(state, easel, level, flaws[ISLANDS]) <= tolerance.islands
             and flaws[MISPLACED] <= tolerance.misplaced
             and flaws[BARRED] == 0
+            and lack_of(easel, level) <= tolerance.lack
             and flaws[CHANGES] <= tolerance.changes
         )
         if is_met or draw == draws:

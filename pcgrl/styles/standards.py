@@ -42,6 +42,15 @@ class Standards:
         amounts, room = self._amounts(kinds)
         return bool((amounts < LEAST_FULLNESS * fullness * room).any())
 
+    def least_amounts(self, width: int, height: int, banned: Collection[int]) -> np.ndarray:
+        """(kinds + 1,): the fewest cells of each kind that a level should have, leaving out its outermost cells."""
+        terrain, inner = self._terrain, [kinds[1:-1, 1:-1] for kinds in self._kinds if min(kinds.shape) > 2]
+        shares = np.min(
+            [np.bincount(each.ravel(), minlength=terrain.outside + 1) / each.size for each in inner], axis=0
+        )
+        shares[np.flatnonzero(np.isin(terrain.tiles, list(banned)))] = 0
+        return (LEAST_FULLNESS * shares * max(0, width - 2) * max(0, height - 2)).astype(np.int64)
+
     def has_gap_in_edge(self, kinds: np.ndarray) -> bool:
         """Whether a level's outermost cells have terrain that the examples' never do, such as floor for their wall."""
         return any(not edge <= seen for edge, seen in zip(self._edges([kinds]), self._usual_edges, strict=True))

@@ -42,18 +42,18 @@ class Terrain:
         self.is_top_down = not game.is_side_on
 
     def _keep_together(self, game: Game, examples: Sequence[np.ndarray], plain: Sequence[int]) -> None:
-        """Art that is partly terrain is all terrain, and so is a thing that covers areas. Others form formations."""
+        """Art that is partly terrain is all terrain. Other art, and things that keep company, form formations."""
         may_gather = self.is_thing.copy()
         may_gather[len(game.tiles) :] = False
         may_gather[[at for at, tile in enumerate(game.tiles) if tile.piece or is_stacked(tile.look)]] = False
         self.in_formation = in_company(examples, may_gather)
-        drawn = [tile for tile in np.flatnonzero(self.in_formation).tolist() if covers_areas(examples, tile)]
+        for tile in np.flatnonzero(self.in_formation).tolist():
+            self.in_formation[tile] = not covers_areas(examples, tile)
         for piece in map(list, art_pieces(examples, game.tiles, plain)):
             if self.is_thing[piece].all():
                 self.in_formation[piece] = True
             else:
-                drawn += piece
-        self.is_thing[[tile for tile in drawn if game.tiles[tile].terrain is None]] = False
+                self.is_thing[[tile for tile in piece if game.tiles[tile].terrain is None]] = False
         self.in_formation &= self.is_thing
 
     def of(self, grid: np.ndarray) -> np.ndarray:

@@ -30,6 +30,8 @@ from pcgrl.styles.windows import MISSING, key_at, look_up
 EDGE_SHARE = 0.25
 # A thing that no example has would rather stand in the open than in a doorway.
 CRAMPED_ODDS = 0.15
+# Having too little of a kind counts for at least this much of having none.
+LEAST_LACK = 0.25
 # No level is finished while it has a tile where that is barred.
 BARRED_PRICE = 1.0
 
@@ -121,20 +123,40 @@ def _island_price(state: State, easel: Easel, level: int, islands: int, stray_ce
 
 
 @kernel
+def lack_of(easel: Easel, level: int) -> float:
+    """The sum over the kinds of terrain of how far the level falls short of each, from 0 to 1."""
+    lack, least, amounts = 0.0, easel.styling.least, easel.amounts[level]
+    for kind in range(len(least)):
+        if amounts[kind] < least[kind]:
+            lack += 1 - (1 - LEAST_LACK) * amounts[kind] / least[kind]
+    return lack
+
+
+@kernel
+def _count_terrain(easel: Easel, level: int, x: int, y: int, by: int) -> None:
+    """Add a cell's kind to the level's amounts, unless the cell is outermost."""
+    choices = easel.choices[level]
+    if 0 < x < choices.shape[1] - 3 and 0 < y < len(choices) - 3:
+        easel.amounts[level, lowest_bit(np.uint64(choices[y + 1, x + 1]))] += by
+
+
+@kernel
 def appraise(meter: Meter, state: State, easel: Easel, level: int) -> None:
     """Work out all that follows from a level's tiles and layers, and from the ground under its things."""
     grid, choices, flaws = state.grids[level], easel.choices[level], easel.flaws[level]
     (height, width), flaws[CHANGES], flaws[BARRED] = grid.shape, 0, 0
+    clear(easel.amounts[level])
     for y in range(height):
         for x in range(width):
             if not easel.styling.things >> grid[y, x] & 1:
                 choices[y + 1, x + 1] = easel.styling.kind_bits[grid[y, x]]
+            _count_terrain(easel, level, x, y, 1)
             flaws[BARRED] += easel.barred[y, x] >> grid[y, x] & 1
             flaws[CHANGES] += 0 <= easel.drawing[y, x] != grid[y, x]
     clear(easel.classes[level])
     clear(easel.tallies[level])
     easel.tallies[level, 0] = easel.classes[level].size
-    _reclassify(state, easel, level, Block(1, 1, width, height), Prices(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0))
+    _reclassify(state, easel, level, Block(1, 1, width, height), Prices(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0))
     found = find_islands(choices, easel.styling.open_kinds, easel.runs)
     flaws[ISLANDS], flaws[STRAY_CELLS] = found.number, found.stray_cells
     flaws[MISPLACED] = _count_misplaced(meter, state, easel, level)
@@ -156,7 +178,9 @@ def _follow_writes(state: State, easel: Easel, level: int, writes: np.ndarray) -
         flaws[CHANGES] += int64(old == easel.drawing[y, x]) - int64(grid[y, x] == easel.drawing[y, x])
         flaws[BARRED] += (easel.barred[y, x] >> grid[y, x] & 1) - (easel.barred[y, x] >> old & 1)
         if not easel.styling.things >> grid[y, x] & 1 and choices[y + 1, x + 1] != easel.styling.kind_bits[grid[y, x]]:
+            _count_terrain(easel, level, x, y, -1)
             choices[y + 1, x + 1] = easel.styling.kind_bits[grid[y, x]]
+            _count_terrain(easel, level, x, y, 1)
             left, top, right, bottom = min(left, x + 1), min(top, y + 1), max(right, x + 1), max(bottom, y + 1)
     return Block(left, top, right, bottom)
 
@@ -182,11 +206,12 @@ def try_writes(
     islands, stray_cells, barred = flaws[ISLANDS], flaws[STRAY_CELLS], flaws[BARRED]
     for_gaps = prices.gaps * log_gaps(meter, setup, readings, state.targets[level]) if prices.gaps else 0.0
     for_islands = _island_price(state, easel, level, islands, stray_cells, prices)
+    lack = lack_of(easel, level)
 
     changed = exchange(meter, writes, grid, boards, counts)
     cells = _follow_writes(state, easel, level, writes)
     rise = _reclassify(state, easel, level, cells, prices) + prices.change * (flaws[CHANGES] - changes)
-    rise += BARRED_PRICE * (flaws[BARRED] - barred)
+    rise += BARRED_PRICE * (flaws[BARRED] - barred) + prices.lack * (lack_of(easel, level) - lack)
     misplaced = _count_misplaced(meter, state, easel, level)
     rise += prices.misplaced * (misplaced - flaws[MISPLACED]) - for_gaps - for_islands
     if flaws[CHANGES] > prices.most_changes:

@@ -31,6 +31,7 @@ def make_easel(task: Task, style: Style, size: int) -> Easel:
         windows=windows,
         sites=style.sites._replace(placed=style.sites.placed & (1 << tiles) - 1),
         expected=np.pad(np.bincount(windows.shapes, _expected_counts(windows, task, style)), (FIRST_SHAPE, 0)),
+        least=style.standards.least_amounts(width, height, task.banned_tiles),
         kind_bits=1 << terrain.kinds[:tiles],
         grounds=style.grounds[:tiles].copy(),
         formations=_formations(task, style),
@@ -49,6 +50,7 @@ def make_easel(task: Task, style: Style, size: int) -> Easel:
         choices=np.full((size, height + 2, width + 2), 1 << terrain.outside, np.int64),
         classes=np.zeros((size, *windows_across(windows.side, width, height)), np.int32),
         tallies=np.zeros((size, len(styling.expected)), np.int32),
+        amounts=np.zeros((size, terrain.outside + 1), np.int64),
         flaws=np.zeros((size, FLAW_COLUMNS), np.int64),
         drawing=np.full((height, width), -1, np.int64),
         barred=np.zeros((height, width), np.int64),
@@ -120,4 +122,5 @@ def _groups(task: Task, style: Style) -> tuple[np.ndarray, np.ndarray]:
         groups[index] = sum(1 << tile for tile in tiles), metric, usual if style.sites.placed else UNSEEN, is_piece
         odds[tiles] = counts[tiles] if seen else [game.start_shares[tile] + 1e-6 for tile in tiles]
     odds[task.banned_tiles] = 0
-    return groups, odds
+    # The most plentiful go last, or they might leave no room for the others.
+    return groups[np.argsort(groups["usual"] > task.area / 4, kind="stable")], odds

@@ -107,3 +107,21 @@ def refuse_missing_terrain(task: Task, style: Style, required: Mapping[str, Targ
             else:
                 reason += "in one of the examples"
             raise Impossible(task.width, task.height, wanted, reason, None)
+
+
+def refuse_unformable_counts(task: Task, style: Style, required: Mapping[str, Target]) -> None:
+    """Things that come only in formations, such as coins in rows of 3 and 4, cannot be had in every number."""
+    for name, (low, high) in required.items():
+        names = task.game.metrics[task.names.index(name)].counted_tiles()
+        counted = [task.game.tile_names.index(tile) for tile in names]
+        if not counted or not style.terrain.in_formation[counted].all():
+            continue
+        sizes = {sum(tile in counted for _, _, tile in formation) for formation in style.standards.formations} - {0}
+        totals = {0}
+        for total in range(min(high, low + min(sizes)) + 1):
+            if any(total - size in totals for size in sizes):
+                totals.add(total)
+        if not any(low <= total <= high for total in totals):
+            groups = " or ".join(map(str, sorted(sizes)))
+            reason = f"the examples have their {' and '.join(names)} tiles only in groups of {groups}"
+            raise Impossible(task.width, task.height, f"{name}={task.describe_target(name, (low, high))}", reason, None)

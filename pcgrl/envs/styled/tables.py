@@ -40,6 +40,8 @@ class Styling(NamedTuple):
     sites: Sites
     expected: np.ndarray
     """(C,): how many of each class a level would have if it had the examples' shares."""
+    least: np.ndarray
+    """(K + 1,): the fewest cells of each kind that a level should have, leaving out its outermost cells."""
     kind_bits: np.ndarray
     """(tiles,): each one's kind, as a bit mask. It says nothing of a thing, whose ground is in `Easel.choices`."""
     grounds: np.ndarray
@@ -74,6 +76,8 @@ class Easel(NamedTuple):
     """(N, rows, columns): of each window."""
     tallies: np.ndarray
     """(N, C)"""
+    amounts: np.ndarray
+    """(N, K + 1): the cells of each kind, as `Styling.least` counts them."""
     flaws: np.ndarray
     """(N, FLAW_COLUMNS)"""
     drawing: np.ndarray
@@ -98,6 +102,8 @@ class Prices(NamedTuple):
     stray_cell: float = 0.0
     misplaced: float = 0.0
     """A thing where the examples have none."""
+    lack: float = 0.0
+    """A kind of terrain of which the level has none, where it should have some. Too little costs part of this."""
     change: float = 0.0
     """A cell that differs from the drawing."""
     gaps: float = 0.0
