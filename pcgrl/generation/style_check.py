@@ -30,18 +30,25 @@ class StyleCheck:
 
     def terrain_fault(self, grid: np.ndarray, kinds: np.ndarray, pinned: np.ndarray) -> str | None:
         """In words, why no level may have this terrain. `kinds` has the ground under the things of `grid`."""
-        style, game = self._style, self._task.game
-        if style.terrain.is_open[kinds].sum() < max(1, len(game.pieces)):
-            return "too little floor"
+        style = self._style
+        if shortage := self.shortage(grid, kinds, pinned):
+            return shortage
         if (style.turning.broken_art(kinds) & ~pinned).any():
             return "tiles side by side that never are in the examples"
-        if pinned.mean() <= MOST_PINNED and style.standards.is_bare(kinds, self._task.banned_tiles):
-            return "terrain that is much barer than the examples'"
         if not pinned.any() and style.standards.has_gap_in_edge(kinds):
             return "an edge of other tiles than the examples'"
         # Where the examples are in one piece, the search allows no pockets but those that the targets ask for.
         if not style.is_joined and not pinned.any() and style.standards.is_in_pockets(kinds):
             return "floor that is cut into sealed pockets"
+        return None
+
+    def shortage(self, grid: np.ndarray, kinds: np.ndarray, pinned: np.ndarray) -> str | None:
+        """As `terrain_fault`, but only what the terrain has too little of."""
+        style, game = self._style, self._task.game
+        if style.terrain.is_open[kinds].sum() < max(1, len(game.pieces)):
+            return "too little floor"
+        if pinned.mean() <= MOST_PINNED and style.standards.is_bare(kinds, self._task.banned_tiles):
+            return "terrain that is much barer than the examples'"
         grounds = np.bitwise_or.reduce(1 << kinds, axis=None)
         for tile in game.pieces:
             if style.terrain.is_thing[tile] and not grounds & style.grounds[tile] and tile not in grid:

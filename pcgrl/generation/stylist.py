@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Generator, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
@@ -31,8 +31,6 @@ TERRAIN_TRIES, TARGET_TRIES, WANDERING_STEPS = 3, 2, 100
 PATIENCE, MOST_COOLINGS = 3, 30
 # Smaller windows have no style.
 SMALLEST_WINDOW = 3
-# A drawing that is wanting is made again, up to this many times, before any time is spent on cooling it.
-FIRST_DRAWINGS = 8
 # Moving what is out of reach may put something else there. After this many rounds, the level is given up.
 MOST_ROUNDS = 8
 # Before a size is refused: the drawings that are tried, and on a map with a side shorter than this, the whole levels.
@@ -181,7 +179,7 @@ class Stylist:
         fault, sides = None, range(min(self._side, SMALLEST_WINDOW), self._side + 1)
         for seed, side in product(range(TRIAL_DRAWINGS), sides):
             engine = self._begin(side, grid, unpinned, goal, (0, seed))
-            engine.draw_terrain(0)
+            engine.draw_terrain(0, is_wanting=partial(self._shortage, engine))
             if self._terrain_fault(engine):
                 _drain(self._draw_terrain(engine))
             if not (fault := self._terrain_fault(engine)):
@@ -223,7 +221,7 @@ class Stylist:
 
     def _engine_of(self, side: int) -> StyledEngine:
         if side not in self._engines:
-            self._engines[side] = StyledEngine(self._task.changed(window=side), 1)
+            self._engines[side] = StyledEngine(self._task.changed(window=side), 1, places_formations=True)
         return self._engines[side]
 
     def _begin(
@@ -239,11 +237,7 @@ class Stylist:
         area, easel = engine.task.area, engine.laid_easel
         settling, joining = (max(STRIDE, int(draws * area)) for draws in (SETTLING_DRAWS, JOINING_DRAWS))
         for _ in range(TERRAIN_TRIES):
-            for _ in range(FIRST_DRAWINGS):
-                engine.draw_terrain(0)
-                if not self._terrain_fault(engine):
-                    break
-                yield
+            engine.draw_terrain(0, is_wanting=partial(self._shortage, engine))
             for drawn in range(0, settling + joining, STRIDE):
                 yield
                 # Once it has cooled, the examples' shares give way to whatever makes it whole.
@@ -281,6 +275,9 @@ class Stylist:
 
     def _terrain_fault(self, engine: StyledEngine, level: int = 0) -> str | None:
         return self._check.terrain_fault(engine.grids[level], engine.terrain_of(level), engine.pinned[level])
+
+    def _shortage(self, engine: StyledEngine) -> str | None:
+        return self._check.shortage(engine.grids[0], engine.terrain_of(0), engine.pinned[0])
 
     def _is_novel(self, engine: StyledEngine, level: int = 0) -> bool:
         return self._check.is_novel(engine.grids[level], engine.pinned[level])

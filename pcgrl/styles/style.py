@@ -93,12 +93,8 @@ class Style:
         odds = held / (cells[:, None] + SPARE_CELLS * len(images) / len(self.grids))
         used, best = odds.any(axis=1), odds.max(axis=0)
         placed = sum(1 << int(tile) for tile in np.flatnonzero(best))
-        # The things of one formation do not crowd each other.
-        beside = [
-            touching(terrain.is_thing[grid] & ~terrain.in_formation[grid])[terrain.is_thing[grid]]
-            for grid in self.grids
-        ]
-        crowded = np.concatenate(beside)
+        things = [terrain.is_thing[grid] for grid in self.grids]
+        crowded = np.concatenate([touching(each)[each] for each in things])
         crowding = min(1.0, LEAST_CROWDING + 2 * crowded.sum() / max(1, len(crowded)))
         all_floor = keys_of(np.full((SITE_SIDE, SITE_SIDE), terrain.kinds[terrain.floor]), SITE_SIDE)
         roomy = int(all_floor.view(np.int64).item()) * terrain.is_top_down

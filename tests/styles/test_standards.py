@@ -118,3 +118,22 @@ def test_a_banned_tile_is_never_placed(game, like, banned):
     request = Request(run, {}, Wishes(like=like and reference.examples(like), banned=banned))
     levels = list(Pack([(request, 4)], 0, 1, False, StopRequest()).levels(300, lambda _: None))
     assert len(levels) == 4 and not any(cells_with(level.rows, banned) for level in levels)
+
+
+def test_a_count_that_the_rows_do_not_add_up_to_is_refused():
+    with pytest.raises(pcgrl.InputError, match=r"coins=5: .* only in groups of 3 or 4"):
+        pcgrl.generate(HOP, like=DATA / "hop", targets={"coins": 5})
+
+
+def test_coins_that_no_metric_counts_are_kept_and_in_reach_too():
+    text = "\n".join(line for line in HOP.read_text().splitlines() if 'name="coins"' not in line)
+    Path("free.toml").write_text(text)
+    for level in pcgrl.generate("free.toml", like=DATA / "hop", n=3):
+        assert set() < cells_with(level.rows, "o") <= touched_in_hop(level.rows)
+
+
+def test_a_thin_level_never_loses_its_outer_wall():
+    with pytest.raises(pcgrl.InputError, match="give no 30x4 level"):
+        pcgrl.generate(like="halls", width=30, height=4)
+    (level,) = pcgrl.generate(like="halls", width=30, height=5)
+    assert level.rows[0] == level.rows[-1] == "#" * 30

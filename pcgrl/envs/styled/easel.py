@@ -7,6 +7,7 @@ import numpy as np
 from pcgrl.envs.styled.tables import FIRST_SHAPE, FLAW_COLUMNS, GROUP, NO_METRIC, UNSEEN, Easel, Formations, Styling
 from pcgrl.envs.task import Task
 from pcgrl.metrics.regions import Regions
+from pcgrl.styles.clusters import Formation
 from pcgrl.styles.islands import make_runs
 from pcgrl.styles.style import Style
 from pcgrl.styles.synthesis import make_canvas, windows_across
@@ -22,7 +23,7 @@ def window_side(task: Task, style: Style) -> int:
     return max(2, min(task.settings.window or USUAL_SIDE, style.shortest_side, task.width, task.height))
 
 
-def make_easel(task: Task, style: Style, size: int) -> Easel:
+def make_easel(task: Task, style: Style, size: int, places_formations: bool) -> Easel:
     width, height, terrain, tiles = task.width, task.height, style.terrain, len(task.game.tiles)
     windows = style.windows(window_side(task, style))
     regions = [index for index, metric in enumerate(task.game.metrics) if isinstance(metric, Regions)]
@@ -34,7 +35,7 @@ def make_easel(task: Task, style: Style, size: int) -> Easel:
         least=style.standards.least_amounts(width, height, task.banned_tiles),
         kind_bits=1 << terrain.kinds[:tiles],
         grounds=style.grounds[:tiles].copy(),
-        formations=_formations(task, style),
+        formations=_formations(task, style, places_formations),
         kind_tiles=terrain.tiles,
         drawable_kinds=_bit_mask((style.kind_counts > 0) & ~np.isin(terrain.tiles, task.banned_tiles)),
         open_kinds=style.open_kinds if style.is_joined or style.standards.has_mainlands else 0,
@@ -94,10 +95,13 @@ def leanings_of(style: Style, width: int, height: int) -> np.ndarray:
     return np.pad(np.repeat(by_row[:, None], width, axis=1), ((1, 1), (1, 1), (0, 0)))
 
 
-def _formations(task: Task, style: Style) -> Formations:
+def _formations(task: Task, style: Style, places_formations: bool) -> Formations:
     terrain, tiles = style.terrain, len(task.game.tiles)
-    alone = np.flatnonzero((terrain.is_thing & ~terrain.in_formation)[:tiles]).tolist()
-    counts = Counter([((0, 0, tile),) for tile in alone] + style.standards.formations)
+    in_formation = terrain.in_formation[:tiles] & places_formations
+    alone = np.flatnonzero(terrain.is_thing[:tiles] & ~in_formation).tolist()
+    counts = Counter[Formation](((0, 0, tile),) for tile in alone)
+    if places_formations:
+        counts.update(style.standards.formations)
     sizes = np.array([len(formation) for formation in counts], np.int64)
     cells, odds = np.zeros((len(counts), sizes.max(initial=1), 3), np.int64), np.zeros((tiles, len(counts)))
     for index, (formation, count) in enumerate(counts.items()):
@@ -105,7 +109,7 @@ def _formations(task: Task, style: Style) -> Formations:
         members = [tile for _, _, tile in formation]
         if set(members).isdisjoint(task.banned_tiles):
             odds[members, index] = count
-    return Formations(cells, sizes, odds, _bit_mask(terrain.in_formation[:tiles]))
+    return Formations(cells, sizes, odds, _bit_mask(in_formation))
 
 
 def _groups(task: Task, style: Style) -> tuple[np.ndarray, np.ndarray]:
@@ -122,5 +126,5 @@ def _groups(task: Task, style: Style) -> tuple[np.ndarray, np.ndarray]:
         groups[index] = sum(1 << tile for tile in tiles), metric, usual if style.sites.placed else UNSEEN, is_piece
         odds[tiles] = counts[tiles] if seen else [game.start_shares[tile] + 1e-6 for tile in tiles]
     odds[task.banned_tiles] = 0
-    # The most plentiful go last, or they might leave no room for the others.
+    # Those that fill much of the map go last, or they might leave no room for the others.
     return groups[np.argsort(groups["usual"] > task.area / 4, kind="stable")], odds

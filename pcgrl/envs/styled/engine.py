@@ -1,6 +1,6 @@
 """The engine of the `blocks` representation."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +20,7 @@ from pcgrl.levels.cells import beside
 # In the units of the log loss.
 GUARD_PRICES = Prices(mismatch=0.002, foreign=0.5, island=0.3, stray_cell=0.002, misplaced=1.0, gaps=1.0)
 # Blocks heal most foreign windows, in this many draws each. A lattice that does not fit the map must be drawn again.
-HEALING_DRAWS, FIRST_DRAWINGS = 25, 16
+HEALING_DRAWS, FIRST_DRAWINGS, REDRAWINGS = 25, 16, 12
 # If this many drawings each leave this share of foreign windows, more will not help.
 FEWEST_DRAWINGS, HOPELESS_SHARE = 3, 0.03
 HEALING_PRICES, HEALING_TEMPERATURE = Prices(foreign=1.0), 0.3
@@ -39,10 +39,11 @@ class _StyledCalls(Calls):
 class StyledEngine(Engine):
     """Its start maps are drawn in the task's style, and so is every edit."""
 
-    def __init__(self, task: Task, size: int, seed: int | None = None) -> None:
+    def __init__(self, task: Task, size: int, seed: int | None = None, places_formations: bool = False) -> None:
+        """An agent edits one thing at a time, so only the search of `generate` `places_formations`."""
         super().__init__(task, size, seed)
         assert task.style
-        self.easel, self._terrain = make_easel(task, task.style, size), task.style.terrain
+        self.easel, self._terrain = make_easel(task, task.style, size, places_formations), task.style.terrain
         self.guard_prices = GUARD_PRICES if task.style.is_joined else GUARD_PRICES._replace(island=0.0, stray_cell=0.0)
         """An episode pays for islands only where the examples have none."""
 
@@ -68,12 +69,18 @@ class StyledEngine(Engine):
             allowed = max(1, low, min(allowed, high))
         return max(0, int(self.easel.flaws[level, ISLANDS]) - allowed)
 
-    def draw_terrain(self, level: int, tolerated: float = 0) -> None:
-        """Draw all that is not pinned, with the fewest foreign windows of several tries. It measures nothing."""
+    def draw_terrain(self, level: int, tolerated: float = 0, is_wanting: Callable[[], object] | None = None) -> None:
+        """Draw all that is not pinned, with the fewest foreign windows of several tries. It measures nothing.
+
+        A drawing that `is_wanting` is made again a few times, which costs far less than healing it.
+        """
         easel, best = self.laid_easel, None
         self._ground_pinned_things(level)
         for drawn in range(1, FIRST_DRAWINGS + 1):
-            self.run_kernel(draw_terrain, level, easel)
+            for _ in range(REDRAWINGS):
+                self.run_kernel(draw_terrain, level, easel)
+                if is_wanting is None or not is_wanting():
+                    break
             if foreign := sum(self.foreign_windows(level)):
                 draws = min(self.task.area, HEALING_DRAWS * foreign)
                 self.run_kernel(settle_terrain, level, easel, HEALING_PRICES, HEALING_TEMPERATURE, draws, True)

@@ -75,11 +75,11 @@ def _find_site(state: State, easel: Easel, level: int, formation: int, x: int, y
 
 
 @kernel
-def _draw_index(state: State, level: int, odds: np.ndarray, allowed: int) -> int:
-    """By the odds, among the indices in the bit mask `allowed`, which is -1 for all. NOWHERE if none has any."""
+def _draw_formation(state: State, level: int, odds: np.ndarray) -> int:
+    """NOWHERE if none has any odds."""
     total, chosen = 0.0, NOWHERE
     for index in range(len(odds)):
-        if odds[index] and (allowed == -1 or allowed >> index & 1):
+        if odds[index]:
             total += odds[index]
             if chosen == NOWHERE or uniform(state.streams, level) * total < odds[index]:
                 chosen = index
@@ -92,7 +92,7 @@ def _plan_placing(
 ) -> int:
     """Of some formation that has this tile, near x, y."""
     formations = easel.styling.formations
-    formation = _draw_index(state, level, formations.odds[tile], -1)
+    formation = _draw_formation(state, level, formations.odds[tile])
     if formation == NOWHERE or formations.sizes[formation] > len(writes):
         return 0
     left, top = _find_site(state, easel, level, formation, x, y, reach)
@@ -143,10 +143,14 @@ def _count_of(state: State, level: int, tiles: int, tile_count: int) -> int:
 
 @kernel
 def _plan_adding(state: State, easel: Easel, level: int, tiles: int, writes: np.ndarray) -> int:
-    tile = _draw_index(state, level, easel.styling.thing_odds, tiles)
-    if tile == NOWHERE:
+    odds, total, chosen = easel.styling.thing_odds, 0.0, 0
+    for tile in range(len(odds)):
+        if tiles >> tile & 1 and odds[tile]:
+            total += odds[tile]
+            chosen = tile if uniform(state.streams, level) * total < odds[tile] else chosen
+    if total == 0:
         return 0
-    return _plan_placing(state, easel, level, tile, NOWHERE, NOWHERE, state.grids[level].size, writes)
+    return _plan_placing(state, easel, level, chosen, NOWHERE, NOWHERE, state.grids[level].size, writes)
 
 
 @kernel
