@@ -1,5 +1,4 @@
 import csv
-import itertools
 import json
 import shutil
 import zipfile
@@ -50,9 +49,11 @@ def test_runs_are_grouped_ranked_and_drawn(made_up, cli):
     ]
     assert (status, rows) == (0, [[1, "gamma=0.9", 3, 0.7], [2, "gamma=0.5", 3, 0.3]]) and "Warning" not in err
     folder = Path("rl_runs/comparison")
-    assert [(row["low"], row["high"]) for row in table(folder / "table.csv")] == [("0.5", "0.9"), ("0.1", "0.6")]
-    assert "| 1 | gamma=0.9 | 3 | 1,280 | 0.700 | 0.500 to 0.900 |" in (folder / "table.md").read_text()
-    assert r"2 & gamma=0.5 & 3 & 1,280 & 0.300 & 0.100 to 0.600 &" in (folder / "table.tex").read_text()
+    # With two degrees of freedom, t is 4.303.
+    ends = [float(row[end]) for row in table(folder / "table.csv") for end in ("low", "high")]
+    assert ends == pytest.approx([0.7 - 4.303 * 0.2 / 3**0.5, 1, 0, 0.3 + 4.303 * (0.07 / 3) ** 0.5], abs=1e-3)
+    assert "| 1 | gamma=0.9 | 3 | 1,280 | 0.700 | 0.203 to 1.000 |" in (folder / "table.md").read_text()
+    assert r"2 & gamma=0.5 & 3 & 1,280 & 0.300 & 0.000 to 0.957 &" in (folder / "table.tex").read_text()
     for name in ("curves_frames", "curves_time", "settings"):
         assert Image.open(folder / f"{name}.png").width > 500
         assert (folder / f"{name}.pdf").read_bytes().startswith(b"%PDF")
@@ -60,10 +61,10 @@ def test_runs_are_grouped_ranked_and_drawn(made_up, cli):
     assert page.count("src=") == page.count('src="data:image/png') == 3 and "href" not in page
 
 
-def test_the_interval_is_that_of_every_possible_resample():
-    values = np.array([0.12, 0.5, 0.55, 0.61, 0.8, 0.97])
-    exact = np.quantile(np.array(list(itertools.product(values, repeat=6))).mean(axis=1), [0.025, 0.975])
-    assert mean_and_interval(values) == pytest.approx((values.mean(), *exact), abs=0.01)
+@pytest.mark.parametrize("seeds", [2, 3, 10])
+def test_the_interval_holds_the_true_mean_95_times_in_100(seeds):
+    _, low, high = mean_and_interval(np.random.default_rng(0).normal(0.5, 0.02, (seeds, 20_000)))
+    assert ((low <= 0.5) & (high >= 0.5)).mean() == pytest.approx(0.95, abs=0.005)
 
 
 def test_a_curve_ends_with_an_unfinished_seed_but_not_with_one_that_reached_its_score(made_up):

@@ -1,31 +1,31 @@
-"""Means over seeds with bootstrap intervals, and the ranked table."""
+"""Means over seeds with confidence intervals, and the ranked table."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
 from pcgrl.experiments.compare.results import Results, TrialResult
 from pcgrl.experiments.compare.scored import COMPARED_SCORES, COSTS, Scored
 
 TABLE_FORMAT_VERSION = 1
-RESAMPLES, CONFIDENCE = 10_000, 0.95
+CONFIDENCE = 0.95
 _READ_SCORES = ("on_target", "exact", "playable", "diversity")
 
 
 def mean_and_interval(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Over the first axis: the mean, and the ends of its percentile bootstrap interval."""
+    """Of scores from 0 to 1, over the first axis: the mean, and the ends of its interval by Student's t.
+
+    A bootstrap of three seeds would only give their range, which holds the true mean three times in four.
+    """
+    count, mean = len(values), values.mean(axis=0)
+    if count == 1:
+        return mean, mean, mean
     # Sorted, so that the order in which runs were found changes nothing.
-    means = _resampling(len(values)) @ np.sort(values, axis=0)
-    low, high = np.quantile(means, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=0)
-    return values.mean(axis=0), low, high
-
-
-@cache
-def _resampling(count: int) -> np.ndarray:
-    """Each resample as the weight that it gives to each value."""
-    return np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES) / count
+    error = np.sort(values, axis=0).std(axis=0, ddof=1) / np.sqrt(count)
+    margin = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * error
+    return mean, np.maximum(0, mean - margin), np.minimum(1, mean + margin)
 
 
 def ranked_trials(results: Results, score: str) -> list[TrialResult]:

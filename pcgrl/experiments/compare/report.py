@@ -9,7 +9,7 @@ from pcgrl.eval.report import embedded, page_head
 from pcgrl.eval.tables import html_table
 from pcgrl.experiments.compare.fairness import terms_in_words
 from pcgrl.experiments.compare.outputs import BEST, FIGURES
-from pcgrl.experiments.compare.ranks import RESAMPLES, for_reading, heading
+from pcgrl.experiments.compare.ranks import for_reading, heading
 from pcgrl.experiments.compare.results import Results
 
 
@@ -39,7 +39,7 @@ def html_report(
 <h2>Ranking: {heading(rows[0]["score"]).lower()}</h2>
 {html_table(for_reading(rows))}
 <p><small>Scores are means over seeds, and measurements and CPU time are for one level. Intervals and bands are 95%
-percentile bootstraps of the mean, from {RESAMPLES:,} resamples of the seeds; with under five seeds they are too narrow.
+confidence intervals of the mean, by Student's t over the seeds.
 Curves show the smaller evaluations made in training, and their times are by the clock.</small></p>
 {rest}
 </html>
