@@ -33,7 +33,7 @@ class StyleCheck:
         style = self._style
         if shortage := self.shortage(grid, kinds, pinned):
             return shortage
-        if (style.turning.broken_art(kinds) & ~pinned).any():
+        if style.turning.breaks_art(kinds, pinned):
             return "tiles side by side that never are in the examples"
         if not pinned.any() and style.standards.has_gap_in_edge(kinds):
             return "an edge of other tiles than the examples'"
@@ -73,11 +73,10 @@ class StyleCheck:
     def for_repairs(self, sketch: Sketch, goal: Goal, accept: Judge) -> Judge:
         """`accept`, but only for repairs that break no art that the sketch has whole, and add no barred tile."""
         terrain, turning = self._style.terrain, self._style.turning
-        was_broken = turning.broken_art(terrain.of(sketch.over(sketch.tiles)))
 
         def judge(grid: np.ndarray) -> bool:
             kept = sketch.drawn & ~sketch.differs_from(grid)
-            breaks_art = (turning.broken_art(terrain.of(grid)) & ~(was_broken & kept)).any()
-            return not breaks_art and not self.has_barred_tile(grid, kept, goal) and accept(grid)
+            is_spoilt = turning.breaks_art(terrain.of(grid), kept) or self.has_barred_tile(grid, kept, goal)
+            return not is_spoilt and accept(grid)
 
         return judge

@@ -118,7 +118,7 @@ class Stylist:
         accept = self._check.for_repairs(sketch, goal, accept)
         leanings, best, idle, self.fallbacks = engine.easel.leanings.copy(), None, 0, ()
         rows, columns = np.nonzero(sketch.drawn)
-        drawn_kinds = self._style.terrain.of(sketch.tiles[rows, columns])
+        drawn_kinds = self._style.terrain.of(sketch.over(start))[rows, columns]
         engine.easel.drawing[:] = sketch.tiles
         engine.easel.leanings[rows + 1, columns + 1, drawn_kinds] *= LEANING_TO_DRAWING
         try:

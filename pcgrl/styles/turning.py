@@ -54,13 +54,23 @@ class Turning:
         ways = np.bincount(np.concatenate(places, axis=None), np.concatenate(fits, axis=None))
         return [fit * len(images) / ways[place] for fit, place in zip(fits, places, strict=True)]
 
-    def broken_art(self, kinds: np.ndarray) -> np.ndarray:
-        """The cells of a level that are neither floor nor wall, and have a neighbour that they never have."""
-        padded = self._terrain.padded(kinds)
-        broken = np.zeros(padded.shape, bool)
+    def breaks_art(self, kinds: np.ndarray, drawn: np.ndarray) -> bool:
+        """Whether a tile that is neither floor nor wall has a neighbour that it never has in the examples.
+
+        A pair of cells that the designer has both `drawn` does not count, nor does a tile that no example has.
+        """
+        is_plain, padded, drawn = (
+            self._terrain.is_plain,
+            self._terrain.padded(kinds),
+            np.pad(drawn, 1, constant_values=True),
+        )
         for step in NEXT_CELLS:
-            broken |= _cells_in_pairs(padded, step, self._seen[step] == 0)
-        return (broken & ~self._terrain.is_plain[padded])[1:-1, 1:-1]
+            seen, others = self._seen[step], shifted(padded, *step)
+            is_known = seen.any(axis=0)
+            is_wrong = (seen == 0) & np.outer(is_known, is_known) & ~np.outer(is_plain, is_plain)
+            if (is_wrong[padded, others] & ~(drawn & shifted(drawn, *step, True))).any():
+                return True
+        return False
 
     def _count_pairs(self, arrays: Sequence[np.ndarray], step: Cell) -> np.ndarray:
         """(kinds + 1, kinds + 1): how often the second lies at this step from the first."""

@@ -115,6 +115,13 @@ def test_check_takes_a_turned_statue_for_foreign():
     assert upright.style.foreign == 0 and mirrored.style.foreign > 0.1
 
 
+def test_half_a_statue_in_a_sketch_is_completed():
+    sketch = ["?" * 20] * 14
+    sketch[4], sketch[9] = "????????12??????????", "?????4??????????????"
+    for level in pcgrl.generate(DATA / "statue.toml", like=DATA / "statue.txt", sketch=sketch, n=4):
+        assert count_whole(["12", "34"], level.rows) >= 2
+
+
 def test_a_repair_does_not_cut_through_art():
     sketch = ["########", "#..12..#", "#..34..#", "########"]
     like = [room_with(["12", "34"])]
@@ -182,6 +189,13 @@ def test_furnishing_keeps_the_carpet(crypt, has_things, like):
         assert ground_of(crypt, level.rows) == bare
         if like or has_things:
             assert_on_own_ground(crypt, level.rows)
+
+
+def test_a_repair_keeps_the_carpet(crypt):
+    shut = [row.replace("#########.#####", "###############") for row in THRONE_ROOM]
+    (level,) = pcgrl.generate(crypt, like=[THRONE_ROOM], sketch=shut, repair=True)
+    assert level.playable and len(level.changes) == 1
+    assert_on_own_ground(crypt, level.rows)
 
 
 def test_an_agents_edits_leave_no_holes(crypt):

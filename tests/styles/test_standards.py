@@ -103,6 +103,12 @@ def test_the_targets_of_a_users_own_game_are_never_widened(caplog):
     assert "miss the game file's target for enemies" in caplog.text and "widened" not in caplog.text
 
 
+def test_nor_are_those_of_a_users_copy_of_a_built_in_game():
+    Path("copy.toml").write_text((Path(__file__).parents[2] / "envs" / "zelda_ctrl.toml").read_text())
+    crowded = [[row.replace(".....", "..b..") for row in rows] for rows in reference.examples("halls")]
+    assert 2 <= pcgrl.generate("copy.toml", like=crowded)[0].metrics["enemies"] <= 5
+
+
 def test_terrain_that_the_games_examples_lack_is_to_be_drawn_there():
     starter = (Path(pcgrl.__file__).parent / "envs" / "mechanics_starter.toml").read_text()
     lava = '    { name = "lava"'

@@ -8,7 +8,7 @@ import numpy as np
 from pcgrl.envs.measurement import SOLVER_BUDGETS, describe_level
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
-from pcgrl.games.catalog import has_builtin_rules
+from pcgrl.games.catalog import builtin_game_names
 from pcgrl.metrics.limits import Impossible
 from pcgrl.metrics.targets import Target
 from pcgrl.styles.style import Style
@@ -36,7 +36,8 @@ class ExampleTargets:
 
     def widened(self, required: Mapping[str, Target], asked: Collection[str]) -> dict[str, Target]:
         """As `missed`, for a built-in game. The targets in a user's own game file never give way."""
-        return self.missed(required, asked) if has_builtin_rules(self._task.game) else {}
+        is_builtin = {self._task.settings.game, self._task.game.name} <= set(builtin_game_names())
+        return self.missed(required, asked) if is_builtin else {}
 
     def missed(self, required: Mapping[str, Target], asked: Collection[str]) -> dict[str, Target]:
         """Those of the game's own targets that most examples miss, stretched to take in the middle half of them."""
