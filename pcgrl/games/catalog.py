@@ -109,7 +109,9 @@ def _read_game(path: Path) -> Game:
         name = path.stem if is_free else f"my_{game.name}"
         _warn_once(f"{path} has other rules than the built-in {game.name}, so it goes by {name}. Set its `name`.")
         game = game.model_copy(update={"name": name})
-    return _shared(game)
+    game = _shared(game)
+    vars(game)["is_users_file"] = True
+    return game
 
 
 @cache

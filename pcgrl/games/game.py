@@ -23,6 +23,11 @@ class Game(GameFile):
         return [index for index, tile in enumerate(self.tiles) if tile.piece]
 
     @cached_property
+    def is_users_file(self) -> bool:
+        """Whether it was read from a game file that a user named. It is no key, so nothing stores or compares it."""
+        return False
+
+    @cached_property
     def start_shares(self) -> list[float]:
         """Each tile's usual share of a start map."""
         given = [sum(tile.share) / 2 if isinstance(tile.share, tuple | list) else tile.share for tile in self.tiles]

@@ -61,9 +61,10 @@ class Standards:
 
     def _edges(self, levels: Sequence[np.ndarray]) -> list[set[int]]:
         """The kinds all around the edge or, seen from the side, those along the top and those along the bottom."""
-        parts = [np.s_[0], np.s_[-1], np.s_[:, [0, -1]]]
-        edges = [{kind for kinds in levels for kind in kinds[part].ravel().tolist()} for part in parts]
-        return [set.union(*edges)] if self._terrain.is_top_down else edges[:2]
+        top = {kind for kinds in levels for kind in kinds[0].tolist()}
+        bottom = {kind for kinds in levels for kind in kinds[-1].tolist()}
+        sides = {kind for kinds in levels for kind in kinds[:, [0, -1]].ravel().tolist()}
+        return [top | bottom | sides] if self._terrain.is_top_down else [top, bottom]
 
     def is_in_pockets(self, kinds: np.ndarray) -> bool:
         """Whether most of a level's open cells are sealed off from its largest area, as is so in no example."""

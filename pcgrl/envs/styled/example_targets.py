@@ -36,7 +36,7 @@ class ExampleTargets:
 
     def widened(self, required: Mapping[str, Target], asked: Collection[str]) -> dict[str, Target]:
         """As `missed`, for a built-in game. The targets in a user's own game file never give way."""
-        is_builtin = {self._task.settings.game, self._task.game.name} <= set(builtin_game_names())
+        is_builtin = self._task.game.name in builtin_game_names() and not self._task.game.is_users_file
         return self.missed(required, asked) if is_builtin else {}
 
     def missed(self, required: Mapping[str, Target], asked: Collection[str]) -> dict[str, Target]:
