@@ -33,10 +33,10 @@ _OUR_PICTURES = ("contact_sheet.png", "_tiles.png")
 # The files that may name a picture as their art.
 _USING_ART = (".tsx", ".tsj", ".tmx", ".tmj", ".json", ".ldtk", ".toml")
 _PICTURE_NAME = re.compile(r"""(?<=["'/\\])[^"'/\\\n]{1,200}\.(?:png|gif|bmp)(?=["'])""", re.IGNORECASE)
-# Pictures, sounds, fonts, documents, source code, settings, and the files that Tiled keeps beside maps.
+# Pictures, sounds, fonts, documents, archives, source code, settings, and the files that Tiled keeps beside maps.
 _NEVER_LEVELS = re.compile(
     r"(\..*|.*\.(jpe?g|svg|webp|ico|ase|aseprite|psd|xcf|wav|ogg|mp3|mp4|ttf|otf|md|rst|pdf|html?|tex|log"
-    r"|tga|tiff?|kra|flac|m4a|mid|webm|mov|woff2?|docx|exe|dll|so|dylib|uid"
+    r"|tga|tiff?|kra|flac|m4a|mid|webm|mov|woff2?|docx|exe|dll|so|dylib|uid|zip|7z|rar|tar|t?gz|xz|bz2"
     r"|pyc?|sh|bat|ps1|css|c|h|cpp|cs|gd|rs|java|toml|ini|cfg|meta|import|ts[xj]|t[xj]|world|tiled-\w+)"
     r"|(readme|licen[cs]e|copying)(\.txt)?|thumbs\.db|makefile)",
     re.IGNORECASE,
