@@ -179,7 +179,7 @@ def test_a_wide_run_works_past_its_lookaheads_limit():
 def test_check_passes_over_nothing_in_a_folder_but_repeats():
     pcgrl.generate("sokoban_ctrl", n=2, out="all/as_text")
     pcgrl.generate("sokoban_ctrl", n=3, out="all", format="jsonl")
-    Path("all/own.txt").write_text("@$-.\n")
+    Path("all/own.txt").write_text("; pcgrl game: sokoban_ctrl\n@$.\n")
     shutil.make_archive("all/backup", "zip", "all/as_text")
     Path("all/README.txt").write_text("Levels for the first world.\n")
     assert len(pcgrl.check("all")) == 6
