@@ -153,7 +153,8 @@ class Stylist:
         engine.furnish({})
         engine.run_kernel(settle_terrain, 0, engine.laid_easel, TERRAIN_PRICES, 0.0, 0, False)
         next(cool_blocks(engine, 0, 1, Tolerance()), None)
-        if self._least_goal:
+        # A level that is already drawn shows that its size will do.
+        if self._least_goal and not mending:
             self._try_size(self._least_goal)
 
     def _try_size(self, goal: Goal) -> None:

@@ -27,7 +27,7 @@ class StyleEditor(Editor):
         request = styled_request(stacked, self.task.width, self.task.height, like)
         self.usual_targets, self.notes = targets_of_style(request), request.notes
         self._agent, self._stylist = None if drawing.has_stacks else request.agent, request.new_search()
-        self._stylist.prepare(mending=False)
+        self._stylist.prepare(mending=drawing.is_complete)
         task = request.rollout_task if self._agent else request.search_task
         self._engine, self._streams = start_batch(task, [(seed, 0)])
         self.grid = drawing.over(self._engine.grids[0])
