@@ -1,6 +1,7 @@
 import copy
 import json
 import re
+import tomllib
 from pathlib import Path
 
 import gymnasium
@@ -144,6 +145,8 @@ def test_an_open_target_for_the_solution_still_needs_one():
 @pytest.mark.slow
 def test_the_starter_with_mechanics_makes_levels_that_need_their_key(cli):
     assert cli("games", "new", "slides", "--mechanics")[0] == 0
+    examples = tomllib.loads(Path("slides.toml").read_text())["examples"]
+    assert [pcgrl.measure("slides.toml", example.split())["needs-key"] for example in examples] == [1, 1, 1]
     (level,) = pcgrl.generate("slides.toml")
     assert level.playable and level.metrics["soft-locks"] == 0
     walled = [row.replace("k", ".") for row in level.rows]
