@@ -1,5 +1,6 @@
 """N levels in arrays, stepped in one compiled call. Every adapter, trainer and evaluator sits on this."""
 
+import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -24,6 +25,8 @@ from pcgrl.metrics.probe import ALL_LAYERS, READING_COLUMNS, SOLVED, UNKNOWN
 from pcgrl.metrics.targets import UNKNOWN_VALUE
 
 MAX_BYTES = 8 << 30
+
+log = logging.getLogger("pcgrl")
 
 
 def spawn_streams(seed: int | Sequence[int] | None, count: int) -> np.ndarray:
@@ -277,7 +280,10 @@ class Engine:
         return {name: array.copy() for name, array in self._state._asdict().items()}
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
-        """Raises ValueError for arrays that `save` cannot have made, since kernels would index by them unchecked."""
+        """Go on from saved levels. Each is measured again, and goes by that if its metric has changed meanwhile.
+
+        Raises ValueError for arrays that `save` cannot have made, since kernels would index by them unchecked.
+        """
         state, task = self._state, self.task
         for name, array in state._asdict().items():
             if name not in saved or saved[name].shape != array.shape:
@@ -290,13 +296,15 @@ class Engine:
         from_start = np.zeros(state.gaps.shape, bool)
         starts.begin_episodes(*self._laid.usual, self._everyone, from_start)
         self._metrics.raise_failure()
-        if not np.array_equal(state.readings[:, :, tables.VALUE], saved["readings"][:, :, tables.VALUE]):
-            raise ValueError("the levels' metrics do not match their tiles")
         # An output that a fresh measurement need not repeat is a cell, such as an end of one of several longest paths.
         layout, kept = self._metrics.meter.layout, saved["readings"]
-        if not ((kept == state.readings) | (kept >= -1) & (kept < 64 * (layout.words - layout.margin))).all():
-            raise ValueError("the levels hold impossible values")
-        for name in ("readings", "start_gaps", "cursors", "steps", "edits"):
+        may_differ = (kept >= -1) & (kept < 64 * (layout.words - layout.margin))
+        may_differ[:, :, [tables.VALUE, tables.OUTCOME]] = False
+        still_holds = ((kept == state.readings) | may_differ).all(axis=(1, 2))
+        state.readings[still_holds] = kept[still_holds]
+        if changed := int((~still_holds).sum()):
+            log.warning("%d of the saved levels measure differently now, and go on with their new metrics.", changed)
+        for name in ("start_gaps", "cursors", "steps", "edits"):
             getattr(state, name)[:] = saved[name]
         self._hints.stale_layers[:] = ALL_LAYERS
 

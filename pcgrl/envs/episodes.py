@@ -28,9 +28,8 @@ class Episodes(NamedTuple):
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], prefix: str = "") -> "Episodes":
-        """From stored arrays, each named after its field. They may lack the measurements."""
-        found = {name: arrays[prefix + name] for name in cls._fields if name != "measurements"}
-        return cls(**found, measurements=arrays.get(prefix + "measurements", np.full_like(found["steps"], NOT_COUNTED)))
+        """From stored arrays, each named after its field."""
+        return cls(*(arrays[prefix + name] for name in cls._fields))
 
     @classmethod
     def join(cls, parts: Iterable["Episodes"]) -> "Episodes":

@@ -114,12 +114,9 @@ class EnvSettings(StrictModel):
     )
     like: Annotated[Examples | None, BeforeValidator(as_examples)] = Field(
         None,
-        exclude_if=lambda like: like is None,
         description="Edit in the style of these examples: a file, a folder, or a style's name. It implies blocks.",
     )
-    window: Whole | None = Field(
-        None, ge=2, le=LARGEST_SIDE, exclude_if=lambda side: side is None, description="Side of a style's windows."
-    )
+    window: Whole | None = Field(None, ge=2, le=LARGEST_SIDE, description="Side of a style's windows.")
 
     @model_validator(mode="before")
     @classmethod

@@ -11,7 +11,6 @@ import numpy as np
 from PIL import Image
 
 from pcgrl.envs.episodes import NOT_COUNTED, Episodes
-from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.diversity import ON_TARGET_DIVERSITY, known_mean, on_target_diversity
 from pcgrl.eval.mosaics import levels_mosaic
@@ -19,11 +18,11 @@ from pcgrl.eval.scores import are_accepted, diversity, score_episodes
 from pcgrl.eval.terms import AgentKind, Terms, aids_of
 from pcgrl.files import MEGABYTE, PathLike, as_path, read_bytes, write_atomically
 from pcgrl.levels.level import rows_from_grid
-from pcgrl.metrics.targets import UNKNOWN_VALUE, GapRule
+from pcgrl.metrics.targets import GapRule
+from pcgrl.migrations.evaluations import EVAL_FORMAT_VERSION, migrate_episodes, migrate_terms
 from pcgrl.styles.style import style_of
 from pcgrl.validation import check_format_version
 
-EVAL_FORMAT_VERSION = 3
 MAX_UNPACKED_BYTES = 2048 * MEGABYTE
 MAX_BINS = 32
 # The shares in which a file that could not be read counts as one failed level.
@@ -201,26 +200,21 @@ def _diversity_within_sizes(grids: np.ndarray, sizes: np.ndarray) -> float:
     return float(np.average([diversity(group) for group in groups], weights=pairs)) if groups else np.nan
 
 
-def _with_unknown_values_marked(episodes: Episodes, task: Task) -> Episodes:
-    """Up to format 2, an unknown value was stored as 0, and only its level was marked."""
-    can_be_unknown = [metric.can_be_unknown for metric in task.game.metrics]
-    is_unknown = episodes.unknown.astype(bool)[..., None] & can_be_unknown & (episodes.values == 0)
-    return episodes._replace(values=np.where(is_unknown, UNKNOWN_VALUE, episodes.values))
-
-
 def _unpack(
     state: dict[str, Any],
 ) -> tuple[Terms, Episodes, np.ndarray, float | None, np.ndarray | None, dict[str, np.ndarray]]:
-    data = state["arrays"]
+    data, version = state["arrays"], state["format_version"]
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // MEGABYTE} MB")
-    with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-        terms = Terms.parse(json.loads(arrays["terms"].tobytes()))
-        episodes, repeats = Episodes.from_arrays(arrays), arrays["repeats"]
-        cpu_ms, sizes = float(arrays["cpu_ms"]) if "cpu_ms" in arrays else None, arrays.get("sizes")
-        stored_diversity = {name: arrays[name] for name in ON_TARGET_DIVERSITY if ON_TARGET_DIVERSITY[0] in arrays}
+    with np.load(io.BytesIO(data), allow_pickle=False) as file:
+        arrays = dict(file)
+    terms = Terms.parse(migrate_terms(json.loads(arrays["terms"].tobytes()), version))
     task = terms.task()
+    arrays = migrate_episodes(arrays, version, [metric.can_be_unknown for metric in task.game.metrics])
+    episodes, repeats = Episodes.from_arrays(arrays), arrays["repeats"]
+    cpu_ms, sizes = float(arrays["cpu_ms"]) if "cpu_ms" in arrays else None, arrays.get("sizes")
+    stored_diversity = {name: arrays[name] for name in ON_TARGET_DIVERSITY if ON_TARGET_DIVERSITY[0] in arrays}
     cells = tuple(map(len, terms.ctrl_targets)) or (1,)
     levels, size, metrics = episodes.playable.shape, (task.height, task.width), len(task.names)
     tails = Episodes(size, (metrics,), (metrics, 2), (metrics,), (), (), (), (), ())  # type: ignore[arg-type]
@@ -237,8 +231,6 @@ def _unpack(
     )
     if not fits:
         raise ValueError("its arrays do not fit together")
-    if state["format_version"] < 3:
-        episodes = _with_unknown_values_marked(episodes, task)
     return terms, episodes, repeats, cpu_ms, sizes, stored_diversity
 
 

@@ -22,7 +22,6 @@ from pcgrl.eval.plans import Plan, part_of
 from pcgrl.eval.scores import TITLES, value_in_words
 from pcgrl.eval.summaries import summary
 from pcgrl.eval.tables import csv_text
-from pcgrl.eval.terms import Terms
 from pcgrl.levels.palette import INK, VERMILION
 from pcgrl.levels.pictures import captioned, is_strip, mosaic, png_bytes, tile_size
 from pcgrl.output_folder import OutputFolder
@@ -89,15 +88,8 @@ def history_rows(results: Sequence[EvalData]) -> list[dict[str, Any]]:
 
 
 def _digest(run: Run, plan: Plan) -> str:
-    terms = plan.terms(run)
-    # Keys at their defaults are left out, so that results stored before there were such keys are still found.
-    usual = [
-        key
-        for key, field in Terms.model_fields.items()
-        if getattr(terms, key) == field.get_default(call_default_factory=True)
-    ]
-    left_out: Any = dict.fromkeys(["run", "agent", *usual], True) | {"game": {"suites"}}
-    text = f"{terms.model_dump_json(exclude=left_out)} {len(plan.seeds)} {plan.trials}"
+    terms = plan.terms(run).model_dump_json(exclude={"run": True, "game": {"suites"}})
+    text = f"{terms} {len(plan.seeds)} {plan.trials}"
     text += " in turn" * (plan.starts is not None)
     weights = b"".join(array.tobytes() for array in run.weights().values())
     return hashlib.sha256(text.encode() + weights).hexdigest()[:12]

@@ -33,7 +33,7 @@ TITLES = {
     "solution_diversity": "Solution diversity",
     "metric_coverage": "Metric coverage",
 }
-"""The scores that an evaluation shows. Files of format version 1 lack the last two."""
+"""The scores that an evaluation shows."""
 
 
 def accepted_values(

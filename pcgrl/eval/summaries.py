@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.eval.data import EVAL_FORMAT_VERSION, EvalData
+from pcgrl.eval.data import EvalData
 from pcgrl.eval.scores import TITLES, mean_of_known
 from pcgrl.eval.tables import aligned
 from pcgrl.levels.terminal import printable
+from pcgrl.migrations.evaluations import EVAL_FORMAT_VERSION
 from pcgrl.styles.scores import StyleScores
 
 # The settings that change what a score means, where they replace the game's own.

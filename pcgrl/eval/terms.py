@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
@@ -14,7 +14,7 @@ AgentKind = Literal["policy", "untrained", "random", "greedy", "search", "extern
 
 
 class Terms(StrictModel):
-    """What was evaluated, and how. Format version 1 has only the keys that have no default, and no `agent`."""
+    """What was evaluated, and how."""
 
     run: str
     checkpoint: str
@@ -39,16 +39,8 @@ class Terms(StrictModel):
     max_measurements: int | None = None
     unreadable: list[str] = Field(default_factory=list)
     """Of levels from files: what was wrong with each file that could not be read."""
-    like: list[list[str]] | None = Field(default=None, exclude_if=lambda like: like is None)
+    like: list[list[str]] | None = None
     """The examples that its style is scored against, in place of any that its settings edit by."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _fill_agent(cls, values: Any) -> Any:
-        """Format version 1 tells the kind of agent only by its checkpoint."""
-        if isinstance(values, dict) and "agent" not in values:
-            return values | {"agent": kind_of(values.get("checkpoint"))}
-        return values
 
     @property
     def shown_name(self) -> str:

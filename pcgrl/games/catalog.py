@@ -11,9 +11,10 @@ from typing import Any
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import DATA, as_path, read_shipped_table, read_table
 from pcgrl.games import plugins
-from pcgrl.games.game import GAME_FORMAT_VERSION, Game
+from pcgrl.games.game import Game
 from pcgrl.levels.sprite_files import look_from_file
-from pcgrl.validation import NAME, check_format_version
+from pcgrl.migrations.games import migrate_game
+from pcgrl.validation import NAME
 
 _BUILTIN = DATA / "envs"
 _PUBLISHED_SIMULATORS = ("micropolis", "micropolisenv", "rct")
@@ -29,9 +30,9 @@ def is_builtin(game: Game) -> bool:
     """Whether its name alone stands for it."""
     if game.name not in builtin_game_names():
         return False
-    # A stored copy may be older than the built-in's suites, and than its words for faults.
-    newer: Any = {"suites": True, "metrics": {"__all__": {"fault"}}}
-    return _builtin(game.name).model_dump(exclude=newer) == game.model_dump(exclude=newer)
+    # Suites come from the built-in in any case, and a fault's words change no result.
+    ignored: Any = {"suites": True, "metrics": {"__all__": {"fault"}}}
+    return _builtin(game.name).model_dump(exclude=ignored) == game.model_dump(exclude=ignored)
 
 
 def has_builtin_rules(game: Game) -> bool:
@@ -81,14 +82,15 @@ def parse_game(table: object, source: object) -> Game:
     """A stored copy, which is whole and names no other file."""
     if not isinstance(table, dict):
         raise InputError(f"{source} is damaged: it holds no game.")
-    check_format_version(table.get("format_version"), GAME_FORMAT_VERSION, source)
-    game = Game.parse(table, source)
-    if game.name in builtin_game_names() and not game.optional_metrics:
-        # A copy may be older than the built-in's optional metrics, which change nothing until they are asked for.
-        updated = game.model_copy(update={"optional_metrics": _builtin(game.name).optional_metrics})
-        if len(updated.usual_metrics) == len(game.metrics) and has_builtin_rules(updated):
-            return updated
-    return game
+    return Game.parse(migrate_game(table, source, _is_copy_of_builtin), source)
+
+
+def _is_copy_of_builtin(table: dict[str, Any]) -> bool:
+    try:
+        game = Game.parse(table)
+    except InputError:
+        return False
+    return game.metrics == game.usual_metrics and has_builtin_rules(game)
 
 
 @cache

@@ -14,8 +14,6 @@ from pcgrl.games.symbols import symbols_in_characters
 from pcgrl.levels.level import Legend
 from pcgrl.levels.sprites import check_look, stacked_look
 
-GAME_FORMAT_VERSION = 1
-
 
 class Game(GameFile):
     @property

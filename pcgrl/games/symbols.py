@@ -56,9 +56,8 @@ def _own_tables(tables: dict[str, Table], info: ValidationInfo) -> dict[str, Tab
 Symbols = Annotated[
     dict[str, Annotated[Table, Field(min_length=1, max_length=MAX_SYMBOLS)]],
     AfterValidator(_own_tables),
-    Field(exclude_if=lambda tables: not tables),
 ]
-"""The type of the key, which must be declared after `tiles`, `stacks` and `blank`. Copies leave it out when empty."""
+"""The type of the key, which must be declared after `tiles`, `stacks` and `blank`."""
 
 
 def _check_table(name: str, table: Table, tiles: _Tiles) -> None:

@@ -52,7 +52,7 @@ class Metric(StrictModel):
     """A kind adds its `kind` and other keys, and `plan`. The rest has defaults. Its docstring is shown to users."""
 
     if TYPE_CHECKING:
-        # Each kind declares it after these keys, which is the order that stored games have.
+        # Each kind declares it as a Literal.
         kind: str = ""
 
     name: Name
@@ -74,12 +74,12 @@ class Metric(StrictModel):
     """As a control, the share of episodes in which the metric keeps its fixed target."""
     playable: Annotated[int, Field(ge=0)] | Literal["solved"] | Span | None = None
     """What a playable level needs of this metric: a value, a range, or that its search succeeds."""
-    fault: str | None = Field(None, min_length=1, max_length=300, exclude_if=lambda words: words is None)
+    fault: str | None = Field(None, min_length=1, max_length=300)
     """What is wrong with a level that lacks that, in a designer's words. `{value}` stands for the metric's."""
     paper: Published | None = None
-    lifts: list[str] = Field(default_factory=list, exclude_if=lambda names: not names)
+    lifts: list[str] = Field(default_factory=list)
     """The metrics whose fixed targets no longer hold once this one is asked for."""
-    observed: bool = Field(True, exclude_if=bool)
+    observed: bool = True
     """Whether observations show it."""
 
     searches: ClassVar[bool] = False

@@ -1,4 +1,4 @@
-"""The defaults that depend on the game, the map's size or other settings."""
+"""A new run's defaults that depend on the game, the map's size or other settings."""
 
 import os
 from collections.abc import Mapping
@@ -73,7 +73,7 @@ def _with_paper_defaults(settings: TrainSettings, game: Game) -> TrainSettings:
 
 
 def _with_aids(settings: TrainSettings, game: Game, area: int) -> TrainSettings:
-    """A run that names its observation, as every stored one does, has a guard only if it says so."""
+    """Naming an --observation turns the guard off, unless --guard is given too."""
     editing, observation, guard = REPRESENTATIONS[settings.representation], settings.observation, settings.guard
     if guard is None:
         # A side-on game's looks come from its stamps, and only lookahead shows where one fits.
@@ -117,7 +117,7 @@ def _recipe(settings: TrainSettings, task: Task) -> dict[str, object]:
 
 
 def _rules_out_style(settings: TrainSettings) -> bool:
-    """Every stored run names its representation, so it keeps that."""
+    """Whether a run asks for something that editing in the style of its game's examples cannot give."""
     is_named = "representation" in settings.model_fields_set and settings.representation != "blocks"
     return (
         is_named
@@ -131,7 +131,7 @@ def _in_style(settings: TrainSettings, task: Task) -> TrainSettings:
     if task.style is None:
         return settings
     wider = {}
-    # A stored run has its window, and the targets that it was given then.
+    # A run or a game that names its window keeps its targets as they are.
     if settings.window is None:
         fixed = dict(zip(task.names, task.fixed_targets, strict=True))
         examples = ExampleTargets(task, task.style.grids, task.style.terrain.is_thing)
@@ -146,7 +146,7 @@ def _is_foreign(settings: TrainSettings, game: Game) -> bool:
 
 
 def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings:
-    """Fill in the defaults that depend on other settings, so that a stored run never depends on today's."""
+    """Fill in the defaults that depend on other settings. A run stores the result, and is never completed again."""
     game = game or load_game(settings.game)
     if game.simulator:
         settings = _filled(settings, SIMULATOR)

@@ -9,6 +9,7 @@ from typing import Any
 
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.files import PARTIAL_SUFFIX, read_shipped_table, read_table, write_atomically, write_json, writing
+from pcgrl.migrations.runs import migrate_run
 from pcgrl.output_folder import LEDGER, FileInTheWay, OutputFolder, is_bookkeeping
 from pcgrl.runs.checkpoint_folder import BEST, LATEST, PREVIOUS, CheckpointFolder
 from pcgrl.runs.checkpoints import Arrays, Checkpoint, checkpoint_bytes, is_other_programs, prefixed, read_checkpoint
@@ -17,11 +18,9 @@ from pcgrl.runs.event_log import EventLog
 from pcgrl.runs.record import RunRecord
 from pcgrl.runs.replaced import REPLACED, move_aside
 from pcgrl.runs.score_logs import ScoreLog
-from pcgrl.runs.settings import RUN_FORMAT_VERSION
 from pcgrl.runs.shipped import SHIPPED
 from pcgrl.runs.spec import RunSpec
 from pcgrl.shell import command_line
-from pcgrl.validation import check_format_version
 
 RUNS = Path("rl_runs")
 SETTINGS, CHECKPOINTS, TENSORBOARD, EVAL = "settings.json", "checkpoints", "tensorboard", "eval"
@@ -84,8 +83,7 @@ class RunFolder:
         if not self.has_settings:
             problem = f"it has no {SETTINGS}" if self.path.is_dir() else "there is no such folder"
             raise InputError(f"{self.path} is not a run: {problem}. Make one with `pcgrl train`.")
-        table = read_shipped_table(path) if self.path.parent == SHIPPED else read_table(path)
-        check_format_version(table.get("format_version"), RUN_FORMAT_VERSION, path)
+        table = migrate_run(read_shipped_table(path) if self.path.parent == SHIPPED else read_table(path), path)
         for key, kind in (("settings", dict), ("given", list), ("game", dict)):
             if not isinstance(table.get(key), kind):
                 raise InputError(f"{path} is damaged: it holds no {'game' if key == 'game' else 'settings'}.")

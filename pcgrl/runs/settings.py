@@ -11,11 +11,9 @@ from pcgrl.envs.settings import EnvSettings, ObservationKind, Whole, path_as_tex
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import read_table
 from pcgrl.metrics.targets import parse_named
+from pcgrl.migrations.runs import RUN_FORMAT_VERSION, migrate_run
 from pcgrl.validation import Name, Share, StrictModel, check_format_version
 
-RUN_FORMAT_VERSION = 1
-# What a stored run that lacks one of these settings was trained with, where today's default may differ.
-IF_NOT_STORED = {"budget_share": 1.0}
 # The guard, and the settings whose defaults follow it without shaping the network.
 GUARD_SETTINGS = ("guard", "guard_temperature", "back_and_forth")
 
@@ -189,12 +187,15 @@ def read_settings_file(path: Path) -> dict[str, Any]:
     """From a TOML or JSON table of settings, or from a run's settings.json or its folder."""
     path = path / "settings.json" if path.is_dir() else path
     table = read_table(path)
+    # Only a run's own file has `given`. Any other names just some settings, and leaves the rest to today's defaults.
+    if "format_version" in table and "given" in table:
+        table = migrate_run(table, path)
     if "format_version" in table:
         check_format_version(table.pop("format_version"), RUN_FORMAT_VERSION, path)
         if isinstance(table.get("settings"), dict):
             # The run's own copy of its game, which may be nowhere else.
             own_game = {"game": str(path)} if isinstance(table.get("game"), dict) else {}
-            table = IF_NOT_STORED | table["settings"] | own_game
+            table = table["settings"] | own_game
     values = with_paths_from(path.parent, canonical_names(table))
     TrainSettings.parse(values, path)
     return values

@@ -10,11 +10,17 @@ from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import parse_game
 from pcgrl.games.game import Game
-from pcgrl.runs.defaults import complete
-from pcgrl.runs.settings import IF_NOT_STORED, RUN_FORMAT_VERSION, TrainSettings
+from pcgrl.migrations.runs import RUN_FORMAT_VERSION
+from pcgrl.runs.settings import TrainSettings
+from pcgrl.validation import naming_key
 from pcgrl.version import __version__
 
 _RECORDED_PACKAGES = ("torch", "stable-baselines3", "gymnasium", "numpy", "numba")
+# A run has a value for every other setting.
+_MAY_BE_UNSET = {
+    *("preset", "init_from", "pretrain", "keep_every", "like", "window", "start_maps", "pinned"),
+    *("fixed_share", "guard_temperature", "max_steps", "change_percentage", "solver_budget"),
+}
 
 
 class RunSpec(NamedTuple):
@@ -35,13 +41,16 @@ class RunSpec(NamedTuple):
 
     @classmethod
     def from_table(cls, table: dict[str, Any], path: Path) -> "RunSpec":
-        """`table` is what `RunFolder.read_table` found in the file `path`."""
-        game, settings = parse_game(table["game"], path), TrainSettings.parse(IF_NOT_STORED | table["settings"], path)
+        """`table` is what `RunFolder.read_table` found in the file `path`. No setting is left to today's defaults."""
+        game, settings = parse_game(table["game"], path), TrainSettings.parse(table["settings"], path)
+        for name in TrainSettings.model_fields:
+            if name not in table["settings"] or (getattr(settings, name) is None and name not in _MAY_BE_UNSET):
+                raise InputError(f"{path} is damaged: it has no value for the setting {name}.")
+        with naming_key(str(path)):
+            # Refuses settings that do not fit the game.
+            Task(settings, game)
         plugins, parent = (value if isinstance(value := table.get(key), dict) else {} for key in ("plugins", "parent"))
-        try:
-            return cls(complete(settings, game), game, frozenset(map(str, table["given"])), plugins, parent or None)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+        return cls(settings, game, frozenset(map(str, table["given"])), plugins, parent or None)
 
     def as_table(self) -> dict[str, Any]:
         versions = {"pcgrl": __version__, "python": platform.python_version()}

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError
-from pcgrl.eval.data import EVAL_FORMAT_VERSION, MAX_BINS
+from pcgrl.eval.data import MAX_BINS
 from pcgrl.eval.scores import TITLES
 from pcgrl.files import read_table
+from pcgrl.migrations.evaluations import migrate_scores
 from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.score_logs import ScoreLog
 from pcgrl.studio.menu import lies_in
-from pcgrl.validation import check_format_version
 
 MAX_POINTS, MAX_HEATMAPS, MAX_EVALUATIONS = 200, 16, 200
 FEWEST_EVALUATIONS = 5
@@ -63,8 +63,7 @@ def _curve(log: ScoreLog) -> dict[str, Any]:
 
 def _heatmaps(path: Path) -> list[dict[str, Any]]:
     """One, or none for an evaluation that has no grid of targets."""
-    table = read_table(path)
-    check_format_version(table.get("format_version"), EVAL_FORMAT_VERSION, path)
+    table = migrate_scores(read_table(path), path)
     if table["fixed_targets"] or not table["bins"]:
         return []
     controls = [str(name) for name in table["controls"]]

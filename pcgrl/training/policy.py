@@ -10,7 +10,7 @@ from torch import Tensor
 
 from pcgrl.envs.task import Task
 from pcgrl.games.game import Game
-from pcgrl.runs.defaults import complete
+from pcgrl.migrations.runs import RUN_FORMAT_VERSION, migrate_run
 from pcgrl.runs.network_choice import build_network
 from pcgrl.runs.settings import PpoSettings, TrainSettings
 from pcgrl.training.optimizers import make_optimizer
@@ -18,7 +18,8 @@ from pcgrl.training.optimizers import make_optimizer
 
 def policy_arguments(settings: TrainSettings, game: Game) -> dict[str, Any]:
     """Plain data, so that an exported .zip holds no pickled network."""
-    return {"settings": settings.model_dump(mode="json"), "game": game.model_dump(mode="json")}
+    tables = {"settings": settings.model_dump(mode="json"), "game": game.model_dump(mode="json")}
+    return {"format_version": RUN_FORMAT_VERSION, **tables}
 
 
 def ppo_arguments(settings: PpoSettings) -> dict[str, Any]:
@@ -49,11 +50,13 @@ class NetworkPolicy(BasePolicy):
         settings: dict[str, Any],
         game: dict[str, Any],
         use_sde: bool = False,
+        format_version: int = 1,
     ) -> None:
+        """`settings` and `game` are as in a run's settings.json of that `format_version`."""
         super().__init__(observation_space, action_space)
-        self._arguments = {"settings": settings, "game": game}
-        parsed_game = Game.parse(game)
-        parsed = complete(TrainSettings.parse(settings), parsed_game)
+        stored = {"format_version": format_version, "settings": settings, "game": game}
+        self._arguments = migrate_run(stored, "This exported policy")
+        parsed, parsed_game = TrainSettings.parse(self._arguments["settings"]), Game.parse(self._arguments["game"])
         task = Task(parsed, parsed_game)
         self.network = build_network(parsed, task)
         self.optimizer = make_optimizer(parsed.optimizer, self.network, task, lr_schedule(1))

@@ -79,6 +79,6 @@ class TrainingEnv(EngineVecEnv):
         self.engine.restore(without_prefix("engine", arrays))
         self.recent = Episodes.from_arrays(arrays, "recent.")
         self._reward.restore(without_prefix("reward", arrays))
-        self._returns[:] = arrays.get("returns", 0)
+        self._returns[:] = arrays["returns"]
         if self.curriculum:
             self.curriculum.restore(without_prefix("curriculum", arrays))

@@ -158,7 +158,8 @@ def test_an_old_file_gains_the_scores_and_a_new_one_stores_them(monkeypatch):
 
 @pytest.mark.slow
 def test_unknown_is_written_as_null_and_old_costs_as_unknown():
-    shutil.copytree(FIXTURES / "v1_outputs", "old")
+    Path("old").mkdir()
+    shutil.copy(FIXTURES / "v1_outputs/fixed_eval_data_fixTrgs.pkl", "old")
     (data,) = redraw(Path("old"))
     stored = json.loads(Path("old/fixed_scores.json").read_text(), parse_constant=pytest.fail)
     assert stored["scores"]["solution_diversity"] is stored["scores"]["metric_coverage"] is None

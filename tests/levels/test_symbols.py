@@ -22,7 +22,7 @@ def variant(game, characters=None, **keys):
 def test_a_stored_copy_needs_no_symbols(name, format, rows):
     stored = load_game(name).model_dump(mode="json")
     copy = parse_game(stored, "copy")
-    assert "symbols" not in stored and is_builtin(copy)
+    assert not stored["symbols"] and is_builtin(copy)
     assert rows_in(write("out", format, copy.legend, [rows])[0], copy.legend) == [rows]
 
 

@@ -227,9 +227,9 @@ def test_the_example():
         assert level.playable and any(level.rows[y][x] == "^" for x, y in level.path if 0 <= x < 32) == wades
 
 
-def test_keys_at_their_defaults_are_not_stored():
+def test_a_stored_game_holds_every_key():
     usual = game_with(jump_height=4, player_height=1, deadly=[], one_way=[]).model_dump_json()
-    assert usual == game_with().model_dump_json() and "jump_height" not in usual
+    assert usual == game_with().model_dump_json() and "jump_height" in usual
     own = game_with(jump_height=2, jump_reach=3, player_height=2, **BOTH)
     assert type(own).parse(json.loads(own.model_dump_json())).metrics == own.metrics
 

@@ -93,12 +93,18 @@ def test_an_evaluation_opens_with_its_levels_terms_and_scores(unpacked, release,
 @pytest.mark.parametrize("release", RELEASES)
 def test_an_evaluation_can_be_redrawn(stored, release):
     stored("evaluations")
+    folder = Path("evaluations/grid")
     if release == "v1_more":
-        # With no ledger these count as the user's, and the refusal says to move them.
-        for path in Path("evaluations/grid").glob("*_scores.*"):
-            path.unlink()
-    (data,) = pcgrl.evaluate(vis_only=True, out="evaluations/grid")
-    (report,) = Path("evaluations/grid").glob("*_report.html")
+        # With no ledger its scores count as the user's. Do as the refusal says.
+        before = contents(folder)
+        with pytest.raises(pcgrl.InputError, match=r"copy the \*_eval_data\*\.pkl files into a new folder.*--out"):
+            pcgrl.evaluate(vis_only=True, out=folder)
+        assert contents(folder) == before
+        (old,), folder = folder.glob("*_eval_data*.pkl"), Path("new")
+        folder.mkdir()
+        shutil.copy(old, folder)
+    (data,) = pcgrl.evaluate(vis_only=True, out=folder)
+    (report,) = folder.glob("*_report.html")
     assert data.cell_scores.shape == (2, 2) and "zelda_ctrl" in report.read_text(encoding="utf-8")
 
 

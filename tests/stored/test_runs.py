@@ -14,12 +14,9 @@ from tests.stored.releases import each_recorded
 
 pytestmark = [pytest.mark.slow, each_recorded("runs")]
 
-STYLED = ("style", "game_examples")
-CORRECTIONS = {
-    # `play_plain` is the same game without those two kinds, and passes every test.
-    "play": "The release measured `in-reach` and `passed` wrongly on some levels.",
-    **dict.fromkeys(STYLED, "Styles now draw and edit by stricter rules, so a seed gives other episodes."),
-}
+# The release measured `in-reach` and `passed` wrongly on some levels, and so paid other rewards than today's.
+# That moves the outputs by a tenth. test_remeasured.py has the exact checks, and `play_plain` lacks those two kinds.
+REMEASURED = ("play",)
 
 
 @pytest.fixture
@@ -27,17 +24,6 @@ def old_run(unpacked, release, name, record):
     """A copy, far from the game file, dataset or parent that it was trained with."""
     with with_plugins(unpacked / release / "plugins" / plugin for plugin in record["plugins"]):
         yield Path(shutil.copytree(unpacked / release / "runs" / name, "run"))
-
-
-@pytest.fixture
-def allow_for_corrections(request, name):
-    """Call it before a comparison with the release that a later correction of this kind of run is known to break."""
-
-    def allow(*names):
-        if name in names:
-            request.applymarker(pytest.mark.xfail(reason=CORRECTIONS[name], raises=AssertionError))
-
-    return allow
 
 
 @pytest.fixture
@@ -57,10 +43,9 @@ def test_it_keeps_every_setting(old_run, record):
     assert (run.checkpoint, run.frames) == ("latest", record["frames"])
 
 
-def test_its_env_shows_and_pays_what_it_did(old_run, answers, allow_for_corrections):
+def test_its_env_shows_and_pays_what_it_did(old_run, answers):
     observations, rewards = replay(pcgrl.load(old_run), answers["actions"])
     assert observations.keys() == observations_in(answers).keys()
-    allow_for_corrections(*STYLED)
     for key, stored in observations_in(answers).items():
         np.testing.assert_allclose(observations[key], stored, atol=1e-5, err_msg=key)
     np.testing.assert_allclose(rewards, answers["rewards"], atol=1e-5)
@@ -72,10 +57,9 @@ def test_its_network_gives_the_same_logits_and_values(old_run, answers):
     np.testing.assert_allclose(values, answers["values"], rtol=1e-4, atol=1e-5)
 
 
-def test_it_scores_as_it_did(old_run, record, answers, allow_for_corrections):
+def test_it_scores_as_it_did(old_run, record, answers):
     with without_figures():
         data = pcgrl.evaluate(old_run, **EVALUATION)
-    allow_for_corrections(*STYLED)
     # Another processor may round differently, and so draw another action now and then.
     is_same = (data.levels == answers["levels"]).all(axis=(-2, -1))
     assert is_same.mean() >= 0.75
@@ -86,17 +70,17 @@ def test_it_scores_as_it_did(old_run, record, answers, allow_for_corrections):
         assert {name: data.scores[name] for name in known} == pytest.approx(known, abs=1e-6)
 
 
-def test_it_resumes_as_its_own_release_did(old_run, record, answers, allow_for_corrections):
+def test_it_resumes_as_its_own_release_did(old_run, name, record, answers):
     history = table(old_run / "train.csv")
     run = pcgrl.load(pcgrl.train(run=old_run, frames=record["frames"] + EXTRA_FRAMES, progress=False))
     log = table(old_run / "train.csv")
     assert [row["frames"] for row in log] == record["resumed_frames"]
     assert [{column: row[column] for column in history[0]} for row in log[: len(history)]] == history
 
-    allow_for_corrections("play", *STYLED)
     # A wrong reward, optimizer or PPO setting moves the outputs elsewhere. Rounding moves them only a little.
     for part, outputs in zip(("logits", "values"), outputs_of(run, observations_in(answers)), strict=True):
         before, expected = answers[part], answers[f"resumed_{part}"]
         is_allowed = before > -1e6
         moved = np.linalg.norm(expected[is_allowed] - before[is_allowed])
-        assert np.linalg.norm(outputs[is_allowed] - expected[is_allowed]) < 0.05 * moved, part
+        most = 0.25 if name in REMEASURED else 0.05
+        assert np.linalg.norm(outputs[is_allowed] - expected[is_allowed]) / moved < most, part

@@ -23,9 +23,9 @@ from pcgrl.experiments.sweep.jobs import beside
 from pcgrl.experiments.sweep.manifest import COMPARISON, MANIFEST
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import is_builtin, parse_game
+from pcgrl.migrations.runs import RUN_FORMAT_VERSION
 from pcgrl.output_folder import OutputFolder
 from pcgrl.runs.folder import RUNS, RunFolder
-from pcgrl.runs.settings import RUN_FORMAT_VERSION
 
 MOST_NAMED_IN_AN_ERROR = 10
 

@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pcgrl.errors import InputError
-from pcgrl.eval.data import EVAL_FORMAT_VERSION
 from pcgrl.files import read_table
+from pcgrl.migrations.evaluations import migrate_scores
 from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.settings import SCORES
-from pcgrl.validation import check_format_version
 
 BASELINE_AGENTS = ("untrained", "random", "greedy", "search")
 COMPARED_SCORES = (*SCORES, "solution_diversity", "metric_coverage")
-"""Training logs only `SCORES`, and evaluations of format version 1 lack the others."""
+"""Training logs only `SCORES`."""
 COSTS = ("steps", "edits", "measurements", "cpu_ms")
 _TERMS: tuple[str, ...] = ("game", "game_digest", "rules", "width", "height", "controls", "control_ranges", "bins")
 _TERMS += ("overrides", "fixed_targets", "maps", "trials", "levels", "seed", "suite", "suite_version")
@@ -66,28 +65,25 @@ def score_files(folder: Path) -> list[Path]:
 
 
 def read_scored(path: Path) -> Scored:
-    table = read_table(path)
-    check_format_version(table.get("format_version"), EVAL_FORMAT_VERSION, path)
+    table = migrate_scores(read_table(path), path)
     try:
-        checkpoint, budgets, costs = str(table["checkpoint"]), table.get("budgets", {}), table.get("costs", {})
-        agent = str(table.get("agent") or (checkpoint if checkpoint in BASELINE_AGENTS else "policy"))
-        scores = dict.fromkeys(COMPARED_SCORES[len(SCORES) :]) | table["scores"]
-        terms = {name: table.get(name) for name in _TERMS}
-        terms |= {"drawn_targets": bool(table.get("drawn_targets")), "max_measurements": budgets.get("measurements")}
-        given = table | {"max_measurements": budgets.get("measurements")} | table.get("overrides", {})
+        agent, budgets, costs, scores = str(table["agent"]), table["budgets"], table["costs"], table["scores"]
+        terms = {name: table[name] for name in _TERMS}
+        terms |= {"drawn_targets": bool(table["drawn_targets"]), "max_measurements": budgets["measurements"]}
+        given = table | {"max_measurements": budgets["measurements"]} | table["overrides"]
         scored = Scored(
             path,
-            checkpoint,
+            str(table["checkpoint"]),
             int(table["frames"]),
             terms,
             scores={name: _number(scores[name], 1) for name in COMPARED_SCORES},
-            costs={name: _number(costs.get(name), math.inf) for name in COSTS},
+            costs={name: _number(costs[name], math.inf) for name in COSTS},
             agent=agent,
-            name=str(table.get("name") or ""),
-            run=str(table.get("run")),
-            aids=tuple(map(str, table.get("aids", ()))),
-            tries=int(budgets["steps"]) if agent == "search" and budgets.get("steps") else None,
-            suite_changes={name: given.get(name) for name in table.get("suite_changes", ())},
+            name=str(table["name"]),
+            run=str(table["run"]),
+            aids=tuple(map(str, table["aids"])),
+            tries=int(budgets["steps"]) if agent == "search" and budgets["steps"] else None,
+            suite_changes={name: given.get(name) for name in table["suite_changes"]},
         )
         _ = scored.case
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):

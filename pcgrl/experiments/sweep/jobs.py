@@ -12,11 +12,11 @@ from filelock import FileLock, Timeout
 
 from pcgrl.errors import InputError
 from pcgrl.files import MAX_TABLE_BYTES, read_bytes, read_table, write_json
+from pcgrl.migrations.sweeps import SWEEP_FORMAT_VERSION, migrate_outcome
 from pcgrl.output_folder import FileInTheWay, check_writable
 from pcgrl.runs.folder import RunFolder
-from pcgrl.validation import StrictModel, check_format_version
+from pcgrl.validation import StrictModel
 
-SWEEP_FORMAT_VERSION = 1
 _JOB_FILES = (".json", ".log", ".lock", ".slurm")
 
 
@@ -43,8 +43,8 @@ def read_outcome(folder: Path) -> Outcome | None:
         table = read_table(path)
     except InputError:
         return None
-    if type(version := table.get("format_version")) is int:
-        check_format_version(version, SWEEP_FORMAT_VERSION, path)
+    if type(table.get("format_version")) is int:
+        table = migrate_outcome(table, path)
     with suppress(InputError):
         return Outcome.parse(table)
     return None

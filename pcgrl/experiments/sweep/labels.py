@@ -39,12 +39,12 @@ def folder_name(labels: Mapping[str, Label]) -> str:
 
     A name that had to be changed ends in a digest, so two trials never share a folder, even where case is ignored.
     """
-    name = first_folder_name(labels)
+    name = spelled_out(labels)
     return f"{name.replace('.', '_')}_{digest(name)}" if _REFUSED_BY_WINDOWS.search(name) else name
 
 
-def first_folder_name(labels: Mapping[str, Label]) -> str:
-    """The name that pcgrl 0.1.0 gave, which Windows may refuse."""
+def spelled_out(labels: Mapping[str, Label]) -> str:
+    """The trial's name in characters that are safe in a shell. Windows may still refuse it."""
     text = trial_name(dict(sorted(labels.items()))).replace(", ", ",")
     safe = re.sub(r"[^a-z0-9_.,=-]|^[.-]", "_", text.lower())[:100]
     return safe if safe == text else f"{safe}_{digest(text)}"

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from pcgrl.experiments.sweep.jobs import SWEEP_FORMAT_VERSION
-from pcgrl.experiments.sweep.labels import Label, first_folder_name, folder_name
+from pcgrl.experiments.sweep.labels import Label, folder_name, spelled_out
 from pcgrl.experiments.sweep.spec import MAX_RUNS, MAX_TRIALS
 from pcgrl.files import read_table, write_json
+from pcgrl.migrations.sweeps import SWEEP_FORMAT_VERSION, job_folder, migrate_manifest
 from pcgrl.runs.settings import check_score
-from pcgrl.validation import StrictModel, check_format_version
+from pcgrl.validation import StrictModel
 
 MANIFEST, BASELINES, COMPARISON, SLURM = "sweep.json", "baselines", "comparison", "slurm"
 
@@ -37,17 +37,12 @@ class Manifest(StrictModel):
 
 
 def run_folder(sweep: Path, labels: dict[str, Label], seed: int) -> Path:
-    """A trial that an older pcgrl began stays in its folder."""
-    name, first = folder_name(labels), first_folder_name(labels)
-    # Not exists(), by which Windows would take "a=x" for "a=x.".
-    is_old = first != name and any(path.name == first for path in sweep.glob("*"))
-    return sweep / (first if is_old else name) / f"seed{seed}"
+    return job_folder(sweep, folder_name(labels), version_1_name=spelled_out(labels)) / f"seed{seed}"
 
 
 def read_manifest(sweep: Path) -> Manifest:
-    table = read_table(sweep / MANIFEST)
-    check_format_version(table.get("format_version"), SWEEP_FORMAT_VERSION, sweep / MANIFEST)
-    return Manifest.parse(table, sweep / MANIFEST)
+    path = sweep / MANIFEST
+    return Manifest.parse(migrate_manifest(read_table(path), path), path)
 
 
 def write_manifest(sweep: Path, manifest: Manifest) -> None:

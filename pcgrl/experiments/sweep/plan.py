@@ -9,6 +9,7 @@ from pcgrl.experiments.sweep.jobs import Job
 from pcgrl.experiments.sweep.labels import digest
 from pcgrl.experiments.sweep.manifest import BASELINES, run_folder
 from pcgrl.experiments.sweep.spec import NETWORK_SETTINGS, Spec, Trial
+from pcgrl.migrations.sweeps import job_folder, version_1_baseline
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.run import UNTRAINED, Run
 from pcgrl.runs.settings import ADJUSTABLE, GUARD_SETTINGS
@@ -62,7 +63,11 @@ class Planner(NamedTuple):
                 # Otherwise the game's own examples would give it a style, and other start maps than the run's.
                 if run.game.examples and not run.task.style:
                     settings["representation"] = "narrow"
-            folder = self.folder / BASELINES / f"{agent}-{digest([settings, game, terms])}"
+            folder = job_folder(
+                self.folder / BASELINES,
+                f"{agent}-{digest([_set_values(settings), game, _set_values(terms)])}",
+                version_1_name=f"{agent}-{digest(version_1_baseline(settings, game, terms))}",
+            )
             settings["game"] = job.settings.get("game", settings["game"])
             name = self.spec.untrained_name(trial) if agent == UNTRAINED else None
             if agent == UNTRAINED:
@@ -89,8 +94,8 @@ class Planner(NamedTuple):
 
     def _evaluation(self, run: RunSpec) -> dict[str, Any]:
         """The terms. By default along the run's headline control, or on the fixed targets if it has none."""
-        terms = self.spec.evaluate.terms()
-        if "suite" in terms:
+        terms = self.spec.evaluate.model_dump(mode="json")
+        if terms["suite"]:
             return terms | ({"maps": 2, "trials": 1, "max_steps": DEV_STEPS} if self.dev else {})
         if not terms["fix_trgs"] and not terms["eval_controls"]:
             held = run.settings.targets | terms["targets"]
@@ -101,6 +106,11 @@ class Planner(NamedTuple):
         if terms["maps"] is None and len(terms["eval_controls"] or []) < 2:
             terms["maps"] = FIXED_MAPS if terms["fix_trgs"] else GRID_MAPS
         return terms | ({"maps": 2, "trials": 1, "bins": None if terms["fix_trgs"] else 2} if self.dev else {})
+
+
+def _set_values(table: dict[str, Any]) -> dict[str, Any]:
+    """Only these name a job, so that it keeps its folder when pcgrl gains a setting that is unset by default."""
+    return {key: value for key, value in table.items() if value is not None}
 
 
 def claim_job_folder(job: Job) -> None:

@@ -68,11 +68,6 @@ class Evaluation(StrictModel):
     change_percentage: float | None = None
     max_measurements: Whole | None = None
 
-    def terms(self) -> dict[str, Any]:
-        """As a job stores them. Keys that pcgrl 0.1.0 lacked are there only if set, so that its jobs still match."""
-        newer = ("suite", "max_steps", "change_percentage", "max_measurements")
-        return self.model_dump(mode="json", exclude={name for name in newer if getattr(self, name) is None})
-
 
 class OptunaSettings(StrictModel):
     """The keys of [search] that are not settings to vary."""

@@ -139,14 +139,13 @@ class Platformer(Metric):
 
     kind: Literal["platformer"]
     walls: Tiles
-    # At their defaults these are left out of a stored game, which older runs must still match.
-    jump_height: int = Field(USUAL_JUMP, ge=1, le=10, strict=True, exclude_if=lambda cells: cells == USUAL_JUMP)
-    jump_reach: int | None = Field(None, ge=1, le=20, strict=True, exclude_if=lambda columns: columns is None)
+    jump_height: int = Field(USUAL_JUMP, ge=1, le=10, strict=True)
+    jump_reach: int | None = Field(None, ge=1, le=20, strict=True)
     """The most columns that the player passes over between two footholds."""
-    player_height: int = Field(1, ge=1, le=8, strict=True, exclude_if=lambda cells: cells == 1)
-    deadly: Tiles = Field(default_factory=list, exclude_if=lambda names: not names)
-    one_way: Tiles = Field(default_factory=list, exclude_if=lambda names: not names)
-    flush_ends: bool = Field(False, exclude_if=lambda is_flush: not is_flush)
+    player_height: int = Field(1, ge=1, le=8, strict=True)
+    deadly: Tiles = Field(default_factory=list)
+    one_way: Tiles = Field(default_factory=list)
+    flush_ends: bool = False
 
     @property
     def physics(self) -> Physics:

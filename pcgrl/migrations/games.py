@@ -1,0 +1,66 @@
+"""Game files, and the copies of them that runs, evaluations and datasets hold.
+
+People write this format by hand, so it only gains keys that may be left out, and is still at its first version.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from pcgrl.files import DATA, read_shipped_table
+from pcgrl.migrations.steps import Table, filled, migrated
+
+GAME_FORMAT_VERSION = 1
+
+_GAINED_OPTIONAL_METRICS = ("sokoban", "sokoban_ctrl")
+_GAME_KEYS: Table = {
+    "examples": [],
+    "window": None,
+    "groups": {},
+    "symbols": {},
+    "play": None,
+    "suites": {},
+}
+_TILE_KEYS: Table = {"terrain": None}
+_METRIC_KEYS: Table = {"fault": None, "lifts": [], "observed": True}
+_PLATFORMER_KEYS: Table = {
+    "jump_height": 4,
+    "jump_reach": None,
+    "player_height": 1,
+    "deadly": [],
+    "one_way": [],
+    "flush_ends": False,
+}
+
+
+def migrate_game(table: Table, source: object, has_builtin_rules: Callable[[Table], bool]) -> Table:
+    """An unchanged copy of a built-in game gets the optional metrics that the built-in has gained since.
+
+    They change nothing until they are asked for. Without them, the copy would count as another game.
+    """
+    table = migrated(table, {}, GAME_FORMAT_VERSION, source)
+    if table.get("optional_metrics") or table.get("name") not in _GAINED_OPTIONAL_METRICS:
+        return table
+    builtin = read_shipped_table(DATA / "envs" / f"{table['name']}.toml")
+    updated = table | {"optional_metrics": builtin["optional_metrics"]}
+    return updated if has_builtin_rules(updated) else table
+
+
+def with_every_key(game: Any) -> Any:
+    """A run's copy of its game, with the keys that version 1 of settings.json left out while they were unused."""
+    if not isinstance(game, dict):
+        return game
+    game = _GAME_KEYS | game
+    for key, complete in (("tiles", _whole_tile), ("metrics", _whole_metric), ("optional_metrics", _whole_metric)):
+        if isinstance(game.get(key), list):
+            game[key] = [complete(entry) for entry in game[key]]
+    return game
+
+
+def _whole_tile(tile: Any) -> Any:
+    return filled(tile, _TILE_KEYS)
+
+
+def _whole_metric(metric: Any) -> Any:
+    if isinstance(metric, dict) and metric.get("kind") == "platformer":
+        metric = filled(metric, _PLATFORMER_KEYS)
+    return filled(metric, _METRIC_KEYS)

@@ -1,0 +1,123 @@
+"""What the releases stored is read in today's form, and today's defaults play no part in that."""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import pcgrl
+from pcgrl.envs.spaces import action_space, observation_space
+from pcgrl.eval.summaries import summary
+from pcgrl.experiments.sweep.folder import Sweep
+from pcgrl.experiments.sweep.plan import Planner
+from pcgrl.experiments.sweep.spec import read_sweep_spec
+from pcgrl.migrations.evaluations import migrate_scores
+from pcgrl.runs import defaults
+from pcgrl.runs.folder import RunFolder
+from pcgrl.runs.settings import read_settings_file
+from pcgrl.runs.shipped import SHIPPED
+from pcgrl.training.policy import NetworkPolicy
+from tests.helpers import contents
+from tests.internals import with_plugins, without_figures
+from tests.stored.releases import FIXTURES, RELEASES, each_recorded
+
+FIRST_RUN = FIXTURES / "v1/run"
+
+
+def read_json(path):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def assert_is_in_todays_form(folder):
+    """If this fails after a setting or a game's key was added, raise the version and add a step that fills it in."""
+    read, written = folder.read_table(), folder.read_spec().as_table()
+    assert (read["format_version"], read["settings"]) == (written["format_version"], written["settings"])
+    assert read["game"] | {"optional_metrics": None} == written["game"] | {"optional_metrics": None}
+
+
+@each_recorded("runs")
+def test_a_runs_settings_are_read_as_they_would_be_written_today(unpacked, release, name, record):
+    with with_plugins(unpacked / release / "plugins" / plugin for plugin in record["plugins"]):
+        assert_is_in_todays_form(RunFolder(unpacked / release / "runs" / name))
+
+
+@pytest.mark.parametrize("path", sorted(SHIPPED.glob("*/settings.json")), ids=lambda path: path.parent.name)
+def test_so_are_a_shipped_generators(path):
+    assert_is_in_todays_form(RunFolder(path.parent))
+
+
+def test_a_run_takes_nothing_from_todays_defaults(monkeypatch):
+    monkeypatch.setitem(defaults.CONVOLUTIONAL, "optimizer", "muon")
+    assert RunFolder(FIRST_RUN).read_spec().settings.optimizer == read_settings_file(FIRST_RUN)["optimizer"] == "adam"
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda settings: settings.pop("gamma"), lambda settings: settings.update(gamma=None)]
+)
+def test_a_run_that_has_lost_a_setting_is_refused(damage):
+    table = read_json(FIRST_RUN / "settings.json")
+    damage(table["settings"])
+    Path("settings.json").write_text(json.dumps(table))
+    with pytest.raises(pcgrl.InputError, match=r"settings\.json.*gamma"):
+        RunFolder(Path()).read_spec()
+
+
+def test_a_comparisons_best_settings_gain_none(unpacked):
+    path = unpacked / "v2/sweep/tiny/comparison/best.json"
+    assert read_settings_file(path).keys() == read_json(path)["settings"].keys()
+
+
+def test_an_exported_policy_has_no_version_and_builds_its_network(unpacked):
+    run = pcgrl.load(unpacked / "v1_more/runs/paper")
+    table, task = read_json(run.path / "settings.json"), run.task
+    policy = NetworkPolicy(observation_space(task), action_space(task), lambda _: 0.1, table["settings"], table["game"])
+    assert policy.network.name == "paper" and policy.network.weights().keys() == run.weights().keys()
+
+
+@each_recorded("evaluations")
+def test_scores_are_read_with_todays_keys_and_keep_their_games_digest(unpacked, release, name, record):
+    path = unpacked / release / name
+    read = migrate_scores(read_json(path.with_name(path.name.partition("_eval_data")[0] + "_scores.json")), path)
+    written = summary(pcgrl.EvalData.load(path))
+    assert read.keys() - {"cells"} == written.keys()
+    for key in ("scores", "costs", "budgets"):
+        assert read[key].keys() == written[key].keys()
+    for key in ("format_version", "game_digest", "agent"):
+        assert read[key] == written[key]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_job_of_a_finished_sweep_is_found_done(unpacked, release):
+    if release == "v2":
+        spec, folder = unpacked / "v2/sweep/spec.toml", unpacked / "v2/sweep/tiny"
+    else:
+        with tarfile.open(FIXTURES / "v1-experiments.tar.xz") as archive:
+            archive.extractall(filter="data")
+        spec, folder = Path("spec.toml"), Path("rl_runs/old")
+    jobs = Sweep(Planner(read_sweep_spec(spec), folder)).jobs
+    assert len(jobs) == 3 and all(job.folder.is_dir() and not job.needs_work for job in jobs)
+
+
+@pytest.mark.slow
+def test_a_new_seed_is_compared_as_one_more_of_a_stored_runs(unpacked):
+    old = shutil.copytree(unpacked / "v1_more/runs/zelda", Path("runs/old"))
+    given = read_json(old / "settings.json")["given"]
+    pcgrl.train(run="runs/new", config=old, seed=1, progress=False)
+    with without_figures():
+        (row,) = pcgrl.compare("runs/old", "runs/new", out="comparison")
+    assert "seed" not in given and row["seeds"] == 2
+
+
+@pytest.mark.slow
+def test_a_run_without_a_ledger_is_evaluated_and_resumed_and_keeps_its_evaluations():
+    run = shutil.copytree(FIRST_RUN, Path("run"))
+    before = contents(run / "eval")
+    with without_figures():
+        with pytest.raises(pcgrl.InputError, match=r"Move or delete it .* or write somewhere else with --out"):
+            pcgrl.evaluate(run, bins=2, maps=2)
+        assert pcgrl.evaluate(run, bins=2, maps=2, out="elsewhere").cell_scores.shape == (2, 2)
+        assert pcgrl.evaluate(run, fix_trgs=True, maps=2).fixed_targets
+    assert pcgrl.load(pcgrl.train(run=run, frames=1408, progress=False)).frames == 1408
+    assert before.items() <= contents(run / "eval").items()
