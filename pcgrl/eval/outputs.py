@@ -14,13 +14,9 @@ from pcgrl.eval.report import html_report
 from pcgrl.eval.summaries import cell_rows, csv_rows, notes, summary
 from pcgrl.eval.tables import csv_text
 from pcgrl.eval.terms import Terms
-from pcgrl.output_folder import FileInTheWay, OutputFolder
+from pcgrl.output_folder import OutputFolder
 
 _GRID_ENDING, _FIXED_ENDING = "_eval_data.pkl", "_eval_data_fixTrgs.pkl"
-_REDRAW_REFUSAL = (
-    "is in the way, and pcgrl has no record of having written it as it is now. To redraw, copy the *_eval_data*.pkl "
-    "files into a new folder, and give that as --out. Or move the old scores, figures and report away."
-)
 log = logging.getLogger("pcgrl")
 
 
@@ -79,11 +75,9 @@ def redraw(folder: Path, only_fixed: bool = False, figures: FigureChoices = USUA
         raise InputError(f"There is no *{endings[0]} in {folder} to redraw. Evaluate once without --vis-only.")
     outputs = OutputFolder(folder)
     for stem, data in stored:
-        try:
-            outputs.claim([f"{stem}_scores.json", *_drawn_names(stem, list(planned_figures(data.terms, figures)))])
-        except FileInTheWay as error:
-            # With --vis-only, --out is also where the evaluations are read, so the usual advice would fail.
-            raise FileInTheWay(error.path, _REDRAW_REFUSAL) from None
+        names = [f"{stem}_scores.json", *_drawn_names(stem, list(planned_figures(data.terms, figures)))]
+        # With --vis-only, --out is also where the evaluations are read from.
+        outputs.claim(names, way_out="copy the *_eval_data*.pkl files into a new folder, and give that as --out")
     for stem, data in stored:
         outputs.replace({f"{stem}_scores.json": _scores_text(data)} | _drawn_files(data, stem, figures))
         _announce(data, folder, stem)

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 MOST_NAMED = 12
 MOST_SYNCED_SINGLY = 100
+_ELSEWHERE = "write somewhere else with --out"
 
 
 class FileInTheWay(InputError):
@@ -77,12 +78,12 @@ class OutputFolder:
         """The names in the ledger whose files are still as pcgrl wrote them."""
         return [name for name in self.ledger.digests if self.owns(name)]
 
-    def claim(self, names: Iterable[str]) -> None:
-        """Check, before any work, that each of these is free or ours."""
+    def claim(self, names: Iterable[str], way_out: str = _ELSEWHERE) -> None:
+        """Check, before any work, that each of these is free or ours. A refusal offers `way_out`."""
         check_writable(self.path)
         versions = {name: version_of(self.path / name) for name in names}
         if theirs := [name for name, version in versions.items() if version and not self.owns(name)]:
-            raise self._in_the_way(theirs)
+            raise self._in_the_way(theirs, way_out)
         self.claimed |= versions
 
     def claim_named(self, name: str, overwrite: bool, *, listed: bool = False) -> None:
@@ -113,7 +114,7 @@ class OutputFolder:
         if ours := [name for name in names if self.owns(name)]:
             self.replace({}, ours)
 
-    def _in_the_way(self, names: list[str]) -> FileInTheWay:
+    def _in_the_way(self, names: list[str], way_out: str) -> FileInTheWay:
         if names[0] in self.ledger.digests:
             cause = "has changed since pcgrl wrote it"
         elif self.ledger.exists:
@@ -121,11 +122,11 @@ class OutputFolder:
         else:
             cause = f"may be yours: the folder has no {LEDGER}, in which pcgrl lists its own files"
         if len(names) == 1:
-            advice = "Move or delete it, or write somewhere else with --out."
+            advice = f"Move or delete it, or {way_out}."
         else:
             more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
             others = ", ".join(names[1:MOST_NAMED]) + more
-            advice = f"Move or delete it and {others}, or write somewhere else with --out."
+            advice = f"Move or delete it and {others}, or {way_out}."
         return FileInTheWay(self.path / names[0], f"is in the way, and {cause}. {advice}")
 
 
