@@ -161,7 +161,7 @@ def test_packed_layers_and_flipped_tiles(compression):
     [
         (layer('<tile gid="3"/><tile gid="2147483652"/><tile gid="5"/>', encoding=""), "@$."),
         (layer("1,1,1") + layer("5,5,0") + f"<group>{layer('3,4,2')}</group>", "+*#"),
-        (layer("3,4,5") + layer("2,2,2", 'visible="0"') + f'<group visible="0">{layer("2,2,2")}</group>', "@$."),
+        (layer("3,4,5") + layer("3,0,0", 'visible="0"') + f'<group visible="0">{layer("0,0,0")}</group>', "@$."),
         (
             layer("1,1,5") + '<objectgroup><object gid="4" x="8" y="8" width="8" height="8"/>'
             '<object name="Player" x="3" y="3"/></objectgroup>',
@@ -188,6 +188,11 @@ def test_empty_cells_are_open_in_a_sketch_and_otherwise_need_a_meaning():
     tile_map = load_tile_map(saved("tiles.toml", 'unpainted = "floor"'))
     assert rows_in(path, SOKOBAN, tile_map=tile_map) == [["@-."]]
     assert rows_in(path, SOKOBAN, tile_map=tile_map, blank="?") == [["@?."]]
+
+
+def test_one_painted_entity_does_not_hide_another():
+    with pytest.raises(InputError, match="share the cell at x=1, y=0"):
+        read_levels(tmx(layer("1,4,5") + layer("0,3,0")), SOKOBAN)
 
 
 def test_unknown_tiles_are_listed_until_a_tile_map_covers_them(cave):

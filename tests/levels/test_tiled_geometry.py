@@ -86,7 +86,6 @@ CASES = {
     "nudged tile layer": (ORTHOGONAL, key_tile(2, 2, 'offsetx="-15" offsety="15"'), {}, (2, 2)),
     "layer moved by cells": (ORTHOGONAL, key_tile(1, 1, 'x="2" y="1"'), {}, (3, 2)),
     "ground moved": (ORTHOGONAL, key_object(96, 96), {"ground": 'offsetx="64" offsety="-32"'}, (1, 3)),
-    "transparent layer": (ORTHOGONAL, key_tile(1, 1) + key_tile(4, 4, 'opacity="0"'), {}, (1, 1)),
     "tile offset": (ORTHOGONAL, key_tile(2, 2), {"offset": (32, -64)}, (3, 0)),
     "scaled tile offset": (ORTHOGONAL, key_object(16, 112, (64, 64)), {"offset": (32, 16)}, (3, 3)),
     "top right": (ORTHOGONAL, key_object(96, 96), {"align": "topright"}, (2, 3)),

@@ -146,10 +146,14 @@ def test_bare_shapes_are_what_their_layer_is_called_even_if_it_is_hidden():
     assert read(room(thing("", 32, 0, 16, 48), 'name="Walls" visible="0"')) == COLUMN
 
 
-def test_a_hidden_tile_layer_is_not_left_out_in_silence(caplog):
-    path = room("", above=painted([WALL] * 15, 'name="Draft" visible="0"'))
-    assert read(path, 'ignore = ["draft"]') == "..... ..... ....." and not caplog.text
-    assert read(path) == "..... ..... ....." and "hidden tile layer(s) 'Draft'" in caplog.text
+def test_a_hidden_tile_layer_that_would_change_the_level_is_refused():
+    hidden = painted([0, 0, WALL, 0, 0] * 3, 'name="Collision" visible="0"')
+    transparent = hidden.replace("visible", "opacity")
+    for above in (hidden, transparent, f'<group visible="0">{hidden.replace("visible", "locked")}</group>'):
+        with pytest.raises(InputError, match="layer 'Collision' is hidden, and would change the level"):
+            read(room("", above=above))
+    assert read(room("", above=hidden), 'ignore = ["collision"]') == "..... ..... ....."
+    assert read(room(thing("wall", 32, 0, 16, 48), above=hidden)) == COLUMN
 
 
 def test_tiles_that_are_painted_over_objects_do_not_hide_them():

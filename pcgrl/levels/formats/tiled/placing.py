@@ -89,8 +89,8 @@ class _Rank(IntEnum):
 
 
 def overlay(path: Path, marks: Iterable[Meant], legend: Legend) -> dict[Cell, str]:
-    """What each cell is, from marks that come from the bottom up. Raises if an entity's object would be lost."""
-    stacks = stacks_by_parts(legend)
+    """What each cell is, from marks that come from the bottom up. Raises if an entity would be lost."""
+    stacks, entities = stacks_by_parts(legend), set(entity_characters(legend))
     floors = {legend.floor, *(legend.characters[tile] for tile in walkable_grounds(legend))}
     cells: dict[Cell, str] = {}
     holders: dict[Cell, tuple[_Rank, Mark]] = {}
@@ -104,7 +104,8 @@ def overlay(path: Path, marks: Iterable[Meant], legend: Legend) -> dict[Cell, st
         lower = below if rank > held_rank else character
         # An object may mark a piece that is painted too.
         hides_piece = _Rank.ENTITY in (rank, held_rank) and lower and lower in legend.pieces and character != below
-        if rank == held_rank == _Rank.ENTITY or hides_piece:
+        hides_entity = character != below and {character, below} <= entities
+        if rank == held_rank == _Rank.ENTITY or hides_piece or hides_entity:
             x, y = mark.cell
             cause = f"{mark} and {holder} share the cell at {x=}, {y=}, which can hold only one. Move them apart."
             raise BadFile(path, mark.entry.line if mark.entry else None, cause)

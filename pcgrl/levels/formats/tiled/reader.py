@@ -1,7 +1,7 @@
 """From a Tiled map to a level. Each tile and object is read, or refused by name, unless the tile map leaves it out."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -58,7 +58,7 @@ class TiledMap:
         return [without_wall(StoredLevel(reading.rows, tidy_title(self._map.property("title")), 1), legend.wall)]
 
     def reading(self, legend: Legend, blank: str) -> Reading:
-        meanings, notes = Meanings(self._tile_map, self.tilesets, legend), self._hidden_notes()
+        meanings, notes = Meanings(self._tile_map, self.tilesets, legend), list[str]()
         marks, decorated = self._meant(meanings, legend, notes)
         terrain, drawn = meanings.terrain, dict[Cell, DrawnTile]()
         if terrain and terrain.is_dual and any(moved_pattern(mark, terrain) for mark, _ in marks):
@@ -70,6 +70,7 @@ class TiledMap:
         if terrain and terrain.is_dual and _has_transitions(marks, terrain):
             marks, drawn = _by_corner_tiles(marks, terrain, legend)
         cells = overlay(self._path, marks, legend)
+        self._check_hidden_layers(meanings, cells)
 
         columns, lines = range(self._map.width), range(self._map.height)
         if self._map.infinite:
@@ -138,13 +139,17 @@ class TiledMap:
             "Each is read as most of its tiles show it."
         ]
 
-    def _hidden_notes(self) -> list[str]:
+    def _check_hidden_layers(self, meanings: Meanings, cells: Mapping[Cell, str]) -> None:
+        """A hidden tile layer may be a draft or the game's collision, so one that would change the level is refused."""
         if self._tile_map and self._tile_map.layers:
-            return []
+            return
         hidden = [layer for layer in self._map.layers if layer.type == "tilelayer" and not layer.visible]
-        if not (names := [repr(layer.name) for layer in hidden if not self._is_ignored(layer)]):
-            return []
-        return [f"leaving out the hidden tile layer(s) {', '.join(names):.300}. A tile map's layers can ask for them."]
+        layers = [layer for layer in hidden if not self._is_ignored(layer)]
+        for mark in Unpacker(self._path, self._map, self.tilesets).marks(layers):
+            if meanings.of_mark(mark) not in (IGNORED, cells.get(mark.cell, IGNORED)):
+                cause = f"the tile layer {mark.layer!r:.60} is hidden, and would change the level."
+                advice = "To read it, show it or list it in a --tile-map's layers. To leave it out, list it in ignore."
+                raise BadFile(self._path, None, cause, advice)
 
     def _loaded(self, tileset: Tileset) -> Tileset:
         """A tileset whose file is missing goes by the file's name, since a tile map may still cover it."""
