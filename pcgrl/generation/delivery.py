@@ -11,6 +11,7 @@ from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.formats import Legend, LevelWriter, TileMap
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.levels.pictures import captioned, draw_level, mosaic, png_bytes, sheet_layout
+from pcgrl.styles.examples import Examples
 
 SHEET_LEVELS, SHEET_WIDTH, WIDEST_PICTURE = 100, 2100, 420
 
@@ -53,6 +54,13 @@ class Delivery:
                 f"The sketch {sketch.file} is one of the levels that --overwrite would remove from {Path(out)}. "
                 f"To replace it alone, give --out {sketch.file}."
             )
+
+    def spare_examples(self, examples: Examples) -> None:
+        """Raises InputError if the batch would replace a file that the style is learned from."""
+        given = {Path(example).resolve() for example in examples if isinstance(example, str)}
+        for path in self.replaced:
+            if given.intersection([path.resolve(), *path.resolve().parents]):
+                raise InputError(f"The example {path} is a level that --overwrite would replace. Choose another --out.")
 
     @property
     def out(self) -> PathLike:

@@ -106,6 +106,8 @@ def generate(
 
         terms = format, spec.legend, int(n), [spec.headline], overwrite, tiles, drawing
         delivery = Delivery(os.fspath(out), *terms)
+        if examples:
+            delivery.spare_examples(examples)
         miss_delivery = Delivery(misses_beside(out, delivery), *terms) if keep_misses else None
     wishes = Wishes(width, height, drawing, repair, furnish, rows, preferences, delivery.unwritable if delivery else "")
     clock: Clock = CpuClock() if timeout is None else WallClock()

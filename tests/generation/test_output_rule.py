@@ -163,3 +163,16 @@ def test_a_level_too_wide_for_its_game_is_refused_by_name():
 def test_what_is_no_path_gets_a_message(arguments):
     with pytest.raises(pcgrl.InputError, match=f"{next(iter(arguments))} should be a path"):
         pcgrl.check(**{"files": "a.txt"} | arguments)
+
+
+def test_overwrite_spares_the_examples_and_a_tileset_that_a_subfolder_may_use():
+    pcgrl.generate(n=2, out="out", format="tmx")
+    before = contents(Path("out"))
+    for like in ("out", "out/level_0002.tmx"):
+        with pytest.raises(pcgrl.InputError, match=r"example .*level_000..tmx is a level that --overwrite would"):
+            pcgrl.generate(like=like, n=2, out="out", overwrite=True)
+    assert contents(Path("out")) == before
+    Path("out/keep").mkdir()
+    Path("out/keep/boss.tmx").write_text('<map><tileset><image source="../zelda_ctrl_tiles.png"/></tileset></map>')
+    pcgrl.generate(n=2, out="out", format="txt", overwrite=True)
+    assert Path("out/zelda_ctrl_tiles.png").exists() and not Path("out/level_0001.tmx").exists()

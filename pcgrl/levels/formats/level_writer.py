@@ -222,6 +222,9 @@ class LevelWriter:
     def _unused_tilesets(self, remaining: set[str]) -> list[str]:
         if any(name.lower().endswith(_MAY_USE_A_TILESET) for name in remaining):
             return []
+        # A map in a subfolder may use one too.
+        if any(not name.startswith(".") and (self.folder / name).is_dir() for name in remaining):
+            return []
         # A tile map may name one of our pictures as its own.
         if self.format.suffixes[0] in _MAY_USE_A_TILESET and not self._encoder.companions:
             return []
