@@ -51,6 +51,10 @@ def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_
     if "guard" not in kept and "observation" not in stored.given:
         # The default of each follows the other.
         del kept["observation"]
+    if "targets" in given:
+        # The stored targets were widened for the examples when the style was chosen, so choose it again.
+        for name in {"like", "window"} - stored.given:
+            del kept[name]
     settings = TrainSettings.parse(kept | given)
     if "game" in given and settings.game != stored.game.name:
         game = game_for(settings)

@@ -16,6 +16,7 @@ from pcgrl.experiments.sweep.spec import read_sweep_spec
 from pcgrl.migrations.evaluations import migrate_scores
 from pcgrl.runs import defaults
 from pcgrl.runs.folder import RunFolder
+from pcgrl.runs.resumption import new_spec, resumed_spec
 from pcgrl.runs.settings import read_settings_file
 from pcgrl.runs.shipped import SHIPPED
 from pcgrl.training.policy import NetworkPolicy
@@ -62,6 +63,22 @@ def test_a_run_that_has_lost_a_setting_is_refused(damage):
     Path("settings.json").write_text(json.dumps(table))
     with pytest.raises(pcgrl.InputError, match=r"settings\.json.*gamma"):
         RunFolder(Path()).read_spec()
+
+
+@pytest.mark.parametrize("named_by_user", [True, False])
+@pytest.mark.parametrize(
+    ("given", "widened"),
+    [
+        ({"game": "zelda_ctrl", "like": [["#######", "#.@.K.#", "#..#..#", "#..D..#", "#######"]]}, {"enemies"}),
+        ({"game": "ddave_ctrl"}, set()),
+    ],
+)
+def test_the_same_command_resumes_a_run_in_a_style_that_holds_a_target(given, widened, named_by_user):
+    spec = new_spec(given | {"targets": {"player": 1}})
+    assert spec.settings.like and spec.settings.targets.keys() == {"player", *widened}
+    assert resumed_spec(spec, given | {"targets": {"player": 1}}, Path("run"), named_by_user) == spec
+    with pytest.raises(pcgrl.InputError, match="targets is"):
+        resumed_spec(spec, given | {"targets": {"player": 2}}, Path("run"), named_by_user)
 
 
 def test_a_comparisons_best_settings_gain_none(unpacked):
