@@ -7,7 +7,12 @@ import numpy as np
 
 from pcgrl.envs.engine import refuse_simulator
 from pcgrl.envs.measurement import describe_level
-from pcgrl.envs.styled.example_targets import ExampleTargets, refuse_missing_terrain, refuse_unformable_counts
+from pcgrl.envs.styled.example_targets import (
+    ExampleTargets,
+    refuse_missing_terrain,
+    refuse_unformable_counts,
+    refuse_unfurnishable,
+)
 from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS, Task
 from pcgrl.errors import InputError
 from pcgrl.generation.enlargement import LARGEST_WHOLE_MAP, window_for
@@ -130,7 +135,8 @@ class Request:
         if plan is None and not self.style:
             return
         grids = [plan] if plan is not None else self.style.grids if self.style else []
-        examples = ExampleTargets(task, grids, (self.style.terrain if self.style else Terrain(self.game)).is_thing)
+        terrain = self.style.terrain if self.style else Terrain(self.game)
+        examples = ExampleTargets(task, grids, terrain.is_thing)
         whose = "The examples miss" if plan is None else "The plan misses"
         if wider := examples.widened(self.required, self.asked):
             self.required |= wider
@@ -139,7 +145,9 @@ class Request:
         elif missed := examples.missed(self.required, self.asked):
             names = " and ".join(missed)
             self.notes.append(f"{whose} the game file's target for {names}. It holds, unless --target gives another.")
-        if self.style and plan is None:
+        if plan is not None:
+            refuse_unfurnishable(task, terrain, plan, self.required)
+        elif self.style:
             refuse_missing_terrain(task, self.style, self.required)
         if self.style and not self.sketch:
             refuse_unformable_counts(task, self.style, self.required)

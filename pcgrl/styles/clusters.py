@@ -1,20 +1,15 @@
-"""Tiles that the examples keep together: the parts of one piece of art, and formations such as a row of coins."""
+"""Clusters of cells, and the formations that the examples keep their things in, such as a row of coins."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pcgrl.games.game_file import Tile
 from pcgrl.levels.cells import Cell, cells_of
-from pcgrl.levels.sprites import LOOK_NAMES
 
 SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))
 SIDES_AND_CORNERS = (*SIDES, (1, 1), (1, -1), (-1, 1), (-1, -1))
 # In cells. A larger cluster is an area, such as a carpet or a maze full of dots.
 LARGEST_CLUSTER = 36
-# A piece of art may use one tile this many times.
-MOST_REPEATS = 8
 # Fewer things than this may touch by chance.
 FEWEST_IN_COMPANY = 3
 NOTHING = -1
@@ -54,37 +49,6 @@ def clusters(mask: np.ndarray, steps: Sequence[Cell] = SIDES_AND_CORNERS) -> Ite
 def formation_of(grid: np.ndarray, cluster: Sequence[Cell]) -> Formation:
     left, top = min(x for x, _ in cluster), min(y for _, y in cluster)
     return tuple((x - left, y - top, int(grid[y, x])) for x, y in sorted(cluster, key=lambda cell: cell[::-1]))
-
-
-def art_pieces(grids: Sequence[np.ndarray], tiles: Sequence[Tile], plain: Sequence[int]) -> list[set[int]]:
-    """Sets of tiles that make one picture, in that every cell of one has another on the same side of it.
-
-    The `plain` tiles, floor and wall, are part of none.
-    """
-    counts = Counter(np.concatenate(grids, axis=None).tolist())
-    pieces: list[set[int]] = []
-    for dx, dy in SIDES:
-        neighbours = np.concatenate([shifted(grid.astype(int), dx, dy) for grid in grids], axis=None)
-        cells = np.concatenate(grids, axis=None)
-        for tile in sorted(counts.keys() - set(plain)):
-            other, *more = np.unique(neighbours[cells == tile]).tolist()
-            if more or other in (NOTHING, tile, *plain) or max(tile, other) >= len(tiles):
-                continue
-            if _is_no_chance(tiles[tile], tiles[other], counts[tile], counts[other]):
-                joined = [piece for piece in pieces if piece & {tile, other}]
-                pieces = [piece for piece in pieces if piece not in joined] + [{tile, other}.union(*joined)]
-    return pieces
-
-
-def _is_no_chance(tile: Tile, other: Tile, count: int, other_count: int) -> bool:
-    """Each `tile` has the `other` beside it. Our own sprites are whole pictures, so they need more evidence."""
-    repeats, left_over = divmod(other_count, count)
-    are_own_looks = tile.look not in LOOK_NAMES and other.look not in LOOK_NAMES
-    if left_over or repeats > MOST_REPEATS:
-        return False
-    if count == 1:
-        return are_own_looks and repeats == 1 and not (tile.piece and other.piece)
-    return are_own_looks or (repeats == 1 and not (tile.piece or other.piece))
 
 
 def in_company(grids: Sequence[np.ndarray], candidates: np.ndarray) -> np.ndarray:

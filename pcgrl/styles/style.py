@@ -12,7 +12,6 @@ from pcgrl.games.game import Game
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.styles.clusters import touching
 from pcgrl.styles.islands import count_islands, make_runs
-from pcgrl.styles.reach import moving_metric
 from pcgrl.styles.scores import StyleScores, StyleTally, Yardstick
 from pcgrl.styles.standards import Standards
 from pcgrl.styles.terrain import Terrain
@@ -146,8 +145,8 @@ class Style:
 
 def style_of(game: Game, examples: Sequence[Sequence[str]]) -> Style:
     """The same one for the same game and examples, since tasks are made over and over."""
-    terrain, moves = Terrain(game), repr((moving_metric(game), game.play))
-    key = game.legend, terrain.kinds.tobytes(), terrain.is_open.tobytes(), terrain.is_top_down, moves, repr(examples)
+    terrain, rules = Terrain(game), repr((game.tiles, game.metrics, game.play))
+    key = game.legend, terrain.kinds.tobytes(), terrain.is_open.tobytes(), terrain.is_top_down, rules, repr(examples)
     if (style := _kept.get(key)) is None:
         style = _kept[key] = Style(game, examples)
         for old in list(_kept)[:-_KEPT_STYLES]:

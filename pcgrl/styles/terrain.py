@@ -8,7 +8,8 @@ from pcgrl.games.game import Game
 from pcgrl.games.game_file import Tile
 from pcgrl.levels.ground import ground_under, walkable_grounds
 from pcgrl.levels.sprites import LOOK_NAMES, check_look, is_stacked
-from pcgrl.styles.clusters import art_pieces, covers_areas, in_company
+from pcgrl.styles.art import Art
+from pcgrl.styles.clusters import covers_areas, in_company
 
 
 class Terrain:
@@ -42,14 +43,17 @@ class Terrain:
         self.is_top_down = not game.is_side_on
 
     def _keep_together(self, game: Game, examples: Sequence[np.ndarray], plain: Sequence[int]) -> None:
-        """Art that is partly terrain is all terrain. Other art, and things that keep company, form formations."""
+        """Art in a wall, or partly terrain, is all terrain. Other art, and things in company, form formations."""
         may_gather = self.is_thing.copy()
         may_gather[len(game.tiles) :] = False
         may_gather[[at for at, tile in enumerate(game.tiles) if tile.piece or is_stacked(tile.look)]] = False
         self.in_formation = in_company(examples, may_gather)
         for tile in np.flatnonzero(self.in_formation).tolist():
             self.in_formation[tile] = not covers_areas(examples, tile)
-        for piece in map(list, art_pieces(examples, game.tiles, plain)):
+        art = Art(game, examples, plain, self.is_thing.copy())
+        # As a thing, a gate would stand on floor, and the terrain would have holes in its walls.
+        self.is_thing[[tile for tile in art.built_in_tiles() if game.tiles[tile].terrain is None]] = False
+        for piece in map(list, art.pieces()):
             if self.is_thing[piece].all():
                 self.in_formation[piece] = True
             else:

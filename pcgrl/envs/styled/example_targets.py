@@ -12,6 +12,7 @@ from pcgrl.games.catalog import builtin_game_names
 from pcgrl.metrics.limits import Impossible
 from pcgrl.metrics.targets import Target
 from pcgrl.styles.style import Style
+from pcgrl.styles.terrain import Terrain
 
 MOST_MEASURED = 12
 # Levels vary about the examples' values, so a widened target reaches this much further.
@@ -108,6 +109,29 @@ def refuse_missing_terrain(task: Task, style: Style, required: Mapping[str, Targ
             else:
                 reason += "in one of the examples"
             raise Impossible(task.width, task.height, wanted, reason, None)
+
+
+def refuse_unfurnishable(task: Task, terrain: Terrain, plan: np.ndarray, required: Mapping[str, Target]) -> None:
+    """Furnishing places only things, so the plan must have the terrain that the targets count or need."""
+    game, faults = task.game, []
+    for name, (low, high) in required.items():
+        metric = game.metrics[task.names.index(name)]
+        names = metric.needed_tiles()
+        tiles = [game.tile_names.index(tile) for tile in names]
+        # Things cover some of the ground.
+        if not tiles or terrain.is_thing[tiles].any() or terrain.is_ground[terrain.kinds[tiles]].any():
+            continue
+        count = int(np.isin(plan, tiles).sum())
+        is_missed = not low <= count <= high if metric.counted_tiles() else count == 0 < low
+        if is_missed:
+            wanted = f"{name}={task.describe_target(name, (low, high))}"
+            faults.append(f"it has {count} {' or '.join(names)} tile(s) for {wanted}")
+    if faults:
+        raise InputError(
+            f"The plan cannot be furnished: {'; '.join(faults)}. Those tiles are terrain, as walls and their art are, "
+            "and --furnish leaves terrain as it is. Draw them in the plan, give another --target, or leave out "
+            f"--furnish and mark the cells that may change with {game.blank}."
+        )
 
 
 def refuse_unformable_counts(task: Task, style: Style, required: Mapping[str, Target]) -> None:
