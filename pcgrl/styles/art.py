@@ -9,7 +9,16 @@ from pcgrl.games.game import Game
 from pcgrl.levels.cells import Cell, beside
 from pcgrl.levels.ground import walkable_grounds
 from pcgrl.levels.sprites import LOOK_NAMES
-from pcgrl.styles.clusters import FEWEST_IN_COMPANY, LARGEST_CLUSTER, NOTHING, SIDES, clusters, formation_of, shifted
+from pcgrl.styles.clusters import (
+    FEWEST_IN_COMPANY,
+    LARGEST_CLUSTER,
+    NOTHING,
+    SIDES,
+    clusters,
+    edge_mask,
+    formation_of,
+    shifted,
+)
 
 # A piece of art may use one tile this many times.
 MOST_REPEATS = 8
@@ -122,11 +131,7 @@ class Art:
 
     def _in_outer_wall(self) -> set[int]:
         """Those that lie only along an edge that is closed, and mostly wall."""
-        edges = Counter[int]()
-        for grid in self._grids:
-            is_edge = np.ones(grid.shape, bool)
-            is_edge[1:-1, 1:-1] = False
-            edges.update(grid[is_edge].tolist())
+        edges = Counter(tile for grid in self._grids for tile in grid[edge_mask(grid)].tolist())
         floor, wall = self._plain
         if edges[floor] or 2 * edges[wall] < edges.total():
             return set()

@@ -25,6 +25,13 @@ def shifted(array: np.ndarray, dx: int, dy: int, fill: int = NOTHING) -> np.ndar
     return padded[reach + dy : reach + dy + height, reach + dx : reach + dx + width]
 
 
+def edge_mask(grid: np.ndarray) -> np.ndarray:
+    """The outermost cells."""
+    is_edge = np.ones(grid.shape, bool)
+    is_edge[1:-1, 1:-1] = False
+    return is_edge
+
+
 def touching(mask: np.ndarray) -> np.ndarray:
     """The cells that share a side or a corner with one of the mask's."""
     return np.any([shifted(mask, dx, dy, False) for dx, dy in SIDES_AND_CORNERS], axis=0)

@@ -10,7 +10,7 @@ from pcgrl.games.game import Game
 from pcgrl.levels.cells import Cell
 from pcgrl.levels.sprites import check_look
 from pcgrl.metrics.judged_level import JudgedLevel
-from pcgrl.styles.clusters import SIDES, Formation, clusters, formation_of, shifted
+from pcgrl.styles.clusters import SIDES, Formation, clusters, edge_mask, formation_of, shifted
 from pcgrl.styles.reach import Reach, moving_metric, reach_in
 from pcgrl.styles.terrain import Terrain
 
@@ -110,8 +110,9 @@ class Standards:
     def barred_tiles(self, grid: np.ndarray, pinned: np.ndarray, anywhere: Collection[int] = ()) -> np.ndarray:
         """For each cell of a level, a bit mask of the tiles that would be amiss there.
 
-        They would be out of reach, lack what they stand on or hang from, or be in no formation of the examples'.
-        The tiles in `anywhere` may be out of reach. Nothing is amiss in a pinned cell.
+        They would be out of reach, lack what they stand on or hang from, be in no formation of the examples',
+        or be a hole in the outer wall. The tiles in `anywhere` may be out of reach.
+        Nothing is amiss in a pinned cell.
         """
         terrain, barred = self._terrain, np.zeros(grid.shape, np.int64)
         is_ground = terrain.is_ground[terrain.of(grid)]
@@ -121,11 +122,19 @@ class Standards:
             columns, rows = zip(*cluster, strict=True)
             if formation_of(grid, cluster) not in self._known_formations and not pinned[rows, columns].any():
                 barred[rows, columns] |= 1 << grid[rows, columns].astype(np.int64)
+        if self._has_closed_edge and not pinned.any():
+            barred[edge_mask(grid)] |= 1 << terrain.floor
         needs = {tile: safely for tile, safely in self._tiles_in_reach.items() if tile not in anywhere}
         if np.isin(grid, list(needs)).any() and (reach := self._reach_in(grid)):
             for tile, safely in needs.items():
                 barred[~(reach.safely if safely else reach.at_all)] |= 1 << tile
         return np.where(pinned, 0, barred)
+
+    @cached_property
+    def _has_closed_edge(self) -> bool:
+        """Whether no example has bare floor at its edge. Its terrain may, under a player who starts in the wall."""
+        floor = self._terrain.floor
+        return self._terrain.is_top_down and not any(floor in grid[edge_mask(grid)] for grid in self._grids)
 
     @cached_property
     def _known_formations(self) -> set[Formation]:

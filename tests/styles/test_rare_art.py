@@ -123,6 +123,13 @@ def test_a_key_beside_the_player_in_a_narrow_passage_is_no_art():
     assert terrain.is_thing[game.pieces].all() and not terrain.in_formation.any()
 
 
+def test_a_player_who_starts_in_the_outer_wall_leaves_no_other_hole():
+    example = rooms_with(["@"], OUTER_WALL)
+    example[9] = example[9].replace("@", ".")
+    for level in pcgrl.generate(gate_game({}), like=[example], width=30, height=20, n=6):
+        assert "." not in edge_of(level.rows)
+
+
 def test_tables_keep_their_chairs():
     for level in pcgrl.generate(DATA / "inn.toml", like=DATA / "inn.txt", width=24, height=16, n=2):
         assert set(re.findall("[cT]+", "".join(level.rows))) == {"cTc"}
