@@ -22,11 +22,8 @@ def heard():
     """The SIGTERMs that reached the host's own handler."""
     numbers = []
     before = signal.signal(signal.SIGTERM, lambda number, _: numbers.append(number))
-    # A test run that was started in the background ignores Ctrl-C.
-    before_interrupt = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield numbers
     signal.signal(signal.SIGTERM, before)
-    signal.signal(signal.SIGINT, before_interrupt)
 
 
 def test_the_library_leaves_sigterm_to_its_host(heard):

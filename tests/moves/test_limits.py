@@ -90,13 +90,10 @@ def test_ctrl_c_is_raised_at_the_next_poll():
             # From another thread, so that it arrives while this one is in compiled code.
             sender.start()
 
-    sender, before = threading.Timer(0.002, send), signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt), interrupted_by(check):
-            pcgrl.measure(GAMES / "boulders.toml", BOULDERS)
-    finally:
-        sender.join()
-        signal.signal(signal.SIGINT, before)
+    sender = threading.Timer(0.002, send)
+    with pytest.raises(KeyboardInterrupt), interrupted_by(check):
+        pcgrl.measure(GAMES / "boulders.toml", BOULDERS)
+    sender.join()
     assert len(polls) <= sent_at[0]
 
 
