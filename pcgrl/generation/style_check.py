@@ -11,6 +11,8 @@ from pcgrl.generation.sketch import Sketch
 LEAST_NOVELTY = 0.1
 # A sketch that has more than this share of its cells drawn decides for itself how full the level is.
 MOST_PINNED = 0.25
+# However little of some terrain the targets ask for, a level keeps this share of the usual fullness.
+LEAST_SHARE = 0.5
 # The kinds of metric by which a game may want some tiles out of reach.
 REACH_KINDS = ("reach", "in-reach", "round-trip")
 
@@ -28,10 +30,10 @@ class StyleCheck:
         novelty = None if pinned.any() else self._style.yardstick.novelty(grid)
         return novelty is None or novelty >= self._least_novelty
 
-    def terrain_fault(self, grid: np.ndarray, kinds: np.ndarray, pinned: np.ndarray) -> str | None:
+    def terrain_fault(self, grid: np.ndarray, kinds: np.ndarray, pinned: np.ndarray, targets: np.ndarray) -> str | None:
         """In words, why no level may have this terrain. `kinds` has the ground under the things of `grid`."""
         style = self._style
-        if shortage := self.shortage(grid, kinds, pinned):
+        if shortage := self.shortage(grid, kinds, pinned, targets):
             return shortage
         if style.turning.breaks_art(kinds, pinned):
             return "tiles side by side that never are in the examples"
@@ -42,18 +44,29 @@ class StyleCheck:
             return "floor that is cut into sealed pockets"
         return None
 
-    def shortage(self, grid: np.ndarray, kinds: np.ndarray, pinned: np.ndarray) -> str | None:
+    def shortage(self, grid: np.ndarray, kinds: np.ndarray, pinned: np.ndarray, targets: np.ndarray) -> str | None:
         """As `terrain_fault`, but only what the terrain has too little of."""
         style, game = self._style, self._task.game
         if style.terrain.is_open[kinds].sum() < max(1, len(game.pieces)):
             return "too little floor"
-        if pinned.mean() <= MOST_PINNED and style.standards.is_bare(kinds, self._task.banned_tiles):
+        share = self._share_asked_for(targets)
+        if pinned.mean() <= MOST_PINNED and style.standards.is_bare(kinds, self._task.banned_tiles, share):
             return "terrain that is much barer than the examples'"
         grounds = np.bitwise_or.reduce(1 << kinds, axis=None)
         for tile in game.pieces:
             if style.terrain.is_thing[tile] and not grounds & style.grounds[tile] and tile not in grid:
                 return f"none of the ground that the {game.tile_names[tile]} stands on"
         return None
+
+    def _share_asked_for(self, targets: np.ndarray) -> float:
+        """How much of the examples' terrain the (metrics, 2) targets leave: one house needs fewer roads than three."""
+        style, game, share = self._style, self._task.game, 1.0
+        for metric, (_, most) in zip(game.metrics, targets.tolist(), strict=True):
+            tiles = [game.tile_names.index(name) for name in metric.counted_tiles()]
+            usual = style.tile_counts[tiles].sum() * self._task.area / style.tile_counts.sum()
+            if usual and not style.terrain.is_thing[tiles].any():
+                share = min(share, most / usual)
+        return max(LEAST_SHARE, share)
 
     def barred_tiles(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal) -> np.ndarray:
         """As `Standards.barred_tiles`. What the goal wants out of reach may be."""

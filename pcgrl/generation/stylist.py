@@ -275,10 +275,11 @@ class Stylist:
         return is_whole and self._is_novel(engine) and not self._terrain_fault(engine)
 
     def _terrain_fault(self, engine: StyledEngine, level: int = 0) -> str | None:
-        return self._check.terrain_fault(engine.grids[level], engine.terrain_of(level), engine.pinned[level])
+        kinds = engine.terrain_of(level)
+        return self._check.terrain_fault(engine.grids[level], kinds, engine.pinned[level], engine.targets[level])
 
     def _shortage(self, engine: StyledEngine) -> str | None:
-        return self._check.shortage(engine.grids[0], engine.terrain_of(0), engine.pinned[0])
+        return self._check.shortage(engine.grids[0], engine.terrain_of(0), engine.pinned[0], engine.targets[0])
 
     def _is_novel(self, engine: StyledEngine, level: int = 0) -> bool:
         return self._check.is_novel(engine.grids[level], engine.pinned[level])

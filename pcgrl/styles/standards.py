@@ -30,17 +30,17 @@ class Standards:
         self._game, self._terrain, self._grids, self._kinds = game, terrain, grids, kinds
         self._moving_metric = moving_metric(game)
 
-    def is_bare(self, kinds: np.ndarray, banned: Collection[int] = ()) -> bool:
+    def is_bare(self, kinds: np.ndarray, banned: Collection[int] = (), share: float = 1.0) -> bool:
         """Whether a level has much less floor, much less other terrain, or far fewer corners than any example.
 
-        The examples' `banned` tiles count as floor.
+        The examples' `banned` tiles count as floor. Only this `share` of their other terrain and corners is wanted.
         """
         floor, banned_kinds = self._terrain.kinds[self._terrain.floor], self._terrain.kinds[list(banned)]
         fullness = self._least_fullness
         if len(banned_kinds):
             fullness = self._fullness([np.where(np.isin(each, banned_kinds), floor, each) for each in self._kinds])
         amounts, room = self._amounts(kinds)
-        return bool((amounts < LEAST_FULLNESS * fullness * room).any())
+        return bool((amounts < LEAST_FULLNESS * fullness * room * [1, share, share]).any())
 
     def least_amounts(self, width: int, height: int, banned: Collection[int]) -> np.ndarray:
         """(kinds + 1,): the fewest cells of each kind that a level should have, leaving out its outermost cells."""

@@ -146,3 +146,9 @@ def test_a_plan_that_has_the_terrain_is_furnished():
     plan = reference.bare(reference.bare((DATA / "inn.txt").read_text().split(), "@"), "o", ",")
     (level,) = pcgrl.generate(DATA / "inn.toml", like=DATA / "inn.txt", sketch=plan, furnish=True)
     assert reference.bare(reference.bare(level.rows, "@"), "o", ",") == plan and level.metrics["coins"] >= 2
+
+
+def test_a_town_of_one_house_may_be_barer_than_an_example_of_three():
+    (level,) = pcgrl.generate(DATA / "town.toml", like=DATA / "town.txt", targets={"houses": 1})
+    cells = "".join(level.rows)
+    assert re.findall(r"[/^7]+|[\[d\]]+", cells) == ["/^7", "[d]"] and cells.index("[") == cells.index("/") + 20
