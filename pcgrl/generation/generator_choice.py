@@ -36,6 +36,9 @@ def game_of(
             sources.append(given)
         elif not is_named(given):
             sources += [LevelFile(path, tile_map) for path in files_of(given, None, tile_map)]
+    if not sources:
+        # This spares reading every built-in game.
+        return SHOWCASE_GAME
     return shared_game(sources, default=SHOWCASE_GAME, sketch=sketch is not None, needs_pieces=not furnish)
 
 

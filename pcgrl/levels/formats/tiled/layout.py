@@ -98,14 +98,10 @@ class Layout:
             raise self.refusal(lacking)
         painted, things = split_things(rows, self._legend, self._things) if self._things else (rows, [])
         grounds = self._grounds(rows, painted)
-        piles = {pair: self._pile(*pair) for pair in set(zip("".join(grounds), "".join(painted), strict=True))}
-        tiles = {
-            name: [
-                [piles[pair].get(name, 0) for pair in zip(*both, strict=True)]
-                for both in zip(grounds, painted, strict=True)
-            ]
-            for name in (GROUND, LEVEL, THINGS, ON_TOP)
-        }
+        cells = [list(zip(*both, strict=True)) for both in zip(grounds, painted, strict=True)]
+        piles = {cell: self._pile(*cell) for cell in set().union(*cells)}
+        filled = {name for pile in piles.values() for name, gid in pile.items() if gid}
+        tiles = {name: [[piles[cell].get(name, 0) for cell in row] for row in cells] for name in filled}
         seams = 0
         if self._painter:
             rng = random.Random("".join(rows) if seed is None else int(seed))
