@@ -7,12 +7,13 @@ import pytest
 # Tests run side by side, and torch's idle threads spin.
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("DISPLAY", None)
-# A test run that was started in the background would ignore Ctrl-C.
-signal.signal(signal.SIGINT, signal.default_int_handler)
 
 import pcgrl
 from pcgrl.games import plugins
 from tests.helpers import TINY
+
+# A test run that was started in the background would ignore Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
