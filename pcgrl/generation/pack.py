@@ -16,6 +16,8 @@ from pcgrl.stop_request import StopRequest
 
 # Until a step falls short, each counts this many times over when it shares the time that is left with the later ones.
 FIRST_SHARES = 2
+# A step may take this share of the time that is left, if it needs that to finish one attempt.
+FIRST_ATTEMPT_SHARE = 0.5
 
 
 class Pack:
@@ -68,12 +70,13 @@ class Pack:
         for production in self._turns(deadline):
             own, others = production.missing * (1 if waiting else FIRST_SHARES), made - production.made
             later = sum(each.missing for each in self.productions[self.productions.index(production) + 1 :])
-            seconds = (deadline - self.clock()) * own / (own + later)
+            now, share = self.clock(), own / (own + later)
+            ends = [now + (deadline - now) * part for part in (share, max(share, FIRST_ATTEMPT_SHARE))]
 
             def tell(done: float, others: int = others, count: int = production.count) -> None:
                 watch((others + done * count) / self.count)
 
-            with closing(production.levels(seconds, tell)) as levels:
+            with closing(production.levels(ends[0], ends[1], tell)) as levels:
                 for level in levels:
                     made += 1
                     if not waiting:

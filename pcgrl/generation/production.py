@@ -84,9 +84,14 @@ class Production:
         nearest = self.misses.nearest[: self.missing]
         return [GeneratedLevel(**vars(miss.level), stage="miss", miss=miss.words) for miss in nearest]
 
-    def levels(self, timeout: float, watch: Callable[[float], None]) -> Generator[GeneratedLevel, None, None]:
-        """Ends early when time runs out or a stop is requested. `watch` is told the share of the work that is done."""
-        self._deadline, self._watch = self._clock() + timeout, watch
+    def levels(
+        self, deadline: float, first_deadline: float, watch: Callable[[float], None]
+    ) -> Generator[GeneratedLevel, None, None]:
+        """Ends early when the clock reaches `deadline`, or on a stop. `watch` is told the share that is done.
+
+        The first attempt has until `first_deadline`, since an attempt that is cut short is wasted.
+        """
+        self._deadline, self._watch = first_deadline, watch
         with closing(self._supply.candidates(lambda: self.made)) as candidates:
             for candidate in candidates:
                 self._report()
@@ -98,6 +103,7 @@ class Production:
                 except OutOfTime:
                     self._record_miss(candidate.grid, candidate, HASTY_BUDGET)
                     return
+                self._deadline = deadline
                 self._dry_spell = 0 if level else self._dry_spell + 1
                 if level:
                     self.stages[level.stage] += 1

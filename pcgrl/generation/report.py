@@ -64,8 +64,13 @@ class Report:
         missing = f"with {pack.count - pack.made:,} of {pack.count:,} levels missing"
         if pack.stop.requested:
             return f"Stopped, {missing}."
-        described = [self._step_named(each) + words for each in pack.short if (words := each.misses.describe())]
-        causes = described[:MOST_STEPS_NAMED]
+        # Steps that got no further than their terrain have nothing to add to one that did.
+        telling = [each for each in pack.short if each.misses.nearest or not each.misses.bare_terrains]
+        described = [self._step_named(each) + words for each in telling if (words := each.misses.describe())]
+        causes = (
+            described[:MOST_STEPS_NAMED]
+            or [each.misses.describe() for each in pack.short if each.misses.bare_terrains][:1]
+        )
         if any(each.ended_in_solver for each in pack.short):
             solved = " and ".join(metric.name for metric in request.game.metrics if metric.can_be_unknown)
             causes.append(f"The solver{f' behind {solved}' if solved else ''} was slow on these levels.")

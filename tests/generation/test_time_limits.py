@@ -105,3 +105,15 @@ def test_a_search_in_a_style_that_is_cut_short_gives_its_nearest_level(monkeypat
     (miss,) = error.value.misses
     assert f"path-length {miss.metrics['path-length']} (wanted 150)" in str(error.value)
     assert "Generating 100%" in caplog.text
+
+
+@pytest.mark.slow
+def test_a_long_ramp_finishes_some_attempts_and_does_not_share_its_time_too_thinly_for_any(monkeypatch):
+    monkeypatch.setattr("pcgrl.generation.supply.available_cores", lambda: 1)
+    readings = ticking(monkeypatch, 1)
+    pcgrl.generate(like="rooms", targets={"path-length": 60}, timeout=10**9)
+    one_level = next(readings)
+    ticking(monkeypatch, 1)
+    with pytest.raises(pcgrl.ShortfallError) as error:
+        pcgrl.generate(like="rooms", ramp={"path-length": (60, 79)}, n=20, timeout=4 * one_level)
+    assert error.value.levels
