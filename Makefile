@@ -17,7 +17,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/pcgrl generate --like rooms > /dev/null
 	touch $@
 
-# The lowest versions that pyproject.toml allows, for tests/grid/test_every_kernel.py. Python 3.14 has no build of them.
+# The lowest versions that pyproject.toml allows, for tests/runtime/test_every_kernel.py. Python 3.14 has no build of them.
 $(LOWEST_NUMBA)/installed: $(INSTALLED)
 	rm -rf $(LOWEST_NUMBA)
 	mkdir $(LOWEST_NUMBA)

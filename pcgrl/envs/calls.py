@@ -14,8 +14,8 @@ from pcgrl.envs.kernels.step import step_episodes
 from pcgrl.envs.metric_table import MetricTable
 from pcgrl.envs.spaces import Observation
 from pcgrl.envs.tour import tour
-from pcgrl.grid.arguments import LaidOut
-from pcgrl.grid.jit import Bound
+from pcgrl.runtime.arguments import LaidOut
+from pcgrl.runtime.jit import Bound
 
 
 class Step(NamedTuple):

@@ -10,10 +10,10 @@ from gymnasium.vector.utils import CloudpickleWrapper
 from pcgrl.envs.kernels import tables
 from pcgrl.envs.task import Task
 from pcgrl.games import plugins
-from pcgrl.grid.arguments import LaidOut
 from pcgrl.grid.bitboard import make_layout
 from pcgrl.metrics.plan import Planner
 from pcgrl.metrics.probe import hints_address, measure_address, reading_class
+from pcgrl.runtime.arguments import LaidOut
 
 
 class MetricTable:

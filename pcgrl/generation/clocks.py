@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from pcgrl.grid.compile_time import thread_seconds, wall_seconds
+from pcgrl.runtime.compile_time import thread_seconds, wall_seconds
 
 Clock = Callable[[], float]
 """Returns the seconds spent so far."""

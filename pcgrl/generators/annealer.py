@@ -9,8 +9,8 @@ from pcgrl.envs.kernels.readings import judge_level
 from pcgrl.envs.kernels.step import ROUNDING
 from pcgrl.envs.kernels.tables import FIRST_ROW, LAST_ROW, Meter, Scratch, Setup, State
 from pcgrl.generators.search_loss import SearchWeights, edit_loss, level_loss, review_weights
-from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import between, uniform
+from pcgrl.runtime.jit import entry_point, kernel
 
 
 @kernel

@@ -19,8 +19,8 @@ from pcgrl.envs.styled.things import plan_some_move
 from pcgrl.envs.task import Task
 from pcgrl.generators import budget as budgets
 from pcgrl.generators.mender import settle
-from pcgrl.grid.jit import entry_point
 from pcgrl.grid.rng import uniform
+from pcgrl.runtime.jit import entry_point
 
 UNLIMITED = 1 << 40
 BLOCK_SHARE = 0.5

@@ -15,7 +15,7 @@ from pcgrl.generators.agent import Agent, most_measured_in_a_step
 from pcgrl.generators.budget import UNLIMITED, Budget
 from pcgrl.generators.compiled_network import Weights, compile_network
 from pcgrl.generators.policy_kernel import NOT_FINITE, Turn, play_levels
-from pcgrl.grid.arguments import LaidOut
+from pcgrl.runtime.arguments import LaidOut
 
 # A step takes microseconds, or a solver's seconds, so the steps between two pauses follow the clock.
 PAUSE_SECONDS, FIRST_STRIDE, LONGEST_STRIDE, LONGEST_WATCHED_STRIDE = 0.03, 16, 8192, 512

@@ -10,8 +10,8 @@ from pcgrl.envs.kernels.step import ROUNDING
 from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
 from pcgrl.generators.annealer import draw_edit
 from pcgrl.generators.search_loss import SearchWeights, edit_loss, level_loss, review_weights
-from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import between, uniform
+from pcgrl.runtime.jit import entry_point, kernel
 
 
 @kernel

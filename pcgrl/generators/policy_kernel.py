@@ -8,9 +8,9 @@ import numpy as np
 from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
 from pcgrl.generators.compiled_network import MASKED, CompiledNetwork
 from pcgrl.generators.products import add_product
-from pcgrl.grid.addresses import call_bound
-from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import uniform
+from pcgrl.runtime.addresses import call_bound
+from pcgrl.runtime.jit import entry_point, kernel
 
 # An action whose logit is this far below the highest is never drawn, so its exponential is not worked out.
 NEGLIGIBLE = -80.0

@@ -9,7 +9,7 @@ It is written in LLVM's portable vector types, since numba would keep the sums i
 import math
 from typing import Any
 
-from pcgrl.grid.jit import intrinsic
+from pcgrl.runtime.jit import intrinsic
 
 # The positions and lanes that a product may have.
 FORMS = ((9, 16), (1, 16), (1, 64), (1, 128))

@@ -15,8 +15,8 @@ from pcgrl.envs.kernels.readings import gap_of, is_playable, probe_of, read_metr
 from pcgrl.envs.kernels.tables import IF_SOLVED, OUTCOME, VALUE, Meter, Scratch, Setup, State
 from pcgrl.envs.task import Task
 from pcgrl.grid.bitboard import lowest_bit
-from pcgrl.grid.jit import kernel
 from pcgrl.metrics.probe import SOLVED
+from pcgrl.runtime.jit import kernel
 
 # The weights are reviewed after as many tries as the map has cells, or this many.
 FEWEST_TRIES_PER_REVIEW = 60

@@ -12,12 +12,12 @@ from pcgrl.generators.annealer import draw_edit
 from pcgrl.generators.setter_edits import CRATE, GOAL, Workshop, edit_puzzle, take_back
 from pcgrl.grid.bitboard import NO_CELL, Layout, copy, first_cell, has, lowest_bit, next_cell, popcount
 from pcgrl.grid.flood import SPARE
-from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import uniform
 from pcgrl.metrics.probe import ALL_LAYERS, SOLVED
 from pcgrl.metrics.push.kinds import Puzzle
 from pcgrl.metrics.push.solution_measures import mark_walked
 from pcgrl.metrics.push.solver import BUDGET, SPENT
+from pcgrl.runtime.jit import entry_point, kernel
 
 # The share of edits that are the usual search's, which also places a game's other tiles.
 PLAIN_SHARE = 0.05

@@ -11,8 +11,8 @@ import numpy as np
 from pcgrl.envs.kernels.edits import exchange
 from pcgrl.envs.kernels.tables import Meter, State
 from pcgrl.grid.bitboard import NO_CELL, ONE, count_of, first_cell, has, lowest_bit, next_cell, place_of, popcount
-from pcgrl.grid.jit import kernel
 from pcgrl.grid.rng import between, uniform
+from pcgrl.runtime.jit import kernel
 
 # Rows of `Workshop.changes`. The first three are also indices of `Workshop.parts`.
 PLAYER, CRATE, GOAL, WALL = range(4)

@@ -1,1 +1,1 @@
-"""What all kernels share: bitboards, floods, random streams, and how kernels are compiled."""
+"""What all kernels share: bitboards, floods, symmetries and random streams."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcgrl.grid.jit import intrinsic, kernel
+from pcgrl.runtime.jit import intrinsic, kernel
 
 ZERO, ONE, LAST_BIT = np.uint64(0), np.uint64(1), np.uint64(63)
 NO_CELL = -1

@@ -17,7 +17,6 @@ from pcgrl.grid.bitboard import (
     neighbour_offsets,
     popcount,
 )
-from pcgrl.grid.jit import kernel
 from pcgrl.grid.vectors import (
     both,
     either,
@@ -32,6 +31,7 @@ from pcgrl.grid.vectors import (
     vector_of,
     without,
 )
+from pcgrl.runtime.jit import kernel
 
 # Rows of the scratch array `work`. FRONT is empty between floods.
 FRONT, GROWN, UNSEEN, REMAINING, SUSPECTS, SPARE = range(6)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.grid.jit import entry_point, kernel
+from pcgrl.runtime.jit import entry_point, kernel
 
 GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.grid.rng import scramble
+from pcgrl.runtime.jit import int64, kernel
 
 # A symmetry is a number from 0 to 7 with these bits. The flips come first.
 FLIP_X, FLIP_Y, TRANSPOSE = 1, 2, 4

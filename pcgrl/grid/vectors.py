@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from pcgrl.grid.bitboard import Layout
-from pcgrl.grid.jit import intrinsic, kernel
+from pcgrl.runtime.jit import intrinsic, kernel
 
 LANES = 8
 

@@ -7,11 +7,11 @@ from pydantic import Field
 
 from pcgrl.grid.bitboard import copy, has, popcount, window
 from pcgrl.grid.flood import SPARE
-from pcgrl.grid.jit import kernel
 from pcgrl.levels.level import MAX_SIDE
 from pcgrl.metrics.metric import Metric, Tiles
 from pcgrl.metrics.plan import MARKED, HintField, Plan, Planner
 from pcgrl.metrics.probe import SOLVED, Probe, Reading
+from pcgrl.runtime.jit import kernel
 
 
 class _Squares(NamedTuple):

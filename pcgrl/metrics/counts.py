@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from pcgrl.grid.jit import kernel
 from pcgrl.metrics.judged_level import JudgedLevel, any_of
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.metric import Metric, Tiles
 from pcgrl.metrics.plan import Plan, Planner
 from pcgrl.metrics.probe import SOLVED, Probe, Reading
 from pcgrl.metrics.targets import Target
+from pcgrl.runtime.jit import kernel
 
 
 class _Counted(NamedTuple):

@@ -11,9 +11,6 @@ import numpy as np
 from pydantic import Field
 
 from pcgrl.errors import InputError
-from pcgrl.grid.addresses import call_at, call_bound
-from pcgrl.grid.callbacks import Callback
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.interrupts import check_interrupts
 from pcgrl.metrics.function_result import FORMS, BadResult, split_result
 from pcgrl.metrics.judged_level import JudgedLevel
@@ -21,6 +18,9 @@ from pcgrl.metrics.metric import MOVES, NO_SOLUTION, Metric
 from pcgrl.metrics.plan import Plan, Planner, Solution
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe, Reading
 from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.runtime.addresses import call_at, call_bound
+from pcgrl.runtime.callbacks import Callback
+from pcgrl.runtime.jit import int64, kernel
 from pcgrl.validation import Name
 
 _BAD_FORM = -1

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from pcgrl.errors import InputError
-from pcgrl.grid.jit import kernel
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.metric import Context, Metric
 from pcgrl.metrics.plan import Plan, Planner, Solution
 from pcgrl.metrics.probe import SOLVED, Probe, Reading, reading_class
+from pcgrl.runtime.jit import kernel
 
 
 class _Place(NamedTuple):

@@ -7,12 +7,12 @@ from pydantic import Field, model_validator
 
 from pcgrl.errors import InputError
 from pcgrl.grid.bitboard import NO_CELL, ONE, Layout, cell_at, clear, low_bits, lowest_bit, place_of, popcount, window
-from pcgrl.grid.jit import kernel
 from pcgrl.metrics.formula import Formula, Span, evaluate_span, place_range, size_names
 from pcgrl.metrics.metric import Context, Metric
 from pcgrl.metrics.plan import MARKED, HintField, Plan, Planner
 from pcgrl.metrics.probe import ALL_LAYERS, SOLVED, Probe, Reading, flip_layers
 from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.runtime.jit import kernel
 from pcgrl.validation import StrictModel, known_names, naming_key
 
 MAX_PATTERN_SIDE = 64

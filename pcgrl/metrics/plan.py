@@ -11,7 +11,7 @@ from pcgrl.levels.cells import Cell
 
 if TYPE_CHECKING:
     from pcgrl.grid.bitboard import Layout
-    from pcgrl.grid.jit import Kernel
+    from pcgrl.runtime.jit import Kernel
 
 MAX_LAYERS = 62
 

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcgrl.grid.arguments import Form, LaidOut
 from pcgrl.grid.bitboard import NO_CELL, ONE, Layout, first_cell, flip, has, low_bits, lowest_bit, make_layout
-from pcgrl.grid.jit import Kernel, kernel
+from pcgrl.runtime.arguments import Form, LaidOut
+from pcgrl.runtime.jit import Kernel, kernel
 
 SOLVED, UNSOLVED, UNKNOWN = range(3)
 """The outcomes. UNKNOWN is that of a search that ran out of budget."""
@@ -64,7 +64,7 @@ def flip_layers(layers: int, cell: int, boards: np.ndarray, counts: np.ndarray) 
 
 
 def measure_address(measure: Kernel, arguments: LaidOut) -> int:
-    """The address of its compiled code, which takes a block as `grid.jit` describes."""
+    """The address of its compiled code, which takes a block as `runtime.jit` describes."""
     return measure.address_for(_PROBE, arguments.form, _reading_form(measure))
 
 

@@ -16,7 +16,6 @@ from pcgrl.grid.bitboard import (
     popcount,
 )
 from pcgrl.grid.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, spread
-from pcgrl.grid.jit import kernel
 from pcgrl.grid.vectors import paint
 from pcgrl.levels.cells import cells_of, reached
 from pcgrl.metrics.judged_level import JudgedLevel, in_words
@@ -25,6 +24,7 @@ from pcgrl.metrics.metric import Metric, Tiles
 from pcgrl.metrics.plan import IN_LARGEST, LARGEST_LABEL, NO_LABEL, WITH_CURSOR, HintField, Plan, Planner
 from pcgrl.metrics.probe import SOLVED, Probe, Reading
 from pcgrl.metrics.targets import Target
+from pcgrl.runtime.jit import kernel
 
 
 class _Floor(NamedTuple):

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from pcgrl.grid.jit import kernel
 from pcgrl.metrics.metric import Metric
 from pcgrl.metrics.plan import Plan, Planner
 from pcgrl.metrics.probe import SOLVED, Probe, Reading
 from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.runtime.jit import kernel
 
 
 @kernel

@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import Field
 
 from pcgrl.grid.bitboard import NO_CELL, first_cell, has, neighbour_offsets, next_cell, place_of, popcount, window
-from pcgrl.grid.jit import kernel
 from pcgrl.metrics.metric import Metric, Tiles
 from pcgrl.metrics.plan import Plan, Planner
 from pcgrl.metrics.probe import SOLVED, Probe, Reading
 from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.runtime.jit import kernel
 
 
 class _Floor(NamedTuple):

@@ -20,11 +20,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import clear, non_negative
-from pcgrl.grid.jit import int64, kernel
-from pcgrl.grid.polling import count_work, new_poll
 from pcgrl.grid.rng import scramble
 from pcgrl.play.state_graph import LOOKUP_WORK, NO_STATE, WINS, StateGraph, flag_states, make_graph
 from pcgrl.play.status import LOST, PLAYING, WON
+from pcgrl.runtime.jit import int64, kernel
+from pcgrl.runtime.polling import count_work, new_poll
 
 OUT_OF_MEMORY = LOST + 1
 """The status of a step whose game has no room to store the next state. The search then gives up."""

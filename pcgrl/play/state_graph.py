@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.grid.jit import entry_point, int64, kernel
-from pcgrl.grid.polling import count_work
+from pcgrl.runtime.jit import entry_point, int64, kernel
+from pcgrl.runtime.polling import count_work
 
 NO_STATE, WINS = -1, -2
 # A state's flags: some moves win from it; some moves lead from it back to the start.

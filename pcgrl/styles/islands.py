@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import clear
-from pcgrl.grid.jit import entry_point, int64, kernel
+from pcgrl.runtime.jit import entry_point, int64, kernel
 
 ROW, FIRST, LAST, PARENT, SIZE = range(5)
 CLOSED, MAINLAND = 0, 1

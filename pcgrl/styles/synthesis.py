@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import clear, lowest_bit
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.grid.rng import between, uniform
+from pcgrl.runtime.jit import int64, kernel
 from pcgrl.styles.terrain import Terrain
 from pcgrl.styles.windows import SALTS, Windows, key_at, zones_of
 

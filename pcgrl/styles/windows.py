@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pcgrl.grid.jit import int64, kernel
+from pcgrl.runtime.jit import int64, kernel
 from pcgrl.styles.terrain import Terrain
 from pcgrl.styles.turning import Turning
 

@@ -11,7 +11,7 @@ import pytest
 import pcgrl
 from pcgrl.generation import order
 from pcgrl.generation.clocks import CpuClock, WallClock
-from pcgrl.grid import compile_time
+from pcgrl.runtime import compile_time
 
 GAMES = Path(__file__).parents[1] / "moves" / "games"
 

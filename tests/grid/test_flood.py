@@ -9,7 +9,7 @@ import pytest
 
 from pcgrl.grid.bitboard import NO_CELL, make_layout
 from pcgrl.grid.flood import FAR, NO_LIMIT, WORK_ROWS, spread
-from pcgrl.grid.jit import entry_point
+from pcgrl.runtime.jit import entry_point
 
 pytestmark = pytest.mark.slow
 

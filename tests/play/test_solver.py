@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from pcgrl.grid.jit import entry_point, kernel
-from pcgrl.grid.kernel_cache import imported_by
 from pcgrl.play import solver
 from pcgrl.play.solver import FEWEST_MOVES, IS_COMPLETE, IS_WON, SOFT_LOCKS, STATE_COUNT, make_search
 from pcgrl.play.state_graph import CAN_RETURN, CAN_WIN, path_to_nearest
 from pcgrl.play.status import LOST, PLAYING, WON
+from pcgrl.runtime.jit import entry_point, kernel
+from pcgrl.runtime.kernel_cache import imported_by
 from tests.moves.test_limits import Enough, after_polls
 
 pytestmark = pytest.mark.slow

@@ -22,8 +22,8 @@ from pcgrl.envs.kernels.tables import (
     State,
 )
 from pcgrl.grid.bitboard import NO_CELL, cell_at, first_cell, lowest_bit, next_cell, place_of
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.metrics.probe import READING_COLUMNS, flip_layers
+from pcgrl.runtime.jit import int64, kernel
 
 NO_BUDGET = 1 << 30
 

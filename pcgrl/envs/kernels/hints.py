@@ -4,9 +4,9 @@ import numpy as np
 
 from pcgrl.envs.kernels.readings import probe_of
 from pcgrl.envs.kernels.tables import Hints, Meter, Scratch, State
-from pcgrl.grid.addresses import address_of, call_bound
 from pcgrl.grid.bitboard import NO_CELL
-from pcgrl.grid.jit import entry_point, int64
+from pcgrl.runtime.addresses import address_of, call_bound
+from pcgrl.runtime.jit import entry_point, int64
 
 NO_RESULT = 0
 

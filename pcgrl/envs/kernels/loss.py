@@ -6,7 +6,7 @@ import numpy as np
 
 from pcgrl.envs.kernels.readings import gap_of
 from pcgrl.envs.kernels.tables import NO_LAYER, Meter, Setup, State
-from pcgrl.grid.jit import entry_point, kernel
+from pcgrl.runtime.jit import entry_point, kernel
 
 # The charge for an open cell, and the excess at which half of it is due.
 CELL_CHARGE, HALF_CHARGE_AT = 0.15, 0.5

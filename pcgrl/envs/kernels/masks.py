@@ -5,7 +5,7 @@ import numpy as np
 from pcgrl.envs.kernels.edits import is_banned, plan_edit
 from pcgrl.envs.kernels.step import BLOCK_SIDE, TURTLE_STEPS
 from pcgrl.envs.kernels.tables import CELLULAR, HEIGHT, NARROW, TURTLE, WIDE, WIDTH, Meter, Scratch, Setup, State
-from pcgrl.grid.jit import entry_point
+from pcgrl.runtime.jit import entry_point
 
 
 @entry_point

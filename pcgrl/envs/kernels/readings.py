@@ -3,10 +3,10 @@
 import numpy as np
 
 from pcgrl.envs.kernels.tables import ANYTHING, IF_SOLVED, OUTCOME, VALUE, Meter, Scratch, State
-from pcgrl.grid.addresses import address_of, call_bound
 from pcgrl.grid.bitboard import cell_at, clear, count_of, flip
-from pcgrl.grid.jit import inlined, int64, kernel
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, Probe
+from pcgrl.runtime.addresses import address_of, call_bound
+from pcgrl.runtime.jit import inlined, int64, kernel
 
 
 @kernel

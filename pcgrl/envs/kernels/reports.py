@@ -6,8 +6,8 @@ import numpy as np
 
 from pcgrl.envs.kernels.tables import OUTCOME, VALUE, State
 from pcgrl.grid.bitboard import clear
-from pcgrl.grid.jit import entry_point
 from pcgrl.metrics.probe import UNKNOWN
+from pcgrl.runtime.jit import entry_point
 
 
 class Report(NamedTuple):

@@ -7,9 +7,9 @@ import numpy as np
 from pcgrl.envs.kernels.tables import DISTANCE_RANGE
 from pcgrl.grid.bitboard import Layout
 from pcgrl.grid.flood import FAR, downhill
-from pcgrl.grid.jit import int64, intrinsic, kernel
 from pcgrl.grid.vectors import LANES, repeated
 from pcgrl.metrics.plan import IN_LARGEST, LARGEST_LABEL, MARKED, NO_LABEL, WITH_CURSOR
+from pcgrl.runtime.jit import int64, intrinsic, kernel
 
 
 class Shading(NamedTuple):

@@ -6,9 +6,9 @@ from pcgrl.envs.kernels.readings import build_layers, judge_level, probe_of, rea
 from pcgrl.envs.kernels.step import sweep_on
 from pcgrl.envs.kernels.tables import HEIGHT, VALUE, WIDTH, Draws, Meter, Scratch, Setup, State
 from pcgrl.grid.bitboard import NO_CELL
-from pcgrl.grid.jit import entry_point, int64, kernel
 from pcgrl.grid.rng import between, uniform
 from pcgrl.metrics.probe import ALL_LAYERS
+from pcgrl.runtime.jit import entry_point, int64, kernel
 
 # A drawn range spans up to this share of its control's range.
 WIDEST_RANGE = 0.25

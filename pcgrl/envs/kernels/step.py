@@ -23,8 +23,8 @@ from pcgrl.envs.kernels.tables import (
     State,
 )
 from pcgrl.grid.bitboard import clear, non_negative
-from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import uniform
+from pcgrl.runtime.jit import entry_point, kernel
 
 # Left, right, up, down.
 TURTLE_STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))

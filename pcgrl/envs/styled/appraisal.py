@@ -20,7 +20,7 @@ from pcgrl.envs.styled.tables import (
     Prices,
 )
 from pcgrl.grid.bitboard import clear, first_cell, has, lowest_bit, next_cell, place_of
-from pcgrl.grid.jit import entry_point, int64, kernel
+from pcgrl.runtime.jit import entry_point, int64, kernel
 from pcgrl.styles.islands import find_islands
 from pcgrl.styles.style import SITE_SIDE
 from pcgrl.styles.synthesis import Block, windows_over

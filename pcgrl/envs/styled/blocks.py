@@ -17,8 +17,8 @@ from pcgrl.envs.styled.tables import (
     Prices,
 )
 from pcgrl.grid.bitboard import lowest_bit
-from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import between, uniform
+from pcgrl.runtime.jit import entry_point, kernel
 from pcgrl.styles.islands import MAINLAND, find_islands, label_islands
 from pcgrl.styles.synthesis import Block, synthesise, windows_over
 

@@ -14,8 +14,8 @@ from pcgrl.envs.styled.easel import make_easel
 from pcgrl.envs.styled.steps import draw_terrain, furnish_level, step_in_style, take_up_terrain
 from pcgrl.envs.styled.tables import FOREIGN, FOREIGN_AT_EDGE, FOREIGN_AT_PIN, ISLANDS, MISPLACED, NO_METRIC, Prices
 from pcgrl.envs.task import Task
-from pcgrl.grid.arguments import LaidOut
 from pcgrl.levels.cells import beside
+from pcgrl.runtime.arguments import LaidOut
 
 # In the units of the log loss.
 GUARD_PRICES = Prices(mismatch=0.002, foreign=0.5, island=0.3, stray_cell=0.002, misplaced=1.0, gaps=1.0)

@@ -13,8 +13,8 @@ from pcgrl.envs.styled.blocks import ANY_KIND, block_around, plan_redraw
 from pcgrl.envs.styled.tables import Easel, Prices
 from pcgrl.envs.styled.things import furnish
 from pcgrl.grid.bitboard import clear, lowest_bit
-from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import uniform
+from pcgrl.runtime.jit import entry_point, kernel
 from pcgrl.styles.synthesis import Block
 
 # Painting a cell redraws a block of this side around it.

@@ -10,8 +10,8 @@ from pcgrl.envs.kernels.tables import Meter, Scratch, State
 from pcgrl.envs.styled.appraisal import appraise, ground_at, site_odds
 from pcgrl.envs.styled.tables import NO_METRIC, UNSEEN, Easel
 from pcgrl.grid.bitboard import first_cell, next_cell, place_of
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.grid.rng import between, uniform
+from pcgrl.runtime.jit import int64, kernel
 
 NOWHERE, UNFIT = -1, -1.0
 # A nudge moves a thing up to this far, which changes a distance by little.

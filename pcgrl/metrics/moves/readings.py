@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.grid.addresses import call_bound
 from pcgrl.grid.bitboard import cell_at, clear
 from pcgrl.grid.flood import FAR
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.grid.symmetry import Orienter, canonical_symmetry
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED, Probe, Reading
 from pcgrl.play import solver
 from pcgrl.play.rules.machine import LOOPED, NEVER
 from pcgrl.play.rules.search import COUNTERS, NO_PLAYER, ON_ROUTE, PLAYER, RETURNS, SOFT_LOCKED, RulesMachine
 from pcgrl.play.solver import IS_COMPLETE, IS_WON
+from pcgrl.runtime.addresses import call_bound
+from pcgrl.runtime.jit import int64, kernel
 
 FEWEST_MOVES, SOFT_LOCKS, IN_REACH, ROUND_TRIP, FURTHEST, PASSED, NEEDED, DETOUR = range(8)
 

@@ -16,7 +16,6 @@ from pcgrl.grid.bitboard import (
     next_cell,
 )
 from pcgrl.grid.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, SUSPECTS, UNSEEN, fill_distances, flood, spread
-from pcgrl.grid.jit import kernel
 from pcgrl.grid.vectors import both, fits_vector, neighbours, store, vector_of
 from pcgrl.metrics.limits import Limits, Obstacle
 from pcgrl.metrics.metric import LONGEST_WALK, Metric, Tiles
@@ -25,6 +24,7 @@ from pcgrl.metrics.paths.walkers import MazeWalker
 from pcgrl.metrics.plan import DISTANCE, MARKED, HintField, Measured, Plan, Planner, Solution
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, Probe
+from pcgrl.runtime.jit import kernel
 
 
 class _Maze(NamedTuple):

@@ -9,7 +9,6 @@ from pydantic import model_validator
 from pcgrl.errors import InputError
 from pcgrl.grid.bitboard import NO_CELL, copy, popcount
 from pcgrl.grid.flood import FAR, FARTHEST, NEAREST, NO_LIMIT, UNSEEN, fill_distances, flood, spread
-from pcgrl.grid.jit import kernel
 from pcgrl.levels.cells import cells_of, distances
 from pcgrl.metrics.judged_level import JudgedLevel, any_of, in_words
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
@@ -20,6 +19,7 @@ from pcgrl.metrics.plan import MARKED, HintField, Plan, Planner
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe, Reading, only_cell
 from pcgrl.metrics.targets import Target
+from pcgrl.runtime.jit import kernel
 
 
 class _Walk(NamedTuple):

@@ -10,7 +10,6 @@ from pydantic import Field, field_validator, model_validator
 from pcgrl.errors import InputError
 from pcgrl.grid.bitboard import first_cell
 from pcgrl.grid.flood import NEAREST, NO_LIMIT, fill_distances, flood
-from pcgrl.grid.jit import kernel
 from pcgrl.levels.cells import cells_of, distances, reached
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
@@ -21,6 +20,7 @@ from pcgrl.metrics.plan import DISTANCE, MARKED, HintField, Measured, Plan, Plan
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe, Reading, only_cell
 from pcgrl.metrics.targets import Target
+from pcgrl.runtime.jit import kernel
 
 MAX_STOPS = 8
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from pcgrl.grid.bitboard import NO_CELL, Layout, clear, neighbour_offsets
 from pcgrl.grid.flood import FAR, downhill
-from pcgrl.grid.jit import kernel
 from pcgrl.metrics.limits import Limits, Obstacle
 from pcgrl.metrics.plan import Measured, Solution
+from pcgrl.runtime.jit import kernel
 
 
 @kernel

@@ -9,7 +9,6 @@ from pydantic import Field
 
 from pcgrl.errors import InputError
 from pcgrl.grid.bitboard import Layout, cell_at, clear
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.levels.level import MAX_STRIP_HEIGHT, MAX_STRIP_WIDTH
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.metric import MOVES, Context, Metric, Tiles
@@ -35,6 +34,7 @@ from pcgrl.play.platformer.physics import (
     start_y,
 )
 from pcgrl.play.platformer.search import RouteSearch, X, Y, find_route, make_route_search, trace_route
+from pcgrl.runtime.jit import int64, kernel
 
 
 class _UsualCourse(NamedTuple):

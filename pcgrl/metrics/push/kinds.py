@@ -8,7 +8,6 @@ import numpy as np
 
 from pcgrl.grid.bitboard import clear, first_cell, has, popcount
 from pcgrl.grid.flood import SPARE
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.grid.symmetry import Orienter, canonical_offsets, canonical_symmetry, make_orienter
 from pcgrl.levels.cells import Cell, cells_of
 from pcgrl.levels.level import spell_steps
@@ -23,6 +22,7 @@ from pcgrl.metrics.push.pusher import Pusher
 from pcgrl.metrics.push.small_solver import fits_one_word, solve_small, trace_small
 from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace, find_live_cells, make_space, solve
 from pcgrl.metrics.targets import BOUNDLESS, Target
+from pcgrl.runtime.jit import int64, kernel
 
 
 class Puzzle(NamedTuple):

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from pcgrl.grid.bitboard import ONE, ZERO, Layout, lowest_bit, neighbour_offsets, popcount
-from pcgrl.grid.jit import inlined, int64, kernel
-from pcgrl.grid.polling import count_work
 from pcgrl.grid.rng import GOLDEN_GAMMA
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED
 from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace, begin_search, record_effort
+from pcgrl.runtime.jit import inlined, int64, kernel
+from pcgrl.runtime.polling import count_work
 
 # Columns of an arrangement, and of a front.
 CRATES, SLOT, NEWEST_FRONT, STOOD = range(4)

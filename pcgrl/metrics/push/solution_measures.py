@@ -7,7 +7,6 @@ import numpy as np
 
 from pcgrl.grid.bitboard import NO_CELL, clear, flip, has, popcount
 from pcgrl.grid.flood import SPARE
-from pcgrl.grid.jit import Kernel, int64, kernel
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.limits import Limits, Obstacle
 from pcgrl.metrics.metric import Context, Metric
@@ -17,6 +16,7 @@ from pcgrl.metrics.probe import SOLVED, Probe, Reading
 from pcgrl.metrics.push.kinds import PushMoves, Puzzle
 from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER
 from pcgrl.metrics.targets import BOUNDLESS, Target
+from pcgrl.runtime.jit import Kernel, int64, kernel
 
 _OUTCOME = Reading._fields.index("outcome")
 

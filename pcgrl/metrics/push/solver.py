@@ -20,10 +20,10 @@ from pcgrl.grid.bitboard import (
     next_cell,
     popcount,
 )
-from pcgrl.grid.jit import int64, kernel
-from pcgrl.grid.polling import count_work, new_poll
 from pcgrl.grid.rng import scramble
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED
+from pcgrl.runtime.jit import int64, kernel
+from pcgrl.runtime.polling import count_work, new_poll
 
 # The budget is checked between positions or fronts, each of which adds fewer rows than this.
 OVERRUN = 256

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from pcgrl.grid.bitboard import ONE, ZERO, Layout, cell_at, low_bits, lowest_bit, window
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.play.platformer.physics import GROUND_ROWS, PADDING, START_COLUMN, USUAL_JUMP
 from pcgrl.play.platformer.search import HOLDS_JUMP, X, Y
+from pcgrl.runtime.jit import int64, kernel
 
 # The open rows above the map go as high as a jump from its top.
 SKY_ROWS = LIFTS = USUAL_JUMP + 1

@@ -9,7 +9,6 @@ import numpy as np
 
 from pcgrl.errors import InputError
 from pcgrl.grid.bitboard import Layout, make_layout
-from pcgrl.grid.jit import entry_point
 from pcgrl.play.platformer.physics import (
     LETTERS,
     START_X,
@@ -22,6 +21,7 @@ from pcgrl.play.platformer.physics import (
     step,
 )
 from pcgrl.play.status import LOST
+from pcgrl.runtime.jit import entry_point
 
 
 class Course:

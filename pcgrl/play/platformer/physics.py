@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import Layout, cell_at, has, non_negative
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.play.status import LOST, PLAYING, WON
+from pcgrl.runtime.jit import int64, kernel
 
 # The columns added on each side of the map, their solid rows, and the one of them in which the player starts.
 PADDING, GROUND_ROWS, START_COLUMN = 3, 2, 1

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import Layout
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.play.platformer.physics import (
     JUMP,
     PADDING,
@@ -27,6 +26,7 @@ from pcgrl.play.platformer.physics import (
     step,
 )
 from pcgrl.play.status import LOST
+from pcgrl.runtime.jit import int64, kernel
 
 # The columns of a traced route, which has a row for the start and for each step.
 X, Y, HOLDS_JUMP = range(3)

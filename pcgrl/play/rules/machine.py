@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import non_negative
-from pcgrl.grid.jit import entry_point, int64, kernel
-from pcgrl.grid.polling import count_work
 from pcgrl.grid.rng import scramble
 from pcgrl.play.status import LOST, PLAYING
+from pcgrl.runtime.jit import entry_point, int64, kernel
+from pcgrl.runtime.polling import count_work
 
 OUTSIDE = 1 << 40
 NEVER = 1 << 30

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import clear
-from pcgrl.grid.jit import int64, kernel
-from pcgrl.grid.polling import count_work
 from pcgrl.play.rules.machine import DIFFERING, HASH, LOGGED, Board, forget_log
 from pcgrl.play.solver import FIRST_SLOTS, first_slot, slots_for
 from pcgrl.play.state_graph import LOOKUP_WORK
+from pcgrl.runtime.jit import int64, kernel
+from pcgrl.runtime.polling import count_work
 
 NO_MAP = -1
 # The changed cells that there is room for: for each map, and for each cell of the level.

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.grid.polling import new_poll
 from pcgrl.levels.cells import Cell
 from pcgrl.play.rules import machine
 from pcgrl.play.rules.assembler import assemble
 from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.status import PLAYING
+from pcgrl.runtime.polling import new_poll
 
 
 class Position(NamedTuple):

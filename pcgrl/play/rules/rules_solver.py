@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from pcgrl.grid.jit import Bound
 from pcgrl.grid.symmetry import SYMMETRIES, transformed
 from pcgrl.play.rules.analysis import Destination, destination_of, without_idle_rules
 from pcgrl.play.rules.assembler import assemble
@@ -16,6 +15,7 @@ from pcgrl.play.rules.referee import Position
 from pcgrl.play.rules.search import CELL_MASK, MOST_MAPS, Deadlocks, RulesMachine, solve_level
 from pcgrl.play.solver import FEWEST_MOVES, IS_COMPLETE, IS_WON, STATE_COUNT, make_search
 from pcgrl.play.state_graph import path_to_nearest
+from pcgrl.runtime.jit import Bound
 
 # Left, right, up, down and none.
 _DIRECTIONS = ((-1, 0), (1, 0), (0, -1), (0, 1), (0, 0))

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import clear, non_negative
-from pcgrl.grid.jit import entry_point, int64, kernel
-from pcgrl.grid.polling import count_work
 from pcgrl.play.rules.machine import DEPTH, LOGGED, LOOPED, NEVER, TRAILED, Board, Program, begin, forget_log, play_turn
 from pcgrl.play.rules.maps import NO_MAP, ON_BOARD, MapStore, bytes_needed, load_map, reset_store, store_map, undo_turn
 from pcgrl.play.rules.mechanics import COUNTER_BITS
 from pcgrl.play.solver import FEWEST_MOVES, IS_COMPLETE, OUT_OF_MEMORY, STATE_COUNT, Search, solve
 from pcgrl.play.state_graph import CAN_RETURN, CAN_WIN
 from pcgrl.play.status import LOST, PLAYING
+from pcgrl.runtime.jit import entry_point, int64, kernel
+from pcgrl.runtime.polling import count_work
 
 CELL_BITS = 17
 CELL_MASK, COUNTER_MASK = (1 << CELL_BITS) - 1, (1 << COUNTER_BITS) - 1

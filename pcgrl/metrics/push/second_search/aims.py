@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import clear
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.metrics.push.second_search.room import CELL, PUSHES, Room, route_crate
+from pcgrl.runtime.jit import int64, kernel
 
 FAR = 1 << 20
 """The distance to an end that a crate cannot reach."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.metrics.push.second_search.aims import Aims
 from pcgrl.metrics.push.second_search.room import WALL, Room
+from pcgrl.runtime.jit import int64, kernel
 
 NO_CORRAL = 1 << 30
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import NO_CELL, clear, copy, flip, next_cell
-from pcgrl.grid.jit import entry_point, int64, kernel
 from pcgrl.metrics.push.second_search.aims import FAR, Aims, change_in_distance, match_crates, matched_end, packed_count
 from pcgrl.metrics.push.second_search.deadlocks import choose_crates, is_frozen
 from pcgrl.metrics.push.second_search.room import (
@@ -37,6 +36,7 @@ from pcgrl.metrics.push.second_search.store import (
     queued,
     without_top,
 )
+from pcgrl.runtime.jit import entry_point, int64, kernel
 
 GOING, MET, EXHAUSTED, FULL = range(4)
 # A detour is a move that neither packs a crate nor joins two areas.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import clear
-from pcgrl.grid.jit import entry_point, int64, kernel
+from pcgrl.runtime.jit import entry_point, int64, kernel
 
 FORWARD, BACKWARD = range(2)
 WALL = 0

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import ZERO
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.grid.rng import scramble
+from pcgrl.runtime.jit import int64, kernel
 
 NO_NODE = 0
 RANKINGS = 2

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pcgrl.grid.addresses import call_bound
-from pcgrl.grid.callbacks import Callback
-from pcgrl.grid.jit import int64, kernel
 from pcgrl.interrupts import check_interrupts
+from pcgrl.runtime.addresses import call_bound
+from pcgrl.runtime.callbacks import Callback
+from pcgrl.runtime.jit import int64, kernel
 
 # A unit of work is a nanosecond or a few, such as looking at one cell.
 WORK_BETWEEN_POLLS = 1 << 23

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pcgrl.grid.jit import intrinsic
+from pcgrl.runtime.jit import intrinsic
 
 
 @intrinsic

@@ -1,6 +1,6 @@
 """A short piece of work for every kernel. test_every_kernel.py runs this in a process of its own:
 
-    python -m tests.grid.kernel_tour RESULT.json [--macos]
+    python -m tests.runtime.kernel_tour RESULT.json [--macos]
 
 The result holds the levels and metrics that were made. With --macos, each kernel that the tour called is also compiled
 for a Mac with Apple's CPU, and the result says which symbols each needs, and which kernels the tour missed.
@@ -24,11 +24,11 @@ from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.envs.styled.steps import take_up_terrain
 from pcgrl.envs.task import task_from_keywords
 from pcgrl.generators.mender import settle
-from pcgrl.grid import machine
-from pcgrl.grid.jit import EntryPoint, Kernel
 from pcgrl.metrics.push.second_search.solving import find_any_solution
 from pcgrl.play.platformer.course import Course
 from pcgrl.play.platformer.physics import Physics
+from pcgrl.runtime import machine
+from pcgrl.runtime.jit import EntryPoint, Kernel
 
 ROOT = Path(__file__).parents[2]
 MAC = ("arm64-apple-darwin23.0.0", "apple-m1", "")
@@ -97,7 +97,9 @@ def name_of(kernel):
 
 def all_kernels():
     """Those of every module, but for the ones that are pasted into their callers or that write IR."""
-    sources = [path for path in (ROOT / "pcgrl").rglob("*.py") if "pcgrl.grid.jit" in path.read_text(encoding="utf-8")]
+    sources = [
+        path for path in (ROOT / "pcgrl").rglob("*.py") if "pcgrl.runtime.jit" in path.read_text(encoding="utf-8")
+    ]
     modules = [importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts)) for path in sources]
     kernels = {value for module in modules for value in vars(module).values() if isinstance(value, Kernel)}
     return {kernel for kernel in kernels if not kernel.writes_ir and kernel.targetoptions["inline"] == "never"}
@@ -123,7 +125,7 @@ def tour_and_compile_for_mac():
     # Imported only here, since a tour with a warm cache is quicker without numba.
     from llvmlite import binding
 
-    from pcgrl.grid import compiler
+    from pcgrl.runtime import compiler
 
     calls, address_for = {}, Kernel.address_for
     translated, translate = set(), compiler._translate

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import pcgrl
-from pcgrl.grid import kernel_cache
+from pcgrl.runtime import kernel_cache
 
 DRAW = """
 import logging, sys
@@ -118,7 +118,7 @@ def test_an_edited_kernel_is_not_taken_from_the_cache(tmp_path):
 def test_threads_that_miss_the_cache_together_compile_once(tmp_path):
     code = """
 from concurrent.futures import ThreadPoolExecutor
-from pcgrl.grid import compiler
+from pcgrl.runtime import compiler
 
 compiled, object_code = [], compiler.object_code
 compiler.object_code = lambda *given: compiled.append(1) or object_code(*given)

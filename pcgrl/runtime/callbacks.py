@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from operator import methodcaller
 
-from pcgrl.grid.jit import callback_failure
+from pcgrl.runtime.jit import callback_failure
 
 _C_FUNCTION = ctypes.CFUNCTYPE(ctypes.c_int32)
 

@@ -14,7 +14,7 @@ from numba import types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, lower_getattr_generic, models, register_model
 
-from pcgrl.grid.arguments import ArrayForm, Form, TupleForm, word_count
+from pcgrl.runtime.arguments import ArrayForm, Form, TupleForm, word_count
 
 WORD = ir.IntType(64)
 

@@ -22,7 +22,7 @@ IN_LIBSYSTEM = {
 
 def run_tour(*flags, packages=None):
     path = os.pathsep.join(str(folder) for folder in (packages, ROOT) if folder)
-    command = [sys.executable, "-m", "tests.grid.kernel_tour", "result.json", *flags]
+    command = [sys.executable, "-m", "tests.runtime.kernel_tour", "result.json", *flags]
     done = subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return json.loads(Path("result.json").read_text())

@@ -20,7 +20,7 @@ from pcgrl.files import write_atomically
 
 _SOURCES = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"\nfrom (pcgrl[\w.]*) import (\([^)]*\)|.*)")
-_COMPILER = "pcgrl.grid.compiler"
+_COMPILER = "pcgrl.runtime.compiler"
 _CHECKSUM_BYTES = 32
 # Kernels that are compiled within this many seconds of each other are one wait, and get one line.
 _ONE_WAIT = 10
@@ -39,7 +39,7 @@ def load(name: str, sources: str | None, forms: object, compile_as: Callable[[st
 
     `sources` is its module's fingerprint. Without one it is compiled in every process.
     """
-    from pcgrl.grid import machine
+    from pcgrl.runtime import machine
 
     with _lock:
         symbol = f"{name.removeprefix('pcgrl.')}-{_digest((sources or len(_loaded), forms))}"
@@ -53,7 +53,7 @@ def load(name: str, sources: str | None, forms: object, compile_as: Callable[[st
 @cache
 def cache_root() -> Path | None:
     """The folder for this kind of CPU and compiler, or None if it cannot be made. Machines may share a home folder."""
-    from pcgrl.grid import machine
+    from pcgrl.runtime import machine
 
     # The versions come from the packages' metadata, since importing numba would slow every start.
     name = _digest((machine.cpu(), version("numba"), version("llvmlite"), os.environ.get("NUMBA_BOUNDSCHECK")))

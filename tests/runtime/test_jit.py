@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from pcgrl.grid.addresses import call_bound
-from pcgrl.grid.arguments import LaidOut
-from pcgrl.grid.jit import entry_point, kernel
 from pcgrl.grid.rng import draw_uniform
+from pcgrl.runtime.addresses import call_bound
+from pcgrl.runtime.arguments import LaidOut
+from pcgrl.runtime.jit import entry_point, kernel
 
 pytestmark = pytest.mark.slow
 

@@ -13,9 +13,9 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
-from pcgrl.grid import kernel_cache
-from pcgrl.grid.arguments import Form, LaidOut, lay_out
-from pcgrl.grid.compile_time import compiling
+from pcgrl.runtime import kernel_cache
+from pcgrl.runtime.arguments import Form, LaidOut, lay_out
+from pcgrl.runtime.compile_time import compiling
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -129,6 +129,6 @@ def entry_point(function: Callable[Parameters, Result]) -> EntryPoint[Parameters
 
 
 def _compiler() -> Any:
-    from pcgrl.grid import compiler
+    from pcgrl.runtime import compiler
 
     return compiler

@@ -19,10 +19,10 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
-from pcgrl.grid import machine
-from pcgrl.grid.arguments import Form
-from pcgrl.grid.jit import EntryPoint, Kernel
-from pcgrl.grid.table_type import WORD, read, type_of
+from pcgrl.runtime import machine
+from pcgrl.runtime.arguments import Form
+from pcgrl.runtime.jit import EntryPoint, Kernel
+from pcgrl.runtime.table_type import WORD, read, type_of
 
 _DECLARED_RESULTS = {None: types.none, bool: types.boolean, int: types.int64, float: types.float64}
 # How the symbols of numba's runtime begin, and those of Python's API, which needs the GIL. Any other symbol is the C

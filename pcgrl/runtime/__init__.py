@@ -1,0 +1,1 @@
+"""Compiling, caching and calling kernels. It knows nothing of levels."""
