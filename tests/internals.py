@@ -44,7 +44,7 @@ def counted_work(give_up_at):
         so_far = work.measurements + sum(int(each.measurements.sum()) for each in engines)
         assert so_far <= give_up_at, f"Gave up after {so_far:,} measurements."
 
-    one_core = mock.patch("pcgrl.generation.supply.available_cores", return_value=1)
+    one_core = mock.patch("pcgrl.generation.scheduler.available_cores", return_value=1)
     with one_core, mock.patch.object(Engine, "retarget", counting_retarget):
         yield work
     work.measurements += sum(int(engine.measurements.sum()) for engine in engines)

@@ -50,7 +50,7 @@ class MetricTable:
         rows["is_count"] = [bool(metric.counted_tiles()) for metric in game.metrics]
         observed = [metric.observed for metric in game.metrics]
         rows["observed_as"] = np.where(observed, np.cumsum(observed) - 1, tables.NOT_OBSERVED)
-        rows["too_high_is_too_open"] = [metric.too_high_is_too_open for metric in game.metrics]
+        rows["penalises_open_area"] = [metric.penalises_open_area for metric in game.metrics]
         masks = [sum(1 << at for at, layer in enumerate(planner.layers) if tile in layer) for tile in game.tile_names]
         self.meter = tables.Meter(layout, np.array(masks, np.int64), rows, charged_floor)
 

@@ -18,7 +18,7 @@ from pcgrl.generation.preferences import parse_preferences
 from pcgrl.generation.production import GeneratedLevel
 from pcgrl.generation.ramps import parse_ramps, ramp_steps
 from pcgrl.generation.report import Report
-from pcgrl.generation.request import Request, Wishes
+from pcgrl.generation.request import GenerateOptions, Request
 from pcgrl.generation.sketch import read_sketch
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import MAX_LEVELS, most_levels
@@ -109,15 +109,17 @@ def generate(
         if examples:
             delivery.spare_examples(examples)
         miss_delivery = Delivery(misses_beside(out, delivery), *terms) if keep_misses else None
-    wishes = Wishes(width, height, drawing, repair, furnish, rows, preferences, delivery.unwritable if delivery else "")
+    options = GenerateOptions(
+        width, height, drawing, repair, furnish, rows, preferences, delivery.unwritable if delivery else ""
+    )
     clock: Clock = CpuClock() if timeout is None else WallClock()
     # Only a solver reads the clock here, so the start-up counts against a timeout only if it has hard levels to solve.
     with interrupted_by(lambda: _check_start_up(clock, timeout)):
-        first = Request(generator, asked | ramp_steps(ramps, 1)[0][0], wishes)
+        first = Request(generator, asked | ramp_steps(ramps, 1)[0][0], options)
         if n > (limit := most_levels(first.plain_task)):
             raise InputError(f"-n must be a whole number from 1 to {limit:,} at this size, not {n!r}.")
         steps = [
-            (Request(generator, asked | step, wishes) if number else first, count)
+            (Request(generator, asked | step, options) if number else first, count)
             for number, (step, count) in enumerate(ramp_steps(ramps, int(n)))
         ]
     pack = Pack(steps, seed, min_distance, distinct or bool(ramps), StopRequest(), clock)

@@ -17,8 +17,8 @@ from pcgrl.generation.enlargement import enlargements
 from pcgrl.generation.goal import Goal
 from pcgrl.generation.misses import Misses, gaps_of
 from pcgrl.generation.request import Request
+from pcgrl.generation.scheduler import CandidateScheduler
 from pcgrl.generation.sketch import Change
-from pcgrl.generation.supply import Supply
 from pcgrl.generation.variety import Variety
 from pcgrl.generators.budget import Budget
 from pcgrl.generators.rollout import roll_out, start_batch
@@ -60,7 +60,7 @@ class Production:
     ) -> None:
         self.request, self.count, self._variety = request, count, variety
         self._stop, self._clock = stop, clock
-        self._supply = Supply(request, count, seed, self._is_over)
+        self._scheduler = CandidateScheduler(request, count, seed, self._is_over)
         self._deadline, self._watch = float("inf"), lambda _: None
         self._dry_spell = 0
         self._mending = request.sketch_must_change
@@ -77,7 +77,7 @@ class Production:
 
     @property
     def ended_in_solver(self) -> bool:
-        return self._supply.ended_in_solver
+        return self._scheduler.ended_in_solver
 
     def nearest_misses(self) -> list[GeneratedLevel]:
         """One for each level that is missing, as far as there are any."""
@@ -92,7 +92,7 @@ class Production:
         The first attempt has until `first_deadline`, since an attempt that is cut short is wasted.
         """
         self._deadline, self._watch = first_deadline, watch
-        with closing(self._supply.candidates(lambda: self.made)) as candidates:
+        with closing(self._scheduler.candidates(lambda: self.made)) as candidates:
             for candidate in candidates:
                 self._report()
                 if candidate is None:
@@ -126,7 +126,7 @@ class Production:
             engine.observe()
             describe_level(request.game, engine.grids[0])
         if thoroughly or not request.agent or request.may_change_sketch:
-            self._supply.repairer.prepare(request.may_change_sketch)
+            self._scheduler.repairer.prepare(request.may_change_sketch)
 
     def _is_over(self) -> bool:
         return self._stop.requested or self._clock() >= self._deadline
@@ -137,7 +137,7 @@ class Production:
 
     def _report(self) -> None:
         # Of the work under way, only part is likely to be both good and needed.
-        likely = self._supply.under_way * (self.made + 1) / (self._supply.handed_over + 1)
+        likely = self._scheduler.under_way * (self.made + 1) / (self._scheduler.handed_over + 1)
         self._watch((self.made + min(likely, self.count - self.made)) / self.count)
 
     def _verified(self, candidate: Candidate) -> GeneratedLevel | None:
@@ -165,10 +165,10 @@ class Production:
         )
         if not (is_promising and accept(grid)) and sketch and self._mending:
             stage = "repair"
-            if not self._drain(self._supply.repairer.mend(sketch, grid, goal, seed, accept)) and found:
+            if not self._drain(self._scheduler.repairer.mend(sketch, grid, goal, seed, accept)) and found:
                 log.warning("The search for fewer changes was cut short. A longer --timeout may find fewer.")
-            fallbacks = self._supply.repairer.fallbacks
-        elif self._supply.handed_over >= self.count:
+            fallbacks = self._scheduler.repairer.fallbacks
+        elif self._scheduler.handed_over >= self.count:
             stage = "retry"
         if not found:
             self._record_miss(grid, candidate, request.plain_task.solver_budget)

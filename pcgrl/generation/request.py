@@ -16,9 +16,9 @@ from pcgrl.envs.styled.example_targets import (
 from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS, Task
 from pcgrl.errors import InputError
 from pcgrl.generation.enlargement import LARGEST_WHOLE_MAP, window_for
+from pcgrl.generation.entity_placer import EntityPlacer, bare_floor
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.feasibility import refuse_impossible_sketch, refuse_impossible_targets
-from pcgrl.generation.furnisher import Furnisher, bare_floor
 from pcgrl.generation.generator_choice import game_for, is_for_setter
 from pcgrl.generation.goal import Goal
 from pcgrl.generation.preferences import Preference
@@ -33,7 +33,7 @@ from pcgrl.styles.style import style_of
 from pcgrl.styles.terrain import Terrain
 
 
-class Wishes(NamedTuple):
+class GenerateOptions(NamedTuple):
     """What a request asks beside its targets."""
 
     width: int | None = None
@@ -52,22 +52,22 @@ class Wishes(NamedTuple):
 class Request:
     """The checked terms of one `generate`, or of one step of its ramp. Raises InputError if no level can meet them."""
 
-    def __init__(self, run: Run, targets: Mapping[str, Any] | Sequence[str] | None, wishes: Wishes) -> None:
+    def __init__(self, run: Run, targets: Mapping[str, Any] | Sequence[str] | None, options: GenerateOptions) -> None:
         refuse_simulator(run.task.game)
-        self.sketch = sketch = wishes.sketch
-        self.may_change_sketch, self.furnishes = wishes.may_change_sketch, wishes.furnishes
-        self.preferences, self.notes = list(wishes.preferences), list[str]()
+        self.sketch = sketch = options.sketch
+        self.may_change_sketch, self.furnishes = options.may_change_sketch, options.furnishes
+        self.preferences, self.notes = list(options.preferences), list[str]()
         """`notes` is what the user should be told before any work."""
         overrides = parse_targets(targets or {})
         asked = run.settings.targets | overrides
         if held := [name for name in run.settings.targets if name not in overrides]:
             self.notes.append(f"The run's own target holds for {' and '.join(held)}, unless --target gives another.")
-        self.game = game_for(run, {*asked, *(wish.name for wish in wishes.preferences)}, sketch)
-        like = wishes.like or run.task.settings.like
+        self.game = game_for(run, {*asked, *(wish.name for wish in options.preferences)}, sketch)
+        like = options.like or run.task.settings.like
         self.style = style_of(self.game, like) if like else None
-        task = self._judged_task(run, asked, wishes)
+        task = self._judged_task(run, asked, options)
         if opened := _opened_for(self.preferences, task, asked):
-            task = self._judged_task(run, asked := asked | opened, wishes)
+            task = self._judged_task(run, asked := asked | opened, options)
 
         self.asked, self.area = set(asked), task.area
         self.required = _required(task, self.asked)
@@ -95,29 +95,29 @@ class Request:
         """Without the style: for measuring."""
         examples = self.style.rows if self.style else bare_floor(self.game) if self.furnishes else None
         # Other examples than the run's have their own windows, unless its policy edits them.
-        window = run.task.settings.window if self.agent or not wishes.like else None
+        window = run.task.settings.window if self.agent or not options.like else None
         self.search_task = repair_task(task, self.game, examples, window)
         self._shared_goal = Goal(self.plain_task, self.required)
 
     def new_search(self) -> Search:
         """Each thread needs its own."""
         if self.furnishes:
-            return Furnisher(self.search_task, draws_afresh=False)
+            return EntityPlacer(self.search_task, draws_afresh=False)
         if self.style:
             own = {name: target for name, target in self.required.items() if name not in self.asked}
             least_goal = None if self.sketch else Goal(self.plain_task, own)
             return Stylist(self.search_task, self.agent is None, least_goal)
         return Repairer(self.search_task.changed(width=self.rollout_task.width, height=self.rollout_task.height))
 
-    def _judged_task(self, run: Run, asked: Mapping[str, Target], wishes: Wishes) -> Task:
+    def _judged_task(self, run: Run, asked: Mapping[str, Target], options: GenerateOptions) -> Task:
         """The run's task at the size and with the targets asked for, with no style and nothing left to chance."""
-        width, height, sketch, given = wishes.width, wishes.height, wishes.sketch, dict[str, Any]()
+        width, height, sketch, given = options.width, options.height, options.sketch, dict[str, Any]()
         if sketch:
             rows, columns = sketch.tiles.shape
             if (width or columns, height or rows) != (columns, rows):
                 raise InputError(f"The sketch is {columns}x{rows}, and sets the size. Leave out --width and --height.")
             width, height, given = columns, rows, {"start_maps": None, "pinned": None}
-        elif self.style and wishes.like and not (run.task.style and run.is_trained):
+        elif self.style and options.like and not (run.task.style and run.is_trained):
             usual = self.style.size
             width, height = usual[0] if width is None else width, usual[1] if height is None else height
         size = {name: side for name, side in (("width", width), ("height", height)) if side is not None}
@@ -127,7 +127,7 @@ class Request:
             plain |= {"like": None, "window": None, "representation": "narrow"}
         # A drawing is judged as `check` judges it.
         settings = run.task.changed(targets=asked, **plain, **size, **given).settings
-        return Task(settings, self.game, is_judge=bool(sketch), banned=wishes.banned)
+        return Task(settings, self.game, is_judge=bool(sketch), banned=options.banned)
 
     def _follow_examples(self, task: Task) -> None:
         """A built-in game's own targets give way to a style, and to a plan that is kept."""

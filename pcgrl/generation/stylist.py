@@ -9,8 +9,8 @@ import numpy as np
 
 from pcgrl.envs.engine import Engine, spawn_streams
 from pcgrl.envs.styled.blocks import LARGEST_BLOCK, settle_terrain
-from pcgrl.envs.styled.easel import window_side
 from pcgrl.envs.styled.engine import GUARD_PRICES, HOPELESS_SHARE, StyledEngine
+from pcgrl.envs.styled.style_state import window_side
 from pcgrl.envs.styled.tables import BARRED, Prices
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
@@ -106,7 +106,7 @@ class Stylist:
             self.fallbacks = (AMISS,)
 
     def improve(self, grid: np.ndarray, pinned: np.ndarray, goal: Goal, seed: int) -> Iterator[object]:
-        side = self.engine.easel.styling.windows.side if isinstance(self.engine, StyledEngine) else self._side
+        side = self.engine.style_state.styling.windows.side if isinstance(self.engine, StyledEngine) else self._side
         engine = self._begin(side, grid, pinned, goal, (0, seed))
         fault, was_novel = self._terrain_fault(engine), self._is_novel(engine)
         is_met = yield from self._cool(engine, goal, self._cycle, _no_worse(engine), AIMING_PRICES)
@@ -116,11 +116,11 @@ class Stylist:
         """As `Repairer.mend`, with no more foreign windows than the drawing has. Failing that, with any."""
         engine, unpinned = self._engine_of(self._side), np.zeros_like(sketch.drawn)
         accept = self._check.for_repairs(sketch, goal, accept)
-        leanings, best, idle, self.fallbacks = engine.easel.leanings.copy(), None, 0, ()
+        leanings, best, idle, self.fallbacks = engine.style_state.leanings.copy(), None, 0, ()
         rows, columns = np.nonzero(sketch.drawn)
         drawn_kinds = self._style.terrain.of(sketch.over(start))[rows, columns]
-        engine.easel.drawing[:] = sketch.tiles
-        engine.easel.leanings[rows + 1, columns + 1, drawn_kinds] *= LEANING_TO_DRAWING
+        engine.style_state.drawing[:] = sketch.tiles
+        engine.style_state.leanings[rows + 1, columns + 1, drawn_kinds] *= LEANING_TO_DRAWING
         try:
             self.engine = self._begin(self._side, start, unpinned, goal, (0, seed))
             tolerance = _no_worse(engine)._replace(islands=UNLIMITED)
@@ -133,7 +133,7 @@ class Stylist:
                     best, idle = self._with_things_restored(sketch, grid, accept), 0
                     tolerance = tolerance._replace(changes=int(sketch.differs_from(best).sum()) - 1)
         finally:
-            engine.easel.drawing[:], engine.easel.leanings[:] = -1, leanings
+            engine.style_state.drawing[:], engine.style_state.leanings[:] = -1, leanings
         if best is None:
             self.fallbacks = ("changes that are out of style, as none in style met the targets",)
             yield from self._plain.mend(sketch, start, goal, seed, accept)
@@ -151,7 +151,7 @@ class Stylist:
                 f"their windows do not fit together over that much. {LARGER_EXAMPLES}"
             )
         engine.furnish({})
-        engine.run_kernel(settle_terrain, 0, engine.laid_easel, TERRAIN_PRICES, 0.0, 0, False)
+        engine.run_kernel(settle_terrain, 0, engine.laid_style_state, TERRAIN_PRICES, 0.0, 0, False)
         next(cool_blocks(engine, 0, 1, Tolerance()), None)
         # A level that is already drawn shows that its size will do.
         if self._least_goal and not mending:
@@ -235,7 +235,7 @@ class Stylist:
 
     def _draw_terrain(self, engine: StyledEngine) -> Generator[None, None, bool]:
         """Returns whether it `_is_sound`."""
-        area, easel = engine.task.area, engine.laid_easel
+        area, style_state = engine.task.area, engine.laid_style_state
         settling, joining = (max(STRIDE, int(draws * area)) for draws in (SETTLING_DRAWS, JOINING_DRAWS))
         for _ in range(TERRAIN_TRIES):
             engine.draw_terrain(0, is_wanting=partial(self._shortage, engine))
@@ -246,7 +246,10 @@ class Stylist:
                 fading = (1 - beyond) ** 4
                 prices = TERRAIN_PRICES._replace(mismatch=fading, lack=fading * TERRAIN_PRICES.lack)
                 temperature = TERRAIN_TEMPERATURE * (0.5 if beyond else 1 - drawn / settling)
-                if engine.run_kernel(settle_terrain, 0, easel, prices, temperature, STRIDE, beyond > 0) and beyond:
+                if (
+                    engine.run_kernel(settle_terrain, 0, style_state, prices, temperature, STRIDE, beyond > 0)
+                    and beyond
+                ):
                     break
                 # Foreign windows that have lasted this long are there to stay.
                 if beyond > 0.1 and not engine.spare_islands(0):
@@ -262,7 +265,7 @@ class Stylist:
         """
         prices, draws = TERRAIN_PRICES._replace(mismatch=0.0), max(1, engine.task.area // WANDERING_STEPS)
         for _ in range(WANDERING_STEPS):
-            engine.run_kernel(settle_terrain, 0, engine.laid_easel, prices, TERRAIN_TEMPERATURE / 2, draws, False)
+            engine.run_kernel(settle_terrain, 0, engine.laid_style_state, prices, TERRAIN_TEMPERATURE / 2, draws, False)
             if self._is_sound(engine):
                 return True
             yield
@@ -287,10 +290,10 @@ class Stylist:
     def _aim(self, engine: StyledEngine, goal: Goal, may_misplace: bool = True) -> Generator[None, None, bool]:
         """Meet the targets with every thing on a site of its own kind, or failing that, anywhere on its ground."""
         # A level that has some of every kind of terrain keeps it, if it can.
-        has_every_kind = (engine.easel.amounts[0] >= engine.easel.styling.least).all()
+        has_every_kind = (engine.style_state.amounts[0] >= engine.style_state.styling.least).all()
         strict = _no_worse(engine)._replace(misplaced=0, lack=0.0 if has_every_kind else math.inf)
         stages, was_novel = [(strict, AIMING_PRICES)], self._is_novel(engine)
-        if may_misplace and (engine.easel.styling.sites.placed or has_every_kind):
+        if may_misplace and (engine.style_state.styling.sites.placed or has_every_kind):
             stages.append((strict._replace(misplaced=UNLIMITED, lack=math.inf), AIMING_PRICES._replace(misplaced=0.02)))
         for tolerance, prices in stages:
             if (yield from self._cool(engine, goal, MOST_COOLINGS * self._cycle, tolerance, prices, PATIENCE)):
@@ -310,28 +313,28 @@ class Stylist:
 
         Finding what is in reach costs far too much to do for every edit.
         """
-        easel, grid, pinned, terrain = engine.easel, engine.grids[0], engine.pinned[0], self._style.terrain
-        misread = np.zeros_like(easel.barred)
+        style_state, grid, pinned, terrain = engine.style_state, engine.grids[0], engine.pinned[0], self._style.terrain
+        misread = np.zeros_like(style_state.barred)
         try:
             for _ in range(MOST_ROUNDS):
                 # If only things have to move, the terrain, and so the reach, had best stay as it is.
                 is_met = False
-                if easel.flaws[0, BARRED] and terrain.is_thing[grid[easel.barred >> grid & 1 > 0]].all():
+                if style_state.flaws[0, BARRED] and terrain.is_thing[grid[style_state.barred >> grid & 1 > 0]].all():
                     is_met = yield from cool_blocks(engine, 0, self._cycle, tolerance, prices, 0)
                 if not is_met:
                     is_met = yield from cool_blocks(engine, 0, draws, tolerance, prices, self.largest_block, patience)
                 if not is_met:
                     return False
                 # A level holds no ground under a thing, so that must be what pictures and maps will infer.
-                misread[(terrain.of(grid) != engine.terrain_of(0)) & ~pinned] = easel.styling.things
-                easel.barred[:] = self._check.barred_tiles(grid, pinned, goal) | misread
-                engine.appraise(None)
-                if not easel.flaws[0, BARRED]:
+                misread[(terrain.of(grid) != engine.terrain_of(0)) & ~pinned] = style_state.styling.things
+                style_state.barred[:] = self._check.barred_tiles(grid, pinned, goal) | misread
+                engine.measure_style(None)
+                if not style_state.flaws[0, BARRED]:
                     return True
                 yield
             return False
         finally:
-            easel.barred[:], easel.flaws[0, BARRED] = 0, 0
+            style_state.barred[:], style_state.flaws[0, BARRED] = 0, 0
 
     def _flaws(self, engine: StyledEngine) -> Iterator[str]:
         inside, at_edge, at_pins = engine.foreign_windows(0)

@@ -11,10 +11,10 @@ from pcgrl.envs.engine import Engine
 from pcgrl.envs.kernels.loss import log_gaps
 from pcgrl.envs.kernels.readings import judge_level
 from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
-from pcgrl.envs.styled.appraisal import lack_of, spare_islands, try_writes
 from pcgrl.envs.styled.blocks import LARGEST_BLOCK, plan_some_redraw, relabel
 from pcgrl.envs.styled.engine import GUARD_PRICES, StyledEngine
-from pcgrl.envs.styled.tables import BARRED, CHANGES, FOREIGN, FOREIGN_AT_EDGE, ISLANDS, MISPLACED, Easel, Prices
+from pcgrl.envs.styled.style_cost import lack_of, spare_islands, try_writes
+from pcgrl.envs.styled.tables import BARRED, CHANGES, FOREIGN, FOREIGN_AT_EDGE, ISLANDS, MISPLACED, Prices, StyleState
 from pcgrl.envs.styled.things import plan_some_move
 from pcgrl.envs.task import Task
 from pcgrl.generators import budget as budgets
@@ -49,7 +49,7 @@ def anneal_blocks(
     state: State,
     scratch: Scratch,
     level: int,
-    easel: Easel,
+    style_state: StyleState,
     prices: Prices,
     tolerance: Tolerance,
     largest_block: int,
@@ -60,32 +60,41 @@ def anneal_blocks(
 
     With a `largest_block` of 0, only things are edited.
     """
-    readings, flaws, tallies, is_met = state.readings[level], easel.flaws[level], easel.tallies[level], False
-    relabel(state, easel, level)
+    readings, flaws, tallies, is_met = (
+        state.readings[level],
+        style_state.flaws[level],
+        style_state.tallies[level],
+        False,
+    )
+    relabel(state, style_state, level)
     for draw in range(draws + 1):
         is_met = (
             log_gaps(meter, setup, readings, state.targets[level]) == 0
             and tallies[FOREIGN] + tallies[FOREIGN_AT_EDGE] <= tolerance.foreign
-            and spare_islands(state, easel, level, flaws[ISLANDS]) <= tolerance.islands
+            and spare_islands(state, style_state, level, flaws[ISLANDS]) <= tolerance.islands
             and flaws[MISPLACED] <= tolerance.misplaced
             and flaws[BARRED] == 0
-            and lack_of(easel, level) <= tolerance.lack
+            and lack_of(style_state, level) <= tolerance.lack
             and flaws[CHANGES] <= tolerance.changes
         )
         if is_met or draw == draws:
             break
         state.steps[level] += 1
-        is_block = largest_block > 0 and (not len(easel.styling.groups) or uniform(state.streams, level) < BLOCK_SHARE)
+        is_block = largest_block > 0 and (
+            not len(style_state.styling.groups) or uniform(state.streams, level) < BLOCK_SHARE
+        )
         if is_block:
-            writes = scratch.writes[: plan_some_redraw(state, easel, level, prices, largest_block, scratch.writes)]
+            writes = scratch.writes[
+                : plan_some_redraw(state, style_state, level, prices, largest_block, scratch.writes)
+            ]
         else:
-            writes = scratch.writes[: plan_some_move(meter, state, easel, level, scratch.writes)]
+            writes = scratch.writes[: plan_some_move(meter, state, style_state, level, scratch.writes)]
         scratch.measurements[level] += is_block or len(writes) > 0
         allowed = -temperature * math.log(1 - uniform(state.streams, level))
-        if len(writes) and try_writes(meter, setup, state, scratch, easel, level, writes, prices, allowed):
+        if len(writes) and try_writes(meter, setup, state, scratch, style_state, level, writes, prices, allowed):
             state.edits[level] += len(writes)
             if is_block:
-                relabel(state, easel, level)
+                relabel(state, style_state, level)
     judge_level(meter, state, level)
     return is_met
 
@@ -116,7 +125,7 @@ def cool_blocks(
         faded = prices._replace(mismatch=scale * prices.mismatch * FADING ** (drawn // cycle))
         warmth = 1 - (drawn % cycle + STRIDE) / cycle
         terms = (faded, tolerance, largest_block, scale * engine.task.game.search_temperature * warmth)
-        if engine.run_kernel(anneal_blocks, level, engine.laid_easel, *terms, min(STRIDE, draws - drawn)):
+        if engine.run_kernel(anneal_blocks, level, engine.laid_style_state, *terms, min(STRIDE, draws - drawn)):
             return True
         if not warmth:
             gap = float(np.abs(engine.gaps[level]) @ engine.task.weights)
@@ -152,11 +161,14 @@ def _cool_freely(engine: StyledEngine, level: int, tries: int) -> Iterator[None]
 
 def _cool_near_start(engine: StyledEngine, level: int, tries: int) -> Iterator[None]:
     """Among the levels that differ from the start in no more cells than the task's edit budget."""
-    easel, prices = engine.easel, engine.guard_prices._replace(most_changes=float(engine.task.max_edits or 0))
-    easel.drawing[:] = engine.grids[level]
-    engine.appraise(np.array([level]))
+    style_state, prices = (
+        engine.style_state,
+        engine.guard_prices._replace(most_changes=float(engine.task.max_edits or 0)),
+    )
+    style_state.drawing[:] = engine.grids[level]
+    engine.measure_style(np.array([level]))
     try:
         yield from cool_blocks(engine, level, tries, Tolerance(), prices)
-        engine.run_kernel(settle, level, int(engine.steps[level]), int(easel.flaws[level, CHANGES]))
+        engine.run_kernel(settle, level, int(engine.steps[level]), int(style_state.flaws[level, CHANGES]))
     finally:
-        easel.drawing[:] = -1
+        style_state.drawing[:] = -1

@@ -9,7 +9,7 @@ from pcgrl.envs.engine import Engine, spawn_streams
 from pcgrl.envs.task import Task
 from pcgrl.generators.annealing import DRAWS_PER_TRY, Annealing, cooling_cycle, draws_between_pauses, edit_odds
 from pcgrl.generators.setter_annealer import Cooling, set_puzzle
-from pcgrl.generators.setter_edits import ADD, CRATE, GOAL, NO_TILE, PLAYER, REMOVE, WALL, Workshop
+from pcgrl.generators.setter_edits import ADD, CRATE, GOAL, NO_TILE, PLAYER, REMOVE, WALL, PuzzleEditState
 from pcgrl.grid.bitboard import make_layout
 from pcgrl.metrics.push.kinds import PushMoves
 from pcgrl.metrics.push.solution_measures import SolutionMeasure, UnusedFloor
@@ -54,7 +54,7 @@ class Setter:
         self._stride, self._odds = stride or draws_between_pauses(task), edit_odds(engine)
         self._puzzle = puzzle = engine.arguments_of(self._solved_by)
         self._floor = task.game.legend.characters.index(task.game.legend.floor)
-        self._shop = Workshop(
+        self._edit_state = PuzzleEditState(
             floor=puzzle.floor,
             parts=np.array([puzzle.player, puzzle.crates, puzzle.goals], np.int64),
             changes=_tile_changes(task, rules, self._floor),
@@ -76,12 +76,12 @@ class Setter:
             engine.retarget(targets={**ranges, **free, self._measures[0].of: (1, UNLIMITED)})
             yield from Annealing(cooling_cycle(engine.task), self._stride).edit(engine, streams)
         dislikes_unused = not any(isinstance(metric, UnusedFloor) and metric.name in asked for metric in self._measures)
-        goal = self._shop.changes[GOAL, ADD, self._floor]
-        wants_stack = rng.random() < STACKED_SHARE and self._shop.changes[CRATE, ADD, goal] != NO_TILE
+        goal = self._edit_state.changes[GOAL, ADD, self._floor]
+        wants_stack = rng.random() < STACKED_SHARE and self._edit_state.changes[CRATE, ADD, goal] != NO_TILE
         tastes = int(dislikes_unused), int(wants_stack)
         for stage in STAGES if self._is_puzzle() else ():
             engine.retarget(targets=self._aims(ranges, asked, rng) if stage is STAGES[0] else ranges)
-            terms = (self._odds, self._puzzle, self._shop, Cooling(self._solved_by, *stage, *tastes))
+            terms = (self._odds, self._puzzle, self._edit_state, Cooling(self._solved_by, *stage, *tastes))
             for _ in range(0, DRAWS_PER_TRY * stage.tries, self._stride):
                 if engine.run_kernel(set_puzzle, 0, streams, *terms, self._stride):
                     break
@@ -97,7 +97,7 @@ class Setter:
         cooling = Cooling(self._solved_by, *STAGES[0], 0, 0)
         self._engine.reset(grids=np.full_like(self._engine.grids[0], self._floor))
         self._puzzle.winner[0] = -1
-        terms = (self._odds, self._puzzle, self._shop, cooling, 0)
+        terms = (self._odds, self._puzzle, self._edit_state, cooling, 0)
         self._engine.run_kernel(set_puzzle, 0, np.zeros(1, np.uint64), *terms)
 
     def _is_puzzle(self) -> bool:
@@ -121,7 +121,7 @@ class Setter:
 
     def _first_room(self, rng: np.random.Generator) -> np.ndarray:
         """A small room in the middle of the map, solved by one push. A map too small for that is left as it is."""
-        grid, added = self._engine.grids[0], self._shop.changes[:, ADD, self._floor]
+        grid, added = self._engine.grids[0], self._edit_state.changes[:, ADD, self._floor]
         is_turned = grid.shape[1] < 3 or (grid.shape[0] >= 3 and rng.random() < 0.5)
         rows, columns = grid.shape[::-1] if is_turned else grid.shape
         if columns < 3 or NO_TILE in added:
@@ -134,7 +134,7 @@ class Setter:
         return whole.T if is_turned else whole
 
     def _centred(self, grid: np.ndarray) -> np.ndarray:
-        rows, columns = np.nonzero(grid != self._shop.changes[WALL, ADD, self._floor])
+        rows, columns = np.nonzero(grid != self._edit_state.changes[WALL, ADD, self._floor])
         if not len(rows):
             return grid
         shift = [
@@ -144,7 +144,7 @@ class Setter:
 
 
 def _tile_changes(task: Task, rules: PushMoves, floor: int) -> np.ndarray:
-    """As `Workshop.changes`. A game with its stacks as tiles has a tile for two parts together."""
+    """As `PuzzleEditState.changes`. A game with its stacks as tiles has a tile for two parts together."""
     roles = (rules.player, rules.crates, rules.goals, rules.walls)
     held = [frozenset(role for role, tiles in enumerate(roles) if name in tiles) for name in task.game.tile_names]
     held[floor], changes = frozenset(), np.full((len(roles), 2, len(held)), NO_TILE, np.int64)

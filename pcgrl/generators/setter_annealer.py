@@ -9,7 +9,7 @@ from pcgrl.envs.kernels.edits import copy_readings, exchange, remeasure
 from pcgrl.envs.kernels.readings import gap_of, gap_to, judge_level
 from pcgrl.envs.kernels.tables import OUTCOME, VALUE, Meter, Scratch, Setup, State
 from pcgrl.generators.annealer import draw_edit
-from pcgrl.generators.setter_edits import CRATE, GOAL, Workshop, edit_puzzle, take_back
+from pcgrl.generators.setter_edits import CRATE, GOAL, PuzzleEditState, edit_puzzle, take_back
 from pcgrl.grid.bitboard import NO_CELL, Layout, copy, first_cell, has, lowest_bit, next_cell, popcount
 from pcgrl.grid.flood import SPARE
 from pcgrl.grid.rng import uniform
@@ -64,13 +64,13 @@ def _shape_flaws(layout: Layout, floor: np.ndarray, goals: np.ndarray) -> int:
 
 
 @kernel
-def _play_flaws(boards: np.ndarray, shop: Workshop, walked: np.ndarray, cooling: Cooling) -> int:
+def _play_flaws(boards: np.ndarray, edit_state: PuzzleEditState, walked: np.ndarray, cooling: Cooling) -> int:
     """Crates that are never pushed, unused floor past one cell, and the lack of a crate on a goal."""
     idle = unused = stacks = 0
     for index in range(len(walked)):
-        idle += popcount(boards[shop.parts[CRATE], index] & ~walked[index])
-        unused += popcount(boards[shop.floor, index] & ~(walked[index] | boards[shop.parts[GOAL], index]))
-        stacks += popcount(boards[shop.parts[CRATE], index] & boards[shop.parts[GOAL], index])
+        idle += popcount(boards[edit_state.parts[CRATE], index] & ~walked[index])
+        unused += popcount(boards[edit_state.floor, index] & ~(walked[index] | boards[edit_state.parts[GOAL], index]))
+        stacks += popcount(boards[edit_state.parts[CRATE], index] & boards[edit_state.parts[GOAL], index])
     return IDLE_CRATE_FLAWS * idle + cooling.dislikes_unused * max(0, unused - 1) + cooling.wants_stack * (stacks == 0)
 
 
@@ -110,7 +110,7 @@ def set_puzzle(
     streams: np.ndarray,
     edit_odds: np.ndarray,
     puzzle: Puzzle,
-    shop: Workshop,
+    edit_state: PuzzleEditState,
     cooling: Cooling,
     draws: int,
 ) -> bool:
@@ -120,22 +120,22 @@ def set_puzzle(
     """
     grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
     trial, targets, walked = scratch.trials[0], state.targets[level], scratch.work[SPARE]
-    floor, goals = boards[shop.floor], boards[shop.parts[GOAL]]
+    floor, goals = boards[edit_state.floor], boards[edit_state.parts[GOAL]]
     remeasure(meter, ALL_LAYERS, NO_CELL, grid, boards, counts, readings, scratch)
-    mark_walked(puzzle, shop.walked)
+    mark_walked(puzzle, edit_state.walked)
     effort = puzzle.space.effort
     loss, budget, spent = _target_loss(meter, setup, readings, targets), effort[BUDGET], effort[SPENT]
-    flaws = _shape_flaws(meter.layout, floor, goals) + _play_flaws(boards, shop, shop.walked, cooling)
+    flaws = _shape_flaws(meter.layout, floor, goals) + _play_flaws(boards, edit_state, edit_state.walked, cooling)
     for _ in range(draws):
         if (loss == 0 and flaws <= cooling.allowed_flaws) or state.steps[level] >= cooling.tries:
             break
-        shop.written[0] = 0
+        edit_state.written[0] = 0
         if uniform(streams, level) < PLAIN_SHARE:
-            shop.written[0] = draw_edit(meter, setup, state, streams, level, edit_odds, shop.writes)
-            exchange(meter, shop.writes[: shop.written[0]], grid, boards, counts)
-        elif not edit_puzzle(meter, state, level, shop, streams):
-            take_back(meter, state, level, shop)
-        if not shop.written[0]:
+            edit_state.written[0] = draw_edit(meter, setup, state, streams, level, edit_odds, edit_state.writes)
+            exchange(meter, edit_state.writes[: edit_state.written[0]], grid, boards, counts)
+        elif not edit_puzzle(meter, state, level, edit_state, streams):
+            take_back(meter, state, level, edit_state)
+        if not edit_state.written[0]:
             continue
         state.steps[level] += 1
         temperature = cooling.temperature * (1 - state.steps[level] / (2 * cooling.tries))
@@ -151,14 +151,14 @@ def set_puzzle(
             if trial[cooling.solved_by, OUTCOME] == SOLVED and trial[cooling.solved_by, VALUE]:
                 mark_walked(puzzle, walked)
                 new_loss = _target_loss(meter, setup, trial, targets)
-                new_flaws += _play_flaws(boards, shop, walked, cooling)
+                new_flaws += _play_flaws(boards, edit_state, walked, cooling)
                 if new_loss + cooling.flaw_cost * new_flaws + _effort_loss(cooling, effort[SPENT]) <= most:
                     loss, flaws, spent = new_loss, new_flaws, effort[SPENT]
-                    state.edits[level] += shop.written[0]
+                    state.edits[level] += edit_state.written[0]
                     copy_readings(trial, readings)
-                    copy(walked, shop.walked)
+                    copy(walked, edit_state.walked)
                     continue
-        take_back(meter, state, level, shop)
+        take_back(meter, state, level, edit_state)
     effort[BUDGET] = budget
     judge_level(meter, state, level)
     return (loss == 0 and flaws <= cooling.allowed_flaws) or state.steps[level] >= cooling.tries

@@ -92,7 +92,7 @@ class Metric(StrictModel):
     is_reported: ClassVar[bool] = False
     """A simulator measures it."""
     largest_map: ClassVar[tuple[int, int]] = (MAX_SIDE, MAX_SIDE)
-    too_high_is_too_open: ClassVar[bool] = False
+    penalises_open_area: ClassVar[bool] = False
     """While it is above its target, training charges for open cells: see `envs.kernels.loss`."""
     is_rugged: ClassVar[bool] = False
     """Most edits ruin it and a rare one raises it a lot, so training must not charge for trying."""
@@ -168,7 +168,7 @@ class Metric(StrictModel):
         return []
 
     def charged_floor(self, planner: Planner) -> int | None:
-        """The layer whose cells training charges for: see `too_high_is_too_open`."""
+        """The layer whose cells training charges for: see `penalises_open_area`."""
         return None
 
     def shown_output(self) -> tuple[str, str] | None:

@@ -122,7 +122,7 @@ _LABELS = {"largest": IN_LARGEST, "with cursor": WITH_CURSOR}
 class Regions(Metric):
     """How many connected areas the `walls` leave."""
 
-    too_high_is_too_open = True
+    penalises_open_area = True
 
     kind: Literal["regions"]
     walls: Tiles

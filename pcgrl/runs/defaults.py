@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 
 from pcgrl.envs.representations import REPRESENTATIONS
-from pcgrl.envs.styled.easel import USUAL_SIDE
 from pcgrl.envs.styled.example_targets import ExampleTargets
+from pcgrl.envs.styled.style_state import USUAL_SIDE
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import load_game

@@ -10,7 +10,7 @@ from pcgrl.generation.faults import faults_of
 from pcgrl.generation.pack import Pack
 from pcgrl.generation.production import Production
 from pcgrl.generation.ramps import parse_ramps, ramp_steps
-from pcgrl.generation.request import Request, Wishes
+from pcgrl.generation.request import GenerateOptions, Request
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.metrics.targets import Target
@@ -54,7 +54,7 @@ def fill(run: Run, order: Order, stop: StopRequest, deliver: Callable[[Card], No
     run, like = waiving(run, waived), examples_of(order.style, run.task.game)
     task = studio_task(run, width, height)
     usual = targets_of_style(styled_request(run, width, height, like)) if like or task.style else {}
-    wishes = Wishes(width, height, pinned_sketch(task, drawing.tiles, pins), like=like)
+    options = GenerateOptions(width, height, pinned_sketch(task, drawing.tiles, pins), like=like)
     requests = []
     for step, count in steps:
         targets = targets_in_force(task, usual | order.targets | step)
@@ -62,7 +62,7 @@ def fill(run: Run, order: Order, stop: StopRequest, deliver: Callable[[Card], No
             raise InputError(reason)
         if pins.all():
             raise InputError("Every cell is pinned, so no other level is like this one. Unpin some.")
-        requests.append((Request(within_budget(run, width, height), targets, wishes), count))
+        requests.append((Request(within_budget(run, width, height), targets, options), count))
 
     pack = Pack(requests, order.seed, 1, bool(ramps), stop)
     seconds, ceilings = max(SECONDS, SECONDS_A_LEVEL * pack.count), dict(zip(task.names, task.ceilings, strict=True))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.games.game import Game
-from pcgrl.generation.request import Request, Wishes
+from pcgrl.generation.request import GenerateOptions, Request
 from pcgrl.metrics.limits import Impossible
 from pcgrl.metrics.targets import UNLIMITED, Target
 from pcgrl.runs.run import Run
@@ -39,7 +39,7 @@ def styled_request(run: Run, width: int, height: int, like: list[list[str]] | No
     targets = dict(run.settings.targets)
     while True:
         try:
-            return Request(within_budget(run, width, height), targets, Wishes(width, height, like=like))
+            return Request(within_budget(run, width, height), targets, GenerateOptions(width, height, like=like))
         except Impossible as proof:
             if proof.liftable is None or proof.liftable in targets:
                 raise InputError(proof.worded()) from None

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 import pcgrl
-from pcgrl.generation import supply
+from pcgrl.generation import scheduler
 from pcgrl.generation.workers import results_in_order
 
 
@@ -25,8 +25,8 @@ def workers_alive():
 def test_the_levels_are_the_same_for_any_number_of_cores(monkeypatch, keywords, stage):
     made = []
     for cores, seconds in ((1, 10), (2, 0.01), (5, 0)):
-        monkeypatch.setattr(supply, "available_cores", lambda cores=cores: cores)
-        monkeypatch.setattr(supply, "BATCH_SECONDS", seconds)
+        monkeypatch.setattr(scheduler, "available_cores", lambda cores=cores: cores)
+        monkeypatch.setattr(scheduler, "BATCH_SECONDS", seconds)
         levels, workers = [], []
         pcgrl.generate(**keywords, on_level=lambda level: (levels.append(level), workers.extend(workers_alive())))  # noqa: B023
         assert bool(workers) == (cores > 1)
@@ -36,7 +36,7 @@ def test_the_levels_are_the_same_for_any_number_of_cores(monkeypatch, keywords, 
 
 
 def test_no_thread_outlives_an_error_of_the_caller(monkeypatch):
-    monkeypatch.setattr(supply, "available_cores", lambda: 3)
+    monkeypatch.setattr(scheduler, "available_cores", lambda: 3)
     with pytest.raises(ZeroDivisionError):
         pcgrl.generate("sokoban_ctrl", n=5000, on_level=lambda _: 1 / 0)
     assert not workers_alive()

@@ -109,7 +109,7 @@ def test_a_search_in_a_style_that_is_cut_short_gives_its_nearest_level(monkeypat
 
 @pytest.mark.slow
 def test_a_long_ramp_finishes_some_attempts_and_does_not_share_its_time_too_thinly_for_any(monkeypatch):
-    monkeypatch.setattr("pcgrl.generation.supply.available_cores", lambda: 1)
+    monkeypatch.setattr("pcgrl.generation.scheduler.available_cores", lambda: 1)
     readings = ticking(monkeypatch, 1)
     pcgrl.generate(like="rooms", targets={"path-length": 60}, timeout=10**9)
     one_level = next(readings)

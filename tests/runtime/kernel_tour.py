@@ -82,7 +82,7 @@ def tour():
     engine.reset()
     engine.log_losses()
     engine.run_kernel(settle, 0, 0, 0)
-    engine.run_kernel(take_up_terrain, 0, engine.laid_easel)
+    engine.run_kernel(take_up_terrain, 0, engine.laid_style_state)
     nowhere = np.zeros((4, 3), bool)
     course = Course(Physics(), nowhere, nowhere, nowhere)
     made["platformer's step"] = course.step(course.start, "J")

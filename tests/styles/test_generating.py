@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import pcgrl
-from pcgrl.generation import supply
+from pcgrl.generation import scheduler
 from pcgrl.styles.examples import style_names
 from tests import oracle
 from tests.generation.test_generating import meets
@@ -69,7 +69,7 @@ def test_our_styles_suit_other_games(game):
 
 def test_the_seed_decides_on_any_number_of_cores(monkeypatch):
     levels = pcgrl.generate(like="temple", n=4, seed=3)
-    monkeypatch.setattr(supply, "available_cores", lambda: 1)
+    monkeypatch.setattr(scheduler, "available_cores", lambda: 1)
     assert rows_of(pcgrl.generate(like="temple", n=4, seed=3)) == rows_of(levels)
     assert pcgrl.generate(like="temple", seed=levels[2].seed)[0].rows == levels[2].rows
 

@@ -44,7 +44,7 @@ def open_cell_charge(
         return 0.0
     excess = 0
     for metric in range(len(readings)):
-        if setup.log_weights[metric] and meter.metrics[metric].too_high_is_too_open:
+        if setup.log_weights[metric] and meter.metrics[metric].penalises_open_area:
             excess += max(0, -gap_of(meter, metric, readings, targets))
     return CELL_CHARGE * counts[meter.charged_floor] * excess / (HALF_CHARGE_AT + excess)
 

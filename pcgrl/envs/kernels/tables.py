@@ -33,7 +33,7 @@ METRIC = np.dtype(
         ("is_count", np.int64),
         # Its number among the metrics that observations show, or NOT_OBSERVED.
         ("observed_as", np.int64),
-        ("too_high_is_too_open", np.int64),
+        ("penalises_open_area", np.int64),
     ]
 )
 ANYTHING, IF_SOLVED = -1, -2

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
-from pcgrl.envs.styled.appraisal import spare_islands, try_writes
+from pcgrl.envs.styled.style_cost import spare_islands, try_writes
 from pcgrl.envs.styled.tables import (
     BARRED,
     FIRST_SHAPE,
@@ -13,8 +13,8 @@ from pcgrl.envs.styled.tables import (
     FOREIGN_AT_EDGE,
     FOREIGN_AT_PIN,
     ISLANDS,
-    Easel,
     Prices,
+    StyleState,
 )
 from pcgrl.grid.bitboard import lowest_bit
 from pcgrl.grid.rng import between, uniform
@@ -36,9 +36,9 @@ def block_around(grid: np.ndarray, x: int, y: int, width: int, height: int) -> B
 
 
 @kernel
-def _count_foreign(easel: Easel, level: int, block: Block) -> int:
-    classes, count = easel.classes[level], 0
-    over = windows_over(block, easel.styling.windows.side, classes.shape[0], classes.shape[1])
+def _count_foreign(style_state: StyleState, level: int, block: Block) -> int:
+    classes, count = style_state.classes[level], 0
+    over = windows_over(block, style_state.styling.windows.side, classes.shape[0], classes.shape[1])
     for y in range(over.top, over.bottom + 1):
         for x in range(over.left, over.right + 1):
             count += classes[y, x] < FIRST_SHAPE
@@ -46,12 +46,12 @@ def _count_foreign(easel: Easel, level: int, block: Block) -> int:
 
 
 @kernel
-def _barred_terrain(state: State, easel: Easel, level: int) -> tuple[int, int]:
+def _barred_terrain(state: State, style_state: StyleState, level: int) -> tuple[int, int]:
     """A random one of the cells whose terrain is barred, or -1, -1."""
     grid, found_x, found_y, count = state.grids[level], -1, -1, 0
     for y in range(len(grid)):
         for x in range(grid.shape[1]):
-            if (easel.barred[y, x] & ~easel.styling.things) >> grid[y, x] & 1:
+            if (style_state.barred[y, x] & ~style_state.styling.things) >> grid[y, x] & 1:
                 count += 1
                 if uniform(state.streams, level) * count < 1:
                     found_x, found_y = x, y
@@ -59,28 +59,43 @@ def _barred_terrain(state: State, easel: Easel, level: int) -> tuple[int, int]:
 
 
 @kernel
-def _has_foreign(easel: Easel, level: int) -> bool:
-    tallies = easel.tallies[level]
+def _has_foreign(style_state: StyleState, level: int) -> bool:
+    tallies = style_state.tallies[level]
     return tallies[FOREIGN] + tallies[FOREIGN_AT_EDGE] + tallies[FOREIGN_AT_PIN] > 0
 
 
 @kernel
 def plan_redraw(
-    state: State, easel: Easel, level: int, block: Block, x: int, y: int, kind: int, slack: int, writes: np.ndarray
+    state: State,
+    style_state: StyleState,
+    level: int,
+    block: Block,
+    x: int,
+    y: int,
+    kind: int,
+    slack: int,
+    writes: np.ndarray,
 ) -> int:
     """Fill `writes` with a new drawing of the block, and return how many cells that changes.
 
     The map's cell x, y takes `kind`, unless that is ANY_KIND. Pins stay, and so do things and the ground under them.
     The drawing may have as many foreign windows as the block has now, and `slack` more.
     """
-    styling, grid, pinned, choices = easel.styling, state.grids[level], state.pinned[level], easel.choices[level]
+    styling, grid, pinned, choices = (
+        style_state.styling,
+        state.grids[level],
+        state.pinned[level],
+        style_state.choices[level],
+    )
     for row in range(block.top, block.bottom + 1):
         for column in range(block.left, block.right + 1):
             if not (pinned[row - 1, column - 1] or styling.things >> grid[row - 1, column - 1] & 1):
                 is_given = kind != ANY_KIND and column == x + 1 and row == y + 1
                 choices[row, column] = 1 << kind if is_given else styling.drawable_kinds
-    slack += _count_foreign(easel, level, block) if _has_foreign(easel, level) else 0
-    fits = synthesise(styling.windows, easel.canvas, choices, block, easel.leanings, slack, state.streams, level)
+    slack += _count_foreign(style_state, level, block) if _has_foreign(style_state, level) else 0
+    fits = synthesise(
+        styling.windows, style_state.canvas, choices, block, style_state.leanings, slack, state.streams, level
+    )
     planned = 0
     for row in range(block.top, block.bottom + 1):
         for column in range(block.left, block.right + 1):
@@ -107,40 +122,44 @@ def _island_need(labels: np.ndarray, block: Block) -> float:
 
 
 @kernel
-def relabel(state: State, easel: Easel, level: int) -> None:
+def relabel(state: State, style_state: StyleState, level: int) -> None:
     """After a change of terrain, for `plan_some_redraw`."""
-    if spare_islands(state, easel, level, easel.flaws[level, ISLANDS]):
-        found = find_islands(easel.choices[level], easel.styling.open_kinds, easel.runs)
-        label_islands(found, easel.runs, easel.labels)
+    if spare_islands(state, style_state, level, style_state.flaws[level, ISLANDS]):
+        found = find_islands(style_state.choices[level], style_state.styling.open_kinds, style_state.runs)
+        label_islands(found, style_state.runs, style_state.labels)
 
 
 @kernel
-def plan_some_redraw(state: State, easel: Easel, level: int, prices: Prices, largest: int, writes: np.ndarray) -> int:
+def plan_some_redraw(
+    state: State, style_state: StyleState, level: int, prices: Prices, largest: int, writes: np.ndarray
+) -> int:
     """Of a random block, with sides up to `largest`. It is more often one that has a flaw."""
-    grid, streams, has_foreign = state.grids[level], state.streams, _has_foreign(easel, level)
-    has_islands = _has_islands(state, easel, level, prices)
+    grid, streams, has_foreign = state.grids[level], state.streams, _has_foreign(style_state, level)
+    has_islands = _has_islands(state, style_state, level, prices)
     width, height = between(streams, level, SMALLEST_BLOCK, largest), between(streams, level, SMALLEST_BLOCK, largest)
-    if easel.flaws[level, BARRED] and uniform(streams, level) < MENDING_SHARE:
-        x, y = _barred_terrain(state, easel, level)
+    if style_state.flaws[level, BARRED] and uniform(streams, level) < MENDING_SHARE:
+        x, y = _barred_terrain(state, style_state, level)
         if x >= 0:
-            return plan_redraw(state, easel, level, block_around(grid, x, y, width, height), x, y, ANY_KIND, 0, writes)
+            return plan_redraw(
+                state, style_state, level, block_around(grid, x, y, width, height), x, y, ANY_KIND, 0, writes
+            )
     x, y, block = 0, 0, Block(1, 1, 1, 1)
     for _ in range(LOOKS if (has_foreign or has_islands) and uniform(streams, level) < MENDING_SHARE else 1):
         x, y = between(streams, level, 0, grid.shape[1] - 1), between(streams, level, 0, len(grid) - 1)
         block = block_around(grid, x, y, width, height)
-        if has_foreign and _count_foreign(easel, level, block_around(grid, x, y, width // 2, height // 2)):
+        if has_foreign and _count_foreign(style_state, level, block_around(grid, x, y, width // 2, height // 2)):
             break
-        if has_islands and uniform(streams, level) < _island_need(easel.labels, block):
+        if has_islands and uniform(streams, level) < _island_need(style_state.labels, block):
             break
     # Left to the odds, a block would seldom come back with a rare shape, or with anything in a blank area.
-    kind = between(streams, level, 0, len(easel.styling.kind_tiles) - 1)
-    is_other = easel.styling.drawable_kinds & ~easel.choices[level, y + 1, x + 1] & 1 << kind
-    return plan_redraw(state, easel, level, block, x, y, kind if is_other else ANY_KIND, 0, writes)
+    kind = between(streams, level, 0, len(style_state.styling.kind_tiles) - 1)
+    is_other = style_state.styling.drawable_kinds & ~style_state.choices[level, y + 1, x + 1] & 1 << kind
+    return plan_redraw(state, style_state, level, block, x, y, kind if is_other else ANY_KIND, 0, writes)
 
 
 @kernel
-def _has_islands(state: State, easel: Easel, level: int, prices: Prices) -> bool:
-    return prices.island > 0 and spare_islands(state, easel, level, easel.flaws[level, ISLANDS]) > 0
+def _has_islands(state: State, style_state: StyleState, level: int, prices: Prices) -> bool:
+    return prices.island > 0 and spare_islands(state, style_state, level, style_state.flaws[level, ISLANDS]) > 0
 
 
 @entry_point
@@ -150,19 +169,19 @@ def settle_terrain(
     state: State,
     scratch: Scratch,
     level: int,
-    easel: Easel,
+    style_state: StyleState,
     prices: Prices,
     temperature: float,
     draws: int,
     until_whole: bool,
 ) -> bool:
     """Redraw blocks by the annealing rule, and say whether the terrain is whole: with no foreign window or island."""
-    relabel(state, easel, level)
+    relabel(state, style_state, level)
     for _ in range(draws):
-        if until_whole and not (_has_foreign(easel, level) or _has_islands(state, easel, level, prices)):
+        if until_whole and not (_has_foreign(style_state, level) or _has_islands(state, style_state, level, prices)):
             break
-        writes = scratch.writes[: plan_some_redraw(state, easel, level, prices, LARGEST_BLOCK, scratch.writes)]
+        writes = scratch.writes[: plan_some_redraw(state, style_state, level, prices, LARGEST_BLOCK, scratch.writes)]
         allowed = -temperature * math.log(1 - uniform(state.streams, level))
-        if len(writes) and try_writes(meter, setup, state, scratch, easel, level, writes, prices, allowed):
-            relabel(state, easel, level)
-    return not (_has_foreign(easel, level) or _has_islands(state, easel, level, prices))
+        if len(writes) and try_writes(meter, setup, state, scratch, style_state, level, writes, prices, allowed):
+            relabel(state, style_state, level)
+    return not (_has_foreign(style_state, level) or _has_islands(state, style_state, level, prices))

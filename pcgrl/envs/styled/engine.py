@@ -8,10 +8,10 @@ import numpy as np
 
 from pcgrl.envs.calls import Calls, Stepper
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.styled.appraisal import appraise_levels
 from pcgrl.envs.styled.blocks import settle_terrain
-from pcgrl.envs.styled.easel import make_easel
 from pcgrl.envs.styled.steps import draw_terrain, furnish_level, step_in_style, take_up_terrain
+from pcgrl.envs.styled.style_cost import measure_styles
+from pcgrl.envs.styled.style_state import make_style_state
 from pcgrl.envs.styled.tables import FOREIGN, FOREIGN_AT_EDGE, FOREIGN_AT_PIN, ISLANDS, MISPLACED, NO_METRIC, Prices
 from pcgrl.envs.task import Task
 from pcgrl.levels.cells import beside
@@ -43,47 +43,50 @@ class StyledEngine(Engine):
         """An agent edits one thing at a time, so only the search of `generate` `places_formations`."""
         super().__init__(task, size, seed)
         assert task.style
-        self.easel, self._terrain = make_easel(task, task.style, size, places_formations), task.style.terrain
+        self.style_state, self._terrain = (
+            make_style_state(task, task.style, size, places_formations),
+            task.style.terrain,
+        )
         self.guard_prices = GUARD_PRICES if task.style.is_joined else GUARD_PRICES._replace(island=0.0, stray_cell=0.0)
         """An episode pays for islands only where the examples have none."""
 
     @cached_property
-    def laid_easel(self) -> LaidOut:
+    def laid_style_state(self) -> LaidOut:
         """For `run_kernel`."""
-        return LaidOut(self.easel)
+        return LaidOut(self.style_state)
 
     def foreign_windows(self, level: int) -> tuple[int, int, int]:
         """How many no example has: inside the map, over its edge, and over pinned cells."""
-        tallies = self.easel.tallies[level]
+        tallies = self.style_state.tallies[level]
         return int(tallies[FOREIGN]), int(tallies[FOREIGN_AT_EDGE]), int(tallies[FOREIGN_AT_PIN])
 
     def misplaced_things(self, level: int) -> int:
-        return int(self.easel.flaws[level, MISPLACED])
+        return int(self.style_state.flaws[level, MISPLACED])
 
     def spare_islands(self, level: int) -> int:
-        if not self.easel.styling.open_kinds:
+        if not self.style_state.styling.open_kinds:
             return 0
-        metric, allowed = self.easel.styling.regions_metric, 1 + self.easel.styling.pockets
+        metric, allowed = self.style_state.styling.regions_metric, 1 + self.style_state.styling.pockets
         if metric != NO_METRIC:
             low, high = self.targets[level, metric].tolist()
             allowed = max(1, low, min(allowed, high))
-        return max(0, int(self.easel.flaws[level, ISLANDS]) - allowed)
+        return max(0, int(self.style_state.flaws[level, ISLANDS]) - allowed)
 
     def draw_terrain(self, level: int, tolerated: float = 0, is_wanting: Callable[[], object] | None = None) -> None:
         """Draw all that is not pinned, with the fewest foreign windows of several tries. It measures nothing.
 
         A drawing that `is_wanting` is made again a few times, which costs far less than healing it.
         """
-        easel, best = self.laid_easel, None
+        style_state, best = self.laid_style_state, None
         self._ground_pinned_things(level)
         for drawn in range(1, FIRST_DRAWINGS + 1):
             for _ in range(REDRAWINGS):
-                self.run_kernel(draw_terrain, level, easel)
+                self.run_kernel(draw_terrain, level, style_state)
                 if is_wanting is None or not is_wanting():
                     break
             if foreign := sum(self.foreign_windows(level)):
                 draws = min(self.task.area, HEALING_DRAWS * foreign)
-                self.run_kernel(settle_terrain, level, easel, HEALING_PRICES, HEALING_TEMPERATURE, draws, True)
+                self.run_kernel(settle_terrain, level, style_state, HEALING_PRICES, HEALING_TEMPERATURE, draws, True)
             inside, at_edge, at_pins = self.foreign_windows(level)
             if inside + at_edge <= tolerated:
                 return
@@ -93,7 +96,7 @@ class StyledEngine(Engine):
                 break
         assert best
         self._state.grids[level] = best[1]
-        self.run_kernel(take_up_terrain, level, easel)
+        self.run_kernel(take_up_terrain, level, style_state)
 
     def reset(
         self,
@@ -112,7 +115,7 @@ class StyledEngine(Engine):
         state.targets[calls.which] = self._draws.fixed_targets[0]
         for level in calls.which.tolist():
             self.draw_terrain(level)
-            self.run_kernel(furnish_level, level, self.laid_easel)
+            self.run_kernel(furnish_level, level, self.laid_style_state)
         return self.retarget(which, targets, pinned=pins if pinned is None else pinned)
 
     def retarget(
@@ -125,21 +128,21 @@ class StyledEngine(Engine):
     ) -> None:
         super().retarget(which, targets, grids=grids, pinned=pinned)
         self._infer_ground(which)
-        self.appraise(which)
+        self.measure_style(which)
 
     def furnish(self, targets: Mapping[str, Any]) -> None:
         """Add things to every level, and measure it. Unlike `retarget`, this knows the ground under each."""
         for level in range(self.size):
-            self.run_kernel(furnish_level, level, self.laid_easel)
+            self.run_kernel(furnish_level, level, self.laid_style_state)
         super().retarget(targets=targets)
 
     def terrain_of(self, level: int) -> np.ndarray:
         """The kind of each cell, with the ground that each thing was put on."""
-        return np.log2(self.easel.choices[level, 1:-1, 1:-1]).astype(int)
+        return np.log2(self.style_state.choices[level, 1:-1, 1:-1]).astype(int)
 
     def _infer_ground(self, which: np.ndarray | None) -> None:
         for level in self._levels(which).tolist():
-            self.easel.choices[level, 1:-1, 1:-1] = 1 << self._terrain.of(self.grids[level])
+            self.style_state.choices[level, 1:-1, 1:-1] = 1 << self._terrain.of(self.grids[level])
 
     def _ground_pinned_things(self, level: int) -> None:
         """Each stands on the ground that is pinned beside it, or else on some that it has in the examples."""
@@ -147,19 +150,21 @@ class StyledEngine(Engine):
         things = terrain.is_thing[grid]
         if (things & pinned).any():
             shown = 1 << terrain.of(np.where(pinned, grid, terrain.floor))
-            grounds = self.easel.styling.grounds[grid]
+            grounds = self.style_state.styling.grounds[grid]
             is_shown = beside(pinned & ~things & terrain.is_ground[terrain.kinds[grid]]) | (grounds & shown > 0)
             lowest_ground = grounds & -grounds
-            np.copyto(self.easel.choices[level, 1:-1, 1:-1], np.where(is_shown, shown, lowest_ground), where=things)
+            np.copyto(
+                self.style_state.choices[level, 1:-1, 1:-1], np.where(is_shown, shown, lowest_ground), where=things
+            )
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
         super().restore(saved)
         self._infer_ground(None)
-        self.appraise(None)
+        self.measure_style(None)
 
     def bind(self, which: np.ndarray) -> Calls:
         calls = _StyledCalls(self._laid, self._levels(which), self.observation_space, self._action_shape)
-        calls.style_terms = self.laid_easel, self.guard_prices, np.array(self.task.editing.redrawn_sides)
+        calls.style_terms = self.laid_style_state, self.guard_prices, np.array(self.task.editing.redrawn_sides)
         return calls
 
     def action_masks(self, which: np.ndarray | None = None) -> np.ndarray:
@@ -169,6 +174,6 @@ class StyledEngine(Engine):
         masks[np.arange(len(which)), 1 + self.grids[which, self.cursors[which, 1], self.cursors[which, 0]]] = False
         return masks
 
-    def appraise(self, which: np.ndarray | None) -> None:
+    def measure_style(self, which: np.ndarray | None) -> None:
         """Work out the flaws of style afresh."""
-        appraise_levels(self._laid.meter, self._laid.state, self.laid_easel, self._levels(which))
+        measure_styles(self._laid.meter, self._laid.state, self.laid_style_state, self._levels(which))

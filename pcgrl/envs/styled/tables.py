@@ -15,7 +15,7 @@ FOREIGN, FOREIGN_AT_EDGE, FOREIGN_AT_PIN, FIRST_SHAPE = range(4)
 GROUP = np.dtype([("tiles", np.int64), ("metric", np.int64), ("usual", np.float64), ("is_piece", np.int64)])
 NO_METRIC, UNSEEN = -1, -1.0
 
-# Columns of `Easel.flaws`.
+# Columns of `StyleState.flaws`.
 FLAW_COLUMNS = 5
 ISLANDS, STRAY_CELLS, MISPLACED, CHANGES, BARRED = range(FLAW_COLUMNS)
 
@@ -43,7 +43,7 @@ class Styling(NamedTuple):
     least: np.ndarray
     """(K + 1,): the fewest cells of each kind that a level should have, leaving out its outermost cells."""
     kind_bits: np.ndarray
-    """(tiles,): each one's kind, as a bit mask. It says nothing of a thing, whose ground is in `Easel.choices`."""
+    """(tiles,): each one's kind, as a bit mask. It says nothing of a thing, whose ground is in `StyleState.choices`."""
     grounds: np.ndarray
     """(tiles,): a bit mask of the kinds that each thing may stand on."""
     formations: Formations
@@ -66,7 +66,7 @@ class Styling(NamedTuple):
     """(tiles,): within its group."""
 
 
-class Easel(NamedTuple):
+class StyleState(NamedTuple):
     """The style, what follows from each level's tiles, and scratch memory."""
 
     styling: Styling

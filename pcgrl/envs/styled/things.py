@@ -7,8 +7,8 @@ import numpy as np
 
 from pcgrl.envs.kernels.edits import exchange
 from pcgrl.envs.kernels.tables import Meter, Scratch, State
-from pcgrl.envs.styled.appraisal import appraise, ground_at, site_odds
-from pcgrl.envs.styled.tables import NO_METRIC, UNSEEN, Easel
+from pcgrl.envs.styled.style_cost import ground_at, measure_style, site_odds
+from pcgrl.envs.styled.tables import NO_METRIC, UNSEEN, StyleState
 from pcgrl.grid.bitboard import first_cell, next_cell, place_of
 from pcgrl.grid.rng import between, uniform
 from pcgrl.runtime.jit import int64, kernel
@@ -34,24 +34,24 @@ def _is_crowded(grid: np.ndarray, things: int, x: int, y: int, own_x: int, own_y
 
 @kernel
 def _odds_of_site(
-    state: State, easel: Easel, level: int, formation: int, x: int, y: int, own_x: int, own_y: int
+    state: State, style_state: StyleState, level: int, formation: int, x: int, y: int, own_x: int, own_y: int
 ) -> float:
     """With the formation's top left at x, y. It is UNFIT without free ground of the right kind for each thing."""
-    styling, grid, formations = easel.styling, state.grids[level], easel.styling.formations
+    styling, grid, formations = style_state.styling, state.grids[level], style_state.styling.formations
     size, total, least = formations.sizes[formation], 0.0, 1.0
     for index in range(size):
         column, row = x + formations.cells[formation, index, 0], y + formations.cells[formation, index, 1]
         tile = formations.cells[formation, index, 2]
         if column >= grid.shape[1] or row >= len(grid) or styling.things >> grid[row, column] & 1:
             return UNFIT
-        if state.pinned[level, row, column] or easel.barred[row, column] >> tile & 1:
+        if state.pinned[level, row, column] or style_state.barred[row, column] >> tile & 1:
             return UNFIT
-        if not styling.grounds[tile] & easel.choices[level, row + 1, column + 1]:
+        if not styling.grounds[tile] & style_state.choices[level, row + 1, column + 1]:
             return UNFIT
         # Two formations that touched would be another.
         if formations.tiles >> tile & 1 and _is_crowded(grid, formations.tiles, column, row, NOWHERE, NOWHERE):
             return UNFIT
-        odds = site_odds(easel, level, column, row, tile)
+        odds = site_odds(style_state, level, column, row, tile)
         if odds and _is_crowded(grid, styling.things, column, row, own_x, own_y):
             odds *= styling.sites.crowding
         total, least = total + odds, min(least, odds)
@@ -59,14 +59,16 @@ def _odds_of_site(
 
 
 @kernel
-def _find_site(state: State, easel: Easel, level: int, formation: int, x: int, y: int, reach: int) -> tuple[int, int]:
+def _find_site(
+    state: State, style_state: StyleState, level: int, formation: int, x: int, y: int, reach: int
+) -> tuple[int, int]:
     """Near x, y, drawn by the sites' odds. Failing that, the best that was seen, or else NOWHERE."""
     grid, streams, found_x, found_y, best = state.grids[level], state.streams, NOWHERE, NOWHERE, UNFIT
     left, right = max(0, x - reach), min(grid.shape[1] - 1, x + reach)
     top, bottom = max(0, y - reach), min(len(grid) - 1, y + reach)
     for _ in range(2 * (right - left + 1) * (bottom - top + 1)):
         column, row = between(streams, level, left, right), between(streams, level, top, bottom)
-        odds = _odds_of_site(state, easel, level, formation, column, row, x, y)
+        odds = _odds_of_site(state, style_state, level, formation, column, row, x, y)
         if odds != UNFIT and uniform(streams, level) < odds:
             return column, row
         if odds > best:
@@ -88,14 +90,14 @@ def _draw_formation(state: State, level: int, odds: np.ndarray) -> int:
 
 @kernel
 def _plan_placing(
-    state: State, easel: Easel, level: int, tile: int, x: int, y: int, reach: int, writes: np.ndarray
+    state: State, style_state: StyleState, level: int, tile: int, x: int, y: int, reach: int, writes: np.ndarray
 ) -> int:
     """Of some formation that has this tile, near x, y."""
-    formations = easel.styling.formations
+    formations = style_state.styling.formations
     formation = _draw_formation(state, level, formations.odds[tile])
     if formation == NOWHERE or formations.sizes[formation] > len(writes):
         return 0
-    left, top = _find_site(state, easel, level, formation, x, y, reach)
+    left, top = _find_site(state, style_state, level, formation, x, y, reach)
     if left == NOWHERE:
         return 0
     for index in range(formations.sizes[formation]):
@@ -105,15 +107,15 @@ def _plan_placing(
 
 
 @kernel
-def _plan_removing(state: State, easel: Easel, level: int, x: int, y: int, writes: np.ndarray) -> int:
+def _plan_removing(state: State, style_state: StyleState, level: int, x: int, y: int, writes: np.ndarray) -> int:
     """Of the thing at x, y, with the rest of its formation. Nothing, if any of that is pinned."""
-    grid, formed = state.grids[level], easel.styling.formations.tiles
+    grid, formed = state.grids[level], style_state.styling.formations.tiles
     writes[0, 0], writes[0, 1], done, found = x, y, 0, 1
     while done < found:
         x, y = writes[done, 0], writes[done, 1]
         if state.pinned[level, y, x]:
             return 0
-        writes[done, 2] = ground_at(easel, level, x, y)
+        writes[done, 2] = ground_at(style_state, level, x, y)
         done += 1
         if not formed >> grid[y, x] & 1:
             break
@@ -142,15 +144,15 @@ def _count_of(state: State, level: int, tiles: int, tile_count: int) -> int:
 
 
 @kernel
-def _plan_adding(state: State, easel: Easel, level: int, tiles: int, writes: np.ndarray) -> int:
-    odds, total, chosen = easel.styling.thing_odds, 0.0, 0
+def _plan_adding(state: State, style_state: StyleState, level: int, tiles: int, writes: np.ndarray) -> int:
+    odds, total, chosen = style_state.styling.thing_odds, 0.0, 0
     for tile in range(len(odds)):
         if tiles >> tile & 1 and odds[tile]:
             total += odds[tile]
             chosen = tile if uniform(state.streams, level) * total < odds[tile] else chosen
     if total == 0:
         return 0
-    return _plan_placing(state, easel, level, chosen, NOWHERE, NOWHERE, state.grids[level].size, writes)
+    return _plan_placing(state, style_state, level, chosen, NOWHERE, NOWHERE, state.grids[level].size, writes)
 
 
 @kernel
@@ -167,9 +169,9 @@ def _place_of_one(meter: Meter, state: State, level: int, tiles: int, number: in
 
 
 @kernel
-def plan_some_move(meter: Meter, state: State, easel: Easel, level: int, writes: np.ndarray) -> int:
+def plan_some_move(meter: Meter, state: State, style_state: StyleState, level: int, writes: np.ndarray) -> int:
     """Of a random thing. Adding and removing are rare, unless their count is off target."""
-    streams, grid, groups = state.streams, state.grids[level], easel.styling.groups
+    streams, grid, groups = state.streams, state.grids[level], style_state.styling.groups
     group = groups[between(streams, level, 0, len(groups) - 1)]
     count, draw, by = _count_of(state, level, group.tiles, len(meter.tile_layers)), uniform(streams, level), 0
     if draw < 2 * ADDING_SHARE:
@@ -178,23 +180,25 @@ def plan_some_move(meter: Meter, state: State, easel: Easel, level: int, writes:
         value, target = state.readings[level, group.metric, 0], state.targets[level, group.metric]
         by = 1 if value < target[0] else -1 if value > target[1] else 0
     if by > 0:
-        return _plan_adding(state, easel, level, group.tiles, writes)
+        return _plan_adding(state, style_state, level, group.tiles, writes)
     x, y = _place_of_one(meter, state, level, group.tiles, between(streams, level, 0, count - 1))
-    removed = _plan_removing(state, easel, level, x, y, writes) if count else 0
+    removed = _plan_removing(state, style_state, level, x, y, writes) if count else 0
     if by < 0 or removed == 0:
         return removed
     reach = NUDGE if uniform(streams, level) < NUDGE_SHARE else grid.size
-    placed = _plan_placing(state, easel, level, int64(grid[y, x]), x, y, reach, writes[removed:])
+    placed = _plan_placing(state, style_state, level, int64(grid[y, x]), x, y, reach, writes[removed:])
     return removed + placed if placed else 0
 
 
 @kernel
-def furnish(meter: Meter, state: State, scratch: Scratch, easel: Easel, level: int, targets: np.ndarray) -> None:
+def furnish(
+    meter: Meter, state: State, scratch: Scratch, style_state: StyleState, level: int, targets: np.ndarray
+) -> None:
     """Add as many of each thing as the examples would, within (metrics, 2) `targets`. It measures nothing.
 
     A group of which the level has enough already is left as it is.
     """
-    streams, groups, writes = state.streams, easel.styling.groups, scratch.writes
+    streams, groups, writes = state.streams, style_state.styling.groups, scratch.writes
     # One draw for all, so that things which go in pairs come out equal.
     plenty, rounding = FEWEST + (MOST - FEWEST) * uniform(streams, level), uniform(streams, level)
     for index in range(len(groups)):
@@ -208,6 +212,6 @@ def furnish(meter: Meter, state: State, scratch: Scratch, easel: Easel, level: i
         wanted = count if count >= max(1, low) else min(high, max(low, wanted, group.is_piece))
         for _ in range(wanted - count):
             if _count_of(state, level, group.tiles, len(meter.tile_layers)) < wanted:
-                planned = _plan_adding(state, easel, level, group.tiles, writes)
+                planned = _plan_adding(state, style_state, level, group.tiles, writes)
                 exchange(meter, writes[:planned], state.grids[level], state.boards[level], state.counts[level])
-    appraise(meter, state, easel, level)
+    measure_style(meter, state, style_state, level)

@@ -127,7 +127,7 @@ class Diameter(Metric):
     """The greatest distance between two connected cells."""
 
     solution_is = LONGEST_WALK
-    too_high_is_too_open = True
+    penalises_open_area = True
 
     kind: Literal["diameter"]
     walls: Tiles

@@ -27,7 +27,7 @@ class _CutShort:
     """The last result of a batch that was not finished."""
 
 
-class Supply:
+class CandidateScheduler:
     """No candidate depends on its batch, so the clock and the number of cores decide only how soon it comes."""
 
     def __init__(self, request: Request, count: int, seed: int, is_over: Callable[[], bool]) -> None:

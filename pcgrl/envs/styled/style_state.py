@@ -4,7 +4,16 @@ from collections import Counter
 
 import numpy as np
 
-from pcgrl.envs.styled.tables import FIRST_SHAPE, FLAW_COLUMNS, GROUP, NO_METRIC, UNSEEN, Easel, Formations, Styling
+from pcgrl.envs.styled.tables import (
+    FIRST_SHAPE,
+    FLAW_COLUMNS,
+    GROUP,
+    NO_METRIC,
+    UNSEEN,
+    Formations,
+    StyleState,
+    Styling,
+)
 from pcgrl.envs.task import Task
 from pcgrl.metrics.regions import Regions
 from pcgrl.styles.clusters import Formation
@@ -23,7 +32,7 @@ def window_side(task: Task, style: Style) -> int:
     return max(2, min(task.settings.window or USUAL_SIDE, style.shortest_side, task.width, task.height))
 
 
-def make_easel(task: Task, style: Style, size: int, places_formations: bool) -> Easel:
+def make_style_state(task: Task, style: Style, size: int, places_formations: bool) -> StyleState:
     width, height, terrain, tiles = task.width, task.height, style.terrain, len(task.game.tiles)
     windows = style.windows(window_side(task, style))
     regions = [index for index, metric in enumerate(task.game.metrics) if isinstance(metric, Regions)]
@@ -46,7 +55,7 @@ def make_easel(task: Task, style: Style, size: int, places_formations: bool) -> 
         groups=groups,
         thing_odds=odds,
     )
-    return Easel(
+    return StyleState(
         styling=styling,
         choices=np.full((size, height + 2, width + 2), 1 << terrain.outside, np.int64),
         classes=np.zeros((size, *windows_across(windows.side, width, height)), np.int32),

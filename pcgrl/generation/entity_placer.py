@@ -18,7 +18,7 @@ PLACINGS = 3
 MOVED_THINGS = "new places for the things that the plan had"
 
 
-class Furnisher(Stylist):
+class EntityPlacer(Stylist):
     """A `Search` that leaves the terrain of a plan as it is, and places things on its ground."""
 
     largest_block = 0
@@ -51,7 +51,7 @@ class Furnisher(Stylist):
 
     def _choose_grounds(self, engine: StyledEngine, plan: np.ndarray, kinds: np.ndarray) -> None:
         """A thing stands on what it does in the examples, or else in the plan. Failing both, any ground will do."""
-        style, grounds = self._style, engine.easel.styling.grounds
+        style, grounds = self._style, engine.style_state.styling.grounds
         in_plan = np.bitwise_or.reduce(1 << kinds[style.terrain.is_ground[kinds]])
         for tile in range(len(grounds)):
             drawn_on = np.bitwise_or.reduce(1 << kinds[plan == tile])
@@ -63,5 +63,5 @@ class Furnisher(Stylist):
 
 
 def bare_floor(game: Game) -> list[list[str]]:
-    """Examples for a `Furnisher` that has none. They say nothing of where things stand."""
+    """Examples for a `EntityPlacer` that has none. They say nothing of where things stand."""
     return [[game.legend.floor * SMALLEST_EXAMPLE] * SMALLEST_EXAMPLE]
