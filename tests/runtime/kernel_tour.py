@@ -33,7 +33,7 @@ from pcgrl.runtime.jit import EntryPoint, Kernel
 ROOT = Path(__file__).parents[2]
 MAC = ("arm64-apple-darwin23.0.0", "apple-m1", "")
 GAMES = ["binary_ctrl", "zelda_ctrl", "dungeon_ctrl", "maze_ctrl", "sokoban_ctrl", "smb_ctrl", "ice_ctrl"]
-GAME_FILES = ["examples/function/skyline.toml", "examples/platformer/volcano.toml", "tests/grid/other_kinds.toml"]
+GAME_FILES = ["examples/function/skyline.toml", "examples/platformer/volcano.toml", "tests/runtime/other_kinds.toml"]
 
 
 def play(env):
