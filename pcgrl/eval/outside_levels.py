@@ -28,7 +28,7 @@ from pcgrl.generators.rollout import MAX_CELLS
 from pcgrl.levels.folders import search_folder
 from pcgrl.levels.formats import LevelFile, TileMap, load_tile_map
 from pcgrl.levels.level import Level, grid_from_rows
-from pcgrl.metrics.targets import UNKNOWN_VALUE, UNLIMITED, Target, parse_targets
+from pcgrl.metrics.targets import UNLIMITED, Target, parse_targets, values_array
 
 LISTED_PROBLEMS = 20
 
@@ -132,7 +132,7 @@ class OutsideLevels:
             height, width = found.grid.shape
             level = describe_level(self.terms.game, found.grid)
             grids[number, :height, :width] = found.grid
-            values[number] = [UNKNOWN_VALUE if (value := level.metrics[name]) is None else value for name in task.names]
+            values[number] = values_array(level.metrics, task.names)
             playable[number], unknown[number] = level.playable, None in level.metrics.values()
             given = found.targets | self._held
             lifted = dict.fromkeys(task.game.lifted_by(given), (0, UNLIMITED))

@@ -88,7 +88,7 @@ class Attempt:
             return candidate._replace(is_unfinished=True, is_abandoned=True)
         if not is_met:
             candidate = yield from self._repaired(search, candidate, pinned)
-            values = search.engine.values[0].copy()
+            values = search.engine.values[0]
         if candidate.is_met and self._preferences:
             grid = candidate.grid
             for best in self._until_cut_short(

@@ -8,7 +8,7 @@ from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.task import Task
 from pcgrl.generation.sketch import Sketch
 from pcgrl.metrics.limits import Impossible, Limits, Obstacle
-from pcgrl.metrics.targets import UNKNOWN_VALUE, Target, format_target
+from pcgrl.metrics.targets import Target, format_target, values_array
 
 
 def playable_range(task: Task, index: int) -> Target:
@@ -42,7 +42,7 @@ def _missed_values(task: Task, limits: Limits, sketch: Sketch) -> dict[str, int 
     measured = describe_level(sketch.game, sketch.over(sketch.tiles)).metrics
     values = [measured[name] for name in task.names]
     distances = task.gap_rule().distances(
-        np.array([UNKNOWN_VALUE if value is None else value for value in values]),
+        values_array(measured, task.names),
         np.array([limits.ranges[name] for name in task.names]),
     )
     return {

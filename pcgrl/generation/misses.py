@@ -9,12 +9,11 @@ import numpy as np
 from pcgrl.envs.task import Task
 from pcgrl.generation.goal import Goal
 from pcgrl.levels.level import Level
-from pcgrl.metrics.targets import UNKNOWN_VALUE
+from pcgrl.metrics.targets import values_array
 
 
 def gaps_of(level: Level, goal: Goal) -> np.ndarray:
-    values = [level.metrics[name] for name in goal.ranges]
-    return goal.gaps(np.array([UNKNOWN_VALUE if value is None else value for value in values]))
+    return goal.gaps(values_array(level.metrics, goal.ranges))
 
 
 class Miss(NamedTuple):

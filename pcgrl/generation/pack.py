@@ -71,12 +71,13 @@ class Pack:
             own, others = production.missing * (1 if waiting else FIRST_SHARES), made - production.made
             later = sum(each.missing for each in self.productions[self.productions.index(production) + 1 :])
             now, share = self.clock(), own / (own + later)
-            ends = [now + (deadline - now) * part for part in (share, max(share, FIRST_ATTEMPT_SHARE))]
+            own_deadline = now + (deadline - now) * share
+            first_deadline = now + (deadline - now) * max(share, FIRST_ATTEMPT_SHARE)
 
             def tell(done: float, others: int = others, count: int = production.count) -> None:
                 watch((others + done * count) / self.count)
 
-            with closing(production.levels(ends[0], ends[1], tell)) as levels:
+            with closing(production.levels(own_deadline, first_deadline, tell)) as levels:
                 for level in levels:
                     made += 1
                     if not waiting:

@@ -1,7 +1,7 @@
 """Targets as people write them. Every target is an inclusive range; a point is a range of one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -82,3 +82,8 @@ def format_target(target: Target, ceiling: int = UNLIMITED) -> str:
     if high >= ceiling:
         return f"{low}+" if low > 0 else "any"
     return f"{low}..{high}"
+
+
+def values_array(metrics: Mapping[str, int | None], names: Iterable[str]) -> np.ndarray:
+    """These metrics of a level, in this order, with UNKNOWN_VALUE in place of None."""
+    return np.array([UNKNOWN_VALUE if metrics[name] is None else metrics[name] for name in names], np.int64)
