@@ -111,13 +111,17 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
+def write_error(path: Path, error: OSError) -> PcgrlError:
+    return PcgrlError(f"Cannot write {path}: {error.strerror or error}. What was saved before is intact.")
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Turn a failed write, such as on a full disk, into a message that names the file."""
     try:
         yield
     except OSError as error:
-        raise PcgrlError(f"Cannot write {path}: {error.strerror or error}. What was saved before is intact.") from None
+        raise write_error(path, error) from None
 
 
 def partial_path(path: Path) -> Path:

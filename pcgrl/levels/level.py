@@ -79,7 +79,10 @@ class Level:
 
     @property
     def solution(self) -> str | list[list[int]] | None:
-        return self.moves if self.moves is not None else [list(cell) for cell in self.path] or None
+        """The moves if the game has them, or else the path's cells. None if there is no solution."""
+        if self.moves is not None:
+            return self.moves
+        return [[x, y] for x, y in self.path] or None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -88,7 +91,7 @@ class Level:
             "level": self.rows,
             "metrics": self.metrics,
             "playable": self.playable,
-            "targets": {name: list(target) for name, target in self.targets.items()},
+            "targets": {name: [low, high] for name, (low, high) in self.targets.items()},
             "seed": self.seed,
             "solution": self.solution,
         }
@@ -107,20 +110,25 @@ def grid_from_rows(rows: Sequence[str], characters: str) -> np.ndarray:
     height, width = len(rows), len(rows[0]) if len(rows) else 0
     if not fits(width, height):
         raise InputError(f"A level's width and height must be {SIZE_LIMIT}, not {width}x{height}.")
-    ids = {character: index for index, character in enumerate(characters)}
-    for y, row in enumerate(rows):
+    for y, row in enumerate(rows, 1):
         if len(row) != width:
-            raise InputError(f"Row {y + 1} of the level has {len(row)} tiles, but row 1 has {width}.")
-        for x, character in enumerate(row):
-            if character not in ids:
-                raise InputError(
-                    f"Unknown tile {character!r} in row {y + 1}, column {x + 1}. The tiles are: {' '.join(characters)}"
-                )
-    return np.array([[ids[character] for character in row] for row in rows], dtype=np.uint8)
+            raise InputError(f"Row {y} of the level has {len(row)} tiles, but row 1 has {width}.")
+        if rest := row.lstrip(characters):
+            place = f"row {y}, column {width - len(rest) + 1}"
+            raise InputError(f"Unknown tile {rest[0]!r} in {place}. The tiles are: {' '.join(characters)}")
+    return tile_ids(rows, characters)
+
+
+def tile_ids(rows: Sequence[str], characters: str) -> np.ndarray:
+    """`grid_from_rows` without its checks, for rows that are known to be well formed."""
+    ids = {ord(character): index for index, character in enumerate(characters)}
+    return np.frombuffer(bytearray("".join(rows).translate(ids), "latin-1"), np.uint8).reshape(len(rows), -1)
 
 
 def rows_from_grid(grid: np.ndarray, characters: str) -> list[str]:
-    return [row.tobytes().decode("latin-1").translate(characters) for row in grid.astype(np.uint8, copy=False)]
+    """The rows of characters for tile ids of shape (height, width)."""
+    text, width = grid.astype(np.uint8, copy=False).tobytes().decode("latin-1").translate(characters), grid.shape[1]
+    return [text[start : start + width] for start in range(0, len(text), width)]
 
 
 def spell_steps(path: Sequence[Cell]) -> str:

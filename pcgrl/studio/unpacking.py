@@ -12,7 +12,7 @@ from pcgrl.errors import InputError
 from pcgrl.files import MEGABYTE, read_table
 from pcgrl.levels.folders import repeating_details
 from pcgrl.levels.formats import TileMap, load_tile_map
-from pcgrl.levels.formats.ldtk.models import LEVEL_SUFFIX
+from pcgrl.levels.formats.ldtk import LEVEL_SUFFIX
 from pcgrl.levels.formats.tiled.models import TILESET_SUFFIXES
 from pcgrl.studio.messages import MAX_FILE_BYTES, MAX_LEVELS, File
 

@@ -183,7 +183,7 @@ def _encoder(to: Destination) -> Encoder:
             logging.getLogger("pcgrl").info(note, legend.name, to.tile_map.path)
     # A stack that has no number is written by its name.
     cells = {character: str(numbers.get(character, name)) for name, character in legend.characters_by_name.items()}
-    return Encoder(lambda level, _: as_lines([",".join(cells[tile] for tile in row) for row in level.rows]))
+    return Encoder(lambda level, _: as_lines([",".join([cells[tile] for tile in row]) for row in level.rows]))
 
 
 CSV = Format("csv", (".csv", ".tsv"), parse=_parse, max_bytes=16 * MEGABYTE, encoder=_encoder)

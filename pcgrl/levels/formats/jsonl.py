@@ -15,6 +15,9 @@ from pcgrl.levels.formats.numbers import Grid, grid_contents, whole_numbers
 from pcgrl.levels.formats.stored import BadFile, Line, NoLevel, StoredLevel, check_rows, check_version, tidy_title
 from pcgrl.levels.level import Legend, Level
 
+# A record has no cycles, and looking for them takes a fifth of the time.
+_ENCODER = json.JSONEncoder(check_circular=False)
+
 
 class Record(NamedTuple):
     line: int
@@ -91,7 +94,7 @@ def _recognises(source: Source) -> bool:
 
 
 def encode(level: Level, _number: int) -> str:
-    return json.dumps(level.to_json()) + "\n"
+    return _ENCODER.encode(level.to_json()) + "\n"
 
 
 JSONL = Format(

@@ -13,7 +13,8 @@ from typing import IO, Self
 from PIL import Image
 
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.files import PathLike, as_path, writing
+from pcgrl.files import PathLike, as_path, write_error, writing
+from pcgrl.levels.formats import jsonl
 from pcgrl.levels.formats.format import Destination, Encoder, Format
 from pcgrl.levels.formats.registry import FORMATS, REGISTRY
 from pcgrl.levels.formats.tile_map import TileMap
@@ -32,6 +33,7 @@ _OTHER_FILE_SUFFIXES = (".json", ".xml", ".tsv", ".ndjson", ".slc", ".jpg", ".jp
 _LEVEL_SUFFIXES = {REGISTRY[name].suffixes[0] for name in FORMATS}
 _TILESET = re.compile(r"\D.*_tiles\.png")
 _MAY_USE_A_TILESET = (".tmx", ".tmj", ".tsx", ".tsj", ".ldtk", ".json", ".xml")
+_BUFFER_BYTES = 1 << 16
 
 log = logging.getLogger("pcgrl")
 
@@ -80,11 +82,9 @@ class LevelWriter:
         prefix = f"{path.stem}_" if self.is_file else ""
         self.sheet_name, self._details_name = prefix + SHEET, prefix + DETAILS
         self._one_file = path.name if self.is_file else None if entry.file_each else COLLECTION_STEM + entry.suffixes[0]
-        self._streams = [_Stream(self._one_file, self._encoder)] if self._one_file else []
+        self._streams = [_Stream(self.folder / self._one_file, self._encoder)] if self._one_file else []
         if draw_sheet and not entry.carries_details:
-            details_encoder = REGISTRY["jsonl"].encoder
-            assert details_encoder
-            self._streams.append(_Stream(self._details_name, details_encoder(to)))
+            self._streams.append(_Stream(self.folder / self._details_name, Encoder(jsonl.encode)))
         # How many levels are in every file, and each stream's size then. One value, so that Ctrl-C cannot split it.
         self._written = 0, [0] * len(self._streams)
         self._write_failed = False
@@ -111,10 +111,7 @@ class LevelWriter:
         try:
             if own_file is not None:
                 self._draft.write(self._name_of(number), own_file)
-            sizes = []
-            for stream, piece in zip(self._streams, pieces, strict=True):
-                with writing(self.folder / stream.name):
-                    sizes.append(stream.append(self._draft, piece))
+            sizes = [stream.append(self._draft, piece) for stream, piece in zip(self._streams, pieces, strict=True)]
         except Exception:
             self._write_failed = True
             raise
@@ -139,7 +136,7 @@ class LevelWriter:
     def _finish_draft(self) -> None:
         count, sizes = self._written
         for stream, size in zip(self._streams, sizes, strict=True):
-            with writing(self.folder / stream.name):
+            with writing(stream.destination):
                 stream.finish(self._draft, size)
         # Ctrl-C may have come between a level's file and its details.
         if not self._one_file:
@@ -245,16 +242,21 @@ class LevelWriter:
 class _Stream:
     """A file of the draft to which each level is added, so that a batch is never all in memory."""
 
-    def __init__(self, name: str, encoder: Encoder) -> None:
-        self.name, self.encoder = name, encoder
+    def __init__(self, destination: Path, encoder: Encoder) -> None:
+        self.destination, self.name, self.encoder = destination, destination.name, encoder
         self._file: IO[bytes] | None = None
+        self._size = 0
 
     def append(self, draft: Draft, piece: str | bytes) -> int:
-        """Returns the file's size."""
-        if self._file is None:
-            self._file = (draft.files / self.name).open("wb")
-        self._file.write(piece.encode() if isinstance(piece, str) else piece)
-        return self._file.tell()
+        """Add one encoded level, and return the file's new size."""
+        # This runs for every level, and `with writing(...)` would take longer than the write itself.
+        try:
+            if self._file is None:
+                self._file = (draft.files / self.name).open("wb", buffering=_BUFFER_BYTES)
+            self._size += self._file.write(piece.encode() if isinstance(piece, str) else piece)
+        except OSError as error:
+            raise write_error(self.destination, error) from None
+        return self._size
 
     def finish(self, draft: Draft, size: int) -> None:
         """Make the finished file from the first `size` bytes."""

@@ -1,11 +1,15 @@
-"""NumPy's .npz: a batch of levels of one size. It is made from JSON Lines in passes, so that memory stays bounded."""
+"""NumPy's .npz: a batch of levels of one size. It is converted from JSON Lines, and is never all in memory."""
 
 import io
 import json
+import shutil
+import struct
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryFile
 from tokenize import TokenError
 from typing import IO, Any
 
@@ -26,11 +30,12 @@ from pcgrl.levels.formats.stored import (
     check_size,
     check_version,
 )
-from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend, rows_from_grid
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend, rows_from_grid, tile_ids
 
 ABSENT = -1
 MAX_UNPACKED_BYTES = 128 * MEGABYTE
 
+_NO_TARGET = [ABSENT, ABSENT]
 _READ = ("levels", "format_version", "game", "characters", "metric_names", "targets")
 
 
@@ -62,7 +67,7 @@ def _parse(source: Source) -> Contents:
         for number, (grid, ranges) in enumerate(zip(grids, targets, strict=True), 1):
             rows = rows_from_grid(grid, characters)
             check_rows(path, [Line(number, row) for row in rows], legend.characters + blank, legend.name)
-            asked = {name: pair for name, pair in zip(names, ranges.tolist(), strict=True) if pair != [ABSENT] * 2}
+            asked = {name: pair for name, pair in zip(names, ranges.tolist(), strict=True) if pair != _NO_TARGET}
             yield StoredLevel(rows, "", number, targets=asked)
 
     return Contents(levels, game)
@@ -92,55 +97,60 @@ def _arrays(source: Source) -> dict[str, np.ndarray]:
 
 
 def _convert(records_path: Path, out: IO[bytes], legend: Legend) -> None:
-    def records() -> Iterator[dict[str, Any]]:
-        with records_path.open("rb") as file:
-            yield from map(json.loads, file)
+    """Write the .npz of the levels in a JSON Lines file."""
+    with records_path.open("rb") as lines, ExitStack() as stack:
+        first = json.loads(lines.readline())
+        names, shape = list(first["metrics"]), (len(first["level"]), len(first["level"][0]))
+        shapes: dict[str, tuple[str, tuple[int, ...]]] = {
+            "levels": ("|u1", shape),
+            "metrics": ("<i8", (len(names),)),
+            "targets": ("<i8", (len(names), 2)),
+        }
+        # A zip file takes one array at a time, so the large ones wait in files.
+        waiting = {name: stack.enter_context(TemporaryFile(dir=records_path.parent)) for name in (*shapes, "solutions")}
+        seeds, playable, lengths = [], [], []
+        lines.seek(0)
+        for record in map(json.loads, lines):
+            rows, metrics = record["level"], [record["metrics"][name] for name in names]
+            if (len(rows), len(rows[0])) != shape:
+                raise InputError("An .npz file holds levels of one size only.")
+            seeds.append(ABSENT if record["seed"] is None else record["seed"])
+            playable.append(record["playable"])
+            waiting["levels"].write(tile_ids(rows, legend.characters).tobytes())
+            waiting["metrics"].write(_int64s([ABSENT if value is None else value for value in metrics]))
+            waiting["targets"].write(
+                _int64s([end for name in names for end in record["targets"].get(name, _NO_TARGET)])
+            )
+            lengths.append(waiting["solutions"].write(_solution(record).encode()))
 
-    first = next(records())
-    names, shape = list(first["metrics"]), (len(first["level"]), len(first["level"][0]))
-    seeds, playable, longest = [], [], 1
-    for record in records():
-        if (len(record["level"]), len(record["level"][0])) != shape:
-            raise InputError("An .npz file holds levels of one size only.")
-        seeds.append(ABSENT if record["seed"] is None else record["seed"])
-        playable.append(record["playable"])
-        longest = max(longest, len(_solution(record)))
-    ids = bytes.maketrans(legend.characters.encode(), bytes(range(len(legend.characters))))
-
-    def tiles(record: dict[str, Any]) -> np.ndarray:
-        return np.frombuffer("".join(record["level"]).encode().translate(ids), np.uint8)
-
-    def measures(record: dict[str, Any]) -> list[int]:
-        return [ABSENT if record["metrics"][name] is None else record["metrics"][name] for name in names]
-
-    def targets(record: dict[str, Any]) -> list[list[int]]:
-        return [record["targets"].get(name, [ABSENT, ABSENT]) for name in names]
-
-    whole = {
-        "format_version": np.array(LEVEL_FORMAT_VERSION, "<i8"),
-        "game": np.array(legend.name),
-        "tile_names": np.array(legend.tile_names),
-        "characters": np.array(list(legend.characters)),
-        "metric_names": np.array(names),
-        "playable": np.array(playable, bool),
-        "seeds": np.array(seeds, "<i8") if max(seeds) < 1 << 63 else np.array(list(map(str, seeds))),
-    }
-    streamed: dict[str, tuple[str, tuple[int, ...], Callable[[dict[str, Any]], Any]]] = {
-        "levels": ("|u1", shape, tiles),
-        "metrics": ("<i8", (len(names),), measures),
-        "targets": ("<i8", (len(names), 2), targets),
-        "solutions": (f"|S{longest}", (), _solution),
-    }
-    with zipfile.ZipFile(out, "w") as archive:
-        for name, array in whole.items():
+        small = {
+            "format_version": np.array(LEVEL_FORMAT_VERSION, "<i8"),
+            "game": np.array(legend.name),
+            "tile_names": np.array(legend.tile_names),
+            "characters": np.array(list(legend.characters)),
+            "metric_names": np.array(names),
+            "playable": np.array(playable, bool),
+            "seeds": np.array(seeds, "<i8") if max(seeds) < 1 << 63 else np.array(list(map(str, seeds))),
+        }
+        longest = max(1, *lengths)
+        shapes["solutions"] = (f"|S{longest}", ())
+        archive = stack.enter_context(zipfile.ZipFile(out, "w"))
+        for name, array in small.items():
             with _member(archive, name) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
-        for name, (dtype, item_shape, item) in streamed.items():
+        for name, (dtype, item_shape) in shapes.items():
             with _member(archive, name) as member:
                 header = {"descr": dtype, "fortran_order": False, "shape": (len(seeds), *item_shape)}
                 np.lib.format.write_array_header_1_0(member, header)
-                for record in records():
-                    member.write(np.asarray(item(record), dtype).tobytes())
+                waiting[name].seek(0)
+                if name == "solutions":
+                    member.writelines(waiting[name].read(length).ljust(longest, b"\0") for length in lengths)
+                else:
+                    shutil.copyfileobj(waiting[name], member)
+
+
+def _int64s(values: list[int]) -> bytes:
+    return struct.pack(f"<{len(values)}q", *values)
 
 
 def _solution(record: dict[str, Any]) -> str:

@@ -1,1 +1,7 @@
 """The projects of the LDtk editor."""
+
+from pcgrl.files import MEGABYTE
+
+SUFFIX, LEVEL_SUFFIX = ".ldtk", ".ldtkl"
+MAX_BYTES = 64 * MEGABYTE
+"""The limit for a project together with its level files."""

@@ -1,16 +1,14 @@
-"""LDtk's entry in the registry."""
+"""LDtk's entry in the registry. The reader and encoder are imported on first use, to keep start-up quick."""
 
 from pcgrl.levels.formats.format import Contents, Destination, Encoder, Format, Source
-from pcgrl.levels.formats.ldtk.encoder import LdtkEncoder
-from pcgrl.levels.formats.ldtk.models import LEVEL_SUFFIX, MAX_BYTES
-from pcgrl.levels.formats.ldtk.reader import LdtkProject
+from pcgrl.levels.formats.ldtk import LEVEL_SUFFIX, MAX_BYTES, SUFFIX
 from pcgrl.levels.formats.markup import first_json_value
 from pcgrl.levels.formats.stored import BadFile, NoLevel
 
-SUFFIX = ".ldtk"
-
 
 def _parse(source: Source) -> Contents:
+    from pcgrl.levels.formats.ldtk.reader import LdtkProject
+
     if source.path.suffix.lower() == LEVEL_SUFFIX:
         folder = source.path.absolute().parent
         cause = "this is one level of an LDtk project, without its definitions. Give the project."
@@ -28,6 +26,8 @@ def _recognises(source: Source) -> bool:
 
 
 def _encoder(to: Destination) -> Encoder:
+    from pcgrl.levels.formats.ldtk.encoder import LdtkEncoder
+
     project = LdtkEncoder(to)
     return Encoder(project.encode, project.companions, project.finish, project.sources, project.unwritable)
 

@@ -9,13 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic.alias_generators import to_camel
 
 from pcgrl.files import MEGABYTE, read_text
+from pcgrl.levels.formats.ldtk import MAX_BYTES
 from pcgrl.levels.formats.markup import json_values, validated
 from pcgrl.levels.formats.stored import BadFile, TooLarge
 
-MAX_BYTES = 64 * MEGABYTE
-"""Of a project together with its level files."""
 MAX_LAYERS, MAX_LAYER_CELLS = 64, 1 << 22
-LEVEL_SUFFIX = ".ldtkl"
 OUR_NAME = "pcgrl"
 """Of our tileset, and of our note in a project's header."""
 GAME_FIELD, VERSION_FIELD = "pcgrl_game", "pcgrl_format"

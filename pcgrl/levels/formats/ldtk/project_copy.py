@@ -7,7 +7,8 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from pcgrl.files import read_text
-from pcgrl.levels.formats.ldtk.models import MAX_BYTES, SIZE_FIELD, FieldDef, Project, Root, parse_project
+from pcgrl.levels.formats.ldtk import MAX_BYTES
+from pcgrl.levels.formats.ldtk.models import SIZE_FIELD, FieldDef, Project, Root, parse_project
 from pcgrl.levels.formats.ldtk.own_project import field_definition
 from pcgrl.levels.formats.markup import validated
 from pcgrl.levels.formats.stored import BadFile
