@@ -8,7 +8,6 @@ import sys
 
 from common import RESULTS, RUNS
 
-from pcgrl.games.catalog import load_game
 from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.shipped import SHIPPED
 
@@ -16,8 +15,6 @@ from pcgrl.runs.shipped import SHIPPED
 def main(name: str) -> None:
     run = RunFolder(RUNS / name)
     spec, checkpoint = run.read_spec(), run.read_weights()
-    # Suites are no part of the rules, and may have been added since it was trained.
-    spec = spec._replace(game=spec.game.model_copy(update={"suites": load_game(spec.game.name).suites}))
     scores = json.loads((RESULTS / "learning.json").read_text())[name]
     RunFolder(SHIPPED / spec.game.name).write_shipped(spec, checkpoint.weights, checkpoint.frames, scores)
 

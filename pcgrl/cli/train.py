@@ -12,7 +12,7 @@ from pcgrl.errors import InputError
 from pcgrl.policies import require_torch
 from pcgrl.runs.settings import TrainSettings
 
-_FILE_ONLY = {"start_maps", "pinned"}
+_FILE_ONLY = {"start_maps", "pinned", "lookahead_loss"}
 _LISTS = {"controls", "targets", "control_ranges", "weights", "stop_at", "network_options", "reward_options", "like"}
 
 

@@ -67,6 +67,9 @@ class EnvSettings(StrictModel):
         description=f"How the agent edits: {', '.join(get_args(Representation))}. Examples imply blocks.",
     )
     observation: ObservationKind = Field("tiles", description="What the agent sees: tiles, hints or lookahead.")
+    lookahead_loss: Literal["training", "gaps"] = Field(
+        "training", description="The loss that lookahead shows: training's, or gaps, without the charge for open cells."
+    )
     controls: Annotated[list[str] | None, BeforeValidator(split_names)] = Field(
         None, description="Metrics whose targets change each episode: their names, or DEFAULT, NONE or ALL."
     )

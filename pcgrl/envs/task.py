@@ -17,6 +17,7 @@ from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.formula import Formula, Span, evaluate_formula, evaluate_span, size_names
 from pcgrl.metrics.metric import Metric
 from pcgrl.metrics.targets import BOUNDLESS, GapRule, Target, format_target, parse_targets
+from pcgrl.migrations.datasets import migrate_env_keywords
 from pcgrl.styles.examples import read_examples
 from pcgrl.styles.style import Style, style_of
 
@@ -234,6 +235,7 @@ class Task:
 
 def task_from_keywords(keywords: Mapping[str, Any]) -> Task:
     """From those of `gymnasium.make`. The game may also be a stored copy of one, as in a dataset's env spec."""
+    keywords = migrate_env_keywords(keywords)
     if not isinstance(keywords.get("game"), dict):
         return Task(EnvSettings.parse(keywords))
     game = parse_game(keywords["game"], "game")

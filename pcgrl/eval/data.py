@@ -202,7 +202,7 @@ def _diversity_within_sizes(grids: np.ndarray, sizes: np.ndarray) -> float:
 
 def _unpack(
     state: dict[str, Any],
-) -> tuple[Terms, Episodes, np.ndarray, float | None, np.ndarray | None, dict[str, np.ndarray]]:
+) -> tuple[Terms, Episodes, np.ndarray, float | None, np.ndarray, dict[str, np.ndarray]]:
     data, version = state["arrays"], state["format_version"]
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -213,7 +213,7 @@ def _unpack(
     task = terms.task()
     arrays = migrate_episodes(arrays, version, [metric.can_be_unknown for metric in task.game.metrics])
     episodes, repeats = Episodes.from_arrays(arrays), arrays["repeats"]
-    cpu_ms, sizes = float(arrays["cpu_ms"]) if "cpu_ms" in arrays else None, arrays.get("sizes")
+    cpu_ms, sizes = float(arrays["cpu_ms"]) if "cpu_ms" in arrays else None, arrays["sizes"]
     stored_diversity = {name: arrays[name] for name in ON_TARGET_DIVERSITY if ON_TARGET_DIVERSITY[0] in arrays}
     cells = tuple(map(len, terms.ctrl_targets)) or (1,)
     levels, size, metrics = episodes.playable.shape, (task.height, task.width), len(task.names)
@@ -227,7 +227,8 @@ def _unpack(
         and all(array.shape == (*levels, *tail) for array, tail in zip(episodes, tails, strict=True))
         and episodes.grids.dtype == repeats.dtype == np.uint8
         and max(episodes.grids.max(), repeats.max(initial=0)) < len(task.game.tiles)
-        and (sizes is None or (sizes.shape == (*levels, 2) and ((sizes >= 1) & (sizes <= size[::-1])).all()))
+        and sizes.shape == (*levels, 2)
+        and ((sizes >= 1) & (sizes <= size[::-1])).all()
     )
     if not fits:
         raise ValueError("its arrays do not fit together")

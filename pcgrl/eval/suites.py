@@ -33,27 +33,35 @@ _POINT_TARGETS: dict[str, Any] = {"range_share": 0, "fixed_share": 0, "pin_share
 log = logging.getLogger("pcgrl")
 
 
-def suites_of(game: Game) -> dict[str, Suite]:
-    """`standard` and `sizes`, which every game has unless it declares its own, and those in its file."""
-    suites = {"standard": Suite()}
-    if not game.simulator:
-        suites["sizes"] = Suite(maps=SIZES_MAPS, cases=_default_sizes(game))
-    # A run keeps the copy of a built-in game that it trained on, whose suites may be older or missing.
-    present = load_game(game.name).suites if game.name in builtin_game_names() else {}
-    newer = {name: suite for name, suite in present.items() if suite.version > game.suites.get(name, suite).version}
-    return suites | present | game.suites | newer
+def suite_names(game: Game) -> list[str]:
+    return list(dict.fromkeys([*_default_suites(game), *_builtin_suites(game), *game.suites]))
 
 
 def find_suite(game: Game, name: str) -> Suite:
-    suites = suites_of(game)
-    if isinstance(name, str) and name in suites:
-        return suites[name]
-    if name in ("hard", "sizes"):
+    """A built-in game is scored on today's suites. Otherwise the game's own suite counts, and then the default one."""
+    names = suite_names(game)
+    if name in ("hard", "sizes") and name not in names:
         raise InputError(
-            f"{game.name} has no {name} suite; it has {', '.join(suites)}. To add one, write a [suites.{name}] table "
+            f"{game.name} has no {name} suite; it has {', '.join(names)}. To add one, write a [suites.{name}] table "
             "in a copy of its game file (see docs/evaluating.md), and give that file as --game."
         )
-    raise unknown_name(f"{game.name} suite", name, suites)
+    if name not in names:
+        raise unknown_name(f"{game.name} suite", name, names)
+    own, builtin = game.suites.get(name), _builtin_suites(game).get(name)
+    # A user's copy of a built-in game may define the suite anew, unless its version is lower.
+    if own and (builtin is None or own.version >= builtin.version):
+        return own
+    return builtin or _default_suites(game)[name]
+
+
+def _builtin_suites(game: Game) -> dict[str, Suite]:
+    return load_game(game.name).suites if game.name in builtin_game_names() else {}
+
+
+def _default_suites(game: Game) -> dict[str, Suite]:
+    if game.simulator:
+        return {"standard": Suite()}
+    return {"standard": Suite(), "sizes": Suite(maps=SIZES_MAPS, cases=_default_sizes(game))}
 
 
 def plan_suite(

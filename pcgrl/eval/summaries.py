@@ -1,7 +1,5 @@
 """An evaluation in words and numbers: the contents of scores.json and scores.csv, and the printed summary."""
 
-import hashlib
-import json
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +10,7 @@ from pcgrl.eval.data import EvalData
 from pcgrl.eval.scores import TITLES, mean_of_known
 from pcgrl.eval.tables import aligned
 from pcgrl.levels.terminal import printable
+from pcgrl.migrations.digests import digest, game_digest
 from pcgrl.migrations.evaluations import EVAL_FORMAT_VERSION
 from pcgrl.styles.scores import StyleScores
 
@@ -24,7 +23,6 @@ def summary(data: EvalData) -> dict[str, Any]:
     """The terms, the costs and the mean scores, ready for JSON. None is unknown."""
     terms, task = data.terms, data.task
     maps, trials = data.levels.shape[-4:-2]
-    game = terms.game.fingerprint("description", "frames", has_looks=False)
     style = {"like": _style_in_words(terms.settings.like, terms.game.examples)} if terms.settings.like else {}
     return {
         "format_version": EVAL_FORMAT_VERSION,
@@ -55,7 +53,7 @@ def summary(data: EvalData) -> dict[str, Any]:
         "controls": data.ctrl_names,
         "control_ranges": data.ctrl_ranges,
         "bins": [len(axis) for axis in data.ctrl_targets],
-        "game_digest": _digest(game),
+        "game_digest": game_digest(terms.game),
         "overrides": {name: value for name in _OVERRIDES if (value := getattr(terms.settings, name))} | style,
         "budgets": data.budgets,
         "costs": {name: _number(value) for name, value in data.costs.items()},
@@ -146,11 +144,7 @@ def notes(data: EvalData) -> list[str]:
 
 
 def _style_in_words(examples: Sequence[Any], games_own: object) -> str:
-    return "the game's examples" if examples == games_own else f"{len(examples)} examples, {_digest(examples)[:6]}"
-
-
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+    return "the game's examples" if examples == games_own else f"{len(examples)} examples, {digest(examples, 6)}"
 
 
 def _rounded(cost: float) -> str:

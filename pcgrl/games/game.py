@@ -154,12 +154,6 @@ class Game(GameFile):
         if name not in (known := [metric.name for metric in self.every_metric]):
             raise unknown_name(f"{self.name} metric", name, known)
 
-    def fingerprint(self, *ignored: str, has_looks: bool = True) -> dict[str, Any]:
-        """What stored digests of a game are taken of. So that they last, it omits defaults and mere additions."""
-        added: Any = dict.fromkeys(("suites", "symbols", "optional_metrics", *ignored), True)
-        added |= {"metrics": {"__all__": {"fault"}}} | ({} if has_looks else {"tiles": {"__all__": {"look"}}})
-        return self.model_dump(mode="json", exclude_defaults=True, exclude=added)
-
     def differences_from(self, other: "Game") -> list[str]:
         """The keys that differ and matter to a trained run. Looks, words and defaults of commands do not."""
         cosmetic: Any = {

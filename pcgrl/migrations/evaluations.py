@@ -5,22 +5,37 @@ from typing import Any
 
 import numpy as np
 
+from pcgrl.migrations.runs import VERSION_1_ENV_SETTINGS, add_lookahead_loss
 from pcgrl.migrations.steps import Table, filled, migrated
 
-EVAL_FORMAT_VERSION = 3
+EVAL_FORMAT_VERSION = 4
 
 _VERSION_1_BASELINES = ("untrained", "random", "greedy", "search")
+_VERSION_1_TERMS: Table = {
+    "name": None,
+    "drawn_targets": False,
+    "suite": None,
+    "suite_version": None,
+    "suite_changes": [],
+    "tries": None,
+    "max_measurements": None,
+    "unreadable": [],
+    "like": None,
+}
 
 
 def migrate_scores(table: Table, source: object) -> Table:
-    """A *_scores.json. Its keys are the same in versions 2 and 3."""
+    """A *_scores.json. Its keys are the same from version 2 on."""
     return migrated(table, {1: _add_agent_and_costs}, EVAL_FORMAT_VERSION, source)
 
 
 def migrate_terms(terms: Table, version: int) -> Table:
     """The terms inside an EvalData."""
     if version < 2:
-        return {"agent": _agent_of(terms.get("checkpoint"))} | terms
+        terms = _VERSION_1_TERMS | {"agent": _agent_of(terms.get("checkpoint"))} | terms
+        terms["settings"] = filled(terms.get("settings"), VERSION_1_ENV_SETTINGS)
+    if version < 4:
+        terms = add_lookahead_loss(terms)
     return terms
 
 
@@ -29,8 +44,10 @@ def migrate_episodes(
 ) -> dict[str, np.ndarray]:
     """The arrays inside an EvalData. `can_be_unknown` has an entry for each metric of its terms."""
     if version < 2:
-        # Measurements were not counted.
-        arrays = {"measurements": np.full_like(arrays["steps"], -1)} | arrays
+        # Measurements were not counted, and every level filled its array.
+        height, width = arrays["grids"].shape[-2:]
+        sizes = np.broadcast_to((width, height), (*arrays["steps"].shape, 2))
+        arrays = {"measurements": np.full_like(arrays["steps"], -1), "sizes": sizes} | arrays
     if version < 3:
         # An unknown value was stored as 0, and only its level was marked.
         is_unknown = arrays["unknown"].astype(bool)[..., None] & can_be_unknown & (arrays["values"] == 0)

@@ -1,20 +1,24 @@
 """A run's settings.json, and its checkpoints."""
 
+from typing import Any
+
 import numpy as np
 
 from pcgrl.migrations.games import with_every_key
-from pcgrl.migrations.steps import Table, migrated
+from pcgrl.migrations.steps import Table, filled, migrated
 
-RUN_FORMAT_VERSION = 2
+RUN_FORMAT_VERSION = 3
 CHECKPOINT_FORMAT_VERSION = 1
 
 # How a run was trained before each of these was a setting.
-_VERSION_1_SETTINGS: Table = {
+VERSION_1_ENV_SETTINGS: Table = {
     "guard": False,
     "guard_temperature": None,
     "back_and_forth": False,
     "like": None,
     "window": None,
+}
+_VERSION_1_SETTINGS: Table = VERSION_1_ENV_SETTINGS | {
     "stretch": 1.0,
     "budget_share": 1.0,
     "reward_options": {},
@@ -30,7 +34,7 @@ _VERSION_1_SETTINGS: Table = {
 
 def migrate_run(table: Table, source: object) -> Table:
     """A run's settings.json, or the part of one that an exported policy holds: its `settings` and `game`."""
-    return migrated(table, {1: _name_every_setting}, RUN_FORMAT_VERSION, source)
+    return migrated(table, {1: _name_every_setting, 2: add_lookahead_loss}, RUN_FORMAT_VERSION, source)
 
 
 def _name_every_setting(table: Table) -> Table:
@@ -40,6 +44,22 @@ def _name_every_setting(table: Table) -> Table:
         network = "paper" if settings.get("preset") == "paper" else "default"
         settings = _VERSION_1_SETTINGS | {"network": network} | settings
     return table | {"settings": settings, "game": with_every_key(table.get("game"))}
+
+
+def add_lookahead_loss(table: Table) -> Table:
+    """Until version 3, lookahead left out the charge for open cells. `table` holds `settings` and a `game`."""
+    settings = table.get("settings")
+    is_affected = isinstance(settings, dict) and lookahead_loss_matters(settings.get("observation"), table.get("game"))
+    return table | {"settings": filled(settings, {"lookahead_loss": "gaps" if is_affected else "training"})}
+
+
+def lookahead_loss_matters(observation: Any, game: Any) -> bool:
+    """Whether "gaps" and "training" give different observations. Where they do not, a run has "training"."""
+    if observation != "lookahead" or not isinstance(game, dict):
+        return False
+    lists = [game.get("metrics"), game.get("optional_metrics")]
+    metrics = [metric for each in lists if isinstance(each, list) for metric in each]
+    return any(isinstance(metric, dict) and metric.get("kind") == "diameter" for metric in metrics)
 
 
 def migrate_checkpoint(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

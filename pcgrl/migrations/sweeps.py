@@ -1,19 +1,31 @@
-"""A sweep's folder: sweep.json, the outcome beside each job's folder, and the names of those folders."""
+"""A sweep's folder: sweep.json, the outcome beside each job's folder, and the names of those folders.
 
+Reading renames nothing, so a job that was begun under an earlier version's name stays in that folder.
+"""
+
+import re
 from pathlib import Path
 
+from pcgrl.migrations.digests import digest
 from pcgrl.migrations.steps import Table, filled, migrated
 
-SWEEP_FORMAT_VERSION = 2
+SWEEP_FORMAT_VERSION = 3
 
 # Version 1 left these out while they were unset.
 _EVALUATION_KEYS = ("suite", "max_steps", "change_percentage", "max_measurements")
 _STYLE_SETTINGS = ("like", "window")
+# Since version 2, a name that Windows would refuse has underscores for its dots, and ends in a digest.
+_MADE_SAFE_FOR_WINDOWS = re.compile(r"((?:con|prn|aux|nul|com\d|lpt\d)_.*|.*_)_([0-9a-f]{8})")
 
 
 def migrate_manifest(table: Table, source: object) -> Table:
-    """sweep.json. Its keys are the same in both versions."""
-    return migrated(table, {}, SWEEP_FORMAT_VERSION, source)
+    """sweep.json."""
+    return migrated(table, {2: _add_defaults}, SWEEP_FORMAT_VERSION, source)
+
+
+def _add_defaults(table: Table) -> Table:
+    """The runs that the sweep has yet to start must see what its finished ones saw."""
+    return {"defaults": {"lookahead_loss": "gaps"}} | table
 
 
 def migrate_outcome(table: Table, source: object) -> Table:
@@ -24,18 +36,26 @@ def _name_every_term(table: Table) -> Table:
     return table | {"evaluation": filled(table.get("evaluation", {}), dict.fromkeys(_EVALUATION_KEYS))}
 
 
-def version_1_baseline(settings: Table, game: Table, terms: Table) -> list[Table]:
-    """What the digest in the name of a baseline's folder was taken of."""
-    return [_without_unset(settings, _STYLE_SETTINGS), game, _without_unset(terms, _EVALUATION_KEYS)]
+def stored_trial_folder(folder: Path) -> Path:
+    """The trial's folder under its version 1 name if there is one, or else `folder`."""
+    if match := _MADE_SAFE_FOR_WINDOWS.fullmatch(folder.name):
+        for path in folder.parent.glob("*"):
+            if (path.name.replace(".", "_"), digest(path.name)) == match.groups():
+                return path
+    return folder
+
+
+def stored_baseline_folder(folder: Path, settings: Table, game: Table, terms: Table) -> Path:
+    """The baseline's folder under an earlier version's name if there is one, or else `folder`."""
+    settings = {key: value for key, value in settings.items() if key != "lookahead_loss"}
+    version_1 = [_without_unset(settings, _STYLE_SETTINGS), game, _without_unset(terms, _EVALUATION_KEYS)]
+    version_2 = [_without_unset(settings, tuple(settings)), game, _without_unset(terms, tuple(terms))]
+    agent = folder.name.partition("-")[0]
+    for digested in (version_1, version_2):
+        if (earlier := folder.with_name(f"{agent}-{digest(digested)}")).exists():
+            return earlier
+    return folder
 
 
 def _without_unset(table: Table, keys: tuple[str, ...]) -> Table:
     return {key: value for key, value in table.items() if key not in keys or value is not None}
-
-
-def job_folder(parent: Path, name: str, version_1_name: str) -> Path:
-    """A job that was begun under its version 1 name stays in that folder, since reading renames nothing."""
-    # Not exists(), by which Windows would take "a=x" for "a=x.".
-    if version_1_name != name and any(path.name == version_1_name for path in parent.glob("*")):
-        return parent / version_1_name
-    return parent / name

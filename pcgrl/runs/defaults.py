@@ -12,6 +12,7 @@ from pcgrl.games.catalog import load_game
 from pcgrl.games.game import Game
 from pcgrl.levels.level import MAX_SIDE
 from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.migrations.runs import lookahead_loss_matters
 from pcgrl.runs.settings import TrainSettings
 
 # On larger maps, measuring every edit on every step is too slow to be the default.
@@ -130,13 +131,10 @@ def _in_style(settings: TrainSettings, task: Task) -> TrainSettings:
     """With the examples themselves in place of their files, and the game's targets widened to take them in."""
     if task.style is None:
         return settings
-    wider = {}
-    # A run or a game that names its window keeps its targets as they are.
-    if settings.window is None:
-        fixed = dict(zip(task.names, task.fixed_targets, strict=True))
-        examples = ExampleTargets(task, task.style.grids, task.style.terrain.is_thing)
-        directions = [metric.name for metric in task.game.metrics if metric.target == "top" or metric.from_start]
-        wider = examples.widened(fixed, [*settings.targets, *task.controls, *directions])
+    fixed = dict(zip(task.names, task.fixed_targets, strict=True))
+    examples = ExampleTargets(task, task.style.grids, task.style.terrain.is_thing)
+    directions = [metric.name for metric in task.game.metrics if metric.target == "top" or metric.from_start]
+    wider = examples.widened(fixed, [*settings.targets, *task.controls, *directions])
     settings = _filled(settings, {"window": USUAL_SIDE, "crop_size": BLOCKS_CROP})
     return settings.model_copy(update={"like": task.style.rows, "targets": wider | settings.targets})
 
@@ -146,7 +144,7 @@ def _is_foreign(settings: TrainSettings, game: Game) -> bool:
 
 
 def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings:
-    """Fill in the defaults that depend on other settings. A run stores the result, and is never completed again."""
+    """Fill in the defaults that depend on other settings. A run stores the result."""
     game = game or load_game(settings.game)
     if game.simulator:
         settings = _filled(settings, SIMULATOR)
@@ -178,4 +176,6 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
     }
     threads = min(available_cores(), settings.threads or 4)
     update = {"game": task.game.name, "controls": task.controls, "threads": threads}
+    if not lookahead_loss_matters(settings.observation, game.model_dump()):
+        update["lookahead_loss"] = "training"
     return _filled(settings, defaults).model_copy(update=update)

@@ -13,7 +13,7 @@ from pcgrl.runs.settings import GUARD_SETTINGS, TrainSettings
 from pcgrl.runs.shipped import SHIPPED
 from pcgrl.runs.spec import RunSpec
 
-_SEEN_AIDS = ("observation", "swaps", "stamps")
+_SEEN_AIDS = ("observation", "lookahead_loss", "swaps", "stamps")
 # These decide the shapes of the weights, as do the game and, for some networks, the map's size.
 _SHAPING = ("representation", *_SEEN_AIDS, "crop_size", "network", "network_options", "channels", "hidden")
 

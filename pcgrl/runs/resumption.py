@@ -51,10 +51,6 @@ def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_
     if "guard" not in kept and "observation" not in stored.given:
         # The default of each follows the other.
         del kept["observation"]
-    if "targets" in given:
-        # The stored targets were widened for the examples when the style was chosen, so choose it again.
-        for name in {"like", "window"} - stored.given:
-            del kept[name]
     settings = TrainSettings.parse(kept | given)
     if "game" in given and settings.game != stored.game.name:
         game = game_for(settings)
@@ -67,7 +63,10 @@ def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_
     # With another game or representation, the stored controls and observation may make no sense.
     basics = ("game", "representation")
     if all(getattr(settings, name) == old[name] for name in basics):
-        settings = complete(settings, stored.game)
+        # Today's defaults must not alter a setting that the command leaves as it is stored.
+        unchanged = {name: getattr(settings, name) for name in settings.model_fields_set - ADJUSTABLE}
+        unchanged = {name: value for name, value in unchanged.items() if value == getattr(stored.settings, name)}
+        settings = complete(settings, stored.game).model_copy(update=unchanged)
         for method in METHODS:
             if method.options_setting in given or method.options_setting not in kept:
                 settings = method.with_options(settings, given)

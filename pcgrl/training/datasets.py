@@ -12,9 +12,9 @@ from pcgrl.envs.spaces import Observation, observation_bytes, observation_space,
 from pcgrl.envs.task import Task, task_from_keywords
 from pcgrl.errors import InputError
 from pcgrl.files import MEGABYTE, read_table
+from pcgrl.migrations.datasets import DATASET_FORMAT_VERSION
 from pcgrl.validation import check_format_version
 
-DATASET_FORMAT_VERSION = 1
 DATA, METADATA, EPISODES = "data", "metadata.json", "main_data.hdf5"
 ENTRY_POINT = "pcgrl.envs.gym_env:LevelEnv"
 MAX_EXAMPLE_BYTES = 4096 * MEGABYTE

@@ -7,7 +7,7 @@ import pytest
 
 import pcgrl
 from pcgrl.eval.plans import Plan
-from pcgrl.eval.suites import find_suite, plan_suite, suites_of
+from pcgrl.eval.suites import find_suite, plan_suite, suite_names
 from pcgrl.games.catalog import DATA, builtin_game_names, load_game
 from pcgrl.games.suites import Suite
 from tests import oracle
@@ -57,17 +57,16 @@ def test_the_terms_of_version_1_never_change(game, name, cases):
 @pytest.mark.parametrize("game", builtin_game_names())
 def test_every_suite_of_every_game_can_be_planned(game):
     run = pcgrl.load(game=game, agent="random")
-    for name in suites_of(run.task.game):
+    for name in suite_names(run.task.game):
         stems = [plan.stem for plan in plans(run, name)]
         assert len(set(stems)) == len(stems) >= 1 + 2 * (name == "sizes")
 
 
 def test_a_runs_older_copy_of_a_game_gets_its_present_suites():
     game = load_game("zelda_ctrl")
-    assert suites_of(game.model_copy(update={"suites": {}})) == suites_of(game)
-    assert suites_of(game.model_copy(update={"suites": {"hard": Suite(version=9)}}))["hard"].version == 9
-    stale = Suite.model_construct(version=0)
-    assert suites_of(game.model_copy(update={"suites": {"hard": stale}})) == suites_of(game)
+    present, newer, stale = game.suites["hard"], Suite(version=9), Suite.model_construct(version=0)
+    for suites, expected in (({}, present), ({"hard": stale}, present), ({"hard": newer}, newer)):
+        assert find_suite(game.model_copy(update={"suites": suites}), "hard") == expected
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ import pytest
 
 import pcgrl
 from pcgrl.envs.spaces import action_space, observation_space
+from pcgrl.envs.task import task_from_keywords
 from pcgrl.eval.summaries import summary
 from pcgrl.experiments.sweep.folder import Sweep
 from pcgrl.experiments.sweep.plan import Planner
@@ -79,6 +80,55 @@ def test_the_same_command_resumes_a_run_in_a_style_that_holds_a_target(given, wi
     assert resumed_spec(spec, given | {"targets": {"player": 1}}, Path("run"), named_by_user) == spec
     with pytest.raises(pcgrl.InputError, match="targets is"):
         resumed_spec(spec, given | {"targets": {"player": 2}}, Path("run"), named_by_user)
+
+
+def test_a_run_whose_targets_were_not_widened_resumes_with_them():
+    given = {"game": "zelda_ctrl", "like": [["#######", "#.@.K.#", "#..#..#", "#..D..#", "#######"]], "window": 2}
+    given |= {"targets": {"player": 1}}
+    spec = new_spec(given)
+    assert "enemies" in spec.settings.targets
+    stored = spec._replace(settings=spec.settings.model_copy(update={"targets": {"player": (1, 1)}}))
+    for command in (given, {}):
+        assert resumed_spec(stored, command, Path("run"), True) == stored
+
+
+@pytest.mark.parametrize(
+    ("game", "observation", "expected"),
+    [
+        ("binary_ctrl", "lookahead", "gaps"),
+        ("binary_ctrl", "hints", "training"),
+        ("zelda_ctrl", "lookahead", "training"),
+    ],
+)
+def test_a_stored_run_keeps_its_lookahead_where_that_matters(game, observation, expected):
+    given = {"game": game, "observation": observation}
+    table = new_spec(given).as_table() | {"format_version": 2}
+    assert table["settings"].pop("lookahead_loss") == "training"
+    Path("run").mkdir()
+    Path("run/settings.json").write_text(json.dumps(table))
+    stored = RunFolder(Path("run")).read_spec()
+    assert stored.settings.lookahead_loss == expected
+    assert (stored.settings == new_spec(given).settings) == (expected == "training")
+    # The second command is that of a sweep which was begun with this run.
+    for command in (given, given | {"lookahead_loss": "gaps"}):
+        assert resumed_spec(stored, command, Path("run"), False) == stored
+    assert new_spec({"init_from": "run"}).settings.lookahead_loss == expected
+    assert new_spec({"init_from": "run", "observation": "tiles"}).settings.lookahead_loss == "training"
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_datasets_env_keeps_its_lookahead(unpacked, release):
+    keywords = json.loads(read_json(unpacked / release / "datasets/zelda-v0/data/metadata.json")["env_spec"])["kwargs"]
+    assert task_from_keywords(keywords).settings.lookahead_loss == "gaps"
+    assert task_from_keywords({"game": "binary_ctrl", "observation": "lookahead"}).settings.lookahead_loss == "training"
+
+
+def test_a_stored_sweep_keeps_its_lookahead_for_new_seeds(unpacked):
+    folder = shutil.copytree(unpacked / "v2/sweep/tiny", Path("tiny"))
+    spec = read_sweep_spec(unpacked / "v2/sweep/spec.toml")._replace(seeds=[7])
+    Sweep(Planner(spec, folder)).save()
+    assert Sweep(Planner(spec, folder)).runs[0][0].settings["lookahead_loss"] == "gaps"
+    assert "lookahead_loss" not in Sweep(Planner(spec, Path("new"))).runs[0][0].settings
 
 
 def test_a_comparisons_best_settings_gain_none(unpacked):

@@ -22,6 +22,7 @@ from pcgrl.games.catalog import is_builtin
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import MAX_LEVELS, level_seeds
 from pcgrl.interrupts import interrupted_by
+from pcgrl.migrations.datasets import DATASET_FORMAT_VERSION
 from pcgrl.progress import Progress
 from pcgrl.runs.run import Run, as_run, at_checkpoint, kept_of
 from pcgrl.stop_request import Stopped, StopRequest
@@ -147,12 +148,10 @@ def _new_storage(draft: Path, folder: Path, task: Task, how: dict[str, Any]) -> 
 
     game, settings = task.game, task.changed().settings.model_dump(mode="json")
     write_json(draft / GAME_FILE, game.model_dump(mode="json"))
-    env = EnvSpec(
-        f"{game.name}-{task.settings.representation}-v0",
-        ENTRY_POINT,
-        # The game itself and not a path, since Minari combines only datasets whose specs are equal.
-        kwargs=settings | {"game": game.name if is_builtin(game) else game.model_dump(mode="json")},
-    )
+    # The game itself and not a path, since Minari combines only datasets whose specs are equal.
+    settings["game"] = game.name if is_builtin(game) else game.model_dump(mode="json")
+    keywords = {"format_version": DATASET_FORMAT_VERSION} | settings
+    env = EnvSpec(f"{game.name}-{task.settings.representation}-v0", ENTRY_POINT, kwargs=keywords)
     storage = MinariStorage.new(draft / DATA, observation_space(task), action_space(task), env, "hdf5")
     # Minari needs an id of this form, and finds a dataset by it if its folder has the same name.
     name = re.sub(r"[^\w-]", "_", folder.resolve().name)

@@ -11,11 +11,11 @@ from filelock import FileLock, Timeout
 from pcgrl.errors import InputError
 from pcgrl.experiments.compare.outputs import NAMES
 from pcgrl.experiments.sweep.jobs import Job, claim_job_files, in_the_way, remove_job_files
-from pcgrl.experiments.sweep.labels import digest
 from pcgrl.experiments.sweep.manifest import COMPARISON, MANIFEST, Manifest, TrialRecord, read_manifest, write_manifest
 from pcgrl.experiments.sweep.plan import Planner, claim_job_folder
 from pcgrl.experiments.sweep.spec import Trial
 from pcgrl.files import PARTIAL_SUFFIX, read_table, writing
+from pcgrl.migrations.digests import digest
 from pcgrl.output_folder import OutputFolder
 from pcgrl.runs.folder import LOCK, RunFolder
 
@@ -24,8 +24,10 @@ class Sweep:
     """The jobs that a spec asks for in a folder. A search has only the trials that it has chosen so far."""
 
     def __init__(self, planner: Planner, afresh: bool = False) -> None:
-        self.planner, self.spec, self.folder = planner, planner.spec, planner.folder
-        spec, stored = self.spec, self._stored()
+        self.planner, self.folder = planner, planner.folder
+        stored = self._stored()
+        self._defaults = stored.defaults if stored and not afresh else {}
+        self.spec = spec = planner.spec._replace(base=self._defaults | planner.spec.base)
         space = {axis.name: [axis.choices, axis.range and axis.range.log] for axis in spec.axes}
         self._space = digest(space) if spec.search else None
         if stored and (stored.space != self._space or stored.dev != planner.dev) and not (stored.dev and planner.dev):
@@ -88,6 +90,7 @@ class Sweep:
             seeds=spec.seeds,
             score=spec.score,
             space=self._space,
+            defaults=self._defaults,
             trials=[TrialRecord(labels=t.labels, pruned=number in self.pruned) for number, t in enumerate(self.trials)],
             baselines=[folder.name for folder in self.baselines],
         )

@@ -1,18 +1,14 @@
 """How a trial is named, in tables and on disk."""
 
-import hashlib
-import json
 import re
 from collections.abc import Mapping
 from typing import Any
 
+from pcgrl.migrations.digests import digest
+
 Label = bool | int | float | str
 """How a value of a swept setting is shown."""
 _REFUSED_BY_WINDOWS = re.compile(r"^(con|prn|aux|nul|com\d|lpt\d)\.|\.$")
-
-
-def digest(value: Any, length: int = 8) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
 
 
 def label_of(value: Any) -> Label:
@@ -39,12 +35,10 @@ def folder_name(labels: Mapping[str, Label]) -> str:
 
     A name that had to be changed ends in a digest, so two trials never share a folder, even where case is ignored.
     """
-    name = spelled_out(labels)
-    return f"{name.replace('.', '_')}_{digest(name)}" if _REFUSED_BY_WINDOWS.search(name) else name
-
-
-def spelled_out(labels: Mapping[str, Label]) -> str:
-    """The trial's name in characters that are safe in a shell. Windows may still refuse it."""
     text = trial_name(dict(sorted(labels.items()))).replace(", ", ",")
-    safe = re.sub(r"[^a-z0-9_.,=-]|^[.-]", "_", text.lower())[:100]
-    return safe if safe == text else f"{safe}_{digest(text)}"
+    name = re.sub(r"[^a-z0-9_.,=-]|^[.-]", "_", text.lower())[:100]
+    if name != text:
+        name = f"{name}_{digest(text)}"
+    if _REFUSED_BY_WINDOWS.search(name):
+        name = f"{name.replace('.', '_')}_{digest(name)}"
+    return name

@@ -1,14 +1,14 @@
 """sweep.json, which lists a sweep's trials. `compare` finds the runs by it, and an interrupted search its choices."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from pcgrl.experiments.sweep.labels import Label, folder_name, spelled_out
+from pcgrl.experiments.sweep.labels import Label, folder_name
 from pcgrl.experiments.sweep.spec import MAX_RUNS, MAX_TRIALS
 from pcgrl.files import read_table, write_json
-from pcgrl.migrations.sweeps import SWEEP_FORMAT_VERSION, job_folder, migrate_manifest
+from pcgrl.migrations.sweeps import SWEEP_FORMAT_VERSION, migrate_manifest, stored_trial_folder
 from pcgrl.runs.settings import check_score
 from pcgrl.validation import StrictModel
 
@@ -28,6 +28,8 @@ class Manifest(StrictModel):
     score: Annotated[str, BeforeValidator(check_score)]
     space: str | None
     """For a search, a digest of what it chooses from."""
+    defaults: dict[str, Any]
+    """Settings that its runs have in place of `train`'s defaults."""
     trials: list[TrialRecord] = Field(max_length=MAX_TRIALS)
     baselines: list[Annotated[str, Field(pattern=r"^[a-z]+-[0-9a-f]+$")]]
 
@@ -37,7 +39,7 @@ class Manifest(StrictModel):
 
 
 def run_folder(sweep: Path, labels: dict[str, Label], seed: int) -> Path:
-    return job_folder(sweep, folder_name(labels), version_1_name=spelled_out(labels)) / f"seed{seed}"
+    return stored_trial_folder(sweep / folder_name(labels)) / f"seed{seed}"
 
 
 def read_manifest(sweep: Path) -> Manifest:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.errors import InputError
 from pcgrl.experiments.sweep.jobs import Job
-from pcgrl.experiments.sweep.labels import digest
 from pcgrl.experiments.sweep.manifest import BASELINES, run_folder
 from pcgrl.experiments.sweep.spec import NETWORK_SETTINGS, Spec, Trial
-from pcgrl.migrations.sweeps import job_folder, version_1_baseline
+from pcgrl.migrations.digests import digest, game_fingerprint
+from pcgrl.migrations.sweeps import stored_baseline_folder
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.run import UNTRAINED, Run
 from pcgrl.runs.settings import ADJUSTABLE, GUARD_SETTINGS
@@ -22,7 +22,7 @@ DEV = {"n_envs": 8, "n_steps": 16, "batch_size": 32, "frames": 512, "eval_episod
 DEV_STEPS = 50
 # These shape a policy or its training mix, and not the levels that an evaluation asks for.
 _NOT_FOR_BASELINES = {"representation", "observation", "swaps", "stamps", "crop_size", *GUARD_SETTINGS}
-_NOT_FOR_BASELINES |= {"range_share", "fixed_share", "pin_share", "vary_shape"}
+_NOT_FOR_BASELINES |= {"lookahead_loss", "range_share", "fixed_share", "pin_share", "vary_shape"}
 
 
 class Planner(NamedTuple):
@@ -47,7 +47,7 @@ class Planner(NamedTuple):
     def baselines(self, trial: Trial, job: Job) -> list[Job]:
         """On the terms of one of the trial's runs. Trials that differ only in how they learn get the same jobs."""
         run, jobs = new_spec(job.settings), []
-        game = run.game.fingerprint()
+        game = game_fingerprint(run.game)
         for agent in self.spec.baselines:
             # These take edits back, which a simulator cannot.
             if agent in ("greedy", "search") and run.game.simulator:
@@ -63,11 +63,8 @@ class Planner(NamedTuple):
                 # Otherwise the game's own examples would give it a style, and other start maps than the run's.
                 if run.game.examples and not run.task.style:
                     settings["representation"] = "narrow"
-            folder = job_folder(
-                self.folder / BASELINES,
-                f"{agent}-{digest([_set_values(settings), game, _set_values(terms)])}",
-                version_1_name=f"{agent}-{digest(version_1_baseline(settings, game, terms))}",
-            )
+            folder = self.folder / BASELINES / f"{agent}-{digest([_set_values(settings), game, _set_values(terms)])}"
+            folder = stored_baseline_folder(folder, settings, game, terms)
             settings["game"] = job.settings.get("game", settings["game"])
             name = self.spec.untrained_name(trial) if agent == UNTRAINED else None
             if agent == UNTRAINED:

@@ -15,11 +15,11 @@ from typing import Any
 
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.experiments.sweep.jobs import Job
-from pcgrl.experiments.sweep.labels import digest
 from pcgrl.experiments.sweep.local import POLL_SECONDS, job_environment
 from pcgrl.experiments.sweep.manifest import SLURM
 from pcgrl.experiments.sweep.spec import Slurm
 from pcgrl.files import write_atomically
+from pcgrl.migrations.digests import digest
 from pcgrl.output_folder import check_writable
 from pcgrl.shell import command_line
 from pcgrl.stop_request import StopRequest, stop_on_signals
