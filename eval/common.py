@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import shlex
+import statistics
 import subprocess
 import sys
 import time
@@ -91,6 +92,13 @@ def timed_command(arguments: Sequence[str], stdout: Path = STDOUT, source: Path 
     """Run the `pcgrl` of the checkout `source` as a user would, start-up included."""
     timing = timed_python(["-m", "pcgrl", *arguments], environment_for(source), stdout)
     return {"command": shlex.join(["pcgrl", *arguments])} | timing
+
+
+def print_ratio(name: str, ours: Sequence[float], theirs: Sequence[float]) -> None:
+    """Print the medians of two checkouts' figures, one for each round, and the median of their ratios."""
+    ratio = statistics.median(one / other for one, other in zip(ours, theirs, strict=True))
+    medians = f"{statistics.median(ours):,.6g} here and {statistics.median(theirs):,.6g} there"
+    print(f"{name}: {medians}, a ratio of {ratio:.2f}", flush=True)
 
 
 def record(table: str, name: str, result: dict[str, Any]) -> None:

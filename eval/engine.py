@@ -1,12 +1,13 @@
 """Engine steps a CPU-second through gymnasium.make_vec, with random narrow actions, beside plain Python.
 
-python eval/engine.py [games] [sizes] [others] [--release FOLDER]
+python eval/engine.py [games] [sizes] [others] [--against FOLDER]
 
 games   the three games at 256 envs with `tiles`, and at 1,024 with `hints` and swaps.
 sizes   the same games at ten times the envs, and on larger maps.
 others  the other games, and the platformer's slowest step.
 
-With a checkout of another version in FOLDER, that takes the very same steps, by turns with this one.
+With --against, the checkout in FOLDER takes the same steps, by turns with this one. The ratios are printed, and
+nothing is recorded.
 """
 
 import argparse
@@ -17,13 +18,12 @@ import statistics
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
-from common import GAMES, SOURCE, environment_for, record
+from common import GAMES, SOURCE, environment_for, print_ratio, record
 
 from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import rows_from_grid
@@ -61,24 +61,34 @@ def ask(timer: subprocess.Popen[str], *arguments: Any) -> dict[str, float]:
     return json.loads(answer)
 
 
-def engine_rates(
-    game: str, case: str, rounds: int, timer: subprocess.Popen[str], release: subprocess.Popen[str] | None = None
-) -> dict[str, float]:
-    """Medians over the rounds."""
-    ours, theirs = [], []
-    for _ in range(rounds):
-        ours.append(ask(timer, game, CASES[case], SECONDS, math.inf))
-        if release:
-            theirs.append(ask(release, game, CASES[case], math.inf, ours[-1]["steps"]))
-    result = {
-        "steps_per_cpu_second": round(statistics.median(one["rate"] for one in ours)),
-        "megabytes": round(ours[0]["megabytes"], 1),
+def engine_rate(game: str, case: str, rounds: int, timer: subprocess.Popen[str]) -> dict[str, float]:
+    """The median over the rounds."""
+    timings = [ask(timer, game, CASES[case], SECONDS, math.inf) for _ in range(rounds)]
+    return {
+        "steps_per_cpu_second": round(statistics.median(one["rate"] for one in timings)),
+        "megabytes": round(timings[0]["megabytes"], 1),
     }
-    if release:
-        ratios = [new["rate"] / old["rate"] for new, old in zip(ours, theirs, strict=True)]
-        result["release"] = round(statistics.median(one["rate"] for one in theirs))
-        result["times_the_release"] = round(statistics.median(ratios), 2)
-    return result
+
+
+def compare_rates(cases: list[tuple[str, str]], rounds: int, other: Path) -> None:
+    with start_timer(SOURCE) as timer, start_timer(other) as other_timer:
+        for game, case in cases:
+            ours, theirs = [], []
+            for _ in range(rounds):
+                timing = ask(timer, game, CASES[case], SECONDS, math.inf)
+                ours.append(timing["rate"])
+                theirs.append(ask(other_timer, game, CASES[case], math.inf, timing["steps"])["rate"])
+            print_ratio(f"{game} {case}, steps a CPU-second", ours, theirs)
+
+
+def record_rates(cases: list[tuple[str, str]], rounds: int) -> None:
+    with start_timer(SOURCE) as timer:
+        for game, case in cases:
+            result = engine_rate(game, case, rounds, timer)
+            if game in GAMES and case == DEFAULT:
+                result["plain_python"] = round(python_rate(game))
+                result["ratio"] = round(result["steps_per_cpu_second"] / result["plain_python"])
+            record("engine", f"{game} {case}", result)
 
 
 def python_rate(game: str) -> float:
@@ -119,20 +129,17 @@ def platformer_step(width: int, height: int) -> dict[str, float]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help="By default all three.")
-    parser.add_argument("--release", type=Path, metavar="FOLDER")
+    parser.add_argument("--against", type=Path, metavar="FOLDER")
     parser.add_argument("--rounds", type=int, default=3)
     flags = parser.parse_args()
     if unknown := set(flags.parts) - set(PARTS):
         parser.error(f"Choose from {', '.join(PARTS)}, not {', '.join(unknown)}.")
-    with ExitStack() as stack:
-        timers = [stack.enter_context(start_timer(source)) for source in (SOURCE, flags.release) if source]
-        for games, cases in (PARTS[part] for part in flags.parts or PARTS):
-            for game, case in itertools.product(games, cases):
-                result = engine_rates(game, case, flags.rounds, *timers)
-                if game in GAMES and case == DEFAULT:
-                    result["plain_python"] = round(python_rate(game))
-                    result["ratio"] = round(result["steps_per_cpu_second"] / result["plain_python"])
-                record("engine", f"{game} {case}", result)
-    if "others" in (flags.parts or PARTS):
-        for width, height in ((114, 14), (1024, 58)):
-            record("engine", f"smb_ctrl {width}x{height}, one step", platformer_step(width, height))
+    parts = flags.parts or list(PARTS)
+    chosen = [(game, case) for part in parts for game, case in itertools.product(*PARTS[part])]
+    if flags.against:
+        compare_rates(chosen, flags.rounds, flags.against)
+    else:
+        record_rates(chosen, flags.rounds)
+        if "others" in parts:
+            for width, height in ((114, 14), (1024, 58)):
+                record("engine", f"smb_ctrl {width}x{height}, one step", platformer_step(width, height))

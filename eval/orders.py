@@ -1,9 +1,10 @@
 """Levels to order: `pcgrl generate` as a user runs it, and the time to a verified level where measuring is dear.
 
-python eval/orders.py [requests] [rate] [dear] [--release FOLDER]
+python eval/orders.py [requests] [rate] [dear] [--against FOLDER]
 
 requests  several commands, start-up included. The tests' plain-Python oracle checks every level.
-rate      2,000 zelda levels on all cores and on one, in turn with a checkout of another version in FOLDER.
+rate      2,000 zelda levels on all cores and on one. With --against, by turns with the checkout in FOLDER: the
+          ratios are printed, and nothing is recorded.
 dear      8x8 sokoban with four crates: CPU time for each verified level, of the policy and the baselines.
 """
 
@@ -21,7 +22,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from common import RUNS, SOURCE, record, timed_command
+from common import RUNS, SOURCE, print_ratio, record, timed_command
 
 import pcgrl
 from pcgrl.levels.level import Level
@@ -96,28 +97,30 @@ def on_cores(count: int | None) -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
-def time_rate(release: Path | None, rounds: int) -> None:
-    """The cases take turns, so that a busy spell falls on all of them. Each gets its medians."""
-    cases: dict[str, tuple[Path, int | None]] = {"": (SOURCE, None), " on one core": (SOURCE, 1)}
-    if release:
-        cases = {" by the release": (release.resolve(), None)} | cases
-    for source in {source for source, _ in cases.values()}:
+def compare_rates(other: Path, rounds: int) -> None:
+    for source in (SOURCE, other):
         compile_for(RATE, source)
+    timings = [(timed_order(RATE, SOURCE)[0], timed_order(RATE, other)[0]) for _ in range(rounds)]
+    for key in ("seconds", "cpu_seconds"):
+        print_ratio(f"{RATE.name}, {key}", [ours[key] for ours, _ in timings], [theirs[key] for _, theirs in timings])
+
+
+def time_rate(rounds: int) -> None:
+    """The cases take turns, so that a busy spell falls on all of them. Each gets its medians."""
+    cases = {"": None, " on one core": 1}
+    compile_for(RATE, SOURCE)
     timings: dict[str, list[dict[str, Any]]] = {name: [] for name in cases}
     made = {}
-    for name, (source, cores) in [*cases.items()] * rounds:
+    for name, cores in [*cases.items()] * rounds:
         with on_cores(cores):
-            result, made[name] = timed_order(RATE, source)
+            result, made[name] = timed_order(RATE, SOURCE)
         timings[name].append(result)
     if made[""] != made[" on one core"]:
         raise SystemExit("The levels depend on the number of cores.")
-    slowest = statistics.median(result["seconds"] for result in next(iter(timings.values())))
     for name, results in timings.items():
         result = results[0] | {
             key: statistics.median(one[key] for one in results) for key in ("seconds", "cpu_seconds")
         }
-        if release:
-            result["times_the_release"] = round(slowest / result["seconds"], 2)
         result["sha256"] = hashlib.sha256(json.dumps(made[name]).encode()).hexdigest()[:12]
         record("orders", RATE.name + name, result | checked(RATE, made[name]))
 
@@ -152,16 +155,20 @@ def _meets_targets(level: Level) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help="By default all three.")
-    parser.add_argument("--release", type=Path, metavar="FOLDER")
+    parser.add_argument("--against", type=Path, metavar="FOLDER")
     parser.add_argument("--rounds", type=int, default=3, help="Of rate.")
     parser.add_argument("--levels", type=int, default=20, help="Of each generator in dear.")
     flags = parser.parse_args()
     parts: dict[str, Callable[[], None]] = {
         "requests": time_requests,
-        "rate": partial(time_rate, flags.release, flags.rounds),
+        "rate": partial(time_rate, flags.rounds),
         "dear": partial(time_dear_case, flags.levels),
     }
     if unknown := set(flags.parts) - set(parts):
         parser.error(f"Choose from {', '.join(parts)}, not {', '.join(unknown)}.")
+    if flags.against:
+        if flags.parts != ["rate"]:
+            parser.error("--against goes only with rate.")
+        parts["rate"] = partial(compare_rates, flags.against.resolve(), flags.rounds)
     for part in flags.parts or parts:
         parts[part]()

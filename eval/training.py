@@ -1,11 +1,13 @@
 """Training's speed, on a quiet and a busy machine, the batched VecEnv's rate, and fine-tuning at another size.
 
-python eval/training.py rate [FOLDER]   in turn with a checkout of another version in FOLDER
-python eval/training.py busy            needs an otherwise quiet machine, as `rate` does
-python eval/training.py vec_env
-python eval/training.py init_from
+python eval/training.py {rate,busy,vec_env,init_from}
+python eval/training.py rate --against FOLDER [--rounds N] [--frames N]
+
+`rate` and `busy` need an otherwise quiet machine. With --against, the checkout in FOLDER trains by turns with this
+one, on one thread. The ratios are printed, and nothing is recorded.
 """
 
+import argparse
 import os
 import shutil
 import statistics
@@ -19,14 +21,14 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-from common import GAMES, RUNS, SOURCE, record, timed_command
+from common import GAMES, RUNS, SOURCE, print_ratio, record, timed_command
 from stable_baselines3.common.callbacks import BaseCallback
 
 import pcgrl
 from pcgrl.runs.folder import RunFolder
 
 UPDATES, ROUNDS = 20, 2
-RATE_FRAMES = {"this": 800_000, "this, one thread": 800_000, "release": 160_000}
+RATE_FRAMES = 800_000
 
 
 class _Clock(BaseCallback):
@@ -88,19 +90,34 @@ def busy() -> None:
     record("training", "busy", result | {"threads": threads_used, "same_weights": len(weights) == 1})
 
 
-def rate(release: str | None = None) -> None:
-    """Frames a second of the default runs, from the end of the first update, with no evaluation in between."""
-    sources = {"this": SOURCE, "this, one thread": SOURCE} | ({"release": Path(release)} if release else {})
+def _timed_training(game: str, frames: int, flags: str = "", source: Path = SOURCE) -> tuple[int, float]:
+    """A default run's frames a second after its first update, and its CPU seconds from start to exit."""
+    folder = RUNS / "rate"
+    shutil.rmtree(folder, ignore_errors=True)
+    command = f"train --game {game} --frames {frames} --eval-every 1e9 --checkpoint-every 1e9 --run {folder} {flags}"
+    timing = timed_command(command.split(), source=source)
+    first, *_, last = RunFolder(folder).training_log.rows()
+    return round((last["frames"] - first["frames"]) / (last["seconds"] - first["seconds"])), timing["cpu_seconds"]
+
+
+def rate() -> None:
     for game in GAMES:
-        result: dict[str, float] = {}
-        for name, source in sources.items():
-            flags = f"--game {game} --frames {RATE_FRAMES[name]} --eval-every 1e9 --checkpoint-every 1e9"
-            flags += f" --run {RUNS / 'rate'}" + " --threads 1" * name.endswith("thread")
-            shutil.rmtree(RUNS / "rate", ignore_errors=True)
-            timed_command(["train", *flags.split()], source=source)
-            first, *_, last = RunFolder(RUNS / "rate").training_log.rows()
-            result[name] = round((last["frames"] - first["frames"]) / (last["seconds"] - first["seconds"]))
-        record("training", f"rate {game}", result)
+        cases = {"default threads": "", "one thread": "--threads 1"}
+        rates = {name: _timed_training(game, RATE_FRAMES, flags)[0] for name, flags in cases.items()}
+        record("training", f"rate {game}", rates)
+
+
+def compare_rates(other: Path, rounds: int, frames: int) -> None:
+    for game in GAMES:
+        # Kernels are compiled before anything is timed.
+        for source in (SOURCE, other):
+            _timed_training(game, 20_000, "--threads 1", source)
+        ours, theirs = [], []
+        for _ in range(rounds):
+            ours.append(_timed_training(game, frames, "--threads 1"))
+            theirs.append(_timed_training(game, frames, "--threads 1", other))
+        for column, unit in enumerate(("frames a second", "CPU seconds")):
+            print_ratio(f"{game}, {unit}", [one[column] for one in ours], [one[column] for one in theirs])
 
 
 def _cpu_seconds(step: Callable[[np.ndarray], object], actions: np.ndarray) -> float:
@@ -160,5 +177,16 @@ def init_from() -> None:
 
 
 if __name__ == "__main__":
-    parts: dict[str, Callable[..., None]] = {"rate": rate, "busy": busy, "vec_env": vec_env, "init_from": init_from}
-    parts[sys.argv[1]](*sys.argv[2:])
+    parts = {"rate": rate, "busy": busy, "vec_env": vec_env, "init_from": init_from}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--against", type=Path, metavar="FOLDER")
+    parser.add_argument("--rounds", type=int, default=ROUNDS, help="With --against.")
+    parser.add_argument("--frames", type=int, default=RATE_FRAMES, help="With --against.")
+    arguments = parser.parse_args()
+    if arguments.against and arguments.part != "rate":
+        parser.error("--against goes only with rate.")
+    if arguments.against:
+        compare_rates(arguments.against, arguments.rounds, arguments.frames)
+    else:
+        parts[arguments.part]()
