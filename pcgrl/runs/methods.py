@@ -209,7 +209,7 @@ def register_network(name: str) -> Callable[[Definition], Definition]:
 def register_reward(name: str) -> Callable[[Definition], Definition]:
     """A decorator for a function `(step, **options)` that returns one reward for each level, as an array.
 
-    `train --reward NAME` then uses it. `step` is a `pcgrl.training.rewards.Transition`. A reward that remembers is a
-    class instead: it is made with its options, called with `step`, and its attributes are saved in checkpoints.
+    `train --reward NAME` then uses it. `step` is a `pcgrl.training.transition.Transition`. A reward that remembers
+    is a class instead: it is made with its options, called with `step`, and saved in checkpoints by its attributes.
     """
     return REWARD.register(name)

@@ -1,16 +1,14 @@
 """The reward of narrow without lookahead. Stored runs resume by it, so a change to its figures needs a new name."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pcgrl.envs.kernels.loss import CELL_CHARGE, HALF_CHARGE_AT
 from pcgrl.envs.task import Task
 from pcgrl.metrics.paths.diameter import Diameter
-
-if TYPE_CHECKING:
-    from pcgrl.training.rewards import Levels, Transition
+from pcgrl.training.transition import Levels, Transition
 
 # A priority is there to steer the search and the guard. At its full size it would make a policy timid.
 HIGHEST_PRIORITY_WEIGHT = 3
@@ -52,7 +50,7 @@ def _usual_prices(task: Task) -> Prices:
 
 
 def aim_reward(
-    step: "Transition",
+    step: Transition,
     task: Task,
     success_bonus: float,
     gap_weight: float | None = None,
@@ -80,7 +78,7 @@ def aim_reward(
     return rewards + prices.playable_weight * (after.playable.astype(int) - before.playable)
 
 
-def _badness(task: Task, moments: tuple["Levels", ...], which: np.ndarray, prices: Prices) -> np.ndarray:
+def _badness(task: Task, moments: tuple[Levels, ...], which: np.ndarray, prices: Prices) -> np.ndarray:
     """(moments, levels): the log loss, the controls' gaps, and charges for too much floor and for too few walls."""
     game = task.game
     gaps = np.stack([levels.gap_table[which] for levels in moments])

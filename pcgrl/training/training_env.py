@@ -11,7 +11,8 @@ from pcgrl.envs.spaces import Observation
 from pcgrl.runs.checkpoints import Arrays, prefixed, without_prefix
 from pcgrl.runs.settings import TrainSettings
 from pcgrl.training.curricula import AlpGmm
-from pcgrl.training.rewards import Levels, Reward, Transition
+from pcgrl.training.rewards import Reward
+from pcgrl.training.transition import Levels, Transition
 from pcgrl.training.vec_env import EngineVecEnv, Infos
 
 RECENT_EPISODES = 100

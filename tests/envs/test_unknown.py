@@ -18,7 +18,8 @@ from pcgrl.generation.repair import Repairer, repair_task
 from pcgrl.generators.annealing import Annealing
 from pcgrl.metrics.targets import UNKNOWN_VALUE
 from pcgrl.training.aim_reward import aim_reward
-from pcgrl.training.rewards import Levels, Transition, linear_reward, log_reward
+from pcgrl.training.rewards import linear_reward, log_reward
+from pcgrl.training.transition import Levels, Transition
 
 pytestmark = pytest.mark.slow
 
