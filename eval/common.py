@@ -16,10 +16,10 @@ import numpy as np
 from filelock import FileLock
 
 import pcgrl
+from pcgrl.cores import available_cores
 from pcgrl.eval.data import EvalData
 from pcgrl.eval.diversity import ON_TARGET_DIVERSITY
 from pcgrl.files import write_json
-from pcgrl.runs.defaults import available_cores
 from pcgrl.runs.run import Run
 
 GAMES = ("binary_ctrl", "zelda_ctrl", "sokoban_ctrl")

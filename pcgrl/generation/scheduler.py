@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 
+from pcgrl.cores import available_cores
 from pcgrl.generation.attempt import Attempt, Candidate
 from pcgrl.generation.clocks import OutOfTime
 from pcgrl.generation.repair import Search
@@ -13,7 +14,6 @@ from pcgrl.generation.workers import results_in_order
 from pcgrl.generators.compiled_policy import CompiledPolicy
 from pcgrl.generators.rollout import batch_size, level_seeds, start_batch
 from pcgrl.interrupts import steps_interrupted_by
-from pcgrl.runs.defaults import available_cores
 
 # Smaller batches deliver sooner, and so lose less to a timeout.
 MAX_BATCH, BATCH_CELLS = 512, 1 << 17

@@ -1,8 +1,8 @@
 """A new run's defaults that depend on the game, the map's size or other settings."""
 
-import os
 from collections.abc import Mapping
 
+from pcgrl.cores import available_cores
 from pcgrl.envs.representations import REPRESENTATIONS
 from pcgrl.envs.styled.example_targets import ExampleTargets
 from pcgrl.envs.styled.style_state import USUAL_SIDE
@@ -48,10 +48,6 @@ PAPER = {
     "fixed_share": 0.0,
     "pin_share": 0.0,
 }
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _filled(settings: TrainSettings, defaults: Mapping[str, object]) -> TrainSettings:

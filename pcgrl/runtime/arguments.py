@@ -2,6 +2,7 @@
 
 import struct
 from array import array
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,15 +15,35 @@ class ArrayForm(NamedTuple):
     is_writable: bool
 
 
-class TupleForm(NamedTuple):
-    kind: type
-    """`tuple`, or a NamedTuple's class."""
-    names: tuple[str, ...]
-    parts: tuple["Form", ...]
+class TupleForm:
+    """The form of a tuple. Make one with `tuple_form`, so that equal forms are one object, and are quick to hash."""
+
+    def __init__(self, kind: type, parts: tuple["Form", ...]) -> None:
+        self.kind = kind
+        """`tuple`, or a NamedTuple's class."""
+        self.names: tuple[str, ...] = getattr(kind, "_fields", ())
+        self.parts = parts
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple_form, (self.kind, self.parts)
+
+    @cached_property
+    def _text(self) -> str:
+        """The names of the cache's files are digests of this."""
+        return f"TupleForm({self.kind}, {self.names}, {self.parts})"
 
 
 Form = type | ArrayForm | TupleForm
 """All that compiled code assumes of a value. A number's form is int, float or bool."""
+
+_tuple_forms: dict[tuple[type, tuple[Form, ...]], TupleForm] = {}
+
+
+def tuple_form(kind: type, parts: tuple[Form, ...]) -> TupleForm:
+    return _tuple_forms.get((kind, parts)) or _tuple_forms.setdefault((kind, parts), TupleForm(kind, parts))
 
 
 class LaidOut:
@@ -52,11 +73,11 @@ def lay_out(value: Any, words: array) -> Form:
         words.extend((0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides))
         return ArrayForm(value.dtype, value.ndim, flags.c_contiguous, flags.writeable)
     if isinstance(value, tuple):
-        return TupleForm(type(value), getattr(value, "_fields", ()), tuple(lay_out(part, words) for part in value))
-    if isinstance(value, int | np.integer | np.bool_):
+        return tuple_form(type(value), tuple([lay_out(part, words) for part in value]))
+    if isinstance(value, (int, np.integer, np.bool_)):
         words.append(int(value))
-        return bool if isinstance(value, bool | np.bool_) else int
-    if isinstance(value, float | np.floating):
+        return bool if isinstance(value, (bool, np.bool_)) else int
+    if isinstance(value, (float, np.floating)):
         words.frombytes(struct.pack("d", value))
         return float
     raise TypeError(f"A kernel's arguments are numbers, arrays and tuples of those, not {value!r:.60}.")

@@ -21,7 +21,7 @@ from numba.core.runtime import rtsys
 
 from pcgrl.runtime import machine
 from pcgrl.runtime.arguments import Form
-from pcgrl.runtime.jit import EntryPoint, Kernel
+from pcgrl.runtime.definition import KernelDefinition
 from pcgrl.runtime.table_type import WORD, read, type_of
 
 _DECLARED_RESULTS = {None: types.none, bool: types.boolean, int: types.int64, float: types.float64}
@@ -44,12 +44,19 @@ def _without_collecting() -> Iterator[None]:
 
 @global_compiler_lock
 @_without_collecting()
-def object_code(kernel: Kernel, forms: tuple[Form, ...], symbol: str) -> bytes:
+def load_numba() -> None:
+    """Load numba's implementations of Python and NumPy, which the first kernel would otherwise wait for."""
+    cpu_target.target_context.refresh()
+
+
+@global_compiler_lock
+@_without_collecting()
+def object_code(kernel: KernelDefinition, forms: tuple[Form, ...], symbol: str) -> bytes:
     """An object file with one function, `symbol`, which takes a block as `jit` describes."""
     return assemble(whole_module(kernel, forms, symbol), machine.target_machine(*machine.cpu()))
 
 
-def whole_module(kernel: Kernel, forms: tuple[Form, ...], symbol: str) -> Any:
+def whole_module(kernel: KernelDefinition, forms: tuple[Form, ...], symbol: str) -> Any:
     """The IR of a kernel and of all that it calls, in one module that exports only `symbol`."""
     translated = _translate(kernel, tuple(map(type_of, forms)))
     module = binding.parse_assembly(str(_wrapper(translated, forms, symbol)))
@@ -77,14 +84,14 @@ def assemble(module: Any, target: Any) -> bytes:
 
 
 @cache
-def type_of_kernel(kernel: Kernel) -> Any:
+def type_of_kernel(kernel: KernelDefinition) -> Any:
     """What numba takes a kernel for when another calls it."""
     declared = extending.intrinsic(kernel.py_func if kernel.writes_ir else _call_of(kernel))
     cpu_target.typing_context.refresh()
     return cpu_target.typing_context.resolve_value_type(declared)
 
 
-def _call_of(kernel: Kernel) -> Callable[..., Any]:
+def _call_of(kernel: KernelDefinition) -> Callable[..., Any]:
     """An intrinsic that translates a kernel for its arguments' types, and calls that."""
 
     def declare(_context: Any, *arguments: Any) -> Any:
@@ -127,13 +134,13 @@ class _Library(CodeLibrary):
 
 
 @cache
-def _translate(kernel: Kernel, arguments: tuple[Any, ...]) -> Any:
+def _translate(kernel: KernelDefinition, arguments: tuple[Any, ...]) -> Any:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     # Without numba's runtime there is no reference counting, which would cost more than a small flood does.
     flags.nrt, flags.error_model = False, "numpy"
     function = kernel.py_func
-    result = _DECLARED_RESULTS[function.__annotations__["return"]] if isinstance(kernel, EntryPoint) else None
+    result = _DECLARED_RESULTS[function.__annotations__["return"]] if kernel.is_entry_point else None
     contexts = cpu_target.typing_context, cpu_target.target_context
     return compiler.compile_extra(*contexts, function, arguments, result, flags, {}, _Library(function.__name__))
 

@@ -1,21 +1,28 @@
 """The decorators that make kernels. Nothing is compiled, and numba is not imported, until a call misses the cache.
 
-Compiled code is a C function of one argument, the address of a *block* of words: the function's own address, the
-address for its result, and a word for each argument, which is a number itself or else the address of a `LaidOut`.
+A compiled kernel is a C function with one argument, the address of a *block* of 64-bit words:
+
+    word 0      the address of the function itself
+    word 1      the address at which it stores its result
+    words 2...  one for each argument: a number itself, or else the address of a `LaidOut`
+
+The function returns 0, or 1 if the kernel raised an exception.
 """
 
 import ctypes
 import threading
 from array import array
-from collections.abc import Callable
-from functools import update_wrapper
-from typing import Any, Generic, ParamSpec, TypeVar
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
-from pcgrl.runtime import kernel_cache
+from pcgrl.runtime import loader
 from pcgrl.runtime.arguments import Form, LaidOut, lay_out
-from pcgrl.runtime.compile_time import compiling
+from pcgrl.runtime.definition import KernelDefinition
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -31,49 +38,50 @@ _RESULTS: dict[Any, Any] = {None: ctypes.c_int64, bool: ctypes.c_bool, int: ctyp
 callback_failure = threading.local()
 
 
-class Kernel(Generic[Parameters, Result]):
-    """A function that numba compiles. Numba reads `py_func`, `targetoptions` and `_numba_type_`."""
-
-    def __init__(
-        self, function: Callable[Parameters, Result], *, inline: str = "never", writes_ir: bool = False
-    ) -> None:
-        update_wrapper(self, function)
-        self.py_func, self.targetoptions, self.writes_ir = function, {"inline": inline}, writes_ir
-        # Taken now, since the files may have changed by the time that it is compiled.
-        self._sources = kernel_cache.fingerprint(function.__module__)
-        self._addresses: dict[tuple[Form, ...], int] = {}
+class Kernel(KernelDefinition, Generic[Parameters, Result]):
+    """A function that numba compiles, and that only other kernels may call."""
 
     def __call__(self, *arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
         raise TypeError(f"Only a kernel can call {self.py_func.__name__}.")
 
-    def __reduce__(self) -> str:
-        return self.py_func.__qualname__
-
     def address_for(self, *forms: Form) -> int:
-        """The address of its compiled code for arguments of these forms, which is loaded or compiled if need be."""
-        if (address := self._addresses.get(forms)) is None:
-            if len(forms) != self.py_func.__code__.co_argcount:
-                raise TypeError(f"{self.py_func.__name__} cannot take {len(forms)} arguments.")
-            name = f"{self.py_func.__module__}.{self.py_func.__name__}"
-            address = self._addresses[forms] = kernel_cache.load(
-                name, self._sources, forms, lambda symbol: self._compile(forms, symbol)
-            )
-        return address
+        """The address of the kernel's code for arguments of these forms. It is loaded or compiled now if need be."""
+        if (self, forms) not in loader.addresses:
+            self._check_count(forms)
+            loader.load([(self, forms)])
+        return loader.addresses[self, forms]
 
-    @compiling()
-    def _compile(self, forms: tuple[Form, ...], symbol: str) -> bytes:
-        return _compiler().object_code(self, forms, symbol)
+    def store_address(self, forms: Sequence[Form], words: Any, index: int) -> None:
+        """Set `words[index]` to `address_for(*forms)`: now, or when `compiling_together` ends.
+
+        `words` must be the array that kernels read, or a view of it such as `rows["measure"]`, and not a copy.
+        """
+        forms = tuple(forms)
+        if _is_deferring.get() and (self, forms) not in loader.addresses:
+            self._check_count(forms)
+            _deferred.append(_DeferredAddress(self, forms, words, index))
+        else:
+            words[index] = self.address_for(*forms)
+
+    def _check_count(self, forms: tuple[Form, ...]) -> None:
+        if len(forms) != self.py_func.__code__.co_argcount:
+            raise TypeError(f"{self.py_func.__name__} cannot take {len(forms)} arguments.")
 
     @property
     def _numba_type_(self) -> Any:
-        return _compiler().type_of_kernel(self)
+        """Numba reads this when it meets the kernel in another one."""
+        from pcgrl.runtime import compiler
+
+        return compiler.type_of_kernel(self)
 
 
 class EntryPoint(Kernel[Parameters, Result]):
     """A kernel that Python may call too. It returns what its annotation says: None, bool, int or float."""
 
+    is_entry_point = True
+
     def __call__(self, *arguments: Any) -> Result:  # type: ignore[override]
-        return self.bind(*arguments)()
+        return Bound(self, arguments)()
 
     def bind(self, *arguments: Any) -> "Bound":
         return Bound(self, arguments)
@@ -85,11 +93,14 @@ class Bound:
     __slots__ = ("_block", "_entry", "_function", "_kept", "_result", "address")
 
     def __init__(self, entry: EntryPoint, arguments: tuple[Any, ...]) -> None:
-        self._entry, self._kept = entry, []
+        self._entry = entry
+        self._kept = []
+        self._function: Any = None
         self._result = _RESULTS[entry.py_func.__annotations__["return"]]()
-        self._block, forms = array("q", (0, ctypes.addressof(self._result))), []
+        self._block = array("q", (0, ctypes.addressof(self._result)))
+        forms = []
         for argument in arguments:
-            if isinstance(argument, np.ndarray | tuple):
+            if isinstance(argument, (np.ndarray, tuple)):
                 argument = LaidOut(argument)
             if isinstance(argument, LaidOut):
                 self._kept.append(argument)
@@ -97,10 +108,15 @@ class Bound:
                 forms.append(argument.form)
             else:
                 forms.append(lay_out(argument, self._block))
-        self._block[0] = entry.address_for(*forms)
-        self._function, self.address = _C_FUNCTION(self._block[0]), self._block.buffer_info()[0]
+        self.address = self._block.buffer_info()[0]
+        entry.store_address(forms, self._block, 0)
 
     def __call__(self) -> Any:
+        # All of them, since this kernel may call any other through its address.
+        if _deferred:
+            _store_deferred()
+        if self._function is None:
+            self._function = _C_FUNCTION(self._block[0])
         function = self._entry.py_func
         if self._function(self.address):
             own_error = RuntimeError(f"The kernel {function.__name__} raised an exception.")
@@ -128,7 +144,53 @@ def entry_point(function: Callable[Parameters, Result]) -> EntryPoint[Parameters
     return EntryPoint(function)
 
 
-def _compiler() -> Any:
-    from pcgrl.runtime import compiler
+class _DeferredAddress(NamedTuple):
+    """A call of `store_address` that has not been carried out yet."""
 
-    return compiler
+    kernel: Kernel
+    forms: tuple[Form, ...]
+    words: Any
+    position: int
+
+
+_is_deferring = ContextVar("is_deferring", default=False)
+# All threads share this, since one may call what another has bound.
+_deferred: deque[_DeferredAddress] = deque()
+# It stands in for a kernel that could not be compiled, so that a later call raises an exception and does not crash.
+_FAILING_KERNEL = _C_FUNCTION(lambda _block: 1)
+
+
+@contextmanager
+def compiling_together() -> Iterator[None]:
+    """Put off compiling until the outermost such block ends, and then compile on every core.
+
+        with compiling_together():
+            calls = [propose.bind(batch), accept.bind(batch)]
+
+    It applies to this thread's calls of `bind` and `store_address`. A `Bound`'s `address` is valid at once. Calling any
+    entry point first compiles all that has been put off so far, which is safe, but leaves less to do in parallel.
+    """
+    token = _is_deferring.set(True)
+    try:
+        yield
+    finally:
+        _is_deferring.reset(token)
+    if _deferred and not _is_deferring.get():
+        _store_deferred()
+
+
+def _store_deferred() -> None:
+    """An entry leaves the queue only once it is stored, so other threads wait, and Ctrl-C loses nothing."""
+    with loader.lock:
+        entries = list(_deferred)
+        try:
+            loader.load((entry.kernel, entry.forms) for entry in entries)
+        except Exception:
+            failing = ctypes.cast(_FAILING_KERNEL, ctypes.c_void_p).value
+            for kernel, forms, words, position in entries:
+                words[position] = loader.addresses.get((kernel, forms), failing)
+                _deferred.popleft()
+            raise
+        for kernel, forms, words, position in entries:
+            words[position] = kernel.address_for(*forms)
+            _deferred.popleft()

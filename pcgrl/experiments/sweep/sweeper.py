@@ -7,6 +7,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from pcgrl.cores import available_cores
 from pcgrl.errors import InputError, PcgrlError, unknown_name
 from pcgrl.experiments.sweep.folder import Sweep, claim_sweep
 from pcgrl.experiments.sweep.local import LocalExecutor
@@ -17,7 +18,6 @@ from pcgrl.experiments.sweep.scheduler import Executor, Scheduler
 from pcgrl.experiments.sweep.slurm import SlurmExecutor, check_slurm, queued_jobs
 from pcgrl.experiments.sweep.spec import Spec, Trial, read_sweep_spec
 from pcgrl.files import PathLike, as_path
-from pcgrl.runs.defaults import available_cores
 from pcgrl.runs.folder import RUNS
 from pcgrl.runs.settings import TrainSettings
 from pcgrl.stop_request import Stopped, StopRequest
