@@ -14,15 +14,17 @@ from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.kernels import starts, tables
 from pcgrl.envs.kernels.masks import mask_actions
 from pcgrl.envs.kernels.reports import Report
+from pcgrl.envs.kernels.traces import trace_solution
 from pcgrl.envs.metric_table import MetricTable
 from pcgrl.envs.spaces import Observation, action_space, hint_planes, observation_bytes, observation_space
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.grid.flood import WORK_ROWS
-from pcgrl.metrics.plan import Measured, Solution
-from pcgrl.metrics.probe import ALL_LAYERS, READING_COLUMNS, SOLVED, UNKNOWN
+from pcgrl.metrics.probe import ALL_LAYERS, READING_COLUMNS, SOLVED, UNKNOWN, new_effort
 from pcgrl.metrics.targets import UNKNOWN_VALUE
+from pcgrl.metrics.trace import Solution, new_trace, solution_from
+from pcgrl.runtime.arguments import LaidOut
 
 MAX_BYTES = 8 << 30
 
@@ -106,6 +108,7 @@ class Engine:
             # Mending may take back as many cells as an edit wrote, and one more.
             writes=np.zeros((task.area + 2 * max(self._setup.brushes.shape[1], 9), 3), np.int64),
             measurements=np.zeros(size, np.int64),
+            effort=new_effort(),
         )
         self._everyone = np.arange(size, dtype=np.int64)
 
@@ -154,14 +157,16 @@ class Engine:
         """For each metric: its value, its outcome, and the other outputs that its kind names."""
         return list(map(self._metrics.reading, range(len(self.task.names)), self._state.readings[level].tolist()))
 
-    def measured(self, level: int, metric: int) -> Measured:
-        """What a metric needs to spell out a level's solution. It holds until the next call, and needs hints."""
-        table = self._metrics
-        self._hints.stale_layers[level] = ALL_LAYERS
-        self._calls(None if self.size == 1 else np.array([level])).refresh_hints()
-        fields = self._hints.fields[level, table.first_fields[metric] : table.first_fields[metric + 1]]
-        reading = table.reading(metric, self._state.readings[level, metric].tolist())
-        return Measured(table.meter.layout, table.plans[metric].arguments, reading, fields)
+    def solution(self, level: int, metric: int) -> Solution:
+        """Of a level that this metric has solved, and which was the last to be measured afresh."""
+        laid, address, capacity = self._laid, self._metrics.trace_address(metric), 4 * self.task.area
+        while True:
+            trace = new_trace(capacity)
+            laid_trace = LaidOut(trace)
+            trace_solution(laid.meter, laid.state, laid.scratch, level, metric, address, laid_trace.address)
+            if trace.sizes.max() <= capacity:
+                return solution_from(*trace)
+            capacity = int(trace.sizes.max())
 
     def returned_solution(self, level: int, metric: int) -> Solution | None:
         """The one that a user's function gives for a level, if the metric is such a function and it gives one."""

@@ -15,9 +15,9 @@ from pcgrl.games.game import Game
 from pcgrl.levels.level import Level, grid_from_rows, rows_from_grid
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.outputs import Follower
-from pcgrl.metrics.plan import Solution
 from pcgrl.metrics.probe import SOLVED, UNKNOWN
 from pcgrl.metrics.targets import Target
+from pcgrl.metrics.trace import Solution
 
 # Tried in turn, so that small puzzles never pay for a large table.
 SOLVER_BUDGETS = (100_000, 20_000_000)
@@ -165,4 +165,4 @@ def _solution(engine: Engine, verdict: _Verdict) -> Solution:
         return Solution([])
     if engine.readings(0)[index].outcome != SOLVED:
         return verdict.found.get(index, Solution([]))
-    return engine.task.game.metrics[index].solution(engine.measured(0, index))
+    return engine.solution(0, index)

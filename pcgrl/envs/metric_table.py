@@ -8,11 +8,12 @@ import numpy as np
 from gymnasium.vector.utils import CloudpickleWrapper
 
 from pcgrl.envs.kernels import tables
+from pcgrl.envs.open_area import charged_tiles, penalises_open_area
 from pcgrl.envs.task import Task
 from pcgrl.games import plugins
 from pcgrl.grid.bitboard import make_layout
-from pcgrl.metrics.plan import Planner
-from pcgrl.metrics.probe import hints_address, measure_address, reading_class
+from pcgrl.metrics.kernels import KernelContext
+from pcgrl.metrics.probe import hints_address, measure_address, reading_class, trace_address
 from pcgrl.runtime.arguments import LaidOut
 
 
@@ -24,14 +25,16 @@ class MetricTable:
         self._task, self._functions = task, functions or {}
         game, layout = task.game, make_layout(task.width, task.height)
         exact = task.settings.rules == "exact"
-        planner = Planner(game.tile_names, game.groups, layout, exact, task.is_judge, task.solver_budget, self._find)
+        planner = KernelContext(
+            game.tile_names, game.groups, layout, exact, task.is_judge, task.solver_budget, self._find
+        )
         charged_floor = tables.NO_LAYER
         for metric in game.metrics:
-            plan = metric.plan(planner)
-            if (floor := metric.charged_floor(planner)) is not None:
-                charged_floor = floor
+            plan = metric.kernels(planner)
+            if (floor := charged_tiles(metric, game.tile_names)) is not None:
+                charged_floor = planner.layers.index(floor)
             planner.add(metric.name, plan)
-        self.plans, self.layer_count = list(planner.plans.values()), len(planner.layers)
+        self.plans, self.layer_count = list(planner.kernels.values()), len(planner.layers)
         self._checks = [plan.raise_failure for plan in self.plans if plan.raise_failure]
         self._readings = [reading_class(plan.measure) for plan in self.plans]
         self._arguments = [LaidOut(plan.arguments) for plan in self.plans]
@@ -47,10 +50,10 @@ class MetricTable:
             row["playable_if"], row["playable_up_to"] = metric.needed_values(task.width, task.height) or (otherwise, 0)
         rows["ceiling"], rows["largest_excess"] = task.gap_rule()
         rows["is_linear"] = [metric.linear for metric in game.metrics]
-        rows["is_count"] = [bool(metric.counted_tiles()) for metric in game.metrics]
+        rows["is_count"] = [bool(metric.tile_roles().counted) for metric in game.metrics]
         observed = [metric.observed for metric in game.metrics]
         rows["observed_as"] = np.where(observed, np.cumsum(observed) - 1, tables.NOT_OBSERVED)
-        rows["penalises_open_area"] = [metric.penalises_open_area for metric in game.metrics]
+        rows["penalises_open_area"] = [penalises_open_area(metric) for metric in game.metrics]
         masks = [sum(1 << at for at, layer in enumerate(planner.layers) if tile in layer) for tile in game.tile_names]
         self.meter = tables.Meter(layout, np.array(masks, np.int64), rows, charged_floor)
 
@@ -62,6 +65,11 @@ class MetricTable:
                 for plan, arguments in zip(self.plans, self._arguments, strict=True)
             ]
             self._has_hints = True
+
+    def trace_address(self, metric: int) -> int:
+        plan = self.plans[metric]
+        assert plan.trace
+        return trace_address(plan.trace, plan.measure, self._arguments[metric])
 
     def reading(self, metric: int, columns: list[int]) -> Any:
         """A row of readings, with the names that the metric's kind gives them."""

@@ -4,8 +4,8 @@ import numpy as np
 
 from pcgrl.envs.measurement import describe_level, is_solved
 from pcgrl.games.game import Game
-from pcgrl.metrics.plan import Solution
 from pcgrl.metrics.playing import PlayedLevel, Player
+from pcgrl.metrics.trace import Solution
 
 
 def player_of(game: Game, grid: np.ndarray, solver_budget: int) -> Player | None:

@@ -9,7 +9,7 @@ from pcgrl.envs.kernels import observations, tables
 from pcgrl.envs.representations import BLOCK_CELLS, TURTLE_MOVES
 from pcgrl.envs.simulators import interface_of
 from pcgrl.envs.task import Task
-from pcgrl.metrics.plan import DISTANCE, WITH_CURSOR
+from pcgrl.metrics.kernels import DISTANCE, WITH_CURSOR
 
 Observation = dict[str, np.ndarray]
 

@@ -108,9 +108,9 @@ def _check_references(game: GameFile, index: int, where: str) -> None:
         metric.check(game.context_of(index, game.width, game.height))
     with naming_key(f"{where}.lifts"):
         known_names("metric", metric.lifts, game.metric_names)
-    if game.simulator and not metric.is_reported:
+    if game.simulator and metric.measured_by != "simulator":
         raise InputError(f'{where}.kind: a simulator measures itself, so write kind = "reported".')
-    if metric.is_reported and not game.simulator:
+    if metric.measured_by == "simulator" and not game.simulator:
         raise InputError(f"{where}.kind: a reported metric needs the game's `simulator`, the id of a Gymnasium env.")
 
 
@@ -161,7 +161,7 @@ def _check_stacks(game: GameFile) -> None:
             if stack.top == stack.bottom:
                 raise InputError("top and bottom must be different tiles.")
             for metric in game.every_metric:
-                if {stack.top, stack.bottom} & set(metric.single_tiles()):
+                if {stack.top, stack.bottom} & set(metric.tile_roles().single):
                     raise InputError(f"a source or stop of metric {metric.name} cannot be stacked.")
 
 

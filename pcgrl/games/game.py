@@ -35,7 +35,8 @@ class Game(GameFile):
 
     @property
     def is_rugged(self) -> bool:
-        return any(metric.is_rugged for metric in self.metrics)
+        """Whether most edits ruin a level and a rare one improves it a lot, as in any push puzzle."""
+        return any(metric.push_parts() for metric in self.metrics)
 
     @property
     def is_side_on(self) -> bool:
@@ -60,7 +61,7 @@ class Game(GameFile):
     @cached_property
     def legend(self) -> Legend:
         full, characters = self.with_stacks(), {tile.name: tile.char for tile in self.tiles}
-        blocking = [names for metric in self.metrics if (names := metric.wall_tiles()) is not None]
+        blocking = [names for metric in self.metrics if (names := metric.tile_roles().walls) is not None]
         terrain = [tile for tile in self.tiles if not tile.piece]
         walls = [tile.char for tile in terrain if blocking and all(tile.name in names for names in blocking)]
         floors = [tile.char for tile in terrain if tile.char not in walls and check_look(tile.look).is_ground]
@@ -84,7 +85,7 @@ class Game(GameFile):
 
     def _unlike(self, floor: str) -> set[str]:
         """The tiles that play unlike the floor: walls, hazards, and those that a rule tells apart from it."""
-        sets = [{*(metric.wall_tiles() or ()), *getattr(metric, "deadly", ())} for metric in self.metrics]
+        sets = [{*(metric.tile_roles().walls or ()), *metric.tile_roles().deadly} for metric in self.metrics]
         # A metric that the floor blocks, such as a count of lakes, says nothing about walking.
         special = {name for names in sets if floor not in names for name in names}
         if self.play:

@@ -46,10 +46,10 @@ def enlargements(task: Task, window: np.ndarray, seed: int) -> Iterator[np.ndarr
     if gates:
         x, y = gates[rng.integers(len(gates))]
         gated[y, x] = True
-    blocking = {name for metric in task.game.metrics for name in metric.wall_tiles() or ()}
+    blocking = {name for metric in task.game.metrics for name in metric.tile_roles().walls or ()}
     walkable = ~np.isin(solid, [task.game.tile_names.index(name) for name in blocking])
     # A puzzle that was set for its solution has the outline that it needs.
-    starts = [] if any(metric.judges_puzzle for metric in task.game.metrics) else cells_of(solid == floor)
+    starts = [] if any(metric.puzzle_measure for metric in task.game.metrics) else cells_of(solid == floor)
     for opened in (ground, gated) if starts else ():
         yield np.where(reached(opened | walkable, starts[:1]) & ~inside, np.uint8(floor), solid)
     yield solid

@@ -32,6 +32,6 @@ def faults_of(game: Game, level: Level) -> list[str]:
 def _in_own_words(metric: Metric, value: int, level: JudgedLevel) -> list[str]:
     """A missing piece is the plainer cause, so the game's words wait until there is none."""
     faults = metric.faults(value, level)
-    if faults and (miscounts := [fault for tile in metric.single_tiles() for fault in level.miscounts([tile], 1)]):
+    if faults and (miscounts := [fault for tile in metric.tile_roles().single for fault in level.miscounts([tile], 1)]):
         return miscounts
     return [metric.fault.replace("{value}", str(value)).removesuffix(".")] if faults and metric.fault else faults

@@ -58,7 +58,7 @@ def _limits(task: Task, required: Mapping[str, Target]) -> Limits:
         least, most = playable_range(task, index)
         low, high = required.get(name, (least, most))
         ranges[name] = (max(low, least), min(high, most))
-    counted = {metric.name: frozenset(tiles) for metric in task.game.metrics if (tiles := metric.counted_tiles())}
+    counted = {metric.name: frozenset(tiles) for metric in task.game.metrics if (tiles := metric.tile_roles().counted)}
     return Limits(task.width, task.height, ranges, counted, dict(zip(task.names, task.game.metrics, strict=True)))
 
 
@@ -70,7 +70,7 @@ def _obstacles(task: Task, limits: Limits) -> Iterator[Obstacle]:
         if low > high:
             usual = format_target(playable_range(task, index), task.ceilings[index])
             yield Obstacle([metric.name], f"being playable takes {metric.name}={usual}")
-        tiles = metric.needed_tiles()
+        tiles = metric.tile_roles().needed
         if low > 0 and tiles and banned.issuperset(tiles):
             yield Obstacle([metric.name], f"that takes {' or '.join(tiles)}, which the output has no tile for")
         if obstacle := metric.obstacle(limits):

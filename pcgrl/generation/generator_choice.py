@@ -77,4 +77,4 @@ def game_for(run: Run, asked: Collection[str], sketch: Sketch | None) -> Game:
 def is_for_setter(run: Run, game: Game, asked: Collection[str]) -> bool:
     """Whether a measure of a puzzle's solution is asked for that the run's agent never learnt, so it cannot help."""
     learnt = {*run.task.controls, *run.settings.targets} if run.agent.takes_actions else set()
-    return any(metric.judges_puzzle and metric.name in set(asked) - learnt for metric in game.metrics)
+    return any(metric.puzzle_measure and metric.name in set(asked) - learnt for metric in game.metrics)

@@ -89,10 +89,10 @@ class Repairer:
         self._counted = {
             metric.name: np.isin(task.game.tile_names, tiles)
             for metric in task.game.metrics
-            if (tiles := metric.counted_tiles())
+            if (tiles := metric.tile_roles().counted)
         }
         """For each metric that counts tiles, a (tiles,) mask of them."""
-        self._for_setter = {metric.name for metric in task.game.metrics if metric.judges_puzzle}
+        self._for_setter = {metric.name for metric in task.game.metrics if metric.puzzle_measure}
         if self._for_setter:
             # Imported only here, so that other games do not wait for its kernels' sources to be read.
             from pcgrl.generators.setter import Setter

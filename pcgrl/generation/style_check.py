@@ -62,7 +62,7 @@ class StyleCheck:
         """How much of the examples' terrain the (metrics, 2) targets leave: one house needs fewer roads than three."""
         style, game, share = self._style, self._task.game, 1.0
         for metric, (_, most) in zip(game.metrics, targets.tolist(), strict=True):
-            tiles = [game.tile_names.index(name) for name in metric.counted_tiles()]
+            tiles = [game.tile_names.index(name) for name in metric.tile_roles().counted]
             usual = style.tile_counts[tiles].sum() * self._task.area / style.tile_counts.sum()
             if usual and not style.terrain.is_thing[tiles].any():
                 share = min(share, most / usual)

@@ -44,7 +44,7 @@ class SearchWeights(NamedTuple):
 def search_weights(task: Task) -> SearchWeights:
     """For a new search. Counts come first and solvers last, since a solver has little to say of the wrong pieces."""
     ranks = [
-        (not metric.counted_tiles(), metric.searches or metric.can_be_unknown, metric.playable is None)
+        (not metric.tile_roles().counted, metric.searches or metric.can_be_unknown, metric.playable is None)
         for metric in task.game.metrics
     ]
     return SearchWeights(

@@ -49,7 +49,7 @@ class Setter:
         rules = task.game.metrics[self._solved_by]
         assert isinstance(rules, PushMoves)
         self._crate_counts = [
-            metric.name for metric in task.game.metrics if set(metric.counted_tiles()) == set(rules.crates)
+            metric.name for metric in task.game.metrics if set(metric.tile_roles().counted) == set(rules.crates)
         ]
         self._stride, self._odds = stride or draws_between_pauses(task), edit_odds(engine)
         self._puzzle = puzzle = engine.arguments_of(self._solved_by)

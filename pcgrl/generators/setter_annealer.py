@@ -13,10 +13,9 @@ from pcgrl.generators.setter_edits import CRATE, GOAL, PuzzleEditState, edit_puz
 from pcgrl.grid.bitboard import NO_CELL, Layout, copy, first_cell, has, lowest_bit, next_cell, popcount
 from pcgrl.grid.flood import SPARE
 from pcgrl.grid.rng import uniform
-from pcgrl.metrics.probe import ALL_LAYERS, SOLVED
+from pcgrl.metrics.probe import ALL_LAYERS, EFFORT_LIMIT, EFFORT_SPENT, SOLVED
 from pcgrl.metrics.push.kinds import Puzzle
 from pcgrl.metrics.push.solution_measures import mark_walked
-from pcgrl.metrics.push.solver import BUDGET, SPENT
 from pcgrl.runtime.jit import entry_point, kernel
 
 # The share of edits that are the usual search's, which also places a game's other tiles.
@@ -121,10 +120,11 @@ def set_puzzle(
     grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
     trial, targets, walked = scratch.trials[0], state.targets[level], scratch.work[SPARE]
     floor, goals = boards[edit_state.floor], boards[edit_state.parts[GOAL]]
+    effort = scratch.effort
+    effort[EFFORT_SPENT] = 0
     remeasure(meter, ALL_LAYERS, NO_CELL, grid, boards, counts, readings, scratch)
     mark_walked(puzzle, edit_state.walked)
-    effort = puzzle.space.effort
-    loss, budget, spent = _target_loss(meter, setup, readings, targets), effort[BUDGET], effort[SPENT]
+    loss, budget, spent = _target_loss(meter, setup, readings, targets), effort[EFFORT_LIMIT], effort[EFFORT_SPENT]
     flaws = _shape_flaws(meter.layout, floor, goals) + _play_flaws(boards, edit_state, edit_state.walked, cooling)
     for _ in range(draws):
         if (loss == 0 and flaws <= cooling.allowed_flaws) or state.steps[level] >= cooling.tries:
@@ -144,7 +144,8 @@ def set_puzzle(
         new_flaws = _shape_flaws(meter.layout, floor, goals)
         # The solver is most of the work, and an edit whose shape alone is too bad does not need it.
         if cooling.flaw_cost * new_flaws <= most and not _spoils_a_count(meter, counts, readings, targets):
-            effort[BUDGET] = min(budget, EFFORT_GROWTH * spent + EFFORT_SLACK)
+            effort[EFFORT_LIMIT] = min(budget, EFFORT_GROWTH * spent + EFFORT_SLACK)
+            effort[EFFORT_SPENT] = 0
             scratch.measurements[level] += 1
             copy_readings(readings, trial)
             remeasure(meter, ALL_LAYERS, NO_CELL, grid, boards, counts, trial, scratch)
@@ -152,13 +153,13 @@ def set_puzzle(
                 mark_walked(puzzle, walked)
                 new_loss = _target_loss(meter, setup, trial, targets)
                 new_flaws += _play_flaws(boards, edit_state, walked, cooling)
-                if new_loss + cooling.flaw_cost * new_flaws + _effort_loss(cooling, effort[SPENT]) <= most:
-                    loss, flaws, spent = new_loss, new_flaws, effort[SPENT]
+                if new_loss + cooling.flaw_cost * new_flaws + _effort_loss(cooling, effort[EFFORT_SPENT]) <= most:
+                    loss, flaws, spent = new_loss, new_flaws, effort[EFFORT_SPENT]
                     state.edits[level] += edit_state.written[0]
                     copy_readings(trial, readings)
                     copy(walked, edit_state.walked)
                     continue
         take_back(meter, state, level, edit_state)
-    effort[BUDGET] = budget
+    effort[EFFORT_LIMIT] = budget
     judge_level(meter, state, level)
     return (loss == 0 and flaws <= cooling.allowed_flaws) or state.steps[level] >= cooling.tries

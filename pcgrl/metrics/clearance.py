@@ -8,8 +8,8 @@ from pydantic import Field
 from pcgrl.grid.bitboard import copy, has, popcount, window
 from pcgrl.grid.flood import SPARE
 from pcgrl.levels.level import MAX_SIDE
+from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.metric import Metric, Tiles
-from pcgrl.metrics.plan import MARKED, HintField, Plan, Planner
 from pcgrl.metrics.probe import SOLVED, Probe, Reading
 from pcgrl.runtime.jit import kernel
 
@@ -64,8 +64,8 @@ class Clearance(Metric):
     def ceiling(self, area: int) -> int:
         return 100
 
-    def plan(self, planner: Planner) -> Plan:
-        return Plan(_clearance, _Squares(planner.floor(self.walls), self.size), _mark_cramped)
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        return MetricKernels(_clearance, _Squares(context.floor(self.walls), self.size), _mark_cramped)
 
     def hint_fields(self) -> list[HintField]:
         return [{"cramped": MARKED}]

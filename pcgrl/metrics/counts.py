@@ -1,12 +1,11 @@
 """Kinds of metric that count tiles."""
 
-from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pcgrl.metrics.judged_level import JudgedLevel, any_of
+from pcgrl.metrics.kernels import KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
-from pcgrl.metrics.metric import Metric, Tiles
-from pcgrl.metrics.plan import Plan, Planner
+from pcgrl.metrics.metric import Metric, TileRoles, Tiles
 from pcgrl.metrics.probe import SOLVED, Probe, Reading
 from pcgrl.metrics.targets import Target
 from pcgrl.runtime.jit import kernel
@@ -37,14 +36,14 @@ class Count(Metric):
     kind: Literal["count"]
     tiles: Tiles
 
-    def counted_tiles(self) -> Sequence[str]:
-        return self.tiles
+    def tile_roles(self) -> TileRoles:
+        return TileRoles(counted=self.tiles, needed=self.tiles)
 
     def takes_for_outside(self, tile: str) -> bool:
         return tile not in self.tiles
 
-    def plan(self, planner: Planner) -> Plan:
-        return Plan(_count, _Counted(planner.layer(self.tiles)))
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        return MetricKernels(_count, _Counted(context.layer(self.tiles)))
 
     def least_counts(self, limits: Limits) -> dict[str, int]:
         return {self.name: limits.ranges[self.name][0]} if self.tiles else {}
@@ -71,8 +70,8 @@ class Difference(Metric):
     def takes_for_outside(self, tile: str) -> bool:
         return tile not in self.tiles + self.versus
 
-    def plan(self, planner: Planner) -> Plan:
-        return Plan(_difference, _Compared(planner.layer(self.tiles), planner.layer(self.versus)))
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        return MetricKernels(_difference, _Compared(context.layer(self.tiles), context.layer(self.versus)))
 
     def obstacle(self, limits: Limits) -> Obstacle | None:
         if any(least > limits.ranges[name][1] for name, least in self.least_counts(limits).items()):

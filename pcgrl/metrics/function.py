@@ -14,10 +14,11 @@ from pcgrl.errors import InputError
 from pcgrl.interrupts import check_interrupts
 from pcgrl.metrics.function_result import FORMS, BadResult, split_result
 from pcgrl.metrics.judged_level import JudgedLevel
+from pcgrl.metrics.kernels import KernelContext, MetricKernels
 from pcgrl.metrics.metric import MOVES, NO_SOLUTION, Metric
-from pcgrl.metrics.plan import Plan, Planner, Solution
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe, Reading
 from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.metrics.trace import Solution
 from pcgrl.runtime.addresses import call_at, call_bound
 from pcgrl.runtime.callbacks import Callback
 from pcgrl.runtime.jit import int64, kernel
@@ -58,6 +59,7 @@ class Function(Metric):
     """What a registered Python `function` returns, times `scale`. It is solved if a path or moves come with that."""
 
     searches = True
+    measured_by = "python"
 
     kind: Literal["function"]
     function: Name
@@ -71,16 +73,16 @@ class Function(Metric):
     def ceiling(self, area: int) -> int:
         return BOUNDLESS
 
-    def plan(self, planner: Planner) -> Plan:
-        planner.watch_every_tile()
-        function = planner.find_function(self.function)
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        context.watch_every_tile()
+        function = context.find_function(self.function)
         if function is None:
             raise InputError(
                 f"The metric {self.name} needs the function {self.function!r}, which is not registered. "
                 "Give the file that registers it with --plugin FILE.py, or install its package."
             )
         binding = _Binding(self, function)
-        return Plan(_call_function, binding.callback, raise_failure=binding.raise_failure, solve=binding.solve)
+        return MetricKernels(_call_function, binding.callback, raise_failure=binding.raise_failure, solve=binding.solve)
 
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
         return [] if level.is_solved and level.is_solved(self.name) else [f"{self.name} finds no solution"]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.levels.cells import Cell
-from pcgrl.metrics.plan import Solution
+from pcgrl.metrics.trace import Solution
 
 FORMS = "Return a number, (number, path), (number, moves) or (number, path, moves)"
 

@@ -10,10 +10,11 @@ from pcgrl.errors import InputError
 from pcgrl.levels.level import MAX_SIDE
 from pcgrl.metrics.formula import Formula, Span, evaluate_span, size_names
 from pcgrl.metrics.judged_level import JudgedLevel, in_words
+from pcgrl.metrics.kernels import HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
-from pcgrl.metrics.plan import HintField, Measured, Plan, Planner, Solution
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.targets import BOUNDLESS, MAX_WEIGHT, Target
+from pcgrl.metrics.trace import Solution
 from pcgrl.validation import Name, Share, StrictModel, known_names, naming_key
 
 if TYPE_CHECKING:
@@ -48,8 +49,35 @@ class Context(NamedTuple):
     """The metrics before this one, by name."""
 
 
+class TileRoles(NamedTuple):
+    """What a metric's tiles are to it. Each role is a list of tile names."""
+
+    counted: Sequence[str] = ()
+    """Its value is the number of these."""
+    needed: Sequence[str] = ()
+    """Its value is 0 in a level that has none of these."""
+    single: Sequence[str] = ()
+    """It can only measure a level with exactly one of each of these. No stack may hold them."""
+    walls: Sequence[str] | None = None
+    """These block the way. None if the metric does not move through the level."""
+    deadly: Sequence[str] = ()
+    player: Sequence[str] = ()
+    """Play starts on one of these."""
+    to_reach: Sequence[str] = ()
+    """Its value is the percentage of these that the player can reach."""
+
+
+class PushParts(NamedTuple):
+    """The tiles of a Sokoban puzzle."""
+
+    player: list[str]
+    crates: list[str]
+    goals: list[str]
+    walls: list[str]
+
+
 class Metric(StrictModel):
-    """A kind adds its `kind` and other keys, and `plan`. The rest has defaults. Its docstring is shown to users."""
+    """A kind adds its `kind` and other keys, and `kernels`. The rest has defaults. Its docstring is shown to users."""
 
     if TYPE_CHECKING:
         # Each kind declares it as a Literal.
@@ -89,17 +117,14 @@ class Metric(StrictModel):
     solution_is: ClassVar[int] = NO_SOLUTION
     is_side_on: ClassVar[bool] = False
     """Its levels are seen from the side, and have no wall around them."""
-    is_reported: ClassVar[bool] = False
-    """A simulator measures it."""
+    measured_by: ClassVar[Literal["kernel", "python", "simulator"]] = "kernel"
     largest_map: ClassVar[tuple[int, int]] = (MAX_SIDE, MAX_SIDE)
-    penalises_open_area: ClassVar[bool] = False
-    """While it is above its target, training charges for open cells: see `envs.kernels.loss`."""
-    is_rugged: ClassVar[bool] = False
-    """Most edits ruin it and a rare one raises it a lot, so training must not charge for trying."""
     gives_way_to_examples: ClassVar[bool] = True
     """Its fixed target is widened for a style's examples that miss it. What a game demands of its play is not."""
-    judges_puzzle: ClassVar[bool] = False
-    """It measures the solution of a push puzzle. A request that names it is met by `generators.setter`."""
+    counts_regions: ClassVar[bool] = False
+    """Its value is the number of connected areas."""
+    puzzle_measure: ClassVar[Literal["pushes", "unused-floor"] | None] = None
+    """What it counts in the solution of a push puzzle, if anything. The Sokoban search meets targets for these."""
 
     # ---- The game file
 
@@ -107,25 +132,16 @@ class Metric(StrictModel):
         """Each tile that it names, after the key that does."""
         return [(key, name) for key, names in self._tile_lists().items() for name in names]
 
-    def single_tiles(self) -> Sequence[str]:
-        """The tiles that it can only measure with exactly one of, and which no stack may hold."""
-        return ()
+    def tile_roles(self) -> TileRoles:
+        return TileRoles(walls=getattr(self, "walls", None))
 
-    def counted_tiles(self) -> Sequence[str]:
-        """The tiles whose number its value is, if it is that."""
-        return ()
-
-    def needed_tiles(self) -> Sequence[str]:
-        """The tiles without any of which it is 0."""
-        return self.counted_tiles()
-
-    def wall_tiles(self) -> Sequence[str] | None:
-        """None if nothing blocks it."""
-        return getattr(self, "walls", None)
+    def push_parts(self) -> PushParts | None:
+        """None unless it solves a Sokoban puzzle."""
+        return None
 
     def takes_for_outside(self, tile: str) -> bool:
         """Whether a level measures the same when it is padded with this tile."""
-        return tile in (self.wall_tiles() or ())
+        return tile in (self.tile_roles().walls or ())
 
     def with_stacks(self, widened: Callable[[list[str]], list[str]]) -> Self:
         """`widened` adds to a list of tiles the stacks that hold one."""
@@ -153,23 +169,19 @@ class Metric(StrictModel):
         ceiling = self.ceiling(area)
         if ceiling < BOUNDLESS or not self.can_be_unknown:
             return ceiling
-        if self.solution_is == MOVES or self.judges_puzzle:
+        if self.solution_is == MOVES or self.puzzle_measure:
             return MOST_MOVES_PER_CELL * area
         return solver_budget
 
     # ---- Measuring
 
-    def plan(self, planner: Planner) -> Plan:
+    def kernels(self, context: KernelContext) -> MetricKernels:
         """Its kernels, with their arguments and scratch memory, for one engine."""
         raise NotImplementedError
 
     def hint_fields(self) -> list[HintField]:
         """In the order in which its `fill_hints` fills them."""
         return []
-
-    def charged_floor(self, planner: Planner) -> int | None:
-        """The layer whose cells training charges for: see `penalises_open_area`."""
-        return None
 
     def shown_output(self) -> tuple[str, str] | None:
         """The metric and its output, if this one's value is just that."""
@@ -228,10 +240,6 @@ class Metric(StrictModel):
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
         """Nothing, if it is solved."""
         return []
-
-    def solution(self, measured: Measured) -> Solution:
-        """Of a level that it has solved."""
-        return Solution([])
 
     def any_solution(self, holding: Callable[[Sequence[str]], np.ndarray], reading: Any) -> tuple[Any, Solution] | None:
         """When its search ran out of budget: the reading of a second one, and a solution that need not be the best.

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from pcgrl.errors import InputError
 from pcgrl.metrics.judged_level import JudgedLevel
+from pcgrl.metrics.kernels import KernelContext, MetricKernels
 from pcgrl.metrics.metric import Context, Metric
-from pcgrl.metrics.plan import Plan, Planner, Solution
 from pcgrl.metrics.probe import SOLVED, Probe, Reading, reading_class
+from pcgrl.metrics.trace import Solution
 from pcgrl.runtime.jit import kernel
 
 
@@ -49,6 +50,6 @@ class OutputOf(Follower):
     def value_for(self, source: Metric, level: JudgedLevel, reading: Any, solution: Solution) -> int:
         return getattr(reading, self.output)
 
-    def plan(self, planner: Planner) -> Plan:
-        outputs = reading_class(planner.plans[self.of].measure)._fields
-        return Plan(_copy_output, _Place(planner.follow(self.of), outputs.index(self.output)))
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        outputs = reading_class(context.kernels[self.of].measure)._fields
+        return MetricKernels(_copy_output, _Place(context.follow(self.of), outputs.index(self.output)))

@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 from pcgrl.errors import InputError
 from pcgrl.grid.bitboard import NO_CELL, ONE, Layout, cell_at, clear, low_bits, lowest_bit, place_of, popcount, window
 from pcgrl.metrics.formula import Formula, Span, evaluate_span, place_range, size_names
+from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.metric import Context, Metric
-from pcgrl.metrics.plan import MARKED, HintField, Plan, Planner
 from pcgrl.metrics.probe import ALL_LAYERS, SOLVED, Probe, Reading, flip_layers
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.runtime.jit import kernel
@@ -89,22 +89,22 @@ class Pattern(StrictModel):
     def cells(self) -> list[list[str]]:
         return [row.split() for row in self.rows]
 
-    def entry(self, planner: Planner) -> list[int]:
+    def entry(self, context: KernelContext) -> list[int]:
         """Its part of the kernel's table."""
-        (width, height, stride, *_), rows = planner.layout, self.cells
+        (width, height, stride, *_), rows = context.layout, self.cells
         cells = [
-            (y * stride + x, _tiles_matching(cell, planner))
+            (y * stride + x, _tiles_matching(cell, context))
             for y, row in enumerate(rows)
             for x, cell in enumerate(row)
             if cell != ANY_TILE
         ]
         # The cells that are least likely to match come first, since a word with no match left is not read on.
-        cells.sort(key=lambda cell: (planner.tile_names[0] in cell[1], len(cell[1])))
+        cells.sort(key=lambda cell: (context.tile_names[0] in cell[1], len(cell[1])))
         across = place_range(self.x, width, height, width - len(rows[0]))
         down = place_range(self.y, width, height, height - len(rows))
-        layers = sum({1 << planner.layer(tiles) for _, tiles in cells})
+        layers = sum({1 << context.layer(tiles) for _, tiles in cells})
         header = [self.worth, *across, *down, len(rows[0]), len(rows), layers, HEADER + 2 * len(cells)]
-        return header + [number for offset, tiles in cells for number in (offset, planner.layer(tiles))]
+        return header + [number for offset, tiles in cells for number in (offset, context.layer(tiles))]
 
     @model_validator(mode="after")
     def _check_rows(self) -> Self:
@@ -115,10 +115,10 @@ class Pattern(StrictModel):
         return self
 
 
-def _tiles_matching(cell: str, planner: Planner) -> set[str]:
+def _tiles_matching(cell: str, context: KernelContext) -> set[str]:
     name = cell.removeprefix(NOT)
-    named = set(planner.groups.get(name, [name]))
-    return named if name == cell else set(planner.tile_names) - named
+    named = set(context.groups.get(name, [name]))
+    return named if name == cell else set(context.tile_names) - named
 
 
 class Patterns(Metric):
@@ -142,9 +142,9 @@ class Patterns(Metric):
     def ceiling(self, area: int) -> int:
         return min(BOUNDLESS, area * sum(pattern.worth for pattern in self.patterns))
 
-    def plan(self, planner: Planner) -> Plan:
-        entries = np.array([number for pattern in self.patterns for number in pattern.entry(planner)], np.int64)
-        return Plan(_matches, _Table(entries), _mark_matches)
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        entries = np.array([number for pattern in self.patterns for number in pattern.entry(context)], np.int64)
+        return MetricKernels(_matches, _Table(entries), _mark_matches)
 
     def hint_fields(self) -> list[HintField]:
         return [{"matches": MARKED}]

@@ -11,7 +11,7 @@ import numpy as np
 
 from pcgrl.levels.cells import Cell
 from pcgrl.metrics.judged_level import JudgedLevel
-from pcgrl.metrics.plan import Solution
+from pcgrl.metrics.trace import Solution
 
 MAX_STATES = 60_000
 """That `Player` searches for one answer. Past them the answer is unknown."""

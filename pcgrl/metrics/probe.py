@@ -2,10 +2,13 @@
 
     measure(level: Probe, arguments, before: reading) -> reading
     fill_hints(level: Probe, arguments, reading, fields) -> None
+    trace(level: Probe, arguments, reading, trace: Trace) -> None
 
 `arguments` is the kind's own NamedTuple of integers and arrays: its layers, its keys and its scratch memory.
 A reading is `Reading`, or a NamedTuple of integers that starts as it does and names up to three more outputs.
 `fields` (fields, cells) starts with one row for each of the kind's hint fields.
+`trace` writes out the solution of a SOLVED reading. It may read the solver's scratch memory, so call it after all the
+metrics of the level have been measured, and before any other level is.
 """
 
 from typing import Any, NamedTuple
@@ -13,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import NO_CELL, ONE, Layout, first_cell, flip, has, low_bits, lowest_bit, make_layout
+from pcgrl.metrics.trace import new_trace
 from pcgrl.runtime.arguments import Form, LaidOut
 from pcgrl.runtime.jit import Kernel, kernel
 
@@ -20,6 +24,8 @@ SOLVED, UNSOLVED, UNKNOWN = range(3)
 """The outcomes. UNKNOWN is that of a search that ran out of budget."""
 READING_COLUMNS = 5
 ALL_LAYERS = -1
+# The entries of `Probe.effort`.
+EFFORT_LIMIT, EFFORT_SPENT = range(2)
 
 
 class Reading(NamedTuple):
@@ -45,6 +51,16 @@ class Probe(NamedTuple):
     """The one cell that has changed since the reading before. With NO_CELL, that reading says nothing."""
     changed: int
     """A bit mask of the layers that changed."""
+    effort: np.ndarray
+    """(2,): a solver gives up at EFFORT_LIMIT, if that is below its own budget, and adds its work to EFFORT_SPENT.
+
+    Both are in the unit of that solver's budget. The caller sets the limit, and zeroes what was spent.
+    """
+
+
+def new_effort() -> np.ndarray:
+    """A `Probe.effort` with no limit, and nothing spent."""
+    return np.array([np.iinfo(np.int64).max, 0], np.int64)
 
 
 @kernel
@@ -72,6 +88,10 @@ def hints_address(fill_hints: Kernel, measure: Kernel, arguments: LaidOut) -> in
     return fill_hints.address_for(_PROBE, arguments.form, _reading_form(measure), _FIELDS)
 
 
+def trace_address(trace: Kernel, measure: Kernel, arguments: LaidOut) -> int:
+    return trace.address_for(_PROBE, arguments.form, _reading_form(measure), _TRACE)
+
+
 def reading_class(measure: Kernel) -> Any:
     """The NamedTuple that a kernel is annotated to return."""
     return measure.py_func.__annotations__["return"]
@@ -83,6 +103,7 @@ def _reading_form(measure: Kernel) -> Form:
     return LaidOut(reading._make(0 for _ in reading._fields)).form
 
 
-_WORDS, _NUMBERS = np.empty((1, 1), np.uint64), np.empty((1, 1), np.int64)
-_PROBE = LaidOut(Probe(make_layout(1, 1), np.empty((1, 1), np.uint8), _WORDS, _NUMBERS[0], _NUMBERS, _WORDS, 0, 0)).form
+_GRID, _WORDS, _NUMBERS = np.empty((1, 1), np.uint8), np.empty((1, 1), np.uint64), np.empty((1, 1), np.int64)
+_PROBE = LaidOut(Probe(make_layout(1, 1), _GRID, _WORDS, _NUMBERS[0], _NUMBERS, _WORDS, 0, 0, new_effort())).form
 _FIELDS = LaidOut(np.empty((1, 1), np.uint16)).form
+_TRACE = LaidOut(new_trace(1)).form

@@ -19,9 +19,17 @@ from pcgrl.grid.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, spread
 from pcgrl.grid.vectors import paint
 from pcgrl.levels.cells import cells_of, reached
 from pcgrl.metrics.judged_level import JudgedLevel, in_words
+from pcgrl.metrics.kernels import (
+    IN_LARGEST,
+    LARGEST_LABEL,
+    NO_LABEL,
+    WITH_CURSOR,
+    HintField,
+    KernelContext,
+    MetricKernels,
+)
 from pcgrl.metrics.limits import Drawing
 from pcgrl.metrics.metric import Metric, Tiles
-from pcgrl.metrics.plan import IN_LARGEST, LARGEST_LABEL, NO_LABEL, WITH_CURSOR, HintField, Plan, Planner
 from pcgrl.metrics.probe import SOLVED, Probe, Reading
 from pcgrl.metrics.targets import Target
 from pcgrl.runtime.jit import kernel
@@ -122,7 +130,7 @@ _LABELS = {"largest": IN_LARGEST, "with cursor": WITH_CURSOR}
 class Regions(Metric):
     """How many connected areas the `walls` leave."""
 
-    penalises_open_area = True
+    counts_regions = True
 
     kind: Literal["regions"]
     walls: Tiles
@@ -130,8 +138,8 @@ class Regions(Metric):
     def ceiling(self, area: int) -> int:
         return (area + 1) // 2
 
-    def plan(self, planner: Planner) -> Plan:
-        return Plan(_count_regions, _Floor(planner.floor(self.walls)), _label_regions)
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        return MetricKernels(_count_regions, _Floor(context.floor(self.walls)), _label_regions)
 
     def hint_fields(self) -> list[HintField]:
         return [_LABELS]
@@ -165,8 +173,8 @@ class LargestRegion(Metric):
     kind: Literal["largest-region"]
     walls: Tiles
 
-    def plan(self, planner: Planner) -> Plan:
-        return Plan(_largest_region, _Floor(planner.floor(self.walls)), _label_regions)
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        return MetricKernels(_largest_region, _Floor(context.floor(self.walls)), _label_regions)
 
     def hint_fields(self) -> list[HintField]:
         return [_LABELS]

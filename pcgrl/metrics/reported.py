@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from pcgrl.metrics.kernels import KernelContext, MetricKernels
 from pcgrl.metrics.metric import Metric
-from pcgrl.metrics.plan import Plan, Planner
 from pcgrl.metrics.probe import SOLVED, Probe, Reading
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.runtime.jit import kernel
@@ -19,7 +19,7 @@ def _keep(_level: Probe, _arguments: tuple[()], before: Reading) -> Reading:
 class Reported(Metric):
     """What the game's `simulator` reports under this name, plus `offset`, times `scale`."""
 
-    is_reported = True
+    measured_by = "simulator"
 
     kind: Literal["reported"]
     scale: float = Field(1, gt=0)
@@ -28,5 +28,5 @@ class Reported(Metric):
     def ceiling(self, area: int) -> int:
         return BOUNDLESS
 
-    def plan(self, planner: Planner) -> Plan:
-        return Plan(_keep, ())
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        return MetricKernels(_keep, ())

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from pcgrl.grid.bitboard import NO_CELL, first_cell, has, neighbour_offsets, next_cell, place_of, popcount, window
+from pcgrl.metrics.kernels import KernelContext, MetricKernels
 from pcgrl.metrics.metric import Metric, Tiles
-from pcgrl.metrics.plan import Plan, Planner
 from pcgrl.metrics.probe import SOLVED, Probe, Reading
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.runtime.jit import kernel
@@ -34,8 +34,8 @@ class DeadEnds(Metric):
     kind: Literal["dead-ends"]
     walls: Tiles
 
-    def plan(self, planner: Planner) -> Plan:
-        return Plan(_dead_ends, _Floor(planner.floor(self.walls)))
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        return MetricKernels(_dead_ends, _Floor(context.floor(self.walls)))
 
 
 class _Mirror(NamedTuple):
@@ -69,14 +69,14 @@ class Symmetry(Metric):
     def ceiling(self, area: int) -> int:
         return 100
 
-    def plan(self, planner: Planner) -> Plan:
+    def kernels(self, context: KernelContext) -> MetricKernels:
         if self.tiles:
-            planner.layer(self.tiles)
+            context.layer(self.tiles)
         else:
-            planner.watch_every_tile()
-        classes = [name in self.tiles if self.tiles else tile for tile, name in enumerate(planner.tile_names)]
+            context.watch_every_tile()
+        classes = [name in self.tiles if self.tiles else tile for tile, name in enumerate(context.tile_names)]
         flips_x, flips_y = int(self.mirror != "top-bottom"), int(self.mirror != "left-right")
-        return Plan(_symmetry, _Mirror(flips_x, flips_y, np.array(classes, np.int64)))
+        return MetricKernels(_symmetry, _Mirror(flips_x, flips_y, np.array(classes, np.int64)))
 
 
 class _Palette(NamedTuple):
@@ -110,9 +110,9 @@ class Noise(Metric):
     def ceiling(self, area: int) -> int:
         return 2 * area
 
-    def plan(self, planner: Planner) -> Plan:
-        planner.watch_every_tile()
-        return Plan(_noise, _Palette(len(planner.tile_names)))
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        context.watch_every_tile()
+        return MetricKernels(_noise, _Palette(len(context.tile_names)))
 
 
 class _Falling(NamedTuple):
@@ -147,9 +147,9 @@ class Drop(Metric):
     def ceiling(self, area: int) -> int:
         return BOUNDLESS
 
-    def plan(self, planner: Planner) -> Plan:
-        floor = self.floor if planner.exact else self.legacy_floor or self.floor
-        return Plan(_total_drop, _Falling(planner.layer(self.tiles), planner.layer(floor)))
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        floor = self.floor if context.exact else self.legacy_floor or self.floor
+        return MetricKernels(_total_drop, _Falling(context.layer(self.tiles), context.layer(floor)))
 
 
 class _Runs(NamedTuple):
@@ -179,5 +179,5 @@ class BrokenRuns(Metric):
     tiles: Tiles
     length: int = Field(2, ge=1, le=1024)
 
-    def plan(self, planner: Planner) -> Plan:
-        return Plan(_broken_runs, _Runs(planner.layer(self.tiles), self.length, int(planner.exact)))
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        return MetricKernels(_broken_runs, _Runs(context.layer(self.tiles), self.length, int(context.exact)))

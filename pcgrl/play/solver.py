@@ -44,6 +44,8 @@ class Search(NamedTuple):
     """1 to go on after the first win, and to fill `graph`."""
     move_order: np.ndarray
     """(moves,): the order in which moves are tried, which decides between equally short solutions."""
+    limit: np.ndarray
+    """(1,): the search gives up rather than find more states than this. A caller may set it below the budget."""
     results: np.ndarray
     solution: np.ndarray
     """The first FEWEST_MOVES entries are the moves that win."""
@@ -79,6 +81,7 @@ def make_search(
     return Search(
         is_exhaustive=int(is_exhaustive),
         move_order=np.arange(moves, dtype=np.int64),
+        limit=np.array([budget], np.int64),
         results=np.zeros(5, np.int64),
         solution=np.zeros(budget, np.uint8),
         states=np.zeros(budget, np.int64),
@@ -149,6 +152,7 @@ def _find_states(search: Search, step: Any, machine: Any) -> int:
     states, visited = search.states, search.visited
     count, slots, filled, depth, depth_end = 1, FIRST_SLOTS, 1, 0, 0
     shift, most_bytes = 0 if search.is_exhaustive else 6, MOST_BYTES // search.sharers[0]
+    most_states = min(len(states), search.limit[0])
     _rehash(search, slots, count)
     for number in range(len(states)):
         if number == count:
@@ -166,7 +170,7 @@ def _find_states(search: Search, step: Any, machine: Any) -> int:
             if status == PLAYING and after != state:
                 slot, bit = _find_slot(visited, slots, after >> shift), 1 << (after & 63)
                 if not visited[slot, 1] & (bit if shift else -1):
-                    if count == len(states) or 2 * filled >= len(visited):
+                    if count >= most_states or 2 * filled >= len(visited):
                         return count
                     states[count], search.parents[count], search.last_moves[count] = after, number, move
                     count, filled = count + 1, filled + (visited[slot, 1] == 0)

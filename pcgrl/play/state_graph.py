@@ -14,6 +14,8 @@ from pcgrl.runtime.polling import count_work
 NO_STATE, WINS = -1, -2
 # A state's flags: some moves win from it; some moves lead from it back to the start.
 CAN_WIN, CAN_RETURN = 1, 2
+# A further flag, which the caller of `find_nearest` sets.
+IS_TARGET = 4
 # The work of one look into a large table, for `count_work`.
 LOOKUP_WORK = 32
 
@@ -79,16 +81,19 @@ def flag_states(graph: StateGraph, count: int, poll: np.ndarray) -> int:
 
 
 @entry_point
-def _find_nearest(graph: StateGraph, start: int, is_target: np.ndarray, poll: np.ndarray) -> int:
-    """Returns the nearest target, or NO_STATE. `first_edge_into` is left with the edge that led to each state."""
+def find_nearest(graph: StateGraph, count: int, start: int, poll: np.ndarray) -> int:
+    """The IS_TARGET state that takes the fewest moves from `start`, by way of CAN_RETURN states, or else NO_STATE.
+
+    `first_edge_into` is left with the edge that led to each state, for `list_moves`.
+    """
     came_by, queue, moves = graph.first_edge_into, graph.queue, graph.successors.shape[1]
-    for state in range(len(is_target)):
+    for state in range(count):
         came_by[state] = NO_STATE
-    count_work(poll, len(is_target))
+    count_work(poll, count)
     queue[0], head, tail = start, 0, 1
     while head < tail:
         state, head = int64(queue[head]), head + 1
-        if is_target[state]:
+        if graph.flags[state] & IS_TARGET:
             return state
         count_work(poll, moves * LOOKUP_WORK)
         for move in range(moves):
@@ -98,17 +103,11 @@ def _find_nearest(graph: StateGraph, start: int, is_target: np.ndarray, poll: np
     return NO_STATE
 
 
-def path_to_nearest(
-    graph: StateGraph, start: int, is_target: np.ndarray, poll: np.ndarray
-) -> tuple[list[int], int] | None:
-    """The fewest moves from `start` to a target, by states that have CAN_RETURN, and that target. None if none is so.
-
-    `is_target` has a bool for each state of the graph.
-    """
-    if (end := _find_nearest(graph, start, is_target, poll)) == NO_STATE:
-        return None
-    moves, state = [], end
+@entry_point
+def list_moves(graph: StateGraph, start: int, end: int) -> int:
+    """After `find_nearest`: put the moves that lead to `end` into the queue, the last one first. Returns how many."""
+    count, state = 0, end
     while state != start:
-        state, move = divmod(int(graph.first_edge_into[state]), graph.successors.shape[1])
-        moves.append(move)
-    return moves[::-1], end
+        state, graph.queue[count] = divmod(int64(graph.first_edge_into[state]), graph.successors.shape[1])
+        count += 1
+    return count

@@ -44,9 +44,9 @@ def shut_in(game: Game, grid: np.ndarray, pins: np.ndarray) -> str | None:
 
 def _walks(game: Game) -> Iterator[_Walk]:
     for metric in game.metrics:
-        if metric.playable == "solved" and (walls := metric.wall_tiles()):
+        if metric.playable == "solved" and (walls := metric.tile_roles().walls):
             if not isinstance(metric, PlayMetric):
-                yield _Walk(metric.single_tiles(), walls)
+                yield _Walk(metric.tile_roles().single, walls)
             elif walk := _walk_by_rules(metric):
                 yield walk
 

@@ -207,6 +207,6 @@ def _new_editor(run: Run, asked: Edit) -> Editor:
 
 def _single_tiles(game: Game) -> set[str]:
     """Those of which a playable level has exactly one."""
-    counted = [metric.counted_tiles() for metric in game.metrics if metric.playable == 1]
+    counted = [metric.tile_roles().counted for metric in game.metrics if metric.playable == 1]
     played = [game.play.player, *game.play.exactly_one] if game.play else []
     return {*played, *(tiles[0] for tiles in counted if len(tiles) == 1)}

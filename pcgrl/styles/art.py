@@ -49,8 +49,8 @@ class Art:
             stops = [ids[name] for key, name in metric.named_tiles() if key in ("source", "stops") and name in ids]
             self._players.update(stops[:1])
             self._stops.update(stops)
-            self._obstacles.update(ids[name] for name in metric.wall_tiles() or () if name in ids)
-            for name in ids.keys() & metric.counted_tiles():
+            self._obstacles.update(ids[name] for name in metric.tile_roles().walls or () if name in ids)
+            for name in ids.keys() & metric.tile_roles().counted:
                 self._counters[ids[name]].add(metric.name)
         self._grounds = set(walkable_grounds(game.legend)) - self._obstacles
 

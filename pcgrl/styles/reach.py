@@ -38,7 +38,7 @@ def moving_metric(game: Game) -> Metric | None:
     metrics = game.with_stacks().metrics
     if game.solution_metric is not None:
         return metrics[game.solution_metric]
-    return next((metric for metric in metrics if metric.wall_tiles() is not None), None)
+    return next((metric for metric in metrics if metric.tile_roles().walls is not None), None)
 
 
 def reach_in(metric: Metric, level: JudgedLevel) -> Reach | None:
@@ -55,7 +55,7 @@ def reach_in(metric: Metric, level: JudgedLevel) -> Reach | None:
 
 def _by_walking(metric: Metric, level: JudgedLevel) -> Reach | None:
     """From the player or, in a game that has none, over the largest open area."""
-    if (walls := metric.wall_tiles()) is None:
+    if (walls := metric.tile_roles().walls) is None:
         return None
     is_open = ~level.holding(walls)
     players = [name for key, name in metric.named_tiles() if key in ("stops", "source", "player")]

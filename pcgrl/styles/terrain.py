@@ -33,7 +33,7 @@ class Terrain:
         self.outside = len(self.tiles)
         self.kinds = np.searchsorted(self.tiles, np.where(self.is_thing, self.floor, np.arange(len(full.tiles))))
         """(tiles,): the kind of each. A thing has the floor's, though `of` may find other ground under it."""
-        walls = [names for metric in full.metrics if (names := metric.wall_tiles()) is not None]
+        walls = [names for metric in full.metrics if (names := metric.tile_roles().walls) is not None]
         self.is_open = np.array([not any(full.tile_names[tile] in names for names in walls) for tile in self.tiles])
         """(kinds,): whether no metric takes it for a wall."""
         self.is_plain = np.append(np.isin(self.tiles, plain), True)

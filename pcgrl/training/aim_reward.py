@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.envs.kernels.loss import CELL_CHARGE, HALF_CHARGE_AT
+from pcgrl.envs.open_area import charged_tiles
 from pcgrl.envs.task import Task
-from pcgrl.metrics.paths.diameter import Diameter
 from pcgrl.training.transition import Levels, Transition
 
 # A priority is there to steer the search and the guard. At its full size it would make a policy timid.
@@ -97,8 +97,8 @@ def _badness(task: Task, moments: tuple[Levels, ...], which: np.ndarray, prices:
     badness = np.log1p(distances) @ (weights * ~is_linear) + np.minimum(distances, widest) @ slopes
 
     for index, metric in enumerate(game.metrics):
-        if isinstance(metric, Diameter) and weights[index]:
-            excess, floor = np.maximum(0, -gaps[..., index]), [name not in metric.walls for name in game.tile_names]
+        if (charged := charged_tiles(metric, game.tile_names)) is not None and weights[index]:
+            excess, floor = np.maximum(0, -gaps[..., index]), [name in charged for name in game.tile_names]
             badness += CELL_CHARGE * counts[..., floor].sum(axis=-1) * excess / (HALF_CHARGE_AT + excess)
     if game.legend.wall:
         wall = game.characters.index(game.legend.wall)

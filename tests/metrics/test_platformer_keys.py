@@ -205,8 +205,8 @@ def test_the_hint_and_the_readings_follow_edits():
     env = gymnasium.make("own-wide-v0", observation="hints", start_maps=[rows], width=6, height=5)
     env.reset(seed=0)
     engine, level = env.unwrapped._engine, described(game, rows)
-    measured = engine.measured(0, 0)
-    marked = {measured.place(cell) for cell in np.flatnonzero(measured.fields[0])}
+    by_row = engine._hints.fields[0, 0, 64:][: 5 * 7].reshape(5, 7)
+    marked = {(x, y) for y, x in np.argwhere(by_row).tolist()}
     assert marked == {(x, y) for x, y in level.path if 0 <= x < 6 and y >= 0} != set()
     for action in np.random.default_rng(0).integers(env.action_space.n, size=40):
         *_, done, cut, info = env.step(action)

@@ -8,7 +8,7 @@ import pytest
 
 from pcgrl.play import solver
 from pcgrl.play.solver import FEWEST_MOVES, IS_COMPLETE, IS_WON, SOFT_LOCKS, STATE_COUNT, make_search
-from pcgrl.play.state_graph import CAN_RETURN, CAN_WIN, path_to_nearest
+from pcgrl.play.state_graph import CAN_RETURN, CAN_WIN, IS_TARGET, NO_STATE, find_nearest, list_moves
 from pcgrl.play.status import LOST, PLAYING, WON
 from pcgrl.runtime.jit import entry_point, kernel
 from pcgrl.runtime.kernel_cache import imported_by
@@ -111,8 +111,11 @@ def test_random_jugs_agree_with_a_plain_search():
         assert exhaustive.graph.flags[: len(flags)].tolist() == flags
         assert exhaustive.results[SOFT_LOCKS] == len(leads_to.keys() - winners)
         for number, state in list(enumerate(leads_to))[::10]:
-            path = path_to_nearest(exhaustive.graph, 0, np.arange(len(flags)) == number, exhaustive.poll)
-            assert (path and (len(path[0]), path[1])) == ((len(ways[state]), number) if state in returners else None)
+            exhaustive.graph.flags[number] |= IS_TARGET
+            nearest = find_nearest(exhaustive.graph, len(flags), 0, exhaustive.poll)
+            exhaustive.graph.flags[number] ^= IS_TARGET
+            assert nearest == (number if state in returners else NO_STATE)
+            assert nearest == NO_STATE or list_moves(exhaustive.graph, 0, nearest) == len(ways[state])
         seen |= {("won", "won" in ways), ("large", len(leads_to) > solver.FIRST_SLOTS)}
     assert len(seen) == 4
 

@@ -28,7 +28,7 @@ from pcgrl.envs.kernels.tables import (
 from pcgrl.grid.bitboard import Layout, cell_at, clear, non_negative
 from pcgrl.grid.flood import FAR
 from pcgrl.grid.vectors import LANES
-from pcgrl.metrics.plan import DISTANCE
+from pcgrl.metrics.kernels import DISTANCE
 from pcgrl.metrics.probe import READING_COLUMNS
 from pcgrl.runtime.jit import entry_point, int64, kernel
 

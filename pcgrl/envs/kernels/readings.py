@@ -38,7 +38,8 @@ def probe_of(
     scratch: Scratch,
 ) -> int:
     """The address of a Probe, after the cell `edited` changed these layers. With NO_CELL, metrics start afresh."""
-    return address_of(Probe(meter.layout, grid, boards, counts, readings, scratch.work, int64(edited), int64(changed)))
+    work, effort = scratch.work, scratch.effort
+    return address_of(Probe(meter.layout, grid, boards, counts, readings, work, int64(edited), int64(changed), effort))
 
 
 @kernel

@@ -8,7 +8,7 @@ from pcgrl.envs.kernels.tables import DISTANCE_RANGE
 from pcgrl.grid.bitboard import Layout
 from pcgrl.grid.flood import FAR, downhill
 from pcgrl.grid.vectors import LANES, repeated
-from pcgrl.metrics.plan import IN_LARGEST, LARGEST_LABEL, MARKED, NO_LABEL, WITH_CURSOR
+from pcgrl.metrics.kernels import IN_LARGEST, LARGEST_LABEL, MARKED, NO_LABEL, WITH_CURSOR
 from pcgrl.runtime.jit import int64, intrinsic, kernel
 
 

@@ -72,6 +72,8 @@ class Scratch(NamedTuple):
     """(any number, 3): the x, y and tile of each cell that an edit changes."""
     measurements: np.ndarray
     """(N,): the edits measured in each level's episode. It is no part of `State`, since nothing depends on it."""
+    effort: np.ndarray
+    """See `Probe.effort`."""
 
 
 class Setup(NamedTuple):

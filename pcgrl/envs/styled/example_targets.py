@@ -99,7 +99,7 @@ def refuse_missing_terrain(task: Task, style: Style, required: Mapping[str, Targ
         )
     for name, target in required.items():
         counted = [
-            task.game.tile_names.index(tile) for tile in task.game.metrics[task.names.index(name)].needed_tiles()
+            task.game.tile_names.index(tile) for tile in task.game.metrics[task.names.index(name)].tile_roles().needed
         ]
         if counted and target[0] > 0 and not (style.terrain.is_thing[counted] | (style.tile_counts[counted] > 0)).any():
             wanted, tile = f"{name}={task.describe_target(name, target)}", task.game.tiles[counted[0]]
@@ -116,13 +116,13 @@ def refuse_unfurnishable(task: Task, terrain: Terrain, plan: np.ndarray, require
     game, faults = task.game, []
     for name, (low, high) in required.items():
         metric = game.metrics[task.names.index(name)]
-        names = metric.needed_tiles()
+        names = metric.tile_roles().needed
         tiles = [game.tile_names.index(tile) for tile in names]
         # Things cover some of the ground.
         if not tiles or terrain.is_thing[tiles].any() or terrain.is_ground[terrain.kinds[tiles]].any():
             continue
         count = int(np.isin(plan, tiles).sum())
-        is_missed = not low <= count <= high if metric.counted_tiles() else count == 0 < low
+        is_missed = not low <= count <= high if metric.tile_roles().counted else count == 0 < low
         if is_missed:
             wanted = f"{name}={task.describe_target(name, (low, high))}"
             faults.append(f"it has {count} {' or '.join(names)} tile(s) for {wanted}")
@@ -137,7 +137,7 @@ def refuse_unfurnishable(task: Task, terrain: Terrain, plan: np.ndarray, require
 def refuse_unformable_counts(task: Task, style: Style, required: Mapping[str, Target]) -> None:
     """Things that come only in formations, such as coins in rows of 3 and 4, cannot be had in every number."""
     for name, (low, high) in required.items():
-        names = task.game.metrics[task.names.index(name)].counted_tiles()
+        names = task.game.metrics[task.names.index(name)].tile_roles().counted
         counted = [task.game.tile_names.index(tile) for tile in names]
         if not counted or not style.terrain.in_formation[counted].all():
             continue

@@ -125,7 +125,9 @@ def _groups(task: Task, style: Style) -> tuple[np.ndarray, np.ndarray]:
     """Each thing goes with the first metric that counts it, or else by itself. And each one's odds in its group."""
     game, counts, members = task.game, style.tile_counts, dict[tuple[int, int], list[int]]()
     for tile in np.flatnonzero(style.terrain.is_thing[: len(game.tiles)]).tolist():
-        counting = (at for at, metric in enumerate(game.metrics) if game.tile_names[tile] in metric.counted_tiles())
+        counting = (
+            at for at, metric in enumerate(game.metrics) if game.tile_names[tile] in metric.tile_roles().counted
+        )
         metric = next(counting, NO_METRIC)
         members.setdefault((metric, tile if metric == NO_METRIC else 0), []).append(tile)
     groups, odds = np.zeros(len(members), GROUP), np.zeros(len(game.tiles))

@@ -1,6 +1,5 @@
 """The kinds of metric that follow from a game's `[play]`."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -9,11 +8,11 @@ from pydantic import Field
 from pcgrl.errors import InputError
 from pcgrl.levels.cells import cells_of
 from pcgrl.metrics.judged_level import JudgedLevel, any_of
-from pcgrl.metrics.metric import MOVES, Context, Tiles
-from pcgrl.metrics.moves import readings
+from pcgrl.metrics.kernels import KernelContext
+from pcgrl.metrics.metric import MOVES, Context, TileRoles, Tiles
+from pcgrl.metrics.moves import readings, traces
 from pcgrl.metrics.moves.play_metric import PlayMetric, link_to, planned_solver
 from pcgrl.metrics.moves.readings import Link
-from pcgrl.metrics.plan import Measured, Planner, Solution
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.rules_solver import RulesSolver
@@ -26,6 +25,7 @@ class FewestMoves(PlayMetric):
     """The fewest moves that win by the game's [play] table, else 0."""
 
     asks, searches, solution_is = readings.FEWEST_MOVES, True, MOVES
+    trace = traces.trace_win
     gives_way_to_examples = True
 
     kind: Literal["fewest-moves"]
@@ -33,9 +33,6 @@ class FewestMoves(PlayMetric):
     def least_if_solved(self, game: Context) -> int:
         """A level that is won before the first move is of no use to anyone who asks for one."""
         return 1
-
-    def solution(self, measured: Measured) -> Solution:
-        return self._spelled(measured, measured.arguments.solvers[0].solution)
 
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
         if value:
@@ -76,6 +73,9 @@ class InReach(_OfTiles):
 
     kind: Literal["in-reach"]
 
+    def tile_roles(self) -> TileRoles:
+        return super().tile_roles()._replace(to_reach=self.tiles)
+
     def ceiling(self, area: int) -> int:
         return 100
 
@@ -103,14 +103,9 @@ class RoundTrip(InReach):
     """As in-reach, but only where the start can be reached again. At 100, one walk visits them all, and is shown."""
 
     asks, solution_is = readings.ROUND_TRIP, MOVES
+    trace = traces.trace_tour
 
     kind: Literal["round-trip"]  # type: ignore[assignment]
-
-    def solution(self, measured: Measured) -> Solution:
-        question = measured.arguments
-        encoding, sought = question.solvers[0].encoding, question.tiles[question.level.last_grid]
-        cells = [encoding.cell_at(x, y) for x, y in cells_of(sought)]
-        return self._spelled(measured, question.solvers[0].tour(cells))
 
     @property
     def _cannot(self) -> str:
@@ -135,8 +130,8 @@ class Passed(_OfTiles):
 
     kind: Literal["passed"]
 
-    def needed_tiles(self) -> Sequence[str]:
-        return self.tiles
+    def tile_roles(self) -> TileRoles:
+        return super().tile_roles()._replace(needed=self.tiles)
 
     def ceiling(self, area: int) -> int:
         return area
@@ -164,15 +159,15 @@ class Needed(PlayMetric):
         if play.player in (*self.tiles, self.instead):
             raise InputError(f"tiles: a level cannot be tried without its {play.player}, or with more.")
 
-    def needed_tiles(self) -> Sequence[str]:
-        return () if self.moves else self.tiles
+    def tile_roles(self) -> TileRoles:
+        return super().tile_roles()._replace(needed=() if self.moves else self.tiles)
 
     def ceiling(self, area: int) -> int:
         return 1
 
-    def _altered(self, encoding: Encoding, planner: Planner) -> tuple[RulesSolver, Link]:
-        solver = planned_solver(planner, encoding, False, without=self.moves)
-        return solver, link_to(solver, planner.tile_names, self.tiles, self.instead or "")
+    def _altered(self, encoding: Encoding, context: KernelContext) -> tuple[RulesSolver, Link]:
+        solver = planned_solver(context, encoding, False, without=self.moves)
+        return solver, link_to(solver, context.tile_names, self.tiles, self.instead or "")
 
 
 class Detour(Needed):

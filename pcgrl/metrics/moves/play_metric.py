@@ -11,18 +11,19 @@ from pydantic import PrivateAttr
 from pcgrl.errors import InputError
 from pcgrl.grid.symmetry import make_orienter
 from pcgrl.metrics.judged_level import JudgedLevel
-from pcgrl.metrics.metric import Metric
+from pcgrl.metrics.kernels import DISTANCE, MARKED, HintField, KernelContext, MetricKernels
+from pcgrl.metrics.metric import Metric, TileRoles
 from pcgrl.metrics.moves import readings
 from pcgrl.metrics.moves.player import RulesPlayer
 from pcgrl.metrics.moves.readings import Link, Question
-from pcgrl.metrics.plan import DISTANCE, MARKED, HintField, Measured, Plan, Planner, Solution
 from pcgrl.metrics.playing import PlayedLevel
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.mechanics import Mechanics
-from pcgrl.play.rules.referee import Position, Referee
+from pcgrl.play.rules.referee import Referee
 from pcgrl.play.rules.rules_solver import RulesSolver
-from pcgrl.play.status import LOST, PLAYING
+from pcgrl.play.status import LOST
+from pcgrl.runtime.jit import Kernel
 
 # Of the search that puts a fault into words.
 EXPLAINING_BUDGET = 200_000
@@ -42,14 +43,14 @@ class Shared(NamedTuple):
 
 
 class _Asking(Question):
-    """Its attributes keep alive what its addresses point to, and serve the solution."""
+    """Its attribute keeps alive what its addresses point to."""
 
     solvers: tuple[RulesSolver, ...]
-    tile_names: Sequence[str]
 
 
 class PlayMetric(Metric):
     asks: ClassVar[int]
+    trace: ClassVar[Kernel | None] = None
     is_of_wins: ClassVar[bool] = True
     needs_every_state: ClassVar[bool] = False
     gives_way_to_examples = False
@@ -76,29 +77,33 @@ class PlayMetric(Metric):
         heeds_wins = self.is_of_wins or any(metric.is_of_wins for metric in ours)
         self._shared = Shared(mechanics, is_exhaustive, heeds_wins, ours[0].name if ours else "")
 
-    def wall_tiles(self) -> Sequence[str]:
-        return self.shared.mechanics.play.walls
+    def tile_roles(self) -> TileRoles:
+        play = self.shared.mechanics.play
+        return TileRoles(walls=play.walls, player=[play.player])
 
     def takes_for_outside(self, tile: str) -> bool:
-        return tile == self.wall_tiles()[0]
+        return tile == self.shared.mechanics.play.walls[0]
 
     def ceiling(self, area: int) -> int:
         return BOUNDLESS
 
-    def plan(self, planner: Planner) -> Plan:
-        planner.watch_every_tile()
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        context.watch_every_tile()
         shared, key = self.shared, (PlayMetric, self.shared.is_exhaustive, self.shared.heeds_wins)
-        if key not in planner.shared:
-            encoding = Encoding(shared.mechanics, planner.layout.width, planner.layout.height)
-            solver = planned_solver(planner, encoding, shared.is_exhaustive, shared.heeds_wins)
-            planner.shared[key] = solver, link_to(solver, planner.tile_names)
-        solver, link = planner.shared[key]
+        is_first = key not in context.shared
+        if is_first:
+            encoding = Encoding(shared.mechanics, context.layout.width, context.layout.height)
+            solver = planned_solver(context, encoding, shared.is_exhaustive, shared.heeds_wins)
+            context.shared[key] = solver, link_to(solver, context.tile_names)
+        solver, link = context.shared[key]
         link.is_canonical[0] |= self.asks == readings.PASSED
-        other, altered = self._altered(solver.encoding, planner) or (solver, link)
-        question = _Asking(self.asks, np.isin(planner.tile_names, getattr(self, "tiles", [])), link, altered)
-        question.solvers, question.tile_names = (solver, other), planner.tile_names
+        other, altered = self._altered(solver.encoding, context) or (solver, link)
+        tiles = np.isin(context.tile_names, getattr(self, "tiles", []))
+        question = _Asking(self.asks, tiles, is_first, link, altered)
+        question.solvers = solver, other
         hints = readings.fill_hints if self.name == shared.leader else None
-        return Plan(readings.answer, question, hints, partial(_warn_of_loop, shared.mechanics, link.looped))
+        warn = partial(_warn_of_loop, shared.mechanics, link.looped)
+        return MetricKernels(readings.answer, question, hints, self.trace, warn)
 
     def hint_fields(self) -> list[HintField]:
         marks = [{name: MARKED} for name in ("in reach", "as far as the win", "route", "stuck")]
@@ -109,16 +114,8 @@ class PlayMetric(Metric):
         start = referee.start(level.tiles, level.tile_names)
         return None if start is None else RulesPlayer(level, referee, start)
 
-    def _altered(self, encoding: Encoding, planner: Planner) -> tuple[RulesSolver, Link] | None:
+    def _altered(self, encoding: Encoding, context: KernelContext) -> tuple[RulesSolver, Link] | None:
         return None
-
-    def _spelled(self, measured: Measured, moves: Sequence[int] | None) -> Solution:
-        if moves is None:
-            return Solution([])
-        solver, letters = measured.arguments.solvers[0], self.shared.mechanics.play.letters
-        player, counters = solver.machine.start.tolist()
-        start = Position(solver.machine.board.start, player, counters, PLAYING)
-        return Solution(Referee(solver.encoding).path(start, moves), "".join(letters[move] for move in moves))
 
     def _searched(self, level: JudgedLevel) -> RulesSolver | list[str]:
         """The search of a level, or why it cannot be played or never ends a turn."""
@@ -137,17 +134,21 @@ class PlayMetric(Metric):
 
 
 def planned_solver(
-    planner: Planner, encoding: Encoding, is_exhaustive: bool, heeds_wins: bool = True, without: Collection[str] = ()
+    context: KernelContext,
+    encoding: Encoding,
+    is_exhaustive: bool,
+    heeds_wins: bool = True,
+    without: Collection[str] = (),
 ) -> RulesSolver:
     """One more of a game's searches, which share the solver's memory evenly."""
-    sharers = planner.shared.setdefault(RulesSolver, np.zeros(1, np.int64))
+    sharers = context.shared.setdefault(RulesSolver, np.zeros(1, np.int64))
     sharers[0] += 1
-    return RulesSolver(encoding, planner.solver_budget, is_exhaustive, heeds_wins, without, sharers)
+    return RulesSolver(encoding, context.solver_budget, is_exhaustive, heeds_wins, without, sharers)
 
 
 def link_to(solver: RulesSolver, tile_names: Sequence[str], replaced: Collection[str] = (), by: str = "") -> Link:
     encoding, mechanics = solver.encoding, solver.encoding.mechanics
-    singles = mechanics.singles
+    singles, letters = mechanics.singles, dict(zip(mechanics.play.moves, mechanics.play.letters, strict=True))
     return Link(
         call=solver.call.address,
         machine=solver.machine,
@@ -158,6 +159,7 @@ def link_to(solver: RulesSolver, tile_names: Sequence[str], replaced: Collection
             [np.isin(tile_names, mechanics.tiles_with(name, tile_names)) << at for at, name in enumerate(singles)], 0
         ),
         all_singles=(1 << len(singles)) - 1,
+        letters=np.array([ord(letters[move]) for move in solver.moves], np.uint8),
         first_counters=encoding.first_counters,
         first_cell=encoding.cell_at(0, 0),
         stride=encoding.stride,

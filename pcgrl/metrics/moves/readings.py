@@ -7,11 +7,11 @@ import numpy as np
 from pcgrl.grid.bitboard import cell_at, clear
 from pcgrl.grid.flood import FAR
 from pcgrl.grid.symmetry import Orienter, canonical_symmetry
-from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED, Probe, Reading
+from pcgrl.metrics.probe import EFFORT_LIMIT, EFFORT_SPENT, SOLVED, UNKNOWN, UNSOLVED, Probe, Reading
 from pcgrl.play import solver
 from pcgrl.play.rules.machine import LOOPED, NEVER
 from pcgrl.play.rules.search import COUNTERS, NO_PLAYER, ON_ROUTE, PLAYER, RETURNS, SOFT_LOCKED, RulesMachine
-from pcgrl.play.solver import IS_COMPLETE, IS_WON
+from pcgrl.play.solver import IS_COMPLETE, IS_WON, STATE_COUNT
 from pcgrl.runtime.addresses import call_bound
 from pcgrl.runtime.jit import int64, kernel
 
@@ -31,6 +31,8 @@ class Link(NamedTuple):
     singles: np.ndarray
     """(tiles,): a bit for each tile that a level needs one of. The lowest is the player's."""
     all_singles: int
+    letters: np.ndarray
+    """(moves,): how a solution spells each, in ASCII."""
     first_counters: int
     first_cell: int
     stride: int
@@ -47,21 +49,24 @@ class Question(NamedTuple):
     asks: int
     tiles: np.ndarray
     """(tiles,): whether it is about each."""
+    counts_effort: bool
+    """True for just one of the metrics that share `level`, so that its search counts once in EFFORT_SPENT."""
     level: Link
     altered: Link
     """The search of the level without a mechanic, or else the same."""
 
 
 @kernel
-def _search(grid: np.ndarray, link: Link) -> None:
-    """Solve the level, unless it is the one that was solved last."""
-    machine, last, differences = link.machine, link.last_grid, 0
+def _search(level: Probe, link: Link) -> None:
+    """Solve the level, unless the last search was of the same level, and had the same limit."""
+    grid, machine, last, differences = level.grid, link.machine, link.last_grid, 0
+    limit = min(len(machine.search.states), level.effort[EFFORT_LIMIT])
     for y in range(grid.shape[0]):
         for x in range(grid.shape[1]):
             differences |= grid[y, x] ^ last[y, x]
-    if not differences and link.is_finished[0]:
+    if not differences and link.is_finished[0] and limit == machine.search.limit[0]:
         return
-    link.is_finished[0] = False
+    link.is_finished[0], machine.search.limit[0] = False, limit
     seen, twice, player = 0, 0, NO_PLAYER
     for y in range(grid.shape[0]):
         for x in range(grid.shape[1]):
@@ -101,7 +106,10 @@ def _of_tiles(grid: np.ndarray, question: Question) -> Reading:
 @kernel
 def answer(level: Probe, question: Question, _before: Reading) -> Reading:
     asks, machine = question.asks, question.level.machine
-    _search(level.grid, question.level)
+    _search(level, question.level)
+    # A search that was remembered counts too. The effort then depends on the level alone, and not on those before it.
+    if question.counts_effort:
+        level.effort[EFFORT_SPENT] += machine.search.results[STATE_COUNT]
     if machine.start[PLAYER] == NO_PLAYER:
         return Reading(0, UNSOLVED)
     results, is_of_solution = machine.search.results, asks == FEWEST_MOVES or asks >= PASSED
@@ -115,8 +123,9 @@ def answer(level: Probe, question: Question, _before: Reading) -> Reading:
         return Reading(results[solver.SOFT_LOCKS], SOLVED)
     if asks < NEEDED:
         return _of_tiles(level.grid, question)
-    _search(level.grid, question.altered)
+    _search(level, question.altered)
     altered = question.altered.machine.search.results
+    level.effort[EFFORT_SPENT] += altered[STATE_COUNT]
     if not altered[IS_WON]:
         return Reading(int64(asks == NEEDED), SOLVED) if altered[IS_COMPLETE] else Reading(0, UNKNOWN)
     return Reading(0 if asks == NEEDED else abs(results[solver.FEWEST_MOVES] - altered[solver.FEWEST_MOVES]), SOLVED)
@@ -126,7 +135,7 @@ def answer(level: Probe, question: Question, _before: Reading) -> Reading:
 def fill_hints(level: Probe, question: Question, _reading: Reading, fields: np.ndarray) -> None:
     """The fewest moves to each cell, the cells in reach, those as far as the win, the route, and where one is stuck."""
     link, grid, results = question.level, level.grid, question.level.machine.search.results
-    _search(grid, link)
+    _search(level, link)
     clear(fields[:5])
     for cell in range(fields.shape[1]):
         fields[0, cell] = FAR

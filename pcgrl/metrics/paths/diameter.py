@@ -17,19 +17,21 @@ from pcgrl.grid.bitboard import (
 )
 from pcgrl.grid.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, SUSPECTS, UNSEEN, fill_distances, flood, spread
 from pcgrl.grid.vectors import both, fits_vector, neighbours, store, vector_of
+from pcgrl.metrics.kernels import DISTANCE, MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Limits, Obstacle
 from pcgrl.metrics.metric import LONGEST_WALK, Metric, Tiles
-from pcgrl.metrics.paths.shortest_paths import mark_path, marked_path, too_long
+from pcgrl.metrics.paths.shortest_paths import mark_path, new_trace_fields, too_long, trace_leg
 from pcgrl.metrics.paths.walkers import MazeWalker
-from pcgrl.metrics.plan import DISTANCE, MARKED, HintField, Measured, Plan, Planner, Solution
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, Probe
+from pcgrl.metrics.trace import Trace
 from pcgrl.runtime.jit import kernel
 
 
 class _Maze(NamedTuple):
     floor: int
     exact: int
+    trace_fields: np.ndarray
 
 
 class Span(NamedTuple):
@@ -123,11 +125,15 @@ def _fill_hints(level: Probe, maze: _Maze, span: Span, fields: np.ndarray) -> No
     mark_path(level.layout, fields[2], span.one_end, fields[0], fields[0])
 
 
+@kernel
+def _trace(level: Probe, maze: _Maze, span: Span, trace: Trace) -> None:
+    trace_leg(level, maze.floor, span.one_end, span.other_end, 0, maze.trace_fields, trace)
+
+
 class Diameter(Metric):
     """The greatest distance between two connected cells."""
 
     solution_is = LONGEST_WALK
-    penalises_open_area = True
 
     kind: Literal["diameter"]
     walls: Tiles
@@ -135,20 +141,15 @@ class Diameter(Metric):
     def ceiling(self, area: int) -> int:
         return area - 1
 
-    def plan(self, planner: Planner) -> Plan:
-        return Plan(_diameter, _Maze(planner.floor(self.walls), int(planner.exact)), _fill_hints)
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        maze = _Maze(context.floor(self.walls), int(context.exact), new_trace_fields(context.layout))
+        return MetricKernels(_diameter, maze, _fill_hints, _trace)
 
     def hint_fields(self) -> list[HintField]:
         return [{"path": MARKED}, {"from one end": DISTANCE}, {"from the other": DISTANCE}]
 
-    def charged_floor(self, planner: Planner) -> int:
-        return planner.floor(self.walls)
-
     def obstacle(self, limits: Limits) -> Obstacle | None:
         return too_long(self.name, 1, limits)
-
-    def solution(self, measured: Measured) -> Solution:
-        return marked_path(measured, 1)
 
     def make_player(self, level: PlayedLevel) -> Player | None:
         return MazeWalker(level, self.walls) if len(level.solution.path) > 1 else None

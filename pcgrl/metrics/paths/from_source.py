@@ -1,6 +1,6 @@
 """Kinds of metric that walk out from one cell."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -11,11 +11,11 @@ from pcgrl.grid.bitboard import NO_CELL, copy, popcount
 from pcgrl.grid.flood import FAR, FARTHEST, NEAREST, NO_LIMIT, UNSEEN, fill_distances, flood, spread
 from pcgrl.levels.cells import cells_of, distances
 from pcgrl.metrics.judged_level import JudgedLevel, any_of, in_words
+from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
-from pcgrl.metrics.metric import Context, Metric, Tiles
+from pcgrl.metrics.metric import Context, Metric, TileRoles, Tiles
 from pcgrl.metrics.paths.shortest_paths import mark_path, too_long
 from pcgrl.metrics.paths.walkers import Collector
-from pcgrl.metrics.plan import MARKED, HintField, Plan, Planner
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe, Reading, only_cell
 from pcgrl.metrics.targets import Target
@@ -85,18 +85,18 @@ class _FromSource(Metric):
     def named_tiles(self) -> Iterable[tuple[str, str]]:
         return [("source", self.source), *super().named_tiles()]
 
-    def single_tiles(self) -> Sequence[str]:
-        return [self.source]
+    def tile_roles(self) -> TileRoles:
+        return TileRoles(single=[self.source], walls=self.walls, player=[self.source])
 
     def make_player(self, level: PlayedLevel) -> Player | None:
         if level.miscounts([self.source], 1):
             return None
         return Collector(level, self.source, self.tiles, self.walls, needs_all=isinstance(self, Reach))
 
-    def _walk(self, planner: Planner) -> _Walk:
-        floor, source = planner.floor(self.walls), planner.layer([self.source])
-        sought = planner.layer(set(self.tiles) - set(self.walls))
-        return _Walk(floor, source, sought, np.zeros(64 * planner.layout.words, np.uint16))
+    def _walk(self, context: KernelContext) -> _Walk:
+        floor, source = context.floor(self.walls), context.layer([self.source])
+        sought = context.layer(set(self.tiles) - set(self.walls))
+        return _Walk(floor, source, sought, np.zeros(64 * context.layout.words, np.uint16))
 
     @model_validator(mode="after")
     def _check_sought(self) -> Self:
@@ -113,8 +113,8 @@ class Nearest(_FromSource):
     def ceiling(self, area: int) -> int:
         return area - 1
 
-    def plan(self, planner: Planner) -> Plan:
-        return Plan(_nearest, self._walk(planner), _mark_way_to_nearest)
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        return MetricKernels(_nearest, self._walk(context), _mark_way_to_nearest)
 
     def hint_fields(self) -> list[HintField]:
         return [{"path": MARKED}]
@@ -149,11 +149,14 @@ class Reach(_FromSource):
 
     kind: Literal["reach"]
 
+    def tile_roles(self) -> TileRoles:
+        return super().tile_roles()._replace(to_reach=self.tiles)
+
     def ceiling(self, area: int) -> int:
         return 100
 
-    def plan(self, planner: Planner) -> Plan:
-        return Plan(_reach, self._walk(planner), _mark_reached)
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        return MetricKernels(_reach, self._walk(context), _mark_reached)
 
     def hint_fields(self) -> list[HintField]:
         return [{"reached": MARKED}]

@@ -1,6 +1,6 @@
 """The kind of metric that walks through stops in order, such as from the player to the key and on to the door."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, Self
 
@@ -12,14 +12,15 @@ from pcgrl.grid.bitboard import first_cell
 from pcgrl.grid.flood import NEAREST, NO_LIMIT, fill_distances, flood
 from pcgrl.levels.cells import cells_of, distances, reached
 from pcgrl.metrics.judged_level import JudgedLevel
+from pcgrl.metrics.kernels import DISTANCE, MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
-from pcgrl.metrics.metric import PATH, Context, Metric, Tiles
-from pcgrl.metrics.paths.shortest_paths import mark_path, marked_path, too_long
+from pcgrl.metrics.metric import PATH, Context, Metric, TileRoles, Tiles
+from pcgrl.metrics.paths.shortest_paths import mark_path, new_trace_fields, too_long, trace_leg
 from pcgrl.metrics.paths.walkers import RouteWalker
-from pcgrl.metrics.plan import DISTANCE, MARKED, HintField, Measured, Plan, Planner, Solution
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe, Reading, only_cell
 from pcgrl.metrics.targets import Target
+from pcgrl.metrics.trace import Trace
 from pcgrl.runtime.jit import kernel
 
 MAX_STOPS = 8
@@ -31,6 +32,7 @@ class _Legs(NamedTuple):
     floors: np.ndarray
     """(legs,): layers."""
     exact: int
+    trace_fields: np.ndarray
 
 
 @kernel
@@ -61,6 +63,13 @@ def _fill_hints(level: Probe, legs: _Legs, _reading: Reading, fields: np.ndarray
         mark_path(level.layout, fields[count + leg + 1], start, fields[leg], fields[max(leg - 1, 0)])
 
 
+@kernel
+def _trace(level: Probe, legs: _Legs, _reading: Reading, trace: Trace) -> None:
+    for leg in range(len(legs.floors)):
+        start, end = only_cell(level, legs.stops[leg]), only_cell(level, legs.stops[leg + 1])
+        trace_leg(level, legs.floors[leg], start, end, leg, legs.trace_fields, trace)
+
+
 class Route(Metric):
     """The fewest steps through `stops` in order, else 0.
 
@@ -87,8 +96,8 @@ class Route(Metric):
         of_legs = [("leg_walls", name) for names in self.leg_walls or () for name in names]
         return [*(("stops", name) for name in self.stops), *super().named_tiles(), *of_legs]
 
-    def single_tiles(self) -> Sequence[str]:
-        return self.stops
+    def tile_roles(self) -> TileRoles:
+        return TileRoles(single=self.stops, walls=self.walls, player=self.stops[:1])
 
     def with_stacks(self, widened: Callable[[list[str]], list[str]]) -> Self:
         leg_walls = self.leg_walls and list(map(widened, self.leg_walls))
@@ -97,13 +106,14 @@ class Route(Metric):
     def ceiling(self, area: int) -> int:
         return self.legs * (area - 1)
 
-    def plan(self, planner: Planner) -> Plan:
-        stops, floors = [planner.layer(self.stops[:1])], []
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        stops, floors = [context.layer(self.stops[:1])], []
         for leg, stop in enumerate(self.stops[1:]):
-            floors.append(planner.floor(self.walls_of(leg)))
-            stops.append(planner.layer([stop]))
-        legs = _Legs(np.array(stops, np.int64), np.array(floors, np.int64), int(planner.exact))
-        return Plan(_route, legs, _fill_hints)
+            floors.append(context.floor(self.walls_of(leg)))
+            stops.append(context.layer([stop]))
+        fields = new_trace_fields(context.layout)
+        legs = _Legs(np.array(stops, np.int64), np.array(floors, np.int64), int(context.exact), fields)
+        return MetricKernels(_route, legs, _fill_hints, _trace)
 
     def hint_fields(self) -> list[HintField]:
         paths = [{f"path to {stop}": MARKED} for stop in self.stops[1:]]
@@ -146,9 +156,6 @@ class Route(Metric):
             if not reached(goal | ~level.holding(self.walls_of(leg)), cells_of(level.holding([start])))[goal].all():
                 faults.append(f"the {end} cannot be reached from the {start}")
         return faults
-
-    def solution(self, measured: Measured) -> Solution:
-        return marked_path(measured, self.legs)
 
     def make_player(self, level: PlayedLevel) -> Player | None:
         if any(level.miscounts([stop], 1) for stop in self.stops):

@@ -1,11 +1,12 @@
-"""What the kinds that walk share: marking a shortest path, reading it back, and how long one can be."""
+"""What the kinds that walk share: marking a shortest path, tracing it, and how long one can be."""
 
 import numpy as np
 
-from pcgrl.grid.bitboard import NO_CELL, Layout, clear, neighbour_offsets
-from pcgrl.grid.flood import FAR, downhill
+from pcgrl.grid.bitboard import NO_CELL, Layout, clear, neighbour_offsets, place_of
+from pcgrl.grid.flood import FAR, downhill, fill_distances
 from pcgrl.metrics.limits import Limits, Obstacle
-from pcgrl.metrics.plan import Measured, Solution
+from pcgrl.metrics.probe import Probe
+from pcgrl.metrics.trace import NO_LETTERS, Trace, add_cell, set_sizes
 from pcgrl.runtime.jit import kernel
 
 
@@ -29,13 +30,32 @@ def mark_path(layout: Layout, distances: np.ndarray, end: int, marks: np.ndarray
         marks[cell] = number
 
 
-def marked_path(measured: Measured, legs: int) -> Solution:
-    """The paths that `mark_path` has left in a metric's first fields, end to end."""
-    solution = Solution([])
-    for marks in measured.fields[:legs]:
-        (cells,) = marks.nonzero()
-        solution.path.extend(map(measured.place, cells[marks[cells].argsort()].tolist()[bool(solution.path) :]))
-    return solution
+def new_trace_fields(layout: Layout) -> np.ndarray:
+    """Scratch memory for `trace_leg`: distances, then the marks of two legs in turn."""
+    return np.zeros((3, 64 * layout.words), np.uint16)
+
+
+@kernel
+def trace_leg(level: Probe, floor: int, start: int, end: int, leg: int, fields: np.ndarray, trace: Trace) -> None:
+    """Add the path that `mark_path` chooses to a trace. Leg 0 begins the trace, and later legs go on from its end."""
+    layout, distances, marks = level.layout, fields[0], fields[1 + leg % 2]
+    trodden = fields[1 + max(leg - 1, 0) % 2]
+    fill_distances(layout, level.boards[floor], end, level.work, distances)
+    mark_path(layout, distances, start, marks, trodden)
+    if leg == 0:
+        set_sizes(trace, 0, NO_LETTERS)
+        if start == NO_CELL:
+            return
+        x, y = place_of(layout, start)
+        add_cell(trace, x, y)
+    cell = start
+    for _ in range(1, marks[end]):
+        for offset in neighbour_offsets(layout):
+            if marks[cell + offset] == marks[cell] + 1:
+                cell += offset
+                break
+        x, y = place_of(layout, cell)
+        add_cell(trace, x, y)
 
 
 def longest_distance(width: int, height: int) -> int:

@@ -1,7 +1,7 @@
 """The fewest steps across a side-on level, and figures of that route."""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,13 +11,14 @@ from pcgrl.errors import InputError
 from pcgrl.grid.bitboard import Layout, cell_at, clear
 from pcgrl.levels.level import MAX_STRIP_HEIGHT, MAX_STRIP_WIDTH
 from pcgrl.metrics.judged_level import JudgedLevel
-from pcgrl.metrics.metric import MOVES, Context, Metric, Tiles
+from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
+from pcgrl.metrics.metric import MOVES, Context, Metric, TileRoles, Tiles
 from pcgrl.metrics.outputs import OutputOf
-from pcgrl.metrics.plan import MARKED, HintField, Measured, Plan, Planner, Solution
 from pcgrl.metrics.platformer.runner import Runner
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe
 from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.metrics.trace import Trace, add_cell, add_letter, set_sizes
 from pcgrl.play.platformer.bit_search import COLUMN, DELAY, TAKE_OFFS, find_front, make_strip, trace_front
 from pcgrl.play.platformer.course import Course
 from pcgrl.play.platformer.physics import (
@@ -33,8 +34,10 @@ from pcgrl.play.platformer.physics import (
     physics_for,
     start_y,
 )
-from pcgrl.play.platformer.search import RouteSearch, X, Y, find_route, make_route_search, trace_route
+from pcgrl.play.platformer.search import HOLDS_JUMP, RouteSearch, X, Y, find_route, make_route_search, trace_route
 from pcgrl.runtime.jit import int64, kernel
+
+_LETTER_CODES = tuple(map(ord, LETTERS))
 
 
 class _UsualCourse(NamedTuple):
@@ -45,7 +48,7 @@ class _UsualCourse(NamedTuple):
     physics: Physics
     strip: np.ndarray
     route: np.ndarray
-    """(any number, 3): the latest route that hints traced."""
+    """(any number, 3): the route that was last traced."""
 
 
 class _OwnCourse(NamedTuple):
@@ -99,6 +102,22 @@ def _mark_steps(layout: Layout, route: np.ndarray, steps: int, fields: np.ndarra
 
 
 @kernel
+def _trace_steps(route: np.ndarray, steps: int, trace: Trace) -> None:
+    set_sizes(trace, 0, 0)
+    add_cell(trace, route[0, X], route[0, Y])
+    for step in range(1, steps + 1):
+        move = RIGHT * (route[step, X] > route[step - 1, X]) + JUMP * route[step, HOLDS_JUMP]
+        add_cell(trace, route[step, X], route[step, Y])
+        add_letter(trace, _LETTER_CODES[move])
+
+
+@kernel
+def _trace_usual_route(level: Probe, course: _UsualCourse, reading: RunReading, trace: Trace) -> None:
+    trace_front(level.layout, course.strip, _farthest_front(level, course), course.route)
+    _trace_steps(course.route, reading.value, trace)
+
+
+@kernel
 def _mark_usual_route(level: Probe, course: _UsualCourse, _reading: RunReading, fields: np.ndarray) -> None:
     """The route is marked as far as it gets."""
     front = _farthest_front(level, course)
@@ -127,6 +146,12 @@ def _mark_own_route(level: Probe, course: _OwnCourse, _reading: RunReading, fiel
     last = _farthest_node(level, course)
     trace_route(course.search, last, course.route)
     _mark_steps(level.layout, course.route, int64(course.search.nodes[last].steps), fields)
+
+
+@kernel
+def _trace_own_route(level: Probe, course: _OwnCourse, reading: RunReading, trace: Trace) -> None:
+    trace_route(course.search, _farthest_node(level, course), course.route)
+    _trace_steps(course.route, reading.value, trace)
 
 
 class Platformer(Metric):
@@ -162,23 +187,26 @@ class Platformer(Metric):
             if shared := [tile for tile in getattr(self, key) if tile in getattr(self, other) and "-on-" not in tile]:
                 raise InputError(f"{key}: {shared[0]!r} is in `{other}` too. Keep it in one of them.")
 
+    def tile_roles(self) -> TileRoles:
+        return TileRoles(walls=self.walls, deadly=self.deadly)
+
     def takes_for_outside(self, tile: str) -> bool:
         return False
 
     def ceiling(self, area: int) -> int:
         return BOUNDLESS
 
-    def plan(self, planner: Planner) -> Plan:
+    def kernels(self, context: KernelContext) -> MetricKernels:
         if self.physics != Physics() or self.deadly or self.one_way:
-            walls, deadly, one_way = map(planner.layer, (self.walls, self.deadly, self.one_way))
-            search = make_route_search(planner.layout, self.physics)
+            walls, deadly, one_way = map(context.layer, (self.walls, self.deadly, self.one_way))
+            search = make_route_search(context.layout, self.physics)
             route = np.empty((len(search.nodes), 3), np.int32)
-            own = _OwnCourse(walls, deadly, one_way, planner.is_judge, search, route)
-            return Plan(_run_own_course, own, _mark_own_route)
-        strip = make_strip(planner.layout)
+            own = _OwnCourse(walls, deadly, one_way, context.is_judge, search, route)
+            return MetricKernels(_run_own_course, own, _mark_own_route, _trace_own_route)
+        strip = make_strip(context.layout)
         route = np.empty((len(strip), 3), np.int32)
-        course = _UsualCourse(planner.layer(self.walls), planner.is_judge, self.physics, strip, route)
-        return Plan(_run_usual_course, course, _mark_usual_route)
+        course = _UsualCourse(context.layer(self.walls), context.is_judge, self.physics, strip, route)
+        return MetricKernels(_run_usual_course, course, _mark_usual_route, _trace_usual_route)
 
     def hint_fields(self) -> list[HintField]:
         return [{"route": MARKED}]
@@ -197,11 +225,6 @@ class Platformer(Metric):
             if not self.flush_ends and self.physics != Physics() and ground_rows > GROUND_ROWS:
                 stop += f" (without flush_ends, the player starts on ground {GROUND_ROWS} rows deep)"
         return [] if value else [f"the flag cannot be reached{stop}"]
-
-    def solution(self, measured: Measured) -> Solution:
-        steps = measured.arguments.route[: measured.reading.value + 1].tolist()
-        moves = [RIGHT * (x > before) + JUMP * jumps for (before, _, _), (x, _, jumps) in pairwise(steps)]
-        return Solution([(x, y) for x, y, _ in steps], "".join(LETTERS[move] for move in moves))
 
     def make_player(self, level: PlayedLevel) -> Player | None:
         return Runner(level, self.course(level.holding))

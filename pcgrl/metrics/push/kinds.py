@@ -1,28 +1,41 @@
 """The fewest moves of a Sokoban level, and how far one is from having any."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from pcgrl.grid.bitboard import clear, first_cell, has, popcount
+from pcgrl.grid.bitboard import clear, first_cell, has, place_of, popcount
 from pcgrl.grid.flood import SPARE
 from pcgrl.grid.symmetry import Orienter, canonical_offsets, canonical_symmetry, make_orienter
 from pcgrl.levels.cells import Cell, cells_of
 from pcgrl.levels.level import spell_steps
 from pcgrl.metrics.judged_level import JudgedLevel, any_of
+from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
-from pcgrl.metrics.metric import MOVES, Context, Metric, Tiles
+from pcgrl.metrics.metric import MOVES, Context, Metric, PushParts, TileRoles, Tiles
 from pcgrl.metrics.outputs import OutputOf
-from pcgrl.metrics.plan import MARKED, HintField, Measured, Plan, Planner, Solution
 from pcgrl.metrics.playing import PlayedLevel, Player
-from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED, Probe
+from pcgrl.metrics.probe import EFFORT_LIMIT, EFFORT_SPENT, SOLVED, UNKNOWN, UNSOLVED, Probe
 from pcgrl.metrics.push.pusher import Pusher
 from pcgrl.metrics.push.small_solver import fits_one_word, solve_small, trace_small
-from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace, find_live_cells, make_space, solve
+from pcgrl.metrics.push.solver import (
+    ALLOWED,
+    ARRANGEMENT,
+    PARENT,
+    PLAYER,
+    SPENT,
+    SolverSpace,
+    find_live_cells,
+    make_space,
+    solve,
+)
 from pcgrl.metrics.targets import BOUNDLESS, Target
+from pcgrl.metrics.trace import Solution, Trace, set_cell, set_letter, set_sizes
 from pcgrl.runtime.jit import int64, kernel
+
+_LEFT, _RIGHT, _UP, _DOWN = b"lrud"
+_TO_CAPITAL = ord("A") - ord("a")
 
 
 class Puzzle(NamedTuple):
@@ -61,6 +74,7 @@ def _fewest_moves(level: Probe, puzzle: Puzzle, _before: PushReading) -> PushRea
         stuck += popcount(crates[index] & ~live[index])
     if stuck:
         return PushReading(0, UNSOLVED, 1 + stuck)
+    space.progress[ALLOWED] = min(space.budget, level.effort[EFFORT_LIMIT])
     if fits_one_word(layout):
         outcome, moves, winner = solve_small(layout, floor[1], player[1], crates[1], goals[1], live[1], space)
         if outcome == SOLVED:
@@ -70,6 +84,7 @@ def _fewest_moves(level: Probe, puzzle: Puzzle, _before: PushReading) -> PushRea
         offsets = _order_of_moves(level, puzzle)
         outcome, moves, winner = solve(layout, floor, first_cell(player), crates, goals, live, offsets, space)
     puzzle.winner[0] = winner
+    level.effort[EFFORT_SPENT] += space.progress[SPENT]
     return PushReading(moves, outcome, int64(outcome != SOLVED))
 
 
@@ -94,12 +109,29 @@ def _fill_hints(level: Probe, puzzle: Puzzle, reading: PushReading, fields: np.n
         at = parent
 
 
+@kernel
+def _trace(level: Probe, puzzle: Puzzle, reading: PushReading, trace: Trace) -> None:
+    """Follows the solver's positions back from the win. A push is spelled with a capital."""
+    positions, at = puzzle.space.positions, puzzle.winner[0]
+    set_sizes(trace, reading.value + 1, reading.value)
+    for index in range(reading.value, -1, -1):
+        x, y = place_of(level.layout, int64(positions[at, PLAYER]))
+        set_cell(trace, index, x, y)
+        if index > 0:
+            parent = int64(positions[at, PARENT])
+            step = positions[at, PLAYER] - positions[parent, PLAYER]
+            letter = _LEFT if step == -1 else _RIGHT if step == 1 else _UP if step < 0 else _DOWN
+            if positions[parent, ARRANGEMENT] != positions[at, ARRANGEMENT]:
+                letter += _TO_CAPITAL
+            set_letter(trace, index - 1, letter)
+            at = parent
+
+
 class PushMoves(Metric):
     """The fewest moves in which the `player` pushes all `crates` onto `goals`, else 0."""
 
     searches = True
     solution_is = MOVES
-    is_rugged = True
     can_be_unknown = True
 
     kind: Literal["push-moves"]
@@ -112,17 +144,23 @@ class PushMoves(Metric):
     def may_start_on_goals(self) -> bool:
         return bool(set(self.crates) & set(self.goals))
 
+    def tile_roles(self) -> TileRoles:
+        return TileRoles(walls=self.walls, player=self.player)
+
+    def push_parts(self) -> PushParts:
+        return PushParts(self.player, self.crates, self.goals, self.walls)
+
     def ceiling(self, area: int) -> int:
         # Solutions can be exponentially long, but no solver budget reaches this.
         return BOUNDLESS
 
-    def plan(self, planner: Planner) -> Plan:
-        floor = planner.floor(self.walls)
-        player, crates, goals = map(planner.layer, (self.player, self.crates, self.goals))
-        space = make_space(planner.layout, planner.solver_budget)
-        orienter = make_orienter(planner.tile_names, [*self.player, *self.crates, *self.goals], self.walls)
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        floor = context.floor(self.walls)
+        player, crates, goals = map(context.layer, (self.player, self.crates, self.goals))
+        space = make_space(context.layout, context.solver_budget)
+        orienter = make_orienter(context.tile_names, [*self.player, *self.crates, *self.goals], self.walls)
         puzzle = Puzzle(floor, player, crates, goals, space, orienter, np.full(1, -1, np.int64))
-        return Plan(_fewest_moves, puzzle, _fill_hints)
+        return MetricKernels(_fewest_moves, puzzle, _fill_hints, _trace)
 
     def hint_fields(self) -> list[HintField]:
         return [{"walked": MARKED}, {"pushed": MARKED}, {"live": MARKED}]
@@ -158,14 +196,6 @@ class PushMoves(Metric):
         if (stuck := (level.outputs.get((self.name, PushDistance.output)) or 1) - 1) > 0:
             return [f"{stuck} {crate} tile{'s' * (stuck > 1)} can never be pushed to any {goal}"]
         return [f"no order of pushes brings every {crate} to its own {goal}"]
-
-    def solution(self, measured: Measured) -> Solution:
-        positions, at, trail = measured.arguments.space.positions, int(measured.arguments.winner[0]), []
-        while at >= 0:
-            trail.append(positions[at])
-            at = int(positions[at, PARENT])
-        pushes = [before[ARRANGEMENT] != after[ARRANGEMENT] for before, after in pairwise(reversed(trail))]
-        return _spelled([measured.place(position[PLAYER]) for position in reversed(trail)], pushes)
 
     def any_solution(self, holding: Callable[[Sequence[str]], np.ndarray], reading: Any) -> tuple[Any, Solution] | None:
         # Few levels get this far, so the others do not wait for its sources to be read.

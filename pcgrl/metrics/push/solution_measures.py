@@ -8,14 +8,15 @@ import numpy as np
 from pcgrl.grid.bitboard import NO_CELL, clear, flip, has, popcount
 from pcgrl.grid.flood import SPARE
 from pcgrl.metrics.judged_level import JudgedLevel
+from pcgrl.metrics.kernels import KernelContext, MetricKernels
 from pcgrl.metrics.limits import Limits, Obstacle
 from pcgrl.metrics.metric import Context, Metric
 from pcgrl.metrics.outputs import Follower
-from pcgrl.metrics.plan import Plan, Planner, Solution
 from pcgrl.metrics.probe import SOLVED, Probe, Reading
 from pcgrl.metrics.push.kinds import PushMoves, Puzzle
 from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER
 from pcgrl.metrics.targets import BOUNDLESS, Target
+from pcgrl.metrics.trace import Solution
 from pcgrl.runtime.jit import Kernel, int64, kernel
 
 _OUTCOME = Reading._fields.index("outcome")
@@ -80,20 +81,22 @@ def _unused_floor(level: Probe, source: _Source, _before: Reading) -> Reading:
 class SolutionMeasure(Follower):
     """It is 0 without a solution, and unknown until one is found."""
 
-    source_kind, judges_puzzle = "push-moves", True
+    source_kind = "push-moves"
     can_be_unknown = True
     measure: ClassVar[Kernel]
 
     def takes_for_outside(self, tile: str) -> bool:
         return True
 
-    def plan(self, planner: Planner) -> Plan:
-        puzzle = planner.plans[self.of].arguments
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        puzzle = context.kernels[self.of].arguments
         assert isinstance(puzzle, Puzzle)
-        return Plan(self.measure, _Source(planner.follow(self.of), puzzle))
+        return MetricKernels(self.measure, _Source(context.follow(self.of), puzzle))
 
 
 class _PushCount(SolutionMeasure):
+    puzzle_measure = "pushes"
+
     def ceiling(self, area: int) -> int:
         return BOUNDLESS
 
@@ -155,6 +158,7 @@ class UnusedFloor(SolutionMeasure):
     """The open cells that neither the player nor a crate ever occupies in that solution, else 0."""
 
     measure = _unused_floor
+    puzzle_measure = "unused-floor"
 
     kind: Literal["unused-floor"]
     of: str

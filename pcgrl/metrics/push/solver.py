@@ -34,16 +34,16 @@ SPENT_BETWEEN_POLLS, WORK_PER_UNIT = 4096, 32
 PLAYER, ARRANGEMENT, PARENT = range(3)
 # An arrangement of crates: these columns, then its crates, then the cells where the player has stood, without margins.
 HASH, SLOT, OFF_GOAL, HEADER = range(4)
-# Entries of `SolverSpace.effort`.
-BUDGET, SPENT, ENTERED = range(3)
+# Entries of `SolverSpace.progress`.
+ALLOWED, SPENT, ENTERED = range(3)
 
 
 class SolverSpace(NamedTuple):
     """The memory of a search."""
 
-    effort: np.ndarray
-    """What a search may spend, which a caller may lower for a while, what the latest one spent, and the arrangements
-    that it entered in the table."""
+    budget: int
+    progress: np.ndarray
+    """What the latest search was allowed to spend, what it spent, and the arrangements that it entered in the table."""
     positions: np.ndarray
     arrangements: np.ndarray
     table: np.ndarray
@@ -59,6 +59,7 @@ def make_space(layout: Layout, budget: int) -> SolverSpace:
     # A new arrangement costs a push and a position.
     arrangements = budget // (words + 1) + OVERRUN
     return SolverSpace(
+        budget,
         np.array([budget, 0, 0], np.int64),
         np.empty((max(budget + OVERRUN, layout.width * layout.height), 3), np.int32),
         np.empty((arrangements, HEADER + 2 * words), np.uint64),
@@ -71,18 +72,18 @@ def make_space(layout: Layout, budget: int) -> SolverSpace:
 @kernel
 def begin_search(space: SolverSpace) -> None:
     """Empty the table of what the last search left in it, which may have been interrupted."""
-    for number in range(space.effort[ENTERED]):
+    for number in range(space.progress[ENTERED]):
         space.table[space.arrangements[number, SLOT]] = 0
-    space.effort[SPENT] = space.effort[ENTERED] = 0
+    space.progress[SPENT] = space.progress[ENTERED] = 0
 
 
 @kernel
 def record_effort(space: SolverSpace, spent: int, entered: int) -> int:
     """Returns how much the search may spend before it calls this again. It may be interrupted here."""
-    work = WORK_PER_UNIT * (spent - space.effort[SPENT])
-    space.effort[SPENT], space.effort[ENTERED] = spent, entered
+    work = WORK_PER_UNIT * (spent - space.progress[SPENT])
+    space.progress[SPENT], space.progress[ENTERED] = spent, entered
     count_work(space.poll, work)
-    return min(space.effort[BUDGET], spent + SPENT_BETWEEN_POLLS)
+    return min(space.progress[ALLOWED], spent + SPENT_BETWEEN_POLLS)
 
 
 @kernel

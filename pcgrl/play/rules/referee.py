@@ -1,11 +1,10 @@
 """Playing a level by its game's rules, one turn at a time, from Python."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.levels.cells import Cell
 from pcgrl.play.rules import machine
 from pcgrl.play.rules.assembler import assemble
 from pcgrl.play.rules.encoding import Encoding
@@ -56,16 +55,3 @@ class Referee:
     def looping_rule(self) -> int:
         """The number of the rule that the last turn was stopped in, or 0."""
         return int(self._board.registers[machine.LOOPED])
-
-    @property
-    def trail(self) -> list[Cell]:
-        """The cells that the player went to in the last turn."""
-        return [*map(self.encoding.place_of, self._board.trail[: self._board.registers[machine.TRAILED]])]
-
-    def path(self, position: Position, moves: Iterable[int]) -> list[Cell]:
-        """The cells that the player goes through in these moves, with the first."""
-        path = [self.encoding.place_of(position.player)]
-        for move in moves:
-            position = self.after(position, move)
-            path += self.trail
-        return path

@@ -12,9 +12,8 @@ from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.machine import LOOPED, NEVER
 from pcgrl.play.rules.maps import make_store
 from pcgrl.play.rules.referee import Position
-from pcgrl.play.rules.search import CELL_MASK, MOST_MAPS, Deadlocks, RulesMachine, solve_level
-from pcgrl.play.solver import FEWEST_MOVES, IS_COMPLETE, IS_WON, STATE_COUNT, make_search
-from pcgrl.play.state_graph import path_to_nearest
+from pcgrl.play.rules.search import MOST_MAPS, Deadlocks, RulesMachine, solve_level
+from pcgrl.play.solver import IS_COMPLETE, IS_WON, make_search
 from pcgrl.runtime.jit import Bound
 
 # Left, right, up, down and none.
@@ -74,11 +73,6 @@ class RulesSolver:
         return bool(self.search.results[IS_COMPLETE])
 
     @property
-    def solution(self) -> list[int]:
-        """The numbers of the moves that win."""
-        return self.search.solution[: self.search.results[FEWEST_MOVES]].tolist()
-
-    @property
     def looping_rule(self) -> int:
         """The number of the last rule that was found to loop forever, or 0."""
         return int(self.machine.board.registers[LOOPED])
@@ -96,19 +90,6 @@ class RulesSolver:
     def marked_cells(self, mark: int) -> np.ndarray:
         """(height, width): the cells that have ON_ROUTE, SOFT_LOCKED or RETURNS."""
         return self.encoding.inside(self.machine.marks) & mark != 0
-
-    def tour(self, cells: Collection[int]) -> list[int] | None:
-        """Moves that visit these cells, the nearest first, by states from which the start can be reached again."""
-        search, moves, state = self.search, list[int](), 0
-        player_cells = search.states[: search.results[STATE_COUNT]].astype(np.int32)
-        player_cells &= CELL_MASK
-        is_target = np.isin(player_cells, list(cells))
-        for _ in set(cells):
-            if not is_target.any() or not (leg := path_to_nearest(search.graph, state, is_target, search.poll)):
-                return None
-            moves, state = moves + leg[0], leg[1]
-            is_target &= player_cells != player_cells[state]
-        return moves
 
     def canonical_move_orders(self) -> np.ndarray:
         """(symmetries, moves): the moves by the direction that each has once the level is given that symmetry."""

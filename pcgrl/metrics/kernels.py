@@ -1,17 +1,15 @@
-"""How a metric tells the engine what to run for it, and what it gets back to spell out a solution."""
+"""How a metric tells the engine which kernels to run for it, and with which arguments."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pcgrl.errors import InputError
-from pcgrl.levels.cells import Cell
-
-if TYPE_CHECKING:
-    from pcgrl.grid.bitboard import Layout
-    from pcgrl.runtime.jit import Kernel
+from pcgrl.grid.bitboard import Layout
+from pcgrl.metrics.trace import Solution
+from pcgrl.runtime.jit import Kernel
 
 MAX_LAYERS = 62
 
@@ -24,32 +22,33 @@ HintField = Mapping[str, int]
 """A number for each cell, which policies may see: the name of each plane that shows it, and how."""
 
 
-class Plan(NamedTuple):
+class MetricKernels(NamedTuple):
     """The kernels are described in `probe`."""
 
-    measure: "Kernel"
+    measure: Kernel
     arguments: tuple[Any, ...]
-    fill_hints: "Kernel | None" = None
+    fill_hints: Kernel | None = None
+    trace: Kernel | None = None
     raise_failure: Callable[[], None] | None = None
     """Kernels cannot raise, so the engine calls this after each of its own that measures."""
-    solve: "Callable[[np.ndarray], Solution] | None" = None
+    solve: Callable[[np.ndarray], Solution] | None = None
     """From the tiles of a level that it has solved, for a kind whose solutions come from Python."""
 
 
 @dataclass
-class Planner:
+class KernelContext:
     """The game and the map's size, as metrics need them. It numbers the layers that they ask for."""
 
     tile_names: Sequence[str]
     groups: Mapping[str, Sequence[str]]
-    layout: "Layout"
+    layout: Layout
     exact: bool
     """False under the legacy rules."""
     is_judge: bool
     """See `Task.is_judge`."""
     solver_budget: int
     find_function: Callable[[str], Any]
-    plans: dict[str, Plan] = field(default_factory=dict)
+    kernels: dict[str, MetricKernels] = field(default_factory=dict)
     """Of the metrics so far, by name."""
     depends_on: list[int] = field(default_factory=lambda: [0])
     """For each of those, and last for the one being planned: a mask of the layers whose change it has to follow."""
@@ -79,29 +78,10 @@ class Planner:
 
     def follow(self, name: str) -> int:
         """The number of an earlier metric. This one is measured again whenever that is."""
-        index = list(self.plans).index(name)
+        index = list(self.kernels).index(name)
         self.depends_on[-1] |= self.depends_on[index]
         return index
 
-    def add(self, name: str, plan: Plan) -> None:
-        self.plans[name] = plan
+    def add(self, name: str, kernels: MetricKernels) -> None:
+        self.kernels[name] = kernels
         self.depends_on.append(0)
-
-
-class Measured(NamedTuple):
-    """All that a metric's kernels have just worked out for one level."""
-
-    layout: "Layout"
-    arguments: Any
-    reading: Any
-    fields: np.ndarray
-    """(the metric's hint fields, cells)"""
-
-    def place(self, cell: int) -> Cell:
-        y, x = divmod(int(cell) - 64 * self.layout.margin, self.layout.stride)
-        return x, y
-
-
-class Solution(NamedTuple):
-    path: list[Cell]
-    moves: str | None = None
