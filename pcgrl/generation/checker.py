@@ -20,7 +20,7 @@ from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.levels.tile_map_use import check_tile_map_use
 from pcgrl.metrics.targets import Target, format_target, parse_targets
 from pcgrl.styles.examples import as_examples, read_examples
-from pcgrl.styles.scores import StyleScores, StyleTally
+from pcgrl.styles.scores import StyleScorer, StyleScores
 from pcgrl.styles.style import Style, style_of
 from pcgrl.validation import naming_key
 
@@ -93,7 +93,7 @@ class Checker:
         self._tile_map = None if tile_map is None else load_tile_map(tile_map)
         self.legends = {legend.name: legend for legend in ([self._game.legend] if self._game else builtin_legends())}
         self._examples = as_examples(like)
-        self.styles: dict[str, tuple[Style, StyleTally]] = {}
+        self.styles: dict[str, tuple[Style, StyleScorer]] = {}
         """By game: the examples' style, and the tally of all its levels so far."""
         if self._game:
             self._check_target_names(self._game)
@@ -135,10 +135,10 @@ class Checker:
                 place["style"] = styled[0].scores([grid])
             yield CheckedLevel(**vars(level) | place, problems=problems)
 
-    def _style_of(self, game: Game) -> tuple[Style, StyleTally] | None:
+    def _style_of(self, game: Game) -> tuple[Style, StyleScorer] | None:
         if self._examples and game.name not in self.styles:
             style = style_of(game, read_examples(self._examples, game, self._tile_map, is_last=False))
-            self.styles[game.name] = style, style.tally()
+            self.styles[game.name] = style, style.scorer()
         return self.styles.get(game.name)
 
     def _stored(self, file: LevelFile) -> list[tuple[Legend, StoredLevel]]:

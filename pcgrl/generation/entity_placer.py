@@ -33,11 +33,11 @@ class EntityPlacer(Stylist):
         # Without examples to show how, the search could not put the plan's art or rows together again.
         as_drawn = Terrain(self._task.game, [grid])
         movable = (
-            terrain.is_thing[grid] & as_drawn.is_thing[grid] & (terrain.in_formation | ~as_drawn.in_formation)[grid]
+            terrain.is_entity[grid] & as_drawn.is_entity[grid] & (terrain.in_formation | ~as_drawn.in_formation)[grid]
         )
         starts = [grid, np.where(movable, terrain.tiles[kinds], grid)] if movable.any() else [grid]
         for start, attempt in product(starts, range(PLACINGS)):
-            is_last, fixed = start is starts[-1], terrain.is_thing[start] | ~terrain.is_ground[kinds]
+            is_last, fixed = start is starts[-1], terrain.is_entity[start] | ~terrain.is_ground[kinds]
             self.engine = engine = self._begin(self._side, start, fixed, goal, (attempt, seed))
             self._choose_grounds(engine, grid, kinds)
             engine.furnish(goal.ranges)

@@ -22,7 +22,7 @@ class Report:
     def __init__(self, pack: Pack, run: Run, seconds_allowed: float) -> None:
         self._pack, self._run, self.seconds_allowed = pack, run, seconds_allowed
         self._request = request = pack.productions[0].request
-        self._tally = request.style.tally() if request.style and not request.furnishes else None
+        self._tally = request.style.scorer() if request.style and not request.furnishes else None
         self._fallbacks, self._added = Counter[str](), 0
 
     def begin(self) -> None:

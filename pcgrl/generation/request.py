@@ -136,7 +136,7 @@ class Request:
             return
         grids = [plan] if plan is not None else self.style.grids if self.style else []
         terrain = self.style.terrain if self.style else Terrain(self.game)
-        examples = ExampleTargets(task, grids, terrain.is_thing)
+        examples = ExampleTargets(task, grids, terrain.is_entity)
         whose = "The examples miss" if plan is None else "The plan misses"
         if wider := examples.widened(self.required, self.asked):
             self.required |= wider

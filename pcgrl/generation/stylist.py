@@ -168,7 +168,7 @@ class Stylist:
         unpinned = np.zeros(grid.shape, bool)
 
         # Smaller windows follow the examples loosely, which is no way to copy a floor that is in pieces.
-        if self._has_widened_regions(goal) and not self._style.standards.has_mainlands:
+        if self._has_widened_regions(goal) and not self._style.constraints.has_mainlands:
             engine = self._begin(self._side, grid, unpinned, goal, (0, 0))
             _drain(self._draw_terrain(engine))
             if not self._is_sound(engine):
@@ -210,7 +210,7 @@ class Stylist:
         terrain, changed = self._style.terrain, sketch.differs_from(best)
         plain = terrain.tiles[terrain.of(best)]
         restored = np.where(changed, np.where(terrain.of(sketch.tiles) == terrain.of(best), sketch.tiles, plain), best)
-        parts = [changed, *((best == tile) | (sketch.tiles == tile) for tile in np.flatnonzero(terrain.is_thing))]
+        parts = [changed, *((best == tile) | (sketch.tiles == tile) for tile in np.flatnonzero(terrain.is_entity))]
         for part in parts:
             trimmed = np.where(part, restored, best).astype(np.uint8)
             best = trimmed if not np.array_equal(trimmed, best) and accept(trimmed) else best
@@ -319,7 +319,7 @@ class Stylist:
             for _ in range(MOST_ROUNDS):
                 # If only things have to move, the terrain, and so the reach, had best stay as it is.
                 is_met = False
-                if style_state.flaws[0, BARRED] and terrain.is_thing[grid[style_state.barred >> grid & 1 > 0]].all():
+                if style_state.flaws[0, BARRED] and terrain.is_entity[grid[style_state.barred >> grid & 1 > 0]].all():
                     is_met = yield from cool_blocks(engine, 0, self._cycle, tolerance, prices, 0)
                 if not is_met:
                     is_met = yield from cool_blocks(engine, 0, draws, tolerance, prices, self.largest_block, patience)

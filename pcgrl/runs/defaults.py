@@ -128,7 +128,7 @@ def _in_style(settings: TrainSettings, task: Task) -> TrainSettings:
     if task.style is None:
         return settings
     fixed = dict(zip(task.names, task.fixed_targets, strict=True))
-    examples = ExampleTargets(task, task.style.grids, task.style.terrain.is_thing)
+    examples = ExampleTargets(task, task.style.grids, task.style.terrain.is_entity)
     directions = [metric.name for metric in task.game.metrics if metric.target == "top" or metric.from_start]
     wider = examples.widened(fixed, [*settings.targets, *task.controls, *directions])
     settings = _filled(settings, {"window": USUAL_SIDE, "crop_size": BLOCKS_CROP})

@@ -35,11 +35,11 @@ LOOSE_LOOKS = {
 class Art:
     """`grids` are the examples. The `plain` tiles, floor and then wall, are part of no art.
 
-    `is_thing` says which tiles are things by the game file alone.
+    `is_entity` says which tiles are entities by the game file alone.
     """
 
-    def __init__(self, game: Game, grids: Sequence[np.ndarray], plain: Sequence[int], is_thing: np.ndarray) -> None:
-        self._game, self._grids, self._plain, self._is_thing = game, grids, plain, is_thing
+    def __init__(self, game: Game, grids: Sequence[np.ndarray], plain: Sequence[int], is_entity: np.ndarray) -> None:
+        self._game, self._grids, self._plain, self._is_entity = game, grids, plain, is_entity
         self._counts = Counter(np.concatenate(grids, axis=None).tolist())
         self._tiles = sorted(tile for tile in self._counts.keys() - set(plain) if tile < len(game.tiles))
         self._players = {tile for tile in self._tiles if game.tiles[tile].look in PLAYER_LOOKS}
@@ -100,32 +100,32 @@ class Art:
             return True
         has_piece = any(self._game.tiles[each].piece for each in pair)
         are_counted_together = self._counters[tile] & self._counters[other]
-        return has_piece and bool(self._is_thing[[tile, other]].all()) and not are_counted_together
+        return has_piece and bool(self._is_entity[[tile, other]].all()) and not are_counted_together
 
     def _is_loose(self, tile: int) -> bool:
-        return self._game.tiles[tile].look in LOOSE_LOOKS and bool(self._is_thing[tile])
+        return self._game.tiles[tile].look in LOOSE_LOOKS and bool(self._is_entity[tile])
 
     def _furniture(self) -> Iterator[set[int]]:
-        """Pairs of a thing and a small piece of terrain: every table has a chair, and most chairs are at a table."""
+        """Pairs of an entity and a small piece of terrain: every table has a chair, and most chairs are at a table."""
         if self._game.is_side_on:
             return
-        things = [tile for tile in self._tiles if self._is_thing[tile] and not self._game.tiles[tile].piece]
-        tables = [tile for tile in self._tiles if not self._is_thing[tile] and tile not in self._grounds]
+        entities = [tile for tile in self._tiles if self._is_entity[tile] and not self._game.tiles[tile].piece]
+        tables = [tile for tile in self._tiles if not self._is_entity[tile] and tile not in self._grounds]
         for table in tables:
             near_table = [beside(grid == table) for grid in self._grids]
-            for thing in things:
+            for entity in entities:
                 attached = sum(
-                    int((grid[near] == thing).sum()) for grid, near in zip(self._grids, near_table, strict=True)
+                    int((grid[near] == entity).sum()) for grid, near in zip(self._grids, near_table, strict=True)
                 )
-                fewest = FEWEST_IN_COMPANY if self._is_loose(thing) else 2
-                if attached >= max(fewest, LEAST_ATTACHED * self._counts[thing]) and self._each_has(table, thing):
-                    yield {table, thing}
+                fewest = FEWEST_IN_COMPANY if self._is_loose(entity) else 2
+                if attached >= max(fewest, LEAST_ATTACHED * self._counts[entity]) and self._each_has(table, entity):
+                    yield {table, entity}
 
-    def _each_has(self, table: int, thing: int) -> bool:
+    def _each_has(self, table: int, entity: int) -> bool:
         for grid in self._grids:
-            near_thing = beside(grid == thing)
+            near_entity = beside(grid == entity)
             for cluster in clusters(grid == table, SIDES):
-                if len(cluster) > LARGEST_CLUSTER or not any(near_thing[y, x] for x, y in cluster):
+                if len(cluster) > LARGEST_CLUSTER or not any(near_entity[y, x] for x, y in cluster):
                     return False
         return True
 

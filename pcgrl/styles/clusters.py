@@ -1,4 +1,4 @@
-"""Clusters of cells, and the formations that the examples keep their things in, such as a row of coins."""
+"""Clusters of cells, and the formations that the examples keep their entities in, such as a row of coins."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,12 +10,12 @@ SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))
 SIDES_AND_CORNERS = (*SIDES, (1, 1), (1, -1), (-1, 1), (-1, -1))
 # In cells. A larger cluster is an area, such as a carpet or a maze full of dots.
 LARGEST_CLUSTER = 36
-# Fewer things than this may touch by chance.
+# Fewer entities than this may touch by chance.
 FEWEST_IN_COMPANY = 3
 NOTHING = -1
 
 Formation = tuple[tuple[int, int, int], ...]
-"""The x, y and tile of each of its things, from its top left, in reading order."""
+"""The x, y and tile of each of its entities, from its top left, in reading order."""
 
 
 def shifted(array: np.ndarray, dx: int, dy: int, fill: int = NOTHING) -> np.ndarray:

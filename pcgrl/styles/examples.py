@@ -94,7 +94,7 @@ def _levels_at(paths: list[Path], game: Game, tile_map: "TileMap | None") -> lis
 
 
 def named_style(name: str, game: Game) -> list[list[str]]:
-    """In the game's own wall and floor. A thing of ours stays if the game has a tile of its name."""
+    """In the game's own wall and floor. An entity of ours stays if the game has a tile of its name."""
     ours, theirs = load_game(DRAWN_FOR), game.legend
     if theirs.wall is None:
         raise InputError(f"The style {name} is of walls and floor seen from above, which {game.name} does not have.")

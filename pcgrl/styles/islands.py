@@ -78,3 +78,10 @@ def label_islands(found: Islands, runs: np.ndarray, labels: np.ndarray) -> None:
 @entry_point
 def count_islands(choices: np.ndarray, open_kinds: int, runs: np.ndarray) -> int:
     return find_islands(choices, open_kinds, runs).number
+
+
+@entry_point
+def has_mainland(choices: np.ndarray, open_kinds: int, runs: np.ndarray) -> bool:
+    """Whether more than half of the open cells are in one island."""
+    found = find_islands(choices, open_kinds, runs)
+    return found.runs > 0 and runs[found.largest, SIZE] > found.stray_cells

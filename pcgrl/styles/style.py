@@ -1,4 +1,4 @@
-"""What is learned from example levels: their windows of terrain, and where and how thickly their things stand."""
+"""What is learned from example levels: their windows of terrain, and where and how thickly their entities stand."""
 
 import math
 from collections.abc import Sequence
@@ -11,11 +11,11 @@ from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.styles.clusters import touching
+from pcgrl.styles.constraints import Constraints
 from pcgrl.styles.islands import count_islands, make_runs
-from pcgrl.styles.scores import StyleScores, StyleTally, Yardstick
-from pcgrl.styles.standards import Standards
-from pcgrl.styles.terrain import Terrain
-from pcgrl.styles.turning import Turning
+from pcgrl.styles.orientations import Orientations
+from pcgrl.styles.scores import ExampleStatistics, StyleScorer, StyleScores
+from pcgrl.styles.terrain import Terrain, bit_mask
 from pcgrl.styles.windows import Index, Windows, index_of, keys_of, learn_windows
 
 MAX_EXAMPLE_CELLS = 500_000
@@ -26,15 +26,15 @@ _kept: dict[object, "Style"] = {}
 
 
 class Sites(NamedTuple):
-    """Where things stand. A site is the 3x3 window of terrain around a cell."""
+    """Where entities stand. A site is the 3x3 window of terrain around a cell."""
 
     by_key: Index
     odds: np.ndarray
-    """(sites, tiles): how likely such a cell is to hold this thing, as a share of the likeliest."""
+    """(sites, tiles): how likely such a cell is to hold this entity, as a share of the likeliest."""
     placed: int
-    """A bit mask of the things that the examples have. The others may stand on any floor."""
+    """A bit mask of the entities that the examples have. The others may stand on any floor."""
     crowding: float
-    """Multiplies the odds of a cell beside another thing."""
+    """Multiplies the odds of a cell beside another entity."""
     roomy_key: int
     """Of the site that is all floor, or 0 if that is sky."""
 
@@ -60,7 +60,7 @@ class Style:
             )
         self.kind_counts = np.bincount(np.concatenate(self.kinds, axis=None), minlength=self.terrain.outside)
         self.tile_counts = np.bincount(np.concatenate(self.grids, axis=None), minlength=len(self.terrain.kinds))
-        self.standards = Standards(game, self.terrain, self.grids, self.kinds)
+        self.constraints = Constraints(game, self.terrain, self.grids, self.kinds)
         self._windows: dict[int, Windows] = {}
 
     @property
@@ -70,30 +70,30 @@ class Style:
         return width, height
 
     @cached_property
-    def turning(self) -> Turning:
-        return Turning(self.kinds, self.terrain)
+    def orientations(self) -> Orientations:
+        return Orientations(self.kinds, self.terrain)
 
     def windows(self, side: int) -> Windows:
         if side not in self._windows:
-            self._windows[side] = learn_windows(self.turning, self.terrain, side)
+            self._windows[side] = learn_windows(self.orientations, self.terrain, side)
         return self._windows[side]
 
     @cached_property
     def sites(self) -> Sites:
         terrain, tiles = self.terrain, len(self.terrain.kinds)
         images = [image for grid in self.grids for image in terrain.images(grid)]
-        padded = [image.kinds for own in self.turning.images for image in own]
+        padded = [image.kinds for own in self.orientations.images for image in own]
         keys = np.concatenate([keys_of(kinds, SITE_SIDE) for kinds in padded], axis=None)
         unique, sites, cells = np.unique(keys, return_inverse=True, return_counts=True)
         held = np.zeros((len(unique), tiles))
         np.add.at(held, (sites, np.concatenate(images, axis=None)), 1)
-        held[:, ~terrain.is_thing] = 0
-        # As if each site had a few more empty cells, so that one thing in a rare spot does not make that spot the rule.
+        held[:, ~terrain.is_entity] = 0
+        # As if each site had a few more empty cells, so that one entity in a rare spot does not make it the rule.
         odds = held / (cells[:, None] + SPARE_CELLS * len(images) / len(self.grids))
         used, best = odds.any(axis=1), odds.max(axis=0)
-        placed = sum(1 << int(tile) for tile in np.flatnonzero(best))
-        things = [terrain.is_thing[grid] for grid in self.grids]
-        crowded = np.concatenate([touching(each)[each] for each in things])
+        placed = bit_mask(best)
+        entities = [terrain.is_entity[grid] for grid in self.grids]
+        crowded = np.concatenate([touching(each)[each] for each in entities])
         crowding = min(1.0, LEAST_CROWDING + 2 * crowded.sum() / max(1, len(crowded)))
         all_floor = keys_of(np.full((SITE_SIDE, SITE_SIDE), terrain.kinds[terrain.floor]), SITE_SIDE)
         roomy = int(all_floor.view(np.int64).item()) * terrain.is_top_down
@@ -101,7 +101,7 @@ class Style:
 
     @cached_property
     def grounds(self) -> np.ndarray:
-        """(tiles,): a bit mask of the kinds that each thing stands on in the examples, or of the floor if in none."""
+        """(tiles,): a bit mask of the kinds that each entity stands on in the examples, or of the floor if in none."""
         grounds = np.zeros(len(self.terrain.kinds), np.int64)
         np.bitwise_or.at(grounds, np.concatenate(self.grids, axis=None), 1 << np.concatenate(self.kinds, axis=None))
         return np.where(grounds, grounds, 1 << self.terrain.kinds)
@@ -109,13 +109,13 @@ class Style:
     @property
     def open_kinds(self) -> int:
         """A bit mask."""
-        return sum(1 << int(kind) for kind in np.flatnonzero(self.terrain.is_open))
+        return bit_mask(self.terrain.is_open)
 
     @cached_property
     def _islands(self) -> list[int]:
         return [
-            count_islands(1 << self.terrain.padded(kinds), self.open_kinds, make_runs(*kinds.shape[::-1]))
-            for kinds in map(np.ascontiguousarray, self.kinds)
+            count_islands(self.terrain.as_choices(kinds), self.open_kinds, make_runs(*kinds.shape[::-1]))
+            for kinds in self.kinds
         ]
 
     @property
@@ -130,17 +130,17 @@ class Style:
         return math.ceil(area * (sum(self._islands) - len(self._islands)) / self.kind_counts.sum())
 
     @cached_property
-    def yardstick(self) -> Yardstick:
-        return Yardstick(self.kinds, self.terrain, self.turning)
+    def statistics(self) -> ExampleStatistics:
+        return ExampleStatistics(self.kinds, self.terrain, self.orientations)
 
-    def tally(self) -> StyleTally:
-        return StyleTally(self.yardstick)
+    def scorer(self) -> StyleScorer:
+        return StyleScorer(self.statistics)
 
     def scores(self, grids: Sequence[np.ndarray]) -> StyleScores:
-        tally = self.tally()
+        scorer = self.scorer()
         for grid in grids:
-            tally.add(grid)
-        return tally.scores()
+            scorer.add(grid)
+        return scorer.scores()
 
 
 def style_of(game: Game, examples: Sequence[Sequence[str]]) -> Style:

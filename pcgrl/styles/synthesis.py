@@ -156,7 +156,7 @@ def _propagate(windows: Windows, canvas: Canvas, choices: np.ndarray, changed: B
 
 @kernel
 def _draw_kind(
-    windows: Windows, canvas: Canvas, choices: np.ndarray, x: int, y: int, leanings: np.ndarray, draw: float
+    windows: Windows, canvas: Canvas, choices: np.ndarray, x: int, y: int, bias: np.ndarray, draw: float
 ) -> int:
     """By the counts of the window over this cell that the fewest fit, which is the one that knows most."""
     side, (rows, columns), weights = windows.side, canvas.states.shape, canvas.weights
@@ -173,7 +173,7 @@ def _draw_kind(
                         weights[kind] = canvas.odds[slot, (y - top) * side + x - left, kind]
     total, chosen = 0.0, 0
     for kind in range(len(weights)):
-        total += weights[kind] * leanings[kind]
+        total += weights[kind] * bias[kind]
         weights[kind] = total
     for kind in range(len(weights) - 1):
         chosen += weights[kind] <= draw * total
@@ -186,14 +186,14 @@ def synthesise(
     canvas: Canvas,
     choices: np.ndarray,
     block: Block,
-    leanings: np.ndarray,
+    bias: np.ndarray,
     slack: int,
     streams: np.ndarray,
     level: int,
 ) -> bool:
     """Leave one choice in each cell of the block, and say whether that gave up no more than `slack` windows.
 
-    Every cell outside the block has one already. `leanings` (height + 2, width + 2, kinds) multiplies the odds.
+    Every cell outside the block has one already. `bias` (height + 2, width + 2, kinds) multiplies the odds.
     """
     rows, columns = canvas.states.shape
     over, order = windows_over(block, windows.side, rows, columns), between(streams, level, 0, 7)
@@ -210,6 +210,6 @@ def synthesise(
             y = block.bottom - down if order & 2 else block.top + down
             if slack >= 0 and choices[y, x] & (choices[y, x] - 1):
                 draw = uniform(streams, level)
-                choices[y, x] = 1 << _draw_kind(windows, canvas, choices, x, y, leanings[y, x], draw)
+                choices[y, x] = 1 << _draw_kind(windows, canvas, choices, x, y, bias[y, x], draw)
                 slack = _propagate(windows, canvas, choices, Block(x, y, x, y), slack)
     return slack >= 0

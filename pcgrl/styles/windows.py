@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pcgrl.runtime.jit import int64, kernel
+from pcgrl.styles.orientations import Orientations
 from pcgrl.styles.terrain import Terrain
-from pcgrl.styles.turning import Turning
 
 LARGEST_SIDE = 5
 MISSING = -1
@@ -66,11 +66,11 @@ def zones_of(terrain: Terrain, rows: int, columns: int) -> np.ndarray:
     return down * (HEIGHT_ZONES - 1) // max(1, rows - 1)
 
 
-def learn_windows(turning: Turning, terrain: Terrain, side: int) -> Windows:
+def learn_windows(orientations: Orientations, terrain: Terrain, side: int) -> Windows:
     """At least one of the examples is large enough for a window once it is padded."""
-    examples = [at for at, images in enumerate(turning.images) if min(images[0].kinds.shape) >= side]
-    padded = [image.kinds.astype(np.uint8) for at in examples for image in turning.images[at]]
-    weights = np.concatenate([each for at in examples for each in turning.weights(at, side)], axis=None)
+    examples = [at for at, images in enumerate(orientations.images) if min(images[0].kinds.shape) >= side]
+    padded = [image.kinds.astype(np.uint8) for at in examples for image in orientations.images[at]]
+    weights = np.concatenate([each for at in examples for each in orientations.weights(at, side)], axis=None)
     kept = np.flatnonzero(weights)
     every_key = np.concatenate([keys_of(image, side) for image in padded], axis=None)
     keys, first, numbers = np.unique(every_key[kept], return_index=True, return_inverse=True)

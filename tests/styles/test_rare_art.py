@@ -112,7 +112,7 @@ def test_a_key_that_lies_beside_something_once_is_no_art(looks, pair, pieces):
     if "@" in pair:
         example[9] = example[9].replace("@", ".")
     terrain = Style(load_game(gate_game({"(": 1, ")": [0, 1]}, looks, pieces)), [example]).terrain
-    assert terrain.is_thing[[2, 3, 5]].all() and not terrain.in_formation.any()
+    assert terrain.is_entity[[2, 3, 5]].all() and not terrain.in_formation.any()
 
 
 def test_a_key_beside_the_player_in_a_narrow_passage_is_no_art():
@@ -120,7 +120,7 @@ def test_a_key_beside_the_player_in_a_narrow_passage_is_no_art():
     example[9] = example[9].replace("@", "D")
     game = load_game("zelda_ctrl")
     terrain = Style(game, [example]).terrain
-    assert terrain.is_thing[game.pieces].all() and not terrain.in_formation.any()
+    assert terrain.is_entity[game.pieces].all() and not terrain.in_formation.any()
 
 
 def test_a_player_who_starts_in_the_outer_wall_leaves_no_other_hole():

@@ -68,11 +68,11 @@ def test_islands_are_the_regions():
 )
 def test_things_are_pieces_enemies_and_loot(game, things):
     spec = load_game(game)
-    assert "".join(np.array(list(spec.legend.characters))[Terrain(spec).is_thing]) == things
+    assert "".join(np.array(list(spec.legend.characters))[Terrain(spec).is_entity]) == things
 
 
 def test_a_game_file_may_say_what_is_terrain():
     spec = load_game("smb_ctrl").model_dump()
     spec["tiles"][2]["terrain"], spec["tiles"][5]["terrain"] = True, False
     game = load_game(pcgrl.register_game(spec | {"name": "mine"}))
-    assert Terrain(game).is_thing.tolist() == [name == "coin" for name in game.tile_names]
+    assert Terrain(game).is_entity.tolist() == [name == "coin" for name in game.tile_names]

@@ -147,7 +147,7 @@ class StyledEngine(Engine):
     def _ground_pinned_things(self, level: int) -> None:
         """Each stands on the ground that is pinned beside it, or else on some that it has in the examples."""
         terrain, grid, pinned = self._terrain, self.grids[level], self.pinned[level]
-        things = terrain.is_thing[grid]
+        things = terrain.is_entity[grid]
         if (things & pinned).any():
             shown = 1 << terrain.of(np.where(pinned, grid, terrain.floor))
             grounds = self.style_state.styling.grounds[grid]

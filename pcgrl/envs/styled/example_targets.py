@@ -101,7 +101,11 @@ def refuse_missing_terrain(task: Task, style: Style, required: Mapping[str, Targ
         counted = [
             task.game.tile_names.index(tile) for tile in task.game.metrics[task.names.index(name)].tile_roles().needed
         ]
-        if counted and target[0] > 0 and not (style.terrain.is_thing[counted] | (style.tile_counts[counted] > 0)).any():
+        if (
+            counted
+            and target[0] > 0
+            and not (style.terrain.is_entity[counted] | (style.tile_counts[counted] > 0)).any()
+        ):
             wanted, tile = f"{name}={task.describe_target(name, target)}", task.game.tiles[counted[0]]
             reason = f"no example has any {tile.name} to learn from. Draw some "
             if style.rows == task.game.examples:
@@ -119,7 +123,7 @@ def refuse_unfurnishable(task: Task, terrain: Terrain, plan: np.ndarray, require
         names = metric.tile_roles().needed
         tiles = [game.tile_names.index(tile) for tile in names]
         # Things cover some of the ground.
-        if not tiles or terrain.is_thing[tiles].any() or terrain.is_ground[terrain.kinds[tiles]].any():
+        if not tiles or terrain.is_entity[tiles].any() or terrain.is_ground[terrain.kinds[tiles]].any():
             continue
         count = int(np.isin(plan, tiles).sum())
         is_missed = not low <= count <= high if metric.tile_roles().counted else count == 0 < low
@@ -141,7 +145,7 @@ def refuse_unformable_counts(task: Task, style: Style, required: Mapping[str, Ta
         counted = [task.game.tile_names.index(tile) for tile in names]
         if not counted or not style.terrain.in_formation[counted].all():
             continue
-        sizes = {sum(tile in counted for _, _, tile in formation) for formation in style.standards.formations} - {0}
+        sizes = {sum(tile in counted for _, _, tile in formation) for formation in style.constraints.formations} - {0}
         totals = {0}
         for total in range(min(high, low + min(sizes)) + 1):
             if any(total - size in totals for size in sizes):

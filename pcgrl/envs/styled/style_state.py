@@ -41,17 +41,17 @@ def make_style_state(task: Task, style: Style, size: int, places_formations: boo
         windows=windows,
         sites=style.sites._replace(placed=style.sites.placed & (1 << tiles) - 1),
         expected=np.pad(np.bincount(windows.shapes, _expected_counts(windows, task, style)), (FIRST_SHAPE, 0)),
-        least=style.standards.least_amounts(width, height, task.banned_tiles),
+        least=style.constraints.least_amounts(width, height, task.banned_tiles),
         kind_bits=1 << terrain.kinds[:tiles],
         grounds=style.grounds[:tiles].copy(),
         formations=_formations(task, style, places_formations),
         kind_tiles=terrain.tiles,
         drawable_kinds=_bit_mask((style.kind_counts > 0) & ~np.isin(terrain.tiles, task.banned_tiles)),
-        open_kinds=style.open_kinds if style.is_joined or style.standards.has_mainlands else 0,
+        open_kinds=style.open_kinds if style.is_joined or style.constraints.has_mainlands else 0,
         pockets=style.pockets(task.area),
         regions_metric=regions[0] if regions else NO_METRIC,
         floor=terrain.floor,
-        things=_bit_mask(terrain.is_thing[:tiles]),
+        things=_bit_mask(terrain.is_entity[:tiles]),
         groups=groups,
         thing_odds=odds,
     )
@@ -107,10 +107,10 @@ def leanings_of(style: Style, width: int, height: int) -> np.ndarray:
 def _formations(task: Task, style: Style, places_formations: bool) -> Formations:
     terrain, tiles = style.terrain, len(task.game.tiles)
     in_formation = terrain.in_formation[:tiles] & places_formations
-    alone = np.flatnonzero(terrain.is_thing[:tiles] & ~in_formation).tolist()
+    alone = np.flatnonzero(terrain.is_entity[:tiles] & ~in_formation).tolist()
     counts = Counter[Formation](((0, 0, tile),) for tile in alone)
     if places_formations:
-        counts.update(style.standards.formations)
+        counts.update(style.constraints.formations)
     sizes = np.array([len(formation) for formation in counts], np.int64)
     cells, odds = np.zeros((len(counts), sizes.max(initial=1), 3), np.int64), np.zeros((tiles, len(counts)))
     for index, (formation, count) in enumerate(counts.items()):
@@ -124,7 +124,7 @@ def _formations(task: Task, style: Style, places_formations: bool) -> Formations
 def _groups(task: Task, style: Style) -> tuple[np.ndarray, np.ndarray]:
     """Each thing goes with the first metric that counts it, or else by itself. And each one's odds in its group."""
     game, counts, members = task.game, style.tile_counts, dict[tuple[int, int], list[int]]()
-    for tile in np.flatnonzero(style.terrain.is_thing[: len(game.tiles)]).tolist():
+    for tile in np.flatnonzero(style.terrain.is_entity[: len(game.tiles)]).tolist():
         counting = (
             at for at, metric in enumerate(game.metrics) if game.tile_names[tile] in metric.tile_roles().counted
         )

@@ -83,7 +83,7 @@ class StyleState(NamedTuple):
     drawing: np.ndarray
     """(height, width): the tiles from which changes are counted, or -1."""
     barred: np.ndarray
-    """(height, width): a bit mask of the tiles that may not be in each cell. See `Standards.barred_tiles`."""
+    """(height, width): a bit mask of the tiles that may not be in each cell. See `bar_tiles`."""
     leanings: np.ndarray
     """(height + 2, width + 2, K + 1): multiplies the odds of each kind."""
     canvas: Canvas

@@ -1,4 +1,4 @@
-"""Which parts of the examples may be turned and mirrored.
+"""Which parts of the examples may be rotated and reflected, to give more patterns to learn from.
 
 A statue of four tiles, a torch on a north wall and a wall's shadow all have a way up. That shows in which tiles lie
 beside which, so a part is turned only if the examples also have each pair of its cells the new way round.
@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pcgrl.levels.cells import Cell
 from pcgrl.styles.clusters import LARGEST_CLUSTER, NOTHING, SIDES, clusters, shifted
-from pcgrl.styles.terrain import Terrain
+from pcgrl.styles.terrain import Terrain, bit_mask
 
 NEXT_CELLS = ((1, 0), (0, 1))
 # The parts of one piece of art, such as the posts of an arch, need not share a side.
@@ -22,15 +22,15 @@ RARER = 8
 
 
 class Image(NamedTuple):
-    """An example in its ring of the outside, perhaps turned."""
+    """One rotation or reflection of an example, in its ring of the outside."""
 
     kinds: np.ndarray
     is_wrong: np.ndarray
     """The cells that may not be turned this way."""
 
 
-class Turning:
-    """`examples` hold kinds."""
+class Orientations:
+    """The examples' rotations and reflections, with the cells that are wrong in each. `examples` hold kinds."""
 
     def __init__(self, examples: Sequence[np.ndarray], terrain: Terrain) -> None:
         self._terrain = terrain
@@ -54,23 +54,17 @@ class Turning:
         ways = np.bincount(np.concatenate(places, axis=None), np.concatenate(fits, axis=None))
         return [fit * len(images) / ways[place] for fit, place in zip(fits, places, strict=True)]
 
-    def breaks_art(self, kinds: np.ndarray, drawn: np.ndarray) -> bool:
-        """Whether a tile that is neither floor nor wall has a neighbour that it never has in the examples.
+    def unseen_neighbours(self) -> np.ndarray:
+        """(kinds + 1, 4): for each of a kind's SIDES, a bit mask of the kinds that no example has there.
 
-        A pair of cells that the designer has both `drawn` does not count, nor does a tile that no example has.
+        Pairs of floor, wall and outside are left out, as they are not art. So is a kind that no example has.
         """
-        is_plain, padded, drawn = (
-            self._terrain.is_plain,
-            self._terrain.padded(kinds),
-            np.pad(drawn, 1, constant_values=True),
-        )
-        for step in NEXT_CELLS:
-            seen, others = self._seen[step], shifted(padded, *step)
-            is_known = seen.any(axis=0)
-            is_wrong = (seen == 0) & np.outer(is_known, is_known) & ~np.outer(is_plain, is_plain)
-            if (is_wrong[padded, others] & ~(drawn & shifted(drawn, *step, True))).any():
-                return True
-        return False
+        is_plain, unseen = self._terrain.is_plain, {}
+        for (dx, dy), counts in self._seen.items():
+            is_known = counts.any(axis=0)
+            unseen[dx, dy] = (counts == 0) & np.outer(is_known, is_known) & ~np.outer(is_plain, is_plain)
+            unseen[-dx, -dy] = unseen[dx, dy].T
+        return np.array([[bit_mask(unseen[side][kind]) for side in SIDES] for kind in range(len(is_plain))], np.int64)
 
     def _count_pairs(self, arrays: Sequence[np.ndarray], step: Cell) -> np.ndarray:
         """(kinds + 1, kinds + 1): how often the second lies at this step from the first."""
