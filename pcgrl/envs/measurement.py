@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +13,10 @@ from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
 from pcgrl.levels.level import Level, grid_from_rows, rows_from_grid
 from pcgrl.metrics.judged_level import JudgedLevel
-from pcgrl.metrics.outputs import Follower
 from pcgrl.metrics.probe import SOLVED, UNKNOWN
 from pcgrl.metrics.targets import Target
 from pcgrl.metrics.trace import Solution
+from pcgrl.metrics.verdict import Verdict, verdict_of
 
 # Tried in turn, so that small puzzles never pay for a large table.
 SOLVER_BUDGETS = (100_000, 20_000_000)
@@ -124,37 +123,12 @@ def _idle_engine(game: Game, shape: tuple[int, ...], rules: str, budget: int) ->
     return engine
 
 
-class _Verdict(NamedTuple):
-    metrics: dict[str, int | None]
-    playable: bool
-    found: dict[int, Solution]
-    """By metric: what a second search found after the exact search had run out of budget."""
+def _verdict(engine: Engine, tries_harder: bool) -> Verdict:
+    game = engine.task.game
+    return verdict_of(game.metrics, JudgedLevel(engine.grids[0], game.tile_names, {}), engine.readings(0), tries_harder)
 
 
-def _verdict(engine: Engine, tries_harder: bool) -> _Verdict:
-    game, readings = engine.task.game, engine.readings(0)
-    values = [None if reading.outcome == UNKNOWN else reading.value for reading in readings]
-    found: dict[int, Solution] = {}
-    level = JudgedLevel(engine.grids[0], game.tile_names, {})
-    for index, metric in enumerate(game.metrics):
-        if found and isinstance(metric, Follower) and (source := game.metric_index(metric.of)) in found:
-            if readings[source].outcome == SOLVED:
-                values[index] = metric.value_for(game.metrics[source], level, readings[source], found[source])
-            else:
-                values[index] = readings[index].value
-        elif tries_harder and values[index] is None and (answer := metric.any_solution(level.holding, readings[index])):
-            readings[index], found[index] = answer
-            values[index] = None if readings[index].outcome == SOLVED else readings[index].value
-    playable = True
-    for metric, reading, value in zip(game.metrics, readings, values, strict=True):
-        if needed := metric.needed_values(*level.size):
-            playable &= value is not None and needed[0] <= value <= needed[1]
-        elif metric.playable == "solved":
-            playable &= reading.outcome == SOLVED
-    return _Verdict(dict(zip(engine.task.names, values, strict=True)), playable, found)
-
-
-def _solution(engine: Engine, verdict: _Verdict) -> Solution:
+def _solution(engine: Engine, verdict: Verdict) -> Solution:
     metrics, index = engine.task.game.metrics, engine.task.game.solution_metric
     # What a user's function returns is shown, unless `playable` needs another's solution.
     is_needed = index is not None and metrics[index].playable is not None and metrics[index].searches

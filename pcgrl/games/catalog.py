@@ -27,7 +27,7 @@ def builtin_game_names() -> list[str]:
 
 
 def is_builtin(game: Game) -> bool:
-    """Whether its name alone stands for it."""
+    """Whether it equals the built-in game of its name, so that the name is enough to store."""
     if game.name not in builtin_game_names():
         return False
     # Suites come from the built-in in any case, and a fault's words change no result.
@@ -70,7 +70,7 @@ def load_game(name: GameLike) -> Game:
 
 
 def game_from(source: Any, description: str) -> Game:
-    """From a file, or from a mapping with the keys of one."""
+    """The game in a file, or in a mapping with the keys of one."""
     if isinstance(source, Mapping):
         return _authored(dict(source), Path(), description)
     if not isinstance(source, str | os.PathLike):
@@ -79,7 +79,7 @@ def game_from(source: Any, description: str) -> Game:
 
 
 def parse_game(table: object, source: object) -> Game:
-    """A stored copy, which is whole and names no other file."""
+    """The game in a stored table, which is complete and refers to no other file."""
     if not isinstance(table, dict):
         raise InputError(f"{source} is damaged: it holds no game.")
     return Game.parse(migrate_game(table, source, _is_copy_of_builtin), source)
@@ -122,7 +122,7 @@ def _warn_once(message: str) -> None:
 
 
 def _shared(game: Game) -> Game:
-    """Equal games become one object, by which `measuring` knows the engines that it can use again."""
+    """One object for all equal games. Measuring keeps its engines by a game's identity, and can then reuse them."""
     return _slot_for(game.model_dump_json()).setdefault("game", game)
 
 
@@ -132,7 +132,7 @@ def _slot_for(_text: str) -> dict[str, Game]:
 
 
 def _authored(table: dict[str, Any], folder: Path, source: object) -> Game:
-    """As a person writes it: with sprite files, which are read in, and perhaps with no format version."""
+    """The game in a table that a person wrote. Its sprite files are read in, and it may lack a format version."""
     tiles = table.get("tiles")
     if isinstance(tiles, list):
         table = table | {"tiles": [_with_picture(tile, folder, source) for tile in tiles]}

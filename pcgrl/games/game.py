@@ -66,7 +66,7 @@ class Game(GameFile):
         walls = [tile.char for tile in terrain if blocking and all(tile.name in names for names in blocking)]
         floors = [tile.char for tile in terrain if tile.char not in walls and check_look(tile.look).is_ground]
         floor = floors[0] if floors else self.tiles[0].char
-        special = self._unlike((self.play and self.play.floor) or self.tile_names[self.characters.index(floor)])
+        special = self._tiles_unlike((self.play and self.play.floor) or self.tile_names[self.characters.index(floor)])
         return Legend(
             name=self.name,
             tile_names=tuple(full.tile_names),
@@ -83,7 +83,7 @@ class Game(GameFile):
             solid=walls[0] if walls else None,
         )
 
-    def _unlike(self, floor: str) -> set[str]:
+    def _tiles_unlike(self, floor: str) -> set[str]:
         """The tiles that play unlike the floor: walls, hazards, and those that a rule tells apart from it."""
         sets = [{*(metric.tile_roles().walls or ()), *metric.tile_roles().deadly} for metric in self.metrics]
         # A metric that the floor blocks, such as a count of lakes, says nothing about walking.
@@ -95,7 +95,7 @@ class Game(GameFile):
         return special
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Without what is cached, which the update may outdate."""
+        """The copy drops the cached properties, which the update may make wrong."""
         copy = super().model_copy(update=update, deep=deep)
         for name in ("legend", "start_shares"):
             vars(copy).pop(name, None)
@@ -138,7 +138,7 @@ class Game(GameFile):
         return {name for metric in self.metrics if metric.name in asked for name in metric.lifts} - set(asked)
 
     def as_published(self) -> "Game":
-        """With the targets and weights of the `paper` tables, and narrow's plain sweep."""
+        """The game with the targets and weights of its `paper` tables, and with narrow's sweep in reading order."""
         metrics = [
             metric.model_copy(update=metric.paper.model_dump(exclude_none=True)) if metric.paper else metric
             for metric in self.metrics

@@ -31,13 +31,13 @@ def register(group: str, name: str, value: Any) -> None:
 
 
 def registrations() -> int:
-    """How many there have been. What was built before the latest may hold something that it replaced."""
+    """The number of calls of `register` so far. A cache that holds registered things is stale once this changes."""
     return _registrations
 
 
 @cache
 def installed(group: str) -> dict[str, EntryPoint]:
-    """Read from packages' metadata, which imports nothing."""
+    """A group's entry points by name. They come from packages' metadata, so nothing is imported."""
     return {point.name: point for point in _entry_points().select(group=group)}
 
 
@@ -52,7 +52,7 @@ def names(group: str) -> list[str]:
 
 
 def find(group: str, name: str) -> Any:
-    """None if nothing has the name."""
+    """What is registered or installed under this name, or None."""
     import_plugins()
     if name in _registered[group] or name not in installed(group):
         return _registered[group].get(name)

@@ -1,4 +1,4 @@
-"""The `suites` key of a game file: named, versioned terms on which generators are scored."""
+"""The `suites` key of a game file: named, versioned benchmarks on which generators are scored."""
 
 from typing import Annotated
 
@@ -13,7 +13,7 @@ _Positive = Annotated[int, Field(ge=1, strict=True)]
 
 
 class Case(StrictModel):
-    """One set of terms. What it leaves out is the suite's, or else the game's. Formulas follow the case's size."""
+    """The size, targets and budgets of one evaluation. What it leaves out is the suite's, or else the game's."""
 
     width: _Positive | None = None
     height: _Positive | None = None
@@ -32,7 +32,7 @@ class Suite(Case):
     """Its own keys hold for each of its `cases`. Without cases, they are its only one."""
 
     version: _Positive = 1
-    """Raised whenever its terms change, since only scores of one version can be compared."""
+    """Raised whenever its keys change, since only scores of one version can be compared."""
     cases: list[Case] = Field(default_factory=list, max_length=MAX_CASES)
 
     def whole_cases(self) -> list[Case]:

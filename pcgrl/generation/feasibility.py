@@ -7,6 +7,7 @@ import numpy as np
 from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.task import Task
 from pcgrl.generation.sketch import Sketch
+from pcgrl.metrics.counts import overfull_map
 from pcgrl.metrics.limits import Impossible, Limits, Obstacle
 from pcgrl.metrics.targets import Target, format_target, values_array
 
@@ -63,7 +64,6 @@ def _limits(task: Task, required: Mapping[str, Target]) -> Limits:
 
 
 def _obstacles(task: Task, limits: Limits) -> Iterator[Obstacle]:
-    least: dict[str, int] = {}
     banned = {task.game.tile_names[tile] for tile in task.banned_tiles}
     for index, metric in enumerate(task.game.metrics):
         low, high = limits.ranges[metric.name]
@@ -75,15 +75,8 @@ def _obstacles(task: Task, limits: Limits) -> Iterator[Obstacle]:
             yield Obstacle([metric.name], f"that takes {' or '.join(tiles)}, which the output has no tile for")
         if obstacle := metric.obstacle(limits):
             yield obstacle
-        for name, count in metric.least_counts(limits).items():
-            least[name] = max(least.get(name, 0), count)
-    # Only counts that share no tile add up.
-    apart: dict[str, int] = {}
-    for name, count in least.items():
-        if count and all(limits.counted[name].isdisjoint(limits.counted[other]) for other in apart):
-            apart[name] = count
-    if (needed := sum(apart.values())) > task.area:
-        yield Obstacle(apart, f"those take {needed} cells, and the map has {task.area}")
+    if obstacle := overfull_map(limits):
+        yield obstacle
 
 
 def _refusal(

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from pcgrl.metrics.judged_level import JudgedLevel, any_of
+from pcgrl.metrics.judged_level import JudgedLevel, any_of, number_of
 from pcgrl.metrics.kernels import KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.metric import Metric, TileRoles, Tiles
@@ -45,14 +45,12 @@ class Count(Metric):
     def kernels(self, context: KernelContext) -> MetricKernels:
         return MetricKernels(_count, _Counted(context.layer(self.tiles)))
 
-    def least_counts(self, limits: Limits) -> dict[str, int]:
-        return {self.name: limits.ranges[self.name][0]} if self.tiles else {}
-
     def sketch_obstacle(self, allowed: Target, sketch: Drawing) -> str | None:
         drawn, blanks = int(sketch.holding(self.tiles).sum()), int((~sketch.drawn).sum())
-        has = f"{{sketch}} has {drawn or 'no'} {any_of(self.tiles)} tile{'s' * (drawn > 1)}"
+        has = "{sketch} has " + number_of(drawn, f"{any_of(self.tiles)} tile")
         if drawn + blanks < allowed[0]:
-            return f"{has}, and {f'only {blanks}' if blanks else 'no'} {{blank}} cell{'s' * (blanks > 1)}"
+            room = number_of(blanks, "{blank} cell")
+            return f"{has}, and only {room}" if blanks else f"{has}, and {room}"
         return has if drawn > allowed[1] else None
 
     def faults(self, value: int, level: JudgedLevel) -> list[str]:
@@ -80,6 +78,7 @@ class Difference(Metric):
         return None
 
     def least_counts(self, limits: Limits) -> dict[str, int]:
+        """By the name of each count that it compares: the least value that keeps the difference in its range."""
         first, second, most = limits.count_of(self.tiles), limits.count_of(self.versus), limits.ranges[self.name][1]
         if not (first and second):
             return {}
@@ -87,3 +86,21 @@ class Difference(Metric):
 
     def faults(self, value: int, level: JudgedLevel) -> list[str]:
         return level.mismatches(self.tiles, self.versus) if self.playable == 0 else super().faults(value, level)
+
+
+def overfull_map(limits: Limits) -> Obstacle | None:
+    """An obstacle, if the counts of tiles need more cells between them than the map has."""
+    least: dict[str, int] = {}
+    for name, metric in limits.metrics.items():
+        if name in limits.counted:
+            least[name] = max(least.get(name, 0), limits.ranges[name][0])
+        elif isinstance(metric, Difference):
+            for compared, count in metric.least_counts(limits).items():
+                least[compared] = max(least.get(compared, 0), count)
+    # Only counts that share no tile add up.
+    apart: dict[str, int] = {}
+    for name, count in least.items():
+        if count and all(limits.counted[name].isdisjoint(limits.counted[other]) for other in apart):
+            apart[name] = count
+    needed, area = sum(apart.values()), limits.width * limits.height
+    return Obstacle(apart, f"those take {needed} cells, and the map has {area}") if needed > area else None

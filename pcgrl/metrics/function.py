@@ -15,8 +15,9 @@ from pcgrl.interrupts import check_interrupts
 from pcgrl.metrics.function_result import FORMS, BadResult, split_result
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.kernels import KernelContext, MetricKernels
-from pcgrl.metrics.metric import MOVES, NO_SOLUTION, Metric
+from pcgrl.metrics.metric import MOVES, NO_SOLUTION
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe, Reading
+from pcgrl.metrics.solvable import SolvableMetric
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.metrics.trace import Solution
 from pcgrl.runtime.addresses import call_at, call_bound
@@ -55,10 +56,9 @@ def _call_function(level: Probe, callback: _Callback, _before: Reading) -> Readi
     return Reading(0, UNSOLVED)
 
 
-class Function(Metric):
+class Function(SolvableMetric):
     """What a registered Python `function` returns, times `scale`. It is solved if a path or moves come with that."""
 
-    searches = True
     measured_by = "python"
 
     kind: Literal["function"]
@@ -67,7 +67,7 @@ class Function(Metric):
 
     @property
     def solution_is(self) -> int:  # type: ignore[override]
-        """The game's file cannot tell what any other function returns."""
+        """A function is only known to return solutions if the game requires it to be "solved"."""
         return MOVES if self.playable == "solved" else NO_SOLUTION
 
     def ceiling(self, area: int) -> int:

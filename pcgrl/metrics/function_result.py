@@ -11,11 +11,11 @@ FORMS = "Return a number, (number, path), (number, moves) or (number, path, move
 
 
 class BadResult(Exception):
-    """Its text follows the function's name in a sentence."""
+    """A result of the wrong form. The message continues a sentence that starts "The function f"."""
 
 
 def split_result(returned: Any, shape: tuple[int, ...]) -> tuple[float, Solution]:
-    """For a level of this (height, width). The solution is empty if there is none."""
+    """The number, and the solution, which is empty if there is none. `shape` is the level's (height, width)."""
     value, *rest = returned if isinstance(returned, tuple) and len(returned) in (2, 3) else (returned,)
     if len(rest) == 1:
         rest = [None, *rest] if isinstance(rest[0], str) else [*rest, None]

@@ -19,25 +19,25 @@ MARKED, IN_LARGEST, WITH_CURSOR, DISTANCE = range(4)
 NO_LABEL, LARGEST_LABEL = 0, 1
 
 HintField = Mapping[str, int]
-"""A number for each cell, which policies may see: the name of each plane that shows it, and how."""
+"""A hint field has a number for each cell. This names the planes that show it to a policy, as in {"path": MARKED}."""
 
 
 class MetricKernels(NamedTuple):
-    """The kernels are described in `probe`."""
+    """The kernels of one metric, with the `arguments` that they share. `probe` describes their signatures."""
 
     measure: Kernel
     arguments: tuple[Any, ...]
     fill_hints: Kernel | None = None
     trace: Kernel | None = None
     raise_failure: Callable[[], None] | None = None
-    """Kernels cannot raise, so the engine calls this after each of its own that measures."""
+    """Raises any error that `measure` met. A kernel cannot do that itself, so call this after measuring."""
     solve: Callable[[np.ndarray], Solution] | None = None
-    """From the tiles of a level that it has solved, for a kind whose solutions come from Python."""
+    """In place of `trace`, for a kind whose solutions come from Python. It takes a solved level's tile ids."""
 
 
 @dataclass
 class KernelContext:
-    """The game and the map's size, as metrics need them. It numbers the layers that they ask for."""
+    """What `Metric.kernels` is given: the game's tiles and the map's size. It numbers the layers that metrics use."""
 
     tile_names: Sequence[str]
     groups: Mapping[str, Sequence[str]]
@@ -45,15 +45,15 @@ class KernelContext:
     exact: bool
     """False under the legacy rules."""
     is_judge: bool
-    """See `Task.is_judge`."""
+    """True when finished levels are measured. A platformer's player may then drop into an underground level."""
     solver_budget: int
     find_function: Callable[[str], Any]
     kernels: dict[str, MetricKernels] = field(default_factory=dict)
-    """Of the metrics so far, by name."""
+    """The kernels of the earlier metrics, by name."""
     depends_on: list[int] = field(default_factory=lambda: [0])
-    """For each of those, and last for the one being planned: a mask of the layers whose change it has to follow."""
+    """For each earlier metric, and last for the current one: a bit mask of the layers that its value depends on."""
     shared: dict[object, Any] = field(default_factory=dict)
-    """For what several metrics use, such as one search."""
+    """Here metrics keep what they share, such as one solver."""
 
     def __post_init__(self) -> None:
         self.layers = [frozenset([tile]) for tile in self.tile_names]
@@ -69,10 +69,11 @@ class KernelContext:
         return self.layers.index(layer)
 
     def floor(self, walls: Iterable[str]) -> int:
-        """The layer of all other tiles."""
+        """The number of the layer of all tiles but these walls."""
         return self.layer(set(self.tile_names) - set(walls))
 
     def watch_every_tile(self) -> None:
+        """Have the metric measured again after any edit."""
         for tile in self.tile_names:
             self.layer([tile])
 

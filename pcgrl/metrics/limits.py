@@ -2,15 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from pcgrl.errors import InputError
 from pcgrl.metrics.targets import Target
-
-if TYPE_CHECKING:
-    from pcgrl.metrics.metric import Metric
 
 
 class Drawing(Protocol):
@@ -25,7 +22,7 @@ class Drawing(Protocol):
 
 
 class Obstacle(NamedTuple):
-    """A proof that these metrics cannot all lie in their ranges."""
+    """The reason why the metrics with these names cannot all lie in their ranges."""
 
     names: Collection[str]
     reason: str
@@ -33,7 +30,7 @@ class Obstacle(NamedTuple):
 
 @dataclass
 class Limits:
-    """What a metric may reason from when it looks for an obstacle."""
+    """A request's size and ranges, in which `Metric.obstacle` looks for a contradiction."""
 
     width: int
     height: int
@@ -41,26 +38,27 @@ class Limits:
     """By metric: the values that both the targets and being playable allow."""
     counted: Mapping[str, frozenset[str]]
     """For each metric that counts tiles, those tiles."""
-    metrics: Mapping[str, "Metric"]
+    metrics: Mapping[str, object]
+    """The game's metrics, by name."""
 
     def count_of(self, tiles: Collection[str]) -> str | None:
-        """The metric that counts just these tiles."""
+        """The name of the metric that counts exactly these tiles, if there is one."""
         return next((name for name, counted in self.counted.items() if counted == set(tiles)), None)
 
 
 class Impossible(InputError):
-    """A proof that no playable level of this size meets a request. `worded` puts it in a front end's own terms."""
+    """No playable level of this size meets a request. `worded` gives the message in a front end's own terms."""
 
     def __init__(self, width: int, height: int, wanted: str, reason: str, liftable: str | None) -> None:
         self.width, self.height = width, height
         self.wanted = wanted
         """The targets at fault, as in "crate=0 and ratio=0"."""
         self.reason = reason
-        """It says `{sketch}` for the cells that may not change, and `{blank}` to describe the others."""
+        """A template: `{sketch}` stands for the cells that may not change, and `{blank}` describes the others."""
         self.liftable = liftable
         """A metric whose target is only the game's own, which a request may lift."""
         advice = f" The target for {liftable} is the game's own, which --target {liftable}=0.. lifts."
-        self.advice = advice * bool(liftable)
+        self.advice = advice if liftable else ""
         super().__init__(self.worded() + self.advice)
 
     def worded(self, sketch: str = "the sketch", blank: str = "blank") -> str:

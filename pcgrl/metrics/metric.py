@@ -1,9 +1,11 @@
-"""A metric: the keys that every kind has, and all that the rest of pcgrl may ask of one."""
+"""The base class of metrics: the keys that every kind has, and all that the rest of pcgrl may ask of one.
+
+A *kind* is a subclass, such as `regions` or `route`. A game file makes metrics of these kinds, and gives them names.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from pcgrl.errors import InputError
@@ -14,32 +16,29 @@ from pcgrl.metrics.kernels import HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.targets import BOUNDLESS, MAX_WEIGHT, Target
-from pcgrl.metrics.trace import Solution
+from pcgrl.play.rules.mechanics import Mechanics
 from pcgrl.validation import Name, Share, StrictModel, known_names, naming_key
 
-if TYPE_CHECKING:
-    from pcgrl.play.rules.mechanics import Mechanics
-
-# What a kind's solution is. Where a game has several, it shows the last in this order.
+# The values of `Metric.solution_is`. A game whose metrics have several solutions shows the last in this order.
 NO_SOLUTION, LONGEST_WALK, PATH, MOVES = range(4)
 # Far more moves than the shortest solution of an ordinary puzzle has.
 MOST_MOVES_PER_CELL = 10
 
 Tiles = Annotated[list[str], "names tiles"]
-"""The type of a key that lists tiles. They are checked, and they take in the stacks that hold them."""
+"""The type of a key that lists tiles. `check` checks their names, and `with_stacks` adds the stacks that hold them."""
 Weight = Annotated[float, Field(ge=0, le=MAX_WEIGHT)]
 Priority = Annotated[float, Field(gt=0, le=MAX_WEIGHT)]
 
 
-class Published(StrictModel):
-    """What `--preset paper` uses in place of the metric's own."""
+class PaperSettings(StrictModel):
+    """The target and weight that `--preset paper` uses in place of the metric's own."""
 
     target: Formula | Span | None = None
     weight: Weight | None = None
 
 
-class Context(NamedTuple):
-    """The rest of a metric's game, at one size."""
+class GameContext(NamedTuple):
+    """What a metric may know of its game, at one size of map."""
 
     width: int
     height: int
@@ -50,7 +49,7 @@ class Context(NamedTuple):
 
 
 class TileRoles(NamedTuple):
-    """What a metric's tiles are to it. Each role is a list of tile names."""
+    """The roles that tiles have for one metric. Each is a list of tile names."""
 
     counted: Sequence[str] = ()
     """Its value is the number of these."""
@@ -77,7 +76,7 @@ class PushParts(NamedTuple):
 
 
 class Metric(StrictModel):
-    """A kind adds its `kind` and other keys, and `kernels`. The rest has defaults. Its docstring is shown to users."""
+    """A subclass declares `kind` and its own keys, and implements `kernels`. Its docstring is shown to users."""
 
     if TYPE_CHECKING:
         # Each kind declares it as a Literal.
@@ -92,9 +91,9 @@ class Metric(StrictModel):
     priority: Priority = 1
     """Multiplies the weight in the log loss, which training and lookahead use. Scores ignore it."""
     priority_without_swaps: Priority | None = None
-    """Moving a piece then takes two edits, and the first costs a count's weight, which a gain here must outweigh."""
+    """Replaces `priority` where moving a piece takes two edits. A gain must outweigh the count broken meanwhile."""
     linear: bool = False
-    """The log loss takes the gap itself. Where gaps run into hundreds, their logarithm hardly notices one edit."""
+    """The log loss adds the gap itself, not its logarithm. One edit hardly changes the logarithm of a wide gap."""
     bounds: Span = (0, "unlimited")
     control_range: Span | None = None
     """The part of the bounds that generators reach. Training and evaluation draw targets from it."""
@@ -103,15 +102,15 @@ class Metric(StrictModel):
     playable: Annotated[int, Field(ge=0)] | Literal["solved"] | Span | None = None
     """What a playable level needs of this metric: a value, a range, or that its search succeeds."""
     fault: str | None = Field(None, min_length=1, max_length=300)
-    """What is wrong with a level that lacks that, in a designer's words. `{value}` stands for the metric's."""
-    paper: Published | None = None
+    """What is wrong with a level that fails `playable`, in a designer's words. `{value}` stands for its value."""
+    paper: PaperSettings | None = None
     lifts: list[str] = Field(default_factory=list)
     """The metrics whose fixed targets no longer hold once this one is asked for."""
     observed: bool = True
     """Whether observations show it."""
 
     searches: ClassVar[bool] = False
-    """Whether it can be solved or not."""
+    """Whether it searches for a solution, and so can be required to be "solved". See `SolvableMetric`."""
     can_be_unknown: ClassVar[bool] = False
     """Whether it comes from a solver that has a budget."""
     solution_is: ClassVar[int] = NO_SOLUTION
@@ -119,8 +118,9 @@ class Metric(StrictModel):
     """Its levels are seen from the side, and have no wall around them."""
     measured_by: ClassVar[Literal["kernel", "python", "simulator"]] = "kernel"
     largest_map: ClassVar[tuple[int, int]] = (MAX_SIDE, MAX_SIDE)
+    """The width and height of the largest level that it can measure."""
     gives_way_to_examples: ClassVar[bool] = True
-    """Its fixed target is widened for a style's examples that miss it. What a game demands of its play is not."""
+    """Whether its fixed target may be widened when a style's examples miss it."""
     counts_regions: ClassVar[bool] = False
     """Its value is the number of connected areas."""
     puzzle_measure: ClassVar[Literal["pushes", "unused-floor"] | None] = None
@@ -129,7 +129,7 @@ class Metric(StrictModel):
     # ---- The game file
 
     def named_tiles(self) -> Iterable[tuple[str, str]]:
-        """Each tile that it names, after the key that does."""
+        """A (key, tile name) pair for each tile that its keys name."""
         return [(key, name) for key, names in self._tile_lists().items() for name in names]
 
     def tile_roles(self) -> TileRoles:
@@ -144,13 +144,13 @@ class Metric(StrictModel):
         return tile in (self.tile_roles().walls or ())
 
     def with_stacks(self, widened: Callable[[list[str]], list[str]]) -> Self:
-        """`widened` adds to a list of tiles the stacks that hold one."""
+        """A copy that counts each stack as both of its tiles. `widened` adds the stacks to a list of tile names."""
         return self.model_copy(update={key: widened(names) for key, names in self._tile_lists().items()})
 
-    def take_mechanics(self, mechanics: "Mechanics | None", metrics: Sequence["Metric"]) -> None:
-        """Before anything else is asked of it: the game's `[play]`, if it has one, and the metrics of every level."""
+    def take_mechanics(self, mechanics: Mechanics | None, metrics: Sequence["Metric"]) -> None:
+        """Called first, with the game's `[play]` table if it has one, and the game's metrics but for optional ones."""
 
-    def check(self, game: Context) -> None:
+    def check(self, game: GameContext) -> None:
         """Raise InputError, starting with the key at fault, if it does not fit its game."""
         for key, name in self.named_tiles():
             with naming_key(key):
@@ -161,10 +161,10 @@ class Metric(StrictModel):
         return area
 
     def largest_excess(self, area: int, solver_budget: int) -> int:
-        """The most that a known value counts for above its target. An unknown value counts for more.
+        """The cap on the gap of a value that is above its target. An unknown value's gap is larger than this.
 
-        A solver's answer is bounded by its budget. That is tens of thousands, which would drown every other reward, so
-        a solution's length has a nearer bound.
+        A solver's answer is bounded only by its budget. A gap of tens of thousands would drown every other reward, so
+        the length of a solution has a lower cap.
         """
         ceiling = self.ceiling(area)
         if ceiling < BOUNDLESS or not self.can_be_unknown:
@@ -180,14 +180,14 @@ class Metric(StrictModel):
         raise NotImplementedError
 
     def hint_fields(self) -> list[HintField]:
-        """In the order in which its `fill_hints` fills them."""
+        """The fields that its `fill_hints` kernel fills, in order."""
         return []
 
     def shown_output(self) -> tuple[str, str] | None:
-        """The metric and its output, if this one's value is just that."""
+        """If its value is just a further output of an earlier metric: that metric's name, and the output's."""
         return None
 
-    # ---- Requests. Each answer has to be a proof, since a request is refused on it.
+    # ---- What is possible. Requests are refused on these answers, so each has to be certain.
 
     def needed_values(self, width: int, height: int) -> Target | None:
         """The value or range in `playable`, at this size. None if it has neither."""
@@ -201,55 +201,29 @@ class Metric(StrictModel):
         low, high = evaluate_span(self.playable, names)
         return max(low, 0), min(high, ceiling)
 
-    def must_be_solved(self, width: int, height: int) -> bool:
-        """Whether `playable` rules out a failed search, for a kind whose value is then 0."""
-        return self.playable == "solved" or (self.needed_values(width, height) or (0, 0))[0] > 0
-
-    def playable_range(self, game: Context) -> Target:
+    def playable_range(self, game: GameContext) -> Target:
         """The values that it can have in a playable level."""
-        if needed := self.needed_values(game.width, game.height):
-            return needed
-        return self.least_if_solved(game) if self.playable else 0, self.ceiling(game.width * game.height)
-
-    def least_if_solved(self, game: Context) -> int:
-        return 0
+        return self.needed_values(game.width, game.height) or (0, self.ceiling(game.width * game.height))
 
     def obstacle(self, limits: Limits) -> Obstacle | None:
         """Why no level of this size can have the metric in its range."""
         return None
 
-    def least_counts(self, limits: Limits) -> dict[str, int]:
-        """By a metric that counts tiles: the fewest that it must have for this one to be in its range."""
-        return {}
-
     def sketch_obstacle(self, allowed: Target, sketch: Drawing) -> str | None:
-        """Why no way to fill the blanks puts it in this range. The words say `{sketch}` and `{blank}`."""
+        """Why no way to fill the blanks puts the metric in this range. See `Impossible.reason` for the wording."""
         return None
 
     # ---- A finished level
 
     def faults(self, value: int, level: JudgedLevel) -> list[str]:
-        """Why the level is not what `playable` needs, or nothing if it is."""
-        if self.playable == "solved":
-            return self.why_unsolved(value, level)
+        """Why the level fails `playable`, in a designer's words. Empty if it passes."""
         needed = self.needed_values(*level.size)
         if needed is None or needed[0] <= value <= needed[1]:
             return []
         return [f"{self.name} is {value}, and must be {in_words(needed, self.ceiling(level.tiles.size))}"]
 
-    def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
-        """Nothing, if it is solved."""
-        return []
-
-    def any_solution(self, holding: Callable[[Sequence[str]], np.ndarray], reading: Any) -> tuple[Any, Solution] | None:
-        """When its search ran out of budget: the reading of a second one, and a solution that need not be the best.
-
-        The reading is UNSOLVED if that search proved that there is no solution. None if it gave up too.
-        """
-        return None
-
     def make_player(self, level: PlayedLevel) -> Player | None:
-        """Its rules of play on this level, solved or not. None if it has none, or the level lacks a piece."""
+        """Plays this level move by move, solved or not. None if the kind has no moves, or the level lacks a piece."""
         return None
 
     def _tile_lists(self) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from pcgrl.errors import InputError
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.kernels import KernelContext, MetricKernels
-from pcgrl.metrics.metric import Context, Metric
+from pcgrl.metrics.metric import GameContext, Metric
 from pcgrl.metrics.probe import SOLVED, Probe, Reading, reading_class
 from pcgrl.metrics.trace import Solution
 from pcgrl.runtime.jit import kernel
@@ -22,14 +22,14 @@ def _copy_output(level: Probe, place: _Place, _before: Reading) -> Reading:
 
 
 class Follower(Metric):
-    """A kind adds the key `of`, which names the earlier metric."""
+    """A metric that reads the search of an earlier one. A subclass declares the key `of`, which names that."""
 
     if TYPE_CHECKING:
         of: str = ""
 
     source_kind: ClassVar[str]
 
-    def check(self, game: Context) -> None:
+    def check(self, game: GameContext) -> None:
         if self.of not in game.earlier or game.earlier[self.of].kind != self.source_kind:
             raise InputError(f"of: name an earlier {self.source_kind} metric, not {self.of!r}.")
 
@@ -39,7 +39,7 @@ class Follower(Metric):
 
 
 class OutputOf(Follower):
-    """It shows a further output of that search."""
+    """A metric whose value is a further output of the earlier metric's reading."""
 
     output: ClassVar[str]
     """A field of the reading of `source_kind`."""

@@ -9,7 +9,7 @@ from pcgrl.errors import InputError
 from pcgrl.grid.bitboard import NO_CELL, ONE, Layout, cell_at, clear, low_bits, lowest_bit, place_of, popcount, window
 from pcgrl.metrics.formula import Formula, Span, evaluate_span, place_range, size_names
 from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
-from pcgrl.metrics.metric import Context, Metric
+from pcgrl.metrics.metric import GameContext, Metric
 from pcgrl.metrics.probe import ALL_LAYERS, SOLVED, Probe, Reading, flip_layers
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.runtime.jit import kernel
@@ -131,7 +131,7 @@ class Patterns(Metric):
     kind: Literal["patterns"]
     patterns: list[Pattern] = Field(min_length=1, max_length=64)
 
-    def check(self, game: Context) -> None:
+    def check(self, game: GameContext) -> None:
         for number, pattern in enumerate(self.patterns, 1):
             with naming_key(f"patterns[{number}]"):
                 names = [cell.removeprefix(NOT) for row in pattern.cells for cell in row if cell != ANY_TILE]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, Literal, NamedTuple, TypeVar
@@ -14,9 +14,9 @@ from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.trace import Solution
 
 MAX_STATES = 60_000
-"""That `Player` searches for one answer. Past them the answer is unknown."""
+"""The most states that a `Player` searches for one answer. Past them the answer is unknown."""
 
-State = TypeVar("State", bound=Hashable)
+StateT = TypeVar("StateT", bound=Hashable)
 Ending = Literal["won", "lost"]
 
 
@@ -30,7 +30,7 @@ class Move(NamedTuple):
     that uses only one of them.
     """
     letter: str = ""
-    """What stands for it in `Solution.moves`. A capital there falls back to its small letter."""
+    """Its letter in `Solution.moves`. A capital there that is no move's letter is read as the small one."""
 
 
 STEPS = {
@@ -59,9 +59,9 @@ class Scene:
 @dataclass
 class PlayedLevel(JudgedLevel):
     floor: int
-    """The tile that is left where a thing is taken away."""
+    """The tile that is left where an entity is taken away."""
     solution: Solution
-    """This metric's. Its path is empty if it has none."""
+    """The metric's solution. Its path is empty if the level is not solved."""
     is_solvable: Callable[[np.ndarray], bool | None]
     """Asks the game's solver whether this metric is solved on other tiles. None if it ran out of budget."""
 
@@ -74,45 +74,45 @@ class PlayedLevel(JudgedLevel):
         return self.tile_names.index(names[0])
 
 
-class Player(ABC, Generic[State]):
+class Player(ABC, Generic[StateT]):
     """One level's rules of play. A state is any hashable value, and is never altered. One thread uses a player."""
 
     moves: Sequence[Move] = tuple(STEPS)
-    start: State
+    start: StateT
     tile: int | None = None
     """The tile that the player looks like. With None it is the library's own figure."""
     height: int = 1
-    """In cells, upward from its place."""
+    """How tall the player is, in cells."""
+    is_solution_shortest: bool = True
     soft_lock_words = "The player can get to the marked cells, but cannot win from there."
 
     def __init__(self, level: PlayedLevel) -> None:
         self.level = level
 
     @abstractmethod
-    def after(self, state: State, move: Move) -> State | None:
-        """None if the move is blocked. It is never asked of a state that has an ending."""
+    def after(self, state: StateT, move: Move) -> StateT | None:
+        """The next state, or None if the move is blocked. It is never called once the game has ended."""
 
     @abstractmethod
-    def ending(self, state: State) -> Ending | None: ...
+    def ending(self, state: StateT) -> Ending | None: ...
 
     @abstractmethod
-    def place(self, state: State) -> Cell:
-        """Of the player's feet. It may lie outside the map."""
+    def place(self, state: StateT) -> Cell:
+        """The cell of the player's feet, which may lie outside the map."""
 
     @abstractmethod
-    def scene(self, state: State) -> Scene: ...
+    def scene(self, state: StateT) -> Scene: ...
 
-    def can_win(self, state: State) -> bool | None:
-        """Of a state that play has reached. None if that is unknown."""
+    def can_win(self, state: StateT) -> bool | None:
+        """Whether some moves win from a state that play has reached. None if there are too many states to tell."""
         if self._winnable is not None:
             return self._winnable[state]
-        seen, queue = {state}, deque([state])
-        while queue and len(seen) <= MAX_STATES:
-            if self.ending(state := queue.popleft()) == "won":
+        for count, (found, _) in enumerate(self._explore(state)):
+            if count == MAX_STATES:
+                return None
+            if self.ending(found) == "won":
                 return True
-            queue.extend(new := self._next_states(state) - seen)
-            seen |= new
-        return None if queue else False
+        return False
 
     def soft_locks(self) -> list[Cell] | None:
         """The cells that `soft_lock_words` speaks of. None if there are too many states to tell."""
@@ -122,7 +122,7 @@ class Player(ABC, Generic[State]):
         return sorted({self.place(state) for state in self._winnable if not self.ending(state)} - hopeful)
 
     def solution(self) -> list[Move]:
-        """The level's, by its letters if it has any, and else by its path."""
+        """The moves of the level's solution, from its letters if it has any, and else from its path."""
         path, letters = self.level.solution
         if letters is not None:
             by_letter = {move.letter: move for move in self.moves}
@@ -134,32 +134,37 @@ class Player(ABC, Generic[State]):
             moves.append(move)
         return moves
 
-    def _next_states(self, state: State) -> set[State]:
-        tried = () if self.ending(state) else (self.after(state, move) for move in self.moves)
-        return {after for after in tried if after is not None}
+    def _explore(self, start: StateT) -> Iterator[tuple[StateT, set[StateT]]]:
+        """Each state that can be reached from `start`, breadth first, with the states one move on from it."""
+        seen, queue = {start}, deque([start])
+        while queue:
+            state = queue.popleft()
+            tried = () if self.ending(state) else (self.after(state, move) for move in self.moves)
+            successors = {after for after in tried if after is not None}
+            yield state, successors
+            queue.extend(successors - seen)
+            seen |= successors
 
     @cached_property
-    def _winnable(self) -> dict[State, bool] | None:
-        """For every state that play can reach, unless they are too many."""
-        origins: dict[State, list[State]] = defaultdict(list, {self.start: []})
-        queue = deque([self.start])
-        while queue:
-            if len(origins) > MAX_STATES:
+    def _winnable(self) -> dict[StateT, bool] | None:
+        """Whether each state that play can reach can be won. None if there are too many."""
+        winnable: dict[StateT, bool] = {}
+        predecessors: dict[StateT, list[StateT]] = defaultdict(list)
+        for state, successors in self._explore(self.start):
+            if len(winnable) == MAX_STATES:
                 return None
-            for after in self._next_states(state := queue.popleft()):
-                if after not in origins:
-                    queue.append(after)
-                origins[after].append(state)
-        winnable = {state: self.ending(state) == "won" for state in origins}
-        queue.extend(state for state, wins in winnable.items() if wins)
-        while queue:
-            for origin in origins[queue.popleft()]:
-                if not winnable[origin]:
-                    winnable[origin] = True
-                    queue.append(origin)
+            winnable[state] = self.ending(state) == "won"
+            for successor in successors:
+                predecessors[successor].append(state)
+        winners = [state for state, wins in winnable.items() if wins]
+        while winners:
+            for predecessor in predecessors[winners.pop()]:
+                if not winnable[predecessor]:
+                    winnable[predecessor] = True
+                    winners.append(predecessor)
         return winnable
 
 
 def stepped(cell: Cell, move: Move) -> Cell:
-    """Where one of `STEPS` leads."""
+    """The cell to which one of `STEPS` leads."""
     return cell[0] + STEPS[move][0], cell[1] + STEPS[move][1]

@@ -1,4 +1,4 @@
-"""What a kind's kernels are given, what they give back, and how each is compiled on its own.
+"""The signatures of a metric's kernels. Each is compiled on its own, and called by its address.
 
     measure(level: Probe, arguments, before: reading) -> reading
     fill_hints(level: Probe, arguments, reading, fields) -> None
@@ -48,7 +48,7 @@ class Probe(NamedTuple):
     work: np.ndarray
     """(WORK_ROWS, words): scratch boards for floods."""
     edited: int
-    """The one cell that has changed since the reading before. With NO_CELL, that reading says nothing."""
+    """The one cell that has changed since the reading before. With NO_CELL, the metric must start afresh."""
     changed: int
     """A bit mask of the layers that changed."""
     effort: np.ndarray
@@ -65,13 +65,13 @@ def new_effort() -> np.ndarray:
 
 @kernel
 def only_cell(level: Probe, layer: int) -> int:
-    """NO_CELL unless the layer has exactly one."""
+    """The layer's one cell. NO_CELL if it has none, or several."""
     return first_cell(level.boards[layer]) if level.counts[layer] == 1 else NO_CELL
 
 
 @kernel
 def flip_layers(layers: int, cell: int, boards: np.ndarray, counts: np.ndarray) -> None:
-    """Put a cell into each layer of this mask that lacks it, and take it out of the others of the mask."""
+    """Toggle a cell in each layer of the bit mask `layers`, and keep the counts right."""
     left = np.uint64(layers) & low_bits(len(counts))
     while left:
         layer, left = np.uint64(lowest_bit(left)), left & (left - ONE)

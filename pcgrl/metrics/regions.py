@@ -40,8 +40,8 @@ class _Floor(NamedTuple):
 
 
 @kernel
-def _survey(layout: Layout, floor: np.ndarray, work: np.ndarray) -> tuple[int, int]:
-    """How many there are, and the size of the largest."""
+def _count_and_largest(layout: Layout, floor: np.ndarray, work: np.ndarray) -> tuple[int, int]:
+    """The number of regions, and the size of the largest."""
     remaining = work[REMAINING]
     copy(floor, remaining)
     regions = largest = 0
@@ -114,14 +114,14 @@ def _label_regions(level: Probe, floor_of: _Floor, _reading: Reading, fields: np
 def _count_regions(level: Probe, floor_of: _Floor, before: Reading) -> Reading:
     floor = level.boards[floor_of.layer]
     if level.edited == NO_CELL:
-        return Reading(_survey(level.layout, floor, level.work)[0], SOLVED)
+        return Reading(_count_and_largest(level.layout, floor, level.work)[0], SOLVED)
     joined = _regions_around(level.layout, floor, level.edited, level.work) - 1
     return Reading(before.value + (-joined if has(floor, level.edited) else joined), SOLVED)
 
 
 @kernel
 def _largest_region(level: Probe, floor_of: _Floor, _before: Reading) -> Reading:
-    return Reading(_survey(level.layout, level.boards[floor_of.layer], level.work)[1], SOLVED)
+    return Reading(_count_and_largest(level.layout, level.boards[floor_of.layer], level.work)[1], SOLVED)
 
 
 _LABELS = {"largest": IN_LARGEST, "with cursor": WITH_CURSOR}
@@ -155,16 +155,12 @@ class Regions(Metric):
     def faults(self, value: int, level: JudgedLevel) -> list[str]:
         if not super().faults(value, level) or (needed := self.needed_values(*level.size)) is None:
             return []
-        areas = (
-            f"its open cells form {value} separate areas"
-            if value > 1
-            else "its open cells are all joined"
-            if value
-            else "it has no open cell"
-        )
-        return [
-            f"{areas}, and it needs {in_words(needed, self.ceiling(level.tiles.size))} area{'s' * (needed[1] != 1)}"
-        ]
+        if value > 1:
+            areas = f"its open cells form {value} separate areas"
+        else:
+            areas = "its open cells are all joined" if value else "it has no open cell"
+        noun = "area" if needed[1] == 1 else "areas"
+        return [f"{areas}, and it needs {in_words(needed, self.ceiling(level.tiles.size))} {noun}"]
 
 
 class LargestRegion(Metric):

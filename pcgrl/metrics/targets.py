@@ -12,6 +12,7 @@ from pcgrl.errors import InputError
 Target = tuple[int, int]
 
 UNLIMITED = 10**9
+"""The high end of a target that has none, such as "40+". It is above every ceiling."""
 BOUNDLESS = 10**8
 """The ceiling of a metric that the map's size does not bound."""
 MAX_WEIGHT = 10**9
@@ -57,7 +58,7 @@ def parse_target(value: Any) -> Target:
 
 
 def parse_named(values: Any) -> dict[str, Any]:
-    """A mapping as it is, or one made from texts of the form "name=value"."""
+    """A dict from a mapping, or from texts of the form "name=value"."""
     if isinstance(values, Mapping):
         return dict(values)
     named: dict[str, Any] = {}

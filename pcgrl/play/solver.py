@@ -11,7 +11,7 @@ is read only while PLAYING. A game whose states do not fit one integer stores th
 Each game calls `solve` from an entry point of its own, into which its step function is compiled:
 
     @entry_point
-    def solve_maze(search: Search, maze: Maze) -> None:
+    def solve_maze(search: StateSearch, maze: Maze) -> None:
         solve(search, step_in_maze, maze, maze.start, PLAYING)
 """
 
@@ -32,12 +32,12 @@ OUT_OF_MEMORY = LOST + 1
 MOST_BYTES = 850_000_000
 FIRST_SLOTS, MOST_SLOTS = 256, 1 << 24
 
-# The entries of `Search.results`. IS_COMPLETE is 1 if every state that can be reached was found. A search that is
+# The entries of `StateSearch.results`. IS_COMPLETE is 1 if every state that can be reached was found. A search that is
 # neither won nor complete gave up. SOFT_LOCKS counts the states that cannot be won, once an exhaustive one is complete.
 IS_WON, FEWEST_MOVES, IS_COMPLETE, STATE_COUNT, SOFT_LOCKS = range(5)
 
 
-class Search(NamedTuple):
+class StateSearch(NamedTuple):
     """The settings, memory and results of a search. The system supplies only the pages of memory that are used."""
 
     is_exhaustive: int
@@ -73,12 +73,12 @@ class Search(NamedTuple):
 
 def make_search(
     moves: int, budget: int, is_exhaustive: bool, step_work: int = 0, sharers: np.ndarray | None = None
-) -> Search:
+) -> StateSearch:
     """A search that gives up after `budget` states. `step_work` is the work of trying all the moves of one state."""
     # A state, its parent and its last move; in a graph, also its flags, its place in the queue and its edges.
     bytes_per_state = 13 + (9 + 8 * moves if is_exhaustive else 0)
     budget = min(budget, MOST_BYTES // bytes_per_state)
-    return Search(
+    return StateSearch(
         is_exhaustive=int(is_exhaustive),
         move_order=np.arange(moves, dtype=np.int64),
         limit=np.array([budget], np.int64),
@@ -118,7 +118,7 @@ def _find_slot(visited: np.ndarray, slots: int, key: int) -> int:
 
 
 @kernel
-def _rehash(search: Search, slots: int, count: int) -> None:
+def _rehash(search: StateSearch, slots: int, count: int) -> None:
     """Fill a `visited` table of this size with the first `count` states."""
     visited = search.visited
     clear(visited[:slots])
@@ -131,7 +131,7 @@ def _rehash(search: Search, slots: int, count: int) -> None:
 
 
 @kernel
-def _bytes_needed(search: Search, count: int, filled: int, slots: int) -> int:
+def _bytes_needed(search: StateSearch, count: int, filled: int, slots: int) -> int:
     """The memory in use, with the hash table's growth if one more state's moves could make it double."""
     if 2 * (filled + len(search.move_order)) > slots:
         slots *= 2
@@ -139,7 +139,7 @@ def _bytes_needed(search: Search, count: int, filled: int, slots: int) -> int:
 
 
 @kernel
-def _record_win(search: Search, number: int, move: int, depth: int) -> None:
+def _record_win(search: StateSearch, number: int, move: int, depth: int) -> None:
     """Write the solution that ends with this move from the state of this number."""
     search.results[IS_WON], search.results[FEWEST_MOVES], search.solution[depth - 1] = 1, depth, move
     for index in range(depth - 2, -1, -1):
@@ -147,7 +147,7 @@ def _record_win(search: Search, number: int, move: int, depth: int) -> None:
 
 
 @kernel
-def _find_states(search: Search, step: Any, machine: Any) -> int:
+def _find_states(search: StateSearch, step: Any, machine: Any) -> int:
     """Try every move of every state in turn, from the start in `states[0]`. Returns how many states were found."""
     states, visited = search.states, search.visited
     count, slots, filled, depth, depth_end = 1, FIRST_SLOTS, 1, 0, 0
@@ -195,7 +195,7 @@ def _find_states(search: Search, step: Any, machine: Any) -> int:
 
 
 @kernel
-def solve(search: Search, step: Any, machine: Any, start: int, start_status: int) -> None:
+def solve(search: StateSearch, step: Any, machine: Any, start: int, start_status: int) -> None:
     """Search from `start`, and fill the search's results. A game that is over before its first move has no states."""
     results = search.results
     clear(results)

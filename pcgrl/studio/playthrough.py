@@ -10,7 +10,6 @@ from pcgrl.games.game import Game
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.level import grid_from_rows, rows_from_grid
 from pcgrl.metrics.metric import Metric
-from pcgrl.metrics.moves.kinds import RoundTrip
 from pcgrl.studio.art import Art
 from pcgrl.studio.editor import MAX_SOLVER_BUDGET
 from pcgrl.studio.gallery import measured
@@ -18,6 +17,7 @@ from pcgrl.studio.messages import Play, check_size
 
 
 def can_be_played(game: Game) -> bool:
+    """Whether the metric whose solution is shown, or else any metric, has a `Player`."""
     asked = game.metrics if game.solution_metric is None else [game.metrics[game.solution_metric]]
     return any(type(metric).make_player is not Metric.make_player for metric in asked)
 
@@ -40,25 +40,20 @@ class Playthrough:
         return {
             "moves": [{"name": move.name, "keys": move.keys} for move in moves],
             "solution": [moves.index(move) for move in player.solution()] if player.level.solution.path else None,
-            "isShortest": shown is not None and not isinstance(self.game.metrics[shown], RoundTrip),
+            "isShortest": shown is not None and player.is_solution_shortest,
             "hero": None if player.tile is None else self.game.legend.characters[player.tile],
             "height": player.height,
         }
 
     def scene(self, asked: Play, art: Art) -> dict[str, Any]:
-        """`taken` counts the moves up to the first that is blocked or changes nothing."""
+        """What to draw after the moves. `taken` counts the moves up to the first that is blocked or changes nothing."""
         state, legend = self._follow(asked.moves), self.game.legend
         scene = self._player.scene(state)
         is_same, self._drawn = self._drawn is not None and np.array_equal(self._drawn, scene.tiles), scene.tiles
+        tiles: dict[str, Any] = {}
         # Most moves change no tile, and a platformer's map is large.
-        tiles = (
-            {}
-            if is_same and asked.moves
-            else {
-                "rows": rows_from_grid(scene.tiles, legend.characters),
-                "layers": art.layers(scene.tiles, legend),
-            }
-        )
+        if not (is_same and asked.moves):
+            tiles = {"rows": rows_from_grid(scene.tiles, legend.characters), "layers": art.layers(scene.tiles, legend)}
         return tiles | {
             "taken": len(self._moves),
             "at": list(map(int, self._player.place(state))),
@@ -75,6 +70,7 @@ class Playthrough:
         return answer
 
     def _follow(self, moves: list[int]) -> Any:
+        """The state after these moves. Only those that differ from the last call's are played."""
         player, pairs = self._player, enumerate(zip(moves, self._moves, strict=False))
         shared = next((at for at, (new, old) in pairs if new != old), min(len(moves), len(self._moves)))
         del self._moves[shared:], self._states[shared + 1 :]

@@ -9,10 +9,13 @@ from pcgrl.errors import InputError
 from pcgrl.levels.cells import cells_of
 from pcgrl.metrics.judged_level import JudgedLevel, any_of
 from pcgrl.metrics.kernels import KernelContext
-from pcgrl.metrics.metric import MOVES, Context, TileRoles, Tiles
+from pcgrl.metrics.metric import MOVES, GameContext, TileRoles, Tiles
 from pcgrl.metrics.moves import readings, traces
-from pcgrl.metrics.moves.play_metric import PlayMetric, link_to, planned_solver
-from pcgrl.metrics.moves.readings import Link
+from pcgrl.metrics.moves.play_metric import PlayMetric, link_to, new_solver
+from pcgrl.metrics.moves.player import RulesPlayer
+from pcgrl.metrics.moves.readings import SolverLink
+from pcgrl.metrics.playing import PlayedLevel
+from pcgrl.metrics.solvable import RequiredWalk, SolvableMetric
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.rules_solver import RulesSolver
@@ -21,23 +24,43 @@ from pcgrl.play.rules.syntax import Holds
 from pcgrl.validation import known_names, naming_key
 
 
-class FewestMoves(PlayMetric):
+class _SolvableByRules(PlayMetric, SolvableMetric):
+    def required_walk(self) -> RequiredWalk | None:
+        """None if the player may dig or leap, or may win by what happens in another room."""
+        mechanics = self.shared.mechanics
+        effects = [effect for rule in mechanics.book.rules for effect in rule.effects]
+        digs = any(effect.verb in ("clear", "becomes") and any(effect.place) for effect in effects)
+        leaps = any(effect.verb == "go" and sum(map(abs, effect.place)) > 1 for effect in effects)
+        if digs or leaps or mechanics.play.objects:
+            return None
+        replacing = [effect for effect in effects if effect.verb in ("every", "swap")]
+        gates = {name for effect in replacing for name in (*effect.names, effect.target)}
+        stops, to_reach = mechanics.singles, self.tile_roles().to_reach
+        # If there are several kinds of tile to reach, a level need not have each.
+        if len(to_reach) == 1:
+            stops = [*stops, *to_reach]
+        walls = [wall for wall in mechanics.play.walls if wall not in gates]
+        teleporters = {name for effect in effects if effect.verb == "go to next" for name in effect.names}
+        return RequiredWalk(stops, walls, teleporters)
+
+
+class FewestMoves(_SolvableByRules):
     """The fewest moves that win by the game's [play] table, else 0."""
 
-    asks, searches, solution_is = readings.FEWEST_MOVES, True, MOVES
+    asks, solution_is = readings.FEWEST_MOVES, MOVES
     trace = traces.trace_win
     gives_way_to_examples = True
 
     kind: Literal["fewest-moves"]
 
-    def least_if_solved(self, game: Context) -> int:
-        """A level that is won before the first move is of no use to anyone who asks for one."""
+    def least_if_solved(self, game: GameContext) -> int:
+        """A level that is won before the first move does not count as playable in a request."""
         return 1
 
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
         if value:
             return []
-        if isinstance(solver := self._searched(level), list):
+        if isinstance(solver := self._search_or_faults(level), list):
             return solver
         if solver.is_won:
             return []
@@ -66,10 +89,10 @@ class _OfTiles(PlayMetric):
     tiles: Tiles = Field(min_length=1)
 
 
-class InReach(_OfTiles):
+class InReach(_OfTiles, _SolvableByRules):
     """The percentage of the cells that start as `tiles` in which some turn ends, rounded down. It is solved at 100."""
 
-    asks, searches, is_of_wins, needs_every_state = readings.IN_REACH, True, False, True
+    asks, needs_win, needs_every_state = readings.IN_REACH, False, True
 
     kind: Literal["in-reach"]
 
@@ -79,23 +102,24 @@ class InReach(_OfTiles):
     def ceiling(self, area: int) -> int:
         return 100
 
-    def least_if_solved(self, game: Context) -> int:
+    def least_if_solved(self, game: GameContext) -> int:
         return 100
 
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
         if value == 100:
             return []
-        if isinstance(solver := self._searched(level), list):
+        if isinstance(solver := self._search_or_faults(level), list):
             return solver
-        missed = cells_of(level.holding(self.tiles) & ~self._found(solver))
-        (x, y), more = missed[0] if missed else (0, 0), f", nor {len(missed) - 1} more" * (len(missed) > 1)
-        return [f"{self._cannot} the {any_of(self.tiles)} at x={x}, y={y}{more}"]
+        missed = cells_of(level.holding(self.tiles) & ~self._visited_cells(solver))
+        x, y = missed[0] if missed else (0, 0)
+        more = f", nor {len(missed) - 1} more" if len(missed) > 1 else ""
+        return [f"{self._fault_words} the {any_of(self.tiles)} at x={x}, y={y}{more}"]
 
     @property
-    def _cannot(self) -> str:
+    def _fault_words(self) -> str:
         return "no turn ends on"
 
-    def _found(self, solver: RulesSolver) -> np.ndarray:
+    def _visited_cells(self, solver: RulesSolver) -> np.ndarray:
         return solver.turn_end_cells
 
 
@@ -107,18 +131,23 @@ class RoundTrip(InReach):
 
     kind: Literal["round-trip"]  # type: ignore[assignment]
 
+    def make_player(self, level: PlayedLevel) -> RulesPlayer | None:
+        if player := super().make_player(level):
+            player.is_solution_shortest = False
+        return player
+
     @property
-    def _cannot(self) -> str:
+    def _fault_words(self) -> str:
         return "no moves lead there and back from"
 
-    def _found(self, solver: RulesSolver) -> np.ndarray:
+    def _visited_cells(self, solver: RulesSolver) -> np.ndarray:
         return solver.marked_cells(RETURNS)
 
 
 class Furthest(_OfTiles):
     """The fewest moves to the furthest of the `tiles` in which some turn ends, else 0."""
 
-    asks, is_of_wins, needs_every_state = readings.FURTHEST, False, True
+    asks, needs_win, needs_every_state = readings.FURTHEST, False, True
 
     kind: Literal["furthest"]
 
@@ -147,7 +176,7 @@ class Needed(PlayMetric):
     moves: list[str] = Field(default_factory=list)
     instead: str | None = None
 
-    def check(self, game: Context) -> None:
+    def check(self, game: GameContext) -> None:
         super().check(game)
         play = self.shared.mechanics.play
         if not self.tiles and not self.moves:
@@ -165,8 +194,8 @@ class Needed(PlayMetric):
     def ceiling(self, area: int) -> int:
         return 1
 
-    def _altered(self, encoding: Encoding, context: KernelContext) -> tuple[RulesSolver, Link]:
-        solver = planned_solver(context, encoding, False, without=self.moves)
+    def _altered_search(self, encoding: Encoding, context: KernelContext) -> tuple[RulesSolver, SolverLink]:
+        solver = new_solver(context, encoding, False, without=self.moves)
         return solver, link_to(solver, context.tile_names, self.tiles, self.instead or "")
 
 

@@ -1,4 +1,4 @@
-"""What all the metrics of a game's `[play]` share: one search, its hints, and the spelling of solutions."""
+"""The base of the kinds of metric that solve a level by its game's `[play]` table. They share one search."""
 
 import logging
 from collections.abc import Collection, Sequence
@@ -15,7 +15,7 @@ from pcgrl.metrics.kernels import DISTANCE, MARKED, HintField, KernelContext, Me
 from pcgrl.metrics.metric import Metric, TileRoles
 from pcgrl.metrics.moves import readings
 from pcgrl.metrics.moves.player import RulesPlayer
-from pcgrl.metrics.moves.readings import Link, Question
+from pcgrl.metrics.moves.readings import Question, SolverLink
 from pcgrl.metrics.playing import PlayedLevel
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.play.rules.encoding import Encoding
@@ -25,41 +25,44 @@ from pcgrl.play.rules.rules_solver import RulesSolver
 from pcgrl.play.status import LOST
 from pcgrl.runtime.jit import Kernel
 
-# Of the search that puts a fault into words.
+# The budget of the search that finds out why a level is not playable.
 EXPLAINING_BUDGET = 200_000
 
 log = logging.getLogger("pcgrl")
 _warned_of: set[str] = set()
 
 
-class Shared(NamedTuple):
-    """What the metrics of one game have in common."""
+class SharedSearch(NamedTuple):
+    """The settings of the search that a game's metrics share."""
 
     mechanics: Mechanics
     is_exhaustive: bool
     heeds_wins: bool
     leader: str
-    """The metric that shows the hints."""
+    """The name of the first of those metrics, which shows the hints."""
 
 
-class _Asking(Question):
-    """Its attribute keeps alive what its addresses point to."""
+class _QuestionWithSolvers(Question):
+    """Holds the solvers, so that the addresses in its links stay valid."""
 
     solvers: tuple[RulesSolver, ...]
 
 
 class PlayMetric(Metric):
     asks: ClassVar[int]
+    """One of the constants in `readings`."""
     trace: ClassVar[Kernel | None] = None
-    is_of_wins: ClassVar[bool] = True
+    needs_win: ClassVar[bool] = True
+    """Whether the game needs a `win` for it."""
     needs_every_state: ClassVar[bool] = False
+    """Whether the search has to go on past the first win."""
     gives_way_to_examples = False
     can_be_unknown = True
 
-    _shared: Shared | None = PrivateAttr(None)
+    _shared: SharedSearch | None = PrivateAttr(None)
 
     @property
-    def shared(self) -> Shared:
+    def shared(self) -> SharedSearch:
         assert self._shared
         return self._shared
 
@@ -70,12 +73,12 @@ class PlayMetric(Metric):
     def take_mechanics(self, mechanics: Mechanics | None, metrics: Sequence[Metric]) -> None:
         if mechanics is None:
             raise InputError(f"kind: {self.kind} needs a [play] table, which says how the game is played.")
-        if self.is_of_wins and not mechanics.book.win:
+        if self.needs_win and not mechanics.book.win:
             raise InputError(f"kind: {self.kind} needs `win` in the [play] table.")
         ours = [metric for metric in metrics if isinstance(metric, PlayMetric)]
         is_exhaustive = self.needs_every_state or any(metric.needs_every_state for metric in ours)
-        heeds_wins = self.is_of_wins or any(metric.is_of_wins for metric in ours)
-        self._shared = Shared(mechanics, is_exhaustive, heeds_wins, ours[0].name if ours else "")
+        heeds_wins = self.needs_win or any(metric.needs_win for metric in ours)
+        self._shared = SharedSearch(mechanics, is_exhaustive, heeds_wins, ours[0].name if ours else "")
 
     def tile_roles(self) -> TileRoles:
         play = self.shared.mechanics.play
@@ -93,13 +96,13 @@ class PlayMetric(Metric):
         is_first = key not in context.shared
         if is_first:
             encoding = Encoding(shared.mechanics, context.layout.width, context.layout.height)
-            solver = planned_solver(context, encoding, shared.is_exhaustive, shared.heeds_wins)
+            solver = new_solver(context, encoding, shared.is_exhaustive, shared.heeds_wins)
             context.shared[key] = solver, link_to(solver, context.tile_names)
         solver, link = context.shared[key]
         link.is_canonical[0] |= self.asks == readings.PASSED
-        other, altered = self._altered(solver.encoding, context) or (solver, link)
+        other, altered = self._altered_search(solver.encoding, context) or (solver, link)
         tiles = np.isin(context.tile_names, getattr(self, "tiles", []))
-        question = _Asking(self.asks, tiles, is_first, link, altered)
+        question = _QuestionWithSolvers(self.asks, tiles, is_first, link, altered)
         question.solvers = solver, other
         hints = readings.fill_hints if self.name == shared.leader else None
         warn = partial(_warn_of_loop, shared.mechanics, link.looped)
@@ -114,11 +117,12 @@ class PlayMetric(Metric):
         start = referee.start(level.tiles, level.tile_names)
         return None if start is None else RulesPlayer(level, referee, start)
 
-    def _altered(self, encoding: Encoding, context: KernelContext) -> tuple[RulesSolver, Link] | None:
+    def _altered_search(self, encoding: Encoding, context: KernelContext) -> tuple[RulesSolver, SolverLink] | None:
+        """The search of the level without a mechanic, for a kind that compares the two."""
         return None
 
-    def _searched(self, level: JudgedLevel) -> RulesSolver | list[str]:
-        """The search of a level, or why it cannot be played or never ends a turn."""
+    def _search_or_faults(self, level: JudgedLevel) -> RulesSolver | list[str]:
+        """Search a level afresh. Returns faults in place of the solver if it cannot be played, or a turn never ends."""
         mechanics, (height, width) = self.shared.mechanics, level.tiles.shape
         encoding = Encoding(mechanics, width, height)
         if (start := Referee(encoding).start(level.tiles, level.tile_names)) is None:
@@ -133,23 +137,24 @@ class PlayMetric(Metric):
         return solver
 
 
-def planned_solver(
+def new_solver(
     context: KernelContext,
     encoding: Encoding,
     is_exhaustive: bool,
     heeds_wins: bool = True,
     without: Collection[str] = (),
 ) -> RulesSolver:
-    """One more of a game's searches, which share the solver's memory evenly."""
+    """A solver that shares the limit on memory evenly with the game's other solvers."""
     sharers = context.shared.setdefault(RulesSolver, np.zeros(1, np.int64))
     sharers[0] += 1
     return RulesSolver(encoding, context.solver_budget, is_exhaustive, heeds_wins, without, sharers)
 
 
-def link_to(solver: RulesSolver, tile_names: Sequence[str], replaced: Collection[str] = (), by: str = "") -> Link:
+def link_to(solver: RulesSolver, tile_names: Sequence[str], replaced: Collection[str] = (), by: str = "") -> SolverLink:
+    """In the levels that it searches, the tiles `replaced` become `by`, or else are removed."""
     encoding, mechanics = solver.encoding, solver.encoding.mechanics
     singles, letters = mechanics.singles, dict(zip(mechanics.play.moves, mechanics.play.letters, strict=True))
-    return Link(
+    return SolverLink(
         call=solver.call.address,
         machine=solver.machine,
         last_grid=np.zeros((encoding.height, encoding.width), np.uint8),
@@ -171,7 +176,7 @@ def link_to(solver: RulesSolver, tile_names: Sequence[str], replaced: Collection
 
 
 def _warn_of_loop(mechanics: Mechanics, looped: np.ndarray) -> None:
-    """Once a rule. It is no error, since a generator is bound to draw such a level if there is one."""
+    """Warn once for each rule that loops. It is no error, since a generator will draw such a level if there is one."""
     if looped[0]:
         rule, looped[0] = mechanics.play.named(int(looped[0])), 0
         if rule not in _warned_of:

@@ -1,4 +1,4 @@
-"""Playing a level by a game's rules, through the machine that the solver uses."""
+"""The `Player` of a game with a `[play]` table. It runs the same machine as the solver."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -17,7 +17,9 @@ from pcgrl.play.status import LOST, WON
 BUDGET = 500_000
 
 
-class State(NamedTuple):
+class _RulesState(NamedTuple):
+    """A `Position` that can be hashed."""
+
     cells: bytes
     player: int
     counters: int
@@ -29,40 +31,39 @@ class State(NamedTuple):
         return Position(np.frombuffer(self.cells, np.int64), self.player, self.counters, self.status)
 
 
-class RulesPlayer(Player[State]):
+class RulesPlayer(Player[_RulesState]):
     soft_lock_words = "On the marked cells the player may be unable to win, depending on what they did before."
 
     def __init__(self, level: PlayedLevel, referee: Referee, start: Position) -> None:
         super().__init__(level)
         self._referee, self._encoding, self._play = referee, referee.encoding, referee.encoding.mechanics.play
         self.moves, self.tile = _moves_of(self._play), level.first_of([self._play.player])
-        self.start = State(start.cells.tobytes(), *start[1:])
+        self.start = _RulesState(start.cells.tobytes(), *start[1:])
 
-    def after(self, state: State, move: Move) -> State | None:
+    def after(self, state: _RulesState, move: Move) -> _RulesState | None:
         cells, *rest = self._referee.after(state.position, self.moves.index(move))
-        after = State(cells.tobytes(), *rest, self._referee.looping_rule)  # type: ignore[call-arg]
+        after = _RulesState(cells.tobytes(), *rest, self._referee.looping_rule)  # type: ignore[call-arg]
         return None if after == state else after
 
-    def ending(self, state: State) -> Ending | None:
+    def ending(self, state: _RulesState) -> Ending | None:
         return "won" if state.status == WON else "lost" if state.status == LOST else None
 
-    def place(self, state: State) -> Cell:
+    def place(self, state: _RulesState) -> Cell:
         return self._encoding.place_of(state.player)
 
-    def scene(self, state: State) -> Scene:
+    def scene(self, state: _RulesState) -> Scene:
         play, encoding = self._play, self._encoding
         held, at = np.unique(encoding.inside(state.position.cells), return_inverse=True)
         tiles = np.array([*map(self._tile_for, held.tolist())], np.uint8)[at].reshape(encoding.height, encoding.width)
         fields = {name: encoding.counter_field(name) for name in play.counters}
         quest = f"To win: {', or '.join(play.win)}" if play.win else "Explore the level"
-        if state.status == LOST:
-            quest = (
-                f"{play.named(state.looping_rule)}, loops forever" if state.looping_rule else ", or ".join(play.lose)
-            )
-            quest = f"Lost: {quest}"
+        if state.status == LOST and state.looping_rule:
+            quest = f"Lost: {play.named(state.looping_rule)}, loops forever"
+        elif state.status == LOST:
+            quest = f"Lost: {', or '.join(play.lose)}"
         return Scene(tiles, quest, {name: state.counters >> shift & mask for name, (shift, mask) in fields.items()})
 
-    def can_win(self, state: State) -> bool | None:
+    def can_win(self, state: _RulesState) -> bool | None:
         if not self._play.win:
             return None
         if self.ending(state):
@@ -82,15 +83,13 @@ class RulesPlayer(Player[State]):
         return RulesSolver(self._encoding, BUDGET, is_exhaustive=False)
 
     def _tile_for(self, bits: int) -> int:
-        """The tile or stack that a cell is. An object on ground with which it has no stack hides that."""
+        """The id of the tile or stack with these bits. An object hides ground that it has no stack with."""
         names, parts = self.level.tile_names, self._encoding.mechanics.parts
         fitting = [at for at, name in enumerate(names) if self._play.player not in parts[name]]
         exact = [at for at in fitting if self._encoding.bits(parts[names[at]]) == bits]
-        return (
-            exact[0]
-            if exact
-            else next(names.index(name) for name in self._play.objects if self._encoding.bits([name]) & bits)
-        )
+        if exact:
+            return exact[0]
+        return next(names.index(name) for name in self._play.objects if self._encoding.bits([name]) & bits)
 
 
 def _moves_of(play: Play) -> list[Move]:

@@ -1,4 +1,4 @@
-"""The kernels that answer a metric's question from the search, which all the metrics of a level share."""
+"""The kernels of the metrics of a game's `[play]`. One search of a level answers all of them."""
 
 from typing import NamedTuple
 
@@ -15,10 +15,11 @@ from pcgrl.play.solver import IS_COMPLETE, IS_WON, STATE_COUNT
 from pcgrl.runtime.addresses import call_bound
 from pcgrl.runtime.jit import int64, kernel
 
+# The values of `Question.asks`, one for each kind.
 FEWEST_MOVES, SOFT_LOCKS, IN_REACH, ROUND_TRIP, FURTHEST, PASSED, NEEDED, DETOUR = range(8)
 
 
-class Link(NamedTuple):
+class SolverLink(NamedTuple):
     """A `RulesSolver`, as kernels reach it. Its search is compiled once, and called by its address."""
 
     call: int
@@ -37,7 +38,7 @@ class Link(NamedTuple):
     first_cell: int
     stride: int
     is_canonical: np.ndarray
-    """(1,): true if some metric can tell the shortest solutions apart."""
+    """(1,): true if a metric depends on which shortest solution is found. See `grid.symmetry`."""
     canonical_orders: np.ndarray
     """(symmetries, moves): what the search's `move_order` is then set to."""
     orienter: Orienter
@@ -46,21 +47,23 @@ class Link(NamedTuple):
 
 
 class Question(NamedTuple):
+    """The arguments of one metric's kernels."""
+
     asks: int
     tiles: np.ndarray
-    """(tiles,): whether it is about each."""
+    """(tiles,): whether each is one of the metric's `tiles`."""
     counts_effort: bool
     """True for just one of the metrics that share `level`, so that its search counts once in EFFORT_SPENT."""
-    level: Link
-    altered: Link
-    """The search of the level without a mechanic, or else the same."""
+    level: SolverLink
+    altered: SolverLink
+    """For NEEDED and DETOUR, the search of the level without some tiles or moves. Otherwise the same as `level`."""
 
 
 @kernel
-def _search(level: Probe, link: Link) -> None:
-    """Solve the level, unless the last search was of the same level, and had the same limit."""
-    grid, machine, last, differences = level.grid, link.machine, link.last_grid, 0
-    limit = min(len(machine.search.states), level.effort[EFFORT_LIMIT])
+def search_level(grid: np.ndarray, link: SolverLink, limit: int) -> None:
+    """StateSearch up to `limit` states, unless the last search was of the same level and had the same limit."""
+    machine, last, differences = link.machine, link.last_grid, 0
+    limit = min(len(machine.search.states), limit)
     for y in range(grid.shape[0]):
         for x in range(grid.shape[1]):
             differences |= grid[y, x] ^ last[y, x]
@@ -87,6 +90,7 @@ def _search(level: Probe, link: Link) -> None:
 
 @kernel
 def _of_tiles(grid: np.ndarray, question: Question) -> Reading:
+    """The reading of a kind that asks where the player gets to, among the cells that start as its `tiles`."""
     link, asks, total, hits, furthest = question.level, question.asks, 0, 0, 0
     for y in range(grid.shape[0]):
         for x in range(grid.shape[1]):
@@ -106,7 +110,7 @@ def _of_tiles(grid: np.ndarray, question: Question) -> Reading:
 @kernel
 def answer(level: Probe, question: Question, _before: Reading) -> Reading:
     asks, machine = question.asks, question.level.machine
-    _search(level, question.level)
+    search_level(level.grid, question.level, level.effort[EFFORT_LIMIT])
     # A search that was remembered counts too. The effort then depends on the level alone, and not on those before it.
     if question.counts_effort:
         level.effort[EFFORT_SPENT] += machine.search.results[STATE_COUNT]
@@ -123,7 +127,7 @@ def answer(level: Probe, question: Question, _before: Reading) -> Reading:
         return Reading(results[solver.SOFT_LOCKS], SOLVED)
     if asks < NEEDED:
         return _of_tiles(level.grid, question)
-    _search(level, question.altered)
+    search_level(level.grid, question.altered, level.effort[EFFORT_LIMIT])
     altered = question.altered.machine.search.results
     level.effort[EFFORT_SPENT] += altered[STATE_COUNT]
     if not altered[IS_WON]:
@@ -135,7 +139,7 @@ def answer(level: Probe, question: Question, _before: Reading) -> Reading:
 def fill_hints(level: Probe, question: Question, _reading: Reading, fields: np.ndarray) -> None:
     """The fewest moves to each cell, the cells in reach, those as far as the win, the route, and where one is stuck."""
     link, grid, results = question.level, level.grid, question.level.machine.search.results
-    _search(level, link)
+    search_level(grid, link, level.effort[EFFORT_LIMIT])
     clear(fields[:5])
     for cell in range(fields.shape[1]):
         fields[0, cell] = FAR

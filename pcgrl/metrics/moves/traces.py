@@ -1,6 +1,6 @@
 """The kernels that write out a solution by a game's rules. They replay its moves, to find the cells on the way."""
 
-from pcgrl.metrics.moves.readings import Link, Question
+from pcgrl.metrics.moves.readings import Question, SolverLink
 from pcgrl.metrics.probe import Probe, Reading
 from pcgrl.metrics.trace import Trace, add_cell, add_letter, set_sizes
 from pcgrl.play.rules.machine import DEPTH, NEVER, TRAILED, begin, forget_log, play_turn
@@ -11,13 +11,13 @@ from pcgrl.runtime.jit import int64, kernel
 
 
 @kernel
-def _place_of(link: Link, cell: int) -> tuple[int, int]:
+def _place_of(link: SolverLink, cell: int) -> tuple[int, int]:
     y, x = divmod(int64(cell) - link.first_cell, link.stride)
     return x, y
 
 
 @kernel
-def _begin_replay(link: Link, trace: Trace) -> tuple[int, int]:
+def _begin_replay(link: SolverLink, trace: Trace) -> tuple[int, int]:
     """Returns the player's cell and the counters."""
     machine = link.machine
     begin(machine.program, machine.board)
@@ -30,7 +30,7 @@ def _begin_replay(link: Link, trace: Trace) -> tuple[int, int]:
 
 
 @kernel
-def _replay_move(link: Link, move: int, player: int, counters: int, trace: Trace) -> tuple[int, int]:
+def _replay_move(link: SolverLink, move: int, player: int, counters: int, trace: Trace) -> tuple[int, int]:
     board = link.machine.board
     turn = play_turn(link.machine.program, board, move, player, counters)
     forget_log(board, False)

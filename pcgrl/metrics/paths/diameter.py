@@ -34,7 +34,7 @@ class _Maze(NamedTuple):
     trace_fields: np.ndarray
 
 
-class Span(NamedTuple):
+class DiameterReading(NamedTuple):
     """A path's length, and the cells at its ends."""
 
     value: int
@@ -56,7 +56,9 @@ def _halfway(layout: Layout, floor: np.ndarray, start: int, end: int, distance: 
 
 
 @kernel
-def _search_region(layout: Layout, floor: np.ndarray, seed: int, best: Span, exact: int, work: np.ndarray) -> Span:
+def _search_region(
+    layout: Layout, floor: np.ndarray, seed: int, best: DiameterReading, exact: int, work: np.ndarray
+) -> DiameterReading:
     """The longer of `best` and the diameter of the seed's region, which is taken out of work[REMAINING].
 
     Two sweeps give a lower bound, where the legacy rules stop. For the exact answer, every cell is at first suspected
@@ -74,7 +76,7 @@ def _search_region(layout: Layout, floor: np.ndarray, seed: int, best: Span, exa
     outlying = True
     while True:
         if distance > best.value:
-            best = Span(distance, SOLVED, cell, far)
+            best = DiameterReading(distance, SOLVED, cell, far)
         if not exact or best.value >= at_most or 2 * distance <= best.value:
             return best
         if distance == best.value:
@@ -89,11 +91,11 @@ def _search_region(layout: Layout, floor: np.ndarray, seed: int, best: Span, exa
 
 
 @kernel
-def _diameter(level: Probe, maze: _Maze, before: Span) -> Span:
+def _diameter(level: Probe, maze: _Maze, before: DiameterReading) -> DiameterReading:
     layout, floor, work, edited, exact = level.layout, level.boards[maze.floor], level.work, level.edited, maze.exact
     remaining = work[REMAINING]
     copy(floor, remaining)
-    best = Span(0, SOLVED, NO_CELL, NO_CELL)
+    best = DiameterReading(0, SOLVED, NO_CELL, NO_CELL)
     if exact and edited != NO_CELL:
         for offset in (0, -1, 1, -layout.stride, layout.stride):
             if has(remaining, edited + offset):
@@ -119,15 +121,15 @@ def _diameter(level: Probe, maze: _Maze, before: Span) -> Span:
 
 
 @kernel
-def _fill_hints(level: Probe, maze: _Maze, span: Span, fields: np.ndarray) -> None:
-    fill_distances(level.layout, level.boards[maze.floor], span.one_end, level.work, fields[1])
-    fill_distances(level.layout, level.boards[maze.floor], span.other_end, level.work, fields[2])
-    mark_path(level.layout, fields[2], span.one_end, fields[0], fields[0])
+def _fill_hints(level: Probe, maze: _Maze, reading: DiameterReading, fields: np.ndarray) -> None:
+    fill_distances(level.layout, level.boards[maze.floor], reading.one_end, level.work, fields[1])
+    fill_distances(level.layout, level.boards[maze.floor], reading.other_end, level.work, fields[2])
+    mark_path(level.layout, fields[2], reading.one_end, fields[0], fields[0])
 
 
 @kernel
-def _trace(level: Probe, maze: _Maze, span: Span, trace: Trace) -> None:
-    trace_leg(level, maze.floor, span.one_end, span.other_end, 0, maze.trace_fields, trace)
+def _trace(level: Probe, maze: _Maze, reading: DiameterReading, trace: Trace) -> None:
+    trace_leg(level, maze.floor, reading.one_end, reading.other_end, 0, maze.trace_fields, trace)
 
 
 class Diameter(Metric):

@@ -13,11 +13,12 @@ from pcgrl.levels.cells import cells_of, distances
 from pcgrl.metrics.judged_level import JudgedLevel, any_of, in_words
 from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
-from pcgrl.metrics.metric import Context, Metric, TileRoles, Tiles
+from pcgrl.metrics.metric import GameContext, TileRoles, Tiles
 from pcgrl.metrics.paths.shortest_paths import mark_path, too_long
 from pcgrl.metrics.paths.walkers import Collector
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe, Reading, only_cell
+from pcgrl.metrics.solvable import SolvableMetric
 from pcgrl.metrics.targets import Target
 from pcgrl.runtime.jit import kernel
 
@@ -75,9 +76,7 @@ def _mark_reached(level: Probe, walk: _Walk, _reading: Reading, fields: np.ndarr
         fields[0, cell] = fields[0, cell] != FAR
 
 
-class _FromSource(Metric):
-    searches = True
-
+class _FromSource(SolvableMetric):
     source: str
     tiles: Tiles
     walls: Tiles
@@ -119,7 +118,7 @@ class Nearest(_FromSource):
     def hint_fields(self) -> list[HintField]:
         return [{"path": MARKED}]
 
-    def least_if_solved(self, game: Context) -> int:
+    def least_if_solved(self, game: GameContext) -> int:
         return int(self.source not in self.tiles)
 
     def obstacle(self, limits: Limits) -> Obstacle | None:
@@ -137,8 +136,9 @@ class Nearest(_FromSource):
         return f"{{sketch}}'s drawn cells already make it {steps} or less" if steps < allowed[0] else None
 
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
-        out_of_reach = value == 0 and self.source not in self.tiles
-        return level.miscounts([self.source], 1) or [f"no {any_of(self.tiles)} is in reach"] * out_of_reach
+        if miscounts := level.miscounts([self.source], 1):
+            return miscounts
+        return [f"no {any_of(self.tiles)} is in reach"] if value == 0 and self.source not in self.tiles else []
 
 
 class Reach(_FromSource):
@@ -161,12 +161,13 @@ class Reach(_FromSource):
     def hint_fields(self) -> list[HintField]:
         return [{"reached": MARKED}]
 
-    def least_if_solved(self, game: Context) -> int:
+    def least_if_solved(self, game: GameContext) -> int:
         return 100
 
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
-        unreached = f"some {any_of(self.tiles)} cannot be reached from the {self.source}"
-        return level.miscounts([self.source], 1) or [unreached] * (value < 100)
+        if miscounts := level.miscounts([self.source], 1):
+            return miscounts
+        return [f"some {any_of(self.tiles)} cannot be reached from the {self.source}"] if value < 100 else []
 
     def faults(self, value: int, level: JudgedLevel) -> list[str]:
         needed, sought = self.needed_values(*level.size), any_of(self.tiles)

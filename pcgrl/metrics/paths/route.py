@@ -14,11 +14,12 @@ from pcgrl.levels.cells import cells_of, distances, reached
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.kernels import DISTANCE, MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
-from pcgrl.metrics.metric import PATH, Context, Metric, TileRoles, Tiles
+from pcgrl.metrics.metric import PATH, GameContext, TileRoles, Tiles
 from pcgrl.metrics.paths.shortest_paths import mark_path, new_trace_fields, too_long, trace_leg
 from pcgrl.metrics.paths.walkers import RouteWalker
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe, Reading, only_cell
+from pcgrl.metrics.solvable import SolvableMetric
 from pcgrl.metrics.targets import Target
 from pcgrl.metrics.trace import Trace
 from pcgrl.runtime.jit import kernel
@@ -70,14 +71,13 @@ def _trace(level: Probe, legs: _Legs, _reading: Reading, trace: Trace) -> None:
         trace_leg(level, legs.floors[leg], start, end, leg, legs.trace_fields, trace)
 
 
-class Route(Metric):
+class Route(SolvableMetric):
     """The fewest steps through `stops` in order, else 0.
 
     There are 2 to 8, and each must be on the map once. A leg may end on a wall. `leg_walls` has a list for each leg,
     of walls that only it has.
     """
 
-    searches = True
     solution_is = PATH
 
     kind: Literal["route"]
@@ -119,7 +119,7 @@ class Route(Metric):
         paths = [{f"path to {stop}": MARKED} for stop in self.stops[1:]]
         return [*paths, *({f"from {stop}": DISTANCE} for stop in self.stops)]
 
-    def least_if_solved(self, game: Context) -> int:
+    def least_if_solved(self, game: GameContext) -> int:
         return self.legs
 
     def obstacle(self, limits: Limits) -> Obstacle | None:
@@ -144,7 +144,8 @@ class Route(Metric):
             return f"the shortest way that {{sketch}} leaves open takes {length} steps"
         if len(stops[0]) == len(stops[-1]) == 1 and low == high and sum((*stops[0][0], *stops[-1][0], low)) % 2:
             drawn = ", ".join(name for name, cells in zip(self.stops, stops, strict=True) if cells)
-            return f"every path through {{sketch}}'s {drawn} has an {('odd', 'even')[low % 2]} length"
+            parity = "even" if low % 2 else "odd"
+            return f"every path through {{sketch}}'s {drawn} has an {parity} length"
         return None
 
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:

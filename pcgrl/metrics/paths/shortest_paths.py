@@ -59,10 +59,14 @@ def trace_leg(level: Probe, floor: int, start: int, end: int, leg: int, fields: 
 
 
 def longest_distance(width: int, height: int) -> int:
-    """A shortest path of n cells never touches itself, so 2n + 2 of its sides face the rim or cells off the path."""
+    """A bound on the steps of any shortest path.
+
+    Such a path never touches itself. If it has n cells, 2n + 2 of their sides face the edge or a cell off the path.
+    """
     return min(width * height, (2 * width * height + width + height - 1) // 3) - 1
 
 
 def too_long(name: str, legs: int, limits: Limits) -> Obstacle | None:
+    """An obstacle, if the metric's range starts above what so many shortest paths can add up to."""
     most = legs * longest_distance(limits.width, limits.height)
     return Obstacle([name], f"no path of over {most} steps fits in the map") if limits.ranges[name][0] > most else None

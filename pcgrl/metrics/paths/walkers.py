@@ -1,4 +1,4 @@
-"""Playing the kinds that walk, a cell at a time."""
+"""The `Player` of each kind of metric that walks from cell to cell."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ _Holding = tuple[Cell, frozenset[Cell]]
 
 
 class RouteWalker(Player[_OnLeg]):
-    """Through the stops in order. Each leg has its own walls, and may end on one."""
+    """Walks through the stops in order. Each leg has its own walls, and may end on one."""
 
     def __init__(self, level: PlayedLevel, stops: Sequence[str], walls: Sequence[Sequence[str]]) -> None:
         super().__init__(level)

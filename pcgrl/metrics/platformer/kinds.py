@@ -1,4 +1,4 @@
-"""The fewest steps across a side-on level, and figures of that route."""
+"""The fewest steps across a side-on level, and the metrics that describe that route."""
 
 from collections.abc import Callable, Sequence
 from itertools import combinations
@@ -12,11 +12,12 @@ from pcgrl.grid.bitboard import Layout, cell_at, clear
 from pcgrl.levels.level import MAX_STRIP_HEIGHT, MAX_STRIP_WIDTH
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
-from pcgrl.metrics.metric import MOVES, Context, Metric, TileRoles, Tiles
+from pcgrl.metrics.metric import MOVES, GameContext, TileRoles, Tiles
 from pcgrl.metrics.outputs import OutputOf
 from pcgrl.metrics.platformer.runner import Runner
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe
+from pcgrl.metrics.solvable import SolvableMetric
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.metrics.trace import Trace, add_cell, add_letter, set_sizes
 from pcgrl.play.platformer.bit_search import COLUMN, DELAY, TAKE_OFFS, find_front, make_strip, trace_front
@@ -30,7 +31,7 @@ from pcgrl.play.platformer.physics import (
     START_COLUMN,
     USUAL_JUMP,
     Physics,
-    fill_terrain,
+    fill_course_map,
     physics_for,
     start_y,
 )
@@ -128,7 +129,7 @@ def _mark_usual_route(level: Probe, course: _UsualCourse, _reading: RunReading, 
 @kernel
 def _farthest_node(level: Probe, course: _OwnCourse) -> int:
     layout, walls, terrain = level.layout, level.boards[course.walls], course.search.terrain
-    fill_terrain(terrain, layout, walls, level.boards[course.deadly], level.boards[course.one_way])
+    fill_course_map(terrain, layout, walls, level.boards[course.deadly], level.boards[course.one_way])
     return find_route(course.search, start_y(layout, walls, terrain.physics, course.may_drop_in))
 
 
@@ -154,10 +155,9 @@ def _trace_own_route(level: Probe, course: _OwnCourse, reading: RunReading, trac
     _trace_steps(course.route, reading.value, trace)
 
 
-class Platformer(Metric):
+class Platformer(SolvableMetric):
     """The fewest steps in which a player who runs and jumps crosses the level, else 0."""
 
-    searches = True
     solution_is = MOVES
     is_side_on = True
     largest_map = (MAX_STRIP_WIDTH, MAX_STRIP_HEIGHT)
@@ -180,7 +180,7 @@ class Platformer(Metric):
         """A level to play. `holding` gives a mask of its cells that hold any of some tiles."""
         return Course(self.physics, holding(self.walls), holding(self.deadly), holding(self.one_way))
 
-    def check(self, game: Context) -> None:
+    def check(self, game: GameContext) -> None:
         super().check(game)
         for other, key in combinations(("walls", "deadly", "one_way"), 2):
             # A stack is in the lists of both of its tiles.
@@ -211,7 +211,7 @@ class Platformer(Metric):
     def hint_fields(self) -> list[HintField]:
         return [{"route": MARKED}]
 
-    def least_if_solved(self, game: Context) -> int:
+    def least_if_solved(self, game: GameContext) -> int:
         return game.width + PADDING + 1 - START_COLUMN
 
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
@@ -220,7 +220,8 @@ class Platformer(Metric):
         farthest = level.tiles.shape[1] + 1 - (left or 0)
         stop = f": no run gets past x={farthest}" if left else ""
         if farthest < 0:
-            stop = f": the first column is shut{' or deadly' * bool(self.deadly)}, and there is no way in from the sky"
+            shut = "shut or deadly" if self.deadly else "shut"
+            stop = f": the first column is {shut}, and there is no way in from the sky"
             ground_rows = int(level.holding(self.walls)[::-1, 0].argmin())
             if not self.flush_ends and self.physics != Physics() and ground_rows > GROUND_ROWS:
                 stop += f" (without flush_ends, the player starts on ground {GROUND_ROWS} rows deep)"

@@ -3,11 +3,11 @@
 from pcgrl.levels.cells import Cell
 from pcgrl.metrics.playing import Ending, Move, PlayedLevel, Player, Scene
 from pcgrl.play.platformer.course import Course
-from pcgrl.play.platformer.physics import State
+from pcgrl.play.platformer.physics import PlayerState
 from pcgrl.play.status import LOST, PLAYING, WON
 
 # A state and its status.
-_Run = tuple[State, int]
+_Run = tuple[PlayerState, int]
 
 
 class Runner(Player[_Run]):

@@ -1,6 +1,6 @@
-"""The fewest moves of a Sokoban level, and how far one is from having any."""
+"""The kinds of metric that solve a Sokoban level: its fewest moves, and how far it is from being solvable."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,10 +10,10 @@ from pcgrl.grid.flood import SPARE
 from pcgrl.grid.symmetry import Orienter, canonical_offsets, canonical_symmetry, make_orienter
 from pcgrl.levels.cells import Cell, cells_of
 from pcgrl.levels.level import spell_steps
-from pcgrl.metrics.judged_level import JudgedLevel, any_of
+from pcgrl.metrics.judged_level import JudgedLevel, any_of, number_of
 from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
-from pcgrl.metrics.metric import MOVES, Context, Metric, PushParts, TileRoles, Tiles
+from pcgrl.metrics.metric import MOVES, GameContext, PushParts, TileRoles, Tiles
 from pcgrl.metrics.outputs import OutputOf
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import EFFORT_LIMIT, EFFORT_SPENT, SOLVED, UNKNOWN, UNSOLVED, Probe
@@ -30,6 +30,7 @@ from pcgrl.metrics.push.solver import (
     make_space,
     solve,
 )
+from pcgrl.metrics.solvable import SolvableMetric
 from pcgrl.metrics.targets import BOUNDLESS, Target
 from pcgrl.metrics.trace import Solution, Trace, set_cell, set_letter, set_sizes
 from pcgrl.runtime.jit import int64, kernel
@@ -39,6 +40,8 @@ _TO_CAPITAL = ord("A") - ord("a")
 
 
 class Puzzle(NamedTuple):
+    """The kernels' arguments: the numbers of four layers, and the solver's memory."""
+
     floor: int
     player: int
     crates: int
@@ -127,10 +130,9 @@ def _trace(level: Probe, puzzle: Puzzle, reading: PushReading, trace: Trace) -> 
             at = parent
 
 
-class PushMoves(Metric):
+class PushMoves(SolvableMetric):
     """The fewest moves in which the `player` pushes all `crates` onto `goals`, else 0."""
 
-    searches = True
     solution_is = MOVES
     can_be_unknown = True
 
@@ -165,7 +167,7 @@ class PushMoves(Metric):
     def hint_fields(self) -> list[HintField]:
         return [{"walked": MARKED}, {"pushed": MARKED}, {"live": MARKED}]
 
-    def least_if_solved(self, game: Context) -> int:
+    def least_if_solved(self, game: GameContext) -> int:
         return int(not self.may_start_on_goals)
 
     def obstacle(self, limits: Limits) -> Obstacle | None:
@@ -194,14 +196,15 @@ class PushMoves(Metric):
         if value or (crates == level.holding(self.goals)).all():
             return []
         if (stuck := (level.outputs.get((self.name, PushDistance.output)) or 1) - 1) > 0:
-            return [f"{stuck} {crate} tile{'s' * (stuck > 1)} can never be pushed to any {goal}"]
+            return [f"{number_of(stuck, f'{crate} tile')} can never be pushed to any {goal}"]
         return [f"no order of pushes brings every {crate} to its own {goal}"]
 
-    def any_solution(self, holding: Callable[[Sequence[str]], np.ndarray], reading: Any) -> tuple[Any, Solution] | None:
-        # Few levels get this far, so the others do not wait for its sources to be read.
+    def any_solution(self, level: JudgedLevel, reading: Any) -> tuple[Any, Solution] | None:
+        # Imported late, since few levels need it and its kernels' sources take time to read.
         from pcgrl.metrics.push.second_search.solving import find_any_solution
 
-        found = find_any_solution(~holding(self.walls), holding(self.player), holding(self.crates), holding(self.goals))
+        player, crates, goals, walls = map(level.holding, self.push_parts())
+        found = find_any_solution(~walls, player, crates, goals)
         if found.outcome == UNKNOWN:
             return None
         reading = reading._replace(outcome=found.outcome, distance_from_win=int(found.outcome != SOLVED))
@@ -214,7 +217,7 @@ class PushMoves(Metric):
 
 
 def _spelled(path: list[Cell], pushes: Sequence[bool]) -> Solution:
-    """In Sokoban's usual letters, where a capital is a push."""
+    """The solution in Sokoban's usual letters, where a capital is a push."""
     steps = zip(spell_steps(path), pushes, strict=True)
     return Solution(path, "".join(letter.upper() if is_push else letter for letter, is_push in steps))
 
@@ -230,6 +233,6 @@ class PushDistance(OutputOf):
     def takes_for_outside(self, tile: str) -> bool:
         return True
 
-    def playable_range(self, game: Context) -> Target:
+    def playable_range(self, game: GameContext) -> Target:
         is_solved = self.playable is None and game.earlier[self.of].playable == "solved"
         return (0, 0) if is_solved else super().playable_range(game)

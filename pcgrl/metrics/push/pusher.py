@@ -1,4 +1,4 @@
-"""Playing a push puzzle."""
+"""The `Player` of a Sokoban puzzle."""
 
 from collections.abc import Sequence
 
@@ -39,7 +39,8 @@ class Pusher(Player[_Position]):
         for x, y in state[1]:
             tiles[y, x] = self.level.first_of(self._tiles_at((x, y), self._crates) or self._crates)
         left = len(state[1] - self._goals)
-        return Scene(tiles, f"Push {left} {crate}{'s' * (left != 1)} onto a {self._goal_names[0]}")
+        noun = crate if left == 1 else f"{crate}s"
+        return Scene(tiles, f"Push {left} {noun} onto a {self._goal_names[0]}")
 
     def can_win(self, state: _Position) -> bool | None:
         tiles = self._bare.copy()
@@ -56,6 +57,7 @@ class Pusher(Player[_Position]):
         return sorted(pushed_to - self._spread(self._goals, is_pulled=True))
 
     def _spread(self, cells: frozenset[Cell], is_pulled: bool) -> set[Cell]:
+        """The cells to which a lone crate can be pushed, or pulled, from these."""
         seen, queue = set(cells), list(cells)
         for x, y in queue:
             for across, down in STEPS.values():
@@ -67,5 +69,5 @@ class Pusher(Player[_Position]):
         return seen
 
     def _tiles_at(self, cell: Cell, names: Sequence[str]) -> list[str]:
-        """Those that stand on a goal if the cell is one, and otherwise those that do not."""
+        """The tiles among `names` that suit the cell: stacks on a goal if it is a goal, and else plain ones."""
         return [name for name in names if (name in self._goal_names) == (cell in self._goals)]

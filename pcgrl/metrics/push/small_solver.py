@@ -10,7 +10,7 @@ import numpy as np
 from pcgrl.grid.bitboard import ONE, ZERO, Layout, lowest_bit, neighbour_offsets, popcount
 from pcgrl.grid.rng import GOLDEN_GAMMA
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED
-from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace, begin_search, record_effort
+from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER, SolverSpace, begin_search, record_progress
 from pcgrl.runtime.jit import inlined, int64, kernel
 from pcgrl.runtime.polling import count_work
 
@@ -156,7 +156,7 @@ def solve_small(
     allowed = 0
     while head < tail and outcome == UNSOLVED:
         if spent > allowed:
-            allowed = record_effort(space, spent, known)
+            allowed = record_progress(space, spent, known)
             if spent > allowed:
                 outcome = UNKNOWN
                 break
@@ -184,5 +184,5 @@ def solve_small(
                     tail = _reach(arrangements, fronts, there, player, moves, tail)
                     spent += 1
                     outcome = SOLVED if pushed == goals else UNSOLVED
-    record_effort(space, spent, known)
+    record_progress(space, spent, known)
     return (SOLVED, int64(fronts[tail - 1, MOVES]), tail - 1) if outcome == SOLVED else (outcome, 0, -1)

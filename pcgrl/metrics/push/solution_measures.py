@@ -1,4 +1,4 @@
-"""What a setter measures of a push puzzle's solution. Each reads the moves that the solver has just left behind."""
+"""The kinds of metric that describe a Sokoban solution. Their kernels read it from the solver's memory."""
 
 from itertools import pairwise
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -10,7 +10,7 @@ from pcgrl.grid.flood import SPARE
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.kernels import KernelContext, MetricKernels
 from pcgrl.metrics.limits import Limits, Obstacle
-from pcgrl.metrics.metric import Context, Metric
+from pcgrl.metrics.metric import GameContext, Metric
 from pcgrl.metrics.outputs import Follower
 from pcgrl.metrics.probe import SOLVED, Probe, Reading
 from pcgrl.metrics.push.kinds import PushMoves, Puzzle
@@ -79,7 +79,7 @@ def _unused_floor(level: Probe, source: _Source, _before: Reading) -> Reading:
 
 
 class SolutionMeasure(Follower):
-    """It is 0 without a solution, and unknown until one is found."""
+    """Its value is 0 if the level has no solution, and unknown if the solver gave up."""
 
     source_kind = "push-moves"
     can_be_unknown = True
@@ -100,8 +100,8 @@ class _PushCount(SolutionMeasure):
     def ceiling(self, area: int) -> int:
         return BOUNDLESS
 
-    def playable_range(self, game: Context) -> Target:
-        """A level that starts solved is no puzzle to ask for."""
+    def playable_range(self, game: GameContext) -> Target:
+        """A level that must be solved needs a push, since one that starts solved is no puzzle."""
         needs_push = self.playable is None and game.earlier[self.of].playable == "solved"
         return (1, BOUNDLESS) if needs_push else super().playable_range(game)
 

@@ -54,7 +54,7 @@ class SolverSpace(NamedTuple):
 
 
 def make_space(layout: Layout, budget: int) -> SolverSpace:
-    """The largest budget, of 20 million, can fill under 800 MB of it. `positions` is also the queue of live cells."""
+    """The largest budget, of 20 million, uses under 800 MB. `find_live_cells` borrows `positions` as its queue."""
     words = layout.words - 2 * layout.margin
     # A new arrangement costs a push and a position.
     arrangements = budget // (words + 1) + OVERRUN
@@ -78,8 +78,8 @@ def begin_search(space: SolverSpace) -> None:
 
 
 @kernel
-def record_effort(space: SolverSpace, spent: int, entered: int) -> int:
-    """Returns how much the search may spend before it calls this again. It may be interrupted here."""
+def record_progress(space: SolverSpace, spent: int, entered: int) -> int:
+    """Store the search's progress, and poll for interrupts. Returns what it may have spent before it calls again."""
     work = WORK_PER_UNIT * (spent - space.progress[SPENT])
     space.progress[SPENT], space.progress[ENTERED] = spent, entered
     count_work(space.poll, work)
@@ -179,7 +179,7 @@ def solve(
     moves, end_of_layer, allowed = 1, 1, 0
     while head < tail and outcome == UNSOLVED:
         if spent > allowed:
-            allowed = record_effort(space, spent, known)
+            allowed = record_progress(space, spent, known)
             if spent > allowed:
                 outcome = UNKNOWN
                 break
@@ -216,5 +216,5 @@ def solve(
                     outcome = SOLVED
                     break
         head += 1
-    record_effort(space, spent, known)
+    record_progress(space, spent, known)
     return (SOLVED, moves, tail - 1) if outcome == SOLVED else (outcome, 0, -1)

@@ -12,11 +12,11 @@ from pcgrl.grid.bitboard import Layout, make_layout
 from pcgrl.play.platformer.physics import (
     LETTERS,
     START_X,
+    CourseMap,
     Physics,
-    State,
-    Terrain,
-    fill_terrain,
-    make_terrain,
+    PlayerState,
+    fill_course_map,
+    make_course_map,
     start_y,
     step,
 )
@@ -30,18 +30,18 @@ class Course:
     def __init__(self, physics: Physics, walls: np.ndarray, deadly: np.ndarray, one_way: np.ndarray) -> None:
         self.physics, self.walls, self.one_way = physics, walls, one_way
         layout = make_layout(walls.shape[1], walls.shape[0])
-        terrain, self._registers = make_terrain(layout, physics), np.zeros(5, np.int64)
+        terrain, self._registers = make_course_map(layout, physics), np.zeros(5, np.int64)
         boards = (_bitboard(layout, mask) for mask in (walls, deadly, one_way))
-        self.start = State(START_X, _set_up(terrain, layout, *boards), 0, 0)
+        self.start = PlayerState(START_X, _set_up(terrain, layout, *boards), 0, 0)
         self._step = _step_in_place.bind(terrain, self._registers)
 
-    def step(self, state: State, letter: str) -> tuple[State, int]:
+    def step(self, state: PlayerState, letter: str) -> tuple[PlayerState, int]:
         """The state after one of `LETTERS`, and PLAYING, WON or LOST."""
         if letter not in LETTERS:
             raise InputError(f"A platformer's move is one of {' '.join(LETTERS)}, not {letter!r}.")
         self._registers[:] = (*state, LETTERS.index(letter))
         status = self._step()
-        after = State(*self._registers[:4].tolist())
+        after = PlayerState(*self._registers[:4].tolist())
         # Nobody jumps out of the bottom row, so play ends there. A search goes on, to measure how far one gets.
         return after, LOST if after.y == len(self.walls) - 1 else status
 
@@ -53,15 +53,15 @@ def _bitboard(layout: Layout, mask: np.ndarray) -> np.ndarray:
 
 
 @entry_point
-def _set_up(terrain: Terrain, layout: Layout, walls: np.ndarray, deadly: np.ndarray, one_way: np.ndarray) -> int:
+def _set_up(terrain: CourseMap, layout: Layout, walls: np.ndarray, deadly: np.ndarray, one_way: np.ndarray) -> int:
     """Returns the y at which the player starts."""
-    fill_terrain(terrain, layout, walls, deadly, one_way)
+    fill_course_map(terrain, layout, walls, deadly, one_way)
     return start_y(layout, walls, terrain.physics, True)
 
 
 @entry_point
-def _step_in_place(terrain: Terrain, registers: np.ndarray) -> int:
+def _step_in_place(terrain: CourseMap, registers: np.ndarray) -> int:
     """`registers` holds a state and a move, and gets the next state. Returns the status."""
-    status, after = step(terrain, State(registers[0], registers[1], registers[2], registers[3]), registers[4])
+    status, after = step(terrain, PlayerState(registers[0], registers[1], registers[2], registers[3]), registers[4])
     registers[0], registers[1], registers[2], registers[3] = after
     return status

@@ -42,7 +42,7 @@ def physics_for(jump_height: int, jump_reach: int | None, player_height: int, fl
     return Physics(jump_height, reach, player_height, max(1, reach - 2 * jump_height), int(flush_ends))
 
 
-class State(NamedTuple):
+class PlayerState(NamedTuple):
     """x and y are the cell of the player's feet, which may lie beside or above the map."""
 
     x: int
@@ -53,8 +53,8 @@ class State(NamedTuple):
     """The columns moved since the last foothold, if the reach is limited."""
 
 
-class Terrain(NamedTuple):
-    """A level as its player meets it. `fill_terrain` puts one in."""
+class CourseMap(NamedTuple):
+    """A level as its player meets it. `fill_course_map` puts one in."""
 
     physics: Physics
     width: int
@@ -65,10 +65,10 @@ class Terrain(NamedTuple):
     """(columns, rows), with the added columns and the sky."""
 
 
-def make_terrain(layout: Layout, physics: Physics) -> Terrain:
+def make_course_map(layout: Layout, physics: Physics) -> CourseMap:
     sky_rows = physics.jump_height + 1
     cells = np.empty((layout.width + 2 * PADDING, layout.height + sky_rows), np.uint8)
-    return Terrain(physics, layout.width, layout.height, sky_rows, cells)
+    return CourseMap(physics, layout.width, layout.height, sky_rows, cells)
 
 
 @kernel
@@ -81,7 +81,9 @@ def _added_rows(layout: Layout, walls: np.ndarray, physics: Physics, x: int) -> 
 
 
 @kernel
-def fill_terrain(terrain: Terrain, layout: Layout, walls: np.ndarray, deadly: np.ndarray, one_way: np.ndarray) -> None:
+def fill_course_map(
+    terrain: CourseMap, layout: Layout, walls: np.ndarray, deadly: np.ndarray, one_way: np.ndarray
+) -> None:
     """From the bitboards of a level's three kinds of tile."""
     physics, cells, sky_rows = terrain.physics, terrain.cells, terrain.sky_rows
     left_rows = _added_rows(layout, walls, physics, int64(0))
@@ -127,36 +129,36 @@ def start_y(layout: Layout, walls: np.ndarray, physics: Physics, may_drop_in: bo
 
 
 @kernel
-def _cell(terrain: Terrain, x: int, y: int) -> int:
+def _cell(terrain: CourseMap, x: int, y: int) -> int:
     return terrain.cells[non_negative(x + PADDING), non_negative(y + terrain.sky_rows)]
 
 
 @kernel
-def can_go_right(terrain: Terrain, state: State) -> bool:
+def can_go_right(terrain: CourseMap, state: PlayerState) -> bool:
     is_within_reach = state.drift <= terrain.physics.jump_reach
     return is_within_reach and state.x <= terrain.width and not _cell(terrain, state.x + 1, state.y) & _BLOCKED
 
 
 @kernel
-def can_use_jump(terrain: Terrain, state: State) -> bool:
+def can_use_jump(terrain: CourseMap, state: PlayerState) -> bool:
     """If not, a step is the same whether or not jump is held."""
     return state.lift > 1 or _cell(terrain, state.x, state.y) & _STANDS != 0
 
 
 @kernel
-def has_just_taken_off(physics: Physics, state: State) -> bool:
+def has_just_taken_off(physics: Physics, state: PlayerState) -> bool:
     return state.lift == physics.jump_height + physics.hang - 1
 
 
 @kernel
-def step(terrain: Terrain, state: State, move: int) -> tuple[int, State]:
+def step(terrain: CourseMap, state: PlayerState, move: int) -> tuple[int, PlayerState]:
     """The status and the state after a move. The player goes right first, and then up or down."""
     physics = terrain.physics
     x, y, lift, drift = state
     if move & RIGHT and can_go_right(terrain, state):
         x, drift = x + 1, drift + (physics.jump_reach != UNLIMITED_REACH)
         if _cell(terrain, x, y) & _DIES:
-            return LOST, State(x, y, lift, drift)
+            return LOST, PlayerState(x, y, lift, drift)
     has_headroom = y > -terrain.sky_rows and not _cell(terrain, x, y - 1) & _BLOCKED
     if not move & JUMP:
         lift = min(lift, 1)
@@ -170,4 +172,4 @@ def step(terrain: Terrain, state: State, move: int) -> tuple[int, State]:
         y += 1
     cell = _cell(terrain, x, y)
     status = LOST if cell & _DIES else WON if x > terrain.width else PLAYING
-    return status, State(x, y, lift, 0 if cell & _STANDS else drift)
+    return status, PlayerState(x, y, lift, 0 if cell & _STANDS else drift)

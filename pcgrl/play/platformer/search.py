@@ -16,13 +16,13 @@ from pcgrl.play.platformer.physics import (
     PADDING,
     RIGHT,
     START_X,
+    CourseMap,
     Physics,
-    State,
-    Terrain,
+    PlayerState,
     can_go_right,
     can_use_jump,
     has_just_taken_off,
-    make_terrain,
+    make_course_map,
     step,
 )
 from pcgrl.play.status import LOST
@@ -45,7 +45,7 @@ NODE = np.dtype(
 class RouteSearch(NamedTuple):
     """A level's terrain, and the search's memory. The system supplies only the pages that are used."""
 
-    terrain: Terrain
+    terrain: CourseMap
     lifts: int
     """How many values a state's lift can have."""
     nodes: np.ndarray
@@ -55,13 +55,13 @@ class RouteSearch(NamedTuple):
 
 
 def make_route_search(layout: Layout, physics: Physics) -> RouteSearch:
-    terrain, lifts = make_terrain(layout, physics), physics.jump_height + physics.hang
+    terrain, lifts = make_course_map(layout, physics), physics.jump_height + physics.hang
     states = terrain.cells.size * lifts * (physics.jump_reach + 2)
     return RouteSearch(terrain, lifts, np.empty(states, NODE), np.zeros(states, np.int32))
 
 
 @kernel
-def _key_of(search: RouteSearch, state: State) -> int:
+def _key_of(search: RouteSearch, state: PlayerState) -> int:
     columns, rows = search.terrain.cells.shape
     cell = (state.drift * columns + state.x + PADDING) * rows + state.y + search.terrain.sky_rows
     return cell * search.lifts + state.lift
@@ -71,7 +71,7 @@ def _key_of(search: RouteSearch, state: State) -> int:
 def _expand(search: RouteSearch, count: int, parent: int, direction: int) -> int:
     """Step from a node with and without jump, in a `direction` of RIGHT or 0. Returns the new `count` of nodes."""
     terrain, nodes, before = search.terrain, search.nodes, search.nodes[parent]
-    state = State(int64(before.x), int64(before.y), int64(before.lift), int64(before.drift))
+    state = PlayerState(int64(before.x), int64(before.y), int64(before.lift), int64(before.drift))
     if direction == RIGHT and not can_go_right(terrain, state):
         return count
     for holds_jump in range(1 + can_use_jump(terrain, state)):
@@ -97,7 +97,7 @@ def find_route(search: RouteSearch, start_y: int) -> int:
     """Returns the best node in the farthest column reached, which is the flag's if the level can be won."""
     nodes, first = search.nodes, search.nodes[0]
     first.x, first.y, first.lift, first.drift, first.holds_jump = START_X, start_y, 0, 0, 0
-    first.key, first.steps, first.take_offs = _key_of(search, State(START_X, start_y, 0, 0)), 0, 0
+    first.key, first.steps, first.take_offs = _key_of(search, PlayerState(START_X, start_y, 0, 0)), 0, 0
     search.node_of[first.key] = 0
     farthest, count, x = 0, 1, START_X + 1
     # Nodes advance from the column before with this delay, or stay in this column from the delay before.

@@ -11,7 +11,7 @@ from pcgrl.play.rules.syntax import Census, Compare, Condition, Effect, Holds, N
 def without_idle_rules(mechanics: Mechanics, book: Rulebook) -> Rulebook:
     """Drops each rule whose effects nothing else can notice, such as one that only takes loot.
 
-    With it, every set of loot would be another state.
+    With such a rule, every subset of the loot would be another state.
     """
     kept: set[int] = set()
     while True:
@@ -20,7 +20,9 @@ def without_idle_rules(mechanics: Mechanics, book: Rulebook) -> Rulebook:
         counters = {one.counter for one in conditions if isinstance(one, Compare)}
         told_apart = [frozenset(mechanics.play.walls), *_sets_in(conditions), *(rule.each for rule in live)]
         for effect in (effect for rule in live for effect in rule.effects):
-            told_apart += [effect.names, frozenset([effect.target] * (effect.verb == "swap"))]
+            told_apart.append(effect.names)
+            if effect.verb == "swap":
+                told_apart.append(frozenset([effect.target]))
         needed, has_else = set(kept), False
         for rule in reversed(book.rules):
             if has_else or not all(_is_idle(mechanics, rule, one, told_apart, counters) for one in rule.effects):
@@ -40,6 +42,7 @@ def _sets_in(conditions: Iterable[Condition]) -> Iterable[Names]:
 
 
 def _is_idle(mechanics: Mechanics, rule: Rule, effect: Effect, told_apart: list[Names], counters: set[str]) -> bool:
+    """Whether no kept rule can notice the effect. Those test these `counters`, and the sets of tiles `told_apart`."""
     has_again = any(one.verb == "again" for other in mechanics.book.rules for one in other.effects)
     reads_counter = any(isinstance(one, Compare) for one in rule.conditions)
     # Unnoticed or not, a change that goes back and forth would keep a turn from ending.
@@ -73,7 +76,7 @@ class Destination(NamedTuple):
 
 
 def destination_of(mechanics: Mechanics, book: Rulebook) -> Destination | None:
-    """With one, an object in a cell from which no steps lead to a goal has lost the level."""
+    """What the rules need moved where, if that is certain. An object that cannot get there has lost the level."""
     play, effects = mechanics.play, [(rule, effect) for rule in book.rules for effect in rule.effects]
     for census in book.win[0] if len(book.win) == 1 else ():
         if not (isinstance(census, Census) and not census.some and not census.has_other):

@@ -93,22 +93,17 @@ class _Assembler:
     def _add_effect(self, rule: Rule, effect: Effect, to_verdict: Jumps) -> None:
         bits, verb, place = self._encoding.bits, effect.verb, self._offsets(effect.place)
         if verb == "count":
-            number, most = (
-                -effect.number if effect.sign == "-=" else effect.number,
-                self._play.counters[effect.target].highest,
-            )
-            self._add(machine.COUNT, *self._encoding.counter_field(effect.target), number, most)[ELSE] = (
-                effect.sign != "="
-            )
+            number = -effect.number if effect.sign == "-=" else effect.number
+            most = self._play.counters[effect.target].highest
+            instruction = self._add(machine.COUNT, *self._encoding.counter_field(effect.target), number, most)
+            instruction[ELSE] = effect.sign != "="
         elif verb == "becomes":
             objects = bits(self._play.objects)
-            self._add(
-                machine.PUT, *place, bits([effect.target]), objects if effect.target in self._play.objects else ~objects
-            )
+            replaced = objects if effect.target in self._play.objects else ~objects
+            self._add(machine.PUT, *place, bits([effect.target]), replaced)
         elif verb in ("every", "swap"):
-            self._add(
-                machine.REPLACE_ALL, bits(effect.names) * (verb == "swap"), 0, bits(effect.names), bits([effect.target])
-            )
+            swapped_back = bits(effect.names) if verb == "swap" else 0
+            self._add(machine.REPLACE_ALL, swapped_back, 0, bits(effect.names), bits([effect.target]))
         elif verb == "go to next":
             self._add(machine.GO_TO_NEXT, first=bits(effect.names), second=bool(rule.each))
         elif verb in ("again", "stop"):

@@ -59,7 +59,9 @@ class Play(StrictModel):
         letters = {move: "." if move == "wait" else move[0] for move in self.moves if move in (*DIRECTIONS, "wait")}
         for move in self.moves:
             last = move.rpartition("-")[2]
-            wanted = last[0].upper() * (last in DIRECTIONS) + move.replace("-", "") + string.ascii_letters
+            wanted = move.replace("-", "") + string.ascii_letters
+            if last in DIRECTIONS:
+                wanted = last[0].upper() + wanted
             letters.setdefault(move, next(one for one in wanted if one not in (*letters.values(), *"lrud")))
         return "".join(letters[move] for move in self.moves)
 
@@ -69,7 +71,7 @@ class Play(StrictModel):
 
 
 class Mechanics(NamedTuple):
-    """A game's `[play]`, checked against its tiles and read."""
+    """A game's `[play]`, checked against its tiles, with its rules parsed."""
 
     play: Play
     book: Rulebook
@@ -90,7 +92,7 @@ class Mechanics(NamedTuple):
 def read_play(
     play: Play, tiles: Sequence[str], groups: Mapping[str, Sequence[str]], stacks: Mapping[str, tuple[str, str]]
 ) -> Mechanics:
-    """`stacks` has each one's top and bottom. Raises InputError, starting with the key at fault."""
+    """Parse the table, or raise InputError, starting with the key at fault. `stacks` has each top and bottom."""
     roles: dict[str, list[str]] = {
         "player": [play.player],
         "walls": play.walls,

@@ -30,13 +30,13 @@ class Vocabulary(NamedTuple):
     """By the name of each tile and group."""
     moves: Collection[str]
     counters: Mapping[str, int]
-    """The most that each can be."""
+    """By name: the highest value that each can have."""
     objects: Collection[str]
     player: str
 
 
 class Reader:
-    """Raises InputError, saying what was due and what was found."""
+    """A recursive-descent parser. It raises InputError, saying what it expected and what it found."""
 
     def __init__(self, text: str, known: Vocabulary) -> None:
         self._words, self._at, self._known = _WORD.findall(text), 0, known
@@ -49,12 +49,12 @@ class Reader:
             self._takes(",")
         if self._takes("for"):
             self._expect("each")
-            each = self._own_tiles("for each")
+            each = self._map_tiles("for each")
             self._takes(",")
         repeats = self._takes("while")
         conditions = self._conditions() if repeats or self._takes("if") else ()
         if self._at:
-            self._expect(":", *["and"] * bool(conditions))
+            self._expect(*((":", "and") if conditions else (":",)))
         effects = [self._effect(bool(each))]
         while self._takes(",", "and"):
             effects.append(self._effect(bool(each)))
@@ -91,11 +91,12 @@ class Reader:
         if word not in _QUANTIFIERS:
             sign: Any = self._expect("=", "==", "!=", "<", "<=", ">", ">=")
             return Compare(word, "=" if sign == "==" else sign, self._value_of(word))
-        names = self._own_tiles(word)
+        names = self._map_tiles(word)
         self._expect("is")
-        if self._expect("on", "under", *["left"] * (word != "every")) == "left":
+        relations = ("on", "under") if word == "every" else ("on", "under", "left")
+        if self._expect(*relations) == "left":
             return Census(names, names, True, word == "some")
-        return Census(names, self._own_tiles(word), word != "every", word == "some")
+        return Census(names, self._map_tiles(word), word != "every", word == "some")
 
     def _effect(self, is_of_each: bool) -> Effect:
         if self._next in PLACES:
@@ -110,7 +111,7 @@ class Reader:
                 "count", target=word, sign=sign, number=self._value_of(word) if sign == "=" else self._number()
             )
         if word in ("every", "swap"):
-            names = self._own_tiles(word) if word == "every" else frozenset([self._one_tile()])
+            names = self._map_tiles(word) if word == "every" else frozenset([self._one_tile()])
             self._expect("becomes" if word == "every" else "and")
             target = self._one_tile()
             if len({name in self._known.objects for name in (*names, target)}) > 1:
@@ -122,7 +123,7 @@ class Reader:
             return Effect(word, Place(*PLACES[self._expect(*DIRECTIONS, "behind")]))
         if word == "go" and self._takes("to"):
             self._expect("next")
-            return Effect("go to next", names=self._own_tiles("go to next"))
+            return Effect("go to next", names=self._map_tiles("go to next"))
         if word in ("again", "stop"):
             return Effect(word)
         place = self._place()
@@ -131,7 +132,7 @@ class Reader:
         return Effect(word, place)
 
     def _place(self) -> Place:
-        """Several add up, as in `below ahead`."""
+        """Several words of place add up, as in `below ahead`."""
         steps = [PLACES[self._expect(*PLACES, what=f"a place ({', '.join(PLACES)})")]]
         while self._next in PLACES:
             steps.append(PLACES[self._expect(*PLACES)])
@@ -143,8 +144,8 @@ class Reader:
     def _tiles(self) -> Names:
         return frozenset(tile for name in self._list("a tile", self._known.tiles) for tile in self._known.tiles[name])
 
-    def _own_tiles(self, after: str) -> Names:
-        """Those that lie on the map."""
+    def _map_tiles(self, after: str) -> Names:
+        """Tiles that stay on the map in play, which rules out the player."""
         if self._known.player in (names := self._tiles()):
             raise InputError(f"the {self._known.player} is no tile once play starts, so it cannot follow `{after}`.")
         return names
@@ -173,7 +174,7 @@ class Reader:
         if not (
             self._next.isascii() and self._next.isdecimal() and len(self._next) < 9 and int(self._next) < LARGEST_NUMBER
         ):
-            raise self._due(f"a whole number below {LARGEST_NUMBER:,}", ())
+            raise self._expected(f"a whole number below {LARGEST_NUMBER:,}", ())
         self._at += 1
         return int(self._words[self._at - 1])
 
@@ -188,21 +189,21 @@ class Reader:
 
     def _expect(self, *words: str, what: str = "") -> str:
         if not self._takes(*words):
-            raise self._due(what or " or ".join(f"`{word}`" for word in words), words)
+            raise self._expected(what or " or ".join(f"`{word}`" for word in words), words)
         return self._words[self._at - 1]
 
     def _end(self, otherwise: str) -> None:
         if self._next:
-            raise self._due(f"{otherwise} or the end", ())
+            raise self._expected(f"{otherwise} or the end", ())
 
     def _or_between_conditions(self) -> InputError:
         advice = 'Give a list, as in ["...", "..."]' if self._is_ending else "Write the other case as an `else if` rule"
         return InputError(f"`or` joins tiles, and not conditions. {advice}.")
 
-    def _due(self, what: str, words: Collection[str]) -> InputError:
+    def _expected(self, what: str, words: Collection[str]) -> InputError:
         after = f"after `{self._words[self._at - 1]}`" if self._at else "first"
         message = f"{what} should come {after}, not {f'`{self._next:.40}`' if self._next else 'the end'}."
-        nearest = get_close_matches(self._next.lower(), [*words, *_OPENERS * (not self._at)], n=1)
+        nearest = get_close_matches(self._next.lower(), [*words] if self._at else [*words, *_OPENERS], n=1)
         if "counter" in what and self._words[self._at + 1 : self._at + 2] in ([sign] for sign in _SIGNS):
             known = f"has {', '.join(self._known.counters)}" if self._known.counters else "is not given"
             return InputError(f"`{self._next:.40}` is no counter. `counters` {known}.")
@@ -212,4 +213,6 @@ class Reader:
             return InputError(f"{message} `moves` has {', '.join(words)}. Add any other there.")
         if nearest:
             return InputError(f"{message} Did you mean `{nearest[0]}`?")
-        return InputError(message + f" Choose from: {', '.join(words)}." * (what in ("a tile", "one tile")))
+        if what in ("a tile", "one tile"):
+            return InputError(f"{message} Choose from: {', '.join(words)}.")
+        return InputError(message)

@@ -11,7 +11,7 @@ from pcgrl.grid.bitboard import clear, non_negative
 from pcgrl.play.rules.machine import DEPTH, LOGGED, LOOPED, NEVER, TRAILED, Board, Program, begin, forget_log, play_turn
 from pcgrl.play.rules.maps import NO_MAP, ON_BOARD, MapStore, bytes_needed, load_map, reset_store, store_map, undo_turn
 from pcgrl.play.rules.mechanics import COUNTER_BITS
-from pcgrl.play.solver import FEWEST_MOVES, IS_COMPLETE, OUT_OF_MEMORY, STATE_COUNT, Search, solve
+from pcgrl.play.solver import FEWEST_MOVES, IS_COMPLETE, OUT_OF_MEMORY, STATE_COUNT, StateSearch, solve
 from pcgrl.play.state_graph import CAN_RETURN, CAN_WIN
 from pcgrl.play.status import LOST, PLAYING
 from pcgrl.runtime.jit import entry_point, int64, kernel
@@ -44,7 +44,7 @@ class RulesMachine(NamedTuple):
     program: Program
     board: Board
     store: MapStore
-    search: Search
+    search: StateSearch
     deadlocks: Deadlocks
     start: np.ndarray
     turn_ends: np.ndarray
@@ -120,7 +120,7 @@ def _set_up(machine: RulesMachine) -> int:
 
 
 @kernel
-def _mark_states(search: Search, marks: np.ndarray) -> None:
+def _mark_states(search: StateSearch, marks: np.ndarray) -> None:
     for number in range(search.results[STATE_COUNT]):
         cell, flags = search.states[number] & CELL_MASK, search.graph.flags[number]
         marks[cell] |= (RETURNS if flags & CAN_RETURN else 0) | (0 if flags & CAN_WIN else SOFT_LOCKED)

@@ -59,10 +59,10 @@ class Effect(NamedTuple):
 
 class Rule(NamedTuple):
     number: int
-    """From 1."""
+    """Its place in the game file, from 1."""
     is_else: bool
     moves: Names
-    """Those that it is for, or none for all."""
+    """The moves that it applies to. Empty for every move."""
     each: Names
     repeats: bool
     conditions: tuple[Condition, ...]
@@ -72,5 +72,5 @@ class Rule(NamedTuple):
 class Rulebook(NamedTuple):
     rules: tuple[Rule, ...]
     lose: tuple[tuple[Condition, ...], ...]
-    """Any one of these, all of whose conditions hold."""
+    """The level is lost if all the conditions of any one entry hold. `win` is read likewise."""
     win: tuple[tuple[Condition, ...], ...]

@@ -1,1 +1,1 @@
-"""Any solution of a push puzzle whose fewest moves are out of the exact solver's reach."""
+"""A Sokoban solver for levels on which the exact one gives up. Its solution need not be the shortest."""

@@ -15,7 +15,7 @@ CRATE_POTENTIAL, END_POTENTIAL, CRATE_AT, SLACK, PATH, IS_VISITED = range(6)
 
 
 class Aims(NamedTuple):
-    """Of one way. Its ends are the goals going forward, and the crates' first cells going backward."""
+    """The *ends* of one search: the goals if it runs forward, and the crates' first cells if it runs backward."""
 
     ends: np.ndarray
     distances: np.ndarray

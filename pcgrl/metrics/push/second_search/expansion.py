@@ -31,10 +31,10 @@ from pcgrl.metrics.push.second_search.store import (
     PLAYER,
     RANKINGS,
     WAY,
-    Store,
-    enter,
-    queued,
-    without_top,
+    NodeStore,
+    find_or_add,
+    pop_node,
+    push_node,
 )
 from pcgrl.runtime.jit import entry_point, int64, kernel
 
@@ -46,8 +46,8 @@ MOST_AREAS = 16
 LOOKUP_WORK = 40
 
 
-class Search(NamedTuple):
-    """One of the two."""
+class OneWaySearch(NamedTuple):
+    """The search by pushes from the start, or the one by pulls from the solved level."""
 
     way: int
     aims: Aims
@@ -58,13 +58,13 @@ class Search(NamedTuple):
     meeting: np.ndarray
     """(2,): a node of this search, and the node of the other that is one move on."""
     crates: np.ndarray
-    """Of the position in hand: their cells."""
+    """The cells of the crates, in the position that is being expanded."""
     chosen: np.ndarray
     filled: np.ndarray
     """How many crates each layer of the packing order holds. Layer 0 is all other cells."""
 
 
-class _Standing(NamedTuple):
+class _Progress(NamedTuple):
     """How far a position has come."""
 
     distance: int
@@ -72,40 +72,40 @@ class _Standing(NamedTuple):
     areas: int
 
 
-def make_search(way: int, aims: Aims) -> Search:
+def make_one_way_search(way: int, aims: Aims) -> OneWaySearch:
     count = len(aims.ends)
     sizes = (RANKINGS * (count + 1) * MOST_AREAS, 1, 2, count, count, len(aims.layer_sizes))
-    return Search(way, aims, *(np.zeros(size, np.int64) for size in sizes))
+    return OneWaySearch(way, aims, *(np.zeros(size, np.int64) for size in sizes))
 
 
 @kernel
-def _wait(store: Store, search: Search, node: int, standing: _Standing) -> None:
+def _enqueue(store: NodeStore, search: OneWaySearch, node: int, progress: _Progress) -> None:
     for ranking in range(RANKINGS):
-        key = standing.distance
+        key = progress.distance
         if ranking == BY_DETOURS:
             key += min(store.nodes[node, DETOURS], 1 << 14) << 16
         bucket = (
-            (ranking * (len(search.crates) + 1) + standing.packed) * MOST_AREAS + min(standing.areas, MOST_AREAS) - 1
+            (ranking * (len(search.crates) + 1) + progress.packed) * MOST_AREAS + min(progress.areas, MOST_AREAS) - 1
         )
-        search.tops[bucket] = queued(store, ranking, search.tops[bucket], node, key)
+        search.tops[bucket] = push_node(store, ranking, search.tops[bucket], node, key)
 
 
 @entry_point
-def add_root(store: Store, search: Search, player: int) -> None:
-    """Its crates are in the next node's row."""
-    node = enter(store, player)
+def add_root(store: NodeStore, search: OneWaySearch, player: int) -> None:
+    """Queue a position to start from. The caller has written its crates into the next node's row."""
+    node = find_or_add(store, player)
     store.nodes[node, WAY] = search.way
-    _wait(store, search, node, _Standing(0, 0, 1))
+    _enqueue(store, search, node, _Progress(0, 0, 1))
 
 
 @kernel
-def _next_node(store: Store, search: Search) -> int:
+def _next_node(store: NodeStore, search: OneWaySearch) -> int:
     tops, bucket = search.tops, search.turn[0]
     for _ in range(len(tops)):
         bucket = bucket + 1 if bucket + 1 < len(tops) else 0
         while tops[bucket] != NO_NODE:
             node = tops[bucket]
-            tops[bucket] = without_top(store, bucket * RANKINGS // len(tops), node)
+            tops[bucket] = pop_node(store, bucket * RANKINGS // len(tops), node)
             if not store.nodes[node, IS_EXPANDED]:
                 store.nodes[node, IS_EXPANDED], search.turn[0] = 1, bucket
                 return node
@@ -113,7 +113,7 @@ def _next_node(store: Store, search: Search) -> int:
 
 
 @kernel
-def _can_start(room: Room, search: Search, crate: int, player: int) -> bool:
+def _can_start(room: Room, search: OneWaySearch, crate: int, player: int) -> bool:
     for side in range(4):
         stand = room.steps[crate, side]
         to = room.steps[crate, side ^ 1] if search.way == FORWARD else stand
@@ -124,7 +124,7 @@ def _can_start(room: Room, search: Search, crate: int, player: int) -> bool:
 
 
 @kernel
-def _move_crate(room: Room, store: Store, search: Search, node: int, number: int, now: _Standing) -> int:
+def _move_crate(room: Room, store: NodeStore, search: OneWaySearch, node: int, number: int, now: _Progress) -> int:
     """Queue the positions in which this crate has moved one cell, onto an end, or out of the player's way."""
     aims, crate, filled = search.aims, search.crates[number], search.filled
     stops = route_crate(room, search.way, crate, int64(store.nodes[node, PLAYER]), aims.live)
@@ -143,7 +143,7 @@ def _move_crate(room: Room, store: Store, search: Search, node: int, number: int
             copy(store.crates[node], store.crates[new])
             flip(store.crates[new], crate)
             flip(store.crates[new], to)
-            found = enter(store, lowest_reached(room, int64(room.steps[to, room.stops[at, SIDE]]), areas))
+            found = find_or_add(store, lowest_reached(room, int64(room.steps[to, room.stops[at, SIDE]]), areas))
             room.work[0] += LOOKUP_WORK + len(search.crates) + len(store.crates[new])
             if found == new:
                 is_progress = (packed > now.packed and areas <= now.areas) or (
@@ -152,7 +152,7 @@ def _move_crate(room: Room, store: Store, search: Search, node: int, number: int
                 store.nodes[new, PARENT], store.nodes[new, WAY] = node, search.way
                 store.nodes[new, DETOURS] = store.nodes[node, DETOURS] + (not is_progress)
                 change = min(change_in_distance(aims, search.crates, number, end, to), 2 * pushes)
-                _wait(store, search, new, _Standing(now.distance + change, packed, areas))
+                _enqueue(store, search, new, _Progress(now.distance + change, packed, areas))
             elif store.nodes[found, WAY] != search.way:
                 search.meeting[0], search.meeting[1] = node, found
                 return MET
@@ -162,7 +162,7 @@ def _move_crate(room: Room, store: Store, search: Search, node: int, number: int
 
 
 @kernel
-def _expand(room: Room, store: Store, search: Search, node: int) -> int:
+def _expand(room: Room, store: NodeStore, search: OneWaySearch, node: int) -> int:
     aims, crates, filled, player = search.aims, search.crates, search.filled, int64(store.nodes[node, PLAYER])
     clear(room.taken[1:])
     clear(filled)
@@ -175,7 +175,7 @@ def _expand(room: Room, store: Store, search: Search, node: int) -> int:
     distance = match_crates(room, aims, crates)
     if distance == FAR:
         return GOING
-    now = _Standing(distance, packed_count(aims, filled), label_regions(room))
+    now = _Progress(distance, packed_count(aims, filled), label_regions(room))
     if search.way == FORWARD:
         choose_crates(room, aims, player, crates, search.chosen)
     for number, crate in enumerate(crates):
@@ -191,7 +191,7 @@ def _expand(room: Room, store: Store, search: Search, node: int) -> int:
 
 
 @entry_point
-def advance(room: Room, store: Store, search: Search, work: int) -> int:
+def advance(room: Room, store: NodeStore, search: OneWaySearch, work: int) -> int:
     """Expand positions until this much more work is done, or the search has an outcome."""
     outcome, until = GOING, room.work[0] + work
     while outcome == GOING and room.work[0] < until:

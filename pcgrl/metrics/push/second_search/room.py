@@ -133,7 +133,7 @@ def _find_blocks(room: Room, root: int) -> None:
 
 @kernel
 def _block_of(room: Room, cell: int, side: int) -> int:
-    """That of the edge from `cell` to this side, or 0 if the side is taken."""
+    """The block of the edge from `cell` to this side, or 0 if the side is taken."""
     tree, beside = room.tree, room.steps[cell, side]
     if room.taken[beside]:
         return 0

@@ -11,7 +11,7 @@ from pcgrl.interrupts import check_interrupts
 from pcgrl.levels.cells import Cell, cells_of, reached
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED
 from pcgrl.metrics.push.second_search.aims import make_aims
-from pcgrl.metrics.push.second_search.expansion import EXHAUSTED, GOING, MET, add_root, advance, make_search
+from pcgrl.metrics.push.second_search.expansion import EXHAUSTED, GOING, MET, add_root, advance, make_one_way_search
 from pcgrl.metrics.push.second_search.room import (
     BACKWARD,
     CAME_FROM,
@@ -23,7 +23,7 @@ from pcgrl.metrics.push.second_search.room import (
     make_room,
     route_crate,
 )
-from pcgrl.metrics.push.second_search.store import NO_NODE, PARENT, PLAYER, Store, make_store
+from pcgrl.metrics.push.second_search.store import NO_NODE, PARENT, PLAYER, NodeStore, make_node_store
 
 # Work is counted in cells visited, so that the answer does not depend on the machine.
 MOST_WORK, WORK_PER_TURN = 1_500_000_000, 1_000_000
@@ -32,7 +32,7 @@ MOST_BYTES = 500 << 20
 LARGEST_TABLE = 2_000_000
 
 
-class Answer(NamedTuple):
+class PushSolution(NamedTuple):
     outcome: int
     """UNSOLVED is a proof."""
     path: list[Cell] = []  # noqa: RUF012
@@ -42,8 +42,8 @@ class Answer(NamedTuple):
 
 def find_any_solution(
     floor: np.ndarray, player: np.ndarray, crates: np.ndarray, goals: np.ndarray, most_work: int = MOST_WORK
-) -> Answer:
-    """From masks (height, width), with one player and as many crates as goals.
+) -> PushSolution:
+    """Solve a level that is given as masks (height, width). It has one player, and as many crates as goals.
 
     It searches the level in one canonical orientation, so that its turns and mirror images get the same solution.
     """
@@ -58,18 +58,22 @@ def find_any_solution(
     return answer._replace(path=[(int(xs[y, x]), int(ys[y, x])) for x, y in answer.path])
 
 
-def _search(most_work: int, floor: np.ndarray, player: np.ndarray, crates: np.ndarray, goals: np.ndarray) -> Answer:
+def _search(
+    most_work: int, floor: np.ndarray, player: np.ndarray, crates: np.ndarray, goals: np.ndarray
+) -> PushSolution:
     floor = reached(floor, cells_of(player))
     if ((crates != goals) & ~floor).any():
-        return Answer(UNSOLVED)
+        return PushSolution(UNSOLVED)
     if (crates == goals).all():
-        return Answer(SOLVED, cells_of(player))
+        return PushSolution(SOLVED, cells_of(player))
     if crates.sum() * floor.sum() > LARGEST_TABLE:
-        return Answer(UNKNOWN)
+        return PushSolution(UNKNOWN)
     room, numbers = make_room(floor)
-    store, start = make_store(len(room.taken), MOST_BYTES), int(numbers[player][0])
+    store, start = make_node_store(len(room.taken), MOST_BYTES), int(numbers[player][0])
     firsts = numbers[crates & floor], numbers[goals & floor]
-    searches = [make_search(way, make_aims(room, way, firsts[1 - way], firsts[way])) for way in (FORWARD, BACKWARD)]
+    searches = [
+        make_one_way_search(way, make_aims(room, way, firsts[1 - way], firsts[way])) for way in (FORWARD, BACKWARD)
+    ]
     for search, cells in zip(searches, firsts, strict=True):
         _place(room, cells)
         label_regions(room)
@@ -84,11 +88,12 @@ def _search(most_work: int, floor: np.ndarray, player: np.ndarray, crates: np.nd
         outcome = advance(room, store, search, WORK_PER_TURN)
         check_interrupts()
     if outcome != MET:
-        return Answer(UNSOLVED if outcome == EXHAUSTED else UNKNOWN)
-    from_start, from_end = (list(_ancestors(store, node)) for node in search.meeting[:: 1 - 2 * search.way])
+        return PushSolution(UNSOLVED if outcome == EXHAUSTED else UNKNOWN)
+    meeting = search.meeting if search.way == FORWARD else search.meeting[::-1]
+    from_start, from_end = (list(_ancestors(store, node)) for node in meeting)
     path, pushes = _played(room, store, [*reversed(from_start), *from_end], start)
     places = cells_of(floor)
-    return Answer(SOLVED, [places[cell - 1] for cell in path], pushes)
+    return PushSolution(SOLVED, [places[cell - 1] for cell in path], pushes)
 
 
 def _place(room: Room, crates: np.ndarray) -> None:
@@ -96,35 +101,35 @@ def _place(room: Room, crates: np.ndarray) -> None:
     room.taken[crates] = 1
 
 
-def _as_words(cells: np.ndarray, store: Store) -> np.ndarray:
+def _as_words(cells: np.ndarray, store: NodeStore) -> np.ndarray:
     bits = np.zeros(64 * store.crates.shape[1], bool)
     bits[cells] = True
     return np.packbits(bits, bitorder="little").view(np.uint64)
 
 
-def _crates_of(store: Store, node: int) -> np.ndarray:
+def _crates_of(store: NodeStore, node: int) -> np.ndarray:
     return np.flatnonzero(np.unpackbits(store.crates[node].view(np.uint8), bitorder="little"))
 
 
-def _ancestors(store: Store, node: int) -> Iterator[int]:
+def _ancestors(store: NodeStore, node: int) -> Iterator[int]:
     while node != NO_NODE:
         yield node
         node = store.nodes[node, PARENT]
 
 
-def _played(room: Room, store: Store, nodes: list[int], start: int) -> tuple[list[int], list[bool]]:
+def _played(room: Room, store: NodeStore, nodes: list[int], start: int) -> tuple[list[int], list[bool]]:
     """The player's cells through these positions, and which steps push."""
     path, pushes, steps = [start], list[bool](), room.steps.tolist()
     for before, after in pairwise(nodes):
         for crate, side in _pushes_between(room, store, before, after):
             walk = _walk(steps, room.taken.tolist(), path[-1], steps[crate][side])
             path += [*walk, crate]
-            pushes += [*[False] * len(walk), True]
+            pushes += [False] * len(walk) + [True]
             room.taken[crate], room.taken[steps[crate][side ^ 1]] = 0, 1
     return path, pushes
 
 
-def _pushes_between(room: Room, store: Store, before: int, after: int) -> list[tuple[int, int]]:
+def _pushes_between(room: Room, store: NodeStore, before: int, after: int) -> list[tuple[int, int]]:
     """For each push of one move: the crate's cell, and the player's side of it. The room is left as `before`."""
     old, new = _crates_of(store, before), _crates_of(store, after)
     _place(room, new)
@@ -148,7 +153,7 @@ def _pushes_between(room: Room, store: Store, before: int, after: int) -> list[t
 
 
 def _walk(steps: list[list[int]], taken: list[int], start: int, end: int) -> list[int]:
-    """A shortest one, without its first cell."""
+    """A shortest walk from `start` to `end`, without its first cell."""
     toward_end, queue = {end: end}, deque([end])
     while start not in toward_end:
         cell = queue.popleft()

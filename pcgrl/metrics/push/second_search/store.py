@@ -16,7 +16,7 @@ PARENT, PLAYER, WAY, IS_EXPANDED, DETOURS, FIRST_RANKING = range(6)
 KEY, CHILD, SIBLING, RANKING_COLUMNS = range(4)
 
 
-class Store(NamedTuple):
+class NodeStore(NamedTuple):
     crates: np.ndarray
     """(nodes, words): a bit for each cell. Node 0 is not used."""
     nodes: np.ndarray
@@ -26,16 +26,18 @@ class Store(NamedTuple):
     """(1,): the next node."""
 
 
-def make_store(cells: int, most_bytes: int) -> Store:
+def make_node_store(cells: int, most_bytes: int) -> NodeStore:
     """Its memory is only touched as it fills."""
     words, columns = -(-cells // 64), FIRST_RANKING + RANKINGS * RANKING_COLUMNS
     most = most_bytes // (8 * words + 4 * columns + 12)
     table = np.zeros(1 << (most * 3 // 2).bit_length(), np.int32)
-    return Store(np.zeros((most, words), np.uint64), np.zeros((most, columns), np.int32), table, np.ones(1, np.int64))
+    return NodeStore(
+        np.zeros((most, words), np.uint64), np.zeros((most, columns), np.int32), table, np.ones(1, np.int64)
+    )
 
 
 @kernel
-def enter(store: Store, player: int) -> int:
+def find_or_add(store: NodeStore, player: int) -> int:
     """The node of the position whose crates are in the next node's row. It is that node, if the position is new."""
     new, table = store.size[0], store.table
     crates, mixed = store.crates[new], scramble(np.uint64(player))
@@ -55,7 +57,7 @@ def enter(store: Store, player: int) -> int:
 
 @kernel
 def _meld(nodes: np.ndarray, at: int, one: int, other: int) -> int:
-    """Of two heaps, whose columns start `at` this one. On a tie, `other` comes first."""
+    """Join two heaps, whose columns start at `at`, and return the new top. On a tie, `other` comes first."""
     if one == NO_NODE or other == NO_NODE:
         return one + other
     if nodes[other, at + KEY] <= nodes[one, at + KEY]:
@@ -65,7 +67,7 @@ def _meld(nodes: np.ndarray, at: int, one: int, other: int) -> int:
 
 
 @kernel
-def queued(store: Store, ranking: int, top: int, node: int, key: int) -> int:
+def push_node(store: NodeStore, ranking: int, top: int, node: int, key: int) -> int:
     """Add a node to the heap with this top, and return its new top."""
     at = FIRST_RANKING + ranking * RANKING_COLUMNS
     store.nodes[node, at + KEY] = key
@@ -73,8 +75,8 @@ def queued(store: Store, ranking: int, top: int, node: int, key: int) -> int:
 
 
 @kernel
-def without_top(store: Store, ranking: int, top: int) -> int:
-    """The top of what is left of a heap."""
+def pop_node(store: NodeStore, ranking: int, top: int) -> int:
+    """Remove the top of a heap, and return its new top."""
     nodes, at = store.nodes, FIRST_RANKING + ranking * RANKING_COLUMNS
     child, pairs, rest = int64(nodes[top, at + CHILD]), NO_NODE, NO_NODE
     while child != NO_NODE:
