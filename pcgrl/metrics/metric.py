@@ -14,7 +14,9 @@ from pcgrl.metrics.formula import Formula, Span, evaluate_span, size_names
 from pcgrl.metrics.judged_level import JudgedLevel, in_words
 from pcgrl.metrics.kernels import HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
+from pcgrl.metrics.paths.reach import plan_walk
 from pcgrl.metrics.playing import PlayedLevel, Player
+from pcgrl.metrics.reach import ReachPlan
 from pcgrl.metrics.targets import BOUNDLESS, MAX_WEIGHT, Target
 from pcgrl.play.rules.mechanics import Mechanics
 from pcgrl.validation import Name, Share, StrictModel, known_names, naming_key
@@ -24,7 +26,8 @@ NO_SOLUTION, LONGEST_WALK, PATH, MOVES = range(4)
 # Far more moves than the shortest solution of an ordinary puzzle has.
 MOST_MOVES_PER_CELL = 10
 
-Tiles = Annotated[list[str], "names tiles"]
+_NAMES_TILES = "names tiles"
+Tiles = Annotated[list[str], _NAMES_TILES]
 """The type of a key that lists tiles. `check` checks their names, and `with_stacks` adds the stacks that hold them."""
 Weight = Annotated[float, Field(ge=0, le=MAX_WEIGHT)]
 Priority = Annotated[float, Field(gt=0, le=MAX_WEIGHT)]
@@ -179,6 +182,11 @@ class Metric(StrictModel):
         """Its kernels, with their arguments and scratch memory, for one engine."""
         raise NotImplementedError
 
+    def plan_reach(self, tile_names: Sequence[str], width: int, height: int) -> ReachPlan | None:
+        """How to find the cells that the player can get to. By default the player walks, if the metric has walls."""
+        roles = self.tile_roles()
+        return None if roles.walls is None else plan_walk(tile_names, roles.walls, roles.player, width, height)
+
     def hint_fields(self) -> list[HintField]:
         """The fields that its `fill_hints` kernel fills, in order."""
         return []
@@ -227,9 +235,12 @@ class Metric(StrictModel):
         return None
 
     def _tile_lists(self) -> dict[str, list[str]]:
-        listing = (Tiles, Tiles | None)
-        declared = [key for key, field in type(self).model_fields.items() if field.rebuild_annotation() in listing]
-        return {key: getattr(self, key) for key in declared if getattr(self, key)}
+        """The keys of the type `Tiles`, where they are not empty."""
+        return {
+            key: getattr(self, key)
+            for key, field in type(self).model_fields.items()
+            if (_NAMES_TILES in field.metadata or field.annotation == Tiles | None) and getattr(self, key)
+        }
 
     @field_validator("playable", mode="before")
     @classmethod

@@ -11,7 +11,7 @@ from pcgrl.metrics.judged_level import JudgedLevel, any_of
 from pcgrl.metrics.kernels import KernelContext
 from pcgrl.metrics.metric import MOVES, GameContext, TileRoles, Tiles
 from pcgrl.metrics.moves import readings, traces
-from pcgrl.metrics.moves.play_metric import PlayMetric, link_to, new_solver
+from pcgrl.metrics.moves.play_metric import PlayMetric, link_to, new_solver, warn_once
 from pcgrl.metrics.moves.player import RulesPlayer
 from pcgrl.metrics.moves.readings import SolverLink
 from pcgrl.metrics.playing import PlayedLevel
@@ -87,6 +87,13 @@ class SoftLocks(PlayMetric):
 
 class _OfTiles(PlayMetric):
     tiles: Tiles = Field(min_length=1)
+
+    def check(self, game: GameContext) -> None:
+        """An unknown tile is only warned of, since stored games may have one here, and must still open."""
+        try:
+            super().check(game)
+        except InputError as error:
+            warn_once(f"The metric {self.name} leaves out one of its {error}")
 
 
 class InReach(_OfTiles, _SolvableByRules):
@@ -194,9 +201,9 @@ class Needed(PlayMetric):
     def ceiling(self, area: int) -> int:
         return 1
 
-    def _altered_search(self, encoding: Encoding, context: KernelContext) -> tuple[RulesSolver, SolverLink]:
+    def _altered_search(self, encoding: Encoding, context: KernelContext) -> SolverLink:
         solver = new_solver(context, encoding, False, without=self.moves)
-        return solver, link_to(solver, context.tile_names, self.tiles, self.instead or "")
+        return link_to(solver, context.tile_names, self.tiles, self.instead or "")
 
 
 class Detour(Needed):

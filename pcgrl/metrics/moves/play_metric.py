@@ -15,14 +15,18 @@ from pcgrl.metrics.kernels import DISTANCE, MARKED, HintField, KernelContext, Me
 from pcgrl.metrics.metric import Metric, TileRoles
 from pcgrl.metrics.moves import readings
 from pcgrl.metrics.moves.player import RulesPlayer
+from pcgrl.metrics.moves.reach import REACH_BUDGET, find_played_cells
 from pcgrl.metrics.moves.readings import Question, SolverLink
 from pcgrl.metrics.playing import PlayedLevel
+from pcgrl.metrics.reach import ReachPlan
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.mechanics import Mechanics
 from pcgrl.play.rules.referee import Referee
 from pcgrl.play.rules.rules_solver import RulesSolver
+from pcgrl.play.rules.search import solve_level
 from pcgrl.play.status import LOST
+from pcgrl.runtime.call_address import CallAddress
 from pcgrl.runtime.jit import Kernel
 
 # The budget of the search that finds out why a level is not playable.
@@ -40,12 +44,6 @@ class SharedSearch(NamedTuple):
     heeds_wins: bool
     leader: str
     """The name of the first of those metrics, which shows the hints."""
-
-
-class _QuestionWithSolvers(Question):
-    """Holds the solvers, so that the addresses in its links stay valid."""
-
-    solvers: tuple[RulesSolver, ...]
 
 
 class PlayMetric(Metric):
@@ -97,16 +95,19 @@ class PlayMetric(Metric):
         if is_first:
             encoding = Encoding(shared.mechanics, context.layout.width, context.layout.height)
             solver = new_solver(context, encoding, shared.is_exhaustive, shared.heeds_wins)
-            context.shared[key] = solver, link_to(solver, context.tile_names)
-        solver, link = context.shared[key]
+            context.shared[key] = encoding, link_to(solver, context.tile_names)
+        encoding, link = context.shared[key]
         link.is_canonical[0] |= self.asks == readings.PASSED
-        other, altered = self._altered_search(solver.encoding, context) or (solver, link)
+        altered = self._altered_search(encoding, context) or link
         tiles = np.isin(context.tile_names, getattr(self, "tiles", []))
-        question = _QuestionWithSolvers(self.asks, tiles, is_first, link, altered)
-        question.solvers = solver, other
+        question = Question(self.asks, tiles, is_first, link, altered)
         hints = readings.fill_hints if self.name == shared.leader else None
         warn = partial(_warn_of_loop, shared.mechanics, link.looped)
         return MetricKernels(readings.answer, question, hints, self.trace, warn)
+
+    def plan_reach(self, tile_names: Sequence[str], width: int, height: int) -> ReachPlan:
+        solver = RulesSolver(Encoding(self.shared.mechanics, width, height), REACH_BUDGET, True, heeds_wins=False)
+        return ReachPlan(find_played_cells, link_to(solver, tile_names))
 
     def hint_fields(self) -> list[HintField]:
         marks = [{name: MARKED} for name in ("in reach", "as far as the win", "route", "stuck")]
@@ -117,7 +118,7 @@ class PlayMetric(Metric):
         start = referee.start(level.tiles, level.tile_names)
         return None if start is None else RulesPlayer(level, referee, start)
 
-    def _altered_search(self, encoding: Encoding, context: KernelContext) -> tuple[RulesSolver, SolverLink] | None:
+    def _altered_search(self, encoding: Encoding, context: KernelContext) -> SolverLink | None:
         """The search of the level without a mechanic, for a kind that compares the two."""
         return None
 
@@ -155,7 +156,7 @@ def link_to(solver: RulesSolver, tile_names: Sequence[str], replaced: Collection
     encoding, mechanics = solver.encoding, solver.encoding.mechanics
     singles, letters = mechanics.singles, dict(zip(mechanics.play.moves, mechanics.play.letters, strict=True))
     return SolverLink(
-        call=solver.call.address,
+        call=CallAddress(solve_level, solver.machine),
         machine=solver.machine,
         last_grid=np.zeros((encoding.height, encoding.width), np.uint8),
         is_finished=np.zeros(1, bool),
@@ -179,6 +180,10 @@ def _warn_of_loop(mechanics: Mechanics, looped: np.ndarray) -> None:
     """Warn once for each rule that loops. It is no error, since a generator will draw such a level if there is one."""
     if looped[0]:
         rule, looped[0] = mechanics.play.named(int(looped[0])), 0
-        if rule not in _warned_of:
-            _warned_of.add(rule)
-            log.warning("In some level, %s, loops forever. Such a turn is stopped, and counts as lost.", rule)
+        warn_once(f"In some level, {rule}, loops forever. Such a turn is stopped, and counts as lost.")
+
+
+def warn_once(message: str) -> None:
+    if message not in _warned_of:
+        _warned_of.add(message)
+        log.warning("%s", message)

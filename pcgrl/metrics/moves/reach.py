@@ -1,10 +1,8 @@
 """The cells that the player can get to by a game's own rules."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from pcgrl.metrics.moves.readings import Link, _search
+from pcgrl.metrics.moves.readings import SolverLink, search_level
 from pcgrl.metrics.reach import OUT_OF_REACH, SAFE, mark_unplayable
 from pcgrl.play.rules.machine import NEVER
 from pcgrl.play.rules.search import NO_PLAYER, PLAYER
@@ -14,21 +12,10 @@ from pcgrl.runtime.jit import entry_point
 REACH_BUDGET = 100_000
 
 
-class Playouts(NamedTuple):
-    grid: np.ndarray
-    effort: np.ndarray
-    """With `grid`: the fields of a `Probe` that the search reads."""
-    link: Link
-    """To an exhaustive search that plays on past a win."""
-
-
 @entry_point
-def find_played_cells(playouts: Playouts, grid: np.ndarray, reach: np.ndarray) -> None:
-    link = playouts.link
-    for y in range(grid.shape[0]):
-        for x in range(grid.shape[1]):
-            playouts.grid[y, x] = grid[y, x]
-    _search(playouts, link)
+def find_played_cells(link: SolverLink, grid: np.ndarray, reach: np.ndarray) -> None:
+    """`link` is to an exhaustive search that plays on past a win."""
+    search_level(grid, link, len(link.machine.search.states))
     if link.machine.start[PLAYER] == NO_PLAYER:
         mark_unplayable(reach)
         return

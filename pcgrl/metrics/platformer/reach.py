@@ -11,15 +11,15 @@ from pcgrl.play.platformer.physics import (
     LETTERS,
     PADDING,
     START_X,
+    CourseMap,
     Physics,
-    State,
-    Terrain,
-    fill_terrain,
-    make_terrain,
+    PlayerState,
+    fill_course_map,
+    make_course_map,
     start_y,
     step,
 )
-from pcgrl.play.solver import IS_COMPLETE, IS_WON, STATE_COUNT, Search, make_search, solve
+from pcgrl.play.solver import IS_COMPLETE, IS_WON, STATE_COUNT, StateSearch, make_search, solve
 from pcgrl.play.state_graph import CAN_WIN
 from pcgrl.play.status import LOST, PLAYING
 from pcgrl.runtime.jit import entry_point, int64, kernel
@@ -36,8 +36,8 @@ class Run(NamedTuple):
     boards: np.ndarray
     """(3, words): the bitboards of those."""
     may_drop_in: bool
-    terrain: Terrain
-    search: Search
+    terrain: CourseMap
+    search: StateSearch
     touched: np.ndarray
     """(height, width): the reach so far."""
 
@@ -47,7 +47,7 @@ def plan_runs(
 ) -> ReachPlan:
     """`boards` names the walls, the deadly tiles and the one-way tiles."""
     layout = make_layout(width, height)
-    terrain = make_terrain(layout, physics)
+    terrain = make_course_map(layout, physics)
     states = terrain.cells.size * (physics.jump_height + physics.hang) * (physics.jump_reach + 2)
     run = Run(
         layout=layout,
@@ -62,19 +62,19 @@ def plan_runs(
 
 
 @kernel
-def _packed(run: Run, state: State) -> int:
+def _packed(run: Run, state: PlayerState) -> int:
     """A state as the solver's one integer."""
     return (state.x + PADDING) << 24 | (state.y + run.terrain.sky_rows) << 16 | state.lift << 8 | state.drift
 
 
 @kernel
-def _unpacked(run: Run, packed: int) -> State:
+def _unpacked(run: Run, packed: int) -> PlayerState:
     y = (packed >> 16 & 255) - run.terrain.sky_rows
-    return State((packed >> 24) - PADDING, y, packed >> 8 & 255, packed & 255)
+    return PlayerState((packed >> 24) - PADDING, y, packed >> 8 & 255, packed & 255)
 
 
 @kernel
-def _touch(run: Run, state: State, mark: int) -> None:
+def _touch(run: Run, state: PlayerState, mark: int) -> None:
     """Mark the cells that the player's body is in, and a one-way ledge under its feet."""
     x, below = state.x, state.y + 1
     if 0 <= x < run.layout.width and below >= 0:
@@ -102,8 +102,8 @@ def find_touched_cells(run: Run, grid: np.ndarray, reach: np.ndarray) -> None:
             for x in range(layout.width):
                 if run.is_in_board[board, grid[y, x]]:
                     flip(boards[board], cell_at(layout, x, y))
-    fill_terrain(run.terrain, layout, boards[_WALLS], boards[_DEADLY], boards[_ONE_WAY])
-    start = State(START_X, start_y(layout, boards[_WALLS], run.terrain.physics, run.may_drop_in), 0, 0)
+    fill_course_map(run.terrain, layout, boards[_WALLS], boards[_DEADLY], boards[_ONE_WAY])
+    start = PlayerState(START_X, start_y(layout, boards[_WALLS], run.terrain.physics, run.may_drop_in), 0, 0)
     solve(search, _step, run, _packed(run, start), int64(PLAYING))
     if not (search.results[IS_WON] and search.results[IS_COMPLETE]):
         mark_unplayable(reach)

@@ -55,13 +55,12 @@ class RulesSolver:
         )
 
     @cached_property
-    def call(self) -> Bound:
-        """Searches the level that the machine holds. Kernels call it by its address."""
+    def _solve_level(self) -> Bound:
         return solve_level.bind(self.machine)
 
     def solve(self, position: Position) -> None:
         self.machine.board.start[:], self.machine.start[:] = position.cells, (position.player, position.counters)
-        self.call()
+        self._solve_level()
 
     @property
     def is_won(self) -> bool:
