@@ -17,11 +17,11 @@ from pcgrl.play.platformer.physics import (
     fill_course_map,
     make_course_map,
     start_y,
-    step,
+    step_in_play,
 )
 from pcgrl.play.solver import IS_COMPLETE, IS_WON, STATE_COUNT, StateSearch, make_search, solve
 from pcgrl.play.state_graph import CAN_WIN
-from pcgrl.play.status import LOST, PLAYING
+from pcgrl.play.status import PLAYING
 from pcgrl.runtime.jit import entry_point, int64, kernel
 
 _WALLS, _DEADLY, _ONE_WAY = range(3)
@@ -86,10 +86,9 @@ def _touch(run: Run, state: PlayerState, mark: int) -> None:
 
 @kernel
 def _step(run: Run, packed: int, move: int, _depth: int) -> tuple[int, int]:
-    status, after = step(run.terrain, _unpacked(run, packed), move)
+    status, after = step_in_play(run.terrain, _unpacked(run, packed), move)
     _touch(run, after, int64(FATAL))
-    # Nobody jumps out of the bottom row, so play ends there.
-    return LOST if after.y == run.layout.height - 1 else status, _packed(run, after)
+    return status, _packed(run, after)
 
 
 @entry_point

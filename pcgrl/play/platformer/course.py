@@ -18,9 +18,8 @@ from pcgrl.play.platformer.physics import (
     fill_course_map,
     make_course_map,
     start_y,
-    step,
+    step_in_play,
 )
-from pcgrl.play.status import LOST
 from pcgrl.runtime.jit import entry_point
 
 
@@ -41,9 +40,7 @@ class Course:
             raise InputError(f"A platformer's move is one of {' '.join(LETTERS)}, not {letter!r}.")
         self._registers[:] = (*state, LETTERS.index(letter))
         status = self._step()
-        after = PlayerState(*self._registers[:4].tolist())
-        # Nobody jumps out of the bottom row, so play ends there. A search goes on, to measure how far one gets.
-        return after, LOST if after.y == len(self.walls) - 1 else status
+        return PlayerState(*self._registers[:4].tolist()), status
 
 
 def _bitboard(layout: Layout, mask: np.ndarray) -> np.ndarray:
@@ -62,6 +59,8 @@ def _set_up(terrain: CourseMap, layout: Layout, walls: np.ndarray, deadly: np.nd
 @entry_point
 def _step_in_place(terrain: CourseMap, registers: np.ndarray) -> int:
     """`registers` holds a state and a move, and gets the next state. Returns the status."""
-    status, after = step(terrain, PlayerState(registers[0], registers[1], registers[2], registers[3]), registers[4])
+    status, after = step_in_play(
+        terrain, PlayerState(registers[0], registers[1], registers[2], registers[3]), registers[4]
+    )
     registers[0], registers[1], registers[2], registers[3] = after
     return status

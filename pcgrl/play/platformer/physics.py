@@ -173,3 +173,13 @@ def step(terrain: CourseMap, state: PlayerState, move: int) -> tuple[int, Player
     cell = _cell(terrain, x, y)
     status = LOST if cell & _DIES else WON if x > terrain.width else PLAYING
     return status, PlayerState(x, y, lift, 0 if cell & _STANDS else drift)
+
+
+@kernel
+def step_in_play(terrain: CourseMap, state: PlayerState, move: int) -> tuple[int, PlayerState]:
+    """As `step`, but a player who falls into the bottom row has lost, since nobody jumps out of it.
+
+    The metric's search goes on from there, to measure how far one gets.
+    """
+    status, after = step(terrain, state, move)
+    return LOST if after.y == terrain.height - 1 else status, after
