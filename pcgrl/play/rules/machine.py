@@ -71,7 +71,7 @@ class Board(NamedTuple):
     dead_cells: np.ndarray
     """By cell: the objects that can never get from there to a goal. Pushing one there loses the level."""
     reached: np.ndarray
-    """By cell: the fewest moves after which the player has been there, even in the middle of a turn, or NEVER."""
+    """By cell: the fewest moves after which the player was there at the end of a turn or at an `again`, or NEVER."""
     registers: np.ndarray
     tallies: np.ndarray
     """(censuses,): how many cells each census counts now."""

@@ -78,7 +78,7 @@ class RulesSolver:
 
     @property
     def reached_cells(self) -> np.ndarray:
-        """(height, width): where the player has been, even in the middle of a turn."""
+        """(height, width): where the player has been at the end of a turn, or at an `again` within one."""
         return self.encoding.inside(self.machine.board.reached) != NEVER
 
     @property
