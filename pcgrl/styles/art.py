@@ -10,7 +10,7 @@ from pcgrl.levels.cells import Cell, beside
 from pcgrl.levels.ground import walkable_grounds
 from pcgrl.levels.sprites import LOOK_NAMES
 from pcgrl.styles.clusters import (
-    FEWEST_IN_COMPANY,
+    FEWEST_IN_GROUP,
     LARGEST_CLUSTER,
     NOTHING,
     SIDES,
@@ -26,14 +26,14 @@ MOST_REPEATS = 8
 LEAST_ATTACHED = 2 / 3
 PLAYER_LOOKS = {"player", "runner"}
 # Sprites of whole creatures and pickups, which may well lie beside something by chance.
-LOOSE_LOOKS = {
+PICKUP_AND_CREATURE_LOOKS = {
     *("key", "silver-key", "gold-key", "red-key", "blue-key", "treasure", "potion", "coin", "diamond", "gold"),
     *("bat", "scorpion", "spider", "skull", "goblin", "ogre", "critter", "guard", "goal", "switch"),
 }
 
 
 class Art:
-    """`grids` are the examples. The `plain` tiles, floor and then wall, are part of no art.
+    """Finds the multi-tile art in `grids`, the examples. The `plain` tiles, floor and then wall, are never art.
 
     `is_entity` says which tiles are entities by the game file alone.
     """
@@ -46,11 +46,11 @@ class Art:
         self._obstacles, self._stops, self._counters = set[int](), set[int](), defaultdict[int, set[str]](set)
         ids = {name: tile for tile, name in enumerate(game.tile_names)}
         for metric in game.metrics:
-            stops = [ids[name] for key, name in metric.named_tiles() if key in ("source", "stops") and name in ids]
-            self._players.update(stops[:1])
-            self._stops.update(stops)
-            self._obstacles.update(ids[name] for name in metric.tile_roles().walls or () if name in ids)
-            for name in ids.keys() & metric.tile_roles().counted:
+            roles = metric.tile_roles()
+            self._players.update(ids[name] for name in roles.player if name in ids)
+            self._stops.update(ids[name] for name in roles.single if name in ids)
+            self._obstacles.update(ids[name] for name in roles.walls or () if name in ids)
+            for name in ids.keys() & roles.counted:
                 self._counters[ids[name]].add(metric.name)
         self._grounds = set(walkable_grounds(game.legend)) - self._obstacles
 
@@ -69,17 +69,20 @@ class Art:
         return (self._in_outer_wall() | self._in_gates()) - self._players
 
     def _fixed_neighbours(self) -> Iterator[set[int]]:
-        """Pairs of which every cell of one has the other on the same side of it."""
+        """Pairs of tiles in which the first always has the second on the same side, as in the halves of a bed."""
         cells = np.concatenate(self._grids, axis=None)
         for dx, dy in SIDES:
             neighbours = np.concatenate([shifted(grid.astype(int), dx, dy) for grid in self._grids], axis=None)
             for tile in self._tiles:
                 other, *more = np.unique(neighbours[cells == tile]).tolist()
-                if not more and other != tile and other in self._tiles and self._is_no_chance(tile, other):
+                if not more and other != tile and other in self._tiles and self._is_by_design(tile, other):
                     yield {tile, other}
 
-    def _is_no_chance(self, tile: int, other: int) -> bool:
-        """Each `tile` has the `other` beside it. Our own sprites are whole pictures, so they need more evidence."""
+    def _is_by_design(self, tile: int, other: int) -> bool:
+        """Whether it is by design that each `tile` has the `other` beside it.
+
+        The built-in sprites are whole pictures, so they need more evidence than a game's own looks.
+        """
         repeats, left_over = divmod(self._counts[other], self._counts[tile])
         if left_over or repeats > MOST_REPEATS:
             return False
@@ -91,9 +94,9 @@ class Art:
         return are_own_looks or (repeats == 1 and not any(each.piece for each in both))
 
     def _may_meet_by_chance(self, tile: int, other: int) -> bool:
-        """Of two tiles that are side by side once. Then only the game file can tell a gate from a key by a door."""
+        """For two tiles that are side by side just once, where only the game file tells a gate from a key by a door."""
         pair = {tile, other}
-        if pair & self._players or pair <= self._stops or any(map(self._is_loose, pair)):
+        if pair & self._players or pair <= self._stops or any(map(self._is_pickup_or_creature, pair)):
             return True
         # A piece on a small rug is no part of it.
         if self._game.tiles[tile].piece and other in self._grounds and self._counts[other] > 1:
@@ -102,8 +105,8 @@ class Art:
         are_counted_together = self._counters[tile] & self._counters[other]
         return has_piece and bool(self._is_entity[[tile, other]].all()) and not are_counted_together
 
-    def _is_loose(self, tile: int) -> bool:
-        return self._game.tiles[tile].look in LOOSE_LOOKS and bool(self._is_entity[tile])
+    def _is_pickup_or_creature(self, tile: int) -> bool:
+        return self._game.tiles[tile].look in PICKUP_AND_CREATURE_LOOKS and bool(self._is_entity[tile])
 
     def _furniture(self) -> Iterator[set[int]]:
         """Pairs of an entity and a small piece of terrain: every table has a chair, and most chairs are at a table."""
@@ -117,11 +120,14 @@ class Art:
                 attached = sum(
                     int((grid[near] == entity).sum()) for grid, near in zip(self._grids, near_table, strict=True)
                 )
-                fewest = FEWEST_IN_COMPANY if self._is_loose(entity) else 2
-                if attached >= max(fewest, LEAST_ATTACHED * self._counts[entity]) and self._each_has(table, entity):
+                fewest = FEWEST_IN_GROUP if self._is_pickup_or_creature(entity) else 2
+                if attached >= max(fewest, LEAST_ATTACHED * self._counts[entity]) and self._is_always_beside(
+                    table, entity
+                ):
                     yield {table, entity}
 
-    def _each_has(self, table: int, entity: int) -> bool:
+    def _is_always_beside(self, table: int, entity: int) -> bool:
+        """Whether every cluster of `table` is small, and has the entity beside it."""
         for grid in self._grids:
             near_entity = beside(grid == entity)
             for cluster in clusters(grid == table, SIDES):
@@ -130,7 +136,7 @@ class Art:
         return True
 
     def _in_outer_wall(self) -> set[int]:
-        """Those that lie only along an edge that is closed, and mostly wall."""
+        """The tiles that lie only along the map's edge, if that edge has no floor and is mostly wall."""
         edges = Counter(tile for grid in self._grids for tile in grid[edge_mask(grid)].tolist())
         floor, wall = self._plain
         if edges[floor] or 2 * edges[wall] < edges.total():
@@ -138,7 +144,7 @@ class Art:
         return {tile for tile in self._tiles if edges[tile] == self._counts[tile]}
 
     def _in_gates(self) -> set[int]:
-        """Those that occur only in one arrangement of several tiles, which always fills a gap in a wall."""
+        """The tiles that occur only in one arrangement of several tiles, which always fills a gap in a wall."""
         parts = [tile for tile in self._tiles if tile not in self._grounds or self._counts[tile] <= MOST_REPEATS]
         found = Counter(
             formation_of(grid, cluster)
@@ -150,13 +156,13 @@ class Art:
         for formation, times in found.items():
             own = Counter(tile for _, _, tile in formation)
             is_only_use = all(times * count == self._counts[tile] for tile, count in own.items())
-            is_chance = own.keys() & self._players or any(map(self._is_loose, own))
+            is_chance = own.keys() & self._players or any(map(self._is_pickup_or_creature, own))
             if len(own) > 1 and is_only_use and not is_chance and len(own.keys() & self._stops) < 2:
                 gates.update(own)
         return gates
 
     def _fills_gap(self, grid: np.ndarray, cluster: Sequence[Cell]) -> bool:
-        """Whether it has the wall at both ends, across or down."""
+        """Whether the cluster has the wall at both ends, across or down."""
         walled = {(dx, dy) for dx, dy in SIDES for x, y in cluster if _tile_at(grid, x + dx, y + dy) == self._plain[1]}
         return any((-dx, -dy) in walled for dx, dy in walled)
 

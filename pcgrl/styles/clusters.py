@@ -11,7 +11,7 @@ SIDES_AND_CORNERS = (*SIDES, (1, 1), (1, -1), (-1, 1), (-1, -1))
 # In cells. A larger cluster is an area, such as a carpet or a maze full of dots.
 LARGEST_CLUSTER = 36
 # Fewer entities than this may touch by chance.
-FEWEST_IN_COMPANY = 3
+FEWEST_IN_GROUP = 3
 NOTHING = -1
 
 Formation = tuple[tuple[int, int, int], ...]
@@ -58,14 +58,14 @@ def formation_of(grid: np.ndarray, cluster: Sequence[Cell]) -> Formation:
     return tuple((x - left, y - top, int(grid[y, x])) for x, y in sorted(cluster, key=lambda cell: cell[::-1]))
 
 
-def in_company(grids: Sequence[np.ndarray], candidates: np.ndarray) -> np.ndarray:
-    """(tiles,): those of the candidates that mostly stand beside one another."""
+def grouped_tiles(grids: Sequence[np.ndarray], candidates: np.ndarray) -> np.ndarray:
+    """(tiles,): those of the candidate tiles whose cells mostly touch a cell of such a tile."""
     cells, tiles = np.concatenate(grids, axis=None), len(candidates)
     counts = np.bincount(cells, minlength=tiles)
     while candidates.any():
         is_touching = np.concatenate([touching(candidates[grid]) for grid in grids], axis=None)
         accompanied = np.bincount(cells[is_touching], minlength=tiles)
-        kept = candidates & (2 * accompanied >= counts) & (accompanied >= FEWEST_IN_COMPANY)
+        kept = candidates & (2 * accompanied >= counts) & (accompanied >= FEWEST_IN_GROUP)
         if np.array_equal(kept, candidates):
             break
         candidates = kept

@@ -69,11 +69,12 @@ def read_examples(
 
 
 def is_named(given: str) -> bool:
+    """Whether it is the name of a built-in style, and of no file or folder."""
     return given in style_names() and not os.path.lexists(given)
 
 
 def files_of(given: str, game: Game | None, tile_map: "TileMap | None") -> list[Path]:
-    """Raises InputError for a file in a folder that may be a level, and cannot be read."""
+    """The level files at a path. Raises InputError for a file in a folder that may be a level, and cannot be read."""
     # Imported only here, since it brings every format.
     from pcgrl.levels.folders import search_folder
 
@@ -94,7 +95,7 @@ def _levels_at(paths: list[Path], game: Game, tile_map: "TileMap | None") -> lis
 
 
 def named_style(name: str, game: Game) -> list[list[str]]:
-    """In the game's own wall and floor. An entity of ours stays if the game has a tile of its name."""
+    """A built-in style's examples, in the game's own wall and floor. An entity stays if the game has one so named."""
     ours, theirs = load_game(DRAWN_FOR), game.legend
     if theirs.wall is None:
         raise InputError(f"The style {name} is of walls and floor seen from above, which {game.name} does not have.")

@@ -1,4 +1,7 @@
-"""The separate open areas of a map's terrain, found by joining each row's runs of open cells to those above."""
+"""Connected-component labelling of a map's open cells. Each component is an *island*, and the largest the *mainland*.
+
+A *run* is a stretch of open cells in one row. Each run is joined to those above it by union-find.
+"""
 
 from typing import NamedTuple
 
@@ -7,6 +10,7 @@ import numpy as np
 from pcgrl.grid.bitboard import clear
 from pcgrl.runtime.jit import entry_point, int64, kernel
 
+# The columns of `runs`. SIZE, in cells, is up to date only for the root of an island.
 ROW, FIRST, LAST, PARENT, SIZE = range(5)
 CLOSED, MAINLAND = 0, 1
 
@@ -14,13 +18,15 @@ CLOSED, MAINLAND = 0, 1
 class Islands(NamedTuple):
     number: int
     stray_cells: int
-    """The open cells outside the largest."""
+    """How many open cells lie outside the mainland."""
     runs: int
+    """How many rows of `runs` are in use."""
     largest: int
-    """Its first run."""
+    """The run that is the root of the mainland."""
 
 
 def make_runs(width: int, height: int) -> np.ndarray:
+    """Scratch memory for `find_islands`."""
     return np.zeros((height * (width + 1) // 2 + 1, 5), np.int32)
 
 
@@ -34,7 +40,7 @@ def _root(runs: np.ndarray, run: int) -> int:
 
 @kernel
 def find_islands(choices: np.ndarray, open_kinds: int, runs: np.ndarray) -> Islands:
-    """`choices` is as in `synthesis`, and `open_kinds` a bit mask."""
+    """Fill `runs`, and sum up the islands. `choices` is as in `synthesis`, and `open_kinds` is a bit mask."""
     count, above, islands, cells, largest = 0, 0, 0, 0, 0
     for y in range(1, len(choices) - 1):
         row, first_in_row, x = choices[y], count, 1

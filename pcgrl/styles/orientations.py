@@ -76,6 +76,7 @@ class Orientations:
         return counts
 
     def _mark_wrong_cells(self, padded: Sequence[np.ndarray]) -> None:
+        """Fill `is_wrong` of every image, with the pairs of cells that the examples seldom have that way round."""
         terrain = self._terrain
         labels = [_label_art(kinds, terrain) for kinds in padded]
         art = [np.where(label > 0, kinds, NOTHING) for kinds, label in zip(padded, labels, strict=True)]

@@ -1,4 +1,4 @@
-"""What is learned from example levels: their windows of terrain, and where and how thickly their entities stand."""
+"""What is learned from example levels: their patterns of terrain, and where and how densely entities stand."""
 
 import math
 from collections.abc import Sequence
@@ -20,9 +20,13 @@ from pcgrl.styles.windows import Index, Windows, index_of, keys_of, learn_window
 
 MAX_EXAMPLE_CELLS = 500_000
 SMALLEST_EXAMPLE = 3
-SITE_SIDE, SPARE_CELLS, LEAST_CROWDING = 3, 2, 0.02
-_KEPT_STYLES = 8
-_kept: dict[object, "Style"] = {}
+SITE_SIDE = 3
+# Each site is counted as if it had this many more empty cells, so that one entity in a rare spot is not the rule.
+SPARE_CELLS = 2
+# Where no two entities of the examples touch, a cell beside one still keeps this share of its odds.
+LEAST_CROWDING = 0.02
+_MOST_CACHED_STYLES = 8
+_cached_styles: dict[object, "Style"] = {}
 
 
 class Sites(NamedTuple):
@@ -36,11 +40,11 @@ class Sites(NamedTuple):
     crowding: float
     """Multiplies the odds of a cell beside another entity."""
     roomy_key: int
-    """Of the site that is all floor, or 0 if that is sky."""
+    """The key of the site that is all floor. It is 0 in a game seen from the side, where that site is open sky."""
 
 
 class Style:
-    """Raises InputError if the examples have none."""
+    """A game's style, from the rows of its examples. Raises InputError if they are too large or too small."""
 
     def __init__(self, game: Game, examples: Sequence[Sequence[str]]) -> None:
         self.rows = [list(rows) for rows in examples]
@@ -52,7 +56,7 @@ class Style:
         self.kinds = [self.terrain.of(grid) for grid in self.grids]
         height, width = max((grid.shape for grid in self.grids), key=min)
         self.shortest_side = min(width, height)
-        """Of the example in which that is longest."""
+        """The longest of the examples' shorter sides. No larger window fits in any example."""
         if self.shortest_side < SMALLEST_EXAMPLE:
             raise InputError(
                 f"The examples are too small to have a style: the largest is {width}x{height}, and one must be at "
@@ -88,7 +92,6 @@ class Style:
         held = np.zeros((len(unique), tiles))
         np.add.at(held, (sites, np.concatenate(images, axis=None)), 1)
         held[:, ~terrain.is_entity] = 0
-        # As if each site had a few more empty cells, so that one entity in a rare spot does not make it the rule.
         odds = held / (cells[:, None] + SPARE_CELLS * len(images) / len(self.grids))
         used, best = odds.any(axis=1), odds.max(axis=0)
         placed = bit_mask(best)
@@ -96,7 +99,7 @@ class Style:
         crowded = np.concatenate([touching(each)[each] for each in entities])
         crowding = min(1.0, LEAST_CROWDING + 2 * crowded.sum() / max(1, len(crowded)))
         all_floor = keys_of(np.full((SITE_SIDE, SITE_SIDE), terrain.kinds[terrain.floor]), SITE_SIDE)
-        roomy = int(all_floor.view(np.int64).item()) * terrain.is_top_down
+        roomy = int(all_floor.view(np.int64).item()) if terrain.is_top_down else 0
         return Sites(index_of(unique[used]), odds[used] / np.where(best, best, 1), placed, float(crowding), roomy)
 
     @cached_property
@@ -108,11 +111,12 @@ class Style:
 
     @property
     def open_kinds(self) -> int:
-        """A bit mask."""
+        """A bit mask of the kinds that are not walls."""
         return bit_mask(self.terrain.is_open)
 
     @cached_property
-    def _islands(self) -> list[int]:
+    def _island_counts(self) -> list[int]:
+        """How many each example has."""
         return [
             count_islands(self.terrain.as_choices(kinds), self.open_kinds, make_runs(*kinds.shape[::-1]))
             for kinds in self.kinds
@@ -120,14 +124,14 @@ class Style:
 
     @property
     def is_joined(self) -> bool:
-        """Whether the open cells of most examples are all one area. Seen from the side, that says nothing."""
-        return self.terrain.is_top_down and 2 * self._islands.count(1) >= len(self._islands)
+        """Whether the open cells of most examples are all one area. Always false for a game seen from the side."""
+        return self.terrain.is_top_down and 2 * self._island_counts.count(1) >= len(self._island_counts)
 
     def pockets(self, area: int) -> int:
         """How many sealed areas, such as closets, the examples would have beside the main one on a map this large."""
         if self.is_joined:
             return 0
-        return math.ceil(area * (sum(self._islands) - len(self._islands)) / self.kind_counts.sum())
+        return math.ceil(area * (sum(self._island_counts) - len(self._island_counts)) / self.kind_counts.sum())
 
     @cached_property
     def statistics(self) -> ExampleStatistics:
@@ -144,11 +148,11 @@ class Style:
 
 
 def style_of(game: Game, examples: Sequence[Sequence[str]]) -> Style:
-    """The same one for the same game and examples, since tasks are made over and over."""
+    """A `Style`, which is reused for the same game and examples, since learning one takes time."""
     terrain, rules = Terrain(game), repr((game.tiles, game.metrics, game.play))
     key = game.legend, terrain.kinds.tobytes(), terrain.is_open.tobytes(), terrain.is_top_down, rules, repr(examples)
-    if (style := _kept.get(key)) is None:
-        style = _kept[key] = Style(game, examples)
-        for old in list(_kept)[:-_KEPT_STYLES]:
-            _kept.pop(old, None)
+    if (style := _cached_styles.get(key)) is None:
+        style = _cached_styles[key] = Style(game, examples)
+        for old in list(_cached_styles)[:-_MOST_CACHED_STYLES]:
+            _cached_styles.pop(old, None)
     return style

@@ -13,7 +13,7 @@ from pcgrl.runtime.addresses import call_bound
 from pcgrl.runtime.call_address import NO_CALL, CallAddress
 from pcgrl.runtime.jit import entry_point
 from pcgrl.styles.art import Art
-from pcgrl.styles.clusters import covers_areas, in_company
+from pcgrl.styles.clusters import covers_areas, grouped_tiles
 
 
 class Terrain:
@@ -55,7 +55,7 @@ class Terrain:
         may_gather = self.is_entity.copy()
         may_gather[len(game.tiles) :] = False
         may_gather[[at for at, tile in enumerate(game.tiles) if tile.piece or is_stacked(tile.look)]] = False
-        self.in_formation = in_company(examples, may_gather)
+        self.in_formation = grouped_tiles(examples, may_gather)
         for tile in np.flatnonzero(self.in_formation).tolist():
             self.in_formation[tile] = not covers_areas(examples, tile)
         art = Art(game, examples, plain, self.is_entity.copy())

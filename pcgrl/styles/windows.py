@@ -1,4 +1,7 @@
-"""The square windows that examples have, as the tables that kernels look them up in."""
+"""The patterns of terrain that the examples have, as tables for kernels.
+
+A *window* is a small square of a map, and its *pattern* is the kinds in its cells. Its *key* is a hash of those.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,7 +15,7 @@ from pcgrl.styles.terrain import Terrain
 
 LARGEST_SIDE = 5
 MISSING = -1
-# A window this common keeps to the zones that the examples have it in. Of a rarer one, they may be chance.
+# A pattern this common keeps to the zones that the examples have it in. A rarer one's zones may be chance.
 COMMON = 24
 DEEPEST_ZONE, HEIGHT_ZONES = 6, 32
 # A window's key is the sum of these, each times the bit mask of the kinds that its cell may hold.
@@ -21,7 +24,7 @@ SALTS = np.random.SeedSequence(0).generate_state(LARGEST_SIDE**2 + 1, np.uint64)
 
 
 class Index(NamedTuple):
-    """A hash table from windows' keys to their numbers."""
+    """A hash table from patterns' keys to their numbers."""
 
     keys: np.ndarray
     numbers: np.ndarray
@@ -29,19 +32,20 @@ class Index(NamedTuple):
 
 
 class Windows(NamedTuple):
-    """P different windows, of K kinds of terrain."""
+    """The P different patterns of one size, over K kinds of terrain."""
 
     side: int
     cells: np.ndarray
     """(P, side * side): kinds, in reading order."""
     counts: np.ndarray
+    """(P,): how often the examples have each."""
     holding: np.ndarray
-    """(side * side, K, words): a bit for each window that has this kind in this cell."""
+    """(side * side, K, words): a bit for each pattern that has this kind in this cell."""
     by_key: Index
     shapes: np.ndarray
-    """(P,): a number that each shares with its turns and mirror images, where those count."""
+    """(P,): a number that each shares with its rotations and reflections, if the game is seen from above."""
     allowed: np.ndarray
-    """(zones, words): a bit for each window that may lie in this zone. See `zones_of`."""
+    """(zones, words): a bit for each pattern that may lie in this zone. See `zones_of`."""
 
 
 def keys_of(kinds: np.ndarray, side: int) -> np.ndarray:
@@ -56,7 +60,7 @@ def keys_of(kinds: np.ndarray, side: int) -> np.ndarray:
 
 
 def zones_of(terrain: Terrain, rows: int, columns: int) -> np.ndarray:
-    """For the windows of a padded map: how far each is from the nearest edge or, seen from the side, from the top.
+    """The zone of each window of a padded map: its distance from the edge or, seen from the side, from the top.
 
     Without zones, the thick margin of a maze would also run across its middle, and the ground would float in the sky.
     """
@@ -67,7 +71,7 @@ def zones_of(terrain: Terrain, rows: int, columns: int) -> np.ndarray:
 
 
 def learn_windows(orientations: Orientations, terrain: Terrain, side: int) -> Windows:
-    """At least one of the examples is large enough for a window once it is padded."""
+    """The patterns of this side. At least one example must be large enough for a window once it is padded."""
     examples = [at for at, images in enumerate(orientations.images) if min(images[0].kinds.shape) >= side]
     padded = [image.kinds.astype(np.uint8) for at in examples for image in orientations.images[at]]
     weights = np.concatenate([each for at in examples for each in orientations.weights(at, side)], axis=None)
@@ -81,14 +85,14 @@ def learn_windows(orientations: Orientations, terrain: Terrain, side: int) -> Wi
     turned = [keys_of(image, side).ravel() for image in terrain.images(squares)]
     shapes = np.unique(np.min(turned, axis=0), return_inverse=True)[1]
     holding = _bits(cells.T[:, None] == np.arange(terrain.outside + 1)[:, None])
-    # A rare window may have a common part, which lies no nearer the edge than it does.
+    # A rare pattern may have a common part, and then keeps to the zones of that part.
     parts = range(2 if terrain.is_top_down else side, side + 1)
     allowed = np.all([_zones_allowed(padded, terrain, part, squares) for part in parts], axis=0)
     return Windows(side, cells, counts.astype(np.float32), holding, index_of(keys), shapes, _bits(allowed))
 
 
 def _zones_allowed(padded: Sequence[np.ndarray], terrain: Terrain, part: int, squares: np.ndarray) -> np.ndarray:
-    """(zones, P): for each of the (P, side, side) `squares`, by its parts of this side."""
+    """(zones, P): whether each of the (P, side, side) `squares` may lie in a zone, by its parts of side `part`."""
     placed = [keys_of(image, part) for image in padded]
     keys, numbers, counts = np.unique(np.concatenate(placed, axis=None), return_inverse=True, return_counts=True)
     zones = np.concatenate([zones_of(terrain, *each.shape) for each in placed], axis=None)
@@ -108,12 +112,13 @@ def _zones_allowed(padded: Sequence[np.ndarray], terrain: Terrain, part: int, sq
 
 
 def _bits(flags: np.ndarray) -> np.ndarray:
-    """The last axis, in words."""
+    """The flags of the last axis, packed into 64-bit words."""
     padded = np.pad(flags, [(0, 0)] * (flags.ndim - 1) + [(0, -flags.shape[-1] % 64)])
     return np.ascontiguousarray(np.packbits(padded, axis=-1, bitorder="little")).view("<u8").astype(np.uint64)
 
 
 def index_of(keys: np.ndarray) -> Index:
+    """A table, with linear probing, in which each key's number is its place in `keys`."""
     size = 1 << (3 * len(keys)).bit_length()
     index = Index(np.zeros(size, np.uint64), np.full(size, MISSING, np.int32))
     waiting, slots = np.arange(len(keys)), (keys >> np.uint64(40)).astype(np.int64) % size
@@ -129,7 +134,7 @@ def index_of(keys: np.ndarray) -> Index:
 
 @kernel
 def key_at(choices: np.ndarray, x: int, y: int, side: int) -> np.uint64:
-    """Of the window with this top left. `choices` holds bit masks of kinds."""
+    """The key of the window with this top left. `choices` holds bit masks of kinds."""
     key, left, top = np.uint64(0), np.uint64(x), np.uint64(y)
     for row in range(np.uint64(side)):
         for column in range(np.uint64(side)):
@@ -139,7 +144,7 @@ def key_at(choices: np.ndarray, x: int, y: int, side: int) -> np.uint64:
 
 @kernel
 def look_up(index: Index, key: np.uint64) -> int:
-    """The window's number, or MISSING."""
+    """The number of the pattern with this key, or MISSING if no example has it."""
     mask = len(index.keys) - 1
     slot = int64(key >> np.uint64(40)) & mask
     while index.numbers[slot] != MISSING and index.keys[slot] != key:

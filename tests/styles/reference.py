@@ -1,18 +1,20 @@
-"""The style scores and sites, in plain Python over rows."""
+"""The style scores, sites and reach, in plain Python over rows."""
 
 from collections import Counter
 from pathlib import Path
 
-THINGS = "@KDbsx"
+ENTITIES = "@KDbsx"
 STYLES = Path(__file__).parents[2] / "styles"
+SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))
+CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 
 
 def examples(name):
     return [block.split() for block in (STYLES / f"{name}.txt").read_text().split("\n\n")]
 
 
-def bare(rows, things=THINGS, floor="."):
-    return [row.translate(str.maketrans(things, floor * len(things))) for row in rows]
+def bare(rows, entities=ENTITIES, floor="."):
+    return [row.translate(str.maketrans(entities, floor * len(entities))) for row in rows]
 
 
 def images(rows):
@@ -53,12 +55,42 @@ def scores(levels, like, turns=True):
 
 
 def sites(levels):
-    """Each thing with the terrain around it, in every image. Things are never on the edge here."""
+    """Each entity with the terrain around it, in every image. Entities are never on the edge here."""
     return {
-        (thing, *(row[x - 1 : x + 2] for row in bare(image[y - 1 : y + 2])))
+        (entity, *(row[x - 1 : x + 2] for row in bare(image[y - 1 : y + 2])))
         for rows in levels
         for image in images(rows)
         for y, row in enumerate(image)
-        for x, thing in enumerate(row)
-        if thing in THINGS
+        for x, entity in enumerate(row)
+        if entity in ENTITIES
     }
+
+
+def tiles_of(rows):
+    return {(x, y): tile for y, row in enumerate(rows) for x, tile in enumerate(row)}
+
+
+def clusters(cells, steps=SIDES):
+    """The connected groups of cells, by their first in reading order."""
+    left, found = set(cells), []
+    while left:
+        cluster = [min(left, key=lambda cell: cell[::-1])]
+        left.remove(cluster[0])
+        for x, y in cluster:
+            joined = left & {(x + dx, y + dy) for dx, dy in steps}
+            left -= joined
+            cluster += joined
+        found.append(set(cluster))
+    return found
+
+
+def walked(rows, walls, player):
+    """The cells in or beside the first player's area or, with no `player`, the largest. None if there is none."""
+    tiles = tiles_of(rows)
+    areas = clusters(cell for cell, tile in tiles.items() if tile not in walls)
+    if player:
+        starts = [cell for cell, tile in tiles.items() if tile in player]
+        areas = [area for area in areas if starts and starts[0] in area]
+    if not areas:
+        return None
+    return {(x + dx, y + dy) for x, y in max(areas, key=len) for dx, dy in ((0, 0), *SIDES)} & tiles.keys()

@@ -1,4 +1,4 @@
-"""Art of several tiles stays whole and the right way up, and things keep their ground."""
+"""Art of several tiles stays whole and the right way up, and entities keep their ground."""
 
 import re
 from pathlib import Path
@@ -93,7 +93,7 @@ def test_art_that_a_metric_counts_is_whole(counted):
         assert count_whole(["12", "34"], level.rows) == 4
 
 
-def test_a_counted_thing_that_hangs_on_one_side_stays_there():
+def test_a_counted_entity_that_hangs_on_one_side_stays_there():
     torches = {"name": "torches", "kind": "count", "tiles": ["t1"], "target": [4, 6]}
     example = room_with(["1"], [(3, 1), (7, 1), (11, 1), (15, 1)])
     for level in pcgrl.generate(art_game(torches, walls=""), like=[example], width=24, height=12, n=3):
@@ -108,7 +108,7 @@ def test_walls_turn_although_the_statue_beside_them_does_not():
     assert any(places_of([".#."] * 3, level.rows) for level in levels)
 
 
-def test_check_takes_a_turned_statue_for_foreign():
+def test_check_takes_a_turned_statue_for_unseen_patterns():
     example = room_with(["12", "34"])
     files = saved("levels.txt", [example, [row[::-1] for row in example]])
     upright, mirrored = pcgrl.check(files, game=art_game(), like=[example])
@@ -180,14 +180,14 @@ def test_carpet_has_no_holes_and_the_boss_stands_on_it(crypt):
         assert_on_own_ground(crypt, level.rows)
 
 
-@pytest.mark.parametrize("has_things", [False, True])
+@pytest.mark.parametrize("has_entities", [False, True])
 @pytest.mark.parametrize("like", [None, [THRONE_ROOM]], ids=["alone", "like"])
-def test_furnishing_keeps_the_carpet(crypt, has_things, like):
+def test_furnishing_keeps_the_carpet(crypt, has_entities, like):
     bare = ground_of(crypt, THRONE_ROOM)
-    plan = THRONE_ROOM if has_things else bare
+    plan = THRONE_ROOM if has_entities else bare
     for level in pcgrl.generate(crypt, sketch=plan, furnish=True, like=like, targets={"way": 17}, n=4):
         assert ground_of(crypt, level.rows) == bare
-        if like or has_things:
+        if like or has_entities:
             assert_on_own_ground(crypt, level.rows)
 
 

@@ -81,7 +81,7 @@ def test_a_sketch_is_finished_in_style():
         assert is_in_style([level.rows[4:], [row[8:] for row in level.rows]], examples("rooms"))
 
 
-def test_a_foreign_sketch_is_reported():
+def test_a_sketch_with_unseen_patterns_is_reported():
     sketch = ["????" + "#.#.#" + "?" * 23] * 2 + ["????" + ".#.#." + "?" * 23] + ["?" * 32] * 21
     (level,) = pcgrl.generate(like="caves", sketch=sketch, targets={"regions": "1.."})
     assert keeps(sketch, level.rows) and any("cells that were drawn" in note for note in level.fallbacks)
@@ -157,7 +157,7 @@ def test_what_a_game_demands_of_its_play_does_not_give_way_to_the_examples(caplo
     assert all(level.metrics["gates-passed"] >= 2 and level.metrics["needs-switch"] for level in levels)
 
 
-def test_furnishing_keeps_the_terrain_and_the_things_that_are_drawn(cli):
+def test_furnishing_keeps_the_terrain_and_the_entities_that_are_drawn(cli):
     plan = [bare([row], "KDbsx")[0] for row in examples("halls")[0]]
     levels = pcgrl.generate(
         sketch=saved("plan.txt", [plan]), furnish=True, targets={"path-length": 71}, n=3, game="zelda_ctrl"

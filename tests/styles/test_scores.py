@@ -24,16 +24,16 @@ def saved(name, levels):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
-    ("game", "tiles", "things", "floor"),
+    ("game", "tiles", "entities", "floor"),
     [("zelda_ctrl", "####......@Db", "@Db", "."), ("smb_ctrl", "------XEo", "E", "-")],
 )
-def test_check_gives_the_scores_of_plain_python(game, tiles, things, floor, seed):
+def test_check_gives_the_scores_of_plain_python(game, tiles, entities, floor, seed):
     rng = random.Random(seed)
     like = [noise(rng, 9, 7, tiles), noise(rng, 7, 9, tiles), noise(rng, 12, 8, tiles)]
     levels = [noise(rng, 9, 7, tiles), noise(rng, 10, 10, tiles), like[0]]
-    bare = [reference.bare(rows, things, floor) for rows in like]
+    bare = [reference.bare(rows, entities, floor) for rows in like]
     for level in pcgrl.check(saved("levels.txt", levels), game=game, like=saved("like.txt", like)):
-        expected = reference.scores([reference.bare(level.rows, things, floor)], bare, game != "smb_ctrl")
+        expected = reference.scores([reference.bare(level.rows, entities, floor)], bare, game != "smb_ctrl")
         assert level.style._asdict() == pytest.approx(expected)
 
 
@@ -57,7 +57,7 @@ def test_islands_are_the_regions():
 
 
 @pytest.mark.parametrize(
-    ("game", "things"),
+    ("game", "entities"),
     [
         ("zelda_ctrl", "@KDbsx"),
         ("smb_ctrl", "E"),
@@ -66,9 +66,9 @@ def test_islands_are_the_regions():
         ("binary", ""),
     ],
 )
-def test_things_are_pieces_enemies_and_loot(game, things):
+def test_entities_are_pieces_enemies_and_loot(game, entities):
     spec = load_game(game)
-    assert "".join(np.array(list(spec.legend.characters))[Terrain(spec).is_entity]) == things
+    assert "".join(np.array(list(spec.legend.characters))[Terrain(spec).is_entity]) == entities
 
 
 def test_a_game_file_may_say_what_is_terrain():
