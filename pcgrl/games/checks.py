@@ -44,12 +44,13 @@ def check_game(game: GameFile) -> None:
     for number, rows in enumerate(game.examples, 1):
         with naming_key(f"examples[{number}]"):
             grid_from_rows(rows, game.characters + "".join(stack.char for stack in game.stacks))
+    _check_stacks(game)
     _share_mechanics(game)
     for index, metric in enumerate(game.metrics):
         _check_references(game, index, f"metrics[{metric.name}]")
         _check_ranges(game, metric, f"metrics[{metric.name}]")
     _check_optional_metrics(game)
-    _check_stacks(game)
+    _check_single_tiles(game)
     _check_suites(game)
     puzzles = [metric.name for metric in game.metrics if metric.searches and metric.solution_is]
     if puzzles and all(metric.playable is None for metric in game.metrics):
@@ -62,7 +63,6 @@ def check_game(game: GameFile) -> None:
 def _share_mechanics(game: GameFile) -> None:
     mechanics = None
     if game.play:
-        _check_stacks(game)
         stacks = {stack.name: (stack.top, stack.bottom) for stack in game.stacks}
         with naming_key("play", "."):
             mechanics = read_play(game.play, game.tile_names, game.groups, stacks)
@@ -160,6 +160,11 @@ def _check_stacks(game: GameFile) -> None:
             known_names("tile", (stack.top, stack.bottom), game.tile_names)
             if stack.top == stack.bottom:
                 raise InputError("top and bottom must be different tiles.")
+
+
+def _check_single_tiles(game: GameFile) -> None:
+    for number, stack in enumerate(game.stacks, 1):
+        with naming_key(f"stacks[{number}]"):
             for metric in game.every_metric:
                 if {stack.top, stack.bottom} & set(metric.tile_roles().single):
                     raise InputError(f"a source or stop of metric {metric.name} cannot be stacked.")
