@@ -1,5 +1,6 @@
 """Score against budget: asking for several budgets at once, and the figure of what each bought."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -84,6 +85,6 @@ def _mark_budgets(axes: Axes, budgets: Sequence[float], varied: str) -> None:
     is_share = varied == "change_percentage"
     if not is_share:
         axes.set_xscale("log")
-    axes.set_xticks(budgets[:: -(-len(budgets) // MOST_LABELLED_BUDGETS)])
+    axes.set_xticks(budgets[:: math.ceil(len(budgets) / MOST_LABELLED_BUDGETS)])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(PercentFormatter(1) if is_share else StrMethodFormatter("{x:,.0f}"))

@@ -13,11 +13,13 @@ from PIL import Image
 from pcgrl.envs.episodes import NOT_COUNTED, Episodes
 from pcgrl.errors import InputError
 from pcgrl.eval.diversity import ON_TARGET_DIVERSITY, known_mean, on_target_diversity
-from pcgrl.eval.mosaics import levels_mosaic
-from pcgrl.eval.scores import are_accepted, diversity, score_episodes
+from pcgrl.eval.mosaics import COLUMNS, level_pictures
+from pcgrl.eval.scores import are_accepted, diversity, score_episodes, value_in_words
 from pcgrl.eval.terms import AgentKind, Terms, aids_of
 from pcgrl.files import MEGABYTE, PathLike, as_path, read_bytes, write_atomically
 from pcgrl.levels.level import rows_from_grid
+from pcgrl.levels.palette import INK, VERMILION
+from pcgrl.levels.pictures import captioned, is_strip, mosaic
 from pcgrl.metrics.targets import GapRule
 from pcgrl.migrations.evaluations import EVAL_FORMAT_VERSION, migrate_episodes, migrate_terms
 from pcgrl.styles.style import style_of
@@ -25,8 +27,13 @@ from pcgrl.validation import check_format_version
 
 MAX_UNPACKED_BYTES = 2048 * MEGABYTE
 MAX_BINS = 32
+# Where there is no grid of targets, a mosaic has this many levels.
+SHOWN_LEVELS = 10
 # The shares in which a file that could not be read counts as one failed level.
 _VERDICTS = ("on_target", "exact", "playable")
+
+LevelIndex = tuple[int, ...]
+"""A level's place in an EvalData: (*cell, map, trial)."""
 
 
 class EvalData:
@@ -59,7 +66,7 @@ class EvalData:
         self.ctrl_names: list[str] = terms.ctrl_names
         self.ctrl_targets: list[list[int]] = terms.ctrl_targets
         self.drawn_targets: bool = terms.drawn_targets
-        self.fixed_targets: bool = not terms.ctrl_targets and not terms.drawn_targets
+        self.fixed_targets: bool = terms.fixed_targets
         spans = task.control_ranges if terms.drawn_targets else task.fixed_targets
         self.ctrl_ranges: list[tuple[int, int]] = [(axis[0], axis[-1]) for axis in terms.ctrl_targets] or [
             spans[terms.game.metric_index(name)] for name in terms.ctrl_names
@@ -120,7 +127,50 @@ class EvalData:
     @cached_property
     def levels_image(self) -> Image.Image:
         """Each cell's best level, or the first ten where there is no grid."""
-        return levels_mosaic(self)
+        is_grid = bool(self.ctrl_targets)
+        chosen = self.choose_levels("best" if is_grid else "first")
+        columns, pixels = (len(self.ctrl_targets[-1]), 205) if is_grid else (COLUMNS, 350)
+        pictures, columns = level_pictures(self.task, [self.grid(*index) for index in chosen], columns, pixels)
+        # Long levels are stacked, so their place does not show their targets.
+        form = "{0} {1}" if self.fixed_targets else "{0} {1} (asked {2})"
+        if is_grid and not is_strip(self.levels.shape[-2:]):
+            form = "{1}"
+        for number, index in enumerate(chosen):
+            level = self.episodes.take(index)
+            text = ", ".join(form.format(*reading) for reading in self.readings(index))
+            if not level.playable and "unknown" not in text:
+                text += " (unknown)" if level.unknown else " (unplayable)"
+            pictures[number] = captioned(pictures[number], text, INK if level.playable else VERMILION)
+        return mosaic(pictures, columns)
+
+    def choose_levels(self, which: str) -> list[LevelIndex]:
+        """The first, best, worst or random level of each cell of a grid, in reading order; without a grid, ten such.
+
+        A level is better if it is on target, then if it is playable, then by its loss. Of two controls, the first rises
+        upward. The random choice follows from the evaluation's seed.
+        """
+        *cells, maps, trials = self.episodes.playable.shape
+        random, chosen = np.random.default_rng(self.terms.seed), []
+        count = 1 if self.ctrl_targets else SHOWN_LEVELS
+        for cell in sorted(np.ndindex(*cells), key=lambda cell: -cell[0] if len(cells) == 2 else 0):
+            if which == "first":
+                order = np.arange(maps) * trials
+            elif which == "random":
+                order = random.permutation(maps * trials)
+            else:
+                scores = {name: values[cell].ravel() for name, values in self.level_scores.items()}
+                badness = np.array([scores["loss"], -scores["playable"], -scores["on_target"]])
+                order = np.lexsort(badness if which == "best" else -badness)
+            chosen += [(*cell, *divmod(int(level), trials)) for level in order[:count]]
+        return chosen
+
+    def readings(self, index: LevelIndex) -> list[tuple[str, str, str]]:
+        """For each control, or else the game's headline metric: its name, the level's value, and its target."""
+        task, found = self.task, []
+        for name in self.ctrl_names or [task.game.headline]:
+            target = self.episodes.targets[index][task.names.index(name)]
+            found.append((name, value_in_words(self.metrics[name][index]), task.describe_target(name, tuple(target))))
+        return found
 
     def grid(self, *index: int) -> np.ndarray:
         """The tile ids of the level at (*cell, map, trial), at its own size."""
@@ -149,7 +199,10 @@ class EvalData:
         return cells | {"diversity": np.array([within_sizes]), "shared_start_diversity": np.array([np.nan])}
 
     def save(self, path: PathLike) -> None:
-        write_atomically(as_path(path, "path"), pickle.dumps(self, protocol=4))
+        write_atomically(as_path(path, "path"), self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        return pickle.dumps(self, protocol=4)
 
     @classmethod
     def load(cls, path: PathLike) -> "EvalData":

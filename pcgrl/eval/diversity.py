@@ -16,7 +16,7 @@ from pcgrl.envs.task import Task
 from pcgrl.errors import PcgrlError
 from pcgrl.metrics.targets import BOUNDLESS
 
-Steps = Sequence[Hashable]
+Solution = Sequence[Hashable]
 
 ON_TARGET_DIVERSITY = ("solution_diversity", "metric_coverage")
 # Two solutions that differ in less than this share of their steps count as one. So do two values of a metric that are
@@ -62,7 +62,7 @@ def on_target_diversity(
     }
 
 
-def compare_pairs(solutions: Sequence[Steps], values: np.ndarray, least_gaps: np.ndarray) -> np.ndarray:
+def compare_pairs(solutions: Sequence[Solution], values: np.ndarray, least_gaps: np.ndarray) -> np.ndarray:
     """For each pair of levels, the difference of their solutions and the share of metrics in which they differ.
 
     `values` is (levels, metrics). Returns (pairs, 2), with NaN where a solution is empty or there is no metric.
@@ -76,7 +76,7 @@ def compare_pairs(solutions: Sequence[Steps], values: np.ndarray, least_gaps: np
     return np.stack([differences, np.where(differences < NOTICEABLE, 0, shares)], axis=1)
 
 
-def solution_steps(task: Task, grid: np.ndarray) -> Steps:
+def solution_steps(task: Task, grid: np.ndarray) -> Solution:
     """A level's moves, or else the (dx, dy) of each step along its path. Empty if it has no solution."""
     if task.game.solution_metric is None:
         return ()
@@ -84,12 +84,12 @@ def solution_steps(task: Task, grid: np.ndarray) -> Steps:
     return (level.moves or [(x1 - x0, y1 - y0) for (x0, y0), (x1, y1) in pairwise(level.path)])[:MOST_STEPS]
 
 
-def solution_difference(first: Steps, second: Steps) -> float:
+def solution_difference(first: Solution, second: Solution) -> float:
     """Their edit distance as a share of the longer one, from 0 to 1. NaN if either is empty."""
     return edit_distance(first, second) / max(len(first), len(second)) if first and second else nan
 
 
-def edit_distance(first: Steps, second: Steps) -> int:
+def edit_distance(first: Solution, second: Solution) -> int:
     """The Levenshtein distance, by the bit-vector method of Myers (1999).
 
     Bit i of `rises` or `falls` says that the current column of the usual table goes up or down by 1 at row i.

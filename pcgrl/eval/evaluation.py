@@ -11,11 +11,11 @@ from pcgrl.errors import InputError
 from pcgrl.eval.agent_choice import baselines_beside, checked_name, open_agent, stored_folder
 from pcgrl.eval.budget_curves import Budgets, budget_figure
 from pcgrl.eval.data import EvalData
-from pcgrl.eval.figure_choices import FigureChoices
 from pcgrl.eval.figure_files import figure_files, figure_names
+from pcgrl.eval.figures import FigureChoices
 from pcgrl.eval.history import evaluate_kept
 from pcgrl.eval.outputs import claim_outputs, redraw, save_with_outputs
-from pcgrl.eval.outside_levels import Levels, OutsideLevels, read_start_maps
+from pcgrl.eval.outside_levels import LevelSources, OutsideLevels, optional_tile_map, read_start_maps
 from pcgrl.eval.plans import Plan, Targets, agent_words, budget_words, name_in_files, part_of, plan_evaluation
 from pcgrl.eval.scoreboard import ENDINGS, table_files
 from pcgrl.eval.suites import find_suite, note_replaced_settings, plan_suite
@@ -28,6 +28,7 @@ from pcgrl.output_folder import OutputFolder
 from pcgrl.progress import Progress
 from pcgrl.runs.folder import RUNS, RunFolder
 from pcgrl.runs.run import Run, kept_of
+from pcgrl.runs.settings import as_list
 from pcgrl.styles.examples import as_examples, read_examples
 from pcgrl.styles.style import style_of
 
@@ -51,7 +52,7 @@ def evaluate(
     name: str | None = None,
     suite: str | None = None,
     baselines: Sequence[str] | None = None,
-    levels: Levels | None = None,
+    levels: LevelSources | None = None,
     fix_trgs: bool = False,
     eval_controls: Sequence[str] | None = None,
     bins: int | Sequence[int] | None = None,
@@ -65,7 +66,7 @@ def evaluate(
     max_steps: int | Sequence[int] | None = None,
     change_percentage: float | Sequence[float] | None = None,
     max_measurements: int | Sequence[int] | None = None,
-    start_maps: Levels | None = None,
+    start_maps: LevelSources | None = None,
     tile_map: PathLike | None = None,
     checkpoints: str | int | tuple[int, int] | None = None,
     mosaic: str | Sequence[str] | None = None,
@@ -101,7 +102,7 @@ def evaluate(
         log.info("Redrawing from %s.", folder)
         return redraw(folder, fix_trgs, figures)
     if tile_map is not None and (given := [one for one in (levels, start_maps, like) if one is not None]):
-        sources = [source for one in given for source in (one if isinstance(one, list | tuple) else [one])]
+        sources = [source for one in given for source in as_list(one)]
         check_tile_map_use(load_tile_map(as_path(tile_map, "tile_map")), sources)
     if levels is not None:
         _refuse({"run": run, "agent": agent} | rollouts, "--levels scores finished levels")
@@ -151,8 +152,7 @@ def _examples(like: Any, game: Game, tile_map: PathLike | None) -> list[list[str
     if (examples := as_examples(like)) is None:
         return None
     refuse_simulator(game)
-    tiles = None if tile_map is None else load_tile_map(as_path(tile_map, "tile_map"))
-    return style_of(game, read_examples(examples, game, tiles)).rows
+    return style_of(game, read_examples(examples, game, optional_tile_map(tile_map))).rows
 
 
 def _refuse(keywords: Mapping[str, Any], reason: str) -> None:
@@ -186,7 +186,7 @@ def _carry_out(rows: Sequence[_Row], folder: Path, figures: FigureChoices, progr
     results = []
     with Progress("Evaluating", progress) as bar:
         for done, (run, plan, is_drawn, like) in enumerate(rows):
-            results.append(plan.carry_out(run, part_of(bar, done, len(rows), plan.stem * (len(rows) > 1))))
+            results.append(plan.carry_out(run, part_of(bar, done, len(rows), plan.stem if len(rows) > 1 else "")))
             results[-1].terms = results[-1].terms.model_copy(update={"like": like})
             save_with_outputs(results[-1], claimed[plan.stem], plan.stem, drawn=is_drawn, figures=figures)
     return results

@@ -31,7 +31,8 @@ def expressive_range_figure(data: EvalData, names: Sequence[str] = ()) -> Figure
     axes.set(xlim=_limits(edges[0]), ylim=_limits(edges[1]))
     for axis, name in zip((axes.xaxis, axes.yaxis), names, strict=True):
         axis.set_major_locator(MaxNLocator(7, integer=True))
-        axis.set_label_text(name + " (controlled)" * (name in data.ctrl_names and not data.fixed_targets), size=9)
+        is_controlled = name in data.ctrl_names and not data.fixed_targets
+        axis.set_label_text(f"{name} (controlled)" if is_controlled else name, size=9)
     axes.tick_params(labelsize=8)
     counted = f"{playable.sum():,} playable of {playable.size:,}" if playable.any() else f"{playable.size:,} unplayable"
     axes.set_title(f"Expressive range: {counted} levels", size=10)

@@ -1,29 +1,62 @@
 """The figures of an evaluation, by name. They use no pyplot, so they need no display."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
+from pcgrl.envs.settings import split_names
+from pcgrl.errors import InputError
 from pcgrl.eval.data import EvalData
 from pcgrl.eval.expressive_range import expressive_range_figure
-from pcgrl.eval.figure_choices import MOSAICS, FigureChoices
 from pcgrl.eval.heatmaps import heatmap
 from pcgrl.eval.mosaic_figures import mosaic_figure
 from pcgrl.eval.scores import TITLES
 from pcgrl.eval.target_plots import asked_achieved_figure, fixed_metrics_figure
 from pcgrl.eval.terms import Terms
 
+MOSAICS = ("best", "random", "worst")
 ALL_FIGURES = ("levels", *(f"levels_{which}" for which in MOSAICS), "asked_achieved", "expressive_range", *TITLES)
+
+
+class FigureChoices(NamedTuple):
+    mosaics: tuple[str, ...] = ()
+    """The mosaics to draw beside the usual one."""
+    expressive_range: tuple[str, ...] = ()
+    """The metric across and the metric upward, or neither for the default pair."""
+
+    @classmethod
+    def parse(
+        cls, mosaic: str | Sequence[str] | None = None, expressive_range: str | Sequence[str] | None = None
+    ) -> "FigureChoices":
+        mosaics, metrics = _names(mosaic, "--mosaic"), _names(expressive_range, "--expressive-range")
+        if unknown := [name for name in mosaics if name not in MOSAICS]:
+            raise InputError(f"--mosaic takes best, random or worst, not {unknown[0]!r}.")
+        if metrics and not len(metrics) == len(set(metrics)) == 2:
+            raise InputError(f"--expressive-range takes two different metrics, not {' '.join(metrics)}.")
+        return cls(tuple(name for name in MOSAICS if name in mosaics), tuple(metrics))
+
+
+USUAL_FIGURES = FigureChoices()
+
+
+def _names(value: object, flag: str) -> list[str]:
+    names = [] if value is None else split_names(value)
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"{flag} takes a list of names, not {value!r:.60}.")
+    return names
 
 
 def planned_figures(terms: Terms, choices: FigureChoices) -> dict[str, Callable[[EvalData], Figure]]:
     """The figures that an evaluation on these terms gets, each with the function that draws it."""
-    choices.check(terms.game)
+    for name in choices.expressive_range:
+        # Refuses a metric that the game lacks.
+        terms.game.metric_index(name)
     usual = "best" if terms.ctrl_targets else "first"
     figures: dict[str, Callable[[EvalData], Figure]] = {"levels": partial(mosaic_figure, which=usual)}
     figures |= {f"levels_{which}": partial(mosaic_figure, which=which) for which in choices.mosaics if which != usual}
-    targets_vary = terms.ctrl_names and (terms.ctrl_targets or terms.drawn_targets)
+    targets_vary = terms.ctrl_names and not terms.fixed_targets
     figures["asked_achieved"] = asked_achieved_figure if targets_vary else fixed_metrics_figure
     if len(terms.game.metrics) > 1:
         figures["expressive_range"] = partial(expressive_range_figure, names=choices.expressive_range)

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import pickle
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +18,7 @@ from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.mosaics import level_picture
 from pcgrl.eval.outputs import pickle_name
 from pcgrl.eval.plans import Plan, part_of
-from pcgrl.eval.scores import TITLES, value_in_words
+from pcgrl.eval.scores import TITLES
 from pcgrl.eval.summaries import summary
 from pcgrl.eval.tables import csv_text
 from pcgrl.levels.palette import INK, VERMILION
@@ -52,7 +51,7 @@ def evaluate_kept(run: Run, paths: Sequence[Path], plan: Plan, folder: Path, pro
     with Progress("Evaluating", progress) as bar:
         for done, path in enumerate(missing):
             results[path] = plan.carry_out(at_checkpoint(run, path), part_of(bar, done, len(missing)))
-            stored.write(names[path], pickle.dumps(results[path], protocol=4))
+            stored.write(names[path], results[path].to_bytes())
     in_order = [results[path] for path in names]
     files: dict[str, Any] = figure_files(start, _score_figure(in_order))
     files |= {
@@ -90,7 +89,8 @@ def history_rows(results: Sequence[EvalData]) -> list[dict[str, Any]]:
 def _digest(run: Run, plan: Plan) -> str:
     terms = plan.terms(run).model_dump_json(exclude={"run": True, "game": {"suites"}})
     text = f"{terms} {len(plan.seeds)} {plan.trials}"
-    text += " in turn" * (plan.starts is not None)
+    if plan.starts is not None:
+        text += " in turn"
     weights = b"".join(array.tobytes() for array in run.weights().values())
     return hashlib.sha256(text.encode() + weights).hexdigest()[:12]
 
@@ -125,15 +125,15 @@ def _levels_picture(results: Sequence[EvalData]) -> Image.Image:
         # Too long to lie side by side, so frames run downward.
         order = [(index, results[number]) for number in chosen for index in list(rows)[-2:]]
         columns = min(2, len(rows))
-    return mosaic([_sample(data, index, size) for index, data in order], columns)
+    return mosaic([_captioned_level(data, index, size) for index, data in order], columns)
 
 
-def _sample(data: EvalData, index: tuple[int, ...], size: int) -> Image.Image:
+def _captioned_level(data: EvalData, index: tuple[int, ...], size: int) -> Image.Image:
     level, task = data.episodes.take(index), data.task
     picture = captioned(level_picture(task, level.grids, size), f"frame {data.terms.frames:,}")
-    for name in data.ctrl_names[-2:]:
-        metric = task.names.index(name)
-        asked = task.describe_target(name, tuple(level.targets[metric]))
-        picture = captioned(picture, f"{name} {value_in_words(level.values[metric])} (asked {asked})")
-    verdict = ("playable", INK) if level.playable else ("unknown" if level.unknown else "unplayable", VERMILION)
-    return captioned(picture, *verdict)
+    if data.ctrl_names:
+        for name, value, asked in data.readings(index)[-2:]:
+            picture = captioned(picture, f"{name} {value} (asked {asked})")
+    if level.playable:
+        return captioned(picture, "playable", INK)
+    return captioned(picture, "unknown" if level.unknown else "unplayable", VERMILION)

@@ -1,7 +1,6 @@
 """`infer`: levels straight from a generator, one rollout each, and the option of watching them being made."""
 
 import logging
-from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -50,7 +49,8 @@ def infer(
     """
     if endless:
         check_endless(render, n != 1, out)
-        deque(endless_levels(as_run(run), targets, seed, width, height), maxlen=0)
+        for _ in endless_levels(as_run(run), targets, seed, width, height):
+            pass
         return []
     run = as_run(run)
     task = headline_task(run.task_for(targets, width, height))
@@ -88,12 +88,12 @@ def endless_levels(
             stop.requested |= viewer.is_closed
             stop.check()
 
-        log.info("To stop, %spress Ctrl-C.", "close the window or " * viewer.has_window)
+        log.info("To stop, %s.", "close the window or press Ctrl-C" if viewer.has_window else "press Ctrl-C")
         for number, level_seed in enumerate(seeds, 1):
             with interrupted_by(stop.check):
                 episode, snapshots = record_episode(task, run.agent, level_seed, poll)
             if viewer.is_watched:
-                deque(play_back(task, snapshots, f"{task.game.name}, level {number:,}", viewer, poll), maxlen=0)
+                play_back(task, snapshots, f"{task.game.name}, level {number:,}", viewer, poll)
             with interrupted_by(stop.check):
                 levels = _finished_levels(task, episode, [level_seed])
             yield from levels
@@ -115,8 +115,8 @@ def _render(task: Task, run: Run, seeds: Sequence[int], out: PathLike | None) ->
     with Viewer() as viewer:
         for number, seed in enumerate(seeds, 1):
             episode, snapshots = record_episode(task, run.agent, seed, viewer.handle_events)
-            title = task.game.name + f", level {number}" * (len(seeds) > 1)
-            animation.add_episode(list(play_back(task, snapshots, title, viewer, viewer.handle_events)))
+            title = f"{task.game.name}, level {number}" if len(seeds) > 1 else task.game.name
+            animation.add_episode(play_back(task, snapshots, title, viewer, viewer.handle_events))
             parts.append(episode)
     log.info("Saved %s", folder.write(gif.name, animation.gif()))
     return parts

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D, Bbox
 from PIL import Image
 
-from pcgrl.eval.data import EvalData
+from pcgrl.eval.data import EvalData, LevelIndex
 from pcgrl.eval.heatmaps import label_targets
-from pcgrl.eval.mosaics import COLUMNS, Index, choose_levels, level_pictures, readings
+from pcgrl.eval.mosaics import COLUMNS, level_pictures
 from pcgrl.levels.palette import INK, VERMILION, WHITE
 from pcgrl.levels.pictures import is_strip
 
@@ -49,10 +49,11 @@ class _Backdrop(Artist):
 
 def mosaic_figure(data: EvalData, which: str) -> Figure:
     """`which` is first, best, worst or random. Two controls make a lattice with axes; other levels are set in rows."""
-    chosen = choose_levels(data, which)
+    chosen = data.choose_levels(which)
     is_lattice = len(data.ctrl_targets) == 2 and not is_strip(data.levels.shape[-2:])
     columns = len(data.ctrl_targets[-1]) if is_lattice else min(len(chosen), max(COLUMNS, ceil(sqrt(len(chosen)))))
-    pictures, columns = level_pictures(data, chosen, columns, int(np.clip(2400 // columns, 140, 320)))
+    grids = [data.grid(*index) for index in chosen]
+    pictures, columns = level_pictures(data.task, grids, columns, int(np.clip(2400 // columns, 140, 320)))
     rows = ceil(len(chosen) / columns)
     marks = [_mark(data, index) for index in chosen]
     captions = [_caption(data, index, is_lattice) + mark for index, mark in zip(chosen, marks, strict=True)]
@@ -90,15 +91,20 @@ def mosaic_figure(data: EvalData, which: str) -> Figure:
             label.set_fontweight("bold")
     else:
         axes.set_axis_off()
-    key = [f"{mark} {meaning}" for mark, meaning in MARKS.items() if f" {mark}" in marks]
-    names = ", ".join(name for name, _, _ in readings(data, chosen[0]))
-    explanation = [f"Captions: {names}{' reached' * is_lattice}"] * (not data.fixed_targets)
     letters = max(50, int(72 * inches * columns / (CHARACTER_WIDTH * TITLE_SIZE)))
-    title = [
-        textwrap.fill(line, letters) for line in (_subject(data, which, len(chosen)), "; ".join(explanation + key))
-    ]
-    axes.set_title("\n".join(filter(None, title)), size=TITLE_SIZE, y=1)
+    title = (_subject(data, which, len(chosen)), _key(data, chosen[0], marks, is_lattice))
+    axes.set_title("\n".join(textwrap.fill(line, letters) for line in title if line), size=TITLE_SIZE, y=1)
     return figure
+
+
+def _key(data: EvalData, first: LevelIndex, marks: list[str], is_lattice: bool) -> str:
+    """The line of the title that explains the captions and their marks."""
+    parts = []
+    if not data.fixed_targets:
+        names = ", ".join(name for name, _, _ in data.readings(first))
+        parts.append(f"Captions: {names} reached" if is_lattice else f"Captions: {names}")
+    parts += [f"{mark} {meaning}" for mark, meaning in MARKS.items() if f" {mark}" in marks]
+    return "; ".join(parts)
 
 
 def _subject(data: EvalData, which: str, shown: int) -> str:
@@ -114,8 +120,8 @@ def _subject(data: EvalData, which: str, shown: int) -> str:
     return f"A random {shown} of {levels}" if which == "random" else f"The {which} {shown} of {levels}"
 
 
-def _caption(data: EvalData, index: Index, is_lattice: bool) -> str:
-    found = readings(data, index)
+def _caption(data: EvalData, index: LevelIndex, is_lattice: bool) -> str:
+    found = data.readings(index)
     if data.fixed_targets:
         separator = ", " if is_strip(data.levels.shape[-2:]) else "\n"
         return separator.join(f"{name} {value}" for name, value, _ in found[-3:])
@@ -123,10 +129,10 @@ def _caption(data: EvalData, index: Index, is_lattice: bool) -> str:
     return reached if is_lattice else f"asked {', '.join(target for _, _, target in found)}; got {reached}"
 
 
-def _mark(data: EvalData, index: Index) -> str:
+def _mark(data: EvalData, index: LevelIndex) -> str:
     off_target, not_playable, unknown = MARKS
     if data.level_scores["on_target"][index]:
         return ""
-    return " " + (
-        off_target if data.episodes.playable[index] else unknown if data.episodes.unknown[index] else not_playable
-    )
+    if data.episodes.playable[index]:
+        return f" {off_target}"
+    return f" {unknown}" if data.episodes.unknown[index] else f" {not_playable}"

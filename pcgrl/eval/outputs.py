@@ -2,14 +2,12 @@
 
 import json
 import logging
-import pickle
 from pathlib import Path
 
 from pcgrl.errors import InputError
 from pcgrl.eval.data import EvalData
-from pcgrl.eval.figure_choices import USUAL_FIGURES, FigureChoices
 from pcgrl.eval.figure_files import figure_files, figure_names
-from pcgrl.eval.figures import ALL_FIGURES, planned_figures
+from pcgrl.eval.figures import ALL_FIGURES, USUAL_FIGURES, FigureChoices, planned_figures
 from pcgrl.eval.report import html_report
 from pcgrl.eval.summaries import cell_rows, csv_rows, notes, summary
 from pcgrl.eval.tables import csv_text
@@ -30,8 +28,7 @@ def claim_outputs(
     """Check, before any work, that `figures` suit the game, and that nobody else's file has one of our names."""
     outputs = OutputFolder(folder)
     names = _drawn_names(stem, list(planned_figures(terms, figures))) if drawn else []
-    fixed = not terms.ctrl_targets and not terms.drawn_targets
-    outputs.claim([pickle_name(stem, fixed), f"{stem}_scores.json", *names])
+    outputs.claim([pickle_name(stem, terms.fixed_targets), f"{stem}_scores.json", *names])
     return outputs
 
 
@@ -50,7 +47,7 @@ def save_with_outputs(
     outputs = (
         claim_outputs(folder, stem, data.terms, drawn=drawn, figures=figures) if isinstance(folder, Path) else folder
     )
-    files: dict[str, bytes | str] = {pickle_name(stem, data.fixed_targets): pickle.dumps(data, protocol=4)}
+    files: dict[str, bytes | str] = {pickle_name(stem, data.fixed_targets): data.to_bytes()}
     files[f"{stem}_scores.json"] = _scores_text(data)
     try:
         if drawn:

@@ -32,12 +32,12 @@ from pcgrl.metrics.targets import UNLIMITED, Target, parse_targets, values_array
 
 LISTED_PROBLEMS = 20
 
-Levels = PathLike | Sequence[PathLike | Level | Sequence[str]]
+LevelSources = PathLike | Sequence[PathLike | Level | Sequence[str]]
 """A file or a folder, or a list of those, of levels, or of levels' rows."""
 log = logging.getLogger("pcgrl")
 
 
-class Found(NamedTuple):
+class ReadLevel(NamedTuple):
     """One level that was read."""
 
     place: str
@@ -47,10 +47,10 @@ class Found(NamedTuple):
     """What its record says that it was made for."""
 
 
-def read_start_maps(given: Levels, game: Game, tile_map: PathLike | None) -> list[list[str]]:
+def read_start_maps(given: LevelSources, game: Game, tile_map: PathLike | None) -> list[list[str]]:
     """Every level in `given`. Raises InputError unless all can be read, and all have one size."""
     refuse_simulator(game)
-    tiles = _tile_map(tile_map)
+    tiles = optional_tile_map(tile_map)
     found, problems = _read(_sources(given, "start_maps", game, tiles), game, tiles)
     if problems:
         raise InputError(problems[0])
@@ -72,7 +72,7 @@ class OutsideLevels:
 
     def __init__(
         self,
-        given: Levels,
+        given: LevelSources,
         game: Game | None,
         *,
         targets: Targets | None = None,
@@ -80,15 +80,14 @@ class OutsideLevels:
         tile_map: PathLike | None = None,
         name: str | None = None,
     ) -> None:
-        tiles = _tile_map(tile_map)
+        tiles = optional_tile_map(tile_map)
         sources = _sources(given, "levels", game, tiles)
         game = game or _game_of(sources, tiles)
         refuse_simulator(game)
         self._found, problems = _read(sources, game, tiles)
         if not self._found:
-            raise InputError(
-                problems[0] + f" The other {len(problems) - 1} cannot be read either." * (len(problems) > 1)
-            )
+            others = f" The other {len(problems) - 1} cannot be read either." if len(problems) > 1 else ""
+            raise InputError(problems[0] + others)
         height, width = np.max([level.grid.shape for level in self._found], axis=0).tolist()
         if len(self._found) > (most := min(MAX_EPISODES, MAX_CELLS // (width * height))):
             raise InputError(f"Those are {len(self._found):,} levels. At {width}x{height}, the limit is {most:,}.")
@@ -177,7 +176,7 @@ def _free_targets(game: Game) -> dict[str, Target]:
     return dict.fromkeys(names, (0, UNLIMITED))
 
 
-def _sources(given: Levels, keyword: str, game: Game | None, tile_map: TileMap | None) -> list[Any]:
+def _sources(given: LevelSources, keyword: str, game: Game | None, tile_map: TileMap | None) -> list[Any]:
     """The files, with folders opened, the levels given as values, and an error for each file that may be a level."""
     items = given if isinstance(given, list | tuple) else [as_path(given, keyword)]
     if not items:
@@ -196,11 +195,11 @@ def _sources(given: Levels, keyword: str, game: Game | None, tile_map: TileMap |
     return sources
 
 
-def _tile_map(path: PathLike | None) -> TileMap | None:
+def optional_tile_map(path: PathLike | None) -> TileMap | None:
     return None if path is None else load_tile_map(as_path(path, "tile_map"))
 
 
-def _read(sources: Sequence[Any], game: Game, tile_map: TileMap | None) -> tuple[list[Found], list[str]]:
+def _read(sources: Sequence[Any], game: Game, tile_map: TileMap | None) -> tuple[list[ReadLevel], list[str]]:
     """The levels, and a message for each source or level that is none of this game's."""
     legend, found, problems = game.legend, [], []
     for number, source in enumerate(sources, 1):
@@ -221,7 +220,7 @@ def _read(sources: Sequence[Any], game: Game, tile_map: TileMap | None) -> tuple
                 check_size(game, grid.shape[1], grid.shape[0])
                 for name in targets:
                     game.check_metric_name(name)
-                found.append(Found(place, list(rows), grid, parse_targets(targets)))
+                found.append(ReadLevel(place, list(rows), grid, parse_targets(targets)))
             except InputError as error:
                 problems.append(f"{place}: {error}")
     if tile_map and found:

@@ -2,14 +2,14 @@
 
 import io
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from PIL import Image
 
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.task import Task
-from pcgrl.eval.scenes import END_MILLISECONDS, FRAME_MILLISECONDS, Scene, Snapshot
+from pcgrl.eval.scenes import END_MILLISECONDS, FRAME_MILLISECONDS, Snapshot, SnapshotView
 from pcgrl.eval.viewer import Viewer
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.protocol import Generator
@@ -44,20 +44,22 @@ def record_episode(
 
 def play_back(
     task: Task, snapshots: Sequence[Snapshot], title: str, viewer: Viewer, poll: Callable[[], None]
-) -> Iterator[Scene]:
-    """Show each moment and yield its scene, at a pace to follow if anyone is watching. `poll` is called meanwhile."""
+) -> list[SnapshotView]:
+    """Show and return each snapshot's scene, at a pace to follow if anyone is watching. `poll` is called meanwhile."""
+    scenes = []
     with Progress("Editing", visible=True) as bar:
         viewer.show_text = bar.show_below
         for number, (snapshot, milliseconds) in enumerate(zip(snapshots, _durations(len(snapshots)), strict=True), 1):
             until = time.monotonic() + milliseconds / 1000
-            scene = Scene(task, snapshot, title)
+            scene = SnapshotView(task, snapshot, title)
             bar.update(number / len(snapshots))
             viewer.show(scene)
-            yield scene
+            scenes.append(scene)
             poll()
             while viewer.is_watched and (left := until - time.monotonic()) > 0:
                 time.sleep(min(left, POLL_SECONDS))
                 poll()
+    return scenes
 
 
 class Animation:
@@ -67,7 +69,7 @@ class Animation:
         self._frames: list[Image.Image] = []
         self._durations: list[int] = []
 
-    def add_episode(self, scenes: Sequence[Scene]) -> None:
+    def add_episode(self, scenes: Sequence[SnapshotView]) -> None:
         # One palette for the whole episode, so that nothing flickers.
         first, last = scenes[0].picture(), scenes[-1].picture()
         both = Image.new("RGB", (first.width, 2 * first.height))

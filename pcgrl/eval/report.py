@@ -59,22 +59,22 @@ def html_report(data: EvalData, figures: Mapping[str, bytes]) -> str:
     def pictures(descriptions: Mapping[str, str]) -> str:
         return "".join(embedded(figures[name], text) for name, text in descriptions.items() if name in figures)
 
-    told = summary(data)
+    results = summary(data)
     facts = "".join(f"<div><small>{title}</small>{escape(text)}</div>" for title, text in agent_facts(data).items())
+    scores = {name: "n/a" if score is None else f"{score:.2f}" for name, score in results["scores"].items()}
     cards = "".join(
-        f"<div>{TITLES[name]}<b>{'n/a' if value is None else f'{value:.2f}'}</b><small>{escape(meaning)}</small></div>"
+        f"<div>{TITLES[name]}<b>{scores[name]}</b><small>{escape(meaning)}</small></div>"
         for name, meaning in MEANINGS.items()
-        for value in [told["scores"][name]]
     )
     origin = "read from files" if data.agent == "levels" else "one rollout each, unfiltered"
     heatmaps = pictures({name: f"Heatmap: {title}" for name, title in TITLES.items()})
     terms = "".join(
         f"<tr><th>{escape(name.replace('_', ' '))}</th><td>{escape(str(value))}</td></tr>"
-        for name, value in told.items()
+        for name, value in results.items()
         if not isinstance(value, dict | list | None) and name not in ("format_version", "game_digest")
     )
-    return f"""{page_head(f"{told['game']}: {subject(data)}")}
-<p class="run">{escape(data.terms.run)}: {told["levels"]:,} levels, {origin}.</p>
+    return f"""{page_head(f"{results['game']}: {subject(data)}")}
+<p class="run">{escape(data.terms.run)}: {results["levels"]:,} levels, {origin}.</p>
 <div class="facts">{facts}</div>
 <div class="scores">{cards}</div>
 {"".join(f'<p class="note">{escape(note)}</p>' for note in notes(data) + _unreadable_notes(data))}
@@ -82,7 +82,7 @@ def html_report(data: EvalData, figures: Mapping[str, bytes]) -> str:
 <div class="maps">{pictures({name: "A mosaic of levels" for name in figures if name.startswith("levels")})}</div>
 <h2>Asked and achieved</h2>
 {pictures({"asked_achieved": "The values reached, against their targets"})}
-{"<h2>Expressive range</h2>" * ("expressive_range" in figures)}
+{"<h2>Expressive range</h2>" if "expressive_range" in figures else ""}
 {pictures({"expressive_range": "How many levels have each pair of values of two metrics"})}
 {f'<h2>Scores by target</h2><div class="maps">{heatmaps}</div>' if heatmaps else ""}
 <h2>Terms</h2>
@@ -94,5 +94,6 @@ def html_report(data: EvalData, figures: Mapping[str, bytes]) -> str:
 def _unreadable_notes(data: EvalData) -> list[str]:
     problems = data.terms.unreadable
     shown = [f"Not read, and counted as a failed level: {problem}" for problem in problems[:MOST_UNREADABLE]]
-    more = len(problems) - len(shown)
-    return shown + [f"{more:,} more files were not read. scores.json lists them all."] * bool(more)
+    if more := len(problems) - len(shown):
+        shown.append(f"{more:,} more files were not read. scores.json lists them all.")
+    return shown

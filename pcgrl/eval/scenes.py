@@ -1,5 +1,6 @@
 """One moment of an episode, drawn as a picture or as text: the level, and each metric beside its target."""
 
+import math
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -42,7 +43,7 @@ class Snapshot(NamedTuple):
         return cls(grid, pinned, targets, cursor, *counters, engine.values[index].copy(), bool(engine.playable[index]))
 
 
-class Reading(NamedTuple):
+class MetricRow(NamedTuple):
     """One metric of a level beside its target, as text."""
 
     name: str
@@ -52,15 +53,15 @@ class Reading(NamedTuple):
     """None if nothing is asked."""
 
 
-def readings_of(task: Task, level: Level) -> list[Reading]:
+def metric_rows(task: Task, level: Level) -> list[MetricRow]:
     readings = []
     for name, value in level.metrics.items():
         shown, target = "unknown" if value is None else str(value), level.targets.get(name)
         if target is None:
-            readings.append(Reading(name, shown, "", None))
+            readings.append(MetricRow(name, shown, "", None))
         else:
             met = value is not None and target[0] <= value <= target[1]
-            readings.append(Reading(name, shown, task.describe_target(name, target), met))
+            readings.append(MetricRow(name, shown, task.describe_target(name, target), met))
     return readings
 
 
@@ -74,15 +75,16 @@ def beside_readings(rows: list[str], width: int, task: Task, level: Level, title
     """A level's `rows` of text, each `width` columns wide, with its metrics on their right, or below if it is long."""
     longest = max(map(len, level.metrics))
     table = [title, f"{'':{longest}}  {'value':>7}  target"]
-    for name, value, target, met in readings_of(task, level):
-        table.append(f"{name:{longest}}  {value:>7}  {target:8} {'' if met is None else 'met' if met else 'off'}")
+    for name, value, target, met in metric_rows(task, level):
+        mark = {True: "met", False: "off", None: ""}[met]
+        table.append(f"{name:{longest}}  {value:>7}  {target:8} {mark}")
     if is_strip((len(level.rows), len(level.rows[0]))):
         return "\n".join(line.rstrip() for line in (*rows, *table, verdict(level)))
     lines = zip_longest(rows, [*table, verdict(level)])
     return "\n".join(f"{row or ' ' * width}   {text or ''}".rstrip() for row, text in lines)
 
 
-class Scene:
+class SnapshotView:
     """A snapshot with its solution worked out, ready to be shown."""
 
     def __init__(self, task: Task, snapshot: Snapshot, title: str) -> None:
@@ -107,12 +109,13 @@ class Scene:
         board = draw_level(
             snapshot.grid, self._task.game.legend, path=level.path, cursor=snapshot.cursor, pinned=snapshot.pinned
         )
-        readings = readings_of(self._task, level)
+        readings = metric_rows(self._task, level)
         # The readings go in one panel on the right, or in several below a long level.
         below = is_strip(snapshot.grid.shape)
         left, top = (MARGIN, board.height + 2 * MARGIN) if below else (board.width + 2 * MARGIN, MARGIN)
         pitch = PANEL_WIDTH + 2 * MARGIN
-        lines = -(-len(readings) // (max(1, board.width // pitch) if below else 1))
+        panels = max(1, board.width // pitch) if below else 1
+        lines = math.ceil(len(readings) / panels)
         size = max(MARGIN + board.width, left + PANEL_WIDTH), max(MARGIN + board.height, top + (lines + 5) * LINE)
         image = Image.new("RGB", (size[0] + MARGIN, size[1] + MARGIN), WHITE)
         image.paste(board, (MARGIN, MARGIN))

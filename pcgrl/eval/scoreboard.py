@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pcgrl.eval.data import EvalData
+from pcgrl.eval.summaries import json_number
 from pcgrl.eval.tables import csv_text, latex_table, plain_table
 from pcgrl.metrics.targets import format_target
 
@@ -38,9 +39,8 @@ def table_files(stem: str, results: Sequence[EvalData]) -> dict[str, str]:
         {"game": data.terms.game.name, "suite": data.suite, "suite_version": data.suite_version}
         | {"suite_changes": " ".join(data.terms.suite_changes), "seed": data.terms.seed, "kind": data.agent}
         | _terms(data)
-        | {name: None if math.isnan(score) else round(score, 6) for name, score in data.scores.items()}
-        | {name: score and round(score, 6) for name, score in data.style_scores.items()}
-        | {name: None if cost is None else round(cost, 3) for name, cost in data.costs.items()}
+        | {name: json_number(score) for name, score in (data.scores | data.style_scores).items()}
+        | {name: json_number(cost, 3) for name, cost in data.costs.items()}
         for data in results
     ]
     heading, rows = _readable(results)

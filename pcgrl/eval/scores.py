@@ -58,7 +58,7 @@ def are_accepted(episodes: Episodes, weights: np.ndarray, is_control: np.ndarray
     return np.where(values == UNKNOWN_VALUE, is_free, (low <= values) & (values <= high))
 
 
-def mean_of_known(values: np.ndarray) -> float:
+def metric_mean(values: np.ndarray) -> float:
     """Of a metric's values. NaN if all are unknown."""
     known = values[values != UNKNOWN_VALUE]
     return float(known.mean()) if known.size else float("nan")

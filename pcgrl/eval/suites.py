@@ -78,7 +78,8 @@ def plan_suite(
     changes = {key: value for key, value in changes.items() if value is not None}
     cases = [case.model_copy(update=changes) for case in suite.whole_cases()]
     changed = [key for key in changes if any(getattr(case, key) != changes[key] for case in suite.whole_cases())]
-    changed += ["seed"] * (seed != 0) + ["trials"] * (trials != 1) + ["tries"] * bool(chosen_tries(run))
+    is_changed = {"seed": seed != 0, "trials": trials != 1, "tries": bool(chosen_tries(run))}
+    changed += [key for key in is_changed if is_changed[key]]
     mark = SuiteMark(suite_name, suite.version, changed)
 
     plans, sizes = [], Counter[str]()
@@ -93,11 +94,11 @@ def plan_suite(
         check_level_count(task, 1, maps, trials)
         size = f"{task.width}x{task.height}"
         sizes[size] += 1
-        label = [size + f"-{sizes[size]}" * (sizes[size] > 1)] * (
-            len(cases) > 1 or bool({"width", "height"} & {*changes})
-        )
+        words = [suite_name]
+        if len(cases) > 1 or "width" in changes or "height" in changes:
+            words.append(size if sizes[size] == 1 else f"{size}-{sizes[size]}")
         budgets = budget_words(*map(changes.get, ("max_steps", "change_percentage", "max_measurements")))
-        stem = "_".join([suite_name, *label, *agent_words(run, name), *budgets])
+        stem = "_".join([*words, *agent_words(run, name), *budgets])
         plans.append(
             Plan(task, task.controls, [], seed, level_seeds(seed, maps), trials, stem, budget, None, name, mark)
         )
@@ -108,7 +109,8 @@ def note_replaced_settings(run: Run) -> None:
     """Say which of the agent's own settings a suite does not use."""
     settings, game = run.task.settings, run.task.game
     replaced = [key for key, usual in _GAMES_OWN.items() if getattr(settings, key) != usual]
-    replaced += ["size"] * ((run.task.width, run.task.height) != (game.width, game.height))
+    if (run.task.width, run.task.height) != (game.width, game.height):
+        replaced.append("size")
     if replaced:
         log.info("The suite's terms replace the agent's own %s.", ", ".join(replaced))
 
@@ -116,10 +118,8 @@ def note_replaced_settings(run: Run) -> None:
 def _case_task(own: Task, case: Case) -> Task:
     """The case's size and targets, with the agent's own way of seeing and editing."""
     game = own.game
-    width, height = (
-        game.width if case.width is None else case.width,
-        game.height if case.height is None else case.height,
-    )
+    width = game.width if case.width is None else case.width
+    height = game.height if case.height is None else case.height
     task = own.changed(**_GAMES_OWN, **_POINT_TARGETS, width=width, height=height, controls=[])
     ranges, targets = (
         {name: task.span(name, span) for name, span in (spans or {}).items()}

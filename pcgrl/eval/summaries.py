@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.eval.data import EvalData
-from pcgrl.eval.scores import TITLES, mean_of_known
+from pcgrl.eval.scores import TITLES, metric_mean
 from pcgrl.eval.tables import aligned
 from pcgrl.levels.terminal import printable
 from pcgrl.migrations.digests import digest, game_digest
@@ -56,9 +56,11 @@ def summary(data: EvalData) -> dict[str, Any]:
         "game_digest": game_digest(terms.game),
         "overrides": {name: value for name in _OVERRIDES if (value := getattr(terms.settings, name))} | style,
         "budgets": data.budgets,
-        "costs": {name: _number(value) for name, value in data.costs.items()},
-        "scores": {name: _number(value) for name, value in data.scores.items()},
-    } | ({"style": {name: _number(value) for name, value in data.style_scores.items()}} if data.style_scores else {})
+        "costs": {name: json_number(value) for name, value in data.costs.items()},
+        "scores": {name: json_number(value) for name, value in data.scores.items()},
+    } | (
+        {"style": {name: json_number(value) for name, value in data.style_scores.items()}} if data.style_scores else {}
+    )
 
 
 def cell_rows(data: EvalData) -> list[dict[str, Any]]:
@@ -67,16 +69,18 @@ def cell_rows(data: EvalData) -> list[dict[str, Any]]:
     for cell in np.ndindex(data.cell_scores.shape):
         axes = zip(data.ctrl_names, data.ctrl_targets, cell, strict=False)
         row: dict[str, Any] = {f"target/{name}": targets[index] for name, targets, index in axes}
-        row |= {name: _number(scores[cell]) for name, scores in data.cells.items()}
-        row |= {f"mean/{name}": _number(mean_of_known(values[cell])) for name, values in data.metrics.items()}
+        row |= {name: json_number(scores[cell]) for name, scores in data.cells.items()}
+        row |= {f"mean/{name}": json_number(metric_mean(values[cell])) for name, values in data.metrics.items()}
         is_counted = data.costs["measurements"] is not None
-        rows.append(row | {"measurements": _number(data.episodes.measurements[cell].mean()) if is_counted else None})
+        rows.append(
+            row | {"measurements": json_number(data.episodes.measurements[cell].mean()) if is_counted else None}
+        )
     return rows
 
 
 def csv_rows(data: EvalData) -> list[dict[str, Any]]:
     """The cells' rows, each followed by what holds for the whole evaluation, so that tables can be joined."""
-    whole = {"cpu_ms": _number(data.costs["cpu_ms"]), "name": data.name, "agent": data.agent}
+    whole = {"cpu_ms": json_number(data.costs["cpu_ms"]), "name": data.name, "agent": data.agent}
     return [row | whole | {"aids": " ".join(data.aids)} for row in cell_rows(data)]
 
 
@@ -106,11 +110,12 @@ def agent_facts(data: EvalData) -> dict[str, str]:
 
 def summary_text(data: EvalData) -> str:
     """The mean scores and `agent_facts`, for a terminal."""
-    scores = {title: _number(data.scores[name]) for name, title in TITLES.items()}
+    scores = {title: json_number(data.scores[name]) for name, title in TITLES.items()}
     lines = {title: "n/a" if score is None else f"{score:.3f}" for title, score in scores.items()} | agent_facts(data)
     table = aligned([("", f"{title:28}", printable(text)) for title, text in lines.items()])
     count = data.episodes.playable.size
-    return f"{data.terms.game.name}, {count:,} level{'s' * (count > 1)} over {subject(data)}\n{table}"
+    levels = "1 level" if count == 1 else f"{count:,} levels"
+    return f"{data.terms.game.name}, {levels} over {subject(data)}\n{table}"
 
 
 def notes(data: EvalData) -> list[str]:
@@ -119,10 +124,11 @@ def notes(data: EvalData) -> list[str]:
     for index, metric in enumerate(task.game.metrics):
         is_swept = metric.name in data.ctrl_names and not data.fixed_targets
         if not is_swept and metric.target == "top" and metric.name not in task.settings.targets:
+            judge_by = "that" if data.agent == "levels" else "that and by progress"
             found.append(
                 f"The fixed target of {metric.name} is its upper bound, {task.fixed_targets[index][0]}, which asks for "
-                f"as much as possible. The mean reached is {mean_of_known(data.metrics[metric.name]):.1f}. "
-                f"Judge by that{' and by progress' * (data.agent != 'levels')}, not by the on-target and exact shares."
+                f"as much as possible. The mean reached is {metric_mean(data.metrics[metric.name]):.1f}. "
+                f"Judge by {judge_by}, not by the on-target and exact shares."
             )
         low, high = data.episodes.targets[..., index, :].T
         needed = metric.needed_values(task.width, task.height)
@@ -151,5 +157,5 @@ def _rounded(cost: float) -> str:
     return f"{cost:,.0f}" if cost >= 100 else f"{cost:.3g}"
 
 
-def _number(value: Any) -> float | None:
-    return None if value is None or math.isnan(value) else round(float(value), 6)
+def json_number(value: Any, digits: int = 6) -> float | None:
+    return None if value is None or math.isnan(value) else round(float(value), digits)

@@ -62,7 +62,7 @@ def markdown_table(rows: Rows) -> str:
 
 def markdown_text(text: str) -> str:
     # Brackets alone, and an underscore within a word, mean nothing.
-    return re.sub(r"[\\`*|<>&$~]|(?<=\])[(\[]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _printable(text))
+    return re.sub(r"[\\`*|<>&$~]|(?<=\])[(\[]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
 
 
 def latex_table(rows: Rows) -> str:
@@ -86,11 +86,9 @@ def _latex_text(text: str) -> str:
 
 
 def html_table(rows: Rows) -> str:
-    lines = (
-        "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line)
-        for number, line in enumerate(_cells(rows))
-        for tag in ["td" if number else "th"]
-    )
+    head, *body = _cells(rows)
+    lines = ["".join(f"<th>{escape(cell)}</th>" for cell in head)]
+    lines += ["".join(f"<td>{escape(cell)}</td>" for cell in line) for line in body]
     return '<div class="wide"><table>' + "\n".join(f"<tr>{line}</tr>" for line in lines) + "</table></div>"
 
 
@@ -101,8 +99,10 @@ def _cells(rows: Rows) -> list[list[str]]:
 def _shown(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
-    return "" if value is None else f"{value:,}" if type(value) is int else _printable(str(value))
+    if type(value) is int:
+        return f"{value:,}"
+    return "" if value is None else one_line(str(value))
 
 
-def _printable(text: str) -> str:
+def one_line(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)

@@ -1,5 +1,7 @@
 """The values that levels reached, against their targets. They are judged as the on-target score judges them."""
 
+import math
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -68,9 +70,9 @@ def _draw_control(axes: Axes, data: EvalData, name: str) -> None:
         medians = [np.median(group) if group.size else np.nan for group in groups]
         axes.plot(places, medians, color=INK, linewidth=0.8, marker="_", zorder=2, label="median")
 
-    is_crowded = np.ptp(places) > 2 * MOST_TICKS * room * -(-len(targets) // MOST_TICKS)
+    is_crowded = np.ptp(places) > 2 * MOST_TICKS * room * math.ceil(len(targets) / MOST_TICKS)
     if (len(targets) <= MAX_BINS and not is_crowded) or not are_points:
-        every = -(-len(targets) // MOST_TICKS)
+        every = math.ceil(len(targets) / MOST_TICKS)
         labels = [data.task.describe_target(name, tuple(target)) for target in targets[::every]]
         axes.set_xticks(places[::every], labels, rotation=0 if are_points else 45)
     else:
@@ -85,8 +87,8 @@ def _draw_control(axes: Axes, data: EvalData, name: str) -> None:
 def fixed_metrics_figure(data: EvalData) -> Figure:
     """A histogram for each metric, coloured by whether its target accepts the value."""
     task = data.task
-    rows = -(-len(task.names) // 4)
-    columns = -(-len(task.names) // rows)
+    rows = math.ceil(len(task.names) / 4)
+    columns = math.ceil(len(task.names) / rows)
     figure = Figure((max(3.6, 2.0 * columns), 1.7 * rows + 0.3), layout="constrained")
     for index, name in enumerate(task.names):
         axes = figure.add_subplot(rows, columns, index + 1)
@@ -121,8 +123,8 @@ def whole_number_bins(values: np.ndarray, most: int) -> np.ndarray:
     """The edges of at most `most` equal bins, which hold the same count of whole numbers each, and no unknown value."""
     known = values[values != UNKNOWN_VALUE]
     low, span = (int(known.min()), int(np.ptp(known)) + 1) if known.size else (0, 1)
-    width = -(-span // most)
-    return low - 0.5 + width * np.arange(-(-span // width) + 1)
+    width = math.ceil(span / most)
+    return low - 0.5 + width * np.arange(math.ceil(span / width) + 1)
 
 
 def _tidy(axes: Axes) -> None:

@@ -46,6 +46,10 @@ class Terms(StrictModel):
     def shown_name(self) -> str:
         return self.name or (self.run if self.agent == "policy" else self.agent)
 
+    @property
+    def fixed_targets(self) -> bool:
+        return not self.ctrl_targets and not self.drawn_targets
+
     def task(self) -> Task:
         """Levels from files may hold stacks, such as a crate on a target, so their task has those as tiles."""
         return Task(self.settings, self.game.with_stacks() if self.agent == "levels" else self.game)

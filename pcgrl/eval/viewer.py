@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self
 
-from pcgrl.eval.scenes import Scene
+from pcgrl.eval.scenes import SnapshotView
 from pcgrl.levels.pictures import png_bytes
 
 log = logging.getLogger("pcgrl")
@@ -53,7 +53,7 @@ class Viewer:
         """Whether someone can see scenes change, so that it is worth pacing them."""
         return not self.is_closed and (self.has_window or sys.stderr.isatty())
 
-    def show(self, scene: Scene) -> None:
+    def show(self, scene: SnapshotView) -> None:
         """Does nothing once the user has closed the window."""
         if self._window is not None:
             with suppress(self._window_error):

@@ -117,14 +117,14 @@ class CursorNetwork(CropNetwork):
     def forward(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         hidden, cursor = self.encode(observation)
         if "lookahead" in self.parts:
-            edits = _leanings(observation["lookahead"], self.lookahead_weights)
+            edits = _lookahead_logits(observation["lookahead"], self.lookahead_weights)
         else:
             edits = nn.functional.pad(MASKED * self.useless_edits(cursor)[:, self.edited_tiles], (0, self.brushes))
         if "tour" in self.parts:
-            leanings = torch.cat([TOUR_BIAS * observation["tour"], edits], 1)
+            biases = torch.cat([TOUR_BIAS * observation["tour"], edits], 1)
         else:
-            leanings = nn.functional.pad(edits, (self.other_actions, 0))
-        return self.actor(hidden) + leanings, self.critic(hidden)[:, 0]
+            biases = nn.functional.pad(edits, (self.other_actions, 0))
+        return self.actor(hidden) + biases, self.critic(hidden)[:, 0]
 
 
 class BlockNetwork(CropNetwork):
@@ -140,7 +140,7 @@ class BlockNetwork(CropNetwork):
         hidden, _ = self.encode(observation)
         logits = self.actor(hidden).unflatten(1, (BLOCK_CELLS, -1))
         if "lookahead" in self.parts:
-            edits = _leanings(observation["lookahead"], self.lookahead_weights).unflatten(1, (BLOCK_CELLS, -1))
+            edits = _lookahead_logits(observation["lookahead"], self.lookahead_weights).unflatten(1, (BLOCK_CELLS, -1))
             logits = logits + nn.functional.pad(edits, (1, 0))
         return logits, self.critic(hidden)[:, 0]
 
@@ -151,7 +151,7 @@ def _greedy_weights(features: int) -> nn.Parameter:
     return nn.Parameter(weights)
 
 
-def _leanings(lookahead: Tensor, weights: Tensor) -> Tensor:
+def _lookahead_logits(lookahead: Tensor, weights: Tensor) -> Tensor:
     return (lookahead * weights).sum(2) + MASKED * (1 - lookahead[:, :, -1])
 
 

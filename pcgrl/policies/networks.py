@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from pcgrl.envs.spaces import observation_space
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, PcgrlError
-from pcgrl.generators.compiled_network import MASKED as MASKED
 from pcgrl.generators.compiled_network import check_fit
 
 _LOWEST_LOGIT = -1e9

@@ -14,7 +14,6 @@ from pcgrl.errors import InputError, PcgrlError
 from pcgrl.files import replace_file, write_atomically, writing
 from pcgrl.runs.checkpoints import Arrays, Checkpoint, DamagedCheckpoint, checkpoint_bytes, prefixed, read_checkpoint
 from pcgrl.runs.record import RunRecord
-from pcgrl.runs.replaced import move_aside
 
 LATEST, PREVIOUS, BEST = "latest", "previous", "best"
 MAX_KEPT = 1000
@@ -52,7 +51,7 @@ class CheckpointFolder:
         text = "..".join(map(str, which)) if isinstance(which, tuple | list) else str(which)
         first, dots, last = ("0.." if text == "all" else text).partition("..")
         try:
-            low, high = float(first or (0 if dots else "")), float(last or ("inf" if dots else first))
+            low, high = (float(first or 0), float(last or "inf")) if dots else (float(first), float(first))
         except ValueError:
             raise InputError(f"--checkpoints takes all, or frames such as 1e5..5e5 or 1e5.., not {text!r}.") from None
         run = self.path.parent
@@ -155,7 +154,7 @@ class CheckpointFolder:
                 path.unlink()
 
     def _remove(self, paths: Iterable[Path]) -> None:
-        move_aside(self.path.parent, self._remove_listed(paths))
+        self._record.move_aside(self._remove_listed(paths))
 
     def _remove_listed(self, paths: Iterable[Path]) -> list[Path]:
         """Delete those that the run's record lists, set damaged ones aside, and return the rest."""

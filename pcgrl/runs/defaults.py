@@ -33,7 +33,7 @@ UNGUARDED = GUARDED | {"gamma": 0.95, "gae_lambda": 0.6, "budget_share": 0.5, "h
 UNGUARDED_RUGGED = UNGUARDED | {"gamma": 0.998, "gae_lambda": 0.85, "success_bonus": 5.0}
 GUARDED_FRAMES, UNGUARDED_FRAMES = 2, 4
 # The search cools from the game's temperature to 0. The guard stays at this share of it.
-GUARD_WARMTH = 0.7
+GUARD_TEMPERATURE_SHARE = 0.7
 
 SIMULATOR = {"observation": "tiles", "swaps": False, "stamps": False, "pin_share": 0.0, "n_envs": 32, "gae_lambda": 0.9}
 PAPER = {
@@ -85,7 +85,7 @@ def _with_aids(settings: TrainSettings, game: Game, area: int) -> TrainSettings:
     aided = (guard or observation == "lookahead") and editing.edits_at_cursor
     aids: dict[str, object] = {"observation": observation, "swaps": aided, "stamps": aided, "guard": guard}
     aids["back_and_forth"] = guard and settings.representation in SWEEPS
-    aids["guard_temperature"] = round(GUARD_WARMTH * game.search_temperature, 9) if guard else None
+    aids["guard_temperature"] = round(GUARD_TEMPERATURE_SHARE * game.search_temperature, 9) if guard else None
     return _filled(settings, aids)
 
 
@@ -94,7 +94,11 @@ def _recipe(settings: TrainSettings, task: Task) -> dict[str, object]:
     game, editing, area = task.game, task.editing, task.area
     # With long episodes, many levels at once would each see few of their ends.
     n_envs = max(1, min(256 if task.max_steps < LONG_EPISODE else 64, (1 << 20) // area))
-    if settings.representation in SWEEPS and settings.observation != "lookahead" and not _is_foreign(settings, game):
+    if (
+        settings.representation in SWEEPS
+        and settings.observation != "lookahead"
+        and not _has_own_defaults(settings, game)
+    ):
         is_dense = settings.network == "default" and not settings.channels
         recipe = {**(DENSE if is_dense else CONVOLUTIONAL), "n_envs": 2 * n_envs}
         if settings.guard:
@@ -135,7 +139,7 @@ def _in_style(settings: TrainSettings, task: Task) -> TrainSettings:
     return settings.model_copy(update={"like": task.style.rows, "targets": wider | settings.targets})
 
 
-def _is_foreign(settings: TrainSettings, game: Game) -> bool:
+def _has_own_defaults(settings: TrainSettings, game: Game) -> bool:
     return bool(game.simulator) or settings.preset == "paper"
 
 

@@ -15,8 +15,7 @@ from pcgrl.runs.checkpoint_folder import BEST, LATEST, PREVIOUS, CheckpointFolde
 from pcgrl.runs.checkpoints import Arrays, Checkpoint, checkpoint_bytes, is_other_programs, prefixed, read_checkpoint
 from pcgrl.runs.console_log import copying_messages
 from pcgrl.runs.event_log import EventLog
-from pcgrl.runs.record import RunRecord
-from pcgrl.runs.replaced import REPLACED, move_aside
+from pcgrl.runs.record import REPLACED, RunRecord
 from pcgrl.runs.score_logs import ScoreLog
 from pcgrl.runs.shipped import SHIPPED
 from pcgrl.runs.spec import RunSpec
@@ -110,18 +109,6 @@ class RunFolder:
             )
         return self.checkpoints.read_best()
 
-    def kept(self) -> dict[int, Path]:
-        """The numbered checkpoints by their frames, in order."""
-        return self.checkpoints.kept()
-
-    def choose_kept(self, which: str | int | tuple[int, int]) -> list[Path]:
-        """`which` is "all", or frames: a number, or an inclusive range such as "1e5..5e5" or "1e5.."."""
-        return self.checkpoints.choose_kept(which)
-
-    def read_kept(self, path: Path) -> Checkpoint:
-        """One of `choose_kept`. Raises DamagedCheckpoint."""
-        return read_checkpoint(path)
-
     def write_shipped(self, spec: RunSpec, weights: Arrays, frames: int, scores: dict[str, Any]) -> None:
         """Make this a shipped generator."""
         write_atomically(self.path / SHIPPED_WEIGHTS, checkpoint_bytes(prefixed("policy", weights), {"frames": frames}))
@@ -166,8 +153,9 @@ class RunFolder:
         # Taking a lock empties its file.
         if (self.path / LOCK).exists() and (self.path / LOCK).stat().st_size:
             raise _in_the_way(self.path / LOCK)
-        for path in filter(is_other_programs, self.checkpoints.in_use()):
-            raise _in_the_way(path)
+        for path in self.checkpoints.in_use():
+            if is_other_programs(path):
+                raise _in_the_way(path)
         for path in self._logs:
             if path.exists() and self._record.was_rewritten(path):
                 raise FileInTheWay(
@@ -274,7 +262,7 @@ class RunFolder:
         present = [path for path in logs if path.exists()]
         _remove([self.training_log.waiting, self.evaluation_log.waiting])
         _remove([path for path in present if not path.stat().st_size or self._record.is_as_left(path)])
-        move_aside(self.path, [*unlisted, *filter(Path.exists, present)])
+        self._record.move_aside([*unlisted, *filter(Path.exists, present)])
         self._record.forget(present)
 
     def _delete(self) -> None:

@@ -24,7 +24,7 @@ SHOWCASE_GAME = "zelda_ctrl"
 log = logging.getLogger("pcgrl")
 
 
-class Source(NamedTuple):
+class GeneratorSource(NamedTuple):
     """Where a generator comes from."""
 
     spec: RunSpec
@@ -38,7 +38,7 @@ class Source(NamedTuple):
         return RunFolder(self.shipped or self.output)
 
 
-def find_source(run: PathLike | None, agent: str, wanted: Mapping[str, object]) -> Source:
+def find_source(run: PathLike | None, agent: str, wanted: Mapping[str, object]) -> GeneratorSource:
     """The folder `run`; or else the last trained run that has the wanted settings; or else a shipped generator."""
     source = _find(run, agent, wanted)
     if agent == "policy":
@@ -46,7 +46,7 @@ def find_source(run: PathLike | None, agent: str, wanted: Mapping[str, object]) 
     return source
 
 
-def _find(run: PathLike | None, agent: str, wanted: Mapping[str, object]) -> Source:
+def _find(run: PathLike | None, agent: str, wanted: Mapping[str, object]) -> GeneratorSource:
     wanted = {name: value for name, value in wanted.items() if value is not None}
     asked = TrainSettings.parse({"game": SHOWCASE_GAME, **wanted}).game
     if run is not None:
@@ -56,7 +56,7 @@ def _find(run: PathLike | None, agent: str, wanted: Mapping[str, object]) -> Sou
         return source
     if agent != "policy":
         spec = new_spec(wanted | {"game": asked})
-        return Source(spec, RUNS / f"{spec.game.name}_baselines")
+        return GeneratorSource(spec, RUNS / f"{spec.game.name}_baselines")
     if found := newest_run(wanted):
         return found
     game = load_game(asked)
@@ -70,14 +70,14 @@ def _find(run: PathLike | None, agent: str, wanted: Mapping[str, object]) -> Sou
     raise InputError(f"There is no run{which} in {RUNS}/. Train one with `{command}`, or give --run.")
 
 
-def _source_in(folder: RunFolder) -> Source:
+def _source_in(folder: RunFolder) -> GeneratorSource:
     spec = folder.read_spec()
     if folder.is_shipped:
-        return Source(spec, RUNS / f"{spec.game.name}_shipped", folder.path)
-    return Source(spec, folder.path)
+        return GeneratorSource(spec, RUNS / f"{spec.game.name}_shipped", folder.path)
+    return GeneratorSource(spec, folder.path)
 
 
-def newest_run(wanted: Mapping[str, object]) -> Source | None:
+def newest_run(wanted: Mapping[str, object]) -> GeneratorSource | None:
     game = Path(str(wanted.get("game"))).stem
     folders = [folder for folder in map(RunFolder, RUNS.glob("*")) if folder.has_settings]
     for folder in sorted(folders, key=lambda folder: (folder.trained_at(), folder.path.name), reverse=True):

@@ -23,14 +23,14 @@ Definition = TypeVar("Definition", bound=Callable[..., Any])
 _EMPTY = inspect.Parameter.empty
 
 
-class Method(NamedTuple):
+class PluginKind(NamedTuple):
     """One of those parts. Its definitions are classes or functions, whose keyword parameters are their options."""
 
     kind: str
     """The setting that names it."""
     group: str
     """Of entry points."""
-    ours: Mapping[str, str]
+    builtin: Mapping[str, str]
     """As entry points would give them, so that none is imported before it is needed."""
     leading: Callable[[Any], int]
     """How many positional arguments pcgrl passes to a definition."""
@@ -44,7 +44,7 @@ class Method(NamedTuple):
     def register(self, name: str) -> Callable[[Definition], Definition]:
         if not isinstance(name, str) or not re.fullmatch(NAME, name):
             raise InputError(f'Write @pcgrl.register_{self.kind}("name"), with a name of {PATTERNS_IN_WORDS[NAME]}.')
-        if name in self.ours:
+        if name in self.builtin:
             raise InputError(f"{name} is a built-in {self.kind}. Give yours another name.")
 
         def decorate(definition: Definition) -> Definition:
@@ -55,16 +55,16 @@ class Method(NamedTuple):
         return decorate
 
     def find(self, name: str) -> Any:
-        definition = resolve_name(self.ours[name]) if name in self.ours else plugins.find(self.group, name)
+        definition = resolve_name(self.builtin[name]) if name in self.builtin else plugins.find(self.group, name)
         if definition is None:
-            error = unknown_name(self.kind, name, [*self.ours, *plugins.names(self.group)])
+            error = unknown_name(self.kind, name, [*self.builtin, *plugins.names(self.group)])
             raise InputError(f"{error} For one of your own, give the file that registers it with --plugin FILE.py.")
         return definition
 
     def origin(self, settings: TrainSettings) -> str:
-        """The name of the file or module that defines a plugin's. Empty for ours."""
+        """The name of the file or module that defines a plugin's. Empty for builtin."""
         name = getattr(settings, self.kind)
-        module = "" if name in self.ours else str(getattr(self.find(name), "__module__", ""))
+        module = "" if name in self.builtin else str(getattr(self.find(name), "__module__", ""))
         if module == "__main__" or module.startswith("pcgrl_plugin_"):
             return Path(getattr(sys.modules.get(module), "__file__", None) or "").name
         return module
@@ -72,7 +72,7 @@ class Method(NamedTuple):
     def check_available(self, spec: RunSpec, folder: Path) -> None:
         """Raise InputError, naming the plugin, if this stored run needs one that is not there."""
         name = getattr(spec.settings, self.kind)
-        if name not in self.ours and plugins.find(self.group, name) is None:
+        if name not in self.builtin and plugins.find(self.group, name) is None:
             came_from = f" It came from {origin!s:.80}." if (origin := spec.plugins.get(self.kind)) else ""
             raise InputError(
                 f"{folder} needs the {self.kind} {name!r}, which is not registered.{came_from} "
@@ -82,7 +82,7 @@ class Method(NamedTuple):
     def with_options(self, settings: TrainSettings, given: Collection[str]) -> TrainSettings:
         """The settings with every option checked and written out, so that a run never depends on later defaults."""
         name, asked = getattr(settings, self.kind), getattr(settings, self.options_setting)
-        if name in self.ours and not asked:
+        if name in self.builtin and not asked:
             return settings
         options = self._options(name, self.find(name))
         values = {key: option.default for key, option in options.items() if _is_plain(option.default)}
@@ -172,14 +172,14 @@ def _converted(value: Any, option: inspect.Parameter) -> Any:
     return adapter.validate_python(value)
 
 
-NETWORK = Method(
+NETWORK = PluginKind(
     "network",
     plugins.NETWORKS,
     {"default": "pcgrl.policies.default:default_network", "paper": "pcgrl.policies.paper:PaperNetwork"},
     lambda _: 2,
     ("channels", "hidden"),
 )
-REWARD = Method(
+REWARD = PluginKind(
     "reward",
     plugins.REWARDS,
     {
@@ -190,7 +190,7 @@ REWARD = Method(
     lambda definition: 0 if inspect.isclass(definition) else 1,
     ("success_bonus", "gamma", "n_envs"),
 )
-METHODS = (NETWORK, REWARD)
+PLUGIN_KINDS = (NETWORK, REWARD)
 _FORMS = {
     "network": "a class or function that takes (observation_space, action_space) and then its options",
     "reward": "a function that takes (step) and then its options, or a class whose objects take (step)",

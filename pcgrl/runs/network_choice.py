@@ -50,7 +50,7 @@ def trained_network(settings: TrainSettings, task: Task, checkpoint: Checkpoint)
     """With the checkpoint's weights."""
     require_torch(f"The {settings.network} network for {settings.representation} in {checkpoint.path}")
     network = untrained_network(settings, task)
-    with _blaming(checkpoint):
+    with _naming_checkpoint(checkpoint):
         network.load_weights(checkpoint.weights)
     return network
 
@@ -62,13 +62,13 @@ def trained_policy(settings: TrainSettings, task: Task, checkpoint: Checkpoint, 
         network = trained_network(settings, task, checkpoint)
         from pcgrl.policies.agents import torch_agent
 
-        return torch_agent(_moved(network, device))
+        return torch_agent(_on_device(network, device))
 
     is_compiled = settings.network == "default" and not settings.network_options and has_cursor_network(task)
     if not is_compiled or device not in _WITHOUT_TORCH:
         return in_torch()
     weights, shapes = checkpoint.weights, weight_shapes(task, settings.channels or 0, settings.hidden or 0)
-    with _blaming(checkpoint):
+    with _naming_checkpoint(checkpoint):
         check_fit(weights, shapes, settings.network)
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise ValueError("its weights hold NaN or infinity")
@@ -77,20 +77,20 @@ def trained_policy(settings: TrainSettings, task: Task, checkpoint: Checkpoint, 
 
 def untrained_policy(settings: TrainSettings, task: Task, device: str) -> Generator:
     """Torch draws its weights. It then runs as a trained one would."""
-    network = _moved(untrained_network(settings, task), device)
+    network = _on_device(untrained_network(settings, task), device)
     from pcgrl.policies.agents import policy_agent, torch_agent
 
     return policy_agent(network) if device in _WITHOUT_TORCH else torch_agent(network)
 
 
-def _moved(network: "Network", device: str) -> "Network":
+def _on_device(network: "Network", device: str) -> "Network":
     from pcgrl.policies.devices import pick_device
 
     return network.to(pick_device(device))
 
 
 @contextmanager
-def _blaming(checkpoint: Checkpoint) -> Iterator[None]:
+def _naming_checkpoint(checkpoint: Checkpoint) -> Iterator[None]:
     try:
         yield
     except ValueError as error:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import builtin_game_names
 from pcgrl.games.game import Game
-from pcgrl.runs.checkpoints import Checkpoint
+from pcgrl.runs.checkpoints import Checkpoint, read_checkpoint
 from pcgrl.runs.folder import RunFolder, named_run
 from pcgrl.runs.methods import NETWORK
-from pcgrl.runs.settings import GUARD_SETTINGS, TrainSettings
+from pcgrl.runs.settings import GUARD_SETTINGS, TrainSettings, setting_differences
 from pcgrl.runs.shipped import SHIPPED
 from pcgrl.runs.spec import RunSpec
 
@@ -25,14 +25,11 @@ class Parent(NamedTuple):
     """The checkpoint, where the user named one."""
 
     def read_weights(self) -> Checkpoint:
-        return self.folder.read_kept(self.file) if self.file else self.folder.read_weights()
+        return read_checkpoint(self.file) if self.file else self.folder.read_weights()
 
     def differences_from(self, child: RunSpec) -> str:
         """The settings that may be why the weights do not fit."""
-        pairs = {
-            name: (getattr(self.spec.settings, name), getattr(child.settings, name)) for name in ("game", *_SHAPING)
-        }
-        found = [f"{name} is {old} there and {new} here" for name, (old, new) in pairs.items() if old != new]
+        found = setting_differences(vars(self.spec.settings), vars(child.settings), ("game", *_SHAPING))
         sizes = [f"{spec.settings.width}x{spec.settings.height}" for spec in (self.spec, child)]
         if not found and sizes[0] != sizes[1]:
             found = [f"the map is {sizes[0]} there and {sizes[1]} here"]

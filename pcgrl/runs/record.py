@@ -6,18 +6,20 @@ file is entered by name before it is written. A text log is entered by its size 
 
 import codecs
 import hashlib
+import itertools
+import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from pcgrl.errors import InputError
-from pcgrl.files import MEGABYTE, read_bytes, read_table, write_json
+from pcgrl.files import MEGABYTE, read_bytes, read_table, replace_file, write_json, writing
 from pcgrl.validation import StrictModel, check_format_version
 
-RECORD = ".pcgrl-run.json"
+RECORD, REPLACED = ".pcgrl-run.json", "replaced"
 RECORD_FORMAT_VERSION = 1
-MAX_LOG_BYTES = 1024 * MEGABYTE
+MAX_CHECKSUMMED_BYTES = 1024 * MEGABYTE
 
 
 class _Log(StrictModel):
@@ -75,6 +77,19 @@ class RunRecord:
         entry = self._read().logs.get(self._name(log))
         return entry is not None and bool(text := _text_of(log)) and entry != _Log.of(text[: entry.size])
 
+    def move_aside(self, paths: Sequence[Path]) -> None:
+        """Move files that are in training's way, but are not listed, into a new folder such as replaced/1/."""
+        if not paths:
+            return
+        folder = new_numbered_folder(self._run / REPLACED)
+        for path in paths:
+            with writing(folder):
+                destination = folder / self._name(path)
+                destination.parent.mkdir(parents=True, exist_ok=True)
+                replace_file(path, destination)
+        note = "Moved %d file(s), such as %s, to %s, since the run has no record that they are as pcgrl wrote them."
+        logging.getLogger("pcgrl").warning(note, len(paths), paths[0].name, folder)
+
     def _name(self, path: Path) -> str:
         return path.relative_to(self._run).as_posix()
 
@@ -93,6 +108,12 @@ class RunRecord:
         write_json(self.path, _Entries(files=files, logs=logs).model_dump())
 
 
+def new_numbered_folder(parent: Path) -> Path:
+    """The first of parent/1, parent/2 and so on that does not exist. It is not made."""
+    folders = (parent / str(number) for number in itertools.count(1))
+    return next(folder for folder in folders if not os.path.lexists(folder))
+
+
 def _text_of(log: Path) -> bytes:
     """A byte-order mark and CRLF, as from a spreadsheet or a checkout on Windows, are no edit."""
-    return read_bytes(log, MAX_LOG_BYTES).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    return read_bytes(log, MAX_CHECKSUMMED_BYTES).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")

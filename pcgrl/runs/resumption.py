@@ -7,9 +7,9 @@ from pcgrl.errors import InputError
 from pcgrl.games.catalog import load_game
 from pcgrl.games.game import Game
 from pcgrl.runs.defaults import complete
-from pcgrl.runs.methods import METHODS
+from pcgrl.runs.methods import PLUGIN_KINDS
 from pcgrl.runs.parents import find_parent, inherited_settings
-from pcgrl.runs.settings import ADJUSTABLE, TrainSettings
+from pcgrl.runs.settings import ADJUSTABLE, TrainSettings, setting_differences
 from pcgrl.runs.spec import RunSpec
 from pcgrl.shell import command_line
 
@@ -31,9 +31,9 @@ def new_spec(given: dict[str, Any]) -> RunSpec:
     else:
         game = game_for(settings)
     settings = complete(settings, game)
-    for method in METHODS:
+    for method in PLUGIN_KINDS:
         settings = method.with_options(settings, given)
-    plugins = {method.kind: origin for method in METHODS if (origin := method.origin(settings))}
+    plugins = {method.kind: origin for method in PLUGIN_KINDS if (origin := method.origin(settings))}
     return RunSpec(settings, game, frozenset(given), plugins)
 
 
@@ -43,7 +43,7 @@ def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_
     A command that names the folder may leave settings out. One that does not describes an experiment in full, so
     leaving out what the run was given asks for the default instead.
     """
-    for method in METHODS:
+    for method in PLUGIN_KINDS:
         if given.get(method.kind) in (None, getattr(stored.settings, method.kind)):
             method.check_available(stored, folder)
     old = stored.settings.model_dump()
@@ -61,20 +61,20 @@ def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_
             )
         settings = settings.model_copy(update={"game": game.name})
     # With another game or representation, the stored controls and observation may make no sense.
-    basics = ("game", "representation")
+    basics = {"game", "representation"}
     if all(getattr(settings, name) == old[name] for name in basics):
         # Today's defaults must not alter a setting that the command leaves as it is stored.
         unchanged = {name: getattr(settings, name) for name in settings.model_fields_set - ADJUSTABLE}
         unchanged = {name: value for name, value in unchanged.items() if value == getattr(stored.settings, name)}
         settings = complete(settings, stored.game).model_copy(update=unchanged)
-        for method in METHODS:
+        for method in PLUGIN_KINDS:
             if method.options_setting in given or method.options_setting not in kept:
                 settings = method.with_options(settings, given)
         before, after = _effective(stored), _effective(stored._replace(settings=settings))
     else:
-        before, after = ({name: getattr(source, name) for name in basics} for source in (stored.settings, settings))
-    if changed := [name for name in before if name not in ADJUSTABLE and before[name] != after[name]]:
-        listing = "; ".join(f"{name} is {before[name]!s:.60} there and {after[name]!s:.60} here" for name in changed)
+        before, after = stored.settings.model_dump(include=basics), settings.model_dump(include=basics)
+    if changes := setting_differences(before, after, [name for name in before if name not in ADJUSTABLE]):
+        listing = "; ".join(changes)
         raise InputError(f"{folder} holds a run with other settings: {listing}. {_ways_out(folder, named_by_user)}")
     adjusted = {name: getattr(settings, name) for name in ADJUSTABLE}
     return stored._replace(settings=stored.settings.model_copy(update=adjusted))

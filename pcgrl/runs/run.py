@@ -14,6 +14,7 @@ from pcgrl.generators.compiled_network import Weights
 from pcgrl.generators.compiled_policy import CompiledPolicy
 from pcgrl.generators.protocol import Generator
 from pcgrl.metrics.targets import parse_targets
+from pcgrl.runs.checkpoints import read_checkpoint
 from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.lookup import find_source
 from pcgrl.runs.network_choice import trained_policy, untrained_policy
@@ -141,19 +142,21 @@ def kept_of(run: Run, which: str | int | tuple[int, int]) -> list[Path]:
             "--checkpoints takes the numbered checkpoints of a run trained with --keep-every, "
             "so it cannot go with --load-best, --agent or a shipped generator."
         )
-    return RunFolder(run.path).choose_kept(which)
+    return RunFolder(run.path).checkpoints.choose_kept(which)
 
 
 def at_checkpoint(run: Run, path: Path) -> Run:
     """The same run, on the same device, with the weights of a numbered checkpoint."""
-    checkpoint = RunFolder(run.path).read_kept(path)
+    checkpoint = read_checkpoint(path)
     agent = trained_policy(run.settings, run.task, checkpoint, _device_of(run))
     return replace(run, checkpoint=str(checkpoint.frames), frames=checkpoint.frames, agent=agent)
 
 
 def _device_of(run: Run) -> str:
-    device = None if isinstance(run.agent, CompiledPolicy) or not run.network else run.network.device
-    return "cpu" if device is None else str(device) if device.type == "cuda" else device.type
+    if isinstance(run.agent, CompiledPolicy) or not run.network:
+        return "cpu"
+    device = run.network.device
+    return str(device) if device.type == "cuda" else device.type
 
 
 def as_run(run: Run | PathLike | None) -> Run:

@@ -15,7 +15,7 @@ MAX_LOG_BYTES = 64 * MEGABYTE
 _TAIL_BYTES = 8192
 _PART_OF_A_ROW = re.compile(rb"[-+.,e0-9\0]*")
 
-Row = dict[str, float]
+LogRow = dict[str, float]
 log = logging.getLogger("pcgrl")
 
 
@@ -27,7 +27,7 @@ class ScoreLog:
         # Windows lets a spreadsheet lock the log. Lines then wait here.
         self.waiting = path.with_name(f".pcgrl-waiting-{path.name}")
 
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[LogRow]:
         """Empty if there is no such file yet. Raises InputError for a damaged one."""
         texts = [read_text(path, MAX_LOG_BYTES) for path in (self.path, self.waiting) if path.exists()]
         lines = [_cells(line) for text in texts for line in text.split("\n")[:-1] if line]

@@ -1,7 +1,7 @@
 """Everything that `pcgrl train` can be told. Flags, settings files and Python keywords all pass through here."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -41,6 +41,11 @@ SCORES = ("on_target", "exact", "playable", "progress", "ctrl_progress", "fixed_
 """Those that a run can stop at or be ranked by. All go from 0 to 1, and higher is better."""
 
 
+def as_list(value: Any) -> list[Any]:
+    """The items of a list or a tuple, or else a list of this one value."""
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
 def check_score(name: object) -> str:
     if (score := str(name).replace("-", "_")) not in SCORES:
         raise unknown_name("score", name, SCORES)
@@ -50,15 +55,15 @@ def check_score(name: object) -> str:
 def _named_scores(value: Any) -> dict[str, Any]:
     """A number alone is the on-target share."""
     if not isinstance(value, Mapping):
-        items = value if isinstance(value, list | tuple) else [value]
-        value = parse_named([item if "=" in str(item) else f"on_target={item}" for item in items])
+        value = parse_named([item if "=" in str(item) else f"on_target={item}" for item in as_list(value)])
     return {check_score(name): least for name, least in value.items()}
 
 
 def _named_options(value: Any) -> Any:
-    for text in [] if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else [value]:
-        if "=" not in str(text):
-            raise InputError(f"Write an option's name, = and its value, such as heads=4, not {text!r}.")
+    if not isinstance(value, Mapping):
+        for text in as_list(value):
+            if "=" not in str(text):
+                raise InputError(f"Write an option's name, = and its value, such as heads=4, not {text!r}.")
     return parse_named(value)
 
 
@@ -167,6 +172,12 @@ class TrainSettings(PpoSettings, ScheduleSettings, NetworkSettings, TrainingEnvS
     seed: Whole = Field(0, ge=0, lt=2**32, description="Seeds the weights, maps, targets and actions.")
 
 
+def setting_differences(stored: Mapping[str, Any], asked: Mapping[str, Any], names: Iterable[str]) -> list[str]:
+    """A phrase for each of these settings that differs, such as "width is 8 there and 9 here"."""
+    changed = [name for name in names if stored.get(name) != asked.get(name)]
+    return [f"{name} is {stored.get(name)!s:.60} there and {asked.get(name)!s:.60} here" for name in changed]
+
+
 def canonical_names(values: Mapping[str, Any]) -> dict[str, Any]:
     """With aliases and dashed names replaced by the settings' own."""
     named: dict[str, Any] = {}
@@ -211,6 +222,6 @@ def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(like := values.get("like"), str | list):
         values["like"] = [
             str(folder / each) if isinstance(each, str) and each and os.path.lexists(folder / each) else each
-            for each in ([like] if isinstance(like, str) else like)
+            for each in as_list(like)
         ]
     return values

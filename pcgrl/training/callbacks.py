@@ -8,15 +8,16 @@ from stable_baselines3.common.logger import Logger
 
 from pcgrl.errors import InputError
 from pcgrl.runs.event_log import EventLog
+from pcgrl.runs.settings import as_list
 from pcgrl.training.learner import Learner
 from pcgrl.training.logs import BoardOutput
 
-Callback = BaseCallback | Callable[[dict[str, Any], dict[str, Any]], bool]
+UserCallback = BaseCallback | Callable[[dict[str, Any], dict[str, Any]], bool]
 
 
-def as_callbacks(callbacks: Callback | Sequence[Callback] | None) -> list[BaseCallback]:
+def as_callbacks(callbacks: UserCallback | Sequence[UserCallback] | None) -> list[BaseCallback]:
     """From one callback or several. As in stable-baselines3, a function of (locals, globals) is one too."""
-    listed: Any = callbacks if isinstance(callbacks, list | tuple) else [] if callbacks is None else [callbacks]
+    listed = [] if callbacks is None else as_list(callbacks)
     for callback in listed:
         if isinstance(callback, type) or not (isinstance(callback, BaseCallback) or callable(callback)):
             raise InputError(

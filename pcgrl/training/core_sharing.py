@@ -35,7 +35,7 @@ def sharing_cores(threads: int) -> Iterator[None]:
             stack.callback(runtime.kmp_set_blocktime, runtime.kmp_get_blocktime())
             runtime.kmp_set_blocktime(0)
         elif runtime and hasattr(runtime, "GOMP_parallel"):
-            stack.enter_context(_in_a_thread(_follow_the_load, runtime, threads))
+            stack.enter_context(in_a_thread(_follow_the_load, runtime, threads))
         yield
 
 
@@ -47,7 +47,7 @@ def _openmp_runtime() -> ctypes.CDLL | None:
 
 
 @contextmanager
-def _in_a_thread(work: Any, *arguments: object) -> Iterator[None]:
+def in_a_thread(work: Any, *arguments: object) -> Iterator[None]:
     """`work` gets an event first, and returns once that is set."""
     ended = threading.Event()
     thread = threading.Thread(target=work, args=(ended, *arguments), daemon=True)
@@ -62,7 +62,7 @@ def _in_a_thread(work: Any, *arguments: object) -> Iterator[None]:
 def _follow_the_load(ended: threading.Event, runtime: ctypes.CDLL, threads: int) -> None:
     """Forbid spinning until the machine is seen to be quiet, and again whenever it is busy."""
     while not ended.is_set():
-        with _in_a_thread(_forbid_spinning, runtime):
+        with in_a_thread(_forbid_spinning, runtime):
             while _free_cores(ended) < threads - TOLERATED_SHORTFALL and not ended.is_set():
                 pass
         while _free_cores(ended) >= threads - TOLERATED_SHORTFALL and not ended.is_set():

@@ -9,6 +9,7 @@ from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.scores import score_episodes
+from pcgrl.optional_packages import require_package
 
 UNIFORM_SHARE = 0.2
 FIT_EPISODES, REMEMBERED_EPISODES = 250, 2000
@@ -23,11 +24,8 @@ class AlpGmm:
     """
 
     def __init__(self, task: Task) -> None:
-        try:
-            from sklearn.mixture import GaussianMixture
-        except ImportError:
-            raise InputError("--alp-gmm needs scikit-learn. Install it with `pip install scikit-learn`.") from None
-        self._mixture, self._task = GaussianMixture, task
+        require_package("scikit-learn", "--alp-gmm")
+        self._task = task
         self.names = [name for name in task.controls if name not in task.settings.targets]
         if not self.names or task.settings.vary_shape:
             raise InputError("--alp-gmm needs a control to draw targets for, and cannot go with --vary-shape.")
@@ -59,6 +57,8 @@ class AlpGmm:
 
     def refit(self) -> None:
         """Called between rollouts. Does nothing until enough new episodes have ended."""
+        from sklearn.mixture import GaussianMixture
+
         if self.state["unfitted"][0] < FIT_EPISODES:
             return
         points = np.delete(self.state["history"][-FIT_EPISODES:], -2, axis=1)
@@ -66,7 +66,8 @@ class AlpGmm:
             # Targets are whole numbers, so there may be fewer distinct points than components.
             warnings.simplefilter("ignore")
             fits = [
-                self._mixture(count, random_state=0, init_params="k-means++").fit(points) for count in COMPONENT_COUNTS
+                GaussianMixture(count, random_state=0, init_params="k-means++").fit(points)
+                for count in COMPONENT_COUNTS
             ]
         best = min(fits, key=lambda fit: fit.aic(points))
         self.state |= {"means": best.means_, "covariances": best.covariances_, "unfitted": np.zeros(1, np.int64)}
@@ -80,9 +81,8 @@ class AlpGmm:
         odds = np.maximum(means[:, -1], 0) + 1e-6
         chosen = np.random.choice(len(means), count, p=odds / odds.sum())
         noise = np.linalg.cholesky(covariances[chosen]) @ np.random.standard_normal((count, means.shape[1], 1))
-        points = self._low + ((means[chosen] + noise[..., 0])[:, :-1].clip(0, 1) * self._extent).round().astype(
-            np.int64
-        )
+        shares = (means[chosen] + noise[..., 0])[:, :-1].clip(0, 1)
+        points = self._low + (shares * self._extent).round().astype(np.int64)
         return {name: points[:, [axis, axis]] for axis, name in enumerate(self.names)}
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:

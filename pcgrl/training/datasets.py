@@ -13,6 +13,7 @@ from pcgrl.envs.task import Task, task_from_keywords
 from pcgrl.errors import InputError
 from pcgrl.files import MEGABYTE, read_table
 from pcgrl.migrations.datasets import DATASET_FORMAT_VERSION
+from pcgrl.optional_packages import require_package
 from pcgrl.validation import check_format_version
 
 DATA, METADATA, EPISODES = "data", "metadata.json", "main_data.hdf5"
@@ -26,19 +27,11 @@ class Dataset(NamedTuple):
     steps: int
 
 
-class Examples(NamedTuple):
+class Demonstrations(NamedTuple):
     """Every step of a dataset, along the first axis."""
 
     observations: Observation
     actions: np.ndarray
-
-
-def need_minari(purpose: str) -> None:
-    try:
-        import h5py  # noqa: F401
-        import minari  # noqa: F401
-    except ImportError:
-        raise InputError(f"{purpose} needs Minari. Install it with `pip install 'minari[hdf5]'`.") from None
 
 
 def describe(task: Task) -> dict[str, Any]:
@@ -58,7 +51,7 @@ def describe(task: Task) -> dict[str, Any]:
 
 def open_dataset(folder: Path, task: Task) -> Dataset:
     """The dataset in `folder`, if a policy for `task` can learn from it. It may show more than that policy sees."""
-    need_minari("--pretrain")
+    require_package("Minari", "--pretrain")
     if task.game.simulator:
         raise InputError(f"{task.game.name} runs in an outside simulator, for which there are no datasets to clone.")
     folder = folder.parent if folder.name == DATA and (folder / METADATA).is_file() else folder
@@ -113,7 +106,7 @@ def _described_by_env(metadata: dict[str, Any], folder: Path) -> dict[str, Any] 
     return described
 
 
-def read_examples(dataset: Dataset, task: Task) -> Examples:
+def read_demonstrations(dataset: Dataset, task: Task) -> Demonstrations:
     """All its steps. They are read with h5py, since Minari's loader may make the env that it names, which runs code."""
     import h5py
 
@@ -134,13 +127,15 @@ def read_examples(dataset: Dataset, task: Task) -> Examples:
             raise ValueError("its actions are not those that its metadata describes")
         if not all(np.isfinite([array.min(), array.max()]).all() for array in observations.values()):
             raise ValueError("its observations are not all finite")
-    return Examples(observations, actions)
+    return Demonstrations(observations, actions)
 
 
 def _in_words(description: dict[str, Any]) -> str:
     rows, columns, _ = description["shapes"]["view"]
     flags = f"--representation {description['representation']} --observation {description['observation']}"
-    flags += (" --swaps" if description["swaps"] else " --no-swaps") + " --stamps" * description["stamps"]
+    flags += " --swaps" if description["swaps"] else " --no-swaps"
+    if description["stamps"]:
+        flags += " --stamps"
     return f"{flags} and a view of {columns}x{rows}"
 
 

@@ -1,6 +1,5 @@
 """A trained policy in other tools' formats."""
 
-import importlib.util
 import io
 import logging
 import warnings
@@ -13,6 +12,7 @@ from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import PathLike, as_path
 from pcgrl.generators.global_state import seeded_globals
+from pcgrl.optional_packages import require_package
 from pcgrl.output_folder import FileInTheWay, NamedFile, OutputFolder
 from pcgrl.policies.networks import Network, NetworkError
 from pcgrl.runs.methods import NETWORK
@@ -84,10 +84,9 @@ class _Logits(torch.nn.Module):
 
 
 def _as_onnx(run: Run, network: Network) -> bytes:
-    if not all(importlib.util.find_spec(name) for name in ("onnx", "onnxscript")):
-        raise InputError("ONNX export needs two more packages. Install them with `pip install onnx onnxscript`.")
+    require_package("ONNX", "This export")
     # Our networks without a cursor take maps of any size. A plugin's is exported for the size that it was trained at.
-    any_size = not run.task.has_cursor and network.name in NETWORK.ours
+    any_size = not run.task.has_cursor and network.name in NETWORK.builtin
     # Torch fixes any axis whose example has length 1.
     small: dict[str, object] = {
         "width": 5,

@@ -5,20 +5,23 @@ import logging
 import numpy as np
 import torch
 
-from pcgrl.policies.networks import MASKED, Network
+from pcgrl.generators.compiled_network import MASKED
+from pcgrl.policies.networks import Network
 from pcgrl.progress import Progress
 from pcgrl.runs.settings import TrainSettings
 from pcgrl.stop_request import Stopped, StopRequest
-from pcgrl.training.datasets import Examples
+from pcgrl.training.datasets import Demonstrations
 
 BATCH_SIZE, LEARNING_RATE = 256, 3e-3
 
 log = logging.getLogger("pcgrl")
 
 
-def clone(network: Network, examples: Examples, settings: TrainSettings, stop: StopRequest, progress: bool) -> None:
+def clone(
+    network: Network, demonstrations: Demonstrations, settings: TrainSettings, stop: StopRequest, progress: bool
+) -> None:
     """Raises the likelihood of the recorded actions. The critic is left to PPO, whose reward is its own."""
-    device, count, epochs = network.device, len(examples.actions), settings.pretrain_epochs
+    device, count, epochs = network.device, len(demonstrations.actions), settings.pretrain_epochs
     optimizer, random = torch.optim.Adam(network.parameters()), np.random.default_rng(settings.seed)
     network.train()
     log.info("Cloning %s steps of %s.", f"{count:,}", settings.pretrain)
@@ -29,8 +32,10 @@ def clone(network: Network, examples: Examples, settings: TrainSettings, stop: S
                 if stop.requested:
                     raise Stopped("Stopped while cloning, before the first checkpoint. The same command starts again.")
                 batch, done = order[first : first + BATCH_SIZE], (epoch + first / count) / epochs
-                seen = {name: torch.as_tensor(part[batch]).to(device) for name, part in examples.observations.items()}
-                actions = torch.as_tensor(examples.actions[batch]).to(device)
+                seen = {
+                    name: torch.as_tensor(part[batch]).to(device) for name, part in demonstrations.observations.items()
+                }
+                actions = torch.as_tensor(demonstrations.actions[batch]).to(device)
                 losses = -network(seen)[0].log_softmax(-1).gather(-1, actions[..., None])
                 # A random action may be an edit that changes nothing, which the network rules out.
                 losses = losses[losses < -MASKED / 2]

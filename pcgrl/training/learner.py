@@ -53,10 +53,8 @@ class Learner:
         self._settings = settings
         self.frames_per_update = settings.n_envs * settings.n_steps
         self.total_frames = settings.frames
-        if (
-            self.frames_per_update * (observation_bytes(task) + 8 * math.prod(task.action_shape) + 64)
-            > MAX_ROLLOUT_BYTES
-        ):
+        frame_bytes = observation_bytes(task) + 8 * math.prod(task.action_shape) + 64
+        if self.frames_per_update * frame_bytes > MAX_ROLLOUT_BYTES:
             raise InputError(
                 f"A rollout of {self.frames_per_update:,} frames would take more than {MAX_ROLLOUT_BYTES >> 30} GB. "
                 "Lower --n-envs, --n-steps or --crop-size."
@@ -98,7 +96,7 @@ class Learner:
             if self.network.has_finite_weights:
                 raise
         except RuntimeError as error:
-            if self.network.name in NETWORK.ours:
+            if self.network.name in NETWORK.builtin:
                 raise
             raise NetworkError(self.network.name, f"cannot be trained: its backward pass raised {error!r}") from error
         finally:
@@ -115,7 +113,7 @@ class Learner:
         settings = self._settings
         if (settings.ent_coef or 0) > MAX_SOUND_ENT_COEF:
             cause = f"--ent-coef {settings.ent_coef:g} makes the loss overflow. It is usually below 0.1"
-        elif self.network.name in NETWORK.ours:
+        elif self.network.name in NETWORK.builtin:
             cause = "the weights are no longer finite. Try a lower --learning-rate"
         else:
             cause = (

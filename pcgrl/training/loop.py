@@ -11,7 +11,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.eval.mosaics import levels_sheet
-from pcgrl.eval.scenes import Scene, Snapshot
+from pcgrl.eval.scenes import Snapshot, SnapshotView
 from pcgrl.eval.scores import mean_scores
 from pcgrl.eval.viewer import Viewer
 from pcgrl.games import plugins
@@ -27,7 +27,7 @@ from pcgrl.runs.spec import RunSpec
 from pcgrl.shell import command_line
 from pcgrl.stop_request import Stopped, StopRequest
 from pcgrl.training.callbacks import Callbacks
-from pcgrl.training.datasets import Examples
+from pcgrl.training.datasets import Demonstrations
 from pcgrl.training.imitation import clone
 from pcgrl.training.learner import Learner
 from pcgrl.training.logs import RunLogs
@@ -42,7 +42,7 @@ SECONDS_BETWEEN_SCENES = 0.15
 log = logging.getLogger("pcgrl")
 
 
-class Record(BaseModel):
+class TrainingRecord(BaseModel):
     """What a checkpoint says besides its arrays."""
 
     frames: int = 0
@@ -65,18 +65,18 @@ class TrainingLoop:
         self._folder, self._settings, self._task = folder, spec.settings, spec.task
         self._learner, self._stop, self._callbacks = learner, stop, Callbacks(callbacks, self._show)
         self._eval_task = headline_task(self._task).changed(max_steps=min(self._task.max_steps, MAX_EVAL_STEPS))
-        self._record = Record()
+        self._record = TrainingRecord()
         self._best: Arrays = {}
         self._resumed_from: Checkpoint | None = None
         # The state after the last whole update or evaluation. An interrupt can come halfway through the next.
-        self._unsaved: tuple[Arrays, Record] | None = None
+        self._unsaved: tuple[Arrays, TrainingRecord] | None = None
         self._viewer: Viewer | None = None
         self._shown_at = 0.0
         if folder.has_checkpoint:
             self._resumed_from = checkpoint = folder.checkpoints.read_latest()
             try:
                 learner.restore(checkpoint.arrays)
-                self._record = Record.model_validate(checkpoint.record)
+                self._record = TrainingRecord.model_validate(checkpoint.record)
             except (ValueError, KeyError, RuntimeError) as error:
                 raise InputError(f"Cannot resume from {checkpoint.path}: {str(error).rstrip('.')}.") from None
             self._best = without_prefix("best", checkpoint.arrays)
@@ -93,8 +93,10 @@ class TrainingLoop:
     def _has_evaluated(self, least_frames: float) -> bool:
         return self._record.evaluated_at == self._learner.frames >= least_frames
 
-    def run(self, progress: bool, render: bool, examples: Examples | None, pause_at: float = math.inf) -> None:
-        """A new run first clones `examples`. The first evaluation from frame `pause_at` on ends this call early."""
+    def run(
+        self, progress: bool, render: bool, demonstrations: Demonstrations | None, pause_at: float = math.inf
+    ) -> None:
+        """A new run first clones `demonstrations`. The first evaluation from frame `pause_at` on ends this call early."""
         learner, path = self._learner, self._folder.path
         if self._resumed_from:
             self._folder.checkpoints.rewind(self._resumed_from, has_best=bool(self._best))
@@ -118,8 +120,8 @@ class TrainingLoop:
         self._clock_zero = time.monotonic() - self._record.seconds
         if not self._resumed_from:
             self._logs.text("settings", 0, json.dumps(self._settings.model_dump(mode="json"), indent=2))
-            if examples:
-                clone(learner.network, examples, self._settings, self._stop, progress)
+            if demonstrations:
+                clone(learner.network, demonstrations, self._settings, self._stop, progress)
             self._remember()
             self._save()
         with ExitStack() as stack:
@@ -249,7 +251,7 @@ class TrainingLoop:
 
     def _show(self) -> None:
         if self._viewer and time.monotonic() - self._shown_at > SECONDS_BETWEEN_SCENES:
-            self._viewer.show(Scene(self._task, Snapshot.of(self._learner.env.engine, 0), self._task.game.name))
+            self._viewer.show(SnapshotView(self._task, Snapshot.of(self._learner.env.engine, 0), self._task.game.name))
             self._shown_at = time.monotonic()
 
 

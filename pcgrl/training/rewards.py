@@ -51,7 +51,7 @@ class Reward:
         if not (largest := np.abs(rewards).max()) <= MAX_REWARD:
             if not np.isfinite(largest):
                 raise self._error(f"returned {'NaN' if np.isnan(largest) else 'infinity'}")
-            remedy = "Lower --weight or --success-bonus" if self._name in REWARD.ours else "Scale it down"
+            remedy = "Lower --weight or --success-bonus" if self._name in REWARD.builtin else "Scale it down"
             raise self._error(f"returned {largest:.3g}, which is too large to learn from. {remedy}")
         return rewards
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
-from pcgrl.policies.devices import pick_device, torch_threads
+from pcgrl.generators.global_state import torch_threads
+from pcgrl.policies.devices import pick_device
 from pcgrl.runs.checkpoint_folder import MAX_KEPT
 from pcgrl.runs.folder import RunFolder, default_folder
 from pcgrl.runs.parents import find_parent, parent_folder
@@ -19,9 +20,9 @@ from pcgrl.runs.shipped import SHIPPED
 from pcgrl.runs.spec import RunSpec
 from pcgrl.shell import command_line
 from pcgrl.stop_request import StopRequest
-from pcgrl.training.callbacks import Callback, as_callbacks
+from pcgrl.training.callbacks import UserCallback, as_callbacks
 from pcgrl.training.core_sharing import sharing_cores
-from pcgrl.training.datasets import open_dataset, read_examples
+from pcgrl.training.datasets import open_dataset, read_demonstrations
 from pcgrl.training.learner import Learner
 from pcgrl.training.loop import TrainingLoop
 
@@ -36,7 +37,7 @@ def train(
     overwrite: bool = False,
     render: bool = False,
     progress: bool = True,
-    callbacks: Callback | Sequence[Callback] | None = None,
+    callbacks: UserCallback | Sequence[UserCallback] | None = None,
     **settings: Any,
 ) -> Path:
     """Train a policy, or resume the run in its folder, and return that folder.
@@ -58,7 +59,7 @@ def run_training(
     overwrite: bool = False,
     render: bool = False,
     progress: bool = False,
-    callbacks: Callback | Sequence[Callback] | None = None,
+    callbacks: UserCallback | Sequence[UserCallback] | None = None,
     stop: StopRequest | None = None,
     pause_at: float = math.inf,
 ) -> Path:
@@ -76,11 +77,13 @@ def run_training(
         spec = resumed_spec(stored, given, folder.path, run is not None) if stored else new_spec(given)
         with torch_threads(threads := spec.settings.threads or 1), sharing_cores(threads):
             # Everything that can be refused comes before the first change to the folder.
-            learner, examples = _new_learner(spec, spec.settings.device), None
+            learner, demonstrations = _new_learner(spec, spec.settings.device), None
             if overwrite or not folder.has_checkpoint:
                 spec = _start_from_parent(spec, learner)
                 if spec.settings.pretrain:
-                    examples = read_examples(open_dataset(Path(spec.settings.pretrain), spec.task), spec.task)
+                    demonstrations = read_demonstrations(
+                        open_dataset(Path(spec.settings.pretrain), spec.task), spec.task
+                    )
             if overwrite:
                 folder.clear()
             with nullcontext(stop) if stop else StopRequest() as stop, folder.logging():
@@ -93,15 +96,15 @@ def run_training(
                     _check_frames(stored, parsed, folder.path)
                     if spec != stored:
                         folder.write_spec(spec)
-                loop.run(progress, render, examples, pause_at)
+                loop.run(progress, render, demonstrations, pause_at)
     return folder.path
 
 
-def make_learner(spec: RunSpec, device: str) -> Learner:
-    """As a new run starts. Raises InputError for settings that cannot be trained, or a parent that does not fit."""
-    learner = _new_learner(spec, device)
-    _start_from_parent(spec, learner)
-    return learner
+def check_trainable(spec: RunSpec, device: str) -> None:
+    """Raise InputError for settings that cannot be trained, or a parent or a dataset that does not fit them."""
+    _start_from_parent(spec, _new_learner(spec, device))
+    if spec.settings.pretrain:
+        open_dataset(Path(spec.settings.pretrain), spec.task)
 
 
 def _new_learner(spec: RunSpec, device: str) -> Learner:

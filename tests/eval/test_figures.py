@@ -16,11 +16,11 @@ from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.eval.expressive_range import expressive_range_figure
-from pcgrl.eval.figure_choices import FigureChoices
 from pcgrl.eval.figure_files import figure_files
+from pcgrl.eval.figures import FigureChoices
 from pcgrl.eval.heatmaps import heatmap
 from pcgrl.eval.mosaic_figures import mosaic_figure
-from pcgrl.eval.mosaics import choose_levels, level_pictures
+from pcgrl.eval.mosaics import level_pictures
 from pcgrl.eval.outputs import claim_outputs, redraw, save_with_outputs
 from pcgrl.eval.summaries import summary_text
 from pcgrl.eval.target_plots import asked_achieved_figure, fixed_metrics_figure
@@ -76,7 +76,7 @@ def test_best_worst_and_random_levels():
         data = evaluation(
             {"path-length": [50, 60]}, [9, 0, 2, 30, 1], playable=[True, False, True, True, True], **terms
         )
-        return [index[1] for index in choose_levels(data, which)]
+        return [index[1] for index in data.choose_levels(which)]
 
     assert chosen("best") == [4, 4] and chosen("worst") == [1, 1]
     assert chosen("worst", layout="drawn")[:4] == [1, 6, 3, 8]
@@ -96,7 +96,7 @@ def test_a_mosaic_says_which_levels_it_shows_and_marks_their_faults():
 def test_a_mosaics_png_holds_a_level_upright_and_pixel_for_pixel():
     data = evaluation({"path-length": [50]})
     data.levels[..., :5, :3] = 1
-    (level,), _ = level_pictures(data, choose_levels(data, "best"), 1, 320)
+    (level,), _ = level_pictures(data.task, [data.grid(*data.choose_levels("best")[0])], 1, 320)
     png = figure_files("a", mosaic_figure(data, "best"))["a.png"]
     drawn, wanted = np.asarray(Image.open(io.BytesIO(png)).convert("RGB")), np.asarray(level)
     corners = np.argwhere((drawn == wanted[0, 0]).all(axis=2))[:20]

@@ -12,7 +12,7 @@ from PIL import Image
 import pcgrl
 from pcgrl.eval import tables
 from pcgrl.experiments.compare.outputs import names_in_archive
-from pcgrl.experiments.compare.plots import aligned
+from pcgrl.experiments.compare.plots import aligned_curves
 from pcgrl.experiments.compare.ranks import mean_and_interval
 from pcgrl.experiments.compare.results import read_results
 from pcgrl.runs.settings import SCORES
@@ -72,7 +72,7 @@ def test_a_curve_ends_with_an_unfinished_seed_but_not_with_one_that_reached_its_
     made_up("early", [(100, 0.0), (300, 0.8)], seed=0, **stop)
     made_up("unfinished", [(200, 0.2), (600, 0.6)], seed=1, **stop)
     made_up("whole", [(200, 0.0), (1200, 0.5), (1280, 0.5)], seed=2, **stop)
-    places, scores = aligned(read_results(["runs"]).trials[0], "frames", "on_target")
+    places, scores = aligned_curves(read_results(["runs"]).trials[0], "frames", "on_target")
     assert places.tolist() == [200, 300, 600]
     assert scores == pytest.approx(np.array([[0.4, 0.8, 0.8], [0.2, 0.3, 0.6], [0, 0.05, 0.2]]))
 

@@ -10,7 +10,7 @@ import pytest
 
 import pcgrl
 from pcgrl.experiments.datasets import collector
-from pcgrl.experiments.sweep import slurm
+from pcgrl.runs.record import new_numbered_folder
 from tests.experiments.specs import write_spec
 from tests.helpers import contents
 
@@ -143,4 +143,4 @@ def test_a_dev_sweep_deletes_only_its_own(in_process):
 
 def test_slurm_gets_a_folder_that_holds_nothing():
     plant("sweep/slurm/1/7_submission.sh")
-    assert slurm._unused_folder(Path("sweep")) == Path("sweep/slurm/2").resolve()
+    assert new_numbered_folder(Path("sweep/slurm")) == Path("sweep/slurm/2")

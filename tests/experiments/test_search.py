@@ -7,8 +7,8 @@ import pytest
 import pcgrl
 from pcgrl.experiments.sweep import scheduler
 from pcgrl.experiments.sweep.labels import folder_name
-from pcgrl.experiments.sweep.optuna_search import Result, proposals
 from pcgrl.experiments.sweep.spec import read_sweep_spec
+from pcgrl.experiments.sweep.study import StudyResult, proposals
 from pcgrl.stop_request import Stopped
 from tests.experiments.specs import BASE, write_spec
 from tests.helpers import same_weights, table
@@ -52,7 +52,7 @@ def test_poor_trials_stop_early_and_an_interruption_changes_nothing(in_process, 
 
 def test_choices_gather_where_scores_were_high():
     spec = read_sweep_spec(write_spec("[search]\ngamma = { low = 0, high = 1 }"))
-    results = [Result({"gamma": step / 20}, {}, 1 - abs(step / 20 - 0.8)) for step in range(21)]
+    results = [StudyResult({"gamma": step / 20}, {}, 1 - abs(step / 20 - 0.8)) for step in range(21)]
     chosen = [next(proposals(spec, number, results))["gamma"] for number in range(9)]
     assert median(abs(gamma - 0.8) for gamma in chosen) < 0.1
 

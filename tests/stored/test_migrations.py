@@ -12,7 +12,7 @@ from pcgrl.envs.spaces import action_space, observation_space
 from pcgrl.envs.task import task_from_keywords
 from pcgrl.eval.summaries import summary
 from pcgrl.experiments.sweep.folder import Sweep
-from pcgrl.experiments.sweep.plan import Planner
+from pcgrl.experiments.sweep.job_planner import JobPlanner
 from pcgrl.experiments.sweep.spec import read_sweep_spec
 from pcgrl.migrations.evaluations import migrate_scores
 from pcgrl.runs import defaults
@@ -126,9 +126,9 @@ def test_a_datasets_env_keeps_its_lookahead(unpacked, release):
 def test_a_stored_sweep_keeps_its_lookahead_for_new_seeds(unpacked):
     folder = shutil.copytree(unpacked / "v2/sweep/tiny", Path("tiny"))
     spec = read_sweep_spec(unpacked / "v2/sweep/spec.toml")._replace(seeds=[7])
-    Sweep(Planner(spec, folder)).save()
-    assert Sweep(Planner(spec, folder)).runs[0][0].settings["lookahead_loss"] == "gaps"
-    assert "lookahead_loss" not in Sweep(Planner(spec, Path("new"))).runs[0][0].settings
+    Sweep(JobPlanner(spec, folder)).save()
+    assert Sweep(JobPlanner(spec, folder)).runs[0][0].settings["lookahead_loss"] == "gaps"
+    assert "lookahead_loss" not in Sweep(JobPlanner(spec, Path("new"))).runs[0][0].settings
 
 
 def test_a_comparisons_best_settings_gain_none(unpacked):
@@ -163,7 +163,7 @@ def test_every_job_of_a_finished_sweep_is_found_done(unpacked, release):
         with tarfile.open(FIXTURES / "v1-experiments.tar.xz") as archive:
             archive.extractall(filter="data")
         spec, folder = Path("spec.toml"), Path("rl_runs/old")
-    jobs = Sweep(Planner(read_sweep_spec(spec), folder)).jobs
+    jobs = Sweep(JobPlanner(read_sweep_spec(spec), folder)).jobs
     assert len(jobs) == 3 and all(job.folder.is_dir() and not job.needs_work for job in jobs)
 
 

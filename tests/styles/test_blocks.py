@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import pcgrl
-from pcgrl.experiments.sweep.plan import Planner
+from pcgrl.experiments.sweep.job_planner import Planner, baseline_run
 from pcgrl.experiments.sweep.spec import read_sweep_spec
-from pcgrl.experiments.sweep.worker import baseline_run
 from pcgrl.levels.level import rows_from_grid
 from tests import oracle
 from tests.experiments.specs import write_spec

@@ -15,7 +15,7 @@ TERMS = {"eval_controls": ["path-length"], "bins": 2, "maps": 3}
 
 
 def kept(run):
-    return list(RunFolder(Path(run)).kept())
+    return list(RunFolder(Path(run)).checkpoints.kept())
 
 
 def test_numbered_checkpoints_are_kept_and_change_nothing(finished_run, cli):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pcgrl.experiments.compare.scored import Scored
-from pcgrl.experiments.sweep.labels import label_of, label_text
+from pcgrl.experiments.sweep.labels import label_text
 
 
 class Baseline(NamedTuple):
@@ -44,4 +44,4 @@ def _difference(details: dict[str, Any], rivals: Sequence[dict[str, Any]]) -> st
     if "of" in varied and details["of"] and sum(other["of"] == details["of"] for other in rivals) == 1:
         return f" ({details['of']})"
     shown = [term for term in varied if term != "game_digest" and details[term] != ""][:2] or varied
-    return f" ({', '.join(f'{term} {label_text(label_of(details[term]))}' for term in shown)})" if shown else ""
+    return f" ({', '.join(f'{term} {label_text(details[term])}' for term in shown)})" if shown else ""

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.tables import csv_text, latex_table, markdown_table, markdown_text
-from pcgrl.experiments.compare.fairness import doubts
+from pcgrl.experiments.compare.fairness import fairness_warnings
 from pcgrl.experiments.compare.outputs import BEST, NAMES, REPORT, ZIP, archive_of
 from pcgrl.experiments.compare.plots import curves_figure, ranking_figure, settings_figure
 from pcgrl.experiments.compare.ranks import costs_for_reading, for_reading, ranked_trials, ranking
@@ -74,16 +74,18 @@ def write_comparison(
     timed_rows = rows = ranking(results, score)
     if results.sweeps and all(run.folder.parent.parent in results.sweeps for run in results.runs):
         rows = [row | {"cpu_ms": None} for row in rows]
-    unfair = [doubt for case in results.by_case().values() for doubt in doubts(case)]
+    unfair = [doubt for case in results.by_case().values() for doubt in fairness_warnings(case)]
     warnings = list(dict.fromkeys([*left_out, *results.warnings, *unfair]))
 
     folder = OutputFolder(as_path(out, "out") if out is not None else _default_folder(folders, results))
     figures = _figures(results, rows, score)
     texts = _tables(rows, warnings) | _cost_tables(timed_rows) | {"runs.csv": _runs_table(results, rows)}
     trained = [run for trial in ranked_trials(results, score) for run in trial.runs if run.settings and run.scored]
-    if best := _best_settings(trained[0]) if trained else {}:
+    best = _best_settings(trained[0]) if trained else {}
+    if best:
         texts[BEST] = json.dumps(best, indent=2) + "\n"
-    folder.claim([REPORT, *texts, *(name for figure in figures for name in figure_names(figure)), *[ZIP] * zip])
+    names = [REPORT, *texts, *(name for figure in figures for name in figure_names(figure))]
+    folder.claim([*names, ZIP] if zip else names)
 
     files: dict[str, bytes | str] = dict(texts)
     for name, figure in figures.items():

@@ -6,12 +6,12 @@ from typing import Any
 
 from pcgrl.experiments.compare.results import Results
 from pcgrl.experiments.compare.scored import Scored
-from pcgrl.experiments.sweep.labels import label_of, label_text
+from pcgrl.experiments.sweep.labels import label_text
 
 LISTED = 3
 
 
-def doubts(results: Results) -> list[str]:
+def fairness_warnings(results: Results) -> list[str]:
     found = []
     folders = Counter(run.folder for run in results.runs)
     scored = {
@@ -57,14 +57,16 @@ def terms_in_words(results: Results) -> str:
     start = f"{which} made {terms['levels']} levels of {terms['game']} at {terms['width']}x{terms['height']}"
     if _is_from_training(first):
         return f"{start} in its last evaluation in training. `pcgrl evaluate` gives scores that baselines can share."
-    subject = "its fixed targets" if terms["fixed_targets"] else f"a grid of {_text(terms['controls'])} targets"
+    subject = "its fixed targets" if terms["fixed_targets"] else f"a grid of {label_text(terms['controls'])} targets"
     if terms["drawn_targets"]:
-        subject = f"drawn {_text(terms['controls'])} targets"
+        subject = f"drawn {label_text(terms['controls'])} targets"
     changed = f", with other {' and '.join(first.suite_changes)}" if first.suite_changes else ""
     suite = f" (the suite {terms['suite']}, version {terms['suite_version']}{changed})" if terms["suite"] else ""
     if first.agent == "levels":
         return f"{start} over {subject}{suite}. They were read from files."
-    weights = f"its {'best' if first.checkpoint == 'best' else 'last'} weights, " * (first.agent == "policy")
+    weights = ""
+    if first.agent == "policy":
+        weights = "its best weights, " if first.checkpoint == "best" else "its last weights, "
     return f"{start} over {subject}{suite}, with {weights}seed {terms['seed']} and one rollout a level."
 
 
@@ -87,15 +89,12 @@ def _differences(terms_by_run: dict[str, dict[str, Any]]) -> list[str]:
     for term in dict.fromkeys(name for terms in terms_by_run.values() for name in terms):
         runs_by_value: dict[str, list[str]] = {}
         for run, terms in terms_by_run.items():
-            runs_by_value.setdefault(_text(terms.get(term)), []).append(run)
+            runs_by_value.setdefault(label_text(terms.get(term)), []).append(run)
         if len(runs_by_value) > 1:
             values = [f"{value} in {_some(runs, 1)}" for value, runs in runs_by_value.items()]
-            found.append(f"{term} is {' but '.join(values[:LISTED])}{' and so on' * (len(values) > LISTED)}")
+            more = " and so on" if len(values) > LISTED else ""
+            found.append(f"{term} is {' but '.join(values[:LISTED])}{more}")
     return found
-
-
-def _text(value: Any) -> str:
-    return label_text(label_of(value))
 
 
 def _some(names: Sequence[str], most: int = LISTED) -> str:

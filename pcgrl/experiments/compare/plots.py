@@ -1,5 +1,6 @@
 """A comparison's figures: the ranking, learning curves, and score against each swept setting."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
+from pcgrl.eval.tables import one_line
 from pcgrl.experiments.compare.baselines import Baseline
 from pcgrl.experiments.compare.ranks import heading, mean_and_interval
 from pcgrl.experiments.compare.results import TrialResult
@@ -21,7 +23,7 @@ MAX_POINTS, MAX_PANELS, MAX_TICKS = 100, 12, 12
 MAX_BARS = 30
 
 
-def aligned(trial: TrialResult, across: str, score: str) -> tuple[np.ndarray, np.ndarray]:
+def aligned_curves(trial: TrialResult, across: str, score: str) -> tuple[np.ndarray, np.ndarray]:
     """Points along `across`, and each seed's score at them, where every seed has one.
 
     Between two evaluations the score is interpolated. A run that has finished keeps its last.
@@ -47,15 +49,15 @@ def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Baseline], 
     figure = Figure((8, 4), layout="constrained")
     axes = figure.subplots()
     for rank, trial in enumerate(ranked):
-        places, scores = aligned(trial, across, score)
+        places, scores = aligned_curves(trial, across, score)
         if rank >= len(COLOURS):
             label = f"{len(ranked) - rank} more" if rank == len(COLOURS) else None
             axes.plot(places, scores.mean(axis=0) if len(places) else [], c="0.75", lw=0.7, zorder=1, label=label)
         elif len(places):
             mean, low, high = mean_and_interval(scores)
-            label = _literal(trial.name + " (pruned)" * trial.pruned, 34)
+            label = _wrapped_label(f"{trial.name} (pruned)" if trial.pruned else trial.name, 34)
             style: dict[str, Any] = {"color": COLOURS[rank], "marker": MARKERS[rank], "zorder": 3 - rank / 10}
-            axes.plot(places, mean, ms=4, markevery=-(-len(places) // 12), label=label, **style)
+            axes.plot(places, mean, ms=4, markevery=math.ceil(len(places) / 12), label=label, **style)
             axes.fill_between(places, low, high, color=COLOURS[rank], alpha=0.18, linewidth=0)
     # With several sets of terms, a line could not say which curves it goes with.
     if len({row.scored[0].key for row in baselines}) == 1:
@@ -64,7 +66,11 @@ def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Baseline], 
                 agent = scored[0].agent
                 shade = ("0.4", "0.7", "0.1")[sum(row.scored[0].agent == agent for row in baselines[:number]) % 3]
                 axes.axhline(
-                    sum(levels) / len(levels), color=shade, ls=DASHES[agent], linewidth=1, label=_literal(name, 34)
+                    sum(levels) / len(levels),
+                    color=shade,
+                    ls=DASHES[agent],
+                    linewidth=1,
+                    label=_wrapped_label(name, 34),
                 )
     axes.set(xlabel="Frames" if across == "frames" else "Seconds of training", ylim=(-0.02, 1.02))
     axes.set_ylabel(f"{heading(score)}, in training's own evaluation")
@@ -80,7 +86,9 @@ def ranking_figure(rows: Sequence[dict[str, Any]]) -> Figure:
     """A bar for each of the best rows of the table, with its interval. Each case of a suite has a panel."""
     score, cases = rows[0]["score"], dict[str | None, list[dict[str, Any]]]()
     for row in rows:
-        cases.setdefault(row["case"], []).extend([row] if row[score] is not None else [])
+        cases.setdefault(row["case"], [])
+        if row[score] is not None:
+            cases[row["case"]].append(row)
     heights = [min(MAX_BARS, len(own)) + 1 for own in cases.values()]
     figure = Figure((7, 0.5 + 0.36 * sum(heights)), layout="constrained")
     panels = figure.subplots(len(cases), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
@@ -91,8 +99,8 @@ def ranking_figure(rows: Sequence[dict[str, Any]]) -> Figure:
             if row["low"] is not None:
                 axes.plot([row["low"], row["high"]], [place, place], "|-", color=INK, linewidth=1)
             axes.text(max(row[score], row["high"] or 0) + 0.012, place, f"{row[score]:.2f}", va="center", fontsize=9)
-        axes.set_yticks(range(len(own)), [_literal(row["trial"], 40) for row in own], fontsize=9)
-        axes.set(xlim=(0, 1.08), ylim=(len(own) - 0.4, -0.6), title=_literal(case or "", 60))
+        axes.set_yticks(range(len(own)), [_wrapped_label(row["trial"], 40) for row in own], fontsize=9)
+        axes.set(xlim=(0, 1.08), ylim=(len(own) - 0.4, -0.6), title=_wrapped_label(case or "", 60))
         axes.spines[["top", "right"]].set_visible(False)
     panels[-1].set_xlabel(heading(score))
     return figure
@@ -103,12 +111,12 @@ def settings_figure(trials: Sequence[TrialResult], score: str) -> Figure | None:
     if not (names := list(dict.fromkeys(name for trial in trials for name in trial.labels))[:MAX_PANELS]):
         return None
     columns = min(3, len(names))
-    rows = -(-len(names) // columns)
+    rows = math.ceil(len(names) / columns)
     figure = Figure((max(5, 3.6 * columns), 3.2 * rows + 0.3), layout="constrained")
     for index, name in enumerate(names):
         axes = figure.add_subplot(rows, columns, index + 1)
         _setting_panel(axes, name, [trial for trial in trials if name in trial.labels], score)
-        axes.set(xlabel=_literal(name, 40), ylabel="" if index % columns else heading(score))
+        axes.set(xlabel=_wrapped_label(name, 40), ylabel="" if index % columns else heading(score))
         axes.spines[["top", "right"]].set_visible(False)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
     return figure
@@ -117,15 +125,15 @@ def settings_figure(trials: Sequence[TrialResult], score: str) -> Figure | None:
 def _setting_panel(axes: Axes, name: str, trials: Sequence[TrialResult], score: str) -> None:
     labels: list[Any] = [trial.labels[name] for trial in trials]
     distinct = list(dict.fromkeys(labels))
-    texts = [_literal(label_text(label), 14) for label in distinct]
+    texts = [_wrapped_label(label_text(label), 14) for label in distinct]
     if all(type(label) in (int, float) for label in labels):
         places = labels
         _number_axis(axes, distinct, texts)
     else:
         places = [distinct.index(label) for label in labels]
         axes.set_xlim(-0.5, len(distinct) - 0.5)
-        every = -(-len(distinct) // MAX_TICKS)
-        axes.set_xticks(range(len(distinct))[::every], texts[::every], rotation=30 * (len(distinct) > 4))
+        every = math.ceil(len(distinct) / MAX_TICKS)
+        axes.set_xticks(range(len(distinct))[::every], texts[::every], rotation=30 if len(distinct) > 4 else 0)
     scores = [_scores(trial, score) for trial in trials]
     each = np.array([(place, value) for place, own in zip(places, scores, strict=True) for value in own])
     axes.scatter(each[:, 0], each[:, 1], 16, "0.55", alpha=0.6, linewidths=0, label="a seed")
@@ -150,7 +158,7 @@ def _scores(trial: TrialResult, score: str) -> list[float]:
     return [value for one in trial.scored if (value := one.scores[score]) is not None]
 
 
-def _literal(text: str, width: int) -> str:
+def _wrapped_label(text: str, width: int) -> str:
     """Wrapped to this width. Matplotlib would leave a label that starts with an underscore out of the legend."""
-    lines = textwrap.fill("".join(c if c.isprintable() else " " for c in text), width, max_lines=4, placeholder="...")
-    return " " * lines.startswith("_") + lines
+    lines = textwrap.fill(one_line(text), width, max_lines=4, placeholder="...")
+    return f" {lines}" if lines.startswith("_") else lines

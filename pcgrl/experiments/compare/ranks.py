@@ -77,7 +77,11 @@ def _case(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _costs(row: dict[str, Any], names: Sequence[str]) -> dict[str, str | None]:
-    return {heading(name): None if row[name] is None else f"{row[name]:,.{int(row[name] < 100)}f}" for name in names}
+    return {heading(name): None if row[name] is None else _cost_text(row[name]) for name in names}
+
+
+def _cost_text(cost: float) -> str:
+    return f"{cost:,.1f}" if cost < 100 else f"{cost:,.0f}"
 
 
 def heading(score: str) -> str:
@@ -88,18 +92,18 @@ def _row(name: str, kind: str, scored: Sequence[Scored], score: str) -> dict[str
     values = {
         key: np.array([one.scores[key] for one in scored if one.scores[key] is not None]) for key in COMPARED_SCORES
     }
-    low, high = (
-        (round(float(end), 6) for end in mean_and_interval(values[score])[1:])
-        if len(values[score]) > 1
-        else (None, None)
-    )
+    low = high = frames = None
+    if len(values[score]) > 1:
+        _, low, high = (round(float(value), 6) for value in mean_and_interval(values[score]))
+    if scored:
+        frames = round(sum(one.frames for one in scored) / len(scored)) or None
     return {
         "format_version": TABLE_FORMAT_VERSION,
         "rank": None,
         "trial": name,
         "kind": kind,
         "seeds": len(scored),
-        "frames": round(sum(one.frames for one in scored) / len(scored)) or None if scored else None,
+        "frames": frames,
         "score": score,
         "low": low,
         "high": high,

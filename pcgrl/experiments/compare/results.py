@@ -199,7 +199,7 @@ def _runs_in(folder: Path, scores: Sequence[Scored], results: Results, suite: st
     if (run and not run.candidates) or (suite and not is_run and not scores):
         problem = f"on the suite {suite}" if suite else "yet: train it on, or run `pcgrl evaluate`"
         results.left_out[folder] = f"It has no evaluation {problem}."
-    return [*filter(None, [run]), *methods.values()]
+    return [run, *methods.values()] if run else list(methods.values())
 
 
 def _from_training(run: RunResult) -> Scored:
@@ -270,15 +270,17 @@ def _grouped(runs: Sequence[RunResult]) -> list[TrialResult]:
 def _add_baselines(results: Results, own: list[Scored], found: dict[Path, list[Scored]], suite: str | None) -> None:
     """A sweep's own baselines always count. Any other counts only on terms that a run has, or if there is no run."""
     used = {one.key for run in results.runs for one in run.chosen}
-    met = {folder: [one for one in scores if one.is_baseline] for folder, scores in found.items()}
+    by_folder = {folder: [one for one in scores if one.is_baseline] for folder, scores in found.items()}
     for run in results.runs:
-        # Where `pcgrl evaluate --agent` writes when it is given no run.
-        nearby = [run.folder.parent / f"{run.game.get('name')}_baselines"] * (run.folder in found)
-        for folder in {run.folder, *nearby} - met.keys():
-            met[folder] = [one for one in _read_scores(folder, results, suite) if one.is_baseline]
+        folders = {run.folder}
+        if run.folder in found:
+            # Where `pcgrl evaluate --agent` writes when it is given no run.
+            folders.add(run.folder.parent / f"{run.game.get('name')}_baselines")
+        for folder in folders - by_folder.keys():
+            by_folder[folder] = [one for one in _read_scores(folder, results, suite) if one.is_baseline]
     owners = {run.folder: _untrained_label(trial) for trial in results.trials for run in trial.runs}
     usable = [(one, "") for one in own]
-    for folder, scores in sorted(met.items()):
+    for folder, scores in sorted(by_folder.items()):
         matching = [one for one in scores if one.key in used or not results.trials]
         usable += [(one, owners.get(folder, "")) for one in matching]
         if scores and not matching:

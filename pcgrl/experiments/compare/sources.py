@@ -10,7 +10,7 @@ from pcgrl.experiments.compare.outputs import is_comparison
 from pcgrl.experiments.compare.scored import score_files
 from pcgrl.experiments.sweep.manifest import MANIFEST, Manifest, read_manifest
 from pcgrl.files import PathLike, as_path
-from pcgrl.runs.folder import RUNS, RunFolder
+from pcgrl.runs.folder import RunFolder, named_run
 from pcgrl.training.datasets import DATA, METADATA
 
 MAX_DEPTH = 4
@@ -32,19 +32,19 @@ def find_sources(paths: Sequence[PathLike]) -> Sources:
     found: dict[Path, tuple[Path, Manifest | None]] = {}
     left_out: dict[Path, str] = {}
     for path in (as_path(path, "Each folder to compare") for path in paths):
-        path = path if path.exists() or not (RUNS / path).exists() else RUNS / path
+        path = named_run(path).path
         if not path.is_dir():
             problem = "it is a file" if path.exists() else "there is no such folder"
             raise InputError(
                 f"{path} is not a run or a sweep: {problem}. Give folders made by train, sweep or evaluate."
             )
-        inside = _search(path, 0, left_out)
+        inside = _find_in(path, 0, left_out)
         found |= {folder.resolve(): (folder, manifest) for folder, manifest in inside.items()}
     sweeps = {folder: manifest for folder, manifest in found.values() if manifest}
     return Sources(sweeps, [folder for folder, manifest in found.values() if not manifest], left_out)
 
 
-def _search(folder: Path, depth: int, left_out: dict[Path, str]) -> dict[Path, Manifest | None]:
+def _find_in(folder: Path, depth: int, left_out: dict[Path, str]) -> dict[Path, Manifest | None]:
     try:
         children = sorted(child for child in folder.iterdir() if child.is_dir() and not child.name.startswith("."))
         if (folder / MANIFEST).is_file():
@@ -74,7 +74,7 @@ def _search(folder: Path, depth: int, left_out: dict[Path, str]) -> dict[Path, M
         left_out[folder] = "It holds no run, sweep or evaluation."
     for child in children:
         if depth < MAX_DEPTH:
-            found |= _search(child, depth + 1, left_out)
+            found |= _find_in(child, depth + 1, left_out)
         else:
             left_out[child] = f"The search goes {MAX_DEPTH} folders deep, so name it itself."
     return found

@@ -15,7 +15,7 @@ from pcgrl.runs.run import Run
 if TYPE_CHECKING:
     from pcgrl.policies.networks import Network
 
-Preferences = Callable[[Observation, np.ndarray], np.ndarray]
+ActionScores = Callable[[Observation, np.ndarray], np.ndarray]
 """From the observations of some of an engine's levels, and their numbers, to a logit for each action."""
 
 
@@ -25,8 +25,8 @@ class Behaviour(NamedTuple):
     """0 takes the best action, and draws evenly among ties."""
     epsilon: float
 
-    def begin(self, engine: Engine, streams: np.ndarray, pause: Callable[[], None]) -> Preferences:
-        """A function like `Preferences` that gives probabilities, for the episodes that `engine` has just started."""
+    def begin(self, engine: Engine, streams: np.ndarray, pause: Callable[[], None]) -> ActionScores:
+        """A function like `ActionScores` that gives probabilities, for the episodes that `engine` has just started."""
         if self.run.network:
             preferences = _logits_of(self.run.network)
         elif not self.run.agent.takes_actions:
@@ -42,7 +42,7 @@ class Behaviour(NamedTuple):
         return (1 - self.epsilon) * odds / odds.sum(axis=-1, keepdims=True) + self.epsilon / odds.shape[-1]
 
 
-def _logits_of(network: "Network") -> Preferences:
+def _logits_of(network: "Network") -> ActionScores:
     from pcgrl.policies.agents import action_logits
 
     return lambda observation, _: action_logits(network, observation).cpu().numpy()
@@ -52,7 +52,7 @@ def _greedy(observation: Observation, _: np.ndarray) -> np.ndarray:
     return greedy_gains(observation)
 
 
-def _indifferent(task: Task) -> Preferences:
+def _indifferent(task: Task) -> ActionScores:
     return lambda _, which: np.zeros((len(which), *task.action_shape, task.action_count))
 
 
@@ -65,7 +65,7 @@ def _searched(engine: Engine, search: Generator, streams: np.ndarray, pause: Cal
     return twin.grids
 
 
-def _toward(engine: Engine, goals: np.ndarray) -> Preferences:
+def _toward(engine: Engine, goals: np.ndarray) -> ActionScores:
     """The search takes edits back and has no cursor, so narrow sweeps the map and places what the search ended with."""
 
     def logits(_: Observation, which: np.ndarray) -> np.ndarray:

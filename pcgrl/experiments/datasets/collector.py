@@ -23,10 +23,11 @@ from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import MAX_LEVELS, level_seeds
 from pcgrl.interrupts import interrupted_by
 from pcgrl.migrations.datasets import DATASET_FORMAT_VERSION
+from pcgrl.optional_packages import require_package
 from pcgrl.progress import Progress
 from pcgrl.runs.run import Run, as_run, at_checkpoint, kept_of
 from pcgrl.stop_request import Stopped, StopRequest
-from pcgrl.training.datasets import DATA, ENTRY_POINT, EPISODES, METADATA, describe, need_minari
+from pcgrl.training.datasets import DATA, ENTRY_POINT, EPISODES, METADATA, describe
 from pcgrl.version import __version__
 
 log = logging.getLogger("pcgrl")
@@ -51,7 +52,7 @@ def collect(
 
     With `checkpoints` ("all", or a range of frames) the episodes are shared evenly among the numbered checkpoints.
     """
-    need_minari("pcgrl collect")
+    require_package("Minari", "pcgrl collect")
     if not (isinstance(n, Integral) and 1 <= int(n) <= MAX_LEVELS):
         raise InputError(f"-n must be from 1 to {MAX_LEVELS:,}, not {n}.")
     if not 0 <= epsilon <= 1 or not 0 <= (temperature or 0) < math.inf:
@@ -63,7 +64,8 @@ def collect(
         raise InputError(f"{len(kept)} checkpoints need an -n of at least that. Raise it, or narrow --checkpoints.")
     default = run.path / f"{run.checkpoint if checkpoints is None else 'kept'}-v0"
     folder = default if out is None else as_path(out, "out")
-    temperature = float(run.network is not None) if temperature is None else temperature
+    if temperature is None:
+        temperature = 0.0 if run.network is None else 1.0
     how = {"agent": "policy" if run.is_trained else run.checkpoint, "temperature": temperature, "epsilon": epsilon}
     batches = _batches(Behaviour(run, temperature, epsilon), kept, level_seeds(seed, n), episodes_at_once(task))
     interruption: BaseException | None = None

@@ -11,15 +11,15 @@ from typing import Any
 import cloudpickle
 
 from pcgrl.games import plugins
-from pcgrl.runs.methods import METHODS
+from pcgrl.runs.methods import PLUGIN_KINDS
 from pcgrl.runs.settings import TrainSettings
 
 
 def pack_definitions(values: Mapping[str, Any]) -> dict[str, list[str]]:
     """For the network and the reward in these settings, unless they are ours: its name, origin and pickle."""
     settings, packed = TrainSettings.parse(values), {}
-    for method in METHODS:
-        if (name := getattr(settings, method.kind)) not in method.ours:
+    for method in PLUGIN_KINDS:
+        if (name := getattr(settings, method.kind)) not in method.builtin:
             # One that cannot be pickled may still come from a plugin. If it does not, its job says what is missing.
             with suppress(Exception):
                 code = base64.b64encode(cloudpickle.dumps(method.find(name))).decode()
@@ -29,7 +29,7 @@ def pack_definitions(values: Mapping[str, Any]) -> dict[str, list[str]]:
 
 def register_definitions(packed: Mapping[str, list[str]]) -> None:
     """Register those that no plugin supplies here."""
-    for method in METHODS:
+    for method in PLUGIN_KINDS:
         if method.kind in packed:
             name, origin, code = packed[method.kind]
             if plugins.find(method.group, name) is None:

@@ -10,9 +10,9 @@ from filelock import FileLock, Timeout
 
 from pcgrl.errors import InputError
 from pcgrl.experiments.compare.outputs import NAMES
+from pcgrl.experiments.sweep.job_planner import JobPlanner, claim_job_folder
 from pcgrl.experiments.sweep.jobs import Job, claim_job_files, in_the_way, remove_job_files
 from pcgrl.experiments.sweep.manifest import COMPARISON, MANIFEST, Manifest, TrialRecord, read_manifest, write_manifest
-from pcgrl.experiments.sweep.plan import Planner, claim_job_folder
 from pcgrl.experiments.sweep.spec import Trial
 from pcgrl.files import PARTIAL_SUFFIX, read_table, writing
 from pcgrl.migrations.digests import digest
@@ -21,15 +21,15 @@ from pcgrl.runs.folder import LOCK, RunFolder
 
 
 class Sweep:
-    """The jobs that a spec asks for in a folder. A search has only the trials that it has chosen so far."""
+    """The jobs that a spec asks for in a folder. An Optuna study has only the trials that it has chosen so far."""
 
-    def __init__(self, planner: Planner, afresh: bool = False) -> None:
+    def __init__(self, planner: JobPlanner, afresh: bool = False) -> None:
         self.planner, self.folder = planner, planner.folder
         stored = self._stored()
         self._defaults = stored.defaults if stored and not afresh else {}
         self.spec = spec = planner.spec._replace(base=self._defaults | planner.spec.base)
         space = {axis.name: [axis.choices, axis.range and axis.range.log] for axis in spec.axes}
-        self._space = digest(space) if spec.search else None
+        self._space = digest(space) if spec.study else None
         if stored and (stored.space != self._space or stored.dev != planner.dev) and not (stored.dev and planner.dev):
             raise InputError(
                 f"{self.folder} holds another sweep, or a search over other values. "
@@ -40,7 +40,7 @@ class Sweep:
         self.trials: list[Trial] = []
         self.runs: list[list[Job]] = []
         self.baselines: dict[Path, Job] = {}
-        for trial in [spec.trial(record.labels) for record in chosen] if spec.search else spec.known_trials():
+        for trial in [spec.trial(record.labels) for record in chosen] if spec.study else spec.known_trials():
             self.add(trial)
         self.pruned = {number for number, record in enumerate(chosen) if record.pruned}
 
@@ -120,8 +120,8 @@ class Sweep:
                     | {"frames": frames, "total_frames": job.frames, self.spec.score: self.score_of(job)}
                     | {"run": str(job.folder), "error": error}
                 )
-        search = self.spec.search
-        for number in range(len(self.trials), search.trials if search else 0):
+        study = self.spec.study
+        for number in range(len(self.trials), study.trials if study else 0):
             unknown = dict.fromkeys(("total_frames", self.spec.score, "run", "error"))
             rows += [
                 {"trial": f"Optuna's choice {number + 1}", "seed": seed, "state": "waiting", "frames": 0} | unknown

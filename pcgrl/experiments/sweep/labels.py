@@ -15,15 +15,15 @@ def label_of(value: Any) -> Label:
     if isinstance(value, Label):
         return value
     if isinstance(value, Mapping):
-        return " ".join(f"{name}:{label_text(label_of(entry))}" for name, entry in value.items()) or "none"
+        return " ".join(f"{name}:{label_text(entry)}" for name, entry in value.items()) or "none"
     if isinstance(value, list | tuple):
-        text = " ".join(label_text(label_of(entry)) for entry in value) or "none"
+        text = " ".join(map(label_text, value)) or "none"
         return text if len(text) <= 60 else f"{text[:40]}...{digest(text)}"
     return "none" if value is None else str(value)
 
 
-def label_text(label: Label) -> str:
-    return str(label).lower() if isinstance(label, bool) else str(label)
+def label_text(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(label_of(value))
 
 
 def trial_name(labels: Mapping[str, Label]) -> str:

@@ -1,4 +1,4 @@
-"""The order in which a sweep's jobs go to an executor: a grid all at once, and a search a few trials at a time."""
+"""Gives a sweep's jobs to an executor: a grid's all at once, and an Optuna study's a few trials at a time."""
 
 import logging
 import math
@@ -10,8 +10,8 @@ from pcgrl.errors import InputError
 from pcgrl.experiments.sweep.definitions import pack_definitions
 from pcgrl.experiments.sweep.folder import Sweep
 from pcgrl.experiments.sweep.jobs import Job
-from pcgrl.experiments.sweep.optuna_search import RUNGS, Result, is_poor, proposals
 from pcgrl.experiments.sweep.spec import Trial
+from pcgrl.experiments.sweep.study import RUNGS, StudyResult, is_poor, proposals
 from pcgrl.files import writing
 from pcgrl.progress import Progress
 from pcgrl.stop_request import StopRequest
@@ -35,20 +35,20 @@ class Scheduler:
     def run(self, check: Callable[[Trial], None]) -> None:
         """`check` raises InputError for a trial that cannot be run."""
         sweep = self._sweep
-        if search := sweep.spec.search:
-            results: list[Result] = []
-            for first in range(0, search.trials, search.parallel):
-                wanted = min(search.trials, first + search.parallel)
+        if study := sweep.spec.study:
+            results: list[StudyResult] = []
+            for first in range(0, study.trials, study.parallel):
+                wanted = min(study.trials, first + study.parallel)
                 while len(sweep.trials) < wanted and self._choose(results, check):
                     pass
-                results += self._try(range(first, min(wanted, len(sweep.trials))), results, search.prune)
+                results += self._try(range(first, min(wanted, len(sweep.trials))), results, study.prune)
                 if len(sweep.trials) < wanted:
                     log.info("The search ends after %d trials: it finds no others that can run.", len(sweep.trials))
                     break
         kept = [job for number, jobs in enumerate(sweep.runs) if number not in sweep.pruned for job in jobs]
         self._run([*kept, *sweep.baselines.values()])
 
-    def _choose(self, results: Sequence[Result], check: Callable[[Trial], None]) -> bool:
+    def _choose(self, results: Sequence[StudyResult], check: Callable[[Trial], None]) -> bool:
         sweep = self._sweep
         seen = [trial.labels for trial in sweep.trials]
         for labels in proposals(sweep.spec, len(sweep.trials), results):
@@ -68,7 +68,7 @@ class Scheduler:
             return True
         return False
 
-    def _try(self, numbers: Sequence[int], earlier: Sequence[Result], prune: bool) -> list[Result]:
+    def _try(self, numbers: Sequence[int], earlier: Sequence[StudyResult], prune: bool) -> list[StudyResult]:
         """Train these trials, pausing at each rung to stop the poor ones. Pauses change no result."""
         sweep, score = self._sweep, self._sweep.spec.score
         at_rungs: dict[int, dict[int, float]] = {number: {} for number in numbers}
@@ -92,7 +92,9 @@ class Scheduler:
         self._run([job for number in numbers if number not in sweep.pruned for job in sweep.runs[number]])
         finals = {number: _mean([sweep.score_of(job) for job in sweep.runs[number]]) for number in numbers}
         return [
-            Result(sweep.trials[number].labels, at_rungs[number], None if number in sweep.pruned else finals[number])
+            StudyResult(
+                sweep.trials[number].labels, at_rungs[number], None if number in sweep.pruned else finals[number]
+            )
             for number in numbers
             if number in sweep.pruned or finals[number] is not None
         ]

@@ -1,6 +1,5 @@
 """Running jobs on a Slurm cluster, through submitit."""
 
-import itertools
 import logging
 import os
 import shlex
@@ -20,7 +19,9 @@ from pcgrl.experiments.sweep.manifest import SLURM
 from pcgrl.experiments.sweep.spec import Slurm
 from pcgrl.files import write_atomically
 from pcgrl.migrations.digests import digest
+from pcgrl.optional_packages import require_package
 from pcgrl.output_folder import check_writable
+from pcgrl.runs.record import new_numbered_folder
 from pcgrl.shell import command_line
 from pcgrl.stop_request import StopRequest, stop_on_signals
 
@@ -37,10 +38,7 @@ def check_slurm(sweep: Path) -> None:
             f"There is no Slurm here: {missing[0]} was not found. Nothing was started. "
             "Run this on a cluster's login node, or leave out --executor slurm."
         )
-    try:
-        import submitit  # noqa: F401
-    except ImportError:
-        raise InputError("--executor slurm needs submitit. Install it with `pip install submitit`.") from None
+    require_package("submitit", "--executor slurm")
     if special := set(str(sweep.resolve())) & set("%\\\n"):
         raise InputError(f"Slurm cannot write into a folder with {special.pop()!r} in its path. Give another --out.")
     check_writable(sweep / SLURM)
@@ -93,8 +91,10 @@ class SlurmExecutor:
 
         self._sweep, self._jobs = sweep, list[Job]()
         self._asked_at, self._gone = 0.0, set[Path]()
+        # Submitit names its files by job id and replaces any that is there, so each command gets a new folder.
+        folder = new_numbered_folder(sweep.resolve() / SLURM)
         self._executor = submitit.SlurmExecutor(
-            _unused_folder(sweep), max_num_timeout=resources.requeues, python=f"{shlex.quote(sys.executable)} -P"
+            folder, max_num_timeout=resources.requeues, python=f"{shlex.quote(sys.executable)} -P"
         )
         parameters = {
             "job_name": _job_name(sweep),
@@ -156,12 +156,6 @@ class SlurmExecutor:
             "Stopped waiting, but the Slurm jobs go on. The same command waits for them again, "
             f"and `{command_line('scancel', '--name', _job_name(self._sweep))}` ends them."
         )
-
-
-def _unused_folder(sweep: Path) -> Path:
-    """Submitit names its files by job id and replaces any that is there, so each command gets a new folder."""
-    folders = (sweep.resolve() / SLURM / str(number) for number in itertools.count(1))
-    return next(folder for folder in folders if not os.path.lexists(folder))
 
 
 def _last_line(text: object) -> str:

@@ -24,7 +24,7 @@ OWN_TO_A_SUITE = {"fix_trgs", "eval_controls", "bins", "targets", "control_range
 _OPTION_TABLES = ("network_options", "reward_options")
 _TABLES = ("targets", "control_ranges", "weights", *_OPTION_TABLES)
 
-Word = Annotated[str, Field(pattern=r"^[\w.,:&|*()\[\]-]{1,200}$")]
+SlurmWord = Annotated[str, Field(pattern=r"^[\w.,:&|*()\[\]-]{1,200}$")]
 
 
 def _minutes(value: Any) -> Any:
@@ -37,19 +37,19 @@ def _minutes(value: Any) -> Any:
 
 
 class Slurm(StrictModel):
-    partition: Word | None = None
+    partition: SlurmWord | None = None
     # In a shorter job, the warning that time is up could come before Python has started.
     time: Annotated[int, BeforeValidator(_minutes)] = Field(60, ge=2)
     cpus: Whole | None = Field(None, ge=1)
     memory_gb: float | None = Field(None, gt=0)
     gpus: Whole | None = Field(None, ge=0)
-    account: Word | None = None
-    qos: Word | None = None
-    constraint: Word | None = None
+    account: SlurmWord | None = None
+    qos: SlurmWord | None = None
+    constraint: SlurmWord | None = None
     requeues: Whole = Field(20, ge=0)
 
 
-class Evaluation(StrictModel):
+class EvaluationFlags(StrictModel):
     """The flags of `pcgrl evaluate`."""
 
     load_best: bool = False
@@ -84,7 +84,7 @@ class Range(StrictModel):
     log: bool = False
 
 
-class _File(StrictModel):
+class _SpecFile(StrictModel):
     format_version: int = SPEC_FORMAT_VERSION
     name: Name
     seeds: list[Annotated[Whole, Field(ge=0, lt=2**32)]] = Field([0], min_length=1)
@@ -93,7 +93,7 @@ class _File(StrictModel):
     base: dict[str, Any] = Field(default_factory=dict)
     grid: dict[str, Any] | None = None
     search: dict[str, Any] | None = None
-    evaluate: Annotated[Evaluation, BeforeValidator(lambda table: _renamed(table))] = Evaluation()
+    evaluate: Annotated[EvaluationFlags, BeforeValidator(lambda table: _renamed(table))] = EvaluationFlags()
     slurm: Slurm = Slurm.parse({})
 
 
@@ -122,7 +122,7 @@ class Trial(NamedTuple):
         return trial_name(self.labels)
 
 
-class Spec(NamedTuple):
+class SweepSpec(NamedTuple):
     path: Path
     name: str
     seeds: list[int]
@@ -130,8 +130,9 @@ class Spec(NamedTuple):
     baselines: Sequence[str]
     base: dict[str, Any]
     axes: list[Axis]
-    search: OptunaSettings | None
-    evaluate: Evaluation
+    study: OptunaSettings | None
+    """Set for a [search], whose trials Optuna chooses, and None for a [grid]."""
+    evaluate: EvaluationFlags
     slurm: Slurm
 
     def trial(self, labels: Mapping[str, Label]) -> Trial:
@@ -148,16 +149,16 @@ class Spec(NamedTuple):
         return trial_name({axis.name: trial.labels[axis.name] for axis in axes}) if axes else None
 
     def known_trials(self) -> list[Trial]:
-        """A grid's trials. For a search, enough to try each choice and each end of a range once."""
+        """A grid's trials. For a study, enough to try each choice and each end of a range once."""
         first = {axis.name: axis.labels[0] for axis in self.axes}
-        if self.search:
+        if self.study:
             others = [first | {axis.name: label} for axis in self.axes for label in axis.labels[1:]]
             return [self.trial(labels) for labels in (first, *others)]
         combinations = itertools.product(*(axis.labels for axis in self.axes))
         return [self.trial(dict(zip(first, labels, strict=True))) for labels in combinations]
 
 
-def read_sweep_spec(path: Path) -> Spec:
+def read_sweep_spec(path: Path) -> SweepSpec:
     table = read_table(path)
     check_format_version(table.get("format_version", SPEC_FORMAT_VERSION), SPEC_FORMAT_VERSION, path)
     try:
@@ -171,27 +172,27 @@ def shapes_untrained(setting: str) -> bool:
     return setting.partition(".")[0] in {*EnvSettings.model_fields, *NETWORK_SETTINGS}
 
 
-def _spec(table: dict[str, Any], path: Path) -> Spec:
+def _spec(table: dict[str, Any], path: Path) -> SweepSpec:
     if stray := [key for key in table if key in TrainSettings.model_fields and key != "seed"]:
         raise InputError(f"{stray[0]} is a setting of train, so it belongs under [base], [grid] or [search].")
-    file = _File.parse(table)
+    file = _SpecFile.parse(table)
     if file.grid is not None and file.search is not None:
         raise InputError("Give [grid] or [search], not both.")
     if len(set(file.seeds)) < len(file.seeds):
         raise InputError("seeds lists a seed twice.")
-    varied, search = canonical_names(file.grid or file.search or {}), None
+    varied, study = canonical_names(file.grid or file.search or {}), None
     if file.search is not None:
         own = {name: varied.pop(name) for name in OptunaSettings.model_fields if name in varied}
-        search = OptunaSettings.parse(own, "search")
+        study = OptunaSettings.parse(own, "search")
         if not varied:
             raise InputError("[search] names no setting. Add one, such as gamma = { low = 0.9, high = 0.99 }.")
-    axes = [axis for name, values in varied.items() for axis in _axes(name, values, search is not None)]
+    axes = [axis for name, values in varied.items() for axis in _axes(name, values, study is not None)]
     base, owners = _settings(file.base), dict[str, str]()
     for axis in axes:
         for name in {name for _, settings in axis.choices for name in settings} - set(_TABLES):
             if owners.setdefault(name, axis.name) != axis.name:
                 raise InputError(f"{owners[name]} and {axis.name} both set {name}. Keep it in one of them.")
-    trials = search.trials if search else math.prod(len(axis.choices) for axis in axes)
+    trials = study.trials if study else math.prod(len(axis.choices) for axis in axes)
     trials = max(trials, sum(len(axis.choices) - 1 for axis in axes))
     if trials > MAX_TRIALS or trials * len(file.seeds) > MAX_RUNS:
         raise InputError(
@@ -203,7 +204,7 @@ def _spec(table: dict[str, Any], path: Path) -> Spec:
         raise InputError(f"evaluate: a suite has its own targets, so it takes no {min(own_targets)}.")
     usual = ["untrained" if file.evaluate.suite else "random", "greedy", "search"]
     baselines = list(dict.fromkeys(usual if file.baselines is None else file.baselines))
-    return Spec(path, file.name, file.seeds, file.score, baselines, base, axes, search, file.evaluate, file.slurm)
+    return SweepSpec(path, file.name, file.seeds, file.score, baselines, base, axes, study, file.evaluate, file.slurm)
 
 
 def _renamed(table: Any) -> Any:
@@ -225,16 +226,16 @@ def _setting(name: str, value: Any) -> dict[str, Any]:
     return _settings({table: {entry: value}} if dot else {name: value})
 
 
-def _axes(name: str, values: Any, in_search: bool) -> list[Axis]:
+def _axes(name: str, values: Any, in_study: bool) -> list[Axis]:
     if isinstance(values, dict) and values and name in _TABLES:
-        return [axis for entry, inner in values.items() for axis in _axes(f"{name}.{entry}", inner, in_search)]
+        return [axis for entry, inner in values.items() for axis in _axes(f"{name}.{entry}", inner, in_study)]
     if isinstance(values, dict) and values and all(isinstance(group, dict) for group in values.values()):
         return [Axis(name, [(label, _settings(group)) for label, group in values.items()])]
     _setting(name, None)
-    if isinstance(values, dict) and in_search:
+    if isinstance(values, dict) and in_study:
         return [_range_axis(name, values)]
     if not isinstance(values, list) or not values:
-        ranges = ", or a range, such as { low = 1, high = 9 }" if in_search else ". Only [search] takes ranges"
+        ranges = ", or a range, such as { low = 1, high = 9 }" if in_study else ". Only [search] takes ranges"
         raise InputError(f"{name} needs a list of values, such as [1, 2]{ranges}. A single value belongs under [base].")
     axis = Axis(name, [(label_of(value), _setting(name, value)) for value in values])
     if min(len(set(axis.labels)), len(set(map(label_text, axis.labels)))) < len(values):

@@ -10,20 +10,21 @@ from typing import Any
 from pcgrl.cores import available_cores
 from pcgrl.errors import InputError, PcgrlError, unknown_name
 from pcgrl.experiments.sweep.folder import Sweep, claim_sweep
+from pcgrl.experiments.sweep.job_planner import JobPlanner, check_unchanged
 from pcgrl.experiments.sweep.local import LocalExecutor
 from pcgrl.experiments.sweep.manifest import COMPARISON
-from pcgrl.experiments.sweep.optuna_search import need_optuna
-from pcgrl.experiments.sweep.plan import Planner, check_unchanged
 from pcgrl.experiments.sweep.scheduler import Executor, Scheduler
 from pcgrl.experiments.sweep.slurm import SlurmExecutor, check_slurm, queued_jobs
-from pcgrl.experiments.sweep.spec import Spec, Trial, read_sweep_spec
+from pcgrl.experiments.sweep.spec import SweepSpec, Trial, read_sweep_spec
 from pcgrl.files import PathLike, as_path
+from pcgrl.optional_packages import require_package
 from pcgrl.runs.folder import RUNS
 from pcgrl.runs.settings import TrainSettings
 from pcgrl.stop_request import Stopped, StopRequest
 
 EXECUTORS = ("local", "slurm")
 DEV_TRIALS = 3
+MOST_LISTED_FAILURES = 10
 
 log = logging.getLogger("pcgrl")
 
@@ -50,11 +51,11 @@ def sweep(
         raise InputError(f"--workers must be a whole number from 1 up, not {workers!r}.")
     parsed = read_sweep_spec(as_path(spec, "spec"))
     folder = RUNS / parsed.name if out is None else as_path(out, "out")
-    real = planner = Planner(parsed, folder)
+    real = planner = JobPlanner(parsed, folder)
     if dev:
-        search = parsed.search and parsed.search.model_copy(update={"trials": min(DEV_TRIALS, parsed.search.trials)})
-        planner = Planner(
-            parsed._replace(search=search), Path(f"{folder if folder.name else folder.resolve()}_dev"), True
+        study = parsed.study and parsed.study.model_copy(update={"trials": min(DEV_TRIALS, parsed.study.trials)})
+        planner = JobPlanner(
+            parsed._replace(study=study), Path(f"{folder if folder.name else folder.resolve()}_dev"), True
         )
     if executor == "slurm" and not (dry_run or status):
         check_slurm(planner.folder)
@@ -64,8 +65,8 @@ def sweep(
             real.check(trial, on_this_machine=executor == "local")
 
     if not status:
-        if parsed.search:
-            need_optuna()
+        if parsed.study:
+            require_package("Optuna", "[search]")
         for trial in parsed.known_trials():
             check(trial)
     found = Sweep(planner)
@@ -105,7 +106,7 @@ def _states(found: Sweep) -> list[dict[str, Any]]:
     return found.states(queued)
 
 
-def _executor(name: str, spec: Spec, folder: Path, workers: int | None) -> Executor:
+def _executor(name: str, spec: SweepSpec, folder: Path, workers: int | None) -> Executor:
     threads = max(TrainSettings.parse(trial.settings).threads or 1 for trial in spec.known_trials())
     if name == "slurm":
         if spec.slurm.cpus and spec.slurm.cpus < threads:
@@ -127,7 +128,9 @@ def _conclude(found: Sweep, scheduler: Scheduler) -> list[dict[str, Any]]:
     has_scores = any(job.scores_path for jobs in found.runs for job in jobs)
     rows = compare(found.folder) if has_scores else []
     if failed := scheduler.failed:
-        listing = "".join(f"\n  {job.name}: {job.error}" for job in failed[:10]) + "\n  ..." * (len(failed) > 10)
+        listing = "".join(f"\n  {job.name}: {job.error}" for job in failed[:MOST_LISTED_FAILURES])
+        if len(failed) > MOST_LISTED_FAILURES:
+            listing += "\n  ..."
         others = f" The others are compared in {found.folder / COMPARISON}." if has_scores else ""
         raise PcgrlError(f"{len(failed)} job(s) failed, and the same command tries them again.{others}{listing}")
     return rows

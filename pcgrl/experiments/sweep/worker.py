@@ -10,23 +10,21 @@ import os
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import Timeout
 
 from pcgrl.errors import PcgrlError
 from pcgrl.eval.outputs import claim_outputs, save_with_outputs
-from pcgrl.eval.plans import Plan, plan_evaluation
-from pcgrl.eval.suites import find_suite, plan_suite
 from pcgrl.experiments.sweep.definitions import register_definitions
+from pcgrl.experiments.sweep.job_planner import baseline_run, plans_for
 from pcgrl.experiments.sweep.jobs import Job, Outcome, checksum
-from pcgrl.experiments.sweep.spec import OWN_TO_A_SUITE
 from pcgrl.interrupts import interrupted_by
-from pcgrl.runs.resumption import new_spec
-from pcgrl.runs.run import Run, load, open_without_weights
+from pcgrl.runs.console_log import TIMESTAMPED
+from pcgrl.runs.run import load
 from pcgrl.stop_request import Stopped, StopRequest, stop_on_signals
+from pcgrl.training.core_sharing import in_a_thread
 from pcgrl.training.trainer import run_training
 
 # The workers of a sweep that was killed need a moment to save and leave.
@@ -54,20 +52,6 @@ def work(job: Job, stop: StopRequest) -> None:
         job.fail(f"{type(error).__name__}: {error}")
 
 
-def plans_for(job: Job, run: Run) -> list[Plan]:
-    """One, or one for each case of a suite."""
-    terms = {name: value for name, value in job.evaluation.items() if name != "load_best"}
-    if not (suite := terms.pop("suite", None)):
-        return [plan_evaluation(run, **terms)]
-    changes = {name: value for name, value in terms.items() if name not in OWN_TO_A_SUITE}
-    return plan_suite(run, suite, find_suite(run.task.game, suite), **changes)
-
-
-def baseline_run(job: Job) -> Run:
-    spec = new_spec(job.settings)
-    return open_without_weights(job.folder, spec.settings, spec.task, job.agent)
-
-
 def _train_and_evaluate(job: Job, stop: StopRequest) -> None:
     register_definitions(job.definitions or {})
     if job.agent == "policy":
@@ -86,33 +70,21 @@ def _train_and_evaluate(job: Job, stop: StopRequest) -> None:
 
 def log_to_stderr() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    handler.setFormatter(TIMESTAMPED)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
 
 
-@contextmanager
-def _heartbeat(answers: int, stop: StopRequest) -> Iterator[None]:
+def _heartbeat(finished: threading.Event, answers: int, stop: StopRequest) -> None:
     """Send the sweep empty lines while a job runs, and stop the job once that fails: the sweep has ended or died.
 
     A thread that waited for the end of stdin would tell the same, but on Windows that can hang the import of SciPy.
     """
-    finished = threading.Event()
-
-    def beat() -> None:
-        try:
-            while not finished.wait(HEARTBEAT_SECONDS):
-                os.write(answers, b"\n")
-        except OSError:
-            stop.requested = True
-
-    thread = threading.Thread(target=beat)
-    thread.start()
     try:
-        yield
-    finally:
-        finished.set()
-        thread.join()
+        while not finished.wait(HEARTBEAT_SECONDS):
+            os.write(answers, b"\n")
+    except OSError:
+        stop.requested = True
 
 
 def _serve() -> None:
@@ -125,7 +97,7 @@ def _serve() -> None:
             with job.log.open("ab") as file:
                 os.dup2(file.fileno(), 1)
                 os.dup2(file.fileno(), 2)
-            with _heartbeat(answers, stop):
+            with in_a_thread(_heartbeat, answers, stop):
                 work(job, stop)
             sys.stdout.flush()
             if not stop.requested:

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcgrl.errors import InputError
 from pcgrl.experiments.sweep.labels import Label
-from pcgrl.experiments.sweep.spec import Axis, Spec
+from pcgrl.experiments.sweep.spec import Axis, SweepSpec
 
 RUNGS = (0.25, 0.5)
 """The shares of its frames after which a trial may be stopped."""
@@ -20,27 +19,20 @@ GUIDED_DRAWS, RANDOM_DRAWS = 5, 200
 LEAST_TO_JUDGE_BY = 2
 
 
-class Result(NamedTuple):
+class StudyResult(NamedTuple):
     labels: dict[str, Label]
     at_rungs: dict[int, float]
     score: float | None
     """None for a trial that was stopped early."""
 
 
-def need_optuna() -> None:
-    try:
-        import optuna  # noqa: F401
-    except ImportError:
-        raise InputError("[search] needs Optuna. Install it with `pip install optuna`.") from None
-
-
-def proposals(spec: Spec, number: int, results: Sequence[Result]) -> Iterator[dict[str, Label]]:
+def proposals(spec: SweepSpec, number: int, results: Sequence[StudyResult]) -> Iterator[dict[str, Label]]:
     """Candidates for trial `number`: the TPE sampler's first, and then random ones, in case those cannot be used."""
     from optuna.samplers import RandomSampler, TPESampler
 
-    assert spec.search
-    seed = int(np.random.SeedSequence([spec.search.seed, number]).generate_state(1)[0])
-    guided = TPESampler(seed=seed, n_startup_trials=min(10, max(2, spec.search.trials // 4)))
+    assert spec.study
+    seed = int(np.random.SeedSequence([spec.study.seed, number]).generate_state(1)[0])
+    guided = TPESampler(seed=seed, n_startup_trials=min(10, max(2, spec.study.trials // 4)))
     for sampler, draws in ((guided, GUIDED_DRAWS), (RandomSampler(seed), RANDOM_DRAWS)):
         for _ in range(draws):
             with _study(spec, results, sampler) as study:
@@ -48,7 +40,7 @@ def proposals(spec: Spec, number: int, results: Sequence[Result]) -> Iterator[di
             yield {axis.name: _rounded(axis, chosen[axis.name]) for axis in spec.axes}
 
 
-def is_poor(spec: Spec, at_rungs: dict[int, float], results: Sequence[Result]) -> bool:
+def is_poor(spec: SweepSpec, at_rungs: dict[int, float], results: Sequence[StudyResult]) -> bool:
     """Whether its best score so far is below the median that finished trials had at its last rung."""
     with _study(spec, results) as study:
         trial = study.ask()
@@ -58,7 +50,7 @@ def is_poor(spec: Spec, at_rungs: dict[int, float], results: Sequence[Result]) -
 
 
 @contextmanager
-def _study(spec: Spec, results: Sequence[Result], sampler: Any = None) -> Iterator[Any]:
+def _study(spec: SweepSpec, results: Sequence[StudyResult], sampler: Any = None) -> Iterator[Any]:
     import optuna
 
     verbosity, states = optuna.logging.get_verbosity(), optuna.trial.TrialState
@@ -81,7 +73,7 @@ def _study(spec: Spec, results: Sequence[Result], sampler: Any = None) -> Iterat
         optuna.logging.set_verbosity(verbosity)
 
 
-def _distributions(spec: Spec) -> dict[str, Any]:
+def _distributions(spec: SweepSpec) -> dict[str, Any]:
     from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
     def distribution(axis: Axis) -> Any:

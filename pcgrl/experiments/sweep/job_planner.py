@@ -5,14 +5,17 @@ from typing import Any, NamedTuple
 
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.errors import InputError
+from pcgrl.eval.plans import Plan, plan_evaluation
+from pcgrl.eval.suites import find_suite, plan_suite
 from pcgrl.experiments.sweep.jobs import Job
 from pcgrl.experiments.sweep.manifest import BASELINES, run_folder
-from pcgrl.experiments.sweep.spec import NETWORK_SETTINGS, Spec, Trial
+from pcgrl.experiments.sweep.spec import NETWORK_SETTINGS, OWN_TO_A_SUITE, SweepSpec, Trial
+from pcgrl.generators.agent import Agent
 from pcgrl.migrations.digests import digest, game_fingerprint
 from pcgrl.migrations.sweeps import stored_baseline_folder
 from pcgrl.runs.resumption import new_spec
-from pcgrl.runs.run import UNTRAINED, Run
-from pcgrl.runs.settings import ADJUSTABLE, GUARD_SETTINGS
+from pcgrl.runs.run import UNTRAINED, Run, open_without_weights
+from pcgrl.runs.settings import ADJUSTABLE, GUARD_SETTINGS, setting_differences
 from pcgrl.runs.spec import RunSpec
 
 CURVE_POINTS = 10
@@ -25,8 +28,8 @@ _NOT_FOR_BASELINES = {"representation", "observation", "swaps", "stamps", "crop_
 _NOT_FOR_BASELINES |= {"lookahead_loss", "range_share", "fixed_share", "pin_share", "vary_shape"}
 
 
-class Planner(NamedTuple):
-    spec: Spec
+class JobPlanner(NamedTuple):
+    spec: SweepSpec
     folder: Path
     dev: bool = False
 
@@ -38,11 +41,11 @@ class Planner(NamedTuple):
         frames = run.settings.frames or 1
         settings.setdefault("eval_every", max(1, min(run.settings.eval_every or 1, frames // CURVE_POINTS)))
         evaluation = self._evaluation(run)
-        return [
-            Job(f"{trial.name}, seed {seed}", folder, settings | {"seed": seed}, evaluation, frames)
-            for seed in self.spec.seeds
-            for folder in [run_folder(self.folder, trial.labels, seed)]
-        ]
+        jobs = []
+        for seed in self.spec.seeds:
+            folder = run_folder(self.folder, trial.labels, seed)
+            jobs.append(Job(f"{trial.name}, seed {seed}", folder, settings | {"seed": seed}, evaluation, frames))
+        return jobs
 
     def baselines(self, trial: Trial, job: Job) -> list[Job]:
         """On the terms of one of the trial's runs. Trials that differ only in how they learn get the same jobs."""
@@ -66,24 +69,23 @@ class Planner(NamedTuple):
             folder = self.folder / BASELINES / f"{agent}-{digest([_set_values(settings), game, _set_values(terms)])}"
             folder = stored_baseline_folder(folder, settings, game, terms)
             settings["game"] = job.settings.get("game", settings["game"])
-            name = self.spec.untrained_name(trial) if agent == UNTRAINED else None
+            title = f"{agent} baseline"
             if agent == UNTRAINED:
+                name = self.spec.untrained_name(trial)
                 settings, terms = settings | {"seed": self.spec.seeds[0]}, terms | {"name": name}
-            jobs.append(Job(f"{agent} baseline" + f" ({name})" * bool(name), folder, settings, terms, agent=agent))
+                title += f" ({name})" if name else ""
+            jobs.append(Job(title, folder, settings, terms, agent=agent))
         return jobs
 
     def check(self, trial: Trial, on_this_machine: bool) -> None:
         """Builds the learner and plans the evaluations, and so refuses whatever they would."""
         try:
             job = self.runs(trial)[0]
-            from pcgrl.experiments.sweep.worker import plans_for
-            from pcgrl.training.datasets import open_dataset
-            from pcgrl.training.trainer import make_learner
+            # Imported here, since it loads torch, which --status does not need.
+            from pcgrl.training.trainer import check_trainable
 
             run = new_spec(job.settings)
-            make_learner(run, run.settings.device if on_this_machine else "cpu")
-            if run.settings.pretrain:
-                open_dataset(Path(run.settings.pretrain), run.task)
+            check_trainable(run, run.settings.device if on_this_machine else "cpu")
             for each in (job, *self.baselines(trial, job)):
                 plans_for(each, _stand_in(each))
         except InputError as error:
@@ -110,10 +112,23 @@ def _set_values(table: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in table.items() if value is not None}
 
 
+def plans_for(job: Job, run: Run) -> list[Plan]:
+    """One, or one for each case of a suite."""
+    terms = {name: value for name, value in job.evaluation.items() if name != "load_best"}
+    if not (suite := terms.pop("suite", None)):
+        return [plan_evaluation(run, **terms)]
+    changes = {name: value for name, value in terms.items() if name not in OWN_TO_A_SUITE}
+    return plan_suite(run, suite, find_suite(run.task.game, suite), **changes)
+
+
+def baseline_run(job: Job) -> Run:
+    spec = new_spec(job.settings)
+    return open_without_weights(job.folder, spec.settings, spec.task, job.agent)
+
+
 def claim_job_folder(job: Job) -> None:
     """Check that the job would replace no stranger's file in its folder."""
     from pcgrl.eval.outputs import claim_outputs
-    from pcgrl.experiments.sweep.worker import plans_for
 
     if job.agent == "policy":
         job.files.check_ours()
@@ -124,9 +139,6 @@ def claim_job_folder(job: Job) -> None:
 
 def _stand_in(job: Job) -> Run:
     """The job's generator as far as planning its evaluation needs it: a policy has no weights yet."""
-    from pcgrl.experiments.sweep.worker import baseline_run
-    from pcgrl.generators.agent import Agent
-
     if job.agent != "policy":
         return baseline_run(job)
     spec, checkpoint = new_spec(job.settings), "best" if job.evaluation["load_best"] else "latest"
@@ -144,10 +156,7 @@ def check_unchanged(job: Job) -> None:
         return
     asked = new_spec(job.settings)
     names = (stored.given | asked.given) - (ADJUSTABLE - {"frames", "stop_at"}) - {"game"}
-    pairs = {
-        name: (getattr(stored.settings, name, None), getattr(asked.settings, name, None)) for name in sorted(names)
-    }
-    changes = [f"{name} is {old!s:.60} there and {new!s:.60} here" for name, (old, new) in pairs.items() if old != new]
+    changes = setting_differences(vars(stored.settings), vars(asked.settings), sorted(names))
     changes += [f"the game differs in {key}" for key in stored.game.differences_from(asked.game)[:1]]
     if changes:
         raise InputError(
