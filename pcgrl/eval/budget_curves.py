@@ -1,4 +1,4 @@
-"""Score against budget: asking for several budgets at once, and the figure of what each bought."""
+"""Evaluating at several budgets at once, and the figure of score against budget."""
 
 import math
 from collections.abc import Mapping, Sequence

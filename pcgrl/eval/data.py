@@ -37,9 +37,11 @@ LevelIndex = tuple[int, ...]
 
 
 class EvalData:
-    """Cell arrays have one axis for each control, in the order of `ctrl_names`, or shape (1,) where there is no grid.
+    """The levels of one evaluation, with their scores.
 
-    Scores are means over a cell's levels, from 0 to 1, or NaN where they have no meaning.
+    A cell is one point of the grid of targets. Cell arrays have one axis for each control, in the order of
+    `ctrl_names`, or shape (1,) where there is no grid. Scores are means over a cell's levels, from 0 to 1, or NaN where
+    they have no meaning.
     """
 
     # Stored pickles name the class by its public home, so that they outlive this file's.
@@ -103,7 +105,7 @@ class EvalData:
 
     @cached_property
     def cells(self) -> dict[str, np.ndarray]:
-        """Each score for each cell. Unless a file held their diversity, the on-target levels are solved for it."""
+        """Each score's array of cells. This solves the on-target levels, unless their diversity was stored."""
         if self._stored_diversity:
             return self._plain_cells | self._stored_diversity
         shape, episodes = self.cell_scores.shape, self.episodes
@@ -119,14 +121,14 @@ class EvalData:
 
     @cached_property
     def style_scores(self) -> dict[str, float | None]:
-        """Foreign, distance and novelty over all its levels. It is empty where there are no examples."""
+        """The style scores `foreign`, `distance` and `novelty` over all levels. Empty without examples."""
         style = style_of(self.task.game, self.terms.like) if self.terms.like else self.task.style
         grids = [self.grid(*index) for index in np.ndindex(self.episodes.playable.shape)] if style else []
         return style.scores(grids)._asdict() if style else {}
 
     @cached_property
     def levels_image(self) -> Image.Image:
-        """Each cell's best level, or the first ten where there is no grid."""
+        """A picture of each cell's best level, or of the first ten levels where there is no grid."""
         is_grid = bool(self.ctrl_targets)
         chosen = self.choose_levels("best" if is_grid else "first")
         columns, pixels = (len(self.ctrl_targets[-1]), 205) if is_grid else (COLUMNS, 350)
@@ -178,7 +180,7 @@ class EvalData:
         return self.levels[index][:height, :width]
 
     def rows(self, *index: int) -> list[str]:
-        """The level at (*cell, map, trial)."""
+        """The level at (*cell, map, trial), as rows of text."""
         return rows_from_grid(self.grid(*index), self.task.game.characters)
 
     def _level_scores(self, is_control: np.ndarray, rule: GapRule) -> dict[str, np.ndarray]:
@@ -206,7 +208,7 @@ class EvalData:
 
     @classmethod
     def load(cls, path: PathLike) -> "EvalData":
-        """Unlike pickle.load, this never imports or calls anything that the file names."""
+        """Read a file. Unlike pickle.load, this never imports or calls anything that the file names."""
         path = as_path(path, "path")
         data = read_bytes(path, MAX_UNPACKED_BYTES)
         try:
@@ -224,7 +226,7 @@ class EvalData:
             raise InputError(f"{path} is damaged: {str(error).rstrip('.')}.") from None
 
     def __getstate__(self) -> dict[str, Any]:
-        """Plain bytes, so that the pickle needs no class but this one."""
+        """The state as plain bytes, so that the pickle names no class but this one."""
         terms = np.frombuffer(self.terms.model_dump_json().encode(), np.uint8)
         stored = {"terms": terms, "repeats": self.repeats, "sizes": self.sizes, **self.episodes._asdict()}
         stored |= {name: self.cells[name] for name in ON_TARGET_DIVERSITY}
@@ -240,13 +242,13 @@ class EvalData:
 
 
 def _mean_diversity(grids: np.ndarray) -> np.ndarray:
-    """(*cells, groups, levels, height, width) to the mean over each cell's groups."""
+    """Each cell's diversity, as a mean over its groups. `grids` is (*cells, groups, levels, height, width)."""
     groups = grids.reshape(-1, *grids.shape[-3:])
     return np.array([diversity(group) for group in groups]).reshape(grids.shape[:-3]).mean(-1)
 
 
 def _diversity_within_sizes(grids: np.ndarray, sizes: np.ndarray) -> float:
-    """The mean over all pairs of levels that have the same size. NaN if there is no such pair."""
+    """Diversity over all pairs of levels that have the same size. NaN if there is no such pair."""
     groups = [grids[(sizes == (width, height)).all(-1), :height, :width] for width, height in np.unique(sizes, axis=0)]
     groups = [group for group in groups if len(group) > 1]
     pairs = [len(group) * (len(group) - 1) for group in groups]

@@ -85,7 +85,7 @@ def solution_steps(task: Task, grid: np.ndarray) -> Solution:
 
 
 def solution_difference(first: Solution, second: Solution) -> float:
-    """Their edit distance as a share of the longer one, from 0 to 1. NaN if either is empty."""
+    """The edit distance of two solutions as a share of the longer one. NaN if either is empty."""
     return edit_distance(first, second) / max(len(first), len(second)) if first and second else nan
 
 
@@ -119,13 +119,13 @@ def noticeable_gaps(task: Task) -> np.ndarray:
 
 
 def known_mean(scores: np.ndarray) -> float:
-    """The mean of those that are not NaN, or NaN."""
+    """The mean of the scores that are not NaN. NaN if there are none."""
     known = scores[~np.isnan(scores)]
     return float(known.mean()) if known.size else nan
 
 
 def _free_metrics(task: Task, targets: np.ndarray) -> np.ndarray:
-    """Which metrics nobody controlled, and an on-target level may have at more than one value."""
+    """A mask of the metrics that have no requested target, and can vary among on-target levels."""
     has_room = (targets[..., 0] < targets[..., 1]).all(axis=(0, 1))
     is_left_alone = [
         metric.name not in task.settings.targets and not isinstance(metric.playable, int)

@@ -1,4 +1,4 @@
-"""`evaluate`: from what the user asked to the plans, their results, and their files."""
+"""`pcgrl.evaluate`: checks its arguments, plans each evaluation, runs it, and writes its files."""
 
 import logging
 import os
@@ -156,6 +156,7 @@ def _examples(like: Any, game: Game, tile_map: PathLike | None) -> list[list[str
 
 
 def _refuse(keywords: Mapping[str, Any], reason: str) -> None:
+    """Raise InputError, giving `reason`, if any of these keywords was set."""
     for keyword, value in keywords.items():
         if value is not None and value is not False:
             flag = {"targets": "target", "control_ranges": "control_range"}.get(keyword, keyword)
@@ -166,7 +167,7 @@ def _refuse(keywords: Mapping[str, Any], reason: str) -> None:
 def _rows(
     players: Sequence[Run], budgets: Budgets, plans_for: Callable[[Run, Mapping[str, Any]], list[Plan]]
 ) -> list[_Row]:
-    """Ordered by case, then by agent, then by budget. The first agent's largest budget is the one that is drawn."""
+    """The table's rows, ordered by case, agent and budget. Only the first agent's largest budget gets figures."""
     by_agent = [
         [_Row(player, plan, player is players[0] and budget is budgets.each[-1]) for plan in plans_for(player, budget)]
         for player in players
@@ -176,7 +177,7 @@ def _rows(
 
 
 def _carry_out(rows: Sequence[_Row], folder: Path, figures: FigureChoices, progress: bool) -> list[EvalData]:
-    """Each result is stored as soon as it is made, so that an interruption loses only the one in hand."""
+    """Evaluate each row and save it at once, so that an interruption loses only the row in progress."""
     claimed = {
         row.plan.stem: claim_outputs(
             folder, row.plan.stem, row.plan.terms(row.run), drawn=row.is_drawn, figures=figures
@@ -211,7 +212,7 @@ def _make_table(
 
 
 def _table_stem(first: _Row, budgets: Budgets) -> str:
-    """The first row's, without its case, and with the kind of budget in place of a value that varies."""
+    """How the table's file names start: as the first row's do, without its case or a budget that varies."""
     plan, asked = first.plan, budgets.each[0]
     own_budgets = budget_words(**asked)
     if plan.suite:

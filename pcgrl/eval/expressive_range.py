@@ -43,7 +43,7 @@ def expressive_range_figure(data: EvalData, names: Sequence[str] = ()) -> Figure
 
 
 def _limits(edges: np.ndarray) -> tuple[float, float]:
-    """Room for at least FEWEST_VALUES: one or two would otherwise fill the plot, and look like a wide range."""
+    """An axis's limits, at least FEWEST_VALUES apart, so that one or two values do not look like a wide range."""
     span = edges[-1] - edges[0]
     margin = max(0, FEWEST_VALUES - span) / 2
     low = max(min(edges[0], -0.5), edges[0] - margin)

@@ -1,4 +1,4 @@
-"""The figures of an evaluation, by name. They use no pyplot, so they need no display."""
+"""Which figures an evaluation gets, by name. They use no pyplot, so they need no display."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -21,6 +21,8 @@ ALL_FIGURES = ("levels", *(f"levels_{which}" for which in MOSAICS), "asked_achie
 
 
 class FigureChoices(NamedTuple):
+    """The figures that the user asked for with --mosaic and --expressive-range."""
+
     mosaics: tuple[str, ...] = ()
     """The mosaics to draw beside the usual one."""
     expressive_range: tuple[str, ...] = ()

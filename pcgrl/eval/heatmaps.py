@@ -13,7 +13,7 @@ LEAST_CELL_WIDTH, MOST_CELL_WIDTH, CELL_HEIGHT = 0.3, 0.55, 0.28
 
 
 def heatmap(data: EvalData, name: str) -> Figure:
-    """A cell whose score is unknown is grey, with a dash."""
+    """A heatmap of the score `name`. A cell whose score is unknown is grey, with a dash."""
     cells = np.atleast_2d(data.cells[name])
     rows, columns = cells.shape
     label_width = 0.085 * len(str(data.ctrl_targets[-1][-1])) + 0.04
@@ -49,7 +49,7 @@ def label_targets(axes: Axes, data: EvalData, across: np.ndarray, upward: np.nda
 
 
 def _short(score: float) -> str:
-    """At most three characters. Only a score of exactly 1 or 0 is written so."""
+    """A score in at most three characters, such as .57. It is never rounded up to 1."""
     if np.isnan(score):
         return "\N{EN DASH}"
     return f"{score:.0f}" if score in (0, 1) else f"{min(score, 0.99):.2f}".removeprefix("0")

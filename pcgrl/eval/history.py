@@ -36,7 +36,7 @@ log = logging.getLogger("pcgrl")
 
 
 def evaluate_kept(run: Run, paths: Sequence[Path], plan: Plan, folder: Path, progress: bool) -> list[EvalData]:
-    """Each result is stored as soon as it is made, and used again while its weights and terms stay the same."""
+    """Evaluate each checkpoint. Its result is stored at once, and reused while its weights and terms are the same."""
     start, names = f"{plan.stem}_checkpoints", _stored_names(run, paths, plan)
     if not names:
         raise PcgrlError(f"None of those checkpoints of {run.path} could be read.")
@@ -111,7 +111,7 @@ def _score_figure(results: Sequence[EvalData]) -> Figure:
 
 
 def _levels_picture(results: Sequence[EvalData]) -> Image.Image:
-    """A column for each checkpoint. A row keeps its start map and targets, and is not picked by its score."""
+    """Levels with a column for each checkpoint. Each row has one start map and target, chosen without the scores."""
     *cells, maps, _ = results[0].level_scores["loss"].shape
     # Along the grid's diagonal, from low targets to high.
     rows = dict.fromkeys(
@@ -129,8 +129,8 @@ def _levels_picture(results: Sequence[EvalData]) -> Image.Image:
 
 
 def _captioned_level(data: EvalData, index: tuple[int, ...], size: int) -> Image.Image:
-    level, task = data.episodes.take(index), data.task
-    picture = captioned(level_picture(task, level.grids, size), f"frame {data.terms.frames:,}")
+    level = data.episodes.take(index)
+    picture = captioned(level_picture(data.task, level.grids, size), f"frame {data.terms.frames:,}")
     if data.ctrl_names:
         for name, value, asked in data.readings(index)[-2:]:
             picture = captioned(picture, f"{name} {value} (asked {asked})")

@@ -100,7 +100,7 @@ def endless_levels(
 
 
 def _endless_seeds(seed: int) -> Iterator[int]:
-    """They start as those of `-n` do. The last of each batch seeds the next."""
+    """Seeds without end, which start as those of `-n` do. The last of each batch seeds the next batch."""
     while True:
         *seeds, seed = level_seeds(seed, SEEDS_AT_ONCE + 1)
         yield from seeds
@@ -123,7 +123,7 @@ def _render(task: Task, run: Run, seeds: Sequence[int], out: PathLike | None) ->
 
 
 def _finished_levels(task: Task, episodes: Episodes, seeds: Sequence[int]) -> list[Level]:
-    """Each is measured afresh and solved, except a simulator's, which keeps what the simulator reported."""
+    """The episodes' levels, measured again and solved. A simulator's keep the values that it reported."""
     levels = []
     for number, seed in enumerate(seeds):
         end = episodes.take(number)

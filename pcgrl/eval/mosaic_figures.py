@@ -1,4 +1,4 @@
-"""A mosaic of levels as a figure: its title says which levels they are, and its captions are real text."""
+"""A mosaic of levels as a Matplotlib figure, with a title and captions as text."""
 
 import textwrap
 from math import ceil, sqrt
@@ -19,7 +19,7 @@ from pcgrl.levels.pictures import is_strip
 # A mosaic is as wide as a page at most, in inches, and its text is sized for that, in points.
 PAGE_WIDTH, WIDEST_LEVEL = 7.0, 1.4
 TEXT_SIZE, TITLE_SIZE = 8.0, 9.5
-# Of a character in a caption, as shares of the text's size.
+# A caption's character width and line height, as shares of its font size.
 CHARACTER_WIDTH, LINE_HEIGHT = 0.57, 1.25
 # With more columns than this, captions lose their spaces, so that their text can be larger.
 MOST_ROOMY_COLUMNS = 12
@@ -48,7 +48,7 @@ class _Backdrop(Artist):
 
 
 def mosaic_figure(data: EvalData, which: str) -> Figure:
-    """`which` is first, best, worst or random. Two controls make a lattice with axes; other levels are set in rows."""
+    """Draw the first, best, worst or random levels. With two controls they form a lattice with labelled axes."""
     chosen = data.choose_levels(which)
     is_lattice = len(data.ctrl_targets) == 2 and not is_strip(data.levels.shape[-2:])
     columns = len(data.ctrl_targets[-1]) if is_lattice else min(len(chosen), max(COLUMNS, ceil(sqrt(len(chosen)))))

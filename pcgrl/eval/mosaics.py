@@ -1,4 +1,4 @@
-"""Choosing some of an evaluation's levels, and drawing levels side by side as one picture."""
+"""Drawing levels side by side as one picture."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ def level_picture(task: Task, grid: np.ndarray, size: int) -> Image.Image:
 
 
 def levels_sheet(task: Task, grids: np.ndarray, pixels: int) -> Image.Image:
-    """Grids of shape (levels, height, width), without captions, each about `pixels` wide."""
+    """One picture of `grids` (levels, height, width), without captions. Each level is about `pixels` wide."""
     columns, size = sheet_layout(grids.shape[1:], len(grids), min(len(grids), COLUMNS), pixels)
     return mosaic([level_picture(task, grid, size) for grid in grids], columns)
 

@@ -1,4 +1,4 @@
-"""Levels that came from anywhere: reading them, as start maps or to score them, and scoring them."""
+"""Levels that the user supplies: reading them, and scoring them or using them as start maps."""
 
 import logging
 import os
@@ -44,7 +44,7 @@ class ReadLevel(NamedTuple):
     rows: list[str]
     grid: np.ndarray
     targets: dict[str, Target]
-    """What its record says that it was made for."""
+    """The targets in the level's own record, if its file has one."""
 
 
 def read_start_maps(given: LevelSources, game: Game, tile_map: PathLike | None) -> list[list[str]]:
@@ -146,7 +146,7 @@ class OutsideLevels:
         return EvalData(self.terms, episodes.take(layout), no_repeats, sizes=sizes[layout])
 
     def _recorded_targets(self, task: Task) -> tuple[dict[str, Target], dict[str, Target]]:
-        """The targets that all levels share, and the range of each that differs between them, within the possible."""
+        """From the levels' records: the targets that all share, and the range of each target that varies."""
         shared, varied = dict(self._free), {}
         for name, ceiling in zip(task.names, task.ceilings, strict=True):
             own = np.clip([found.targets[name] for found in self._found if name in found.targets], 0, ceiling).tolist()
@@ -171,13 +171,13 @@ class OutsideLevels:
 
 
 def _free_targets(game: Game) -> dict[str, Target]:
-    """Nothing is asked of the headline control, or of a metric whose fixed target means "as much as possible"."""
+    """Targets that accept any value, for the headline control and for metrics whose fixed target is "top"."""
     names = [*game.controls[-1:], *(metric.name for metric in game.metrics if metric.target == "top")]
     return dict.fromkeys(names, (0, UNLIMITED))
 
 
 def _sources(given: LevelSources, keyword: str, game: Game | None, tile_map: TileMap | None) -> list[Any]:
-    """The files, with folders opened, the levels given as values, and an error for each file that may be a level."""
+    """A flat list of level files, levels given as values, and an InputError for each file that cannot be read."""
     items = given if isinstance(given, list | tuple) else [as_path(given, keyword)]
     if not items:
         raise InputError(f"{keyword} is empty.")
@@ -200,7 +200,7 @@ def optional_tile_map(path: PathLike | None) -> TileMap | None:
 
 
 def _read(sources: Sequence[Any], game: Game, tile_map: TileMap | None) -> tuple[list[ReadLevel], list[str]]:
-    """The levels, and a message for each source or level that is none of this game's."""
+    """The levels, and a message for each source or level that does not fit the game."""
     legend, found, problems = game.legend, [], []
     for number, source in enumerate(sources, 1):
         entries: list[tuple[str, Any, Mapping[str, Any]]] = []
@@ -229,7 +229,7 @@ def _read(sources: Sequence[Any], game: Game, tile_map: TileMap | None) -> tuple
 
 
 def _game_of(sources: Sequence[Any], tile_map: TileMap | None) -> Game:
-    """The one game that every readable source tells."""
+    """The game that the sources name. Raises InputError if they name none, or several."""
     names = {source.game for source in sources if isinstance(source, Level)}
     problems = [source for source in sources if isinstance(source, InputError)]
     files = []

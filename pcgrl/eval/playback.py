@@ -24,7 +24,7 @@ POLL_SECONDS = 0.05
 def record_episode(
     task: Task, agent: Generator, seed: int, poll: Callable[[], None]
 ) -> tuple[Episodes, list[Snapshot]]:
-    """Make one level, and keep evenly spaced moments of its making. `poll` is called after each step."""
+    """Make one level, and keep evenly spaced snapshots of it. `poll` is called after each step."""
     snapshots: list[Snapshot] = []
     edits_between = 1
 
@@ -45,7 +45,7 @@ def record_episode(
 def play_back(
     task: Task, snapshots: Sequence[Snapshot], title: str, viewer: Viewer, poll: Callable[[], None]
 ) -> list[SnapshotView]:
-    """Show and return each snapshot's scene, at a pace to follow if anyone is watching. `poll` is called meanwhile."""
+    """Show each snapshot, slowly if anyone is watching, and return their views. `poll` is called meanwhile."""
     scenes = []
     with Progress("Editing", visible=True) as bar:
         viewer.show_text = bar.show_below

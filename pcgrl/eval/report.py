@@ -43,7 +43,7 @@ def embedded(png: bytes, description: str) -> str:
 
 
 def page_head(title: str) -> str:
-    """The start of a page, with our style, up to its heading."""
+    """The start of an HTML page, with its style sheet, up to and including its heading."""
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

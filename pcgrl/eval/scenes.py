@@ -23,7 +23,7 @@ FRAME_MILLISECONDS, END_MILLISECONDS = 70, 2000
 
 
 class Snapshot(NamedTuple):
-    """A copy of one of an engine's levels, as it stands."""
+    """A copy of one of an engine's levels at one step."""
 
     grid: np.ndarray
     pinned: np.ndarray
@@ -85,7 +85,7 @@ def beside_readings(rows: list[str], width: int, task: Task, level: Level, title
 
 
 class SnapshotView:
-    """A snapshot with its solution worked out, ready to be shown."""
+    """A snapshot with its metrics and solution, which can be shown as text or as a picture."""
 
     def __init__(self, task: Task, snapshot: Snapshot, title: str) -> None:
         self._task, self._snapshot, self._title = task, snapshot, title

@@ -49,7 +49,7 @@ def table_files(stem: str, results: Sequence[EvalData]) -> dict[str, str]:
 
 
 def case_of(data: EvalData) -> dict[str, str]:
-    """Its size and its targets, in words."""
+    """An evaluation's map size and targets, in words."""
     ranges = [f"{name} {format_target(span)}" for name, span in zip(data.ctrl_names, data.ctrl_ranges, strict=True)]
     return {
         "size": f"{data.task.width}x{data.task.height}",
@@ -58,7 +58,7 @@ def case_of(data: EvalData) -> dict[str, str]:
 
 
 def title_of(results: Sequence[EvalData]) -> str:
-    """The game and the suite, which is never named without the changes that were made to it."""
+    """A table's title: the game, and any suite with the terms that the user changed."""
     first = results[0]
     if first.suite is None:
         return first.terms.game.name

@@ -52,14 +52,14 @@ def accepted_values(
 
 
 def are_accepted(episodes: Episodes, weights: np.ndarray, is_control: np.ndarray, rule: GapRule) -> np.ndarray:
-    """(..., metrics): whether each value counts as on target. An unknown one does only where nothing is asked."""
+    """A mask (..., metrics) of the values that count as on target. An unknown one counts only if any value would."""
     values, (low, high) = episodes.values, accepted_values(episodes.targets, weights, is_control)
     is_free = rule.distances(values, episodes.targets) * weights == 0
     return np.where(values == UNKNOWN_VALUE, is_free, (low <= values) & (values <= high))
 
 
 def metric_mean(values: np.ndarray) -> float:
-    """Of a metric's values. NaN if all are unknown."""
+    """The mean of a metric's known values. NaN if all are unknown."""
     known = values[values != UNKNOWN_VALUE]
     return float(known.mean()) if known.size else float("nan")
 

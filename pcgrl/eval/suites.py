@@ -1,4 +1,4 @@
-"""Suites: named, versioned terms that are the same for every agent, whatever it was trained on."""
+"""Suites: named, versioned benchmarks, whose sizes, targets and budgets are the same for every agent."""
 
 import logging
 from collections import Counter
@@ -74,7 +74,7 @@ def plan_suite(
     name: str | None = None,
     **changes: Any,
 ) -> list[Plan]:
-    """A plan for each of its cases. `changes` replace keys of every case, and the results say that they did."""
+    """A plan for each of the suite's cases. `changes` replace keys of every case, and are noted in the results."""
     changes = {key: value for key, value in changes.items() if value is not None}
     cases = [case.model_copy(update=changes) for case in suite.whole_cases()]
     changed = [key for key in changes if any(getattr(case, key) != changes[key] for case in suite.whole_cases())]
@@ -116,7 +116,7 @@ def note_replaced_settings(run: Run) -> None:
 
 
 def _case_task(own: Task, case: Case) -> Task:
-    """The case's size and targets, with the agent's own way of seeing and editing."""
+    """A task with the case's size and targets, and the agent's own observation and representation."""
     game = own.game
     width = game.width if case.width is None else case.width
     height = game.height if case.height is None else case.height
@@ -136,7 +136,7 @@ def _amount(most: Formula | None, task: Task) -> Any:
 
 
 def _default_sizes(game: Game) -> list[Case]:
-    """Smaller, the game's own, and larger. A platformer keeps its height, which its rules depend on."""
+    """Cases that are smaller than, equal to and larger than the game's map. A platformer keeps its height."""
     widest, highest = game.largest_map
     return [
         Case(

@@ -79,7 +79,7 @@ def cell_rows(data: EvalData) -> list[dict[str, Any]]:
 
 
 def csv_rows(data: EvalData) -> list[dict[str, Any]]:
-    """The cells' rows, each followed by what holds for the whole evaluation, so that tables can be joined."""
+    """The rows of scores.csv. Each cell's row also names the agent, so that several tables can be joined."""
     whole = {"cpu_ms": json_number(data.costs["cpu_ms"]), "name": data.name, "agent": data.agent}
     return [row | whole | {"aids": " ".join(data.aids)} for row in cell_rows(data)]
 
@@ -94,7 +94,7 @@ def subject(data: EvalData) -> str:
 
 
 def agent_facts(data: EvalData) -> dict[str, str]:
-    """Who made the levels, with what help and at what cost, by heading."""
+    """The agent's name, aids, budgets and costs, as text by heading."""
     measurements, cpu_ms = data.costs["measurements"], data.costs["cpu_ms"]
     budgets = [f"{most:,} {_BUDGET_UNITS[name]}" for name, most in data.budgets.items() if most is not None]
     is_outside = data.agent == "levels"
@@ -119,7 +119,7 @@ def summary_text(data: EvalData) -> str:
 
 
 def notes(data: EvalData) -> list[str]:
-    """What a reader needs to know so as not to misread the scores."""
+    """Warnings that keep a reader from misreading the scores."""
     task, found = data.task, []
     for index, metric in enumerate(task.game.metrics):
         is_swept = metric.name in data.ctrl_names and not data.fixed_targets
@@ -158,4 +158,5 @@ def _rounded(cost: float) -> str:
 
 
 def json_number(value: Any, digits: int = 6) -> float | None:
+    """The value rounded, or None if it is unknown."""
     return None if value is None or math.isnan(value) else round(float(value), digits)

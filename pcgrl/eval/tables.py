@@ -1,4 +1,4 @@
-"""Rows as CSV, Markdown, LaTeX, HTML and terminal text. In each, a user's text stays text."""
+"""Rows as CSV, Markdown, LaTeX, HTML and terminal text, with users' text escaped for each."""
 
 import csv
 import io
@@ -73,7 +73,7 @@ def latex_table(rows: Rows) -> str:
 
 
 def _latex_text(text: str) -> str:
-    """It compiles with no package. A character that the default fonts lack is shown by its code, as in U+95A2."""
+    """Escape text so that it needs no LaTeX package. A character that the fonts lack is shown as in U+95A2."""
 
     def escaped(character: str) -> str:
         base, *marks = list(unicodedata.normalize("NFD", character))
@@ -105,4 +105,5 @@ def _shown(value: Any) -> str:
 
 
 def one_line(text: str) -> str:
+    """The text with a space in place of each control character."""
     return "".join(character if character.isprintable() else " " for character in text)

@@ -1,4 +1,4 @@
-"""The values that levels reached, against their targets. They are judged as the on-target score judges them."""
+"""Plots of the values that levels reached against their targets, with the on-target score's tolerance."""
 
 import math
 

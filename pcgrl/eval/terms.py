@@ -38,7 +38,7 @@ class Terms(StrictModel):
     """The search's budget, which it has in place of the env's steps."""
     max_measurements: int | None = None
     unreadable: list[str] = Field(default_factory=list)
-    """Of levels from files: what was wrong with each file that could not be read."""
+    """For levels from files: what was wrong with each file that could not be read."""
     like: list[list[str]] | None = None
     """The examples that its style is scored against, in place of any that its settings edit by."""
 
@@ -51,12 +51,12 @@ class Terms(StrictModel):
         return not self.ctrl_targets and not self.drawn_targets
 
     def task(self) -> Task:
-        """Levels from files may hold stacks, such as a crate on a target, so their task has those as tiles."""
+        """The task that was evaluated. For levels from files, stacks such as a crate on a target count as tiles."""
         return Task(self.settings, self.game.with_stacks() if self.agent == "levels" else self.game)
 
 
 def kind_of(checkpoint: Any) -> AgentKind:
-    """Every agent but a trained policy has its kind in place of a checkpoint's name."""
+    """The kind of agent that a `Run.checkpoint` stands for. Only a trained policy has a real checkpoint's name."""
     return checkpoint if checkpoint in get_args(AgentKind) else "policy"
 
 

@@ -1,4 +1,4 @@
-"""Showing scenes as they happen: in a window where there is a display, else in the terminal."""
+"""Showing an episode as it happens: in a window where there is a display, or else in the terminal."""
 
 import base64
 import logging
@@ -14,7 +14,7 @@ log = logging.getLogger("pcgrl")
 
 
 class Viewer:
-    """A context in which scenes can be shown. Without a window, each goes to `show_text` as text."""
+    """A context manager that shows snapshots. Without a window, each goes to `show_text` as text."""
 
     def __init__(self, show_text: Callable[[str], None] = lambda _: None) -> None:
         self.show_text = show_text
@@ -54,7 +54,7 @@ class Viewer:
         return not self.is_closed and (self.has_window or sys.stderr.isatty())
 
     def show(self, scene: SnapshotView) -> None:
-        """Does nothing once the user has closed the window."""
+        """Show a snapshot, unless the user has closed the window."""
         if self._window is not None:
             with suppress(self._window_error):
                 self._image.configure(data=base64.b64encode(png_bytes(scene.picture(), compress_level=0)))

@@ -28,12 +28,12 @@ class PolicyAgent(Agent):
 
 
 def torch_agent(network: Network) -> PolicyAgent:
-    """Samples its actions: always taking the likeliest can stall on one that changes nothing."""
+    """An agent that samples its actions. Always taking the likeliest can stall on one that changes nothing."""
     return PolicyAgent(lambda observation, draws: sample(action_probabilities(network, observation), draws), network)
 
 
 def policy_agent(network: Network) -> PolicyAgent | CompiledPolicy:
-    """The faster way to play with this network. A compiled one keeps the weights that it has now."""
+    """The fastest agent for this network. A compiled one copies the weights, so later training does not affect it."""
     if network.name == "default" and type(network.module) is CursorNetwork and network.has_finite_weights:
         return CompiledPolicy(network.weights(), lambda: torch_agent(network))
     return torch_agent(network)

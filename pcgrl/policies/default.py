@@ -43,7 +43,7 @@ class TaskNetwork(nn.Module):
         self.tiles = len(task.game.tiles)
 
     def useless_edits(self, cells: Tensor) -> Tensor:
-        """(..., planes) to (..., tiles): above 0 for the tile that is already there, and for all on a pinned cell."""
+        """A mask (..., tiles) of edits that change nothing: the tile already there, or any on a pinned cell."""
         return cells[..., : self.tiles] + cells[..., self.tiles + PINNED_PLANE, None]
 
 
@@ -90,7 +90,7 @@ class CropNetwork(TaskNetwork):
 
 
 def _convolutions(side: int, planes: int, channels: int) -> tuple[nn.Module, int]:
-    """And the side of their output."""
+    """The convolutions over a square crop, and the side of their output."""
     sides, kernel = convolved_sides(side), min(3, side)
     layers = [initialised(nn.Conv2d(planes, channels, kernel)), nn.ReLU()]
     for _ in sides[1:]:
@@ -99,7 +99,7 @@ def _convolutions(side: int, planes: int, channels: int) -> tuple[nn.Module, int
 
 
 class CursorNetwork(CropNetwork):
-    """For narrow, turtle and their casts."""
+    """The network for narrow, turtle, narrowcast, turtlecast and blocks."""
 
     def __init__(self, task: Task, channels: int, hidden: int) -> None:
         super().__init__(task, channels, hidden)
@@ -128,7 +128,7 @@ class CursorNetwork(CropNetwork):
 
 
 class BlockNetwork(CropNetwork):
-    """For narrowmulti: each of the nine cells keeps its tile, or takes another."""
+    """The network for narrowmulti: each of the nine cells keeps its tile, or takes another."""
 
     def __init__(self, task: Task, channels: int, hidden: int) -> None:
         super().__init__(task, channels, hidden)

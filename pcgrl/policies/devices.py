@@ -1,4 +1,4 @@
-"""Where networks run."""
+"""Choosing the torch device that --device names."""
 
 import torch
 

@@ -1,4 +1,4 @@
-"""A run's network, whoever wrote it: its inputs are prepared, its outputs checked, and its weights saved as arrays."""
+"""The wrapper around any network, built in or a plugin's, which scales its inputs and checks its outputs."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -69,14 +69,14 @@ class Network(nn.Module):
         return logits, values
 
     def weights(self) -> dict[str, np.ndarray]:
-        """A copy of its parameters and buffers."""
+        """A copy of the parameters and buffers, as arrays."""
         try:
             return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
         except (AttributeError, TypeError) as error:
             raise NetworkError(self.name, f"has state that cannot be saved as arrays ({error})") from error
 
     def load_weights(self, weights: Mapping[str, np.ndarray]) -> None:
-        """Raises ValueError, naming the weights that do not fit."""
+        """Load arrays from `weights`. Raises ValueError, naming any that do not fit."""
         needed = {name: tuple(tensor.shape) for name, tensor in self.state_dict().items()}
         check_fit(weights, needed, self.name)
         self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})

@@ -1,4 +1,4 @@
-"""A run's checkpoints/: which files it holds, which of them to read, and how they are replaced."""
+"""A run's checkpoints/ folder: listing, reading, writing and removing its files."""
 
 import itertools
 import logging
@@ -25,19 +25,21 @@ log = logging.getLogger("pcgrl")
 
 
 class CheckpointFolder:
-    """Windows cannot replace a file that another program has open. The new checkpoint then goes into a spare beside
-    it, such as latest.<time>.safetensors, and readers take whichever is newer.
+    """Holds latest, previous, best and the numbered checkpoints.
+
+    Windows cannot replace a file that another program has open. The new checkpoint then goes into a spare file, such as
+    latest.<time>.safetensors, and readers take whichever is newer.
     """
 
     def __init__(self, path: Path, record: RunRecord) -> None:
         self.path, self._record = path, record
 
     def files(self) -> list[Path]:
-        """Those that have our names."""
+        """The files whose names are those of checkpoints."""
         return sorted(path for path in self.path.glob("*.safetensors") if re.fullmatch(_NAME, path.name))
 
     def in_use(self) -> list[Path]:
-        """Those that training replaces as it goes: all but the numbered ones."""
+        """The checkpoints that training overwrites as it goes: all but the numbered ones."""
         return [path for path in self.files() if not re.fullmatch(_KEPT, path.stem)]
 
     def has(self, *names: str) -> bool:
@@ -48,6 +50,7 @@ class CheckpointFolder:
         return dict(sorted((int(path.stem), path) for path in self.files() if re.fullmatch(_KEPT, path.stem)))
 
     def choose_kept(self, which: str | int | tuple[int, int]) -> list[Path]:
+        """The numbered checkpoints in `which`: "all", a frame, or an inclusive range such as "1e5..5e5" or "1e5.."."""
         text = "..".join(map(str, which)) if isinstance(which, tuple | list) else str(which)
         first, dots, last = ("0.." if text == "all" else text).partition("..")
         try:
@@ -66,7 +69,7 @@ class CheckpointFolder:
         return self._read(BEST)
 
     def read_latest(self) -> Checkpoint:
-        """The latest, or with a warning the one before it."""
+        """Read the latest checkpoint. If it is damaged, warn and read the previous one."""
         try:
             return self._read(LATEST)
         except DamagedCheckpoint as error:
@@ -80,14 +83,14 @@ class CheckpointFolder:
             return previous
 
     def save_latest(self, arrays: Arrays, record: Mapping[str, Any]) -> None:
-        """The one that was the latest becomes the previous."""
+        """Write the latest checkpoint, and rename the one that it replaces to previous."""
         self._write(LATEST, checkpoint_bytes(arrays, record), keep_old_as=self._file(PREVIOUS))
 
     def save_best(self, weights: Arrays, frames: int, score: float) -> None:
         self._write(BEST, checkpoint_bytes(prefixed("policy", weights), {"frames": frames, "score": score}))
 
     def keep(self, weights: Arrays, frames: int) -> None:
-        """Write a numbered checkpoint. One that a resumed run wrote before it stopped is the same, and stays."""
+        """Write a numbered checkpoint, unless the run already wrote it before it was stopped and resumed."""
         path, data = self._file(f"{frames:012d}"), checkpoint_bytes(prefixed("policy", weights), {"frames": frames})
         with suppress(InputError):
             if read_checkpoint(path).frames == frames:
@@ -97,7 +100,7 @@ class CheckpointFolder:
         write_atomically(path, data)
 
     def rewind(self, checkpoint: Checkpoint, has_best: bool) -> None:
-        """Remove what was written after `checkpoint`, which training goes on from, and set damaged files aside."""
+        """Before resuming from `checkpoint`, remove the checkpoints written after it, and rename damaged ones."""
         if checkpoint.name == PREVIOUS and self._file(LATEST).exists():
             self._set_aside(self._file(LATEST))
         for path in self.in_use():
@@ -108,7 +111,7 @@ class CheckpointFolder:
             self._remove(path for path in self.files() if path.name.startswith(BEST))
 
     def clear(self) -> list[Path]:
-        """Returns the checkpoints that are left, since the run's record does not list them."""
+        """Delete the checkpoints that the run's record lists, and return the others."""
         return self._remove_listed(self.files())
 
     def _file(self, name: str) -> Path:
@@ -169,7 +172,7 @@ class CheckpointFolder:
         return [path for path in paths if path.exists()]
 
     def _set_aside(self, path: Path) -> None:
-        """What cannot be read may be worth something to someone, so it is renamed and never deleted."""
+        """Rename a damaged file to *.damaged. It is never deleted, since someone may be able to recover it."""
         names = (path.with_suffix(f".{number}.damaged" if number > 1 else ".damaged") for number in itertools.count(1))
         with writing(path):
             replace_file(path, next(name for name in names if not os.path.lexists(name)))

@@ -33,7 +33,7 @@ class Checkpoint(NamedTuple):
 
     @property
     def name(self) -> str:
-        """latest, previous, best, weights, or a numbered checkpoint's frames."""
+        """Its file's name: latest, previous, best, weights, or a numbered checkpoint's frames."""
         return self.path.name.partition(".")[0]
 
     @property
@@ -61,14 +61,14 @@ def _checksum(arrays: Mapping[str, np.ndarray], record: str) -> str:
 
 
 def checkpoint_bytes(arrays: Mapping[str, np.ndarray], record: Mapping[str, Any]) -> bytes:
-    """`record` is plain data, and must hold `frames`."""
+    """The contents of a checkpoint file. `record` must be fit for JSON, and hold `frames`."""
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     text = json.dumps({"format_version": CHECKPOINT_FORMAT_VERSION, **record})
     return safetensors.numpy.save(arrays, {"pcgrl": text, "sha256": _checksum(arrays, text)})
 
 
 def is_other_programs(path: Path) -> bool:
-    """Whether this is a sound safetensors file with none of a checkpoint's metadata."""
+    """Whether this is a valid safetensors file that pcgrl did not write."""
     try:
         with safetensors.safe_open(path, "numpy") as file:
             return not {"pcgrl", "sha256"} & (file.metadata() or {}).keys()

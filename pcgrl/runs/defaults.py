@@ -25,9 +25,9 @@ BLOCKS_CROP = 9
 CONVOLUTIONAL = {"channels": 16, "hidden": 128, "optimizer": "adam"}
 DENSE = {"channels": 0, "hidden": 64, "optimizer": "muon"}
 USUAL = {"reward": "log", "n_steps": 32, "n_epochs": 2, "gae_lambda": 0.7, "ent_coef": 0.01}
-# Narrow without lookahead. Its frames are cheap, so it takes several times the game's, and learns from each once.
+# For narrow without lookahead. Its frames are cheap, so it trains for more of them, and learns from each once.
 GUARDED = {"reward": "aim", "n_steps": 16, "n_epochs": 1, "gae_lambda": 0.8, "ent_coef": 0.03}
-# A slip stays made, so only a short horizon tells which edit did it.
+# With no guard a bad edit is not taken back, and only a short horizon shows which edit was to blame.
 UNGUARDED = GUARDED | {"gamma": 0.95, "gae_lambda": 0.6, "budget_share": 0.5, "hidden": 128}
 # Where a level must be broken to be improved, any discount makes a policy settle for the first that works.
 UNGUARDED_RUGGED = UNGUARDED | {"gamma": 0.998, "gae_lambda": 0.85, "success_bonus": 5.0}
@@ -51,6 +51,7 @@ PAPER = {
 
 
 def _filled(settings: TrainSettings, defaults: Mapping[str, object]) -> TrainSettings:
+    """The settings, with `defaults` in place of those that were not given."""
     unset = [name for name in defaults if getattr(settings, name) is None or name not in settings.model_fields_set]
     return settings.model_copy(update={name: defaults[name] for name in unset})
 
@@ -70,7 +71,7 @@ def _with_paper_defaults(settings: TrainSettings, game: Game) -> TrainSettings:
 
 
 def _with_aids(settings: TrainSettings, game: Game, area: int) -> TrainSettings:
-    """Naming an --observation turns the guard off, unless --guard is given too."""
+    """Choose the observation, guard, swaps and stamps. Giving --observation turns the guard off by default."""
     editing, observation, guard = REPRESENTATIONS[settings.representation], settings.observation, settings.guard
     if guard is None:
         # A side-on game's looks come from its stamps, and only lookahead shows where one fits.
@@ -118,7 +119,7 @@ def _recipe(settings: TrainSettings, task: Task) -> dict[str, object]:
 
 
 def _rules_out_style(settings: TrainSettings) -> bool:
-    """Whether a run asks for something that editing in the style of its game's examples cannot give."""
+    """Whether these settings prevent training in the style of the game's own examples."""
     is_named = "representation" in settings.model_fields_set and settings.representation != "blocks"
     return (
         is_named
@@ -128,7 +129,7 @@ def _rules_out_style(settings: TrainSettings) -> bool:
 
 
 def _in_style(settings: TrainSettings, task: Task) -> TrainSettings:
-    """With the examples themselves in place of their files, and the game's targets widened to take them in."""
+    """Replace the examples' file names by their rows, and widen the game's targets so that the examples meet them."""
     if task.style is None:
         return settings
     fixed = dict(zip(task.names, task.fixed_targets, strict=True))
@@ -140,6 +141,7 @@ def _in_style(settings: TrainSettings, task: Task) -> TrainSettings:
 
 
 def _has_own_defaults(settings: TrainSettings, game: Game) -> bool:
+    """Simulators and the paper's preset do not use the dense network or the aim reward."""
     return bool(game.simulator) or settings.preset == "paper"
 
 

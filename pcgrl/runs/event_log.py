@@ -15,7 +15,7 @@ _NAME = r"events\.out\.tfevents\.[0-9]{19}\.pcgrl"
 
 
 class EventLog:
-    """It writes the events itself: TensorBoard's own writer has a thread, which hides write errors and unflushed data.
+    """Writes TensorBoard events directly. TensorBoard's own writer uses a thread, which hides write errors.
 
     Files are emptied and never deleted, since an open TensorBoard stops at a file that has gone.
     """
@@ -28,16 +28,16 @@ class EventLog:
         return sorted(path for path in self.path.glob("*") if re.fullmatch(_NAME, path.name) and not path.is_symlink())
 
     def files(self) -> list[Path]:
-        """Those that training wrote."""
+        """The event files that the run's record lists as training's."""
         ours = self._record.files()
         return [path for path in self.named_like_ours() if path in ours]
 
     def sizes(self) -> dict[str, int]:
-        """How far the files have got. A checkpoint keeps this for `cut`."""
+        """Each event file's size in bytes. A checkpoint stores these for `cut`."""
         return {path.name: path.stat().st_size for path in self.files()}
 
     def cut(self, sizes: Mapping[str, int]) -> None:
-        """Cut the run's files back to a checkpoint's `sizes`, which are a record of those that it names too."""
+        """Truncate the event files to a checkpoint's `sizes`. The files that it names are known to be training's."""
         self._record.enter(path for path in self.named_like_ours() if path.name in sizes)
         for name, size in self.sizes().items():
             if size > sizes.get(name, 0):
@@ -59,7 +59,7 @@ class EventLog:
         self._write(frames + 1 if frames else 0, session_log=SessionLog(status=SessionLog.START))
 
     def add_summary(self, summary: Any, frames: int | None = None) -> None:
-        """`summary` is TensorBoard's protocol buffer."""
+        """Append `summary`, which is TensorBoard's Summary protocol buffer."""
         self._write(int(frames or 0), summary=summary)
 
     def sync(self) -> None:

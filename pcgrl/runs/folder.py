@@ -1,4 +1,4 @@
-"""A run's folder. Its files are named, read, written and deleted here, and through the parts that it hands out."""
+"""A run's folder. Only this module, and the objects that `RunFolder` holds, read, write or delete its files."""
 
 import os
 import re
@@ -36,7 +36,7 @@ def default_folder(spec: RunSpec) -> Path:
 
 
 class RunFolder:
-    """The folder of a run, or of a shipped generator. Making one touches nothing on disk."""
+    """The folder of a run, or of a shipped generator. Constructing a RunFolder touches nothing on disk."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -52,7 +52,7 @@ class RunFolder:
 
     @property
     def has_settings(self) -> bool:
-        """Whether it has a settings.json, which may yet be damaged or someone else's."""
+        """Whether the folder has a settings.json. That file may still be damaged, or another program's."""
         return os.path.isfile(self.settings_file)  # noqa: PTH113 (Path.is_file raises for a long or forbidden name)
 
     @property
@@ -61,11 +61,11 @@ class RunFolder:
 
     @property
     def is_shipped(self) -> bool:
-        """Whether it is a shipped generator or a copy of one: weights alone, which nobody has trained over."""
+        """Whether this is a shipped generator or a copy of one, which has weights but no checkpoint."""
         return (self.path / SHIPPED_WEIGHTS).exists() and not self.has_checkpoint
 
     def generator_files(self) -> list[Path]:
-        """The files that opening its generator may read."""
+        """The files that `pcgrl.load` may read from this folder."""
         paths = (self.settings_file, self.path / SHIPPED_WEIGHTS, *self.checkpoints.files())
         return [path for path in paths if path.exists()]
 
@@ -110,16 +110,16 @@ class RunFolder:
         return self.checkpoints.read_best()
 
     def write_shipped(self, spec: RunSpec, weights: Arrays, frames: int, scores: dict[str, Any]) -> None:
-        """Make this a shipped generator."""
+        """Write the files of a shipped generator into this folder."""
         write_atomically(self.path / SHIPPED_WEIGHTS, checkpoint_bytes(prefixed("policy", weights), {"frames": frames}))
         write_json(self.path / SHIPPED_SCORES, scores)
         self.write_spec(spec)
 
     @contextmanager
     def logging(self) -> Iterator[None]:
-        """Meanwhile, training may write its logs, and the package's messages are added to console.log.
+        """Inside this block, training may write its logs, and the package's messages are copied to console.log.
 
-        At the end the logs enter the run's record, but for any that may hold someone's additions.
+        At the end the logs are entered in the run's record, except any that someone else may have added to.
         """
         if not self.has_checkpoint:
             # Training starts afresh, and would cut these back to nothing.
@@ -135,7 +135,7 @@ class RunFolder:
                 self._record.enter_logs(ours)
 
     def check_ours(self, replacing: bool = False) -> None:
-        """Raise InputError unless this is free, or a run in which training would touch no one else's file."""
+        """Raise InputError if training in this folder would touch a file that pcgrl did not write."""
         if os.path.lexists(self.settings_file):
             self._check_settings(replacing)
         elif (others := self.other_files()) and not (replacing and (self._record.path.exists() or self.has_checkpoint)):
@@ -169,7 +169,7 @@ class RunFolder:
                 raise _in_the_way(table.path)
 
     def other_files(self) -> list[Path]:
-        """All that the folder holds, but for what a deleted run or a killed start leaves behind."""
+        """The folder's files, except those that a deleted run or a killed start leaves behind."""
         harmless = {self.path / LOCK, self.path / REPLACED, *self._left_by_a_kill()}
         return sorted(path for path in self.path.glob("*") if path not in harmless and not is_bookkeeping(path.name))
 
@@ -185,7 +185,7 @@ class RunFolder:
             raise _in_the_way(self.settings_file)
 
     def _check_evaluations(self) -> None:
-        """Results that cannot be deleted would pass for those of the new run."""
+        """Refuse to replace a run whose evaluations have no ledger: they would pass for the new run's."""
         folder = self.evaluations
         if not folder.is_symlink() and not (folder / LEDGER).exists() and any(folder.glob("*_eval_data*.pkl")):
             raise FileInTheWay(
@@ -196,7 +196,7 @@ class RunFolder:
 
     @contextmanager
     def claim(self, replacing: bool = False) -> Iterator[None]:
-        """Hold the folder for one trainer. If that fails before its first checkpoint, a new run is removed again."""
+        """Lock the folder for one trainer. A new run that ends before its first checkpoint is removed again."""
         # Imported here, since opening a generator should be quick.
         from filelock import FileLock, Timeout
 
@@ -229,7 +229,7 @@ class RunFolder:
                         path.rmdir()
 
     def clear(self) -> None:
-        """Delete what `train`, `evaluate` and `infer` wrote, but for the settings. Other people's files are kept."""
+        """Delete what `train`, `evaluate` and `infer` wrote, except settings.json. Other people's files are kept."""
         self.check_ours(replacing=True)
         # Scores go first, so that a kill leaves none beside other weights.
         self.remove_evaluations()
@@ -237,7 +237,7 @@ class RunFolder:
         self._clear()
 
     def delete(self) -> None:
-        """As `clear`, and the settings too, so that it is no longer a run."""
+        """Do what `clear` does, and delete settings.json too, so that the folder is no longer a run."""
         self.clear()
         self._delete()
 
@@ -258,7 +258,7 @@ class RunFolder:
         self._remove_logs(self._logs, unlisted)
 
     def _remove_logs(self, logs: Iterable[Path], unlisted: Iterable[Path] = ()) -> None:
-        """Those that are not as training left them are moved aside, along with the files `unlisted`."""
+        """Delete the logs that are as training left them. Move the others, and `unlisted`, into replaced/."""
         present = [path for path in logs if path.exists()]
         _remove([self.training_log.waiting, self.evaluation_log.waiting])
         _remove([path for path in present if not path.stat().st_size or self._record.is_as_left(path)])

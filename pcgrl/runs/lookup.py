@@ -1,4 +1,4 @@
-"""Which generator a command means."""
+"""Finding the run or shipped generator that a command's flags refer to."""
 
 import logging
 import os
@@ -25,7 +25,7 @@ log = logging.getLogger("pcgrl")
 
 
 class GeneratorSource(NamedTuple):
-    """Where a generator comes from."""
+    """A generator's settings, where its output goes, and its folder in policies/ if it is shipped."""
 
     spec: RunSpec
     output: Path
@@ -34,7 +34,7 @@ class GeneratorSource(NamedTuple):
 
     @property
     def folder(self) -> RunFolder:
-        """The one that holds its weights."""
+        """The folder that holds the generator's weights."""
         return RunFolder(self.shipped or self.output)
 
 
@@ -95,7 +95,7 @@ def newest_run(wanted: Mapping[str, object]) -> GeneratorSource | None:
 
 
 def game_mismatch(has: Game, wanted: GameLike) -> str:
-    """Empty if `wanted` is this game's name, or a file with the same rules."""
+    """How the game `has` differs from `wanted`, in words. Empty if `wanted` is its name, or has its rules."""
     if os.fspath(wanted) == has.name:
         return ""
     if not os.path.lexists(wanted):

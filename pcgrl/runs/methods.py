@@ -1,4 +1,4 @@
-"""The two parts of training that a plugin can replace: the network and the reward. A run holds only their names."""
+"""Registering and finding networks and rewards, which plugins can supply. A run stores only their names."""
 
 import inspect
 import json
@@ -24,14 +24,14 @@ _EMPTY = inspect.Parameter.empty
 
 
 class PluginKind(NamedTuple):
-    """One of those parts. Its definitions are classes or functions, whose keyword parameters are their options."""
+    """Networks or rewards. Each is defined by a class or a function, whose keyword parameters are its options."""
 
     kind: str
-    """The setting that names it."""
+    """The setting that chooses one: network or reward."""
     group: str
-    """Of entry points."""
+    """The entry-point group in which packages declare them."""
     builtin: Mapping[str, str]
-    """As entry points would give them, so that none is imported before it is needed."""
+    """pcgrl's own, as "module:name", so that none is imported before it is needed."""
     leading: Callable[[Any], int]
     """How many positional arguments pcgrl passes to a definition."""
     shared: tuple[str, ...]
@@ -62,7 +62,7 @@ class PluginKind(NamedTuple):
         return definition
 
     def origin(self, settings: TrainSettings) -> str:
-        """The name of the file or module that defines a plugin's. Empty for builtin."""
+        """The name of the plugin's file or module that defines the run's choice. Empty for a built-in one."""
         name = getattr(settings, self.kind)
         module = "" if name in self.builtin else str(getattr(self.find(name), "__module__", ""))
         if module == "__main__" or module.startswith("pcgrl_plugin_"):
@@ -110,7 +110,7 @@ class PluginKind(NamedTuple):
         return definition, keywords | options
 
     def _parameters(self, name: str, definition: Any) -> dict[str, inspect.Parameter]:
-        """Those that can be given by keyword, after the leading ones."""
+        """The definition's parameters that can be given by keyword, after the positional ones that pcgrl passes."""
         try:
             signature, leading = inspect.signature(definition), self.leading(definition)
             signature.bind_partial(*range(leading))
@@ -156,7 +156,7 @@ def _is_plain(default: object) -> bool:
 
 
 def _converted(value: Any, option: inspect.Parameter) -> Any:
-    """As the type of the option's annotation, or else of its default. A flag's text may be JSON, as in sizes=[8,8]."""
+    """Convert `value` to the type of the option's annotation or default. Text may be JSON, as in sizes=[8,8]."""
     if value is None and option.default is None:
         return None
     wanted = option.annotation

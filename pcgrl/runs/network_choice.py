@@ -1,4 +1,4 @@
-"""The network that a run's settings describe, and the policy that plays with it. Only a network loads torch."""
+"""Building the network that a run's settings describe, and its policy. Torch is imported only when needed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,7 +27,7 @@ _WITHOUT_TORCH = ("auto", "cpu")
 
 
 def build_network(settings: TrainSettings, task: Task) -> "Network":
-    """With fresh weights, drawn from torch's global stream. Ready to act, on the CPU."""
+    """A network with fresh weights from torch's global random stream, on the CPU and in eval mode."""
     from pcgrl.policies.networks import Network, NetworkError
 
     definition, keywords = NETWORK.prepare(settings, task)
@@ -39,7 +39,7 @@ def build_network(settings: TrainSettings, task: Task) -> "Network":
 
 
 def untrained_network(settings: TrainSettings, task: Task, seed: int | None = None) -> "Network":
-    """With the fresh weights that training from `seed`, by default the run's, starts with."""
+    """A network with the weights that training starts from at `seed`, which by default is the run's."""
     # Only a torch that has been imported is seeded.
     require_torch("An untrained network")
     with seeded_globals(settings.seed if seed is None else seed):
@@ -47,7 +47,7 @@ def untrained_network(settings: TrainSettings, task: Task, seed: int | None = No
 
 
 def trained_network(settings: TrainSettings, task: Task, checkpoint: Checkpoint) -> "Network":
-    """With the checkpoint's weights."""
+    """A network with the checkpoint's weights."""
     require_torch(f"The {settings.network} network for {settings.representation} in {checkpoint.path}")
     network = untrained_network(settings, task)
     with _naming_checkpoint(checkpoint):
@@ -56,7 +56,7 @@ def trained_network(settings: TrainSettings, task: Task, checkpoint: Checkpoint)
 
 
 def trained_policy(settings: TrainSettings, task: Task, checkpoint: Checkpoint, device: str) -> Generator:
-    """In compiled code, unless it is a kind of network that only torch can run, or `device` names a GPU."""
+    """The checkpoint's policy. It runs in compiled code, unless its network needs torch or `device` is a GPU."""
 
     def in_torch() -> "PolicyAgent":
         network = trained_network(settings, task, checkpoint)
@@ -76,7 +76,7 @@ def trained_policy(settings: TrainSettings, task: Task, checkpoint: Checkpoint, 
 
 
 def untrained_policy(settings: TrainSettings, task: Task, device: str) -> Generator:
-    """Torch draws its weights. It then runs as a trained one would."""
+    """A policy with fresh weights, which torch draws. It then runs as a trained one would."""
     network = _on_device(untrained_network(settings, task), device)
     from pcgrl.policies.agents import policy_agent, torch_agent
 

@@ -28,7 +28,7 @@ class Parent(NamedTuple):
         return read_checkpoint(self.file) if self.file else self.folder.read_weights()
 
     def differences_from(self, child: RunSpec) -> str:
-        """The settings that may be why the weights do not fit."""
+        """The settings that differ from the child's and shape the weights, in words."""
         found = setting_differences(vars(self.spec.settings), vars(child.settings), ("game", *_SHAPING))
         sizes = [f"{spec.settings.width}x{spec.settings.height}" for spec in (self.spec, child)]
         if not found and sizes[0] != sizes[1]:
@@ -37,7 +37,7 @@ class Parent(NamedTuple):
 
 
 def parent_folder(name: str) -> RunFolder:
-    """`name` is a run's folder, one of its checkpoints, or a game that has a shipped generator. It need not exist."""
+    """The folder that --init-from names: a run's, a checkpoint's run's, or a shipped generator's. It may not exist."""
     path = Path(name)
     if path.suffix == ".safetensors":
         return RunFolder(path.parent if RunFolder(path.parent).has_settings else path.absolute().parent.parent)
@@ -60,7 +60,7 @@ def _shipped_games() -> list[str]:
 
 
 def inherited_settings(parent: RunSpec, asked: TrainSettings, game: Game) -> dict[str, Any]:
-    """What the child takes unless it is told otherwise: the parent's network, observation, aids, map and controls."""
+    """The settings that a child takes by default: the parent's network, observation, aids, map size and controls."""
     old, given = parent.settings, asked.model_fields_set
     names = {*_SHAPING, *GUARD_SETTINGS, "preset", "rules"}
     if game.name == parent.game.name:

@@ -1,4 +1,4 @@
-"""A run's record of the files that training wrote there. Nothing else says that one of them may be deleted or cut.
+"""A run's record of the files that training wrote. Training deletes or truncates only files that it lists.
 
 Logs grow and checkpoints are replaced all the time, so a ledger of checksums cannot list them. A checkpoint or an event
 file is entered by name before it is written. A text log is entered by its size and checksum when training ends.
@@ -38,9 +38,9 @@ class _Entries(StrictModel):
 
 
 class RunRecord:
-    """Every call reads the file afresh. Only the trainer that holds the run's lock changes it.
+    """Reads the record's file on every call. Only the trainer that holds the run's lock changes it.
 
-    A run may have no record, if it is old or was copied without it. It then lists nothing.
+    A run without that file, such as a partial copy, has an empty record.
     """
 
     def __init__(self, run: Path) -> None:
@@ -62,7 +62,7 @@ class RunRecord:
             self._write([name for name in entries.files if name not in names], logs)
 
     def enter_logs(self, paths: Iterable[Path]) -> None:
-        """As they are now."""
+        """Record each log's present size and checksum."""
         entries = self._read()
         if logs := {self._name(path): _Log.of(_text_of(path)) for path in paths if path.is_file()}:
             self._write(entries.files, entries.logs | logs)
@@ -115,5 +115,5 @@ def new_numbered_folder(parent: Path) -> Path:
 
 
 def _text_of(log: Path) -> bytes:
-    """A byte-order mark and CRLF, as from a spreadsheet or a checkout on Windows, are no edit."""
+    """A log's bytes, without the byte-order mark and CRLFs that a spreadsheet or a Windows checkout may add."""
     return read_bytes(log, MAX_CHECKSUMMED_BYTES).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")

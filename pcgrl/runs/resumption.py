@@ -1,4 +1,4 @@
-"""The run that a command describes: a new one, or the one that its folder already holds."""
+"""From a command's settings to a RunSpec: a new one, or the stored one that the command resumes."""
 
 from pathlib import Path
 from typing import Any
@@ -81,6 +81,7 @@ def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_
 
 
 def _ways_out(folder: Path, named_by_user: bool) -> str:
+    """The advice that follows a refusal to resume."""
     return (
         f"Start a separate run with --experiment-id NAME{' and another --run' if named_by_user else ''}, replace this "
         f"one with --overwrite, or resume it as it is with `{command_line('pcgrl', 'train', '--run', folder)}`."
@@ -88,5 +89,6 @@ def _ways_out(folder: Path, named_by_user: bool) -> str:
 
 
 def _effective(spec: RunSpec) -> dict[str, Any]:
+    """The settings, with the step and solver budgets worked out, so that a default equals its own value."""
     task = spec.task
     return spec.settings.model_dump() | {"max_steps": task.max_steps, "solver_budget": task.solver_budget}

@@ -55,7 +55,7 @@ class Run:
         return (isinstance(self.agent, CompiledPolicy) or self.network is not None) and self.checkpoint != UNTRAINED
 
     def weights(self) -> Weights:
-        """A policy's, in the order that torch gives them."""
+        """The policy's weights, in the order of torch's state dict. Empty for a baseline."""
         if isinstance(self.agent, CompiledPolicy):
             return self.agent.weights
         return self.network.weights() if self.network else {}
@@ -136,7 +136,7 @@ def with_agent(run: Run, agent: str, tries: int | None = None) -> Run:
 
 
 def kept_of(run: Run, which: str | int | tuple[int, int]) -> list[Path]:
-    """The run's numbered checkpoints that `--checkpoints` means."""
+    """The files of the run's numbered checkpoints that `--checkpoints` chooses."""
     if run.checkpoint not in ("latest", "previous"):
         raise InputError(
             "--checkpoints takes the numbered checkpoints of a run trained with --keep-every, "

@@ -20,7 +20,7 @@ log = logging.getLogger("pcgrl")
 
 
 class ScoreLog:
-    """Each row starts with `frames` and `seconds`. An empty cell is NaN. A last line with no end is half written."""
+    """One of those files. Rows start with `frames` and `seconds`, and an empty cell is NaN."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -28,7 +28,7 @@ class ScoreLog:
         self.waiting = path.with_name(f".pcgrl-waiting-{path.name}")
 
     def rows(self) -> list[LogRow]:
-        """Empty if there is no such file yet. Raises InputError for a damaged one."""
+        """The complete rows, or none if the file does not exist yet. Raises InputError if it is damaged."""
         texts = [read_text(path, MAX_LOG_BYTES) for path in (self.path, self.waiting) if path.exists()]
         lines = [_cells(line) for text in texts for line in text.split("\n")[:-1] if line]
         try:
@@ -40,7 +40,7 @@ class ScoreLog:
         return rows
 
     def can_be_continued(self) -> bool:
-        """Whether rows can be added: its header, which may be only half written, starts as training's does."""
+        """Whether the header, which may be only half written, starts as training's does."""
         start = b"frames,seconds,"
         try:
             with self.path.open("rb") as file:
@@ -59,7 +59,7 @@ class ScoreLog:
             return 0
 
     def append(self, row: Mapping[str, float]) -> None:
-        """The first row sets the columns."""
+        """Add a row. The first row's keys become the columns."""
         with writing(self.path):
             columns = self._columns()
             lines = [] if columns else [list(row)]
@@ -72,7 +72,7 @@ class ScoreLog:
                     file.write(text)
 
     def sync(self) -> None:
-        """Put the rows on disk."""
+        """Flush the rows to disk."""
         if not self.path.exists():
             return
         with writing(self.path):
@@ -89,7 +89,7 @@ class ScoreLog:
         return []
 
     def _add(self, text: bytes) -> bool:
-        """Add the waiting lines and then `text` to the log. False if that is locked."""
+        """Append the waiting lines and then `text` to the log. Returns False if another program has locked it."""
         try:
             file = self.path.open("ab")
         except PermissionError:
@@ -140,6 +140,6 @@ def _text(column: str, value: float) -> str:
 
 
 def _frames_of(line: bytes) -> int:
-    """0 for the header."""
+    """The first cell of a row, or 0 for the header."""
     first = line.partition(b",")[0]
     return int(first) if first.isdigit() else 0

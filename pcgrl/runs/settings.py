@@ -53,7 +53,7 @@ def check_score(name: object) -> str:
 
 
 def _named_scores(value: Any) -> dict[str, Any]:
-    """A number alone is the on-target share."""
+    """Parse --stop-at. A number without a score's name stands for on_target."""
     if not isinstance(value, Mapping):
         value = parse_named([item if "=" in str(item) else f"on_target={item}" for item in as_list(value)])
     return {check_score(name): least for name, least in value.items()}
@@ -76,7 +76,7 @@ def has_reached(scores: Mapping[str, float], stop_at: Mapping[str, float]) -> bo
 
 
 class TrainingEnvSettings(EnvSettings):
-    """The env as training has it: with the aids on by default, a curriculum, and a reward of its own."""
+    """The env's settings in training, which has the aids on by default, a curriculum, and its own reward."""
 
     observation: ObservationKind | None = Field(  # type: ignore[assignment]
         None, description="What the agent sees: tiles, hints or lookahead. By default hints with the guard."
@@ -165,7 +165,7 @@ class ScheduleSettings(StrictModel):
 
 
 class TrainSettings(PpoSettings, ScheduleSettings, NetworkSettings, TrainingEnvSettings):
-    """All the parts under the flat names that flags, files and keywords use. `defaults.complete` fills in None."""
+    """Every setting of `train`, by the names that flags, files and keywords use. `defaults.complete` fills in None."""
 
     preset: Literal["paper"] | None = Field(None, description="paper: the published set-up, for comparison.")
     experiment_id: ExperimentId = Field("0", description="Ends the run folder's name, to tell experiments apart.")
@@ -179,7 +179,7 @@ def setting_differences(stored: Mapping[str, Any], asked: Mapping[str, Any], nam
 
 
 def canonical_names(values: Mapping[str, Any]) -> dict[str, Any]:
-    """With aliases and dashed names replaced by the settings' own."""
+    """The same values, with aliases and dashed names replaced by the settings' own names."""
     named: dict[str, Any] = {}
     for key, value in values.items():
         name = key.replace("-", "_")
@@ -195,7 +195,7 @@ def canonical_names(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_settings_file(path: Path) -> dict[str, Any]:
-    """From a TOML or JSON table of settings, or from a run's settings.json or its folder."""
+    """Read settings from a TOML or JSON table, from a run's settings.json, or from a run's folder."""
     path = path / "settings.json" if path.is_dir() else path
     table = read_table(path)
     # Only a run's own file has `given`. Any other names just some settings, and leaves the rest to today's defaults.
@@ -213,7 +213,7 @@ def read_settings_file(path: Path) -> dict[str, Any]:
 
 
 def with_paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
-    """A file in `folder` names a game's file, a dataset, a run or examples from where it lies itself."""
+    """Resolve the paths of a game, a dataset, a parent run and examples, which a settings file gives from `folder`."""
     values = dict(values)
     for name, ending in (("game", ".toml"), ("pretrain", ""), ("init_from", "")):
         path = values.get(name)

@@ -24,7 +24,7 @@ _MAY_BE_UNSET = {
 
 
 class RunSpec(NamedTuple):
-    """All that defines a run."""
+    """Everything that defines a run."""
 
     settings: TrainSettings
     game: Game
@@ -41,7 +41,7 @@ class RunSpec(NamedTuple):
 
     @classmethod
     def from_table(cls, table: dict[str, Any], path: Path) -> "RunSpec":
-        """`table` is what `RunFolder.read_table` found in the file `path`. No setting is left to today's defaults."""
+        """Parse what `RunFolder.read_table` found in the file `path`. Every setting must have a value."""
         game, settings = parse_game(table["game"], path), TrainSettings.parse(table["settings"], path)
         for name in TrainSettings.model_fields:
             if name not in table["settings"] or (getattr(settings, name) is None and name not in _MAY_BE_UNSET):

@@ -16,7 +16,7 @@ UserCallback = BaseCallback | Callable[[dict[str, Any], dict[str, Any]], bool]
 
 
 def as_callbacks(callbacks: UserCallback | Sequence[UserCallback] | None) -> list[BaseCallback]:
-    """From one callback or several. As in stable-baselines3, a function of (locals, globals) is one too."""
+    """A list from one callback or several. As in stable-baselines3, a function of (locals, globals) counts as one."""
     listed = [] if callbacks is None else as_list(callbacks)
     for callback in listed:
         if isinstance(callback, type) or not (isinstance(callback, BaseCallback) or callable(callback)):
@@ -27,7 +27,7 @@ def as_callbacks(callbacks: UserCallback | Sequence[UserCallback] | None) -> lis
 
 
 class Callbacks(CallbackList):
-    """Once one returns False, none sees a later step. The update is still finished, so that it can be saved."""
+    """The user's callbacks. Once one returns False none is called again, but the update is finished and saved."""
 
     def __init__(self, callbacks: list[BaseCallback], after_step: Callable[[], None]) -> None:
         super().__init__(callbacks)
@@ -46,7 +46,7 @@ class Callbacks(CallbackList):
         self.logger.dump(self.model.num_timesteps)
 
     def exclude_recorded(self) -> None:
-        """PPO's figures stay in the logger for callbacks to read. Training logs them itself."""
+        """Keep PPO's statistics readable for callbacks, but out of TensorBoard, where training writes them itself."""
         self.logger.name_to_excluded.update(dict.fromkeys(self.logger.name_to_value, ("tensorboard",)))
 
     def _on_step(self) -> bool:

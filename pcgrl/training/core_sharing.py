@@ -27,7 +27,7 @@ TOLERATED_SHORTFALL = 0.25
 
 @contextmanager
 def sharing_cores(threads: int) -> Iterator[None]:
-    """Does nothing for one thread, or if the user has said how OpenMP should wait."""
+    """Inside this block, idle threads spin only on a quiet machine. A user's own OpenMP variables are respected."""
     runtime = None if threads == 1 or any(name in os.environ for name in USERS_VARIABLES) else _openmp_runtime()
     with ExitStack() as stack:
         # LLVM's and Intel's runtimes, which torch has on macOS and Windows, can simply be told.
@@ -40,7 +40,7 @@ def sharing_cores(threads: int) -> Iterator[None]:
 
 
 def _openmp_runtime() -> ctypes.CDLL | None:
-    """Elsewhere than on Windows, a library's handle also finds the functions of those that it was linked with."""
+    """The OpenMP library that torch uses. Except on Windows, torch's own handle also finds its functions."""
     with suppress(OSError):
         return ctypes.CDLL("libiomp5md.dll" if shell.on_windows() else torch._C.__file__)
     return None
@@ -48,7 +48,7 @@ def _openmp_runtime() -> ctypes.CDLL | None:
 
 @contextmanager
 def in_a_thread(work: Any, *arguments: object) -> Iterator[None]:
-    """`work` gets an event first, and returns once that is set."""
+    """Run `work(ended, *arguments)` in a thread during this block. It must return once the event `ended` is set."""
     ended = threading.Event()
     thread = threading.Thread(target=work, args=(ended, *arguments), daemon=True)
     thread.start()
@@ -70,9 +70,9 @@ def _follow_the_load(ended: threading.Event, runtime: ctypes.CDLL, threads: int)
 
 
 def _forbid_spinning(ended: threading.Event, runtime: ctypes.CDLL) -> None:
-    """GNU's runtime hardly spins while it has more threads than there are cores, as its manual says of GOMP_SPINCOUNT.
+    """Start more OpenMP threads than there are cores, with nothing to do. They sleep until this thread ends.
 
-    So this starts that many, with nothing to do. They sleep until the thread that started them ends.
+    GNU's runtime hardly spins while it has that many, as its manual says of GOMP_SPINCOUNT.
     """
     runtime.GOMP_parallel(runtime.omp_get_thread_num, None, (os.cpu_count() or 1) + 1, 0)
     ended.wait()
@@ -86,7 +86,7 @@ def _free_cores(ended: threading.Event) -> float:
 
 
 def _idle_seconds() -> float:
-    """Summed over the cores that this process may use. Where Linux does not say, none ever counts as idle."""
+    """The idle time of the cores that this process may use. It is always 0 without Linux's /proc/stat."""
     with suppress(OSError, AttributeError, ValueError):
         ours = {f"cpu{number}" for number in os.sched_getaffinity(0)}
         rows = (line.split() for line in Path("/proc/stat").read_text().splitlines())

@@ -56,7 +56,7 @@ class AlpGmm:
         self.state["unfitted"] += len(rows)
 
     def refit(self) -> None:
-        """Called between rollouts. Does nothing until enough new episodes have ended."""
+        """Fit the mixture again, once enough new episodes have ended. It is called between rollouts."""
         from sklearn.mixture import GaussianMixture
 
         if self.state["unfitted"][0] < FIT_EPISODES:
@@ -73,7 +73,7 @@ class AlpGmm:
         self.state |= {"means": best.means_, "covariances": best.covariances_, "unfitted": np.zeros(1, np.int64)}
 
     def chooses(self, count: int) -> np.ndarray:
-        """Which of `count` new episodes get their targets from `draw`. The rest keep the usual mix."""
+        """A mask of the `count` new episodes that get their targets from `draw`. The others keep the env's targets."""
         return (np.random.random(count) >= UNIFORM_SHARE) & (len(self.state["means"]) > 0)
 
     def draw(self, count: int) -> dict[str, np.ndarray]:

@@ -28,14 +28,14 @@ class Dataset(NamedTuple):
 
 
 class Demonstrations(NamedTuple):
-    """Every step of a dataset, along the first axis."""
+    """The observation and the action of every step of a dataset, along the first axis."""
 
     observations: Observation
     actions: np.ndarray
 
 
 def describe(task: Task) -> dict[str, Any]:
-    """What the actions and observations of a dataset mean."""
+    """The metadata that says what a dataset's actions and observations mean."""
     return {
         "format_version": DATASET_FORMAT_VERSION,
         "game": task.game.name,
@@ -50,7 +50,7 @@ def describe(task: Task) -> dict[str, Any]:
 
 
 def open_dataset(folder: Path, task: Task) -> Dataset:
-    """The dataset in `folder`, if a policy for `task` can learn from it. It may show more than that policy sees."""
+    """Check that a policy for `task` can learn from the dataset in `folder`, which may hold extra planes."""
     require_package("Minari", "--pretrain")
     if task.game.simulator:
         raise InputError(f"{task.game.name} runs in an outside simulator, for which there are no datasets to clone.")
@@ -88,7 +88,7 @@ def open_dataset(folder: Path, task: Task) -> Dataset:
 
 
 def _described_by_env(metadata: dict[str, Any], folder: Path) -> dict[str, Any] | None:
-    """`describe` of the env that the metadata names, if that is ours. Only its keywords are read, and nothing is run.
+    """Work out `describe` from the dataset's env spec, if that names pcgrl's env. Nothing that it names is run.
 
     `minari.combine_datasets` keeps the env of its parts and drops the rest of their metadata.
     """
@@ -107,7 +107,7 @@ def _described_by_env(metadata: dict[str, Any], folder: Path) -> dict[str, Any] 
 
 
 def read_demonstrations(dataset: Dataset, task: Task) -> Demonstrations:
-    """All its steps. They are read with h5py, since Minari's loader may make the env that it names, which runs code."""
+    """Read every step with h5py. Minari's loader may make the env that a dataset names, which runs code."""
     import h5py
 
     parts = observation_space(task)

@@ -1,4 +1,4 @@
-"""A trained policy in other tools' formats."""
+"""`pcgrl.export`: a trained policy as a stable-baselines3 .zip, or as ONNX."""
 
 import io
 import logging
@@ -62,7 +62,7 @@ def export(
 
 
 def _as_sb3(run: Run, network: Network) -> bytes:
-    """It has the run's PPO settings, with the learning rate that the run started at."""
+    """The bytes of a PPO .zip, with the run's PPO settings and the learning rate that it started at."""
     env, policy = EngineVecEnv(make_engine(run.task, 1)), policy_arguments(run.settings, run.task.game)
     # It warns that a minibatch does not fit the rollout of this one env, which is not saved.
     with warnings.catch_warnings(action="ignore"), seeded_globals(0):

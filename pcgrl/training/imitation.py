@@ -20,7 +20,7 @@ log = logging.getLogger("pcgrl")
 def clone(
     network: Network, demonstrations: Demonstrations, settings: TrainSettings, stop: StopRequest, progress: bool
 ) -> None:
-    """Raises the likelihood of the recorded actions. The critic is left to PPO, whose reward is its own."""
+    """Train the network to predict the recorded actions. The critic is left to PPO, which has its own reward."""
     device, count, epochs = network.device, len(demonstrations.actions), settings.pretrain_epochs
     optimizer, random = torch.optim.Adam(network.parameters()), np.random.default_rng(settings.seed)
     network.train()

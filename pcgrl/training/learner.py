@@ -29,7 +29,7 @@ MAX_SOUND_ENT_COEF = 1e6
 
 
 def _stretched(task: Task, stretch: float) -> Task:
-    """With the top of the headline control's range multiplied, up to its bound. Only training's episodes have this."""
+    """The task for training's episodes, with the top of the headline control's range multiplied by `stretch`."""
     if stretch == 1:
         return task
     if not (names := headline_task(task).controls):
@@ -41,12 +41,12 @@ def _stretched(task: Task, stretch: float) -> Task:
 
 
 def _shortened(task: Task, share: float) -> Task:
-    """A policy that has done what it can idles for the rest of its budget, and learns nothing from those frames."""
+    """The task with a share of its step budget. A policy that has done what it can only idles after that."""
     return task if share == 1 else task.changed(max_steps=math.ceil(task.max_steps * share))
 
 
 class Learner:
-    """`settings` must be complete. Seeds the global random streams, which PPO and plugins draw from."""
+    """PPO with its envs, built from complete settings. Making one seeds the global random streams."""
 
     def __init__(self, settings: TrainSettings, task: Task, device: torch.device) -> None:
         assert settings.n_envs and settings.n_steps and settings.batch_size and settings.frames
@@ -86,7 +86,7 @@ class Learner:
         model.collect_rollouts(self.env, callback, model.rollout_buffer, model.n_steps)
 
     def learn(self) -> dict[str, float]:
-        """Update the network from that rollout. Returns PPO's figures."""
+        """Update the network from the last rollout, and return PPO's statistics."""
         model = self.model
         model.logger.name_to_value.clear()
         model.logger.name_to_excluded.clear()
@@ -109,7 +109,7 @@ class Learner:
         return {name.removeprefix("train/"): float(value) for name, value in model.logger.name_to_value.items()}
 
     def _divergence(self) -> PcgrlError:
-        """Rewards are checked as they come, so the cause lies elsewhere."""
+        """The error for weights that are no longer finite. Rewards are not the cause, since each is checked."""
         settings = self._settings
         if (settings.ent_coef or 0) > MAX_SOUND_ENT_COEF:
             cause = f"--ent-coef {settings.ent_coef:g} makes the loss overflow. It is usually below 0.1"
@@ -123,10 +123,10 @@ class Learner:
         return PcgrlError(f"Training diverged by frame {self.frames:,}: {cause}.")
 
     def save(self) -> Arrays:
-        """A copy of all that an exact resume needs. Call it between updates."""
+        """A copy of the state that an exact resume needs. Call it between updates."""
         model = self.model
         arrays = random_states.save(model.device) | self.env.save()
-        # Its third and fourth entries belong to NumPy's stream.
+        # The two counters of NumPy's random stream follow PPO's own.
         arrays["counters"] = np.array([model.num_timesteps, model._n_updates, *arrays.pop("counters")], np.int64)
         arrays["episode_starts"] = np.asarray(model._last_episode_starts, bool)
         for index, moments in model.policy.optimizer.state_dict()["state"].items():
@@ -134,7 +134,7 @@ class Learner:
         return {name: array.copy() for name, array in arrays.items()} | prefixed("policy", self.network.weights())
 
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
-        """Raises ValueError or KeyError for arrays that do not fit."""
+        """Load what `save` returned. Raises ValueError or KeyError for arrays that do not fit."""
         model, optimizer = self.model, self.model.policy.optimizer
         self.network.load_weights(without_prefix("policy", arrays))
         moments = {}

@@ -17,7 +17,7 @@ from pcgrl.runs.score_logs import ScoreLog
 
 
 class RunLogs:
-    """Making it cuts the logs back to the checkpoint that training goes on from, so no step is missing or doubled."""
+    """Writes a run's logs. It first cuts them back to the checkpoint being resumed, so that no step is doubled."""
 
     def __init__(self, folder: RunFolder, frames: int, event_sizes: Mapping[str, int]) -> None:
         self._tables, self._events = (folder.training_log, folder.evaluation_log), folder.events
@@ -27,7 +27,7 @@ class RunLogs:
         self._events.start(frames)
 
     def row(self, table: ScoreLog, frames: int, groups: Mapping[str, Mapping[str, float]]) -> None:
-        """One row of a CSV file. In TensorBoard, each value is tagged with its group."""
+        """Add one row to a CSV file. In TensorBoard, each value is tagged with its group."""
         table.append({"frames": frames} | {name: value for group in groups.values() for name, value in group.items()})
         scalars = [
             Summary.Value(tag=f"{prefix}/{name}", simple_value=value)
@@ -44,11 +44,11 @@ class RunLogs:
         self._events.add_summary(Summary(value=[Summary.Value(tag=tag, image=encoded)]), frames)
 
     def text(self, tag: str, frames: int, text: str) -> None:
-        """Indented, so that TensorBoard's Markdown shows it as it is."""
+        """Add text to TensorBoard, indented so that it is not read as Markdown."""
         self._events.add_summary(summaries.text(tag, "\n".join(f"    {line}" for line in text.splitlines())), frames)
 
     def sync(self) -> None:
-        """Put everything on disk, ahead of a checkpoint."""
+        """Flush the logs to disk. It is called before each checkpoint."""
         for table in self._tables:
             table.sync()
         self._events.sync()
@@ -62,7 +62,7 @@ class BoardOutput(TensorBoardOutputFormat):
 
 
 class _RunSummaryWriter(SummaryWriter):
-    """A second event file in the folder would stop TensorBoard from following the first."""
+    """Writes into the run's event file, since a second file would stop TensorBoard from following the first."""
 
     def __init__(self, events: EventLog) -> None:
         self._events = events

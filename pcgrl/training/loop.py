@@ -43,7 +43,7 @@ log = logging.getLogger("pcgrl")
 
 
 class TrainingRecord(BaseModel):
-    """What a checkpoint says besides its arrays."""
+    """The progress of training, which a checkpoint stores as JSON beside its arrays."""
 
     frames: int = 0
     seconds: float = 0
@@ -51,7 +51,7 @@ class TrainingRecord(BaseModel):
     best_frames: int = 0
     best_score: float = -1
     scores: dict[str, float] = {}
-    """Of the last evaluation."""
+    """The scores of the last evaluation."""
     event_sizes: dict[str, int] = {}
 
 
@@ -96,7 +96,7 @@ class TrainingLoop:
     def run(
         self, progress: bool, render: bool, demonstrations: Demonstrations | None, pause_at: float = math.inf
     ) -> None:
-        """A new run first clones `demonstrations`. The first evaluation from frame `pause_at` on ends this call early."""
+        """Train to the end, or to the first evaluation from frame `pause_at`. A new run first clones `demonstrations`."""
         learner, path = self._learner, self._folder.path
         if self._resumed_from:
             self._folder.checkpoints.rewind(self._resumed_from, has_best=bool(self._best))
@@ -148,7 +148,7 @@ class TrainingLoop:
         self._report_end()
 
     def _evaluate_and_save(self, pause_at: float) -> bool:
-        """Do whichever is due. Returns whether training ends here."""
+        """Evaluate and save, if either is due. Returns whether training ends here."""
         learner, settings = self._learner, self._settings
         if self._is_due(self._record.evaluated_at, settings.eval_every):
             self._evaluate()
@@ -169,17 +169,17 @@ class TrainingLoop:
         learner, task, started = self._learner, self._task, time.monotonic()
         learner.collect(self._callbacks)
         self._callbacks.dump()
-        figures = learner.learn()
+        statistics = learner.learn()
         self._callbacks.exclude_recorded()
         # The scores have a loss too.
-        figures["ppo_loss"] = figures.pop("loss")
+        statistics["ppo_loss"] = statistics.pop("loss")
         rate = learner.frames_per_update / (time.monotonic() - started)
         scores = mean_scores(learner.env.recent, task)
         timing = {"seconds": time.monotonic() - self._clock_zero, "fps": rate}
         self._logs.row(
             self._folder.training_log,
             learner.frames,
-            {"time": timing, "rollout": scores, "train": dict(sorted(figures.items()))},
+            {"time": timing, "rollout": scores, "train": dict(sorted(statistics.items()))},
         )
         self._remember()
         return f"{learner.frames:,} frames, {rate:,.0f}/s. Last episodes: {_summary(scores)}"
@@ -209,6 +209,7 @@ class TrainingLoop:
         log.info("Evaluation at frame %s: %s%s", f"{frames:,}", _summary(scores), " (best)" if is_best else "")
 
     def _remember(self) -> None:
+        """Copy the state after a whole update or evaluation, for `_save` to write."""
         record = self._record
         record.frames, record.seconds = self._learner.frames, time.monotonic() - self._clock_zero
         record.event_sizes = self._folder.events.sizes()

@@ -17,13 +17,13 @@ from pcgrl.training.optimizers import make_optimizer
 
 
 def policy_arguments(settings: TrainSettings, game: Game) -> dict[str, Any]:
-    """Plain data, so that an exported .zip holds no pickled network."""
+    """The keywords of `NetworkPolicy`. They are plain data, so an exported .zip holds no pickled network."""
     tables = {"settings": settings.model_dump(mode="json"), "game": game.model_dump(mode="json")}
     return {"format_version": RUN_FORMAT_VERSION, **tables}
 
 
 def ppo_arguments(settings: PpoSettings) -> dict[str, Any]:
-    """The keywords of stable-baselines3's PPO. The number of envs is its env's."""
+    """The keywords of stable-baselines3's PPO, which takes `n_envs` from its env."""
     return {name: getattr(settings, name) for name in PpoSettings.model_fields if name != "n_envs"}
 
 
@@ -32,12 +32,12 @@ def _sample(probabilities: Tensor) -> Tensor:
 
 
 def _of_actions(log_probabilities: Tensor, actions: Tensor) -> Tensor:
-    """An action of several choices has the sum of theirs."""
+    """The log-probability of each action. For an action made of several choices, it is the sum of theirs."""
     return log_probabilities.gather(-1, actions[..., None]).flatten(1).sum(1)
 
 
 class NetworkPolicy(BasePolicy):
-    """Works on log-probabilities directly: torch.distributions would cost as much as the network does.
+    """An actor-critic policy that works on log-probabilities, since torch.distributions would double its time.
 
     Exported .zip files name this class by its module, so it has to stay importable from here.
     """

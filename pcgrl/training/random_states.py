@@ -33,7 +33,7 @@ def save(device: torch.device) -> Arrays:
 
 
 def restore(arrays: Mapping[str, np.ndarray], device: torch.device) -> None:
-    """A stream that the checkpoint lacks, as when it was written on another kind of device, is left as it is."""
+    """Set the streams. One that the checkpoint lacks, such as another device's, is left as it is."""
     position, has_gauss = arrays["counters"].tolist()
     np.random.set_state(
         ("MT19937", arrays["rng.numpy"].astype(np.uint32), position, has_gauss, float(arrays["rng.gauss"][0]))

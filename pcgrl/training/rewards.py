@@ -29,7 +29,7 @@ def linear_reward(step: Transition, success_bonus: float) -> np.ndarray:
 
 
 class Reward:
-    """The reward that a run's settings name. Whatever goes wrong in it becomes one message with its name."""
+    """Calls the reward that a run's settings name. Any failure becomes one InputError that names the reward."""
 
     def __init__(self, settings: TrainSettings, task: Task) -> None:
         self._name = str(settings.reward)
@@ -56,7 +56,7 @@ class Reward:
         return rewards
 
     def save(self) -> Arrays:
-        """Its `state_dict()`, or else its attributes: arrays as they are, and plain data as JSON."""
+        """The reward's `state_dict()`, or else its attributes: arrays as they are, and plain data as JSON."""
         arrays, tensors, plain = {}, {}, {}
         for name, value in self._state().items():
             if isinstance(value, torch.Tensor):
@@ -112,7 +112,7 @@ def _as_array(value: Any) -> Any:
 
 
 def _survives_json(value: object) -> bool:
-    """Whether it comes back from JSON with the same types."""
+    """Whether the value comes back from JSON with the same types."""
     if type(value) is dict:
         return all(type(key) is str and _survives_json(item) for key, item in value.items())
     if type(value) is list:

@@ -1,4 +1,4 @@
-"""`pcgrl.train`: from a command to a folder and the run that belongs in it."""
+"""`pcgrl.train`: finds the run's folder, checks its settings, and starts or resumes training."""
 
 import logging
 import math
@@ -63,7 +63,7 @@ def run_training(
     stop: StopRequest | None = None,
     pause_at: float = math.inf,
 ) -> Path:
-    """A sweep brings its own `stop`, and pauses runs to see which are worth going on with."""
+    """`train`, with the settings as one dict. A sweep also passes its own `stop`, and `pause_at` to prune trials."""
     parsed, callback_list = TrainSettings.parse(given), as_callbacks(callbacks)
     folder = RunFolder(as_path(run, "run") if run is not None else default_folder(new_spec(given)))
     _check_folder(folder, parsed, overwrite)
@@ -134,7 +134,7 @@ def _start_from_parent(spec: RunSpec, learner: Learner) -> RunSpec:
 
 
 def _check_folder(folder: RunFolder, asked: TrainSettings, overwrite: bool) -> None:
-    """The refusals that need no lock, and so leave the folder exactly as it was."""
+    """The checks that need no lock, so that a refusal leaves the folder exactly as it was."""
     path = folder.path
     if folder.has_settings and not overwrite:
         folder.read_table()

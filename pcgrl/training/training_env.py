@@ -23,7 +23,7 @@ CHANGES_PER_BUDGET, KEPT_AFTER_SUCCESS = 1, 0.5
 
 
 class TrainingEnv(EngineVecEnv):
-    """Budgets are part of the task and of the observation, so their end is terminal and needs no bootstrapping."""
+    """An episode whose budget runs out counts as terminated, not truncated, since the policy sees its budget."""
 
     def __init__(self, engine: Engine, settings: TrainSettings) -> None:
         super().__init__(engine)

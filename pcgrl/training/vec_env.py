@@ -38,7 +38,7 @@ def make_sb3_vec_env(id: str, n_envs: int = 1, *, seed: int | None = None, **env
 
 
 class _OneLevel:
-    """What `get_attr`, `set_attr` and `env_method` reach, in the place of one Gymnasium env."""
+    """Stands in for one Gymnasium env in `get_attr`, `set_attr` and `env_method`."""
 
     def __init__(self, engine: Engine, index: int, render_mode: str | None) -> None:
         self._engine, self._index, self.render_mode = engine, index, render_mode
@@ -149,7 +149,7 @@ class EngineVecEnv(VecEnv):
         return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        """It reports episodes as a Monitor does, which `evaluate_policy` asks about."""
+        """True for Monitor, since this env reports episodes as one does and `evaluate_policy` asks."""
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
 

@@ -15,7 +15,7 @@ class Baseline(NamedTuple):
 
 
 def baseline_rows(found: Sequence[tuple[Scored, str]]) -> list[Baseline]:
-    """`found` pairs each evaluation with the trial in whose folder it lies, or with ""."""
+    """Group baselines' evaluations into rows. `found` pairs each with the name of the trial that holds it, or ""."""
     groups: dict[str, tuple[dict[str, Any], dict[str, Scored]]] = {}
     for one, owner in found:
         details = one.terms | {"tries": one.tries}
@@ -34,12 +34,13 @@ def baseline_rows(found: Sequence[tuple[Scored, str]]) -> list[Baseline]:
 
 
 def _same_table(first: Scored, second: Scored) -> bool:
-    """Each case of a suite is ranked by itself."""
+    """Whether two evaluations are ranked together. Each case of a suite has its own ranking."""
     suite = first.terms["suite"]
     return not suite or suite != second.terms["suite"] or first.case == second.case
 
 
 def _difference(details: dict[str, Any], rivals: Sequence[dict[str, Any]]) -> str:
+    """The words in brackets that tell a baseline from the other rows of the same agent."""
     varied = [term for term, value in details.items() if any(other[term] != value for other in rivals)]
     if "of" in varied and details["of"] and sum(other["of"] == details["of"] for other in rivals) == 1:
         return f" ({details['of']})"

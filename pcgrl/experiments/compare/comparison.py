@@ -34,7 +34,7 @@ log = logging.getLogger("pcgrl")
 
 class Comparison(NamedTuple):
     rows: list[dict[str, Any]]
-    """Those of table.csv. For sweeps alone they hold no CPU time, so that a sweep's table repeats exactly."""
+    """The rows of table.csv. If only sweeps are compared they hold no CPU time, so that the table repeats exactly."""
     timed_rows: list[dict[str, Any]]
     left_out: dict[Path, str]
 
@@ -112,7 +112,7 @@ def _default_folder(given: Sequence[PathLike], results: Results) -> Path:
 
 
 def _figures(results: Results, rows: Sequence[dict[str, Any]], score: str) -> dict[str, Figure]:
-    """Those that there is data for. The curves and settings go by a suite's first case."""
+    """The figures for which there is data. The curves and the settings use a suite's first case."""
     first = next(iter(results.by_case().values()))
     with_curves = [
         trial for trial in ranked_trials(first, score) if any(run.curve and score in run.curve[0] for run in trial.runs)
@@ -173,7 +173,7 @@ def _runs_table(results: Results, rows: Sequence[dict[str, Any]]) -> str:
 
 
 def _best_settings(run: RunResult) -> dict[str, Any]:
-    """Only those that were chosen, so that the defaults still follow a flag that overrides one of them."""
+    """The contents of best.json. It has only the settings that the user chose, so the rest stay defaults."""
     name = run.game.get("name")
     settings = {key: value for key, value in run.settings.items() if key in run.given and key not in INCIDENTAL}
     table = {"format_version": RUN_FORMAT_VERSION, "settings": settings | {"game": name}}
@@ -184,7 +184,7 @@ def _best_settings(run: RunResult) -> dict[str, Any]:
 
 
 def _sources(results: Results) -> list[Path]:
-    """All that the comparison was made from, so that it can be made again. No weights."""
+    """The files that the comparison was made from, so that it can be made again. Weights are left out."""
     sources = [sweep / MANIFEST for sweep in results.sweeps]
     for run in results.runs:
         files = RunFolder(run.folder)

@@ -1,4 +1,4 @@
-"""What makes a comparison unfair, and its terms in words."""
+"""Warnings about what makes a comparison unfair, and a description of how its runs were evaluated."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -49,7 +49,7 @@ def fairness_warnings(results: Results) -> list[str]:
 
 
 def terms_in_words(results: Results) -> str:
-    """Of the evaluation that most runs had."""
+    """A sentence that describes the evaluation which most runs had."""
     scored = [run.scored for run in results.runs if run.scored] or [row.scored[0] for row in results.baselines]
     key, count = Counter(one.key for one in scored).most_common(1)[0]
     first = next(one for one in scored if one.key == key)

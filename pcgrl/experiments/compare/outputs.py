@@ -38,7 +38,7 @@ def archive_of(files: Mapping[str, bytes | str], sources: Sequence[Path]) -> byt
 
 
 def names_in_archive(paths: Sequence[PurePath]) -> list[str]:
-    """Each absolute path below the folder that all share. On several Windows drives, each drive becomes a folder."""
+    """Each path's name in the zip, relative to the folder that all share. Windows drives become folders."""
     parts = [(re.sub(r"\W+", "_", path.drive), *path.parts[1:]) for path in paths]
     shared = len(os.path.commonprefix([own[:-1] for own in parts]))  # noqa: RUF071 (it is given parts)
     return ["/".join(("runs", *own[shared:])) for own in parts]

@@ -24,7 +24,7 @@ MAX_BARS = 30
 
 
 def aligned_curves(trial: TrialResult, across: str, score: str) -> tuple[np.ndarray, np.ndarray]:
-    """Points along `across`, and each seed's score at them, where every seed has one.
+    """The seeds' learning curves on shared points: (points,) along the column `across`, and (seeds, points) scores.
 
     Between two evaluations the score is interpolated. A run that has finished keeps its last.
     """
@@ -45,7 +45,7 @@ def aligned_curves(trial: TrialResult, across: str, score: str) -> tuple[np.ndar
 
 
 def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Baseline], across: str, score: str) -> Figure:
-    """The best trials have colours and bands, and any others are grey."""
+    """Learning curves. The best trials have colours and confidence bands, and any others are grey."""
     figure = Figure((8, 4), layout="constrained")
     axes = figure.subplots()
     for rank, trial in enumerate(ranked):
@@ -141,7 +141,7 @@ def _setting_panel(axes: Axes, name: str, trials: Sequence[TrialResult], score: 
 
 
 def _number_axis(axes: Axes, values: Sequence[float], texts: Sequence[str]) -> None:
-    """Logarithmic over a factor of ten or more. The values themselves are the ticks, where they have room."""
+    """Set up a numeric x axis. It is logarithmic if the values span a factor of ten, and has them as ticks."""
     spots = np.sort(values)
     if 0 < 10 * spots[0] <= spots[-1]:
         axes.set_xscale("log")
@@ -159,6 +159,6 @@ def _scores(trial: TrialResult, score: str) -> list[float]:
 
 
 def _wrapped_label(text: str, width: int) -> str:
-    """Wrapped to this width. Matplotlib would leave a label that starts with an underscore out of the legend."""
+    """Wrap a label. A leading underscore gets a space before it, or Matplotlib's legend would leave it out."""
     lines = textwrap.fill(one_line(text), width, max_lines=4, placeholder="...")
     return f" {lines}" if lines.startswith("_") else lines

@@ -15,7 +15,7 @@ _READ_SCORES = ("on_target", "exact", "playable", "diversity")
 
 
 def mean_and_interval(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Of scores from 0 to 1, over the first axis: the mean, and the ends of its interval by Student's t.
+    """The mean of scores from 0 to 1 over the first axis, and the ends of its interval by Student's t.
 
     A bootstrap of three seeds would only give their range, which holds the true mean three times in four.
     """
@@ -33,7 +33,7 @@ def ranked_trials(results: Results, score: str) -> list[TrialResult]:
 
 
 def ranking(results: Results, score: str) -> list[dict[str, Any]]:
-    """Best first. A suite with several cases has one such ranking after another."""
+    """The table's rows, best first. A suite with several cases has one ranking after another."""
     return [row | {"case": case or None} for case, own in results.by_case().items() for row in _ranked(own, score)]
 
 
@@ -49,7 +49,7 @@ def _ranked(results: Results, score: str) -> list[dict[str, Any]]:
 
 
 def for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Fewer columns, under headings for people."""
+    """The rows with fewer columns and readable headings, for the terminal, Markdown, LaTeX and HTML."""
     costs = [name for name in ("measurements", "cpu_ms") if any(row[name] is not None for row in rows)]
     shown, has_frames = [], any(row["frames"] for row in rows)
     for row in rows:
@@ -115,11 +115,11 @@ def _row(name: str, kind: str, scored: Sequence[Scored], score: str) -> dict[str
 
 
 def _mean_cost(costs: Sequence[float | None]) -> float | None:
-    """Unknown unless every seed has it."""
+    """The mean over seeds. None unless every seed has the cost."""
     known = [cost for cost in costs if cost is not None]
     return round(sum(known) / len(known), 3) if known and len(known) == len(costs) else None
 
 
 def _order(row: dict[str, Any], score: str) -> tuple[Any, ...]:
-    """Ties go to the other scores, in their order."""
+    """A row's sort key. Ties are broken by the other scores, in their order."""
     return *(1 if row[name] is None else -row[name] for name in (score, *COMPARED_SCORES)), row["trial"]

@@ -20,7 +20,7 @@ def html_report(
     files: Mapping[str, bytes | str],
     best: Mapping[str, Any] | None,
 ) -> str:
-    """`files` holds the figures as PNG, and `best` the settings of the best trial that was trained here."""
+    """The page. `files` holds the figures as PNG, and `best` the settings of the best trained trial."""
     title = " and ".join(manifest.name for manifest in results.sweeps.values()) or "Runs compared"
     terms = " ".join(map(terms_in_words, results.by_case().values()))
     sections = [

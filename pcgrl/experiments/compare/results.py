@@ -75,7 +75,7 @@ class Results:
         return [run for trial in self.trials for run in trial.runs]
 
     def by_case(self) -> dict[str, "Results"]:
-        """These results once for each case of their suite. With one case or no suite, the only key is ""."""
+        """These results split by the cases of their suite. With one case or no suite, the only key is ""."""
         evaluations = [run.chosen for run in self.runs] or [[one for row in self.baselines for one in row.scored]]
         cases = sorted(
             {one.case for chosen in evaluations if len(chosen) > 1 for one in chosen if one.terms["suite"]},
@@ -85,7 +85,7 @@ class Results:
 
     def _only(self, case: str, cases: Sequence[str]) -> "Results":
         def belongs(one: Scored) -> bool:
-            """What fits no case is ranked in the first, where its terms are flagged."""
+            """An evaluation that fits no case is ranked in the first, with a warning about its terms."""
             return case == (one.case if one.case in cases else cases[0])
 
         trials = [
@@ -96,11 +96,12 @@ class Results:
 
 
 def _numbers_in_order(text: str) -> list[Any]:
+    """A sort key that puts 7x7 before 16x16."""
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", text))]
 
 
 def read_results(paths: Sequence[PathLike], suite: str | None = None) -> Results:
-    """With `suite`, only evaluations on that suite count."""
+    """Read everything under `paths`. With `suite`, only evaluations on that suite count."""
     sources = find_sources(paths)
     results = Results(sweeps=sources.sweeps, left_out=sources.left_out)
     own_baselines = [one for folder in sources.sweeps for one in _add_sweep(results, folder, suite)]
@@ -120,7 +121,7 @@ def read_results(paths: Sequence[PathLike], suite: str | None = None) -> Results
 
 
 def _add_sweep(results: Results, folder: Path, suite: str | None) -> list[Scored]:
-    """Returns the evaluations of its baselines."""
+    """Add a sweep's trials to `results`, and return the evaluations of its baselines."""
     manifest = results.sweeps[folder]
     if manifest.dev:
         results.warnings.append("These are --dev runs, too short for their scores to mean anything.")
@@ -185,7 +186,7 @@ def _read_run(folder: Path, results: Results) -> RunResult | None:
 
 
 def _runs_in(folder: Path, scores: Sequence[Scored], results: Results, suite: str | None) -> list[RunResult]:
-    """The run that the folder is, if it is one, and each other method that was evaluated into it."""
+    """The folder's own run, if it has one, and each other agent that was evaluated into it."""
     is_run, methods = RunFolder(folder).has_settings, dict[tuple[str, str], RunResult]()
     run = _read_run(folder, results) if is_run else None
     for one in scores:
@@ -213,7 +214,7 @@ def _from_training(run: RunResult) -> Scored:
 
 
 def _choose_evaluations(runs: Sequence[RunResult]) -> None:
-    """Of each run's evaluations, the one whose terms most runs share, and then the newest."""
+    """Choose each run's evaluation: the one whose terms most runs share, and among those the newest."""
 
     def kind(evaluation: Sequence[Scored]) -> tuple[Any, ...]:
         return evaluation[0].checkpoint == "best", *sorted(one.key for one in evaluation)
@@ -227,7 +228,7 @@ def _choose_evaluations(runs: Sequence[RunResult]) -> None:
 
 
 def _evaluations(candidates: Sequence[Scored]) -> list[list[Scored]]:
-    """Oldest first. Where a case was evaluated twice, the newer counts."""
+    """Group the scores into evaluations, oldest first. Where a case was evaluated twice, the newer counts."""
     groups: dict[str, dict[str, Scored]] = {}
     for one in sorted(candidates, key=lambda one: one.path.stat().st_mtime):
         groups.setdefault(_group_of(one), {})[one.case] = one
@@ -235,14 +236,14 @@ def _evaluations(candidates: Sequence[Scored]) -> list[list[Scored]]:
 
 
 def _group_of(one: Scored) -> str:
-    """The cases of one suite form one evaluation, and any other file is one by itself."""
+    """A key that the cases of one suite share. Any other file has a key of its own."""
     if not one.terms["suite"]:
         return str(one.path)
     return json.dumps([one.checkpoint, one.name, one.terms["suite"], one.terms["suite_version"], one.suite_changes])
 
 
 def _grouped(runs: Sequence[RunResult]) -> list[TrialResult]:
-    """Those with one name form a trial. So do runs with the same settings, named by those that tell them apart."""
+    """Group runs into trials: by the name that they were evaluated under, or else by their settings."""
     given = {run.scored.name for run in runs if run.scored and run.scored.is_named}
     by_name, by_settings = dict[str, list[RunResult]](), dict[str, list[RunResult]]()
     for run in runs:
@@ -268,7 +269,7 @@ def _grouped(runs: Sequence[RunResult]) -> list[TrialResult]:
 
 
 def _add_baselines(results: Results, own: list[Scored], found: dict[Path, list[Scored]], suite: str | None) -> None:
-    """A sweep's own baselines always count. Any other counts only on terms that a run has, or if there is no run."""
+    """Add the sweeps' own baselines, and any others that were evaluated on the same terms as some run."""
     used = {one.key for run in results.runs for one in run.chosen}
     by_folder = {folder: [one for one in scores if one.is_baseline] for folder, scores in found.items()}
     for run in results.runs:

@@ -13,7 +13,7 @@ from pcgrl.runs.settings import SCORES
 
 BASELINE_AGENTS = ("untrained", "random", "greedy", "search")
 COMPARED_SCORES = (*SCORES, "solution_diversity", "metric_coverage")
-"""Training logs only `SCORES`."""
+"""The scores that a comparison can rank by. Training logs only `SCORES`."""
 COSTS = ("steps", "edits", "measurements", "cpu_ms")
 _TERMS: tuple[str, ...] = ("game", "game_digest", "rules", "width", "height", "controls", "control_ranges", "bins")
 _TERMS += ("overrides", "fixed_targets", "maps", "trials", "levels", "seed", "suite", "suite_version")
@@ -27,7 +27,7 @@ class Scored(NamedTuple):
     """All that must be equal for two scores to be comparable."""
     scores: dict[str, float | None]
     costs: dict[str, float | None]
-    """Means a level. None is unknown."""
+    """The mean cost of one level. None is unknown."""
     agent: str = "policy"
     name: str = ""
     """The name that it was evaluated under, which by default is `run`."""
@@ -48,7 +48,7 @@ class Scored(NamedTuple):
 
     @property
     def is_baseline(self) -> bool:
-        """A baseline that was given a name is ranked as a method. An untrained one's name only says whose it is."""
+        """Whether it is ranked as a baseline. One that the user named is ranked as a method, unless it is untrained."""
         return self.agent == "untrained" or (self.agent in BASELINE_AGENTS and not self.is_named)
 
     @property
@@ -60,7 +60,7 @@ class Scored(NamedTuple):
 
 
 def score_files(folder: Path) -> list[Path]:
-    """Those of a run, and those that `evaluate --out` wrote into the folder itself."""
+    """The *_scores.json files in a run's eval/, and in the folder itself, where `evaluate --out` writes."""
     return sorted(path for inside in (folder, RunFolder(folder).evaluations) for path in inside.glob("*_scores.json"))
 
 

@@ -1,4 +1,4 @@
-"""The search for what to compare: sweeps, runs and folders of evaluations. It names every folder that it passes by."""
+"""Finding what to compare: sweeps, runs and folders of evaluations. Every folder that is skipped is reported."""
 
 import logging
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Sources:
 
 
 def find_sources(paths: Sequence[PathLike]) -> Sources:
-    """A folder that is reached twice counts once."""
+    """Look through `paths` and their subfolders. A folder that is reached twice counts once."""
     found: dict[Path, tuple[Path, Manifest | None]] = {}
     left_out: dict[Path, str] = {}
     for path in (as_path(path, "Each folder to compare") for path in paths):

@@ -26,7 +26,7 @@ class Behaviour(NamedTuple):
     epsilon: float
 
     def begin(self, engine: Engine, streams: np.ndarray, pause: Callable[[], None]) -> ActionScores:
-        """A function like `ActionScores` that gives probabilities, for the episodes that `engine` has just started."""
+        """For the episodes that `engine` has just started, a function that gives each action's probability."""
         if self.run.network:
             preferences = _logits_of(self.run.network)
         elif not self.run.agent.takes_actions:
@@ -66,7 +66,7 @@ def _searched(engine: Engine, search: Generator, streams: np.ndarray, pause: Cal
 
 
 def _toward(engine: Engine, goals: np.ndarray) -> ActionScores:
-    """The search takes edits back and has no cursor, so narrow sweeps the map and places what the search ended with."""
+    """Scores with which narrow copies `goals` cell by cell. The search's own edits cannot be written as actions."""
 
     def logits(_: Observation, which: np.ndarray) -> np.ndarray:
         x, y = engine.cursors[which].T

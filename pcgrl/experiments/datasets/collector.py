@@ -99,7 +99,7 @@ def collect(
 def _batches(
     behaviour: Behaviour, kept: Sequence[Path | None], seeds: Sequence[int], size: int
 ) -> Iterator[tuple[Behaviour, list[int]]]:
-    """Up to `size` seeds at a time, shared evenly among the checkpoints. None stands for the run's own weights."""
+    """Yield up to `size` seeds at a time, shared evenly among the checkpoints. None stands for the run's weights."""
     for path, share in zip(kept, np.array_split(seeds, len(kept)), strict=True):
         own = behaviour._replace(run=at_checkpoint(behaviour.run, path)) if path else behaviour
         for first in range(0, len(share), size):
@@ -137,7 +137,7 @@ def _task(run: Run, targets: Any, width: int | None, height: int | None) -> Task
     task = run.task_for(targets, width, height)
     if run.network or run.checkpoint == "greedy":
         return task
-    # These two look at nothing, so they record what a policy in their place would see.
+    # Random and the search use no observation, so their episodes record what a policy would see.
     same_actions = task.settings.representation == run.settings.representation
     aids = run.settings.model_dump(include={"observation", "swaps", "stamps"})
     task = task.changed(**aids if same_actions else {"observation": "lookahead"})

@@ -38,7 +38,7 @@ def episodes_at_once(task: Task) -> int:
 
 
 def record(task: Task, behaviour: Behaviour, seeds: Sequence[int], pause: Callable[[], None]) -> Iterator[Episode]:
-    """Each episode starts as the Gymnasium env does after reset(seed=...). `pause` may raise to end the batch."""
+    """Play one episode for each seed, as the Gymnasium env would after reset(seed=...). `pause` may raise to stop."""
     engine, size = make_engine(task, len(seeds)), len(seeds)
     engine.set_streams([spawn_streams(seed, 1)[0] for seed in seeds])
     engine.reset()

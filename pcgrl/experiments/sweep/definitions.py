@@ -16,7 +16,7 @@ from pcgrl.runs.settings import TrainSettings
 
 
 def pack_definitions(values: Mapping[str, Any]) -> dict[str, list[str]]:
-    """For the network and the reward in these settings, unless they are ours: its name, origin and pickle."""
+    """The name, origin and pickle of the network and the reward in these settings, unless they are built in."""
     settings, packed = TrainSettings.parse(values), {}
     for method in PLUGIN_KINDS:
         if (name := getattr(settings, method.kind)) not in method.builtin:
@@ -28,7 +28,7 @@ def pack_definitions(values: Mapping[str, Any]) -> dict[str, list[str]]:
 
 
 def register_definitions(packed: Mapping[str, list[str]]) -> None:
-    """Register those that no plugin supplies here."""
+    """In a worker, register the packed definitions that no plugin supplies."""
     for method in PLUGIN_KINDS:
         if method.kind in packed:
             name, origin, code = packed[method.kind]

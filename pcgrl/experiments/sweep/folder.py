@@ -51,7 +51,7 @@ class Sweep:
             self.baselines.setdefault(job.folder, job)
 
     def claim_files(self) -> None:
-        """Check, before any work, that no stranger's file stands where a job or the comparison will write."""
+        """Check, before any work, that no user's file is where a job or the comparison will write."""
         for job in self.jobs:
             # A job that was taken out of the spec and put back has left its folder behind.
             claim_job_files(job.folder, job.folder in self._listed or job.folder.is_dir())
@@ -140,7 +140,7 @@ class Sweep:
 
 
 def _other_files(folder: Path) -> list[Path]:
-    """All that it holds, but for what a start that was killed leaves behind."""
+    """The folder's files, except those that a killed start leaves behind."""
     return sorted(
         path
         for path in folder.glob("*")
@@ -150,7 +150,7 @@ def _other_files(folder: Path) -> list[Path]:
 
 @contextmanager
 def claim_sweep(folder: Path) -> Iterator[None]:
-    """Hold the folder for one `pcgrl sweep`."""
+    """Lock the folder for one `pcgrl sweep`."""
     # Taking a lock empties its file.
     if os.path.lexists(folder / LOCK) and (folder / LOCK).lstat().st_size:
         raise in_the_way(folder / LOCK)

@@ -29,6 +29,8 @@ _NOT_FOR_BASELINES |= {"lookahead_loss", "range_share", "fixed_share", "pin_shar
 
 
 class JobPlanner(NamedTuple):
+    """Turns the trials of a sweep's spec into jobs in the sweep's folder."""
+
     spec: SweepSpec
     folder: Path
     dev: bool = False
@@ -48,7 +50,7 @@ class JobPlanner(NamedTuple):
         return jobs
 
     def baselines(self, trial: Trial, job: Job) -> list[Job]:
-        """On the terms of one of the trial's runs. Trials that differ only in how they learn get the same jobs."""
+        """The baseline jobs to compare with a trial's `job`. Trials that differ only in how they learn share them."""
         run, jobs = new_spec(job.settings), []
         game = game_fingerprint(run.game)
         for agent in self.spec.baselines:
@@ -78,7 +80,7 @@ class JobPlanner(NamedTuple):
         return jobs
 
     def check(self, trial: Trial, on_this_machine: bool) -> None:
-        """Builds the learner and plans the evaluations, and so refuses whatever they would."""
+        """Raise InputError for a trial that training or evaluation would refuse."""
         try:
             job = self.runs(trial)[0]
             # Imported here, since it loads torch, which --status does not need.
@@ -92,7 +94,7 @@ class JobPlanner(NamedTuple):
             raise InputError(f"{self.spec.path}, trial {trial.name}: {error}") from None
 
     def _evaluation(self, run: RunSpec) -> dict[str, Any]:
-        """The terms. By default along the run's headline control, or on the fixed targets if it has none."""
+        """A run's evaluation keywords. By default they sweep its headline control, or else use the fixed targets."""
         terms = self.spec.evaluate.model_dump(mode="json")
         if terms["suite"]:
             return terms | ({"maps": 2, "trials": 1, "max_steps": DEV_STEPS} if self.dev else {})
@@ -108,12 +110,12 @@ class JobPlanner(NamedTuple):
 
 
 def _set_values(table: dict[str, Any]) -> dict[str, Any]:
-    """Only these name a job, so that it keeps its folder when pcgrl gains a setting that is unset by default."""
+    """The entries that are not None. Only these name a job's folder, so a new optional setting renames none."""
     return {key: value for key, value in table.items() if value is not None}
 
 
 def plans_for(job: Job, run: Run) -> list[Plan]:
-    """One, or one for each case of a suite."""
+    """The plan of the job's evaluation, or one for each case of its suite."""
     terms = {name: value for name, value in job.evaluation.items() if name != "load_best"}
     if not (suite := terms.pop("suite", None)):
         return [plan_evaluation(run, **terms)]
@@ -127,7 +129,7 @@ def baseline_run(job: Job) -> Run:
 
 
 def claim_job_folder(job: Job) -> None:
-    """Check that the job would replace no stranger's file in its folder."""
+    """Check that the job would replace no user's file in its folder."""
     from pcgrl.eval.outputs import claim_outputs
 
     if job.agent == "policy":
@@ -138,7 +140,7 @@ def claim_job_folder(job: Job) -> None:
 
 
 def _stand_in(job: Job) -> Run:
-    """The job's generator as far as planning its evaluation needs it: a policy has no weights yet."""
+    """A Run from which the job's evaluation can be planned before its policy has any weights."""
     if job.agent != "policy":
         return baseline_run(job)
     spec, checkpoint = new_spec(job.settings), "best" if job.evaluation["load_best"] else "latest"
@@ -146,7 +148,7 @@ def _stand_in(job: Job) -> Run:
 
 
 def check_unchanged(job: Job) -> None:
-    """A run that is already there must be the run that the spec now asks for."""
+    """Raise InputError if the job's folder holds a run with other settings than the spec now asks for."""
     if not job.files.has_settings:
         return
     try:

@@ -21,7 +21,7 @@ _JOB_FILES = (".json", ".log", ".lock", ".slurm")
 
 
 class Outcome(StrictModel):
-    """How a job last ended. It lies beside the job's folder, which a run that fails early does not leave behind."""
+    """How a job last ended. Its file is beside the job's folder, since a run that fails early leaves no folder."""
 
     format_version: int = SWEEP_FORMAT_VERSION
     state: Literal["done", "failed"]
@@ -37,7 +37,7 @@ def beside(folder: Path, suffix: str) -> Path:
 
 
 def read_outcome(folder: Path) -> Outcome | None:
-    """None if there is none, or if it is damaged."""
+    """The outcome of the job in `folder`. None if there is none, or if it is damaged."""
     path = beside(folder, ".json")
     try:
         table = read_table(path)
@@ -51,7 +51,7 @@ def read_outcome(folder: Path) -> Outcome | None:
 
 
 def _is_job_file(path: Path, is_listed: bool) -> bool:
-    """Only sweep.json says that a job's files are ours. One that the sweep cannot use has been changed since."""
+    """Whether pcgrl may replace this file: it is empty, or sweep.json lists its job and it is still readable."""
     if path.is_symlink() or not path.is_file():
         return False
     if not path.stat().st_size:
@@ -66,7 +66,7 @@ def _is_job_file(path: Path, is_listed: bool) -> bool:
 
 
 def claim_job_files(folder: Path, is_listed: bool) -> None:
-    """Check that the files beside a job's folder are free or ours. `is_listed`: sweep.json already has the job."""
+    """Check that pcgrl may write the files beside a job's folder. `is_listed` says that sweep.json has the job."""
     check_writable(folder)
     for path in (beside(folder, suffix) for suffix in _JOB_FILES):
         if os.path.lexists(path) and not _is_job_file(path, is_listed):
@@ -99,7 +99,7 @@ class Job(NamedTuple):
     agent: str = "policy"
     pause_at: float = math.inf
     definitions: dict[str, list[str]] | None = None
-    """From `pack_definitions`."""
+    """The user's own network and reward, from `pack_definitions`."""
 
     @property
     def files(self) -> RunFolder:
@@ -125,7 +125,7 @@ class Job(NamedTuple):
 
     @property
     def scores_path(self) -> Path | None:
-        """Its *_scores.json. None unless it is done, on this job's terms, and nothing has replaced that file since."""
+        """The job's *_scores.json. None unless it finished with these evaluation terms, and the file is unchanged."""
         outcome = read_outcome(self.folder)
         if outcome is None or outcome.state != "done" or outcome.evaluation != self.evaluation:
             return None

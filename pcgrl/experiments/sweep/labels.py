@@ -31,7 +31,7 @@ def trial_name(labels: Mapping[str, Label]) -> str:
 
 
 def folder_name(labels: Mapping[str, Label]) -> str:
-    """Safe in a shell and on any file system, and the same in whatever order the spec lists its settings.
+    """A trial's folder name, which is safe in any shell and file system, and independent of the labels' order.
 
     A name that had to be changed ends in a digest, so two trials never share a folder, even where case is ignored.
     """

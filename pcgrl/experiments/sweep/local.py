@@ -23,7 +23,7 @@ def job_environment(threads: int) -> dict[str, str]:
 
 
 class LocalExecutor:
-    """A worker does one job after another, since starting one takes seconds. One that dies is replaced."""
+    """Runs jobs in worker processes, which are reused because starting one takes seconds."""
 
     def __init__(self, workers: int, threads: int) -> None:
         self._workers = workers
@@ -38,7 +38,7 @@ class LocalExecutor:
         self._waiting.extend(jobs)
 
     def wait(self) -> list[tuple[Job, str]]:
-        """The jobs that end within a moment, each with what to say if it has left no outcome."""
+        """Wait briefly, and return the jobs that ended, each with the error to report if it left no outcome."""
         while self._waiting and len(self._busy) < self._workers:
             job = self._waiting.popleft()
             self._busy.append(self._idle.pop() if self._idle else self._start(job))
@@ -57,7 +57,7 @@ class LocalExecutor:
         return [(job, f"Its process ended early, with status {status}.")]
 
     def close(self) -> str:
-        """Returns what to tell a user who has stopped the sweep."""
+        """End the workers, and return the message for a user who has stopped the sweep."""
         self._closing = True
         _end([*self._idle, *self._busy])
         return "Stopped, and the runs are saved. The same command goes on."
@@ -84,7 +84,7 @@ class LocalExecutor:
 
 
 def _end(processes: Sequence[subprocess.Popen[bytes]]) -> None:
-    """An idle worker leaves when its stdin closes. A busy one saves and leaves when its heartbeat is no longer read."""
+    """End these workers. An idle one exits when its stdin closes, and a busy one when its heartbeat is not read."""
     for process in processes:
         assert process.stdin
         with suppress(OSError):

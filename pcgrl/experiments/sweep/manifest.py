@@ -1,4 +1,4 @@
-"""sweep.json, which lists a sweep's trials. `compare` finds the runs by it, and an interrupted search its choices."""
+"""sweep.json, which lists a sweep's trials, so that `compare` finds its runs and a study can be resumed."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -27,7 +27,7 @@ class Manifest(StrictModel):
     seeds: list[int] = Field(max_length=MAX_RUNS)
     score: Annotated[str, BeforeValidator(check_score)]
     space: str | None
-    """For a search, a digest of what it chooses from."""
+    """For a study, a digest of the values that Optuna chooses from."""
     defaults: dict[str, Any]
     """Settings that its runs have in place of `train`'s defaults."""
     trials: list[TrialRecord] = Field(max_length=MAX_TRIALS)

@@ -33,7 +33,7 @@ class Scheduler:
         self.failed: list[Job] = []
 
     def run(self, check: Callable[[Trial], None]) -> None:
-        """`check` raises InputError for a trial that cannot be run."""
+        """Run all of the sweep's jobs. `check` raises InputError for a trial that cannot be run."""
         sweep = self._sweep
         if study := sweep.spec.study:
             results: list[StudyResult] = []
@@ -49,6 +49,7 @@ class Scheduler:
         self._run([*kept, *sweep.baselines.values()])
 
     def _choose(self, results: Sequence[StudyResult], check: Callable[[Trial], None]) -> bool:
+        """Add Optuna's next new trial that can be run. Returns False if it finds none."""
         sweep = self._sweep
         seen = [trial.labels for trial in sweep.trials]
         for labels in proposals(sweep.spec, len(sweep.trials), results):
@@ -100,7 +101,7 @@ class Scheduler:
         ]
 
     def _run(self, jobs: Sequence[Job]) -> None:
-        """Run those that need work, and wait for them. One that has failed waits for the next command."""
+        """Run the jobs that are not done, and wait for them. A job that has failed is not retried by this command."""
         failed = {job.folder for job in self.failed}
         going = {job.folder: job for job in jobs if job.folder not in failed and job.needs_work}
         if not (total := len(going)):
@@ -135,6 +136,6 @@ class Scheduler:
 
 
 def _mean(scores: Sequence[float | None]) -> float | None:
-    """None unless every seed has a score."""
+    """The mean over seeds. None unless every seed has a score."""
     known = [score for score in scores if score is not None and math.isfinite(score)]
     return fmean(known) if len(known) == len(scores) else None

@@ -84,7 +84,7 @@ class _Task:
 
 
 class SlurmExecutor:
-    """Jobs outlive the command, and the next one waits for those that are still there rather than submit them twice."""
+    """Runs jobs through Slurm. They outlive this command, and the next one waits for them rather than resubmit."""
 
     def __init__(self, sweep: Path, resources: Slurm, workers: int | None, threads: int) -> None:
         import submitit
@@ -175,7 +175,7 @@ def _id_of(job: Job) -> str:
 
 
 def _queue(sweep: Path) -> dict[str, str]:
-    """By squeue, since submitit's own sacct needs accounting, which not every cluster keeps."""
+    """The state of each of the sweep's Slurm jobs, by id. This asks squeue, since submitit's sacct needs accounting."""
     command = ["squeue", "--noheader", "--array", "--all", "--name", _job_name(sweep), "--format", "%i %T"]
     try:
         result = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)

@@ -149,7 +149,7 @@ class SweepSpec(NamedTuple):
         return trial_name({axis.name: trial.labels[axis.name] for axis in axes}) if axes else None
 
     def known_trials(self) -> list[Trial]:
-        """A grid's trials. For a study, enough to try each choice and each end of a range once."""
+        """A grid's trials. For a study, enough trials to check each choice and each end of a range once."""
         first = {axis.name: axis.labels[0] for axis in self.axes}
         if self.study:
             others = [first | {axis.name: label} for axis in self.axes for label in axis.labels[1:]]
@@ -168,7 +168,7 @@ def read_sweep_spec(path: Path) -> SweepSpec:
 
 
 def shapes_untrained(setting: str) -> bool:
-    """Whether an untrained policy depends on this setting, or entry of one: its network and the env do."""
+    """Whether an untrained policy depends on this setting, as it does on those of the network and the env."""
     return setting.partition(".")[0] in {*EnvSettings.model_fields, *NETWORK_SETTINGS}
 
 

@@ -1,4 +1,4 @@
-"""A sweep's [search]: Optuna chooses the trials, and stops the poor ones early.
+"""The Optuna study of a sweep's [search] table, which chooses the trials and prunes the poor ones.
 
 A study is built afresh from the runs on disk for each question, so the answers depend neither on the order in which
 runs ended nor on whether the sweep was interrupted.
@@ -27,7 +27,7 @@ class StudyResult(NamedTuple):
 
 
 def proposals(spec: SweepSpec, number: int, results: Sequence[StudyResult]) -> Iterator[dict[str, Label]]:
-    """Candidates for trial `number`: the TPE sampler's first, and then random ones, in case those cannot be used."""
+    """Candidate labels for trial `number`: first the TPE sampler's, and then random ones in case those cannot run."""
     from optuna.samplers import RandomSampler, TPESampler
 
     assert spec.study
@@ -41,7 +41,7 @@ def proposals(spec: SweepSpec, number: int, results: Sequence[StudyResult]) -> I
 
 
 def is_poor(spec: SweepSpec, at_rungs: dict[int, float], results: Sequence[StudyResult]) -> bool:
-    """Whether its best score so far is below the median that finished trials had at its last rung."""
+    """Whether a trial's best score so far is below the median that finished trials had at the same rung."""
     with _study(spec, results) as study:
         trial = study.ask()
         for rung, score in at_rungs.items():
@@ -86,7 +86,7 @@ def _distributions(spec: SweepSpec) -> dict[str, Any]:
 
 
 def _rounded(axis: Axis, value: Label) -> Label:
-    """Four digits keep names and tables short."""
+    """A drawn float to four digits, which keeps names and tables short."""
     if axis.range is None or not isinstance(value, float):
         return value
     return min(axis.range.high, max(axis.range.low, float(f"{value:.4g}")))

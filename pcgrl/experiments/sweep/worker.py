@@ -35,7 +35,7 @@ log = logging.getLogger("pcgrl")
 
 
 def work(job: Job, stop: StopRequest) -> None:
-    """Records the job's outcome, unless it was stopped or has only paused."""
+    """Run a job and record its outcome. A job that was stopped or paused gets no outcome."""
     try:
         with job.lock(LOCK_SECONDS):
             if job.needs_work:
