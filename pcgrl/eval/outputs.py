@@ -33,20 +33,12 @@ def claim_outputs(
 
 
 def save_with_outputs(
-    data: EvalData,
-    folder: Path | OutputFolder,
-    stem: str,
-    *,
-    drawn: bool = True,
-    figures: FigureChoices = USUAL_FIGURES,
+    data: EvalData, outputs: OutputFolder, stem: str, *, drawn: bool = True, figures: FigureChoices = USUAL_FIGURES
 ) -> Path:
     """Write the EvalData and its scores.json, whose path is returned. If `drawn`, add the CSV, figures and report.
 
-    `folder` is what `claim_outputs` gave before the work, or a path to claim now.
+    `outputs` is what `claim_outputs` returned before the work.
     """
-    outputs = (
-        claim_outputs(folder, stem, data.terms, drawn=drawn, figures=figures) if isinstance(folder, Path) else folder
-    )
     files: dict[str, bytes | str] = {pickle_name(stem, data.fixed_targets): data.to_bytes()}
     files[f"{stem}_scores.json"] = _scores_text(data)
     try:

@@ -1,5 +1,6 @@
 """A run's settings.json, and its checkpoints."""
 
+import random
 from typing import Any
 
 import numpy as np
@@ -63,11 +64,14 @@ def lookahead_loss_matters(observation: Any, game: Any) -> bool:
 
 
 def migrate_checkpoint(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The first checkpoints that training can resume from kept no running returns and counted no measurements."""
+    """The first resumable checkpoints held no running returns, no counts of measurements and no Python stream."""
     if "engine.steps" not in arrays or "recent.steps" not in arrays:
         return arrays
     missing = {
         "returns": np.zeros(arrays["engine.steps"].shape),
         "recent.measurements": np.full_like(arrays["recent.steps"], -1),
+        # Nothing drew from Python's stream then, so any state will do.
+        "rng.python": np.array(random.Random(0).getstate()[1], np.int64),
+        "rng.python_gauss": np.array([np.nan]),
     }
     return missing | arrays

@@ -96,7 +96,7 @@ class TrainingLoop:
     def run(
         self, progress: bool, render: bool, demonstrations: Demonstrations | None, pause_at: float = math.inf
     ) -> None:
-        """Train to the end, or to the first evaluation from frame `pause_at`. A new run first clones `demonstrations`."""
+        """Clone any `demonstrations` if the run is new. Then train to the end, or to an evaluation past `pause_at`."""
         learner, path = self._learner, self._folder.path
         if self._resumed_from:
             self._folder.checkpoints.rewind(self._resumed_from, has_best=bool(self._best))

@@ -33,16 +33,13 @@ def save(device: torch.device) -> Arrays:
 
 
 def restore(arrays: Mapping[str, np.ndarray], device: torch.device) -> None:
-    """Set the streams. One that the checkpoint lacks, such as another device's, is left as it is."""
+    """Set the streams. If the checkpoint was written on another kind of device, this one's stream is left as it is."""
     position, has_gauss = arrays["counters"].tolist()
     np.random.set_state(
         ("MT19937", arrays["rng.numpy"].astype(np.uint32), position, has_gauss, float(arrays["rng.gauss"][0]))
     )
     torch.set_rng_state(torch.tensor(arrays["rng.torch"]))
-    if "rng.python" in arrays:
-        gauss = float(arrays["rng.python_gauss"][0])
-        random.setstate(
-            (random.getstate()[0], tuple(arrays["rng.python"].tolist()), None if np.isnan(gauss) else gauss)
-        )
+    gauss = float(arrays["rng.python_gauss"][0])
+    random.setstate((random.getstate()[0], tuple(arrays["rng.python"].tolist()), None if np.isnan(gauss) else gauss))
     if device.type != "cpu" and f"rng.{device.type}" in arrays:
         getattr(torch, device.type).set_rng_state(torch.tensor(arrays[f"rng.{device.type}"]), device)

@@ -153,7 +153,7 @@ def test_bad_choices_are_refused_before_any_work(choices, cause):
 @pytest.mark.slow
 def test_every_result_names_its_agent_aids_and_costs_and_leaves_no_stale_figure():
     data, out = evaluation({"path-length": [9, 12]}, size=(6, 5), layout="drawn", name="=<i>$\\x$"), Path("out")
-    save_with_outputs(data, out, "a")
+    save_with_outputs(data, claim_outputs(out, "a", data.terms), "a")
     stored = json.loads((out / "a_scores.json").read_text())
     assert (stored["name"], stored["aids"]) == ("=<i>$\\x$", ["swaps"])
     assert (stored["costs"]["measurements"], stored["costs"]["cpu_ms"]) == (7, 12.5)
@@ -167,7 +167,7 @@ def test_every_result_names_its_agent_aids_and_costs_and_leaves_no_stale_figure(
     figures = {"a_levels", "a_levels_worst", "a_asked_achieved", "a_expressive_range"}
     assert {path.stem for path in out.glob("*.png")} == {path.stem for path in out.glob("*.pdf")} == figures
     (out / "a_levels.pdf").write_bytes(b"my notes on it")
-    save_with_outputs(data, out, "a", drawn=False)
+    save_with_outputs(data, claim_outputs(out, "a", data.terms, drawn=False), "a", drawn=False)
     assert {path.name for path in out.glob("a_*")} == {"a_eval_data.pkl", "a_scores.json", "a_levels.pdf"}
 
 

@@ -47,7 +47,8 @@ def test_an_old_evaluation_is_redrawn_once_the_files_named_in_the_refusal_are_mo
 
 def test_a_new_evaluation_takes_the_place_of_an_earlier_one_but_not_of_copies(listed):
     shutil.copy(listed / "fixed_levels.png", listed / "fixed_levels_best.png")
-    save_with_outputs(pcgrl.EvalData.load(listed / "fixed_eval_data_fixTrgs.pkl"), listed, "fixed", drawn=False)
+    data = pcgrl.EvalData.load(listed / "fixed_eval_data_fixTrgs.pkl")
+    save_with_outputs(data, claim_outputs(listed, "fixed", data.terms, drawn=False), "fixed", drawn=False)
     assert not (listed / "fixed_levels.png").exists() and not (listed / "fixed_scores.csv").exists()
     assert (listed / "fixed_checkpoints.png").exists() and (listed / "fixed_levels_best.png").exists()
 
@@ -57,8 +58,9 @@ def test_results_are_kept_when_drawing_them_is_interrupted(listed, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("pcgrl.eval.outputs._drawn_files", interrupt)
+    data = pcgrl.EvalData.load(listed / "fixed_eval_data_fixTrgs.pkl")
     with pytest.raises(KeyboardInterrupt):
-        save_with_outputs(pcgrl.EvalData.load(listed / "fixed_eval_data_fixTrgs.pkl"), Path("new"), "fixed")
+        save_with_outputs(data, claim_outputs(Path("new"), "fixed", data.terms), "fixed")
     assert OutputFolder(Path("new")).listed() == ["fixed_eval_data_fixTrgs.pkl", "fixed_scores.json"]
 
 

@@ -117,7 +117,7 @@ def _set_values(table: dict[str, Any]) -> dict[str, Any]:
 def plans_for(job: Job, run: Run) -> list[Plan]:
     """The plan of the job's evaluation, or one for each case of its suite."""
     terms = {name: value for name, value in job.evaluation.items() if name != "load_best"}
-    if not (suite := terms.pop("suite", None)):
+    if not (suite := terms.pop("suite")):
         return [plan_evaluation(run, **terms)]
     changes = {name: value for name, value in terms.items() if name not in OWN_TO_A_SUITE}
     return plan_suite(run, suite, find_suite(run.task.game, suite), **changes)
