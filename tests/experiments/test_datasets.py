@@ -151,7 +151,7 @@ def test_datasets_that_minari_has_combined_are_cloned(run, monkeypatch):
     parts = [opened(pcgrl.collect(run, n=2, seed=seed, out=f"sets/part-v{seed}")) for seed in (0, 1)]
     minari.combine_datasets([dataset for dataset, _, _ in parts], "both-v0")
     task = pcgrl.load(run).task
-    examples = datasets.read_examples(datasets.open_dataset(Path("sets/both-v0"), task), task)
+    examples = datasets.read_demonstrations(datasets.open_dataset(Path("sets/both-v0"), task), task)
     assert examples.actions.tolist() == [action for part in parts for episode in part[1] for action in episode.actions]
     settings = TINY | {"frames": 128, "pretrain": "sets/both-v0"}
     assert not same_weights(
