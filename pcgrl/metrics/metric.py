@@ -14,9 +14,9 @@ from pcgrl.metrics.formula import Formula, Span, evaluate_span, size_names
 from pcgrl.metrics.judged_level import JudgedLevel, in_words
 from pcgrl.metrics.kernels import HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
-from pcgrl.metrics.paths.reach import plan_walk
+from pcgrl.metrics.paths.reach import walking_reach
 from pcgrl.metrics.playing import PlayedLevel, Player
-from pcgrl.metrics.reach import ReachPlan
+from pcgrl.metrics.reach import ReachFinder
 from pcgrl.metrics.targets import BOUNDLESS, MAX_WEIGHT, Target
 from pcgrl.play.rules.mechanics import Mechanics
 from pcgrl.validation import Name, Share, StrictModel, known_names, naming_key
@@ -182,10 +182,10 @@ class Metric(StrictModel):
         """Its kernels, with their arguments and scratch memory, for one engine."""
         raise NotImplementedError
 
-    def plan_reach(self, tile_names: Sequence[str], width: int, height: int) -> ReachPlan | None:
+    def reach_finder(self, tile_names: Sequence[str], width: int, height: int) -> ReachFinder | None:
         """How to find the cells that the player can get to. By default the player walks, if the metric has walls."""
         roles = self.tile_roles()
-        return None if roles.walls is None else plan_walk(tile_names, roles.walls, roles.player, width, height)
+        return None if roles.walls is None else walking_reach(tile_names, roles.walls, roles.player, width, height)
 
     def hint_fields(self) -> list[HintField]:
         """The fields that its `fill_hints` kernel fills, in order."""

@@ -12,7 +12,7 @@ from pcgrl.runtime.jit import EntryPoint, kernel
 OUT_OF_REACH, FATAL, SAFE, UNPLAYABLE = range(4)
 
 
-class ReachPlan(NamedTuple):
+class ReachFinder(NamedTuple):
     """`find(arguments, grid, reach)` overwrites `reach` for the level in `grid`. Both are (height, width) uint8."""
 
     find: EntryPoint

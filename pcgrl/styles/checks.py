@@ -20,7 +20,7 @@ from pcgrl.styles.clusters import SIDES, edge_mask
 from pcgrl.styles.formations import make_formation_search, mark_unknown_formations
 from pcgrl.styles.fullness import CORNERS, GROUND, NOT_FLOOR, count_fullness
 from pcgrl.styles.islands import has_mainland, make_runs
-from pcgrl.styles.reach import plan_reach
+from pcgrl.styles.reach import reach_finder
 from pcgrl.styles.scores import novelty_of
 from pcgrl.styles.style import Style
 from pcgrl.styles.terrain import GroundRules, bit_mask, ground_rules
@@ -164,10 +164,10 @@ def _tile_checks(style: Style, game: Game, width: int, height: int) -> TileCheck
         barred_at_edge[edge_mask(grid)] = 1 << terrain.floor
 
     barred_by_reach, find_reach = np.zeros(UNPLAYABLE + 1, np.int64), NO_CALL
-    if constraints.tiles_in_reach and (plan := plan_reach(game, width, height)):
+    if constraints.tiles_in_reach and (finder := reach_finder(game, width, height)):
         barred_by_reach[OUT_OF_REACH] = sum(1 << tile for tile in constraints.tiles_in_reach)
         barred_by_reach[FATAL] = sum(1 << tile for tile, is_safe in constraints.tiles_in_reach.items() if is_safe)
-        find_reach = CallAddress(plan.find, plan.arguments, grid, reach)
+        find_reach = CallAddress(finder.find, finder.arguments, grid, reach)
     reach_measured = [bit_mask(tile_flags(game.tile_names, metric.tile_roles().to_reach)) for metric in game.metrics]
 
     mark_formations = NO_CALL

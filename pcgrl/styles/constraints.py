@@ -15,7 +15,7 @@ from pcgrl.metrics.reach import FATAL, OUT_OF_REACH, UNPLAYABLE
 from pcgrl.styles.clusters import SIDES, Formation, clusters, edge_mask, formation_of, shifted
 from pcgrl.styles.fullness import fullness_of, room_for_fullness
 from pcgrl.styles.islands import has_mainland, make_runs
-from pcgrl.styles.reach import plan_reach
+from pcgrl.styles.reach import reach_finder
 from pcgrl.styles.terrain import Terrain, bit_mask
 
 # For its area, a level has at least this share of what the plainest example has.
@@ -120,14 +120,14 @@ class Constraints:
         counts = np.zeros((3, len(self._terrain.kinds)), int)
         for index in np.unique(np.linspace(0, len(self._grids) - 1, MOST_EXAMPLES_PLAYED).astype(int)):
             grid = np.array(self._grids[index], np.uint8)
-            if (plan := plan_reach(self._game, *grid.shape[::-1])) is None:
+            if (finder := reach_finder(self._game, *grid.shape[::-1])) is None:
                 break
             reach = np.zeros_like(grid)
-            plan.find(plan.arguments, grid, reach)
+            finder.find(finder.arguments, grid, reach)
             if UNPLAYABLE in reach:
                 continue
             is_missed = reach == OUT_OF_REACH
-            if plan.is_approximate:
+            if finder.is_approximate:
                 is_missed &= ~beside(~is_missed)
             for row, tiles in zip(counts, (grid, grid[is_missed], grid[reach == FATAL]), strict=True):
                 np.add.at(row, tiles, 1)

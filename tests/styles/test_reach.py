@@ -11,18 +11,18 @@ from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.reach import FATAL, SAFE, UNPLAYABLE
 from pcgrl.play.status import PLAYING, WON
-from pcgrl.styles.reach import plan_reach
+from pcgrl.styles.reach import reach_finder
 from tests.styles import reference
 from tests.styles.test_scores import noise
 
 HOP = Path(__file__).parent / "data" / "hop.toml"
 
 
-def reach_of(plan, game, rows):
+def reach_of(finder, game, rows):
     """Each cell in reach, with SAFE or FATAL. None if the level cannot be played."""
     grid = grid_from_rows(rows, game.legend.characters)
     reach = np.full_like(grid, SAFE)
-    plan.find(plan.arguments, grid, reach)
+    finder.find(finder.arguments, grid, reach)
     if (reach == UNPLAYABLE).all():
         return None
     return {(x, y): int(reach[y, x]) for y, x in np.argwhere(reach).tolist()}
@@ -36,11 +36,11 @@ def reach_of(plan, game, rows):
 def test_a_walker_reaches_its_own_area_and_what_is_beside_it(name, tiles, player, size):
     rng, game = random.Random(0), load_game(name)
     walls = [game.legend.characters_by_name[tile] for tile in game.metrics[game.solution_metric].walls]
-    plan, outcomes = plan_reach(game, *size), set()
+    finder, outcomes = reach_finder(game, *size), set()
     for _ in range(60):
         rows = noise(rng, *size, tiles)
         expected = reference.walked(rows, walls, player)
-        assert reach_of(plan, game, rows) == (expected and dict.fromkeys(expected, SAFE)), rows
+        assert reach_of(finder, game, rows) == (expected and dict.fromkeys(expected, SAFE)), rows
         outcomes.add(expected is None)
     assert False in outcomes and (True in outcomes or size == (7, 5))
 
@@ -71,11 +71,11 @@ def jumped(game, rows):
 @pytest.mark.slow
 def test_a_jumper_reaches_safely_only_where_the_flag_stays_in_reach():
     rng, game = random.Random(0), load_game(HOP)
-    plan, found = plan_reach(game, 12, 8), []
+    finder, found = reach_finder(game, 12, 8), []
     for _ in range(40):
         rows = noise(rng, 12, 6, "-" * 20 + "X==^o") + noise(rng, 12, 1, "XXX-") * 2
         found.append(jumped(game, rows))
-        assert reach_of(plan, game, rows) == found[-1], rows
+        assert reach_of(finder, game, rows) == found[-1], rows
     assert None in found and sum(FATAL in reach.values() for reach in found if reach) > 5
 
 
@@ -98,11 +98,11 @@ def slid_to(rows):
 @pytest.mark.slow
 def test_by_a_games_own_rules_the_cells_where_a_slide_ends_are_in_reach():
     rng, game = random.Random(0), load_game("ice_ctrl")
-    plan, found = plan_reach(game, 7, 6), []
+    finder, found = reach_finder(game, 7, 6), []
     for _ in range(60):
         rows = noise(rng, 7, 6, "....#")
         rows[1] = rows[1][:3] + rng.choice("@@@@.") + rows[1][4:]
         rows[4] = rows[4][:5] + "D" + rows[4][6:]
         found.append(slid_to(rows))
-        assert reach_of(plan, game, rows) == found[-1], rows
+        assert reach_of(finder, game, rows) == found[-1], rows
     assert None in found and max(len(reach) for reach in found if reach) > 10

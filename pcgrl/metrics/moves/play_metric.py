@@ -18,7 +18,7 @@ from pcgrl.metrics.moves.player import RulesPlayer
 from pcgrl.metrics.moves.reach import REACH_BUDGET, find_played_cells
 from pcgrl.metrics.moves.readings import Question, SolverLink
 from pcgrl.metrics.playing import PlayedLevel
-from pcgrl.metrics.reach import ReachPlan
+from pcgrl.metrics.reach import ReachFinder
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.mechanics import Mechanics
@@ -105,9 +105,9 @@ class PlayMetric(Metric):
         warn = partial(_warn_of_loop, shared.mechanics, link.looped)
         return MetricKernels(readings.answer, question, hints, self.trace, warn)
 
-    def plan_reach(self, tile_names: Sequence[str], width: int, height: int) -> ReachPlan:
+    def reach_finder(self, tile_names: Sequence[str], width: int, height: int) -> ReachFinder:
         solver = RulesSolver(Encoding(self.shared.mechanics, width, height), REACH_BUDGET, True, heeds_wins=False)
-        return ReachPlan(find_played_cells, link_to(solver, tile_names))
+        return ReachFinder(find_played_cells, link_to(solver, tile_names))
 
     def hint_fields(self) -> list[HintField]:
         marks = [{name: MARKED} for name in ("in reach", "as far as the win", "route", "stuck")]

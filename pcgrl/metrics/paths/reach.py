@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import clear
-from pcgrl.metrics.reach import SAFE, ReachPlan, mark_unplayable, tile_flags
+from pcgrl.metrics.reach import SAFE, ReachFinder, mark_unplayable, tile_flags
 from pcgrl.runtime.jit import entry_point, kernel
 
 _STEP_X, _STEP_Y = np.array([1, 0, -1, 0]), np.array([0, 1, 0, -1])
 
 
-class Walk(NamedTuple):
+class WalkSearch(NamedTuple):
     is_open: np.ndarray
     """(tiles,)"""
     is_start: np.ndarray
@@ -22,17 +22,18 @@ class Walk(NamedTuple):
     """(cells, 2): x and y."""
 
 
-def plan_walk(
+def walking_reach(
     tile_names: Sequence[str], walls: Collection[str], players: Collection[str], width: int, height: int
-) -> ReachPlan:
+) -> ReachFinder:
     """The walk starts at the first of the `players`. In a game that has none, it covers the largest open area."""
     is_open = ~tile_flags(tile_names, walls)
     is_start = tile_flags(tile_names, players) if players else is_open
-    return ReachPlan(find_walked_cells, Walk(is_open, is_start, bool(players), np.zeros((width * height, 2), np.int64)))
+    queue = np.zeros((width * height, 2), np.int64)
+    return ReachFinder(find_walked_cells, WalkSearch(is_open, is_start, bool(players), queue))
 
 
 @kernel
-def _walk_from(walk: Walk, grid: np.ndarray, reach: np.ndarray, x: int, y: int) -> int:
+def _walk_from(walk: WalkSearch, grid: np.ndarray, reach: np.ndarray, x: int, y: int) -> int:
     """Mark the cells that are entered, and those beside them, such as a shut door. Returns how many are entered."""
     queue, (height, width) = walk.queue, grid.shape
     queue[0, 0], queue[0, 1], reach[y, x] = x, y, SAFE
@@ -50,7 +51,7 @@ def _walk_from(walk: Walk, grid: np.ndarray, reach: np.ndarray, x: int, y: int) 
 
 
 @entry_point
-def find_walked_cells(walk: Walk, grid: np.ndarray, reach: np.ndarray) -> None:
+def find_walked_cells(walk: WalkSearch, grid: np.ndarray, reach: np.ndarray) -> None:
     clear(reach)
     largest, start_x, start_y = 0, 0, 0
     for y in range(grid.shape[0]):

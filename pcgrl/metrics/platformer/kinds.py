@@ -14,11 +14,11 @@ from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.metric import MOVES, GameContext, TileRoles, Tiles
 from pcgrl.metrics.outputs import OutputOf
-from pcgrl.metrics.platformer.reach import plan_runs
+from pcgrl.metrics.platformer.reach import jumping_reach
 from pcgrl.metrics.platformer.runner import Runner
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe
-from pcgrl.metrics.reach import ReachPlan
+from pcgrl.metrics.reach import ReachFinder
 from pcgrl.metrics.solvable import SolvableMetric
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.metrics.trace import Trace, add_cell, add_letter, set_sizes
@@ -210,8 +210,8 @@ class Platformer(SolvableMetric):
         course = _UsualCourse(context.layer(self.walls), context.is_judge, self.physics, strip, route)
         return MetricKernels(_run_usual_course, course, _mark_usual_route, _trace_usual_route)
 
-    def plan_reach(self, tile_names: Sequence[str], width: int, height: int) -> ReachPlan:
-        return plan_runs(tile_names, (self.walls, self.deadly, self.one_way), self.physics, width, height)
+    def reach_finder(self, tile_names: Sequence[str], width: int, height: int) -> ReachFinder:
+        return jumping_reach(tile_names, (self.walls, self.deadly, self.one_way), self.physics, width, height)
 
     def hint_fields(self) -> list[HintField]:
         return [{"route": MARKED}]
