@@ -6,6 +6,7 @@ again inside every caller. Here only a whole entry point is optimised and assemb
 
 import gc
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -13,15 +14,13 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import extending, types
-from numba.core import compiler
-from numba.core.codegen import CodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
-from numba.core.runtime import rtsys
 
 from pcgrl.runtime import machine
 from pcgrl.runtime.arguments import Form
 from pcgrl.runtime.definition import KernelDefinition
+from pcgrl.runtime.pipeline import KernelLibrary, translate, typing_context
 from pcgrl.runtime.table_type import WORD, read, type_of
 
 _DECLARED_RESULTS = {None: types.none, bool: types.boolean, int: types.int64, float: types.float64}
@@ -44,9 +43,9 @@ def _without_collecting() -> Iterator[None]:
 
 @global_compiler_lock
 @_without_collecting()
-def load_numba() -> None:
-    """Load numba's implementations of Python and NumPy, which the first kernel would otherwise wait for."""
-    cpu_target.target_context.refresh()
+def prepare() -> None:
+    """Do now what the first kernel would otherwise wait for."""
+    typing_context()
 
 
 @global_compiler_lock
@@ -61,8 +60,12 @@ def whole_module(kernel: KernelDefinition, forms: tuple[Form, ...], symbol: str)
     translated = _translate(kernel, tuple(map(type_of, forms)))
     module = binding.parse_assembly(str(_wrapper(translated, forms, symbol)))
     module.name = kernel.py_func.__name__
-    for library in _with_callees(translated.library):
+    for library, calls in _count_calls(translated.library).items():
         module.link_in(_module_of(library), preserve=True)
+        # LLVM inlines a function that has one caller anyway, but optimises it both before and after. Once is enough for
+        # entry points, and a third quicker. The others are metrics, whose tight loops gain up to 9% from twice.
+        if calls == 1 and kernel.is_entry_point and isinstance(library, KernelLibrary):
+            module.get_function(library.function_name).add_function_attribute("alwaysinline")
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name != symbol:
             value.linkage = "internal"
@@ -112,37 +115,11 @@ def _call_of(kernel: KernelDefinition) -> Callable[..., Any]:
     return declare
 
 
-class _Library(CodeLibrary):
-    """One kernel's IR and the libraries that it calls, merely collected."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(cpu_target.target_context.codegen(), name)
-        self.callees: list[Any] = []
-        self._text = ""
-
-    def add_linking_library(self, library: Any) -> None:
-        if library is not rtsys.library:
-            self.callees.append(library)
-
-    def add_ir_module(self, module: Any) -> None:
-        self._text += str(module)
-
-    def get_llvm_str(self) -> str:
-        return self._text
-
-    finalize = get_function = get_asm_str = None
-
-
 @cache
 def _translate(kernel: KernelDefinition, arguments: tuple[Any, ...]) -> Any:
-    flags = compiler.Flags()
-    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    # Without numba's runtime there is no reference counting, which would cost more than a small flood does.
-    flags.nrt, flags.error_model = False, "numpy"
     function = kernel.py_func
     result = _DECLARED_RESULTS[function.__annotations__["return"]] if kernel.is_entry_point else None
-    contexts = cpu_target.typing_context, cpu_target.target_context
-    return compiler.compile_extra(*contexts, function, arguments, result, flags, {}, _Library(function.__name__))
+    return translate(function, arguments, result)
 
 
 def _wrapper(translated: Any, forms: tuple[Form, ...], symbol: str) -> Any:
@@ -163,12 +140,18 @@ def _wrapper(translated: Any, forms: tuple[Form, ...], symbol: str) -> Any:
     return module
 
 
-def _with_callees(library: Any) -> list[Any]:
-    """Callers first. A library of numba's own already holds what it calls."""
-    found = [library]
+def _count_calls(library: Any) -> Counter[Any]:
+    """Each library that this one needs, with the number of places that call it. Callers come before their callees.
+
+    A library of numba's own already holds what it calls.
+    """
+    calls, found = Counter({library: 1}), [library]
     for caller in found:
-        found += [callee for callee in dict.fromkeys(getattr(caller, "callees", ())) if callee not in found]
-    return found
+        for callee in caller.callees if isinstance(caller, KernelLibrary) else ():
+            if callee not in calls:
+                found.append(callee)
+            calls[callee] += 1
+    return calls
 
 
 @cache

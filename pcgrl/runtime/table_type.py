@@ -72,10 +72,16 @@ def read(context: Any, builder: Any, form: Form, words: Any, *, is_constant: boo
             for part, offset in _placed_parts(form)
         ]
         return context.make_tuple(builder, kind, parts)
-    value = builder.load(builder.bitcast(words, (WORD if form is bool else context.get_value_type(kind)).as_pointer()))
-    if is_constant:
-        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    pointer = builder.bitcast(words, (WORD if form is bool else context.get_value_type(kind)).as_pointer())
+    value = load_constant(builder, pointer) if is_constant else builder.load(pointer)
     return builder.trunc(value, ir.IntType(1)) if form is bool else value
+
+
+def load_constant(builder: Any, pointer: Any) -> Any:
+    """Build a load from memory that no kernel writes to."""
+    value = builder.load(pointer)
+    value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
 
 
 def _placed_parts(form: TupleForm) -> Iterator[tuple[Form, int]]:

@@ -102,7 +102,7 @@ def _serve() -> None:
     """The worker's side. It ends with an error when its parent closes the pipes."""
     from pcgrl.runtime import compiler
 
-    compiler.load_numba()
+    compiler.prepare()
     _send("ready", sys.stdout.buffer)
     while True:
         job, fingerprint = pickle.load(sys.stdin.buffer)
