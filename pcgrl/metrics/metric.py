@@ -67,6 +67,8 @@ class TileRoles(NamedTuple):
     """Play starts on one of these."""
     to_reach: Sequence[str] = ()
     """Its value is the percentage of these that the player can reach."""
+    visited: Sequence[str] = ()
+    """It measures how the player's moves pass over these, which may be terrain."""
 
 
 class PushParts(NamedTuple):

@@ -88,6 +88,9 @@ class SoftLocks(PlayMetric):
 class _OfTiles(PlayMetric):
     tiles: Tiles = Field(min_length=1)
 
+    def tile_roles(self) -> TileRoles:
+        return super().tile_roles()._replace(visited=self.tiles)
+
     def check(self, game: GameContext) -> None:
         """An unknown tile is only warned of, since stored games may have one here, and must still open."""
         try:
