@@ -139,5 +139,7 @@ def _is_entity(game: Game, tile: Tile) -> bool:
         return True
     if tile.look in LOOK_NAMES and check_look(tile.look).is_ground:
         return False
-    keys = {key for metric in game.metrics for key, name in metric.named_tiles() if name == tile.name}
+    # That the player's moves pass over a tile, such as ice or a ladder, does not make it an entity.
+    metrics = [metric for metric in game.metrics if tile.name not in metric.tile_roles().visited]
+    keys = {key for metric in metrics for key, name in metric.named_tiles() if name == tile.name}
     return "walls" not in keys and bool(keys & {"tiles", "stops", "source", "versus"})

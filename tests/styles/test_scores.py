@@ -76,3 +76,12 @@ def test_a_game_file_may_say_what_is_terrain():
     spec["tiles"][2]["terrain"], spec["tiles"][5]["terrain"] = True, False
     game = load_game(pcgrl.register_game(spec | {"name": "mine"}))
     assert Terrain(game).is_entity.tolist() == [name == "coin" for name in game.tile_names]
+
+
+@pytest.mark.parametrize("kind", ["passed", "in-reach"])
+def test_what_the_player_only_passes_over_is_terrain(kind):
+    spec = load_game("ice_ctrl").model_dump()
+    spec["tiles"] = [*spec["tiles"], {"name": "slush", "char": "~", "look": "#88aacc"}]
+    spec["metrics"] = [*spec["metrics"], {"name": "wet", "kind": kind, "tiles": ["slush"]}]
+    game = load_game(pcgrl.register_game(spec | {"name": "thaw"}))
+    assert Terrain(game).entity_characters == Terrain(load_game("ice_ctrl")).entity_characters
