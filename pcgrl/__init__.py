@@ -1,18 +1,19 @@
 """Controllable level generation by reinforcement learning.
 
-Importing the package registers its Gymnasium ids. Torch loads when a network needs it, and numba when a kernel has
-to be compiled.
+Importing the package registers its Gymnasium ids. The import itself is quick, since every `pcgrl` command waits for it:
+each function is loaded on first use, torch when a network needs it, and numba when a kernel has to be compiled.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pcgrl.envs.registration import register_game, register_known_games, register_metric
+from pcgrl.after_import import after_import
 from pcgrl.errors import InputError, PcgrlError, ShortfallError
 from pcgrl.version import __version__
 
 if TYPE_CHECKING:
     from pcgrl.envs.measurement import measure
+    from pcgrl.envs.registration import register_game, register_metric
     from pcgrl.eval.data import EvalData
     from pcgrl.eval.evaluation import evaluate
     from pcgrl.eval.inference import infer
@@ -63,6 +64,8 @@ _LAZY = {
     "load": "pcgrl.runs.run",
     "make_sb3_vec_env": "pcgrl.training.vec_env",
     "measure": "pcgrl.envs.measurement",
+    "register_game": "pcgrl.envs.registration",
+    "register_metric": "pcgrl.envs.registration",
     "register_network": "pcgrl.runs.methods",
     "register_reward": "pcgrl.runs.methods",
     "sweep": "pcgrl.experiments.sweep.sweeper",
@@ -80,4 +83,11 @@ def __dir__() -> list[str]:
     return __all__
 
 
-register_known_games()
+def _register_gymnasium_ids() -> None:
+    from pcgrl.envs.registration import register_known_games
+
+    register_known_games()
+
+
+# A program that only makes or checks levels never imports Gymnasium, and need not wait for it.
+after_import("gymnasium", _register_gymnasium_ids)

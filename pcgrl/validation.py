@@ -21,7 +21,8 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class StrictModel(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
+    # A command uses few of the models that it imports, so each builds its validator on first use.
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid", defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -2,16 +2,15 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
 from pcgrl.cli import options
 from pcgrl.cli.streams import stdout_is_closed
 from pcgrl.errors import ShortfallError
-
-if TYPE_CHECKING:
-    from pcgrl.generation.production import GeneratedLevel
+from pcgrl.generation import order
+from pcgrl.generation.production import GeneratedLevel
 
 
 def generate(
@@ -74,11 +73,9 @@ def generate(
     as_json: options.Json = False,
 ) -> None:
     """Make different, playable levels that meet every target: afresh, in the style of examples, or from a sketch."""
-    from pcgrl.generation.order import generate
-
     made = 0
 
-    def show(level: "GeneratedLevel") -> None:
+    def show(level: GeneratedLevel) -> None:
         nonlocal made
         made += 1
         if as_json:
@@ -89,7 +86,7 @@ def generate(
             raise Exit
 
     try:
-        generate(
+        order.generate(
             game,
             run=run,
             best=load_best,
@@ -122,7 +119,7 @@ def generate(
         raise
 
 
-def _as_text(level: "GeneratedLevel", number: int) -> str:
+def _as_text(level: GeneratedLevel, number: int) -> str:
     """In our text format, with the details as a comment, so that `check` reads it back."""
     metrics = ", ".join(f"{name} {value}" for name, value in level.metrics.items())
     solution = f", solution {level.moves}" if level.moves else ""

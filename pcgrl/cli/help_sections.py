@@ -5,7 +5,6 @@ from typing import Any
 from typer.core import TyperCommand
 
 from pcgrl.cli.spellings import flag_of
-from pcgrl.runs.settings import NetworkSettings, PpoSettings, ScheduleSettings
 
 MAIN, OTHERS = "Main options", "Other options"
 _WHICH_RUN = "--run --game --load-best --checkpoints --representation --controls --experiment-id --agent --tries"
@@ -31,10 +30,6 @@ SECTIONS = {
         "--stamps --back-and-forth --max-steps --change-percentage",
         "Reward and curriculum": "--reward --reward-option --success-bonus --stretch --budget-share --alp-gmm "
         "--midep-trgs",
-    }
-    | {
-        title: " ".join(map(flag_of, settings.model_fields))
-        for title, settings in (("Network", NetworkSettings), ("PPO", PpoSettings), ("Schedule", ScheduleSettings))
     },
     "infer": {MAIN: "--run --game --target -n --render", "Which generator": _WHICH_RUN},
     "evaluate": {
@@ -55,8 +50,20 @@ class SectionedCommand(TyperCommand):
             return super().format_options(ctx, formatter)
         left = {parameter.opts[0]: parameter.get_help_record(ctx) for parameter in self.get_params(ctx)}
         arguments = " ".join(name for name in left if not name.startswith("-"))
-        for title, flags in ({"Arguments": arguments} | SECTIONS[self.name] | {OTHERS: " ".join(left)}).items():
+        sections = {"Arguments": arguments} | SECTIONS[self.name]
+        if self.name == "train":
+            sections |= _sections_of_settings()
+        sections[OTHERS] = " ".join(left)
+        for title, flags in sections.items():
             if rows := [row for flag in flags.split() if (row := left.pop(flag, None))]:
                 with formatter.section(title):
                     formatter.write_dl(rows)
         return None
+
+
+def _sections_of_settings() -> dict[str, str]:
+    # Imported here, so that the other commands start without training's settings.
+    from pcgrl.runs.settings import NetworkSettings, PpoSettings, ScheduleSettings
+
+    models = {"Network": NetworkSettings, "PPO": PpoSettings, "Schedule": ScheduleSettings}
+    return {title: " ".join(map(flag_of, model.model_fields)) for title, model in models.items()}

@@ -5,7 +5,7 @@ import os
 
 from pcgrl import shell
 from pcgrl.errors import InputError
-from pcgrl.runs.settings import ALIASES
+from pcgrl.runs.aliases import ALIASES
 
 _SINGULAR = {"targets": "target", "control_ranges": "control_range", "weights": "weight"}
 _SINGULAR |= {"network_options": "network_option", "reward_options": "reward_option"}

@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-import gymnasium
-
 from pcgrl.envs.representations import REPRESENTATIONS
 from pcgrl.errors import InputError
 from pcgrl.games import plugins
@@ -41,14 +39,18 @@ def register_metric(name: str) -> Callable[[Function], Function]:
 
 
 def register_known_games() -> None:
+    """Register the ids of the built-in games, and of those that installed packages offer."""
     for game in [*builtin_game_names(), *plugins.installed(plugins.GAMES)]:
         if re.fullmatch(NAME, game):
             _register_ids(game)
 
 
 def _register_ids(game: str) -> None:
+    # Not imported at the top, since importing Gymnasium is what calls `register_known_games`.
+    import gymnasium
+
     for representation, editing in REPRESENTATIONS.items():
-        # Blocks cannot be made without examples, so it is narrow's id with `like`.
+        # The blocks representation needs examples, so it has no id of its own: pass `like` to narrow's.
         if not editing.redrawn_sides and (name := f"{game}-{representation}-v0") not in gymnasium.registry:
             gymnasium.register(
                 name,

@@ -12,24 +12,12 @@ from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import read_table
 from pcgrl.metrics.targets import parse_named
 from pcgrl.migrations.runs import RUN_FORMAT_VERSION, migrate_run
+from pcgrl.runs.aliases import ALIASES
 from pcgrl.validation import Name, Share, StrictModel, check_format_version
 
 # The guard, and the settings whose defaults follow it without shaping the network.
 GUARD_SETTINGS = ("guard", "guard_temperature", "back_and_forth")
 
-ALIASES = {
-    "problem": "game",
-    "conditionals": "controls",
-    "n_frames": "frames",
-    "n_cpu": "threads",
-    "max_step": "max_steps",
-    "map_width": "width",
-    "target": "targets",
-    "control_range": "control_ranges",
-    "weight": "weights",
-    "network_option": "network_options",
-    "reward_option": "reward_options",
-}
 """The published tool's names, and the singular forms that flags have."""
 
 ADJUSTABLE = frozenset({"frames", "stop_at", "checkpoint_every", "keep_every", "eval_every", "device", "threads"})

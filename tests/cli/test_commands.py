@@ -7,7 +7,7 @@ import pytest
 from typer.main import get_command
 
 from pcgrl.cli.help_sections import SECTIONS
-from pcgrl.cli.main import app
+from pcgrl.cli.main import make_app
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,8 @@ def test_help_loads_neither_torch_nor_numba():
 @pytest.mark.parametrize("command", SECTIONS)
 def test_help_starts_with_five_flags_and_loses_none(cli, command):
     _, out, _ = cli(command, "--help")
-    flags = [parameter.opts[0] for parameter in get_command(app).commands[command].params if "-" in parameter.opts[0]]
+    parameters = get_command(make_app(command)).commands[command].params
+    flags = [parameter.opts[0] for parameter in parameters if "-" in parameter.opts[0]]
     assert sorted(re.findall(r"^  (-[-a-z]+)", out.split("Main options")[1], re.MULTILINE)) == sorted([*flags, "-h"])
     main = out.split("Main options:\n")[1].split("\n\n")[0]
     assert re.findall(r"^  (-[-a-z]+)", main, re.MULTILINE) == SECTIONS[command]["Main options"].split()
