@@ -44,13 +44,13 @@ def drawn(level: Level, size: int) -> Image.Image:
     grid, changed = grid_from_rows(level.rows, game.characters), np.zeros((len(level.rows), len(level.rows[0])), bool)
     for change in getattr(level, "changes", ()):
         changed[change.y, change.x] = True
-    return draw_level(grid, game.looks, size, path=level.path, pinned=changed)
+    return draw_level(grid, game.legend, size, path=level.path, pinned=changed)
 
 
 def sketch_picture(rows: Sequence[str], size: int) -> Image.Image:
-    game = load_game("zelda_ctrl")
-    grid = grid_from_rows(rows, game.characters + game.blank)
-    return captioned(draw_level(grid, [*game.looks, "#c9ccd6"], size), "sketch")
+    legend = load_game("zelda_ctrl").legend
+    legend = replace(legend, characters=legend.characters + legend.blank, looks=(*legend.looks, "#c9ccd6"))
+    return captioned(draw_level(grid_from_rows(rows, legend.characters), legend, size), "sketch")
 
 
 def save(name: str, pictures: list[Image.Image], columns: int) -> None:

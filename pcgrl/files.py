@@ -45,10 +45,15 @@ class FileError(InputError):
 
 
 def as_path(value: object, keyword: str) -> Path:
-    """A caller's argument as a path, or a message that names the keyword."""
+    """A caller's argument as a path. Raises InputError, naming `keyword`, if it is not one."""
     if not isinstance(value, str | os.PathLike) or not isinstance(os.fspath(value), str) or "\0" in os.fspath(value):
         raise InputError(f"{keyword} should be a path, not {value!r:.60}.")
     return Path(value)
+
+
+def is_file(path: Path) -> bool:
+    """Whether the path is a plain file. Unlike `Path.is_file`, this does not raise for a name that is too long."""
+    return os.path.isfile(path)  # noqa: PTH113
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -66,7 +71,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    """A text file as editors save it, in one of `ENCODINGS`, with every line ending in a line feed."""
+    """Read a text file in any of `ENCODINGS`, with every line ending converted to a line feed."""
     # Imported here, since loading it takes a tenth of a second.
     import chardet
 
@@ -84,13 +89,13 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def read_shipped_table(path: Path) -> dict[str, Any]:
-    """A TOML or JSON file of the package's own. Its encoding is known, which spares a start the import of chardet."""
+    """Read one of the package's own TOML or JSON files. They are UTF-8, so start-up need not import chardet."""
     text = path.read_text("utf-8")
     return json.loads(text) if path.suffix == ".json" else tomllib.loads(text)
 
 
 def read_table(path: Path) -> dict[str, Any]:
-    """A TOML or JSON file as a dict."""
+    """Read a user's TOML or JSON file as a dict."""
     text = read_text(path, MAX_TABLE_BYTES)
     is_json = path.suffix.lower() == ".json" or text.lstrip().startswith("{")
     try:
@@ -130,18 +135,18 @@ def partial_path(path: Path) -> Path:
 
 
 def replace_file(source: Path, destination: Path) -> None:
-    """Rename `source`. Windows refuses while another process has either file open, which seldom lasts, so wait."""
-    for seconds in REPLACE_WAITS if shell.on_windows() else ():
-        try:
-            source.replace(destination)
-            return
-        except PermissionError:
+    """Rename over `destination`. Windows refuses while another process has either file open, so there this retries."""
+    if shell.on_windows():
+        for seconds in REPLACE_WAITS:
+            with suppress(PermissionError):
+                source.replace(destination)
+                return
             time.sleep(seconds)
     source.replace(destination)
 
 
 def rename_without_replacing(source: Path, destination: Path) -> None:
-    """Raises FileExistsError if `destination` exists, even if it appears at this very moment."""
+    """Rename a file. Raises FileExistsError if `destination` exists, even if it appears at this very moment."""
     try:
         os.link(source, destination, follow_symlinks=False)
     except (OSError, NotImplementedError):
@@ -154,7 +159,7 @@ def rename_without_replacing(source: Path, destination: Path) -> None:
 
 
 def open_making_folders(path: Path, mode: str) -> IO[bytes]:
-    """In a binary mode. Making sure of the folder first would be a good part of the time that a small file takes."""
+    """Open a file in a binary mode, and make its folder only if that fails. Checking first is slow for small files."""
     try:
         return path.open(mode)
     except FileNotFoundError:
@@ -163,7 +168,7 @@ def open_making_folders(path: Path, mode: str) -> IO[bytes]:
 
 
 def write_atomically(path: Path, data: bytes | str, *, keep_old_as: Path | None = None, sync: bool = True) -> None:
-    """Readers see the old file or the new one, never part of one. With `sync`, that holds after a power cut too."""
+    """Write a file so that readers see the old one or the new one. With `sync`, that holds after a power cut too."""
     partial = partial_path(path)
     with writing(path):
         try:

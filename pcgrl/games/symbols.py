@@ -12,11 +12,9 @@ from pydantic import AfterValidator, Field, ValidationInfo
 
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import DATA, read_shipped_table
-from pcgrl.levels.formats.registry import REGISTRY
+from pcgrl.levels.level import SYMBOL_FORMATS
 
 MAX_SYMBOLS, MAX_BLOCK_WIDTH = 128, 8
-# The formats that take symbols, and by which key of its tiles a built-in game's table is borrowed.
-_BORROWED_BY = {name: entry.symbols_by for name, entry in REGISTRY.items() if entry.symbols_by}
 
 Table = dict[str, str]
 
@@ -42,8 +40,8 @@ def _own_tables(tables: dict[str, Table], info: ValidationInfo) -> dict[str, Tab
         return tables
     tiles = _tiles_of(info.data)
     for name, table in tables.items():
-        if name not in _BORROWED_BY:
-            raise unknown_name("format with symbols", name, _BORROWED_BY)
+        if name not in SYMBOL_FORMATS:
+            raise unknown_name("format with symbols", name, SYMBOL_FORMATS)
         _check_table(name, table, tiles)
     borrowed = _borrowed(tiles)
     return {
@@ -80,7 +78,7 @@ def _borrowed(tiles: _Tiles) -> dict[str, Table]:
     names = {key: name for name, key in tiles.keys.items()}
     for lender, tables in _lenders():
         for name, table in tables.items():
-            if _BORROWED_BY[name] == "name":
+            if SYMBOL_FORMATS[name] == "name":
                 if tiles.keys.keys() == lender.keys.keys():
                     found.setdefault(name, table)
             elif all(key in names for key in lender.keys.values() if len(key) == 1):

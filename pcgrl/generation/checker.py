@@ -35,18 +35,18 @@ class CheckedLevel(Level):
     border: int = 0
     """1 if an outer wall was taken off, so that the file's cells lie one further right and down than `path`'s."""
     problems: tuple[str, ...] = ()
-    """Why it is not playable, then each target that it misses."""
+    """Why the level is not playable, then each target that it misses."""
     style: StyleScores | None = None
-    """Of this level alone, against the examples of `like`."""
+    """The style scores of this level alone, against the examples of `like`."""
 
     @property
     def unknown(self) -> bool:
-        """The solver ran out of budget. The level is still playable if some solution was found."""
+        """Whether the solver ran out of budget. The level is still playable if some solution was found."""
         return None in self.metrics.values()
 
     @property
     def passed(self) -> bool:
-        """It is playable, and meets every target."""
+        """Whether the level is playable, and meets every target."""
         return self.playable and not self.problems
 
     def to_json(self) -> dict[str, Any]:
@@ -85,7 +85,7 @@ def check(
 
 
 class Checker:
-    """Refuses bad options at once, and bad files one by one."""
+    """Checks level files one by one. Bad options raise in the constructor, and a bad file raises when it is read."""
 
     def __init__(self, game: GameLike | None, targets: Any, tile_map: PathLike | None, like: Any = None) -> None:
         self._game = None if game is None else load_game(game)
@@ -104,7 +104,7 @@ class Checker:
             check_tile_map_use(self._tile_map, [*paths, *(self._examples or ())])
 
     def finish(self) -> None:
-        """Once every file has been read."""
+        """Warn of the tile map's unused entries. Call this once every file has been read."""
         if self._tile_map:
             self._tile_map.report_unmatched()
 
@@ -124,16 +124,13 @@ class Checker:
             except InputError as error:
                 raise BadFile(path, stored.line, str(error)) from None
             problems = (*faults_of(game, level), *_misses(level.metrics, self._targets))
-            place: dict[str, Any] = {
-                "file": str(path),
-                "line": stored.line,
-                "title": stored.title,
-                "border": stored.border,
-            }
+            scores = None
             if styled := self._style_of(game):
-                styled[1].add(grid)
-                place["style"] = styled[0].scores([grid])
-            yield CheckedLevel(**vars(level) | place, problems=problems)
+                style, tally = styled
+                tally.add(grid)
+                scores = style.scores([grid])
+            place: dict[str, Any] = {"file": str(path), "line": stored.line, "title": stored.title}
+            yield CheckedLevel(**vars(level), **place, border=stored.border, problems=problems, style=scores)
 
     def _style_of(self, game: Game) -> tuple[Style, StyleScorer] | None:
         if self._examples and game.name not in self.styles:

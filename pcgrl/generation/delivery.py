@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
 
 from pcgrl.errors import InputError
 from pcgrl.files import PathLike
@@ -16,8 +15,8 @@ from pcgrl.styles.examples import Examples
 SHEET_LEVELS, SHEET_WIDTH, WIDEST_PICTURE = 100, 2100, 420
 
 
-class Delivery:
-    """A context manager. Raises InputError, before anything is written, if a file is in the way."""
+class Delivery(LevelWriter):
+    """Writes what `generate` makes, with a contact sheet. Raises InputError at once if a file is in the way."""
 
     def __init__(
         self,
@@ -38,7 +37,7 @@ class Delivery:
         walled = not (sketch and sketch.keeps_cells and not sketch.border)
         if tile_map and sketch and sketch.file and sketch.keeps_cells:
             tile_map = dataclasses.replace(tile_map, sketch=sketch.file)
-        self._writer = writer = LevelWriter(
+        super().__init__(
             out,
             format,
             legend,
@@ -46,9 +45,9 @@ class Delivery:
             overwrite=overwrite,
             tile_map=tile_map,
             tiled_wall=walled,
-            draw_sheet=lambda: self._picture or self._draw_sheet(),
+            draw_sheet=lambda: self._picture or self._contact_sheet(),
         )
-        self.is_file, self.unwritable, self._asked_folder = writer.is_file, writer.unwritable, writer.folder
+        self._asked_folder = self.folder
         if not self.is_file and sketch and sketch.file and sketch.file.resolve() in map(Path.resolve, self.replaced):
             raise InputError(
                 f"The sketch {sketch.file} is one of the levels that --overwrite would remove from {Path(out)}. "
@@ -65,36 +64,25 @@ class Delivery:
     @property
     def out(self) -> PathLike:
         """Where the levels go: what was asked for, unless a batch that was cut short has been kept aside."""
-        return self._asked if self._writer.folder == self._asked_folder else self._writer.folder
+        return self._asked if self.folder == self._asked_folder else self.folder
 
     @property
     def sheet(self) -> Path:
-        return self._writer.folder / self._writer.sheet_name
-
-    @property
-    def replaced(self) -> list[Path]:
-        """The earlier files of levels that this batch takes the place of."""
-        return self._writer.replaced
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._writer.__exit__(*exception)
+        return self.folder / self.sheet_name
 
     def add(self, level: Level) -> None:
-        # There are as many misses as there are, however many levels were asked for.
-        self._writer.may_be_short = bool(getattr(level, "miss", ""))
+        # A batch of nearest misses is complete, however few they are.
+        self.may_be_short = bool(getattr(level, "miss", ""))
         if len(self._shown) < SHEET_LEVELS:
             self._shown.append(level)
-        self._writer.add(level)
-        if self._writer.added == SHEET_LEVELS:
+        super().add(level)
+        if self.added == SHEET_LEVELS:
             # Drawn now, while other threads have levels to make.
-            self._picture = self._draw_sheet()
+            self._picture = self._contact_sheet()
 
-    def _draw_sheet(self) -> bytes:
-        # The last may have been refused or interrupted on its way to the files.
-        del self._shown[self._writer.added :]
+    def _contact_sheet(self) -> bytes:
+        # The last level may have been refused or interrupted on its way to the files.
+        del self._shown[self.added :]
         columns = min(len(self._shown), 5 if len(self._shown) <= 15 else 10)
         shape = len(self._shown[0].rows), len(self._shown[0].rows[0])
         columns, size = sheet_layout(shape, len(self._shown), columns, min(WIDEST_PICTURE, SHEET_WIDTH // columns))
@@ -108,7 +96,7 @@ class Delivery:
 
 
 def misses_beside(out: PathLike, delivery: Delivery) -> str:
-    """Where the misses go: not inside the levels' folder, which a build would take whole."""
+    """The path for the nearest misses. It is outside the levels' folder, which a game's build may copy whole."""
     if delivery.is_file:
         return str(Path(out).with_stem(f"{Path(out).stem}_misses"))
     folder = Path(out) if Path(out).name not in ("", "..") else Path(out).resolve()

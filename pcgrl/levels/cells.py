@@ -1,4 +1,4 @@
-"""Cells, and the plain-Python flood for work that is done once a level.
+"""Grid cells, and a plain-Python flood fill for work that is done only once a level.
 
 A cell is always (x, y) from the top left, and an array of cells is always indexed [y, x].
 """
@@ -14,7 +14,7 @@ UNREACHED = -1
 
 
 def cells_of(mask: np.ndarray) -> list[Cell]:
-    """In reading order."""
+    """The cells that are set in a mask, in reading order."""
     return [(x, y) for y, x in np.argwhere(mask).tolist()]
 
 
@@ -25,7 +25,7 @@ def beside(mask: np.ndarray) -> np.ndarray:
 
 
 def distances(floor: np.ndarray, starts: Iterable[Cell]) -> np.ndarray:
-    """(height, width): the steps over `floor` from the nearest start, or UNREACHED. A start need not be floor."""
+    """Each cell's steps over `floor` from the nearest start, or UNREACHED. A start need not be on the floor."""
     (height, width), is_floor = floor.shape, floor.tolist()
     steps, queue = [[UNREACHED] * width for _ in range(height)], deque(starts)
     for x, y in queue:

@@ -1,4 +1,4 @@
-"""The level files in a folder, and an account of every other file there."""
+"""Finding the level files in a folder, and accounting for every other file there."""
 
 import os
 import re
@@ -18,9 +18,9 @@ from pcgrl.levels.formats.markup import json_values
 from pcgrl.levels.formats.png import PNG
 from pcgrl.levels.formats.prose import holds_rows
 from pcgrl.levels.formats.registry import BY_SUFFIX
-from pcgrl.levels.formats.stored import NoLevel
+from pcgrl.levels.formats.stored import NoLevel, listed
 from pcgrl.levels.terminal import printable
-from pcgrl.output_folder import undo_killed_commits
+from pcgrl.output_folder import is_bookkeeping, undo_killed_commits
 
 MOST_NAMED = 100
 
@@ -49,23 +49,18 @@ class FolderSearch:
     passed_over: list[Path] = field(default_factory=list)
     """The files that by their name or contents are not level files, and hidden folders."""
     unread: list[InputError] = field(default_factory=list)
-    """For each file that may hold a level but is in no format that is read, why."""
+    """An error for each file that may hold a level, but cannot be read."""
 
     def notes(self) -> list[str]:
-        """A line on the files that are not level files, if there are any."""
+        """A message that lists the files which were passed over, if there are any."""
         if not self.passed_over:
             return []
         names = listed(self.passed_over, MOST_NAMED)
         return [printable(f"Passed over {len(self.passed_over):,} file(s) that are not level files: {names}")]
 
 
-def listed(paths: Sequence[Path], most: int) -> str:
-    names = ", ".join(map(str, paths[:most]))
-    return f"{names} and {len(paths) - most:,} more" if len(paths) > most else names
-
-
 def search_folder(path: Path, tile_map: TileMap | None = None, read: Reader = lambda _: None) -> FolderSearch:
-    """To any depth, and through links. A path that is no folder is itself the one level file.
+    """Search a folder to any depth, following links. A path that is not a folder is taken as one level file.
 
     `read` is tried on each file of an unknown suffix that may hold levels, and raises FileError if it cannot get them.
     """
@@ -105,7 +100,7 @@ def _refuse_folder(error: OSError) -> None:
 
 
 def _is_level_file(path: Path, tile_map: TileMap | None, read: Reader) -> bool:
-    """By its name or, where that does not tell, its contents. Raises FileError for one that may be, but is not read."""
+    """Whether a file holds levels, by its name or else its contents. Raises FileError if it may, but is unreadable."""
     has_our_suffix, is_hidden = path.suffix.lower() in _READ, path.name.startswith(".")
     if _NEVER_LEVELS.fullmatch(path.name) and not (is_hidden and has_our_suffix and not _is_bookkeeping(path)):
         return False
@@ -129,7 +124,7 @@ def _is_level_file(path: Path, tile_map: TileMap | None, read: Reader) -> bool:
 
 
 class _Art:
-    """The pictures that the tilesets, maps and game files in a folder, or the tile map's tileset, draw with."""
+    """The pictures that a folder's tilesets, maps and game files, or the tile map's tileset, use as art."""
 
     def __init__(self, folder: Path, tile_map: TileMap | None) -> None:
         self._folder, self._tileset = folder, tile_map.tileset_path if tile_map else None
@@ -148,7 +143,7 @@ class _Art:
 
 
 def _is_level_picture(path: Path, tile_map: TileMap | None, art: _Art) -> bool:
-    """Only a tile map of colours makes levels of pictures, and then of all that are not plainly art."""
+    """Whether a picture is a level. It is if the tile map has colours, unless it is plainly art."""
     if not (tile_map and tile_map.colours) or _is_bookkeeping(path):
         return False
     if path.name.endswith(_OUR_PICTURES) or path.name in art.names:
@@ -167,23 +162,25 @@ def _check_is_file(path: Path) -> None:
 
 
 def _is_bookkeeping(path: Path) -> bool:
-    """Our ledger, or what macOS leaves beside a file on other disks."""
-    return path.name.startswith((".pcgrl-", "._"))
+    """Whether this is one of pcgrl's hidden files, or a `._` file that macOS leaves on other disks."""
+    return is_bookkeeping(path.name) or path.name.startswith("._")
 
 
 def repeating_details(files: Sequence[Path]) -> list[Path]:
-    """Of one folder's files, the records that `generate` put beside level files which are read themselves."""
+    """The details files among these that only repeat the levels in the files beside them."""
     stems = {file.stem for file in files if file.suffix.lower() in _READ}
 
     def has_levels(details: Path) -> bool:
         stem = details.name.removesuffix(DETAILS).removesuffix("_")
-        return stem in stems if stem else COLLECTION_STEM in stems or any(map(NUMBERED_STEM.fullmatch, stems))
+        if stem:
+            return stem in stems
+        return COLLECTION_STEM in stems or any(map(NUMBERED_STEM.fullmatch, stems))
 
     return [file for file in files if file.name.endswith(DETAILS) and has_levels(file) and read_details(file)]
 
 
 def _is_json_without_a_grid(path: Path) -> bool:
-    """As a file of settings is, which has no rows, no long list of numbers, and no list of layers or levels."""
+    """Whether this is JSON that holds no rows, long list of numbers, layers or levels, such as a settings file."""
 
     def has_grid(value: Any) -> bool:
         if isinstance(value, str):

@@ -1,4 +1,4 @@
-"""A level as a value, the legend of its tiles, and its rows as an array of tile ids."""
+"""The `Level` and `Legend` types, and conversion between rows of characters and arrays of tile ids."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,29 +15,31 @@ MAX_SIDE = 256
 MAX_STRIP_WIDTH, MAX_STRIP_HEIGHT = 1024, 58
 SIZE_LIMIT = f"from 1 to {MAX_SIDE} (or up to {MAX_STRIP_WIDTH}x{MAX_STRIP_HEIGHT} in a platformer)"
 LEVEL_FORMAT_VERSION = 1
+SYMBOL_FORMATS = {"xsb": "char", "gvgai": "name", "vglc": "char"}
+"""The formats that take a table of symbols, each with the key of a tile by which a built-in game's is borrowed."""
 _LETTERS = {(-1, 0): "l", (1, 0): "r", (0, -1): "u", (0, 1): "d"}
 
 
 @dataclass(frozen=True)
 class Legend:
-    """What files and pictures need to know of a game. Its stacks count as tiles, after the others."""
+    """What file formats and pictures need to know about a game's tiles. Stacks count as tiles, and come last."""
 
     name: str
     tile_names: tuple[str, ...]
     characters: str
     looks: tuple[str, ...]
     stacks: tuple[str, ...]
-    """Three characters each: the stack's own, its top's and its bottom's."""
+    """Each stack (such as a crate on a target) as three characters: its own, its top's and its bottom's."""
     wall: str | None
-    """The character that stands for the outside, if there is one."""
+    """The character that stands for the solid outside of a level. None in a side-on game."""
     floor: str
     """The character of the ground that other tiles stand on."""
     blank: str
-    """Marks the cells that a sketch leaves open."""
+    """The character that marks a sketch's open cells."""
     pieces: str = ""
-    """The characters of which a level has a few, such as its player."""
+    """The characters of the game's pieces: tiles of which a level has only a few, such as the player."""
     symbols: Mapping[str, Mapping[str, str]] = field(default_factory=dict, hash=False)
-    """For each of other tools' formats that the game can use: the character that each symbol stands for."""
+    """By format name, such as "xsb": the game's character for each of that format's symbols."""
     has_own_rules: bool = False
     special_terrain: str = ""
     """The characters that play unlike the floor: walls, hazards, and ground that a rule names."""
@@ -47,6 +49,9 @@ class Legend:
     @property
     def characters_by_name(self) -> dict[str, str]:
         return dict(zip(self.tile_names, self.characters, strict=True))
+
+    def name_of(self, character: str) -> str:
+        return self.tile_names[self.characters.index(character)]
 
     @property
     def single_cell_pieces(self) -> str:
@@ -65,14 +70,14 @@ class Level:
     game: str
     rows: list[str]
     metrics: dict[str, int | None]
-    """None where the solver ran out of budget."""
+    """Each metric's value, or None where the solver ran out of budget."""
     playable: bool
     targets: dict[str, tuple[int, int]]
     seed: int | None
     path: list[Cell]
     """The cells that the solution passes through; empty without one. A platformer's may lie outside."""
     moves: str | None = None
-    """A push puzzle's solution in LURD notation, where capitals push.
+    """The solution as moves. A push puzzle's is in LURD notation, where capitals push.
 
     Or a platformer's: `.` waits, `r` goes right, `j` jumps and `J` does both. Or a user's function's own text.
     """
@@ -104,7 +109,7 @@ def fits(width: int, height: int) -> bool:
 
 
 def grid_from_rows(rows: Sequence[str], characters: str) -> np.ndarray:
-    """Tile ids of shape (height, width). A tile's id is its place in `characters`."""
+    """Convert rows to tile ids of shape (height, width). A tile's id is its index in `characters`."""
     if not isinstance(rows, list | tuple | np.ndarray) or not all(isinstance(row, str) for row in rows):
         raise InputError("A level is a list of strings, one for each row.")
     height, width = len(rows), len(rows[0]) if len(rows) else 0
@@ -132,5 +137,5 @@ def rows_from_grid(grid: np.ndarray, characters: str) -> list[str]:
 
 
 def spell_steps(path: Sequence[Cell]) -> str:
-    """A letter for each step: l, u, r or d."""
+    """Spell a path with a letter for each step: l, u, r or d."""
     return "".join(_LETTERS[x1 - x0, y1 - y0] for (x0, y0), (x1, y1) in pairwise(path))

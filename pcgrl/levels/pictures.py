@@ -4,7 +4,7 @@ import io
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
-from math import isqrt, sqrt
+from math import ceil, isqrt, sqrt
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from pcgrl.levels.cells import Cell
 from pcgrl.levels.level import Legend, grid_from_rows
 from pcgrl.levels.palette import INK, SKY, VERMILION, WALL, WHITE
-from pcgrl.levels.sprite_layers import SpriteLayer, Tiles, as_legend, sprite_layers, usual_ground_look
+from pcgrl.levels.sprite_layers import SpriteLayer, sprite_layers, usual_ground_look
 from pcgrl.levels.sprites import backdrop, sprite
 
 _READABLE_TILE, _WIDEST_STRIP, _LARGEST_SHEET = 8, 8192, 32_000_000
@@ -25,7 +25,7 @@ def is_strip(shape: Sequence[int]) -> bool:
 
 
 def tile_size(shape: Sequence[int], pixels: int = 512) -> int:
-    """The side of a tile at which a grid's longer side, with its frame, takes about `pixels`.
+    """The tile size in pixels at which a grid's longer side, with its frame, measures about `pixels`.
 
     A strip would be a thread at that size, so it takes the area of a square of `pixels`, and stays readable.
     """
@@ -36,7 +36,7 @@ def tile_size(shape: Sequence[int], pixels: int = 512) -> int:
 
 
 def sheet_layout(shape: Sequence[int], count: int, columns: int, pixels: int) -> tuple[int, int]:
-    """The columns and tile size for `count` levels, where square ones would take `columns` of `pixels` each."""
+    """The columns and tile size of a contact sheet. Square levels would take `columns` of `pixels` each."""
     if not is_strip(shape):
         return columns, tile_size(shape, pixels)
     height, width = shape
@@ -48,18 +48,17 @@ def sheet_layout(shape: Sequence[int], count: int, columns: int, pixels: int) ->
 
 def draw_level(
     grid: np.ndarray,
-    tiles: Tiles,
+    legend: Legend,
     size: int | None = None,
     *,
     path: Sequence[Cell] = (),
     cursor: Cell | None = None,
     pinned: np.ndarray | None = None,
 ) -> Image.Image:
-    """RGB, at `size` pixels a tile, in a frame that stands for the solid outside."""
+    """Draw a level in RGB at `size` pixels a tile, in a frame that stands for the solid outside."""
     size = size or tile_size(grid.shape)
     frame = max(1, size // 4)
-    # The path runs over the ground and under the things that stand on it.
-    legend = as_legend(tiles)
+    # The path runs over the ground and under the entities that stand on it.
     ground, entities = sprite_layers(grid, legend)
     image = _draw_layer(ground, size)
     is_walk = all(abs(x1 - x0) + abs(y1 - y0) <= 1 for (x0, y0), (x1, y1) in pairwise(path))
@@ -69,8 +68,9 @@ def draw_level(
         _draw_route(image, path, size)
     image.alpha_composite(_draw_layer(entities, size))
     draw = ImageDraw.Draw(image)
-    for y, x in np.argwhere(pinned) * size if pinned is not None else ():
-        draw.polygon([(x, y), (x + size * 0.35, y), (x, y + size * 0.35)], fill=WHITE, outline=INK)
+    if pinned is not None:
+        for y, x in np.argwhere(pinned) * size:
+            draw.polygon([(x, y), (x + size * 0.35, y), (x, y + size * 0.35)], fill=WHITE, outline=INK)
     if cursor is not None:
         x, y = cursor[0] * size, cursor[1] * size
         draw.rectangle((x, y, x + size - 1, y + size - 1), outline=VERMILION, width=max(1, size // 9))
@@ -80,13 +80,13 @@ def draw_level(
 
 
 def draw_rows(rows: Sequence[str], legend: Legend, path: Sequence[Cell] = ()) -> Image.Image:
-    """At 32 pixels a tile, or fewer where a side would pass 2,048, or a strip's 8,192."""
+    """Draw a level at 32 pixels a tile, or fewer if a side would pass 2,048 pixels (8,192 for a strip)."""
     grid = grid_from_rows(rows, legend.characters)
     return draw_level(grid, legend, min(32, tile_size(grid.shape, 2048)), path=path)
 
 
 def _draw_layer(layer: SpriteLayer, size: int) -> Image.Image:
-    """RGBA, and clear where a cell has no sprite."""
+    """Draw one layer in RGBA. It is transparent where a cell has no sprite."""
     height, width = layer.cells.shape
     sprites = [np.asarray(sprite(look, size, variant)) for look, variant in layer.sprites]
     # NO_SPRITE is -1, which picks the last.
@@ -95,7 +95,7 @@ def _draw_layer(layer: SpriteLayer, size: int) -> Image.Image:
 
 
 def _draw_route(image: Image.Image, path: Sequence[Cell], size: int) -> None:
-    """A line with a white edge, which shows on any ground. It may run at any angle, and off the picture."""
+    """Draw a path as a line with a white edge, which shows on any ground. It may slant, and leave the picture."""
     if not path:
         return
     # Pillow smooths no edges, so the line is drawn larger and then reduced.
@@ -140,10 +140,10 @@ def font(size: int) -> Any:
 
 
 def mosaic(pictures: Sequence[Image.Image], columns: int) -> Image.Image:
-    """Pictures of one size in reading order, each centred in an equal cell."""
+    """Arrange pictures of one size in a grid, in reading order."""
     margin = max(1, min(pictures[0].width, 2 * pictures[0].height) // 40)
     across, down = pictures[0].width + 2 * margin, pictures[0].height + 2 * margin
-    sheet = Image.new("RGB", (columns * across, -(-len(pictures) // columns) * down), WHITE)
+    sheet = Image.new("RGB", (columns * across, ceil(len(pictures) / columns) * down), WHITE)
     for index, picture in enumerate(pictures):
         sheet.paste(picture, (index % columns * across + margin, index // columns * down + margin))
     return sheet
@@ -156,12 +156,12 @@ def png_bytes(image: Image.Image, compress_level: int = 6) -> bytes:
 
 
 def sprite_strip(looks: Sequence[str], size: int) -> Image.Image:
-    """Every tile in one row, in RGBA and on no ground: a tileset for entities."""
+    """A tileset for entities: every sprite in one row, on a transparent background."""
     return Image.fromarray(np.hstack([np.asarray(sprite(look, size)) for look in looks]))
 
 
 def tile_strip(looks: Sequence[str], size: int) -> Image.Image:
-    """Every tile in one row, each on the backdrop: a tileset."""
+    """A tileset: every sprite in one row, each on the game's default ground."""
     strip = Image.new("RGBA", (len(looks) * size, size))
     for index, look in enumerate(looks):
         for layer in (backdrop(looks), look):

@@ -11,22 +11,12 @@ from pcgrl.levels.sprites import backdrop, check_look
 
 NO_SPRITE = -1
 
-Tiles = Legend | Sequence[str]
-"""A game's legend, or only each tile's look. Looks alone do not tell a green wall from a green carpet."""
-
 
 class SpriteLayer(NamedTuple):
     sprites: list[tuple[str, int]]
-    """Each a look and its variant."""
+    """The distinct sprites of the layer, each as a look and its variant."""
     cells: np.ndarray
-    """(height, width): indices into `sprites`, or NO_SPRITE."""
-
-
-def as_legend(tiles: Tiles) -> Legend:
-    if isinstance(tiles, Legend):
-        return tiles
-    characters = "".join(map(chr, range(len(tiles))))
-    return Legend("", tuple(characters), characters, tuple(tiles), (), wall=None, floor=characters[0], blank="")
+    """For each cell, an index into `sprites`, or NO_SPRITE. The shape is (height, width)."""
 
 
 def usual_ground_look(legend: Legend) -> str:
@@ -35,7 +25,7 @@ def usual_ground_look(legend: Legend) -> str:
 
 
 def sprite_layers(grid: np.ndarray, legend: Legend) -> tuple[SpriteLayer, SpriteLayer]:
-    """The ground's, and the entities'."""
+    """The layer of ground, and the layer of the entities on it."""
     looks, walkable = legend.looks, walkable_grounds(legend)
     fills_cell = np.array([check_look(look).is_ground for look in looks])
     is_covered = fills_cell[grid] & ~np.isin(grid, walkable)

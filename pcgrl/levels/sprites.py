@@ -4,16 +4,18 @@ import re
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels import palette
 from pcgrl.levels.art import mechanisms, side_on, top_down
 from pcgrl.levels.art.pen import Pen
-from pcgrl.levels.sprite_files import embedded_picture, is_opaque, mean_colour, resized
+
+# Every game checks its looks as it loads, so Pillow is imported only where a picture is needed.
+if TYPE_CHECKING:
+    from PIL import Image
 
 _COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
 _CANVAS_PIXELS = 400
@@ -23,14 +25,14 @@ _ON = " on "
 
 class Look(NamedTuple):
     draw: Callable[..., None]
-    """Takes a pen, and a variant if it has any."""
+    """Draws the sprite. It takes a pen and, if the look has variants, the variant."""
     colour: str
-    """Stands for the sprite in a terminal, and where a tile is too small to draw."""
+    """The colour that stands for the sprite in a terminal, and where a tile is too small to draw."""
     is_ground: bool = False
-    """Fills its cell, where the others stand on some ground."""
+    """Whether the sprite fills its cell. Other sprites are drawn on some ground."""
     variants: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
-    """The variant that suits each cell's neighbours, from masks of the tile's cells and of all that obstacles fill."""
-    picture: Image.Image | None = None
+    """Chooses each cell's variant by its neighbours, from a mask of the tile's cells and a mask of all obstacles."""
+    picture: "Image.Image | None" = None
 
 
 _LOOKS = {
@@ -94,7 +96,7 @@ OBSTACLE_LOOKS = ("wall", "water", "lava", "ground", "brick")
 
 
 def _stacked(top: Look, bottom: Look) -> Look:
-    """The top would hide the bottom, so that becomes a frame of its colour."""
+    """The look of a stack. The top sprite would hide the bottom one, so the bottom becomes a coloured frame."""
 
     def draw(pen: Pen) -> None:
         pen.box(bottom.colour, 1, 1, 99, 99, radius=22)
@@ -119,6 +121,8 @@ def check_look(name: str) -> Look:
     if _COLOUR.fullmatch(name):
         return Look(lambda pen: pen.box(name, 0, 0, 100, 100), name, is_ground=True)
     if name.startswith("data:"):
+        from pcgrl.levels.sprite_files import embedded_picture, is_opaque, mean_colour
+
         picture = embedded_picture(name)
         return Look(lambda pen: pen.picture(picture), mean_colour(picture), is_opaque(picture), picture=picture)
     if name not in _LOOKS:
@@ -129,18 +133,25 @@ def check_look(name: str) -> Look:
 
 
 def backdrop(looks: Sequence[str]) -> str:
-    """What a game's things stand on: its first ground that is no obstacle."""
+    """The default ground under a game's entities: its first ground that is not an obstacle."""
     return next((look for look in looks if check_look(look).is_ground and look not in OBSTACLE_LOOKS), "floor")
 
 
 @lru_cache(maxsize=512)
-def sprite(name: str, size: int, variant: int = 0) -> Image.Image:
-    """RGBA, `size` pixels a side."""
+def sprite(name: str, size: int, variant: int = 0) -> "Image.Image":
+    """Draw a look in RGBA, `size` pixels a side."""
+    from PIL import Image
+
+    from pcgrl.levels.sprite_files import resized
+
     look = check_look(name)
     if size < _SMALLEST_DRAWN:
         return Image.new("RGBA", (size, size), look.colour)
     if look.picture:
         return resized(look.picture, size)
     canvas = Image.new("RGBA", (_CANVAS_PIXELS, _CANVAS_PIXELS))
-    look.draw(Pen(canvas), *([variant] if variant else []))
+    if variant:
+        look.draw(Pen(canvas), variant)
+    else:
+        look.draw(Pen(canvas))
     return canvas.resize((size, size), Image.Resampling.BOX)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import ImageColor
 
 from pcgrl.levels.cells import Cell
 from pcgrl.levels.palette import FLOOR, INK, SKY, VERMILION, WALL, WALL_FACE, WHITE
@@ -15,21 +14,25 @@ PATH_MARK, BOLD_PATH_MARK = "\N{MIDDLE DOT}", "\N{BULLET}"
 _BARE_LOOKS = ("floor", "sky", "grass")
 
 
+def _rgb(colour: str) -> bytes:
+    return bytes.fromhex(colour.removeprefix("#"))
+
+
 def _paint(text: str, ink: str, paper: str) -> str:
-    ink_code, paper_code = (";".join(map(str, ImageColor.getrgb(colour))) for colour in (ink, paper))
+    ink_code, paper_code = (";".join(map(str, _rgb(colour))) for colour in (ink, paper))
     return f"\x1b[38;2;{ink_code};48;2;{paper_code}m{text}"
 
 
 def _ink(paper: str) -> str:
-    """Dark on a light colour and white on a dark one. Walls stay quiet, so that the rest stands out."""
-    red, green, blue = ImageColor.getrgb(paper)[:3]
+    """The text colour for a background: dark on light, and white on dark. Walls get a faint one."""
+    red, green, blue = _rgb(paper)
     return WALL if paper == WALL_FACE or 0.3 * red + 0.59 * green + 0.11 * blue > 150 else WHITE
 
 
 def ansi_level(
     grid: np.ndarray, characters: str, looks: Sequence[str], path: Sequence[Cell] = (), cursor: Cell | None = None
 ) -> str:
-    """Two columns a tile: its character, then `<` at the cursor or a middle dot on the path."""
+    """Draw a level in ANSI colour. A tile takes two columns: its character, then `<` for the cursor or a path dot."""
     papers, on_path, bare = [check_look(look).colour for look in looks], set(path), _bare_tile(looks)
     inks = list(map(_ink, papers))
     # Not orange, which would pass for lava.
@@ -49,7 +52,7 @@ def ansi_level(
 
 
 def plain_level(grid: np.ndarray, characters: str, looks: Sequence[str], path: Sequence[Cell] = ()) -> str:
-    """With no colour, a bullet takes the place of bare ground on the path, and stands beside any other ground."""
+    """Draw a level without colour. On the path, a bullet replaces bare ground, and stands beside other ground."""
     on_path, bare = set(path), _bare_tile(looks)
     marked = [
         character + (BOLD_PATH_MARK if check_look(look).is_ground else " ")
@@ -72,5 +75,5 @@ def without_colour(text: str) -> str:
 
 
 def printable(text: object) -> str:
-    """Someone's text with its control characters spelt out, so that a terminal shows them rather than obeys them."""
+    """Escape the control characters in a user's text, so that a terminal shows them and does not obey them."""
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in str(text))

@@ -1,4 +1,4 @@
-"""Seeing to it that a --tile-map is never ignored in silence."""
+"""Making sure that a --tile-map is never silently ignored."""
 
 import logging
 import os
@@ -7,11 +7,12 @@ from pathlib import Path
 
 from pcgrl.errors import InputError
 from pcgrl.files import PathLike
-from pcgrl.levels.folders import listed, search_folder
+from pcgrl.levels.folders import search_folder
 from pcgrl.levels.formats import Legend, LevelFile, TileMap
 from pcgrl.levels.formats.csv_table import CSV, written_numbers
 from pcgrl.levels.formats.level_writer import choose_format
 from pcgrl.levels.formats.registry import BY_SUFFIX
+from pcgrl.levels.formats.stored import listed
 from pcgrl.levels.terminal import printable
 
 _WHERE_IT_APPLIES = (
@@ -44,7 +45,7 @@ def check_tile_map_use(tile_map: TileMap, sources: Iterable[object], *, is_writt
 
 
 def _uses(source: object, tile_map: TileMap) -> Iterator[tuple[Path, bool]]:
-    """Each file, and whether it is read through the tile map. What cannot be read is left for its reader to refuse."""
+    """Each file of a source, and whether it is read through the tile map. Its reader reports an unreadable one."""
     if isinstance(source, LevelFile):
         yield source.path, source.uses_tile_map
     elif isinstance(source, str | os.PathLike) and os.path.lexists(source):

@@ -31,7 +31,7 @@ log = logging.getLogger("pcgrl")
 
 
 class Version(NamedTuple):
-    """What changes when a file is edited or replaced."""
+    """The facts about a file that change when it is edited or replaced."""
 
     inode: int
     size: int
@@ -46,7 +46,7 @@ class Conflict(Exception):
 
 
 def version_of(path: Path) -> Version | None:
-    """None if there is no such file."""
+    """The file's present version, or None if there is no such file."""
     try:
         status = path.lstat()
     except (FileNotFoundError, NotADirectoryError):
@@ -58,7 +58,7 @@ def version_of(path: Path) -> Version | None:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Hold the folder against other pcgrl commands for a moment, with all that killed ones left cleared away."""
+    """Lock the folder against other pcgrl commands, and first clear away whatever killed commands left in it."""
     # Imported here, since a command that writes nothing should start quickly.
     from filelock import FileLock, Timeout
 
@@ -86,14 +86,14 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def undo_killed_commits(folder: Path) -> None:
-    """Make the folder whole again, if a command was killed while its files moved. Otherwise this only reads."""
+    """Restore the folder, if a command was killed while it moved files in. Otherwise nothing is written."""
     if any(os.path.lexists(draft / JOURNAL) for draft in _drafts_in(folder)):
         with writing(folder), locked(folder):
             pass
 
 
 def commit(draft: Path, new: Mapping[str, str], old: Mapping[str, Version | None]) -> None:
-    """Put the draft's files `new`, given with their digests, in the place of `old`. The caller holds the lock.
+    """Replace the files `old` with the draft's files `new`, which maps names to digests. The caller holds the lock.
 
     Raises Conflict if an old file is not at that version, or another has a new one's name. After any exception, all is
     as it was.
@@ -112,21 +112,23 @@ def commit(draft: Path, new: Mapping[str, str], old: Mapping[str, Version | None
 
 
 def _move_files(draft: Path, new: Sequence[str], old: Mapping[str, Version | None]) -> None:
-    """Old and new files never lie side by side. The first new file replaces its old one in one step."""
+    """Move the old files out, and then the new ones in. The first new file replaces its old one in one step."""
     folder = draft.parent
     for subfolder in {Path(name).parent for name in (*new, *old)}:
         (draft / OLD / subfolder).mkdir(parents=True, exist_ok=True)
         (folder / subfolder).mkdir(parents=True, exist_ok=True)
-    in_one_step = [name for name in new[:1] if name in old and _try_link(folder / name, draft / OLD / name)]
+    in_one_step = None
+    if new and new[0] in old and _try_link(folder / new[0], draft / OLD / new[0]):
+        in_one_step = new[0]
     for name in old:
-        if name not in in_one_step:
+        if name != in_one_step:
             replace_file(folder / name, draft / OLD / name)
         # On FAT, moving a file changes its inode.
         before, moved = old[name], version_of(draft / OLD / name)
         if not before or not moved or (moved.size, moved.modified) != (before.size, before.modified):
             raise Conflict(name)
     for name in new:
-        move = replace_file if name in in_one_step else rename_without_replacing
+        move = replace_file if name == in_one_step else rename_without_replacing
         try:
             move(draft / NEW / name, folder / name)
         except FileExistsError:
@@ -142,7 +144,7 @@ def _try_link(source: Path, link: Path) -> bool:
 
 
 def _undo(draft: Path) -> None:
-    """Move the new files back into the draft, and the old ones back into the folder. This may itself be repeated."""
+    """Move the new files back into the draft, and the old ones back into the folder. It is safe to run twice."""
     folder = draft.parent
     for name, digest in reversed(_read_journal(draft / JOURNAL).items()):
         published, drafted = folder / name, draft / NEW / name

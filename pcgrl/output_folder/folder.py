@@ -37,7 +37,7 @@ _ELSEWHERE = "write somewhere else with --out"
 
 
 class FileInTheWay(InputError):
-    """Writing would replace `path`, which pcgrl may not."""
+    """Writing would replace `path`, which pcgrl is not allowed to replace."""
 
     def __init__(self, path: Path, problem: str) -> None:
         super().__init__(f"{path} {problem}")
@@ -79,7 +79,7 @@ class OutputFolder:
         return [name for name in self.ledger.digests if self.owns(name)]
 
     def claim(self, names: Iterable[str], way_out: str = _ELSEWHERE) -> None:
-        """Check, before any work, that each of these is free or ours. A refusal offers `way_out`."""
+        """Check, before any work, that each name is free or is pcgrl's own file. The error suggests `way_out`."""
         check_writable(self.path)
         versions = {name: version_of(self.path / name) for name in names}
         if theirs := [name for name, version in versions.items() if version and not self.owns(name)]:
@@ -110,7 +110,7 @@ class OutputFolder:
         return self.path / name
 
     def remove(self, names: Iterable[str]) -> None:
-        """Delete those of them that are ours, and leave the rest."""
+        """Delete those of the files that pcgrl wrote, and leave the rest."""
         if ours := [name for name in names if self.owns(name)]:
             self.replace({}, ours)
 
@@ -131,7 +131,7 @@ class OutputFolder:
 
 
 class NamedFile:
-    """The one file that the user named. Making this checks, before any work, that it may be written."""
+    """The one output file that the user named. The constructor checks, before any work, that it may be written."""
 
     def __init__(self, path: Path, overwrite: bool) -> None:
         self.path, self._folder = path, OutputFolder(path.parent)
@@ -164,7 +164,7 @@ class Draft:
 
     @property
     def files(self) -> Path:
-        """The hidden folder that holds them. A file that is written there directly must then be `add`ed."""
+        """The hidden folder that holds the draft's files. Call `add` for any file that is written there directly."""
         if self._lock is None:
             from filelock import FileLock
 
@@ -179,7 +179,7 @@ class Draft:
         return self._path / NEW
 
     def write(self, name: str, data: bytes | str, *, shared: bool = False) -> None:
-        """A `shared` file, such as a tileset, is left out if another command publishes the same one first."""
+        """Add a file to the draft. A `shared` one, such as a tileset, is skipped if another command publishes it."""
         data = data.encode() if isinstance(data, str) else data
         with writing(self._folder / name), open_making_folders(self.files / name, "wb") as file:
             file.write(data)
@@ -209,12 +209,11 @@ class Draft:
         except Conflict as conflict:
             raise PcgrlError(
                 f"{self._folder / conflict.name} appeared or changed while this command was working, so nothing was "
-                f"replaced. "
-                f"This command's files are in {self.keep_aside()}."
+                f"replaced. This command's files are in {self.keep_aside()}."
             ) from None
 
     def keep_aside(self) -> Path:
-        """Make the files a folder of their own beside their destination, such as levels_new/, and return that."""
+        """Move the files to a new folder beside their destination, such as levels_new/, and return that folder."""
         named, folder = self._output.named_file, self._folder
         if named:
             beside = named.with_suffix("")
@@ -267,8 +266,12 @@ class Draft:
         if listed != ledger.digests and listed:
             (files / LEDGER).write_text(ledger_text(listed), "utf-8", newline="\n")
             new[LEDGER] = file_digest(files / LEDGER)
-        # A power cut must not empty the files for which others go.
-        _sync(files, list(new) if old.keys() - {LEDGER} else list(new)[-1:])
+        # Where old files are deleted, a power cut must not leave the new ones empty.
+        names = list(new)
+        if old.keys() - {LEDGER}:
+            _sync(files, names)
+        elif names:
+            _sync(files, [names[-1]])
         commit(self._path, new, old)
         ledger.digests, ledger.exists = listed, bool(listed)
         output.ledger = ledger
@@ -276,11 +279,12 @@ class Draft:
 
 
 def _sync(folder: Path, names: list[str]) -> None:
-    """Put these files on disk. Each takes milliseconds, so on Linux many are synced with their whole file system."""
-    at_once = sys.platform == "linux" and len(names) > MOST_SYNCED_SINGLY
-    for name in names[:1] if at_once else names:
-        with (folder / name).open("rb+") as file:
-            if not at_once:
-                os.fsync(file.fileno())
-            elif ctypes.CDLL(None, use_errno=True).syncfs(file.fileno()):
+    """Flush these files to disk. Each takes milliseconds, so on Linux many are flushed with their whole file system."""
+    if sys.platform == "linux" and len(names) > MOST_SYNCED_SINGLY:
+        with (folder / names[0]).open("rb+") as file:
+            if ctypes.CDLL(None, use_errno=True).syncfs(file.fileno()):
                 raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        return
+    for name in names:
+        with (folder / name).open("rb+") as file:
+            os.fsync(file.fileno())

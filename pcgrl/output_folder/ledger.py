@@ -20,13 +20,14 @@ MAX_TEXT_BYTES = 256 * MEGABYTE
 
 
 class Ledger:
-    """The ledger as it was when this was made. Names are relative to the folder."""
+    """A snapshot of a folder's ledger. Names are relative to the folder."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, path = folder, folder / LEDGER
         self.exists = os.path.lexists(path)
         version, listed = LEDGER_FORMAT_VERSION, dict[str, list[str]]()
-        for line in read_bytes(path, MAX_LEDGER_BYTES).splitlines() if self.exists else ():
+        data = read_bytes(path, MAX_LEDGER_BYTES) if self.exists else b""
+        for line in data.splitlines():
             # A line may be cut short, or be a marker of git's.
             with suppress(ValueError, KeyError, TypeError, RecursionError):
                 entry = json.loads(line)
@@ -42,7 +43,7 @@ class Ledger:
 
 
 def _present_digest(path: Path, digests: list[str]) -> str:
-    """A name may have several lines, of which the one that matches its file counts."""
+    """The digest that counts for a name with several lines, as after a merge: the one that matches the file."""
     return next((digest for digest in digests[:-1] if has_digest(path, digest)), digests[-1])
 
 

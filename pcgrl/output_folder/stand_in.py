@@ -65,7 +65,7 @@ def behind_stand_in(folder: Path, names: Collection[str], draft: str) -> Iterato
 
 
 def remove_stand_in(path: Path) -> None:
-    """Delete the files that have another link or are ours. Any other is someone's only copy, and stays."""
+    """Delete a stand-in, but not a file that has no other link and is not pcgrl's: that is someone's only copy."""
     if path.is_symlink() or not path.is_dir():
         return
     ledger = Ledger(path)
@@ -94,7 +94,7 @@ def exchange(first: Path, second: Path) -> None:
 
 
 def _files_to_link(folder: Path, names: Collection[str], draft: str) -> list[str] | None:
-    """None if the folder must stay in place: this process works in it, or others may be writing in its subfolders."""
+    """The files to link into a stand-in. None if the folder must stay put, as the working folder or one with others."""
     if sys.platform == "win32" or Path.cwd().is_relative_to(folder):
         return None
     subfolders, files = {name.partition("/")[0] for name in names if "/" in name}, list[str]()

@@ -1,4 +1,4 @@
-"""The library's sprites, handed to a page as it comes to need them."""
+"""Sprites and thumbnails for the page. A sprite is sent when the page first needs it."""
 
 import base64
 from typing import Any
@@ -8,11 +8,10 @@ from PIL import Image
 
 from pcgrl.levels.level import Legend, Level, grid_from_rows
 from pcgrl.levels.pictures import draw_level, png_bytes, tile_size
-from pcgrl.levels.sprite_layers import Tiles, as_legend, sprite_layers, usual_ground_look
+from pcgrl.levels.sprite_layers import NO_SPRITE, sprite_layers, usual_ground_look
 from pcgrl.levels.sprites import check_look, sprite
 
 SPRITE_PIXELS, THUMBNAIL_PIXELS = 192, 280
-NOTHING = -1
 
 
 def data_url(image: Image.Image) -> str:
@@ -25,32 +24,32 @@ def thumbnail(level: Level, legend: Legend) -> str:
 
 
 class Art:
-    """Numbers the sprites of one tab. A cell has two: its ground, and the thing that stands on it."""
+    """Numbers the sprites of one tab. A cell has two: its ground, and the entity that stands on it."""
 
     def __init__(self) -> None:
         self._numbers: dict[tuple[str, int], int] = {}
         self._sent = 0
 
     def number(self, look: str | None, variant: int = 0) -> int:
-        return NOTHING if look is None else self._numbers.setdefault((look, variant), len(self._numbers))
+        return NO_SPRITE if look is None else self._numbers.setdefault((look, variant), len(self._numbers))
 
     def take_new(self) -> list[str]:
-        """The pictures of those numbered since the last call."""
+        """The pictures of the sprites that were numbered since the last call."""
         new, self._sent = list(self._numbers)[self._sent :], len(self._numbers)
         return [data_url(sprite(look, SPRITE_PIXELS, variant)) for look, variant in new]
 
     def tiles(self, legend: Legend) -> list[dict[str, Any]]:
         tiles, usual = [], usual_ground_look(legend)
         for name, char, look in zip(legend.tile_names, legend.characters, legend.looks, strict=True):
-            ground, thing = (look, None) if check_look(look).is_ground else (usual, look)
-            tiles.append({"name": name, "char": char, "sprites": [self.number(ground), self.number(thing)]})
+            ground, entity = (look, None) if check_look(look).is_ground else (usual, look)
+            tiles.append({"name": name, "char": char, "sprites": [self.number(ground), self.number(entity)]})
         return tiles
 
-    def layers(self, grid: np.ndarray, tiles: Tiles) -> list[list[int]]:
-        """Each cell's two sprites, as suits its neighbours, in reading order."""
+    def layers(self, grid: np.ndarray, legend: Legend) -> list[list[int]]:
+        """The sprite numbers of the ground layer and of the entity layer, each in reading order."""
         layers = []
-        for layer in sprite_layers(grid, as_legend(tiles)):
+        for layer in sprite_layers(grid, legend):
             # NO_SPRITE is -1, which picks the last.
-            numbers = np.array([*(self.number(look, variant) for look, variant in layer.sprites), NOTHING])
+            numbers = np.array([*(self.number(look, variant) for look, variant in layer.sprites), NO_SPRITE])
             layers.append(numbers[layer.cells].ravel().tolist())
         return layers

@@ -22,7 +22,7 @@ _ENDING = "_scores.json"
 
 
 def charts_of(folder: Path) -> dict[str, Any]:
-    """A damaged file is named among the problems, and the others are still shown."""
+    """A run's curve and heatmaps. A damaged file is named among the problems, and the others are still shown."""
     run, problems = RunFolder(folder), list[str]()
     curves, heatmaps = list[dict[str, Any]](), list[dict[str, Any]]()
     for log in (run.evaluation_log, run.training_log):
@@ -56,13 +56,16 @@ def _score(value: Any) -> float | None:
 
 def _curve(log: ScoreLog) -> dict[str, Any]:
     rows = log.rows()
-    rows = rows[:: -max(1, math.ceil(len(rows) / MAX_POINTS))][::-1]
+    step = max(1, math.ceil(len(rows) / MAX_POINTS))
+    # Start where the steps will end on the latest row.
+    first = (len(rows) - 1) % step
+    rows = rows[first::step]
     lines = {title: [_score(row[name]) for row in rows] for name, title in CURVES.items()}
     return {"file": log.path.name, "frames": [int(row["frames"]) for row in rows], "lines": lines}
 
 
 def _heatmaps(path: Path) -> list[dict[str, Any]]:
-    """One, or none for an evaluation that has no grid of targets."""
+    """An evaluation's heatmap in a list, which is empty if the evaluation has no grid of targets."""
     table = migrate_scores(read_table(path), path)
     if table["fixed_targets"] or not table["bins"]:
         return []

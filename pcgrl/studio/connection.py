@@ -25,7 +25,7 @@ log = logging.getLogger("pcgrl")
 
 
 def _hand_back_memory() -> None:
-    """Glibc keeps what each thread has freed, so with threads for every tab the server would look as if it leaked."""
+    """Return freed memory to the system. Glibc keeps it for each thread, so the server would seem to leak."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 

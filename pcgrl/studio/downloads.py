@@ -20,7 +20,7 @@ def formats_for(legend: Legend) -> list[str]:
 
 
 def pack(game: Game, asked: Download) -> dict[str, str]:
-    """One file, or a zip of them if the format takes several."""
+    """Write levels for download: as one file, or as a zip if the format takes several."""
     with TemporaryDirectory() as folder:
         with LevelWriter(folder, asked.format, game.legend, count=len(asked.levels)) as writer:
             for level in asked.levels:

@@ -18,14 +18,14 @@ from pcgrl.runs.settings import TrainSettings
 
 class Edition(NamedTuple):
     stamp: str
-    """Changes whenever the file does, or a sprite that it names."""
+    """A text that changes whenever the file does, or a sprite that it names."""
     game: Game | None
-    """The last that could be read."""
+    """The game as it was when the file could last be read."""
     error: str | None
 
 
 class GameFile:
-    """Shared by all tabs."""
+    """A game's file, which is read again whenever it changes. All tabs share one."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._lock = path, threading.Lock()
@@ -68,7 +68,7 @@ def search_on(game: Game, path: Path) -> Run:
 
 
 def brought_up_to(run: Run, game: Game) -> tuple[Run, list[str]]:
-    """The run with the game's present art and words. If keys of the rules differ: the search, and those keys."""
+    """Give a run its game's present art and text. If the rules differ, return the search, and the keys that differ."""
     stored, versions = run.task.game, (game, game.as_published())
     keys, fitting = min(((stored.differences_from(each), each) for each in versions), key=lambda pair: len(pair[0]))
     if keys:

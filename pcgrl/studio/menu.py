@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,25 +26,24 @@ class Entry(NamedTuple):
 
     label: str
     game: str | None
-    """What --game would be. None for a run."""
+    """The value of --game for this entry, or None for a run."""
     folder: Path | None
-    """None for the search baseline."""
+    """The run's folder, or None for the search baseline."""
 
     def commands(self) -> dict[str, str]:
-        """Those that would give it a learning curve and a heatmap."""
+        """The commands that would give this generator a learning curve and a heatmap."""
         run, game = ["--run", str(self.folder)], ["--game", str(self.game)]
+        to_evaluate = run if self.folder else [*game, "--agent", "search"]
         return {
             "trainCommand": command_line("pcgrl", "train", *(game if self.game else run)),
-            "evaluateCommand": command_line(
-                "pcgrl", "evaluate", *(run if self.folder else [*game, "--agent", "search"])
-            ),
+            "evaluateCommand": command_line("pcgrl", "evaluate", *to_evaluate),
         }
 
 
 class Opened(NamedTuple):
     run: Run
     stamp: str | None = None
-    """Of its game's file, if it has one."""
+    """The stamp of the game's file, if it has one."""
     error: str | None = None
     """Why that file cannot be read. The run then has the game as it last was."""
     note: str | None = None
@@ -82,11 +82,11 @@ class Menu:
                 self._given[self.first] = Entry(folder.resolve().name, None, folder)
 
     def all(self) -> dict[str, Entry]:
-        """Looked for afresh, since runs come and go."""
+        """Every entry, by key. The runs are looked for afresh, since they come and go."""
         return self._games | self._given | dict(_runs())
 
     def games(self) -> dict[str, Game]:
-        """Those with controls come first, and so are preferred to others that have the same tiles."""
+        """The games by key. Those with controls come first, and so are preferred to others with the same tiles."""
         games = {}
         for key, entry in self._games.items():
             # A game whose file has since been spoilt should not keep others' levels from opening.
@@ -101,17 +101,19 @@ class Menu:
         return entry
 
     def file_of(self, key: str, game: Game) -> GameFile | None:
-        """A run's is the one that --game names, or else NAME.toml in the working folder, if that has its game."""
+        """The game file to follow. For a run, that is --game's, or else NAME.toml in the working folder, if it fits."""
         if key not in self._files and self.find(key).game is None:
             beside = Path(f"{game.name}.toml")
             for file in filter(None, [self._file, GameFile(beside) if lies_in(beside, Path()) else None]):
                 found = file.edition().game
-                if found.name == game.name if found else game.name not in builtin_game_names():
+                # A file that cannot be read is taken to be of this game, unless the game is built in.
+                is_its_file = found.name == game.name if found else game.name not in builtin_game_names()
+                if is_its_file:
                     return self._files.setdefault(key, file)
         return self._files.get(key)
 
     def open(self, key: str) -> Opened:
-        """With its game as that now is."""
+        """Open a generator, with its game as the game's file now has it."""
         entry = self.find(key)
         if entry.folder is None and (file := self._files.get(key)):
             stamp, game, error = file.edition()
@@ -141,9 +143,9 @@ class Menu:
 
 
 def _runs() -> Iterator[tuple[str, Entry]]:
-    """At any depth, since sweeps nest theirs. Links to folders are not followed."""
+    """The runs under rl_runs/, at any depth, since sweeps nest theirs. Links to folders are not followed."""
     found = 0
-    for _, (folder, subfolders, _names) in zip(range(MAX_FOLDERS), os.walk(RUNS), strict=False):
+    for folder, subfolders, _ in islice(os.walk(RUNS), MAX_FOLDERS):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         if RunFolder(Path(folder)).has_settings and found < MAX_RUNS:
             subfolders.clear()

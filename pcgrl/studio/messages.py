@@ -16,7 +16,7 @@ MAX_FILE_BYTES = 2 * MEGABYTE
 MAX_MESSAGE_BYTES = 2 * MAX_FILE_BYTES
 MAX_FILES = 200
 MAX_LEVELS, MAX_SHELF_CELLS = 2000, 1_000_000
-"""Of one opened file, and so of a download."""
+"""The limits for one opened file, and so for a download."""
 PAGE_LEVELS = 24
 MAX_PACK = 100
 MAX_STYLE_CELLS = 4 * MAX_CELLS
@@ -41,16 +41,16 @@ class Choice(StrictModel):
 
 class StyleChoice(StrictModel):
     name: Text
-    """One of ours, unless there are examples."""
+    """The name of a shipped style, unless there are examples."""
     examples: list[list[str]] = Field(default_factory=list)
 
 
 class Draft(Choice):
     rows: list[str]
-    """The game's blank marks a cell to fill from the seed's start map."""
+    """The level. The game's blank marks a cell to fill from the seed's start map."""
     pins: list[str]
     targets: Targets
-    """Those that the user chose."""
+    """The targets that the user chose."""
     seed: int = Field(ge=0, lt=2**53)
     style: StyleChoice | None = None
 
@@ -64,7 +64,7 @@ class Draft(Choice):
 class Edit(Draft):
     edits: int = Field(ge=0, le=MAX_CELLS)
     again: bool = False
-    """Start a new episode on a level that the generator has given up on."""
+    """Whether to start a new episode on a level that the generator has given up on."""
 
 
 class Order(Draft):
@@ -89,7 +89,7 @@ class Cards(Choice):
 class Play(Choice):
     rows: list[str]
     moves: list[int] = Field(max_length=MAX_MOVES)
-    """From the start, by their places among the player's."""
+    """The moves from the start, each as its index among the player's moves."""
     soft_locks: bool = False
 
 
@@ -103,4 +103,4 @@ class Upload(Choice):
     meanings: dict[str, Text] = Field(default_factory=dict, max_length=MAX_UNKNOWN_TILES)
     """By a Tiled map's own tile, as a tile map spells it: the name of the game's tile, or "" for decoration."""
     keeps_game: bool = False
-    """They are a style's examples."""
+    """Whether the files must be of the open game, as a style's examples must."""

@@ -1,4 +1,4 @@
-"""The levels in the files that a designer opened, and their game. Advice names only what the page can do."""
+"""Reading the files that a designer opens in the studio. Errors give advice that applies to the page."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.games.identification import GameInDoubt, identify, stated_levels
 from pcgrl.levels.formats import BadFile, LevelFile, StoredLevel, TileMap
-from pcgrl.levels.formats.stored import UnknownTiles
+from pcgrl.levels.formats.stored import UnknownTiles, listed
 from pcgrl.metrics.targets import parse_targets
 from pcgrl.studio.messages import MAX_CELLS, MAX_LEVELS, MAX_SHELF_CELLS, MAX_UNKNOWN_TILES, Upload, check_size
 from pcgrl.studio.unpacking import lay_out, tile_map_in
@@ -24,15 +24,17 @@ _ADVICE: dict[type, str] = {
 
 
 def open_files(asked: Upload, games: Mapping[str, Game]) -> dict[str, Any]:
-    """`games` is by generator, with the open one first. A map of unknown tiles gives only those, as `unknown`."""
+    """Read uploaded files, and find their game among `games`, in which the open one is first.
+
+    A map of unknown tiles is answered with only those tiles, as `unknown`.
+    """
     own = next(iter(games.values()))
-    floor = own.legend.tile_names[own.legend.characters.index(own.legend.floor)]
     if asked.keeps_game:
         games = {asked.generator: own}
     with TemporaryDirectory() as folder:
         try:
             paths = lay_out(asked.files, Path(folder))
-            tile_map = tile_map_in(Path(folder), asked.meanings, floor)
+            tile_map = tile_map_in(Path(folder), asked.meanings, own.legend.name_of(own.legend.floor))
             key, levels, notes = _read(paths, tile_map, games)
         except InputError as error:
             if isinstance(error, UnknownTiles) and 0 < len(error.uses) <= MAX_UNKNOWN_TILES - len(asked.meanings):
@@ -43,16 +45,16 @@ def open_files(asked: Upload, games: Mapping[str, Game]) -> dict[str, Any]:
     kept = _within_limits(levels)
     if len(kept) < len(levels):
         notes.append(f"The studio has room for {len(kept):,} of its {len(levels):,} levels.")
-    listed = [{"rows": level.rows, "title": title, "targets": _targets(level, games[key])} for title, level in kept]
+    records = [{"rows": level.rows, "title": title, "targets": _targets(level, games[key])} for title, level in kept]
     name = paths[0].name if len(paths) == 1 else Path(asked.files[0].name).name
     others = f" and {len(paths) - 1} more" if min(len(asked.files), len(paths)) > 1 else ""
-    return {"name": name + others, "generator": key, "levels": listed, "notes": notes}
+    return {"name": name + others, "generator": key, "levels": records, "notes": notes}
 
 
 def _read(
     paths: Sequence[Path], tile_map: TileMap | None, games: Mapping[str, Game]
 ) -> tuple[str, list[tuple[str, StoredLevel]], list[str]]:
-    """The game's key, each level with a title, and notes. The first file decides the game."""
+    """Returns the game's key, each level with a title, and notes. The first file decides the game."""
     key, levels, notes, failures = None, list[tuple[str, StoredLevel]](), [], []
     for path in paths:
         try:
@@ -63,21 +65,22 @@ def _read(
         except InputError as error:
             failures.append((path, error))
             continue
-        numbered = (f"{path.stem} {number}" if len(found) > 1 else path.stem for number in range(1, len(found) + 1))
-        levels += [(level.title or title, level) for title, level in zip(numbered, found, strict=True)]
+        for number, level in enumerate(found, 1):
+            default_title = f"{path.stem} {number}" if len(found) > 1 else path.stem
+            levels.append((level.title or default_title, level))
         if len(levels) > MAX_LEVELS and path != paths[-1]:
             notes.append(f"The files after {path.name} were not read.")
             break
     if key is None:
         raise failures[0][1]
     if failures:
-        names = ", ".join(path.name for path, _ in failures[:5]) + " and more" * (len(failures) > 5)
+        names = listed([path.name for path, _ in failures], 5)
         notes.append(f"Left out, since they hold no {games[key].name} level: {names}.")
     return key, levels, notes
 
 
 def _identified(file: LevelFile, games: Mapping[str, Game]) -> tuple[str, list[StoredLevel]]:
-    """The game that the file states; or else the open one, which the designer chose; or else the only one meant."""
+    """A file's game and levels. The game is the one that it states, or else the open one, or else the only fit."""
     keys = {game.legend.name: key for key, game in reversed([*games.items()])}
     legends, (own_key, own) = [game.legend for game in games.values()], next(iter(games.items()))
     try:
@@ -114,7 +117,7 @@ def _within_limits(levels: Sequence[tuple[str, StoredLevel]]) -> list[tuple[str,
 
 
 def _targets(level: StoredLevel, game: Game) -> dict[str, tuple[int, int]]:
-    """Those that its record says it was made for, as far as they make sense."""
+    """The targets that a level's record says it was made for, as far as they are valid for the game."""
     with suppress(InputError):
         return {name: target for name, target in parse_targets(level.targets).items() if name in game.metric_names}
     return {}

@@ -1,4 +1,4 @@
-"""Laying the files that a page sent in one folder, so that no reader looks anywhere else."""
+"""Unpacking the files that a page sent into one folder, so that no reader looks anywhere else."""
 
 import io
 import json
@@ -13,6 +13,7 @@ from pcgrl.files import MEGABYTE, read_table
 from pcgrl.levels.folders import repeating_details
 from pcgrl.levels.formats import TileMap, load_tile_map
 from pcgrl.levels.formats.ldtk import LEVEL_SUFFIX
+from pcgrl.levels.formats.objects import as_list
 from pcgrl.levels.formats.tiled.models import TILESET_SUFFIXES
 from pcgrl.studio.messages import MAX_FILE_BYTES, MAX_LEVELS, File
 
@@ -23,7 +24,7 @@ _COMPANIONS = (*TILESET_SUFFIXES, LEVEL_SUFFIX, TILE_MAP_SUFFIX, ".png")
 
 
 def lay_out(files: Sequence[File], folder: Path) -> list[Path]:
-    """Returns the level files, or else the pictures, or else the first file."""
+    """Write the files into `folder`. Returns the level files, or else the pictures, or else the first file."""
     if sum(len(file.data) for file in files) > MAX_FILE_BYTES:
         raise InputError(f"The studio opens files of up to {MAX_FILE_BYTES // MEGABYTE} MB.")
     paths: list[Path] = []
@@ -44,7 +45,7 @@ def lay_out(files: Sequence[File], folder: Path) -> list[Path]:
 
 
 def tile_map_in(folder: Path, meanings: Mapping[str, str], floor: str) -> TileMap | None:
-    """The one that came with the levels, with the meanings that the designer chose in the page."""
+    """The tile map that came with the levels, extended with the meanings that the designer chose in the page."""
     given = sorted(path for path in folder.iterdir() if path.suffix.lower() == TILE_MAP_SUFFIX)
     if not given and not meanings:
         return None
@@ -55,7 +56,7 @@ def tile_map_in(folder: Path, meanings: Mapping[str, str], floor: str) -> TileMa
         table.get("ldtk", {}).pop("project", None)
         for ids, tile in meanings.items():
             holder, key = (table.setdefault("tiles", {}), tile) if tile else (table, "ignore")
-            holder[key] = [*(old if isinstance(old := holder.get(key, []), list) else [old]), ids]
+            holder[key] = [*as_list(holder.get(key, [])), ids]
     except (AttributeError, TypeError):
         raise InputError(f"{given[0].name} is not a tile map.") from None
     path = given[0] if given else folder / f"your choices{TILE_MAP_SUFFIX}"
@@ -79,9 +80,8 @@ def _contents(files: Sequence[File]) -> Iterator[tuple[str, bytes]]:
             continue
         try:
             with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-                members = [
-                    one for one in archive.infolist() if not (one.is_dir() or _base_name(one.filename)[:1] == ".")
-                ]
+                members = [member for member in archive.infolist() if not member.is_dir()]
+                members = [member for member in members if not _base_name(member.filename).startswith(".")]
                 room, count = room - sum(member.file_size for member in members), count + len(members)
                 if room < 0 or count > MAX_LEVELS:
                     limit = f"{MAX_UNZIPPED_BYTES // MEGABYTE} MB in {MAX_LEVELS:,} files"

@@ -6,7 +6,7 @@ import pytest
 from PIL import ImageChops, ImageColor
 
 from pcgrl.games.catalog import load_game
-from pcgrl.levels.level import grid_from_rows
+from pcgrl.levels.level import Legend, grid_from_rows
 from pcgrl.levels.palette import FLOOR, GRASS, SKY, VERMILION
 from pcgrl.levels.pictures import captioned, draw_level, draw_rows, sheet_layout, tile_size, tile_strip
 from pcgrl.levels.sprites import LOOK_NAMES, check_look, sprite
@@ -14,18 +14,23 @@ from pcgrl.levels.terminal import PATH_MARK, ansi_level, plain_level, without_co
 from tests.levels.samples import COURSE, PLATFORMER
 
 
+def legend_of(looks):
+    characters = "abcdefghij"[: len(looks)]
+    return Legend("", tuple(characters), characters, tuple(looks), (), wall=None, floor="a", blank="")
+
+
 def test_tiles_differ_without_colour():
     for game in ("zelda", "sokoban"):
         looks = load_game(game).looks
         greys = [
-            np.asarray(draw_level(np.array([[tile]]), looks, 16).convert("L"), int)[4:-4, 4:-4]
+            np.asarray(draw_level(np.array([[tile]]), legend_of(looks), 16).convert("L"), int)[4:-4, 4:-4]
             for tile in range(len(looks))
         ]
         assert min((abs(first - second) > 40).mean() for first, second in combinations(greys, 2)) > 0.15
 
 
 def test_path_and_cursor_are_drawn_where_they_are():
-    picture = draw_level(np.zeros((2, 3), int), ["floor"], 40, path=[(0, 1), (1, 1)], cursor=(2, 0))
+    picture = draw_level(np.zeros((2, 3), int), legend_of(["floor"]), 40, path=[(0, 1), (1, 1)], cursor=(2, 0))
     assert picture.size == (140, 100)
     colours = [picture.getpixel((10 + x, 10 + y)) for x, y in ((40, 60), (81, 20), (20, 20))]
     assert colours == [ImageColor.getrgb(colour) for colour in (SKY, VERMILION, FLOOR)]
@@ -37,14 +42,14 @@ def cell(picture, x, y, size):
 
 
 def course(rows, size, **marks):
-    return draw_level(grid_from_rows(rows, PLATFORMER.characters), PLATFORMER.looks, size, **marks)
+    return draw_level(grid_from_rows(rows, PLATFORMER.characters), PLATFORMER, size, **marks)
 
 
-def test_no_two_things_share_a_silhouette():
+def test_no_two_entities_share_a_silhouette():
     shapes = {name: np.asarray(sprite(name, 32))[..., 3] > 127 for name in LOOK_NAMES}
-    things = [name for name in LOOK_NAMES if not check_look(name).is_ground]
-    assert all(shapes[name].all() for name in LOOK_NAMES if name not in things)
-    for first, second in combinations(things, 2):
+    entities = [name for name in LOOK_NAMES if not check_look(name).is_ground]
+    assert all(shapes[name].all() for name in LOOK_NAMES if name not in entities)
+    for first, second in combinations(entities, 2):
         assert (shapes[first] != shapes[second]).mean() > 0.04, (first, second)
 
 
@@ -52,9 +57,9 @@ def test_no_two_things_share_a_silhouette():
     ("looks", "colour"),
     [(["wall", "#123456", "coin"], "#123456"), (["grass", "floor", "coin"], GRASS), (["wall", "key", "coin"], FLOOR)],
 )
-def test_things_stand_on_the_games_own_ground(looks, colour):
+def test_entities_stand_on_the_games_own_ground(looks, colour):
     expected = ImageColor.getrgb(colour)
-    assert tuple(cell(draw_level(np.array([[2]]), looks, 40), 0, 0, 40)[3, 3]) == expected
+    assert tuple(cell(draw_level(np.array([[2]]), legend_of(looks), 40), 0, 0, 40)[3, 3]) == expected
     assert tile_strip(looks, 40).getpixel((83, 3)) == expected
 
 

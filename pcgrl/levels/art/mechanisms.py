@@ -19,7 +19,7 @@ def rock(pen: Pen) -> None:
 
 
 def switch(pen: Pen) -> None:
-    """It shares its yellow with the gate."""
+    """A lever, in the same yellow as the gate."""
     pen.line(INK, 10, 50, 76, 70, 28)
     pen.disc(INK, 72, 24, 20)
     pen.disc(YELLOW, 72, 24, 14)
@@ -45,7 +45,7 @@ def gate(pen: Pen) -> None:
 
 
 def open_gate(pen: Pen) -> None:
-    """The bars are drawn up, and only their tips show."""
+    """A gate whose bars are raised, so that only their tips show."""
     pen.box(INK, 10, 3, 90, 13)
     for x in (34, 50, 66):
         pen.shape(INK, x - 6, 12, x + 6, 12, x, 27)
@@ -69,7 +69,7 @@ def _heart(pen: Pen, colour: str, x: float, y: float, size: float) -> None:
 
 
 def red_key(pen: Pen) -> None:
-    """It shares its heart with its door."""
+    """A key with a heart, which the red door has too."""
     for colour, extra in ((INK, 4), (RED, 0)):
         pen.line(colour, 11 + 2 * extra, 50, 44, 50, 89)
         for y in (71, 88):
@@ -88,7 +88,7 @@ def red_door(pen: Pen) -> None:
 
 
 def blue_key(pen: Pen) -> None:
-    """It shares its square with its door."""
+    """A key with a square, which the blue door has too."""
     for colour, extra in ((INK, 4), ("#2f8fe0", 0)):
         pen.line(colour, 11 + 2 * extra, 11, 50, 60, 50)
         for x in (12, 30):
@@ -105,7 +105,7 @@ def blue_door(pen: Pen) -> None:
 
 
 def arrow(pen: Pen, dx: int, dy: int) -> None:
-    """It points along (dx, dy)."""
+    """An arrow that points along (dx, dy)."""
     outline = ((42, 0), (2, -38), (2, -16), (-38, -16), (-38, 16), (2, 16), (2, 38), (42, 0))
     points = [50 + value for on, off in outline for value in (on * dx - off * dy, on * dy + off * dx)]
     pen.shape(GREEN, *points)

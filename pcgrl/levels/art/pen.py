@@ -1,13 +1,19 @@
 """Shapes on a 100 x 100 canvas, so that a drawing is sharp at any size."""
 
-from PIL import Image, ImageDraw
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 class Pen:
-    """Coordinates run from 0 to 100, given flat: x, y, x, y..."""
+    """Draws shapes. Coordinates run from 0 to 100, and points are passed flat: x, y, x, y..."""
 
-    def __init__(self, image: Image.Image, share: float = 1) -> None:
+    def __init__(self, image: "Image", share: float = 1) -> None:
         """Draws on the middle `share` of the image's side."""
+        # Imported here, since loading a game needs its sprites' names but draws nothing.
+        from PIL import ImageDraw
+
         self._image, self._draw = image, ImageDraw.Draw(image)
         self._scale, self._margin = image.width * share / 100, image.width * (1 - share) / 2
 
@@ -31,9 +37,11 @@ class Pen:
         for x, y in zip(points[::2], points[1::2], strict=True):
             self.disc(colour, x, y, width / 2)
 
-    def picture(self, picture: Image.Image) -> None:
+    def picture(self, picture: "Image") -> None:
+        from PIL.Image import Resampling
+
         side, corner = round(100 * self._scale), round(self._margin)
-        self._image.alpha_composite(picture.resize((side, side), Image.Resampling.NEAREST), (corner, corner))
+        self._image.alpha_composite(picture.resize((side, side), Resampling.NEAREST), (corner, corner))
 
 
 def mirrored(*points: float) -> tuple[tuple[float, ...], tuple[float, ...]]:

@@ -34,7 +34,7 @@ def _tops(mask: np.ndarray) -> np.ndarray:
 
 
 def sky_variants(mask: np.ndarray, filled: np.ndarray) -> np.ndarray:
-    """Shades from 1, which pale towards the horizon."""
+    """Each cell's shade of sky, from 1. The shades get paler towards the horizon."""
     return np.broadcast_to(1 + np.arange(len(mask))[:, None] * _SHADES // len(mask), mask.shape)
 
 
@@ -45,7 +45,7 @@ def sky(pen: Pen, shade: int = 0) -> None:
 
 
 def ground_variants(mask: np.ndarray, filled: np.ndarray) -> np.ndarray:
-    """The sides that lie bare. Ground goes on past the level's left and right edges, and has no grass under lava."""
+    """Each cell's exposed sides. Ground goes on past the level's left and right edges, and has no grass under lava."""
     beside = np.pad(mask, ((0, 0), (1, 1)), constant_values=True)
     return _tops(mask | filled) | LEFT * ~beside[:, :-2] | RIGHT * ~beside[:, 2:]
 
@@ -82,7 +82,7 @@ def question(pen: Pen) -> None:
 
 
 def pipe_variants(mask: np.ndarray, filled: np.ndarray) -> np.ndarray:
-    """Each row's cells pair off from the left into halves; an odd one is a thin pipe. The top has a lip."""
+    """Each cell's part of a pipe. Cells pair off from the left, an odd one is a thin pipe, and tops have a lip."""
     columns = np.arange(mask.shape[1])
     place_in_run = columns - np.maximum.accumulate(np.where(mask, -1, columns), axis=1)
     right = mask & (place_in_run % 2 == 0)
@@ -165,7 +165,7 @@ def gold(pen: Pen) -> None:
 
 
 def guard(pen: Pen) -> None:
-    """It stands square with its spear, where the runner strides."""
+    """A guard stands upright with a spear, so that it differs from the striding runner."""
     pen.line(SILVER, 6, 85, 20, 85, 96)
     pen.shape(SILVER, 85, 0, 95, 24, 75, 24)
     for limb in ((32, 70, 30, 92), (54, 70, 56, 92), (58, 48, 82, 58), (26, 48, 15, 66)):

@@ -105,7 +105,7 @@ def goal(pen: Pen) -> None:
 
 
 def silver_key(pen: Pen) -> None:
-    """It shares its diamond with its door."""
+    """A key with a diamond, which the silver door has too."""
     for colour, extra in ((INK, 4), (SILVER, 0)):
         pen.line(colour, 10 + 2 * extra, 40, 48, 88, 48)
         for x in (70, 87):
@@ -127,7 +127,7 @@ def _clover(pen: Pen, colour: str, y: float, spread: float, radius: float) -> No
 
 
 def gold_key(pen: Pen) -> None:
-    """It shares its clover with its door."""
+    """A key with a clover, which the gold door has too."""
     for colour, extra in ((INK, 4), (ORANGE, 0)):
         pen.line(colour, 10 + 2 * extra, 50, 40, 50, 89)
         pen.box(colour, 50, 70 - extra, 72 + extra, 88 + extra, radius=2 + extra)

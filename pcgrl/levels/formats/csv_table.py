@@ -3,6 +3,7 @@
 import csv
 import io
 import logging
+import math
 import re
 from functools import cache, partial
 from pathlib import Path
@@ -65,17 +66,17 @@ def _applies(tile_map: TileMap | None, numbers: set[int]) -> bool:
 
 
 def _separator(text: str) -> str:
-    """A separator may be a tile too, so take the one that gives the last row, then the last few, most likely cells."""
+    """Guess the separator. One may also be a tile, so pick that which best splits the last row, then the last 30."""
     lines = [line[:20_000] for line in text.rstrip().rsplit("\n", 30)[-30:]]
 
-    def score(separator: str) -> tuple[list[int], int]:
+    def score(separator: str) -> tuple[float, int]:
         rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
         counts = [
             sum(1 if len(cell) == 1 or _NUMBER.fullmatch(cell) or _NAME.fullmatch(cell) else -1 for cell in cells)
             for row in rows
             if (cells := list(filter(None, map(_tidy, row))))
         ]
-        return counts[-1:], sum(counts)
+        return counts[-1] if counts else -math.inf, sum(counts)
 
     return max(_SEPARATORS, key=score)
 
@@ -96,7 +97,7 @@ def _read(path: Path, rows: list[Row], tile_map: TileMap | None, legend: Legend,
 
     @cache
     def tile(cell: str) -> str | None:
-        """Empty for a cell that has no tile, and None for an unknown one."""
+        """A cell's character: "" if the cell has no tile, and None if its tile is unknown."""
         if _WHOLE_NUMBER.fullmatch(cell) and _NUMBER.fullmatch(cell):
             return _numbered_tile(int(cell), tile_map, legend, blank)
         return marks.get(cell) or character_named(cell, legend)
@@ -146,7 +147,7 @@ def _numbered_tile(number: int, tile_map: TileMap | None, legend: Legend, blank:
 
 
 def _is_title(cells: list[str], width: int) -> bool:
-    """Words above the level, or its columns' numbered names. A row of unknown tiles is neither."""
+    """Whether a row is a title, or numbered column names. A row of unknown tiles is neither."""
     if any(len(cell) == 1 or _NUMBER.fullmatch(cell) or looks_like_row(cell, False) for cell in cells):
         return False
     is_numbered = len({_COLUMN_NUMBER.sub("", cell) for cell in cells}) == 1

@@ -1,4 +1,4 @@
-"""The records that `generate` puts beside levels whose format has no room for their game and their measures."""
+"""Details files: JSON Lines that `generate` puts beside levels whose format has no room for game and metrics."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ MOST_EDITED = 0.2
 
 
 class Details:
-    """They may be stale, or lie beside other people's levels, so they speak only for the levels that they record."""
+    """A details file. It may be stale, or lie beside other levels, so it is trusted only for levels that it records."""
 
     def __init__(self, path: Path, records: Sequence[Record]) -> None:
         self.path = path
@@ -33,7 +33,7 @@ class Details:
         return self.share_edited(game, rows) <= MOST_EDITED
 
     def share_edited(self, game: str, rows: Sequence[str]) -> float:
-        """The share of its cells in which it differs from the nearest of the game's recorded levels."""
+        """The share of a level's cells that differ from the nearest of the game's recorded levels."""
         if (game, *rows) in self._exact:
             return 0
         cells = _codes("".join(rows))
@@ -51,7 +51,7 @@ def details_beside(path: Path) -> Details | None:
 
 
 def read_details(path: Path) -> Details | None:
-    """None unless the file holds records of levels that pcgrl wrote."""
+    """Read a details file. Returns None unless it holds records of levels that pcgrl wrote."""
     try:
         status = path.stat()
         return _read(path, status.st_ino, status.st_mtime_ns, status.st_size) if path.is_file() else None
@@ -61,7 +61,7 @@ def read_details(path: Path) -> Details | None:
 
 @lru_cache(maxsize=4)
 def _read(path: Path, *_version: int) -> Details | None:
-    """Cached, since every file of a folder asks for the same details."""
+    """The result is cached by the file's version, since every level file of a folder asks for the same details."""
     try:
         records = records_in(path, read_text(path, JSONL.max_bytes))
     except InputError:

@@ -23,12 +23,12 @@ class Record(NamedTuple):
     line: int
     rows: Sequence[str]
     grid: Grid | None
-    """In place of `rows`, where those are arrays of numbers."""
+    """The level as numbers, in place of `rows`, if the record holds arrays of numbers."""
     game: str | None
     title: str
     targets: Mapping[str, Any]
     is_measured: bool
-    """It has metrics, as every record that pcgrl writes has."""
+    """Whether the record has metrics, as every record that pcgrl writes has."""
 
 
 def records_in(path: Path, text: str) -> list[Record]:
@@ -41,15 +41,17 @@ def records_in(path: Path, text: str) -> list[Record]:
 
 def _records(path: Path, text: str) -> Iterator[Record]:
     for line, value in json_values(path, text):
-        for item in value if isinstance(value, list) and not _is_array_of_rows(value) else [value]:
+        is_list_of_levels = isinstance(value, list) and not _is_array_of_rows(value)
+        for item in value if is_list_of_levels else [value]:
             yield _record(path, line, {"level": item} if _is_array_of_rows(item) else item)
 
 
 def _is_array_of_rows(value: Any) -> bool:
-    """Whether it starts as [[0, does. A list of several such arrays is one bracket deeper."""
+    """Whether a value is one level of numbers, such as [[0, 1], [1, 0]]. A list of levels is one bracket deeper."""
     if not (isinstance(value, list) and value and isinstance(value[0], list)):
         return False
-    return not any(isinstance(cell, list) for cell in value[0][:1])
+    first_row = value[0]
+    return not (first_row and isinstance(first_row[0], list))
 
 
 def _record(path: Path, line: int, record: Any) -> Record:
@@ -69,7 +71,7 @@ def _record(path: Path, line: int, record: Any) -> Record:
 
 def _parse(source: Source) -> Contents:
     records = records_in(source.path, source.text)
-    parts = [Contents(partial(_levels, source, record), record.game, record.line) for record in records]
+    parts = [Contents(partial(_levels, source, record), [record.game], record.line) for record in records]
     return Contents(
         lambda *game: (level for part in parts for level in part.levels(*game)),
         parts=parts,

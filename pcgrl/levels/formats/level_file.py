@@ -55,12 +55,12 @@ class LevelFile:
 
     @property
     def shows_game(self) -> bool:
-        """False where its tiles are the game's own numbers, which mean something in every game."""
+        """Whether the tiles can tell the game. False for tile numbers, which mean something in every game."""
         return self._contents.shows_game
 
     @property
     def uses_tile_map(self) -> bool:
-        """False where its tiles are the game's own characters or names, on which a tile map has no bearing."""
+        """Whether a tile map applies to the file. None does where the tiles are the game's own characters or names."""
         # A broken file of numbers is to be refused for what is wrong with it.
         return self.format.keeps_cells or self._contents.uses_tile_map or self._bad_markup is not None
 
@@ -70,12 +70,12 @@ class LevelFile:
 
     @property
     def named_games(self) -> list[tuple[str | None, int | None]]:
-        """The games that it names, with their lines. If it `has_game_per_level`, there is a pair for each level."""
+        """The games that the file names, with their lines. With `has_game_per_level`, each level has a pair."""
         parts = self._contents.parts or [self._contents]
-        return [(game, part.line) for part in parts for game in (part.game, *part.other_games)]
+        return [(game, part.line) for part in parts for game in dict.fromkeys(part.games or [None])]
 
     def levels(self, legend: Legend, blank: str | None = None) -> list[StoredLevel]:
-        """At least one. With `blank`, rows may hold that mark, and a Tiled map's empty cells come back as it."""
+        """Read one or more levels of this game. With `blank`, rows may hold that mark, and empty cells get it."""
         contents, blank = self._contents, blank or ""
         if refusal := self.format.refusal(legend):
             raise BadFile(self.path, None, f"the {refusal}")
@@ -86,7 +86,8 @@ class LevelFile:
             contents = self._parsed(self.format_for(legend, blank))
         elif self.format is CSV and self.uses_tile_map and (details := details_beside(self.path)):
             # We may have written it without the tile map, which is then meant for other files.
-            own = self._parsed_without_tile_map()
+            assert CSV.parse
+            own = CSV.parse(replace(self._source, tile_map=None))
             if (edited := _edited(own, legend, details)) <= MOST_EDITED and edited < _edited(contents, legend, details):
                 contents = own
         levels = self._bounded(contents.levels(legend, blank))
@@ -95,7 +96,7 @@ class LevelFile:
         return levels
 
     def levels_by_game(self, legends: list[Legend], *, sketch: bool) -> list[tuple[Legend, StoredLevel]]:
-        """`legends` has a game for each level if it `has_game_per_level`, and otherwise one."""
+        """Each level with its game. `legends` has one game, or with `has_game_per_level` a game for each level."""
         if not self._contents.parts:
             return [(legends[0], level) for level in self.levels(legends[0], legends[0].blank if sketch else "")]
         pairs = zip(legends, self._contents.parts, strict=True)
@@ -103,15 +104,11 @@ class LevelFile:
         return list(zip(legends, self._bounded(levels), strict=True))
 
     def format_for(self, legend: Legend, blank: str = "") -> Format:
-        """Its format, which for a text depends on the game: it may be in another tool's symbols for that game."""
+        """The file's format. For a text file that depends on the game, since it may be in another tool's symbols."""
         if not self.is_plain_text:
             return self.format
         suited = (entry for entry in REGISTRY.values() if entry.suits(legend))
         return next((entry for entry in suited if entry.is_dialect(self._source, legend, blank)), TXT)
-
-    def _parsed_without_tile_map(self) -> Contents:
-        assert self.format.parse
-        return self.format.parse(replace(self._source, tile_map=None))
 
     def _parsed(self, entry: Format) -> Contents:
         assert entry.parse
@@ -133,7 +130,7 @@ class LevelFile:
 
 
 def _edited(contents: Contents, legend: Legend, details: Details) -> float:
-    """How far the file's one level, read so, is from the nearest that its details record."""
+    """The share of cells in which the file's one level differs from the nearest level in its details."""
     try:
         (level,) = contents.levels(legend, "")
     except BadFile:

@@ -1,4 +1,4 @@
-"""A batch of levels in any format, which takes the place of the one before it whole or not at all."""
+"""Writing a batch of levels in any format. It replaces the previous batch whole, or not at all."""
 
 import io
 import logging
@@ -24,9 +24,9 @@ from pcgrl.output_folder import Draft, FileInTheWay, OutputFolder
 COLLECTION_STEM = "levels"
 NUMBERED_STEM = re.compile(r"level_([0-9]{4,})")
 DETAILS = "details.jsonl"
-"""Ends the name of the records that go beside levels whose format has no room for them."""
+"""The end of the name of a details file, which goes beside levels whose format has no room for their metrics."""
 SHEET = "contact_sheet.png"
-"""Ends the name of the picture of a batch."""
+"""The end of the name of a batch's contact sheet."""
 
 # Only what a reader would take for a file, so that a folder may be called levels.v2.
 _OTHER_FILE_SUFFIXES = (".json", ".xml", ".tsv", ".ndjson", ".slc", ".jpg", ".jpeg", ".gif", ".npy", ".zip", ".xlsx")
@@ -39,7 +39,7 @@ log = logging.getLogger("pcgrl")
 
 
 class LevelWriter:
-    """A context manager. Making it refuses any file that is in the way, and the levels appear when the block ends.
+    """Writes levels, which appear when the `with` block ends. The constructor refuses any file that is in the way.
 
     `out` is a file if it has a format's suffix and neither is a folder nor ends in a slash; otherwise it is a folder.
     `overwrite` lets the batch replace that file, and pcgrl's earlier batch in the folder. A batch of fewer than `count`
@@ -67,7 +67,7 @@ class LevelWriter:
             raise InputError(f"The {refusal}")
         assert entry.encoder
         self.format, self.folder = entry, path.parent if self.is_file else path
-        """The folder changes if the batch is kept aside."""
+        """`folder` changes if the batch is cut short, and so is put beside the earlier one."""
         self.paths: list[Path] = []
         """The files of levels, once the block has ended."""
         self.replaced: list[Path] = []
@@ -81,7 +81,11 @@ class LevelWriter:
 
         prefix = f"{path.stem}_" if self.is_file else ""
         self.sheet_name, self._details_name = prefix + SHEET, prefix + DETAILS
-        self._one_file = path.name if self.is_file else None if entry.file_each else COLLECTION_STEM + entry.suffixes[0]
+        self._one_file: str | None = None
+        if self.is_file:
+            self._one_file = path.name
+        elif not entry.file_each:
+            self._one_file = COLLECTION_STEM + entry.suffixes[0]
         self._streams = [_Stream(self.folder / self._one_file, self._encoder)] if self._one_file else []
         if draw_sheet and not entry.carries_details:
             self._streams.append(_Stream(self.folder / self._details_name, Encoder(jsonl.encode)))
@@ -118,7 +122,7 @@ class LevelWriter:
         self._written = number, sizes
 
     def __exit__(self, *_: object) -> None:
-        """Whatever ended the block, the levels so far are kept, unless it was a failure to write them."""
+        """Publish the levels so far, whatever ended the block, unless it was a failure to write them."""
         # Ctrl-C interrupts only the main thread, which then waits here for the files.
         with ThreadPoolExecutor(1) as thread:
             thread.submit(self._close).result()
@@ -183,7 +187,7 @@ class LevelWriter:
         else:
             levels, others = self._earlier_levels(present, needed)
             tilesets = self._unused_tilesets(present - set(levels)) if levels else []
-        output.claim(dict.fromkeys([*needed, *([] if self.is_file else levels)]))
+        output.claim(dict.fromkeys(needed if self.is_file else [*needed, *levels]))
         earlier = [name for name in dict.fromkeys([*levels, *needed]) if name in present]
         if earlier and not self._overwrite:
             subject = f"and {len(earlier) - 1} more exist" if len(earlier) > 1 else "exists"
@@ -200,7 +204,7 @@ class LevelWriter:
         self.replaced = [self.folder / name for name in levels]
 
     def _earlier_levels(self, present: set[str], needed: list[str]) -> tuple[list[str], list[str]]:
-        """The files to replace, which are our batch in any format and any under a needed name, and those to leave."""
+        """The level files to replace (pcgrl's earlier batch, and any under a needed name), and those to leave."""
         levels, others = list[str](), list[str]()
         for name in sorted(present):
             stem, suffix = os.path.splitext(name)  # noqa: PTH122 (a Path each is slow for 100,000 names)
@@ -228,7 +232,7 @@ class LevelWriter:
         return [name for name in remaining if _TILESET.fullmatch(name) and name not in self._encoder.companions]
 
     def _spare_project(self, name: str) -> None:
-        """Someone who names their project as --out most likely hopes to have levels added to it."""
+        """Refuse to replace a user's own project. Whoever names it as --out most likely hopes to add levels to it."""
         path = self.folder / name
         if not self.format.is_project or not path.is_file():
             return
@@ -278,7 +282,7 @@ class _Stream:
 
 
 def _is_same_picture(path: Path, png: bytes) -> bool:
-    """By its pixels, since another system or an optimiser compresses the same picture into other bytes."""
+    """Whether a file has the same pixels as `png`. Another system may compress one picture into other bytes."""
     if not path.is_file():
         return False
     try:
@@ -290,7 +294,7 @@ def _is_same_picture(path: Path, png: bytes) -> bool:
 
 
 def choose_format(out: str, asked: str | None) -> tuple[Format, bool]:
-    """The format, and whether `out` is a file."""
+    """The format to write, from --format and the suffix of `out`, and whether `out` is a file."""
     name = str(asked).lower().removeprefix(".") if asked else None
     if name is not None and name not in FORMATS:
         raise unknown_name("format", asked, FORMATS)
@@ -304,4 +308,6 @@ def choose_format(out: str, asked: str | None) -> tuple[Format, bool]:
         raise InputError(f"No format is written as {suffix}. Give --out a folder, or a file named for one of: {known}")
     if name and by_suffix and name not in by_suffix:
         raise InputError(f"{out} is named as a {by_suffix[0]} file, but the format is {name}. Change one of the two.")
-    return REGISTRY[name or (by_suffix or FORMATS)[0]], bool(by_suffix)
+    if by_suffix:
+        return REGISTRY[name or by_suffix[0]], True
+    return REGISTRY[name or "txt"], False

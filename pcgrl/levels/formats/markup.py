@@ -24,8 +24,12 @@ _DECODER = json.JSONDecoder(object_pairs_hook=without_repeats)
 Model = TypeVar("Model", bound=BaseModel)
 
 
+def compact_json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
 def first_json_value(path: Path, text: str) -> Any:
-    """None if the file is not meant as JSON."""
+    """The first JSON value in a file, or None if the file is not meant as JSON."""
     return next(json_values(path, text))[1] if path.suffix.lower() == ".json" or _JSON_START.match(text) else None
 
 
@@ -46,8 +50,19 @@ def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
+def one_json_table(path: Path, text: str, subject: str) -> dict[str, Any] | None:
+    """The JSON object that is the whole text, or None if the text starts with another value."""
+    values = json_values(path, text)
+    _, table = next(values, (1, None))
+    if not isinstance(table, dict):
+        return None
+    if more := next(values, None):
+        raise BadFile(path, more[0], f"more JSON follows the {subject}.")
+    return table
+
+
 def validated(path: Path, model: type[Model], table: dict[str, Any]) -> Model:
-    """Raises BadFile with the key at fault, and its line if the table came from XML."""
+    """Validate a table as `model`. Raises BadFile with the key at fault, and its line if the table came from XML."""
     try:
         return model.model_validate(table)
     except ValidationError as error:
@@ -67,7 +82,7 @@ def validated(path: Path, model: type[Model], table: dict[str, Any]) -> Model:
 
 
 def xml_root(path: Path, text: str) -> Element:
-    """Each element has its line as an attribute. Entities are refused, since they can swell or read other files."""
+    """Parse XML, and give each element its line. XML entities are refused, since they can swell or read files."""
     if text.count("<") > MAX_TAGS:
         raise BadFile(path, None, f"it has more than the limit of {MAX_TAGS:,} XML tags.")
     builder, parser, depth = TreeBuilder(), expat.ParserCreate(), 0

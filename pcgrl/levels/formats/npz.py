@@ -19,6 +19,7 @@ from pcgrl.errors import InputError
 from pcgrl.files import MEGABYTE
 from pcgrl.levels.formats import jsonl
 from pcgrl.levels.formats.format import Contents, Encoder, Format, Source
+from pcgrl.levels.formats.markup import compact_json
 from pcgrl.levels.formats.numbers import Grid, grid_contents
 from pcgrl.levels.formats.stored import (
     BadFile,
@@ -40,7 +41,7 @@ _READ = ("levels", "format_version", "game", "characters", "metric_names", "targ
 
 
 def _parse(source: Source) -> Contents:
-    """Ours has the characters of its tiles. Another's numbers need a tile map. A level's `line` is its number."""
+    """Parse an .npz. pcgrl's own lists its tiles, and any other needs a tile map. A level's `line` is its number."""
     path, arrays = source.path, _arrays(source)
     grids = arrays.get("levels")
     if grids is None or grids.ndim not in (2, 3) or grids.dtype.kind not in "biu":
@@ -70,11 +71,11 @@ def _parse(source: Source) -> Contents:
             asked = {name: pair for name, pair in zip(names, ranges.tolist(), strict=True) if pair != _NO_TARGET}
             yield StoredLevel(rows, "", number, targets=asked)
 
-    return Contents(levels, game)
+    return Contents(levels, [game])
 
 
 def _arrays(source: Source) -> dict[str, np.ndarray]:
-    """Those that are read. A file's only array is its levels, whatever its name."""
+    """The arrays that the reader needs. If a file has only one array, that is its levels, whatever its name."""
     try:
         with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
             members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
@@ -155,7 +156,7 @@ def _int64s(values: list[int]) -> bytes:
 
 def _solution(record: dict[str, Any]) -> str:
     solution = record["solution"] or ""
-    return solution if isinstance(solution, str) else json.dumps(solution, separators=(",", ":"))
+    return solution if isinstance(solution, str) else compact_json(solution)
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:

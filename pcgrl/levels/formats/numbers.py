@@ -9,17 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcgrl.levels.formats.format import TELLING_LINES, Contents, Format, Source
+from pcgrl.levels.formats.format import SAMPLED_LINES, Contents, Format, Source
 from pcgrl.levels.formats.prose import FENCE, words_in
-from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel, UnknownTiles, check_size
+from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel, UnknownTiles, check_size, listed, unknown_tiles
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.level import Legend
 
 NO_TILE = -1
 """What Tiled's CSV export puts in a cell that has no tile. A transparent pixel is read as this too."""
-MOST_LISTED = 48
 
-Value = int | str
+CellValue = int | str
 """A number, or a colour as "#rrggbb"."""
 
 _NUMBER = re.compile(r"-?[0-9]{1,9}(?:\.[0-9]{1,20})?(?:[eE][+-]?[0-9]{1,2})?")
@@ -28,12 +27,12 @@ _COMMENT = re.compile(r";|//|# ")
 
 
 class Grid(NamedTuple):
-    rows: Sequence[Sequence[Value]] | np.ndarray
+    rows: Sequence[Sequence[CellValue]] | np.ndarray
     line: int = 1
 
 
 def gives_numbers(tile_map: TileMap | None) -> bool:
-    """Whether it gives any of the game's tiles a number. It then takes the place of the game's own numbering."""
+    """Whether the tile map gives any of the game's tiles a number. Its numbers then replace the game's own."""
     if tile_map is None:
         return False
     return any(entry.tile and entry.tileset in (None, _tileset_name(tile_map)) for entry in tile_map.entries)
@@ -43,8 +42,8 @@ def _tileset_name(tile_map: TileMap) -> str:
     return tile_map.tileset.name if tile_map.tileset else ""
 
 
-def tile_name(tile_map: TileMap, value: Value) -> str | None:
-    """Empty for a value that is no tile, or is ignored. None for one that the tile map lacks."""
+def tile_name(tile_map: TileMap, value: CellValue) -> str | None:
+    """The name of a value's tile: "" if it is no tile or is ignored, and None if the tile map lacks it."""
     if isinstance(value, str):
         return tile_map.colours.get(value)
     if value == NO_TILE:
@@ -52,13 +51,15 @@ def tile_name(tile_map: TileMap, value: Value) -> str | None:
     return tile_map.tile(_tileset_name(tile_map), True, value)
 
 
-def record_matches(tile_map: TileMap, values: Collection[Value]) -> None:
+def record_matches(tile_map: TileMap, values: Collection[CellValue]) -> None:
     """Tell the tile map which of its entries a file's numbers, or its colours, have."""
     numbers = [value for value in values if isinstance(value, int) and value != NO_TILE]
-    for entry in tile_map.entries if numbers else ():
-        tile_map.record(str(entry), any(number in entry.ids for number in numbers))
-    for colour, tile in tile_map.colours.items() if any(isinstance(value, str) for value in values) else ():
-        tile_map.record(f"tiles.{tile} ({colour})" if tile else f"ignore ({colour})", colour in values)
+    if numbers:
+        for entry in tile_map.entries:
+            tile_map.record(str(entry), any(number in entry.ids for number in numbers))
+    if any(isinstance(value, str) for value in values):
+        for colour, tile in tile_map.colours.items():
+            tile_map.record(f"tiles.{tile} ({colour})" if tile else f"ignore ({colour})", colour in values)
 
 
 def unpainted_character(tile_map: TileMap | None, legend: Legend, blank: str) -> str:
@@ -69,7 +70,7 @@ def unpainted_character(tile_map: TileMap | None, legend: Legend, blank: str) ->
 
 
 def grid_contents(source: Source, grids: Sequence[Grid]) -> Contents:
-    """Only a tile map gives these values a meaning."""
+    """The contents of a file of numbers or colours, to which only a tile map gives a meaning."""
 
     def levels(legend: Legend, blank: str) -> Iterator[StoredLevel]:
         return (_level(source.path, grid, source.tile_map, legend, blank) for grid in grids)
@@ -101,35 +102,28 @@ def _level(path: Path, grid: Grid, tile_map: TileMap | None, legend: Legend, bla
     return StoredLevel(["".join(map(characters.__getitem__, row)) for row in rows], "", grid.line)
 
 
-def no_tile(path: Path, line: int, place: str, value: Value, legend: Legend) -> BadFile:
-    floor = legend.tile_names[legend.characters.index(legend.floor)]
+def no_tile(path: Path, line: int, place: str, value: CellValue, legend: Legend) -> BadFile:
+    floor = legend.name_of(legend.floor)
     cause = "has no tile" if value == NO_TILE else f"has only {value}, which the tile map ignores"
     return BadFile(path, line, f"{place} {cause}.", f'To fill such cells, say unpainted = "{floor}" in a --tile-map.')
 
 
 def _unknown_values(
-    path: Path, line: int, uses: dict[Value, int], tile_map: TileMap | None, legend: Legend
+    path: Path, line: int, uses: dict[CellValue, int], tile_map: TileMap | None, legend: Legend
 ) -> UnknownTiles:
     values = list(uses)
-    listed = ", ".join(map(str, values[:MOST_LISTED]))
-    if len(values) > MOST_LISTED:
-        listed += " and more"
     is_colour = isinstance(values[0], str)
     example = f'"{values[0]}"' if is_colour else max(0, int(values[0]))
     where = f"Add them to {tile_map.path}" if tile_map else "Pass --game, and --tile-map with a TOML file that has them"
-    error = UnknownTiles(
-        path,
-        line,
-        f"these {'colours' if is_colour else 'numbers'}, the most used first, stand for no known tile: {listed}.",
-        f"{where} under [tiles], as in {legend.tile_names[0]} = {example}. "
-        f"The tiles of {legend.name}: {', '.join(legend.tile_names)}.",
-    )
-    error.uses = {str(value): count for value, count in uses.items() if value != NO_TILE}
-    return error
+    kind = "colours" if is_colour else "numbers"
+    cause = f"these {kind}, the most used first, stand for no known tile: {listed(values)}."
+    advice = f"{where} under [tiles], as in {legend.tile_names[0]} = {example}."
+    counts = {str(value): count for value, count in uses.items() if value != NO_TILE}
+    return unknown_tiles(path, line, cause, advice, legend, counts)
 
 
 def whole_numbers(path: Path, line: int, rows: list[Any]) -> Grid:
-    """From rows of numbers, which may be written as 7, 7.0 or "7"."""
+    """Make a grid from rows of numbers, which may be written as 7, 7.0 or "7"."""
 
     def whole(value: Any, x: int, y: int) -> int:
         number = float(value) if isinstance(value, str) and _NUMBER.fullmatch(value) else value
@@ -144,10 +138,10 @@ def whole_numbers(path: Path, line: int, rows: list[Any]) -> Grid:
 
 
 def _is_number_text(source: Source) -> bool:
-    """Digits may be a game's own characters, so they are numbers only where a tile map gives numbers."""
+    """Whether a text is rows of numbers. Digits may be a game's characters, so the tile map must give numbers."""
     if not (source.tile_map and gives_numbers(source.tile_map)):
         return False
-    rows = [line.text.strip() for line in source.lines[:TELLING_LINES] if _is_row(line)]
+    rows = [line.text.strip() for line in source.lines[:SAMPLED_LINES] if _is_row(line)]
     if rows and all(row.isascii() and row.isdigit() for row in rows):
         # A tile map with a tileset may be meant only for the maps that are written.
         return source.tile_map.tileset is None
@@ -155,7 +149,7 @@ def _is_number_text(source: Source) -> bool:
 
 
 def _is_row(line: Line) -> bool:
-    """Not a blank line, a comment or a title."""
+    """Whether a line is a row, and not a blank line, a comment or a title."""
     text = line.text.strip()
     is_title = bool(words_in(text)) and not _NUMBER.match(text) and len(_NUMBER.findall(text)) < 2
     return bool(text) and not (_COMMENT.match(text) or FENCE.fullmatch(text) or is_title)
@@ -166,7 +160,7 @@ def _cells(row: str) -> list[str]:
 
 
 def _text_grids(source: Source) -> list[Grid]:
-    """Numbers are parted by spaces or commas, or else each digit is one."""
+    """The grids in a text. Numbers are separated by spaces or commas, or else each digit is one number."""
     for pair in pairwise(source.lines):
         for title, row in (pair, pair[::-1]):
             is_title = not (_is_row(title) or _COMMENT.match(title.text.strip()))
@@ -183,7 +177,5 @@ def _text_grids(source: Source) -> list[Grid]:
 
 
 NUMBER_TEXT = Format(
-    "text of numbers",
-    parse=lambda source: grid_contents(source, _text_grids(source)),
-    recognises=_is_number_text,
+    "text of numbers", parse=lambda source: grid_contents(source, _text_grids(source)), recognises=_is_number_text
 )

@@ -1,4 +1,4 @@
-"""Which of a game's tiles are things that stand on the ground, and the editors' objects that stand for them."""
+"""Which of a game's tiles are entities, which stand on the ground, and which objects of an editor stand for them."""
 
 import math
 import re
@@ -8,38 +8,36 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from pcgrl.errors import unknown_name
 from pcgrl.levels.formats.stored import BadFile
-from pcgrl.levels.ground import ground_under
-from pcgrl.levels.level import Legend, rows_from_grid
+from pcgrl.levels.ground import ground_under, walkable_grounds
+from pcgrl.levels.level import Legend, rows_from_grid, tile_ids
 from pcgrl.levels.sprites import check_look
 
 MAX_KINDS = 256
 
-Value = bool | int | float | str
+PropertyValue = bool | int | float | str
 
 _KEYS = ("class", "properties", "defaults")
 _SEPARATORS = re.compile(r"[\s_-]+")
 
 
 class ObjectKind(NamedTuple):
-    """An object in Tiled, or an entity in LDtk."""
+    """An entry of a tile map's [objects]: the Tiled object or LDtk entity that stands for one tile."""
 
     tile: str
     class_name: str
-    properties: Mapping[str, Value] = {}
-    """What an object must have to be of this kind."""
-    defaults: Mapping[str, Value] = {}
-    """What a written one has too, and people are free to change."""
+    properties: Mapping[str, PropertyValue] = {}
+    """The properties that an object must have to be of this kind."""
+    defaults: Mapping[str, PropertyValue] = {}
+    """Further properties that a written object gets, and that people are free to change."""
 
     @property
-    def values(self) -> dict[str, Value]:
+    def values(self) -> dict[str, PropertyValue]:
         return {**self.defaults, **self.properties}
 
     def __str__(self) -> str:
-        """As messages name its entry."""
+        """The entry as messages name it."""
         wanted = "".join(f", {name} = {value!r}" for name, value in self.properties.items())
         return f"objects.{self.tile} ({self.class_name!r}{wanted})"
 
@@ -63,7 +61,7 @@ class ObjectTable:
         return kind.tile
 
     def _best_fit(self, class_name: str, properties: Mapping[str, Any]) -> ObjectKind | None:
-        """Of the kinds that fit, the one that asks for the most."""
+        """Of the kinds that fit an object, the one that requires the most properties."""
         found = {plain_name(name): value for name, value in properties.items()}
         fitting = [
             kind
@@ -79,14 +77,14 @@ class ObjectTable:
         return next((kind for kind in self.kinds if kind.tile == tile), ObjectKind(tile, tile))
 
     def check_apart(self, path: Path, kinds: Iterable[ObjectKind]) -> None:
-        """Raises if one of these would be read back as another tile."""
+        """Raises BadFile if an object of one of these kinds would be read back as another tile."""
         for kind in kinds:
             other = self._best_fit(kind.class_name, kind.values)
             if other and other.tile != kind.tile:
                 cause = f"objects.{other.tile} cannot be told from {kind.tile}. Give it another class, or properties."
                 raise BadFile(path, None, cause)
 
-    def things(self, legend: Legend) -> str:
+    def object_characters(self, legend: Legend) -> str:
         """The characters that are written as objects. A stack is written as its parts."""
         listed, stacks = {kind.tile for kind in self.kinds}, stack_parts(legend)
         return "".join(
@@ -99,12 +97,14 @@ class ObjectTable:
         )
 
 
+def as_list(given: Any) -> list[Any]:
+    """A tile map's value as a list. It may give one item without the brackets."""
+    return given if isinstance(given, list) else [given]
+
+
 def parse_objects(path: Path, table: Mapping[str, Any]) -> ObjectTable:
     kinds = [
-        _kind(path, tile, entry)
-        for tile, given in table.items()
-        if given is not False
-        for entry in (given if isinstance(given, list) else [given])
+        _kind(path, tile, entry) for tile, given in table.items() if given is not False for entry in as_list(given)
     ]
     if len(kinds) > MAX_KINDS:
         raise BadFile(path, None, f"[objects] may have {MAX_KINDS} entries.")
@@ -115,12 +115,12 @@ def parse_objects(path: Path, table: Mapping[str, Any]) -> ObjectTable:
 
 @lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
-    """As names are compared: `Silver_Key`, `silver key` and `SilverKey` are all `silver-key`."""
+    """A name in the form in which names are compared: `Silver_Key` and `silver key` both become `silverkey`."""
     return _SEPARATORS.sub("", name).lower()
 
 
 def characters_by_plain_name(legend: Legend) -> dict[str, str]:
-    """With their plurals, and the usual words for the game's wall and floor, whatever it calls them."""
+    """The character for each tile's plain name and its plural. "wall" and "floor" work in every game."""
     names = {"floor": legend.floor}
     if wall := legend.wall or legend.solid:
         names["wall"] = wall
@@ -140,33 +140,49 @@ def _plural(name: str) -> str:
     return name + "es" if name.endswith(("s", "x", "ch", "sh")) else name + "s"
 
 
+def terrain_characters(legend: Legend) -> set[str]:
+    """The tiles that fill their cells: grounds and walls. All other tiles are entities, which stand on them."""
+    return {
+        character
+        for character, look in zip(legend.characters, legend.looks, strict=True)
+        if character not in legend.pieces and (check_look(look).is_ground or character in (legend.wall, legend.solid))
+    }
+
+
+def entity_characters(legend: Legend) -> set[str]:
+    return set(legend.characters) - terrain_characters(legend)
+
+
+def floor_characters(legend: Legend) -> set[str]:
+    """The grounds that an entity may stand on."""
+    return {legend.floor, *(legend.characters[tile] for tile in walkable_grounds(legend))}
+
+
 def stack_parts(legend: Legend) -> dict[str, str]:
-    """For each stack, its bottom and its top."""
-    return {stack[0]: stack[:0:-1] for stack in legend.stacks}
+    """For each stack's character, the characters of its bottom and its top."""
+    return {stack: bottom + top for stack, top, bottom in map(tuple, legend.stacks)}
 
 
 def stacks_by_parts(legend: Legend) -> dict[str, str]:
-    """In either order."""
-    return {stack[1:][::order]: stack[0] for stack in legend.stacks for order in (1, -1)}
+    """The stack that each pair of characters makes, in either order."""
+    return {pair: stack for stack, top, bottom in map(tuple, legend.stacks) for pair in (top + bottom, bottom + top)}
 
 
-def ground_rows(rows: Sequence[str], legend: Legend, things: str = "") -> list[str]:
+def ground_rows(rows: Sequence[str], legend: Legend, entities: str = "") -> list[str]:
     """`ground_under`, for rows that may be larger than a level by their outer wall."""
-    ids = {character: index for index, character in enumerate(legend.characters)}
-    grid = np.array([[ids[character] for character in row] for row in rows], np.uint8)
-    return rows_from_grid(ground_under(grid, legend, things), legend.characters)
+    return rows_from_grid(ground_under(tile_ids(rows, legend.characters), legend, entities), legend.characters)
 
 
-def split_things(rows: Iterable[str], legend: Legend, things: str) -> tuple[list[str], list[tuple[int, int, str]]]:
-    """The rows with the things lifted off their ground, and each thing's x, y and character, from the bottom up."""
+def split_entities(rows: Iterable[str], legend: Legend, entities: str) -> tuple[list[str], list[tuple[int, int, str]]]:
+    """Lift the entities off their ground. Returns the rows left, and each entity's x, y and character, bottom first."""
     rows, parts = list(rows), stack_parts(legend)
-    left = [list(row) for row in ground_rows(rows, legend, things)]
+    left = [list(row) for row in ground_rows(rows, legend, entities)]
     placed: list[tuple[int, int, str]] = []
     for y, row in enumerate(rows):
         for x, character in enumerate(row):
             pile = parts.get(character, character)
-            placed += [(x, y, part) for part in pile if part in things]
-            if kept := [part for part in pile if part not in things]:
+            placed += [(x, y, part) for part in pile if part in entities]
+            if kept := [part for part in pile if part not in entities]:
                 left[y][x] = character if len(kept) == len(pile) else kept[0]
     return ["".join(row) for row in left], placed
 
@@ -175,12 +191,14 @@ def _kind(path: Path, tile: str, given: Any) -> ObjectKind:
     def bad(cause: str) -> BadFile:
         return BadFile(path, None, f"objects.{tile:.60}: {cause}")
 
-    entry = {"class": given} if isinstance(given, str) else {} if given is True else given
+    if given is True:
+        given = tile
+    entry = {"class": given} if isinstance(given, str) else given
     if not isinstance(entry, dict):
         raise bad(f"give a class, a table of {', '.join(_KEYS)}, or false, not {given!r:.40}.")
-    for key in entry.keys() - set(_KEYS):
-        raise bad(str(unknown_name("setting", key, _KEYS)))
-    class_name, tables = entry.get("class", tile), [entry.get(key, {}) for key in _KEYS[1:]]
+    if unknown := [key for key in entry if key not in _KEYS]:
+        raise bad(str(unknown_name("setting", unknown[0], _KEYS)))
+    class_name, tables = entry.get("class", tile), [entry.get("properties", {}), entry.get("defaults", {})]
     if not (isinstance(class_name, str) and class_name.strip() and class_name.isprintable()):
         raise bad(f"class should be a name, not {class_name!r:.40}.")
     if not all(isinstance(table, dict) for table in tables):
@@ -197,8 +215,8 @@ def _is_storable(value: Any) -> bool:
     return math.isfinite(value) if isinstance(value, float) else isinstance(value, int) and abs(value) < 1 << 31
 
 
-def _is_same(wanted: Value, found: Any) -> bool:
-    """XML holds every value as text, and LDtk may hold a list."""
+def _is_same(wanted: PropertyValue, found: Any) -> bool:
+    """Whether a property has the wanted value. XML holds every value as text, and LDtk may hold a list."""
     if isinstance(found, list):
         return any(_is_same(wanted, item) for item in found if not isinstance(item, list))
     if isinstance(wanted, bool | str):

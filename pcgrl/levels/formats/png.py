@@ -10,10 +10,11 @@ from PIL import Image
 
 from pcgrl.files import MEGABYTE
 from pcgrl.levels.formats.format import Contents, Encoder, Format, Source
-from pcgrl.levels.formats.numbers import NO_TILE, Grid, Value, grid_contents
+from pcgrl.levels.formats.numbers import NO_TILE, CellValue, Grid, grid_contents
 from pcgrl.levels.formats.stored import BadFile, NoLevel, TooLarge, check_size
 from pcgrl.levels.palette import WALL
 from pcgrl.levels.pictures import draw_rows, png_bytes
+from pcgrl.levels.sprite_files import rgba_pixels
 
 MOST_UNKNOWN_COLOURS = 32
 """A picture with more colours than this that the tile map lacks is art, and no level."""
@@ -26,7 +27,7 @@ def _parse(source: Source) -> Contents:
     path, known = source.path, source.tile_map.colours if source.tile_map else {}
     pixels = _pixels(path, source.data)
     packed, cells = np.unique(pixels, return_inverse=True)
-    values: list[Value] = [NO_TILE if colour == NO_TILE else f"#{colour:06x}" for colour in packed.tolist()]
+    values: list[CellValue] = [NO_TILE if colour == NO_TILE else f"#{colour:06x}" for colour in packed.tolist()]
     unknown = [value for value in values if value != NO_TILE and value not in known]
     edge = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     if WALL in unknown and (edge == int(WALL[1:], 16)).all():
@@ -46,15 +47,12 @@ def _parse(source: Source) -> Contents:
 def _pixels(path: Path, data: bytes) -> np.ndarray:
     """Each pixel as 0xrrggbb, or NO_TILE where it is wholly transparent."""
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            Image.open(io.BytesIO(data), formats=_KINDS) as image,
-        ):
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=_KINDS) as image:
             if image.width * image.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             if getattr(image, "n_frames", 1) > 1:
                 raise BadFile(path, None, "this picture is animated. Save each level as a picture of its own.")
-            rgba = _rgba(image)
+            rgba = rgba_pixels(image).astype(np.int32)
     except Image.DecompressionBombError:
         raise NoLevel(path, cause="this picture is far too large to be a level at one pixel a cell.") from None
     except BadFile:
@@ -62,14 +60,6 @@ def _pixels(path: Path, data: bytes) -> np.ndarray:
     except (OSError, SyntaxError, ValueError, EOFError, IndexError, struct.error):
         raise BadFile(path, None, "this is not a PNG, GIF or BMP, or it is damaged.") from None
     return np.where(rgba[..., 3] == 0, NO_TILE, rgba[..., 0] << 16 | rgba[..., 1] << 8 | rgba[..., 2])
-
-
-def _rgba(image: Image.Image) -> np.ndarray:
-    if not image.mode.startswith("I"):
-        return np.asarray(image.convert("RGBA")).astype(np.int32)
-    # Pillow clips 16-bit grey to 255 where it should scale it.
-    grey = np.asarray(image).astype(np.int32)
-    return np.dstack([grey >> 8] * 3 + [grey != image.info.get("transparency", -1)])
 
 
 PNG = Format(

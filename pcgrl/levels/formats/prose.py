@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 FENCE = re.compile(r"```\w*")
-"""Markdown's, in which levels come from a chat."""
+"""A Markdown code fence, which surrounds levels that were pasted from a chat."""
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 _THRICE = re.compile(r"(.)\1\1")
 _JOINED_NAMES = re.compile(r"([A-Z][a-z]{2,}){2,}")
@@ -25,13 +25,13 @@ def words_in(text: str) -> list[str]:
 
 
 def is_title(text: str) -> bool:
-    """Whether it has a word, or is a label or a ruler."""
+    """Whether a line has a word, or is a label or a ruler."""
     marks = "".join(text.split())
     return bool(words_in(text) or not marks.strip(_RULER) or _LABEL.fullmatch(marks) or FENCE.fullmatch(marks))
 
 
 def looks_like_row(text: str, is_in_grid: bool) -> bool:
-    """`is_in_grid` says whether a line that touches it is as wide."""
+    """Whether a line looks like a row of a map. `is_in_grid` says whether a line that touches it is as wide."""
     parts = text.split()
     marks = "".join(parts)
     if len(parts) > 1 and "  " in text.strip():
@@ -55,7 +55,7 @@ def are_two_rows(above: str, below: str) -> bool:
 
 
 def is_phrase(text: str) -> bool:
-    """Whether it has a word that is spelt as people spell, and something more after a space or a colon."""
+    """Whether a line has a normally spelt word, and something more after a space or a colon."""
     return bool(re.search("[ :]", text)) and any(not re.search("[a-z][A-Z]$", word) for word in words_in(text))
 
 
@@ -64,19 +64,20 @@ def _is_prose(text: str) -> bool:
 
 
 def _is_name(word: str) -> bool:
-    """Such as Cellar or BasicGame, or a word of another script."""
+    """Whether a word is a name, such as Cellar or BasicGame, or a word in another script."""
     return word.istitle() or bool(_JOINED_NAMES.fullmatch(word)) or not (word.isascii() or _THRICE.search(word))
 
 
 def is_scrap(text: str) -> bool:
-    """Whether it is a few letters or pieces that say nothing, as bsx and @KD do. Initials such as WFC say something."""
+    """Whether a line is a few meaningless letters or pieces, such as bsx or @KD. Initials such as WFC are not."""
     return bool(re.search("[a-z@$]", text)) and not re.search("[0-9 ]", text) and not is_title(text)
 
 
 def holds_rows(text: str) -> bool:
     """Whether a text of no known format may be a map: it has a line of marks, or three lines of one width."""
     lines = [line.rstrip() for line in text.split("\n")]
-    is_marks = (len(line.strip()) > 1 and re.search(r"[^\w\s]", line) and not words_in(line) for line in lines)
-    widths = zip(*(map(len, lines[start:]) for start in range(3)), strict=False)
+    are_marks = (len(line.strip()) > 1 and re.search(r"[^\w\s]", line) and not words_in(line) for line in lines)
+    lengths = list(map(len, lines))
+    widths = zip(lengths, lengths[1:], lengths[2:], strict=False)
     in_pairs = (looks_like_row(line, len(line) == len(below)) for line, below in pairwise([*lines, ""]))
-    return any(is_marks) or any(in_pairs) or any(first == second == third > 1 for first, second, third in widths)
+    return any(are_marks) or any(in_pairs) or any(first == second == third > 1 for first, second, third in widths)

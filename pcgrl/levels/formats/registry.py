@@ -26,5 +26,5 @@ REGISTRY = {
     )
 }
 FORMATS = tuple(name for name, entry in REGISTRY.items() if entry.encoder)
-"""The names of those that are written."""
+"""The names of the formats that can be written."""
 BY_SUFFIX = {suffix: entry for entry in reversed(REGISTRY.values()) for suffix in entry.suffixes}

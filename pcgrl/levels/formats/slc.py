@@ -21,7 +21,8 @@ def _parse(source: Source) -> Contents:
         rows = [Line(int(row.attrib[LINE]), "".join(row.itertext()).rstrip()) for row in element.findall("L")]
         if element.tag == "Level" and not any(row.text for row in rows):
             raise BadFile(source.path, int(element.attrib[LINE]), "this <Level> has no rows, which are <L> elements.")
-        _refuse_stray_rows(source, element)
+        if element.tag != "L":
+            _refuse_stray_rows(source, element)
         if any(row.text for row in rows):
             boards.append((rows, element.get("Id", "")))
 
@@ -33,7 +34,7 @@ def _parse(source: Source) -> Contents:
 
 def _refuse_stray_rows(source: Source, element: Element) -> None:
     own_text = "\n".join([element.text or "", *(child.tail or "" for child in element)])
-    for text in map(str.strip, own_text.split("\n") if element.tag != "L" else ()):
+    for text in map(str.strip, own_text.split("\n")):
         if text.strip("# ") and is_board_row(text, ""):
             cause = f"{text!r:.60} in <{element.tag:.40}> looks like a row, but rows must be <L> elements."
             raise BadFile(source.path, int(element.attrib[LINE]), cause)

@@ -1,5 +1,6 @@
 """What the formats share: a level as found in a file, messages that point into the file, and the outer wall."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pcgrl.errors import InputError
 from pcgrl.files import FileError
-from pcgrl.levels.level import LEVEL_FORMAT_VERSION, MAX_SIDE, MAX_STRIP_WIDTH, SIZE_LIMIT, fits
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, MAX_SIDE, MAX_STRIP_WIDTH, SIZE_LIMIT, Legend, fits
 from pcgrl.levels.terminal import printable
 from pcgrl.validation import check_format_version
 
@@ -22,13 +23,13 @@ MAX_LINE_LENGTH = 100_000
 class StoredLevel:
     rows: list[str]
     title: str
-    """Empty if it has none."""
+    """The level's title, or ""."""
     line: int
-    """Where it starts in its file, from 1."""
+    """The line on which the level starts in its file, from 1."""
     border: int = 0
     """1 if an outer wall was taken off, so that the file's cells lie one further right and down."""
     targets: Mapping[str, Any] = field(default_factory=dict)
-    """What a record says that the level was made for, unchecked."""
+    """The targets that the level's record says it was made for. They have not been validated."""
 
 
 class Line(NamedTuple):
@@ -37,7 +38,7 @@ class Line(NamedTuple):
 
 
 class _Lines(Sequence[Line]):
-    """Each Line is made when it is asked for, since a huge file is often refused after its first few."""
+    """A sequence that makes each Line only on demand, since a huge file is often refused after its first few."""
 
     def __init__(self, numbers: Sequence[int], texts: Sequence[str]) -> None:
         self._numbers, self._texts = numbers, texts
@@ -53,7 +54,7 @@ class _Lines(Sequence[Line]):
 
 
 class BadFile(FileError):
-    """`advice` names flags, so a front end that has none puts its own in its place."""
+    """A file that cannot be read as levels. `advice` names command-line flags, so the studio gives its own."""
 
     def __init__(self, path: Path, line: int | None, cause: str, advice: str = "") -> None:
         self.line, self.cause, self.advice = line, cause, advice
@@ -65,14 +66,23 @@ class BadFile(FileError):
 
 
 class UnknownTiles(BadFile):
-    """Tiles in a picture, which stand for nothing until someone says what."""
+    """A file has tile ids, colours or objects that stand for no tile until a tile map says which."""
 
     uses: Mapping[str, int] = {}
-    """How many cells have each, by its spelling in a tile map's [tiles]. Empty if they do not go there."""
+    """How many cells have each, by its key in a tile map's [tiles]. Empty if they do not go there."""
+
+
+def unknown_tiles(
+    path: Path, line: int | None, cause: str, advice: str, legend: Legend, uses: Mapping[str, int]
+) -> UnknownTiles:
+    """The error, with the game's tiles listed after the advice."""
+    error = UnknownTiles(path, line, cause, f"{advice} The tiles of {legend.name}: {', '.join(legend.tile_names)}.")
+    error.uses = uses
+    return error
 
 
 class TooLarge(BadFile):
-    """Past a limit, whatever the game."""
+    """A file is past a size limit, whatever its game."""
 
 
 class NoLevel(BadFile):
@@ -80,12 +90,24 @@ class NoLevel(BadFile):
         super().__init__(path, None, cause or (f"it holds no {game} level." if game else "it holds no level."))
 
 
+def warn(note: str) -> None:
+    """Log a warning that may quote text from a user's file."""
+    logging.getLogger("pcgrl").warning("%s", printable(note))
+
+
+def listed(items: Sequence[object], most: int = 48) -> str:
+    """The first items, for a message: "a, b and 3 more"."""
+    names = ", ".join(map(str, items[:most]))
+    return f"{names} and {len(items) - most:,} more" if len(items) > most else names
+
+
 def numbered_lines(path: Path, text: str) -> Sequence[Line]:
-    """Without trailing space, and without the blank line after each line of a double-spaced file."""
+    """Number a text's lines. Trailing space is dropped, and so is every other line of a double-spaced file."""
     texts = [line.rstrip() for line in text.replace("\N{NO-BREAK SPACE}", " ").split("\n")]
     if len(longest := max(texts, key=len)) > MAX_LINE_LENGTH:
         raise TooLarge(path, texts.index(longest) + 1, f"a line may have {MAX_LINE_LENGTH:,} characters at most.")
-    if any(map(all, pairwise(texts))):
+    is_single_spaced = any(above and below for above, below in pairwise(texts))
+    if is_single_spaced:
         return _Lines(range(1, len(texts) + 1), texts)
     numbers = [number for number, before in enumerate(["", *texts[:-1]], 1) if not before]
     return _Lines(numbers, [texts[number - 1] for number in numbers])
@@ -123,8 +145,9 @@ def check_rows(path: Path, rows: Sequence[Line], characters: str, game: str, als
 
 
 def check_size(path: Path, line: int | None, width: int, height: int, *, walled: bool = False) -> None:
-    """With `walled`, the size may include an outer wall."""
-    if not (fits(width, height) or (walled and min(width, height) > 0 and fits(max(1, width - 2), max(1, height - 2)))):
+    """Raises TooLarge unless a level may have this size. With `walled`, the size may include an outer wall."""
+    fits_without_wall = min(width, height) > 0 and fits(max(1, width - 2), max(1, height - 2))
+    if not (fits(width, height) or (walled and fits_without_wall)):
         raise TooLarge(path, line, f"a level's width and height must be {SIZE_LIMIT}, not {width}x{height}.")
 
 
@@ -138,13 +161,12 @@ def with_wall(rows: Sequence[str], wall: str | None) -> list[str]:
 def without_wall(level: StoredLevel, wall: str | None) -> StoredLevel:
     """Takes off one ring of wall, if the level has a whole one."""
     rows = level.rows
-    if min(len(rows), len(rows[0])) < 3 or {*rows[0], *rows[-1], *(row[end] for row in rows for end in (0, -1))} != {
-        wall
-    }:
+    edge = rows[0] + rows[-1] + "".join(row[:1] + row[-1:] for row in rows)
+    if min(len(rows), len(rows[0])) < 3 or set(edge) != {wall}:
         return level
     return replace(level, rows=[row[1:-1] for row in rows[1:-1]], border=1)
 
 
 def target_texts(targets: Mapping[str, tuple[int, int]]) -> dict[str, str]:
-    """As `--target` takes them."""
+    """Each target as `--target` takes it, such as "5" or "40..50"."""
     return {name: str(low) if low == high else f"{low}..{high}" for name, (low, high) in targets.items()}

@@ -1,13 +1,13 @@
-"""Our text: a character a tile and a line a row, with blank lines or titles between levels."""
+"""pcgrl's text format: a character for each tile and a line for each row, with blank lines or titles between levels."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
 
-from pcgrl.levels.formats.format import TELLING_LINES, Contents, Destination, Encoder, Format, Source
+from pcgrl.levels.formats.format import SAMPLED_LINES, Contents, Destination, Encoder, Format, Source
 from pcgrl.levels.formats.prose import FENCE, are_two_rows, is_scrap, looks_like_row
 from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel, TooLarge, check_rows, check_size, tidy_title
 from pcgrl.levels.level import SIZE_LIMIT, Legend
@@ -28,22 +28,23 @@ def read(path: Path, lines: Sequence[Line], characters: str, game: str) -> Itera
         if previous and title is None and same_width and len(previous.rows) != len(rows):
             cause = "this blank line may lie inside a level or between two. Remove it, or put a ; on it to part them."
             raise BadFile(path, level.line - 1, cause)
-        yield (previous := level)
+        yield level
+        previous = level
 
 
 def read_own(source: Source, legend: Legend, blank: str) -> Iterator[StoredLevel]:
-    """In the game's own characters."""
+    """Read levels that are written in the game's own characters."""
     return read(source.path, source.lines, legend.characters + blank, legend.name)
 
 
 def _blocks(path: Path, lines: Sequence[Line], characters: str) -> Iterator[tuple[str | None, list[Line]]]:
-    """Each run of rows, with the last text above it."""
+    """Each run of rows, with the last line of text above it as its title."""
     title, text_lines = None, 0
     for filled, group in groupby(lines, lambda line: bool(line.text)):
         if not filled:
             continue
         paragraph = (Line(line.number, line.text.lstrip()) if line.text[0].isspace() else line for line in group)
-        start = list(islice(paragraph, TELLING_LINES))
+        start = list(islice(paragraph, SAMPLED_LINES))
         # A line as wide as a row is a row, and so are three or more words of one width, or two that are no title.
         lengths = Counter(len(text) for _, text in start)
         words = Counter(len(text) for _, text in start if " " not in text)
@@ -54,18 +55,16 @@ def _blocks(path: Path, lines: Sequence[Line], characters: str) -> Iterator[tupl
             text = _as_text(line.text, characters, widths, bool(rows), lengths[len(line.text)] > 1)
             if text is None or line in foreign:
                 rows.append(line)
-                if len(rows) > TELLING_LINES:
-                    cause = (
-                        f"a level's width and height must be {SIZE_LIMIT}, but this has over {TELLING_LINES:,} rows."
-                    )
-                    raise TooLarge(path, rows[0].number, cause)
+                if len(rows) > SAMPLED_LINES:
+                    limit = f"a level's width and height must be {SIZE_LIMIT}"
+                    raise TooLarge(path, rows[0].number, f"{limit}, but this has over {SAMPLED_LINES:,} rows.")
                 continue
             if rows:
                 yield title, rows
                 rows, text_lines = [], 0
             title, text_lines = text, text_lines + 1
-            if text_lines > TELLING_LINES:
-                raise BadFile(path, line.number, f"the {TELLING_LINES:,} lines above hold no level.")
+            if text_lines > SAMPLED_LINES:
+                raise BadFile(path, line.number, f"the {SAMPLED_LINES:,} lines above hold no level.")
         if rows:
             yield title, rows
             title, text_lines = None, 0
@@ -77,7 +76,7 @@ def _are_foreign_rows(above: Line, below: Line, characters: str) -> bool:
 
 
 def _as_text(line: str, characters: str, widths: set[int], follows_row: bool, is_in_grid: bool) -> str | None:
-    """What a title or comment says. None for a row, and for what may be a mistyped one, which is then refused."""
+    """The text of a title or comment. None for a row, or what may be a mistyped row, which is refused later."""
     if not line.strip(characters):
         return None
     if FENCE.fullmatch(line):
@@ -101,13 +100,8 @@ def _as_text(line: str, characters: str, widths: set[int], follows_row: bool, is
     return None if is_row else line
 
 
-def with_noted_games(contents: Contents, names: Iterable[str]) -> Contents:
-    games = list(dict.fromkeys(names))
-    return contents._replace(game=games[0], other_games=games[1:]) if games else contents
-
-
 def _parse(source: Source) -> Contents:
-    return with_noted_games(Contents(partial(read_own, source)), _GAME_NOTE.findall(source.text))
+    return Contents(partial(read_own, source), _GAME_NOTE.findall(source.text))
 
 
 def as_lines(rows: Sequence[str]) -> str:
@@ -120,10 +114,4 @@ def _encoder(to: Destination) -> Encoder:
     return Encoder(lambda level, _: as_lines(level.rows))
 
 
-TXT = Format(
-    "txt",
-    (".txt",),
-    parse=_parse,
-    encoder=_encoder,
-    holds_many=True,
-)
+TXT = Format("txt", (".txt",), parse=_parse, encoder=_encoder, holds_many=True)

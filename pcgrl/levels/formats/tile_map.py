@@ -1,6 +1,5 @@
 """A tile map: the file that says what stands for each of a game's tiles in someone's editor."""
 
-import logging
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,12 +10,11 @@ from pydantic import Field
 
 from pcgrl.errors import unknown_name
 from pcgrl.files import PathLike, as_path, read_table
-from pcgrl.levels.formats.objects import ObjectTable, parse_objects, plain_name
-from pcgrl.levels.formats.stored import BadFile
+from pcgrl.levels.formats.objects import ObjectTable, as_list, parse_objects, plain_name
+from pcgrl.levels.formats.stored import BadFile, warn
 from pcgrl.levels.formats.tiled.models import Tileset
 from pcgrl.levels.formats.tiled.tilesets import load_tileset_source
 from pcgrl.levels.level import Legend
-from pcgrl.levels.terminal import printable
 from pcgrl.validation import StrictModel, check_format_version
 
 TILE_MAP_FORMAT_VERSION = 1
@@ -46,7 +44,7 @@ class _Table(StrictModel):
     format_version: int = TILE_MAP_FORMAT_VERSION
     tileset: str | None = None
     tiles: dict[str, Any] = Field(default_factory=dict)
-    ignore: Any = ()
+    ignore: Any = Field(default_factory=list)
     unpainted: str | None = None
     layers: list[str] | None = None
     objects: dict[str, Any] | bool = False
@@ -54,15 +52,15 @@ class _Table(StrictModel):
     ldtk: LdtkChoice = LdtkChoice()
 
 
-class Entry(NamedTuple):
+class IdEntry(NamedTuple):
     tile: str
     """The name of a game's tile, or IGNORED."""
     tileset: str | None
-    """None for a map's first."""
+    """The tileset's name, or None for a map's first tileset."""
     ids: range
 
     def __str__(self) -> str:
-        """As messages name it."""
+        """The entry as messages name it."""
         ids = f"{self.ids[0]}..{self.ids[-1]}" if len(self.ids) > 1 else str(self.ids[0])
         key = f"tiles.{self.tile}" if self.tile else "ignore"
         return f"{key} ({self.tileset}:{ids})" if self.tileset else f"{key} ({ids})"
@@ -71,7 +69,7 @@ class Entry(NamedTuple):
 @dataclass(frozen=True)
 class TileMap:
     path: Path
-    entries: tuple[Entry, ...]
+    entries: tuple[IdEntry, ...]
     unpainted: str | None
     """The tile that a cell with nothing in it stands for."""
     layers: list[str] | None
@@ -79,9 +77,9 @@ class TileMap:
     tileset_path: Path | None
     """A tileset, or a map whose tilesets are to be used."""
     tileset: Tileset | None
-    """The one that ids belong to. None for each map's first."""
+    """The tileset that ids belong to, or None for each map's first."""
     objects: ObjectTable | None
-    """None if things are to be painted as tiles."""
+    """The [objects] table, or None if entities are to be painted as tiles."""
     wang: WangChoice | None
     ldtk: LdtkChoice
     colours: Mapping[str, str]
@@ -106,7 +104,7 @@ class TileMap:
             self.objects.check_apart(self.path, map(self.objects.written, legend.tile_names))
 
     def tile(self, tileset: str, is_first: bool, tile_id: int) -> str | None:
-        """The entry that names the tileset counts before one that does not."""
+        """The name of the game's tile for a tile id. An entry that names the tileset wins over one that does not."""
         matches = [entry for entry in self.entries if tile_id in entry.ids]
         named = (entry.tile for entry in matches if entry.tileset == tileset)
         return next(named, next((entry.tile for entry in matches if entry.tileset is None and is_first), None))
@@ -122,7 +120,7 @@ class TileMap:
         self.matches[entry] = is_matched or self.matches.get(entry, False)
 
     def record_objects(self) -> None:
-        """For a reader of someone's own objects and layers, once it has looked them up."""
+        """Record which [objects] and ignored names have matched. A reader calls this after it has looked them up."""
         for name in self.ignored_names:
             self.record(f"ignore ({name!r})", False)
         if self.objects:
@@ -134,10 +132,9 @@ class TileMap:
         return [entry for entry, is_matched in self.matches.items() if not is_matched]
 
     def report_unmatched(self) -> None:
-        """For a command to call once it has read all its files, since one level need not have every tile."""
+        """Warn of entries that matched nothing. Call it after the last file, as a level need not have every tile."""
         if entries := self.unmatched():
-            note = f"{self.path}: these entries match nothing in what was read: {', '.join(entries):.600}."
-            logging.getLogger("pcgrl").warning("%s", printable(note))
+            warn(f"{self.path}: these entries match nothing in what was read: {', '.join(entries):.600}.")
 
 
 def load_tile_map(path: PathLike) -> TileMap:
@@ -148,13 +145,11 @@ def load_tile_map(path: PathLike) -> TileMap:
     tileset_path = path.parent / table.tileset if table.tileset else None
     tileset = load_tileset_source(tileset_path).own_first if tileset_path else None
     listed = [
-        (tile, item)
-        for tile, given in [*table.tiles.items(), (IGNORED, table.ignore)]
-        for item in (given if isinstance(given, list | tuple) else [given])
+        (tile, item) for tile, given in [*table.tiles.items(), (IGNORED, table.ignore)] for item in as_list(given)
     ]
     if len(listed) > MAX_ENTRIES:
         raise BadFile(path, None, f'a tile map may have {MAX_ENTRIES} entries. Use ranges such as "7..12".')
-    entries: list[Entry] = []
+    entries: list[IdEntry] = []
     colours: dict[str, str] = {}
     ignored_names: list[str] = []
     for tile, item in listed:
@@ -189,17 +184,17 @@ def _as_colour(item: Any) -> str | None:
 
 
 def _is_name(item: Any) -> bool:
-    """Mistyped ids and colours, such as "4-7" and "#12345g", are not."""
+    """Whether an item of `ignore` is a name. Mistyped ids and colours, such as "4-7" and "#12345g", are not."""
     return isinstance(item, str) and any(map(str.isalpha, item)) and item[0] != "#" and not _IDS.fullmatch(item[:300])
 
 
-def _entry(path: Path, tile: str, item: Any, default_tileset: str | None, earlier: list[Entry]) -> Entry:
+def _entry(path: Path, tile: str, item: Any, default_tileset: str | None, earlier: list[IdEntry]) -> IdEntry:
     match = _IDS.fullmatch(str(item)[:300])
     if not match or int(match[3] or match[2]) < int(match[2]):
         forms = 'tile ids as 7, "7..12" or "Tileset name:7", and colours as "#rrggbb"'
         raise BadFile(path, None, f"{tile or 'ignore'}: write {forms}, not {item!r:.40}.")
     ids = range(int(match[2]), int(match[3] or match[2]) + 1)
-    entry = Entry(tile, match[1] or default_tileset, ids)
+    entry = IdEntry(tile, match[1] or default_tileset, ids)
     for other in earlier:
         shared = max(ids.start, other.ids.start)
         if other.tileset == entry.tileset and other.tile != tile and shared in ids and shared in other.ids:

@@ -17,6 +17,7 @@ from pcgrl.levels.formats.ldtk.noise import perlin
 _ANYTHING, _GROUP_STEP = 1_000_001, 1000
 _OUTSIDE = -1
 _MARGIN = 4
+_FLIP_X, _FLIP_Y = 1, 2
 
 
 class AutoLayer:
@@ -26,10 +27,11 @@ class AutoLayer:
         has_biome_field = layer.biome_field_uid is not None
         groups = [group for group in layer.auto_rule_groups if _applies(group, has_biome_field, biomes)]
         self._rules = [rule for group in groups for rule in group.rules if rule.active and _choices(rule)]
-        self._opaque = (tileset.cached_pixel_data and tileset.cached_pixel_data.opaque_tiles) or ""
+        opaque_flags = (tileset.cached_pixel_data and tileset.cached_pixel_data.opaque_tiles) or ""
+        self._opaque = {tile for tile, flag in enumerate(opaque_flags) if flag == "1"}
 
     def tiles(self, values: np.ndarray, shape: tuple[int, int], seed: int) -> list[Json]:
-        """From the bottom up, for a layer of this height and width. `values` are the source's."""
+        """The tiles, bottom first, of a layer with this (height, width). `values` are those of the source layer."""
         height, width = np.maximum(shape, values.shape) + 2 * _MARGIN
         padded = np.full((height, width), _OUTSIDE)
         padded[_MARGIN : _MARGIN + values.shape[0], _MARGIN : _MARGIN + values.shape[1]] = values
@@ -39,11 +41,12 @@ class AutoLayer:
             allowed, covered = is_free & _allowed_cells(rule, shape, seed), np.zeros(shape, bool)
             # What an opaque tile hides is left out.
             may_hide = rule.alpha >= 1 and not _has_offset(rule)
-            for flips in (flips for flips in range(4) if not flips & ~(rule.flip_x | rule.flip_y << 1)):
+            for flips in _allowed_flips(rule):
                 matched = allowed & self._matches(rule, padded, shape, flips)
                 for x, y in cells_of(matched):
-                    tiles += (placed := list(self._place(rule, x, y, flips, seed, shape[1])))
-                    covered[y, x] |= may_hide and any(self._opaque[t["t"] : t["t"] + 1] == "1" for t in placed)
+                    placed = list(self._place(rule, x, y, flips, seed, shape[1]))
+                    tiles += placed
+                    covered[y, x] |= may_hide and any(tile["t"] in self._opaque for tile in placed)
                 if rule.break_on_match:
                     allowed, covered = allowed & ~matched, covered | matched
             is_free &= ~covered
@@ -57,8 +60,8 @@ class AutoLayer:
         for index, wanted in enumerate(rule.pattern[: rule.size**2]):
             if not wanted:
                 continue
-            top = _MARGIN + (index // rule.size - rule.size // 2) * (-1 if flips & 2 else 1)
-            left = _MARGIN + (index % rule.size - rule.size // 2) * (-1 if flips & 1 else 1)
+            top = _MARGIN + (index // rule.size - rule.size // 2) * (-1 if flips & _FLIP_Y else 1)
+            left = _MARGIN + (index % rule.size - rule.size // 2) * (-1 if flips & _FLIP_X else 1)
             seen = padded[top : top + shape[0], left : left + shape[1]]
             if abs(wanted) == _ANYTHING:
                 is_so = seen != 0
@@ -83,8 +86,8 @@ class AutoLayer:
                 below += int((_from_pivot(row, rows, rule.pivot_y) + layer.tile_pivot_y) * layer.grid_size)
             yield {
                 "px": [
-                    x * layer.grid_size + (-right if flips & 1 else right),
-                    y * layer.grid_size + (-below if flips & 2 else below),
+                    x * layer.grid_size + (-right if flips & _FLIP_X else right),
+                    y * layer.grid_size + (-below if flips & _FLIP_Y else below),
                 ],
                 "src": [
                     tileset.padding + index * (tileset.tile_grid_size + tileset.spacing) for index in (column, row)
@@ -97,17 +100,24 @@ class AutoLayer:
 
 
 def _applies(group: RuleGroup, has_biome_field: bool, biomes: Sequence[object]) -> bool:
-    """Optional groups are off, as they are in any new level."""
+    """Whether a group of rules applies to a new level. Optional groups are off, as in any level that LDtk makes."""
     if group.active and group.required_biome_values and has_biome_field:
         return (all if group.biome_requirement_mode else any)(biome in biomes for biome in group.required_biome_values)
     return group.active and not group.is_optional
 
 
 def _choices(rule: Rule) -> list[list[int]]:
-    """One of these is picked for each cell: a tile, or the tiles of a stamp."""
+    """The choices from which a rule picks for each cell. A choice is one tile, or the tiles of a stamp."""
     if rule.tile_ids:
         return [rule.tile_ids] if rule.tile_mode == "Stamp" else [[tile] for tile in rule.tile_ids]
     return rule.tile_rects_ids if all(rule.tile_rects_ids) else list(filter(None, rule.tile_rects_ids))
+
+
+def _allowed_flips(rule: Rule) -> list[int]:
+    flips = [0, _FLIP_X] if rule.flip_x else [0]
+    if rule.flip_y:
+        flips += [each | _FLIP_Y for each in flips]
+    return flips
 
 
 def _has_offset(rule: Rule) -> bool:
@@ -116,7 +126,7 @@ def _has_offset(rule: Rule) -> bool:
 
 
 def _allowed_cells(rule: Rule, shape: tuple[int, int], seed: int) -> np.ndarray:
-    """Those that the rule's modulos, chance and noise leave."""
+    """A mask of the cells that the rule's modulos, chance and noise allow."""
     ys, xs = np.indices(shape)
     rows = ys + xs // rule.x_modulo % 2 if rule.checker == "Vertical" else ys - rule.y_offset
     columns = xs + ys // rule.y_modulo % 2 if rule.checker == "Horizontal" else xs - rule.x_offset

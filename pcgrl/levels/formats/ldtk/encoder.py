@@ -1,7 +1,6 @@
 """A batch of levels as one project: a copy of the user's with the levels added, or else one of our own."""
 
 import json
-import logging
 from pathlib import Path
 from typing import IO
 
@@ -10,12 +9,13 @@ from pcgrl.files import MEGABYTE
 from pcgrl.levels.formats.format import Destination
 from pcgrl.levels.formats.ldtk import models
 from pcgrl.levels.formats.ldtk.level_builder import LevelBuilder
-from pcgrl.levels.formats.ldtk.meanings import Meanings
+from pcgrl.levels.formats.ldtk.meanings import LdtkMeanings
 from pcgrl.levels.formats.ldtk.models import OUR_NAME, Json
 from pcgrl.levels.formats.ldtk.own_project import iid, own_pictures, own_project
 from pcgrl.levels.formats.ldtk.project_copy import add_size_field, copy_of_project
+from pcgrl.levels.formats.markup import compact_json
 from pcgrl.levels.formats.objects import ObjectTable
-from pcgrl.levels.formats.stored import BadFile, with_wall
+from pcgrl.levels.formats.stored import BadFile, warn, with_wall
 from pcgrl.levels.formats.tile_map import LdtkChoice
 from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Level
 
@@ -31,8 +31,7 @@ class LdtkEncoder:
             self._project = copy_of_project(self.sources[0], to.folder)
         else:
             if tile_map and (tile_map.entries or tile_map.ldtk != LdtkChoice()):
-                note = "%s names no ldtk.project, so the levels go in a new project with pcgrl's tiles."
-                logging.getLogger("pcgrl").warning(note, tile_map.path)
+                warn(f"{tile_map.path} names no ldtk.project, so the levels go in a new project with pcgrl's tiles.")
             self._project = own_project(legend, (tile_map and tile_map.objects) or ObjectTable())
             self.companions = own_pictures(legend, self._project)
         names = [world.identifier for world in self._project.root.all_worlds]
@@ -43,17 +42,17 @@ class LdtkEncoder:
         self._world = self._project.root.all_worlds[self._world_index]
         if self._world.world_layout == "GridVania":
             add_size_field(self._project)
-        self._builder = LevelBuilder(self._project, self._world, legend, Meanings(self._project, legend, tile_map))
-        self.unwritable = self._builder.spelling.unwritable
+        self._builder = LevelBuilder(self._project, self._world, legend, LdtkMeanings(self._project, legend, tile_map))
+        self.unwritable = self._builder.encoding.unwritable
         # No level does without these, so the refusal comes before any work.
-        self._builder.spelling.check_writable(legend.floor + (self._wall or ""))
-        self._room = models.MAX_BYTES - len(_compact(self._project.json))
+        self._builder.encoding.check_writable(legend.floor + (self._wall or ""))
+        self._room = models.MAX_BYTES - len(compact_json(self._project.json))
 
     def encode(self, level: Level, number: int) -> str:
-        """One line. A project that could not be read again is refused, if possible at its first level."""
+        """Encode a level as one line. A project too large to read back is refused, if possible at its first level."""
         built = self._builder.build(with_wall(level.rows, self._wall), level.seed)
-        line = _compact(built) + "\n"
-        size = len(line) + len(_compact(self._contents_of(built))) * 2
+        line = compact_json(built) + "\n"
+        size = len(line) + len(compact_json(self._contents_of(built))) * 2
         if size * (self._count if number == 1 else 1) > self._room:
             raise InputError(
                 f"An LDtk project may have {models.MAX_BYTES // MEGABYTE} MB, which is room for about "
@@ -73,9 +72,8 @@ class LdtkEncoder:
         header = (old_header if isinstance(old_header, dict) else {}) | note
         place = iid("the new levels", self._project.root.iid, self._builder.next_uid)
         (table.get("worlds") or [table])[self._world_index].setdefault("levels", []).append(place)
-        before, _, after = _compact({"__header__": header} | table | {"nextUid": self._builder.next_uid}).partition(
-            f'"{place}"'
-        )
+        text = compact_json({"__header__": header} | table | {"nextUid": self._builder.next_uid})
+        before, _, after = text.partition(f'"{place}"')
         file.write(before.encode())
         with encoded.open("rb") as lines:
             for index, line in enumerate(lines):
@@ -110,7 +108,3 @@ class LdtkEncoder:
             entry = next(entry for entry in contents if entry["identifier"] == identifier)
             entry.setdefault("instancesData", []).append(data)
             entry.setdefault("instances", []).append(data["iids"])
-
-
-def _compact(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"))

@@ -17,7 +17,7 @@ def _parse(source: Source) -> Contents:
             raise NoLevel(source.path, cause=cause)
         raise BadFile(source.path, None, cause)
     found = LdtkProject(source)
-    return Contents(found.read, found.game)
+    return Contents(found.read, [found.game])
 
 
 def _recognises(source: Source) -> bool:

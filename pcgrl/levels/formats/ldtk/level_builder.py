@@ -1,6 +1,5 @@
 """A level as the JSON of one more level in a project."""
 
-import logging
 import math
 import zlib
 from collections import Counter
@@ -11,7 +10,7 @@ import numpy as np
 from pcgrl.errors import InputError
 from pcgrl.levels.formats.ldtk.auto_layers import AutoLayer
 from pcgrl.levels.formats.ldtk.fields import field_instances, unfilled
-from pcgrl.levels.formats.ldtk.meanings import Meanings
+from pcgrl.levels.formats.ldtk.meanings import LdtkMeanings
 from pcgrl.levels.formats.ldtk.models import (
     GAME_FIELD,
     MAX_LAYER_CELLS,
@@ -25,11 +24,10 @@ from pcgrl.levels.formats.ldtk.models import (
 )
 from pcgrl.levels.formats.ldtk.own_project import iid
 from pcgrl.levels.formats.ldtk.padding import padded
-from pcgrl.levels.formats.ldtk.spelling import EntityKind, Spelling
-from pcgrl.levels.formats.objects import Value, split_things
-from pcgrl.levels.formats.stored import BadFile
+from pcgrl.levels.formats.ldtk.tile_encoding import EntityKind, TileEncoding
+from pcgrl.levels.formats.objects import PropertyValue, split_entities
+from pcgrl.levels.formats.stored import BadFile, warn
 from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend
-from pcgrl.levels.terminal import printable
 
 LEVELS_IN_A_ROW = 5
 
@@ -38,7 +36,7 @@ _SEEDS = 9_999_999
 _STYLES = {"Uppercase": str.upper, "Lowercase": str.lower}
 
 
-class Shelf:
+class WorldPlacer:
     """Places levels in rows below those of a world. A gap keeps each from being taken for another's neighbour."""
 
     def __init__(self, world: World, cell: int) -> None:
@@ -56,11 +54,11 @@ class Shelf:
 
 
 class LevelBuilder:
-    def __init__(self, project: Project, world: World, legend: Legend, meanings: Meanings) -> None:
+    def __init__(self, project: Project, world: World, legend: Legend, meanings: LdtkMeanings) -> None:
         self._path, self._root, self._legend, self._grid = project.path, project.root, legend, meanings.grid
-        self.spelling, defs = Spelling(project, legend, meanings), project.root.defs
+        self.encoding, defs = TileEncoding(project, legend, meanings), project.root.defs
         self._world_grid = _world_grid(world, self._grid.grid_size)
-        self._shelf = None if world.world_layout in _LINEAR else Shelf(world, self._grid.grid_size)
+        self._placer = None if world.world_layout in _LINEAR else WorldPlacer(world, self._grid.grid_size)
         self._tilesets: dict[int | None, TilesetDef] = {tileset.uid: tileset for tileset in defs.tilesets}
         self._names, self._number = {level.identifier.lower() for level in project.root.all_levels}, 0
         self.next_uid = project.root.free_uid
@@ -69,15 +67,16 @@ class LevelBuilder:
         self._over_limit: set[int] = set()
         self._fields = self._level_fields(size="")
         if lacking := unfilled(defs.level_fields, self._fields):
-            self._warn(f"its levels require {', '.join(lacking)}, which the new ones will lack. Set a default in LDtk.")
+            note = f"its levels require {', '.join(lacking)}, which the new ones will lack. Set a default in LDtk."
+            warn(f"{self._path}: {note}")
         self._auto_layers = {layer.uid: found for layer in defs.layers if (found := self._auto_layer(layer))}
 
     def build(self, rows: Sequence[str], seed: int | None) -> Json:
-        """Raises BadFile if the level has a tile that the project cannot hold."""
+        """The JSON of one more level. Raises BadFile if it has a tile that the project cannot hold."""
         uid, self.next_uid = self.next_uid, self.next_uid + 1
         width = _round_up(len(rows[0]) * self._grid.grid_size, self._world_grid[0])
         height = _round_up(len(rows) * self._grid.grid_size, self._world_grid[1])
-        x, y = self._shelf.place(width, height) if self._shelf else (-1, -1)
+        x, y = self._placer.place(width, height) if self._placer else (-1, -1)
         colour = self._root.default_level_bg_color
         level: Json = {
             "identifier": self._next_name(),
@@ -101,21 +100,25 @@ class LevelBuilder:
                 raise BadFile(self._path, None, cause)
         padded_height, padded_width = _shape(self._grid, level)
         rows = padded(rows, self._legend, padded_width, padded_height)
-        self.spelling.check_writable(set("".join(rows)))
-        ground, things = split_things(rows, self._legend, "".join(self.spelling.entities))
-        self.spelling.check_writable(set("".join(ground)))
+        self.encoding.check_writable(set("".join(rows)))
+        ground, entities = split_entities(rows, self._legend, "".join(self.encoding.entities))
+        self.encoding.check_writable(set("".join(ground)))
         values = self._values(ground, level)
         layers = {layer.uid: self._layer(layer, level, values) for layer in self._root.defs.layers}
-        for index, (column, row, character) in enumerate(things):
-            kind = self.spelling.entities[character]
+        for index, (column, row, character) in enumerate(entities):
+            kind = self.encoding.entities[character]
             entity = self._entity(kind, column, row, level) | {"iid": iid(level["iid"], "entity", index)}
             layers[kind.layer.uid]["entityInstances"].append(entity)
-        self._check_limits(Counter(character for _, _, character in things))
+        self._check_limits(Counter(character for _, _, character in entities))
         return level | {"layerInstances": list(layers.values())}
 
     def _level_fields(self, size: str) -> list[Json]:
-        """Ours, where the project has them, and the defaults of the others."""
-        ours: dict[str, Value] = {GAME_FIELD: self._legend.name, VERSION_FIELD: LEVEL_FORMAT_VERSION, SIZE_FIELD: size}
+        """A level's fields: pcgrl's, where the project defines them, and the defaults of the others."""
+        ours: dict[str, PropertyValue] = {
+            GAME_FIELD: self._legend.name,
+            VERSION_FIELD: LEVEL_FORMAT_VERSION,
+            SIZE_FIELD: size,
+        }
         defs = self._root.defs
         given = {field.identifier: ours[field.identifier] for field in defs.level_fields if field.identifier in ours}
         try:
@@ -130,7 +133,7 @@ class LevelBuilder:
                 return _STYLES.get(self._root.identifier_style, str)(name)
 
     def _values(self, ground: Sequence[str], level: Json) -> dict[int, np.ndarray]:
-        """Of each IntGrid layer, by its uid."""
+        """The values of each IntGrid layer, by its uid."""
         values = {
             layer.uid: np.zeros(_shape(layer, level), int)
             for layer in self._root.defs.layers
@@ -138,7 +141,7 @@ class LevelBuilder:
         }
         cells = np.array(list(map(list, ground)))
         for character in set("".join(ground)):
-            for layer_uid, value in self.spelling.values[character]:
+            for layer_uid, value in self.encoding.values[character]:
                 values[layer_uid][cells == character] = value
         return values
 
@@ -173,7 +176,7 @@ class LevelBuilder:
         }
 
     def _auto_layer(self, layer: LayerDef) -> tuple[AutoLayer, int] | None:
-        """With the uid of its source, if the layer has rules that can be used."""
+        """A layer's rules and the uid of their source layer, or None if it has no rules that can be used."""
         defs, wanted = self._root.defs, layer.uid if layer.type == "IntGrid" else layer.auto_source_layer_def_uid
         source = next((other for other in defs.layers if other.uid == wanted and other.type == "IntGrid"), None)
         if not source or layer.type not in ("IntGrid", "AutoLayer") or layer.tileset_def_uid not in self._tilesets:
@@ -182,7 +185,7 @@ class LevelBuilder:
         return AutoLayer(layer, source, self._tilesets[layer.tileset_def_uid], biomes), source.uid
 
     def _entity(self, kind: EntityKind, column: int, row: int, level: Json) -> Json:
-        """Its pivot lies in its cell, as when it is placed by hand."""
+        """The JSON of an entity. Its pivot lies in its cell, as when it is placed by hand."""
         (entity, layer, fields, (width, height)), grid = kind, self._grid
         x = round((column + entity.pivot_x) * grid.grid_size) + grid.px_offset_x - layer.px_offset_x
         y = round((row + entity.pivot_y) * grid.grid_size) + grid.px_offset_y - layer.px_offset_y
@@ -192,10 +195,7 @@ class LevelBuilder:
         )
         return {
             "__identifier": entity.identifier,
-            "__grid": [
-                int((x - (entity.pivot_x == 1)) / layer.grid_size),
-                int((y - (entity.pivot_y == 1)) / layer.grid_size),
-            ],
+            "__grid": [_cell_of(x, entity.pivot_x, layer), _cell_of(y, entity.pivot_y, layer)],
             "__pivot": [entity.pivot_x, entity.pivot_y],
             "__tags": entity.tags,
             "__tile": next(tiles, entity.tile_rect),
@@ -205,28 +205,30 @@ class LevelBuilder:
             "defUid": entity.uid,
             "px": [x, y],
             "fieldInstances": fields,
-        } | ({"__worldX": level["worldX"] + x, "__worldY": level["worldY"] + y} if self._shelf else {})
+        } | ({"__worldX": level["worldX"] + x, "__worldY": level["worldY"] + y} if self._placer else {})
 
-    def _check_limits(self, things: Counter[str]) -> None:
+    def _check_limits(self, entities: Counter[str]) -> None:
         in_level = Counter[int]()
-        for character, count in things.items():
-            in_level[self.spelling.entities[character].definition.uid] += count
+        for character, count in entities.items():
+            in_level[self.encoding.entities[character].definition.uid] += count
         self._in_world += in_level
-        for entity in (self.spelling.entities[character].definition for character in things):
+        for entity in (self.encoding.entities[character].definition for character in entities):
             count = (self._in_world if entity.limit_scope == "PerWorld" else in_level)[entity.uid]
             if 0 < entity.max_count < count and entity.uid not in self._over_limit:
                 self._over_limit.add(entity.uid)
-                self._warn(
-                    f"it allows {entity.max_count} {entity.identifier} ({entity.limit_scope}), and the copy has more. "
-                    "Raise that limit in LDtk before you place another."
+                warn(
+                    f"{self._path}: it allows {entity.max_count} {entity.identifier} ({entity.limit_scope}), "
+                    "and the copy has more. Raise that limit in LDtk before you place another."
                 )
 
-    def _warn(self, note: str) -> None:
-        logging.getLogger("pcgrl").warning("%s", printable(f"{self._path}: {note}"))
+
+def _cell_of(pixel: int, pivot: float, layer: LayerDef) -> int:
+    """Along one axis, the cell that holds an entity's pivot. A pivot on its far edge belongs to the cell before."""
+    return int((pixel - 1 if pivot == 1 else pixel) / layer.grid_size)
 
 
 def _shape(layer: LayerDef, level: Json) -> tuple[int, int]:
-    return -(-level["pxHei"] // layer.grid_size), -(-level["pxWid"] // layer.grid_size)
+    return math.ceil(level["pxHei"] / layer.grid_size), math.ceil(level["pxWid"] / layer.grid_size)
 
 
 def _world_grid(world: World, cell: int) -> tuple[int, int]:
@@ -237,7 +239,7 @@ def _world_grid(world: World, cell: int) -> tuple[int, int]:
 
 
 def _round_up(length: int, step: int) -> int:
-    return -(-length // step) * step
+    return math.ceil(length / step) * step
 
 
 def _past(edge: int, step: int) -> int:

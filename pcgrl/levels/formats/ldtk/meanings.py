@@ -6,11 +6,17 @@ from typing import Any, NamedTuple
 
 from pcgrl.errors import unknown_name
 from pcgrl.levels.formats.ldtk.models import OUR_NAME, EntityDef, LayerDef, Project
-from pcgrl.levels.formats.objects import ObjectTable, characters_by_plain_name, plain_name
+from pcgrl.levels.formats.objects import (
+    ObjectTable,
+    as_list,
+    character_named,
+    characters_by_plain_name,
+    plain_name,
+    terrain_characters,
+)
 from pcgrl.levels.formats.stored import BadFile
 from pcgrl.levels.formats.tile_map import IGNORED, LdtkChoice, TileMap
 from pcgrl.levels.level import Legend
-from pcgrl.levels.sprites import check_look
 
 SKETCH_VALUE = "sketch"
 """The name of the IntGrid value that marks a sketch's open cells."""
@@ -21,14 +27,14 @@ class GridValue(NamedTuple):
     value: int
 
 
-class Meanings:
+class LdtkMeanings:
     def __init__(self, project: Project, legend: Legend, tile_map: TileMap | None) -> None:
         if tile_map:
             tile_map.check(legend)
         defs, choice = project.root.defs, tile_map.ldtk if tile_map else LdtkChoice()
         self._legend, self._by_name = legend, characters_by_plain_name(legend)
         self._project, self._source = project, tile_map.path if tile_map else project.path
-        self._tile_map, self._exact_names = tile_map, legend.characters_by_name
+        self._tile_map = tile_map
         self.objects = (tile_map and tile_map.objects) or ObjectTable()
         # A tile map may be about the user's project, while this is the one that we made without it.
         self._is_ours = any(tileset.identifier == OUR_NAME for tileset in defs.tilesets)
@@ -47,7 +53,7 @@ class Meanings:
         for value, (_, name) in self._names.items():
             if tile_map and tile_map.ignores(name):
                 self.values.setdefault(value, IGNORED)
-            elif character := self._named(name):
+            elif character := character_named(name, legend):
                 self.values.setdefault(value, character)
             elif plain_name(name) == SKETCH_VALUE:
                 self.values.setdefault(value, legend.blank)
@@ -57,24 +63,14 @@ class Meanings:
             self.unpainted = legend.characters_by_name[tile_map.unpainted]
         self.grid = self._grid_layer()
         """The layer whose cells are the level's."""
-        self.terrain = {
-            character
-            for character, look in zip(legend.characters, legend.looks, strict=True)
-            if character not in legend.pieces
-            and (check_look(look).is_ground or character in (legend.wall, legend.solid))
-        }
-        """The characters of ground and wall, on which other entities may lie."""
+        self.terrain = terrain_characters(legend)
         self.single_cell_pieces = legend.single_cell_pieces
 
     def of_entity(self, entity: EntityDef, fields: Mapping[str, Any]) -> str | None:
-        """A character, IGNORED, or None if it is unknown."""
+        """An entity's meaning: a character, IGNORED, or None if it is unknown."""
         if tile := self.objects.tile_of(entity.identifier, fields):
             return self._legend.characters_by_name[tile]
-        return IGNORED if self._ignores(entity.identifier) else self._named(entity.identifier)
-
-    def _named(self, name: str) -> str | None:
-        """The exact name counts first, since two tiles' names may differ only in spelling."""
-        return self._exact_names.get(name) or self._by_name.get(plain_name(name))
+        return IGNORED if self._ignores(entity.identifier) else character_named(entity.identifier, self._legend)
 
     def footprint(self, entity: EntityDef, character: str, width: int, height: int) -> tuple[int, int]:
         """The part of an entity of this size that counts, in pixels. A sprite that is merely large has one cell."""
@@ -89,7 +85,7 @@ class Meanings:
         return counted(width, entity.width, entity.resizable_x), counted(height, entity.height, entity.resizable_y)
 
     def describe(self, entity: EntityDef, fields: Mapping[str, Any]) -> str:
-        """An unknown entity, with its values of the fields that [objects] tells its class apart by."""
+        """Name an unknown entity for a message, with the fields by which [objects] tells its class apart."""
         asked = {plain_name(name) for kind in self.objects.of_class(entity.identifier) for name in kind.properties}
         if not asked:
             return entity.identifier
@@ -109,8 +105,9 @@ class Meanings:
         # Ids and objects are for the user's own files, so our project need not have them.
         if not self._is_ours:
             tile_map.record_objects()
-            for entry in tile_map.entries if choice == LdtkChoice() else ():
-                tile_map.record(str(entry), False)
+            if choice == LdtkChoice():
+                for entry in tile_map.entries:
+                    tile_map.record(str(entry), False)
         names = {plain_name(part.identifier) for part in (*defs.entities, *defs.layers)}
         for name in choice.ignore:
             tile_map.record(f"ldtk.ignore ({name!r})", plain_name(str(name)) in names or bool(self._matching(name)))
@@ -121,16 +118,16 @@ class Meanings:
         return plain_name(name) in self._ignored or bool(self._tile_map and self._tile_map.ignores(name))
 
     def name_of(self, value: GridValue) -> str:
-        """As a tile map would give it."""
+        """A value's name as a tile map would give it, such as "Ground:wall"."""
         layer = next(layer for layer in self.layers if layer.uid == value.layer_uid)
         return ":".join(self._names.get(value, (layer.identifier, str(value.value))))
 
     def _chosen_layers(self, wanted: list[str] | None) -> list[LayerDef]:
         layers = self._project.root.defs.layers
         names = [layer.identifier for layer in layers]
-        for name in sorted(set(wanted or ()) - set(names)):
+        if missing := set(wanted or ()) - set(names):
             if not self._is_ours:
-                raise BadFile(self._project.path, None, str(unknown_name("layer", name, names)))
+                raise BadFile(self._project.path, None, str(unknown_name("layer", min(missing), names)))
             wanted = None
         return [
             layer
@@ -153,7 +150,7 @@ class Meanings:
         return values
 
     def _matching(self, given: int | str) -> list[GridValue]:
-        """A value's number or name, which may follow its layer's name and a colon."""
+        """The values that a tile map means by a number or a name, which may follow a layer's name and a colon."""
         layer, _, wanted = map(plain_name, str(given).rpartition(":"))
         found = []
         for value, (layer_name, name) in self._names.items():
@@ -165,7 +162,7 @@ class Meanings:
         return found
 
     def _grid_layer(self) -> LayerDef:
-        """That of the walls, or else the lowest that holds any tile."""
+        """The layer whose cells are the level's: that of the walls, or else the lowest that holds any tile."""
         grids = [layer for layer in reversed(self.layers) if layer.type == "IntGrid"]
         if not grids:
             raise BadFile(self._project.path, None, "it has no IntGrid layer to hold a level's walls and floor.")
@@ -177,8 +174,4 @@ class Meanings:
 
 def _given_pairs(choice: LdtkChoice) -> list[tuple[str, int | str]]:
     """Each tile under [ldtk.values], with each name or number that it is given."""
-    return [
-        (tile, name)
-        for tile, given in choice.values.items()
-        for name in (given if isinstance(given, list) else [given])
-    ]
+    return [(tile, name) for tile, given in choice.values.items() for name in as_list(given)]

@@ -1,6 +1,5 @@
 """The parts of an LDtk project that pcgrl uses, and loading one with its separate level files."""
 
-import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -8,17 +7,17 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic.alias_generators import to_camel
 
-from pcgrl.files import MEGABYTE, read_text
+from pcgrl.files import MEGABYTE, is_file, read_text
 from pcgrl.levels.formats.ldtk import MAX_BYTES
-from pcgrl.levels.formats.markup import json_values, validated
+from pcgrl.levels.formats.markup import one_json_table, validated
 from pcgrl.levels.formats.stored import BadFile, TooLarge
 
 MAX_LAYERS, MAX_LAYER_CELLS = 64, 1 << 22
 OUR_NAME = "pcgrl"
-"""Of our tileset, and of our note in a project's header."""
+"""The name of pcgrl's tileset, and of its note in a project's header."""
 GAME_FIELD, VERSION_FIELD = "pcgrl_game", "pcgrl_format"
 SIZE_FIELD = "pcgrl_size"
-"""Of a level in a GridVania world: its size in cells before it was padded, such as "13x9"."""
+"""The field that holds the size in cells, such as "13x9", of a GridVania level before it was padded."""
 
 Json = dict[str, Any]
 Whole = Annotated[int, Field(gt=-(1 << 31), lt=1 << 31)]
@@ -107,7 +106,7 @@ class Rule(_Part):
     pattern: list[Whole]
     tile_rects_ids: list[list[Whole]] = []
     tile_ids: list[Whole] | None = None
-    """In place of `tile_rects_ids`, before LDtk 1.5."""
+    """The rule's tiles before LDtk 1.5, in place of `tile_rects_ids`."""
     tile_mode: str = "Single"
     alpha: Number = 1
     chance: Number = 1
@@ -167,7 +166,7 @@ class LayerDef(_Definition):
 
 class Definitions(_Part):
     layers: list[LayerDef] = Field(max_length=MAX_LAYERS)
-    """From the top down."""
+    """The layers, from the top down."""
     entities: list[EntityDef] = []
     tilesets: list[TilesetDef] = []
     enums: list[EnumDef] = []
@@ -229,7 +228,7 @@ class TocEntry(_Part):
 
 
 class Root(World):
-    """Unless it has `worlds`, it is itself the one world."""
+    """The top of a project's file. Unless it has `worlds`, it is itself the one world."""
 
     defs: Definitions
     worlds: list[World] = []
@@ -250,7 +249,7 @@ class Root(World):
 
     @property
     def free_uid(self) -> int:
-        """`next_uid`, unless a file that was merged by hand has passed it."""
+        """The first unused uid. That is `next_uid`, unless a file that was merged by hand has passed it."""
         used = (*self.defs.layers, *self.defs.entities, *self.defs.level_fields, *self.all_levels)
         return max([self.next_uid, *(part.uid + 1 for part in used)])
 
@@ -263,7 +262,7 @@ class Project(NamedTuple):
 
 
 def parse_project(path: Path, text: str, levels_beside: bool = False) -> Project:
-    """With `levels_beside`, separate level files are looked for in the project's own folder."""
+    """Load a project and its separate level files. With `levels_beside`, those are looked for in its own folder."""
     table = _table(path, text)
     if re.match(r"0\.", str(table.get("jsonVersion"))):
         raise BadFile(path, None, "it is from before LDtk 1.0. Open it in LDtk, and save it again.")
@@ -275,7 +274,7 @@ def parse_project(path: Path, text: str, levels_beside: bool = False) -> Project
             source = Path((level.external_rel_path or "").replace("\\", "/"))
             file = path.parent / (source.name if levels_beside else source)
             # A project may name any path, and reading a pipe or a device could wait for ever.
-            if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises for a long name)
+            if not is_file(file):
                 cause = f"the file of level {level.identifier!r:.60} is missing: {level.external_rel_path!r:.200}."
                 raise BadFile(path, None, cause)
             size += len(text := read_text(file, MAX_BYTES))
@@ -287,10 +286,7 @@ def parse_project(path: Path, text: str, levels_beside: bool = False) -> Project
 
 
 def _table(path: Path, text: str) -> Json:
-    values = json_values(path, text)
-    table = next(values, (1, None))[1]
-    if not isinstance(table, dict):
+    table = one_json_table(path, text, "project")
+    if table is None:
         raise BadFile(path, None, "this is not a file of LDtk's.")
-    for line, _ in values:
-        raise BadFile(path, line, "more JSON follows the project.")
     return table

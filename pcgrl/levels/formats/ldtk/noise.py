@@ -7,7 +7,7 @@ _SEED_STEP, _COLUMN_STEP, _ROW_STEP = 1013, 1619, 31337
 
 
 def perlin(xs: np.ndarray, ys: np.ndarray, seed: int, octaves: int) -> np.ndarray:
-    """At these points, up to a positive factor. Each octave has twice the detail and half the strength of the last."""
+    """The noise at these points, up to a positive factor. Each octave has twice the detail and half the strength."""
     total = np.zeros(xs.shape)
     for octave in range(octaves):
         zoom = 2**octave
@@ -16,7 +16,7 @@ def perlin(xs: np.ndarray, ys: np.ndarray, seed: int, octaves: int) -> np.ndarra
 
 
 def _octave(xs: np.ndarray, ys: np.ndarray, seed: int) -> np.ndarray:
-    """Each corner of a point's square of the lattice has a slope. The point blends the heights that those give it."""
+    """One octave. Each corner of the lattice has a slope, and a point blends the heights that its four corners give."""
     left, top = xs.astype(np.int64), ys.astype(np.int64)
     total = np.zeros(xs.shape)
     for right, below in np.ndindex(2, 2):

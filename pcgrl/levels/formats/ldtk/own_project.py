@@ -1,4 +1,4 @@
-"""The project, with no levels yet, that we write where the user gives none: a game's tiles in LDtk 1.5's terms."""
+"""The empty LDtk 1.5 project for a game's tiles, which levels are added to where the user gives no project."""
 
 import re
 from collections.abc import Iterator
@@ -8,9 +8,8 @@ from uuid import NAMESPACE_OID, uuid5
 
 from pcgrl.levels.formats.ldtk.models import GAME_FIELD, OUR_NAME, VERSION_FIELD, Json, Project, Root
 from pcgrl.levels.formats.objects import ObjectKind, ObjectTable, plain_name, stack_parts
-from pcgrl.levels.formats.own_tiles import TILE_PIXELS, tileset_name, tileset_picture
+from pcgrl.levels.formats.own_tiles import TILE_PIXELS, sprites_picture, tileset_name, tileset_picture
 from pcgrl.levels.level import Legend
-from pcgrl.levels.pictures import png_bytes, sprite_strip
 from pcgrl.levels.sprites import check_look
 
 LDTK_VERSION, LDTK_BUILD = "1.5.3", 473702
@@ -30,13 +29,13 @@ _FIELD_TYPES = {bool: "Bool", int: "Int", float: "Float", str: "String"}
 
 
 def iid(*parts: object) -> str:
-    """The same for the same parts."""
+    """An LDtk instance id, which depends only on these parts."""
     return str(uuid5(NAMESPACE_OID, ascii(parts)))
 
 
 def own_project(legend: Legend, objects: ObjectTable) -> Project:
-    uids, things = count(_SPRITES_UID + 1), objects.things(legend)
-    grounds = [index for index, each in enumerate(legend.characters) if each not in (*things, *stack_parts(legend))]
+    uids, entities = count(_SPRITES_UID + 1), objects.object_characters(legend)
+    grounds = [index for index, each in enumerate(legend.characters) if each not in (*entities, *stack_parts(legend))]
     values = [
         {"value": value, "identifier": _identifier(legend.tile_names[index]), "groupUid": 0}
         | {"color": check_look(legend.looks[index]).colour, "tile": _tile_rect(_TILESET_UID, index)}
@@ -47,11 +46,11 @@ def own_project(legend: Legend, objects: ObjectTable) -> Project:
     group |= {"usesWizard": False, "requiredBiomeValues": [], "biomeRequirementMode": 0, "color": None, "icon": None}
     ground = {"intGridValues": values, "autoRuleGroups": [group], "tilesetDefUid": _TILESET_UID}
     classes: dict[str, list[ObjectKind]] = {}
-    for character in things:
-        kind = objects.written(legend.tile_names[legend.characters.index(character)])
+    for character in entities:
+        kind = objects.written(legend.name_of(character))
         classes.setdefault(plain_name(kind.class_name), []).append(kind)
     tilesets = [_tileset(legend, OUR_NAME, _TILESET_UID, tileset_name(legend))]
-    if things:
+    if entities:
         tilesets.append(_tileset(legend, f"{OUR_NAME}_entities", _SPRITES_UID, _sprites_name(legend)))
     defs = {
         "layers": [_layer("Things", "Entities", next(uids)), _layer("Ground", "IntGrid", next(uids)) | ground],
@@ -96,7 +95,7 @@ def own_pictures(legend: Legend, project: Project) -> dict[str, bytes]:
     """The files of that project's tilesets, by name."""
     pictures = {tileset_name(legend): tileset_picture(legend)}
     if project.root.defs.entities:
-        pictures[_sprites_name(legend)] = png_bytes(sprite_strip(legend.looks, TILE_PIXELS))
+        pictures[_sprites_name(legend)] = sprites_picture(legend)
     return pictures
 
 
@@ -147,7 +146,7 @@ def _layer(name: str, kind: str, uid: int) -> Json:
 
 
 def _rule(uid: int, value: int, tile: int) -> Json:
-    """It shows one tile on each cell of one value."""
+    """An auto-layer rule that shows one tile on each cell of one value."""
     return {
         "uid": uid,
         "pattern": [value],
@@ -166,7 +165,7 @@ def _rule(uid: int, value: int, tile: int) -> Json:
 
 
 def _entity(kinds: list[ObjectKind], legend: Legend, uids: Iterator[int]) -> Json:
-    """The kinds share a class, which takes the look of the first."""
+    """The definition of the entity for kinds that share a class. It takes the look of the first."""
     index = legend.tile_names.index(kinds[0].tile)
     fields = {name: type(value) for kind in kinds for name, value in kind.values.items()}
     return {

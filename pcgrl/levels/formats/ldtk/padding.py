@@ -7,7 +7,7 @@ from pcgrl.levels.sprites import check_look
 
 
 def padded(rows: Sequence[str], legend: Legend, width: int, height: int) -> list[str]:
-    """The level at this size, with padding that plays as its outside does.
+    """Pad a level to this size, with tiles that play as its outside does.
 
     That is wall on the right and below. A side-scroller gets sky above, and its last column's terrain goes on.
     """
@@ -21,12 +21,12 @@ def padded(rows: Sequence[str], legend: Legend, width: int, height: int) -> list
 
 
 def unpadded(rows: list[str], legend: Legend, width: int, height: int) -> list[str]:
-    """The level of this size that was padded. If someone has drawn in the padding since, all of it is the level."""
+    """Take the padding off a level of this size. If someone has drawn in the padding since, it stays."""
     kept = rows[:height] if _outside(legend) else rows[-height:]
     level = [row[:width] for row in kept]
     return level if padded(level, legend, len(rows[0]), len(rows)) == rows else rows
 
 
 def _outside(legend: Legend) -> str | None:
-    """A game with rules is shut in by its wall, even when it is seen from the side."""
+    """The character of the outside. A game with rules is shut in by its wall, even when it is seen from the side."""
     return legend.solid if legend.has_own_rules and not legend.wall else legend.wall

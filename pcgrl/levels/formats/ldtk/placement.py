@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pcgrl.levels.cells import Cell
-from pcgrl.levels.formats.ldtk.meanings import GridValue, Meanings
+from pcgrl.levels.formats.ldtk.meanings import GridValue, LdtkMeanings
 from pcgrl.levels.formats.ldtk.models import EntityDef, Layer, LayerDef
 from pcgrl.levels.formats.objects import stacks_by_parts
 from pcgrl.levels.formats.stored import BadFile, TooLarge
@@ -32,7 +32,7 @@ class _Placed(NamedTuple):
 
 class Placement:
     def __init__(
-        self, path: Path, title: str, legend: Legend, meanings: Meanings, grid: Layer, warn: Callable[[str], None]
+        self, path: Path, title: str, legend: Legend, meanings: LdtkMeanings, grid: Layer, warn: Callable[[str], None]
     ) -> None:
         """`title` names the level in messages, and `grid` is its layer whose cells are the level's."""
         self._path, self._title, self._legend, self._meanings, self._warn = path, title, legend, meanings, warn
@@ -65,10 +65,10 @@ class Placement:
         return cells
 
     def _check_cover(self, entity: _Placed, cell: Cell, below: str, other: str | None) -> None:
-        """`other` names an entity that has only this cell, and so would vanish."""
+        """Refuse or report an entity that covers another. `other` names one with only this cell, which is lost."""
         if not other and (below in self._terrain or below in (entity.character, self._legend.blank)):
             return
-        covered = other or self._legend.tile_names[self._legend.characters.index(below)]
+        covered = other or self._legend.name_of(below)
         place = f"x={cell[0]}, y={cell[1]}"
         if other or below in self._legend.pieces:
             cause = f"in {self._title}, {entity.name:.60} and {covered:.60} share the cell at {place}."

@@ -1,17 +1,15 @@
-"""Someone's project, as one file that can lie in another folder."""
+"""Copying a user's project into one file, which can lie in another folder."""
 
-import logging
-import os
 import posixpath
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from pcgrl.files import read_text
+from pcgrl.files import is_file, read_text
 from pcgrl.levels.formats.ldtk import MAX_BYTES
 from pcgrl.levels.formats.ldtk.models import SIZE_FIELD, FieldDef, Project, Root, parse_project
 from pcgrl.levels.formats.ldtk.own_project import field_definition
 from pcgrl.levels.formats.markup import validated
-from pcgrl.levels.formats.stored import BadFile
+from pcgrl.levels.formats.stored import BadFile, warn
 from pcgrl.shell import relative_path
 
 _PATH_KEYS = ("relPath", "__tilesetRelPath", "bgRelPath", "externalRelPath", "backupRelPath")
@@ -19,7 +17,7 @@ _PATH_FIELDS = ("FilePath", "Array<FilePath>")
 
 
 def copy_of_project(path: Path, folder: Path) -> Project:
-    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a long name)
+    if not is_file(path):
         raise BadFile(path, None, "there is no such LDtk project.")
     _, root, table = parse_project(path, read_text(path, MAX_BYTES))
     for level in (level for world in table.get("worlds") or [table] for level in world.get("levels", ())):
@@ -27,10 +25,9 @@ def copy_of_project(path: Path, folder: Path) -> Project:
         level["externalRelPath"] = None
     if root.external_levels:
         table["externalLevels"] = False
-        note = 'The copy of %s holds all its levels itself. To part them, tick "Save levels separately" in LDtk.'
-        logging.getLogger("pcgrl").warning(note, path)
+        warn(f'The copy of {path} holds all its levels itself. To part them, tick "Save levels separately" in LDtk.')
     if (way := relative_path(path.parent.resolve(), folder.resolve())) != ".":
-        _lead_paths(table, way)
+        _rebase_paths(table, way)
     return Project(path, validated(path, Root, table), table)
 
 
@@ -44,12 +41,12 @@ def add_size_field(project: Project) -> None:
         fields.append(FieldDef.model_validate(definition))
 
 
-def _lead_paths(table: dict[str, Any], way: str) -> None:
-    """Start each relative path with the way from the copy's folder to the project's."""
+def _rebase_paths(table: dict[str, Any], way: str) -> None:
+    """Start each relative path with `way`, the path from the copy's folder to the project's."""
 
-    def led(value: Any) -> Any:
+    def rebased(value: Any) -> Any:
         if isinstance(value, list):
-            return [led(item) if isinstance(item, str) else item for item in value]
+            return [rebased(item) if isinstance(item, str) else item for item in value]
         if not (value and isinstance(value, str)) or PureWindowsPath(value).anchor:
             return value
         return posixpath.normpath(posixpath.join(way, value.replace("\\", "/")))
@@ -57,15 +54,15 @@ def _lead_paths(table: dict[str, Any], way: str) -> None:
     waiting: list[Any] = [table]
     while waiting:
         part = waiting.pop()
-        waiting += [
-            each for each in (part.values() if isinstance(part, dict) else part) if isinstance(each, dict | list)
-        ]
+        children = part.values() if isinstance(part, dict) else part
+        waiting += [child for child in children if isinstance(child, dict | list)]
         if not isinstance(part, dict):
             continue
         is_path_field = part.get("__type") in _PATH_FIELDS
-        part.update({key: led(part[key]) for key in (*_PATH_KEYS, *["__value"] * is_path_field) if key in part})
+        keys = (*_PATH_KEYS, "__value") if is_path_field else _PATH_KEYS
+        part.update({key: rebased(part[key]) for key in keys if key in part})
         if is_path_field:
             editor_values = part.get("realEditorValues")
             for stored in [part.get("defaultOverride"), *(editor_values if isinstance(editor_values, list) else ())]:
                 if isinstance(stored, dict) and "params" in stored:
-                    stored["params"] = led(stored["params"])
+                    stored["params"] = rebased(stored["params"])

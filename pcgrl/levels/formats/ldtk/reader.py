@@ -1,13 +1,12 @@
 """From an LDtk project to its levels."""
 
-import logging
 import re
 from collections import Counter
 from fnmatch import fnmatchcase
 
 from pcgrl.levels.formats.format import Source
 from pcgrl.levels.formats.ldtk import models
-from pcgrl.levels.formats.ldtk.meanings import GridValue, Meanings
+from pcgrl.levels.formats.ldtk.meanings import GridValue, LdtkMeanings
 from pcgrl.levels.formats.ldtk.models import Layer, LayerDef, ProjectLevel
 from pcgrl.levels.formats.ldtk.padding import unpadded
 from pcgrl.levels.formats.ldtk.placement import Placement
@@ -15,14 +14,14 @@ from pcgrl.levels.formats.stored import (
     BadFile,
     StoredLevel,
     TooLarge,
-    UnknownTiles,
     check_size,
     check_version,
     tidy_title,
+    unknown_tiles,
+    warn,
     without_wall,
 )
 from pcgrl.levels.level import Legend
-from pcgrl.levels.terminal import printable
 
 
 class LdtkProject:
@@ -45,7 +44,7 @@ class LdtkProject:
         self.game = next((game for game in games if game and isinstance(game, str)), None)
 
     def read(self, legend: Legend, blank: str) -> list[StoredLevel]:
-        meanings = Meanings(self._project, legend, self._tile_map)
+        meanings = LdtkMeanings(self._project, legend, self._tile_map)
         self._check_known(meanings, legend)
         meanings.record_matches()
         return [
@@ -73,14 +72,16 @@ class LdtkProject:
             self._warn(f"reading {len(chosen)} of its {len(levels)} levels, as ldtk.levels in the tile map says.")
         return chosen
 
-    def _layers(self, level: ProjectLevel, meanings: Meanings) -> list[tuple[LayerDef, Layer]]:
-        """From the bottom up. Entities lie above all values."""
+    def _layers(self, level: ProjectLevel, meanings: LdtkMeanings) -> list[tuple[LayerDef, Layer]]:
+        """The level's layers that count, from the bottom up. Entities lie above all IntGrid values."""
         found = {layer.layer_def_uid: layer for layer in level.layer_instances or ()}
-        ordered = [layer for kind in ("IntGrid", "Entities") for layer in meanings.layers[::-1] if layer.type == kind]
+        ordered = [
+            layer for kind in ("IntGrid", "Entities") for layer in reversed(meanings.layers) if layer.type == kind
+        ]
         return [(layer, found[layer.uid]) for layer in ordered if layer.uid in found]
 
-    def _check_known(self, meanings: Meanings, legend: Legend) -> None:
-        """One message names all that is unknown, in any level."""
+    def _check_known(self, meanings: LdtkMeanings, legend: Legend) -> None:
+        """Raise one error that names every unknown value and entity, in any level."""
         values, entities, unclear = Counter[str](), Counter[str](), set[str]()
         layers = ((level.identifier, *pair) for level in self._levels for pair in self._layers(level, meanings))
         for level_name, definition, layer in layers:
@@ -94,27 +95,18 @@ class LdtkProject:
                 if meanings.of_entity(kind := self._entities[entity.def_uid], entity.fields) is None:
                     entities[meanings.describe(kind, entity.fields)] += 1
                     unclear.add(level_name)
-        if values or entities:
-            kinds = {"IntGrid values": values, "entities": entities}
-            listed = "; ".join(
-                f"the {kind} {', '.join(name for name, _ in uses.most_common(40)):.600}"
-                for kind, uses in kinds.items()
-                if uses
-            )
-            where = (
-                f"Add them to {self._tile_map.path}" if self._tile_map else "Pass --game and a --tile-map that has them"
-            )
-            others = [level.identifier for level in self._levels if level.identifier not in unclear]
-            choose = (
-                f"Or list the levels that have none, such as {others[-1]!r:.60}, in ldtk.levels. " if others else ""
-            )
-            advice = (
-                f"{where}, under [ldtk.values] or [objects], or in ldtk.ignore. Or, in LDtk, name them as ours. "
-                f"{choose}The tiles of {legend.name}: {', '.join(legend.tile_names)}."
-            )
-            raise UnknownTiles(self._path, None, f"these stand for no known tile: {listed}.", advice)
+        if not (values or entities):
+            return
+        kinds = {"IntGrid values": values, "entities": entities}
+        names = {kind: ", ".join(name for name, _ in uses.most_common(40)) for kind, uses in kinds.items() if uses}
+        unknown = "; ".join(f"the {kind} {text:.600}" for kind, text in names.items())
+        where = f"Add them to {self._tile_map.path}" if self._tile_map else "Pass --game and a --tile-map that has them"
+        advice = f"{where}, under [ldtk.values] or [objects], or in ldtk.ignore. Or, in LDtk, name them as ours."
+        if others := [level.identifier for level in self._levels if level.identifier not in unclear]:
+            advice += f" Or list the levels that have none, such as {others[-1]!r:.60}, in ldtk.levels."
+        raise unknown_tiles(self._path, None, f"these stand for no known tile: {unknown}.", advice, legend, {})
 
-    def _rows(self, level: ProjectLevel, meanings: Meanings, legend: Legend, blank: str) -> list[str]:
+    def _rows(self, level: ProjectLevel, meanings: LdtkMeanings, legend: Legend, blank: str) -> list[str]:
         name, layers = f"level {level.identifier!r:.60}", self._layers(level, meanings)
         grid = next((layer for definition, layer in layers if definition is meanings.grid), None)
         if grid is None:
@@ -145,10 +137,10 @@ class LdtkProject:
             raise TooLarge(self._path, None, f"{name}: {error.cause}") from None
 
     def _warn(self, note: str) -> None:
-        """Once, though the project may be read as several games."""
+        """Give each warning once, though the project may be read as several games."""
         if note not in self._warned:
             self._warned.add(note)
-            logging.getLogger("pcgrl").warning("%s", printable(f"{self._path}: {note}"))
+            warn(f"{self._path}: {note}")
 
 
 def _size_before_padding(level: ProjectLevel, grid: Layer) -> tuple[int, int] | None:

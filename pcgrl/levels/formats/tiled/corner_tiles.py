@@ -9,11 +9,9 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from pcgrl.levels.cells import Cell
-from pcgrl.levels.formats.tiled.wang import CORNERS, Pattern
+from pcgrl.levels.formats.tiled.wang import CORNERS, SPOTS, Pattern
 
 _TOP_LEFT = CORNERS.index((0, 0))
-# Clockwise, with a side first.
-_AROUND = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
 
 
 class DrawnTile(NamedTuple):
@@ -21,22 +19,22 @@ class DrawnTile(NamedTuple):
 
     pattern: Pattern
     gid: int
-    """With its flips. 0 if no one tile shows the pattern."""
+    """The tile's gid with its flip bits, or 0 if no single tile shows the pattern."""
     ground: str
-    """What it was read as."""
+    """The character of the ground that the cell was read as."""
     has_entity: bool
 
 
 class CornerReading(NamedTuple):
     ground: dict[Cell, str]
     moved: dict[Cell, Cell]
-    """Where the entities go whose own cells do not join the floor that they stand on."""
+    """The new cell of each entity whose own cell does not join the floor that it stands on."""
 
 
 def read_corner_tiles(
     patterns: Mapping[Cell, Pattern], entities: Collection[Cell], walkable: Collection[str]
 ) -> CornerReading:
-    """`entities` are the cells that hold one, and `walkable` the characters of floors."""
+    """Decide each cell's ground. `entities` are the cells that hold one, and `walkable` the characters of floors."""
     opened = _open_cells(patterns, set(entities), walkable)
     moved: dict[Cell, Cell] = {}
     for x, y in sorted(set(entities) & patterns.keys() - opened):
@@ -58,7 +56,7 @@ def read_corner_tiles(
 
 
 def _open_cells(patterns: Mapping[Cell, Pattern], entities: set[Cell], walkable: Collection[str]) -> set[Cell]:
-    """Start from the cells whose top left corner is floor, and close each that shows wall and that no way needs."""
+    """The floor cells: those whose top left corner is floor, less each that shows wall and that no passage needs."""
     opened = {cell for cell, pattern in patterns.items() if pattern[_TOP_LEFT] in walkable}
     whole = {cell for cell in opened if all(character in walkable for character in patterns[cell])}
 
@@ -70,7 +68,7 @@ def _open_cells(patterns: Mapping[Cell, Pattern], entities: set[Cell], walkable:
     queue = deque(sorted(closable))
     while queue:
         x, y = cell = queue.popleft()
-        around = [(x + right, y + down) for right, down in _AROUND]
+        around = [(x + right, y + down) for right, down in SPOTS]
         if cell in opened and _count_ways([other in opened for other in around]) <= 1:
             opened.remove(cell)
             queue.extend(other for other in around if other in closable)
@@ -78,5 +76,5 @@ def _open_cells(patterns: Mapping[Cell, Pattern], entities: set[Cell], walkable:
 
 
 def _count_ways(is_open: list[bool]) -> int:
-    """How many groups a cell's open sides form without it. `is_open` is for the cells `_AROUND` it."""
+    """How many groups a cell's open sides would form without it. `is_open` is for its neighbours at SPOTS."""
     return sum(is_open[side] and not (is_open[side - 1] and is_open[side - 2]) for side in (0, 2, 4, 6))

@@ -8,35 +8,36 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from pcgrl.levels.cells import Cell
-from pcgrl.levels.formats.tiled.marks import Mark, Meant
+from pcgrl.levels.formats.tiled.marks import Mark, MarkedTile
 from pcgrl.levels.formats.tiled.wang import CLEAR, CORNERS, Pattern, Terrain
 
 
 def winner(votes: Iterable[str], background: str) -> str:
-    """What a corner is, given what each tile at it shows there: what most do. The background loses a tie."""
+    """A corner's tile, by majority of the tiles that meet there. The background loses a tie."""
     counts = Counter(vote or background for vote in votes)
     return max(sorted(counts), key=lambda vote: (counts[vote], vote != background), default=background)
 
 
 def moved_pattern(mark: Mark, terrain: Terrain) -> Pattern | None:
-    """None unless it is a tile of the terrain that is drawn between cells."""
+    """The pattern of a terrain tile that is drawn between cells. None for any other mark."""
     is_between_cells = min(abs(mark.off_centre.real), abs(mark.off_centre.imag)) > 0.25
     return terrain.pattern(mark.gid, mark.flips) if is_between_cells else None
 
 
-def read_dual_grid(marks: Sequence[Meant], terrain: Terrain) -> tuple[list[Meant], list[Cell]]:
-    """The marks with one for each corner in place of the moved tiles, and the corners on which those disagree."""
-    found: list[Meant] = []
+def read_dual_grid(marks: Sequence[MarkedTile], terrain: Terrain) -> tuple[list[MarkedTile], list[Cell]]:
+    """Replace the moved tiles with a mark for each corner. Also returns the corners on which they disagree."""
+    found: list[MarkedTile] = []
     disputed: list[Cell] = []
     painted: set[Cell] = set()
-    for _, layer in groupby(marks, lambda meant: meant[0].depth):
+    for _, layer in groupby(marks, lambda marked: marked[0].depth):
         votes: dict[Cell, list[str]] = defaultdict(list)
-        others: list[Meant] = []
+        others: list[MarkedTile] = []
         for mark, character in layer:
             if not (pattern := moved_pattern(mark, terrain)):
                 others.append((mark, character))
                 continue
-            left, top = mark.cell[0] - (mark.off_centre.real < 0), mark.cell[1] - (mark.off_centre.imag < 0)
+            x, y = mark.cell
+            left, top = x - 1 if mark.off_centre.real < 0 else x, y - 1 if mark.off_centre.imag < 0 else y
             for (right, down), vote in zip(CORNERS, pattern, strict=True):
                 votes[left + right, top + down].append(vote)
         for cell, cast in votes.items():

@@ -1,7 +1,5 @@
 """Levels as Tiled maps, painted with our tileset or with someone's own."""
 
-import json
-import logging
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -10,9 +8,11 @@ from xml.etree import ElementTree
 
 from pcgrl.files import read_text
 from pcgrl.levels.cells import Cell
+from pcgrl.levels.formats import ldtk
 from pcgrl.levels.formats.format import Destination, Source
-from pcgrl.levels.formats.own_tiles import TILE_PIXELS, tileset_name, tileset_picture
-from pcgrl.levels.formats.stored import BadFile, target_texts, with_wall
+from pcgrl.levels.formats.markup import compact_json
+from pcgrl.levels.formats.own_tiles import TILE_PIXELS, sprites_picture, tileset_name, tileset_picture
+from pcgrl.levels.formats.stored import BadFile, target_texts, warn, with_wall
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.formats.tiled import models
 from pcgrl.levels.formats.tiled.corner_tiles import DrawnTile
@@ -23,7 +23,6 @@ from pcgrl.levels.formats.tiled.tilesets import Tilesets, load_tileset_source
 from pcgrl.levels.formats.tiled.wang import find_wang_set
 from pcgrl.levels.formats.tiled.xml_form import Table, to_xml, typed_properties
 from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend, Level
-from pcgrl.levels.pictures import png_bytes, sprite_strip
 
 # JSON must state these, while XML leaves them out.
 _LAYER_DEFAULTS = {"x": 0, "y": 0, "opacity": 1, "visible": True}
@@ -43,7 +42,7 @@ class TiledEncoder:
             raise self._layout.refusal(self.unwritable)
 
     def _use_their_tilesets(self, tile_map: TileMap, folder: Path) -> bool:
-        """Those that the tile map names, or else the sketch's. False if there are none that will do."""
+        """Use the tilesets that the tile map names, or else the sketch's. Returns False if none will do."""
         sketch = _tiled_sketch(tile_map)
         path = tile_map.tileset_path or (tile_map.sketch if sketch and (tile_map.wang or tile_map.entries) else None)
         if not path:
@@ -70,9 +69,9 @@ class TiledEncoder:
         if tile_map and tile_map.objects:
             tile_map.check(legend)
         if tile_map and (tile_map.entries or not tile_map.objects):
-            logging.getLogger("pcgrl").warning("%s names no tileset, so the maps use pcgrl's tiles.", tile_map.path)
+            warn(f"{tile_map.path} names no tileset, so the maps use pcgrl's tiles.")
         if has_several_grounds(legend):
-            image, picture = f"{legend.name}_sprites.png", png_bytes(sprite_strip(legend.looks, TILE_PIXELS))
+            image, picture = f"{legend.name}_sprites.png", sprites_picture(legend)
         else:
             image, picture = tileset_name(legend), tileset_picture(legend)
         self.companions[image] = picture
@@ -100,7 +99,7 @@ class TiledEncoder:
             layer |= _LAYER_DEFAULTS
             for entry in layer.get("objects", ()):
                 entry |= _OBJECT_DEFAULTS
-        return json.dumps(table, separators=(",", ":")) + "\n"
+        return compact_json(table) + "\n"
 
     def tmx(self, level: Level, number: int) -> str:
         root = to_xml("map", self._map(level, number))
@@ -140,8 +139,8 @@ class TiledEncoder:
         }
 
     def _properties(self, level: Level, seams: int) -> dict[str, Any]:
-        shift = int(self._wall is not None)
-        path = json.dumps([(x + shift, y + shift) for x, y in level.path], separators=(",", ":"))
+        shift = 1 if self._wall else 0
+        path = compact_json([(x + shift, y + shift) for x, y in level.path])
         properties = {
             VERSION_PROPERTY: LEVEL_FORMAT_VERSION,
             GAME_PROPERTY: level.game,
@@ -157,15 +156,15 @@ class TiledEncoder:
 
 
 def _tiled_sketch(tile_map: TileMap) -> TiledMap | None:
-    """None if there is no sketch, or it is another editor's."""
-    if tile_map.sketch and tile_map.sketch.suffix.lower() != ".ldtk":
+    """The sketch as a Tiled map. None if there is no sketch, or it is another editor's."""
+    if tile_map.sketch and tile_map.sketch.suffix.lower() != ldtk.SUFFIX:
         with suppress(BadFile):
             return TiledMap(Source(tile_map.sketch, read_text(tile_map.sketch, models.MAX_BYTES), tile_map))
     return None
 
 
 def _corner_tiles(sketch: TiledMap, tile_map: TileMap, legend: Legend, first_gid: int) -> dict[Cell, DrawnTile]:
-    """Those of the sketch, numbered for a map in which their tileset starts at `first_gid`."""
+    """The sketch's corner tiles, renumbered for a map in which their tileset starts at `first_gid`."""
     if not (found := find_wang_set(tile_map, sketch.tilesets.all)):
         return {}
     shift, tiles = first_gid - found[0].firstgid, sketch.reading(legend, legend.blank).corner_tiles

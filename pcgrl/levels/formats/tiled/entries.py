@@ -15,7 +15,7 @@ def _parse(source: Source) -> Contents:
     from pcgrl.levels.formats.tiled.reader import TiledMap
 
     found = TiledMap(source)
-    return Contents(found.read, found.game)
+    return Contents(found.read, [found.game])
 
 
 def _encoder(to: Destination, *, as_xml: bool) -> Encoder:

@@ -11,7 +11,7 @@ _DIGITS = 6
 
 
 def extent(points: Sequence[complex]) -> tuple[float, float]:
-    """The width and height of the box round them."""
+    """The width and height of the points' bounding box."""
     xs, ys = [point.real for point in points], [point.imag for point in points]
     return max(xs) - min(xs), max(ys) - min(ys)
 
@@ -28,7 +28,7 @@ def covered_cells(points: Sequence[complex], is_closed: bool, columns: range, ro
 
 
 def _scan(points: Sequence[complex], is_closed: bool, columns: range, rows: range) -> Iterator[Cell | None]:
-    """Along the line through the centres of each row."""
+    """The cells that a shape covers along the centre line of each row."""
     crossings: dict[int, list[float]] = defaultdict(list)
     for start, end in pairwise([*points, points[0]] if is_closed else points):
         top, bottom = sorted((start.imag, end.imag))
@@ -49,5 +49,5 @@ def _scan(points: Sequence[complex], is_closed: bool, columns: range, rows: rang
 
 
 def _centres_between(low: float, high: float, cells: range) -> range:
-    """A centre on an edge belongs to the shape before it, as a point on a grid line does to the cell after it."""
+    """The cells whose centres lie in (low, high]. So a centre on an edge belongs to the shape before it."""
     return range(max(cells.start, math.floor(low + 0.5)), min(cells.stop, math.floor(high + 0.5)))

@@ -1,4 +1,4 @@
-"""Where Tiled draws things.
+"""Where Tiled draws tiles and objects.
 
 Tiled moves layers and turns objects on the screen, which in an isometric map is not the grid. So each place is worked
 out in the screen's pixels, from the corner of cell (0, 0), and only then turned into a cell.
@@ -32,7 +32,7 @@ class Geometry:
         return math.floor(x), math.floor(y)
 
     def beyond_steps(self, shift: complex) -> complex:
-        """What `steps` leaves of a shift, in cells."""
+        """The part of a shift, in cells, that is left after the whole cells of `steps`."""
         return complex(*self._in_cells(shift)) - complex(*self.steps(shift))
 
     def steps(self, shift: complex) -> Cell:
@@ -41,7 +41,7 @@ class Geometry:
         return x, y
 
     def layer_shift(self, layer: Layer) -> complex:
-        """A tile layer may also be moved by whole cells."""
+        """A layer's offset in pixels. A tile layer may also be moved by whole cells."""
         by_cells = layer.x * self._across + layer.y * self._down if layer.type == "tilelayer" else 0j
         return sum((complex(offset.x, offset.y) for offset in layer.offsets), by_cells)
 
@@ -54,7 +54,7 @@ class Geometry:
         return complex(x, min(max(0, offset.imag - spare_above), offset.imag))
 
     def middle(self, entry: Object, tileset: Tileset | None, tile_id: int) -> complex:
-        """Of an object, which is a tile of `tileset` or else a shape."""
+        """The middle of an object, which is a tile of `tileset` or else a shape."""
         corners = self._box(entry, tileset, tile_id)
         return self._placed(entry, (corners[0] + corners[2]) / 2)
 
@@ -97,7 +97,7 @@ class Geometry:
         return complex(tileset.tileoffset.x * width / own_width, tileset.tileoffset.y * height / own_height)
 
     def _on_screen(self, x: float, y: float) -> complex:
-        """From an object's coordinates, which in an isometric map count a cell's height along both axes."""
+        """Convert an object's coordinates to pixels. In an isometric map they count a cell's height along both axes."""
         return x / (self._height if self._is_isometric else self._width) * self._across + y / self._height * self._down
 
     def _in_cells(self, point: complex) -> tuple[float, float]:

@@ -1,45 +1,42 @@
 """A level as the layers of a Tiled map: which tile or object goes where."""
 
-import logging
 import random
 from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
 from pcgrl.levels.cells import Cell
-from pcgrl.levels.formats.objects import Value, ground_rows, split_things, stack_parts
-from pcgrl.levels.formats.stored import BadFile
+from pcgrl.levels.formats.objects import PropertyValue, entity_characters, ground_rows, split_entities, stack_parts
+from pcgrl.levels.formats.stored import BadFile, warn
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.formats.tiled.corner_tiles import DrawnTile
 from pcgrl.levels.formats.tiled.geometry import Geometry
-from pcgrl.levels.formats.tiled.meanings import Meanings
+from pcgrl.levels.formats.tiled.meanings import TiledMeanings
 from pcgrl.levels.formats.tiled.models import OUR_LAYERS, Map, Object
-from pcgrl.levels.formats.tiled.placing import entity_characters
 from pcgrl.levels.formats.tiled.terrain_painter import Gids, Painting, TerrainPainter
 from pcgrl.levels.formats.tiled.tilesets import Tilesets
 from pcgrl.levels.formats.tiled.wang import Terrain
 from pcgrl.levels.formats.tiled.xml_form import tidy_number
 from pcgrl.levels.ground import walkable_grounds
 from pcgrl.levels.level import Legend
-from pcgrl.levels.terminal import printable
 
-GROUND, LEVEL, TERRAIN, PATCHES, THINGS, ON_TOP, OBJECTS = OUR_LAYERS
+GROUND, LEVEL, TERRAIN, PATCHES, ENTITIES, ON_TOP, OBJECTS = OUR_LAYERS
 
 
 class PlacedObject(NamedTuple):
     attributes: dict[str, Any]
-    properties: Mapping[str, Value]
+    properties: Mapping[str, PropertyValue]
 
 
 class Layers(NamedTuple):
     tiles: dict[str, Gids]
-    """By name, from the bottom up."""
+    """The tile layers by name, from the bottom up."""
     objects: list[PlacedObject]
     seams: int
 
 
 def has_several_grounds(legend: Legend) -> bool:
-    """If so, our own tileset cannot show each entity on its ground: it has clear sprites, over a layer of ground."""
+    """Whether the game has several floors. pcgrl's tileset then has transparent sprites, over a layer of ground."""
     return len(walkable_grounds(legend)) > 1
 
 
@@ -47,9 +44,8 @@ class Layout:
     def __init__(self, legend: Legend, tile_map: TileMap | None, tilesets: Tilesets, *, is_ours: bool) -> None:
         """With `is_ours`, the one tileset has the game's tiles in order."""
         self._legend, self._tile_map, self._tilesets, self._is_ours = legend, tile_map, tilesets, is_ours
-        self._names = dict(zip(legend.characters, legend.tile_names, strict=True))
         self._objects = tile_map.objects if tile_map else None
-        self._things = self._objects.things(legend) if self._objects else ""
+        self._as_objects = self._objects.object_characters(legend) if self._objects else ""
         self._entities, self._parts = entity_characters(legend), stack_parts(legend)
         self._painter: TerrainPainter | None = None
         self._has_warned = False
@@ -62,7 +58,9 @@ class Layout:
             character
             for character in legend.characters
             if character not in self._gids
-            and not all(part in self._gids or part in self._things for part in self._parts.get(character, character))
+            and not all(
+                part in self._gids or part in self._as_objects for part in self._parts.get(character, character)
+            )
         )
         if legend.floor in self.unwritable:
             raise self.refusal(self.unwritable)
@@ -83,11 +81,11 @@ class Layout:
         return {"offsetx": tidy_number(self.cell_size[0] / 2), "offsety": tidy_number(self.cell_size[1] / 2)}
 
     def refusal(self, characters: str) -> BadFile:
-        """For a level that has these unwritable tiles."""
+        """The error for a level that has these unwritable tiles."""
         assert self._tile_map
         parts = dict.fromkeys(part for character in characters for part in self._parts.get(character, character))
         lacking = [part for part in parts if part in self.unwritable]
-        names = ", ".join(self._names[part] for part in lacking)
+        names = ", ".join(map(self._legend.name_of, lacking))
         cause = f"to write maps, [tiles] needs a tile of the tileset for {names}."
         if not self._objects and all(part in self._entities for part in lacking):
             cause += " Or add objects = true, and they are written as objects."
@@ -96,7 +94,7 @@ class Layout:
     def layers(self, rows: Sequence[str], seed: int | None, number: int) -> Layers:
         if lacking := "".join(tile for tile in self.unwritable if any(tile in row for row in rows)):
             raise self.refusal(lacking)
-        painted, things = split_things(rows, self._legend, self._things) if self._things else (rows, [])
+        painted, objects = split_entities(rows, self._legend, self._as_objects) if self._as_objects else (rows, [])
         grounds = self._grounds(rows, painted)
         cells = [list(zip(*both, strict=True)) for both in zip(grounds, painted, strict=True)]
         piles = {cell: self._pile(*cell) for cell in set().union(*cells)}
@@ -110,18 +108,18 @@ class Layout:
             seams = len(painting.seams)
             self._report_seams(self._painter.terrain, painting, number)
         used = {name: tiles[name] for name in OUR_LAYERS if any(map(any, tiles.get(name, ())))}
-        return Layers(used, [self._object(*thing) for thing in things], seams)
+        return Layers(used, [self._object(*entity) for entity in objects], seams)
 
     def _grounds(self, rows: Sequence[str], painted: Sequence[str]) -> list[str]:
         """Each cell's terrain: its painted tile, or the ground under it if that is an entity."""
-        under = ground_rows(rows, self._legend, self._things)
+        under = ground_rows(rows, self._legend, self._as_objects)
         return [
             "".join(ground if tile in self._entities else tile for ground, tile in zip(*both, strict=True))
             for both in zip(under, painted, strict=True)
         ]
 
     def _pile(self, ground: str, character: str) -> dict[str, int]:
-        """The gid in each layer of a cell."""
+        """The gid that each layer has in one cell."""
         if self._is_ours:
             is_clear = character != ground and has_several_grounds(self._legend)
             return {GROUND: self._gids[ground] if is_clear else 0, LEVEL: self._gids[character]}
@@ -130,22 +128,23 @@ class Layout:
         # Someone's sprites may be clear, so floor lies below whatever a Wang set does not draw.
         if self.terrain and ground not in self.terrain.characters:
             pile.insert(0, self._legend.floor)
-        gids = [self._gids[each] for each in (pile[0], *pile[1:][-2:])]
-        return dict(zip((LEVEL, THINGS, ON_TOP), gids, strict=False))
+        # There are three layers, so of four tiles the second is left out.
+        if len(pile) > 3:
+            del pile[1]
+        gids = [self._gids[each] for each in pile]
+        return dict(zip((LEVEL, ENTITIES, ON_TOP), gids, strict=False))
 
     def _paint(self, painter: TerrainPainter, rows: Sequence[str], grounds: list[str], rng: random.Random) -> Painting:
         if self.sketch:
             cells = product(range(len(rows[0])), range(len(rows)))
-            return painter.paint_over(
-                self.sketch, grounds, {(x, y) for x, y in cells if rows[y][x] in self._entities}, rng
-            )
-        uncoloured = {ord(each): self._legend.floor for each in self._names if each not in painter.terrain.characters}
-        return painter.paint([row.translate(uncoloured) for row in grounds], rng)
+            occupied = {(x, y) for x, y in cells if rows[y][x] in self._entities}
+            return painter.paint_over(self.sketch, grounds, occupied, rng)
+        return painter.paint(grounds, rng)
 
     def _object(self, x: int, y: int, character: str) -> PlacedObject:
-        """A tile that stands on the bottom of its cell, or a rectangle if the tileset has none for it."""
+        """An entity's object: a tile that stands on the bottom of its cell, or a rectangle if it has no tile."""
         assert self._objects
-        kind, (width, height) = self._objects.written(self._names[character]), self.cell_size
+        kind, (width, height) = self._objects.written(self._legend.name_of(character)), self.cell_size
         corner, size = complex(x * width, y * height) + self._grid_shift, self.cell_size
         attributes: dict[str, Any] = {"name": "", "type": kind.class_name}
         if gid := self._gids.get(character):
@@ -160,7 +159,7 @@ class Layout:
 
     def _their_gids(self, tile_map: TileMap) -> dict[str, int]:
         """The plain tile of each character that has one: the first in [tiles], or else one whose class names it."""
-        legend, meanings = self._legend, Meanings(tile_map, self._tilesets, self._legend)
+        legend, meanings = self._legend, TiledMeanings(tile_map, self._tilesets, self._legend)
         gids: dict[str, int] = {}
         for tile, name, ids in tile_map.entries:
             tileset = self._tilesets.named(name)
@@ -183,11 +182,11 @@ class Layout:
         if len(terrain.characters) < 2 or legend.floor not in terrain.characters:
             needed = legend.floor if terrain.background != legend.floor else legend.wall or legend.characters[1]
             names = ", ".join(terrain.all_colours)
-            cause = f"wang.colors needs a color for a tile such as {self._names[needed]}. The set has: {names:.300}."
+            cause = f"wang.colors needs a color for a tile such as {legend.name_of(needed)}. The set has: {names:.300}."
             raise BadFile(tile_map.path, None, cause)
         self._painter = TerrainPainter(terrain, gids, legend.wall)
-        self._things = "".join(thing for thing in self._things if thing not in terrain.characters)
-        self._entities = "".join(entity for entity in self._entities if entity not in terrain.characters)
+        self._as_objects = "".join(entity for entity in self._as_objects if entity not in terrain.characters)
+        self._entities -= terrain.characters
         if terrain.background not in self._painter.plain_gids:
             self.unwritable = terrain.background
             raise self.refusal(terrain.background)
@@ -196,14 +195,14 @@ class Layout:
     def _report_seams(self, terrain: Terrain, painting: Painting, number: int) -> None:
         if self._has_warned or not painting.seams:
             return
-        self._has_warned, ((x, y), pattern) = True, next(iter(painting.seams.items()))
+        self._has_warned = True
+        (x, y), pattern = next(iter(painting.seams.items()))
         if set(pattern) == {terrain.background}:
             lacking = "a lone cell, or one too thin to have a colored corner. Give one in [tiles]"
         else:
             colours = ", ".join(terrain.colour_names.get(character, "none") for character in pattern)
             lacking = f"{colours}, clockwise from the top{' right' if terrain.is_corner_set else ''}"
-        note = (
+        warn(
             f"The Wang set {terrain.name!r:.60} cannot draw {len(painting.seams)} cell(s) of level {number}, which get "
             f"the nearest tiles. At {x=}, {y=} it lacks a tile for {lacking}. Each map's pcgrl-seams counts such cells."
         )
-        logging.getLogger("pcgrl").warning("%s", printable(note))

@@ -11,26 +11,26 @@ class Mark(NamedTuple):
 
     cell: Cell
     gid: int
-    """0 for a shape."""
+    """The tile's gid, or 0 for a shape."""
     layer: str
     depth: int
-    """Its layer's number, from the bottom."""
+    """The number of the mark's layer, from the bottom."""
     off_centre: complex = 0j
     """How far a painted tile is drawn from its cell, in cells."""
     flips: int = 0
     entry: Object | None = None
-    """None for a painted tile."""
+    """The object, or None for a painted tile."""
     shift: complex = 0j
     """How far an object's layer is moved, in pixels."""
     is_area: bool = False
-    """Its object is terrain, or fills several cells."""
+    """Whether the object is terrain, or fills several cells."""
 
     def __str__(self) -> str:
-        """As messages name it."""
+        """The mark as messages name it."""
         label = self.entry and (self.entry.name or self.entry.kind)
         subject = f"object {label!r:.60}" if label else "an object" if self.entry else "a tile"
         return f"{subject} of layer {self.layer!r:.60}"
 
 
-Meant = tuple[Mark, str]
-"""With the character that it stands for."""
+MarkedTile = tuple[Mark, str]
+"""A mark, and the character that it stands for."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.levels.formats.objects import ObjectTable, character_named, plain_name
-from pcgrl.levels.formats.stored import UnknownTiles
+from pcgrl.levels.formats.stored import UnknownTiles, listed, unknown_tiles
 from pcgrl.levels.formats.tile_map import IGNORED, TileMap
 from pcgrl.levels.formats.tiled.marks import Mark
 from pcgrl.levels.formats.tiled.models import Object
@@ -15,11 +15,9 @@ from pcgrl.levels.formats.tiled.tilesets import Tilesets
 from pcgrl.levels.formats.tiled.wang import Terrain, find_wang_set
 from pcgrl.levels.level import Legend
 
-_MOST_LISTED = 48
 
-
-class Meanings:
-    """A meaning is a character, IGNORED, or None for what is unknown."""
+class TiledMeanings:
+    """Looks up what tiles and objects stand for. A meaning is a character, IGNORED, or None for what is unknown."""
 
     def __init__(self, tile_map: TileMap | None, tilesets: Tilesets, legend: Legend) -> None:
         if tile_map:
@@ -32,7 +30,7 @@ class Meanings:
             self.terrain = Terrain(tile_map, *found, legend, self.of_plain_tile)
 
     def of_plain_tile(self, gid: int) -> str | None:
-        """By its id or its class, whatever terrain it is part of."""
+        """A tile's meaning by its id or its class, whatever terrain it is part of."""
         tileset, tile_id = self._tilesets.place_of(gid)
         name = self._tile_map.tile(tileset.name, tileset is self._tilesets.first, tile_id) if self._tile_map else None
         if name is not None:
@@ -50,14 +48,15 @@ class Meanings:
         return meaning
 
     def of_mark(self, mark: Mark) -> str | None:
-        """For an object, what the tile map says counts first, then a name of the game's, and then its tile."""
+        """A mark's meaning. For an object, the tile map counts first, then the game's tile names, and then its tile."""
         if not (entry := mark.entry):
             return self.of_tile(mark.gid)
         class_name, properties = self._class_and_properties(entry, mark.gid)
         if (given := self._given([entry.name, class_name], properties)) is not None:
             return given
         for label in (entry.kind, entry.name):
-            if not self._lacks_properties(label) and (character := character_named(label, self._legend)):
+            # A class that [objects] lists fitted none of its entries above, so it lacks their properties.
+            if not self._objects.of_class(label) and (character := character_named(label, self._legend)):
                 return character
         if mark.gid and (meaning := self.of_tile(mark.gid)) is not None:
             return meaning
@@ -70,23 +69,19 @@ class Meanings:
         return given
 
     def _class_and_properties(self, entry: Object, gid: int) -> tuple[str, dict[str, Any]]:
-        """An object takes its tile's, unless it has its own."""
+        """An object's class and properties. It inherits its tile's, unless it has its own."""
         if tile := self._tilesets.described.get(gid):
             return entry.kind or tile.kind, tile.property_values() | entry.property_values()
         return entry.kind, entry.property_values()
 
     def _given(self, labels: Sequence[str], properties: Mapping[str, Any]) -> str | None:
-        """What the tile map says of the first of these that it knows."""
+        """The meaning that the tile map gives to the first of these labels that it knows."""
         for label in filter(None, labels):
             if tile := self._objects.tile_of(label, properties):
                 return self._legend.characters_by_name[tile]
             if self._tile_map and self._tile_map.ignores(label):
                 return IGNORED
         return None
-
-    def _lacks_properties(self, label: str) -> bool:
-        """For an object that fits no entry: whether some entry has its label."""
-        return bool(self._objects.of_class(label))
 
     def record_matches(self) -> None:
         """Tell the tile map which of its entries this map has no use for."""
@@ -100,7 +95,7 @@ class Meanings:
             tile_map.record("[wang]", bool(self.terrain))
 
     def refusal(self, path: Path, unknown: Sequence[Mark], unread: Sequence[str]) -> UnknownTiles:
-        """One message names all that is unknown. `unread` says why tilesets could not be read."""
+        """One error that names all the unknown marks. `unread` says why tilesets could not be read."""
         gids = Counter(mark.gid for mark in unknown if mark.gid)
         objects = Counter(self._describe(mark) for mark in unknown if mark.entry and self._has_label(mark))
         places = [(*self._tilesets.place_of(gid), count) for gid, count in gids.most_common()]
@@ -109,8 +104,8 @@ class Meanings:
             ids.setdefault(tileset.name, []).append(str(tile_id))
         causes, fixes, example = [], [], self._legend.tile_names[1]
         if ids:
-            listed = "; ".join(f"{_listed(each)} of tileset {name!r:.60}" for name, each in ids.items())
-            causes.append(f"these tile ids, the most used first, stand for no known tile: {listed}.")
+            by_tileset = "; ".join(f"{listed(each)} of tileset {name!r:.60}" for name, each in ids.items())
+            causes.append(f"these tile ids, the most used first, stand for no known tile: {by_tileset}.")
             if self._tile_map:
                 fixes.append(f"Add them to {self._tile_map.path}, under [tiles] or to ignore.")
             else:
@@ -123,24 +118,23 @@ class Meanings:
                 for tileset in self._tilesets.all
                 if tileset.wangsets and tileset.name in ids
             ]
-            causes += [f"A tileset could not be read: {error}" for error in unread[:1]]
+            if unread:
+                causes.append(f"A tileset could not be read: {unread[0]}")
         if objects:
-            listed = _listed([words for words, _ in objects.most_common()])
-            causes.append(f"{'These' if ids else 'these'} objects stand for no known tile: {listed}.")
+            labels = listed([words for words, _ in objects.most_common()])
+            causes.append(f"{'These' if ids else 'these'} objects stand for no known tile: {labels}.")
             where = self._tile_map.path if self._tile_map else "a --tile-map file"
             fixes.append(
                 f'In {where}, give each class or name under [objects], as in {example} = "NAME", '
                 'or leave it or its layer out with ignore = ["NAME"].'
             )
         if self._tile_map and (unmatched := self._tile_map.unmatched()):
-            fixes.append(f"These of its entries match nothing: {_listed(unmatched):.600}.")
-        fixes.append(f"The tiles of {self._legend.name}: {', '.join(self._legend.tile_names)}.")
-        error = UnknownTiles(path, None, " ".join(causes), " ".join(fixes))
-        error.uses = {f"{tileset.name}:{tile_id}".removeprefix(":"): count for tileset, tile_id, count in places}
-        return error
+            fixes.append(f"These of its entries match nothing: {listed(unmatched):.600}.")
+        uses = {f"{tileset.name}:{tile_id}".removeprefix(":"): count for tileset, tile_id, count in places}
+        return unknown_tiles(path, None, " ".join(causes), " ".join(fixes), self._legend, uses)
 
     def _has_label(self, mark: Mark) -> bool:
-        """A tile object with none is listed by its id alone."""
+        """Whether an object has a name or a class to list it by. A tile object with neither is listed by its id."""
         assert mark.entry
         return bool(not mark.gid or mark.entry.name or self._class_and_properties(mark.entry, mark.gid)[0])
 
@@ -155,7 +149,3 @@ class Meanings:
             f"{name} = {found[plain_name(name)]!r:.40}" if plain_name(name) in found else f"no {name}" for name in asked
         ]
         return f"{label!r:.60} with {' and '.join(values)}" if values else f"{label!r:.60}"
-
-
-def _listed(items: Sequence[str]) -> str:
-    return ", ".join(items[:_MOST_LISTED]) + (" and more" if len(items) > _MOST_LISTED else "")

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
-from pcgrl.files import MEGABYTE, read_text
-from pcgrl.levels.formats.markup import LINE, json_values, validated, xml_root
+from pcgrl.files import MEGABYTE, is_file, read_text
+from pcgrl.levels.formats.markup import LINE, one_json_table, validated, xml_root
 from pcgrl.levels.formats.stored import BadFile
 from pcgrl.levels.formats.tiled.xml_form import Table, from_xml
 
@@ -16,7 +16,7 @@ MAX_BYTES = 16 * MEGABYTE
 MAX_NESTING = 32
 MAX_TILESETS = 64
 ID_BITS = (1 << 28) - 1
-"""Of a gid. The four bits above them flip and turn its tile."""
+"""The bits of a gid that number its tile. The four bits above them flip and turn it."""
 OUR_TILESET = "pcgrl"
 TILESET_SUFFIXES = (".tsx", ".tsj")
 GAME_PROPERTY, VERSION_PROPERTY = "pcgrl-game", "pcgrl-format"
@@ -48,7 +48,7 @@ class _WithProperties(_Part):
     @field_validator("properties", mode="before")
     @classmethod
     def _as_list(cls, given: Any) -> Any:
-        """Before Tiled 1.2, JSON held them as a table."""
+        """Accept properties as a table, which is how JSON held them before Tiled 1.2."""
         return [{"name": name, "value": value} for name, value in given.items()] if isinstance(given, dict) else given
 
     def property_values(self) -> dict[str, Any]:
@@ -99,14 +99,14 @@ class Tileset(_Part):
     tiles: list[Tile] = Field(default_factory=list)
     transformations: Transformations = Field(default_factory=Transformations)
     wangsets: list[dict[str, Any]] = Field(default_factory=list)
-    """Unchecked until one is used, since old versions of Tiled stored them otherwise."""
+    """The Wang sets. Each is validated only if it is used, since old versions of Tiled stored them otherwise."""
 
     def size_of(self, tile_id: int) -> tuple[int, int]:
-        """In pixels. In a collection of images, the tileset's own size is only that of the largest."""
+        """A tile's size in pixels. In a collection of images, the tileset's own size is only that of the largest."""
         return self._sizes.get(tile_id, (self.tilewidth, self.tileheight))
 
     def has_tile(self, tile_id: int) -> bool:
-        """As far as it says. A collection of images may skip ids."""
+        """Whether the tileset has this id, as far as its file says. A collection of images may skip ids."""
         if self.image:
             return not self.tilecount or tile_id < self.tilecount
         return not self._sizes or tile_id in self._sizes
@@ -147,7 +147,7 @@ class Layer(Chunk):
     type: str
     visible: bool = True
     offsets: list[Point] = Field(default_factory=list)
-    """Its own, and those of the groups that hold it."""
+    """The layer's own offset, and those of the groups that hold it."""
     draworder: str = "topdown"
     encoding: str = "csv"
     compression: str = ""
@@ -166,7 +166,7 @@ class Map(_WithProperties):
     skewy: Pixels = 0
     tilesets: list[Tileset] = Field(default_factory=list, max_length=MAX_TILESETS)
     layers: list[Layer]
-    """From the bottom up, with groups opened."""
+    """The layers from the bottom up, with each group replaced by its layers."""
 
     def property(self, name: str) -> Any:
         return next((entry.value for entry in self.properties if entry.name == name), None)
@@ -177,17 +177,14 @@ def parse_map(path: Path, text: str) -> Map:
     return validated(path, Map, table | {"layers": list(_opened(path, table.get("layers"), True, []))})
 
 
-def load_tileset(path: Path) -> Tileset:
-    return validated(path, Tileset, parse_table(path, read_tileset_file(path), "tileset"))
+def load_tileset(path: Path, firstgid: int) -> Tileset:
+    table = parse_table(path, read_tileset_file(path), "tileset")
+    return validated(path, Tileset, table | {"firstgid": firstgid})
 
 
 def read_tileset_file(path: Path) -> str:
     # A map may name any path, and reading a pipe or a device could wait for ever.
-    try:
-        found = path.is_file()
-    except OSError:
-        found = False
-    if not found:
+    if not is_file(path):
         raise BadFile(path, None, "there is no such tileset file.")
     return read_text(path, MAX_BYTES)
 
@@ -223,12 +220,9 @@ def is_xml(text: str) -> bool:
 def parse_table(path: Path, text: str, tag: str, *other_tags: str) -> Table:
     """The file in the shape of Tiled's JSON. The tags say what it may be: "map" or "tileset"."""
     if not is_xml(text):
-        values = json_values(path, text)
-        table = next(values, (1, None))[1]
-        if not isinstance(table, dict) or table.get("type", tag) not in (tag, *other_tags):
+        table = one_json_table(path, text, tag)
+        if table is None or table.get("type", tag) not in (tag, *other_tags):
             raise BadFile(path, None, f"this is not a Tiled {tag}.")
-        for line, _ in values:
-            raise BadFile(path, line, f"more JSON follows the {tag}.")
         return table
     root = xml_root(path, text)
     if root.tag not in (tag, *other_tags):

@@ -5,31 +5,20 @@ from enum import IntEnum
 from pathlib import Path
 
 from pcgrl.levels.cells import Cell
-from pcgrl.levels.formats.objects import stacks_by_parts
+from pcgrl.levels.formats.objects import entity_characters, floor_characters, stacks_by_parts
 from pcgrl.levels.formats.stored import BadFile, TooLarge
 from pcgrl.levels.formats.tiled.footprint import covered_cells, extent
 from pcgrl.levels.formats.tiled.geometry import Geometry
-from pcgrl.levels.formats.tiled.marks import Mark, Meant
+from pcgrl.levels.formats.tiled.marks import Mark, MarkedTile
 from pcgrl.levels.formats.tiled.models import GAME_PROPERTY, Map
 from pcgrl.levels.formats.tiled.tilesets import Tilesets
-from pcgrl.levels.ground import walkable_grounds
 from pcgrl.levels.level import MAX_STRIP_WIDTH, Legend
-from pcgrl.levels.sprites import check_look
 
 MAX_COVERING_STEPS = 1 << 21
-"""For all of a map's objects. Covering a cell takes about two."""
+"""The limit on the work of placing all of a map's objects. Covering a cell takes about two steps."""
 
 # In cells. An entity's shape that is shorter is the box round one sprite, and not a row of them.
 _LONG = 1.75
-
-
-def entity_characters(legend: Legend) -> str:
-    """The tiles that stand on the ground. The others are terrain."""
-    return "".join(
-        character
-        for character, look in zip(legend.characters, legend.looks, strict=True)
-        if character in legend.pieces or not (check_look(look).is_ground or character in (legend.wall, legend.solid))
-    )
 
 
 class ObjectPlacer:
@@ -81,25 +70,32 @@ class ObjectPlacer:
 
 
 class _Rank(IntEnum):
-    """Whatever the order of the layers, nothing hides what has a higher rank."""
+    """The kinds of mark. Whatever the order of the layers, a mark never hides one of a higher rank."""
 
     PAINTED = 0
     AREA = 1
     ENTITY = 2
 
 
-def overlay(path: Path, marks: Iterable[Meant], legend: Legend) -> dict[Cell, str]:
-    """What each cell is, from marks that come from the bottom up. Raises if an entity would be lost."""
-    stacks, entities = stacks_by_parts(legend), set(entity_characters(legend))
-    floors = {legend.floor, *(legend.characters[tile] for tile in walkable_grounds(legend))}
+def _rank_of(mark: Mark) -> _Rank:
+    if mark.is_area:
+        return _Rank.AREA
+    return _Rank.ENTITY if mark.entry else _Rank.PAINTED
+
+
+def overlay(path: Path, marks: Iterable[MarkedTile], legend: Legend) -> dict[Cell, str]:
+    """Each cell's character, from marks that are ordered bottom first. Raises BadFile if an entity would be lost."""
+    stacks, entities = stacks_by_parts(legend), entity_characters(legend)
+    floors = floor_characters(legend)
     cells: dict[Cell, str] = {}
     holders: dict[Cell, tuple[_Rank, Mark]] = {}
     for mark, character in marks:
-        rank = _Rank.AREA if mark.is_area else _Rank.ENTITY if mark.entry else _Rank.PAINTED
+        rank = _rank_of(mark)
         below = cells.get(mark.cell, "")
         held_rank, holder = holders.get(mark.cell, (_Rank.PAINTED, mark))
         if stack := stacks.get(character + below):
-            cells[mark.cell], holders[mark.cell] = stack, (rank, mark) if rank > held_rank else (held_rank, holder)
+            cells[mark.cell] = stack
+            holders[mark.cell] = (rank, mark) if rank > held_rank else (held_rank, holder)
             continue
         lower = below if rank > held_rank else character
         # An object may mark a piece that is painted too.

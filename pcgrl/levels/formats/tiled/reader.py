@@ -1,6 +1,5 @@
 """From a Tiled map to a level. Each tile and object is read, or refused by name, unless the tile map leaves it out."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,29 +9,30 @@ from pcgrl.errors import unknown_name
 from pcgrl.files import FileError
 from pcgrl.levels.cells import Cell
 from pcgrl.levels.formats.format import Source
-from pcgrl.levels.formats.stored import BadFile, StoredLevel, check_size, check_version, tidy_title, without_wall
+from pcgrl.levels.formats.numbers import unpainted_character
+from pcgrl.levels.formats.objects import entity_characters
+from pcgrl.levels.formats.stored import BadFile, StoredLevel, check_size, check_version, tidy_title, warn, without_wall
 from pcgrl.levels.formats.tile_map import IGNORED
 from pcgrl.levels.formats.tiled import models
 from pcgrl.levels.formats.tiled.corner_tiles import DrawnTile, read_corner_tiles
 from pcgrl.levels.formats.tiled.dual_grid import moved_pattern, read_dual_grid
 from pcgrl.levels.formats.tiled.geometry import ORIENTATIONS, Geometry
-from pcgrl.levels.formats.tiled.marks import Mark, Meant
-from pcgrl.levels.formats.tiled.meanings import Meanings
+from pcgrl.levels.formats.tiled.marks import Mark, MarkedTile
+from pcgrl.levels.formats.tiled.meanings import TiledMeanings
 from pcgrl.levels.formats.tiled.models import Layer, Tileset
-from pcgrl.levels.formats.tiled.placing import ObjectPlacer, entity_characters, overlay
+from pcgrl.levels.formats.tiled.placing import ObjectPlacer, overlay
 from pcgrl.levels.formats.tiled.tilesets import Tilesets
 from pcgrl.levels.formats.tiled.unpacking import Unpacker
 from pcgrl.levels.formats.tiled.wang import Pattern, Terrain
 from pcgrl.levels.level import Legend
-from pcgrl.levels.terminal import printable
 
 
 class Reading(NamedTuple):
     rows: list[str]
-    """With the outer wall, if the map has one."""
+    """The level's rows, with the outer wall if the map has one."""
     notes: list[str]
     corner_tiles: dict[Cell, DrawnTile]
-    """Empty unless it was drawn with a corner set whose tiles lie on the map's cells."""
+    """Each cell's tile, if the map was drawn with a corner set whose tiles lie on its cells. Otherwise empty."""
 
 
 class TiledMap:
@@ -54,18 +54,18 @@ class TiledMap:
     def read(self, legend: Legend, blank: str) -> list[StoredLevel]:
         reading = self.reading(legend, blank)
         for note in reading.notes:
-            logging.getLogger("pcgrl").warning("%s", printable(f"{self._path}: {note}"))
+            warn(f"{self._path}: {note}")
         return [without_wall(StoredLevel(reading.rows, tidy_title(self._map.property("title")), 1), legend.wall)]
 
     def reading(self, legend: Legend, blank: str) -> Reading:
-        meanings, notes = Meanings(self._tile_map, self.tilesets, legend), list[str]()
-        marks, decorated = self._meant(meanings, legend, notes)
+        meanings, notes = TiledMeanings(self._tile_map, self.tilesets, legend), list[str]()
+        marks, decorated = self._marked_tiles(meanings, legend, notes)
         terrain, drawn = meanings.terrain, dict[Cell, DrawnTile]()
         if terrain and terrain.is_dual and any(moved_pattern(mark, terrain) for mark, _ in marks):
             marks, disputed = read_dual_grid(marks, terrain)
             notes += self._seam_notes(disputed)
             # The outer corners of the moved tiles belong to the outside.
-            marks = [meant for meant in marks if meant[0].gid or meant[0].entry or self._is_on_map(meant[0].cell)]
+            marks = [(mark, tile) for mark, tile in marks if mark.gid or mark.entry or self._is_on_map(mark.cell)]
         marks = self._on_map(marks, legend)
         if terrain and terrain.is_dual and _has_transitions(marks, terrain):
             marks, drawn = _by_corner_tiles(marks, terrain, legend)
@@ -78,21 +78,20 @@ class TiledMap:
             columns, lines = range(min(xs), max(xs) + 1), range(min(ys), max(ys) + 1)
             check_size(self._path, self._map.line, len(columns), len(lines), walled=True)
             drawn = {(x - columns.start, y - lines.start): tile for (x, y), tile in drawn.items()}
-        unpainted = blank
-        if not blank and self._tile_map and self._tile_map.unpainted:
-            unpainted = legend.characters_by_name[self._tile_map.unpainted]
+        unpainted = unpainted_character(self._tile_map, legend, blank)
         if not unpainted:
             cells = dict.fromkeys(decorated, legend.floor) | cells
             if gap := next(((x, y) for y in lines for x in columns if (x, y) not in cells), None):
-                floor = legend.tile_names[legend.characters.index(legend.floor)]
                 advice = (
-                    f'Paint it, or give --tile-map a file that says unpainted = "{floor}". '
+                    f'Paint it, or give --tile-map a file that says unpainted = "{legend.name_of(legend.floor)}". '
                     "If the map is a sketch, pcgrl generate --from completes it."
                 )
                 raise BadFile(self._path, None, f"the cell at x={gap[0]}, y={gap[1]} has no tile.", advice)
         return Reading(["".join(cells.get((x, y), unpainted) for x in columns) for y in lines], notes, drawn)
 
-    def _meant(self, meanings: Meanings, legend: Legend, notes: list[str]) -> tuple[list[Meant], set[Cell]]:
+    def _marked_tiles(
+        self, meanings: TiledMeanings, legend: Legend, notes: list[str]
+    ) -> tuple[list[MarkedTile], set[Cell]]:
         """A mark for each cell of each tile and object, with its character; and the cells of ignored tiles."""
         found = [(mark, meanings.of_mark(mark)) for mark in self._marks]
         # One of our own maps need not use all that the tile map offers.
@@ -100,7 +99,7 @@ class TiledMap:
             meanings.record_matches()
         if unknown := [mark for mark, character in found if character is None]:
             raise meanings.refusal(self._path, unknown, self._unread)
-        placer, marks = ObjectPlacer(self._path, self._map, self.tilesets, legend), list[Meant]()
+        placer, marks = ObjectPlacer(self._path, self._map, self.tilesets, legend), list[MarkedTile]()
         for mark, character in found:
             if character and mark.entry:
                 marks += [(placed, character) for placed in placer.place(mark, character)]
@@ -113,8 +112,8 @@ class TiledMap:
     def _is_on_map(self, cell: Cell) -> bool:
         return self._map.infinite or (0 <= cell[0] < self._map.width and 0 <= cell[1] < self._map.height)
 
-    def _on_map(self, marks: Sequence[Meant], legend: Legend) -> list[Meant]:
-        """Without the objects that fence the map in, since its outside is wall anyway."""
+    def _on_map(self, marks: Sequence[MarkedTile], legend: Legend) -> list[MarkedTile]:
+        """Drop the wall objects that fence the map in from outside. Raises BadFile for anything else off the map."""
         kept = []
         for mark, character in marks:
             x, y = mark.cell
@@ -139,8 +138,8 @@ class TiledMap:
             "Each is read as most of its tiles show it."
         ]
 
-    def _check_hidden_layers(self, meanings: Meanings, cells: Mapping[Cell, str]) -> None:
-        """A hidden tile layer may be a draft or the game's collision, so one that would change the level is refused."""
+    def _check_hidden_layers(self, meanings: TiledMeanings, cells: Mapping[Cell, str]) -> None:
+        """Refuse a hidden tile layer that would change the level. It may be a draft, or may be the game's collision."""
         if self._tile_map and self._tile_map.layers:
             return
         hidden = [layer for layer in self._map.layers if layer.type == "tilelayer" and not layer.visible]
@@ -152,16 +151,16 @@ class TiledMap:
                 raise BadFile(self._path, None, cause, advice)
 
     def _loaded(self, tileset: Tileset) -> Tileset:
-        """A tileset whose file is missing goes by the file's name, since a tile map may still cover it."""
+        """Load an external tileset. A missing one gets its file's name, since a tile map may still cover it."""
         if tileset.source is None:
             return tileset
         source = Path(tileset.source.replace("\\", "/"))
+        path = self._path.parent / (source.name if self._tilesets_beside else source)
         try:
-            loaded = models.load_tileset(self._path.parent / (source.name if self._tilesets_beside else source))
+            return models.load_tileset(path, tileset.firstgid)
         except FileError as error:
             self._unread.append(error.worded(source))
-            loaded = Tileset(name=source.stem)
-        return loaded.model_copy(update={"firstgid": tileset.firstgid})
+            return Tileset(name=source.stem, firstgid=tileset.firstgid)
 
     @cached_property
     def _marks(self) -> list[Mark]:
@@ -176,8 +175,8 @@ class TiledMap:
                 wanted = None
             elif tile_map.wang or tile_map.objects:
                 wanted = [name for name in names if name in (*wanted, *models.OUR_LAYERS)]
-        for name in sorted(set(wanted or ()) - set(names)):
-            raise BadFile(self._path, None, str(unknown_name("layer", name, names)))
+        if missing := set(wanted or ()) - set(names):
+            raise BadFile(self._path, None, str(unknown_name("layer", min(missing), names)))
         layers = [layer for layer in layers if not self._is_ignored(layer)]
         if wanted:
             return [layer for layer in layers if layer.name in wanted]
@@ -189,20 +188,20 @@ class TiledMap:
         return bool(self._tile_map and not is_ours and self._tile_map.ignores(layer.name))
 
 
-def _has_transitions(marks: Sequence[Meant], terrain: Terrain) -> bool:
+def _has_transitions(marks: Sequence[MarkedTile], terrain: Terrain) -> bool:
     """Whether any tile joins two terrains. If none does, they were laid as plain tiles."""
     gids = {mark.gid for mark, _ in marks if not mark.entry}
     return any(len(set(terrain.pattern(gid) or ())) > 1 for gid in gids)
 
 
 def _by_corner_tiles(
-    marks: Sequence[Meant], terrain: Terrain, legend: Legend
-) -> tuple[list[Meant], dict[Cell, DrawnTile]]:
-    """The marks with one for each cell's ground in place of the painted terrain, and the tiles that show it."""
-    entities = set(entity_characters(legend)) - terrain.characters
+    marks: Sequence[MarkedTile], terrain: Terrain, legend: Legend
+) -> tuple[list[MarkedTile], dict[Cell, DrawnTile]]:
+    """Replace the painted terrain with a mark for each cell's ground. Also returns the tile that shows each cell."""
+    entities = entity_characters(legend) - terrain.characters
     patterns: dict[Cell, Pattern] = {}
     tops: dict[Cell, Mark] = {}
-    others: list[Meant] = []
+    others: list[MarkedTile] = []
     for mark, character in marks:
         own = None if mark.entry else terrain.pattern(mark.gid, mark.flips)
         if mark.entry or (character in entities and not own):
@@ -213,7 +212,7 @@ def _by_corner_tiles(
         is_whole = own and pattern == tuple(top or terrain.background for top in own)
         patterns[mark.cell], tops[mark.cell] = pattern, mark if is_whole else mark._replace(gid=0, flips=0)
     # As in any map, ground that is painted over a tile hides it.
-    others = [meant for meant in others if meant[0].entry or meant[0].depth >= tops.get(meant[0].cell, meant[0]).depth]
+    others = [(mark, tile) for mark, tile in others if mark.entry or mark.depth >= tops.get(mark.cell, mark).depth]
     occupied = {mark.cell for mark, character in others if character in entities and not mark.is_area}
     ground, moved = read_corner_tiles(patterns, occupied, terrain.walkable)
     found = [(tops[cell], character) for cell, character in ground.items()]

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pcgrl.levels.cells import Cell
+from pcgrl.levels.formats.stored import with_wall
 from pcgrl.levels.formats.tiled.corner_tiles import DrawnTile, read_corner_tiles
 from pcgrl.levels.formats.tiled.dual_grid import winner
 from pcgrl.levels.formats.tiled.models import ID_BITS
@@ -44,22 +45,24 @@ class TerrainPainter:
         self._chosen: dict[tuple[str, Pattern], tuple[list[Variant], bool]] = {}
 
     def paint(self, rows: Sequence[str], rng: random.Random) -> Painting:
-        """The rows hold only the background, and characters that have a colour."""
+        """Choose a tile for each cell of these rows of ground. Ground that has no Wang colour is painted as floor."""
         painting = self._blank(rows)
-        (self._paint_corners if self.terrain.is_dual else self._paint_cells)(rows, rng, painting)
+        if self.terrain.is_dual:
+            self._paint_corners(self._coloured(rows), rng, painting)
+        else:
+            self._paint_cells(self._coloured(rows), rng, painting)
         return painting
 
     def paint_over(
         self, sketch: Mapping[Cell, DrawnTile], rows: Sequence[str], entities: set[Cell], rng: random.Random
     ) -> Painting:
-        """A corner set's tile on each cell, as in the sketch. Those that still show their cell's ground are kept.
+        """Paint a corner set's tile on each cell, keeping the sketch's tiles where they still show the right ground.
 
         Ground that has no colour counts as the plain tile that will be painted over it.
         """
         painting, terrain = self._blank(rows), self.terrain
         ground = {(x, y): character for y, row in enumerate(rows) for x, character in enumerate(row)}
-        uncoloured = {ord(character): terrain.floor for character in set(ground.values()) - terrain.characters}
-        self._paint_cells([row.translate(uncoloured) for row in rows], rng, painting)
+        self._paint_cells(self._coloured(rows), rng, painting)
         patterns: dict[Cell, Pattern] = {}
         for (x, y), character in ground.items():
             drawn = sketch.get((x, y))
@@ -83,6 +86,10 @@ class TerrainPainter:
                 painting.seams[x, y], patterns[x, y] = (terrain.background,) * 4, (ground[x, y],) * 4
                 painting.terrain[y][x] = self.plain_gids[ground[x, y]]
 
+    def _coloured(self, rows: Sequence[str]) -> list[str]:
+        uncoloured = {ord(character): self.terrain.floor for character in set("".join(rows)) - self.terrain.characters}
+        return [row.translate(uncoloured) for row in rows]
+
     def _shown(self, gid: int) -> Pattern:
         """What a tile shows over the background. Empty if it is not of the terrain."""
         pattern = self.terrain.pattern(gid & ID_BITS, gid & ~ID_BITS) or ()
@@ -94,10 +101,11 @@ class TerrainPainter:
         return Painting(below, terrain, patches, {})
 
     def _paint_cells(self, rows: Sequence[str], rng: random.Random, painting: Painting) -> None:
-        """An edge or a corner has a cell's colour if every cell that touches it does."""
-        padded = [(self._outside or row[0]) + row + (self._outside or row[-1]) for row in rows]
-        above, under = ((self._outside or "") * len(row) or row for row in (padded[0], padded[-1]))
-        padded = [above, *padded, under]
+        """Paint one tile on each cell. An edge or a corner has the cell's colour if every cell that touches it does."""
+        if self._outside:
+            padded = with_wall(rows, self._outside)
+        else:
+            padded = [row[0] + row + row[-1] for row in (rows[0], *rows, rows[-1])]
         for y, row in enumerate(rows, 1):
             for x, own in enumerate(row, 1):
                 pattern = tuple(
@@ -120,19 +128,18 @@ class TerrainPainter:
             return self._variants[pattern], True
         # No pattern tells a lone wall from the floor around it.
         if not fitting or (pattern == self._empty and (own in self._given or self.terrain.is_corner_set)):
-            return [
-                Variant(self._given.get(own, self.plain_gids[own]), 0, 1)
-            ], pattern == self._empty and own in self._given
+            plain = Variant(self._given.get(own, self.plain_gids[own]), 0, 1)
+            return [plain], pattern == self._empty and own in self._given
 
-        def wrongness(other: Pattern) -> int:
+        def mismatch(other: Pattern) -> int:
             """A wrong edge shows more than all four corners."""
             spots = zip(self.terrain.spots, pattern, other, strict=True)
             return sum(1 if all(spot) else 5 for spot, wanted, shown in spots if wanted != shown)
 
-        return self._variants[min(fitting, key=wrongness)], False
+        return self._variants[min(fitting, key=mismatch)], False
 
     def _paint_corners(self, rows: Sequence[str], rng: random.Random, painting: Painting) -> None:
-        """Tile (x, y) lies between cells (x, y) and (x + 1, y + 1)."""
+        """Paint a dual grid, in which tile (x, y) lies between cells (x, y) and (x + 1, y + 1)."""
         height, width, background = len(rows), len(rows[0]), self.terrain.background
         votes: dict[Cell, list[str]] = defaultdict(list)
         for y in range(height - 1):
@@ -145,8 +152,9 @@ class TerrainPainter:
                         (cell, wanted) for cell, a, b in zip(cells, wanted, shown, strict=True) if a != b
                     )
                 painting.terrain[y][x] = gid = _pick(self._variants[shown], rng)
-                for cell, vote in zip(cells, shown, strict=True):
-                    votes[cell] += [vote] * bool(gid)
+                if gid:
+                    for cell, vote in zip(cells, shown, strict=True):
+                        votes[cell].append(vote)
         for y, row in enumerate(rows):
             for x in range(width) if y in (0, height - 1) else (0, width - 1):
                 painting.below[y][x] = self.plain_gids[row[x]]
@@ -155,17 +163,21 @@ class TerrainPainter:
                 painting.patches[y][x] = self.plain_gids[rows[y][x]]
 
     def _nearest_corners(self, wanted: Pattern, is_spoilt: Sequence[bool]) -> Pattern:
-        """It spares the cells that another tile shows wrongly, and would sooner close a gap than seem to open one."""
+        """The set's nearest pattern. It spares cells that are already wrong, and closes a gap rather than open one."""
 
-        def wrongness(other: Pattern) -> int:
-            corners = zip(wanted, other, is_spoilt, strict=True)
-            return sum(4 + (true == self._outside) + 3 * spoilt for true, shown, spoilt in corners if true != shown)
+        def mismatch(other: Pattern) -> int:
+            cost = 0
+            for true, shown, spoilt in zip(wanted, other, is_spoilt, strict=True):
+                if true != shown:
+                    cost += 5 if true == self._outside else 4
+                    cost += 3 if spoilt else 0
+            return cost
 
-        return min(self._variants, key=wrongness)
+        return min(self._variants, key=mismatch)
 
 
 def _pick(tiles: Sequence[Variant], rng: random.Random) -> int:
-    """A gid. As in Tiled, a tile of probability 0 is passed over, unless there is no other."""
+    """Pick a gid at random. As in Tiled, a tile of probability 0 is picked only if there is no other."""
     weights = [tile.probability for tile in tiles]
     tile = rng.choices(tiles, weights)[0] if len(tiles) > 1 and any(weights) else tiles[0]
     return tile.gid | tile.flips

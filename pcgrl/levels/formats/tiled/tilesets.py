@@ -20,7 +20,7 @@ class Tilesets:
         }
         """By gid: the tiles that have a class, properties or a picture of their own."""
         self.first = next((tileset for tileset in self.all if tileset.name != models.OUR_TILESET), None)
-        """The one whose tiles a tile map means where it names none."""
+        """The tileset that a tile map's ids belong to where it names none."""
 
     def place_of(self, gid: int) -> tuple[Tileset, int]:
         """A tile's tileset, and its id there."""
@@ -30,7 +30,7 @@ class Tilesets:
         raise BadFile(self._path, None, f"tile {gid} belongs to none of the map's tilesets.")
 
     def named(self, name: str | None) -> Tileset | None:
-        """As a tile map's entry names it."""
+        """The tileset that a tile map's entry names."""
         return self.first if name is None else next((tileset for tileset in self.all if tileset.name == name), None)
 
 
@@ -39,22 +39,21 @@ class TilesetSource(NamedTuple):
 
     path: Path
     tables: list[Table]
-    """As a map in the same folder would hold them in JSON."""
+    """The tilesets, as a JSON map in the same folder would hold them."""
     own_first: Tileset | None
-    """The first, if it lies in this very file."""
+    """The first tileset, unless it is in another file."""
 
     def tilesets(self) -> Tilesets:
         def loaded(table: Table) -> Tileset:
             tileset = validated(self.path, Tileset, table)
             if tileset.source is None:
                 return tileset
-            external = models.load_tileset(self.path.parent / tileset.source.replace("\\", "/"))
-            return external.model_copy(update={"firstgid": tileset.firstgid})
+            return models.load_tileset(self.path.parent / tileset.source.replace("\\", "/"), tileset.firstgid)
 
         return Tilesets(self.path, map(loaded, self.tables))
 
     def tables_in(self, folder: Path) -> list[Table]:
-        """With paths that lead from `folder` to the same files."""
+        """The tilesets for a map in `folder`, with their paths changed to lead to the same files from there."""
 
         def moved(value: Any, is_path: bool = False) -> Any:
             if isinstance(value, dict):

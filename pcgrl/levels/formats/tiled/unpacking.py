@@ -16,8 +16,8 @@ from pcgrl.levels.formats.tiled.marks import Mark
 from pcgrl.levels.formats.tiled.models import ID_BITS, Chunk, Layer, Map
 from pcgrl.levels.formats.tiled.tilesets import Tilesets
 
-MAX_CELLS = 1 << 20
-"""In all the layers that are read: 4 MB unpacked."""
+MAX_UNPACKED_CELLS = 1 << 20
+"""The limit for all the layers that are read, which is 4 MB unpacked."""
 
 
 class Unpacker:
@@ -25,10 +25,12 @@ class Unpacker:
         self._path, self._map, self._tilesets, self._geometry = path, found, tilesets, Geometry(found)
 
     def marks(self, layers: Sequence[Layer]) -> list[Mark]:
-        """From the bottom layer up."""
+        """A mark for each tile and object of these layers, from the bottom layer up."""
         chunks = [self._chunks(layer) for layer in layers]
-        if sum(chunk.width * chunk.height for each in chunks for chunk in each) > MAX_CELLS:
-            raise BadFile(self._path, None, f"its layers unpack to more than the limit of {MAX_CELLS:,} cells.")
+        if sum(chunk.width * chunk.height for each in chunks for chunk in each) > MAX_UNPACKED_CELLS:
+            raise BadFile(
+                self._path, None, f"its layers unpack to more than the limit of {MAX_UNPACKED_CELLS:,} cells."
+            )
         tiles = [self._tiles(layer, each) for layer, each in zip(layers, chunks, strict=True)]
         origin = self._origin([shift for painted in tiles for _, _, shift in painted])
         steps = cache(lambda shift: (self._geometry.steps(shift - origin), self._geometry.beyond_steps(shift - origin)))
@@ -42,7 +44,9 @@ class Unpacker:
 
     def _origin(self, shifts: list[complex]) -> complex:
         """Where the grid is drawn: if a whole map's worth of tiles are moved alike, the grid has moved with them."""
-        shift, count = (Counter(shifts).most_common(1) or [(0j, 0)])[0]
+        if not shifts:
+            return 0j
+        [(shift, count)] = Counter(shifts).most_common(1)
         area = self._map.width * self._map.height
         return shift if self._map.infinite or count >= area > shifts.count(0j) else 0j
 

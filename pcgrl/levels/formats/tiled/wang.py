@@ -1,24 +1,23 @@
 """A tileset's Wang set, which Tiled calls a terrain set, in terms of a game's tiles."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from pcgrl.errors import unknown_name
-from pcgrl.levels.formats.objects import character_named, plain_name
+from pcgrl.levels.formats.objects import as_list, character_named, floor_characters, plain_name
 from pcgrl.levels.formats.stored import BadFile
 from pcgrl.levels.formats.tile_map import TileMap, WangChoice
 from pcgrl.levels.formats.tiled.models import Tileset, WangSet, parse_wang_set
-from pcgrl.levels.ground import walkable_grounds
 from pcgrl.levels.level import Legend
 
 SPOTS = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
 """Where each of a Wang id's colours lies on its tile: clockwise from the top."""
 ACROSS, DOWN, DIAGONAL = 1 << 31, 1 << 30, 1 << 29
 """The bits of a gid that flip its tile. The diagonal flip comes first."""
-CORNERS = tuple((int(x > 0), int(y > 0)) for x, y in SPOTS[1::2])
+CORNERS = ((1, 0), (1, 1), (0, 1), (0, 0))
 """From a tile's top left corner to each of those in a corner set's pattern."""
 CLEAR = ""
 """A spot that has no colour."""
@@ -26,7 +25,11 @@ CLEAR = ""
 Pattern = tuple[str, ...]
 """The character at each of the spots that a set uses."""
 
-_SPOTS_BY_TYPE = {"corner": SPOTS[1::2], "edge": SPOTS[::2], "mixed": SPOTS}
+_SPOTS_BY_TYPE = {
+    "corner": ((1, -1), (1, 1), (-1, 1), (-1, -1)),
+    "edge": ((0, -1), (1, 0), (0, 1), (-1, 0)),
+    "mixed": SPOTS,
+}
 _TURNS = (0, DIAGONAL | ACROSS, ACROSS | DOWN, DIAGONAL | DOWN)
 
 
@@ -50,14 +53,14 @@ class Terrain:
         self.name, self.spots, self._tileset = wang_set.name, _SPOTS_BY_TYPE[wang_set.kind], tileset
         self.is_corner_set = wang_set.kind == "corner"
         self.is_dual = self.is_corner_set and choice.dual_grid
-        """Whether each corner of a tile is a cell."""
+        """Whether the set is used as a dual grid, in which each corner of a tile is a cell."""
         self.background = legend.characters_by_name[choice.background] if choice.background else legend.floor
         colours, self.colour_names = _colours(tile_map.path, choice, wang_set, legend)
         """The colour that is written for each character."""
         self.characters = {self.background, *self.colour_names}
-        """Those that the terrain draws."""
+        """The characters that the terrain draws."""
         self.floor, self.all_colours = legend.floor, [colour.name for colour in wang_set.colors]
-        self.walkable = {legend.floor, *(legend.characters[tile] for tile in walkable_grounds(legend))}
+        self.walkable = floor_characters(legend)
         self.first_gid = tileset.firstgid
         self._patterns: dict[int, Pattern] = {}
         self._written: list[int] = []
@@ -74,7 +77,7 @@ class Terrain:
                 self._written.append(gid)
 
     def pattern(self, gid: int, flips: int = 0) -> Pattern | None:
-        """As the tile is drawn. None if it is not part of the terrain."""
+        """A tile's pattern after these flips. None if the tile is not part of the terrain."""
         pattern = self._patterns.get(gid)
         return pattern and tuple(pattern[index] for index in _sources(self.spots, flips))
 
@@ -97,14 +100,15 @@ class Terrain:
 
     def _allowed_flips(self) -> list[int]:
         allowed = self._tileset.transformations
-        flips = list(_TURNS if allowed.rotate else _TURNS[:1])
+        flips = list(_TURNS) if allowed.rotate else [0]
         for bit, is_allowed in ((ACROSS, allowed.hflip), (DOWN, allowed.vflip)):
-            flips += [each ^ bit for each in flips if is_allowed]
+            if is_allowed:
+                flips += [each ^ bit for each in flips]
         return list(dict.fromkeys(flips))
 
 
 def find_wang_set(tile_map: TileMap, tilesets: Sequence[Tileset]) -> tuple[Tileset, WangSet] | None:
-    """The one that the tile map asks for. None if it asks for none, or these tilesets have none."""
+    """The Wang set that the tile map asks for, with its tileset. None if it asks for none, or there are none."""
     found = [(tileset, table) for tileset in tilesets for table in tileset.wangsets]
     if not (tile_map.wang and found):
         return None
@@ -129,16 +133,12 @@ def _colours(
 ) -> tuple[dict[int, str], dict[str, str]]:
     """The character of each colour's number, and the name of each character's first colour."""
     names = [colour.name for colour in wang_set.colors]
-
-    def given() -> Iterator[tuple[int, str]]:
-        for tile, listed in choice.colors.items():
-            for name in [listed] if isinstance(listed, str) else listed:
-                yield _index_of(path, "Wang color", name, names) + 1, legend.characters_by_name[tile]
-
     colours: dict[int, str] = {}
-    for number, character in given():
-        if colours.setdefault(number, character) != character:
-            raise BadFile(path, None, f"the Wang color {names[number - 1]!r:.60} is given to two tiles.")
+    for tile, given in choice.colors.items():
+        for name in as_list(given):
+            number, character = _index_of(path, "Wang color", name, names) + 1, legend.characters_by_name[tile]
+            if colours.setdefault(number, character) != character:
+                raise BadFile(path, None, f"the Wang color {names[number - 1]!r:.60} is given to two tiles.")
     for number, name in enumerate(names, 1):
         if named := character_named(name, legend):
             colours.setdefault(number, named)

@@ -32,7 +32,7 @@ _KEY = re.compile("[a-z]+")
 
 
 def from_xml(element: Element) -> Table:
-    """Of a map, a tileset or any part of one. Its values are still text: see `with_json_values`."""
+    """Convert a map, a tileset or any part of one to a table. Its values are still text: see `with_json_values`."""
     table: Table = dict(element.attrib)
     if properties := _properties(element):
         table["properties"] = properties
@@ -64,7 +64,7 @@ def from_xml(element: Element) -> Table:
 
 
 def _properties(parent: Element) -> list[Table]:
-    """The value of a property of a custom class is the list of its members."""
+    """An element's properties. The value of a property of a custom class is the list of its members."""
     return [
         {"value": _properties(entry) if entry.get("type") == "class" else entry.text} | entry.attrib
         for entry in parent.findall("properties/property")
@@ -106,7 +106,7 @@ def _as_number(text: str) -> float | str:
 
 
 def tidy_number(number: float) -> float:
-    """Tiled writes 8 and never 8.0, which some loaders cannot read."""
+    """A whole number as an int. Tiled writes 8 and never 8.0, which some loaders cannot read."""
     return int(number) if float(number).is_integer() else number
 
 
@@ -118,7 +118,7 @@ def typed_properties(values: Mapping[str, Any]) -> list[Table]:
 
 
 def to_xml(tag: str, table: Table) -> Element:
-    """Of a map whose tile layers are lists of gids, a tileset, or any part of one."""
+    """Convert a map, a tileset or any part of one to XML. Tile layers must be lists of gids."""
     elsewhere = {*_IMAGE_KEYS.values(), *_SHAPE_FLAGS, *(["type"] if tag in ("map", "tileset", *_LAYER_TYPES) else [])}
     element = Element(tag, _attributes({key: value for key, value in table.items() if key not in elsewhere}))
     if "wangid" in table:
@@ -182,5 +182,5 @@ def _text(value: Any) -> str:
 
 
 def _tables(value: Any) -> list[Table]:
-    """The parts of a user's tileset that pcgrl does not use are unchecked."""
+    """The tables in a list, and nothing else. The parts of a tileset that pcgrl does not use are not validated."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from pcgrl.levels.formats.format import Contents, Destination, Encoder, Format, Source
-from pcgrl.levels.formats.spelling import Spelling
 from pcgrl.levels.formats.stored import check_version, target_texts, with_wall
-from pcgrl.levels.formats.text import as_lines, with_noted_games
+from pcgrl.levels.formats.symbol_table import SymbolTable
+from pcgrl.levels.formats.text import as_lines
 from pcgrl.levels.formats.xsb import collection
 from pcgrl.levels.formats.xsb.board import FLOOR, WALL, outlined, suits
 from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Level
@@ -20,16 +20,15 @@ def _parse(source: Source) -> Contents:
     notes = dict.fromkeys(_OUR_NOTE.findall(source.text))
     for version in (value for key, value in notes if key == "format" and value.isdecimal()):
         check_version(source.path, None, int(version))
-    games = (value for key, value in notes if key == "game")
-    return with_noted_games(Contents(partial(collection.read, source)), games)
+    return Contents(partial(collection.read, source), [value for key, value in notes if key == "game"])
 
 
 def _encoder(layout: Callable[[str, Level, int], str], to: Destination, is_shaped: bool = True) -> Encoder:
-    """`layout` puts the text around a board. One that `is_shaped` has only the walls of its outline."""
-    spelling = Spelling(to.legend, "xsb")
+    """An encoder of boards. `layout` puts the text around a board, and `is_shaped` drops walls outside its outline."""
+    table = SymbolTable(to.legend, "xsb")
 
     def encode(level: Level, number: int) -> str:
-        rows = with_wall(spelling.encoded(level.rows), WALL)
+        rows = with_wall(table.encoded(level.rows), WALL)
         return layout(as_lines(outlined(rows) if is_shaped else rows).replace(FLOOR, " "), level, number)
 
     return Encoder(encode)
@@ -48,7 +47,9 @@ def _notes(level: Level) -> list[str]:
 
 
 def _with_comments(board: str, level: Level, number: int) -> str:
-    notes = _notes(level) + ([f"Solution: {level.moves}"] if level.moves else [])
+    notes = _notes(level)
+    if level.moves:
+        notes.append(f"Solution: {level.moves}")
     return f"; Level {number}\n\n{board}" + "".join(f"; {note}\n" for note in notes) + "\n"
 
 
@@ -62,14 +63,13 @@ XSB = Format(
     (".xsb",),
     needs="the tiles of a crate-pushing puzzle, given in symbols.xsb",
     suits=suits,
-    symbols_by="char",
     parse=_parse,
     is_dialect=collection.is_dialect,
     encoder=partial(_encoder, _with_comments),
     holds_many=True,
     carries_details=True,
 )
-_SHARING_ITS_READER = replace(XSB, symbols_by=None, is_dialect=lambda *_: False, file_each=False)
+_SHARING_ITS_READER = replace(XSB, is_dialect=lambda *_: False, file_each=False)
 SOK = replace(_SHARING_ITS_READER, name="sok", suffixes=(".sok",), encoder=partial(_encoder, _with_notes))
 BOXOBAN = replace(
     _SHARING_ITS_READER,

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from pcgrl.levels.cells import beside, cells_of, reached
-from pcgrl.levels.formats.spelling import Spelling
 from pcgrl.levels.formats.stored import (
     MAX_WALLED_SIDE,
     BadFile,
@@ -19,6 +18,7 @@ from pcgrl.levels.formats.stored import (
     with_wall,
     without_wall,
 )
+from pcgrl.levels.formats.symbol_table import SymbolTable
 from pcgrl.levels.level import Legend
 
 # The format's own alphabet. Which of a game's tiles each one stands for is in the game's file.
@@ -63,12 +63,12 @@ def outlined(rows: Sequence[str]) -> list[str]:
 
 def read_board(path: Path, board: Sequence[Line], title: str, legend: Legend, blank: str) -> StoredLevel:
     level = StoredLevel(closed_rows(path, board, legend, blank), tidy_title(title), board[0].number)
-    (level,) = Spelling(legend, "xsb").decoded([without_wall(level, WALL)])
+    (level,) = SymbolTable(legend, "xsb").decoded([without_wall(level, WALL)])
     return level
 
 
 def closed_rows(path: Path, board: Sequence[Line], legend: Legend, blank: str, enclosed: str = "@$.+") -> list[str]:
-    """A rectangle, in which all that lies outside the walls is wall. A crate on a target may be part of a wall."""
+    """A board as a rectangle, with wall all outside it. Raises OpenWall if a symbol of `enclosed` is not walled in."""
     known = "".join(legend.symbols["xsb"]) + blank
     others = "".join(other for other, symbol in OTHER_SPELLINGS.items() if symbol in known)
     rows: list[Line] = []
@@ -96,8 +96,8 @@ def closed_rows(path: Path, board: Sequence[Line], legend: Legend, blank: str, e
 
 
 def _expand(path: Path, number: int, text: str) -> str:
-    """A line without its run lengths: 2(#-)3# is #-#-###."""
-    if not any(mark in text for mark in RUN_MARKS[:-1]):
+    """Expand a line's run lengths: 2(#-)3# becomes #-#-###."""
+    if not re.search("[0-9()]", text):
         return text
     too_large = BadFile(path, number, f"the run lengths make a board larger than {MAX_WALLED_SIDE} a side.")
     limit = MAX_WALLED_SIDE * (MAX_WALLED_SIDE + 1)

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice, takewhile
 from pathlib import Path
 
-from pcgrl.levels.formats.format import TELLING_LINES, Source
+from pcgrl.levels.formats.format import SAMPLED_LINES, Source
 from pcgrl.levels.formats.prose import are_two_rows, is_phrase, is_title, looks_like_row, words_in
 from pcgrl.levels.formats.stored import BadFile, Line, StoredLevel
 from pcgrl.levels.formats.text import read_own
 from pcgrl.levels.formats.xsb.board import RUN_MARKS, SYMBOLS, WALL, OpenWall, closed_rows, read_board
 from pcgrl.levels.level import Legend
 
-_MAX_BLANK_LINES, _TELLING_BOARDS = 8, 1000
+_MAX_BLANK_LINES, _SAMPLED_BOARDS = 8, 1000
 _TITLE = re.compile(r"[;\s]*title\s*:(.*)", re.IGNORECASE)
 _NOTE = re.compile(r"[;\s]*\w[\w -]{0,30}:")
 _MOVES = re.compile(r"[lurdLURD][lurdLURD0-9()\[\]{}* ]*")
@@ -23,8 +23,8 @@ _PIECE = re.compile(r"\$|(?<!\w)@")
 
 
 def is_dialect(source: Source, legend: Legend, blank: str) -> bool:
-    """Whether a text has what our own never does: Boxoban's numbers, other symbols, run lengths or ragged rows."""
-    start = source.lines[:TELLING_LINES]
+    """Whether a .txt file is XSB: it has Boxoban's numbers, other symbols, run lengths or ragged rows."""
+    start = source.lines[:SAMPLED_LINES]
     boards = [line.text for line in start if is_board_row(line.text, blank)]
     if not boards:
         return False
@@ -34,7 +34,7 @@ def is_dialect(source: Source, legend: Legend, blank: str) -> bool:
     if len(indents) > 1 or spelt_otherwise or "; 0" in preamble:
         return True
     walls_every_row = all(WALL in text for _, text in source.lines if text and not text.strip(SYMBOLS + blank))
-    ours, theirs = read_own(source, legend, blank), islice(read(source, legend, blank), _TELLING_BOARDS)
+    ours, theirs = read_own(source, legend, blank), islice(read(source, legend, blank), _SAMPLED_BOARDS)
     return walls_every_row and not _succeeds(ours) and _succeeds(theirs)
 
 
@@ -62,7 +62,7 @@ def read(source: Source, legend: Legend, blank: str) -> Iterator[StoredLevel]:
 
 
 def _blocks(path: Path, lines: Sequence[Line], legend: Legend, blank: str) -> list[tuple[bool, list[Line]]]:
-    """Boards and the text between them. A blank line that cuts a board's wall open lies inside that board."""
+    """Split lines into boards and the text between them. A blank line that cuts a wall open is inside its board."""
 
     def is_open(board: list[Line]) -> bool:
         try:
@@ -94,7 +94,7 @@ def is_board_row(line: str, blank: str) -> bool:
 
 
 def _board_lines(lines: Sequence[Line], blank: str) -> Iterator[bool]:
-    """Which lines belong to boards. All that look like rows do, so that they are refused and not taken for notes."""
+    """Whether each line belongs to a board. All that look like rows do, so that bad rows are refused, not skipped."""
     texts = ["", *(line.text for line in lines), ""]
     sure = [is_board_row(text, blank) for text in texts]
     scrap_widths = _scrap_widths(texts, sure)
@@ -122,7 +122,7 @@ def _scrap_widths(texts: list[str], sure: list[bool]) -> list[set[int]]:
 
 
 def _is_stray_row(above: str, text: str, below: str, boards: int, blank: str) -> bool:
-    """`boards` is how many of the lines above and below are rows of a board."""
+    """Whether a line that is no valid row was meant as one. `boards` counts the board rows just above and below."""
     as_wide = [other for other in (above, below) if len(other) == len(text) and not _COMMENT_OR_MOVES.match(other)]
     marks, words = text.lstrip(" \t-_"), words_in(text)
     is_banner = " " in marks and any(len(word) > 2 for word in words) and not _PIECE.search(text)
@@ -138,7 +138,7 @@ def _is_stray_row(above: str, text: str, below: str, boards: int, blank: str) ->
 
 
 def _title(before: list[str], after: list[str], is_first: bool, titles_follow: bool) -> str:
-    """From a Title: note, or else the line or two above the board."""
+    """A board's title: its Title: note, or else the line or two above it."""
     if titles_follow and (found := next(filter(None, map(_TITLE.match, after)), None)):
         return found[1]
     paragraphs = [list(group) for filled, group in groupby(before, bool) if filled]
@@ -148,7 +148,12 @@ def _title(before: list[str], after: list[str], is_first: bool, titles_follow: b
     above = paragraphs[-1] if paragraphs else []
     if not titles_follow and (found := next(filter(None, map(_TITLE.match, above)), None)):
         return found[1]
-    if not above and after[:1] and after[0].startswith(";") and not any(after[1:2]):
-        above = after[:1]
+    # Some collections put the title in one comment right below the board.
+    below = list(takewhile(bool, after))
+    if not above and len(below) == 1 and below[0].startswith(";"):
+        above = below
     names = [text.lstrip(";# ").strip("'\"") for text in above if not _NOTE.match(text) and not _MOVES.fullmatch(text)]
-    return " ".join(names if len(names) <= 2 else names[-1:] if before[-1] else [])
+    if len(names) <= 2:
+        return " ".join(names)
+    # A longer paragraph is a note, unless its last line touches the board.
+    return names[-1] if before[-1] else ""

@@ -1,17 +1,15 @@
 """How each of a game's tiles is written in a project: as IntGrid values, or as an entity."""
 
-import logging
 from collections.abc import Container
 from typing import NamedTuple
 
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels.formats.ldtk.fields import field_instances, unfilled
-from pcgrl.levels.formats.ldtk.meanings import GridValue, Meanings
+from pcgrl.levels.formats.ldtk.meanings import GridValue, LdtkMeanings
 from pcgrl.levels.formats.ldtk.models import EntityDef, Json, LayerDef, Project
 from pcgrl.levels.formats.objects import plain_name, stack_parts
-from pcgrl.levels.formats.stored import BadFile
+from pcgrl.levels.formats.stored import BadFile, warn
 from pcgrl.levels.level import Legend
-from pcgrl.levels.terminal import printable
 
 
 class EntityKind(NamedTuple):
@@ -19,24 +17,26 @@ class EntityKind(NamedTuple):
     layer: LayerDef
     fields: list[Json]
     size: tuple[int, int]
-    """In pixels."""
+    """The entity's width and height in pixels."""
 
 
-class Spelling:
-    """Raises BadFile where the tile map asks for what the project cannot hold, or would not give back."""
+class TileEncoding:
+    """Chooses each tile's values or entity. Raises BadFile if the project cannot hold what the tile map asks for."""
 
-    def __init__(self, project: Project, legend: Legend, meanings: Meanings) -> None:
+    def __init__(self, project: Project, legend: Legend, meanings: LdtkMeanings) -> None:
         self._project, self._legend, self._meanings = project, legend, meanings
         self._layers = {layer.uid: layer for layer in meanings.layers}
         first = {character: [value] for value, character in reversed(meanings.values.items())}
         first = {meanings.unpainted: []} | first
         objects, parts = meanings.objects, stack_parts(legend)
-        things, listed = objects.things(legend), {kind.tile for kind in objects.kinds}
+        as_objects, listed = objects.object_characters(legend), {kind.tile for kind in objects.kinds}
         self.entities: dict[str, EntityKind] = {}
         for name, character in legend.characters_by_name.items():
             may_be_entity = character not in (legend.floor, *parts) and name not in objects.painted
             prefers_entity = (
-                name in listed or character not in first or (character in things and character not in meanings.given)
+                name in listed
+                or character not in first
+                or (character in as_objects and character not in meanings.given)
             )
             if may_be_entity and prefers_entity and (kind := self._entity(name, character, name in listed)):
                 self.entities[character] = kind
@@ -69,21 +69,19 @@ class Spelling:
             layers = [layer for layer in self._meanings.layers if _accepts(layer, found[0])]
             if not layers:
                 raise InputError(f"No entity layer takes {found[0].identifier}.")
-            if (
-                self._meanings.of_entity(found[0], {each["__identifier"]: each["__value"] for each in fields})
-                != character
-            ):
+            values = {each["__identifier"]: each["__value"] for each in fields}
+            if self._meanings.of_entity(found[0], values) != character:
                 raise InputError(f"With its default fields, {found[0].identifier} would be read as something else.")
             size = self._one_cell_size(found[0], character)
         except InputError as error:
             raise BadFile(self._project.path, None, f"cannot write {name} as an entity. {error}") from None
         if lacking := unfilled(found[0].field_defs, fields):
             note = f"{found[0].identifier} requires {', '.join(lacking)}, which [objects] does not give {name}."
-            logging.getLogger("pcgrl").warning("%s", printable(f"{self._project.path}: {note}"))
+            warn(f"{self._project.path}: {note}")
         return EntityKind(found[0], layers[0], fields, size)
 
     def _one_cell_size(self, entity: EntityDef, character: str) -> tuple[int, int]:
-        """Its usual size, but for a side that would fill several cells, which is shrunk if it may be."""
+        """The size to write an entity at: its usual size, shrunk on any side that would fill several cells."""
         cell = self._meanings.grid.grid_size
         width, height = self._meanings.footprint(entity, character, entity.width, entity.height)
         if (width > cell and not entity.resizable_x) or (height > cell and not entity.resizable_y):
