@@ -11,7 +11,6 @@ from common import record
 
 import pcgrl
 from pcgrl.envs.episodes import Episodes
-from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.task import Task
 from pcgrl.eval.diversity import known_mean, on_target_diversity
 from pcgrl.eval.scores import accepted_values, diversity, score_episodes
@@ -19,6 +18,7 @@ from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
 from pcgrl.runs.run import Run
 from pcgrl.runs.shipped import SHIPPED
+from pcgrl.search.measurement import describe_level
 
 GAMES = ("binary_ctrl", "zelda_ctrl", "sokoban_ctrl", "maze_ctrl", "dungeon_ctrl", "smb_ctrl")
 TARGETS, LEVELS, DECORATING_TRIES = 4, 10, 100
@@ -53,7 +53,7 @@ def decorated(task: Task, episodes: Episodes) -> Episodes:
                 continue
             changed = grid.copy()
             changed[y, x] = random.choice(scenery)
-            level = describe_level(task.game, changed, solver_budgets=[task.solver_budget])
+            level = describe_level(task.game, changed, solver_budgets=[task.problem.solver_budget])
             measured = np.array(list(level.metrics.values()), float)
             if level.playable and ((low <= measured) & (measured <= high)).all():
                 grid[:], values[:] = changed, measured

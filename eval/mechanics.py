@@ -8,14 +8,11 @@ import json
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from common import RUNS, SOURCE, record, timed_command
 
-from pcgrl.envs.engine import Engine
-from pcgrl.envs.measurement import SOLVER_BUDGETS
-from pcgrl.envs.settings import EnvSettings
-from pcgrl.envs.task import Task
 from pcgrl.games.catalog import load_game
 from pcgrl.games.game import Game
 from pcgrl.levels.formats import LevelFile
@@ -23,6 +20,9 @@ from pcgrl.levels.level import grid_from_rows
 from pcgrl.play.rules import maps
 from pcgrl.play.rules.search import RulesMachine
 from pcgrl.play.solver import STATE_COUNT
+from pcgrl.search.batch import Batch
+from pcgrl.search.measurement import SOLVER_BUDGETS
+from pcgrl.search.problem import Problem
 
 ORDERS = {
     "ice_ctrl": ["sol-length=15", "traps=0"],
@@ -32,18 +32,18 @@ ORDERS = {
 }
 
 
-def solved(game: Game, grid: np.ndarray) -> tuple[int | None, float, Engine]:
+def solved(game: Game, grid: np.ndarray) -> tuple[int | None, float, Batch]:
     """The fewest moves, and the CPU seconds of one search, within the first of `check`'s budgets that is enough."""
     for budget in SOLVER_BUDGETS:
-        size = {"width": grid.shape[1], "height": grid.shape[0], "controls": [], "solver_budget": budget}
-        engine = Engine(Task(EnvSettings.parse(size), game), 1)
-        engine.reset(grids=np.zeros_like(grid))
-        started = time.process_time()
-        engine.reset(grids=grid)
+        batch = Batch(Problem(game, grid.shape[1], grid.shape[0], given_solver_budget=budget))
+        measuring = batch.driver(batch.measure)
+        measuring.run()
+        batch.grids[0], started = grid, time.process_time()
+        measuring.run()
         seconds, index = time.process_time() - started, game.metric_index("sol-length")
-        if not engine.unknown[0, index]:
-            return int(engine.values[0, index]), seconds, engine
-    return None, seconds, engine
+        if not batch.unknown[0, index]:
+            return int(batch.values[0, index]), seconds, batch
+    return None, seconds, batch
 
 
 def bytes_used(machine: RulesMachine) -> int:
@@ -65,14 +65,15 @@ def compare_solvers(path: Path) -> None:
     totals, ratios, counts = np.zeros(4), [], {"by_hand": 0, "by_rules": 0, "both": 0, "agree": 0}
     for level in levels:
         grid = grid_from_rows(level.rows, by_hand.characters)
-        (moves, hand_seconds, _), (ours, seconds, engine) = solved(by_hand, grid), solved(by_rules, grid)
+        (moves, hand_seconds, _), (ours, seconds, batch) = solved(by_hand, grid), solved(by_rules, grid)
         is_both = None not in (moves, ours)
         for key, flag in zip(
             counts, (moves is not None, ours is not None, is_both, is_both and moves == ours), strict=True
         ):
             counts[key] += flag
         if is_both:
-            machine = engine.arguments_of(by_rules.metric_index("sol-length")).level.machine
+            arguments: Any = batch.metrics.kernels[by_rules.metric_index("sol-length")].arguments
+            machine = arguments.level.machine
             totals += hand_seconds, seconds, machine.search.results[STATE_COUNT], bytes_used(machine)
             ratios.append(seconds / hand_seconds)
     hand_seconds, seconds, states, used = totals.tolist()

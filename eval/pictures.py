@@ -19,11 +19,11 @@ from common import RUNS
 from PIL import Image
 
 import pcgrl
-from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.levels.pictures import captioned, draw_level, mosaic
 from pcgrl.runs.shipped import SHIPPED
+from pcgrl.search.measurement import describe_level
 
 DOCS = Path(__file__).parents[1] / "docs"
 TARGETS = {

@@ -14,7 +14,8 @@ from common import GAMES, RUNS, record, result_of
 
 import pcgrl
 from pcgrl.envs.task import Task
-from pcgrl.generators import annealing
+from pcgrl.search.proposals import cells as cell_proposals
+from pcgrl.search.stages import cells as cell_search
 
 # Times the product's own.
 FACTORS = {"temperature": (0.1, 0.3, 3, 10), "cycle": (0.1, 0.3, 3), "swaps": (0.25, 0.5, 1.75)}
@@ -26,12 +27,12 @@ NOTICEABLE = 0.02
 def score(game: str, suite: str, factors: dict[str, float], **changes: Any) -> dict[str, Any]:
     """Of the suite's first case."""
     run = pcgrl.load(game=game, agent="search")
-    rules, cycle = run.task.game, round(annealing.cooling_cycle(run.task) * factors["cycle"])
+    rules, cycle = run.task.game, round(cell_search.cooling_cycle(run.task.problem) * factors["cycle"])
     suites = {name: each.model_copy(update={"cases": each.cases[:1]}) for name, each in rules.suites.items()}
     warmer = {"search_temperature": rules.search_temperature * factors["temperature"], "suites": suites}
     run = replace(run, task=Task(run.task.settings, rules.model_copy(update=warmer)))
-    swaps = annealing.SWAP_SHARE * factors["swaps"]
-    with mock.patch.multiple(annealing, SWAP_SHARE=swaps, cooling_cycle=lambda _: cycle):
+    swaps = mock.patch.object(cell_proposals, "SWAP_SHARE", cell_proposals.SWAP_SHARE * factors["swaps"])
+    with swaps, mock.patch.object(cell_search, "cooling_cycle", return_value=cycle):
         (data,) = pcgrl.evaluate(run, suite=suite, baselines="none", out=RUNS / "search_tuning", **changes)
     return result_of(data)
 

@@ -12,7 +12,6 @@ from pcgrl.errors import InputError, PcgrlError, ShortfallError
 from pcgrl.version import __version__
 
 if TYPE_CHECKING:
-    from pcgrl.envs.measurement import measure
     from pcgrl.envs.registration import register_game, register_metric
     from pcgrl.eval.data import EvalData
     from pcgrl.eval.evaluation import evaluate
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from pcgrl.generation.order import generate
     from pcgrl.runs.methods import register_network, register_reward
     from pcgrl.runs.run import load
+    from pcgrl.search.measurement import measure
     from pcgrl.training.exports import export
     from pcgrl.training.trainer import train
     from pcgrl.training.vec_env import make_sb3_vec_env
@@ -63,7 +63,7 @@ _LAZY = {
     "infer": "pcgrl.eval.inference",
     "load": "pcgrl.runs.run",
     "make_sb3_vec_env": "pcgrl.training.vec_env",
-    "measure": "pcgrl.envs.measurement",
+    "measure": "pcgrl.search.measurement",
     "register_game": "pcgrl.envs.registration",
     "register_metric": "pcgrl.envs.registration",
     "register_network": "pcgrl.runs.methods",

@@ -7,8 +7,8 @@ from unittest import mock
 
 import gymnasium
 
-from pcgrl.envs.engine import Engine
 from pcgrl.games import plugins
+from pcgrl.generation.maker import LevelMaker
 
 
 def without_figures():
@@ -33,19 +33,15 @@ def counted_work(give_up_at):
     It fails past `give_up_at`, so that a broken search ends without a timeout. `generate` gets one core, because on
     several it works ahead on attempts that it may not need.
     """
-    work, engines, retarget = SimpleNamespace(measurements=0), set(), Engine.retarget
+    work, attempts = SimpleNamespace(measurements=0), LevelMaker.attempts
 
-    def counting_retarget(engine, *arguments, **keywords):
-        # Every episode begins here, and that sets its count back to 0.
-        engines.add(engine)
-        before = int(engine.measurements.sum())
-        retarget(engine, *arguments, **keywords)
-        work.measurements += before - int(engine.measurements.sum())
-        so_far = work.measurements + sum(int(each.measurements.sum()) for each in engines)
-        assert so_far <= give_up_at, f"Gave up after {so_far:,} measurements."
+    def counting_attempts(maker, *arguments, **keywords):
+        for attempt in attempts(maker, *arguments, **keywords):
+            work.measurements += attempt.measurements if attempt else 0
+            assert work.measurements <= give_up_at, f"Gave up after {work.measurements:,} measurements."
+            yield attempt
 
     one_core = mock.patch("pcgrl.generation.scheduler.available_cores", return_value=1)
-    with one_core, mock.patch.object(Engine, "retarget", counting_retarget):
+    with one_core, mock.patch.object(LevelMaker, "attempts", counting_attempts):
         yield work
-    work.measurements += sum(int(engine.measurements.sum()) for engine in engines)
     assert work.measurements > 0, "Nothing was counted, so this helper no longer sees the work."

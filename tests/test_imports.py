@@ -1,5 +1,8 @@
-"""What `import pcgrl` and the command load, as a fresh process meets it."""
+"""How the modules import each other, and what `import pcgrl` and the command load in a fresh process."""
 
+from graphlib import TopologicalSorter
+
+import grimp
 import pytest
 
 from tests.runtime.test_kernel_cache import python
@@ -32,3 +35,11 @@ main(["--help"])
 """
     words = set(python(code).stdout.split())
     assert {"evaluate", "typer"} <= words and not words & {"numpy", "pydantic", "gymnasium"}
+
+
+def test_no_module_imports_itself_by_way_of_others_even_for_a_type():
+    graph = grimp.build_graph("pcgrl", exclude_type_checking_imports=False, cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    # A cycle raises an error that names its modules.
+    order = list(TopologicalSorter(imports).static_order())
+    assert order.index("pcgrl.search.tables") < order.index("pcgrl.search.batch") < order.index("pcgrl.envs.engine")

@@ -22,7 +22,13 @@ def evaluate(
     experiment_id: options.ExperimentId = None,
     load_best: options.LoadBest = False,
     checkpoints: options.Checkpoints = None,
-    agent: options.Agent = "policy",
+    agent: Annotated[
+        str,
+        Option(
+            help="policy; untrained, its network with fresh weights; a baseline: random, greedy or search; "
+            "or generate, the whole recipe that `pcgrl generate` runs."
+        ),
+    ] = "policy",
     tries: options.Tries = None,
     suite: Annotated[
         str | None, Option(metavar="NAME", help="standard, hard, sizes, or one in the game's file. Prints one table.")
@@ -106,7 +112,7 @@ def evaluate(
     terms |= {"fix_trgs": fix_trgs, "trials": trials, "seed": seed, "vis_only": vis_only}
     terms |= {"mosaic": mosaic or None, "expressive_range": expressive_range or None}
 
-    from pcgrl.eval.agent_choice import stored_folder
+    from pcgrl.eval.agent_choice import open_recipe, stored_folder
     from pcgrl.eval.evaluation import evaluate
     from pcgrl.eval.history import history_rows
     from pcgrl.eval.scoreboard import table_text
@@ -119,6 +125,10 @@ def evaluate(
         if load_best or tries:
             raise InputError("--vis-only redraws what is stored, so it takes no --load-best or --tries.")
         out = out or stored_folder(run, agent, wanted | {"game": game})
+    elif agent == "generate" and not levels:
+        if any((*wanted.values(), tries)):
+            raise InputError("--agent generate chooses its generator as `generate` does: by --run or --game alone.")
+        generator = open_recipe(run, game, load_best)
     elif not levels:
         generator = load(run, game=game, **wanted, best=load_best, agent=agent, tries=tries, device=device)
     elif any((run, *wanted.values(), load_best, agent != "policy", tries)):

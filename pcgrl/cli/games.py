@@ -84,7 +84,7 @@ def show(
         raise InputError(f"--out names a .png file, not {out}.")
     picture = NamedFile(out, overwrite) if out else None
     task = Task(EnvSettings.parse({"width": width, "height": height}), load_game(game))
-    from pcgrl.envs.measurement import level_in
+    from pcgrl.envs.finished_levels import level_in
     from pcgrl.eval.mosaics import levels_sheet
     from pcgrl.eval.scenes import beside_readings
     from pcgrl.generators.rollout import level_seeds, start_batch

@@ -65,5 +65,5 @@ def _sections_of_settings() -> dict[str, str]:
     # Imported here, so that the other commands start without training's settings.
     from pcgrl.runs.settings import NetworkSettings, PpoSettings, ScheduleSettings
 
-    models = {"Network": NetworkSettings, "PPO": PpoSettings, "Schedule": ScheduleSettings}
+    models: dict[str, Any] = {"Network": NetworkSettings, "PPO": PpoSettings, "Schedule": ScheduleSettings}
     return {title: " ".join(map(flag_of, model.model_fields)) for title, model in models.items()}

@@ -12,10 +12,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.measurement import level_in
+from pcgrl.envs.finished_levels import level_in
+from pcgrl.envs.observation_parts import Observation, plane_names
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.simulator_engine import make_engine
-from pcgrl.envs.spaces import Observation, plane_names
 from pcgrl.envs.task import Task, task_from_keywords
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels.level import rows_from_grid
@@ -34,9 +34,9 @@ def _make_engine(size: int, render_mode: str | None, settings: dict[str, Any]) -
 
 def reset_arguments(task: Task, options: Mapping[str, Any]) -> dict[str, Any]:
     readers: dict[str, tuple[str, Any]] = {
-        "start_map": ("grids", task.check_map),
-        "pinned": ("pinned", task.check_pins),
-        "targets": ("targets", task.check_targets),
+        "start_map": ("grids", task.problem.check_map),
+        "pinned": ("pinned", task.problem.check_pins),
+        "targets": ("targets", task.problem.check_targets),
     }
     for name in options:
         if name not in readers:
@@ -58,15 +58,15 @@ def render_level(engine: Engine, index: int, mode: str | None) -> Any:
 
 def batch_info(engine: Engine, rewards: np.ndarray, succeeded: np.ndarray) -> dict[str, Any]:
     """Arrays with one entry for each level."""
-    names, report = engine.task.names, engine.report()
+    names, info = engine.task.names, engine.metric_info()
     # A strict zip would read each array past its end, and pay for an IndexError.
     return {
-        "metrics": dict(zip(names, report.values.copy(), strict=False)),
+        "metrics": dict(zip(names, info.values.copy(), strict=False)),
         "targets": dict(zip(names, engine.targets.copy().swapaxes(0, 1), strict=False)),
         "reward_by_metric": dict(zip(names, rewards.T, strict=False)),
-        "loss": report.distances @ engine.task.weights,
+        "loss": info.distances @ engine.task.weights,
         "playable": engine.playable.copy(),
-        "unknown": report.has_unknown.copy(),
+        "unknown": info.has_unknown.copy(),
         "is_success": succeeded.copy(),
         "cursor": engine.cursors.copy(),
         "steps": engine.steps.copy(),

@@ -12,6 +12,7 @@ from pcgrl.games.game_file import Side
 from pcgrl.levels.level import MAX_SIDE
 from pcgrl.metrics.metric import Weight
 from pcgrl.metrics.targets import Target, parse_named, parse_targets
+from pcgrl.search.problem import MAX_SOLVER_BUDGET
 from pcgrl.styles.examples import Examples, as_examples
 from pcgrl.styles.windows import LARGEST_SIDE
 from pcgrl.validation import Share, StrictModel
@@ -19,8 +20,6 @@ from pcgrl.validation import Share, StrictModel
 Representation = Literal["narrow", "turtle", "wide", "narrowcast", "turtlecast", "narrowmulti", "cellular", "blocks"]
 ObservationKind = Literal["tiles", "hints", "lookahead"]
 Rules = Literal["exact", "legacy"]
-
-MAX_SOLVER_BUDGET = 50_000_000
 
 
 def _whole_number(value: Any) -> Any:

@@ -10,23 +10,24 @@ import numpy as np
 
 from pcgrl.envs.calls import Step
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.kernels import observations, starts
-from pcgrl.envs.kernels.tables import MAX_STEPS, VALUE
+from pcgrl.envs.kernels import observations
+from pcgrl.envs.kernels.tables import MAX_STEPS
+from pcgrl.envs.observation_parts import Observation
 from pcgrl.envs.simulators import interface_of, make_simulator
-from pcgrl.envs.spaces import Observation
-from pcgrl.envs.styled.engine import StyledEngine
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.grid.rng import draw_uniform
 from pcgrl.metrics.reported import Reported
 from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.search.readings import measure_level
+from pcgrl.search.tables import VALUE
 
 SIMULATORS_AT_ONCE = 16
 
 
 def make_engine(task: Task, size: int, seed: int | None = None) -> Engine:
-    """For a tile game, one in a style, or a simulator alike."""
-    return (SimulatorEngine if task.game.simulator else StyledEngine if task.style else Engine)(task, size, seed)
+    """For a tile game or a simulator alike."""
+    return (SimulatorEngine if task.game.simulator else Engine)(task, size, seed)
 
 
 class SimulatorEngine(Engine):
@@ -55,49 +56,39 @@ class SimulatorEngine(Engine):
             raise InputError(f"{self._name} makes its own starts, so it takes no start map or pins.")
         which = self._levels(which)
         draws = np.empty((len(which), 1))
-        draw_uniform(self._state.streams, which, draws)
+        draw_uniform(self.batch.streams, which, draws)
         for level, draw in zip(which, draws[:, 0], strict=True):
             self._take(level, *self._simulators[level].reset(seed=int(draw * 2**31)))
         self.retarget(which, targets)
 
     def step(self, actions: Any, which: np.ndarray | None = None) -> Step:
-        which, state = self._levels(which), self._state
-        before, ended = np.abs(state.gaps[which]), np.zeros(len(which), bool)
-        start_gaps, steps, edits, grids = (
-            state.start_gaps[which],
-            state.steps[which],
-            state.edits[which],
-            state.grids[which],
-        )
+        which, batch = self._levels(which), self.batch
+        before, grids, ended = np.abs(batch.gaps[which]), batch.grids[which], np.zeros(len(which), bool)
         for row, (level, choices) in enumerate(zip(which, self._checked(actions, len(which)), strict=True)):
             observation, _, terminated, truncated, info = self._simulators[level].step(self._interface.action(choices))
             self._take(level, observation, info)
+            measure_level(int(level), batch.table)
             ended[row] = terminated or truncated
-        # This works out the gaps and whether each is playable, but also starts the counters again.
-        starts.begin_episodes(*self._laid.usual, which, np.zeros(before.shape, bool))
-        state.start_gaps[which], state.steps[which] = start_gaps, steps + 1
-        self._scratch.measurements[which] = steps + 1
-        state.edits[which] = edits + (grids != state.grids[which]).sum((1, 2))
-        after = np.abs(state.gaps[which])
+        batch.steps[which] += 1
+        batch.measurements[which] += 1
+        batch.edits[which] += (grids != batch.grids[which]).sum((1, 2))
+        after = np.abs(batch.gaps[which])
         met = after @ self.task.weights == 0
-        return Step(
-            self.task.weights * (before - after),
-            met,
-            ~met & (ended | (steps + 1 >= self._setup.shapes[0, MAX_STEPS])),
-        )
+        is_spent = ended | (batch.steps[which] >= self.view.shapes[0, MAX_STEPS])
+        return Step(self.task.weights * (before - after), met, is_spent & ~met)
 
     def observe(self, which: np.ndarray | None = None) -> Observation:
         which = self._levels(which)
-        status = np.zeros((len(which), *(self.observation_space["status"].shape or ())), np.float32)
-        observations.observe_status(*self._laid.usual[:3], which, status)
+        status = np.zeros((len(which), *self.view.parts["status"].shape), np.float32)
+        observations.observe_status(self.batch.table, self.view.table, which, status)
         return {"state": self._seen[which], "status": status}
 
     def action_masks(self, which: np.ndarray | None = None) -> np.ndarray:
-        return np.ones((len(self._levels(which)), math.prod(self._action_shape) * self._action_count), bool)
+        return np.ones((len(self._levels(which)), math.prod(self.view.action_shape) * self._action_count), bool)
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
         """A simulator's state cannot be saved, so its episodes start again."""
-        self._state.streams[:] = saved["streams"]
+        self.batch.streams[:] = saved["streams"]
         self.reset()
 
     def _take(self, level: int, observation: Any, info: Mapping[str, Any]) -> None:
@@ -117,6 +108,6 @@ class SimulatorEngine(Engine):
                     f"{self._name} reported {metric.name} = {value}. Set the metric's `offset` and `scale` so that "
                     f"it lies within 0..{BOUNDLESS:,}."
                 )
-            self._state.readings[level, index, VALUE] = scaled
+            self.batch.readings[level, index, VALUE] = scaled
         if "level" in info:
-            self._state.grids[level] = self.task.check_map(info["level"])
+            self.batch.grids[level] = self.task.problem.check_map(info["level"])

@@ -11,13 +11,15 @@ from pcgrl.envs.settings import EnvSettings, path_as_text, split_names
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.eval.plans import name_in_files
+from pcgrl.eval.recipe_agent import GENERATE, with_recipe
 from pcgrl.eval.terms import kind_of
 from pcgrl.files import PathLike, as_path
-from pcgrl.games.catalog import GameLike
+from pcgrl.games.catalog import GameLike, load_game
+from pcgrl.generation.generator_choice import run_for
 from pcgrl.generators.baselines import BASELINES
 from pcgrl.generators.user_agent import UserAgent
 from pcgrl.runs.folder import RUNS, RunFolder
-from pcgrl.runs.lookup import find_source, game_mismatch
+from pcgrl.runs.lookup import SHOWCASE_GAME, find_source, game_mismatch
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.run import UNTRAINED, Run, load, open_without_weights, with_agent
 
@@ -46,6 +48,10 @@ def open_agent(
         raise InputError("A run has its own env, so give either a run or env_kwargs.")
     if isinstance(run, Run) and game is not None and (mismatch := game_mismatch(run.task.game, game)):
         raise InputError(f"The run {run.path} has {mismatch}.")
+    if isinstance(agent, str) and agent == GENERATE:
+        if env_kwargs is not None:
+            raise InputError("The agent generate has its own env. Give a run or a game, and no env_kwargs.")
+        return open_recipe(run, game), name
     if agent is None or isinstance(agent, str):
         return _named_agent(run, agent or "policy", game, env_kwargs), name
     model = UserAgent(agent, name)
@@ -71,9 +77,21 @@ def baselines_beside(run: Run, asked: Sequence[str] | None, in_suite: bool) -> l
     if names == ["none"]:
         return []
     for name in names:
-        if name not in (UNTRAINED, *BASELINES):
-            raise unknown_name("baseline", name, (UNTRAINED, *BASELINES, "none"))
-    return [with_agent(run, name) for name in dict.fromkeys(names) if name != kind]
+        if name not in (UNTRAINED, *BASELINES, GENERATE):
+            raise unknown_name("baseline", name, (UNTRAINED, *BASELINES, GENERATE, "none"))
+    return [
+        with_recipe(run) if name == GENERATE else with_agent(run, name) for name in dict.fromkeys(names) if name != kind
+    ]
+
+
+def open_recipe(run: Run | PathLike | None, game: GameLike | None, best: bool = False) -> Run:
+    """What `pcgrl generate` would use for this run or game, as the agent to score."""
+    if not isinstance(run, Run):
+        if run is None:
+            game = game or SHOWCASE_GAME
+            run = run_for(game, load_game(game))
+        run = load(run, game=game, best=best, agent="policy" if run else "search", device="cpu")
+    return with_recipe(run)
 
 
 def stored_folder(run: Run | PathLike | None, agent: Any, wanted: Mapping[str, object]) -> Path:
@@ -82,6 +100,8 @@ def stored_folder(run: Run | PathLike | None, agent: Any, wanted: Mapping[str, o
         return RunFolder(run.path).evaluations
     if not isinstance(agent, str | None):
         raise InputError("To redraw the results of your own agent, give their folder as `out`.")
+    if agent == GENERATE:
+        return RunFolder(open_recipe(run, wanted.get("game")).path).evaluations  # type: ignore[arg-type]
     source = find_source(
         None if run is None else as_path(run, "run"), agent if agent in BASELINES else "policy", wanted
     )

@@ -95,7 +95,7 @@ class EvalData:
             name: None if (counts == NOT_COUNTED).any() else float(counts.mean()) for name, counts in counters.items()
         } | {"cpu_ms": cpu_ms}
         """The mean for one level of steps, edits (changed cells), measurements and cpu_ms. None is unknown."""
-        steps = {"search": terms.tries, "levels": None}.get(terms.agent, task.max_steps)
+        steps = {"search": terms.tries, "generate": None, "levels": None}.get(terms.agent, task.max_steps)
         self.budgets: dict[str, int | None] = {
             "steps": steps,
             "edits": task.max_edits,
@@ -171,7 +171,9 @@ class EvalData:
         task, found = self.task, []
         for name in self.ctrl_names or [task.game.headline]:
             target = self.episodes.targets[index][task.names.index(name)]
-            found.append((name, value_in_words(self.metrics[name][index]), task.describe_target(name, tuple(target))))
+            found.append(
+                (name, value_in_words(self.metrics[name][index]), task.problem.describe_target(name, tuple(target)))
+            )
         return found
 
     def grid(self, *index: int) -> np.ndarray:

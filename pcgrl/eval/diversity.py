@@ -11,10 +11,10 @@ from math import isqrt, nan
 
 import numpy as np
 
-from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.task import Task
 from pcgrl.errors import PcgrlError
 from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.search.measurement import describe_level
 
 Solution = Sequence[Hashable]
 
@@ -80,7 +80,7 @@ def solution_steps(task: Task, grid: np.ndarray) -> Solution:
     """A level's moves, or else the (dx, dy) of each step along its path. Empty if it has no solution."""
     if task.game.solution_metric is None:
         return ()
-    level = describe_level(task.game, grid, task.settings.rules, solver_budgets=[task.solver_budget])
+    level = describe_level(task.game, grid, task.settings.rules, solver_budgets=[task.problem.solver_budget])
     return (level.moves or [(x1 - x0, y1 - y0) for (x0, y0), (x1, y1) in pairwise(level.path)])[:MOST_STEPS]
 
 

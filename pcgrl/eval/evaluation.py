@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pcgrl.envs.engine import refuse_simulator
 from pcgrl.errors import InputError
 from pcgrl.eval.agent_choice import baselines_beside, checked_name, open_agent, stored_folder
 from pcgrl.eval.budget_curves import Budgets, budget_figure
@@ -29,6 +28,7 @@ from pcgrl.progress import Progress
 from pcgrl.runs.folder import RUNS, RunFolder
 from pcgrl.runs.run import Run, kept_of
 from pcgrl.runs.settings import as_list
+from pcgrl.search.problem import refuse_simulator
 from pcgrl.styles.examples import as_examples, read_examples
 from pcgrl.styles.style import style_of
 

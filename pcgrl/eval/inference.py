@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from pcgrl.envs.episodes import Episodes
-from pcgrl.envs.measurement import describe_level, named_targets, reported_level
+from pcgrl.envs.finished_levels import named_targets, reported_level
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.playback import Animation, play_back, record_episode
@@ -20,6 +20,7 @@ from pcgrl.output_folder import OutputFolder
 from pcgrl.progress import Progress
 from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.run import Run, as_run
+from pcgrl.search.measurement import describe_level
 from pcgrl.stop_request import Stopped, StopRequest
 
 MAX_SHOWN = 5
@@ -54,7 +55,7 @@ def infer(
         return []
     run = as_run(run)
     task = headline_task(run.task_for(targets, width, height))
-    limit = most_levels(task)
+    limit = most_levels(task.area)
     if not 1 <= n <= limit:
         raise InputError(f"-n must be from 1 to {limit:,} at this size, not {n}.")
     seeds, shown = level_seeds(seed, n), min(n, MAX_SHOWN) if render else 0

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.task import Task
 from pcgrl.levels.palette import WHITE
 from pcgrl.levels.pictures import draw_level, is_strip, mosaic, sheet_layout, tile_size
+from pcgrl.search.measurement import describe_level
 
 COLUMNS = 5
 
@@ -16,7 +16,7 @@ COLUMNS = 5
 def level_picture(task: Task, grid: np.ndarray, size: int) -> Image.Image:
     """A level with its solution drawn, at `size` pixels a tile."""
     has_path = task.game.solution_metric is not None
-    path = describe_level(task.game, grid, solver_budgets=[task.solver_budget]).path if has_path else []
+    path = describe_level(task.game, grid, solver_budgets=[task.problem.solver_budget]).path if has_path else []
     return draw_level(grid, task.game.legend, size, path=path)
 
 

@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.engine import refuse_simulator
 from pcgrl.envs.episodes import NOT_COUNTED, Episodes
-from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
@@ -29,6 +27,8 @@ from pcgrl.levels.folders import search_folder
 from pcgrl.levels.formats import LevelFile, TileMap, load_tile_map
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.metrics.targets import UNLIMITED, Target, parse_targets, values_array
+from pcgrl.search.measurement import describe_level
+from pcgrl.search.problem import refuse_simulator
 
 LISTED_PROBLEMS = 20
 

@@ -20,8 +20,7 @@ from pcgrl.eval.terms import Terms, kind_of
 from pcgrl.generators.agent import Agent
 from pcgrl.generators.annealing import Annealing
 from pcgrl.generators.baselines import MAX_TRIES
-from pcgrl.generators.block_annealing import BlockAnnealing
-from pcgrl.generators.budget import UNLIMITED, Budget
+from pcgrl.generators.budget import NO_BUDGET, Budget
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.protocol import Generator
 from pcgrl.generators.rollout import MAX_CELLS, level_seeds, roll_out
@@ -61,7 +60,7 @@ class Plan(NamedTuple):
     trials: int
     stem: str
     """How its files' names start."""
-    budget: Budget = UNLIMITED
+    budget: Budget = NO_BUDGET
     starts: np.ndarray | None = None
     """(maps, height, width): a start map for each seed, in place of a drawn one."""
     name: str | None = None
@@ -97,11 +96,10 @@ class Plan(NamedTuple):
 
     def _generator(self, run: Run) -> Generator:
         """A budget replaces the search's default number of tries, whether it is lower or higher."""
-        if run.agent.takes_actions:
+        if not isinstance(run.agent, Annealing):
             return run.agent
         limits = [most for most in (chosen_tries(run), self.budget.steps, self.budget.measurements) if most]
-        search = BlockAnnealing if self.task.style else Annealing
-        return search(min(*limits, MAX_TRIES)) if limits else run.agent
+        return Annealing(min(*limits, MAX_TRIES)) if limits else run.agent
 
     def _sweep(self, generator: Generator, watch: Callable[[float], None]) -> tuple[Episodes, np.ndarray, float]:
         """The scored episodes, the grids that share a start, and the CPU milliseconds that one level took."""
@@ -191,7 +189,7 @@ def plan_evaluation(
         if unswept := [metric for metric in ranges if metric not in names]:
             raise InputError(f"{unswept[0]} has a --control-range but is not swept. Name it in --eval-controls.")
         axes = _axes(task, names, DEFAULT_BINS if bins is None else bins)
-    task = task.changed(controls=[], pin_share=0, vary_shape=False)
+    task = task.for_scoring(controls=[])
     task, budget = held_to(task, max_steps, change_percentage, max_measurements)
 
     if maps is None:

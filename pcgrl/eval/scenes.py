@@ -8,13 +8,14 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.measurement import describe_level, named_targets, reported_level
+from pcgrl.envs.finished_levels import named_targets, reported_level
 from pcgrl.envs.task import Task
 from pcgrl.levels.cells import Cell
 from pcgrl.levels.level import Level
 from pcgrl.levels.palette import BLUE, FLOOR_LINE, INK, VERMILION, WHITE
 from pcgrl.levels.pictures import draw_level, font, is_strip
 from pcgrl.levels.terminal import ansi_level, without_colour
+from pcgrl.search.measurement import describe_level
 
 GREY = "#6b7080"
 MARGIN, PANEL_WIDTH, LINE = 16, 320, 34
@@ -61,7 +62,7 @@ def metric_rows(task: Task, level: Level) -> list[MetricRow]:
             readings.append(MetricRow(name, shown, "", None))
         else:
             met = value is not None and target[0] <= value <= target[1]
-            readings.append(MetricRow(name, shown, task.describe_target(name, target), met))
+            readings.append(MetricRow(name, shown, task.problem.describe_target(name, target), met))
     return readings
 
 
@@ -94,7 +95,7 @@ class SnapshotView:
             self._level = reported_level(task, snapshot.grid, snapshot.values, snapshot.playable, targets)
         else:
             self._level = describe_level(
-                task.game, snapshot.grid, task.settings.rules, targets, None, [task.solver_budget]
+                task.game, snapshot.grid, task.settings.rules, targets, None, [task.problem.solver_budget]
             )
         self._counters = f"step {snapshot.steps:,} of {task.max_steps:,}, {snapshot.edits:,} edits"
 

@@ -28,7 +28,6 @@ _GAMES_OWN: dict[str, Any] = {
     "start_maps": None,
     "pinned": None,
 }
-_POINT_TARGETS: dict[str, Any] = {"range_share": 0, "fixed_share": 0, "pin_share": 0, "vary_shape": False}
 
 log = logging.getLogger("pcgrl")
 
@@ -120,9 +119,9 @@ def _case_task(own: Task, case: Case) -> Task:
     game = own.game
     width = game.width if case.width is None else case.width
     height = game.height if case.height is None else case.height
-    task = own.changed(**_GAMES_OWN, **_POINT_TARGETS, width=width, height=height, controls=[])
+    task = own.for_scoring(**_GAMES_OWN, width=width, height=height, controls=[])
     ranges, targets = (
-        {name: task.span(name, span) for name, span in (spans or {}).items()}
+        {name: task.problem.span(name, span) for name, span in (spans or {}).items()}
         for spans in (case.control_ranges, case.targets)
     )
     drawn = game.controls[-1:] if case.control_ranges is None else list(ranges)

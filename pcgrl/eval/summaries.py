@@ -133,7 +133,7 @@ def notes(data: EvalData) -> list[str]:
         low, high = data.episodes.targets[..., index, :].T
         needed = metric.needed_values(task.width, task.height)
         if is_swept and needed and ((low > needed[1]) | (high < needed[0])).any():
-            values = task.describe_target(metric.name, needed)
+            values = task.problem.describe_target(metric.name, needed)
             found.append(
                 f"A level is playable only with {metric.name} = {values}, so cells that ask for another "
                 "value score low on playable and on target even when obeyed. Judge them by controlled progress."

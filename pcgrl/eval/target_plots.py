@@ -73,7 +73,7 @@ def _draw_control(axes: Axes, data: EvalData, name: str) -> None:
     is_crowded = np.ptp(places) > 2 * MOST_TICKS * room * math.ceil(len(targets) / MOST_TICKS)
     if (len(targets) <= MAX_BINS and not is_crowded) or not are_points:
         every = math.ceil(len(targets) / MOST_TICKS)
-        labels = [data.task.describe_target(name, tuple(target)) for target in targets[::every]]
+        labels = [data.task.problem.describe_target(name, tuple(target)) for target in targets[::every]]
         axes.set_xticks(places[::every], labels, rotation=0 if are_points else 45)
     else:
         axes.locator_params("x", integer=True)
@@ -95,11 +95,11 @@ def fixed_metrics_figure(data: EvalData) -> Figure:
         values, is_accepted = data.metrics[name].ravel(), data.accepted[..., index].ravel()
         is_known = values != UNKNOWN_VALUE
         asked = data.episodes.targets[..., index, :].reshape(-1, 2)
-        target = f"target {task.describe_target(name, tuple(asked[0]))}"
+        target = f"target {task.problem.describe_target(name, tuple(asked[0]))}"
         if task.game.metrics[index].from_start and name not in task.settings.targets and data.agent != "levels":
             values = values - (asked[:, 0] - task.fixed_targets[index][0])
-            target = f"target {task.describe_target(name, task.fixed_targets[index])} over the start"
-        elif len({task.describe_target(name, tuple(ends)) for ends in np.unique(asked, axis=0)}) > 1:
+            target = f"target {task.problem.describe_target(name, task.fixed_targets[index])} over the start"
+        elif len({task.problem.describe_target(name, tuple(ends)) for ends in np.unique(asked, axis=0)}) > 1:
             target = "each level's own target"
         if not is_known.all():
             target += f"\n{np.count_nonzero(~is_known):,} unknown"

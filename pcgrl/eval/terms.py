@@ -9,8 +9,9 @@ from pcgrl.envs.task import Task
 from pcgrl.games.game import Game
 from pcgrl.validation import StrictModel
 
-AgentKind = Literal["policy", "untrained", "random", "greedy", "search", "external", "levels"]
-"""`external` is a user's own agent, and `levels` stands for finished levels that were read from files."""
+AgentKind = Literal["policy", "untrained", "random", "greedy", "search", "generate", "external", "levels"]
+"""`generate` is the recipe that `pcgrl generate` runs, `external` is a user's own agent, and `levels` stands for
+finished levels that were read from files."""
 
 
 class Terms(StrictModel):
@@ -74,6 +75,7 @@ def aids_of(agent: AgentKind, task: Task) -> list[str]:
         "guard": task.settings.guard,
         "back-and-forth": task.settings.back_and_forth,
         "style": task.style is not None,
-        "undo": agent == "search",
+        "undo": agent in ("search", "generate"),
+        "retries": agent == "generate",
     }
     return [name for name, had in aids.items() if had]

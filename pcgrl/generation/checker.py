@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from pcgrl.envs.measurement import describe_level
 from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, load_game
@@ -19,6 +18,7 @@ from pcgrl.levels.formats import BadFile, Legend, LevelFile, StoredLevel, load_t
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.levels.tile_map_use import check_tile_map_use
 from pcgrl.metrics.targets import Target, format_target, parse_targets
+from pcgrl.search.measurement import describe_level
 from pcgrl.styles.examples import as_examples, read_examples
 from pcgrl.styles.scores import StyleScorer, StyleScores
 from pcgrl.styles.style import Style, style_of

@@ -1,10 +1,10 @@
 """Why a level is not playable, in words."""
 
-from pcgrl.envs.measurement import SOLVER_BUDGETS, is_solved
 from pcgrl.games.game import Game
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.metric import Metric
+from pcgrl.search.measurement import SOLVER_BUDGETS, is_solved
 
 _UNKNOWN = "the solver ran out of budget, so there may or may not be a solution"
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.task import Task
-from pcgrl.generation.goal import Goal
 from pcgrl.levels.level import Level
 from pcgrl.metrics.targets import values_array
+from pcgrl.search.goal import Goal
+from pcgrl.search.problem import Problem
 
 
 def gaps_of(level: Level, goal: Goal) -> np.ndarray:
@@ -27,8 +27,8 @@ class Miss(NamedTuple):
 class Misses:
     """Counts the misses by metric, and keeps the nearest `kept` that differ."""
 
-    def __init__(self, task: Task, kept: int) -> None:
-        self._task, self._kept = task, kept
+    def __init__(self, problem: Problem, kept: int) -> None:
+        self._problem, self._kept = problem, kept
         self.too_alike = 0
         self.bare_terrains = 0
         """Levels in a style whose terrain was still being drawn when time ran out."""
@@ -39,21 +39,21 @@ class Misses:
         self.nearest: list[Miss] = []
 
     def add(self, level: Level, goal: Goal) -> None:
-        task, gaps = self._task, gaps_of(level, goal)
-        missed = [name for name, gap in zip(task.names, gaps, strict=True) if gap]
+        problem, gaps = self._problem, gaps_of(level, goal)
+        missed = [name for name, gap in zip(problem.names, gaps, strict=True) if gap]
         self._count += 1
         self._by_metric.update(missed)
         if any(miss.level.rows == level.rows for miss in self.nearest):
             return
         readings = [
             f"{name} {'unknown' if level.metrics[name] is None else level.metrics[name]} "
-            f"(wanted {task.describe_target(name, goal.ranges[name])})"
+            f"(wanted {problem.describe_target(name, goal.ranges[name])})"
             for name in missed
         ]
         is_unknown = any(level.metrics[name] is None for name in missed)
         verdict = "playable" if level.playable else "past the solver's budget" if is_unknown else "unplayable"
         words = f"{verdict}, with {' and '.join(readings)}" if readings else verdict
-        rank = not level.playable, float(gaps @ task.weights)
+        rank = not level.playable, float(gaps @ problem.weights)
         insort(self.nearest, Miss(rank, missed, words, level), key=lambda miss: miss.rank)
         del self.nearest[self._kept :]
 

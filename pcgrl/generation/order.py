@@ -8,16 +8,16 @@ from contextlib import closing, nullcontext
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
+from pcgrl.envs.settings import split_names
 from pcgrl.errors import InputError, ShortfallError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike
 from pcgrl.generation.clocks import Clock, CpuClock, WallClock
-from pcgrl.generation.generator_choice import choose_generator, game_of
+from pcgrl.generation.generator_choice import choose_basis, game_of
 from pcgrl.generation.pack import Pack
-from pcgrl.generation.preferences import parse_preferences
 from pcgrl.generation.production import GeneratedLevel
 from pcgrl.generation.ramps import parse_ramps, ramp_steps
-from pcgrl.generation.report import Report
+from pcgrl.generation.report import Reporter
 from pcgrl.generation.request import GenerateOptions, Request
 from pcgrl.generation.sketch import read_sketch
 from pcgrl.generators.global_state import torch_threads
@@ -26,12 +26,13 @@ from pcgrl.interrupts import interrupted_by
 from pcgrl.levels.formats import LevelFile, TileMap, load_tile_map
 from pcgrl.metrics.targets import parse_targets
 from pcgrl.progress import Progress
-from pcgrl.runs.run import Run
+from pcgrl.search.goal import Preference
 from pcgrl.stop_request import StopRequest
 from pcgrl.styles.examples import as_examples, read_examples
 
 if TYPE_CHECKING:
     from pcgrl.generation.delivery import Delivery
+    from pcgrl.runs.run import Run
 
 # The default limit: this many CPU seconds, and one more for every so many cells that are asked for.
 BASE_CPU_SECONDS, CELLS_PER_CPU_SECOND = 120, 250
@@ -42,7 +43,7 @@ log = logging.getLogger("pcgrl")
 def generate(
     game: GameLike | None = None,
     *,
-    run: Run | PathLike | None = None,
+    run: "Run | PathLike | None" = None,
     best: bool = False,
     n: int = 1,
     targets: Mapping[str, Any] | Sequence[str] | None = None,
@@ -80,13 +81,13 @@ def generate(
     _check_flags(n, timeout, sketch is not None, repair, furnish, out, format, bool(minimize or maximize))
     tiles = None if tile_map is None else load_tile_map(as_path(tile_map, "tile_map"))
     source, examples = None if sketch is None else _sketch_source(sketch, tiles), as_examples(like)
-    ramps, preferences, asked = parse_ramps(ramp), parse_preferences(minimize, maximize), parse_targets(targets or {})
+    ramps, preferences, asked = parse_ramps(ramp), _parse_preferences(minimize, maximize), parse_targets(targets or {})
     if both := asked.keys() & ramps.keys():
         raise InputError(f"{both.pop()} has both a --target and a --ramp. Give it one of them.")
     if game is None and run is None:
         game = game_of(source, furnish, examples, tiles)
-    generator = choose_generator(game, run, best, searches=bool(examples or furnish))
-    spec = generator.task.game
+    generator = choose_basis(game, run, best, searches=bool(examples or furnish))
+    spec = generator.problem.game
     if tiles:
         # Imported only here, since it brings the search of folders.
         from pcgrl.levels.tile_map_use import check_tile_map_use, is_written_through
@@ -115,22 +116,22 @@ def generate(
     clock: Clock = CpuClock() if timeout is None else WallClock()
     # Only a solver reads the clock here, so the start-up counts against a timeout only if it has hard levels to solve.
     with interrupted_by(lambda: _check_start_up(clock, timeout)):
-        first = Request(generator, asked | ramp_steps(ramps, 1)[0][0], options)
-        if n > (limit := most_levels(first.plain_task)):
+        request = Request(generator, options)
+        if n > (limit := most_levels(request.width * request.height)):
             raise InputError(f"-n must be a whole number from 1 to {limit:,} at this size, not {n!r}.")
-        steps = [
-            (Request(generator, asked | step, options) if number else first, count)
-            for number, (step, count) in enumerate(ramp_steps(ramps, int(n)))
-        ]
-    pack = Pack(steps, seed, min_distance, distinct or bool(ramps), StopRequest(), clock)
-    report = Report(pack, generator, timeout or BASE_CPU_SECONDS + pack.count * first.area // CELLS_PER_CPU_SECOND)
+        steps = [(request.job(asked | step), count) for step, count in ramp_steps(ramps, int(n))]
+    pack, first = (
+        Pack(request, steps, seed, min_distance, distinct or bool(ramps), StopRequest(), clock),
+        steps[0][0].goal,
+    )
+    report = Reporter(pack, timeout or BASE_CPU_SECONDS + pack.count * first.problem.area // CELLS_PER_CPU_SECOND)
     levels: list[GeneratedLevel] = []
-    named = [*ramps, *(wish.name for wish in preferences)]
-    if captions := named or [name for name in first.game.metric_names if name in first.asked][-1:]:
+    named = [*ramps, *(preference.name for preference in preferences)]
+    if captions := named or [name for name in first.problem.names if name in first.asked][-1:]:
         for each in filter(None, (delivery, miss_delivery)):
             each.captions = captions
     report.begin()
-    pack.productions[0].warm_up(thoroughly=timeout is not None)
+    pack.prepare()
 
     try:
         _hand_over(pack, report, delivery, on_level or levels.append, progress)
@@ -152,6 +153,19 @@ def generate(
     raise ShortfallError(report.shortfall(min_distance, keep_misses), levels, misses)
 
 
+def _parse_preferences(minimize: Any, maximize: Any) -> list[Preference]:
+    preferences = []
+    for flag, sign, given in (("maximize", 1, maximize), ("minimize", -1, minimize)):
+        names = split_names(given or [])
+        if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+            raise InputError(f"--{flag} takes the names of metrics, not {given!r:.60}.")
+        preferences += [Preference(name, sign) for name in dict.fromkeys(names)]
+    names = [preference.name for preference in preferences]
+    if both := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{both[0]} cannot be both minimized and maximized.")
+    return preferences
+
+
 def _check_start_up(clock: Clock, timeout: float | None) -> None:
     if timeout is not None and clock() > timeout:
         raise ShortfallError(
@@ -161,7 +175,7 @@ def _check_start_up(clock: Clock, timeout: float | None) -> None:
 
 
 def _hand_over(
-    pack: Pack, report: Report, delivery: "Delivery | None", take: Callable[[GeneratedLevel], None], progress: bool
+    pack: Pack, report: Reporter, delivery: "Delivery | None", take: Callable[[GeneratedLevel], None], progress: bool
 ) -> None:
     """Make the levels, and give each to the files, to the caller and to the report."""
     takers = [*([delivery.add] if delivery else []), take, report.add]

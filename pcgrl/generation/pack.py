@@ -6,12 +6,13 @@ from contextlib import closing
 
 import numpy as np
 
-from pcgrl.envs.engine import spawn_streams
 from pcgrl.generation.clocks import Clock, CpuClock
 from pcgrl.generation.production import STAGES, GeneratedLevel, Production
-from pcgrl.generation.request import Request
+from pcgrl.generation.request import Job, Request
+from pcgrl.generation.scheduler import MakerPool
 from pcgrl.generation.variety import Variety
 from pcgrl.generators.rollout import level_seeds
+from pcgrl.search.batch import spawn_streams
 from pcgrl.stop_request import StopRequest
 
 # Until a step falls short, each counts this many times over when it shares the time that is left with the later ones.
@@ -21,25 +22,25 @@ FIRST_ATTEMPT_SHARE = 0.5
 
 
 class Pack:
-    """`steps` has each request, and how many levels it makes. Raises InputError if they cannot differ enough."""
+    """`steps` has each job, and how many levels it makes. Raises InputError if they cannot differ enough."""
 
     def __init__(
         self,
-        steps: Sequence[tuple[Request, int]],
+        request: Request,
+        steps: Sequence[tuple[Job, int]],
         seed: int,
         min_distance: float,
         distinct: bool,
         stop: StopRequest,
         clock: Clock | None = None,
     ) -> None:
-        self.count, self.stop, first = sum(count for _, count in steps), stop, steps[0][0]
-        self.clock = clock or CpuClock()
-        game, area = first.search_task.game, first.search_task.area
-        variety = Variety(min_distance, self.count, area, first.free_cells, len(game.tiles), distinct)
+        self.request, self.count, self.stop = request, sum(count for _, count in steps), stop
+        self.clock, self._makers, problem = clock or CpuClock(), MakerPool(), steps[0][0].goal.problem
+        variety = Variety(min_distance, self.count, problem.area, request.free_cells, len(problem.game.tiles), distinct)
         seeds = level_seeds(seed, 1) + (spawn_streams((7, seed), len(steps) - 1) >> np.uint64(16)).tolist()
         self.productions = [
-            Production(request, count, own_seed, variety, stop, self.clock)
-            for (request, count), own_seed in zip(steps, seeds, strict=True)
+            Production(job, count, own_seed, self._makers, variety, stop, self.clock)
+            for (job, count), own_seed in zip(steps, seeds, strict=True)
         ]
         self.held: list[GeneratedLevel] = []
         """The levels that were made and not yet handed over, because one before them is missing."""
@@ -62,6 +63,15 @@ class Pack:
         """Those that the nearest miss of a step that is still short has missed, the commonest first."""
         counts = Counter(name for step in self.short for miss in step.misses.nearest[:1] for name in miss.missed)
         return [name for name, _ in counts.most_common()]
+
+    def prepare(self) -> None:
+        """Compile the kernels while Ctrl-C has no levels to keep. Raises InputError if a style cannot fill the size."""
+        goal, recipe = self.productions[0].job
+        with self._makers.borrowed(recipe) as maker:
+            if self.request.like and not (recipe.furnishes or recipe.uses_policy):
+                from pcgrl.generation.style_trial import refuse_hopeless_size
+
+                refuse_hopeless_size(maker, goal, is_drawn=recipe.sketch is not None)
 
     def levels(self, deadline: float, watch: Callable[[float], None]) -> Generator[GeneratedLevel, None, None]:
         """Ends early when the clock reaches `deadline`, or on a stop. `watch` is told the share that is done."""

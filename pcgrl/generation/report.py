@@ -8,7 +8,6 @@ from pcgrl.generation.clocks import CpuClock
 from pcgrl.generation.pack import Pack
 from pcgrl.generation.production import GeneratedLevel, Production
 from pcgrl.levels.level import grid_from_rows
-from pcgrl.runs.run import Run
 
 if TYPE_CHECKING:
     from pcgrl.generation.delivery import Delivery
@@ -18,41 +17,43 @@ MOST_STEPS_NAMED = 5
 log = logging.getLogger("pcgrl")
 
 
-class Report:
-    def __init__(self, pack: Pack, run: Run, seconds_allowed: float) -> None:
-        self._pack, self._run, self.seconds_allowed = pack, run, seconds_allowed
-        self._request = request = pack.productions[0].request
-        self._tally = request.style.scorer() if request.style and not request.furnishes else None
+class Reporter:
+    def __init__(self, pack: Pack, seconds_allowed: float) -> None:
+        self._pack, self._request, self.seconds_allowed = pack, pack.request, seconds_allowed
+        self._recipe = recipe = pack.productions[0].job.recipe
+        self._style = recipe.problem.style if pack.request.like else None
+        self._scorer = self._style.scorer() if self._style and not recipe.furnishes else None
         self._fallbacks, self._added = Counter[str](), 0
 
     def begin(self) -> None:
-        request, window = self._request, self._request.rollout_task
-        for note in dict.fromkeys(note for each in self._pack.productions for note in each.request.notes):
+        basis, part = self._request.basis, self._recipe.part
+        for note in dict.fromkeys(note for each in self._pack.productions for note in each.job.goal.notes):
             log.info("%s", note)
-        if window.area < request.area:
-            log.info("On a map this large, each level is made in a %dx%d part of it.", window.width, window.height)
-        if request.style and self._run.is_trained and not self._run.task.style:
+        if part is not self._recipe.problem:
+            log.info("On a map this large, each level is made in a %dx%d part of it.", part.width, part.height)
+        if self._style and basis.is_trained and not basis.problem.style:
             log.info("The run was not trained with --like, so the search makes the levels.")
 
     def add(self, level: GeneratedLevel) -> None:
         self._added += 1
-        self._fallbacks.update(level.fallbacks)
-        if self._tally:
-            self._tally.add(grid_from_rows(level.rows, self._request.game.legend.characters))
-        if (sketch := self._request.sketch) and self._request.may_change_sketch:
+        if level.fallbacks:
+            self._fallbacks.update(level.fallbacks)
+        if self._scorer:
+            self._scorer.add(grid_from_rows(level.rows, self._recipe.problem.game.legend.characters))
+        if (sketch := self._recipe.sketch) and self._recipe.repairs:
             lines = [
                 f"  x={x + sketch.border}, y={y + sketch.border}: {old} to {new}" for x, y, old, new in level.changes
             ]
             log.info("%s", "\n".join([f"Level {self._added} changes {len(lines)} drawn cell(s).", *lines]))
 
     def end(self, seconds: float, delivery: "Delivery | None") -> None:
-        made, request = self._pack.made, self._request
+        made, recipe = self._pack.made, self._recipe
         stages = ", ".join(f"{count:,} by {stage}" for stage, count in self._pack.stages.items())
         # The stages tell a policy's share of the work from the search's.
-        by_stage = "" if request.search_task.style and not request.agent else f": {stages}"
+        by_stage = "" if recipe.problem.style and not recipe.uses_policy else f": {stages}"
         log.info("Made %s of %s levels in %.1f s%s.", f"{made:,}", f"{self._pack.count:,}", seconds, by_stage)
-        if self._tally and made:
-            log.info("Style: %s.", self._tally.scores())
+        if self._scorer and made:
+            log.info("Style: %s.", self._scorer.scores())
         for fallback, count in self._fallbacks.items():
             log.warning("%s level(s) fell back to %s.", f"{count:,}", fallback)
         if delivery and made:
@@ -60,7 +61,7 @@ class Report:
             log.info("Wrote them to %s%s. The contact sheet is %s.", delivery.out, replaced, delivery.sheet)
 
     def shortfall(self, min_distance: float, keeps_misses: bool) -> str:
-        pack, request = self._pack, self._request
+        pack, recipe = self._pack, self._recipe
         missing = f"with {pack.count - pack.made:,} of {pack.count:,} levels missing"
         if pack.stop.requested:
             return f"Stopped, {missing}."
@@ -72,21 +73,24 @@ class Report:
             or [each.misses.describe() for each in pack.short if each.misses.bare_terrains][:1]
         )
         if any(each.ended_in_solver for each in pack.short):
-            solved = " and ".join(metric.name for metric in request.game.metrics if metric.can_be_unknown)
+            solved = " and ".join(metric.name for metric in recipe.problem.game.metrics if metric.can_be_unknown)
             causes.append(f"The solver{f' behind {solved}' if solved else ''} was slow on these levels.")
         causes = causes or ["No attempt that was finished had missed, so it may only need more time."]
         if blocking := pack.blocking_metrics:
             causes.insert(0, f"In the way: {', '.join(blocking)}.")
-        has_misses = any(each.misses.nearest for each in pack.short)
-        if has_misses and request.furnishes:
+        has_misses, ways = any(each.misses.nearest for each in pack.short), []
+        if has_misses and recipe.furnishes:
             causes.append("The plan may have no room for these targets.")
-        elif has_misses and request.style:
-            size = f"{request.plain_task.width}x{request.plain_task.height}"
+        elif has_misses and self._style:
+            size = f"{recipe.problem.width}x{recipe.problem.height}"
             causes.append(f"The style of the examples may be unable to meet these targets at {size}.")
-        ways = ["--repair"] * bool(request.sketch and not request.may_change_sketch and not request.furnishes)
-        ways += ["a smaller --min-distance"] * (min_distance != 1 and any(one.misses.too_alike for one in pack.short))
-        ways += ["another size", "more varied examples"] * bool(has_misses and request.style and not request.sketch)
-        keep = " --keep-misses keeps the nearest." * (has_misses and not keeps_misses)
+        if recipe.sketch and not recipe.repairs and not recipe.furnishes:
+            ways.append("--repair")
+        if min_distance != 1 and any(each.misses.too_alike for each in pack.short):
+            ways.append("a smaller --min-distance")
+        if has_misses and self._style and not recipe.sketch:
+            ways += ["another size", "more varied examples"]
+        keep = " --keep-misses keeps the nearest." if has_misses and not keeps_misses else ""
         unit = "CPU seconds" if isinstance(pack.clock, CpuClock) else "s"
         return (
             f"Time ran out after {self.seconds_allowed:g} {unit}, {missing}. {' '.join(causes)} "
@@ -103,7 +107,7 @@ class Report:
 
     def _step_named(self, production: Production) -> str:
         """By the targets in which it differs from another step of the ramp."""
-        required, steps = production.request.required, self._pack.productions
-        ends = [steps[0].request.required, steps[-1].request.required]
+        required, steps = production.job.goal.targets, self._pack.productions
+        ends = [steps[0].job.goal.targets, steps[-1].job.goal.targets]
         ramped = [f"{name}={low}" for name, (low, _) in required.items() if ends[0][name] != ends[1][name]]
         return f"For {' and '.join(ramped)}: " if ramped else ""

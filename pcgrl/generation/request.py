@@ -1,36 +1,36 @@
-"""What was asked for, worked out against a generator: the targets to meet, and the tasks that pursue them."""
+"""From what a user asked for to a goal, and to the recipe that pursues it."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
 
-import numpy as np
-
-from pcgrl.envs.engine import refuse_simulator
-from pcgrl.envs.measurement import describe_level
-from pcgrl.envs.styled.example_targets import (
-    ExampleTargets,
-    refuse_missing_terrain,
-    refuse_unformable_counts,
+from pcgrl.envs.settings import EnvSettings
+from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS
+from pcgrl.errors import InputError
+from pcgrl.generation.basis import Basis
+from pcgrl.generation.faults import faults_of
+from pcgrl.generation.feasibility import (
+    refuse_impossible_in_style,
+    refuse_impossible_sketch,
+    refuse_impossible_targets,
     refuse_unfurnishable,
 )
-from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS, Task
-from pcgrl.errors import InputError
-from pcgrl.generation.enlargement import LARGEST_WHOLE_MAP, window_for
-from pcgrl.generation.entity_placer import EntityPlacer, bare_floor
-from pcgrl.generation.faults import faults_of
-from pcgrl.generation.feasibility import refuse_impossible_sketch, refuse_impossible_targets
-from pcgrl.generation.generator_choice import game_for, is_for_setter
-from pcgrl.generation.goal import Goal
-from pcgrl.generation.preferences import Preference
-from pcgrl.generation.repair import Repairer, Search, repair_task
+from pcgrl.generation.recipe import Recipe
 from pcgrl.generation.sketch import Sketch
-from pcgrl.generation.stylist import Stylist
-from pcgrl.generators.protocol import Generator
 from pcgrl.metrics.limits import Impossible
-from pcgrl.metrics.targets import UNLIMITED, Target, parse_targets
-from pcgrl.runs.run import Run
-from pcgrl.styles.style import style_of
+from pcgrl.metrics.targets import Target
+from pcgrl.search.example_targets import ExampleTargets
+from pcgrl.search.goal import Goal, Preference, resolve_goal
+from pcgrl.search.measurement import describe_level
+from pcgrl.search.problem import Problem
+from pcgrl.styles.style import SMALLEST_EXAMPLE, style_of
 from pcgrl.styles.terrain import Terrain
+
+# A rollout's time grows with the square of the area. On a map this many times as large as the generator's own, the
+# level is made in a part of it, which is at least that many times as large.
+LARGEST_WHOLE_MAP, SMALLEST_PART = 9, 4
 
 
 class GenerateOptions(NamedTuple):
@@ -41,209 +41,215 @@ class GenerateOptions(NamedTuple):
     sketch: Sketch | None = None
     may_change_sketch: bool = False
     furnishes: bool = False
-    """The sketch is a finished plan, of which only the things may change."""
+    """The sketch is a finished plan, of which only the entities may change."""
     like: list[list[str]] | None = None
-    """The examples of a style, in place of any that the run has."""
+    """The examples of a style, in place of any that the basis has."""
     preferences: Sequence[Preference] = ()
     banned: str = ""
     """The characters of the tiles that the destination cannot write, which no level may have."""
+    is_editing: bool = False
+    """As in `Recipe`."""
+
+
+class Job(NamedTuple):
+    """The levels of one set of targets, such as a step of a ramp."""
+
+    goal: Goal
+    recipe: Recipe
 
 
 class Request:
-    """The checked terms of one `generate`, or of one step of its ramp. Raises InputError if no level can meet them."""
+    """The terms that all the levels of one command share. It keeps the problems that it makes, for its jobs."""
 
-    def __init__(self, run: Run, targets: Mapping[str, Any] | Sequence[str] | None, options: GenerateOptions) -> None:
-        refuse_simulator(run.task.game)
-        self.sketch = sketch = options.sketch
-        self.may_change_sketch, self.furnishes = options.may_change_sketch, options.furnishes
-        self.preferences, self.notes = list(options.preferences), list[str]()
-        """`notes` is what the user should be told before any work."""
-        overrides = parse_targets(targets or {})
-        asked = run.settings.targets | overrides
-        if held := [name for name in run.settings.targets if name not in overrides]:
-            self.notes.append(f"The run's own target holds for {' and '.join(held)}, unless --target gives another.")
-        self.game = game_for(run, {*asked, *(wish.name for wish in options.preferences)}, sketch)
-        like = options.like or run.task.settings.like
-        self.style = style_of(self.game, like) if like else None
-        task = self._judged_task(run, asked, options)
-        if opened := _opened_for(self.preferences, task, asked):
-            task = self._judged_task(run, asked := asked | opened, options)
+    def __init__(self, basis: Basis, options: GenerateOptions) -> None:
+        self.basis, self.options, self.sketch = basis, options, options.sketch
+        own = basis.problem
+        self.like = options.like or (own.style.rows if own.style else None)
+        self.width, self.height = self._size()
+        self._problems: dict[object, Problem] = {}
+        self._examples: dict[Problem, ExampleTargets] = {}
 
-        self.asked, self.area = set(asked), task.area
-        self.required = _required(task, self.asked)
-        """The targets that every level must meet. Those that count from a level's start map are in `from_start`."""
-        self.from_start = [one.name for one in self.game.metrics if one.from_start and one.name not in asked]
-        self._follow_examples(task)
-        refuse_impossible_targets(task, self.required, self.asked)
-        self.sketch_must_change = False
-        """True if that is proved. If False, it may still turn out so."""
-        self.free_cells = task.area
-        if sketch:
-            self._check_sketch(task, sketch)
+    @cached_property
+    def free_cells(self) -> int:
+        """Those in which two levels can differ."""
+        kept = None if self.options.may_change_sketch else self._kept_part
+        return self.width * self.height - (int(kept.drawn.sum()) if kept else 0)
 
-        whole = sketch or self.style or task.start_maps is not None or task.pinned is not None
-        width, height = (task.width, task.height) if whole else window_for(task, run.task.area, self.required)
-        self.rollout_task = self._aiming(task.changed(width=width, height=height), run.task.controls)
-        self.agent: Generator | None = None
-        """None where the search works alone."""
-        fits_style = not sketch and run.task.style if self.style else not self.furnishes
-        if fits_style and can_roll_out(run, width * height, sketch) and not is_for_setter(run, self.game, asked):
-            style = {"like": self.style.rows, "window": run.task.settings.window} if self.style else {}
-            self.agent = run.agent
-            self.rollout_task = self.rollout_task.changed(observation=run.task.settings.observation, **style)
-        self.plain_task = repair_task(task, self.game)
-        """Without the style: for measuring."""
-        examples = self.style.rows if self.style else bare_floor(self.game) if self.furnishes else None
-        # Other examples than the run's have their own windows, unless its policy edits them.
-        window = run.task.settings.window if self.agent or not options.like else None
-        self.search_task = repair_task(task, self.game, examples, window)
-        self._shared_goal = Goal(self.plain_task, self.required)
+    def job(self, targets: Mapping[str, Target]) -> Job:
+        """Raises InputError if no level can meet these targets."""
+        goal = self.goal(targets)
+        self.refuse_impossible(goal)
+        if reason := self._why_sketch_must_change(goal):
+            goal = replace(goal, notes=(*goal.notes, f"The sketch has to change. {reason}"))
+        return Job(goal, self.recipe(goal)._replace(sketch_must_change=bool(reason)))
 
-    def new_search(self) -> Search:
-        """Each thread needs its own."""
-        if self.furnishes:
-            return EntityPlacer(self.search_task, draws_afresh=False)
-        if self.style:
-            own = {name: target for name, target in self.required.items() if name not in self.asked}
-            least_goal = None if self.sketch else Goal(self.plain_task, own)
-            return Stylist(self.search_task, self.agent is None, least_goal)
-        return Repairer(self.search_task.changed(width=self.rollout_task.width, height=self.rollout_task.height))
-
-    def _judged_task(self, run: Run, asked: Mapping[str, Target], options: GenerateOptions) -> Task:
-        """The run's task at the size and with the targets asked for, with no style and nothing left to chance."""
-        width, height, sketch, given = options.width, options.height, options.sketch, dict[str, Any]()
-        if sketch:
-            rows, columns = sketch.tiles.shape
-            if (width or columns, height or rows) != (columns, rows):
-                raise InputError(f"The sketch is {columns}x{rows}, and sets the size. Leave out --width and --height.")
-            width, height, given = columns, rows, {"start_maps": None, "pinned": None}
-        elif self.style and options.like and not (run.task.style and run.is_trained):
-            usual = self.style.size
-            width, height = usual[0] if width is None else width, usual[1] if height is None else height
-        size = {name: side for name, side in (("width", width), ("height", height)) if side is not None}
-        plain = {"rules": "exact", "controls": [], "range_share": 0, "fixed_share": 0, "pin_share": 0}
-        plain |= {"vary_shape": False, "observation": "tiles"}
-        if self.style:
-            plain |= {"like": None, "window": None, "representation": "narrow"}
-        # A drawing is judged as `check` judges it.
-        settings = run.task.changed(targets=asked, **plain, **size, **given).settings
-        return Task(settings, self.game, is_judge=bool(sketch), banned=options.banned)
-
-    def _follow_examples(self, task: Task) -> None:
-        """A built-in game's own targets give way to a style, and to a plan that is kept."""
-        plan = self.sketch.over(self.sketch.tiles) if self.sketch and self.furnishes else None
-        if plan is None and not self.style:
-            return
-        grids = [plan] if plan is not None else self.style.grids if self.style else []
-        terrain = self.style.terrain if self.style else Terrain(self.game)
-        examples = ExampleTargets(task, grids, terrain.is_entity)
-        whose = "The examples miss" if plan is None else "The plan misses"
-        if wider := examples.widened(self.required, self.asked):
-            self.required |= wider
-            ranges = ", ".join(f"{name}={task.describe_target(name, target)}" for name, target in wider.items())
-            self.notes.append(f"{whose} some of the game's own targets, so those are widened: {ranges}.")
-        elif missed := examples.missed(self.required, self.asked):
-            names = " and ".join(missed)
-            self.notes.append(f"{whose} the game file's target for {names}. It holds, unless --target gives another.")
-        if plan is not None:
-            refuse_unfurnishable(task, terrain, plan, self.required)
-        elif self.style:
-            refuse_missing_terrain(task, self.style, self.required)
-        if self.style and not self.sketch:
-            refuse_unformable_counts(task, self.style, self.required)
+    def goal(self, targets: Mapping[str, Target], has_stacks: bool = False) -> Goal:
+        """With `has_stacks`, its problem can hold a level that has some."""
+        basis, sketch, preferences = self.basis, self.sketch, self.options.preferences
+        asked = {**basis.targets, **targets}
+        problem = self._problem({*asked, *(preference.name for preference in preferences)}, has_stacks)
+        examples = self._examples_for(problem)
+        goal = resolve_goal(problem, asked, preferences=preferences, unweighted=basis.unweighted, examples=examples)
+        if held := [name for name in basis.targets if name not in targets]:
+            note = f"The run's own target holds for {' and '.join(held)}, unless --target gives another."
+            goal = replace(goal, notes=(note, *goal.notes))
         # Left to chance, the key might lie beside the player.
-        is_free = self.game.headline not in (*self.required, *self.from_start, *task.lifted)
-        if is_free and not self.sketch and not self.preferences and (length := examples.usual_length()):
-            self.preferences = [Preference(self.game.headline, 1, length)]
+        headline = problem.game.headline
+        is_free = headline not in (*goal.targets, *goal.from_start, *problem.game.lifted_by(goal.asked))
+        if examples and is_free and not sketch and not preferences and (length := examples.usual_length()):
+            goal = replace(goal, preferences=(Preference(headline, 1, length),))
+        if sketch:
+            return replace(goal, tiles=sketch.tiles, pinned=sketch.drawn)
+        return replace(goal, pinned=problem.check_pins(basis.pinned)) if basis.pinned else goal
 
-    def _check_sketch(self, task: Task, sketch: Sketch) -> None:
-        if self.furnishes:
-            terrain = self.style.terrain if self.style else Terrain(self.game)
-            sketch = sketch.only(~terrain.is_ground[terrain.kinds[sketch.tiles]])
-        if not self.may_change_sketch:
-            self.free_cells -= int(sketch.drawn.sum())
+    def refuse_impossible(self, goal: Goal) -> None:
+        """Raises InputError if the targets cannot be met in the style, on the plan, or at all."""
+        if self.sketch and self.options.furnishes:
+            refuse_unfurnishable(goal, self._terrain(goal.problem), self.sketch.over(self.sketch.tiles))
+        elif self.like:
+            refuse_impossible_in_style(goal, counts_formations=not self.sketch)
+        refuse_impossible_targets(goal)
+
+    def recipe(self, goal: Goal) -> Recipe:
+        options, problem = self.options, goal.problem
+        part = self._part_of(goal)
+        return Recipe(
+            self.basis,
+            problem,
+            part,
+            uses_policy=self._can_use_policy(part, goal.asked),
+            puzzle_measures=frozenset(_puzzle_measures(problem).intersection(goal.targets)),
+            preferences=() if options.is_editing else goal.preferences,
+            sketch=self.sketch,
+            furnishes=options.furnishes,
+            repairs=options.may_change_sketch,
+            is_editing=options.is_editing,
+        )
+
+    def _size(self) -> tuple[int, int]:
+        options, own = self.options, self.basis.problem
+        width, height = own.width, own.height
+        if self.sketch:
+            height, width = self.sketch.tiles.shape
+            if (options.width or width, options.height or height) != (width, height):
+                raise InputError(f"The sketch is {width}x{height}, and sets the size. Leave out --width and --height.")
+        elif options.like and not (own.style and self.basis.is_trained):
+            width, height = style_of(own.game, options.like).size
+        asked = EnvSettings.parse({"width": options.width, "height": options.height})
+        return asked.width or width, asked.height or height
+
+    def _problem(self, asked: Collection[str], has_stacks: bool) -> Problem:
+        """It measures the optional metrics that are asked for, and has stacks as tiles if any may be placed."""
+        own, options, sketch = self.basis.problem, self.options, self.sketch
+        has_stacks |= sketch.has_stacks if sketch else bool(self._unlearnt_puzzle_measures(asked))
+        key = frozenset(own.game.optional_names).intersection(asked), has_stacks
+        if key not in self._problems:
+            game = own.game.measuring(asked, observed=False)
+            game = game.with_stacks() if has_stacks else game
+            # Examples of bare floor say nothing of where entities stand.
+            bare_floor = [[game.legend.floor * SMALLEST_EXAMPLE] * SMALLEST_EXAMPLE]
+            examples = self.like or (bare_floor if options.furnishes else None)
+            # Other examples than the basis's have their own windows, unless its policy edits them.
+            has_own_window = not options.like or (own.style and self.basis.policy and not sketch)
+            self._problems[key] = Problem(
+                game,
+                self.width,
+                self.height,
+                style_of(game, examples) if examples else None,
+                own.window if has_own_window else None,
+                given_solver_budget=own.given_solver_budget,
+                banned=options.banned,
+                # A drawing is judged as `check` judges it.
+                is_judge=bool(sketch) or options.is_editing,
+            )
+        return self._problems[key]
+
+    def _examples_for(self, problem: Problem) -> ExampleTargets | None:
+        if problem.style and problem not in self._examples:
+            is_plan = self.options.furnishes
+            grids = [self.sketch.over(self.sketch.tiles)] if self.sketch and is_plan else problem.style.grids
+            self._examples[problem] = ExampleTargets(problem, grids, self._terrain(problem).is_entity, is_plan)
+        return self._examples.get(problem)
+
+    def _terrain(self, problem: Problem) -> Terrain:
+        return problem.style.terrain if problem.style and self.like else Terrain(problem.game)
+
+    def _part_of(self, goal: Goal) -> Problem:
+        """The whole map, or on a large one the least part in which the targets are in their usual ranges."""
+        problem, basis = goal.problem, self.basis
+        is_given = self.sketch or problem.style or basis.start_maps or basis.pinned or self.options.is_editing
+        if is_given or problem.area <= LARGEST_WHOLE_MAP * basis.problem.area or problem.game.legend.wall is None:
+            return problem
+        area = SMALLEST_PART * basis.problem.area
+        while area < problem.area:
+            height = min(problem.height, max(math.isqrt(area), area // problem.width))
+            width = min(problem.width, area // height)
+            part = self._problems.setdefault((problem, width, height), replace(problem, width=width, height=height))
+            usual = dict(zip(part.names, part.control_ranges, strict=True))
+            if all(low <= usual[name][1] for name, (low, _) in goal.targets.items()):
+                return part
+            area *= 2
+        return problem
+
+    def _unlearnt_puzzle_measures(self, asked: Collection[str]) -> set[str]:
+        """Those of a puzzle's solution that are asked for, and that the policy cannot help with."""
+        policy = self.basis.policy
+        learnt = {*policy.task.controls, *self.basis.targets} if policy else set()
+        return _puzzle_measures(self.basis.problem).intersection(asked) - learnt
+
+    def _can_use_policy(self, problem: Problem, asked: Collection[str]) -> bool:
+        policy, sketch = self.basis.policy, self.sketch
+        if policy is None or self._unlearnt_puzzle_measures(asked):
+            return False
+        trained = policy.task
+        if len(problem.game.tiles) != len(trained.game.tiles) or (problem.style and (sketch or not trained.style)):
+            return False
+        if sketch and (sketch.is_complete or problem.area > LARGEST_WHOLE_MAP * trained.area):
+            return False
+        looks_everywhere = trained.settings.observation == "lookahead" and not trained.has_cursor
+        return not looks_everywhere or problem.area <= MAX_WIDE_LOOKAHEAD_CELLS
+
+    @cached_property
+    def _kept_part(self) -> Sketch | None:
+        """What stays of the sketch unless it is repaired. Of a plan, that is all but its ground."""
+        if not (self.sketch and self.options.furnishes):
+            return self.sketch
+        terrain = self._terrain(self._problem((), has_stacks=False))
+        return self.sketch.only(~terrain.is_ground[terrain.kinds[self.sketch.tiles]])
+
+    def _why_sketch_must_change(self, goal: Goal) -> str | None:
+        """None unless that is proved. Raises InputError if it is, and the sketch may not change."""
+        if (sketch := self._kept_part) is None:
+            return None
         try:
-            refuse_impossible_sketch(task, self.required, self.asked, sketch)
+            refuse_impossible_sketch(goal, sketch)
         except Impossible as error:
-            if self.furnishes:
+            if self.options.furnishes:
                 raise InputError(error.worded("the plan", "floor")) from None
-            reason = _shortcomings(task, sketch, self.required, error.advice) if sketch.is_complete else str(error)
-            if not self.may_change_sketch:
-                blank = f" It has no open cell, which {self.game.blank} marks." * sketch.is_complete
-                furnish = ", and --furnish only places things on its floor" * sketch.is_complete
-                raise InputError(f"{reason}{blank} --repair lets drawn cells change{furnish}.") from None
-            self.notes.append(f"The sketch has to change. {reason}")
-            self.sketch_must_change = True
-
-    def _aiming(self, task: Task, controls: Sequence[str]) -> Task:
-        """The task that the policy rolls out, with its headline target drawn as a point within the range asked for.
-
-        Given the range itself, a policy would stop at its nearer end, and the levels would not spread over it.
-        """
-        held = {name: self.required[name] for name in self.required if name in self.asked or task.area < self.area}
-        name = self.game.controls[-1] if self.game.controls else ""
-        if name not in controls:
-            return task.changed(targets=held)
-        least, most = task.control_ranges[task.names.index(name)]
-        low, high = self.required.get(name, (least, most))
-        if max(low, least) >= min(high, most) and name in self.required:
-            return task.changed(targets=held)
-        held.pop(name, None)
-        return task.changed(targets=held, controls=[name], control_ranges={name: (max(low, least), min(high, most))})
-
-    def goal(self, episode_targets: np.ndarray) -> Goal:
-        """Of one level. Its episode's (metrics, 2) targets supply those that count from its start map."""
-        if not self.from_start:
-            return self._shared_goal
-        task, targets = self.plain_task, {}
-        for name, ceiling, (low, high) in zip(task.names, task.ceilings, episode_targets.tolist(), strict=True):
-            if name in self.required or name in self.from_start:
-                targets[name] = self.required.get(name, (low, max(low, min(high, ceiling))))
-        return Goal(task, targets)
+            reason = _shortcomings(goal, sketch, error.advice) if sketch.is_complete else str(error)
+            if self.options.may_change_sketch:
+                return reason
+            if not sketch.is_complete:
+                raise InputError(f"{reason} --repair lets drawn cells change.") from None
+            raise InputError(
+                f"{reason} It has no open cell, which {goal.problem.game.blank} marks. "
+                "--repair lets drawn cells change, and --furnish only places entities on its floor."
+            ) from None
+        return None
 
 
-def _required(task: Task, asked: Collection[str]) -> dict[str, Target]:
-    required = {}
-    for metric, target, weight in zip(task.game.metrics, task.fixed_targets, task.weights, strict=True):
-        # "As long as possible" is a direction, which no level need meet.
-        has_fixed = metric.target not in (None, "top") and weight > 0 and not metric.from_start
-        if metric.name in asked or (has_fixed and metric.name not in task.lifted):
-            required[metric.name] = target
-    return required
+def _puzzle_measures(problem: Problem) -> set[str]:
+    return {metric.name for metric in problem.game.every_metric if metric.puzzle_measure}
 
 
-def _opened_for(preferences: Sequence[Preference], task: Task, asked: Mapping[str, Target]) -> dict[str, Target]:
-    """Open targets for the preferred metrics that would otherwise have no room to move, or not be measured."""
-    opened, required = {}, _required(task, asked)
-    for wish in preferences:
-        task.game.check_metric_name(wish.name)
-        low, high = required.get(wish.name, (0, 0))
-        if low == high and wish.name in asked:
-            flag = "--maximize" if wish.sign > 0 else "--minimize"
-            raise InputError(f"{wish.name} has one value as its target, which leaves {flag} nothing to choose.")
-        if low == high:
-            opened[wish.name] = 0, UNLIMITED
-    return opened
-
-
-def _shortcomings(task: Task, sketch: Sketch, required: Mapping[str, Target], advice: str) -> str:
+def _shortcomings(goal: Goal, sketch: Sketch, advice: str) -> str:
     """Of a sketch with no blanks: why it is not playable, or else the targets that it misses."""
     level = describe_level(sketch.game, sketch.over(sketch.tiles))
     if faults := faults_of(sketch.game, level):
         return f"As drawn, it is not playable: {'; '.join(faults)}."
     misses = [
-        f"{name} is {'unknown' if value is None else value}, not {task.describe_target(name, target)}"
-        for name, target in required.items()
+        f"{name} is {'unknown' if value is None else value}, not {goal.problem.describe_target(name, target)}"
+        for name, target in goal.targets.items()
         if (value := level.metrics[name]) is None or not target[0] <= value <= target[1]
     ]
     return f"As drawn, it is playable but off target: {'; '.join(misses)}.{advice}"
-
-
-def can_roll_out(run: Run, area: int, sketch: Sketch | None) -> bool:
-    """Whether the run's agent has a part in making such a level. Otherwise the search works alone."""
-    trained = run.task
-    if not run.agent.takes_actions:
-        return False
-    if sketch and (sketch.has_stacks or sketch.is_complete or area > LARGEST_WHOLE_MAP * trained.area):
-        return False
-    return trained.has_cursor or trained.settings.observation != "lookahead" or area <= MAX_WIDE_LOOKAHEAD_CELLS

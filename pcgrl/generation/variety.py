@@ -35,7 +35,7 @@ class Variety:
                 f"Of levels with {free_cells} cells to fill, at most {most:,} can differ from each other in "
                 f"{self.distance} or more, and {count:,} were asked for."
             )
-        self._digests, self._outlines, self._distinct = set[bytes](), set[bytes](), distinct
+        self._digests, self._outlines, self.compares_shapes = set[bytes](), set[bytes](), distinct
         self._grids = np.zeros((count if self.distance > 1 else 0, area), np.uint8)
 
     def admits(self, grid: np.ndarray) -> bool:
@@ -45,10 +45,10 @@ class Variety:
 
     def is_distinct(self, grid: np.ndarray, path: Sequence[Cell]) -> bool:
         """`path` is that of its solution."""
-        return not self._distinct or self._outlines.isdisjoint(_outlines(grid, path))
+        return not self.compares_shapes or self._outlines.isdisjoint(_outlines(grid, path))
 
     def add(self, grid: np.ndarray, path: Sequence[Cell]) -> None:
-        if self._distinct:
+        if self.compares_shapes:
             self._outlines.update(_outlines(grid, path))
         if self.distance > 1:
             self._grids[len(self._digests)] = grid.ravel()

@@ -8,8 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.spaces import Observation
-from pcgrl.generators.budget import UNLIMITED, Budget
+from pcgrl.envs.observation_parts import Observation
+from pcgrl.generators.budget import NO_BUDGET, Budget
 from pcgrl.grid.rng import draw_uniform
 
 
@@ -22,7 +22,7 @@ class Agent:
     def __call__(self, observation: Observation, draws: np.ndarray) -> np.ndarray:
         return self.choose(observation, draws)
 
-    def edit(self, engine: Engine, streams: np.ndarray, budget: Budget = UNLIMITED) -> Iterator[float]:
+    def edit(self, engine: Engine, streams: np.ndarray, budget: Budget = NO_BUDGET) -> Iterator[float]:
         return play(engine, lambda seen, which: self.choose(seen, action_draws(engine, streams, which)), budget)
 
 
@@ -45,13 +45,13 @@ def play(engine: Engine, choose: Callable[[Observation, np.ndarray], np.ndarray]
 
 def most_measured_in_a_step(engine: Engine) -> int:
     """Every edit that lookahead shows, and the one that is made."""
-    lookahead = engine.observation_space.get("lookahead")
-    return 1 + (lookahead.shape[0] if lookahead is not None and lookahead.shape else 0)
+    lookahead = engine.view.parts.get("lookahead")
+    return 1 + (lookahead.shape[0] if lookahead else 0)
 
 
 def action_draws(engine: Engine, streams: np.ndarray, which: np.ndarray) -> np.ndarray:
     """(levels, *action shape): an agent's second argument, for these levels."""
-    shape = engine.action_space.shape or ()
+    shape = engine.view.action_shape
     draws = np.empty((len(which), math.prod(shape)))
     draw_uniform(streams, which, draws)
     return draws.reshape(len(which), *shape)

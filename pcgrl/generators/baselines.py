@@ -1,14 +1,15 @@
 """Generators that need no training, to hold the policies against."""
 
+from typing import Any
+
 import numpy as np
 
-from pcgrl.envs.kernels.observations import LOOKAHEAD_SHARED
-from pcgrl.envs.spaces import Observation
+from pcgrl.envs.kernels.lookahead import LOOKAHEAD_SHARED
+from pcgrl.envs.observation_parts import Observation
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.generators.agent import Agent, sample
 from pcgrl.generators.annealing import Annealing
-from pcgrl.generators.block_annealing import BlockAnnealing
 from pcgrl.generators.protocol import Generator
 
 BASELINES = ("random", "greedy", "search")
@@ -34,18 +35,18 @@ def baseline(name: str, task: Task, tries: int | None = None) -> tuple[Task, Gen
         raise unknown_name("agent", name, ("policy", "untrained", *BASELINES))
     if tries is not None and not 1 <= tries <= MAX_TRIES:
         raise InputError(f"--tries must be from 1 to {MAX_TRIES:,}, not {tries}.")
-    task = task.changed(guard=False, back_and_forth=False)
-    if name == "random":
-        task = task.changed(observation="tiles", swaps=False, stamps=False)
-        return task, Agent(lambda _, draws: (draws * task.action_count).astype(np.int64))
-    if task.game.simulator:
+    if name != "random" and task.game.simulator:
         raise InputError(f"The {name} baseline takes edits back, which a simulator cannot. Use --agent random.")
-    if task.style:
-        if name == "greedy":
-            raise InputError("The greedy baseline looks ahead, and a block's redrawing is random. Use --agent search.")
-        return task.changed(observation="tiles", change_percentage=None), BlockAnnealing(tries or BlockAnnealing.tries)
-    observation = "lookahead" if name == "greedy" else "tiles"
-    task = task.changed(representation="narrow", observation=observation, swaps=True, stamps=True)
+    if name == "greedy" and task.style:
+        raise InputError("The greedy baseline looks ahead, and a block's redrawing is random. Use --agent search.")
+    unguarded: dict[str, Any] = {"guard": False, "back_and_forth": False}
+    if name == "random":
+        task = task.changed(**unguarded, observation="tiles", swaps=False, stamps=False)
+        return task, Agent(lambda _, draws: (draws * task.action_count).astype(np.int64))
+    every_edit: dict[str, Any] = {} if task.style else {"representation": "narrow", "swaps": True, "stamps": True}
     if name == "greedy":
-        return task, Agent(_greedy)
-    return task.changed(change_percentage=None), Annealing(tries or Annealing.tries)
+        return task.changed(**unguarded, **every_edit, observation="lookahead", lookahead_loss="training"), Agent(
+            _greedy
+        )
+    task = task.changed(**unguarded, **every_edit, observation="tiles", change_percentage=None)
+    return task, Annealing(tries or Annealing.tries)

@@ -38,10 +38,9 @@ class Budget:
             return task
         if task.game.simulator:
             raise InputError(f"{task.game.name} is a simulator that makes its own changes, so they cannot be limited.")
-        task = task.changed(change_percentage=min(1, self.changes / task.area))
         # A share stops at the map's area, but cells can be changed more than once.
-        task.max_edits = int(self.changes)
-        return task
+        settings = task.changed(change_percentage=min(1, self.changes / task.area)).settings
+        return Task(settings, task.game, max_edits=int(self.changes))
 
 
-UNLIMITED = Budget()
+NO_BUDGET = Budget()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.envs.kernels.observations import PINNED_PLANE
-from pcgrl.envs.spaces import observation_space
+from pcgrl.envs.observation_parts import observation_parts
 from pcgrl.envs.task import Task
 from pcgrl.generators import products
 
@@ -104,7 +104,7 @@ def compile_network(weights: Weights, task: Task) -> CompiledNetwork:
     bias_count = plan.value_count
     view, status, lookahead, tour = (plan.reserve(np.zeros(shape)) for shape in parts.values())
 
-    scales = 1 / observation_space(task)["view"].high[0, 0]  # type: ignore[attr-defined]
+    scales = 1 / np.asarray(observation_parts(task)["view"].high)
     for depth, (source, target) in enumerate(pairwise([view, *maps])):
         kernel = weights[f"convolutions.{2 * depth}.weight"].transpose(2, 3, 1, 0)
         inside = target if target is maps[-1] else target[1:-1, 1:-1]
@@ -196,7 +196,7 @@ class _Plan:
 def _part_shapes(task: Task) -> Shapes:
     """Of an observation's parts. Those that the task lacks are empty."""
     shapes: Shapes = {"view": (), "status": (), "lookahead": (0, 0), "tour": (0,)}
-    return shapes | {name: part.shape or () for name, part in observation_space(task).items()}
+    return shapes | {name: part.shape for name, part in observation_parts(task).items()}
 
 
 def convolved_sides(crop: int) -> list[int]:

@@ -1,6 +1,5 @@
 """A policy that needs no torch: the default cursor network's weights, run in compiled code."""
 
-import time
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, ClassVar
@@ -9,16 +8,17 @@ import numpy as np
 
 from pcgrl.envs.calls import Calls
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.spaces import Observation
+from pcgrl.envs.observation_parts import Observation
 from pcgrl.errors import InputError
 from pcgrl.generators.agent import Agent, most_measured_in_a_step
-from pcgrl.generators.budget import UNLIMITED, Budget
+from pcgrl.generators.budget import NO_BUDGET, Budget
 from pcgrl.generators.compiled_network import Weights, compile_network
-from pcgrl.generators.policy_kernel import NOT_FINITE, Turn, play_levels
-from pcgrl.runtime.arguments import LaidOut
+from pcgrl.generators.policy_kernel import Turn, play_episode
+from pcgrl.generators.protocol import edit_by_stage
+from pcgrl.runtime.jit import compiling_together
+from pcgrl.search.compose import Stage, first_of, in_python, stage
 
-# A step takes microseconds, or a solver's seconds, so the steps between two pauses follow the clock.
-PAUSE_SECONDS, FIRST_STRIDE, LONGEST_STRIDE, LONGEST_WATCHED_STRIDE = 0.03, 16, 8192, 512
+STEPS_PER_CALL = 32
 
 
 class CompiledPolicy:
@@ -38,37 +38,39 @@ class CompiledPolicy:
     def __call__(self, observation: Observation, draws: np.ndarray) -> np.ndarray:
         return self._in_torch(observation, draws)
 
-    def edit(self, engine: Engine, streams: np.ndarray, budget: Budget = UNLIMITED) -> Iterator[float]:
-        """A batch of one level may be watched, so it also pauses after every change."""
+    def edit(self, engine: Engine, streams: np.ndarray, budget: Budget = NO_BUDGET) -> Iterator[float]:
+        with compiling_together():
+            episode = self.stage(engine, streams)
+        return edit_by_stage(engine, episode, budget, engine.task.max_steps)
+
+    def stage(self, engine: Engine, streams: np.ndarray) -> Stage:
+        """Play an episode that has begun to its end, with the level's actions drawn from `streams`."""
         try:
             network = compile_network(self.weights, engine.task)
         except ValueError as error:
             raise InputError(f"This policy cannot play {engine.task.game.name} on these terms: {error}.") from None
-        calls = engine.bind(np.zeros(1, np.int64))
-        most_measured = int(budget.measurements or np.iinfo(np.int64).max) - most_measured_in_a_step(engine)
-        terms = [*map(LaidOut, (_turn_of(calls), network, np.zeros(len(network.logits)), streams)), most_measured]
-        level, stride, is_watched = 0, FIRST_STRIDE, engine.size == 1
-        while level < engine.size:
-            yield level + int(engine.steps[level]) / engine.task.max_steps
-            started = time.monotonic()
-            level = engine.run_kernel(play_levels, level, *terms, stride, is_watched)
-            if level == NOT_FINITE:
-                found = "NaN" if np.isnan(network.logits).any() else "infinity"
-                raise InputError(f"The network 'default' returned {found} in its logits.")
-            stride = 2 * stride if time.monotonic() - started < PAUSE_SECONDS else (stride + 3) // 4
-            stride = min(stride, LONGEST_WATCHED_STRIDE if is_watched else LONGEST_STRIDE)
-        yield engine.size
+
+        def refuse_logits(_level: int) -> int:
+            found = "NaN" if np.isnan(network.logits).any() else "infinity"
+            raise InputError(f"The network 'default' returned {found} in its logits.")
+
+        calls, batch = Calls(engine.view, np.zeros(1, np.int64)), engine.batch
+        terms = (batch.table, _turn_of(calls, most_measured_in_a_step(engine)), network, np.zeros(len(network.logits)))
+        episode = stage(play_episode, *terms, streams, work=10 * batch.work_of_measuring, keeps=calls)
+        return first_of(episode, in_python(refuse_logits))
 
     @cached_property
     def _in_torch(self) -> Agent:
         return self._make_in_torch()
 
 
-def _turn_of(calls: Calls) -> Turn:
+def _turn_of(calls: Calls, most_measured: int) -> Turn:
     """Of the calls on one level. Its addresses hold for as long as they live."""
     observer, stepper = calls.observer, calls.stepper
     parts = {"lookahead": np.zeros((0, 0), np.float32), "tour": np.zeros(0, np.float32)}
     parts |= {name: batch[0] for name, batch in observer.parts.items()}
     seen = parts["view"].ravel(), parts["status"], parts["lookahead"], parts["tour"]
     observers = np.array([call.address for call in observer.calls], np.int64)
-    return Turn(calls.which, observers, *seen, stepper.call.address, stepper.actions[0], *stepper.step[1:])
+    _, succeeded, timed_out = stepper.step
+    stepping = stepper.call.address, stepper.actions[0], succeeded, timed_out
+    return Turn(calls.which, observers, *seen, *stepping, most_measured, STEPS_PER_CALL)

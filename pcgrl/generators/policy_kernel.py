@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.kernels.tables import Meter, Scratch, Setup, State
 from pcgrl.generators.compiled_network import MASKED, CompiledNetwork
 from pcgrl.generators.products import add_product
 from pcgrl.grid.rng import uniform
 from pcgrl.runtime.addresses import call_bound
 from pcgrl.runtime.jit import entry_point, kernel
+from pcgrl.search.compose import FAILED, PASSED, PAUSED
+from pcgrl.search.tables import BatchTable
 
 # An action whose logit is this far below the highest is never drawn, so its exponential is not worked out.
 NEGLIGIBLE = -80.0
@@ -18,7 +19,7 @@ NOT_FINITE = -1
 
 
 class Turn(NamedTuple):
-    """One level's observing and stepping: the addresses of `Engine.bind`'s calls, and their arrays made flat."""
+    """One level's observing and stepping: the addresses of its `Calls`, and their arrays made flat."""
 
     which: np.ndarray
     """(1,): the level that the calls work on."""
@@ -32,6 +33,9 @@ class Turn(NamedTuple):
     action: np.ndarray
     succeeded: np.ndarray
     timed_out: np.ndarray
+    most_measured: int
+    """In one step."""
+    steps_per_call: int
 
 
 @kernel
@@ -82,40 +86,25 @@ def _observe(turn: Turn, network: CompiledNetwork) -> None:
 
 
 @entry_point
-def play_levels(
-    _meter: Meter,
-    _setup: Setup,
-    state: State,
-    scratch: Scratch,
-    level: int,
-    turn: Turn,
-    network: CompiledNetwork,
-    odds: np.ndarray,
-    streams: np.ndarray,
-    most_measured: int,
-    steps: int,
-    is_watched: bool,
+def play_episode(
+    level: int, batch: BatchTable, turn: Turn, network: CompiledNetwork, odds: np.ndarray, streams: np.ndarray
 ) -> int:
-    """Take up to `steps` steps, from `level` on. Returns the level to go on with, or NOT_FINITE.
+    """A stage, which passes when the episode ends and pauses after each change. It fails on logits that are not finite.
 
-    A level is over when its episode ends, or when it has had more than `most_measured` measurements.
-    If it `is_watched`, each change ends the call. `odds` (actions,) is scratch.
+    `odds` (actions,) is scratch memory.
     """
-    for _ in range(steps):
-        while level < len(streams) and scratch.measurements[level] > most_measured:
-            level += 1
-        if level == len(streams):
-            break
-        turn.which[0] = level
+    turn.which[0], edits = level, batch.edits[level]
+    for _ in range(turn.steps_per_call):
+        if batch.measurements[level] + turn.most_measured > batch.most_measurements[0]:
+            return PASSED
         _observe(turn, network)
         _work_out_logits(network)
-        action, edits = _sample(network.logits, odds, uniform(streams, level)), state.edits[level]
-        if action == NOT_FINITE:
-            return NOT_FINITE
-        turn.action[0] = action
+        turn.action[0] = _sample(network.logits, odds, uniform(streams, level))
+        if turn.action[0] == NOT_FINITE:
+            return FAILED
         call_bound(turn.stepper)
         if turn.succeeded[0] or turn.timed_out[0]:
-            level += 1
-        elif is_watched and state.edits[level] != edits:
+            return PASSED
+        if batch.edits[level] != edits:
             break
-    return level
+    return PAUSED

@@ -1,4 +1,4 @@
-"""What evaluation, `generate` and the studio need of anything that makes levels."""
+"""What evaluation needs of anything that edits an env's levels."""
 
 from collections.abc import Iterator
 from typing import ClassVar, Protocol
@@ -6,7 +6,10 @@ from typing import ClassVar, Protocol
 import numpy as np
 
 from pcgrl.envs.engine import Engine
-from pcgrl.generators.budget import UNLIMITED, Budget
+from pcgrl.generators.budget import NO_BUDGET, Budget
+from pcgrl.metrics.probe import ALL_LAYERS
+from pcgrl.search.compose import Stage
+from pcgrl.search.tables import NO_CAP
 
 
 class Generator(Protocol):
@@ -15,7 +18,7 @@ class Generator(Protocol):
     takes_actions: ClassVar[bool]
     """Whether it plays the env, one action a step. The search does not: it edits any cell, and takes edits back."""
 
-    def edit(self, engine: Engine, streams: np.ndarray, budget: Budget = UNLIMITED) -> Iterator[float]:
+    def edit(self, engine: Engine, streams: np.ndarray, budget: Budget = NO_BUDGET) -> Iterator[float]:
         """Edit each of the engine's levels toward its targets, until it meets them or its budget is spent.
 
         Yields how many levels' worth of work is done: at the start, then often enough to be paused or stopped between
@@ -23,3 +26,13 @@ class Generator(Protocol):
         use no other randomness, so a level does not depend on the batch that it is made in. The engine's task is
         `budget.applied_to` the generator's own.
         """
+
+
+def edit_by_stage(engine: Engine, work: Stage, budget: Budget, most_steps: int) -> Iterator[float]:
+    """`Generator.edit`, for one that is a stage. A batch of one level may be watched, so that pauses more often."""
+    engine.batch.most_measurements[0] = budget.measurements or NO_CAP
+    yield 0
+    for level in engine.batch.driver(work).steps(range(engine.size), is_watched=engine.size == 1):
+        yield level + min(1, int(engine.steps[level]) / most_steps) if level < engine.size else level
+    # A stage need not say which layers it changed.
+    engine.view.stale_layers[:] = ALL_LAYERS

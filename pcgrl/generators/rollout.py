@@ -4,14 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from pcgrl.envs.engine import Engine, spawn_streams
+from pcgrl.envs.engine import Engine
 from pcgrl.envs.episodes import Episodes
+from pcgrl.envs.observation_parts import observation_bytes
 from pcgrl.envs.simulator_engine import SIMULATORS_AT_ONCE, make_engine
-from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
-from pcgrl.generators.budget import UNLIMITED, Budget
+from pcgrl.generators.budget import NO_BUDGET, Budget
 from pcgrl.generators.protocol import Generator
+from pcgrl.search.batch import spawn_streams
 
 MAX_CELLS = 1 << 29
 """Of all the levels of one rollout together."""
@@ -38,7 +39,7 @@ def roll_out(
     trials: Sequence[int] | None = None,
     targets: Mapping[str, np.ndarray] | None = None,
     starts: np.ndarray | None = None,
-    budget: Budget = UNLIMITED,
+    budget: Budget = NO_BUDGET,
     watch: Watcher | None = None,
 ) -> Episodes:
     """A level's seed decides its start map and drawn targets; its seed and trial number decide its actions.
@@ -63,9 +64,9 @@ def roll_out(
     return Episodes.join(parts)
 
 
-def most_levels(task: Task) -> int:
+def most_levels(area: int) -> int:
     """How many one command may be asked for."""
-    return min(MAX_LEVELS, MAX_CELLS // task.area)
+    return min(MAX_LEVELS, MAX_CELLS // area)
 
 
 def batch_size(task: Task) -> int:
@@ -90,6 +91,4 @@ def start_batch(
 def headline_task(task: Task) -> Task:
     """The standard benchmark's task: uniform point targets for the headline control, and fixed ones for the rest."""
     usual = [name for name in task.game.controls if name in task.controls]
-    return task.changed(
-        pin_share=0, vary_shape=False, controls=(usual or task.controls)[-1:], range_share=0, fixed_share=0
-    )
+    return task.for_scoring(controls=(usual or task.controls)[-1:])

@@ -8,10 +8,10 @@ import gymnasium
 import numpy as np
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.spaces import Observation
+from pcgrl.envs.observation_parts import Observation
 from pcgrl.errors import InputError
 from pcgrl.generators.agent import play
-from pcgrl.generators.budget import UNLIMITED, Budget
+from pcgrl.generators.budget import NO_BUDGET, Budget
 from pcgrl.generators.global_state import seeded_globals
 
 
@@ -36,7 +36,7 @@ class UserAgent:
                 f"observations to actions. This is neither: {model!r:.60}."
             )
 
-    def edit(self, engine: Engine, streams: np.ndarray, budget: Budget = UNLIMITED) -> Iterator[float]:
+    def edit(self, engine: Engine, streams: np.ndarray, budget: Budget = NO_BUDGET) -> Iterator[float]:
         own = getattr(self.model, "action_space", None)
         if isinstance(own, gymnasium.Space) and own != engine.action_space:
             raise self._fault(f"has the actions {own!s:.60}, and this env has {engine.action_space!s:.60}. {_SAME_ENV}")

@@ -79,17 +79,17 @@ def flip_layers(layers: int, cell: int, boards: np.ndarray, counts: np.ndarray) 
         counts[layer] += 1 if has(boards[layer], cell) else -1
 
 
-def measure_address(measure: Kernel, arguments: LaidOut) -> int:
-    """The address of its compiled code, which takes a block as `runtime.jit` describes."""
-    return measure.address_for(_PROBE, arguments.form, _reading_form(measure))
+def measure_forms(measure: Kernel, arguments: LaidOut) -> tuple[Form, ...]:
+    """The forms of the arguments that a kind's `measure` kernel is compiled for."""
+    return _PROBE, arguments.form, _reading_form(measure)
 
 
-def hints_address(fill_hints: Kernel, measure: Kernel, arguments: LaidOut) -> int:
-    return fill_hints.address_for(_PROBE, arguments.form, _reading_form(measure), _FIELDS)
+def hints_forms(measure: Kernel, arguments: LaidOut) -> tuple[Form, ...]:
+    return *measure_forms(measure, arguments), _FIELDS
 
 
-def trace_address(trace: Kernel, measure: Kernel, arguments: LaidOut) -> int:
-    return trace.address_for(_PROBE, arguments.form, _reading_form(measure), _TRACE)
+def trace_forms(measure: Kernel, arguments: LaidOut) -> tuple[Form, ...]:
+    return *measure_forms(measure, arguments), _TRACE
 
 
 def reading_class(measure: Kernel) -> Any:

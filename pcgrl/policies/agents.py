@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from pcgrl.envs.spaces import Observation
+from pcgrl.envs.observation_parts import Observation
 from pcgrl.generators.agent import Agent, sample
 from pcgrl.generators.compiled_policy import CompiledPolicy
 from pcgrl.policies.default import CursorNetwork

@@ -8,7 +8,8 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from pcgrl.envs.kernels.observations import LOOKAHEAD_SHARED, PINNED_PLANE
+from pcgrl.envs.kernels.lookahead import LOOKAHEAD_SHARED
+from pcgrl.envs.kernels.observations import PINNED_PLANE
 from pcgrl.envs.representations import BLOCK_CELLS
 from pcgrl.envs.spaces import observation_space
 from pcgrl.envs.task import Task

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 
 from pcgrl.cores import available_cores
 from pcgrl.envs.representations import REPRESENTATIONS
-from pcgrl.envs.styled.example_targets import ExampleTargets
-from pcgrl.envs.styled.style_state import USUAL_SIDE
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import load_game
@@ -14,6 +12,8 @@ from pcgrl.levels.level import MAX_SIDE
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.migrations.runs import lookahead_loss_matters
 from pcgrl.runs.settings import TrainSettings
+from pcgrl.search.example_targets import ExampleTargets
+from pcgrl.search.problem import USUAL_WINDOW
 
 # On larger maps, measuring every edit on every step is too slow to be the default.
 MOST_CELLS_WITH_WHOLE_LOOKAHEAD = 1024
@@ -61,7 +61,7 @@ def _with_paper_defaults(settings: TrainSettings, game: Game) -> TrainSettings:
     if settings.observation != "tiles":
         raise InputError("The paper's network sees only tiles, so --preset paper takes no other --observation.")
     task = Task(settings, game)
-    bounds = {name: task.bounds[task.names.index(name)] for name in task.controls}
+    bounds = {name: task.problem.bounds[task.names.index(name)] for name in task.controls}
     bounds = {name: span for name, span in bounds.items() if span[1] < BOUNDLESS}
     sized = {
         "crop_size": settings.crop_size or 2 * min(max(task.width, task.height), 2 * task.height, MAX_SIDE),
@@ -133,10 +133,10 @@ def _in_style(settings: TrainSettings, task: Task) -> TrainSettings:
     if task.style is None:
         return settings
     fixed = dict(zip(task.names, task.fixed_targets, strict=True))
-    examples = ExampleTargets(task, task.style.grids, task.style.terrain.is_entity)
+    examples = ExampleTargets(task.problem, task.style.grids, task.style.terrain.is_entity)
     directions = [metric.name for metric in task.game.metrics if metric.target == "top" or metric.from_start]
     wider = examples.widened(fixed, [*settings.targets, *task.controls, *directions])
-    settings = _filled(settings, {"window": USUAL_SIDE, "crop_size": BLOCKS_CROP})
+    settings = _filled(settings, {"window": USUAL_WINDOW, "crop_size": BLOCKS_CROP})
     return settings.model_copy(update={"like": task.style.rows, "targets": wider | settings.targets})
 
 

@@ -91,4 +91,4 @@ def _ways_out(folder: Path, named_by_user: bool) -> str:
 def _effective(spec: RunSpec) -> dict[str, Any]:
     """The settings, with the step and solver budgets worked out, so that a default equals its own value."""
     task = spec.task
-    return spec.settings.model_dump() | {"max_steps": task.max_steps, "solver_budget": task.solver_budget}
+    return spec.settings.model_dump() | {"max_steps": task.max_steps, "solver_budget": task.problem.solver_budget}

@@ -31,7 +31,7 @@ _RUNTIME_PREFIXES = ("numba", "ZN5numba", "NRT_", "nrt_", "Py")
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """Numba makes many objects and keeps most, so looking for garbage among them is a sixth of the wait."""
+    """Numba makes many objects and keeps most, so looking for garbage among them would be a sixth of the wait."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -88,7 +88,7 @@ def assemble(module: Any, target: Any) -> bytes:
 
 @cache
 def type_of_kernel(kernel: KernelDefinition) -> Any:
-    """What numba takes a kernel for when another calls it."""
+    """The numba type of a kernel that another kernel names."""
     declared = extending.intrinsic(kernel.py_func if kernel.writes_ir else _call_of(kernel))
     cpu_target.typing_context.refresh()
     return cpu_target.typing_context.resolve_value_type(declared)
@@ -106,12 +106,11 @@ def _call_of(kernel: KernelDefinition) -> Callable[..., Any]:
 
         return callee.signature, build
 
+    # Numba matches a call's arguments against this signature, and shows this name in its errors.
     context = inspect.Parameter("_context", inspect.Parameter.POSITIONAL_OR_KEYWORD)
     parameters = inspect.signature(kernel.py_func).parameters.values()
-    vars(declare)["__signature__"], declare.__name__ = (
-        inspect.Signature([context, *parameters]),
-        kernel.py_func.__name__,
-    )
+    vars(declare)["__signature__"] = inspect.Signature([context, *parameters])
+    declare.__name__ = kernel.py_func.__name__
     return declare
 
 
@@ -123,6 +122,7 @@ def _translate(kernel: KernelDefinition, arguments: tuple[Any, ...]) -> Any:
 
 
 def _wrapper(translated: Any, forms: tuple[Form, ...], symbol: str) -> Any:
+    """A module with the C function `symbol`, which reads the arguments from a block and calls the kernel."""
     context, signature = translated.target_context, translated.signature
     module, pointer = context.create_module(symbol), WORD.as_pointer()
     function = ir.Function(module, ir.FunctionType(ir.IntType(32), [pointer]), symbol)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import update_wrapper
-from typing import Any
+from typing import Any, cast
 
 from pcgrl.runtime import kernel_cache
 
@@ -13,7 +13,7 @@ class KernelDefinition:
     is_entry_point = False
 
     def __init__(self, function: Callable[..., Any], *, inline: str = "never", writes_ir: bool = False) -> None:
-        update_wrapper(self, function)
+        update_wrapper(cast(Any, self), function)
         self.py_func = function
         self.targetoptions = {"inline": inline}
         self.writes_ir = writes_ir

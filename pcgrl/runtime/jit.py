@@ -94,7 +94,7 @@ class Bound:
 
     def __init__(self, entry: EntryPoint, arguments: tuple[Any, ...]) -> None:
         self._entry = entry
-        self._kept = []
+        self._kept = list(arguments)
         self._function: Any = None
         self._result = _RESULTS[entry.py_func.__annotations__["return"]]()
         self._block = array("q", (0, ctypes.addressof(self._result)))

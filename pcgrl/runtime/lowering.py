@@ -36,7 +36,8 @@ class KernelLowering(Lower):
                 # Blocks are lowered in the order of their labels.
                 if not (assigned_in[name] < label and assigned_in[name] in dominators.get(label, ())):
                     del assigned_in[name]
-        self._singly_assigned_vars, self._blk_local_varmap = set(assigned_in), {}
+        self._singly_assigned_vars = set(assigned_in)
+        self._blk_local_varmap: dict[str, Any] = {}
 
     def lower_binop(self, result_type: Any, expr: Any, operator: Any) -> Any:
         """As numba's, which first looks for versions for constant operands. Only `**` has those."""

@@ -5,15 +5,17 @@ reads pickled jobs from stdin, and writes their object code to stdout. Workers o
 compiles too, and takes every job that no worker has done. A faulty kernel therefore raises its error in the caller.
 """
 
+import atexit
 import os
 import pickle
 import subprocess
 import sys
 import threading
-from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
+from functools import cache
+from queue import LifoQueue
 from typing import Any, NamedTuple
 
 from pcgrl.cores import available_cores
@@ -22,6 +24,8 @@ from pcgrl.runtime.definition import KernelDefinition
 
 # Each worker takes about 200 MB, and more of them would only wait for the longest job.
 MAX_WORKERS = 7
+# A request compiles several groups of kernels in a row, and a worker takes a second to start. So it waits for more.
+IDLE_SECONDS = 5
 
 
 class Job(NamedTuple):
@@ -32,65 +36,81 @@ class Job(NamedTuple):
     symbol: str
 
 
-# The jobs that a worker may take, each with the future of its object code.
-Queue = deque[tuple[Job, "Future[bytes | None]"]]
+class _Pool:
+    """Worker processes, each with a thread that passes it jobs from the back of one queue."""
+
+    def __init__(self) -> None:
+        self.queue: LifoQueue[tuple[Job, Future[bytes | None]]] = LifoQueue()
+        self._processes: list[subprocess.Popen[bytes]] = []
+        atexit.register(self._end)
+
+    def grow_to(self, size: int) -> None:
+        self._processes = [process for process in self._processes if process.poll() is None]
+        while len(self._processes) < size:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+            self._processes.append(process)
+            threading.Thread(target=self._feed, args=(process,), daemon=True).start()
+
+    def _feed(self, process: Any) -> None:
+        """Pass jobs to a worker until it has been idle for a while, or until anything goes wrong with it."""
+        with suppress(Exception), process.stdin, process.stdout:
+            # No job waits for a worker that is still starting.
+            pickle.load(process.stdout)
+            while True:
+                job, future = self.queue.get(timeout=IDLE_SECONDS)
+                if future.set_running_or_notify_cancel():
+                    code = None
+                    try:
+                        _send((job, job.kernel.fingerprint), process.stdin)
+                        code = pickle.load(process.stdout)
+                    finally:
+                        future.set_result(code)
+        process.kill()
+        process.wait()
+
+    def _end(self) -> None:
+        for process in self._processes:
+            process.kill()
+            process.wait()
+
+
+@cache
+def _pool_of(_process_id: int) -> _Pool:
+    """A forked child has none of its parent's threads, so it gets a pool of its own."""
+    return _Pool()
 
 
 def compile_jobs(jobs: list[Job]) -> Generator[tuple[Job, bytes], None, None]:
-    """Yield each job with its object code. Close the generator to end the workers early.
+    """Yield each job with its object code. Closing the generator drops the jobs that have not begun.
 
     This thread starts at the front of the list and the workers at the back. Neighbours tend to call the same kernels,
     which a process translates only once.
     """
-    futures: list[Future[bytes | None]] = [Future() for _ in jobs]
+    work: list[tuple[Job, Future[bytes | None]]] = [(job, Future()) for job in jobs]
     # A kernel without a fingerprint is not part of this package, and a worker must not import it.
-    queue = deque((job, future) for job, future in zip(jobs, futures, strict=True) if job.kernel.fingerprint)
-    with ExitStack() as workers:
-        with suppress(OSError):
-            for _ in range(min(available_cores() - 1, len(queue) - 1, MAX_WORKERS)):
-                workers.enter_context(_worker(queue))
+    shared = [(job, future) for job, future in work[1:] if job.kernel.fingerprint]
+    try:
+        if size := min(available_cores() - 1, len(shared), MAX_WORKERS):
+            pool = _pool_of(os.getpid())
+            with suppress(OSError):
+                pool.grow_to(size)
+                for item in shared:
+                    pool.queue.put(item)
         from pcgrl.runtime import compiler
 
-        for job, future in zip(jobs, futures, strict=True):
+        for job, future in work:
             # Cancelling fails if a worker has taken the job.
             code = None if future.cancel() else future.result()
             yield job, code or compiler.object_code(*job)
-
-
-@contextmanager
-def _worker(queue: Queue) -> Iterator[None]:
-    """While this holds, a worker process takes jobs from the back of the queue."""
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    )
-    feeder = threading.Thread(target=_feed, args=(process, queue), daemon=True)
-    try:
-        feeder.start()
-        yield
     finally:
-        process.kill()
-        process.wait()
-
-
-def _feed(process: Any, queue: Queue) -> None:
-    """Pass jobs to a worker until none is left, or until anything goes wrong with it."""
-    with suppress(Exception), process.stdin, process.stdout:
-        # No job waits for a worker that is still starting.
-        pickle.load(process.stdout)
-        while queue:
-            job, future = queue.pop()
-            if not future.set_running_or_notify_cancel():
-                return
-            code = None
-            try:
-                _send((job, job.kernel.fingerprint), process.stdin)
-                code = pickle.load(process.stdout)
-            finally:
-                future.set_result(code)
+        for _, future in work:
+            future.cancel()
 
 
 def _send(message: object, pipe: Any) -> None:

@@ -1,135 +1,143 @@
-"""One level that a generator works on, a few edits at a time."""
+"""One level that `generate`'s recipe works on, a few edits at a time, starting from the level in hand."""
 
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
-from pcgrl.envs.engine import Engine
-from pcgrl.envs.task import Task
-from pcgrl.generation.goal import Goal
-from pcgrl.generation.repair import repair_task
+from pcgrl.generation.maker import Attempt, LevelMaker
+from pcgrl.generation.recipe import Recipe
+from pcgrl.generation.request import Request
 from pcgrl.generation.sketch import Sketch
+from pcgrl.generators.annealing import Annealing
+from pcgrl.generators.rollout import level_seeds
 from pcgrl.metrics.targets import Target
-from pcgrl.runs.run import Run
-from pcgrl.studio.goals import obstacle, targets_in_force
+from pcgrl.search.compose import PASS
+from pcgrl.search.goal import Goal
+from pcgrl.search.stages.cells import cooling_cycle
+from pcgrl.search.tables import BLANK
+from pcgrl.studio.goals import obstacle, slider_goal
 
-MAX_SOLVER_BUDGET = 500_000
 # A frame ends on time even if the cursor has found nothing to edit, except that a user's change wants its answer.
 FRAME_SECONDS, FIRST_EDIT_SECONDS = 0.008, 0.12
 # A map of more cells takes more steps, and more to measure and draw, so its frames are longer.
 FRAME_CELLS, LONGEST_FRAME_SECONDS = 256, 0.05
 
+# For each attempt, the share of the free cells that it draws afresh. A level can be a dead end for every edit.
+POLICY_SHARES = (0, 0.25, 1)
+# In a style, a few short searches from the level in hand come before a new one.
+STYLE_SHARES = (0, 0, 0, 0, 0, 0, 1)
+UNDRAWN_STYLE_SHARES = (1, 1)
+
 Phase = Literal["policy", "search", "met", "stuck", "impossible"]
 
 
-def studio_task(run: Run, width: int, height: int) -> Task:
-    """The run's task at this size, judged as `check` does it, with nothing left to chance but the start map."""
-    plain: dict[str, Any] = {"rules": "exact", "pin_share": 0, "vary_shape": False, "pinned": None}
-    if (width, height) != (run.task.width, run.task.height):
-        plain["start_maps"] = None
-    task = run.task.changed(width=width, height=height, observation="tiles", **plain)
-    settings = task.changed(solver_budget=min(task.solver_budget, MAX_SOLVER_BUDGET)).settings
-    return Task(settings, task.game, is_judge=True)
+class Editor:
+    """`request` is for editing. The drawing's blanks are filled from the seed's start map."""
 
+    def __init__(self, request: Request, drawing: Sketch, seed: int) -> None:
+        self.request, self._seed, self._makers = request, seed, dict[Recipe, LevelMaker]()
+        self.goal = goal = slider_goal(request, {}, drawing.has_stacks)
+        self._maker = maker = self._maker_for(goal)
+        if request.like:
+            from pcgrl.generation.style_trial import refuse_hopeless_size
 
-class Editor(ABC):
-    """Steers and paces the work on the level in hand. A subclass does the work."""
+            refuse_hopeless_size(maker, request.goal(request.basis.targets, drawing.has_stacks), drawing.is_complete)
+        maker.passes(replace(goal, tiles=drawing.tiles, pinned=drawing.drawn), seed, PASS)
+        self.grid = maker.batch.grids[0].copy()
+        self._undrawn = drawing.drawn if request.like and not drawing.is_complete else None
+        """In a style, until the designer changes the start map or it has been worked on: the cells that were given."""
 
-    def __init__(self, run: Run, drawing: Sketch, seed: int) -> None:
-        height, width = drawing.tiles.shape
-        self.task, self.seed = studio_task(run, width, height), seed
-        self.grid = drawing.over(drawing.tiles)
-        """A subclass fills its blanks from the seed's start map."""
-        self.usual_targets: dict[str, Target] = {}
-        """In place of the game's own."""
-        self.notes: Sequence[str] = ()
         self.fallbacks: Sequence[str] = ()
-        self.retries = 0
         self.obstacle: str | None = None
-        self._judge = Engine(repair_task(self.task, drawing.game), 1, seed=0)
-        self._goal, self._pins = Goal(self.task, {}), np.zeros_like(drawing.drawn)
-        self._work: Iterator[np.ndarray] = iter(())
+        self._pins: np.ndarray | None = None
+        self._shares: Sequence[float] = ()
+        self._work: Iterator[Attempt | None] = iter(())
         self._outcome: Phase | None = "stuck"
         self._is_new = False
 
     @property
-    def targets(self) -> dict[str, Target]:
-        return self._goal.targets
-
-    @property
     def phase(self) -> Phase:
-        return self._outcome or ("policy" if self._is_rolling_out else "search")
+        return self._outcome or ("policy" if self._maker.recipe.uses_policy and not self._has_searched else "search")
 
     @property
     def cursor(self) -> list[int] | None:
-        return None
+        policy = self._maker.stages.policy
+        is_shown = policy and self.phase == "policy" and policy.engine.task.has_cursor and not self.request.like
+        return policy.engine.cursors[0].tolist() if policy and is_shown else None
 
     @property
-    @abstractmethod
     def needed_search(self) -> bool:
         """The policy fell short."""
+        return self._maker.recipe.uses_policy and self._has_searched
+
+    @property
+    def retries(self) -> int:
+        """How often free cells have been drawn afresh, after a miss."""
+        begun = self._maker.done + (self._outcome is None)
+        return sum(share > 0 for share in self._shares[1:begun])
 
     def steer(self, grid: np.ndarray, pins: np.ndarray, chosen: Mapping[str, Target], again: bool = False) -> None:
         """Start anew from this level, unless it is the one in hand."""
-        targets = targets_in_force(self.task, self.usual_targets | dict(chosen))
-        same_map = np.array_equal(grid, self.grid) and np.array_equal(pins, self._pins)
-        if same_map and targets == self.targets and not again:
+        has_stacks = grid.max() >= len(self.request.basis.problem.game.tiles)
+        goal, is_same_level = slider_goal(self.request, chosen, has_stacks), np.array_equal(grid, self.grid)
+        is_same_goal = self._pins is not None and np.array_equal(pins, self._pins) and goal.targets == self.goal.targets
+        if is_same_level and is_same_goal and not again:
             return
-        if not np.array_equal(grid, self.grid):
-            self.fallbacks = ()
-        self._goal, self.grid, self._pins, self.retries = Goal(self.task, targets), grid, pins, 0
-        is_met, self._is_new = self._begin(), True
-        self.obstacle = None if is_met else obstacle(self.task, targets, grid, pins)
+        if not is_same_level:
+            self.fallbacks, self._undrawn = (), None
+        self.goal, self.grid, self._pins, self._is_new = goal, grid, pins, True
+        self._maker, self._shares, self._work = self._maker_for(goal), (), iter(())
+        is_met = self._maker.take_up(goal, grid) and self._undrawn is None
+        self.obstacle = None if is_met else obstacle(self.request, goal, grid, pins)
         self._outcome = "met" if is_met else "impossible" if self.obstacle else None
-        self._work = iter(()) if self._outcome else self._until_done()
+        if self._outcome is None:
+            self._shares = self._fresh_shares()
+            pins = pins if self._undrawn is None else pins | self._undrawn
+            goal = replace(goal, tiles=np.where(pins, grid.astype(np.int64), BLANK), pinned=pins)
+            seeds = level_seeds(self._seed, len(self._shares))
+            self._work = self._maker.attempts(goal, seeds, self._shares, until_met=True, is_watched=True)
 
     def advance(self, edits: int) -> int:
         """Make as many of `edits` as one frame has time for, and say how many."""
-        made, started = 0, time.monotonic()
-        seconds = min(LONGEST_FRAME_SECONDS, FRAME_SECONDS * max(1, self.task.area / FRAME_CELLS))
-        for grid in self._work if edits else ():
-            if grid.tobytes() != self.grid.tobytes():
-                self.grid, made, self._is_new = grid.copy(), made + 1, False
-                self.fallbacks = ()
-                if self._can_stop():
-                    self._outcome, self._work = "met", iter(())
-                    break
-            if made >= edits or time.monotonic() - started >= (FIRST_EDIT_SECONDS if self._is_new else seconds):
+        made, started, area = 0, time.monotonic(), self.grid.size
+        seconds = min(LONGEST_FRAME_SECONDS, FRAME_SECONDS * max(1, area / FRAME_CELLS))
+        for pauses, attempt in enumerate(self._work if edits else (), 1):
+            if attempt and (attempt.is_met or self._maker.done == len(self._shares)):
+                return made + self._finish(attempt)
+            # Most of the search's edits are noise, so for it one "edit" is a few tries, and more on a larger map.
+            is_shown = not self._has_searched or pauses % max(1, area // FRAME_CELLS) == 0
+            grid, is_late = self._maker.batch.grids[0], time.monotonic() - started >= seconds
+            if (is_shown or is_late) and grid.tobytes() != self.grid.tobytes():
+                self.grid, self.fallbacks, made, self._is_new = grid.copy(), (), made + 1, False
+            if made >= edits or (is_late and not (self._is_new and time.monotonic() - started < FIRST_EDIT_SECONDS)):
                 self._is_new = False
                 break
         return made
 
     @property
-    @abstractmethod
-    def _is_rolling_out(self) -> bool: ...
+    def _has_searched(self) -> bool:
+        return bool(self._shares and self._maker.stages.attempt.has_searched[0])
 
-    @abstractmethod
-    def _begin(self) -> bool:
-        """Take up `grid`, the pins and the goal. Returns whether the level needs no work."""
+    def _finish(self, attempt: Attempt) -> bool:
+        """If every attempt missed, the nearest level comes back, which may be the designer's own."""
+        has_changed = not np.array_equal(attempt.grid, self.grid)
+        self.grid, self._work, self._undrawn = attempt.grid, iter(()), None
+        self._outcome, self.fallbacks = ("met", attempt.fallbacks) if attempt.is_met else ("stuck", ())
+        return has_changed
 
-    @abstractmethod
-    def _attempts(self) -> Iterator[Iterator[np.ndarray]]:
-        """Each yields the level wherever it can be paused. Once one has set the outcome, there are no more."""
+    def _fresh_shares(self) -> Sequence[float]:
+        if self.request.like:
+            return STYLE_SHARES if self._undrawn is None else UNDRAWN_STYLE_SHARES
+        if self._maker.recipe.uses_policy:
+            return POLICY_SHARES
+        # The search alone is no dead end. It goes on for as many tries as the baseline has.
+        return (0,) * max(1, Annealing.tries // cooling_cycle(self.goal.problem))
 
-    def _can_stop(self) -> bool:
-        """Whether the level is done in the middle of an attempt."""
-        return False
-
-    def _until_done(self) -> Iterator[np.ndarray]:
-        """If every attempt misses, the nearest level comes back, which may be the designer's own."""
-        levels = [self.grid]
-        for attempt in self._attempts():
-            yield from attempt
-            if self._outcome:
-                return
-            levels.append(self.grid)
-        self._outcome = "stuck"
-        self.grid = min(levels, key=self._distance)
-
-    def _distance(self, grid: np.ndarray) -> tuple[bool, float]:
-        """From the goal, as `generate` ranks its misses."""
-        self._judge.reset(grids=grid)
-        return not self._judge.playable[0], float(self._goal.gaps(self._judge.values[0]) @ self._judge.task.weights)
+    def _maker_for(self, goal: Goal) -> LevelMaker:
+        recipe = self.request.recipe(goal)
+        if recipe not in self._makers:
+            self._makers[recipe] = LevelMaker(recipe)
+        return self._makers[recipe]

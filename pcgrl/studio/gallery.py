@@ -3,24 +3,31 @@
 from collections.abc import Callable
 from typing import Any
 
-from pcgrl.envs.measurement import describe_level
 from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.pack import Pack
 from pcgrl.generation.production import Production
 from pcgrl.generation.ramps import parse_ramps, ramp_steps
-from pcgrl.generation.request import GenerateOptions, Request
+from pcgrl.generation.request import GenerateOptions
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.metrics.targets import Target
 from pcgrl.runs.run import Run
+from pcgrl.search.measurement import describe_level
 from pcgrl.stop_request import StopRequest
 from pcgrl.studio.art import thumbnail
-from pcgrl.studio.editor import MAX_SOLVER_BUDGET, studio_task
-from pcgrl.studio.goals import obstacle, past_playable, pinned_sketch, targets_in_force, waiver_note, waiving
+from pcgrl.studio.goals import (
+    MAX_SOLVER_BUDGET,
+    obstacle,
+    past_playable,
+    pinned_sketch,
+    slider_goal,
+    studio_request,
+    waiver_note,
+)
 from pcgrl.studio.messages import Order, check_size
-from pcgrl.studio.styles import examples_of, styled_request, targets_of_style, within_budget
+from pcgrl.studio.styles import examples_of
 
 SECONDS, SECONDS_A_LEVEL = 30, 3
 MOST_STEPS_NAMED = 3
@@ -51,26 +58,26 @@ def fill(run: Run, order: Order, stop: StopRequest, deliver: Callable[[Card], No
     (height, width), pins = pins.shape, pins & drawing.drawn
     steps = ramp_steps(ramps, min(order.count, len(run.task.game.tiles) ** min(order.count, int((~pins).sum()))))
     waived = past_playable(run.task, [order.targets | step for step, _ in steps])
-    run, like = waiving(run, waived), examples_of(order.style, run.task.game)
-    task = studio_task(run, width, height)
-    usual = targets_of_style(styled_request(run, width, height, like)) if like or task.style else {}
-    options = GenerateOptions(width, height, pinned_sketch(task, drawing.tiles, pins), like=like)
-    requests = []
+    sketch, like = pinned_sketch(run.task.game, drawing.tiles, pins), examples_of(order.style, run.task.game)
+    # The sliders start where they do for the level in hand, whatever its pins.
+    sliders = studio_request(run, GenerateOptions(width, height, like=like, is_editing=True), waived)
+    request, jobs = studio_request(run, GenerateOptions(width, height, sketch, like=like), waived), []
     for step, count in steps:
-        targets = targets_in_force(task, usual | order.targets | step)
-        if reason := obstacle(task, targets, drawing.tiles, pins):
+        goal = slider_goal(sliders, order.targets | step, has_stacks=bool(sketch and sketch.has_stacks))
+        if reason := obstacle(sliders, goal, drawing.tiles, pins):
             raise InputError(reason)
         if pins.all():
             raise InputError("Every cell is pinned, so no other level is like this one. Unpin some.")
-        requests.append((Request(within_budget(run, width, height), targets, options), count))
+        jobs.append((request.job({name: goal.targets[name] for name in goal.asked}), count))
 
-    pack = Pack(requests, order.seed, 1, bool(ramps), stop)
-    seconds, ceilings = max(SECONDS, SECONDS_A_LEVEL * pack.count), dict(zip(task.names, task.ceilings, strict=True))
-    pack.productions[0].warm_up(thoroughly=False)
+    pack, problem = Pack(request, jobs, order.seed, 1, bool(ramps), stop), jobs[0][0].goal.problem
+    seconds = max(SECONDS, SECONDS_A_LEVEL * pack.count)
+    ceilings = dict(zip(problem.names, problem.ceilings, strict=True))
+    pack.prepare()
     for level in pack.levels(seconds, lambda _: None):
         asked = {name: target for name, target in level.targets.items() if target != (0, ceilings[name])}
         deliver({"rows": level.rows, "targets": asked, "fallbacks": level.fallbacks})
-    notes = [*waiver_note(waived), *dict.fromkeys(note for request, _ in requests for note in request.notes)]
+    notes = [*waiver_note(waived), *dict.fromkeys(note for job, _ in jobs for note in job.goal.notes)]
     if pack.short and not stop.requested:
         causes = [_step_named(each, ramps) + words for each in pack.short if (words := each.misses.describe())]
         blocking = [f"In the way: {', '.join(pack.blocking_metrics)}."] if pack.blocking_metrics else []
@@ -80,4 +87,4 @@ def fill(run: Run, order: Order, stop: StopRequest, deliver: Callable[[Card], No
 
 
 def _step_named(production: Production, ramps: dict[str, tuple[int, int]]) -> str:
-    return "".join(f"For {name} {production.request.required[name][0]}: " for name in ramps)
+    return "".join(f"For {name} {production.job.goal.targets[name][0]}: " for name in ramps)

@@ -1,4 +1,4 @@
-"""The targets in force on a level, and why no level could meet them."""
+"""From the page's sliders and pins to a request and its goal, and why no level could meet that."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -6,13 +6,34 @@ from dataclasses import replace
 import numpy as np
 
 from pcgrl.envs.task import Task
-from pcgrl.generation.feasibility import playable_range, refuse_impossible_sketch, refuse_impossible_targets
+from pcgrl.games.game import Game
+from pcgrl.generation.basis import Basis
+from pcgrl.generation.feasibility import refuse_impossible_sketch
+from pcgrl.generation.request import GenerateOptions, Request
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.level import rows_from_grid
 from pcgrl.metrics.limits import Impossible
 from pcgrl.metrics.targets import BOUNDLESS, Target
 from pcgrl.runs.run import Run
+from pcgrl.search.goal import Goal
+from pcgrl.search.problem import Problem
 from pcgrl.studio.enclosures import shut_in
+
+MAX_SOLVER_BUDGET = 500_000
+
+
+def studio_request(run: Run, options: GenerateOptions, waived: Collection[str] = ()) -> Request:
+    """`generate`'s request, with a solver budget that keeps the page quick. `waived` metrics need not be playable."""
+    basis, game = Basis.of_run(run), run.task.game
+    assert options.width and options.height
+    if waived:
+        metrics = [each.model_copy(update={"playable": None}) if each.name in waived else each for each in game.metrics]
+        game = game.model_copy(update={"metrics": metrics})
+    budget = replace(basis.problem, width=options.width, height=options.height).solver_budget
+    problem = replace(basis.problem, game=game, given_solver_budget=min(budget, MAX_SOLVER_BUDGET))
+    has_own_size = (options.width, options.height) == (problem.width, problem.height)
+    start_maps = basis.start_maps if has_own_size and options.is_editing else None
+    return Request(replace(basis, problem=problem, start_maps=start_maps, pinned=None), options)
 
 
 def slider_names(task: Task) -> list[str]:
@@ -21,53 +42,53 @@ def slider_names(task: Task) -> list[str]:
     return list(dict.fromkeys([*usual, *task.controls])) or [task.game.headline]
 
 
-def slider_span(task: Task, index: int) -> Target:
+def slider_span(request: Request, problem: Problem, name: str) -> Target:
     """A metric with no range of its own, and no ceiling, still needs an end to its slider."""
-    low, high = task.control_ranges[index]
-    return low, high if high < BOUNDLESS else low + task.area
+    low, high = request.basis.control_range(problem, name)
+    return low, high if high < BOUNDLESS else low + problem.area
 
 
-def targets_in_force(task: Task, chosen: Mapping[str, Target]) -> dict[str, Target]:
-    """One for every metric but the optional ones of which nothing is asked, cut to what the map's size allows."""
-    ceilings = {name: task.ceilings[task.game.metric_index(name)] for name in (*chosen, *task.settings.targets)}
-    asked = {
-        name for name, (low, high) in (task.settings.targets | dict(chosen)).items() if low or high < ceilings[name]
-    }
-    targets, lifted = {}, task.game.lifted_by(asked)
-    for index, metric in enumerate(task.game.metrics):
-        usual, ceiling = task.fixed_targets[index], task.ceilings[index]
-        if metric.name in task.game.optional_names and metric.name not in asked:
-            continue
-        if not task.weights[index] or metric.name in lifted:
-            usual = 0, ceiling
-        elif (metric.target == "top" or metric.from_start) and metric.name not in task.settings.targets:
-            # These are directions rather than values, and the level would never come to rest.
-            usual = (sum(slider_span(task, index)) // 2,) * 2
-        low, high = (max(0, min(end, ceiling)) for end in chosen.get(metric.name, usual))
-        targets[metric.name] = low, high
-    return targets
+def slider_goal(request: Request, chosen: Mapping[str, Target], has_stacks: bool = False) -> Goal:
+    """What `generate` would be asked: the designer's targets, and those at which the other sliders start."""
+    usual = request.goal(request.basis.targets, has_stacks)
+    problem, asked = usual.problem, dict(request.basis.targets)
+    for name, target in chosen.items():
+        ceiling = problem.ceilings[problem.game.metric_index(name)]
+        low, high = (max(0, min(end, ceiling)) for end in target)
+        # "Any" must not ask for an optional metric, which could lift other targets.
+        if low > 0 or high < ceiling or name in asked or name not in problem.game.optional_names:
+            asked[name] = low, high
+    is_set = {*asked, *problem.game.lifted_by(asked), *request.basis.unweighted}
+    starts: dict[str, Target] = {}
+    for metric in problem.game.metrics:
+        # These are directions rather than values, and the level would never come to rest.
+        if metric.target == "top" or metric.from_start:
+            middle = sum(slider_span(request, problem, metric.name)) // 2
+            starts[metric.name] = middle, middle
+    # In a style, the solution is at least as long as the examples' are.
+    starts |= {name: (enough or 0, BOUNDLESS) for name, _, enough in usual.preferences}
+    return request.goal({name: start for name, start in starts.items() if name not in is_set} | asked, has_stacks)
 
 
-def pinned_sketch(task: Task, grid: np.ndarray, pins: np.ndarray) -> Sketch | None:
-    """`task` has the game without its stacks, and `grid` may hold some."""
+def pinned_sketch(game: Game, grid: np.ndarray, pins: np.ndarray) -> Sketch | None:
+    """`game` is without its stacks, and `grid` may hold some."""
     if not pins.any():
         return None
-    legend = task.game.legend
-    marked = np.where(pins, grid, len(legend.characters))
-    return Sketch(rows_from_grid(marked, legend.characters + legend.blank), task.game)
+    marked = np.where(pins, grid, len(game.legend.characters))
+    return Sketch(rows_from_grid(marked, game.legend.characters + game.legend.blank), game)
 
 
-def obstacle(task: Task, targets: Mapping[str, Target], grid: np.ndarray, pins: np.ndarray) -> str | None:
+def obstacle(request: Request, goal: Goal, grid: np.ndarray, pins: np.ndarray) -> str | None:
     """Why the generator should leave this level alone, if a reason is known. Cells of `grid` below 0 are blank."""
-    sketch = pinned_sketch(task, grid, pins)
-    task = Task(task.settings, sketch.game) if sketch and sketch.has_stacks else task
+    game = request.basis.problem.game
+    sketch = pinned_sketch(game, grid, pins)
     try:
-        refuse_impossible_targets(task, targets, targets)
+        request.refuse_impossible(goal)
         if sketch:
-            refuse_impossible_sketch(task, targets, targets, sketch)
+            refuse_impossible_sketch(goal, sketch)
     except Impossible as proof:
         return proof.worded(sketch="the pinned part", blank="free")
-    return shut_in(task.game, grid, pins) if sketch else None
+    return shut_in(game, grid, pins) if sketch else None
 
 
 def past_playable(task: Task, choices: Iterable[Mapping[str, Target]]) -> frozenset[str]:
@@ -75,21 +96,10 @@ def past_playable(task: Task, choices: Iterable[Mapping[str, Target]]) -> frozen
     names = set()
     for name, (low, high) in (pair for chosen in choices for pair in chosen.items() if pair[0] in slider_names(task)):
         index = task.names.index(name)
-        if task.game.metrics[index].playable not in (None, "solved"):
-            least, most = playable_range(task, index)
-            names |= {name} if low > most or high < least else set()
+        least, most = task.problem.playable_ranges[index]
+        if task.game.metrics[index].playable not in (None, "solved") and (low > most or high < least):
+            names.add(name)
     return frozenset(names)
-
-
-def waiving(run: Run, names: Collection[str]) -> Run:
-    """For a game in which being playable asks nothing of these metrics."""
-    if not names:
-        return run
-    game = run.task.game
-    metrics = [
-        metric.model_copy(update={"playable": None}) if metric.name in names else metric for metric in game.metrics
-    ]
-    return replace(run, task=Task(run.task.settings, game.model_copy(update={"metrics": metrics})))
 
 
 def waiver_note(names: Collection[str]) -> list[str]:

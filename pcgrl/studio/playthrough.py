@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.envs.play import player_of
 from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.level import grid_from_rows, rows_from_grid
 from pcgrl.metrics.metric import Metric
+from pcgrl.search.play import player_of
 from pcgrl.studio.art import Art
-from pcgrl.studio.editor import MAX_SOLVER_BUDGET
 from pcgrl.studio.gallery import measured
+from pcgrl.studio.goals import MAX_SOLVER_BUDGET
 from pcgrl.studio.messages import Play, check_size
 
 

@@ -19,9 +19,6 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from pcgrl.errors import InputError
-from pcgrl.generation.repair import repair_task
-from pcgrl.generators.annealing import Annealing
-from pcgrl.generators.rollout import roll_out
 from pcgrl.studio.connection import Connection
 from pcgrl.studio.menu import Menu
 from pcgrl.studio.messages import FREE, MAX_MESSAGE_BYTES
@@ -139,5 +136,3 @@ def _warm_up(menu: Menu) -> None:
     opened = tab.open(choice)
     rows, pins = ([mark * opened["width"]] * opened["height"] for mark in (opened["blank"], FREE))
     tab.edit(choice | {"rows": rows, "pins": pins, "targets": {}, "seed": 0, "edits": 1})
-    task = tab.run(menu.first).task
-    roll_out(repair_task(task, task.game), Annealing(1), [0])

@@ -3,24 +3,23 @@
 from dataclasses import replace
 from typing import Any
 
-from pcgrl.envs.engine import refuse_simulator
-from pcgrl.envs.measurement import describe_level
-from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.games.game import Game
 from pcgrl.generation.faults import faults_of
+from pcgrl.generation.request import GenerateOptions
 from pcgrl.generation.sketch import Sketch
 from pcgrl.metrics.metric import LONGEST_WALK, MOVES
 from pcgrl.runs.run import Run
+from pcgrl.search.batch import Batch
+from pcgrl.search.measurement import describe_level
+from pcgrl.search.problem import refuse_simulator
 from pcgrl.studio import charts, downloads, gallery, messages
 from pcgrl.studio.art import Art
-from pcgrl.studio.cell_editor import CellEditor
 from pcgrl.studio.editor import Editor
-from pcgrl.studio.goals import past_playable, slider_names, slider_span, waiver_note, waiving
+from pcgrl.studio.goals import past_playable, slider_names, slider_span, studio_request, waiver_note
 from pcgrl.studio.menu import Menu, Opened
 from pcgrl.studio.messages import MAX_CELLS, Cards, Choice, Download, Edit, Play, Upload
 from pcgrl.studio.opening import open_files
 from pcgrl.studio.playthrough import Playthrough, can_be_played
-from pcgrl.studio.style_editor import StyleEditor
 from pcgrl.studio.styles import examples_of, styles_for
 
 Answer = dict[str, Any]
@@ -113,15 +112,17 @@ class Tab:
         run, pins = self.run(asked.generator), asked.pin_mask()
         game, drawing = run.task.game, Sketch(asked.rows, run.task.game)
         waived = past_playable(run.task, [asked.targets])
-        terms = pins.shape, asked.seed, drawing.has_stacks, waived, asked.style
+        terms = pins.shape, asked.seed, waived, asked.style
         if not (self._editor and self._editor[0] == terms and drawing.is_complete):
-            self._editor = terms, _new_editor(waiving(run, waived), asked)
+            height, width = pins.shape
+            options = GenerateOptions(width, height, like=examples_of(asked.style, game), is_editing=True)
+            self._editor = terms, Editor(studio_request(run, options, waived), drawing, asked.seed)
         # Work that has raised cannot go on, so the editor is kept only if this frame is finished.
         editor, self._editor = self._editor[1], None
         editor.steer(drawing.over(editor.grid), pins, asked.targets, asked.again)
-        made, task = editor.advance(asked.edits), editor.task
+        made, problem = editor.advance(asked.edits), editor.goal.problem
         self._editor = terms, editor
-        level = describe_level(game, editor.grid, solver_budgets=[task.solver_budget])
+        level = describe_level(game, editor.grid, solver_budgets=[problem.solver_budget])
         return {
             "rows": level.rows,
             "layers": self.art.layers(editor.grid, game.legend),
@@ -132,11 +133,11 @@ class Tab:
             "metrics": {
                 name: {
                     "value": level.metrics[name],
-                    "target": editor.targets.get(name, (0, task.ceilings[index])),
-                    "span": slider_span(task, index),
-                    "ceiling": task.ceilings[index],
+                    "target": editor.goal.targets.get(name, (0, ceiling)),
+                    "span": slider_span(editor.request, problem, name),
+                    "ceiling": ceiling,
                 }
-                for index, name in enumerate(task.names)
+                for name, ceiling in zip(problem.names, problem.ceilings, strict=True)
             },
             "cursor": editor.cursor,
             "edits": made,
@@ -144,7 +145,7 @@ class Tab:
             "neededSearch": editor.needed_search,
             "retries": editor.retries,
             "obstacle": editor.obstacle,
-            "notes": [*waiver_note(waived), *editor.notes],
+            "notes": [*waiver_note(waived), *editor.goal.notes],
             "fallbacks": editor.fallbacks,
         }
 
@@ -183,7 +184,7 @@ class Tab:
         task = opened.run.task.measuring(opened.run.task.game.optional_names)
         # A game that cannot be edited here is refused now, before the page gives up its level for it.
         refuse_simulator(task.game)
-        make_engine(task, 1)
+        Batch(task.problem)
         return opened._replace(run=replace(opened.run, task=task))
 
     def _take_up(self, key: str) -> Opened:
@@ -196,13 +197,6 @@ class Tab:
         if not (kept and kept.game is game and kept.rows == asked.rows):
             kept = self._playthroughs[use] = Playthrough(game, asked.rows)
         return kept
-
-
-def _new_editor(run: Run, asked: Edit) -> Editor:
-    drawing, like = Sketch(asked.rows, run.task.game), examples_of(asked.style, run.task.game)
-    return (
-        StyleEditor(run, drawing, asked.seed, like) if like or run.task.style else CellEditor(run, drawing, asked.seed)
-    )
 
 
 def _single_tiles(game: Game) -> set[str]:

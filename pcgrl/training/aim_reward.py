@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.kernels.loss import CELL_CHARGE, HALF_CHARGE_AT
-from pcgrl.envs.open_area import charged_tiles
 from pcgrl.envs.task import Task
+from pcgrl.search.costs.loss import CELL_CHARGE, HALF_CHARGE_AT
+from pcgrl.search.costs.open_area import charged_tiles
 from pcgrl.training.transition import Levels, Transition
 
 # A priority is there to steer the search and the guard. At its full size it would make a policy timid.

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.spaces import Observation, observation_bytes, observation_space, plane_names
+from pcgrl.envs.observation_parts import Observation, observation_bytes, plane_names
+from pcgrl.envs.spaces import observation_space
 from pcgrl.envs.task import Task, task_from_keywords
 from pcgrl.errors import InputError
 from pcgrl.files import MEGABYTE, read_table

@@ -10,8 +10,8 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
+from pcgrl.envs.observation_parts import observation_bytes
 from pcgrl.envs.simulator_engine import make_engine
-from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.generators.rollout import headline_task
@@ -36,7 +36,7 @@ def _stretched(task: Task, stretch: float) -> Task:
         raise InputError("--stretch widens the range of a control, and this run has none.")
     index = task.names.index(names[0])
     low, high = task.control_ranges[index]
-    high = max(high, min(round(stretch * high), task.bounds[index][1]))
+    high = max(high, min(round(stretch * high), task.problem.bounds[index][1]))
     return task.changed(control_ranges=task.settings.control_ranges | {names[0]: (low, high)})
 
 

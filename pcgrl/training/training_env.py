@@ -7,7 +7,7 @@ import numpy as np
 
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.episodes import Episodes
-from pcgrl.envs.spaces import Observation
+from pcgrl.envs.observation_parts import Observation
 from pcgrl.runs.checkpoints import Arrays, prefixed, without_prefix
 from pcgrl.runs.settings import TrainSettings
 from pcgrl.training.curricula import AlpGmm

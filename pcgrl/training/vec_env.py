@@ -10,9 +10,10 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from pcgrl.envs.engine import Engine, Step
+from pcgrl.envs.calls import Step
+from pcgrl.envs.engine import Engine
 from pcgrl.envs.gym_env import LevelVectorEnv, batch_info, render_level, reset_arguments
-from pcgrl.envs.spaces import Observation, plane_names
+from pcgrl.envs.observation_parts import Observation, plane_names
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels.level import rows_from_grid
 from pcgrl.runs.settings import TrainSettings

@@ -118,12 +118,12 @@ def test_bounds_and_budgets_follow_the_size():
     def task(game, **size):
         return Task(EnvSettings(game=game, **size))
 
-    assert task("binary_ctrl").bounds == [(1, 128), (1, 136)]
-    assert task("zelda_ctrl").bounds[-2:] == [(1, 144), (3, 271)]
-    assert [task("sokoban_ctrl").bounds[index] for index in (1, 5)] == [(1, 7), (1, 40)]
+    assert task("binary_ctrl").problem.bounds == [(1, 128), (1, 136)]
+    assert task("zelda_ctrl").problem.bounds[-2:] == [(1, 144), (3, 271)]
+    assert [task("sokoban_ctrl").problem.bounds[index] for index in (1, 5)] == [(1, 7), (1, 40)]
     assert [task(f"{game}_ctrl").max_steps for game in ("binary", "zelda", "sokoban")] == [2304, 2304, 600]
     strip = task("binary_ctrl", width=9, height=1)
-    assert (strip.bounds, strip.max_steps) == ([(1, 5), (1, 8)], 81)
+    assert (strip.problem.bounds, strip.max_steps) == ([(1, 5), (1, 8)], 81)
 
 
 def test_varied_shapes_are_levels_of_their_own_size():

@@ -12,14 +12,13 @@ from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.eval.summaries import cell_rows
 from pcgrl.eval.terms import Terms
-from pcgrl.generation.goal import Goal
-from pcgrl.generation.preferences import Preference, improve
-from pcgrl.generation.repair import Repairer, repair_task
 from pcgrl.generators.annealing import Annealing
 from pcgrl.metrics.targets import UNKNOWN_VALUE
+from pcgrl.search.goal import Goal, Preference
 from pcgrl.training.aim_reward import aim_reward
 from pcgrl.training.rewards import linear_reward, log_reward
 from pcgrl.training.transition import Levels, Transition
+from tests.search.making import searched
 
 pytestmark = pytest.mark.slow
 
@@ -63,7 +62,7 @@ def game(tmp_path):
 def engine_at(game, rows, **settings):
     task = Task(EnvSettings.parse({"game": game, "solver_budget": BUDGET, "representation": "wide", **settings}))
     engine = Engine(task, 1, seed=0)
-    engine.reset(grids=task.check_map(rows))
+    engine.reset(grids=task.problem.check_map(rows))
     return engine
 
 
@@ -89,14 +88,14 @@ def test_an_unknown_metric_of_which_nothing_is_asked_does_not_block_success(game
 @pytest.mark.parametrize("controls", [[], ["traps"]])
 def test_exhausting_the_solver_never_pays(game, target, controls):
     engine = engine_at(game, WALLED, targets={"traps": target}, controls=controls, observation="lookahead")
-    assert not engine.unknown.any()
+    assert not engine.batch.unknown.any()
     *_, fall, _, would_succeed, _ = engine.observe()["lookahead"][0].reshape(25 * 5, -1)[FLOOR]
     assert fall < 0 and not would_succeed
 
     before, actions = Levels(engine), np.array([FLOOR])
     rewards, succeeded, timed_out = engine.step(actions)
     step = Transition(before, Levels(engine), actions, rewards.sum(axis=1), succeeded, timed_out)
-    assert engine.unknown[0, 2] and not succeeded[0]
+    assert engine.batch.unknown[0, 2] and not succeeded[0]
     assert max(log_reward(step, 1), linear_reward(step, 1), aim_reward(step, engine.task, 1.0, wall_weight=0)) < 0
     assert (engine.task.gap_rule().distances(engine.values, engine.targets) == np.abs(engine.gaps)).all()
 
@@ -118,8 +117,8 @@ def test_a_saved_engine_with_an_unknown_metric_is_restored(game):
 
 def test_the_search_goes_on_from_an_unknown_metric(game):
     engine = engine_at(game, OPEN, representation="narrow", targets={"moves": "1.."})
-    goal = Goal(engine.task, {"traps": (0, 0)})
-    assert not goal.is_met_by(engine.values[0]) and Goal(engine.task, {}).is_met_by(engine.values[0])
+    problem, values = engine.task.problem, engine.values[0]
+    assert Goal(problem, {"traps": (0, 0)}).gaps(values).any() and not Goal(problem, {}).gaps(values).any()
     for _ in Annealing().edit(engine, np.ones(1, np.uint64)):
         pass
     assert pcgrl.measure(game, ["".join("-#@$."[tile] for tile in row) for row in engine.grids[0]])["traps"] == 0
@@ -128,10 +127,8 @@ def test_the_search_goes_on_from_an_unknown_metric(game):
 @pytest.mark.parametrize("sign", [-1, 1])
 def test_a_preferred_metric_is_made_known(game, sign):
     engine = engine_at(game, OPEN)
-    search = Repairer(repair_task(engine.task, engine.task.game))
-    goal, wishes = Goal(search.engine.task, {"player": (1, 1)}), [Preference("traps", sign)]
-    *_, best = improve(search, wishes, engine.grids[0], engine.values[0], engine.pinned[0], goal, 0)
-    engine.reset(grids=best)
+    best = searched(engine.task.problem, OPEN, {"player": (1, 1)}, preferences=[Preference("traps", sign)])
+    engine.reset(grids=best.grid)
     assert engine.playable[0] and engine.values[0, 2] != UNKNOWN_VALUE
     assert engine.values[0, 2] == 0 if sign < 0 else engine.values[0, 2] > 100
 

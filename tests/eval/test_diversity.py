@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import pcgrl
-from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.eval import diversity
@@ -18,6 +17,7 @@ from pcgrl.eval.outputs import redraw
 from pcgrl.eval.scores import diversity as tile_diversity
 from pcgrl.eval.summaries import summary_text
 from pcgrl.levels.level import grid_from_rows
+from pcgrl.search.measurement import describe_level
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 # Each has a path of 4 steps: rrrr, rrdd and dddd. They have 2, 2 and 3 enemies, the nearest 5, 7 and 5 steps away.

@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 import pcgrl
-from pcgrl.envs.measurement import describe_level
 from pcgrl.levels.formats import load_tile_map
+from pcgrl.search.measurement import describe_level
 from tests import oracle
 from tests.levels.samples import DUNGEON, LEGENDS, PUZZLE, SOKOBAN, ZELDA, saved, write
 

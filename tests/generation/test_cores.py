@@ -26,7 +26,7 @@ def test_the_levels_are_the_same_for_any_number_of_cores(monkeypatch, keywords, 
     made = []
     for cores, seconds in ((1, 10), (2, 0.01), (5, 0)):
         monkeypatch.setattr(scheduler, "available_cores", lambda cores=cores: cores)
-        monkeypatch.setattr(scheduler, "BATCH_SECONDS", seconds)
+        monkeypatch.setattr(scheduler, "CHUNK_SECONDS", seconds)
         levels, workers = [], []
         pcgrl.generate(**keywords, on_level=lambda level: (levels.append(level), workers.extend(workers_alive())))  # noqa: B023
         assert bool(workers) == (cores > 1)

@@ -5,10 +5,10 @@ import logging
 import pytest
 
 import pcgrl
-from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import game_from, has_builtin_rules, is_builtin, load_game
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.level import grid_from_rows
+from pcgrl.search.measurement import describe_level
 
 UNLOCKED = ["@.k.K", ".....", ".d..D"]
 

@@ -10,9 +10,11 @@ from pcgrl.envs.engine import Engine
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.games.catalog import game_from
-from pcgrl.generation.feasibility import playable_range, refuse_impossible_sketch, refuse_impossible_targets
+from pcgrl.generation.feasibility import refuse_impossible_sketch, refuse_impossible_targets
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.level import rows_from_grid
+from pcgrl.search.goal import Goal
+from pcgrl.search.problem import Problem
 
 SIZES = {3: [(1, 1), (2, 1), (1, 4), (7, 1), (2, 2), (3, 2), (2, 4)], 5: [(3, 1), (4, 1), (5, 1), (2, 2)]}
 REQUESTS = 40
@@ -76,11 +78,12 @@ def random_game(rng, tiles):
 
 def is_refused(task, game, targets, drawing):
     try:
-        checked = task.check_targets(targets)
-        refuse_impossible_targets(task, checked, checked)
+        checked = task.problem.check_targets(targets)
+        refuse_impossible_targets(Goal(task.problem, checked, checked))
         if drawing is not None:
             sketch = Sketch(rows_from_grid(drawing, task.game.characters + "?"), game)
-            refuse_impossible_sketch(Task(task.settings, sketch.game, is_judge=True), checked, checked, sketch)
+            problem = Problem(sketch.game, task.width, task.height, is_judge=True)
+            refuse_impossible_sketch(Goal(problem, checked, checked), sketch)
     except pcgrl.InputError as error:
         return str(error)
     return None
@@ -92,13 +95,13 @@ def test_what_some_level_meets_is_never_refused(seed):
     rng, met, refused = np.random.default_rng(seed), 0, 0
     for number in range(30):
         game = random_game(rng, (3, 3, 5)[number % 3])
-        task = Task(EnvSettings.parse({}), game.with_stacks(), is_judge=True)
+        task = Task(EnvSettings.parse({}), Problem(game.with_stacks(), game.width, game.height, is_judge=True))
         blank = len(task.game.tiles)
         grids = np.array(list(product(range(blank), repeat=task.area)), np.uint8).reshape(-1, task.height, task.width)
         engine = Engine(task, len(grids))
         engine.reset(grids=grids)
         assert (engine.values <= task.ceilings).all(), game
-        ranges = np.array([playable_range(task, index) for index in range(len(task.names))])
+        ranges = np.array(task.problem.playable_ranges)
         grids, values = grids[engine.playable], engine.values[engine.playable]
         assert ((ranges[:, 0] <= values) & (values <= ranges[:, 1])).all(), game
         for _ in range(REQUESTS if len(grids) else 0):

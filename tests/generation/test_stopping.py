@@ -40,7 +40,7 @@ def test_ctrl_c_in_the_library_is_an_interrupt_that_keeps_the_levels_made(heard,
 
 def test_an_interrupt_holds_the_levels_that_would_have_been_returned(heard, monkeypatch):
     whole, interrupt = pcgrl.generate("sokoban_ctrl", n=5, sketch=["?????"] * 5, repair=True), sending(signal.SIGINT, 3)
-    monkeypatch.setattr("pcgrl.generation.report.Report.add", lambda _, level: interrupt(level))
+    monkeypatch.setattr("pcgrl.generation.report.Reporter.add", lambda _, level: interrupt(level))
     with pytest.raises(KeyboardInterrupt) as raised:
         pcgrl.generate("sokoban_ctrl", n=5, sketch=["?????"] * 5, repair=True)
     assert raised.value.levels == whole[:3]

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import pcgrl
-from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import builtin_game_names, load_game
 from pcgrl.games.identification import builtin_legends, identify
 from pcgrl.generation.delivery import Delivery
@@ -17,6 +16,7 @@ from pcgrl.generation.generator_choice import game_of
 from pcgrl.levels.folders import search_folder
 from pcgrl.levels.formats import FORMATS, LevelFile
 from pcgrl.levels.formats.registry import REGISTRY
+from pcgrl.search.measurement import describe_level
 from pcgrl.studio.messages import Upload
 from pcgrl.studio.opening import open_files
 from tests.levels.samples import level_of, saved, write

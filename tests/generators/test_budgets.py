@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import pcgrl
-from pcgrl.envs.measurement import describe_level
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.generators.agent import Agent
@@ -10,6 +9,7 @@ from pcgrl.generators.annealing import Annealing
 from pcgrl.generators.budget import Budget
 from pcgrl.generators.rollout import headline_task, level_seeds, roll_out, start_batch
 from pcgrl.generators.user_agent import UserAgent
+from pcgrl.search.measurement import describe_level
 
 SEEDS = level_seeds(5, 12)
 COUNTERS = {"steps": "steps", "changes": "edits", "measurements": "measurements"}
@@ -78,9 +78,9 @@ def test_the_search_meets_targets_within_few_changes_and_reports_them_truly():
 def test_the_search_pauses_within_a_level_and_is_the_same_for_it():
     task, _ = generator_for("search")
     shares = []
-    paused = roll_out(task, Annealing(300, stride=7), SEEDS[:1], watch=lambda _, done: shares.append(done))
+    paused = roll_out(task, Annealing(300), SEEDS[:1], watch=lambda _, done: shares.append(done))
     assert len(set(shares)) > 20 and shares == sorted(shares) and (shares[0], shares[-1]) == (0, 1)
-    assert np.array_equal(paused.grids, roll_out(task, Annealing(300, stride=10**6), SEEDS[:1]).grids)
+    assert np.array_equal(paused.grids, roll_out(task, Annealing(300), SEEDS[:2]).grids[:1])
 
 
 @pytest.mark.parametrize("value", [0, -3, 2.5, True, "9", 10**10])

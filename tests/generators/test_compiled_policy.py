@@ -48,8 +48,7 @@ def assert_same_probabilities(task, network, policy, monkeypatch):
     """On every step of a few episodes. The logits are those that the kernel has just drawn its action from."""
     compiled, compile_network = [], compiled_policy.compile_network
     monkeypatch.setattr(compiled_policy, "compile_network", lambda *given: compiled[-1])
-    monkeypatch.setattr(compiled_policy, "FIRST_STRIDE", 1)
-    monkeypatch.setattr(compiled_policy, "LONGEST_WATCHED_STRIDE", 1)
+    monkeypatch.setattr(compiled_policy, "STEPS_PER_CALL", 1)
     found, expected = [], []
     for seed in range(4):
         compiled.append(compile_network(policy.weights, task))
@@ -91,7 +90,7 @@ def test_it_plays_the_episodes_that_torch_plays(settings, budget):
 def test_a_level_depends_on_neither_its_batch_nor_its_pauses(monkeypatch):
     run, seeds = pcgrl.load(game="zelda_ctrl"), level_seeds(0, 5)
     together = roll_out(run.task, run.agent, seeds)
-    monkeypatch.setattr(compiled_policy, "LONGEST_WATCHED_STRIDE", 7)
+    monkeypatch.setattr(compiled_policy, "STEPS_PER_CALL", 7)
     for number, seed in enumerate(seeds):
         edits = []
         alone = roll_out(run.task, run.agent, [seed], watch=lambda engine, _: edits.append(engine.edits[0]))  # noqa: B023

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import pcgrl
-from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import load_game
 from pcgrl.levels.formats import load_tile_map
 from pcgrl.levels.formats.ldtk.auto_layers import AutoLayer
 from pcgrl.levels.formats.ldtk.models import parse_project
 from pcgrl.levels.level import grid_from_rows
+from pcgrl.search.measurement import describe_level
 from tests import oracle
 from tests.levels.samples import (
     BINARY,

@@ -4,9 +4,9 @@ from collections import deque
 import pytest
 
 import pcgrl
-from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import load_game, parse_game
 from pcgrl.levels.level import grid_from_rows
+from pcgrl.search.measurement import describe_level
 from tests import oracle
 
 

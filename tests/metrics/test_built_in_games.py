@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import pcgrl
-from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import grid_from_rows
+from pcgrl.search.measurement import describe_level
 from tests import oracle
 
 

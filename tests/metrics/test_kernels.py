@@ -51,13 +51,16 @@ class OneLevel:
         self.effort[EFFORT_LIMIT] = probe.new_effort()[EFFORT_LIMIT] if limit is None else limit
         before = self.effort[EFFORT_SPENT]
         for (kernels, arguments), reading in zip(self.kernels, self.readings, strict=True):
-            address, at = probe.measure_address(kernels.measure, arguments), reading.ctypes.data
+            address, at = (
+                kernels.measure.address_for(*probe.measure_forms(kernels.measure, arguments)),
+                reading.ctypes.data,
+            )
             call(address, at, self.probe.address, arguments.address, at)
         return self.readings[self.shown, 1], self.effort[EFFORT_SPENT] - before
 
     def trace(self, trace):
         (kernels, arguments), laid = self.kernels[self.shown], LaidOut(trace)
-        address = probe.trace_address(kernels.trace, kernels.measure, arguments)
+        address = kernels.trace.address_for(*probe.trace_forms(kernels.measure, arguments))
         call(address, 0, self.probe.address, arguments.address, self.readings[self.shown].ctypes.data, laid.address)
 
 

@@ -69,9 +69,9 @@ def test_the_paper_preset_has_the_published_targets_and_weights():
         pcgrl.train("smb_ctrl", preset="paper", frames=1, n_envs=2, n_steps=2, max_steps=2, eval_episodes=1)
     ).task
     asked = {
-        name: (task.describe_target(name, target), weight)
+        name: (task.problem.describe_target(name, target), weight)
         for name, target, weight in zip(task.names, task.fixed_targets, task.weights, strict=True)
-        if weight and task.describe_target(name, target) != "any"
+        if weight and task.problem.describe_target(name, target) != "any"
     }
     assert asked == {
         "dist-floor": ("0", 2),

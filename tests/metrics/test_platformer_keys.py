@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 import pcgrl
-from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import load_game
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.play.status import LOST, PLAYING, WON
+from pcgrl.search.measurement import describe_level
 from tests.metrics.test_built_in_games import vectors
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "platformer"
@@ -205,7 +205,7 @@ def test_the_hint_and_the_readings_follow_edits():
     env = gymnasium.make("own-wide-v0", observation="hints", start_maps=[rows], width=6, height=5)
     env.reset(seed=0)
     engine, level = env.unwrapped._engine, described(game, rows)
-    by_row = engine._hints.fields[0, 0, 64:][: 5 * 7].reshape(5, 7)
+    by_row = engine.view.hints.value.fields[0, 0, 64:][: 5 * 7].reshape(5, 7)
     marked = {(x, y) for y, x in np.argwhere(by_row).tolist()}
     assert marked == {(x, y) for x, y in level.path if 0 <= x < 6 and y >= 0} != set()
     for action in np.random.default_rng(0).integers(env.action_space.n, size=40):

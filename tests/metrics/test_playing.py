@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from pcgrl.envs.play import player_of
 from pcgrl.games.catalog import game_from, load_game
 from pcgrl.levels.level import grid_from_rows, rows_from_grid
 from pcgrl.metrics import playing
+from pcgrl.search.play import player_of
 from tests import oracle
 from tests.metrics.test_built_in_games import vectors
 

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import pcgrl
-from pcgrl.envs import measurement
-from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import grid_from_rows, spell_steps
 from pcgrl.metrics.probe import SOLVED, UNKNOWN, UNSOLVED
 from pcgrl.metrics.push.second_search import solving
+from pcgrl.search import measurement
+from pcgrl.search.measurement import describe_level
 from tests import oracle
 from tests.levels.test_stacks import fewest_moves, parts, wins
 from tests.metrics.test_built_in_games import vectors

@@ -7,11 +7,11 @@ import gymnasium
 import pytest
 
 import pcgrl
-from pcgrl.envs.measurement import describe_level
-from pcgrl.envs.play import player_of
 from pcgrl.games.catalog import game_from, load_game
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.level import grid_from_rows
+from pcgrl.search.measurement import describe_level
+from pcgrl.search.play import player_of
 from tests import oracle
 from tests.metrics.test_built_in_games import describe
 

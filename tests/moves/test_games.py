@@ -8,12 +8,12 @@ import gymnasium
 import pytest
 
 import pcgrl
-from pcgrl.envs.play import player_of
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.games.catalog import load_game
-from pcgrl.generation.goal import Goal
 from pcgrl.levels.level import grid_from_rows
+from pcgrl.search.goal import Goal
+from pcgrl.search.play import player_of
 from tests.levels.samples import SHARED, needs_shared
 from tests.moves.test_language import level_of
 
@@ -139,7 +139,7 @@ def test_a_copied_env_has_its_own_solver():
 
 def test_an_open_target_for_the_solution_still_needs_one():
     task = Task(EnvSettings.parse({"game": "ddave_ctrl"}))
-    assert Goal(task, {"sol-length": (0, 99)}).ranges["sol-length"] == (1, 99)
+    assert Goal(task.problem, {"sol-length": (0, 99)}).ranges["sol-length"] == (1, 99)
 
 
 @pytest.mark.slow

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 import pcgrl
-from pcgrl.envs.measurement import describe_level
-from pcgrl.envs.play import player_of
 from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.moves import play_metric
+from pcgrl.search.measurement import describe_level
+from pcgrl.search.play import player_of
 from tests.moves import interpreter
 
 FEWEST = {"name": "moves", "kind": "fewest-moves", "playable": "solved"}

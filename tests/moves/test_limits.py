@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 import pcgrl
-from pcgrl.envs.measurement import describe_level
 from pcgrl.games.catalog import load_game
 from pcgrl.interrupts import interrupted_by
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.push.second_search.solving import find_any_solution
+from pcgrl.search.measurement import describe_level
 from tests.moves.test_language import game_with, level_of
 
 GAMES = Path(__file__).parent / "games"

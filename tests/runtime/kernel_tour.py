@@ -21,14 +21,17 @@ import numpy as np
 
 import pcgrl
 from pcgrl.envs.simulator_engine import make_engine
-from pcgrl.envs.styled.steps import take_up_terrain
 from pcgrl.envs.task import task_from_keywords
-from pcgrl.generators.mender import settle
+from pcgrl.games.catalog import load_game
 from pcgrl.metrics.push.second_search.solving import find_any_solution
 from pcgrl.play.platformer.course import Course
 from pcgrl.play.platformer.physics import Physics
 from pcgrl.runtime import machine
 from pcgrl.runtime.jit import EntryPoint, Kernel
+from pcgrl.search.measurement import Judge
+from pcgrl.styles import checks, islands
+from pcgrl.styles.style import Style
+from pcgrl.styles.terrain import infer_terrain
 
 ROOT = Path(__file__).parents[2]
 MAC = ("arm64-apple-darwin23.0.0", "apple-m1", "")
@@ -49,9 +52,9 @@ def generate(*game, **options):
     return [level.rows for level in pcgrl.generate(*game, seed=1, timeout=3600, **options)]
 
 
-def evaluate(game, agent):
+def evaluate(game, agent, **terms):
     with tempfile.TemporaryDirectory() as out:
-        return pcgrl.evaluate(game=game, agent=agent, bins=2, maps=1, out=out).cell_scores.tolist()
+        return pcgrl.evaluate(game=game, agent=agent, bins=2, maps=1, out=out, **terms).cell_scores.tolist()
 
 
 def solve(game, text):
@@ -59,6 +62,27 @@ def solve(game, text):
         file = Path(folder, "level.txt")
         file.write_text(text)
         return pcgrl.check(file, game=game)[0].moves
+
+
+def check_style(game, rows):
+    """Call each check as an entry point. Binding them also reaches the game's own reach, grounds and formations."""
+    game = load_game(game)
+    style = Style(game, [rows])
+    grid, choices = style.grids[0], style.terrain.as_choices(style.kinds[0])
+    tables = checks.StyleChecks(style, game, *grid.shape[::-1], []).tables
+    pinned, barred = np.zeros(grid.shape, bool), np.zeros(grid.shape, np.int64)
+    level = (tables, grid, choices, pinned, np.full((len(game.metrics), 2), 100))
+    infer_terrain(tables.ground, grid, choices)
+    checks.bar_tiles(*level, barred)
+    return [
+        checks.shortage(*level),
+        checks.terrain_fault(*level),
+        checks.is_novel(tables, choices, pinned),
+        checks.breaks_art(tables, choices, pinned),
+        islands.has_mainland(choices, style.open_kinds, tables.terrain.runs),
+        style.scores([grid]).novelty,
+        int(barred.sum()),
+    ]
 
 
 def tour():
@@ -69,20 +93,27 @@ def tour():
     made["lookahead"] = play(gymnasium.make("zelda_ctrl-turtle-v0", observation="lookahead"))
     made["styled env"] = play(gymnasium.make("zelda_ctrl-narrow-v0", like="rooms"))
     made["policy"] = generate("zelda_ctrl")
-    made["search"] = evaluate("maze_ctrl", "search")
+    made["search"] = evaluate("maze_ctrl", "search", change_percentage=0.5)
     made["simulator"] = evaluate(ROOT / "examples/simulator/town.toml", "random")
     made["puzzle"] = generate("sokoban_ctrl", targets={"sol-length": 12, "box-lines": 3})
     made["rules"] = generate("ice_ctrl")
     made["round trip"] = solve("loderunner_ctrl", ".@.$\n####\n")
     made["style"] = generate(like="rooms", targets={"path-length": 60})
-    made["repair"] = generate("maze_ctrl", sketch=["@.#..", "..#..", "..#.D"], repair=True, targets={"path-length": 6})
+    broken = {"sketch": ["@.#..", "..#..", "..#.D"], "repair": True, "targets": {"path-length": 6}}
+    made["repair"] = generate("maze_ctrl", **broken)
+    made["repair in a style"] = generate("maze_ctrl", like="rooms", **broken)
+    made["large, with a preference"] = generate("maze_ctrl", width=60, height=60, maximize="path-length")
+    made["from the start"] = generate("binary", width=6, height=6)
+    made["traces"] = [Judge(load_game(game), 8, 8).tracer is not None for game in GAMES + own_games]
 
     # Kernels that only training or rare inputs reach are called directly.
     engine = make_engine(task_from_keywords({"game": "zelda_ctrl", "like": "rooms"}), 1)
     engine.reset()
     engine.log_losses()
-    engine.run_kernel(settle, 0, 0, 0)
-    engine.run_kernel(take_up_terrain, 0, engine.laid_style_state)
+    data = ROOT / "tests/styles/data"
+    made["grounds"] = check_style(data / "inn.toml", (data / "inn.txt").read_text().split())
+    made["jumps and formations"] = check_style(data / "hop.toml", (data / "hop/a.txt").read_text().split())
+    made["reach by rules"] = check_style("ice_ctrl", ["@..#", "....", "#..D"])
     nowhere = np.zeros((4, 3), bool)
     course = Course(Physics(), nowhere, nowhere, nowhere)
     made["platformer's step"] = course.step(course.start, "J")

@@ -85,7 +85,7 @@ from pcgrl.grid import rng
 from pcgrl.runtime import compiler, workers
 from pcgrl.runtime.jit import compiling_together
 
-workers.available_cores = lambda: {cores}
+workers.available_cores, workers.IDLE_SECONDS = lambda: {cores}, 0.1
 sys.executable = {executable!r}
 {setup}
 compiled_here, object_code = [], compiler.object_code
@@ -132,3 +132,33 @@ def test_the_caller_compiles_what_a_worker_cannot(tmp_path):
     assert draw_twice(tmp_path / "cannot start", executable=tmp_path / "missing") == 2
     assert draw_twice(tmp_path / "dies", setup="os.environ['PYTHONHASHSEED'] = 'invalid'") == 2
     assert draw_twice(tmp_path / "edited", setup="rng.draw_uniform.fingerprint = 'of older source'") == 2
+
+
+def test_one_worker_serves_several_groups_and_ctrl_c_neither_loses_a_call_nor_leaves_it_running(tmp_path):
+    code = """
+import atexit, subprocess
+import numpy as np
+from pcgrl.grid import rng
+from pcgrl.runtime import compiler, workers
+from pcgrl.runtime.jit import compiling_together
+
+started, popen, object_code = [], subprocess.Popen, compiler.object_code
+subprocess.Popen = lambda *given, **options: started.append(popen(*given, **options)) or started[-1]
+workers.available_cores, workers.IDLE_SECONDS = lambda: 2, 300
+# It is registered first, and so runs last.
+atexit.register(lambda: print(*(process.poll() is not None for process in started)))
+
+def interrupt(*job):
+    compiler.object_code = object_code
+    raise KeyboardInterrupt
+
+compiler.object_code = interrupt
+outs = [np.zeros((1, 1), dtype) for dtype in (np.float32, np.float64)]
+try:
+    with compiling_together():
+        draws = [rng.draw_uniform.bind(np.zeros(1, np.uint64), np.zeros(1, int), out) for out in outs]
+except KeyboardInterrupt:
+    draws[0]()
+    print(int(outs[0][0, 0] * 2**16))
+"""
+    assert python(code, NUMBA_CACHE_DIR=str(tmp_path)).stdout.split() == [str(FIRST_DRAW), "True"]

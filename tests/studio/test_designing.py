@@ -84,7 +84,7 @@ def test_a_styles_notes_and_fallbacks_reach_the_designer(serve, visit):
         "pillar.txt",
         "\n".join([*("?????" + row + "????????" for row in ("???", "...", ".#.", "...")), *["?" * 16] * 12]),
     )
-    expect(page.locator("#notes")).to_contain_text("This level has windows that no example has, at the cells")
+    expect(page.locator("#notes")).to_contain_text("This level has patterns that no example has, at the cells")
     press(page, "More like this")
     expect(page.locator(".card .warning").first).to_contain_text("It has ")
     open_file(page, "plain.txt", "\n".join(["." * 16] * 16))

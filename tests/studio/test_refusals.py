@@ -10,8 +10,6 @@ from playwright.sync_api import expect
 import pcgrl
 from pcgrl.errors import InputError
 from pcgrl.interrupts import check_interrupts
-from pcgrl.metrics.limits import Impossible
-from pcgrl.studio import styles
 from pcgrl.studio.menu import Menu
 from pcgrl.studio.tab import Tab
 from tests.studio.browsing import PATIENCE_MS, settled
@@ -47,26 +45,13 @@ def pond(tmp_path):
 def test_a_game_file_that_comes_to_be_refused_is_explained_and_can_be_mended(serve, visit, pond):
     page = visit(serve(game=str(pond)))
     pond.write_text(POND.replace("target = 0", "target = 3"))
-    expect(page.locator("#phase")).to_have_text("Stopped")
+    expect(page.locator("#phase")).to_have_text("Impossible")
     expect(page.locator("#detail")).to_contain_text("no example has any water")
 
     pond.write_text(POND)
     expect(page.locator("#phase")).to_have_text("On target")
     press(page, "Reseed")
     assert "~" not in "".join(settled(page)["rows"])
-
-
-def test_a_refusal_that_lifting_its_target_does_not_end_is_reported(pond, monkeypatch):
-    asked = []
-
-    def refuse(_run, targets, _wishes):
-        asked.append(dict(targets))
-        assert len(asked) < 10
-        raise Impossible(6, 5, "water=3", "no example has any", "water")
-
-    monkeypatch.setattr(styles, "Request", refuse)
-    with pytest.raises(InputError, match="no example has any"):
-        styles.styled_request(pcgrl.load(game=str(pond), agent="search"), 6, 5, None)
 
 
 def test_the_search_goes_on_after_a_metric_in_python_has_failed(pond):

@@ -13,6 +13,7 @@ import pytest
 import pcgrl
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import builtin_game_names, load_game
+from pcgrl.search.compose import FAIL
 from pcgrl.stop_request import StopRequest
 from pcgrl.studio import gallery
 from pcgrl.studio.menu import Menu
@@ -154,14 +155,14 @@ def test_an_impossible_request_says_why_and_leaves_the_level_alone(tab, rows, ta
 
 def test_a_dead_end_is_left_by_redrawing_free_cells(tab, monkeypatch):
     # Neither the policy nor the search gets anywhere, so only a retry can change the level.
-    monkeypatch.setattr("pcgrl.studio.cell_editor.Attempt.steps", lambda _: ())
+    monkeypatch.setattr("pcgrl.generation.recipe.Stages._make", lambda _: FAIL)
     draft = draft_of(["#" * 8] * 8, "game:binary_ctrl", **{"path-length": 38}) | {"pins": ["1" * 8] + ["0" * 8] * 7}
     frame = finish(tab, draft)
     assert frame["retries"] == 2 and frame["rows"][0] == "#" * 8 and "." in "".join(frame["rows"])
 
 
 def test_a_level_that_no_retry_betters_is_given_back(tab, monkeypatch):
-    monkeypatch.setattr("pcgrl.studio.cell_editor.Attempt.steps", lambda _: ())
+    monkeypatch.setattr("pcgrl.generation.recipe.Stages._make", lambda _: FAIL)
     rows = ["." * 8, "#" * 7 + ".", "." * 8, "." + "#" * 7] * 2
     draft = draft_of(rows, "game:binary_ctrl", **{"path-length": 38}) | {"pins": ["0" * 8] * 8}
     frame = finish(tab, draft, edits=1)
@@ -169,7 +170,7 @@ def test_a_level_that_no_retry_betters_is_given_back(tab, monkeypatch):
 
 
 def test_a_generator_that_gave_up_can_be_asked_again(tab, monkeypatch):
-    monkeypatch.setattr("pcgrl.studio.cell_editor.RETRY_SHARES", ())
+    monkeypatch.setattr("pcgrl.studio.editor.POLICY_SHARES", (0,))
     draft = draft_of(["????"] * 2, "game:sokoban_ctrl", **{"sol-length": 99})
     frame = finish(tab, draft)
     draft |= {"rows": frame["rows"], "edits": 1}

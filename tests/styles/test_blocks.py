@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import pcgrl
-from pcgrl.experiments.sweep.job_planner import Planner, baseline_run
+from pcgrl.experiments.sweep.job_planner import JobPlanner, baseline_run
 from pcgrl.experiments.sweep.spec import read_sweep_spec
 from pcgrl.levels.level import rows_from_grid
+from pcgrl.search.styled.tables import UNSEEN
 from tests import oracle
 from tests.experiments.specs import write_spec
 from tests.helpers import TINY, same_weights
@@ -72,7 +73,7 @@ def test_blocks_take_the_games_own_examples():
     env = gymnasium.make("ddave_ctrl-narrow-v0", representation="blocks")
     env.reset(seed=0)
     assert env.unwrapped._engine.task.settings.window == 3
-    assert not env.unwrapped._engine.foreign_windows(0)[0]
+    assert not env.unwrapped._engine.batch.style.tallies[0, UNSEEN]
 
 
 def test_the_search_keeps_to_its_style_and_to_every_budget():
@@ -89,7 +90,7 @@ def test_the_search_keeps_to_its_style_and_to_every_budget():
 
 def test_a_sweeps_baselines_have_the_style_of_their_trial():
     grid = '[grid]\nrepresentation = ["blocks", "narrow"]'
-    planner = Planner(read_sweep_spec(write_spec(grid, "", game="ddave_ctrl")), Path("sweep"))
+    planner = JobPlanner(read_sweep_spec(write_spec(grid, "", game="ddave_ctrl")), Path("sweep"))
     for trial, agents in zip(
         planner.spec.known_trials(), (["random", "search"], ["random", "greedy", "search"]), strict=True
     ):

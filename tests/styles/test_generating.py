@@ -173,7 +173,7 @@ def test_a_furnished_plan_is_furnished_anew():
     for level in pcgrl.generate(sketch=plan, furnish=True, like="rooms", targets={"path-length": 33}, n=2):
         assert bare(level.rows) == bare(plan) and level.metrics["path-length"] == 33
         assert reference.sites([level.rows]) <= reference.sites(examples("rooms"))
-        assert level.fallbacks == ("new places for the things that the plan had",)
+        assert level.fallbacks == ("new places for the entities that the plan had",)
 
 
 @pytest.mark.parametrize(

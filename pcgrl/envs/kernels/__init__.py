@@ -1,1 +1,1 @@
-"""The compiled half of the engine. Kernels allocate nothing: callers pass scratch space in."""
+"""The compiled half of the engine: what an env adds to a batch."""

@@ -4,46 +4,55 @@ import math
 
 import numpy as np
 
-from pcgrl.envs.kernels.edits import copy_readings, edited_cell, edits_left, exchange, is_banned, plan_edit, remeasure
-from pcgrl.envs.kernels.loss import gap_loss, log_gaps
-from pcgrl.envs.kernels.readings import gap_of, is_playable
 from pcgrl.envs.kernels.tables import (
     CELLULAR,
     HEIGHT,
+    MAX_EDITS,
     MAX_STEPS,
     NARROW,
     NARROW_MULTI,
     TURTLE,
     WIDE,
     WIDTH,
-    Hints,
-    Meter,
-    Scratch,
-    Setup,
-    State,
+    EnvTable,
 )
 from pcgrl.grid.bitboard import clear, non_negative
-from pcgrl.grid.rng import uniform
+from pcgrl.runtime.bound_calls import call_for_int
 from pcgrl.runtime.jit import entry_point, kernel
+from pcgrl.search.accept import IN_VAIN, draw_slack, try_edit
+from pcgrl.search.edits import is_banned, plan_edit, plan_write
+from pcgrl.search.readings import is_on_target
+from pcgrl.search.tables import NO_CAP, BatchTable
 
 # Left, right, up, down.
 TURTLE_STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))
 BLOCK_SIDE = 3
-# Equal losses can be sums of different logarithms.
-ROUNDING = 1e-9
 
 
 @kernel
-def sweep_on(setup: Setup, pinned: np.ndarray, cursor: np.ndarray, at_least: int, steps: int) -> None:
+def edits_left(batch: BatchTable, env: EnvTable, level: int) -> int:
+    budget = env.shapes[env.shape_numbers[level], MAX_EDITS]
+    return budget - batch.edits[level] if budget else NO_CAP
+
+
+@kernel
+def plan_at_cursor(batch: BatchTable, env: EnvTable, level: int, edit: int) -> int:
+    shape, x, y = env.shape_numbers[level], env.cursors[level, 0], env.cursors[level, 1]
+    area = env.shapes[shape, WIDTH] * env.shapes[shape, HEIGHT]
+    return plan_edit(batch, level, env.edits, edit, x, y, edits_left(batch, env, level), area)
+
+
+@kernel
+def sweep_on(batch: BatchTable, env: EnvTable, level: int, at_least: int) -> None:
     """Move a narrow cursor on, by `at_least` cells and then past any pinned ones."""
-    if setup.representation != NARROW and setup.representation != NARROW_MULTI:
+    if env.representation != NARROW and env.representation != NARROW_MULTI:
         return
-    height, width = pinned.shape
-    area, stride = height * width, setup.sweep_step
-    if setup.back_and_forth and steps // area % 2:
+    width, height, cursor = batch.layout.width, batch.layout.height, env.cursors[level]
+    area, stride = height * width, env.sweep_step
+    if env.back_and_forth and batch.steps[level] // area % 2:
         stride = area - stride
     for moved in range(area):
-        if moved >= at_least and not pinned[cursor[1], cursor[0]]:
+        if moved >= at_least and not batch.pinned[level, cursor[1], cursor[0]]:
             return
         cursor[0] += stride
         if cursor[0] >= width:
@@ -51,88 +60,63 @@ def sweep_on(setup: Setup, pinned: np.ndarray, cursor: np.ndarray, at_least: int
 
 
 @kernel
-def _plan_choices(
-    setup: Setup,
-    choices: np.ndarray,
-    cursor: np.ndarray,
-    whole_map: bool,
-    grid: np.ndarray,
-    pinned: np.ndarray,
-    room: int,
-    writes: np.ndarray,
-) -> int:
+def _plan_choices(batch: BatchTable, env: EnvTable, level: int, choices: np.ndarray) -> int:
     """A tile for each cell of the map, or 0 to keep and 1 + a tile for each cell of the block around the cursor."""
-    (height, width), planned = grid.shape, 0
-    across, left, top = (width, 0, 0) if whole_map else (BLOCK_SIDE, cursor[0] - 1, cursor[1] - 1)
+    width, height, most, planned = batch.layout.width, batch.layout.height, edits_left(batch, env, level), 0
+    across, left, top, first_tile = BLOCK_SIDE, env.cursors[level, 0] - 1, env.cursors[level, 1] - 1, 1
+    if env.representation == CELLULAR:
+        across, left, top, first_tile = width, 0, 0, 0
     for index in range(len(choices)):
-        x, y, tile = left + index % across, top + index // across, choices[index] - (not whole_map)
-        can_change = 0 <= x < width and 0 <= y < height and not pinned[y, x] and planned < room
-        if can_change and tile >= 0 and tile != grid[y, x] and not is_banned(setup, tile):
-            writes[planned, 0], writes[planned, 1], writes[planned, 2] = x, y, tile
+        x, y, tile = left + index % across, top + index // across, choices[index] - first_tile
+        can_change = 0 <= x < width and 0 <= y < height and not batch.pinned[level, y, x] and planned < most
+        if can_change and tile >= 0 and tile != batch.grids[level, y, x] and not is_banned(batch, tile):
+            plan_write(batch, planned, x, y, tile)
             planned += 1
     return planned
 
 
 @kernel
-def _try_edit(meter: Meter, setup: Setup, state: State, scratch: Scratch, level: int, writes: np.ndarray) -> int:
-    """Make and measure an edit. Returns the layers that it changed, which are none if the guard took it back."""
-    grid, boards, counts, readings = state.grids[level], state.boards[level], state.counts[level], state.readings[level]
-    allowed = 0.0
-    if setup.guard:
-        # With the charge for open cells, a maze in pieces could never be joined up by digging.
-        allowed = ROUNDING
-        for metric, gap in enumerate(state.gaps[level]):
-            allowed += setup.log_weights[metric] * gap_loss(meter, metric, abs(gap))
-        if setup.guard_temperature:
-            allowed -= setup.guard_temperature * math.log(1 - uniform(state.streams, level))
-        copy_readings(readings, scratch.trials[0])
-    changed = exchange(meter, writes, grid, boards, counts)
-    scratch.measurements[level] += 1
-    remeasure(meter, changed, edited_cell(meter, writes), grid, boards, counts, readings, scratch)
-    if setup.guard and log_gaps(meter, setup, readings, state.targets[level]) > allowed:
-        exchange(meter, writes, grid, boards, counts)
-        copy_readings(scratch.trials[0], readings)
+def _plan_action(batch: BatchTable, env: EnvTable, level: int, action: np.ndarray) -> int:
+    """It also moves a turtle's cursor, and wide's."""
+    cursor, shape, tiles = env.cursors[level], env.shapes[env.shape_numbers[level]], len(batch.tile_layers)
+    if env.representation == NARROW:
+        edit = action[0] - 1
+    elif env.representation == TURTLE:
+        edit = action[0] - len(TURTLE_STEPS)
+        if edit < 0:
+            cursor[0] = min(max(cursor[0] + TURTLE_STEPS[action[0]][0], 0), shape[WIDTH] - 1)
+            cursor[1] = min(max(cursor[1] + TURTLE_STEPS[action[0]][1], 0), shape[HEIGHT] - 1)
+    elif env.representation == WIDE:
+        edit = action[0] % tiles
+        cursor[1], cursor[0] = divmod(action[0] // tiles, batch.layout.width)
+    else:
+        return _plan_choices(batch, env, level, action)
+    if edit < 0:
         return 0
-    return changed
+    if env.plan_in_style:
+        planned = call_for_int(env.plan_in_style, (level, edit, cursor[0], cursor[1], edits_left(batch, env, level)))
+        return planned if planned <= edits_left(batch, env, level) else IN_VAIN
+    return plan_at_cursor(batch, env, level, edit)
 
 
 @kernel
-def _is_met(gaps: np.ndarray, weights: np.ndarray) -> bool:
-    missed = 0
-    for metric in range(len(gaps)):
-        if weights[metric]:
-            missed |= gaps[metric]
-    return missed == 0
-
-
-@kernel
-def end_step(
-    meter: Meter, setup: Setup, state: State, hints: Hints, level: int, changed: int, cells: int, rewards: np.ndarray
-) -> tuple[bool, bool]:
-    """After an edit of `cells` that `changed` these layers. Returns whether the episode succeeded, or timed out."""
-    readings, gaps = state.readings[level], state.gaps[level]
-    if changed:
-        state.edits[level] += cells
-        hints.stale_layers[level] |= changed
-        for metric in range(len(readings)):
-            gap = gap_of(meter, metric, readings, state.targets[level])
-            rewards[metric] = setup.weights[metric] * (abs(gaps[metric]) - abs(gap))
-            gaps[metric] = gap
-        state.playable[level] = is_playable(meter, readings)
-    sweep_on(setup, state.pinned[level], state.cursors[level], 1, state.steps[level])
-    state.steps[level] += 1
-    met = _is_met(gaps, setup.weights)
-    spent = state.steps[level] >= setup.shapes[state.shapes[level], MAX_STEPS] or edits_left(setup, state, level) <= 0
-    return met, spent and not met
+def _make_edit(batch: BatchTable, env: EnvTable, level: int, planned: int, rewards: np.ndarray) -> None:
+    slack = 0.0 if env.guard else math.inf
+    # Stored runs resume by these draws, which a style makes whatever the temperature.
+    if planned > 0 and (env.guard_temperature or env.plan_in_style):
+        slack += draw_slack(batch, level, env.guard_temperature)
+    for metric in range(len(rewards)):
+        rewards[metric] = abs(batch.gaps[level, metric])
+    if try_edit(batch, level, planned, env.costs, slack):
+        env.stale_layers[level] |= batch.changed[0]
+    for metric in range(len(rewards)):
+        rewards[metric] = env.weights[metric] * (rewards[metric] - abs(batch.gaps[level, metric]))
 
 
 @entry_point
 def step_episodes(
-    meter: Meter,
-    setup: Setup,
-    state: State,
-    scratch: Scratch,
-    hints: Hints,
+    batch: BatchTable,
+    env: EnvTable,
     which: np.ndarray,
     actions: np.ndarray,
     rewards: np.ndarray,
@@ -140,29 +124,14 @@ def step_episodes(
     timed_out: np.ndarray,
 ) -> None:
     """actions: (levels, parts). `rewards` gets each metric's fall in weighted distance."""
-    tiles, representation = len(meter.tile_layers), setup.representation
     clear(rewards)
     for row in range(len(which)):
         level = non_negative(which[row])
-        action, cursor, shape = actions[row, 0], state.cursors[level], setup.shapes[state.shapes[level]]
-        grid, pinned, edit, planned = state.grids[level], state.pinned[level], -1, 0
-        if representation == NARROW:
-            edit = action - 1
-        elif representation == TURTLE:
-            edit = action - len(TURTLE_STEPS)
-            if edit < 0:
-                cursor[0] = min(max(cursor[0] + TURTLE_STEPS[action][0], 0), shape[WIDTH] - 1)
-                cursor[1] = min(max(cursor[1] + TURTLE_STEPS[action][1], 0), shape[HEIGHT] - 1)
-        elif representation == WIDE:
-            edit = action % tiles
-            cursor[1], cursor[0] = divmod(action // tiles, meter.layout.width)
-        else:
-            room = edits_left(setup, state, level)
-            planned = _plan_choices(
-                setup, actions[row], cursor, representation == CELLULAR, grid, pinned, room, scratch.writes
-            )
-        if edit >= 0:
-            planned = plan_edit(meter, setup, state, level, edit, scratch.writes)
-
-        changed = _try_edit(meter, setup, state, scratch, level, scratch.writes[:planned]) if planned else 0
-        succeeded[row], timed_out[row] = end_step(meter, setup, state, hints, level, changed, planned, rewards[row])
+        planned = _plan_action(batch, env, level, actions[row])
+        if planned:
+            _make_edit(batch, env, level, planned, rewards[row])
+        sweep_on(batch, env, level, 1)
+        batch.steps[level] += 1
+        is_out_of_steps = batch.steps[level] >= env.shapes[env.shape_numbers[level], MAX_STEPS]
+        succeeded[row] = is_on_target(level, batch, env.weights)
+        timed_out[row] = (is_out_of_steps or edits_left(batch, env, level) <= 0) and not succeeded[row]

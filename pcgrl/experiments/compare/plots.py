@@ -18,7 +18,7 @@ from pcgrl.experiments.sweep.labels import label_text
 from pcgrl.levels.palette import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILION, WOOD
 
 COLOURS, MARKERS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, WOOD, INK), "os^Dv<>P"
-DASHES = {"random": ":", "greedy": "--", "search": "-.", "untrained": (0, (8, 3))}
+DASHES = {"random": ":", "greedy": "--", "search": "-.", "generate": (0, (5, 1, 1, 1, 1, 1)), "untrained": (0, (8, 3))}
 MAX_POINTS, MAX_PANELS, MAX_TICKS = 100, 12, 12
 MAX_BARS = 30
 

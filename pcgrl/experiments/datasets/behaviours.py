@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.spaces import Observation
+from pcgrl.envs.observation_parts import Observation
 from pcgrl.envs.task import Task
 from pcgrl.generators.baselines import greedy_gains
 from pcgrl.generators.protocol import Generator

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcgrl.envs.engine import spawn_streams
+from pcgrl.envs.observation_parts import observation_bytes
 from pcgrl.envs.simulator_engine import make_engine
-from pcgrl.envs.spaces import observation_bytes
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.experiments.datasets.behaviours import Behaviour
@@ -16,6 +15,7 @@ from pcgrl.files import MEGABYTE
 from pcgrl.generators.agent import action_draws, sample
 from pcgrl.generators.rollout import batch_size
 from pcgrl.levels.level import rows_from_grid
+from pcgrl.search.batch import spawn_streams
 
 BATCH_BYTES, MAX_EPISODE_BYTES = 128 * MEGABYTE, 2048 * MEGABYTE
 

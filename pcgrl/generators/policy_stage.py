@@ -1,0 +1,147 @@
+"""A policy as a stage of a recipe: one episode on the level in hand, through an env's view of the recipe's batch."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.envs.engine import Engine
+from pcgrl.envs.kernels.starts import begin_episode
+from pcgrl.envs.task import Task
+from pcgrl.generators.budget import Budget
+from pcgrl.generators.compiled_policy import CompiledPolicy
+from pcgrl.generators.protocol import Generator
+from pcgrl.grid.rng import between
+from pcgrl.metrics.targets import Target
+from pcgrl.runtime.jit import entry_point
+from pcgrl.search.compose import PASSED, PAUSED, all_of, if_else, in_python, stage
+from pcgrl.search.goal import Goal
+from pcgrl.search.problem import Problem
+from pcgrl.search.stages.attempt import AttemptState
+from pcgrl.search.tables import NO_CAP, BatchTable
+
+NO_METRIC = -1
+
+
+class Policy(NamedTuple):
+    agent: Generator
+    task: Task
+    """The one that it was trained on."""
+
+
+class _Aim(NamedTuple):
+    """The targets that the policy is given."""
+
+    targets: np.ndarray
+    """(metrics, 2)"""
+    from_goal: np.ndarray
+    """(metrics,): those that count from the start map, and so are the attempt's own."""
+    drawn: np.ndarray
+    """(3,): a metric whose target is one value, or NO_METRIC, and the lowest and highest that this may be."""
+
+
+class _Start(NamedTuple):
+    """All that an episode depends on."""
+
+    grid: np.ndarray
+    pinned: np.ndarray
+    targets: np.ndarray
+    cursor: np.ndarray
+    stream: np.ndarray
+
+
+class PolicyStage:
+    """`begin` starts an episode, and `play` plays it to its end and gives the batch the goal's targets again."""
+
+    def __init__(self, attempt: AttemptState, policy: Policy, spreads: bool) -> None:
+        """If it `spreads`, the headline's target is one value from its range. A policy would stop at the nearer end."""
+        batch, self._policy, self._spreads = attempt.batch, policy, spreads
+        self.engine = engine = Engine(policy.task.applied_to(batch.problem), 1, batch=batch)
+        self._aim = _Aim(np.zeros_like(attempt.goal), np.zeros(len(attempt.goal), bool), np.zeros(3, np.int64))
+        self._action_streams = np.zeros(1, np.uint64)
+        self._episode: Iterator[float] | None = None
+        self._starts: list[_Start] = []
+        self._played_ahead: dict[bytes, tuple[np.ndarray, int]] = {}
+
+        self.place_cursor = if_else(attempt.is_fresh, stage(_place_cursor, batch.table, engine.view.cursors))
+        self.begin = all_of(
+            attempt.reseed,
+            stage(_aim, batch.table, self._aim, attempt.goal, self._action_streams),
+            stage(begin_episode, batch.table, engine.view.table),
+        )
+        self.is_compiled = isinstance(policy.agent, CompiledPolicy)
+        if isinstance(policy.agent, CompiledPolicy):
+            episode = policy.agent.stage(engine, self._action_streams)
+        else:
+            episode = all_of(in_python(self._begin_in_python), in_python(self._step_in_python))
+            self.note_start = in_python(self._note_start)
+            """After `begin`: remember the episode for `play_ahead`."""
+        self.play = all_of(episode, attempt.aim_at_goal, batch.measure, attempt.keep_if_nearest, attempt.reseed)
+
+    def aim_at(self, goal: Goal, control_range: Callable[[Problem, str], Target]) -> None:
+        """A metric with no target gets the one that it had in training, such as "as long as possible"."""
+        problem, task, trained = goal.problem, self.engine.task, self._policy.task
+        lifted = problem.game.lifted_by(goal.asked)
+        for index, name in enumerate(problem.names):
+            usual = problem.playable_ranges[index] if name in lifted else task.fixed_targets[index]
+            low, high = goal.targets.get(name, usual)
+            self._aim.targets[index] = low, max(low, min(high, task.ceilings[index]))
+            self._aim.from_goal[index] = name in goal.from_start
+        self._aim.drawn[:] = NO_METRIC, 0, 0
+        name = problem.game.controls[-1] if problem.game.controls else ""
+        if self._spreads and name in trained.controls and name not in goal.from_start:
+            least, most = control_range(task.problem, name)
+            low, high = goal.targets.get(name, (least, most))
+            if max(low, least) < min(high, most) or name not in goal.targets:
+                self._aim.drawn[:] = problem.names.index(name), max(low, least), min(high, most)
+
+    def play_ahead(self) -> Iterator[None]:
+        """Play the episodes that were noted as one batch, which takes a torch network little longer than one."""
+        starts, self._starts, self._played_ahead = self._starts, [], {}
+        grids, pinned, targets, cursors, streams = map(np.stack, zip(*starts, strict=True))
+        engine = Engine(self.engine.task, len(starts))
+        engine.view.cursors[:] = cursors
+        engine.retarget(
+            targets=dict(zip(engine.task.names, targets.swapaxes(0, 1), strict=True)), grids=grids, pinned=pinned
+        )
+        engine.set_streams(streams)
+        for _ in self._policy.agent.edit(engine, ~streams):
+            yield
+        for index, start in enumerate(starts):
+            self._played_ahead[start.stream.tobytes()] = engine.grids[index], int(engine.measurements[index])
+
+    def _note_start(self, level: int) -> int:
+        batch, cursors = self.engine.batch, self.engine.view.cursors
+        arrays: Sequence[np.ndarray] = (batch.grids, batch.pinned, batch.targets, cursors, batch.streams)
+        self._starts.append(_Start(*(array[level].copy() for array in arrays)))
+        return PASSED
+
+    def _begin_in_python(self, level: int) -> int:
+        batch, self._episode = self.engine.batch, None
+        if played := self._played_ahead.pop(batch.streams[level].tobytes(), None):
+            batch.grids[level] = played[0]
+            batch.measurements[level] += played[1]
+        else:
+            most = int(batch.most_measurements[0])
+            budget = Budget(measurements=None if most == NO_CAP else most)
+            self._episode = self._policy.agent.edit(self.engine, self._action_streams, budget)
+        return PASSED
+
+    def _step_in_python(self, _level: int) -> int:
+        return PASSED if self._episode is None or next(self._episode, None) is None else PAUSED
+
+
+@entry_point
+def _place_cursor(level: int, batch: BatchTable, cursors: np.ndarray) -> None:
+    cursors[level, 0] = between(batch.streams, level, 0, batch.layout.width - 1)
+    cursors[level, 1] = between(batch.streams, level, 0, batch.layout.height - 1)
+
+
+@entry_point
+def _aim(level: int, batch: BatchTable, aim: _Aim, goal: np.ndarray, action_streams: np.ndarray) -> None:
+    point = between(batch.streams, level, aim.drawn[1], aim.drawn[2])
+    for metric in range(len(goal)):
+        for end in range(2):
+            given = goal[metric, end] if aim.from_goal[metric] else aim.targets[metric, end]
+            batch.targets[level, metric, end] = point if metric == aim.drawn[0] else given
+    action_streams[level] = ~batch.streams[level]

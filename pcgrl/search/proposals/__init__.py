@@ -1,0 +1,53 @@
+"""The edits that the search tries. Each module here is found by itself, so a new proposal is one new file.
+
+A module names the searches that it serves, and makes its proposals for one of them:
+
+    SERVES = "cells"
+
+    def proposals(context: ProposalContext) -> list[Proposal]:
+        return [Proposal(_plan.bind(0, context.batch.table), share=0.1)]
+
+A search's other proposals have shares that add up to 1. See `anneal.Proposal` for the kernel.
+"""
+
+import pkgutil
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from pcgrl.runtime.arguments import LaidOut
+from pcgrl.search.anneal import Proposal
+
+if TYPE_CHECKING:
+    from pcgrl.search.batch import Batch
+
+Served = Literal["cells", "terrain", "entities", "puzzles"]
+"""Levels with no style; a style's terrain, and what stands on it; push puzzles."""
+
+
+class ProposalContext(NamedTuple):
+    """What a proposal may read."""
+
+    batch: "Batch"
+    style: LaidOut | None = None
+    """For terrain and entities: a `StyleTable`."""
+    entities: LaidOut | None = None
+    """With that: an `EntityTable`."""
+    prices: np.ndarray | None = None
+    """And (1,) of `costs.style.PRICES`, so that a proposal can go to the flaws that are charged for."""
+    puzzle: LaidOut | None = None
+    """For puzzles: a `PuzzleTable`."""
+
+
+def proposals_for(served: Served, context: ProposalContext, share: float = 1.0) -> list[Proposal]:
+    """All that serve this search, with their shares multiplied by `share`."""
+    found = [proposal for module in _modules() if served == module.SERVES for proposal in module.proposals(context)]
+    return [proposal._replace(share=share * proposal.share) for proposal in found]
+
+
+@cache
+def _modules() -> list[ModuleType]:
+    return [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]

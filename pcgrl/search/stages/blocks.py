@@ -1,0 +1,77 @@
+"""The search for a level's targets in a style, which redraws blocks of terrain and moves entities."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pcgrl.metrics.probe import UNKNOWN
+from pcgrl.runtime.jit import Bound, entry_point
+from pcgrl.search.accept import Cost
+from pcgrl.search.anneal import Schedule, anneal, new_progress
+from pcgrl.search.compose import Stage
+from pcgrl.search.costs.loss import Loss, loss_cost
+from pcgrl.search.costs.style import style_cost
+from pcgrl.search.costs.weights import with_priorities
+from pcgrl.search.proposals import ProposalContext, proposals_for
+from pcgrl.search.readings import is_on_target
+from pcgrl.search.tables import NO_CAP, OUTCOME, BatchTable
+
+if TYPE_CHECKING:
+    from pcgrl.search.batch import Batch
+
+# The tries in one cooling: for each cell of the map, at least, and at most.
+CYCLE_PER_CELL, SHORTEST_CYCLE, LONGEST_CYCLE = 2, 1000, 4000
+# Each cooling charges this share of what the last did for straying from the examples' shares.
+FADING = 0.5
+WIDE_GAP = 20
+
+
+def block_cycle(batch: "Batch") -> int:
+    return min(LONGEST_CYCLE, max(SHORTEST_CYCLE, CYCLE_PER_CELL * batch.problem.area))
+
+
+def anneal_blocks(
+    context: ProposalContext,
+    tries: int,
+    *,
+    weights: np.ndarray | None = None,
+    edits_terrain: bool = True,
+    costs: Sequence[Cost] = (),
+    until: Sequence[Bound] = (),
+    reviews: Sequence[Bound] = (),
+    patience: int = NO_CAP,
+    needs_edit: bool = False,
+) -> Stage:
+    """Edit a measured level until it meets its targets and the checks in `until`. `costs` come before the style's."""
+    assert context.style and context.prices is not None
+    batch, style = context.batch, context.style
+    prices, progress, cycle = context.prices.copy(), new_progress(), block_cycle(batch)
+    context, weights = context._replace(prices=prices), batch.problem.weights if weights is None else weights
+    proposals = (proposals_for("terrain", context) if edits_terrain else []) + proposals_for("entities", context)
+    loss = loss_cost(batch, Loss(with_priorities(batch, weights)))
+    review = _scale_to_gaps.bind(0, batch.table, progress, cycle, prices, float(prices["mismatch"][0]))
+    return anneal(
+        batch,
+        proposals,
+        [*costs, style_cost(batch, style, prices), loss],
+        Schedule(tries, batch.problem.game.search_temperature, cycle, patience=patience, needs_edit=needs_edit),
+        until=[is_on_target.bind(0, batch.table, weights), *until],
+        reviews=[review, *reviews],
+        progress=progress,
+    )
+
+
+@entry_point
+def _scale_to_gaps(
+    level: int, batch: BatchTable, progress: np.ndarray, cycle: int, prices: np.ndarray, mismatch: float
+) -> None:
+    """The logarithm of a wide gap hardly notices an edit, so all else must count for less beside it."""
+    widest = WIDE_GAP
+    for metric in range(len(batch.metrics)):
+        if batch.readings[level, metric, OUTCOME] != UNKNOWN:
+            widest = max(widest, abs(batch.gaps[level, metric]))
+    progress[0].warmth = WIDE_GAP / widest
+    for _ in range(min(64, progress[0].tries // cycle)):
+        mismatch *= FADING
+    prices[0].mismatch = progress[0].warmth * mismatch

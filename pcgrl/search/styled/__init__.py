@@ -1,0 +1,1 @@
+"""What the search keeps of a level in a style."""
