@@ -3,7 +3,6 @@
 import math
 import weakref
 from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,7 @@ from pcgrl.envs.simulators import interface_of, make_simulator
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.grid.rng import draw_uniform
-from pcgrl.metrics.reported import Reported
-from pcgrl.metrics.targets import BOUNDLESS
+from pcgrl.metrics.reported import reported_values
 from pcgrl.search.readings import measure_level
 from pcgrl.search.tables import VALUE
 
@@ -93,21 +91,6 @@ class SimulatorEngine(Engine):
 
     def _take(self, level: int, observation: Any, info: Mapping[str, Any]) -> None:
         self._seen[level] = self._interface.vector(observation)
-        reported = info.get("metrics")
-        for index, metric in enumerate(self.task.game.metrics):
-            assert isinstance(metric, Reported)
-            value = reported.get(metric.name) if isinstance(reported, Mapping) else None
-            if not isinstance(value, Real | np.bool_) or not math.isfinite(value):
-                raise InputError(
-                    f'{self._name} must put a number in info["metrics"]["{metric.name}"] on every reset and step, '
-                    f"but gave {value!r:.40}."
-                )
-            scaled = round((float(value) + metric.offset) * metric.scale)
-            if not 0 <= scaled <= BOUNDLESS:
-                raise InputError(
-                    f"{self._name} reported {metric.name} = {value}. Set the metric's `offset` and `scale` so that "
-                    f"it lies within 0..{BOUNDLESS:,}."
-                )
-            self.batch.readings[level, index, VALUE] = scaled
+        self.batch.readings[level, :, VALUE] = reported_values(self.task.game.metrics, info, self._name)
         if "level" in info:
             self.batch.grids[level] = self.task.problem.check_map(info["level"])

@@ -19,7 +19,7 @@ MAX_METRICS = 32
 
 Side = Annotated[int, Field(ge=1, le=MAX_STRIP_WIDTH)]
 Character = Annotated[str, Field(pattern=CHARACTER)]
-Look = Annotated[str, AfterValidator(lambda look: check_look(look) and look)]
+LookName = Annotated[str, AfterValidator(lambda look: check_look(look) and look)]
 AnyMetric = Annotated[SerializeAsAny[Metric], BeforeValidator(parse_metric)]
 
 
@@ -30,7 +30,7 @@ def _rows(level: Any) -> Any:
 class Tile(StrictModel):
     name: Name
     char: Character
-    look: Look
+    look: LookName
     """A sprite's name, or a colour such as "#336699". A file's path has become its picture by now."""
     share: Share | tuple[Share, Share] | None = None
     """Of a start map. A pair is drawn from for each episode; tiles without one split what is left."""

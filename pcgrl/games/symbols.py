@@ -16,7 +16,7 @@ from pcgrl.levels.level import SYMBOL_FORMATS
 
 MAX_SYMBOLS, MAX_BLOCK_WIDTH = 128, 8
 
-Table = dict[str, str]
+SymbolMap = dict[str, str]
 
 
 class _Tiles(NamedTuple):
@@ -27,14 +27,14 @@ class _Tiles(NamedTuple):
     blank: str
 
 
-def symbols_in_characters(game: Any) -> dict[str, Table]:
+def symbols_in_characters(game: Any) -> dict[str, SymbolMap]:
     """For a `Legend`: each format's table, its own or a borrowed one, from symbols to the game's characters."""
     tiles = _tiles_of(vars(game))
     tables = _borrowed(tiles) | game.symbols
     return {name: {symbol: tiles.characters[tile] for symbol, tile in table.items()} for name, table in tables.items()}
 
 
-def _own_tables(tables: dict[str, Table], info: ValidationInfo) -> dict[str, Table]:
+def _own_tables(tables: dict[str, SymbolMap], info: ValidationInfo) -> dict[str, SymbolMap]:
     """Check the tables, and drop those that the game would borrow anyway."""
     if not {"tiles", "stacks", "blank"} <= info.data.keys():
         return tables
@@ -52,13 +52,13 @@ def _own_tables(tables: dict[str, Table], info: ValidationInfo) -> dict[str, Tab
 
 
 Symbols = Annotated[
-    dict[str, Annotated[Table, Field(min_length=1, max_length=MAX_SYMBOLS)]],
+    dict[str, Annotated[SymbolMap, Field(min_length=1, max_length=MAX_SYMBOLS)]],
     AfterValidator(_own_tables),
 ]
 """The type of the key, which must be declared after `tiles`, `stacks` and `blank`."""
 
 
-def _check_table(name: str, table: Table, tiles: _Tiles) -> None:
+def _check_table(name: str, table: SymbolMap, tiles: _Tiles) -> None:
     meanings: dict[str, str] = {}
     for symbols, tile in table.items():
         if tile not in tiles.characters:
@@ -72,9 +72,9 @@ def _check_table(name: str, table: Table, tiles: _Tiles) -> None:
                 raise InputError(f"{name}: {symbol!r} stands for both {meanings[symbol]} and {tile}.")
 
 
-def _borrowed(tiles: _Tiles) -> dict[str, Table]:
+def _borrowed(tiles: _Tiles) -> dict[str, SymbolMap]:
     """For each format, the first built-in table that fits, with these tiles' names."""
-    found: dict[str, Table] = {}
+    found: dict[str, SymbolMap] = {}
     names = {key: name for name, key in tiles.keys.items()}
     for lender, tables in _lenders():
         for name, table in tables.items():
@@ -90,7 +90,7 @@ def _borrowed(tiles: _Tiles) -> dict[str, Table]:
 
 
 @cache
-def _lenders() -> list[tuple[_Tiles, dict[str, Table]]]:
+def _lenders() -> list[tuple[_Tiles, dict[str, SymbolMap]]]:
     """The built-in games that have symbols, as their files give them."""
     games = [read_shipped_table(path) for path in sorted((DATA / "envs").glob("*.toml"))]
     return [(_tiles_of(game), game["symbols"]) for game in games if "symbols" in game]

@@ -9,7 +9,7 @@ from typing import TypeVar
 from pcgrl.interrupts import interrupted_by
 
 Result = TypeVar("Result")
-Job = Iterator[Result | None]
+Work = Iterator[Result | None]
 """Yields its results, and None wherever it can be paused."""
 
 # With jobs in hand beyond the one that is awaited, a slow one leaves no thread idle.
@@ -17,7 +17,7 @@ JOBS_PER_THREAD = 4
 PAUSE_SECONDS = 0.05
 
 
-def results_in_order(next_job: Callable[[], Job[Result] | None], threads: int) -> Generator[Result | None, None, None]:
+def results_in_order(next_job: Callable[[], Work[Result] | None], threads: int) -> Generator[Result | None, None, None]:
     """Yields as one job would that did them all in turn. Closing it ends the jobs, even inside a solver.
 
     `next_job` returns None if no more are wanted for now. It is asked again after each job's results have been taken.
@@ -34,7 +34,7 @@ def results_in_order(next_job: Callable[[], Job[Result] | None], threads: int) -
         if closed.is_set():
             raise CancelledError
 
-    def drain(job: Job[Result]) -> list[Result]:
+    def drain(job: Work[Result]) -> list[Result]:
         results = []
         with interrupted_by(check_open):
             for result in job:

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from pcgrl.errors import InputError
 from pcgrl.interrupts import check_interrupts
-from pcgrl.metrics.function_result import FORMS, BadResult, split_result
+from pcgrl.metrics.function_result import ADVICE, BadResult, split_result
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.kernels import KernelContext, MetricKernels
 from pcgrl.metrics.metric import MOVES, NO_SOLUTION
@@ -102,7 +102,7 @@ class _Binding:
     def raise_failure(self) -> None:
         if not self.callback.has_failed[0]:
             return
-        error = BadResult(f"returned a tuple of other types. {FORMS}") if self.callback.result[1] < 0 else self._error
+        error = BadResult(f"returned a tuple of other types. {ADVICE}") if self.callback.result[1] < 0 else self._error
         self._error, self.callback.has_failed[0] = None, False
         self._fail(error)
 

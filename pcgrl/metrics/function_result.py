@@ -7,7 +7,7 @@ import numpy as np
 from pcgrl.levels.cells import Cell
 from pcgrl.metrics.trace import Solution
 
-FORMS = "Return a number, (number, path), (number, moves) or (number, path, moves)"
+ADVICE = "Return a number, (number, path), (number, moves) or (number, path, moves)"
 
 
 class BadResult(Exception):
@@ -23,7 +23,7 @@ def split_result(returned: Any, shape: tuple[int, ...]) -> tuple[float, Solution
     try:
         number = float(value)
     except (TypeError, ValueError):
-        raise BadResult(f"returned {returned!r:.60}. {FORMS}") from None
+        raise BadResult(f"returned {returned!r:.60}. {ADVICE}") from None
     if moves is not None and not (isinstance(moves, str) and moves.isprintable()):
         raise BadResult(f"returned the moves {moves!r:.60}. Moves are one line of text")
     return number, Solution([] if path is None else _cells(path, shape), moves or None)

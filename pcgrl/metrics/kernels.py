@@ -11,7 +11,7 @@ from pcgrl.grid.bitboard import Layout
 from pcgrl.metrics.trace import Solution
 from pcgrl.runtime.jit import Kernel
 
-MAX_LAYERS = 62
+MAX_BOARDS = 62
 
 # How a plane of the observation shows a hint field: where it is not 0; where it is LARGEST_LABEL; where it has the
 # cursor's label; or as distances.
@@ -62,8 +62,8 @@ class KernelContext:
         """The number of the layer with these tiles. The metric is measured again whenever that changes."""
         layer = frozenset(tiles)
         if layer not in self.layers:
-            if len(self.layers) == MAX_LAYERS:
-                raise InputError(f"The game's metrics use more than {MAX_LAYERS} different sets of tiles.")
+            if len(self.layers) == MAX_BOARDS:
+                raise InputError(f"The game's metrics use more than {MAX_BOARDS} different sets of tiles.")
             self.layers.append(layer)
         self.depends_on[-1] |= 1 << self.layers.index(layer)
         return self.layers.index(layer)

@@ -263,3 +263,13 @@ class Metric(StrictModel):
         if self.playable == "solved" and not self.searches:
             raise InputError('playable: this kind of metric has no search to be "solved". Give the value it needs.')
         return self
+
+
+def is_sought(tile: str, metrics: Iterable[Metric]) -> bool:
+    """Whether a metric counts or looks for the tile, and none takes it for a wall.
+
+    That the player's moves pass over a tile, such as ice or a ladder, does not count.
+    """
+    metrics = [metric for metric in metrics if tile not in metric.tile_roles().visited]
+    keys = {key for metric in metrics for key, name in metric.named_tiles() if name == tile}
+    return "walls" not in keys and bool(keys & {"tiles", "stops", "source", "versus"})

@@ -116,20 +116,20 @@ class Noise(Metric):
 
 
 class _Falling(NamedTuple):
-    things: int
+    falling: int
     ground: int
 
 
 @kernel
 def _total_drop(level: Probe, layers: _Falling, _before: Reading) -> Reading:
-    layout, things, ground = level.layout, level.boards[layers.things], level.boards[layers.ground]
-    total, cell = 0, first_cell(things)
+    layout, falling, ground = level.layout, level.boards[layers.falling], level.boards[layers.ground]
+    total, cell = 0, first_cell(falling)
     while cell != NO_CELL:
         rows_below, fall = layout.height - 1 - place_of(layout, cell)[1], 0
         while fall < rows_below and not has(ground, cell + (fall + 1) * layout.stride):
             fall += 1
         total += fall if fall < rows_below else layout.height - 1
-        cell = next_cell(things, cell)
+        cell = next_cell(falling, cell)
     return Reading(total, SOLVED)
 
 

@@ -60,7 +60,7 @@ def _symbol(kernel: KernelDefinition, forms: tuple[Form, ...]) -> str:
 @compiling()
 def _compile(symbols: dict[Signature, str]) -> None:
     from pcgrl.runtime import machine
-    from pcgrl.runtime.workers import Job, compile_jobs
+    from pcgrl.runtime.workers import CompileJob, compile_jobs
 
     global _last_compiled
     if time.monotonic() - _last_compiled > _ONE_WAIT:
@@ -68,7 +68,7 @@ def _compile(symbols: dict[Signature, str]) -> None:
         logging.getLogger("pcgrl").info(
             "Compiling the kernels that this game needs, for up to half a minute. %s.", kept
         )
-    with closing(compile_jobs([Job(*signature, symbol) for signature, symbol in symbols.items()])) as results:
+    with closing(compile_jobs([CompileJob(*signature, symbol) for signature, symbol in symbols.items()])) as results:
         for (kernel, forms, symbol), code in results:
             if kernel.fingerprint:
                 kernel_cache.write(symbol, code)

@@ -19,7 +19,7 @@ from pcgrl.runtime.arguments import ArrayForm, Form, TupleForm, word_count
 WORD = ir.IntType(64)
 
 
-class Table(types.Type):
+class TableType(types.Type):
     def __init__(self, form: TupleForm) -> None:
         self.form, self.fields = form, dict(zip(form.names, _placed_parts(form), strict=True))
         super().__init__(f"Table({form.kind.__name__})")
@@ -29,22 +29,22 @@ class Table(types.Type):
         return self.form
 
 
-@register_model(Table)
+@register_model(TableType)
 class _TableModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, table: Table) -> None:
+    def __init__(self, manager: Any, table: TableType) -> None:
         super().__init__(manager, table, WORD.as_pointer())
 
 
 @infer_getattr
 class _FieldTypes(AttributeTemplate):
-    key = Table
+    key = TableType
 
-    def generic_resolve(self, table: Table, name: str) -> Any:
+    def generic_resolve(self, table: TableType, name: str) -> Any:
         return type_of(table.fields[name][0]) if name in table.fields else None
 
 
-@lower_getattr_generic(Table)
-def _read_field(context: Any, builder: Any, table: Table, words: Any, name: str) -> Any:
+@lower_getattr_generic(TableType)
+def _read_field(context: Any, builder: Any, table: TableType, words: Any, name: str) -> Any:
     form, offset = table.fields[name]
     return read(context, builder, form, builder.gep(words, [WORD(offset)], inbounds=True), is_constant=True)
 
@@ -56,7 +56,7 @@ def type_of(form: Form) -> Any:
         return types.Array(numba.from_dtype(form.dtype), form.dimensions, layout, readonly=not form.is_writable)
     if isinstance(form, TupleForm):
         if form.names and word_count(form) > len(form.parts):
-            return Table(form)
+            return TableType(form)
         return types.BaseTuple.from_types([type_of(part) for part in form.parts], form.kind)
     return {int: types.int64, float: types.float64, bool: types.boolean}[form]
 
@@ -64,7 +64,7 @@ def type_of(form: Form) -> Any:
 def read(context: Any, builder: Any, form: Form, words: Any, *, is_constant: bool = False) -> Any:
     """Build the loading of the value that is laid out at `words`. LLVM may move a constant's load out of a loop."""
     kind = type_of(form)
-    if isinstance(kind, Table):
+    if isinstance(kind, TableType):
         return words
     if isinstance(form, TupleForm):
         parts = [

@@ -28,7 +28,7 @@ MAX_WORKERS = 7
 IDLE_SECONDS = 5
 
 
-class Job(NamedTuple):
+class CompileJob(NamedTuple):
     """A kernel to compile for arguments of these forms, as a function that is named `symbol`."""
 
     kernel: KernelDefinition
@@ -40,7 +40,7 @@ class _Pool:
     """Worker processes, each with a thread that passes it jobs from the back of one queue."""
 
     def __init__(self) -> None:
-        self.queue: LifoQueue[tuple[Job, Future[bytes | None]]] = LifoQueue()
+        self.queue: LifoQueue[tuple[CompileJob, Future[bytes | None]]] = LifoQueue()
         self._processes: list[subprocess.Popen[bytes]] = []
         atexit.register(self._end)
 
@@ -86,13 +86,13 @@ def _pool_of(_process_id: int) -> _Pool:
     return _Pool()
 
 
-def compile_jobs(jobs: list[Job]) -> Generator[tuple[Job, bytes], None, None]:
+def compile_jobs(jobs: list[CompileJob]) -> Generator[tuple[CompileJob, bytes], None, None]:
     """Yield each job with its object code. Closing the generator drops the jobs that have not begun.
 
     This thread starts at the front of the list and the workers at the back. Neighbours tend to call the same kernels,
     which a process translates only once.
     """
-    work: list[tuple[Job, Future[bytes | None]]] = [(job, Future()) for job in jobs]
+    work: list[tuple[CompileJob, Future[bytes | None]]] = [(job, Future()) for job in jobs]
     # A kernel without a fingerprint is not part of this package, and a worker must not import it.
     shared = [(job, future) for job, future in work[1:] if job.kernel.fingerprint]
     try:

@@ -23,7 +23,7 @@ def thumbnail(level: Level, legend: Legend) -> str:
     return data_url(draw_level(grid, legend, tile_size(grid.shape, THUMBNAIL_PIXELS), path=level.path))
 
 
-class Art:
+class SpriteTable:
     """Numbers the sprites of one tab. A cell has two: its ground, and the entity that stands on it."""
 
     def __init__(self) -> None:

@@ -18,7 +18,7 @@ from pcgrl.search.measurement import describe_level
 from pcgrl.stop_request import StopRequest
 from pcgrl.studio.art import thumbnail
 from pcgrl.studio.goals import (
-    MAX_SOLVER_BUDGET,
+    MAX_STUDIO_BUDGET,
     obstacle,
     past_playable,
     pinned_sketch,
@@ -38,7 +38,7 @@ Card = dict[str, Any]
 def measured(game: Game, rows: list[str], targets: dict[str, Target] | None = None) -> Level:
     check_size(rows)
     grid = grid_from_rows(rows, game.legend.characters)
-    return describe_level(game, grid, "exact", targets, None, [MAX_SOLVER_BUDGET])
+    return describe_level(game, grid, "exact", targets, None, [MAX_STUDIO_BUDGET])
 
 
 def face(game: Game, rows: list[str]) -> Card:

@@ -24,7 +24,7 @@ class Edition(NamedTuple):
     error: str | None
 
 
-class GameFile:
+class WatchedGameFile:
     """A game's file, which is read again whenever it changes. All tabs share one."""
 
     def __init__(self, path: Path) -> None:

@@ -19,7 +19,7 @@ from pcgrl.search.goal import Goal
 from pcgrl.search.problem import Problem
 from pcgrl.studio.enclosures import shut_in
 
-MAX_SOLVER_BUDGET = 500_000
+MAX_STUDIO_BUDGET = 500_000
 
 
 def studio_request(run: Run, options: GenerateOptions, waived: Collection[str] = ()) -> Request:
@@ -30,7 +30,7 @@ def studio_request(run: Run, options: GenerateOptions, waived: Collection[str] =
         metrics = [each.model_copy(update={"playable": None}) if each.name in waived else each for each in game.metrics]
         game = game.model_copy(update={"metrics": metrics})
     budget = replace(basis.problem, width=options.width, height=options.height).solver_budget
-    problem = replace(basis.problem, game=game, given_solver_budget=min(budget, MAX_SOLVER_BUDGET))
+    problem = replace(basis.problem, game=game, given_solver_budget=min(budget, MAX_STUDIO_BUDGET))
     has_own_size = (options.width, options.height) == (problem.width, problem.height)
     start_maps = basis.start_maps if has_own_size and options.is_editing else None
     return Request(replace(basis, problem=problem, start_maps=start_maps, pinned=None), options)

@@ -16,7 +16,7 @@ from pcgrl.runs.lookup import SHOWCASE_GAME, find_source, newest_run
 from pcgrl.runs.run import Run, load
 from pcgrl.runs.shipped import shipped_generator
 from pcgrl.shell import command_line
-from pcgrl.studio.game_files import GameFile, brought_up_to, search_on
+from pcgrl.studio.game_files import WatchedGameFile, brought_up_to, search_on
 
 MAX_RUNS, MAX_FOLDERS = 500, 5000
 
@@ -61,8 +61,8 @@ class Menu:
         shipped = {name: shipped_generator(load_game(name)) for name in builtin_game_names()}
         self._games = {f"game:{name}": Entry(name, name, shipped.get(name)) for name in game_names()}
         self._given: dict[str, Entry] = {}
-        self._file = GameFile(Path(game)) if game and game not in game_names() and Path(game).is_file() else None
-        self._files: dict[str, GameFile] = {f"game:{game}": self._file} if self._file else {}
+        self._file = WatchedGameFile(Path(game)) if game and game not in game_names() and Path(game).is_file() else None
+        self._files: dict[str, WatchedGameFile] = {f"game:{game}": self._file} if self._file else {}
         if self._file:
             self._file.edition()
         self.first = f"game:{game or SHOWCASE_GAME}"
@@ -100,11 +100,11 @@ class Menu:
             raise InputError(f"There is no generator {key.partition(':')[2]!r} here. Pick another.")
         return entry
 
-    def file_of(self, key: str, game: Game) -> GameFile | None:
+    def file_of(self, key: str, game: Game) -> WatchedGameFile | None:
         """The game file to follow. For a run, that is --game's, or else NAME.toml in the working folder, if it fits."""
         if key not in self._files and self.find(key).game is None:
             beside = Path(f"{game.name}.toml")
-            for file in filter(None, [self._file, GameFile(beside) if lies_in(beside, Path()) else None]):
+            for file in filter(None, [self._file, WatchedGameFile(beside) if lies_in(beside, Path()) else None]):
                 found = file.edition().game
                 # A file that cannot be read is taken to be of this game, unless the game is built in.
                 is_its_file = found.name == game.name if found else game.name not in builtin_game_names()

@@ -11,15 +11,15 @@ from pcgrl.files import MEGABYTE
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.validation import StrictModel
 
-MAX_CELLS = 128 * 128
-MAX_FILE_BYTES = 2 * MEGABYTE
-MAX_MESSAGE_BYTES = 2 * MAX_FILE_BYTES
+MAX_STUDIO_CELLS = 128 * 128
+MAX_UPLOAD_BYTES = 2 * MEGABYTE
+MAX_MESSAGE_BYTES = 2 * MAX_UPLOAD_BYTES
 MAX_FILES = 200
-MAX_LEVELS, MAX_SHELF_CELLS = 2000, 1_000_000
+MAX_GALLERY_LEVELS, MAX_SHELF_CELLS = 2000, 1_000_000
 """The limits for one opened file, and so for a download."""
 PAGE_LEVELS = 24
 MAX_PACK = 100
-MAX_STYLE_CELLS = 4 * MAX_CELLS
+MAX_STYLE_CELLS = 4 * MAX_STUDIO_CELLS
 MAX_MOVES = 50_000
 MAX_UNKNOWN_TILES = 200
 FREE, PINNED = "0", "1"
@@ -28,9 +28,9 @@ Text = Annotated[str, Field(max_length=4096)]
 
 
 def check_size(rows: list[str]) -> None:
-    if sum(map(len, rows)) > MAX_CELLS:
+    if sum(map(len, rows)) > MAX_STUDIO_CELLS:
         raise InputError(
-            f"The studio takes levels of up to {MAX_CELLS:,} cells, and this one is {len(rows[0])}x{len(rows)}. "
+            f"The studio takes levels of up to {MAX_STUDIO_CELLS:,} cells, and this one is {len(rows[0])}x{len(rows)}. "
             "`pcgrl generate` makes larger ones."
         )
 
@@ -45,7 +45,7 @@ class StyleChoice(StrictModel):
     examples: list[list[str]] = Field(default_factory=list)
 
 
-class Draft(Choice):
+class CanvasState(Choice):
     rows: list[str]
     """The level. The game's blank marks a cell to fill from the seed's start map."""
     pins: list[str]
@@ -61,13 +61,13 @@ class Draft(Choice):
         return grid_from_rows(self.pins, FREE + PINNED).astype(bool)
 
 
-class Edit(Draft):
-    edits: int = Field(ge=0, le=MAX_CELLS)
+class Edit(CanvasState):
+    edits: int = Field(ge=0, le=MAX_STUDIO_CELLS)
     again: bool = False
     """Whether to start a new episode on a level that the generator has given up on."""
 
 
-class Order(Draft):
+class Order(CanvasState):
     count: int = Field(8, ge=1, le=MAX_PACK)
     ramp: dict[str, Any] = Field(default_factory=dict)
 
@@ -79,14 +79,14 @@ class Kept(StrictModel):
 
 class Download(Choice):
     format: Text
-    levels: list[Kept] = Field(min_length=1, max_length=MAX_LEVELS)
+    levels: list[Kept] = Field(min_length=1, max_length=MAX_GALLERY_LEVELS)
 
 
 class Cards(Choice):
     levels: list[list[str]] = Field(max_length=PAGE_LEVELS)
 
 
-class Play(Choice):
+class PlayRequest(Choice):
     rows: list[str]
     moves: list[int] = Field(max_length=MAX_MOVES)
     """The moves from the start, each as its index among the player's moves."""

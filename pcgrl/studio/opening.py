@@ -13,7 +13,14 @@ from pcgrl.games.identification import GameInDoubt, identify, stated_levels
 from pcgrl.levels.formats import BadFile, LevelFile, StoredLevel, TileMap
 from pcgrl.levels.formats.stored import UnknownTiles, listed
 from pcgrl.metrics.targets import parse_targets
-from pcgrl.studio.messages import MAX_CELLS, MAX_LEVELS, MAX_SHELF_CELLS, MAX_UNKNOWN_TILES, Upload, check_size
+from pcgrl.studio.messages import (
+    MAX_GALLERY_LEVELS,
+    MAX_SHELF_CELLS,
+    MAX_STUDIO_CELLS,
+    MAX_UNKNOWN_TILES,
+    Upload,
+    check_size,
+)
 from pcgrl.studio.unpacking import lay_out, tile_map_in
 
 # In place of the command line's advice, which names flags.
@@ -68,7 +75,7 @@ def _read(
         for number, level in enumerate(found, 1):
             default_title = f"{path.stem} {number}" if len(found) > 1 else path.stem
             levels.append((level.title or default_title, level))
-        if len(levels) > MAX_LEVELS and path != paths[-1]:
+        if len(levels) > MAX_GALLERY_LEVELS and path != paths[-1]:
             notes.append(f"The files after {path.name} were not read.")
             break
     if key is None:
@@ -108,7 +115,7 @@ def _identified(file: LevelFile, games: Mapping[str, Game]) -> tuple[str, list[S
 def _within_limits(levels: Sequence[tuple[str, StoredLevel]]) -> list[tuple[str, StoredLevel]]:
     kept, room = list[tuple[str, StoredLevel]](), MAX_SHELF_CELLS
     for title, level in levels:
-        if (cells := sum(map(len, level.rows))) <= min(room, MAX_CELLS) and len(kept) < MAX_LEVELS:
+        if (cells := sum(map(len, level.rows))) <= min(room, MAX_STUDIO_CELLS) and len(kept) < MAX_GALLERY_LEVELS:
             kept.append((title, level))
             room -= cells
     if not kept:

@@ -10,10 +10,10 @@ from pcgrl.generation.faults import faults_of
 from pcgrl.levels.level import grid_from_rows, rows_from_grid
 from pcgrl.metrics.metric import Metric
 from pcgrl.search.play import player_of
-from pcgrl.studio.art import Art
+from pcgrl.studio.art import SpriteTable
 from pcgrl.studio.gallery import measured
-from pcgrl.studio.goals import MAX_SOLVER_BUDGET
-from pcgrl.studio.messages import Play, check_size
+from pcgrl.studio.goals import MAX_STUDIO_BUDGET
+from pcgrl.studio.messages import PlayRequest, check_size
 
 
 def can_be_played(game: Game) -> bool:
@@ -27,7 +27,7 @@ class Playthrough:
 
     def __init__(self, game: Game, rows: list[str]) -> None:
         check_size(rows)
-        player = player_of(game, grid_from_rows(rows, game.legend.characters), MAX_SOLVER_BUDGET)
+        player = player_of(game, grid_from_rows(rows, game.legend.characters), MAX_STUDIO_BUDGET)
         if player is None:
             faults = "".join(f" {fault[0].upper()}{fault[1:]}." for fault in faults_of(game, measured(game, rows)))
             raise InputError(f"This level cannot be played.{faults or ' It lacks a piece, or has one too many.'}")
@@ -45,7 +45,7 @@ class Playthrough:
             "height": player.height,
         }
 
-    def scene(self, asked: Play, art: Art) -> dict[str, Any]:
+    def scene(self, asked: PlayRequest, art: SpriteTable) -> dict[str, Any]:
         """What to draw after the moves. `taken` counts the moves up to the first that is blocked or changes nothing."""
         state, legend = self._follow(asked.moves), self.game.legend
         scene = self._player.scene(state)
@@ -63,7 +63,7 @@ class Playthrough:
             "goal": scene.goal,
         }
 
-    def outlook(self, asked: Play) -> dict[str, Any]:
+    def outlook(self, asked: PlayRequest) -> dict[str, Any]:
         answer: dict[str, Any] = {"canWin": self._player.can_win(self._follow(asked.moves))}
         if asked.soft_locks:
             answer |= {"softLocks": self._player.soft_locks(), "softLockWords": self._player.soft_lock_words}

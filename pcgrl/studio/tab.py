@@ -13,11 +13,11 @@ from pcgrl.search.batch import Batch
 from pcgrl.search.measurement import describe_level
 from pcgrl.search.problem import refuse_simulator
 from pcgrl.studio import charts, downloads, gallery, messages
-from pcgrl.studio.art import Art
+from pcgrl.studio.art import SpriteTable
 from pcgrl.studio.editor import Editor
 from pcgrl.studio.goals import past_playable, slider_names, slider_span, studio_request, waiver_note
 from pcgrl.studio.menu import Menu, Opened
-from pcgrl.studio.messages import MAX_CELLS, Cards, Choice, Download, Edit, Play, Upload
+from pcgrl.studio.messages import MAX_STUDIO_CELLS, Cards, Choice, Download, Edit, PlayRequest, Upload
 from pcgrl.studio.opening import open_files
 from pcgrl.studio.playthrough import Playthrough, can_be_played
 from pcgrl.studio.styles import examples_of, styles_for
@@ -25,11 +25,11 @@ from pcgrl.studio.styles import examples_of, styles_for
 Answer = dict[str, Any]
 
 LIMITS = {
-    "cells": MAX_CELLS,
-    "fileBytes": messages.MAX_FILE_BYTES,
+    "cells": MAX_STUDIO_CELLS,
+    "fileBytes": messages.MAX_UPLOAD_BYTES,
     "files": messages.MAX_FILES,
     "messageBytes": messages.MAX_MESSAGE_BYTES,
-    "levels": messages.MAX_LEVELS,
+    "levels": messages.MAX_GALLERY_LEVELS,
     "page": messages.PAGE_LEVELS,
     "pack": messages.MAX_PACK,
     "styleCells": messages.MAX_STYLE_CELLS,
@@ -43,7 +43,7 @@ class Tab:
     SLOW = ("cards", "outlook", "charts", "download", "upload")
 
     def __init__(self, menu: Menu) -> None:
-        self._menu, self.art = menu, Art()
+        self._menu, self.art = menu, SpriteTable()
         self._opened: tuple[str, Opened] | None = None
         self._editor: tuple[object, Editor] | None = None
         self._playthroughs: dict[str, Playthrough] = {}
@@ -65,7 +65,7 @@ class Tab:
         opened = self._take_up(key)
         run, task = opened.run, opened.run.task
         game, legend, width, height = task.game, task.game.legend, task.width, task.height
-        while width * height > MAX_CELLS:
+        while width * height > MAX_STUDIO_CELLS:
             width, height = (width // 2, height) if width > height else (width, height // 2)
         solution_is = 0 if game.solution_metric is None else game.metrics[game.solution_metric].solution_is
         return {
@@ -150,13 +150,13 @@ class Tab:
         }
 
     def play(self, values: Any) -> Answer:
-        asked = Play.parse(values)
+        asked = PlayRequest.parse(values)
         playthrough = self._playthrough("play", asked)
         return playthrough.scene(asked, self.art) | ({} if asked.moves else {"rules": playthrough.rules()})
 
     def outlook(self, values: Any) -> Answer:
         """Apart from `play`, so that no move waits for the solver."""
-        asked = Play.parse(values)
+        asked = PlayRequest.parse(values)
         return self._playthrough("outlook", asked).outlook(asked)
 
     def cards(self, values: Any) -> Answer:
@@ -191,7 +191,7 @@ class Tab:
         self._opened, self._editor = (key, self._load(key)), None
         return self._opened[1]
 
-    def _playthrough(self, use: str, asked: Play) -> Playthrough:
+    def _playthrough(self, use: str, asked: PlayRequest) -> Playthrough:
         """One for each use, since those are on different threads."""
         game, kept = self.run(asked.generator).task.game, self._playthroughs.get(use)
         if not (kept and kept.game is game and kept.rows == asked.rows):

@@ -15,7 +15,7 @@ from pcgrl.levels.formats import TileMap, load_tile_map
 from pcgrl.levels.formats.ldtk import LEVEL_SUFFIX
 from pcgrl.levels.formats.objects import as_list
 from pcgrl.levels.formats.tiled.models import TILESET_SUFFIXES
-from pcgrl.studio.messages import MAX_FILE_BYTES, MAX_LEVELS, File
+from pcgrl.studio.messages import MAX_GALLERY_LEVELS, MAX_UPLOAD_BYTES, File
 
 MAX_UNZIPPED_BYTES = 16 * MEGABYTE
 TILE_MAP_SUFFIX = ".toml"
@@ -25,8 +25,8 @@ _COMPANIONS = (*TILESET_SUFFIXES, LEVEL_SUFFIX, TILE_MAP_SUFFIX, ".png")
 
 def lay_out(files: Sequence[File], folder: Path) -> list[Path]:
     """Write the files into `folder`. Returns the level files, or else the pictures, or else the first file."""
-    if sum(len(file.data) for file in files) > MAX_FILE_BYTES:
-        raise InputError(f"The studio opens files of up to {MAX_FILE_BYTES // MEGABYTE} MB.")
+    if sum(len(file.data) for file in files) > MAX_UPLOAD_BYTES:
+        raise InputError(f"The studio opens files of up to {MAX_UPLOAD_BYTES // MEGABYTE} MB.")
     paths: list[Path] = []
     for name, data in _contents(files):
         path = folder / _base_name(name)
@@ -83,8 +83,8 @@ def _contents(files: Sequence[File]) -> Iterator[tuple[str, bytes]]:
                 members = [member for member in archive.infolist() if not member.is_dir()]
                 members = [member for member in members if not _base_name(member.filename).startswith(".")]
                 room, count = room - sum(member.file_size for member in members), count + len(members)
-                if room < 0 or count > MAX_LEVELS:
-                    limit = f"{MAX_UNZIPPED_BYTES // MEGABYTE} MB in {MAX_LEVELS:,} files"
+                if room < 0 or count > MAX_GALLERY_LEVELS:
+                    limit = f"{MAX_UNZIPPED_BYTES // MEGABYTE} MB in {MAX_GALLERY_LEVELS:,} files"
                     raise InputError(f"The studio unpacks up to {limit}, and {_base_name(file.name)} holds more.")
                 for member in members:
                     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

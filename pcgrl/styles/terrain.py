@@ -9,6 +9,7 @@ from pcgrl.games.game import Game
 from pcgrl.games.game_file import Tile
 from pcgrl.levels.ground import GroundMap, fill_ground, ground_under, make_ground_map, walkable_grounds
 from pcgrl.levels.sprites import LOOK_NAMES, check_look, is_stacked
+from pcgrl.metrics.metric import is_sought
 from pcgrl.runtime.addresses import call_bound
 from pcgrl.runtime.call_address import NO_CALL, CallAddress
 from pcgrl.runtime.jit import entry_point
@@ -139,7 +140,4 @@ def _is_entity(game: Game, tile: Tile) -> bool:
         return True
     if tile.look in LOOK_NAMES and check_look(tile.look).is_ground:
         return False
-    # That the player's moves pass over a tile, such as ice or a ladder, does not make it an entity.
-    metrics = [metric for metric in game.metrics if tile.name not in metric.tile_roles().visited]
-    keys = {key for metric in metrics for key, name in metric.named_tiles() if name == tile.name}
-    return "walls" not in keys and bool(keys & {"tiles", "stops", "source", "versus"})
+    return is_sought(tile.name, game.metrics)

@@ -11,7 +11,7 @@ import pytest
 
 import pcgrl
 from pcgrl.experiments.sweep import sweeper, worker
-from pcgrl.experiments.sweep.jobs import Job
+from pcgrl.experiments.sweep.jobs import SweepJob
 from pcgrl.experiments.sweep.labels import folder_name
 from pcgrl.experiments.sweep.local import LocalExecutor
 from pcgrl.experiments.sweep.spec import read_sweep_spec
@@ -104,7 +104,7 @@ def test_workers_are_bounded_and_one_that_dies_is_replaced(monkeypatch):
     fake.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(fake))
     executor, ended = LocalExecutor(2, 3), {}
-    executor.submit([Job(name, Path(name), {}, {}) for name in ("dies", "b", "c", "d", "e", "f")])
+    executor.submit([SweepJob(name, Path(name), {}, {}) for name in ("dies", "b", "c", "d", "e", "f")])
     while len(ended) < 6:
         ended |= {job.name: problem for job, problem in executor.wait()}
     executor.close()
@@ -173,7 +173,7 @@ def test_folder_names_suit_windows():
 def test_a_worker_saves_and_ends_with_its_sweep(ending):
     spec = write_spec("", top="baselines = []", frames=10**9, eval_every=10**9, checkpoint_every=10**9)
     process = subprocess.Popen([sys.executable, "-m", "pcgrl", "sweep", spec], stderr=subprocess.DEVNULL)
-    job = Job("", SWEEP / "base" / "seed0", {}, {})
+    job = SweepJob("", SWEEP / "base" / "seed0", {}, {})
     try:
         wait_until(job.files.training_log.last_frames, process)
     finally:
@@ -184,7 +184,7 @@ def test_a_worker_saves_and_ends_with_its_sweep(ending):
 
 
 def test_a_worker_reads_stdin_only_on_its_main_thread_and_between_jobs(monkeypatch):
-    events, jobs = [], [json.dumps(Job(name, name, {}, {})._asdict()) + "\n" for name in "ab"]
+    events, jobs = [], [json.dumps(SweepJob(name, name, {}, {})._asdict()) + "\n" for name in "ab"]
 
     class Stdin:
         def readline(self):

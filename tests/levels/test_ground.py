@@ -9,7 +9,7 @@ from PIL import ImageColor
 from pcgrl.levels.ground import ground_under
 from pcgrl.levels.level import Legend, grid_from_rows, rows_from_grid
 from pcgrl.levels.pictures import draw_level
-from pcgrl.studio.art import Art
+from pcgrl.studio.art import SpriteTable
 from tests.styles.reference import CORNERS, SIDES, tiles_of
 
 CARPET = "#8b2030"
@@ -108,7 +108,7 @@ def test_pictures_and_the_studio_show_that_ground():
     picture = draw_level(grid, CRYPT, 40)
     assert picture.getpixel((10 + 3 * 40 + 38, 51)) == ImageColor.getrgb(CARPET)
     assert picture.getpixel((10 + 40 + 2, 52)) == picture.getpixel((10 + 40 + 2, 12))
-    ground = np.reshape(Art().layers(grid, CRYPT)[0], grid.shape)
+    ground = np.reshape(SpriteTable().layers(grid, CRYPT)[0], grid.shape)
     assert (ground[1, 1:] == ground[0, 1:]).all() and ground[1, 1] != ground[1, 3]
 
 

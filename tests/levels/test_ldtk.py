@@ -300,7 +300,7 @@ def test_a_project_that_cannot_hold_the_levels_is_refused_before_any_file_is_wri
 
 
 def test_a_batch_too_large_to_read_back_is_refused_at_its_first_level(monkeypatch):
-    monkeypatch.setattr(models, "MAX_BYTES", 1 << 20)
+    monkeypatch.setattr(models, "MAX_LDTK_BYTES", 1 << 20)
     with pytest.raises(InputError, match=r"room for about \d+ levels"):
         write("out", "ldtk", ZELDA, [DUNGEON] * 1000)
     assert not Path("out").exists()

@@ -17,7 +17,7 @@ from pcgrl.search.compose import FAIL
 from pcgrl.stop_request import StopRequest
 from pcgrl.studio import gallery
 from pcgrl.studio.menu import Menu
-from pcgrl.studio.messages import MAX_FILE_BYTES, Order
+from pcgrl.studio.messages import MAX_UPLOAD_BYTES, Order
 from pcgrl.studio.tab import Tab
 from pcgrl.styles.examples import named_style
 from tests import oracle
@@ -245,7 +245,7 @@ def test_an_opened_map_reads_only_the_files_that_came_with_it(tab, tmp_path):
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        ({"big.txt": b"." * (MAX_FILE_BYTES + 1)}, "up to 2 MB"),
+        ({"big.txt": b"." * (MAX_UPLOAD_BYTES + 1)}, "up to 2 MB"),
         ({"wide.txt": (b"." * 200 + b"\n") * 100}, "up to 16,384 cells"),
         ({"..": b"@KD"}, "Rename it"),
         ({"empty.txt": b""}, "^empty.txt"),

@@ -18,7 +18,7 @@ from pcgrl.experiments.compare.scored import COMPARED_SCORES, COSTS, Scored, rea
 from pcgrl.experiments.compare.sources import find_sources
 from pcgrl.experiments.sweep.jobs import read_outcome
 from pcgrl.experiments.sweep.labels import Label, label_of, trial_name
-from pcgrl.experiments.sweep.manifest import BASELINES, Manifest, run_folder
+from pcgrl.experiments.sweep.manifest import BASELINES_FOLDER, Manifest, run_folder
 from pcgrl.experiments.sweep.spec import MAX_RUNS, shapes_untrained
 from pcgrl.files import PathLike
 from pcgrl.runs.folder import RunFolder
@@ -142,7 +142,7 @@ def _add_sweep(results: Results, folder: Path, suite: str | None) -> list[Scored
                 problem = f"It has no evaluation on the suite {suite}." if suite else "It failed or is unfinished."
                 results.left_out.setdefault(path, f"{trial.name} has no score for seed {seed}. {problem}")
         results.trials.append(trial)
-    for path in (folder / BASELINES / name for name in manifest.baselines):
+    for path in (folder / BASELINES_FOLDER / name for name in manifest.baselines):
         baselines += (scores := _read_scores(path, results, suite))
         if not scores and not suite:
             results.left_out[path] = "This baseline failed or is unfinished."

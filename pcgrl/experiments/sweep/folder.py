@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from pcgrl.errors import InputError
 from pcgrl.experiments.compare.outputs import NAMES
 from pcgrl.experiments.sweep.job_planner import JobPlanner, claim_job_folder
-from pcgrl.experiments.sweep.jobs import Job, claim_job_files, in_the_way, remove_job_files
+from pcgrl.experiments.sweep.jobs import SweepJob, claim_job_files, in_the_way, remove_job_files
 from pcgrl.experiments.sweep.manifest import COMPARISON, MANIFEST, Manifest, TrialRecord, read_manifest, write_manifest
 from pcgrl.experiments.sweep.spec import Trial
 from pcgrl.files import PARTIAL_SUFFIX, read_table, writing
@@ -38,8 +38,8 @@ class Sweep:
         chosen = stored.trials if stored and stored.space == self._space and not afresh else []
         self._listed = set(stored.job_folders(self.folder)) if stored else set()
         self.trials: list[Trial] = []
-        self.runs: list[list[Job]] = []
-        self.baselines: dict[Path, Job] = {}
+        self.runs: list[list[SweepJob]] = []
+        self.baselines: dict[Path, SweepJob] = {}
         for trial in [spec.trial(record.labels) for record in chosen] if spec.study else spec.known_trials():
             self.add(trial)
         self.pruned = {number for number, record in enumerate(chosen) if record.pruned}
@@ -79,7 +79,7 @@ class Sweep:
                     path.rmdir()
 
     @property
-    def jobs(self) -> list[Job]:
+    def jobs(self) -> list[SweepJob]:
         return [*(job for jobs in self.runs for job in jobs), *self.baselines.values()]
 
     def save(self) -> None:
@@ -96,7 +96,7 @@ class Sweep:
         )
         write_manifest(self.folder, manifest)
 
-    def score_of(self, job: Job) -> float | None:
+    def score_of(self, job: SweepJob) -> float | None:
         return read_table(path)["scores"][self.spec.score] if (path := job.scores_path) else None
 
     def states(self, queued: dict[Path, str]) -> list[dict[str, Any]]:

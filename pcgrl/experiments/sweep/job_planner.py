@@ -7,8 +7,8 @@ from pcgrl.envs.settings import EnvSettings
 from pcgrl.errors import InputError
 from pcgrl.eval.plans import Plan, plan_evaluation
 from pcgrl.eval.suites import find_suite, plan_suite
-from pcgrl.experiments.sweep.jobs import Job
-from pcgrl.experiments.sweep.manifest import BASELINES, run_folder
+from pcgrl.experiments.sweep.jobs import SweepJob
+from pcgrl.experiments.sweep.manifest import BASELINES_FOLDER, run_folder
 from pcgrl.experiments.sweep.spec import NETWORK_SETTINGS, OWN_TO_A_SUITE, SweepSpec, Trial
 from pcgrl.generators.agent import Agent
 from pcgrl.migrations.digests import digest, game_fingerprint
@@ -35,7 +35,7 @@ class JobPlanner(NamedTuple):
     folder: Path
     dev: bool = False
 
-    def runs(self, trial: Trial) -> list[Job]:
+    def runs(self, trial: Trial) -> list[SweepJob]:
         settings = {"threads": 1} | trial.settings
         if self.dev:
             settings |= DEV | {"max_steps": min(DEV_STEPS, new_spec(settings).task.max_steps), "eval_every": 128}
@@ -46,10 +46,10 @@ class JobPlanner(NamedTuple):
         jobs = []
         for seed in self.spec.seeds:
             folder = run_folder(self.folder, trial.labels, seed)
-            jobs.append(Job(f"{trial.name}, seed {seed}", folder, settings | {"seed": seed}, evaluation, frames))
+            jobs.append(SweepJob(f"{trial.name}, seed {seed}", folder, settings | {"seed": seed}, evaluation, frames))
         return jobs
 
-    def baselines(self, trial: Trial, job: Job) -> list[Job]:
+    def baselines(self, trial: Trial, job: SweepJob) -> list[SweepJob]:
         """The baseline jobs to compare with a trial's `job`. Trials that differ only in how they learn share them."""
         run, jobs = new_spec(job.settings), []
         game = game_fingerprint(run.game)
@@ -68,7 +68,9 @@ class JobPlanner(NamedTuple):
                 # Otherwise the game's own examples would give it a style, and other start maps than the run's.
                 if run.game.examples and not run.task.style:
                     settings["representation"] = "narrow"
-            folder = self.folder / BASELINES / f"{agent}-{digest([_set_values(settings), game, _set_values(terms)])}"
+            folder = (
+                self.folder / BASELINES_FOLDER / f"{agent}-{digest([_set_values(settings), game, _set_values(terms)])}"
+            )
             folder = stored_baseline_folder(folder, settings, game, terms)
             settings["game"] = job.settings.get("game", settings["game"])
             title = f"{agent} baseline"
@@ -76,7 +78,7 @@ class JobPlanner(NamedTuple):
                 name = self.spec.untrained_name(trial)
                 settings, terms = settings | {"seed": self.spec.seeds[0]}, terms | {"name": name}
                 title += f" ({name})" if name else ""
-            jobs.append(Job(title, folder, settings, terms, agent=agent))
+            jobs.append(SweepJob(title, folder, settings, terms, agent=agent))
         return jobs
 
     def check(self, trial: Trial, on_this_machine: bool) -> None:
@@ -114,7 +116,7 @@ def _set_values(table: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in table.items() if value is not None}
 
 
-def plans_for(job: Job, run: Run) -> list[Plan]:
+def plans_for(job: SweepJob, run: Run) -> list[Plan]:
     """The plan of the job's evaluation, or one for each case of its suite."""
     terms = {name: value for name, value in job.evaluation.items() if name != "load_best"}
     if not (suite := terms.pop("suite")):
@@ -123,12 +125,12 @@ def plans_for(job: Job, run: Run) -> list[Plan]:
     return plan_suite(run, suite, find_suite(run.task.game, suite), **changes)
 
 
-def baseline_run(job: Job) -> Run:
+def baseline_run(job: SweepJob) -> Run:
     spec = new_spec(job.settings)
     return open_without_weights(job.folder, spec.settings, spec.task, job.agent)
 
 
-def claim_job_folder(job: Job) -> None:
+def claim_job_folder(job: SweepJob) -> None:
     """Check that the job would replace no user's file in its folder."""
     from pcgrl.eval.outputs import claim_outputs
 
@@ -139,7 +141,7 @@ def claim_job_folder(job: Job) -> None:
             claim_outputs(job.files.evaluations, plan.stem, plan.terms(run))
 
 
-def _stand_in(job: Job) -> Run:
+def _stand_in(job: SweepJob) -> Run:
     """A Run from which the job's evaluation can be planned before its policy has any weights."""
     if job.agent != "policy":
         return baseline_run(job)
@@ -147,7 +149,7 @@ def _stand_in(job: Job) -> Run:
     return Run(job.folder, spec.settings, checkpoint, 0, spec.task, Agent(lambda _, draws: draws))
 
 
-def check_unchanged(job: Job) -> None:
+def check_unchanged(job: SweepJob) -> None:
     """Raise InputError if the job's folder holds a run with other settings than the spec now asks for."""
     if not job.files.has_settings:
         return

@@ -89,7 +89,7 @@ def checksum(path: Path) -> str:
     return hashlib.sha256(read_bytes(path, MAX_TABLE_BYTES)).hexdigest() if path.is_file() else "missing"
 
 
-class Job(NamedTuple):
+class SweepJob(NamedTuple):
     name: str
     folder: Path
     settings: dict[str, Any]

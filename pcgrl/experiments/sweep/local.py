@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 
-from pcgrl.experiments.sweep.jobs import Job
+from pcgrl.experiments.sweep.jobs import SweepJob
 
 POLL_SECONDS = 0.5
 
@@ -29,15 +29,15 @@ class LocalExecutor:
         self._workers = workers
         self._environment = os.environ | job_environment(threads)
         self._closing = False
-        self._waiting = deque[Job]()
+        self._waiting = deque[SweepJob]()
         self._idle: list[subprocess.Popen[bytes]] = []
         self._busy: list[subprocess.Popen[bytes]] = []
-        self._ended = queue.SimpleQueue[tuple[subprocess.Popen[bytes], Job, bool]]()
+        self._ended = queue.SimpleQueue[tuple[subprocess.Popen[bytes], SweepJob, bool]]()
 
-    def submit(self, jobs: Sequence[Job]) -> None:
+    def submit(self, jobs: Sequence[SweepJob]) -> None:
         self._waiting.extend(jobs)
 
-    def wait(self) -> list[tuple[Job, str]]:
+    def wait(self) -> list[tuple[SweepJob, str]]:
         """Wait briefly, and return the jobs that ended, each with the error to report if it left no outcome."""
         while self._waiting and len(self._busy) < self._workers:
             job = self._waiting.popleft()
@@ -62,14 +62,14 @@ class LocalExecutor:
         _end([*self._idle, *self._busy])
         return "Stopped, and the runs are saved. The same command goes on."
 
-    def _start(self, job: Job) -> subprocess.Popen[bytes]:
+    def _start(self, job: SweepJob) -> subprocess.Popen[bytes]:
         command = [sys.executable, "-P", "-m", "pcgrl.experiments.sweep.worker"]
         with job.log.open("ab") as log:
             return subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=self._environment
             )
 
-    def _hand_over(self, process: subprocess.Popen[bytes], job: Job) -> None:
+    def _hand_over(self, process: subprocess.Popen[bytes], job: SweepJob) -> None:
         assert process.stdin and process.stdout
         answered = False
         with suppress(OSError, ValueError):

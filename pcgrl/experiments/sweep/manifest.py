@@ -12,7 +12,7 @@ from pcgrl.migrations.sweeps import SWEEP_FORMAT_VERSION, migrate_manifest, stor
 from pcgrl.runs.settings import check_score
 from pcgrl.validation import StrictModel
 
-MANIFEST, BASELINES, COMPARISON, SLURM = "sweep.json", "baselines", "comparison", "slurm"
+MANIFEST, BASELINES_FOLDER, COMPARISON, SLURM = "sweep.json", "baselines", "comparison", "slurm"
 
 
 class TrialRecord(StrictModel):
@@ -35,7 +35,7 @@ class Manifest(StrictModel):
 
     def job_folders(self, sweep: Path) -> list[Path]:
         runs = [run_folder(sweep, trial.labels, seed) for trial in self.trials for seed in self.seeds]
-        return runs + [sweep / BASELINES / name for name in self.baselines]
+        return runs + [sweep / BASELINES_FOLDER / name for name in self.baselines]
 
 
 def run_folder(sweep: Path, labels: dict[str, Label], seed: int) -> Path:

@@ -9,7 +9,7 @@ from typing import Protocol
 from pcgrl.errors import InputError
 from pcgrl.experiments.sweep.definitions import pack_definitions
 from pcgrl.experiments.sweep.folder import Sweep
-from pcgrl.experiments.sweep.jobs import Job
+from pcgrl.experiments.sweep.jobs import SweepJob
 from pcgrl.experiments.sweep.spec import Trial
 from pcgrl.experiments.sweep.study import RUNGS, StudyResult, is_poor, proposals
 from pcgrl.files import writing
@@ -22,15 +22,15 @@ log = logging.getLogger("pcgrl")
 class Executor(Protocol):
     """Where jobs run: `LocalExecutor` or `SlurmExecutor`."""
 
-    def submit(self, jobs: Sequence[Job]) -> None: ...
-    def wait(self) -> list[tuple[Job, str]]: ...
+    def submit(self, jobs: Sequence[SweepJob]) -> None: ...
+    def wait(self) -> list[tuple[SweepJob, str]]: ...
     def close(self) -> str: ...
 
 
 class Scheduler:
     def __init__(self, sweep: Sweep, executor: Executor, stop: StopRequest, progress: bool) -> None:
         self._sweep, self._executor, self._stop, self._progress = sweep, executor, stop, progress
-        self.failed: list[Job] = []
+        self.failed: list[SweepJob] = []
 
     def run(self, check: Callable[[Trial], None]) -> None:
         """Run all of the sweep's jobs. `check` raises InputError for a trial that cannot be run."""
@@ -100,7 +100,7 @@ class Scheduler:
             if number in sweep.pruned or finals[number] is not None
         ]
 
-    def _run(self, jobs: Sequence[Job]) -> None:
+    def _run(self, jobs: Sequence[SweepJob]) -> None:
         """Run the jobs that are not done, and wait for them. A job that has failed is not retried by this command."""
         failed = {job.folder for job in self.failed}
         going = {job.folder: job for job in jobs if job.folder not in failed and job.needs_work}
@@ -124,7 +124,7 @@ class Scheduler:
                 started = sum(job.share_trained for job in list(going.values())[:256])
                 bar.update((total - len(going) + started) / total, f"{total - len(going)} of {total} jobs have ended")
 
-    def _report(self, job: Job, problem: str) -> None:
+    def _report(self, job: SweepJob, problem: str) -> None:
         if job.scores_path:
             score = self._sweep.score_of(job)
             log.info("Done: %s (%s %s).", job.name, self._sweep.spec.score, "n/a" if score is None else f"{score:.3f}")

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError, PcgrlError
-from pcgrl.experiments.sweep.jobs import Job
+from pcgrl.experiments.sweep.jobs import SweepJob
 from pcgrl.experiments.sweep.local import POLL_SECONDS, job_environment
 from pcgrl.experiments.sweep.manifest import SLURM
 from pcgrl.experiments.sweep.spec import Slurm
@@ -48,7 +48,7 @@ def check_slurm(sweep: Path) -> None:
         raise InputError(f"{error} Nothing was started.") from None
 
 
-def queued_jobs(sweep: Path, jobs: Sequence[Job]) -> dict[Path, str]:
+def queued_jobs(sweep: Path, jobs: Sequence[SweepJob]) -> dict[Path, str]:
     """Slurm's state of each job that it holds, by the job's folder."""
     ids = {job.folder: found for job in jobs if (found := _id_of(job))}
     states = _queue(sweep) if ids and shutil.which("squeue") else {}
@@ -58,7 +58,7 @@ def queued_jobs(sweep: Path, jobs: Sequence[Job]) -> dict[Path, str]:
 class _Task:
     """What a Slurm job calls. When submitit's signal says that time is up, the run is saved, and then requeued."""
 
-    def __call__(self, job: Job) -> None:
+    def __call__(self, job: SweepJob) -> None:
         from submitit.core.job_environment import JobEnvironment
 
         number, caught = signal.Signals[f"SIG{JobEnvironment.USR_SIG}"], []
@@ -77,7 +77,7 @@ class _Task:
         if caught and job.needs_work and job.error is None:
             requeue(*caught[0])
 
-    def checkpoint(self, job: Job) -> Any:
+    def checkpoint(self, job: SweepJob) -> Any:
         from submitit.helpers import DelayedSubmission
 
         return DelayedSubmission(self, job)
@@ -89,7 +89,7 @@ class SlurmExecutor:
     def __init__(self, sweep: Path, resources: Slurm, workers: int | None, threads: int) -> None:
         import submitit
 
-        self._sweep, self._jobs = sweep, list[Job]()
+        self._sweep, self._jobs = sweep, list[SweepJob]()
         self._asked_at, self._gone = 0.0, set[Path]()
         # Submitit names its files by job id and replaces any that is there, so each command gets a new folder.
         folder = new_numbered_folder(sweep.resolve() / SLURM)
@@ -114,7 +114,7 @@ class SlurmExecutor:
             additional_parameters={"requeue": True},
         )
 
-    def submit(self, jobs: Sequence[Job]) -> None:
+    def submit(self, jobs: Sequence[SweepJob]) -> None:
         from submitit.core.utils import FailedJobError
 
         held = queued_jobs(self._sweep, jobs)
@@ -133,7 +133,7 @@ class SlurmExecutor:
         self._jobs += jobs
         self._gone.clear()
 
-    def wait(self) -> list[tuple[Job, str]]:
+    def wait(self) -> list[tuple[SweepJob, str]]:
         time.sleep(POLL_SECONDS)
         if time.monotonic() - self._asked_at < SECONDS_BETWEEN_QUERIES:
             return []
@@ -166,11 +166,11 @@ def _job_name(sweep: Path) -> str:
     return f"pcgrl-{digest(str(sweep.resolve()))}"
 
 
-def _id_file(job: Job) -> Path:
+def _id_file(job: SweepJob) -> Path:
     return job.log.with_suffix(".slurm")
 
 
-def _id_of(job: Job) -> str:
+def _id_of(job: SweepJob) -> str:
     return _id_file(job).read_text(errors="replace").strip() if _id_file(job).is_file() else ""
 
 

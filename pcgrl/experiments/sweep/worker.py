@@ -19,7 +19,7 @@ from pcgrl.errors import PcgrlError
 from pcgrl.eval.outputs import claim_outputs, save_with_outputs
 from pcgrl.experiments.sweep.definitions import register_definitions
 from pcgrl.experiments.sweep.job_planner import baseline_run, plans_for
-from pcgrl.experiments.sweep.jobs import Job, Outcome, checksum
+from pcgrl.experiments.sweep.jobs import Outcome, SweepJob, checksum
 from pcgrl.interrupts import interrupted_by
 from pcgrl.runs.console_log import TIMESTAMPED
 from pcgrl.runs.run import load
@@ -34,7 +34,7 @@ HEARTBEAT_SECONDS = 0.2
 log = logging.getLogger("pcgrl")
 
 
-def work(job: Job, stop: StopRequest) -> None:
+def work(job: SweepJob, stop: StopRequest) -> None:
     """Run a job and record its outcome. A job that was stopped or paused gets no outcome."""
     try:
         with job.lock(LOCK_SECONDS):
@@ -52,7 +52,7 @@ def work(job: Job, stop: StopRequest) -> None:
         job.fail(f"{type(error).__name__}: {error}")
 
 
-def _train_and_evaluate(job: Job, stop: StopRequest) -> None:
+def _train_and_evaluate(job: SweepJob, stop: StopRequest) -> None:
     register_definitions(job.definitions or {})
     if job.agent == "policy":
         run_training(job.settings, job.folder, stop=stop, pause_at=job.pause_at)
@@ -93,7 +93,7 @@ def _serve() -> None:
     with stop_on_signals(), StopRequest() as stop:
         while not stop.requested and (line := sys.stdin.readline()):
             fields = json.loads(line)
-            job = Job(**fields | {"folder": Path(fields["folder"])})
+            job = SweepJob(**fields | {"folder": Path(fields["folder"])})
             with job.log.open("ab") as file:
                 os.dup2(file.fileno(), 1)
                 os.dup2(file.fileno(), 2)

@@ -49,11 +49,11 @@ def _blocks(path: Path, lines: Sequence[Line], characters: str) -> Iterator[tupl
         lengths = Counter(len(text) for _, text in start)
         words = Counter(len(text) for _, text in start if " " not in text)
         widths = {len(text) for _, text in start if not text.strip(characters) or words[len(text)] >= 3}
-        foreign = {line for pair in pairwise(start) if _are_foreign_rows(*pair, characters) for line in pair}
+        unknown = {line for pair in pairwise(start) if _are_rows_of_unknown_tiles(*pair, characters) for line in pair}
         rows: list[Line] = []
         for line in chain(start, paragraph):
             text = _as_text(line.text, characters, widths, bool(rows), lengths[len(line.text)] > 1)
-            if text is None or line in foreign:
+            if text is None or line in unknown:
                 rows.append(line)
                 if len(rows) > SAMPLED_LINES:
                     limit = f"a level's width and height must be {SIZE_LIMIT}"
@@ -70,7 +70,7 @@ def _blocks(path: Path, lines: Sequence[Line], characters: str) -> Iterator[tupl
             title, text_lines = None, 0
 
 
-def _are_foreign_rows(above: Line, below: Line, characters: str) -> bool:
+def _are_rows_of_unknown_tiles(above: Line, below: Line, characters: str) -> bool:
     texts = above.text, below.text
     return all(text.strip(characters) and not _COMMENT.match(text) for text in texts) and are_two_rows(*texts)
 

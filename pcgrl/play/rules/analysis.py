@@ -66,7 +66,7 @@ def _is_idle(mechanics: Mechanics, rule: Rule, effect: Effect, told_apart: list[
     return is_ground and all(tiles <= names or tiles.isdisjoint(names) for names in told_apart)
 
 
-class Destination(NamedTuple):
+class GoalPlaces(NamedTuple):
     """To win, every one of `objects` must come to lie on one of `goals`, and it can only move by `steps`."""
 
     objects: Names
@@ -75,7 +75,7 @@ class Destination(NamedTuple):
     """Across, down, and whether the player has to stand on the other side."""
 
 
-def destination_of(mechanics: Mechanics, book: Rulebook) -> Destination | None:
+def destination_of(mechanics: Mechanics, book: Rulebook) -> GoalPlaces | None:
     """What the rules need moved where, if that is certain. An object that cannot get there has lost the level."""
     play, effects = mechanics.play, [(rule, effect) for rule in book.rules for effect in rule.effects]
     for census in book.win[0] if len(book.win) == 1 else ():
@@ -92,7 +92,7 @@ def destination_of(mechanics: Mechanics, book: Rulebook) -> Destination | None:
             if effect.verb == "push" or (effect.verb == "go" and rule.each)
             for x, y in (*DIRECTIONS.values(), (0, 0))
         }
-        return Destination(census.names, census.others, sorted(step for step in steps if step[:2] != (0, 0)))
+        return GoalPlaces(census.names, census.others, sorted(step for step in steps if step[:2] != (0, 0)))
     return None
 
 

@@ -6,21 +6,21 @@ import numpy as np
 
 from pcgrl.play.rules import machine
 from pcgrl.play.rules.encoding import Encoding
-from pcgrl.play.rules.machine import ELSE, Program
+from pcgrl.play.rules.machine import ELSE, RulesProgram
 from pcgrl.play.rules.syntax import Census, Compare, Condition, Effect, Holds, Place, Rule, Rulebook
 from pcgrl.play.status import LOST, PLAYING, WON
 
 # Instructions that jump, and whose destination, in ELSE, is not yet known.
-Jumps = list[list[int]]
+OpenJumps = list[list[int]]
 
 
-def assemble(encoding: Encoding, book: Rulebook, moves: Sequence[str]) -> Program:
+def assemble(encoding: Encoding, book: Rulebook, moves: Sequence[str]) -> RulesProgram:
     """Each move gets its own copy of the rules that are for it."""
     play, assembler, entries = encoding.mechanics.play, _Assembler(encoding), []
     for move in (*moves, None):
         entries.append(len(assembler.code))
         assembler.add_turn(book, move)
-    return Program(
+    return RulesProgram(
         code=np.array(assembler.code, np.int64),
         entries=np.array(entries, np.int64),
         facings=np.array([x + y * encoding.stride for x, y in (*map(play.direction_of, moves), (0, 0))], np.int64),
@@ -39,8 +39,8 @@ class _Assembler:
 
     def add_turn(self, book: Rulebook, move: str | None) -> None:
         """Add the rules for a move, and then the verdict, which tests for a loss or a win. With None, only that."""
-        to_verdict: Jumps = []
-        past_chain: Jumps = []
+        to_verdict: OpenJumps = []
+        past_chain: OpenJumps = []
         for index, rule in enumerate(book.rules if move else ()):
             if not rule.is_else:
                 self._land(past_chain)
@@ -58,7 +58,7 @@ class _Assembler:
                 self._land(failed)
         self._add(machine.END, first=PLAYING)
 
-    def _add_rule(self, rule: Rule, to_verdict: Jumps) -> Jumps:
+    def _add_rule(self, rule: Rule, to_verdict: OpenJumps) -> OpenJumps:
         """Returns the jumps that are taken if the rule does not apply."""
         if rule.repeats:
             self._add(machine.LOOP)
@@ -90,7 +90,7 @@ class _Assembler:
         operation = machine.COUNTER_IS_NOT if condition.sign == "!=" else machine.COUNTER_IN
         return self._add(operation, *self._encoding.counter_field(condition.counter), *_range_of(condition))
 
-    def _add_effect(self, rule: Rule, effect: Effect, to_verdict: Jumps) -> None:
+    def _add_effect(self, rule: Rule, effect: Effect, to_verdict: OpenJumps) -> None:
         bits, verb, place = self._encoding.bits, effect.verb, self._offsets(effect.place)
         if verb == "count":
             number = -effect.number if effect.sign == "-=" else effect.number
@@ -121,7 +121,7 @@ class _Assembler:
         self.code.append([operation, offset, ahead, first, second, 0])
         return self.code[-1]
 
-    def _land(self, jumps: Jumps) -> None:
+    def _land(self, jumps: OpenJumps) -> None:
         """Make the jumps lead to the next instruction that is added."""
         while jumps:
             jumps.pop()[ELSE] = len(self.code)

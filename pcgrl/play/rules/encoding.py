@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from pcgrl.play.rules import machine
-from pcgrl.play.rules.machine import Board, Program
+from pcgrl.play.rules.machine import Board, RulesProgram
 from pcgrl.play.rules.mechanics import Mechanics
 from pcgrl.play.rules.syntax import Effect, Holds
 
@@ -62,7 +62,7 @@ class Encoding:
     def first_counters(self) -> int:
         return sum(counter.start << self.shifts[name] for name, counter in self.mechanics.play.counters.items())
 
-    def make_board(self, program: Program, poll: np.ndarray) -> Board:
+    def make_board(self, program: RulesProgram, poll: np.ndarray) -> Board:
         start = np.full(self.size, machine.OUTSIDE | self.bits(self.mechanics.play.walls[:1]), np.int64)
         return Board(
             cells=start.copy(),

@@ -50,7 +50,7 @@ OPERATION, OFFSET, AHEAD, FIRST, SECOND, ELSE = range(6)
 HASH, DIFFERING, LOGGED, TRAILED, DEPTH, LOOPED = range(6)
 
 
-class Program(NamedTuple):
+class RulesProgram(NamedTuple):
     code: np.ndarray
     """(instructions, 6)"""
     entries: np.ndarray
@@ -85,7 +85,7 @@ class Board(NamedTuple):
     poll: np.ndarray
 
 
-class Turn(NamedTuple):
+class TurnState(NamedTuple):
     status: int
     player: int
     counters: int
@@ -102,7 +102,7 @@ def is_counted(censuses: np.ndarray, census: int, tiles: int) -> bool:
 
 
 @kernel
-def _put(program: Program, board: Board, cell: int, tiles: int) -> None:
+def _put(program: RulesProgram, board: Board, cell: int, tiles: int) -> None:
     cell, registers = non_negative(cell), board.registers
     old = board.cells[cell]
     if not board.is_logged[cell]:
@@ -117,7 +117,7 @@ def _put(program: Program, board: Board, cell: int, tiles: int) -> None:
 
 
 @kernel
-def _carry(program: Program, board: Board, source: int, destination: int) -> bool:
+def _carry(program: RulesProgram, board: Board, source: int, destination: int) -> bool:
     """Move the object in `source`, if it has one and the way is free."""
     carried = board.cells[source] & program.objects
     if not carried or board.cells[destination] & program.blocking:
@@ -148,7 +148,7 @@ def _gather(board: Board, tiles: int) -> int:
 
 
 @kernel
-def _replace_all(program: Program, board: Board, tiles: int, new: int, back: int) -> None:
+def _replace_all(program: RulesProgram, board: Board, tiles: int, new: int, back: int) -> None:
     count_work(board.poll, len(board.cells))
     for cell in range(len(board.cells)):
         held = board.cells[cell]
@@ -172,7 +172,7 @@ def _add_to_trail(board: Board, cell: int) -> int:
 
 
 @kernel
-def play_turn(program: Program, board: Board, move: int, player: int, counters: int) -> Turn:
+def play_turn(program: RulesProgram, board: Board, move: int, player: int, counters: int) -> TurnState:
     """Make one move. Its changes to the map stay on the board, and in its log. A turn that would never end is lost.
 
     Brent's algorithm finds loops: they come back to the state that was kept at the last power of two.
@@ -194,17 +194,17 @@ def play_turn(program: Program, board: Board, move: int, player: int, counters: 
                 player = centre = _add_to_trail(board, place)
         elif operation == END:
             if row[FIRST] != PLAYING or not again:
-                return Turn(row[FIRST], player, counters)
+                return TurnState(row[FIRST], player, counters)
             if passes == 0:
                 pass_start = first_hash ^ _cell_hash(
                     first_player + (program.facings[move] << 20), first_counters + (1 << 50)
                 )
             now, passes = _signature(board, player, counters, facing), passes + 1
             if now == pass_start:
-                return Turn(PLAYING, player, counters)
+                return TurnState(PLAYING, player, counters)
             if now == pass_kept or passes > MOST_ROUNDS:
                 board.registers[LOOPED] = again
-                return Turn(LOST, player, counters)
+                return TurnState(LOST, player, counters)
             board.reached[player] = min(board.reached[player], board.registers[DEPTH])
             pass_start, pass_kept = now, pass_kept if passes & (passes - 1) else now
             at, again = program.entries[move], 0
@@ -216,7 +216,7 @@ def play_turn(program: Program, board: Board, move: int, player: int, counters: 
             beyond = 2 * place - centre
             is_pushed = cells[place] & program.objects and _carry(program, board, place, beyond)
             if is_pushed and board.dead_cells[beyond] & cells[beyond]:
-                return Turn(LOST, player, counters)
+                return TurnState(LOST, player, counters)
         elif operation == JUMP:
             at, centre = row[ELSE], player
         elif operation == COUNTER_IN:
@@ -230,7 +230,7 @@ def play_turn(program: Program, board: Board, move: int, player: int, counters: 
             if now != round_start:
                 if now == round_kept or rounds > MOST_ROUNDS:
                     board.registers[LOOPED] = row[FIRST]
-                    return Turn(LOST, player, counters)
+                    return TurnState(LOST, player, counters)
                 at, round_start, round_kept = row[ELSE], now, round_kept if rounds & (rounds - 1) else now
                 count_work(board.poll, len(code))
         elif operation == LOOP:
@@ -282,7 +282,7 @@ def forget_log(board: Board, undo: bool) -> None:
 
 
 @kernel
-def begin(program: Program, board: Board) -> None:
+def begin(program: RulesProgram, board: Board) -> None:
     """Take the board's `start` as the map in play."""
     # A turn that was interrupted has left its log.
     forget_log(board, False)
@@ -297,7 +297,7 @@ def begin(program: Program, board: Board) -> None:
 
 
 @entry_point
-def take_turn(program: Program, board: Board, state: np.ndarray) -> None:
+def take_turn(program: RulesProgram, board: Board, state: np.ndarray) -> None:
     """Make one move in the board's `start`. `state` has the move, player and counters. The status replaces the move."""
     begin(program, board)
     state[0], state[1], state[2] = play_turn(program, board, state[0], state[1], state[2])

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from pcgrl.errors import InputError
-from pcgrl.play.rules.reader import DIRECTIONS, RESERVED, Reader, Vocabulary
+from pcgrl.play.rules.reader import DIRECTIONS, RESERVED, RuleParser, Vocabulary
 from pcgrl.play.rules.syntax import Condition, Rule, Rulebook
 from pcgrl.validation import Name, StrictModel, known_names, naming_key
 
@@ -139,7 +139,7 @@ def _read_rules(play: Play, known: Vocabulary) -> tuple[Rule, ...]:
     rules: list[Rule] = []
     for number, text in enumerate(play.rules, 1):
         with naming_key(f"rules: {play.named(number)}"):
-            rule = Reader(text, known).rule(number)
+            rule = RuleParser(text, known).rule(number)
             before = rules[-1] if rules else None
             if rule.is_else and not (before and (before.conditions or before.moves) and not before.each):
                 raise InputError("`else` has to follow a rule with `if` or `on`, and without `for each`.")
@@ -157,7 +157,7 @@ def _read_ends(key: str, texts: Sequence[str], known: Vocabulary) -> tuple[tuple
     ends = []
     for text in texts:
         with naming_key(f'{key}: "{text}"'):
-            ends.append(Reader(text, known).conditions())
+            ends.append(RuleParser(text, known).conditions())
             if any(getattr(condition, "place", (0, 0, 0))[2] for condition in ends[-1]):
                 raise InputError("it is judged between moves, when nothing is ahead or behind.")
     return tuple(ends)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from pcgrl.errors import InputError
 from pcgrl.play.rules.syntax import Census, Compare, Condition, Effect, Holds, Names, Place, Rule
 
-FURTHEST, LARGEST_NUMBER = 4, 1 << 24
+MAX_OFFSET, LARGEST_NUMBER = 4, 1 << 24
 DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 PLACES = {"here": (0, 0, 0), "ahead": (0, 0, 1), "beyond": (0, 0, 2), "behind": (0, 0, -1)}
 PLACES |= {"above": (0, -1, 0), "below": (0, 1, 0)} | {name: (*step, 0) for name, step in DIRECTIONS.items()}
@@ -35,7 +35,7 @@ class Vocabulary(NamedTuple):
     player: str
 
 
-class Reader:
+class RuleParser:
     """A recursive-descent parser. It raises InputError, saying what it expected and what it found."""
 
     def __init__(self, text: str, known: Vocabulary) -> None:
@@ -137,8 +137,8 @@ class Reader:
         while self._next in PLACES:
             steps.append(PLACES[self._expect(*PLACES)])
         place = Place(*map(sum, zip(*steps, strict=True)))
-        if max(abs(place.x), abs(place.y)) + abs(place.ahead) > FURTHEST:
-            raise InputError(f"a place may be {FURTHEST} cells away at most.")
+        if max(abs(place.x), abs(place.y)) + abs(place.ahead) > MAX_OFFSET:
+            raise InputError(f"a place may be {MAX_OFFSET} cells away at most.")
         return place
 
     def _tiles(self) -> Names:

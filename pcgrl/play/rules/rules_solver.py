@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pcgrl.grid.symmetry import SYMMETRIES, transformed
-from pcgrl.play.rules.analysis import Destination, destination_of, without_idle_rules
+from pcgrl.play.rules.analysis import GoalPlaces, destination_of, without_idle_rules
 from pcgrl.play.rules.assembler import assemble
 from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.machine import LOOPED, NEVER
@@ -99,7 +99,7 @@ class RulesSolver:
         return np.argsort(np.array(ranks).reshape(SYMMETRIES, -1), kind="stable").astype(np.int64)
 
 
-def _deadlocks(encoding: Encoding, destination: Destination | None) -> Deadlocks:
-    objects, goals, steps = destination or Destination(frozenset(), frozenset(), [])
+def _deadlocks(encoding: Encoding, destination: GoalPlaces | None) -> Deadlocks:
+    objects, goals, steps = destination or GoalPlaces(frozenset(), frozenset(), [])
     offsets = [(x + y * encoding.stride, is_pushed) for x, y, is_pushed in steps]
     return Deadlocks(encoding.bits(objects), encoding.bits(goals), np.array(offsets, np.int64).reshape(-1, 2))

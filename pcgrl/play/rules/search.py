@@ -8,7 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import clear, non_negative
-from pcgrl.play.rules.machine import DEPTH, LOGGED, LOOPED, NEVER, TRAILED, Board, Program, begin, forget_log, play_turn
+from pcgrl.play.rules.machine import (
+    DEPTH,
+    LOGGED,
+    LOOPED,
+    NEVER,
+    TRAILED,
+    Board,
+    RulesProgram,
+    begin,
+    forget_log,
+    play_turn,
+)
 from pcgrl.play.rules.maps import NO_MAP, ON_BOARD, MapStore, bytes_needed, load_map, reset_store, store_map, undo_turn
 from pcgrl.play.rules.mechanics import COUNTER_BITS
 from pcgrl.play.solver import FEWEST_MOVES, IS_COMPLETE, OUT_OF_MEMORY, STATE_COUNT, StateSearch, solve
@@ -30,7 +41,7 @@ ON_ROUTE, SOFT_LOCKED, RETURNS = 1, 2, 4
 
 
 class Deadlocks(NamedTuple):
-    """`analysis.Destination` for kernels. With no objects, nothing is pruned."""
+    """`analysis.GoalPlaces` for kernels. With no objects, nothing is pruned."""
 
     objects: int
     goals: int
@@ -41,7 +52,7 @@ class Deadlocks(NamedTuple):
 class RulesMachine(NamedTuple):
     """A game's rules and one level, whose cells are the board's `start`."""
 
-    program: Program
+    program: RulesProgram
     board: Board
     store: MapStore
     search: StateSearch
@@ -76,7 +87,7 @@ def _step(machine: RulesMachine, state: int, move: int, depth: int) -> tuple[int
 
 
 @kernel
-def _mark_dead_cells(program: Program, board: Board, deadlocks: Deadlocks) -> bool:
+def _mark_dead_cells(program: RulesProgram, board: Board, deadlocks: Deadlocks) -> bool:
     """Fill the board's `dead_cells`, from which an object cannot get to a goal. Returns whether one starts in any."""
     start, dead, stack = board.start, board.dead_cells, board.gathered
     walls, count = program.blocking & ~program.objects, 0

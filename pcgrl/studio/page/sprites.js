@@ -15,7 +15,7 @@ export function drawSprite(context, image, x, y, size) {
   context.drawImage(canvas, x, y);
 }
 
-/** A tile's ground, and the thing on it if there is one. */
+/** A tile's ground, and the entity on it if there is one. */
 export const picturesOf = (game, char) =>
   (game.tiles.find((tile) => tile.char === char) ?? game.tiles.find((tile) => tile.char === game.floor)).sprites.map(
     (number) => game.sheet[number],

@@ -16,7 +16,7 @@ const HELD = ["idle", "Paused", "The level stays as it is until you press play."
 
 function doing({ phase, neededSearch, retries, obstacle }) {
   if (state.game.fileError)
-    return ["bad", "Paused", "The level is kept, and is measured once the game's file is mended."];
+    return ["bad", "Paused", "The level is kept, and is measured once the game's file is fixed."];
   if (state.resting === "stuck") return STUCK;
   if (isWorking() && !isRunning()) return HELD;
   const fellShort = "The policy ran out of steps";

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pcgrl.levels.cells import cells_of
-from pcgrl.levels.formats.ldtk.models import Json, LayerDef, Rule, RuleGroup, TilesetDef
+from pcgrl.levels.formats.ldtk.models import AutoRule, Json, LayerDef, RuleGroup, TilesetDef
 from pcgrl.levels.formats.ldtk.noise import perlin
 
 # In a pattern: any value at all. Other multiples of 1000 are groups of values, and a minus sign means "not".
@@ -53,7 +53,7 @@ class AutoLayer:
             by_rule.append(sorted(tiles, key=lambda tile: tile["d"][1]))
         return [tile for tiles in reversed(by_rule) for tile in tiles]
 
-    def _matches(self, rule: Rule, padded: np.ndarray, shape: tuple[int, int], flips: int) -> np.ndarray:
+    def _matches(self, rule: AutoRule, padded: np.ndarray, shape: tuple[int, int], flips: int) -> np.ndarray:
         if rule.out_of_bounds_value is not None:
             padded = np.where(padded == _OUTSIDE, rule.out_of_bounds_value, padded)
         matched = np.ones(shape, bool)
@@ -73,7 +73,7 @@ class AutoLayer:
             matched &= (is_so == (wanted > 0)) & (seen != _OUTSIDE)
         return matched
 
-    def _place(self, rule: Rule, x: int, y: int, flips: int, seed: int, width: int) -> Iterator[Json]:
+    def _place(self, rule: AutoRule, x: int, y: int, flips: int, seed: int, width: int) -> Iterator[Json]:
         layer, tileset, choices, seed = self._layer, self._tileset, _choices(rule), seed + rule.uid
         ids = choices[_random_below(len(choices), seed + flips, x, y)]
         across = rule.tile_x_offset + _jitter(rule.tile_random_x_min, rule.tile_random_x_max, seed + flips, x, y)
@@ -106,26 +106,26 @@ def _applies(group: RuleGroup, has_biome_field: bool, biomes: Sequence[object]) 
     return group.active and not group.is_optional
 
 
-def _choices(rule: Rule) -> list[list[int]]:
+def _choices(rule: AutoRule) -> list[list[int]]:
     """The choices from which a rule picks for each cell. A choice is one tile, or the tiles of a stamp."""
     if rule.tile_ids:
         return [rule.tile_ids] if rule.tile_mode == "Stamp" else [[tile] for tile in rule.tile_ids]
     return rule.tile_rects_ids if all(rule.tile_rects_ids) else list(filter(None, rule.tile_rects_ids))
 
 
-def _allowed_flips(rule: Rule) -> list[int]:
+def _allowed_flips(rule: AutoRule) -> list[int]:
     flips = [0, _FLIP_X] if rule.flip_x else [0]
     if rule.flip_y:
         flips += [each | _FLIP_Y for each in flips]
     return flips
 
 
-def _has_offset(rule: Rule) -> bool:
+def _has_offset(rule: AutoRule) -> bool:
     across = rule.tile_x_offset, rule.tile_random_x_min, rule.tile_random_x_max
     return any((*across, rule.tile_y_offset, rule.tile_random_y_min, rule.tile_random_y_max))
 
 
-def _allowed_cells(rule: Rule, shape: tuple[int, int], seed: int) -> np.ndarray:
+def _allowed_cells(rule: AutoRule, shape: tuple[int, int], seed: int) -> np.ndarray:
     """A mask of the cells that the rule's modulos, chance and noise allow."""
     ys, xs = np.indices(shape)
     rows = ys + xs // rule.x_modulo % 2 if rule.checker == "Vertical" else ys - rule.y_offset

@@ -46,7 +46,7 @@ class LdtkEncoder:
         self.unwritable = self._builder.encoding.unwritable
         # No level does without these, so the refusal comes before any work.
         self._builder.encoding.check_writable(legend.floor + (self._wall or ""))
-        self._room = models.MAX_BYTES - len(compact_json(self._project.json))
+        self._room = models.MAX_LDTK_BYTES - len(compact_json(self._project.json))
 
     def encode(self, level: Level, number: int) -> str:
         """Encode a level as one line. A project too large to read back is refused, if possible at its first level."""
@@ -55,7 +55,7 @@ class LdtkEncoder:
         size = len(line) + len(compact_json(self._contents_of(built))) * 2
         if size * (self._count if number == 1 else 1) > self._room:
             raise InputError(
-                f"An LDtk project may have {models.MAX_BYTES // MEGABYTE} MB, which is room for about "
+                f"An LDtk project may have {models.MAX_LDTK_BYTES // MEGABYTE} MB, which is room for about "
                 f"{number - 1 + max(0, self._room) // size:,} levels like these. Ask for fewer."
             )
         self._room -= size

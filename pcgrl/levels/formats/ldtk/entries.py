@@ -1,7 +1,7 @@
 """LDtk's entry in the registry. The reader and encoder are imported on first use, to keep start-up quick."""
 
 from pcgrl.levels.formats.format import Contents, Destination, Encoder, Format, Source
-from pcgrl.levels.formats.ldtk import LEVEL_SUFFIX, MAX_BYTES, SUFFIX
+from pcgrl.levels.formats.ldtk import LEVEL_SUFFIX, MAX_LDTK_BYTES, SUFFIX
 from pcgrl.levels.formats.markup import first_json_value
 from pcgrl.levels.formats.stored import BadFile, NoLevel
 
@@ -37,7 +37,7 @@ LDTK = Format(
     (SUFFIX,),
     parse=_parse,
     keeps_cells=True,
-    max_bytes=MAX_BYTES,
+    max_bytes=MAX_LDTK_BYTES,
     recognises=_recognises,
     encoder=_encoder,
     holds_many=True,

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic.alias_generators import to_camel
 
 from pcgrl.files import MEGABYTE, is_file, read_text
-from pcgrl.levels.formats.ldtk import MAX_BYTES
+from pcgrl.levels.formats.ldtk import MAX_LDTK_BYTES
 from pcgrl.levels.formats.markup import one_json_table, validated
 from pcgrl.levels.formats.stored import BadFile, TooLarge
 
@@ -99,7 +99,7 @@ class TilesetDef(_Definition):
     cached_pixel_data: PixelData | None = None
 
 
-class Rule(_Part):
+class AutoRule(_Part):
     uid: Whole
     active: bool = True
     size: int = Field(ge=1, le=9)
@@ -138,7 +138,7 @@ class RuleGroup(_Part):
     is_optional: bool = False
     required_biome_values: list[str] = []
     biome_requirement_mode: int = 0
-    rules: list[Rule] = []
+    rules: list[AutoRule] = []
 
 
 class IntGridValue(_Part):
@@ -191,7 +191,7 @@ class Entity(_Part):
         return {field.identifier: field.value for field in self.field_instances}
 
 
-class Layer(_Part):
+class LdtkLayer(_Part):
     layer_def_uid: int
     columns: Whole = Field(alias="__cWid")
     rows: Whole = Field(alias="__cHei")
@@ -209,7 +209,7 @@ class ProjectLevel(_Definition):
     px_hei: Size
     external_rel_path: str | None = None
     field_instances: list[FieldInstance] = []
-    layer_instances: list[Layer] | None = Field(None, max_length=MAX_LAYERS)
+    layer_instances: list[LdtkLayer] | None = Field(None, max_length=MAX_LAYERS)
 
 
 class World(_Part):
@@ -277,9 +277,11 @@ def parse_project(path: Path, text: str, levels_beside: bool = False) -> Project
             if not is_file(file):
                 cause = f"the file of level {level.identifier!r:.60} is missing: {level.external_rel_path!r:.200}."
                 raise BadFile(path, None, cause)
-            size += len(text := read_text(file, MAX_BYTES))
-            if size > MAX_BYTES:
-                raise TooLarge(path, None, f"with its level files it passes the limit of {MAX_BYTES // MEGABYTE} MB.")
+            size += len(text := read_text(file, MAX_LDTK_BYTES))
+            if size > MAX_LDTK_BYTES:
+                raise TooLarge(
+                    path, None, f"with its level files it passes the limit of {MAX_LDTK_BYTES // MEGABYTE} MB."
+                )
             stored["levels"][index] = whole = _table(file, text)
             world.levels[index] = validated(file, ProjectLevel, whole)
     return Project(path, root, table)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pcgrl.levels.cells import Cell
 from pcgrl.levels.formats.ldtk.meanings import GridValue, LdtkMeanings
-from pcgrl.levels.formats.ldtk.models import EntityDef, Layer, LayerDef
+from pcgrl.levels.formats.ldtk.models import EntityDef, LayerDef, LdtkLayer
 from pcgrl.levels.formats.objects import stacks_by_parts
 from pcgrl.levels.formats.stored import BadFile, TooLarge
 from pcgrl.levels.level import Legend
@@ -32,7 +32,13 @@ class _Placed(NamedTuple):
 
 class Placement:
     def __init__(
-        self, path: Path, title: str, legend: Legend, meanings: LdtkMeanings, grid: Layer, warn: Callable[[str], None]
+        self,
+        path: Path,
+        title: str,
+        legend: Legend,
+        meanings: LdtkMeanings,
+        grid: LdtkLayer,
+        warn: Callable[[str], None],
     ) -> None:
         """`title` names the level in messages, and `grid` is its layer whose cells are the level's."""
         self._path, self._title, self._legend, self._meanings, self._warn = path, title, legend, meanings, warn
@@ -41,7 +47,7 @@ class Placement:
         self._terrain = meanings.terrain
         self._room = MOST_COVERINGS * (grid.columns * grid.rows + 1024)
 
-    def cells(self, layers: Sequence[tuple[LayerDef, Layer]], kinds: Mapping[int, EntityDef]) -> dict[Cell, str]:
+    def cells(self, layers: Sequence[tuple[LayerDef, LdtkLayer]], kinds: Mapping[int, EntityDef]) -> dict[Cell, str]:
         """The character of each cell that has one. `layers` run from the bottom up, and `kinds` are by uid."""
         cells: dict[Cell, str] = {}
         values = [value for definition, layer in layers for value in self._values(definition, layer)]
@@ -82,7 +88,7 @@ class Placement:
             raise TooLarge(self._path, None, f"{self._title} is covered more than {MOST_COVERINGS} times over.")
         return product(placed.columns, placed.rows)
 
-    def _values(self, definition: LayerDef, layer: Layer) -> Iterator[_Placed]:
+    def _values(self, definition: LayerDef, layer: LdtkLayer) -> Iterator[_Placed]:
         if definition.type != "IntGrid":
             return
         if not 0 < len(layer.int_grid_csv) == abs(layer.columns) * layer.rows:
@@ -94,7 +100,7 @@ class Placement:
                 y, x = divmod(index, layer.columns)
                 yield _Placed("", character, *self._spans(left + x * size, top + y * size, size, size))
 
-    def _entities(self, definition: LayerDef, layer: Layer, kinds: Mapping[int, EntityDef]) -> Iterator[_Placed]:
+    def _entities(self, definition: LayerDef, layer: LdtkLayer, kinds: Mapping[int, EntityDef]) -> Iterator[_Placed]:
         left, top = _offset(definition, layer)
         for entity in layer.entity_instances:
             kind, (x, y) = kinds[entity.def_uid], entity.px
@@ -121,7 +127,7 @@ class Placement:
         )
 
 
-def _offset(definition: LayerDef, layer: Layer) -> tuple[int, int]:
+def _offset(definition: LayerDef, layer: LdtkLayer) -> tuple[int, int]:
     return definition.px_offset_x + layer.px_offset_x, definition.px_offset_y + layer.px_offset_y
 
 

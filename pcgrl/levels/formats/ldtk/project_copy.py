@@ -5,7 +5,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from pcgrl.files import is_file, read_text
-from pcgrl.levels.formats.ldtk import MAX_BYTES
+from pcgrl.levels.formats.ldtk import MAX_LDTK_BYTES
 from pcgrl.levels.formats.ldtk.models import SIZE_FIELD, FieldDef, Project, Root, parse_project
 from pcgrl.levels.formats.ldtk.own_project import field_definition
 from pcgrl.levels.formats.markup import validated
@@ -19,7 +19,7 @@ _PATH_FIELDS = ("FilePath", "Array<FilePath>")
 def copy_of_project(path: Path, folder: Path) -> Project:
     if not is_file(path):
         raise BadFile(path, None, "there is no such LDtk project.")
-    _, root, table = parse_project(path, read_text(path, MAX_BYTES))
+    _, root, table = parse_project(path, read_text(path, MAX_LDTK_BYTES))
     for level in (level for world in table.get("worlds") or [table] for level in world.get("levels", ())):
         level.pop("__header__", None)
         level["externalRelPath"] = None

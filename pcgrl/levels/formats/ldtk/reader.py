@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pcgrl.levels.formats.format import Source
 from pcgrl.levels.formats.ldtk import models
 from pcgrl.levels.formats.ldtk.meanings import GridValue, LdtkMeanings
-from pcgrl.levels.formats.ldtk.models import Layer, LayerDef, ProjectLevel
+from pcgrl.levels.formats.ldtk.models import LayerDef, LdtkLayer, ProjectLevel
 from pcgrl.levels.formats.ldtk.padding import unpadded
 from pcgrl.levels.formats.ldtk.placement import Placement
 from pcgrl.levels.formats.stored import (
@@ -72,7 +72,7 @@ class LdtkProject:
             self._warn(f"reading {len(chosen)} of its {len(levels)} levels, as ldtk.levels in the tile map says.")
         return chosen
 
-    def _layers(self, level: ProjectLevel, meanings: LdtkMeanings) -> list[tuple[LayerDef, Layer]]:
+    def _layers(self, level: ProjectLevel, meanings: LdtkMeanings) -> list[tuple[LayerDef, LdtkLayer]]:
         """The level's layers that count, from the bottom up. Entities lie above all IntGrid values."""
         found = {layer.layer_def_uid: layer for layer in level.layer_instances or ()}
         ordered = [
@@ -143,7 +143,7 @@ class LdtkProject:
             warn(f"{self._path}: {note}")
 
 
-def _size_before_padding(level: ProjectLevel, grid: Layer) -> tuple[int, int] | None:
+def _size_before_padding(level: ProjectLevel, grid: LdtkLayer) -> tuple[int, int] | None:
     value = next((field.value for field in level.field_instances if field.identifier == models.SIZE_FIELD), "")
     found = re.fullmatch("([1-9][0-9]{0,3})x([1-9][0-9]{0,3})", str(value))
     if not found or grid.columns * grid.rows > models.MAX_LAYER_CELLS:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from pcgrl.levels.cells import Cell
-from pcgrl.levels.formats.tiled.wang import CORNERS, SPOTS, Pattern
+from pcgrl.levels.formats.tiled.wang import CORNERS, SPOTS, WangId
 
 _TOP_LEFT = CORNERS.index((0, 0))
 
@@ -17,7 +17,7 @@ _TOP_LEFT = CORNERS.index((0, 0))
 class DrawnTile(NamedTuple):
     """One cell of someone's map."""
 
-    pattern: Pattern
+    pattern: WangId
     gid: int
     """The tile's gid with its flip bits, or 0 if no single tile shows the pattern."""
     ground: str
@@ -32,7 +32,7 @@ class CornerReading(NamedTuple):
 
 
 def read_corner_tiles(
-    patterns: Mapping[Cell, Pattern], entities: Collection[Cell], walkable: Collection[str]
+    patterns: Mapping[Cell, WangId], entities: Collection[Cell], walkable: Collection[str]
 ) -> CornerReading:
     """Decide each cell's ground. `entities` are the cells that hold one, and `walkable` the characters of floors."""
     opened = _open_cells(patterns, set(entities), walkable)
@@ -55,7 +55,7 @@ def read_corner_tiles(
     return CornerReading(ground, moved)
 
 
-def _open_cells(patterns: Mapping[Cell, Pattern], entities: set[Cell], walkable: Collection[str]) -> set[Cell]:
+def _open_cells(patterns: Mapping[Cell, WangId], entities: set[Cell], walkable: Collection[str]) -> set[Cell]:
     """The floor cells: those whose top left corner is floor, less each that shows wall and that no passage needs."""
     opened = {cell for cell, pattern in patterns.items() if pattern[_TOP_LEFT] in walkable}
     whole = {cell for cell in opened if all(character in walkable for character in patterns[cell])}

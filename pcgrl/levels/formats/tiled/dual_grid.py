@@ -9,7 +9,7 @@ from itertools import groupby
 
 from pcgrl.levels.cells import Cell
 from pcgrl.levels.formats.tiled.marks import Mark, MarkedTile
-from pcgrl.levels.formats.tiled.wang import CLEAR, CORNERS, Pattern, Terrain
+from pcgrl.levels.formats.tiled.wang import CLEAR, CORNERS, WangId, WangTerrain
 
 
 def winner(votes: Iterable[str], background: str) -> str:
@@ -18,13 +18,13 @@ def winner(votes: Iterable[str], background: str) -> str:
     return max(sorted(counts), key=lambda vote: (counts[vote], vote != background), default=background)
 
 
-def moved_pattern(mark: Mark, terrain: Terrain) -> Pattern | None:
+def moved_pattern(mark: Mark, terrain: WangTerrain) -> WangId | None:
     """The pattern of a terrain tile that is drawn between cells. None for any other mark."""
     is_between_cells = min(abs(mark.off_centre.real), abs(mark.off_centre.imag)) > 0.25
     return terrain.pattern(mark.gid, mark.flips) if is_between_cells else None
 
 
-def read_dual_grid(marks: Sequence[MarkedTile], terrain: Terrain) -> tuple[list[MarkedTile], list[Cell]]:
+def read_dual_grid(marks: Sequence[MarkedTile], terrain: WangTerrain) -> tuple[list[MarkedTile], list[Cell]]:
     """Replace the moved tiles with a mark for each corner. Also returns the corners on which they disagree."""
     found: list[MarkedTile] = []
     disputed: list[Cell] = []

@@ -16,12 +16,12 @@ from pcgrl.levels.formats.stored import BadFile, target_texts, warn, with_wall
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.formats.tiled import models
 from pcgrl.levels.formats.tiled.corner_tiles import DrawnTile
-from pcgrl.levels.formats.tiled.layout import OBJECTS, TERRAIN, Layout, has_several_grounds
+from pcgrl.levels.formats.tiled.layout import OBJECTS, TERRAIN, MapLayers, has_several_grounds
 from pcgrl.levels.formats.tiled.models import GAME_PROPERTY, SEAMS_PROPERTY, VERSION_PROPERTY
 from pcgrl.levels.formats.tiled.reader import TiledMap
 from pcgrl.levels.formats.tiled.tilesets import Tilesets, load_tileset_source
 from pcgrl.levels.formats.tiled.wang import find_wang_set
-from pcgrl.levels.formats.tiled.xml_form import Table, to_xml, typed_properties
+from pcgrl.levels.formats.tiled.xml_form import JsonObject, to_xml, typed_properties
 from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend, Level
 
 # JSON must state these, while XML leaves them out.
@@ -49,7 +49,7 @@ class TiledEncoder:
             return False
         try:
             source = load_tileset_source(path)
-            self._layout = Layout(self._legend, tile_map, source.tilesets(), is_ours=False)
+            self._layout = MapLayers(self._legend, tile_map, source.tilesets(), is_ours=False)
             if self._layout.unwritable and not (tile_map.tileset_path or tile_map.wang):
                 return False
         except BadFile:
@@ -91,7 +91,7 @@ class TiledEncoder:
         }
         self._tilesets = [tileset]
         tilesets = Tilesets(Path(image), [models.Tileset.model_validate(tileset)])
-        self._layout = Layout(legend, tile_map, tilesets, is_ours=True)
+        self._layout = MapLayers(legend, tile_map, tilesets, is_ours=True)
 
     def tmj(self, level: Level, number: int) -> str:
         table = self._map(level, number)
@@ -106,10 +106,10 @@ class TiledEncoder:
         ElementTree.indent(root, " ")
         return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
 
-    def _map(self, level: Level, number: int) -> Table:
+    def _map(self, level: Level, number: int) -> JsonObject:
         rows = with_wall(level.rows, self._wall)
         found, size = self._layout.layers(rows, level.seed, number), {"width": len(rows[0]), "height": len(rows)}
-        layers: list[Table] = [
+        layers: list[JsonObject] = [
             {"id": index, "name": name, "type": "tilelayer", **size, "data": list(chain(*gids))}
             | (self._layout.terrain_offset if name == TERRAIN else {})
             for index, (name, gids) in enumerate(found.tiles.items(), 1)
@@ -159,7 +159,7 @@ def _tiled_sketch(tile_map: TileMap) -> TiledMap | None:
     """The sketch as a Tiled map. None if there is no sketch, or it is another editor's."""
     if tile_map.sketch and tile_map.sketch.suffix.lower() != ldtk.SUFFIX:
         with suppress(BadFile):
-            return TiledMap(Source(tile_map.sketch, read_text(tile_map.sketch, models.MAX_BYTES), tile_map))
+            return TiledMap(Source(tile_map.sketch, read_text(tile_map.sketch, models.MAX_TILED_BYTES), tile_map))
     return None
 
 

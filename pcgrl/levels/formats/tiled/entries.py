@@ -6,7 +6,7 @@ from functools import partial
 
 from pcgrl.levels.formats.format import Contents, Destination, Encoder, Format, Source
 from pcgrl.levels.formats.markup import first_json_value
-from pcgrl.levels.formats.tiled.models import MAX_BYTES
+from pcgrl.levels.formats.tiled.models import MAX_TILED_BYTES
 
 _XML_START = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|map\b)")
 
@@ -31,7 +31,7 @@ TMX = Format(
     parse=_parse,
     keeps_cells=True,
     carries_details=True,
-    max_bytes=MAX_BYTES,
+    max_bytes=MAX_TILED_BYTES,
     recognises=lambda source: bool(_XML_START.match(source.text)),
     encoder=partial(_encoder, as_xml=True),
 )

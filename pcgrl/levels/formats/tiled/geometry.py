@@ -9,7 +9,7 @@ import cmath
 import math
 
 from pcgrl.levels.cells import Cell
-from pcgrl.levels.formats.tiled.models import Layer, Map, Object, Tileset
+from pcgrl.levels.formats.tiled.models import Map, Object, TiledLayer, Tileset
 
 ORIENTATIONS = ("orthogonal", "isometric", "oblique")
 # Turning leaves rounding errors, which must not carry a point across a cell's edge.
@@ -40,7 +40,7 @@ class Geometry:
         x, y = (int(math.copysign(math.ceil(abs(part) - 0.5), part)) for part in self._in_cells(shift))
         return x, y
 
-    def layer_shift(self, layer: Layer) -> complex:
+    def layer_shift(self, layer: TiledLayer) -> complex:
         """A layer's offset in pixels. A tile layer may also be moved by whole cells."""
         by_cells = layer.x * self._across + layer.y * self._down if layer.type == "tilelayer" else 0j
         return sum((complex(offset.x, offset.y) for offset in layer.offsets), by_cells)

@@ -15,7 +15,7 @@ from pcgrl.levels.formats.tiled.meanings import TiledMeanings
 from pcgrl.levels.formats.tiled.models import OUR_LAYERS, Map, Object
 from pcgrl.levels.formats.tiled.terrain_painter import Gids, Painting, TerrainPainter
 from pcgrl.levels.formats.tiled.tilesets import Tilesets
-from pcgrl.levels.formats.tiled.wang import Terrain
+from pcgrl.levels.formats.tiled.wang import WangTerrain
 from pcgrl.levels.formats.tiled.xml_form import tidy_number
 from pcgrl.levels.ground import walkable_grounds
 from pcgrl.levels.level import Legend
@@ -40,7 +40,7 @@ def has_several_grounds(legend: Legend) -> bool:
     return len(walkable_grounds(legend)) > 1
 
 
-class Layout:
+class MapLayers:
     def __init__(self, legend: Legend, tile_map: TileMap | None, tilesets: Tilesets, *, is_ours: bool) -> None:
         """With `is_ours`, the one tileset has the game's tiles in order."""
         self._legend, self._tile_map, self._tilesets, self._is_ours = legend, tile_map, tilesets, is_ours
@@ -71,7 +71,7 @@ class Layout:
         self._grid_shift = self._geometry.tile_shift(floor_tileset, floor_id)
 
     @property
-    def terrain(self) -> Terrain | None:
+    def terrain(self) -> WangTerrain | None:
         return self._painter.terrain if self._painter else None
 
     @property
@@ -192,7 +192,7 @@ class Layout:
             raise self.refusal(terrain.background)
         return self._painter.plain_gids
 
-    def _report_seams(self, terrain: Terrain, painting: Painting, number: int) -> None:
+    def _report_seams(self, terrain: WangTerrain, painting: Painting, number: int) -> None:
         if self._has_warned or not painting.seams:
             return
         self._has_warned = True

@@ -12,7 +12,7 @@ from pcgrl.levels.formats.tile_map import IGNORED, TileMap
 from pcgrl.levels.formats.tiled.marks import Mark
 from pcgrl.levels.formats.tiled.models import Object
 from pcgrl.levels.formats.tiled.tilesets import Tilesets
-from pcgrl.levels.formats.tiled.wang import Terrain, find_wang_set
+from pcgrl.levels.formats.tiled.wang import WangTerrain, find_wang_set
 from pcgrl.levels.level import Legend
 
 
@@ -25,9 +25,9 @@ class TiledMeanings:
         self._tile_map, self._tilesets, self._legend = tile_map, tilesets, legend
         self._objects = (tile_map and tile_map.objects) or ObjectTable()
         self.of_tile = cache(self._of_tile)
-        self.terrain: Terrain | None = None
+        self.terrain: WangTerrain | None = None
         if tile_map and (found := find_wang_set(tile_map, tilesets.all)):
-            self.terrain = Terrain(tile_map, *found, legend, self.of_plain_tile)
+            self.terrain = WangTerrain(tile_map, *found, legend, self.of_plain_tile)
 
     def of_plain_tile(self, gid: int) -> str | None:
         """A tile's meaning by its id or its class, whatever terrain it is part of."""

@@ -10,9 +10,9 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 from pcgrl.files import MEGABYTE, is_file, read_text
 from pcgrl.levels.formats.markup import LINE, one_json_table, validated, xml_root
 from pcgrl.levels.formats.stored import BadFile
-from pcgrl.levels.formats.tiled.xml_form import Table, from_xml
+from pcgrl.levels.formats.tiled.xml_form import JsonObject, from_xml
 
-MAX_BYTES = 16 * MEGABYTE
+MAX_TILED_BYTES = 16 * MEGABYTE
 MAX_NESTING = 32
 MAX_TILESETS = 64
 ID_BITS = (1 << 28) - 1
@@ -60,7 +60,7 @@ class Point(_Part):
     y: Pixels = 0
 
 
-class Tile(_WithProperties):
+class TilesetTile(_WithProperties):
     id: int
     probability: Pixels = 1
     # In a collection of images: the size of the part that is used, or else of the whole.
@@ -96,7 +96,7 @@ class Tileset(_Part):
     objectalignment: str = "unspecified"
     tileoffset: Point = Field(default_factory=Point)
     tilerendersize: str = "tile"
-    tiles: list[Tile] = Field(default_factory=list)
+    tiles: list[TilesetTile] = Field(default_factory=list)
     transformations: Transformations = Field(default_factory=Transformations)
     wangsets: list[dict[str, Any]] = Field(default_factory=list)
     """The Wang sets. Each is validated only if it is used, since old versions of Tiled stored them otherwise."""
@@ -143,7 +143,7 @@ class Object(Point, _WithProperties):
         return next((name for name, is_so in shapes.items() if is_so), "point")
 
 
-class Layer(Chunk):
+class TiledLayer(Chunk):
     type: str
     visible: bool = True
     offsets: list[Point] = Field(default_factory=list)
@@ -165,7 +165,7 @@ class Map(_WithProperties):
     skewx: Pixels = 0
     skewy: Pixels = 0
     tilesets: list[Tileset] = Field(default_factory=list, max_length=MAX_TILESETS)
-    layers: list[Layer]
+    layers: list[TiledLayer]
     """The layers from the bottom up, with each group replaced by its layers."""
 
     def property(self, name: str) -> Any:
@@ -186,7 +186,7 @@ def read_tileset_file(path: Path) -> str:
     # A map may name any path, and reading a pipe or a device could wait for ever.
     if not is_file(path):
         raise BadFile(path, None, "there is no such tileset file.")
-    return read_text(path, MAX_BYTES)
+    return read_text(path, MAX_TILED_BYTES)
 
 
 def parse_wang_set(path: Path, table: dict[str, Any]) -> WangSet:
@@ -217,7 +217,7 @@ def is_xml(text: str) -> bool:
     return text.lstrip().startswith("<")
 
 
-def parse_table(path: Path, text: str, tag: str, *other_tags: str) -> Table:
+def parse_table(path: Path, text: str, tag: str, *other_tags: str) -> JsonObject:
     """The file in the shape of Tiled's JSON. The tags say what it may be: "map" or "tileset"."""
     if not is_xml(text):
         table = one_json_table(path, text, tag)

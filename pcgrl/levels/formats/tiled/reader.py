@@ -19,15 +19,15 @@ from pcgrl.levels.formats.tiled.dual_grid import moved_pattern, read_dual_grid
 from pcgrl.levels.formats.tiled.geometry import ORIENTATIONS, Geometry
 from pcgrl.levels.formats.tiled.marks import Mark, MarkedTile
 from pcgrl.levels.formats.tiled.meanings import TiledMeanings
-from pcgrl.levels.formats.tiled.models import Layer, Tileset
+from pcgrl.levels.formats.tiled.models import TiledLayer, Tileset
 from pcgrl.levels.formats.tiled.placing import ObjectPlacer, overlay
 from pcgrl.levels.formats.tiled.tilesets import Tilesets
 from pcgrl.levels.formats.tiled.unpacking import Unpacker
-from pcgrl.levels.formats.tiled.wang import Pattern, Terrain
+from pcgrl.levels.formats.tiled.wang import WangId, WangTerrain
 from pcgrl.levels.level import Legend
 
 
-class Reading(NamedTuple):
+class MapContents(NamedTuple):
     rows: list[str]
     """The level's rows, with the outer wall if the map has one."""
     notes: list[str]
@@ -57,7 +57,7 @@ class TiledMap:
             warn(f"{self._path}: {note}")
         return [without_wall(StoredLevel(reading.rows, tidy_title(self._map.property("title")), 1), legend.wall)]
 
-    def reading(self, legend: Legend, blank: str) -> Reading:
+    def reading(self, legend: Legend, blank: str) -> MapContents:
         meanings, notes = TiledMeanings(self._tile_map, self.tilesets, legend), list[str]()
         marks, decorated = self._marked_tiles(meanings, legend, notes)
         terrain, drawn = meanings.terrain, dict[Cell, DrawnTile]()
@@ -87,7 +87,7 @@ class TiledMap:
                     "If the map is a sketch, pcgrl generate --from completes it."
                 )
                 raise BadFile(self._path, None, f"the cell at x={gap[0]}, y={gap[1]} has no tile.", advice)
-        return Reading(["".join(cells.get((x, y), unpainted) for x in columns) for y in lines], notes, drawn)
+        return MapContents(["".join(cells.get((x, y), unpainted) for x in columns) for y in lines], notes, drawn)
 
     def _marked_tiles(
         self, meanings: TiledMeanings, legend: Legend, notes: list[str]
@@ -166,7 +166,7 @@ class TiledMap:
     def _marks(self) -> list[Mark]:
         return Unpacker(self._path, self._map, self.tilesets).marks(self._chosen_layers())
 
-    def _chosen_layers(self) -> list[Layer]:
+    def _chosen_layers(self) -> list[TiledLayer]:
         layers, tile_map = self._map.layers, self._tile_map
         names, wanted = [layer.name for layer in layers], tile_map.layers if tile_map else None
         if wanted and self.game and tile_map:
@@ -183,23 +183,23 @@ class TiledMap:
         # People hide collision shapes to see their art, and a game loads them all the same.
         return [layer for layer in layers if layer.visible or layer.type == "objectgroup"]
 
-    def _is_ignored(self, layer: Layer) -> bool:
+    def _is_ignored(self, layer: TiledLayer) -> bool:
         is_ours = self.game and layer.name in models.OUR_LAYERS
         return bool(self._tile_map and not is_ours and self._tile_map.ignores(layer.name))
 
 
-def _has_transitions(marks: Sequence[MarkedTile], terrain: Terrain) -> bool:
+def _has_transitions(marks: Sequence[MarkedTile], terrain: WangTerrain) -> bool:
     """Whether any tile joins two terrains. If none does, they were laid as plain tiles."""
     gids = {mark.gid for mark, _ in marks if not mark.entry}
     return any(len(set(terrain.pattern(gid) or ())) > 1 for gid in gids)
 
 
 def _by_corner_tiles(
-    marks: Sequence[MarkedTile], terrain: Terrain, legend: Legend
+    marks: Sequence[MarkedTile], terrain: WangTerrain, legend: Legend
 ) -> tuple[list[MarkedTile], dict[Cell, DrawnTile]]:
     """Replace the painted terrain with a mark for each cell's ground. Also returns the tile that shows each cell."""
     entities = entity_characters(legend) - terrain.characters
-    patterns: dict[Cell, Pattern] = {}
+    patterns: dict[Cell, WangId] = {}
     tops: dict[Cell, Mark] = {}
     others: list[MarkedTile] = []
     for mark, character in marks:

@@ -10,7 +10,7 @@ from pcgrl.levels.formats.stored import with_wall
 from pcgrl.levels.formats.tiled.corner_tiles import DrawnTile, read_corner_tiles
 from pcgrl.levels.formats.tiled.dual_grid import winner
 from pcgrl.levels.formats.tiled.models import ID_BITS
-from pcgrl.levels.formats.tiled.wang import CORNERS, Pattern, Terrain, Variant
+from pcgrl.levels.formats.tiled.wang import CORNERS, Variant, WangId, WangTerrain
 
 Gids = list[list[int]]
 
@@ -23,12 +23,12 @@ class Painting(NamedTuple):
     terrain: Gids
     patches: Gids
     """Plain tiles on the cells that the terrain would show as something else."""
-    seams: dict[Cell, Pattern]
+    seams: dict[Cell, WangId]
     """The cells that the set cannot draw truly, each with a pattern that it lacks."""
 
 
 class TerrainPainter:
-    def __init__(self, terrain: Terrain, given_gids: Mapping[str, int], outside: str | None) -> None:
+    def __init__(self, terrain: WangTerrain, given_gids: Mapping[str, int], outside: str | None) -> None:
         """`given_gids` has the tile map's tile for each character. Without an `outside`, the map's edge goes on."""
         self.terrain, self._outside = terrain, outside
         self._variants, count = terrain.variants(), len(terrain.spots)
@@ -42,7 +42,7 @@ class TerrainPainter:
         """The tile that shows each character by itself."""
         self._empty = (terrain.background,) * count
         self._variants.setdefault(self._empty, [_NO_TILE])
-        self._chosen: dict[tuple[str, Pattern], tuple[list[Variant], bool]] = {}
+        self._chosen: dict[tuple[str, WangId], tuple[list[Variant], bool]] = {}
 
     def paint(self, rows: Sequence[str], rng: random.Random) -> Painting:
         """Choose a tile for each cell of these rows of ground. Ground that has no Wang colour is painted as floor."""
@@ -63,7 +63,7 @@ class TerrainPainter:
         painting, terrain = self._blank(rows), self.terrain
         ground = {(x, y): character for y, row in enumerate(rows) for x, character in enumerate(row)}
         self._paint_cells(self._coloured(rows), rng, painting)
-        patterns: dict[Cell, Pattern] = {}
+        patterns: dict[Cell, WangId] = {}
         for (x, y), character in ground.items():
             drawn = sketch.get((x, y))
             # A door may stand on the edge of a wall.
@@ -90,7 +90,7 @@ class TerrainPainter:
         uncoloured = {ord(character): self.terrain.floor for character in set("".join(rows)) - self.terrain.characters}
         return [row.translate(uncoloured) for row in rows]
 
-    def _shown(self, gid: int) -> Pattern:
+    def _shown(self, gid: int) -> WangId:
         """What a tile shows over the background. Empty if it is not of the terrain."""
         pattern = self.terrain.pattern(gid & ID_BITS, gid & ~ID_BITS) or ()
         return tuple(character or self.terrain.background for character in pattern)
@@ -121,7 +121,7 @@ class TerrainPainter:
                 if not is_true:
                     painting.seams[x - 1, y - 1] = pattern
 
-    def _for_cell(self, own: str, pattern: Pattern) -> tuple[list[Variant], bool]:
+    def _for_cell(self, own: str, pattern: WangId) -> tuple[list[Variant], bool]:
         """The best of the tiles that read back as `own`, and whether they join their neighbours."""
         fitting = [other for other in self._variants if self.terrain.character_of(other) == own]
         if pattern in fitting:
@@ -131,7 +131,7 @@ class TerrainPainter:
             plain = Variant(self._given.get(own, self.plain_gids[own]), 0, 1)
             return [plain], pattern == self._empty and own in self._given
 
-        def mismatch(other: Pattern) -> int:
+        def mismatch(other: WangId) -> int:
             """A wrong edge shows more than all four corners."""
             spots = zip(self.terrain.spots, pattern, other, strict=True)
             return sum(1 if all(spot) else 5 for spot, wanted, shown in spots if wanted != shown)
@@ -162,10 +162,10 @@ class TerrainPainter:
             if winner(votes[x, y], background) != rows[y][x]:
                 painting.patches[y][x] = self.plain_gids[rows[y][x]]
 
-    def _nearest_corners(self, wanted: Pattern, is_spoilt: Sequence[bool]) -> Pattern:
+    def _nearest_corners(self, wanted: WangId, is_spoilt: Sequence[bool]) -> WangId:
         """The set's nearest pattern. It spares cells that are already wrong, and closes a gap rather than open one."""
 
-        def mismatch(other: Pattern) -> int:
+        def mismatch(other: WangId) -> int:
             cost = 0
             for true, shown, spoilt in zip(wanted, other, is_spoilt, strict=True):
                 if true != shown:

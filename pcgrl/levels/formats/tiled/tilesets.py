@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 from pcgrl.levels.formats.markup import validated
 from pcgrl.levels.formats.stored import BadFile
 from pcgrl.levels.formats.tiled import models
-from pcgrl.levels.formats.tiled.models import Tile, Tileset
-from pcgrl.levels.formats.tiled.xml_form import Table, with_json_values
+from pcgrl.levels.formats.tiled.models import Tileset, TilesetTile
+from pcgrl.levels.formats.tiled.xml_form import JsonObject, with_json_values
 from pcgrl.shell import relative_path
 
 
 class Tilesets:
     def __init__(self, path: Path, tilesets: Iterable[Tileset]) -> None:
         self._path, self.all = path, sorted(tilesets, key=lambda tileset: tileset.firstgid)
-        self.described: dict[int, Tile] = {
+        self.described: dict[int, TilesetTile] = {
             tileset.firstgid + tile.id: tile for tileset in self.all for tile in tileset.tiles
         }
         """By gid: the tiles that have a class, properties or a picture of their own."""
@@ -38,13 +38,13 @@ class TilesetSource(NamedTuple):
     """A tileset's own file, or a map that has tilesets."""
 
     path: Path
-    tables: list[Table]
+    tables: list[JsonObject]
     """The tilesets, as a JSON map in the same folder would hold them."""
     own_first: Tileset | None
     """The first tileset, unless it is in another file."""
 
     def tilesets(self) -> Tilesets:
-        def loaded(table: Table) -> Tileset:
+        def loaded(table: JsonObject) -> Tileset:
             tileset = validated(self.path, Tileset, table)
             if tileset.source is None:
                 return tileset
@@ -52,7 +52,7 @@ class TilesetSource(NamedTuple):
 
         return Tilesets(self.path, map(loaded, self.tables))
 
-    def tables_in(self, folder: Path) -> list[Table]:
+    def tables_in(self, folder: Path) -> list[JsonObject]:
         """The tilesets for a map in `folder`, with their paths changed to lead to the same files from there."""
 
         def moved(value: Any, is_path: bool = False) -> Any:

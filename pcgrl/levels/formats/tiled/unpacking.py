@@ -13,7 +13,7 @@ from pcgrl.levels.cells import Cell
 from pcgrl.levels.formats.stored import BadFile
 from pcgrl.levels.formats.tiled.geometry import Geometry
 from pcgrl.levels.formats.tiled.marks import Mark
-from pcgrl.levels.formats.tiled.models import ID_BITS, Chunk, Layer, Map
+from pcgrl.levels.formats.tiled.models import ID_BITS, Chunk, Map, TiledLayer
 from pcgrl.levels.formats.tiled.tilesets import Tilesets
 
 MAX_UNPACKED_CELLS = 1 << 20
@@ -24,7 +24,7 @@ class Unpacker:
     def __init__(self, path: Path, found: Map, tilesets: Tilesets) -> None:
         self._path, self._map, self._tilesets, self._geometry = path, found, tilesets, Geometry(found)
 
-    def marks(self, layers: Sequence[Layer]) -> list[Mark]:
+    def marks(self, layers: Sequence[TiledLayer]) -> list[Mark]:
         """A mark for each tile and object of these layers, from the bottom layer up."""
         chunks = [self._chunks(layer) for layer in layers]
         if sum(chunk.width * chunk.height for each in chunks for chunk in each) > MAX_UNPACKED_CELLS:
@@ -50,7 +50,7 @@ class Unpacker:
         area = self._map.width * self._map.height
         return shift if self._map.infinite or count >= area > shifts.count(0j) else 0j
 
-    def _tiles(self, layer: Layer, chunks: list[Chunk]) -> list[tuple[Cell, int, complex]]:
+    def _tiles(self, layer: TiledLayer, chunks: list[Chunk]) -> list[tuple[Cell, int, complex]]:
         """Each tile's cell as painted, its gid with its flips, and how far from there it is drawn."""
         moved = self._geometry.layer_shift(layer)
         shift = cache(lambda gid: moved + self._geometry.tile_shift(*self._tilesets.place_of(gid & ID_BITS)))
@@ -64,13 +64,13 @@ class Unpacker:
             ]
         return tiles
 
-    def _chunks(self, layer: Layer) -> list[Chunk]:
+    def _chunks(self, layer: TiledLayer) -> list[Chunk]:
         if layer.type != "tilelayer" or self._map.infinite:
             return layer.chunks
         size = {"width": layer.width or self._map.width, "height": layer.height or self._map.height}
         return [layer.model_copy(update={"x": 0, "y": 0} | size)]
 
-    def _gids(self, layer: Layer, chunk: Chunk) -> np.ndarray:
+    def _gids(self, layer: TiledLayer, chunk: Chunk) -> np.ndarray:
         def bad(cause: str) -> BadFile:
             return BadFile(self._path, chunk.line, f"layer {layer.name!r:.60} {cause}")
 
@@ -101,7 +101,7 @@ class Unpacker:
             raise bad(f"has {len(gids) if len(gids) < count else 'too many'} cells, but should have {count}.")
         return gids
 
-    def _objects(self, layer: Layer, depth: int, origin: complex) -> Iterator[Mark]:
+    def _objects(self, layer: TiledLayer, depth: int, origin: complex) -> Iterator[Mark]:
         """Each object, in the cell that holds its middle, in the order of drawing."""
         shift = self._geometry.layer_shift(layer) - origin
         for entry in sorted(layer.objects, key=lambda entry: entry.y if layer.draworder == "topdown" else 0):

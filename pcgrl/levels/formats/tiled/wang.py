@@ -22,7 +22,7 @@ CORNERS = ((1, 0), (1, 1), (0, 1), (0, 0))
 CLEAR = ""
 """A spot that has no colour."""
 
-Pattern = tuple[str, ...]
+WangId = tuple[str, ...]
 """The character at each of the spots that a set uses."""
 
 _SPOTS_BY_TYPE = {
@@ -39,7 +39,7 @@ class Variant(NamedTuple):
     probability: float
 
 
-class Terrain:
+class WangTerrain:
     def __init__(
         self,
         tile_map: TileMap,
@@ -62,7 +62,7 @@ class Terrain:
         self.floor, self.all_colours = legend.floor, [colour.name for colour in wang_set.colors]
         self.walkable = floor_characters(legend)
         self.first_gid = tileset.firstgid
-        self._patterns: dict[int, Pattern] = {}
+        self._patterns: dict[int, WangId] = {}
         self._written: list[int] = []
         for tile in wang_set.wangtiles:
             numbers = [tile.wangid[SPOTS.index(spot)] for spot in self.spots]
@@ -76,20 +76,20 @@ class Terrain:
             if all(wang_set.colors[n - 1].name == self.colour_names[colours[n]] for n in numbers if n):
                 self._written.append(gid)
 
-    def pattern(self, gid: int, flips: int = 0) -> Pattern | None:
+    def pattern(self, gid: int, flips: int = 0) -> WangId | None:
         """A tile's pattern after these flips. None if the tile is not part of the terrain."""
         pattern = self._patterns.get(gid)
         return pattern and tuple(pattern[index] for index in _sources(self.spots, flips))
 
-    def character_of(self, pattern: Pattern) -> str:
+    def character_of(self, pattern: WangId) -> str:
         """What a tile stands for as a whole cell: the background only if it shows nothing else."""
         shown = Counter(character for character in pattern if character not in (CLEAR, self.background))
         return max(sorted(shown), key=shown.__getitem__, default=self.background)
 
-    def variants(self) -> dict[Pattern, list[Variant]]:
+    def variants(self) -> dict[WangId, list[Variant]]:
         """The tiles to write for each pattern, in which a clear spot counts as the background."""
         probabilities = {self._tileset.firstgid + tile.id: tile.probability for tile in self._tileset.tiles}
-        found: dict[Pattern, list[Variant]] = {}
+        found: dict[WangId, list[Variant]] = {}
         for flips in self._allowed_flips():
             for gid in self._written:
                 pattern = tuple(character or self.background for character in self.pattern(gid, flips) or ())

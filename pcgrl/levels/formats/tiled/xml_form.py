@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from pcgrl.levels.formats.markup import LINE
 
-Table = dict[str, Any]
+JsonObject = dict[str, Any]
 
 _LAYER_TYPES = {"layer": "tilelayer", "objectgroup": "objectgroup", "group": "group"}
 # For each list in JSON: the XML element round its items, if any, and each item's tag. They are written in this order.
@@ -31,9 +31,9 @@ _NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _KEY = re.compile("[a-z]+")
 
 
-def from_xml(element: Element) -> Table:
+def from_xml(element: Element) -> JsonObject:
     """Convert a map, a tileset or any part of one to a table. Its values are still text: see `with_json_values`."""
-    table: Table = dict(element.attrib)
+    table: JsonObject = dict(element.attrib)
     if properties := _properties(element):
         table["properties"] = properties
     for key, (holder, tag) in _LISTS.items():
@@ -63,7 +63,7 @@ def from_xml(element: Element) -> Table:
     return table
 
 
-def _properties(parent: Element) -> list[Table]:
+def _properties(parent: Element) -> list[JsonObject]:
     """An element's properties. The value of a property of a custom class is the list of its members."""
     return [
         {"value": _properties(entry) if entry.get("type") == "class" else entry.text} | entry.attrib
@@ -90,7 +90,7 @@ def with_json_values(value: Any, key: str = "") -> Any:
     return _as_number(value) if isinstance(value, str) and key not in _TEXTS else value
 
 
-def _json_property(entry: Table) -> Table:
+def _json_property(entry: JsonObject) -> JsonObject:
     kind, value = entry.get("type", "string"), entry["value"] or ""
     if kind == "class":
         value = {member.get("name"): _json_property(member)["value"] for member in value if isinstance(member, dict)}
@@ -110,14 +110,14 @@ def tidy_number(number: float) -> float:
     return int(number) if float(number).is_integer() else number
 
 
-def typed_properties(values: Mapping[str, Any]) -> list[Table]:
+def typed_properties(values: Mapping[str, Any]) -> list[JsonObject]:
     return [
         {"name": name, "type": _PROPERTY_TYPES.get(type(value), "string"), "value": value}
         for name, value in values.items()
     ]
 
 
-def to_xml(tag: str, table: Table) -> Element:
+def to_xml(tag: str, table: JsonObject) -> Element:
     """Convert a map, a tileset or any part of one to XML. Tile layers must be lists of gids."""
     elsewhere = {*_IMAGE_KEYS.values(), *_SHAPE_FLAGS, *(["type"] if tag in ("map", "tileset", *_LAYER_TYPES) else [])}
     element = Element(tag, _attributes({key: value for key, value in table.items() if key not in elsewhere}))
@@ -148,7 +148,7 @@ def to_xml(tag: str, table: Table) -> Element:
     return element
 
 
-def _layer(layer: Table) -> Element:
+def _layer(layer: JsonObject) -> Element:
     if layer["type"] == "objectgroup":
         return to_xml("objectgroup", layer)
     element, gids, width = to_xml("layer", layer), layer["data"], layer["width"]
@@ -157,7 +157,7 @@ def _layer(layer: Table) -> Element:
     return element
 
 
-def _add_properties(parent: Element, properties: list[Table]) -> None:
+def _add_properties(parent: Element, properties: list[JsonObject]) -> None:
     if not properties:
         return
     holder = SubElement(parent, "properties")
@@ -169,7 +169,7 @@ def _add_properties(parent: Element, properties: list[Table]) -> None:
             _add_properties(element, typed_properties(value))
 
 
-def _attributes(table: Table) -> dict[str, str]:
+def _attributes(table: JsonObject) -> dict[str, str]:
     return {
         key: _text(value)
         for key, value in table.items()
@@ -181,6 +181,6 @@ def _text(value: Any) -> str:
     return str(tidy_number(value) if isinstance(value, bool | float) else value)
 
 
-def _tables(value: Any) -> list[Table]:
+def _tables(value: Any) -> list[JsonObject]:
     """The tables in a list, and nothing else. The parts of a tileset that pcgrl does not use are not validated."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

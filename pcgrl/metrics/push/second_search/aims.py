@@ -8,7 +8,7 @@ from pcgrl.grid.bitboard import clear
 from pcgrl.metrics.push.second_search.room import CELL, PUSHES, Room, route_crate
 from pcgrl.runtime.jit import int64, kernel
 
-FAR = 1 << 20
+UNREACHABLE = 1 << 20
 """The distance to an end that a crate cannot reach."""
 # Rows of `Aims.matching`. Crates and ends are numbered from 1 there.
 CRATE_POTENTIAL, END_POTENTIAL, CRATE_AT, SLACK, PATH, IS_VISITED = range(6)
@@ -30,13 +30,13 @@ class Aims(NamedTuple):
 
 def make_aims(room: Room, way: int, ends: np.ndarray, sources: np.ndarray) -> Aims:
     """`sources` are the cells that the crates come from. The room has no crates."""
-    distances, anywhere = np.full((len(room.taken), len(ends)), FAR, np.int32), np.ones_like(room.taken)
+    distances, anywhere = np.full((len(room.taken), len(ends)), UNREACHABLE, np.int32), np.ones_like(room.taken)
     for number, end in enumerate(ends.tolist()):
         stops = room.stops[: route_crate(room, 1 - way, end, 0, anywhere)]
         np.minimum.at(distances[:, number], stops[:, CELL], stops[:, PUSHES])
         distances[end, number] = 0
     layers = _packing_layers(room, way, ends, sources)
-    live = np.array((distances < FAR).any(axis=1), np.uint8)
+    live = np.array((distances < UNREACHABLE).any(axis=1), np.uint8)
     return Aims(ends, distances, live, layers, np.bincount(layers[ends]), np.zeros((6, len(ends) + 1), np.int64))
 
 
@@ -76,7 +76,7 @@ def packed_count(aims: Aims, filled: np.ndarray) -> int:
 
 @kernel
 def match_crates(room: Room, aims: Aims, crates: np.ndarray) -> int:
-    """The least total distance of the crates to an end each, or FAR. This is the Hungarian method (Kuhn, 1955)."""
+    """The least total distance of the crates to an end each, or UNREACHABLE, by the Hungarian method (Kuhn, 1955)."""
     rows, count, total = aims.matching, len(crates), 0
     crate_potential, end_potential, crate_at = rows[CRATE_POTENTIAL], rows[END_POTENTIAL], rows[CRATE_AT]
     slack, path, is_visited = rows[SLACK], rows[PATH], rows[IS_VISITED]
@@ -84,9 +84,9 @@ def match_crates(room: Room, aims: Aims, crates: np.ndarray) -> int:
     for new in range(1, count + 1):
         crate_at[0], end = new, 0
         for other in range(count + 1):
-            slack[other], is_visited[other] = 4 * FAR, 0
+            slack[other], is_visited[other] = 4 * UNREACHABLE, 0
         while crate_at[end]:
-            is_visited[end], crate, least, nearest = 1, crate_at[end], 4 * FAR, 0
+            is_visited[end], crate, least, nearest = 1, crate_at[end], 4 * UNREACHABLE, 0
             distances = aims.distances[crates[crate - 1]]
             for other in range(1, count + 1):
                 if not is_visited[other]:
@@ -103,8 +103,8 @@ def match_crates(room: Room, aims: Aims, crates: np.ndarray) -> int:
                     slack[other] -= least
             room.work[0] += count // 2
             total, end = total + least, nearest
-            if total >= FAR:
-                return FAR
+            if total >= UNREACHABLE:
+                return UNREACHABLE
         while end:
             crate_at[end], end = crate_at[path[end]], path[end]
     return total

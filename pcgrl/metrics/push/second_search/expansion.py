@@ -10,7 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import NO_CELL, clear, copy, flip, next_cell
-from pcgrl.metrics.push.second_search.aims import FAR, Aims, change_in_distance, match_crates, matched_end, packed_count
+from pcgrl.metrics.push.second_search.aims import (
+    UNREACHABLE,
+    Aims,
+    change_in_distance,
+    match_crates,
+    matched_end,
+    packed_count,
+)
 from pcgrl.metrics.push.second_search.deadlocks import choose_crates, is_frozen
 from pcgrl.metrics.push.second_search.room import (
     CELL,
@@ -173,7 +180,7 @@ def _expand(room: Room, store: NodeStore, search: OneWaySearch, node: int) -> in
         filled[aims.layers[cell]] += 1
     room.work[0] += LOOKUP_WORK + len(crates)
     distance = match_crates(room, aims, crates)
-    if distance == FAR:
+    if distance == UNREACHABLE:
         return GOING
     now = _Progress(distance, packed_count(aims, filled), label_regions(room))
     if search.way == FORWARD:
