@@ -112,7 +112,7 @@ def evaluate(
     terms |= {"fix_trgs": fix_trgs, "trials": trials, "seed": seed, "vis_only": vis_only}
     terms |= {"mosaic": mosaic or None, "expressive_range": expressive_range or None}
 
-    from pcgrl.eval.agent_choice import open_recipe, stored_folder
+    from pcgrl.eval.agent_choice import stored_folder
     from pcgrl.eval.evaluation import evaluate
     from pcgrl.eval.history import history_rows
     from pcgrl.eval.scoreboard import table_text
@@ -120,7 +120,7 @@ def evaluate(
     from pcgrl.eval.tables import plain_table
     from pcgrl.runs.run import load
 
-    generator = None
+    generator: Any = None
     if vis_only:
         if load_best or tries:
             raise InputError("--vis-only redraws what is stored, so it takes no --load-best or --tries.")
@@ -128,7 +128,8 @@ def evaluate(
     elif agent == "generate" and not levels:
         if any((*wanted.values(), tries)):
             raise InputError("--agent generate chooses its generator as `generate` does: by --run or --game alone.")
-        generator = open_recipe(run, game, load_best)
+        generator = load(run, game=game, best=True, device="cpu") if load_best else run
+        terms["agent"] = agent
     elif not levels:
         generator = load(run, game=game, **wanted, best=load_best, agent=agent, tries=tries, device=device)
     elif any((run, *wanted.values(), load_best, agent != "policy", tries)):

@@ -8,20 +8,23 @@ from typing import Any
 import gymnasium
 
 from pcgrl.envs.settings import EnvSettings, path_as_text, split_names
-from pcgrl.envs.task import Task
+from pcgrl.envs.task import AGENTS_SETTINGS, Task
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.eval.plans import name_in_files
-from pcgrl.eval.recipe_agent import GENERATE, with_recipe
+from pcgrl.eval.recipe_agent import GENERATE, RecipeAgent
 from pcgrl.eval.terms import kind_of
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, load_game
+from pcgrl.generation.basis import Basis
 from pcgrl.generation.generator_choice import run_for
 from pcgrl.generators.baselines import BASELINES
 from pcgrl.generators.user_agent import UserAgent
+from pcgrl.runs.defaults import complete
 from pcgrl.runs.folder import RUNS, RunFolder
 from pcgrl.runs.lookup import SHOWCASE_GAME, find_source, game_mismatch
 from pcgrl.runs.resumption import new_spec
 from pcgrl.runs.run import UNTRAINED, Run, load, open_without_weights, with_agent
+from pcgrl.runs.settings import TrainSettings
 
 LONGEST_NAME = 200
 DEFAULT_BASELINES = (UNTRAINED, "greedy", "search")
@@ -42,6 +45,7 @@ def open_agent(
     game: GameLike | None,
     env_kwargs: Mapping[str, Any] | None,
     name: str | None,
+    has_examples: bool = False,
 ) -> tuple[Run, str | None]:
     """The agent on its env, and the name that its results go by. A user's model always has one."""
     if run is not None and env_kwargs is not None:
@@ -51,7 +55,7 @@ def open_agent(
     if isinstance(agent, str) and agent == GENERATE:
         if env_kwargs is not None:
             raise InputError("The agent generate has its own env. Give a run or a game, and no env_kwargs.")
-        return open_recipe(run, game), name
+        return open_recipe(run, game, searches=has_examples), name
     if agent is None or isinstance(agent, str):
         return _named_agent(run, agent or "policy", game, env_kwargs), name
     model = UserAgent(agent, name)
@@ -80,18 +84,55 @@ def baselines_beside(run: Run, asked: Sequence[str] | None, in_suite: bool) -> l
         if name not in (UNTRAINED, *BASELINES, GENERATE):
             raise unknown_name("baseline", name, (UNTRAINED, *BASELINES, GENERATE, "none"))
     return [
-        with_recipe(run) if name == GENERATE else with_agent(run, name) for name in dict.fromkeys(names) if name != kind
+        _with_recipe(run, _trained_beside(run)) if name == GENERATE else with_agent(run, name)
+        for name in dict.fromkeys(names)
+        if name != kind
     ]
 
 
-def open_recipe(run: Run | PathLike | None, game: GameLike | None, best: bool = False) -> Run:
-    """What `pcgrl generate` would use for this run or game, as the agent to score."""
-    if not isinstance(run, Run):
-        if run is None:
-            game = game or SHOWCASE_GAME
-            run = run_for(game, load_game(game))
-        run = load(run, game=game, best=best, agent="policy" if run else "search", device="cpu")
-    return with_recipe(run)
+def open_recipe(run: Run | PathLike | None, game: GameLike | None, searches: bool = False) -> Run:
+    """What `pcgrl generate` would use for this run or game, as the agent to score. `searches` is as with `--like`."""
+    if run is None:
+        game = game or SHOWCASE_GAME
+        run = None if searches else run_for(game, load_game(game))
+    if run is None:
+        return _with_recipe(load(game=game, agent="search"), None)
+    run = run if isinstance(run, Run) else load(run, game=game, device="cpu")
+    return _with_recipe(run, _trained_beside(run))
+
+
+def in_style_of(run: Run, examples: list[list[str]]) -> Run:
+    """The agent `generate` as `pcgrl generate --like` runs it: on an env in that style, which its baselines share."""
+    if run.task.style and run.task.style.rows == examples:
+        return run
+    game = run.task.game
+    settings = complete(TrainSettings.parse({"game": game.name, "like": examples}), game)
+    host = open_without_weights(run.path, settings, Task(settings, game), "search")
+    return replace(host, checkpoint=GENERATE, agent=run.agent)
+
+
+def _with_recipe(run: Run, trained: Run | None) -> Run:
+    """The run's starts and targets, for the recipe that `generate` would make of this policy, or of none."""
+    basis = Basis.of_run(trained) if trained else Basis.of_game(run.task.game)
+    task = with_agent(run, "search").task
+    if trained and bool(trained.task.style) == bool(task.style):
+        # So that the results name the policy's aids.
+        task = _seen_as(task, trained.task)
+    return replace(run, checkpoint=GENERATE, task=task, agent=RecipeAgent(basis))
+
+
+def _seen_as(task: Task, other: Task) -> Task:
+    """The same starts, targets and budgets, with the other task's observations, actions and guard."""
+    kept = ("weights", "max_steps", "change_percentage")
+    return task.changed(**{name: getattr(other.settings, name) for name in AGENTS_SETTINGS if name not in kept})
+
+
+def _trained_beside(run: Run) -> Run | None:
+    """The policy that an agent stands beside: its run's, or else the one that `generate` would choose for its game."""
+    if run.is_trained:
+        return run
+    path = run.path if RunFolder(run.path).has_checkpoint else run_for(run.settings.game, run.task.game)
+    return load(path, device="cpu") if path else None
 
 
 def stored_folder(run: Run | PathLike | None, agent: Any, wanted: Mapping[str, object]) -> Path:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pcgrl.errors import InputError
-from pcgrl.eval.agent_choice import baselines_beside, checked_name, open_agent, stored_folder
+from pcgrl.eval.agent_choice import baselines_beside, checked_name, in_style_of, open_agent, stored_folder
 from pcgrl.eval.budget_curves import Budgets, budget_figure
 from pcgrl.eval.data import EvalData
 from pcgrl.eval.figure_files import figure_files, figure_names
@@ -15,7 +15,8 @@ from pcgrl.eval.figures import FigureChoices
 from pcgrl.eval.history import evaluate_kept
 from pcgrl.eval.outputs import claim_outputs, redraw, save_with_outputs
 from pcgrl.eval.outside_levels import LevelSources, OutsideLevels, optional_tile_map, read_start_maps
-from pcgrl.eval.plans import Plan, Targets, agent_words, budget_words, name_in_files, part_of, plan_evaluation
+from pcgrl.eval.plans import EvalPlan, Targets, agent_words, budget_words, name_in_files, part_of, plan_evaluation
+from pcgrl.eval.recipe_agent import GENERATE
 from pcgrl.eval.scoreboard import ENDINGS, table_files
 from pcgrl.eval.suites import find_suite, note_replaced_settings, plan_suite
 from pcgrl.files import PathLike, as_path
@@ -37,7 +38,7 @@ log = logging.getLogger("pcgrl")
 
 class _Row(NamedTuple):
     run: Run
-    plan: Plan
+    plan: EvalPlan
     is_drawn: bool
     """Whether it gets figures and a report, or only its EvalData and scores."""
     like: list[list[str]] | None = None
@@ -81,7 +82,7 @@ def evaluate(
     `agent` is a baseline's name, anything with Stable-Baselines3's `predict`, or a function from a batch of
     observations to actions. It plays the env that `gymnasium.make` builds for `game` and `env_kwargs`, or `run`'s.
     The targets are a grid, the fixed ones, or those of a `suite`. Every agent gets the same start maps and targets.
-    `like` adds the style scores against these examples, and changes nothing of how the levels are made.
+    `like` adds the style scores against these examples, and only the agent "generate" also makes its levels by them.
 
     Returns one EvalData, or a list of them: with `checkpoints` one for each; with `suite`, `baselines` or a list of
     budgets one for each row of the table, the agent's own first; with `vis_only` those that were stored.
@@ -117,7 +118,10 @@ def evaluate(
     if start_maps is None and like is None:
         _refuse({"tile_map": tile_map}, "Without --levels, --start-maps or --like no file is read")
     budgets = Budgets.parse(limits)
-    run, name = open_agent(run, agent, game, env_kwargs, name)
+    run, name = open_agent(run, agent, game, env_kwargs, name, has_examples=like is not None)
+    examples = _examples(like, run.task.game, tile_map)
+    if examples and run.checkpoint == GENERATE:
+        run = in_style_of(run, examples)
     amounts |= {"seed": seed, "trials": trials}
     if suite is not None:
         # A game file may have gained suites since the run copied it.
@@ -127,7 +131,7 @@ def evaluate(
     elif start_maps is not None:
         layout["start_maps"] = read_start_maps(start_maps, run.task.game, tile_map)
 
-    def plans_for(player: Run, budget: Mapping[str, Any]) -> list[Plan]:
+    def plans_for(player: Run, budget: Mapping[str, Any]) -> list[EvalPlan]:
         own = {"name": name if player is run else None, **amounts, **budget}
         return [plan_evaluation(player, **layout, **own)] if suite is None else plan_suite(player, suite, terms, **own)
 
@@ -141,7 +145,6 @@ def evaluate(
         return evaluate_kept(run, kept_of(run, checkpoints), plans[0], folder, progress)
 
     players = [run, *baselines_beside(run, baselines, in_suite=suite is not None)]
-    examples = _examples(like, run.task.game, tile_map)
     rows = [row._replace(like=examples) for row in _rows(players, budgets, plans_for)]
     if suite is None and baselines is None and not budgets.varied:
         return _carry_out(rows, folder, figures, progress)[0]
@@ -165,7 +168,7 @@ def _refuse(keywords: Mapping[str, Any], reason: str) -> None:
 
 
 def _rows(
-    players: Sequence[Run], budgets: Budgets, plans_for: Callable[[Run, Mapping[str, Any]], list[Plan]]
+    players: Sequence[Run], budgets: Budgets, plans_for: Callable[[Run, Mapping[str, Any]], list[EvalPlan]]
 ) -> list[_Row]:
     """The table's rows, ordered by case, agent and budget. Only the first agent's largest budget gets figures."""
     by_agent = [

@@ -17,7 +17,7 @@ from pcgrl.eval.data import EvalData
 from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.mosaics import level_picture
 from pcgrl.eval.outputs import pickle_name
-from pcgrl.eval.plans import Plan, part_of
+from pcgrl.eval.plans import EvalPlan, part_of
 from pcgrl.eval.scores import TITLES
 from pcgrl.eval.summaries import summary
 from pcgrl.eval.tables import csv_text
@@ -35,7 +35,7 @@ STORED_RESULTS = "checkpoints"
 log = logging.getLogger("pcgrl")
 
 
-def evaluate_kept(run: Run, paths: Sequence[Path], plan: Plan, folder: Path, progress: bool) -> list[EvalData]:
+def evaluate_kept(run: Run, paths: Sequence[Path], plan: EvalPlan, folder: Path, progress: bool) -> list[EvalData]:
     """Evaluate each checkpoint. Its result is stored at once, and reused while its weights and terms are the same."""
     start, names = f"{plan.stem}_checkpoints", _stored_names(run, paths, plan)
     if not names:
@@ -66,7 +66,7 @@ def evaluate_kept(run: Run, paths: Sequence[Path], plan: Plan, folder: Path, pro
     return in_order
 
 
-def _stored_names(run: Run, paths: Sequence[Path], plan: Plan) -> dict[Path, str]:
+def _stored_names(run: Run, paths: Sequence[Path], plan: EvalPlan) -> dict[Path, str]:
     """For each checkpoint that can be read, the name of its result, which holds a digest of its weights and terms."""
     names = {}
     for path in paths:
@@ -86,7 +86,7 @@ def history_rows(results: Sequence[EvalData]) -> list[dict[str, Any]]:
     ]
 
 
-def _digest(run: Run, plan: Plan) -> str:
+def _digest(run: Run, plan: EvalPlan) -> str:
     terms = plan.terms(run).model_dump_json(exclude={"run": True, "game": {"suites"}})
     text = f"{terms} {len(plan.seeds)} {plan.trials}"
     if plan.starts is not None:

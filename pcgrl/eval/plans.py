@@ -16,6 +16,7 @@ from pcgrl.envs.settings import split_names
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.data import MAX_BINS, EvalData
+from pcgrl.eval.recipe_agent import GENERATE
 from pcgrl.eval.terms import Terms, kind_of
 from pcgrl.generators.agent import Agent
 from pcgrl.generators.annealing import Annealing
@@ -48,7 +49,7 @@ class SuiteMark(NamedTuple):
     """The keywords with which the user replaced some of its terms."""
 
 
-class Plan(NamedTuple):
+class EvalPlan(NamedTuple):
     task: Task
     """Its controls, if it has any, have their targets drawn for each level."""
     names: list[str]
@@ -68,6 +69,7 @@ class Plan(NamedTuple):
 
     def terms(self, run: Run) -> Terms:
         generator = self._generator(run)
+        limits = [self.budget.measurements, self.budget.steps if run.checkpoint == GENERATE else None]
         return Terms(
             run=run.path.resolve().name,
             checkpoint=run.checkpoint,
@@ -84,7 +86,7 @@ class Plan(NamedTuple):
             suite_version=self.suite.version if self.suite else None,
             suite_changes=self.suite.changes if self.suite else [],
             tries=getattr(generator, "tries", None),
-            max_measurements=self.budget.measurements,
+            max_measurements=min(filter(None, limits), default=None),
         )
 
     def carry_out(self, run: Run, watch: Callable[[float], None]) -> EvalData:
@@ -165,7 +167,7 @@ def plan_evaluation(
     max_measurements: int | None = None,
     start_maps: Sequence[list[str]] | None = None,
     name: str | None = None,
-) -> Plan:
+) -> EvalPlan:
     """A grid of targets, or the fixed ones, on the run's own task. `start_maps` have one size, and are used in turn."""
     if start_maps:
         width, height = width or len(start_maps[0][0]), height or len(start_maps[0])
@@ -206,7 +208,7 @@ def plan_evaluation(
     stem += [f"{task.width}x{task.height}"] * ((task.width, task.height) != (run.task.width, run.task.height))
     stem += ["starts"] * bool(start_maps) + agent_words(run, name)
     stem += budget_words(max_steps, change_percentage, max_measurements)
-    return Plan(task, names, axes, seed, level_seeds(seed, maps), trials, "_".join(stem), budget, starts, name)
+    return EvalPlan(task, names, axes, seed, level_seeds(seed, maps), trials, "_".join(stem), budget, starts, name)
 
 
 def held_to(task: Task, steps: int | None, share: float | None, measurements: int | None) -> tuple[Task, Budget]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.eval.plans import Plan, SuiteMark, agent_words, budget_words, check_level_count, chosen_tries, held_to
+from pcgrl.eval.plans import EvalPlan, SuiteMark, agent_words, budget_words, check_level_count, chosen_tries, held_to
 from pcgrl.games.catalog import builtin_game_names, load_game
 from pcgrl.games.game import Game
 from pcgrl.games.suites import Case, Suite
@@ -72,7 +72,7 @@ def plan_suite(
     trials: int = 1,
     name: str | None = None,
     **changes: Any,
-) -> list[Plan]:
+) -> list[EvalPlan]:
     """A plan for each of the suite's cases. `changes` replace keys of every case, and are noted in the results."""
     changes = {key: value for key, value in changes.items() if value is not None}
     cases = [case.model_copy(update=changes) for case in suite.whole_cases()]
@@ -99,7 +99,7 @@ def plan_suite(
         budgets = budget_words(*map(changes.get, ("max_steps", "change_percentage", "max_measurements")))
         stem = "_".join([*words, *agent_words(run, name), *budgets])
         plans.append(
-            Plan(task, task.controls, [], seed, level_seeds(seed, maps), trials, stem, budget, None, name, mark)
+            EvalPlan(task, task.controls, [], seed, level_seeds(seed, maps), trials, stem, budget, None, name, mark)
         )
     return plans
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.eval.data import EvalData
+from pcgrl.eval.recipe_agent import GENERATE, MOST_ATTEMPTS
 from pcgrl.eval.scores import TITLES, metric_mean
 from pcgrl.eval.tables import aligned
 from pcgrl.levels.terminal import printable
@@ -97,6 +98,7 @@ def agent_facts(data: EvalData) -> dict[str, str]:
     """The agent's name, aids, budgets and costs, as text by heading."""
     measurements, cpu_ms = data.costs["measurements"], data.costs["cpu_ms"]
     budgets = [f"{most:,} {_BUDGET_UNITS[name]}" for name, most in data.budgets.items() if most is not None]
+    budgets += [f"{MOST_ATTEMPTS} attempts"] * (data.agent == GENERATE)
     is_outside = data.agent == "levels"
     kind = "levels from files" if is_outside else data.agent
     return {

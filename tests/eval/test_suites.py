@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pcgrl
-from pcgrl.eval.plans import Plan
+from pcgrl.eval.plans import EvalPlan
 from pcgrl.eval.suites import find_suite, plan_suite, suite_names
 from pcgrl.games.catalog import DATA, builtin_game_names, load_game
 from pcgrl.games.suites import Suite
@@ -153,7 +153,7 @@ def test_a_game_file_declares_its_own_suites_even_after_training():
     ],
 )
 def test_a_strangers_file_is_named_before_any_work(cli, monkeypatch, kept_run, flags, name):
-    monkeypatch.setattr(Plan, "carry_out", lambda *_: pytest.fail("It started work."))
+    monkeypatch.setattr(EvalPlan, "carry_out", lambda *_: pytest.fail("It started work."))
     Path("out").mkdir()
     Path("out", name).write_text("mine")
     status, _, error = cli("evaluate", "--run", kept_run, *flags, "--out=out")

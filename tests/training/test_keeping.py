@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import pcgrl
-from pcgrl.eval.plans import Plan
+from pcgrl.eval.plans import EvalPlan
 from pcgrl.runs.folder import RunFolder
 from pcgrl.training.learner import Learner
 from tests.helpers import TINY, flags, same_weights, table, weights
@@ -28,7 +28,7 @@ def test_numbered_checkpoints_are_kept_and_change_nothing(finished_run, cli):
 
 
 def test_checkpoints_are_evaluated_once_and_while_training_goes_on(monkeypatch, cli):
-    evaluated, carry_out, update = [], Plan.carry_out, Learner.collect
+    evaluated, carry_out, update = [], EvalPlan.carry_out, Learner.collect
 
     def counted(plan, run, watch):
         evaluated.append(run.frames)
@@ -39,7 +39,7 @@ def test_checkpoints_are_evaluated_once_and_while_training_goes_on(monkeypatch, 
             assert len(pcgrl.evaluate("run", checkpoints="all", **TERMS)) == 2
         return update(learner, *arguments)
 
-    monkeypatch.setattr(Plan, "carry_out", counted)
+    monkeypatch.setattr(EvalPlan, "carry_out", counted)
     monkeypatch.setattr(Learner, "collect", look_in)
     run = pcgrl.train(run="run", keep_every=512, **TINY)
     status, out, _ = cli(

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.errors import InputError
-from pcgrl.eval.plans import Plan, plan_evaluation
+from pcgrl.eval.plans import EvalPlan, plan_evaluation
 from pcgrl.eval.suites import find_suite, plan_suite
 from pcgrl.experiments.sweep.jobs import SweepJob
 from pcgrl.experiments.sweep.manifest import BASELINES_FOLDER, run_folder
@@ -116,7 +116,7 @@ def _set_values(table: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in table.items() if value is not None}
 
 
-def plans_for(job: SweepJob, run: Run) -> list[Plan]:
+def plans_for(job: SweepJob, run: Run) -> list[EvalPlan]:
     """The plan of the job's evaluation, or one for each case of its suite."""
     terms = {name: value for name, value in job.evaluation.items() if name != "load_best"}
     if not (suite := terms.pop("suite")):
