@@ -65,7 +65,7 @@ def true_returns(model: PPO, dataset: minari.MinariDataset, count: int) -> np.nd
 
 
 def main(frames: int = 16_384, n: int = 500, updates: int = 150, epsilon: float = 0.3) -> dict[str, float]:
-    settings = {"observation": "lookahead", "frames": frames, "max_steps": STEPS, "threads": 1}
+    settings = {"preset": "lookahead", "frames": frames, "max_steps": STEPS, "threads": 1}
     run = pcgrl.train("sokoban_ctrl", run="off_policy", **settings)
     dataset = minari.MinariDataset(pcgrl.collect(run, n=n, epsilon=epsilon, overwrite=True) / "data")
     model, episodes = PPO.load(pcgrl.export(run, format="sb3", overwrite=True), device="cpu"), list(dataset)

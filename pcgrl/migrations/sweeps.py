@@ -8,8 +8,9 @@ from pathlib import Path
 
 from pcgrl.migrations.digests import digest
 from pcgrl.migrations.steps import Table, filled, migrated
+from pcgrl.migrations.sweep_defaults import defaults_version_of
 
-SWEEP_FORMAT_VERSION = 3
+SWEEP_FORMAT_VERSION = 4
 
 # Version 1 left these out while they were unset.
 _EVALUATION_KEYS = ("suite", "max_steps", "change_percentage", "max_measurements")
@@ -18,9 +19,14 @@ _STYLE_SETTINGS = ("like", "window")
 _MADE_SAFE_FOR_WINDOWS = re.compile(r"((?:con|prn|aux|nul|com\d|lpt\d)_.*|.*_)_([0-9a-f]{8})")
 
 
-def migrate_manifest(table: Table, source: object) -> Table:
+def migrate_manifest(table: Table, path: Path) -> Table:
     """sweep.json."""
-    return migrated(table, {2: _add_defaults}, SWEEP_FORMAT_VERSION, source)
+
+    def add_defaults_version(table: Table) -> Table:
+        versions = map(defaults_version_of, sorted(path.parent.glob("*/seed*/")))
+        return table | {"defaults_version": next(filter(None, versions), 2)}
+
+    return migrated(table, {2: _add_defaults, 3: add_defaults_version}, SWEEP_FORMAT_VERSION, path)
 
 
 def _add_defaults(table: Table) -> Table:

@@ -1,9 +1,14 @@
-"""A new run's defaults that depend on the game, the map's size or other settings."""
+"""A new run's defaults.
 
-from collections.abc import Mapping
+They follow from the game, the map's size, the representation, the style and the preset. Any other setting changes
+only itself, so that two runs which differ in one flag differ in one thing.
+"""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import Any
 
 from pcgrl.cores import available_cores
-from pcgrl.envs.representations import REPRESENTATIONS
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import load_game
@@ -11,7 +16,7 @@ from pcgrl.games.game import Game
 from pcgrl.levels.level import MAX_SIDE
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.migrations.runs import lookahead_loss_matters
-from pcgrl.runs.settings import TrainSettings
+from pcgrl.runs.settings import ADJUSTABLE, TrainSettings
 from pcgrl.search.example_targets import ExampleTargets
 from pcgrl.search.problem import USUAL_WINDOW
 
@@ -25,7 +30,7 @@ BLOCKS_CROP = 9
 CONVOLUTIONAL = {"channels": 16, "hidden": 128, "optimizer": "adam"}
 DENSE = {"channels": 0, "hidden": 64, "optimizer": "muon"}
 USUAL = {"reward": "log", "n_steps": 32, "n_epochs": 2, "gae_lambda": 0.7, "ent_coef": 0.01}
-# For narrow without lookahead. Its frames are cheap, so it trains for more of them, and learns from each once.
+# For narrow in the presets guard and no-aids. Its frames are cheap, so it trains for more, and learns from each once.
 GUARDED = {"reward": "aim", "n_steps": 16, "n_epochs": 1, "gae_lambda": 0.8, "ent_coef": 0.03}
 # With no guard a bad edit is not taken back, and only a short horizon shows which edit was to blame.
 UNGUARDED = GUARDED | {"gamma": 0.95, "gae_lambda": 0.6, "budget_share": 0.5, "hidden": 128}
@@ -35,13 +40,14 @@ GUARDED_FRAMES, UNGUARDED_FRAMES = 2, 4
 # The search cools from the game's temperature to 0. The guard stays at this share of it.
 GUARD_TEMPERATURE_SHARE = 0.7
 
-SIMULATOR = {"observation": "tiles", "swaps": False, "stamps": False, "pin_share": 0.0, "n_envs": 32, "gae_lambda": 0.9}
+SIMULATOR = {"observation": "tiles", "swaps": False, "stamps": False, "pin_share": 0.0}
 PAPER = {
     "network": "paper",
     "rules": "legacy",
     "observation": "tiles",
     "swaps": False,
     "stamps": False,
+    "guard": False,
     "reward": "linear",
     "success_bonus": 0.0,
     "range_share": 0.0,
@@ -63,59 +69,57 @@ def _with_paper_defaults(settings: TrainSettings, game: Game) -> TrainSettings:
     task = Task(settings, game)
     bounds = {name: task.problem.bounds[task.names.index(name)] for name in task.controls}
     bounds = {name: span for name, span in bounds.items() if span[1] < BOUNDLESS}
-    sized = {
-        "crop_size": settings.crop_size or 2 * min(max(task.width, task.height), 2 * task.height, MAX_SIDE),
-        "n_envs": settings.n_envs or 64,
+    crop_size = settings.crop_size or 2 * min(max(task.width, task.height), 2 * task.height, MAX_SIDE)
+    return settings.model_copy(update={"crop_size": crop_size, "control_ranges": bounds | settings.control_ranges})
+
+
+def preset_of(settings: TrainSettings, game: Game) -> str:
+    """The preset that the run names, or else the one that suits its game and representation."""
+    if settings.preset:
+        return settings.preset
+    if game.simulator:
+        return "no-aids"
+    # A side-on game's looks come from its stamps, and only lookahead shows where one fits.
+    needs_lookahead = game.is_side_on and game.stamps and settings.like is None
+    return "guard" if settings.representation in SWEEPS and not needs_lookahead else "lookahead"
+
+
+def _aids(preset: str, task: Task) -> dict[str, object]:
+    """The preset's observation and aids, less those that the representation cannot have."""
+    is_slow = not task.has_cursor and task.area > MOST_CELLS_WITH_WHOLE_LOOKAHEAD
+    aided = preset in ("guard", "lookahead") and task.editing.edits_at_cursor
+    return {
+        "observation": "lookahead" if preset == "lookahead" and not is_slow else "hints",
+        "swaps": aided,
+        "stamps": aided,
+        "guard": preset == "guard",
+        "back_and_forth": preset == "guard" and task.settings.representation in SWEEPS,
     }
-    return settings.model_copy(update=sized | {"control_ranges": bounds | settings.control_ranges})
 
 
-def _with_aids(settings: TrainSettings, game: Game, area: int) -> TrainSettings:
-    """Choose the observation, guard, swaps and stamps. Giving --observation turns the guard off by default."""
-    editing, observation, guard = REPRESENTATIONS[settings.representation], settings.observation, settings.guard
-    if guard is None:
-        # A side-on game's looks come from its stamps, and only lookahead shows where one fits.
-        guard = (
-            observation is None
-            and settings.representation in SWEEPS
-            and (settings.like is not None or not (game.is_side_on and game.stamps))
-        )
-    if observation is None:
-        is_slow = not editing.has_cursor and area > MOST_CELLS_WITH_WHOLE_LOOKAHEAD
-        observation = "hints" if guard or is_slow or settings.like else "lookahead"
-    aided = (guard or observation == "lookahead") and editing.edits_at_cursor
-    aids: dict[str, object] = {"observation": observation, "swaps": aided, "stamps": aided, "guard": guard}
-    aids["back_and_forth"] = guard and settings.representation in SWEEPS
-    aids["guard_temperature"] = round(GUARD_TEMPERATURE_SHARE * game.search_temperature, 9) if guard else None
-    return _filled(settings, aids)
-
-
-def _recipe(settings: TrainSettings, task: Task) -> dict[str, object]:
-    """The network, reward and PPO settings that suit a run's way of seeing and editing."""
+def _recipe(preset: str, task: Task) -> dict[str, Any]:
+    """The network, reward and PPO settings that suit the preset's way of seeing and editing."""
     game, editing, area = task.game, task.editing, task.area
     # With long episodes, many levels at once would each see few of their ends.
     n_envs = max(1, min(256 if task.max_steps < LONG_EPISODE else 64, (1 << 20) // area))
-    if (
-        settings.representation in SWEEPS
-        and settings.observation != "lookahead"
-        and not _has_own_defaults(settings, game)
-    ):
-        is_dense = settings.network == "default" and not settings.channels
-        recipe = {**(DENSE if is_dense else CONVOLUTIONAL), "n_envs": 2 * n_envs}
-        if settings.guard:
+    if task.settings.representation in SWEEPS and preset in ("guard", "no-aids") and not game.simulator:
+        recipe = {**DENSE, "n_envs": 2 * n_envs}
+        if preset == "guard":
             return {**recipe, **GUARDED, "frames": GUARDED_FRAMES * game.frames}
         recipe |= UNGUARDED_RUGGED if game.is_rugged else UNGUARDED
         return recipe | {"frames": UNGUARDED_FRAMES * game.frames}
     recipe = {**USUAL, **CONVOLUTIONAL, "frames": game.frames, "n_envs": n_envs}
+    if game.simulator:
+        return recipe | {"n_envs": 32, "gae_lambda": 0.9}
     if editing.cursor == "walks":
         # Its moves pay off only later, and random ones lose its way. Given longer, it unlearns the tour.
         recipe |= {"gae_lambda": 0.92, "ent_coef": 0.003, "frames": min(game.frames, 2_000_000)}
     elif not editing.has_cursor:
         # Its network and its lookahead work on every cell, so frames cost more on larger maps.
-        cells = 20_000_000 if settings.observation == "lookahead" else 100_000_000
+        cells = 20_000_000 if _aids(preset, task)["observation"] == "lookahead" else 100_000_000
         frames = max(10_000, min(cells // area, cells // 50) // 10_000 * 10_000)
         recipe |= {"frames": frames, "n_envs": max(1, min(64, 4096 // area))}
-    return recipe
+    return recipe | {"n_envs": 64} if preset == "paper" else recipe
 
 
 def _rules_out_style(settings: TrainSettings) -> bool:
@@ -124,7 +128,7 @@ def _rules_out_style(settings: TrainSettings) -> bool:
     return (
         is_named
         or bool(settings.like or settings.vary_shape or settings.start_maps)
-        or settings.observation == "lookahead"
+        or (settings.observation or settings.preset) == "lookahead"
     )
 
 
@@ -140,9 +144,10 @@ def _in_style(settings: TrainSettings, task: Task) -> TrainSettings:
     return settings.model_copy(update={"like": task.style.rows, "targets": wider | settings.targets})
 
 
-def _has_own_defaults(settings: TrainSettings, game: Game) -> bool:
-    """Simulators and the paper's preset do not use the dense network or the aim reward."""
-    return bool(game.simulator) or settings.preset == "paper"
+def _batch_size(rollout: int, usual_rollout: int) -> int:
+    """An eighth of the preset's rollout, up to 1,024. Where that does not divide the run's rollout, of the run's."""
+    usual, own = (max(2, min(1024, frames // 8)) for frames in (usual_rollout, rollout))
+    return own if rollout % usual else usual
 
 
 def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings:
@@ -156,11 +161,13 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
         size = {"width": settings.width or game.width, "height": settings.height or game.height}
         style = {"representation": "blocks", "like": game.examples, "window": settings.window or game.window}
         settings = settings.model_copy(update=style | size)
-    plain = {"observation": "tiles", "guard_temperature": None, "back_and_forth": False}
-    bare = Task(settings.model_copy(update=plain), game)
-    settings = _with_aids(_in_style(settings, bare), game, bare.area)
+    plain = {"observation": "tiles", "guard_temperature": None, "back_and_forth": False, "max_steps": None}
+    bare, preset = Task(settings.model_copy(update=plain), game), preset_of(settings, game)
+    recipe = _recipe(preset, bare)
+    settings = _filled(_in_style(settings, bare), _aids(preset, bare) | recipe)
+    if settings.guard:
+        settings = _filled(settings, {"guard_temperature": round(GUARD_TEMPERATURE_SHARE * game.search_temperature, 9)})
     task = Task(settings, game)
-    settings = _filled(settings, _recipe(settings, task))
     if not settings.channels and settings.network == "default" and not task.has_cursor:
         raise InputError(f"The network for {settings.representation} is convolutional, so --channels cannot be 0.")
     assert settings.frames and settings.n_envs and settings.n_steps
@@ -171,13 +178,23 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
         "crop_size": task.crop_size,
         "checkpoint_every": max(1, min(frames // 10, max(250_000, frames // 40))),
         # An evaluation takes as long as its longest episode.
-        "eval_every": max(50_000, frames // 20, min(50 * task.max_steps, frames // 4)),
+        "eval_every": max(50_000, frames // 20, min(50 * bare.max_steps, frames // 4)),
         "eval_episodes": max(4, min(100, 25_600 // task.area)),
         "budget_share": 1.0,
-        "batch_size": max(2, min(1024, settings.n_envs * settings.n_steps // 8)),
+        "batch_size": _batch_size(settings.n_envs * settings.n_steps, recipe["n_envs"] * recipe["n_steps"]),
     }
     threads = min(available_cores(), settings.threads or 4)
     update = {"game": task.game.name, "controls": task.controls, "threads": threads}
     if not lookahead_loss_matters(settings.observation, game.model_dump()):
         update["lookahead_loss"] = "training"
     return _filled(settings, defaults).model_copy(update=update)
+
+
+def side_effects(settings: TrainSettings, game: Game, given: Collection[str]) -> dict[str, Any]:
+    """The settings that were not given, and yet differ from those of a run that is given only the game."""
+    # A game may need a setting, such as a control's range, and then has no such run.
+    with suppress(InputError):
+        plain = complete(TrainSettings.parse({"game": game.name}), game)
+        unasked = settings.model_dump(exclude={*given, *ADJUSTABLE - {"frames"}, "like"})
+        return {name: value for name, value in unasked.items() if value != getattr(plain, name)}
+    return {}

@@ -6,8 +6,9 @@ from typing import Any
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import load_game
 from pcgrl.games.game import Game
-from pcgrl.runs.defaults import complete
+from pcgrl.runs.defaults import complete, preset_of
 from pcgrl.runs.methods import PLUGIN_KINDS
+from pcgrl.runs.overrides import overridden
 from pcgrl.runs.parents import find_parent, inherited_settings
 from pcgrl.runs.settings import ADJUSTABLE, TrainSettings, setting_differences
 from pcgrl.runs.spec import RunSpec
@@ -19,17 +20,22 @@ def game_for(settings: TrainSettings) -> Game:
     return game.as_published() if settings.preset == "paper" else game
 
 
-def new_spec(given: dict[str, Any]) -> RunSpec:
+def chosen_settings(given: dict[str, Any]) -> tuple[TrainSettings, Game]:
+    """A new run's game, and its settings before any default: those given, over those that it takes from a parent."""
     settings = TrainSettings.parse(given)
-    if settings.init_from:
-        parent = find_parent(settings.init_from).spec
-        settings = TrainSettings.parse({"game": parent.game.name, "preset": parent.settings.preset} | given)
-        game = parent.game if settings.game == parent.game.name else game_for(settings)
-        inherited = inherited_settings(parent, settings, game)
-        options = inherited.get("network_options", {}) | settings.network_options
-        settings = TrainSettings.parse(inherited | given | {"network_options": options})
-    else:
-        game = game_for(settings)
+    if not settings.init_from:
+        return settings, game_for(settings)
+    parent = find_parent(settings.init_from).spec
+    settings = TrainSettings.parse({"game": parent.game.name, "preset": parent.settings.preset} | given)
+    game = parent.game if settings.game == parent.game.name else game_for(settings)
+    inherited = overridden(inherited_settings(parent, settings, game), given)
+    if settings.network_options and inherited["network"] == parent.settings.network:
+        inherited["network_options"] = parent.settings.network_options | settings.network_options
+    return TrainSettings.parse(inherited), game
+
+
+def new_spec(given: dict[str, Any]) -> RunSpec:
+    settings, game = chosen_settings(given)
     settings = complete(settings, game)
     for method in PLUGIN_KINDS:
         settings = method.with_options(settings, given)
@@ -48,10 +54,10 @@ def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_
             method.check_available(stored, folder)
     old = stored.settings.model_dump()
     kept = {name: old[name] for name in old if named_by_user or name in ADJUSTABLE or name not in stored.given}
-    if "guard" not in kept and "observation" not in stored.given:
-        # The default of each follows the other.
-        del kept["observation"]
-    settings = TrainSettings.parse(kept | given)
+    if "observation" not in kept | given:
+        # The run's own --observation may have turned the guard off, as it did before there were presets.
+        kept.pop("guard", None)
+    settings = TrainSettings.parse(overridden(kept, given))
     if "game" in given and settings.game != stored.game.name:
         game = game_for(settings)
         if game.name == stored.game.name and (keys := game.differences_from(stored.game)):
@@ -89,6 +95,7 @@ def _ways_out(folder: Path, named_by_user: bool) -> str:
 
 
 def _effective(spec: RunSpec) -> dict[str, Any]:
-    """The settings, with the step and solver budgets worked out, so that a default equals its own value."""
+    """The settings, with the preset and the budgets worked out, so that a default equals its own value."""
     task = spec.task
-    return spec.settings.model_dump() | {"max_steps": task.max_steps, "solver_budget": task.problem.solver_budget}
+    budgets = {"max_steps": task.max_steps, "solver_budget": task.problem.solver_budget}
+    return spec.settings.model_dump() | budgets | {"preset": preset_of(spec.settings, spec.game)}

@@ -15,10 +15,8 @@ from pcgrl.migrations.runs import RUN_FORMAT_VERSION, migrate_run
 from pcgrl.runs.aliases import ALIASES
 from pcgrl.validation import Name, Share, StrictModel, check_format_version
 
-# The guard, and the settings whose defaults follow it without shaping the network.
-GUARD_SETTINGS = ("guard", "guard_temperature", "back_and_forth")
-
-"""The published tool's names, and the singular forms that flags have."""
+AIDS = ("observation", "lookahead_loss", "swaps", "stamps", "guard", "guard_temperature", "back_and_forth")
+"""What an agent sees, and the help that it gets in editing."""
 
 ADJUSTABLE = frozenset({"frames", "stop_at", "checkpoint_every", "keep_every", "eval_every", "device", "threads"})
 """These may change when a run resumes. All others define it."""
@@ -67,20 +65,19 @@ class TrainingEnvSettings(EnvSettings):
     """The env's settings in training, which has the aids on by default, a curriculum, and its own reward."""
 
     observation: ObservationKind | None = Field(  # type: ignore[assignment]
-        None, description="What the agent sees: tiles, hints or lookahead. By default hints with the guard."
+        None, description="What the agent sees: tiles, hints or lookahead. The preset chooses one."
     )
     swaps: bool | None = Field(  # type: ignore[assignment]
-        None, description="Add an action for each piece that moves it to the cursor. On with the guard or lookahead."
+        None, description="Add an action for each piece that moves it to the cursor."
     )
     stamps: bool | None = Field(  # type: ignore[assignment]
-        None, description="Add an action for each of the game's stamps. On with the guard or lookahead."
+        None, description="Add an action for each of the game's stamps."
     )
     guard: bool | None = Field(  # type: ignore[assignment]
-        None,
-        description="Measure each edit once, and take it back if it is worse. On for narrow, without --observation.",
+        None, description="Measure each edit once, and take it back if it is worse."
     )
     back_and_forth: bool | None = Field(  # type: ignore[assignment]
-        None, description="Narrow's cursor turns round after each sweep's worth of steps. On with the guard."
+        None, description="Narrow's cursor turns round after each sweep's worth of steps."
     )
     pin_share: Share = Field(0.1, description=EnvSettings.model_fields["pin_share"].description)
     stretch: float = Field(
@@ -124,10 +121,10 @@ class PpoSettings(StrictModel):
 
     n_envs: Whole | None = Field(None, ge=1, le=65_536, description="Levels stepped at once.")
     n_steps: Whole | None = Field(None, ge=2, le=65_536, description="Steps of each level between updates.")
-    batch_size: Whole | None = Field(None, ge=2, description="Frames in a minibatch.")
+    batch_size: Whole | None = Field(None, ge=2, description="Frames in a minibatch. It must divide a rollout.")
     n_epochs: Whole | None = Field(None, ge=1, le=1000, description="Passes over each rollout.")
     learning_rate: float = Field(3e-3, gt=0, le=1, description="Adam's rate at the start. It falls linearly to 0.")
-    gamma: Share = Field(0.99, description="Discount. Narrow with no guard or lookahead has its own.")
+    gamma: Share = Field(0.99, description="Discount. The preset no-aids has its own.")
     gae_lambda: Share | None = Field(None, description="The advantage estimate's lambda.")
     ent_coef: float | None = Field(None, ge=0, description="Weight of the entropy bonus.")
     clip_range: float = Field(0.2, gt=0, description="PPO's clipping range.")
@@ -142,10 +139,10 @@ class ScheduleSettings(StrictModel):
     stop_at: Annotated[dict[str, Share], BeforeValidator(_named_scores)] = Field(
         default_factory=dict, description="Stop once an evaluation reaches this score: 0.9 (on target) or exact=0.9."
     )
-    checkpoint_every: Whole | None = Field(None, ge=1, description="Frames between checkpoints.")
+    checkpoint_every: Whole | None = Field(None, ge=1, description="Frames between checkpoints. It follows --frames.")
     keep_every: Whole | None = Field(None, ge=1, description="Frames between numbered checkpoints, which are all kept.")
     eval_every: Whole | None = Field(
-        None, ge=1, description="Frames between the evaluations that pick the best weights."
+        None, ge=1, description="Frames between the evaluations that pick the best weights. It follows --frames."
     )
     eval_episodes: Whole | None = Field(None, ge=1, le=10_000, description="Episodes in each of those evaluations.")
     device: str = Field("auto", description="auto (a CUDA GPU if there is one), cpu, cuda, cuda:N or mps.")
@@ -155,7 +152,11 @@ class ScheduleSettings(StrictModel):
 class TrainSettings(PpoSettings, ScheduleSettings, NetworkSettings, TrainingEnvSettings):
     """Every setting of `train`, by the names that flags, files and keywords use. `defaults.complete` fills in None."""
 
-    preset: Literal["paper"] | None = Field(None, description="paper: the published set-up, for comparison.")
+    preset: Literal["guard", "lookahead", "no-aids", "paper"] | None = Field(
+        None,
+        description="A set of aids, with a network, reward and PPO settings that suit them: guard (narrow's default), "
+        "lookahead (that of the other representations), no-aids, or paper (the published set-up).",
+    )
     experiment_id: ExperimentId = Field("0", description="Ends the run folder's name, to tell experiments apart.")
     seed: Whole = Field(0, ge=0, lt=2**32, description="Seeds the weights, maps, targets and actions.")
 
@@ -182,9 +183,19 @@ def canonical_names(values: Mapping[str, Any]) -> dict[str, Any]:
     return named
 
 
+def _settings_file(path: Path) -> Path:
+    return path / "settings.json" if path.is_dir() else path
+
+
+def given_in_settings_file(path: Path) -> list[str] | None:
+    """For a run's own settings, the names of those that its user chose. None for any other file."""
+    given = read_table(_settings_file(path)).get("given")
+    return list(map(str, given)) if isinstance(given, list) else None
+
+
 def read_settings_file(path: Path) -> dict[str, Any]:
     """Read settings from a TOML or JSON table, from a run's settings.json, or from a run's folder."""
-    path = path / "settings.json" if path.is_dir() else path
+    path = _settings_file(path)
     table = read_table(path)
     # Only a run's own file has `given`. Any other names just some settings, and leaves the rest to today's defaults.
     if "format_version" in table and "given" in table:

@@ -12,10 +12,12 @@ from pcgrl.files import PathLike, as_path
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.policies.devices import pick_device
 from pcgrl.runs.checkpoint_folder import MAX_KEPT
+from pcgrl.runs.defaults import side_effects
 from pcgrl.runs.folder import RunFolder, default_folder
+from pcgrl.runs.overrides import over_settings_file
 from pcgrl.runs.parents import find_parent, parent_folder
 from pcgrl.runs.resumption import new_spec, resumed_spec
-from pcgrl.runs.settings import TrainSettings, canonical_names, read_settings_file
+from pcgrl.runs.settings import TrainSettings, canonical_names
 from pcgrl.runs.shipped import SHIPPED
 from pcgrl.runs.spec import RunSpec
 from pcgrl.shell import command_line
@@ -47,8 +49,9 @@ def train(
     Raises InputError for a bad or changed setting. On KeyboardInterrupt, or any other exception, it saves the last
     whole update and lets the exception through. It installs no signal handlers.
     """
-    given = read_settings_file(as_path(config, "config")) if config is not None else {}
-    given |= canonical_names(settings if game is None else {"game": game, **settings})
+    given = canonical_names(settings if game is None else {"game": game, **settings})
+    if config is not None:
+        given = over_settings_file(as_path(config, "config"), given)
     return run_training(given, run, overwrite=overwrite, render=render, progress=progress, callbacks=callbacks)
 
 
@@ -89,6 +92,7 @@ def run_training(
             with nullcontext(stop) if stop else StopRequest() as stop, folder.logging():
                 if stored is None:
                     folder.write_spec(spec)
+                    _report_side_effects(spec)
                 if spec.parent and not folder.has_checkpoint:
                     log.info("Starting from %s, at its frame %s.", spec.parent["run"], f"{spec.parent['frames']:,}")
                 loop = TrainingLoop(folder, spec, learner, stop, callback_list)
@@ -98,6 +102,12 @@ def run_training(
                         folder.write_spec(spec)
                 loop.run(progress, render, demonstrations, pause_at)
     return folder.path
+
+
+def _report_side_effects(spec: RunSpec) -> None:
+    if found := side_effects(spec.settings, spec.game, spec.given):
+        listing = ", ".join(f"{name}={value!s:.60}" for name, value in found.items())
+        log.info("With the settings given, these also differ from a default run of %s: %s.", spec.game.name, listing)
 
 
 def check_trainable(spec: RunSpec, device: str) -> None:

@@ -12,9 +12,11 @@ from pcgrl.envs.spaces import action_space, observation_space
 from pcgrl.envs.task import task_from_keywords
 from pcgrl.eval.summaries import summary
 from pcgrl.experiments.sweep.folder import Sweep
-from pcgrl.experiments.sweep.job_planner import JobPlanner
+from pcgrl.experiments.sweep.job_planner import JobPlanner, check_unchanged
 from pcgrl.experiments.sweep.spec import read_sweep_spec
+from pcgrl.games.catalog import builtin_game_names
 from pcgrl.migrations.evaluations import migrate_scores
+from pcgrl.migrations.sweep_defaults import defaults_version_of, earlier_defaults
 from pcgrl.runs import defaults
 from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.resumption import new_spec, resumed_spec
@@ -131,6 +133,50 @@ def test_a_stored_sweep_keeps_its_lookahead_for_new_seeds(unpacked):
     assert "lookahead_loss" not in Sweep(JobPlanner(spec, Path("new"))).runs[0][0].settings
 
 
+@pytest.mark.parametrize(
+    ("version", "flags", "meant"),
+    [
+        (2, {}, {"guard": True, "swaps": True, "channels": 0, "optimizer": "muon", "reward": "aim"}),
+        (2, {"observation": "hints"}, {"guard": False, "swaps": False, "hidden": 128, "gamma": 0.998, "reward": "aim"}),
+        (2, {"guard": False}, {"observation": "lookahead", "back_and_forth": False, "reward": "log", "n_epochs": 2}),
+        (2, {"channels": 8, "n_envs": 64}, {"hidden": 128, "optimizer": "adam", "batch_size": 128}),
+        (1, {}, {"observation": "lookahead", "guard": False, "channels": 16, "reward": "log"}),
+    ],
+    ids=str,
+)
+def test_a_stored_sweeps_spec_means_what_it_meant(unpacked, version, flags, meant):
+    shutil.copytree(FIRST_RUN if version == 1 else unpacked / "v2/runs/guard", "old/finished/seed0")
+    shutil.copy(unpacked / "v2/sweep/tiny/sweep.json", "old")
+    spec = read_sweep_spec(unpacked / "v2/sweep/spec.toml")._replace(base={"game": "sokoban_ctrl"} | flags, axes=[])
+    Sweep(JobPlanner(spec, Path("old"))).save()
+    settings = new_spec(Sweep(JobPlanner(spec, Path("old"))).runs[0][0].settings).settings
+    assert settings.model_dump(include=set(meant)) == meant
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_stored_runs_own_flags_give_its_settings_in_a_sweep_of_its_release(unpacked, release):
+    checked = 0
+    for path in (unpacked / release / "runs").glob("*/settings.json"):
+        table = read_json(path)
+        if table["game"]["name"] in builtin_game_names() and not {"plugins", "parent"} & table.keys():
+            chosen = {name: table["settings"][name] for name in table["given"]}
+            defaults = earlier_defaults(
+                defaults_version_of(path.parent), chosen, RunFolder(path.parent).read_spec().task
+            )
+            assert {name: table["settings"].get(name, value) for name, value in defaults.items()} == defaults, path
+            checked += 1
+    assert checked >= 3
+
+
+def test_a_run_whose_observation_turned_the_guard_off_resumes_only_by_its_own_command():
+    command = {"game": "zelda_ctrl", "observation": "hints"}
+    unaided = new_spec(command | {"preset": "no-aids"})
+    stored = unaided._replace(settings=unaided.settings.model_copy(update={"preset": None}), given=frozenset(command))
+    assert resumed_spec(stored, command, Path("run"), False) == stored
+    with pytest.raises(pcgrl.InputError, match="guard is False there"):
+        resumed_spec(stored, {"game": "zelda_ctrl"}, Path("run"), False)
+
+
 def test_a_comparisons_best_settings_gain_none(unpacked):
     path = unpacked / "v2/sweep/tiny/comparison/best.json"
     assert read_settings_file(path).keys() == read_json(path)["settings"].keys()
@@ -165,6 +211,8 @@ def test_every_job_of_a_finished_sweep_is_found_done(unpacked, release):
         spec, folder = Path("spec.toml"), Path("rl_runs/old")
     jobs = Sweep(JobPlanner(read_sweep_spec(spec), folder)).jobs
     assert len(jobs) == 3 and all(job.folder.is_dir() and not job.needs_work for job in jobs)
+    for job in jobs:
+        check_unchanged(job)
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from tests.helpers import TINY
 pytestmark = pytest.mark.slow
 MULTI_CELL = ["narrowcast", "turtlecast", "narrowmulti", "cellular"]
 # Without lookahead, whose starting bias would solve part of the task untrained.
-UNAIDED = {"observation": "tiles", "threads": 1, "n_envs": 64, "n_steps": 16, "batch_size": 256}
+UNAIDED = {"preset": "no-aids", "observation": "tiles", "threads": 1, "n_envs": 64, "n_steps": 16, "batch_size": 256}
 UNAIDED |= {"eval_every": 10**6, "eval_episodes": 2}
 WALLS = {
     "name": "walls",

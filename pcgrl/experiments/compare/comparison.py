@@ -12,10 +12,11 @@ from matplotlib.figure import Figure
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.tables import csv_text, latex_table, markdown_table, markdown_text
+from pcgrl.experiments.compare.differences import differences, unnamed_differences
 from pcgrl.experiments.compare.fairness import fairness_warnings
 from pcgrl.experiments.compare.outputs import BEST, NAMES, REPORT, ZIP, archive_of
 from pcgrl.experiments.compare.plots import curves_figure, ranking_figure, settings_figure
-from pcgrl.experiments.compare.ranks import costs_for_reading, for_reading, ranked_trials, ranking
+from pcgrl.experiments.compare.ranks import TABLE_FORMAT_VERSION, costs_for_reading, for_reading, ranked_trials, ranking
 from pcgrl.experiments.compare.report import html_report
 from pcgrl.experiments.compare.results import INCIDENTAL, Results, RunResult, read_results
 from pcgrl.experiments.compare.scored import COMPARED_SCORES, COSTS
@@ -25,7 +26,9 @@ from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import is_builtin, parse_game
 from pcgrl.migrations.runs import RUN_FORMAT_VERSION
 from pcgrl.output_folder import OutputFolder
+from pcgrl.runs.defaults import complete
 from pcgrl.runs.folder import RUNS, RunFolder
+from pcgrl.runs.settings import TrainSettings
 
 MOST_NAMED_IN_AN_ERROR = 10
 
@@ -80,6 +83,8 @@ def write_comparison(
     folder = OutputFolder(as_path(out, "out") if out is not None else _default_folder(folders, results))
     figures = _figures(results, rows, score)
     texts = _tables(rows, warnings) | _cost_tables(timed_rows) | {"runs.csv": _runs_table(results, rows)}
+    if differing := differences(results.trials):
+        texts["differences.csv"] = csv_text([{"format_version": TABLE_FORMAT_VERSION} | row for row in differing])
     trained = [run for trial in ranked_trials(results, score) for run in trial.runs if run.settings and run.scored]
     best = _best_settings(trained[0]) if trained else {}
     if best:
@@ -90,13 +95,15 @@ def write_comparison(
     files: dict[str, bytes | str] = dict(texts)
     for name, figure in figures.items():
         files |= figure_files(name, figure)
-    files[REPORT] = html_report(results, timed_rows, warnings, files, best.get("settings"))
+    files[REPORT] = html_report(results, timed_rows, warnings, differing, files, best.get("settings"))
     if zip:
         files[ZIP] = archive_of(files, _sources(results))
     # Left by an earlier comparison, any other would pass for part of this one.
     folder.replace(files, outdated=NAMES)
     for warning in warnings:
         log.warning("%s", warning)
+    if unnamed := unnamed_differences(results.trials, differing):
+        log.info("The runs also differ in %s. The values: %s", ", ".join(unnamed), folder.path / "differences.csv")
     if not results.baselines and not results.sweeps:
         log.info("For baseline rows, evaluate each with --suite, or once more with --agent greedy.")
     if rows != timed_rows:
@@ -173,12 +180,16 @@ def _runs_table(results: Results, rows: Sequence[dict[str, Any]]) -> str:
 
 
 def _best_settings(run: RunResult) -> dict[str, Any]:
-    """The contents of best.json. It has only the settings that the user chose, so the rest stay defaults."""
+    """The contents of best.json: the settings that the user chose, and any others that are not today's defaults."""
     name = run.game.get("name")
     settings = {key: value for key, value in run.settings.items() if key in run.given and key not in INCIDENTAL}
-    table = {"format_version": RUN_FORMAT_VERSION, "settings": settings | {"game": name}}
+    settings["game"] = name
+    table = {"format_version": RUN_FORMAT_VERSION, "settings": settings}
     with suppress(InputError):
-        if is_builtin(parse_game(run.game, run.folder)):
+        game = parse_game(run.game, run.folder)
+        today = complete(TrainSettings.parse(settings), game).model_dump(mode="json", exclude=INCIDENTAL)
+        settings |= {key: run.settings[key] for key, value in today.items() if value != run.settings[key]}
+        if is_builtin(game):
             return table
     return table | {"game": run.game}
 

@@ -16,7 +16,7 @@ FIGURES = {
     "curves_time": "Learning curves against time",
     "settings": "Score against each setting",
 }
-TABLES = ("table.csv", "table.md", "table.tex", "costs.csv", "costs.tex", "runs.csv")
+TABLES = ("table.csv", "table.md", "table.tex", "costs.csv", "costs.tex", "runs.csv", "differences.csv")
 NAMES = (REPORT, BEST, *TABLES, *(name for figure in FIGURES for name in figure_names(figure)))
 """Every file that a comparison may hold, but for the archive."""
 

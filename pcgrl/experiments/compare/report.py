@@ -17,6 +17,7 @@ def html_report(
     results: Results,
     rows: Sequence[dict[str, Any]],
     warnings: Sequence[str],
+    differences: Sequence[dict[str, str]],
     files: Mapping[str, bytes | str],
     best: Mapping[str, Any] | None,
 ) -> str:
@@ -28,6 +29,9 @@ def html_report(
         for name, caption in FIGURES.items()
         if isinstance(picture := files.get(f"{name}.png"), bytes)
     ]
+    if differences:
+        headed = [{heading(column): text for column, text in row.items()} for row in differences]
+        sections.insert(0, f"<h2>Every setting that differs</h2>{html_table(headed)}")
     if best:
         chosen = [{"Setting": name, "Value": json.dumps(value)} for name, value in best.items()]
         sections += ["<h2>The best trial's settings</h2>", html_table(chosen)]

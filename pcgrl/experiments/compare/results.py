@@ -254,7 +254,9 @@ def _grouped(runs: Sequence[RunResult]) -> list[TrialResult]:
             by_name.setdefault(str(run.folder) if is_vague else name, []).append(run)
         else:
             defining = {name: value for name, value in run.settings.items() if name not in INCIDENTAL}
-            by_settings.setdefault(json.dumps([defining | {"game": None}, run.game], sort_keys=True), []).append(run)
+            by_settings.setdefault(
+                json.dumps([defining | {"game": None, "preset": None}, run.game], sort_keys=True), []
+            ).append(run)
     firsts = [group[0] for group in by_settings.values()]
     chosen = {name for run in runs for name in run.given} - INCIDENTAL
     varied = [name for name in TrainSettings.model_fields if name in chosen]

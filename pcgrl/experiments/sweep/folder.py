@@ -27,6 +27,8 @@ class Sweep:
         self.planner, self.folder = planner, planner.folder
         stored = self._stored()
         self._defaults = stored.defaults if stored and not afresh else {}
+        if stored and not afresh:
+            self.planner = planner._replace(defaults_version=stored.defaults_version)
         self.spec = spec = planner.spec._replace(base=self._defaults | planner.spec.base)
         space = {axis.name: [axis.choices, axis.range and axis.range.log] for axis in spec.axes}
         self._space = digest(space) if spec.study else None
@@ -91,6 +93,7 @@ class Sweep:
             score=spec.score,
             space=self._space,
             defaults=self._defaults,
+            defaults_version=self.planner.defaults_version,
             trials=[TrialRecord(labels=t.labels, pruned=number in self.pruned) for number, t in enumerate(self.trials)],
             baselines=[folder.name for folder in self.baselines],
         )

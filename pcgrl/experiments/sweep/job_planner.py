@@ -12,10 +12,11 @@ from pcgrl.experiments.sweep.manifest import BASELINES_FOLDER, run_folder
 from pcgrl.experiments.sweep.spec import NETWORK_SETTINGS, OWN_TO_A_SUITE, SweepSpec, Trial
 from pcgrl.generators.agent import Agent
 from pcgrl.migrations.digests import digest, game_fingerprint
+from pcgrl.migrations.sweep_defaults import DEFAULTS_VERSION, defaults_version_of, earlier_defaults
 from pcgrl.migrations.sweeps import stored_baseline_folder
-from pcgrl.runs.resumption import new_spec
+from pcgrl.runs.resumption import chosen_settings, new_spec
 from pcgrl.runs.run import UNTRAINED, Run, open_without_weights
-from pcgrl.runs.settings import ADJUSTABLE, GUARD_SETTINGS, setting_differences
+from pcgrl.runs.settings import ADJUSTABLE, AIDS, setting_differences
 from pcgrl.runs.spec import RunSpec
 
 CURVE_POINTS = 10
@@ -24,8 +25,7 @@ GRID_MAPS, FIXED_MAPS = 40, 400
 DEV = {"n_envs": 8, "n_steps": 16, "batch_size": 32, "frames": 512, "eval_episodes": 2, "pretrain_epochs": 1}
 DEV_STEPS = 50
 # These shape a policy or its training mix, and not the levels that an evaluation asks for.
-_NOT_FOR_BASELINES = {"representation", "observation", "swaps", "stamps", "crop_size", *GUARD_SETTINGS}
-_NOT_FOR_BASELINES |= {"lookahead_loss", "range_share", "fixed_share", "pin_share", "vary_shape"}
+_NOT_FOR_BASELINES = {*AIDS, "representation", "crop_size", "range_share", "fixed_share", "pin_share", "vary_shape"}
 
 
 class JobPlanner(NamedTuple):
@@ -34,20 +34,34 @@ class JobPlanner(NamedTuple):
     spec: SweepSpec
     folder: Path
     dev: bool = False
+    defaults_version: int = DEFAULTS_VERSION
 
     def runs(self, trial: Trial) -> list[SweepJob]:
+        jobs, by_version = [], dict[int, SweepJob]()
+        for seed in self.spec.seeds:
+            folder, version = run_folder(self.folder, trial.labels, seed), self.defaults_version
+            if version < DEFAULTS_VERSION:
+                # Two releases may each have trained some of its runs.
+                version = defaults_version_of(folder) or version
+            if version not in by_version:
+                by_version[version] = self._without_seed(trial, version)
+            job = by_version[version]
+            jobs.append(
+                job._replace(name=f"{job.name}, seed {seed}", folder=folder, settings=job.settings | {"seed": seed})
+            )
+        return jobs
+
+    def _without_seed(self, trial: Trial, defaults_version: int) -> SweepJob:
         settings = {"threads": 1} | trial.settings
+        if defaults_version < DEFAULTS_VERSION and settings.get("preset") in (None, "paper"):
+            chosen = chosen_settings(settings)[0].model_dump(exclude_unset=True)
+            settings |= earlier_defaults(defaults_version, chosen, new_spec(settings).task)
         if self.dev:
             settings |= DEV | {"max_steps": min(DEV_STEPS, new_spec(settings).task.max_steps), "eval_every": 128}
         run = new_spec(settings)
         frames = run.settings.frames or 1
         settings.setdefault("eval_every", max(1, min(run.settings.eval_every or 1, frames // CURVE_POINTS)))
-        evaluation = self._evaluation(run)
-        jobs = []
-        for seed in self.spec.seeds:
-            folder = run_folder(self.folder, trial.labels, seed)
-            jobs.append(SweepJob(f"{trial.name}, seed {seed}", folder, settings | {"seed": seed}, evaluation, frames))
-        return jobs
+        return SweepJob(trial.name, self.folder, settings, self._evaluation(run), frames)
 
     def baselines(self, trial: Trial, job: SweepJob) -> list[SweepJob]:
         """The baseline jobs to compare with a trial's `job`. Trials that differ only in how they learn share them."""
@@ -64,6 +78,8 @@ class JobPlanner(NamedTuple):
             names = names | NETWORK_SETTINGS if agent == UNTRAINED else names - _NOT_FOR_BASELINES
             settings = run.settings.model_dump(mode="json", include=names)
             if agent != UNTRAINED:
+                # Only the paper's preset changes the game.
+                settings["preset"] = "paper" if settings["preset"] == "paper" else None
                 settings["controls"] = terms["eval_controls"] or settings["controls"]
                 # Otherwise the game's own examples would give it a style, and other start maps than the run's.
                 if run.game.examples and not run.task.style:

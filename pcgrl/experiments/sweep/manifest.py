@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from pcgrl.experiments.sweep.labels import Label, folder_name
 from pcgrl.experiments.sweep.spec import MAX_RUNS, MAX_TRIALS
 from pcgrl.files import read_table, write_json
+from pcgrl.migrations.sweep_defaults import DEFAULTS_VERSION
 from pcgrl.migrations.sweeps import SWEEP_FORMAT_VERSION, migrate_manifest, stored_trial_folder
 from pcgrl.runs.settings import check_score
 from pcgrl.validation import StrictModel
@@ -30,6 +31,8 @@ class Manifest(StrictModel):
     """For a study, a digest of the values that Optuna chooses from."""
     defaults: dict[str, Any]
     """Settings that its runs have in place of `train`'s defaults."""
+    defaults_version: int = Field(ge=1, le=DEFAULTS_VERSION)
+    """Which of `train`'s defaults its runs have: those of the release that began the sweep."""
     trials: list[TrialRecord] = Field(max_length=MAX_TRIALS)
     baselines: list[Annotated[str, Field(pattern=r"^[a-z]+-[0-9a-f]+$")]]
 
