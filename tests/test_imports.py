@@ -43,3 +43,15 @@ def test_no_module_imports_itself_by_way_of_others_even_for_a_type():
     # A cycle raises an error that names its modules.
     order = list(TopologicalSorter(imports).static_order())
     assert order.index("pcgrl.search.tables") < order.index("pcgrl.search.batch") < order.index("pcgrl.envs.engine")
+
+
+def test_a_plain_level_waits_for_no_format_picture_or_env_library():
+    code = """
+import atexit, sys
+from pcgrl.cli.main import main
+
+atexit.register(lambda: print(*sys.modules))
+main(["generate"])
+"""
+    words = set(python(code).stdout.split())
+    assert "pcgrl.generation.maker" in words and not words & {"pcgrl.levels.formats", "PIL", "gymnasium", "torch"}

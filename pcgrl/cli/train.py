@@ -47,7 +47,7 @@ def train(
 def _read_style(settings: dict[str, Any], tile_map: Path | None) -> dict[str, Any]:
     """As `generate` does, it takes the game from the examples unless one is named."""
     from pcgrl.games.catalog import load_game
-    from pcgrl.generation.generator_choice import game_of
+    from pcgrl.generation.inputs import game_of
     from pcgrl.levels.formats import load_tile_map
     from pcgrl.levels.tile_map_use import check_tile_map_use
     from pcgrl.styles.examples import read_examples

@@ -12,7 +12,6 @@ from pcgrl.envs.engine import Engine
 from pcgrl.envs.kernels import observations
 from pcgrl.envs.kernels.tables import MAX_STEPS
 from pcgrl.envs.observation_parts import Observation
-from pcgrl.envs.simulators import interface_of, make_simulator
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.grid.rng import draw_uniform
@@ -34,6 +33,9 @@ class SimulatorEngine(Engine):
     simulates = True
 
     def __init__(self, task: Task, size: int, seed: int | None = None) -> None:
+        # Imported only here, since it brings Gymnasium.
+        from pcgrl.envs.simulators import interface_of, make_simulator
+
         super().__init__(task, size, seed)
         self._name = str(task.game.simulator)
         self._interface = interface_of(self._name)

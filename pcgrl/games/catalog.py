@@ -12,7 +12,6 @@ from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import DATA, as_path, read_shipped_table, read_table
 from pcgrl.games import plugins
 from pcgrl.games.game import Game
-from pcgrl.levels.sprite_files import look_from_file
 from pcgrl.migrations.games import migrate_game
 from pcgrl.validation import NAME
 
@@ -143,6 +142,9 @@ def _with_picture(tile: Any, folder: Path, source: object) -> Any:
     look = tile.get("look") if isinstance(tile, dict) else None
     if not isinstance(look, str) or look.startswith("data:") or not Path(look).suffix:
         return tile
+    # Imported only here, since it brings Pillow.
+    from pcgrl.levels.sprite_files import look_from_file
+
     try:
         return tile | {"look": look_from_file(folder / look)}
     except InputError as error:

@@ -1,46 +1,19 @@
-"""Which game and generator a request for levels means."""
+"""Which generator a request for levels means."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
-from pcgrl.games.identification import GameInDoubt, shared_game
 from pcgrl.generation.basis import Basis
-from pcgrl.levels.formats import LevelFile, TileMap
-from pcgrl.runs.lookup import SHOWCASE_GAME, game_mismatch, newest_run
+from pcgrl.runs.lookup import game_mismatch, newest_run
 from pcgrl.runs.run import Run, load
 from pcgrl.runs.shipped import shipped_generator
 from pcgrl.search.problem import refuse_simulator
-from pcgrl.styles.examples import Examples, files_of, is_named
 
 log = logging.getLogger("pcgrl")
-
-
-def game_of(
-    sketch: LevelFile | Sequence[str] | None,
-    furnish: bool = False,
-    examples: Examples | None = None,
-    tile_map: TileMap | None = None,
-) -> str:
-    """The game that the sketch tells, or else the examples, or else the default one if they all fit that."""
-    sources = [] if sketch is None else [sketch]
-    if sources and examples:
-        with suppress(GameInDoubt):
-            return shared_game(sources, sketch=True, needs_pieces=not furnish)
-    for given in examples or ():
-        if not isinstance(given, str):
-            sources.append(given)
-        elif not is_named(given):
-            sources += [LevelFile(path, tile_map) for path in files_of(given, None, tile_map)]
-    if not sources:
-        # This spares reading every built-in game.
-        return SHOWCASE_GAME
-    return shared_game(sources, default=SHOWCASE_GAME, sketch=sketch is not None, needs_pieces=not furnish)
 
 
 def choose_basis(game: GameLike | None, run: Run | PathLike | None, best: bool, searches: bool = False) -> Basis:

@@ -13,19 +13,18 @@ from pcgrl.errors import InputError, ShortfallError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike
 from pcgrl.generation.clocks import Clock, CpuClock, WallClock
-from pcgrl.generation.generator_choice import choose_basis, game_of
+from pcgrl.generation.generator_choice import choose_basis
 from pcgrl.generation.pack import Pack
 from pcgrl.generation.production import GeneratedLevel
 from pcgrl.generation.ramps import parse_ramps, ramp_steps
 from pcgrl.generation.report import Reporter
 from pcgrl.generation.request import GenerateOptions, Request
-from pcgrl.generation.sketch import read_sketch
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import MAX_LEVELS, most_levels
 from pcgrl.interrupts import interrupted_by
-from pcgrl.levels.formats import LevelFile, TileMap, load_tile_map
 from pcgrl.metrics.targets import parse_targets
 from pcgrl.progress import Progress
+from pcgrl.runs.lookup import SHOWCASE_GAME
 from pcgrl.search.goal import Preference
 from pcgrl.stop_request import StopRequest
 from pcgrl.styles.examples import as_examples, read_examples
@@ -79,13 +78,19 @@ def generate(
     cut short never replaces an earlier one, and goes beside it instead.
     """
     _check_flags(n, timeout, sketch is not None, repair, furnish, out, format, bool(minimize or maximize))
-    tiles = None if tile_map is None else load_tile_map(as_path(tile_map, "tile_map"))
-    source, examples = None if sketch is None else _sketch_source(sketch, tiles), as_examples(like)
+    tiles, source, examples = None, None, as_examples(like)
+    if examples or sketch is not None or tile_map is not None:
+        # Imported only here, since they bring every format.
+        from pcgrl.generation.inputs import game_of, read_sketch, sketch_source
+        from pcgrl.levels.formats import load_tile_map
+
+        tiles = None if tile_map is None else load_tile_map(as_path(tile_map, "tile_map"))
+        source = None if sketch is None else sketch_source(sketch, tiles)
     ramps, preferences, asked = parse_ramps(ramp), _parse_preferences(minimize, maximize), parse_targets(targets or {})
     if both := asked.keys() & ramps.keys():
         raise InputError(f"{both.pop()} has both a --target and a --ramp. Give it one of them.")
     if game is None and run is None:
-        game = game_of(source, furnish, examples, tiles)
+        game = game_of(source, furnish, examples, tiles) if examples or source is not None else SHOWCASE_GAME
     generator = choose_basis(game, run, best, searches=bool(examples or furnish))
     spec = generator.problem.game
     if tiles:
@@ -214,12 +219,3 @@ def _check_flags(
         raise InputError(f"-n must be a whole number from 1 to {MAX_LEVELS:,}, not {n!r}.")
     if out is not None:
         as_path(out, "out")
-
-
-def _sketch_source(sketch: object, tiles: TileMap | None) -> LevelFile | Sequence[str]:
-    if isinstance(sketch, str | os.PathLike):
-        return LevelFile(as_path(sketch, "sketch"), tiles)
-    rows: list[Any] = list(sketch) if isinstance(sketch, Iterable) else [sketch]
-    if not all(isinstance(row, str) for row in rows):
-        raise InputError(f"sketch should be a path or a list of rows, each a string, not {sketch!r:.60}.")
-    return rows

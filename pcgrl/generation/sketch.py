@@ -7,14 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.errors import InputError
-from pcgrl.games.checks import check_size
 from pcgrl.games.game import Game
 from pcgrl.levels.cells import cells_of
-from pcgrl.levels.formats import BadFile, LevelFile
-from pcgrl.levels.formats.ldtk.entries import LDTK
 from pcgrl.levels.level import grid_from_rows
-from pcgrl.levels.terminal import printable
 
 BLANK = -1
 
@@ -60,19 +55,3 @@ class Sketch:
     def changes_in(self, grid: np.ndarray) -> list[Change]:
         characters, cells = self.game.characters, cells_of(self.differs_from(grid))
         return [Change(x, y, characters[self.tiles[y, x]], characters[grid[y, x]]) for x, y in cells]
-
-
-def read_sketch(file: LevelFile | Sequence[str], game: Game) -> Sketch:
-    if not isinstance(file, LevelFile):
-        return Sketch(file, game)
-    first, *others = file.levels(game.legend, game.blank)
-    if others:
-        advice = f"See line {others[0].line}."
-        if file.format is LDTK:
-            advice = f'Name it in a --tile-map file, as ldtk.levels = ["{printable(first.title)}"].'
-        raise InputError(f"{file.path} holds {len(others) + 1} levels, and a sketch is one. {advice}")
-    try:
-        check_size(game, len(first.rows[0]), len(first.rows))
-    except InputError as error:
-        raise BadFile(file.path, first.line, str(error)) from None
-    return Sketch(first.rows, game, file.path, first.border, file.format.keeps_cells)

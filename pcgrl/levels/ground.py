@@ -1,5 +1,6 @@
 """The ground under entities. A cell holds one tile, so what an entity stands on is inferred from its neighbours."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -48,18 +49,20 @@ def ground_under(grid: np.ndarray, legend: Legend, entities: str = "") -> np.nda
     It stands on the walkable ground that it touches most, and a cluster is filled in from its rim. So the rows
     `..,,,` `.e,B,` `..,,,` give `..,,,` three times. A stack stands on its bottom, if that is terrain.
     """
-    ground = make_ground_map(legend, entities, *grid.shape[::-1])
-    lowest = ground.lowest[grid]
+    shown, walkable = _ground_tables(legend, entities)
+    lowest = shown[grid]
     # Most levels have one kind of ground, and drawing those loads no kernel.
-    if _UNKNOWN not in lowest or not np.isin(lowest, ground.walkable[1:]).any():
-        return np.where(lowest == _UNKNOWN, ground.walkable[0], lowest).astype(grid.dtype)
+    if _UNKNOWN not in lowest or not any(tile in lowest for tile in walkable[1:]):
+        return np.where(lowest == _UNKNOWN, walkable[0], lowest).astype(grid.dtype)
+    ground = make_ground_map(legend, entities, *grid.shape[::-1])
     ground.grid[:] = grid
     fill_ground(ground)
     return ground.cells[1:-1, 1:-1].astype(grid.dtype)
 
 
-def make_ground_map(legend: Legend, entities: str, width: int, height: int) -> GroundMap:
-    """`entities` is as for `ground_under`."""
+@lru_cache
+def _ground_tables(legend: Legend, entities: str) -> tuple[np.ndarray, list[int]]:
+    """`GroundMap`'s `lowest` and `walkable`."""
     characters = legend.characters
     is_entity = [
         character in legend.pieces or character in entities or not check_look(look).is_ground
@@ -69,6 +72,12 @@ def make_ground_map(legend: Legend, entities: str, width: int, height: int) -> G
     for stack, _, bottom in map(tuple, legend.stacks):
         lowest[characters.index(stack)] = lowest[characters.index(bottom)]
     walkable = [tile for tile in walkable_grounds(legend) if not is_entity[tile]] or [characters.index(legend.floor)]
+    return lowest, walkable
+
+
+def make_ground_map(legend: Legend, entities: str, width: int, height: int) -> GroundMap:
+    """`entities` is as for `ground_under`."""
+    lowest, walkable = _ground_tables(legend, entities)
     cells = np.full((height + 2, width + 2), _OUTSIDE, np.int64)
     return GroundMap(
         lowest=lowest,

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pcgrl.envs.spaces import action_space, observation_space
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.generators.compiled_network import check_fit, has_cursor_network, weight_shapes
@@ -28,6 +27,7 @@ _WITHOUT_TORCH = ("auto", "cpu")
 
 def build_network(settings: TrainSettings, task: Task) -> "Network":
     """A network with fresh weights from torch's global random stream, on the CPU and in eval mode."""
+    from pcgrl.envs.spaces import action_space, observation_space
     from pcgrl.policies.networks import Network, NetworkError
 
     definition, keywords = NETWORK.prepare(settings, task)

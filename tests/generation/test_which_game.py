@@ -12,7 +12,7 @@ import pcgrl
 from pcgrl.games.catalog import builtin_game_names, load_game
 from pcgrl.games.identification import builtin_legends, identify
 from pcgrl.generation.delivery import Delivery
-from pcgrl.generation.generator_choice import game_of
+from pcgrl.generation.inputs import game_of
 from pcgrl.levels.folders import search_folder
 from pcgrl.levels.formats import FORMATS, LevelFile
 from pcgrl.levels.formats.registry import REGISTRY

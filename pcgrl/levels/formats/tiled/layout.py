@@ -2,11 +2,15 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pcgrl.levels.cells import Cell
-from pcgrl.levels.formats.objects import PropertyValue, entity_characters, ground_rows, split_entities, stack_parts
+from pcgrl.levels.formats.objects import PropertyValue, entity_characters, split_entities, stack_parts
 from pcgrl.levels.formats.stored import BadFile, warn
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.formats.tiled.corner_tiles import DrawnTile
@@ -17,8 +21,8 @@ from pcgrl.levels.formats.tiled.terrain_painter import Gids, Painting, TerrainPa
 from pcgrl.levels.formats.tiled.tilesets import Tilesets
 from pcgrl.levels.formats.tiled.wang import WangTerrain
 from pcgrl.levels.formats.tiled.xml_form import tidy_number
-from pcgrl.levels.ground import walkable_grounds
-from pcgrl.levels.level import Legend
+from pcgrl.levels.ground import ground_under, walkable_grounds
+from pcgrl.levels.level import Legend, rows_from_grid, tile_ids
 
 GROUND, LEVEL, TERRAIN, PATCHES, ENTITIES, ON_TOP, OBJECTS = OUR_LAYERS
 
@@ -96,10 +100,9 @@ class MapLayers:
             raise self.refusal(lacking)
         painted, objects = split_entities(rows, self._legend, self._as_objects) if self._as_objects else (rows, [])
         grounds = self._grounds(rows, painted)
-        cells = [list(zip(*both, strict=True)) for both in zip(grounds, painted, strict=True)]
-        piles = {cell: self._pile(*cell) for cell in set().union(*cells)}
-        filled = {name for pile in piles.values() for name, gid in pile.items() if gid}
-        tiles = {name: [[piles[cell].get(name, 0) for cell in row] for row in cells] for name in filled}
+        characters = self._legend.characters
+        gids = self._gid_table[:, tile_ids(grounds, characters), tile_ids(painted, characters)]
+        tiles = {name: layer.tolist() for name, layer in zip(OUR_LAYERS, gids, strict=True) if layer.any()}
         seams = 0
         if self._painter:
             rng = random.Random("".join(rows) if seed is None else int(seed))
@@ -112,11 +115,22 @@ class MapLayers:
 
     def _grounds(self, rows: Sequence[str], painted: Sequence[str]) -> list[str]:
         """Each cell's terrain: its painted tile, or the ground under it if that is an entity."""
-        under = ground_rows(rows, self._legend, self._as_objects)
-        return [
-            "".join(ground if tile in self._entities else tile for ground, tile in zip(*both, strict=True))
-            for both in zip(under, painted, strict=True)
-        ]
+        characters = self._legend.characters
+        under = ground_under(tile_ids(rows, characters), self._legend, self._as_objects)
+        tiles = tile_ids(painted, characters)
+        is_entity = np.array([character in self._entities for character in characters])
+        return rows_from_grid(np.where(is_entity[tiles], under, tiles), characters)
+
+    @cached_property
+    def _gid_table(self) -> np.ndarray:
+        """(layers, ground tiles, painted tiles). A pair with a tile that has no gid is never painted, and has 0."""
+        characters = self._legend.characters
+        table = np.zeros((len(OUR_LAYERS), len(characters), len(characters)), np.int64)
+        for (row, ground), (column, character) in product(enumerate(characters), repeat=2):
+            with suppress(KeyError):
+                for name, gid in self._pile(ground, character).items():
+                    table[OUR_LAYERS.index(name), row, column] = gid
+        return table
 
     def _pile(self, ground: str, character: str) -> dict[str, int]:
         """The gid that each layer has in one cell."""
