@@ -152,7 +152,7 @@ def mechanics() -> None:
 
 def grids() -> None:
     """From what `generators.py grids` left."""
-    maps = [Image.open(next((RUNS / f"grid_{game}").glob("*_ctrl_progress.png"))).convert("RGB") for game in TARGETS]
+    maps = [Image.open(next((RUNS / f"grid_{game}").glob("*_cost_by_target.png"))).convert("RGB") for game in TARGETS]
     save("grids", maps, 3)
 
 

@@ -12,7 +12,7 @@ from matplotlib.ticker import NullLocator, PercentFormatter, StrMethodFormatter
 from pcgrl.errors import InputError
 from pcgrl.eval.data import EvalData
 from pcgrl.eval.scoreboard import case_of, title_of
-from pcgrl.eval.scores import TITLES
+from pcgrl.eval.shown_scores import scores_among
 
 MAX_BUDGETS = 32
 MOST_LABELLED_BUDGETS = 7
@@ -56,14 +56,17 @@ def budget_figure(results: Sequence[EvalData], varied: str) -> Figure:
     for data in results:
         cases.setdefault(", ".join(case_of(data).values()), {}).setdefault((data.agent, data.name), []).append(data)
     figure = Figure((9, 1 + 3 * len(cases)), layout="constrained")
-    panels = figure.subplots(len(cases), len(DRAWN_SCORES), squeeze=False, sharey=True)
+    panels = figure.subplots(len(cases), len(DRAWN_SCORES), squeeze=False)
     for row, (case, lines) in zip(panels, cases.items(), strict=True):
-        for axes, score in zip(row, DRAWN_SCORES, strict=True):
+        drawn_scores = scores_among(next(iter(lines.values()))[0], DRAWN_SCORES)
+        for axes, (name, score) in zip(row, drawn_scores.items(), strict=False):
             for line, marker in zip(lines.values(), "os^Dv", strict=False):
                 budgets, label = [_budget(data, varied) for data in line], _label(line[0])
-                axes.plot(budgets, [data.scores[score] for data in line], marker=marker, fillstyle="none", label=label)
+                values = [scores_among(data, DRAWN_SCORES)[name].value for data in line]
+                axes.plot(budgets, values, marker=marker, fillstyle="none", label=label)
             _mark_budgets(axes, budgets, varied)
-            axes.set(title=case, xlabel=_AXIS_LABELS[varied], ylabel=TITLES[score], ylim=(-0.03, 1.03))
+            axes.set(title=case, xlabel=_AXIS_LABELS[varied], ylabel=score.title)
+            axes.set_ylim((-0.03, 1.03) if score.is_share else (0, 1.03 * max(1, axes.get_ylim()[1])))
             axes.title.set_fontsize(10)
             axes.spines[["top", "right"]].set_visible(False)
     figure.suptitle(title_of(results))

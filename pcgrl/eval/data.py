@@ -12,6 +12,7 @@ from PIL import Image
 
 from pcgrl.envs.episodes import NOT_COUNTED, Episodes
 from pcgrl.errors import InputError
+from pcgrl.eval.attainment import Attainment
 from pcgrl.eval.diversity import ON_TARGET_DIVERSITY, known_mean, on_target_diversity
 from pcgrl.eval.mosaics import COLUMNS, level_pictures
 from pcgrl.eval.scores import are_accepted, diversity, score_episodes, value_in_words
@@ -120,6 +121,15 @@ class EvalData:
         return {name: known_mean(cells) for name, cells in self.cells.items()}
 
     @cached_property
+    def attainment(self) -> Attainment:
+        return Attainment.of(self.terms)
+
+    @cached_property
+    def targets_met(self) -> np.ndarray:
+        """(*cells, maps, trials): on target, but for a maximised metric, and for playability where it is ruled out."""
+        return self.attainment.targets_met(self.episodes, self.task.names, self.accepted)
+
+    @cached_property
     def style_scores(self) -> dict[str, float | None]:
         """The style scores `foreign`, `distance` and `novelty` over all levels. Empty without examples."""
         style = style_of(self.task.game, self.terms.like) if self.terms.like else self.task.style
@@ -148,8 +158,8 @@ class EvalData:
     def choose_levels(self, which: str) -> list[LevelIndex]:
         """The first, best, worst or random level of each cell of a grid, in reading order; without a grid, ten such.
 
-        A level is better if it is on target, then if it is playable, then by its loss. Of two controls, the first rises
-        upward. The random choice follows from the evaluation's seed.
+        A level is better if its targets are met, then if it is playable, then by its loss. Of two controls, the first
+        rises upward. The random choice follows from the evaluation's seed.
         """
         *cells, maps, trials = self.episodes.playable.shape
         random, chosen = np.random.default_rng(self.terms.seed), []
@@ -161,7 +171,7 @@ class EvalData:
                 order = random.permutation(maps * trials)
             else:
                 scores = {name: values[cell].ravel() for name, values in self.level_scores.items()}
-                badness = np.array([scores["loss"], -scores["playable"], -scores["on_target"]])
+                badness = np.array([scores["loss"], -scores["playable"], ~self.targets_met[cell].ravel()])
                 order = np.lexsort(badness if which == "best" else -badness)
             chosen += [(*cell, *divmod(int(level), trials)) for level in order[:count]]
         return chosen

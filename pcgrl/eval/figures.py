@@ -7,17 +7,23 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from pcgrl.envs.settings import split_names
-from pcgrl.errors import InputError
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.eval.attainment import Attainment
+from pcgrl.eval.cost_plots import cost_figure
 from pcgrl.eval.data import EvalData
+from pcgrl.eval.descriptors import descriptor_names
 from pcgrl.eval.expressive_range import expressive_range_figure
-from pcgrl.eval.heatmaps import heatmap
+from pcgrl.eval.heatmaps import heatmap, reached_heatmap
 from pcgrl.eval.mosaic_figures import mosaic_figure
 from pcgrl.eval.scores import TITLES
 from pcgrl.eval.target_plots import asked_achieved_figure, fixed_metrics_figure
 from pcgrl.eval.terms import Terms
 
 MOSAICS = ("best", "random", "worst")
-ALL_FIGURES = ("levels", *(f"levels_{which}" for which in MOSAICS), "asked_achieved", "expressive_range", *TITLES)
+ALL_FIGURES = (
+    *("levels", *(f"levels_{which}" for which in MOSAICS)),
+    *("asked_achieved", "cost_by_target", "expressive_range", "reached", "targets_met", *TITLES),
+)
 
 
 class FigureChoices(NamedTuple):
@@ -53,13 +59,20 @@ def _names(value: object, flag: str) -> list[str]:
 def planned_figures(terms: Terms, choices: FigureChoices) -> dict[str, Callable[[EvalData], Figure]]:
     """The figures that an evaluation on these terms gets, each with the function that draws it."""
     for name in choices.expressive_range:
-        # Refuses a metric that the game lacks.
-        terms.game.metric_index(name)
+        if name not in (known := descriptor_names(terms.game)):
+            raise unknown_name(f"{terms.game.name} metric", name, known)
     usual = "best" if terms.ctrl_targets else "first"
     figures: dict[str, Callable[[EvalData], Figure]] = {"levels": partial(mosaic_figure, which=usual)}
     figures |= {f"levels_{which}": partial(mosaic_figure, which=which) for which in choices.mosaics if which != usual}
     targets_vary = terms.ctrl_names and not terms.fixed_targets
     figures["asked_achieved"] = asked_achieved_figure if targets_vary else fixed_metrics_figure
-    if len(terms.game.metrics) > 1:
-        figures["expressive_range"] = partial(expressive_range_figure, names=choices.expressive_range)
-    return figures | {name: partial(heatmap, name=name) for name in TITLES if terms.ctrl_targets}
+    if targets_vary and terms.agent != "levels":
+        figures["cost_by_target"] = cost_figure
+    figures["expressive_range"] = partial(expressive_range_figure, names=choices.expressive_range)
+    if not terms.ctrl_targets:
+        return figures
+    attainment = Attainment.of(terms)
+    if attainment.maximised:
+        figures["reached"] = reached_heatmap
+    scores = ["targets_met", *TITLES] if attainment.differs_from_on_target else TITLES
+    return figures | {name: partial(heatmap, name=name) for name in scores}

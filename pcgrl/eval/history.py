@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from pcgrl.eval.mosaics import level_picture
 from pcgrl.eval.outputs import pickle_name
 from pcgrl.eval.plans import EvalPlan, part_of
 from pcgrl.eval.scores import TITLES
+from pcgrl.eval.shown_scores import scores_among
 from pcgrl.eval.summaries import summary
 from pcgrl.eval.tables import csv_text
 from pcgrl.levels.palette import INK, VERMILION
@@ -81,7 +83,7 @@ def _stored_names(run: Run, paths: Sequence[Path], plan: EvalPlan) -> dict[Path,
 
 def history_rows(results: Sequence[EvalData]) -> list[dict[str, Any]]:
     return [
-        {"frames": result["frames"], **{name: result["scores"][name] for name in TITLES}}
+        {"frames": result["frames"], **result["attained"], **{name: result["scores"][name] for name in TITLES}}
         for result in map(summary, results)
     ]
 
@@ -97,15 +99,21 @@ def _digest(run: Run, plan: EvalPlan) -> str:
 
 def _score_figure(results: Sequence[EvalData]) -> Figure:
     figure = Figure((8, 4), layout="constrained")
-    axes, first = figure.subplots(), results[0]
-    frames = [data.terms.frames for data in results]
-    for name, marker in zip(DRAWN_SCORES, "os^Dv", strict=True):
-        axes.plot(frames, [data.scores[name] for data in results], marker=marker, markersize=4, label=TITLES[name])
+    first, frames = results[0], [data.terms.frames for data in results]
+    scores = [scores_among(data, DRAWN_SCORES) for data in results]
+    has_counts = not all(score.is_share for score in scores[0].values())
+    panels = figure.subplots(1 + has_counts, squeeze=False, sharex=True)[:, 0]
+    for number, ((name, score), marker) in enumerate(zip(scores[0].items(), cycle("os^Dv"))):
+        axes, values = panels[-1 if score.is_share else 0], [each[name].value for each in scores]
+        axes.plot(frames, values, f"C{number}", marker=marker, markersize=4, label=score.title)
     subject = "the fixed targets" if first.fixed_targets else " by ".join(first.ctrl_names)
-    axes.set_title(f"{first.terms.game.name}: {first.level_scores['loss'].size:,} levels a checkpoint, over {subject}")
-    axes.set(xlabel="Frames", ylabel="Score", ylim=(-0.02, 1.02))
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.spines[["top", "right"]].set_visible(False)
+    count = first.level_scores["loss"].size
+    panels[0].set_title(f"{first.terms.game.name}: {count:,} levels a checkpoint, over {subject}")
+    panels[0].set(ylabel="Mean reached", ylim=(0, 1.03 * max(1, panels[0].get_ylim()[1])))
+    panels[-1].set(xlabel="Frames", ylabel="Score", ylim=(-0.02, 1.02))
+    panels[-1].xaxis.set_major_formatter(EngFormatter(sep=""))
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside right center", frameon=False)
     return figure
 

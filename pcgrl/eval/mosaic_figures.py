@@ -13,6 +13,7 @@ from PIL import Image
 from pcgrl.eval.data import EvalData, LevelIndex
 from pcgrl.eval.heatmaps import label_targets
 from pcgrl.eval.mosaics import COLUMNS, level_pictures
+from pcgrl.eval.scores import value_in_words
 from pcgrl.levels.palette import INK, VERMILION, WHITE
 from pcgrl.levels.pictures import is_strip
 
@@ -101,8 +102,10 @@ def _key(data: EvalData, first: LevelIndex, marks: list[str], is_lattice: bool) 
     """The line of the title that explains the captions and their marks."""
     parts = []
     if not data.fixed_targets:
-        names = ", ".join(name for name, _, _ in data.readings(first))
+        names = ", ".join(_values(data, first) if is_lattice else data.ctrl_names)
         parts.append(f"Captions: {names} reached" if is_lattice else f"Captions: {names}")
+    parts += [f"{name} as high as possible" for name in data.attainment.maximised]
+    parts += data.attainment.playability_in_words(data.task.problem)
     parts += [f"{mark} {meaning}" for mark, meaning in MARKS.items() if f" {mark}" in marks]
     return "; ".join(parts)
 
@@ -120,19 +123,28 @@ def _subject(data: EvalData, which: str, shown: int) -> str:
     return f"A random {shown} of {levels}" if which == "random" else f"The {which} {shown} of {levels}"
 
 
+def _values(data: EvalData, index: LevelIndex) -> dict[str, str]:
+    """A level's value of each control, or else of the headline metric, and then of each maximised metric."""
+    names = [*(data.ctrl_names or [data.task.game.headline]), *data.attainment.maximised]
+    return {name: value_in_words(data.metrics[name][index]) for name in names}
+
+
 def _caption(data: EvalData, index: LevelIndex, is_lattice: bool) -> str:
-    found = data.readings(index)
+    values = _values(data, index)
+    separator = ", " if is_strip(data.levels.shape[-2:]) else "\n"
     if data.fixed_targets:
-        separator = ", " if is_strip(data.levels.shape[-2:]) else "\n"
-        return separator.join(f"{name} {value}" for name, value, _ in found[-3:])
-    reached = ", ".join(value for _, value, _ in found)
-    return reached if is_lattice else f"asked {', '.join(target for _, _, target in found)}; got {reached}"
+        return separator.join([f"{name} {value}" for name, value in values.items()][-3:])
+    if is_lattice:
+        return ", ".join(values.values())
+    _, reached, asked = zip(*data.readings(index), strict=True)
+    maximised = [f"{name} {values[name]}" for name in data.attainment.maximised]
+    return separator.join([f"asked {', '.join(asked)}; got {', '.join(reached)}", *maximised])
 
 
 def _mark(data: EvalData, index: LevelIndex) -> str:
     off_target, not_playable, unknown = MARKS
-    if data.level_scores["on_target"][index]:
+    if data.targets_met[index]:
         return ""
-    if data.episodes.playable[index]:
+    if data.episodes.playable[index] or data.attainment.asked_unplayable(data.episodes.take(index), data.task.names):
         return f" {off_target}"
     return f" {unknown}" if data.episodes.unknown[index] else f" {not_playable}"

@@ -5,21 +5,10 @@ from collections.abc import Mapping
 from html import escape
 
 from pcgrl.eval.data import EvalData
-from pcgrl.eval.scores import TITLES
+from pcgrl.eval.heatmaps import flat_score
+from pcgrl.eval.shown_scores import missed_targets, shown_scores
 from pcgrl.eval.summaries import agent_facts, notes, subject, summary
 
-MEANINGS = {
-    "on_target": "playable, every fixed target met, and each control within 10% (or 1) of its target",
-    "playable": "can be played to its end",
-    "exact": "playable, with every target met exactly",
-    "progress": "share of the start map's loss that was removed",
-    "ctrl_progress": "the same, over the controls",
-    "fixed_progress": "the same, over the other metrics",
-    "diversity": "share of tiles that differ between two levels with the same targets",
-    "shared_start_diversity": "the same, between levels made from one start map",
-    "solution_diversity": "share of steps that differ between the solutions of two on-target levels asked the same",
-    "metric_coverage": "share of the uncontrolled metrics in which two such levels differ, unless they play alike",
-}
 MOST_UNREADABLE = 20
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1b1e28; background: #fff; max-width: 1150px;
@@ -27,6 +16,7 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1b1e28; background: #fff; m
 h1 { margin-bottom: 0 } h2 { margin-top: 2.2rem } img { max-width: 100% }
 .scores { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(200px, 1fr)) }
 .maps { display: flex; flex-wrap: wrap; gap: 1rem; align-items: start }
+.pairs img { max-width: min(100%, 560px) }
 .facts { display: flex; flex-wrap: wrap; gap: .5rem 2.5rem; margin-bottom: 1rem; overflow-wrap: anywhere }
 .scores div { background: #f4efe4; border-radius: 8px; padding: .7rem 1rem }
 .scores b { display: block; font-size: 1.9rem; line-height: 1.2 }
@@ -56,18 +46,29 @@ def page_head(title: str) -> str:
 def html_report(data: EvalData, figures: Mapping[str, bytes]) -> str:
     """The page, with `figures` (PNG files by name) embedded."""
 
-    def pictures(descriptions: Mapping[str, str]) -> str:
-        return "".join(embedded(figures[name], text) for name, text in descriptions.items() if name in figures)
+    def section(heading: str, descriptions: Mapping[str, str], words: str = "", kind: str = "maps pairs") -> str:
+        images = "".join(embedded(figures[name], text) for name, text in descriptions.items() if name in figures)
+        return f'<h2>{heading}</h2>{words}<div class="{kind}">{images}</div>' if images or words else ""
 
-    results = summary(data)
-    facts = "".join(f"<div><small>{title}</small>{escape(text)}</div>" for title, text in agent_facts(data).items())
-    scores = {name: "n/a" if score is None else f"{score:.2f}" for name, score in results["scores"].items()}
+    results, scores = summary(data), shown_scores(data)
+    facts = "".join(
+        f"<div><small>{title}</small>{escape(text)}</div>"
+        for title, text in (agent_facts(data) | missed_targets(data)).items()
+    )
     cards = "".join(
-        f"<div>{TITLES[name]}<b>{scores[name]}</b><small>{escape(meaning)}</small></div>"
-        for name, meaning in MEANINGS.items()
+        f"<div>{escape(score.title)}<b>{score.text}</b><small>{escape(score.meaning)}</small></div>"
+        for score in scores.values()
     )
     origin = "read from files" if data.agent == "levels" else "one rollout each, unfiltered"
-    heatmaps = pictures({name: f"Heatmap: {title}" for name, title in TITLES.items()})
+    # A heatmap of one value says no more than a line of text.
+    flat = {name: flat_score(data, name) for name in scores if name in figures}
+    heatmaps = {name: f"Heatmap: {scores[name].title}" for name in flat if not flat[name]}
+    items = "".join(f"<li>{escape(scores[name].title)}: {words}</li>" for name, words in flat.items() if words)
+    mosaics = {name: "A mosaic of levels" for name in figures if name.startswith("levels")}
+    reached = {
+        "reached": "Heatmap: the mean value reached",
+        "asked_achieved": "The values reached, against their targets",
+    }
     terms = "".join(
         f"<tr><th>{escape(name.replace('_', ' '))}</th><td>{escape(str(value))}</td></tr>"
         for name, value in results.items()
@@ -78,13 +79,11 @@ def html_report(data: EvalData, figures: Mapping[str, bytes]) -> str:
 <div class="facts">{facts}</div>
 <div class="scores">{cards}</div>
 {"".join(f'<p class="note">{escape(note)}</p>' for note in notes(data) + _unreadable_notes(data))}
-<h2>Levels</h2>
-<div class="maps">{pictures({name: "A mosaic of levels" for name in figures if name.startswith("levels")})}</div>
-<h2>Asked and achieved</h2>
-{pictures({"asked_achieved": "The values reached, against their targets"})}
-{"<h2>Expressive range</h2>" if "expressive_range" in figures else ""}
-{pictures({"expressive_range": "How many levels have each pair of values of two metrics"})}
-{f'<h2>Scores by target</h2><div class="maps">{heatmaps}</div>' if heatmaps else ""}
+{section("Levels", mosaics, kind="maps")}
+{section("Asked and achieved", reached, kind="maps")}
+{section("Cost by target", {"cost_by_target": "What a level cost, against its targets"}, kind="maps")}
+{section("Expressive range", {"expressive_range": "How many levels have each pair of values of two metrics"})}
+{section("Scores by target", heatmaps, items and f"<ul>{items}</ul>")}
 <h2>Terms</h2>
 <table>{terms}</table>
 </html>

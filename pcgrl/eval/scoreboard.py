@@ -1,10 +1,10 @@
 """Several evaluations as one table: the agents of a suite, or one agent at several budgets."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pcgrl.eval.data import EvalData
+from pcgrl.eval.shown_scores import leading_scores, scores_among
 from pcgrl.eval.summaries import json_number
 from pcgrl.eval.tables import csv_text, latex_table, plain_table
 from pcgrl.metrics.targets import format_target
@@ -35,13 +35,16 @@ def table_text(results: Sequence[EvalData]) -> str:
 
 def table_files(stem: str, results: Sequence[EvalData]) -> dict[str, str]:
     """The CSV has every term and score in each row. The LaTeX is the table as it is printed."""
+    attained = [leading_scores(data) for data in results]
+    leading = dict.fromkeys(name for scores in attained for name in scores)
     whole = [
         {"game": data.terms.game.name, "suite": data.suite, "suite_version": data.suite_version}
         | {"suite_changes": " ".join(data.terms.suite_changes), "seed": data.terms.seed, "kind": data.agent}
         | _terms(data)
         | {name: json_number(score) for name, score in (data.scores | data.style_scores).items()}
+        | {name: json_number(scores[name].value) if name in scores else None for name in leading}
         | {name: json_number(cost, 3) for name, cost in data.costs.items()}
-        for data in results
+        for data, scores in zip(results, attained, strict=True)
     ]
     heading, rows = _readable(results)
     texts = (csv_text(whole), f"% {heading}\n{latex_table(rows)}")
@@ -75,21 +78,24 @@ def _terms(data: EvalData) -> dict[str, Any]:
 
 def _readable(results: Sequence[EvalData]) -> tuple[str, list[dict[str, Any]]]:
     """A heading, and rows for people to read. Costs are means for one level."""
-    rows = []
-    for data in results:
-        scores = {name: "n/a" if math.isnan(data.scores[name]) else data.scores[name] for name in SCORES}
+    rows, shown = [], [scores_among(data, SCORES) for data in results]
+    titles = {name: score.title for scores in shown for name, score in scores.items()}
+    for data, own in zip(results, shown, strict=True):
+        scores = {name: own[name].text if name in own else "n/a" for name in titles}
         style = {name: "n/a" if score is None else score for name, score in data.style_scores.items()}
         rows.append(_terms(data) | scores | style | _costs(data))
     shared = {name: rows[0][name] for name in _TERMS if all(row[name] == rows[0][name] for row in rows)}
     words = [_TERMS[name].format(value) for name, value in shared.items() if value is not None]
-    headings = {name: _heading(name) for name in rows[0] if name not in shared}
+    headings = {name: _heading(name, titles) for name in rows[0] if name not in shared}
     return (
         f"{title_of(results)}: {', '.join(words)}",
         [{heading: row[name] for name, heading in headings.items()} for row in rows],
     )
 
 
-def _heading(name: str) -> str:
+def _heading(name: str, titles: Mapping[str, str]) -> str:
+    if name in titles and name not in SCORES:
+        return titles[name]
     return _HEADINGS.get(name, name.replace("_", " ").capitalize())
 
 

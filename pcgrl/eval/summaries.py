@@ -8,7 +8,8 @@ import numpy as np
 
 from pcgrl.eval.data import EvalData
 from pcgrl.eval.recipe_agent import GENERATE, MOST_ATTEMPTS
-from pcgrl.eval.scores import TITLES, metric_mean
+from pcgrl.eval.scores import metric_mean
+from pcgrl.eval.shown_scores import leading_scores, missed_targets, shown_scores
 from pcgrl.eval.tables import aligned
 from pcgrl.levels.terminal import printable
 from pcgrl.migrations.digests import digest, game_digest
@@ -59,6 +60,7 @@ def summary(data: EvalData) -> dict[str, Any]:
         "budgets": data.budgets,
         "costs": {name: json_number(value) for name, value in data.costs.items()},
         "scores": {name: json_number(value) for name, value in data.scores.items()},
+        "attained": {name: json_number(score.value) for name, score in leading_scores(data).items()},
     } | (
         {"style": {name: json_number(value) for name, value in data.style_scores.items()}} if data.style_scores else {}
     )
@@ -71,6 +73,9 @@ def cell_rows(data: EvalData) -> list[dict[str, Any]]:
         axes = zip(data.ctrl_names, data.ctrl_targets, cell, strict=False)
         row: dict[str, Any] = {f"target/{name}": targets[index] for name, targets, index in axes}
         row |= {name: json_number(scores[cell]) for name, scores in data.cells.items()}
+        if data.attainment.differs_from_on_target:
+            levels = data.targets_met[cell]
+            row["targets_met"] = json_number(levels.sum() / (levels.size + len(data.terms.unreadable)))
         row |= {f"mean/{name}": json_number(metric_mean(values[cell])) for name, values in data.metrics.items()}
         is_counted = data.costs["measurements"] is not None
         rows.append(
@@ -112,8 +117,9 @@ def agent_facts(data: EvalData) -> dict[str, str]:
 
 def summary_text(data: EvalData) -> str:
     """The mean scores and `agent_facts`, for a terminal."""
-    scores = {title: json_number(data.scores[name]) for name, title in TITLES.items()}
-    lines = {title: "n/a" if score is None else f"{score:.3f}" for title, score in scores.items()} | agent_facts(data)
+    lines = {score.title: score.text for score in shown_scores(data).values()}
+    lines |= {score.title: f"{score.text} ({score.meaning})" for score in leading_scores(data).values()}
+    lines |= missed_targets(data) | agent_facts(data)
     table = aligned([("", f"{title:28}", printable(text)) for title, text in lines.items()])
     count = data.episodes.playable.size
     levels = "1 level" if count == 1 else f"{count:,} levels"
@@ -122,24 +128,12 @@ def summary_text(data: EvalData) -> str:
 
 def notes(data: EvalData) -> list[str]:
     """Warnings that keep a reader from misreading the scores."""
-    task, found = data.task, []
-    for index, metric in enumerate(task.game.metrics):
-        is_swept = metric.name in data.ctrl_names and not data.fixed_targets
-        if not is_swept and metric.target == "top" and metric.name not in task.settings.targets:
-            judge_by = "that" if data.agent == "levels" else "that and by progress"
-            found.append(
-                f"The fixed target of {metric.name} is its upper bound, {task.fixed_targets[index][0]}, which asks for "
-                f"as much as possible. The mean reached is {metric_mean(data.metrics[metric.name]):.1f}. "
-                f"Judge by {judge_by}, not by the on-target and exact shares."
-            )
-        low, high = data.episodes.targets[..., index, :].T
-        needed = metric.needed_values(task.width, task.height)
-        if is_swept and needed and ((low > needed[1]) | (high < needed[0])).any():
-            values = task.problem.describe_target(metric.name, needed)
-            found.append(
-                f"A level is playable only with {metric.name} = {values}, so cells that ask for another "
-                "value score low on playable and on target even when obeyed. Judge them by controlled progress."
-            )
+    found = []
+    for need in data.attainment.playability_in_words(data.task.problem):
+        found.append(
+            f"A level is {need}, so one that obeys another target for it is neither playable nor on target. "
+            f'"{data.attainment.title}" counts such levels.'
+        )
     if unknown := data.level_scores["unknown"].mean():
         found.append(f"The solver ran out of budget on {unknown:.1%} of levels. An unknown metric meets no target.")
     known = ~np.isnan(data.cells["solution_diversity"])

@@ -1,6 +1,7 @@
 """Plots of the values that levels reached against their targets, with the on-target score's tolerance."""
 
 import math
+import textwrap
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,13 +9,57 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from pcgrl.eval.data import MAX_BINS, EvalData
-from pcgrl.eval.scores import accepted_values
-from pcgrl.levels.palette import BLUE, INK, ORANGE, VERMILION
+from pcgrl.eval.scores import accepted_values, metric_mean, value_in_words
+from pcgrl.levels.palette import BLUE, INK, ORANGE, STEEL, VERMILION
 from pcgrl.metrics.targets import UNKNOWN_VALUE
 
 MOST_TICKS = 11
 # More points than this are embedded in a PDF as a picture, so that it stays small.
 MOST_VECTOR_POINTS = 5000
+
+
+class TargetAxis:
+    """A horizontal axis of one control's targets, with a place for each target and for each level."""
+
+    def __init__(self, data: EvalData, name: str) -> None:
+        self._data, self._name = data, name
+        asked = data.episodes.targets[..., data.task.names.index(name), :].reshape(-1, 2)
+        self.targets, target_of = np.unique(asked, axis=0, return_inverse=True)
+        self.target_of = target_of.ravel()
+        """For each level, the number of its target."""
+        self._are_points = (self.targets[:, 0] == self.targets[:, 1]).all()
+        # Ranges have no one place on a number line, so they are set side by side.
+        self.places = self.targets[:, 0] if self._are_points else np.arange(len(self.targets))
+        self._room = np.diff(self.places).min() if len(self.places) > 1 else 1
+        self.width = self._room * (1 if len(self.places) > MAX_BINS else 0.84)
+        self.spread = self.places[self.target_of] + np.random.default_rng(0).uniform(-0.4, 0.4, len(asked)) * self.width
+        """For each level, its target's place, moved a little sideways."""
+
+    def label(self, axes: Axes) -> None:
+        every = math.ceil(len(self.targets) / MOST_TICKS)
+        is_crowded = np.ptp(self.places) > 2 * MOST_TICKS * self._room * every
+        if (len(self.targets) <= MAX_BINS and not is_crowded) or not self._are_points:
+            problem = self._data.task.problem
+            labels = [problem.describe_target(self._name, tuple(target)) for target in self.targets[::every]]
+            axes.set_xticks(self.places[::every], labels, rotation=0 if self._are_points else 45)
+        else:
+            axes.locator_params("x", integer=True)
+        axes.set_xlabel(f"{self._name} asked (points spread sideways)", size=9)
+
+
+def scatter_levels(axes: Axes, data: EvalData, across: np.ndarray, upward: np.ndarray) -> None:
+    """A point for each level, with a marker for its verdict. An unknown value is left out."""
+    met = data.targets_met.ravel()
+    may_be_met = (data.episodes.playable | data.attainment.asked_unplayable(data.episodes, data.task.names)).ravel()
+    for label, chosen, style in (
+        (data.attainment.title.lower(), met, {"s": 8, "color": BLUE, "alpha": 0.6, "linewidths": 0}),
+        ("misses some target", may_be_met & ~met, {"s": 11, "color": ORANGE, "marker": "^", "linewidths": 0}),
+        ("not playable", ~may_be_met, {"s": 11, "color": VERMILION, "marker": "x", "linewidths": 0.7}),
+    ):
+        if count := chosen.sum():
+            chosen, label = chosen & (upward != UNKNOWN_VALUE), f"{label} ({count:,})"
+            dense = count > MOST_VECTOR_POINTS
+            axes.scatter(across[chosen], upward[chosen], label=label, rasterized=dense, zorder=3, **style)  # type: ignore[arg-type]
 
 
 def asked_achieved_figure(data: EvalData) -> Figure:
@@ -30,103 +75,100 @@ def asked_achieved_figure(data: EvalData) -> Figure:
     return figure
 
 
-def _accepted(data: EvalData, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The least and the greatest value of this metric with which each level can be on target, flat."""
-    index = data.task.names.index(name)
-    ends = accepted_values(data.episodes.targets[..., index, :], data.task.weights[index], name in data.ctrl_names)
-    return ends[0].ravel(), ends[1].ravel()
-
-
 def _draw_control(axes: Axes, data: EvalData, name: str) -> None:
-    achieved = data.metrics[name].ravel()
+    achieved, across = data.metrics[name].ravel(), TargetAxis(data, name)
     is_known = achieved != UNKNOWN_VALUE
-    asked = data.episodes.targets[..., data.task.names.index(name), :].reshape(-1, 2)
-    targets, firsts, target_of = np.unique(asked, axis=0, return_index=True, return_inverse=True)
-    target_of = target_of.ravel()
-    are_points = (targets[:, 0] == targets[:, 1]).all()
-    # Ranges have no one place on a number line, so they are set side by side.
-    places = targets[:, 0] if are_points else np.arange(len(targets))
-    room = np.diff(places).min() if len(places) > 1 else 1
-    width = room * (1 if len(places) > MAX_BINS else 0.84)
-
-    top = max(achieved.max(), targets[:, 0].max())
-    low, high = (np.clip(ends[firsts], 0, 1.1 * top + 1) for ends in _accepted(data, name))
+    top = max(achieved.max(), across.targets[:, 0].max())
+    accepted = accepted_values(across.targets, data.task.weights[data.task.names.index(name)], True)
+    low, high = (np.clip(ends, 0, 1.1 * top + 1) for ends in accepted)
     # Values are whole numbers, so half a unit more on each side puts none on a box's edge.
-    boxes = axes.bar(places, high - low + 1, width, low - 0.5, color="0.87", linewidth=0, label="accepted values")
+    boxes = axes.bar(
+        across.places, high - low + 1, across.width, low - 0.5, color="0.87", lw=0, label="accepted values"
+    )
     for box in boxes:
         box.sticky_edges.y.clear()
-    across = places[target_of] + np.random.default_rng(0).uniform(-0.4, 0.4, len(achieved)) * width
-    on_target, playable = (data.level_scores[score].ravel() > 0 for score in ("on_target", "playable"))
-    for label, chosen, style in (
-        ("on target", on_target, {"s": 8, "color": BLUE, "alpha": 0.6, "linewidths": 0}),
-        ("misses some target", playable & ~on_target, {"s": 11, "color": ORANGE, "marker": "^", "linewidths": 0}),
-        ("not playable", ~playable, {"s": 11, "color": VERMILION, "marker": "x", "linewidths": 0.7}),
-    ):
-        chosen = chosen & is_known
-        dense = chosen.sum() > MOST_VECTOR_POINTS
-        axes.scatter(across[chosen], achieved[chosen], label=label, rasterized=dense, zorder=3, **style)  # type: ignore[arg-type]
+    scatter_levels(axes, data, across.spread, achieved)
     if data.ctrl_targets:
-        groups = [achieved[is_known & (target_of == target)] for target in range(len(targets))]
+        groups = [achieved[is_known & (across.target_of == target)] for target in range(len(across.targets))]
         medians = [np.median(group) if group.size else np.nan for group in groups]
-        axes.plot(places, medians, color=INK, linewidth=0.8, marker="_", zorder=2, label="median")
-
-    is_crowded = np.ptp(places) > 2 * MOST_TICKS * room * math.ceil(len(targets) / MOST_TICKS)
-    if (len(targets) <= MAX_BINS and not is_crowded) or not are_points:
-        every = math.ceil(len(targets) / MOST_TICKS)
-        labels = [data.task.problem.describe_target(name, tuple(target)) for target in targets[::every]]
-        axes.set_xticks(places[::every], labels, rotation=0 if are_points else 45)
-    else:
-        axes.locator_params("x", integer=True)
+        axes.plot(across.places, medians, color=INK, linewidth=0.8, marker="_", zorder=2, label="median")
+    across.label(axes)
     axes.locator_params("y", integer=True)
-    axes.set_xlabel(f"{name} asked (points spread sideways)", size=9)
     left_out = "" if is_known.all() else f" ({np.count_nonzero(~is_known):,} unknown)"
     axes.set_ylabel(f"{name} achieved{left_out}", size=9)
-    _tidy(axes)
+    tidy(axes)
 
 
 def fixed_metrics_figure(data: EvalData) -> Figure:
-    """A histogram for each metric, coloured by whether its target accepts the value."""
-    task = data.task
-    rows = math.ceil(len(task.names) / 4)
-    columns = math.ceil(len(task.names) / rows)
-    figure = Figure((max(3.6, 2.0 * columns), 1.7 * rows + 0.3), layout="constrained")
-    for index, name in enumerate(task.names):
-        axes = figure.add_subplot(rows, columns, index + 1)
-        values, is_accepted = data.metrics[name].ravel(), data.accepted[..., index].ravel()
-        is_known = values != UNKNOWN_VALUE
-        asked = data.episodes.targets[..., index, :].reshape(-1, 2)
-        target = f"target {task.problem.describe_target(name, tuple(asked[0]))}"
-        if task.game.metrics[index].from_start and name not in task.settings.targets and data.agent != "levels":
-            values = values - (asked[:, 0] - task.fixed_targets[index][0])
-            target = f"target {task.problem.describe_target(name, task.fixed_targets[index])} over the start"
-        elif len({task.problem.describe_target(name, tuple(ends)) for ends in np.unique(asked, axis=0)}) > 1:
-            target = "each level's own target"
-        if not is_known.all():
-            target += f"\n{np.count_nonzero(~is_known):,} unknown"
-        values, is_accepted = values[is_known], is_accepted[is_known]
-        edges = whole_number_bins(values, 30)
-        inside, outside = (np.histogram(values[chosen], edges)[0] for chosen in (is_accepted, ~is_accepted))
-        for counts, bottom, colour in ((inside, 0, BLUE), (outside, inside, VERMILION)):
-            axes.bar((edges[1:] + edges[:-1]) / 2, counts, 0.85 * (edges[1] - edges[0]), bottom, color=colour)
-        axes.set(xlim=(max(-0.9, edges[0] - 1.4) if (values >= 0).all() else None, edges[-1] + 1.4))
-        axes.set_ylim(0, 1.05 * max(1, (inside + outside).max()))
-        axes.set_ylabel("" if index % columns else "levels", size=9)
-        axes.set_title(f"{name}\n{target}", size=9)
-        axes.locator_params(integer=True, nbins=5)
-        _tidy(axes)
-    keys = [Patch(color=BLUE, label="accepted values"), Patch(color=VERMILION, label="other values")]
-    figure.legend(handles=keys, loc="outside upper center", ncols=2, frameon=False, fontsize=8)
+    """A histogram for each metric that varies or was maximised, and words for the metrics that are constant."""
+    names, maximised = data.task.names, data.attainment.maximised
+    drawn = maximised + [name for name in names if name not in maximised and np.ptp(data.metrics[name])]
+    rows = math.ceil(len(drawn) / 3)
+    columns = math.ceil(len(drawn) / rows) if drawn else 0
+    width = max(4.2, 2.35 * columns)
+    constants = [_constant_in_words(data, name) for name in names if name not in drawn]
+    words = textwrap.wrap(f"The same in every level: {'; '.join(constants)}", int(16 * width)) if constants else []
+    figure = Figure((width, 1.9 * rows + 0.15 * len(words) + 0.3), layout="constrained" if drawn else None)
+    for number, name in enumerate(drawn):
+        axes = figure.add_subplot(rows, columns, number + 1)
+        _draw_histogram(axes, data, name)
+        axes.set_ylabel("" if number % columns else "levels", size=9)
+    if words:
+        figure.supxlabel("\n".join(words), size=8)
+    if len(drawn) > len(maximised):
+        keys = [Patch(color=BLUE, label="accepted values"), Patch(color=VERMILION, label="other values")]
+        figure.legend(handles=keys, loc="outside upper center", ncols=2, frameon=False, fontsize=8)
     return figure
 
 
+def _constant_in_words(data: EvalData, name: str) -> str:
+    is_missed = not data.accepted[..., data.task.names.index(name)].all()
+    miss = f" (misses {_against_target(data, name)[1]})" if is_missed else ""
+    return f"{name}\N{NO-BREAK SPACE}{value_in_words(data.metrics[name].flat[0])}{miss}"
+
+
+def _against_target(data: EvalData, name: str) -> tuple[np.ndarray, str]:
+    """A metric's values, flat, and its target in words. Both count from the start map, if the target does."""
+    task, index = data.task, data.task.names.index(name)
+    values, asked = data.metrics[name].ravel(), data.episodes.targets[..., index, :].reshape(-1, 2)
+    if task.game.metrics[index].from_start and name not in task.settings.targets and data.agent != "levels":
+        target = task.problem.describe_target(name, task.fixed_targets[index])
+        return values - (asked[:, 0] - task.fixed_targets[index][0]), f"target {target} over the start"
+    targets = {task.problem.describe_target(name, tuple(ends)) for ends in np.unique(asked, axis=0)}
+    if name in data.attainment.maximised:
+        return values, f"as high as possible (bound {asked.max()})"
+    return values, f"target {targets.pop()}" if len(targets) == 1 else "each level's own target"
+
+
+def _draw_histogram(axes: Axes, data: EvalData, name: str) -> None:
+    values, target = _against_target(data, name)
+    is_known = data.metrics[name].ravel() != UNKNOWN_VALUE
+    if not is_known.all():
+        target += f"\n{np.count_nonzero(~is_known):,} unknown"
+    values, is_accepted = values[is_known], data.accepted[..., data.task.names.index(name)].ravel()[is_known]
+    edges = whole_number_bins(values, 20)
+    inside, outside = (np.histogram(values[chosen], edges)[0] for chosen in (is_accepted, ~is_accepted))
+    zeros = np.zeros_like(inside)
+    bars = [(inside, zeros, BLUE), (outside, inside, VERMILION)]
+    if name in data.attainment.maximised:
+        bars = [(inside + outside, zeros, STEEL)]
+        name = f"{name}: mean {metric_mean(values):.1f}"
+    for counts, bottom, colour in bars:
+        axes.bar((edges[1:] + edges[:-1]) / 2, counts, 0.85 * (edges[1] - edges[0]), bottom, color=colour)
+    axes.set(xlim=(max(-0.9, edges[0] - 1.4) if (values >= 0).all() else None, edges[-1] + 1.4))
+    axes.set_ylim(0, 1.05 * max(1, (inside + outside).max()))
+    axes.set_title(f"{name}\n{target}", size=9)
+    axes.locator_params(integer=True, nbins=5)
+    tidy(axes)
+
+
 def whole_number_bins(values: np.ndarray, most: int) -> np.ndarray:
-    """The edges of at most `most` equal bins, which hold the same count of whole numbers each, and no unknown value."""
-    known = values[values != UNKNOWN_VALUE]
-    low, span = (int(known.min()), int(np.ptp(known)) + 1) if known.size else (0, 1)
+    """The edges of at most `most` equal bins, which hold the same count of whole numbers each."""
+    low, span = (int(values.min()), int(np.ptp(values)) + 1) if values.size else (0, 1)
     width = math.ceil(span / most)
     return low - 0.5 + width * np.arange(math.ceil(span / width) + 1)
 
 
-def _tidy(axes: Axes) -> None:
+def tidy(axes: Axes) -> None:
     axes.tick_params(labelsize=8)
     axes.spines[["top", "right"]].set_visible(False)

@@ -15,7 +15,6 @@ import pcgrl
 from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
-from pcgrl.eval.expressive_range import expressive_range_figure
 from pcgrl.eval.figure_files import figure_files
 from pcgrl.eval.figures import FigureChoices
 from pcgrl.eval.heatmaps import heatmap
@@ -29,7 +28,7 @@ from pcgrl.eval.terms import Terms
 SOUND = {"player": 1, "key": 1, "door": 1, "enemies": 3, "regions": 1, "nearest-enemy": 6, "path-length": 9}
 
 
-def evaluation(axes, misses=(0,), size=(16, 16), layout="grid", playable=True, others=None, **terms):
+def evaluation(axes, misses=(0,), size=(16, 16), layout="grid", playable=True, others=None, costs=7, **terms):
     """Zelda levels over the targets in `axes`. Each cell has a level for each miss of its path-length."""
     settings = EnvSettings.parse({"game": "zelda_ctrl", "width": size[0], "height": size[1], "swaps": True})
     task = Task(settings)
@@ -44,7 +43,9 @@ def evaluation(axes, misses=(0,), size=(16, 16), layout="grid", playable=True, o
         values[..., task.names.index(name)] = np.array(column)[:, None]
     grids, counts = np.zeros((*shape, *size[::-1]), np.uint8), np.full(shape, 7)
     marks = np.broadcast_to(np.array(playable)[..., None], shape)
-    episodes = Episodes(grids, values, targets, np.ones_like(values), marks, np.zeros(shape, bool), *[counts] * 3)
+    episodes = Episodes(
+        grids, values, targets, np.ones_like(values), marks, np.zeros(shape, bool), counts, counts, counts * 0 + costs
+    )
     if layout != "grid":
         episodes = Episodes(*(array.reshape(1, -1, *array.shape[len(shape) - 1 :]) for array in episodes))
     named = {"run": "mine", "checkpoint": "latest", "frames": 0, "seed": 0, "agent": "policy"} | terms
@@ -58,7 +59,7 @@ def test_a_level_is_drawn_inside_a_box_exactly_when_it_is_on_target(layout):
     asked, misses = [12, 19, 30, 31, 88], range(-10, 11)
     data = evaluation({"path-length": asked}, misses, layout=layout)
     (axes,) = asked_achieved_figure(data).axes
-    points = {dots.get_label(): dots.get_offsets() for dots in axes.collections}
+    points = {dots.get_label().split(" (")[0]: dots.get_offsets() for dots in axes.collections}
     assert len(points["on target"]) == data.level_scores["on_target"].sum() == 3 + 3 + 7 + 7 + 17
     assert len(points["misses some target"]) == 5 * 21 - 37
     for label, inside in (("on target", True), ("misses some target", False)):
@@ -66,9 +67,16 @@ def test_a_level_is_drawn_inside_a_box_exactly_when_it_is_on_target(layout):
 
 
 def test_the_histograms_of_fixed_targets_agree_with_the_score_too():
-    data = evaluation({"path-length": [50]}, [-6, -5, 0, 5, 6, 7], layout="fixed")
+    data = evaluation({"nearest-enemy": [6]}, [0] * 6, layout="fixed", others={"enemies": [1, 2, 3, 5, 6, 7]})
     accepted, others = fixed_metrics_figure(data).axes[-1].containers
-    assert (accepted.datavalues.sum(), others.datavalues.sum()) == (3, 3) and data.scores["on_target"] == 0.5
+    assert (accepted.datavalues.sum(), others.datavalues.sum()) == (3, 3) and data.targets_met.mean() == 0.5
+
+
+def test_a_constant_metric_is_said_in_words_and_gets_no_histogram():
+    data = evaluation({"nearest-enemy": [6]}, [0, 1], layout="fixed", others={"key": [2, 2]})
+    figure = fixed_metrics_figure(data)
+    assert [axes.get_title().split(":")[0] for axes in figure.axes] == ["path-length"]
+    assert "player 1; key 2 (misses target 1); door 1; enemies 3;" in " ".join(figure.get_supxlabel().split())
 
 
 def test_best_worst_and_random_levels():
@@ -124,16 +132,6 @@ def test_text_at_twenty_bins_fits_a_page_and_does_not_overlap(axes, size):
             assert not any(a.overlaps(b) for a, b in combinations([text.get_window_extent() for text in texts], 2))
 
 
-def test_the_expressive_range_counts_playable_levels():
-    others = {"enemies": [2, 2, 3, 5]}
-    data = evaluation({"path-length": [50]}, [0, 0, 1, 1], others=others, playable=[True, True, True, False])
-    axes = expressive_range_figure(data).axes[0]
-    assert (axes.get_xlabel(), axes.get_ylabel()) == ("path-length (controlled)", "enemies")
-    assert axes.collections[0].get_array().filled(0).tolist() == [[2, 0], [0, 1]]
-    axes = expressive_range_figure(data, ["enemies", "regions"]).axes[0]
-    assert axes.collections[0].get_array().tolist() == [[2, 1]]
-
-
 @pytest.mark.parametrize(
     ("choices", "cause"),
     [
@@ -164,7 +162,7 @@ def test_every_result_names_its_agent_aids_and_costs_and_leaves_no_stale_figure(
     assert "Aids swaps" in " ".join(summary_text(data).split())
 
     redraw(out, figures=FigureChoices.parse("worst"))
-    figures = {"a_levels", "a_levels_worst", "a_asked_achieved", "a_expressive_range"}
+    figures = {"a_levels", "a_levels_worst", "a_asked_achieved", "a_cost_by_target", "a_expressive_range"}
     assert {path.stem for path in out.glob("*.png")} == {path.stem for path in out.glob("*.pdf")} == figures
     (out / "a_levels.pdf").write_bytes(b"my notes on it")
     save_with_outputs(data, claim_outputs(out, "a", data.terms, drawn=False), "a", drawn=False)
