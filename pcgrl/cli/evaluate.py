@@ -25,7 +25,7 @@ def evaluate(
     agent: Annotated[
         str,
         Option(
-            help="policy; untrained, its network with fresh weights; a baseline: random, greedy or search; "
+            help="policy; untrained, its network with fresh weights; a baseline: blind, random, greedy or search; "
             "or generate, the whole recipe that `pcgrl generate` runs."
         ),
     ] = "policy",
@@ -35,7 +35,10 @@ def evaluate(
     ] = None,
     baselines: Annotated[
         list[str] | None,
-        Option(metavar="NAMES", help="The table's other rows, or none.  [default: in a suite untrained,greedy,search]"),
+        Option(
+            metavar="NAMES",
+            help="Other rows, or none.  [default: in a suite blind,untrained,greedy,search]",
+        ),
     ] = None,
     levels: Annotated[
         list[Path] | None, Option(metavar="PATH", help="Score the levels in this file or folder, not a generator.")

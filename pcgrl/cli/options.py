@@ -17,7 +17,8 @@ Checkpoints = Annotated[
     str | None, Option(metavar="all|1e5..5e5", help="Use those kept by --keep-every: all, or a range of frames.")
 ]
 Agent = Annotated[
-    str, Option(help="policy; untrained, its network with fresh weights; or a baseline: random, greedy or search.")
+    str,
+    Option(help="policy; untrained, its network with fresh weights; or a baseline: blind, random, greedy or search."),
 ]
 Tries = Annotated[int | None, Option(help="Edits that --agent search may measure for a level.  [default: 20000]")]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]

@@ -18,6 +18,7 @@ from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.generation.basis import Basis
 from pcgrl.generation.generator_choice import run_for
 from pcgrl.generators.baselines import BASELINES
+from pcgrl.generators.blind import BLIND, unobserved
 from pcgrl.generators.user_agent import UserAgent
 from pcgrl.runs.defaults import complete
 from pcgrl.runs.folder import RUNS, RunFolder
@@ -27,8 +28,8 @@ from pcgrl.runs.run import UNTRAINED, Run, load, open_without_weights, with_agen
 from pcgrl.runs.settings import TrainSettings
 
 LONGEST_NAME = 200
-DEFAULT_BASELINES = (UNTRAINED, "greedy", "search")
-SIMULATOR_BASELINES = (UNTRAINED, "random")
+DEFAULT_BASELINES = (BLIND, UNTRAINED, "greedy", "search")
+SIMULATOR_BASELINES = (BLIND, UNTRAINED, "random")
 
 
 def checked_name(name: Any) -> str | None:
@@ -83,11 +84,20 @@ def baselines_beside(run: Run, asked: Sequence[str] | None, in_suite: bool) -> l
     for name in names:
         if name not in (UNTRAINED, *BASELINES, GENERATE):
             raise unknown_name("baseline", name, (UNTRAINED, *BASELINES, GENERATE, "none"))
-    return [
-        _with_recipe(run, _trained_beside(run)) if name == GENERATE else with_agent(run, name)
-        for name in dict.fromkeys(names)
-        if name != kind
-    ]
+    return [_in_place_of(run, name) for name in dict.fromkeys(names) if name != kind]
+
+
+def _in_place_of(run: Run, agent: str) -> Run:
+    """Another agent, on the run's starts and targets."""
+    if agent == GENERATE:
+        return _with_recipe(run, _trained_beside(run))
+    # Beside a user's agent, it keeps that agent's env.
+    trained = _trained_beside(run) if agent == BLIND and run.checkpoint != "external" else None
+    task = Task(run.settings, run.task.game)
+    if trained is None or trained is run or bool(trained.task.style) != bool(task.style):
+        return with_agent(run, agent)
+    task = unobserved(_seen_as(task, trained.task))
+    return replace(with_agent(trained, BLIND), path=run.path, settings=run.settings, task=task)
 
 
 def open_recipe(run: Run | PathLike | None, game: GameLike | None, searches: bool = False) -> Run:
@@ -153,7 +163,7 @@ def _named_agent(
     run: Run | PathLike | None, agent: str, game: GameLike | None, env_kwargs: Mapping[str, Any] | None
 ) -> Run:
     if isinstance(run, Run):
-        return run if agent == "policy" else with_agent(run, agent)
+        return run if agent in ("policy", run.checkpoint) else _in_place_of(run, agent)
     if env_kwargs is None:
         return load(run, game=game, agent=agent)
     if agent == "policy":

@@ -21,6 +21,7 @@ from pcgrl.eval.terms import Terms, kind_of
 from pcgrl.generators.agent import Agent
 from pcgrl.generators.annealing import Annealing
 from pcgrl.generators.baselines import MAX_TRIES
+from pcgrl.generators.blind import Blind
 from pcgrl.generators.budget import NO_BUDGET, Budget
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.protocol import Generator
@@ -86,6 +87,7 @@ class EvalPlan(NamedTuple):
             suite_version=self.suite.version if self.suite else None,
             suite_changes=self.suite.changes if self.suite else [],
             tries=getattr(generator, "tries", None),
+            action_shares=generator.shares.round(6).tolist() if isinstance(generator, Blind) else None,
             max_measurements=min(filter(None, limits), default=None),
         )
 

@@ -9,7 +9,7 @@ from pcgrl.envs.task import Task
 from pcgrl.games.game import Game
 from pcgrl.validation import StrictModel
 
-AgentKind = Literal["policy", "untrained", "random", "greedy", "search", "generate", "external", "levels"]
+AgentKind = Literal["policy", "untrained", "blind", "random", "greedy", "search", "generate", "external", "levels"]
 """`generate` is the recipe that `pcgrl generate` runs, `external` is a user's own agent, and `levels` stands for
 finished levels that were read from files."""
 
@@ -37,6 +37,8 @@ class Terms(StrictModel):
     """The keywords with which the user replaced some of the suite's terms."""
     tries: int | None = None
     """The search's budget, which it has in place of the env's steps."""
+    action_shares: list[float] | None = None
+    """Those from which the blind agent drew."""
     max_measurements: int | None = None
     unreadable: list[str] = Field(default_factory=list)
     """For levels from files: what was wrong with each file that could not be read."""

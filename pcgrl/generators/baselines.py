@@ -10,9 +10,10 @@ from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.generators.agent import Agent, sample
 from pcgrl.generators.annealing import Annealing
+from pcgrl.generators.blind import BLIND, blind
 from pcgrl.generators.protocol import Generator
 
-BASELINES = ("random", "greedy", "search")
+BASELINES = (BLIND, "random", "greedy", "search")
 MAX_TRIES = 10**8
 
 
@@ -35,6 +36,8 @@ def baseline(name: str, task: Task, tries: int | None = None) -> tuple[Task, Gen
         raise unknown_name("agent", name, ("policy", "untrained", *BASELINES))
     if tries is not None and not 1 <= tries <= MAX_TRIES:
         raise InputError(f"--tries must be from 1 to {MAX_TRIES:,}, not {tries}.")
+    if name == BLIND:
+        return blind(task, None)
     if name != "random" and task.game.simulator:
         raise InputError(f"The {name} baseline takes edits back, which a simulator cannot. Use --agent random.")
     if name == "greedy" and task.style:

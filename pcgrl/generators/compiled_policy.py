@@ -1,6 +1,7 @@
 """A policy that needs no torch: the default cursor network's weights, run in compiled code."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -26,9 +27,16 @@ class CompiledPolicy:
 
     takes_actions: ClassVar[bool] = True
 
-    def __init__(self, weights: Weights, in_torch: Callable[[], Agent]) -> None:
+    def __init__(self, weights: Weights, in_torch: Callable[[], Agent] | None = None) -> None:
         """`in_torch` makes the same policy in torch. Only `network`, and a call with observations, need that."""
         self.weights, self._make_in_torch = weights, in_torch
+        self._action_counts = np.zeros((2, 0), np.int64)
+
+    def counting_into(self, counts: np.ndarray) -> "CompiledPolicy":
+        """The same policy, which counts its actions in this array: see `Turn.action_counts`."""
+        counting = copy(self)
+        counting._action_counts = counts
+        return counting
 
     @property
     def network(self) -> Any:
@@ -55,16 +63,18 @@ class CompiledPolicy:
             raise InputError(f"The network 'default' returned {found} in its logits.")
 
         calls, batch = Calls(engine.view, np.zeros(1, np.int64)), engine.batch
-        terms = (batch.table, _turn_of(calls, most_measured_in_a_step(engine)), network, np.zeros(len(network.logits)))
+        turn = _turn_of(calls, most_measured_in_a_step(engine), self._action_counts)
+        terms = (batch.table, turn, network, np.zeros(len(network.logits)))
         episode = stage(play_episode, *terms, streams, work=10 * batch.work_of_measuring, keeps=calls)
         return first_of(episode, in_python(refuse_logits))
 
     @cached_property
     def _in_torch(self) -> Agent:
+        assert self._make_in_torch
         return self._make_in_torch()
 
 
-def _turn_of(calls: Calls, most_measured: int) -> Turn:
+def _turn_of(calls: Calls, most_measured: int, action_counts: np.ndarray) -> Turn:
     """Of the calls on one level. Its addresses hold for as long as they live."""
     observer, stepper = calls.observer, calls.stepper
     parts = {"lookahead": np.zeros((0, 0), np.float32), "tour": np.zeros(0, np.float32)}
@@ -73,4 +83,4 @@ def _turn_of(calls: Calls, most_measured: int) -> Turn:
     observers = np.array([call.address for call in observer.calls], np.int64)
     _, succeeded, timed_out = stepper.step
     stepping = stepper.call.address, stepper.actions[0], succeeded, timed_out
-    return Turn(calls.which, observers, *seen, *stepping, most_measured, STEPS_PER_CALL)
+    return Turn(calls.which, observers, *seen, *stepping, most_measured, STEPS_PER_CALL, action_counts)

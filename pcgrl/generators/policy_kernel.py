@@ -16,6 +16,7 @@ from pcgrl.search.tables import BatchTable
 # An action whose logit is this far below the highest is never drawn, so its exponential is not worked out.
 NEGLIGIBLE = -80.0
 NOT_FINITE = -1
+TAKEN, OFFERED = range(2)
 
 
 class Turn(NamedTuple):
@@ -36,6 +37,8 @@ class Turn(NamedTuple):
     most_measured: int
     """In one step."""
     steps_per_call: int
+    action_counts: np.ndarray
+    """(2, actions): how often each was TAKEN, and how often OFFERED, that is, not masked. Or (2, 0), to count none."""
 
 
 @kernel
@@ -102,6 +105,9 @@ def play_episode(
         turn.action[0] = _sample(network.logits, odds, uniform(streams, level))
         if turn.action[0] == NOT_FINITE:
             return FAILED
+        for action in range(turn.action_counts.shape[1]):
+            turn.action_counts[TAKEN, action] += action == turn.action[0]
+            turn.action_counts[OFFERED, action] += network.logits[action] > MASKED / 2
         call_bound(turn.stepper)
         if turn.succeeded[0] or turn.timed_out[0]:
             return PASSED

@@ -8,7 +8,7 @@ import numpy as np
 from pcgrl.migrations.runs import VERSION_1_ENV_SETTINGS, add_lookahead_loss
 from pcgrl.migrations.steps import Table, filled, migrated
 
-EVAL_FORMAT_VERSION = 4
+EVAL_FORMAT_VERSION = 5
 
 _VERSION_1_BASELINES = ("untrained", "random", "greedy", "search")
 _VERSION_1_TERMS: Table = {
@@ -36,6 +36,8 @@ def migrate_terms(terms: Table, version: int) -> Table:
         terms["settings"] = filled(terms.get("settings"), VERSION_1_ENV_SETTINGS)
     if version < 4:
         terms = add_lookahead_loss(terms)
+    if version < 5:
+        terms = {"action_shares": None} | terms
     return terms
 
 

@@ -11,6 +11,7 @@ from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
+from pcgrl.generators.blind import BLIND
 from pcgrl.runs.folder import RUNS, RunFolder, named_run
 from pcgrl.runs.methods import NETWORK
 from pcgrl.runs.resumption import new_spec
@@ -37,11 +38,15 @@ class GeneratorSource(NamedTuple):
         """The folder that holds the generator's weights."""
         return RunFolder(self.shipped or self.output)
 
+    @property
+    def has_weights(self) -> bool:
+        return self.shipped is not None or self.folder.has_checkpoint
+
 
 def find_source(run: PathLike | None, agent: str, wanted: Mapping[str, object]) -> GeneratorSource:
     """The folder `run`; or else the last trained run that has the wanted settings; or else a shipped generator."""
     source = _find(run, agent, wanted)
-    if agent == "policy":
+    if agent == "policy" or (agent == BLIND and source.has_weights):
         NETWORK.check_available(source.spec, source.folder.path)
     return source
 
@@ -54,9 +59,8 @@ def _find(run: PathLike | None, agent: str, wanted: Mapping[str, object]) -> Gen
         if differences := _differences(source.spec, wanted):
             raise InputError(f"The run {source.folder.path} has {differences}.")
         return source
-    if agent != "policy":
-        spec = new_spec(wanted | {"game": asked})
-        return GeneratorSource(spec, RUNS / f"{spec.game.name}_baselines")
+    if agent not in ("policy", BLIND):
+        return _without_run(wanted | {"game": asked})
     if found := newest_run(wanted):
         return found
     game = load_game(asked)
@@ -65,9 +69,16 @@ def _find(run: PathLike | None, agent: str, wanted: Mapping[str, object]) -> Gen
         source = _source_in(RunFolder(shipped))
         if not _differences(source.spec, wanted):
             return source
+    if agent == BLIND:
+        return _without_run(wanted | {"game": asked})
     which = " with " + ", ".join(f"{name}={value}" for name, value in wanted.items()) if wanted else ""
     command = command_line("pcgrl", "train", "--game", asked)
     raise InputError(f"There is no run{which} in {RUNS}/. Train one with `{command}`, or give --run.")
+
+
+def _without_run(settings: dict[str, object]) -> GeneratorSource:
+    spec = new_spec(settings)
+    return GeneratorSource(spec, RUNS / f"{spec.game.name}_baselines")
 
 
 def _source_in(folder: RunFolder) -> GeneratorSource:

@@ -10,6 +10,7 @@ from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import PathLike
 from pcgrl.generators.baselines import BASELINES, baseline
+from pcgrl.generators.blind import BLIND, blind
 from pcgrl.generators.compiled_network import Weights
 from pcgrl.generators.compiled_policy import CompiledPolicy
 from pcgrl.generators.protocol import Generator
@@ -90,17 +91,18 @@ def load(
     """Open the folder `run`, or else the newest run under rl_runs/ with these settings, or else a shipped generator.
 
     `agent` may instead name a baseline (random, greedy or search), which gets the task of `run` or of `game`.
+    "blind" has the policy's aids, and draws its actions from fixed shares without looking.
     "untrained" is the policy's own network and aids, with fresh weights drawn from its run's seed.
     The default network of narrow and turtle runs in compiled code, without torch, unless `device` names a GPU.
     """
     if agent not in AGENTS:
         raise unknown_name("agent", agent, AGENTS)
-    if (tries is not None and agent != "search") or (best and agent != "policy"):
+    if (tries is not None and agent != "search") or (best and agent not in ("policy", BLIND)):
         raise InputError("--tries goes only with --agent search, and --load-best only with a trained policy.")
     wanted = {"game": game, "representation": representation, "controls": controls, "experiment_id": experiment_id}
     source = find_source(run, agent if agent in BASELINES else "policy", wanted)
     settings, task = source.spec.settings, source.spec.task
-    if agent != "policy":
+    if agent != "policy" and not (agent == BLIND and (source.has_weights or best)):
         opened = open_without_weights(source.output, settings, task, agent, tries, device)
         if agent == UNTRAINED:
             whose = f"the shipped {task.game.name} generator" if source.shipped else source.output
@@ -117,7 +119,8 @@ def load(
     else:
         which = "" if run else "the newest run, "
         log.info("Using %s%s (%s checkpoint, %s frames).", which, source.output, name, f"{checkpoint.frames:,}")
-    return Run(source.output, settings, name, checkpoint.frames, task, policy)
+    opened = Run(source.output, settings, name, checkpoint.frames, task, policy)
+    return with_agent(opened, BLIND) if agent == BLIND else opened
 
 
 def open_without_weights(
@@ -131,6 +134,9 @@ def open_without_weights(
 
 def with_agent(run: Run, agent: str, tries: int | None = None) -> Run:
     """A baseline or the untrained policy in the place of the run's own generator."""
+    if agent == BLIND and run.is_trained:
+        task, generator = blind(run.task, run.agent)
+        return replace(run, checkpoint=BLIND, task=task, agent=generator)
     task = Task(run.settings, run.task.game)
     return open_without_weights(run.path, run.settings, task, agent, tries, _device_of(run))
 

@@ -101,8 +101,8 @@ def test_named_agents_take_env_keywords_and_stand_beside_each_other():
 )
 def test_every_agent_is_held_to_each_budget(keyword, asked, counter, most):
     rows = pcgrl.evaluate(game="sokoban_ctrl", suite="standard", maps=6, out="out", **{keyword: asked})
-    assert [data.agent for data in rows[::2]] == ["policy", "untrained", "greedy", "search"]
-    for data, limit in zip(rows, most * 4, strict=True):
+    assert [data.agent for data in rows[::2]] == ["policy", "blind", "untrained", "greedy", "search"]
+    for data, limit in zip(rows, most * 5, strict=True):
         used = getattr(data.episodes, counter)
         assert data.budgets[counter] == limit and limit / 3 < used.max() <= limit
         assert data.costs[counter] == used.mean()

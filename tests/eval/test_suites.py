@@ -89,13 +89,14 @@ def test_one_table_has_the_policy_beside_the_baselines_on_equal_terms(cli):
     heading, columns, *lines = out.splitlines()
     assert status == 0 and "standard suite version 1 with other maps: 5x5, sol-length 4..30, 12 levels" in heading
     assert "Measurements" in columns and "CPU ms" in columns
-    assert [line.split()[0] for line in lines] == ["sokoban_ctrl_shipped", "untrained", "greedy", "search"]
-    assert ["lookahead" in line for line in lines] == [False, False, True, False]
-    assert ["guard" in line for line in lines] == [True, True, False, False]
-    assert Path("out/standard_table.tex").read_text().count(r"\\") == 5
+    assert [line.split()[0] for line in lines] == ["sokoban_ctrl_shipped", "blind", "untrained", "greedy", "search"]
+    assert ["lookahead" in line for line in lines] == [False, False, False, True, False]
+    assert ["guard" in line for line in lines] == [True, True, True, False, False]
+    assert Path("out/standard_table.tex").read_text().count(r"\\") == 6
 
     stored = [
-        pcgrl.EvalData.load(f"out/standard{end}_eval_data.pkl") for end in ("", "_untrained", "_greedy", "_search")
+        pcgrl.EvalData.load(f"out/standard{end}_eval_data.pkl")
+        for end in ("", "_blind", "_untrained", "_greedy", "_search")
     ]
     with Path("out/standard_table.csv").open() as file:
         table = list(csv.DictReader(file))
@@ -114,7 +115,7 @@ def test_one_table_has_the_policy_beside_the_baselines_on_equal_terms(cli):
         assert len(set(asked)) > 5 and float(row["on_target"]) == pytest.approx(np.mean(hits), abs=1e-6)
         assert f"{np.mean(hits):.3f}" in line and float(row["cpu_ms"]) == pytest.approx(data.costs["cpu_ms"], abs=1e-3)
         assert data.costs["cpu_ms"] > 0 and data.costs["measurements"] > 0
-    assert stored[0].aids == stored[1].aids and not np.array_equal(stored[0].levels, stored[1].levels)
+    assert stored[0].aids == stored[2].aids and not np.array_equal(stored[0].levels, stored[2].levels)
 
     again = [json.loads(line) for line in cli(*command, "--json")[1].splitlines()]
     assert [row["scores"]["on_target"] for row in again] == [float(row["on_target"]) for row in table]

@@ -28,7 +28,7 @@ def generator_for(name):
 
 
 @pytest.mark.parametrize("limit", COUNTERS)
-@pytest.mark.parametrize("name", ["policy", "untrained", "greedy", "random", "search", "user"])
+@pytest.mark.parametrize("name", ["policy", "untrained", "blind", "greedy", "random", "search", "user"])
 def test_every_generator_spends_its_budget_and_no_more(name, limit):
     task, generator = generator_for(name)
     most = 7 if limit == "changes" else 40

@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 from pcgrl.experiments.compare.scored import Scored
 from pcgrl.experiments.sweep.labels import label_text
 
+# These depend on a run's network or its weights.
+_OF_A_RUN = ("untrained", "blind")
+
 
 class Baseline(NamedTuple):
     name: str
     scored: list[Scored]
-    """One evaluation, or for an untrained network one for each run's fresh weights."""
+    """One evaluation, or for an untrained or blind agent one for each run."""
 
 
 def baseline_rows(found: Sequence[tuple[Scored, str]]) -> list[Baseline]:
@@ -19,11 +22,11 @@ def baseline_rows(found: Sequence[tuple[Scored, str]]) -> list[Baseline]:
     groups: dict[str, tuple[dict[str, Any], dict[str, Scored]]] = {}
     for one, owner in found:
         details = one.terms | {"tries": one.tries}
-        if one.agent == "untrained":
+        if one.agent in _OF_A_RUN:
             details = {"of": one.name if one.is_named else owner, "aids": one.aids} | details
         members = groups.setdefault(json.dumps([one.agent, details], sort_keys=True), (details, {}))[1]
         # The same agent on the same terms repeats its levels, so only other weights make another seed.
-        members.setdefault(json.dumps(one.scores) if one.agent == "untrained" else "", one)
+        members.setdefault(json.dumps(one.scores) if one.agent in _OF_A_RUN else "", one)
     rows = [(details, list(members.values())) for details, members in groups.values()]
     named = []
     for details, scored in rows:

@@ -19,6 +19,7 @@ from pcgrl.levels.palette import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILIO
 
 COLOURS, MARKERS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, WOOD, INK), "os^Dv<>P"
 DASHES = {"random": ":", "greedy": "--", "search": "-.", "generate": (0, (5, 1, 1, 1, 1, 1)), "untrained": (0, (8, 3))}
+DASHES |= {"blind": (0, (2, 3))}
 MAX_POINTS, MAX_PANELS, MAX_TICKS = 100, 12, 12
 MAX_BARS = 30
 

@@ -11,7 +11,7 @@ from pcgrl.migrations.evaluations import migrate_scores
 from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.settings import SCORES
 
-BASELINE_AGENTS = ("untrained", "random", "greedy", "search", "generate")
+BASELINE_AGENTS = ("untrained", "blind", "random", "greedy", "search", "generate")
 COMPARED_SCORES = (*SCORES, "solution_diversity", "metric_coverage")
 """The scores that a comparison can rank by. Training logs only `SCORES`."""
 COSTS = ("steps", "edits", "measurements", "cpu_ms")

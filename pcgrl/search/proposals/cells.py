@@ -1,5 +1,6 @@
 """The edits that a policy makes, at a random cell: place a tile, swap a piece there, or put down a stamp."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +14,7 @@ from pcgrl.search.start_maps import tile_shares
 from pcgrl.search.tables import NO_CAP, BatchTable
 
 if TYPE_CHECKING:
+    from pcgrl.search.problem import Problem
     from pcgrl.search.proposals import ProposalContext
 
 SERVES = "cells"
@@ -22,14 +24,19 @@ SWAP_SHARE, STAMP_SHARE, LEAST_TILE_SHARE = 0.4, 0.3, 0.01
 def proposals(context: "ProposalContext") -> list[Proposal]:
     batch, problem = context.batch, context.batch.problem
     pieces, stamps = problem.game.pieces, problem.game.stamps
+    totals = np.cumsum(edit_shares(problem, pieces, stamps))
+    plan = _plan.bind(0, batch.table, edit_set(problem, pieces, stamps), totals)
+    return [Proposal(plan, work=batch.work_of_measuring)]
+
+
+def edit_shares(problem: "Problem", pieces: Collection[object], stamps: Collection[object]) -> np.ndarray:
+    """The chance of placing each tile, then of swapping each of these pieces, and then of each stamp."""
     # Tiles are tried as often as start maps hold them, which spends few tries on a second player.
     shares = tile_shares(problem).mean(axis=1)
     shares = np.maximum(LEAST_TILE_SHARE, np.where(shares < 0, 1 - shares[shares > 0].sum(), shares))
     shares[problem.banned_tiles] = 0
     others = [SWAP_SHARE / len(pieces) for _ in pieces] + [STAMP_SHARE / len(stamps) for _ in stamps]
-    totals = np.cumsum([*shares / shares.sum() * (1 - sum(others)), *others])
-    plan = _plan.bind(0, batch.table, edit_set(problem, pieces, stamps), totals)
-    return [Proposal(plan, work=batch.work_of_measuring)]
+    return np.array([*shares / shares.sum() * (1 - sum(others)), *others])
 
 
 @entry_point
