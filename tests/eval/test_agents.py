@@ -107,7 +107,7 @@ def test_every_agent_is_held_to_each_budget(keyword, asked, counter, most):
         assert data.budgets[counter] == limit and limit / 3 < used.max() <= limit
         assert data.costs[counter] == used.mean()
     assert Path(f"out/standard_{keyword}_curve.pdf").read_bytes().startswith(b"%PDF")
-    assert len(list(Path("out").glob("*_scores.json"))) == 8
+    assert len(list(Path("out").glob("*_scores.json"))) == 10
 
 
 @pytest.mark.slow
