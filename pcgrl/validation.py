@@ -1,8 +1,10 @@
 """Pydantic models that reject unknown keys and fail with one plain message."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -110,3 +112,9 @@ def check_format_version(found: object, current: int, source: object) -> None:
         raise InputError(f"{source} is damaged or is not a pcgrl file: it has no valid format_version.")
     if found > current:
         raise InputError(f"{source} has format version {found}, and this pcgrl reads up to {current}. Upgrade pcgrl.")
+
+
+@cache
+def warn_once(message: str) -> None:
+    """For a fault in a game that does not stop it from being used, and that is met again and again."""
+    logging.getLogger("pcgrl").warning("%s", message)

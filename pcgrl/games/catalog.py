@@ -1,6 +1,5 @@
 """Finding games: by name, in a file, or in the copy that a run keeps."""
 
-import logging
 import os
 import re
 from collections.abc import Mapping
@@ -13,7 +12,7 @@ from pcgrl.files import DATA, as_path, read_shipped_table, read_table
 from pcgrl.games import plugins
 from pcgrl.games.game import Game
 from pcgrl.migrations.games import migrate_game
-from pcgrl.validation import NAME
+from pcgrl.validation import NAME, naming_key, warn_once
 
 _BUILTIN = DATA / "envs"
 _PUBLISHED_SIMULATORS = ("micropolis", "micropolisenv", "rct")
@@ -108,16 +107,11 @@ def _read_game(path: Path) -> Game:
         # Levels and runs are known by their game's name, so under this one they would be judged by the wrong rules.
         is_free = re.fullmatch(NAME, path.stem) and path.stem not in builtin_game_names()
         name = path.stem if is_free else f"my_{game.name}"
-        _warn_once(f"{path} has other rules than the built-in {game.name}, so it goes by {name}. Set its `name`.")
+        warn_once(f"{path} has other rules than the built-in {game.name}, so it goes by {name}. Set its `name`.")
         game = game.model_copy(update={"name": name})
     game = _shared(game)
     vars(game)["is_users_file"] = True
     return game
-
-
-@cache
-def _warn_once(message: str) -> None:
-    logging.getLogger("pcgrl").warning("%s", message)
 
 
 def _shared(game: Game) -> Game:
@@ -145,7 +139,5 @@ def _with_picture(tile: Any, folder: Path, source: object) -> Any:
     # Imported only here, since it brings Pillow.
     from pcgrl.levels.sprite_files import look_from_file
 
-    try:
+    with naming_key(f"{source}: tiles[{tile.get('name')}].look"):
         return tile | {"look": look_from_file(folder / look)}
-    except InputError as error:
-        raise InputError(f"{source}: tiles[{tile.get('name')}].look: {error}") from None

@@ -6,13 +6,9 @@ from pcgrl.metrics.judged_level import JudgedLevel, any_of, number_of
 from pcgrl.metrics.kernels import KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.metric import Metric, TileRoles, Tiles
-from pcgrl.metrics.probe import SOLVED, Probe, Reading
+from pcgrl.metrics.probe import SOLVED, OneLayer, Probe, Reading
 from pcgrl.metrics.targets import Target
 from pcgrl.runtime.jit import kernel
-
-
-class _Counted(NamedTuple):
-    tiles: int
 
 
 class _Compared(NamedTuple):
@@ -21,8 +17,8 @@ class _Compared(NamedTuple):
 
 
 @kernel
-def _count(level: Probe, layers: _Counted, _before: Reading) -> Reading:
-    return Reading(level.counts[layers.tiles], SOLVED)
+def _count(level: Probe, counted: OneLayer, _before: Reading) -> Reading:
+    return Reading(level.counts[counted.layer], SOLVED)
 
 
 @kernel
@@ -43,7 +39,7 @@ class Count(Metric):
         return tile not in self.tiles
 
     def kernels(self, context: KernelContext) -> MetricKernels:
-        return MetricKernels(_count, _Counted(context.layer(self.tiles)))
+        return MetricKernels(_count, OneLayer(context.layer(self.tiles)))
 
     def sketch_obstacle(self, allowed: Target, sketch: Drawing) -> str | None:
         drawn, blanks = int(sketch.holding(self.tiles).sum()), int((~sketch.drawn).sum())

@@ -50,13 +50,12 @@ class Impossible(InputError):
     """No playable level of this size meets a request. `worded` gives the message in a front end's own terms."""
 
     def __init__(self, width: int, height: int, wanted: str, reason: str, liftable: str | None) -> None:
+        """`liftable` is a metric whose target is only the game's own, which a request may lift."""
         self.width, self.height = width, height
         self.wanted = wanted
         """The targets at fault, as in "crate=0 and ratio=0"."""
         self.reason = reason
         """A template: `{sketch}` stands for the cells that may not change, and `{blank}` describes the others."""
-        self.liftable = liftable
-        """A metric whose target is only the game's own, which a request may lift."""
         advice = f" The target for {liftable} is the game's own, which --target {liftable}=0.. lifts."
         self.advice = advice if liftable else ""
         super().__init__(self.worded() + self.advice)

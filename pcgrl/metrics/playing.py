@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -96,9 +96,9 @@ class Player(ABC, Generic[StateT]):
     @abstractmethod
     def ending(self, state: StateT) -> Ending | None: ...
 
-    @abstractmethod
-    def place(self, state: StateT) -> Cell:
-        """The cell of the player's feet, which may lie outside the map."""
+    def place(self, state: Any) -> Cell:
+        """The cell of the player's feet, which may lie outside the map. By default it is the state's first item."""
+        return state[0]
 
     @abstractmethod
     def scene(self, state: StateT) -> Scene: ...

@@ -33,6 +33,12 @@ class Reading(NamedTuple):
     outcome: int
 
 
+class OneLayer(NamedTuple):
+    """The arguments of a kind that looks at just one layer."""
+
+    layer: int
+
+
 class Probe(NamedTuple):
     """One level, as a metric sees it. A layer is a set of tiles, such as "everything but walls"."""
 

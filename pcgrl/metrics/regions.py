@@ -1,6 +1,6 @@
 """Kinds of metric on the connected areas that walls leave."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
@@ -30,13 +30,9 @@ from pcgrl.metrics.kernels import (
 )
 from pcgrl.metrics.limits import Drawing
 from pcgrl.metrics.metric import Metric, Tiles
-from pcgrl.metrics.probe import SOLVED, Probe, Reading
+from pcgrl.metrics.probe import SOLVED, OneLayer, Probe, Reading
 from pcgrl.metrics.targets import Target
 from pcgrl.runtime.jit import kernel
-
-
-class _Floor(NamedTuple):
-    layer: int
 
 
 @kernel
@@ -84,7 +80,7 @@ def _regions_around(layout: Layout, floor: np.ndarray, cell: int, work: np.ndarr
 
 
 @kernel
-def _label_regions(level: Probe, floor_of: _Floor, _reading: Reading, fields: np.ndarray) -> None:
+def _label_regions(level: Probe, floor_of: OneLayer, _reading: Reading, fields: np.ndarray) -> None:
     """Give each region's cells one label: LARGEST_LABEL for the largest, and NO_LABEL for walls."""
     layout, floor, work, labels = level.layout, level.boards[floor_of.layer], level.work, fields[0]
     remaining, unlabelled = work[REMAINING], work[SPARE]
@@ -111,7 +107,7 @@ def _label_regions(level: Probe, floor_of: _Floor, _reading: Reading, fields: np
 
 
 @kernel
-def _count_regions(level: Probe, floor_of: _Floor, before: Reading) -> Reading:
+def _count_regions(level: Probe, floor_of: OneLayer, before: Reading) -> Reading:
     floor = level.boards[floor_of.layer]
     if level.edited == NO_CELL:
         return Reading(_count_and_largest(level.layout, floor, level.work)[0], SOLVED)
@@ -120,7 +116,7 @@ def _count_regions(level: Probe, floor_of: _Floor, before: Reading) -> Reading:
 
 
 @kernel
-def _largest_region(level: Probe, floor_of: _Floor, _before: Reading) -> Reading:
+def _largest_region(level: Probe, floor_of: OneLayer, _before: Reading) -> Reading:
     return Reading(_count_and_largest(level.layout, level.boards[floor_of.layer], level.work)[1], SOLVED)
 
 
@@ -139,7 +135,7 @@ class Regions(Metric):
         return (area + 1) // 2
 
     def kernels(self, context: KernelContext) -> MetricKernels:
-        return MetricKernels(_count_regions, _Floor(context.floor(self.walls)), _label_regions)
+        return MetricKernels(_count_regions, OneLayer(context.floor(self.walls)), _label_regions)
 
     def hint_fields(self) -> list[HintField]:
         return [_LABELS]
@@ -170,7 +166,7 @@ class LargestRegion(Metric):
     walls: Tiles
 
     def kernels(self, context: KernelContext) -> MetricKernels:
-        return MetricKernels(_largest_region, _Floor(context.floor(self.walls)), _label_regions)
+        return MetricKernels(_largest_region, OneLayer(context.floor(self.walls)), _label_regions)
 
     def hint_fields(self) -> list[HintField]:
         return [_LABELS]

@@ -8,17 +8,13 @@ from pydantic import Field
 from pcgrl.grid.bitboard import NO_CELL, first_cell, has, neighbour_offsets, next_cell, place_of, popcount, window
 from pcgrl.metrics.kernels import KernelContext, MetricKernels
 from pcgrl.metrics.metric import Metric, Tiles
-from pcgrl.metrics.probe import SOLVED, Probe, Reading
+from pcgrl.metrics.probe import SOLVED, OneLayer, Probe, Reading
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.runtime.jit import kernel
 
 
-class _Floor(NamedTuple):
-    layer: int
-
-
 @kernel
-def _dead_ends(level: Probe, floor_of: _Floor, _before: Reading) -> Reading:
+def _dead_ends(level: Probe, floor_of: OneLayer, _before: Reading) -> Reading:
     layout, floor, total = level.layout, level.boards[floor_of.layer], 0
     for index in range(layout.margin, layout.words - layout.margin):
         cell = 64 * index
@@ -35,7 +31,7 @@ class DeadEnds(Metric):
     walls: Tiles
 
     def kernels(self, context: KernelContext) -> MetricKernels:
-        return MetricKernels(_dead_ends, _Floor(context.floor(self.walls)))
+        return MetricKernels(_dead_ends, OneLayer(context.floor(self.walls)))
 
 
 class _Mirror(NamedTuple):

@@ -8,9 +8,9 @@ import pytest
 import pcgrl
 from pcgrl.games.catalog import load_game
 from pcgrl.levels.level import grid_from_rows
-from pcgrl.metrics.moves import play_metric
 from pcgrl.search.measurement import describe_level
 from pcgrl.search.play import player_of
+from pcgrl.validation import warn_once
 from tests.moves import interpreter
 
 FEWEST = {"name": "moves", "kind": "fewest-moves", "playable": "solved"}
@@ -103,8 +103,8 @@ def test_a_search_past_its_budget_says_unknown():
 
 
 @pytest.mark.parametrize("rule", ["while here is not exit: swap red and blue", "if here is floor: face behind, again"])
-def test_an_endless_rule_is_stopped_and_named(rule, caplog, monkeypatch):
-    monkeypatch.setattr(play_metric, "_warned_of", set())
+def test_an_endless_rule_is_stopped_and_named(rule, caplog):
+    warn_once.cache_clear()
     game_with({"rules": [rule, "go ahead"]})
     Path("level.txt").write_text("@rbD\n")
     with caplog.at_level(logging.WARNING, "pcgrl"):

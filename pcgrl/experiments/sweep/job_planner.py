@@ -18,6 +18,7 @@ from pcgrl.runs.resumption import chosen_settings, new_spec
 from pcgrl.runs.run import UNTRAINED, Run, open_without_weights
 from pcgrl.runs.settings import ADJUSTABLE, AIDS, setting_differences
 from pcgrl.runs.spec import RunSpec
+from pcgrl.validation import naming_key
 
 CURVE_POINTS = 10
 # With the ten bins of one control, these make as many levels as the standard benchmark.
@@ -84,10 +85,8 @@ class JobPlanner(NamedTuple):
                 # Otherwise the game's own examples would give it a style, and other start maps than the run's.
                 if run.game.examples and not run.task.style:
                     settings["representation"] = "narrow"
-            folder = (
-                self.folder / BASELINES_FOLDER / f"{agent}-{digest([_set_values(settings), game, _set_values(terms)])}"
-            )
-            folder = stored_baseline_folder(folder, settings, game, terms)
+            stem = f"{agent}-{digest([_set_values(settings), game, _set_values(terms)])}"
+            folder = stored_baseline_folder(self.folder / BASELINES_FOLDER / stem, settings, game, terms)
             settings["game"] = job.settings.get("game", settings["game"])
             title = f"{agent} baseline"
             if agent == UNTRAINED:
@@ -99,7 +98,7 @@ class JobPlanner(NamedTuple):
 
     def check(self, trial: Trial, on_this_machine: bool) -> None:
         """Raise InputError for a trial that training or evaluation would refuse."""
-        try:
+        with naming_key(f"{self.spec.path}, trial {trial.name}"):
             job = self.runs(trial)[0]
             # Imported here, since it loads torch, which --status does not need.
             from pcgrl.training.trainer import check_trainable
@@ -108,8 +107,6 @@ class JobPlanner(NamedTuple):
             check_trainable(run, run.settings.device if on_this_machine else "cpu")
             for each in (job, *self.baselines(trial, job)):
                 plans_for(each, _stand_in(each))
-        except InputError as error:
-            raise InputError(f"{self.spec.path}, trial {trial.name}: {error}") from None
 
     def _evaluation(self, run: RunSpec) -> dict[str, Any]:
         """A run's evaluation keywords. By default they sweep its headline control, or else use the fixed targets."""

@@ -15,7 +15,7 @@ from pcgrl.experiments.sweep.labels import Label, label_of, label_text, trial_na
 from pcgrl.files import read_table
 from pcgrl.metrics.targets import parse_named
 from pcgrl.runs.settings import TrainSettings, canonical_names, check_score, with_paths_from
-from pcgrl.validation import Name, StrictModel, check_format_version
+from pcgrl.validation import Name, StrictModel, check_format_version, naming_key
 
 SPEC_FORMAT_VERSION = 1
 MAX_TRIALS, MAX_RUNS = 1000, 10_000
@@ -161,10 +161,8 @@ class SweepSpec(NamedTuple):
 def read_sweep_spec(path: Path) -> SweepSpec:
     table = read_table(path)
     check_format_version(table.get("format_version", SPEC_FORMAT_VERSION), SPEC_FORMAT_VERSION, path)
-    try:
+    with naming_key(str(path)):
         return _spec(table, path)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def shapes_untrained(setting: str) -> bool:

@@ -11,7 +11,7 @@ from pcgrl.metrics.judged_level import JudgedLevel, any_of
 from pcgrl.metrics.kernels import KernelContext
 from pcgrl.metrics.metric import MOVES, GameContext, TileRoles, Tiles
 from pcgrl.metrics.moves import readings, traces
-from pcgrl.metrics.moves.play_metric import PlayMetric, link_to, new_solver, warn_once
+from pcgrl.metrics.moves.play_metric import PlayMetric, link_to, new_solver
 from pcgrl.metrics.moves.player import RulesPlayer
 from pcgrl.metrics.moves.readings import SolverLink
 from pcgrl.metrics.playing import PlayedLevel
@@ -21,7 +21,7 @@ from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.rules_solver import RulesSolver
 from pcgrl.play.rules.search import RETURNS
 from pcgrl.play.rules.syntax import Holds
-from pcgrl.validation import known_names, naming_key
+from pcgrl.validation import known_names, naming_key, warn_once
 
 
 class _SolvableByRules(PlayMetric, SolvableMetric):

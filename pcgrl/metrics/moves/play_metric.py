@@ -1,6 +1,5 @@
 """The base of the kinds of metric that solve a level by its game's `[play]` table. They share one search."""
 
-import logging
 from collections.abc import Collection, Sequence
 from functools import partial
 from typing import ClassVar, NamedTuple
@@ -28,12 +27,10 @@ from pcgrl.play.rules.search import solve_level
 from pcgrl.play.status import LOST
 from pcgrl.runtime.call_address import CallAddress
 from pcgrl.runtime.jit import Kernel
+from pcgrl.validation import warn_once
 
 # The budget of the search that finds out why a level is not playable.
 EXPLAINING_BUDGET = 200_000
-
-log = logging.getLogger("pcgrl")
-_warned_of: set[str] = set()
 
 
 class SharedSearch(NamedTuple):
@@ -181,9 +178,3 @@ def _warn_of_loop(mechanics: Mechanics, looped: np.ndarray) -> None:
     if looped[0]:
         rule, looped[0] = mechanics.play.named(int(looped[0])), 0
         warn_once(f"In some level, {rule}, loops forever. Such a turn is stopped, and counts as lost.")
-
-
-def warn_once(message: str) -> None:
-    if message not in _warned_of:
-        _warned_of.add(message)
-        log.warning("%s", message)

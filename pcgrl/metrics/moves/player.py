@@ -1,7 +1,6 @@
 """The `Player` of a game with a `[play]` table. It runs the same machine as the solver."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,43 +16,28 @@ from pcgrl.play.status import LOST, WON
 BUDGET = 500_000
 
 
-class _RulesState(NamedTuple):
-    """A `Position` that can be hashed."""
-
-    cells: bytes
-    player: int
-    counters: int
-    status: int
-    looping_rule: int = 0
-
-    @property
-    def position(self) -> Position:
-        return Position(np.frombuffer(self.cells, np.int64), self.player, self.counters, self.status)
-
-
-class RulesPlayer(Player[_RulesState]):
+class RulesPlayer(Player[Position]):
     soft_lock_words = "On the marked cells the player may be unable to win, depending on what they did before."
 
     def __init__(self, level: PlayedLevel, referee: Referee, start: Position) -> None:
         super().__init__(level)
         self._referee, self._encoding, self._play = referee, referee.encoding, referee.encoding.mechanics.play
         self.moves, self.tile = _moves_of(self._play), level.first_of([self._play.player])
-        self.start = _RulesState(start.cells.tobytes(), *start[1:])
+        self.start = start
 
-    def after(self, state: _RulesState, move: Move) -> _RulesState | None:
-        cells, *rest = self._referee.after(state.position, self.moves.index(move))
-        after = _RulesState(cells.tobytes(), *rest, self._referee.looping_rule)  # type: ignore[call-arg]
+    def after(self, state: Position, move: Move) -> Position | None:
+        after = self._referee.after(state, self.moves.index(move))
         return None if after == state else after
 
-    def ending(self, state: _RulesState) -> Ending | None:
+    def ending(self, state: Position) -> Ending | None:
         return "won" if state.status == WON else "lost" if state.status == LOST else None
 
-    def place(self, state: _RulesState) -> Cell:
+    def place(self, state: Position) -> Cell:
         return self._encoding.place_of(state.player)
 
-    def scene(self, state: _RulesState) -> Scene:
+    def scene(self, state: Position) -> Scene:
         play, encoding = self._play, self._encoding
-        held, at = np.unique(encoding.inside(state.position.cells), return_inverse=True)
+        held, at = np.unique(encoding.inside(state.board), return_inverse=True)
         tiles = np.array([*map(self._tile_for, held.tolist())], np.uint8)[at].reshape(encoding.height, encoding.width)
         fields = {name: encoding.counter_field(name) for name in play.counters}
         quest = f"To win: {', or '.join(play.win)}" if play.win else "Explore the level"
@@ -63,19 +47,19 @@ class RulesPlayer(Player[_RulesState]):
             quest = f"Lost: {', or '.join(play.lose)}"
         return Scene(tiles, quest, {name: state.counters >> shift & mask for name, (shift, mask) in fields.items()})
 
-    def can_win(self, state: _RulesState) -> bool | None:
+    def can_win(self, state: Position) -> bool | None:
         if not self._play.win:
             return None
         if self.ending(state):
             return state.status == WON
-        self._solver.solve(state.position)
+        self._solver.solve(state)
         return self._solver.is_won if self._solver.is_won or self._solver.is_complete else None
 
     def soft_locks(self) -> list[Cell] | None:
         if not self._play.win:
             return None
         solver = RulesSolver(self._encoding, BUDGET, is_exhaustive=True)
-        solver.solve(self.start.position)
+        solver.solve(self.start)
         return sorted(cells_of(solver.marked_cells(SOFT_LOCKED))) if solver.is_complete else None
 
     @cached_property

@@ -61,7 +61,7 @@ class Question(NamedTuple):
 
 @kernel
 def search_level(grid: np.ndarray, link: SolverLink, limit: int) -> None:
-    """StateSearch up to `limit` states, unless the last search was of the same level and had the same limit."""
+    """Search up to `limit` states, unless the last search was of the same level and had the same limit."""
     machine, last, differences = link.machine, link.last_grid, 0
     limit = min(len(machine.search.states), limit)
     for y in range(grid.shape[0]):

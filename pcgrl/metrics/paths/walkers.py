@@ -27,9 +27,6 @@ class RouteWalker(Player[_OnLeg]):
     def ending(self, state: _OnLeg) -> Ending | None:
         return "won" if state[1] == len(self._stops) else None
 
-    def place(self, state: _OnLeg) -> Cell:
-        return state[0]
-
     def scene(self, state: _OnLeg) -> Scene:
         leg, last = state[1], len(self._stops) - 1
         # A stop that will bar the way, or must be come back to, stays in sight.
@@ -77,9 +74,6 @@ class Collector(Player[_Holding]):
 
     def ending(self, state: _Holding) -> Ending | None:
         return "won" if (not state[1] if self._needs_all else state[1] != self._sought) else None
-
-    def place(self, state: _Holding) -> Cell:
-        return state[0]
 
     def scene(self, state: _Holding) -> Scene:
         tiles = self.level.without([self._source])

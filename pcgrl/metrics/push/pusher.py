@@ -31,9 +31,6 @@ class Pusher(Player[_Position]):
     def ending(self, state: _Position) -> Ending | None:
         return "won" if state[1] == self._goals else None
 
-    def place(self, state: _Position) -> Cell:
-        return state[0]
-
     def scene(self, state: _Position) -> Scene:
         tiles, crate = self._bare.copy(), self._crates[0]
         for x, y in state[1]:

@@ -55,9 +55,9 @@ class RuleParser:
         conditions = self._conditions() if repeats or self._takes("if") else ()
         if self._at:
             self._expect(*((":", "and") if conditions else (":",)))
-        effects = [self._effect(bool(each))]
+        effects = [self._effect()]
         while self._takes(",", "and"):
-            effects.append(self._effect(bool(each)))
+            effects.append(self._effect())
         self._end("a comma")
         if early := [effect.verb for effect in effects[:-1] if effect.verb in ("again", "stop")]:
             raise InputError(f"nothing happens after `{early[0]}`, so write it last.")
@@ -98,7 +98,7 @@ class RuleParser:
             return Census(names, names, True, word == "some")
         return Census(names, self._map_tiles(word), word != "every", word == "some")
 
-    def _effect(self, is_of_each: bool) -> Effect:
+    def _effect(self) -> Effect:
         if self._next in PLACES:
             place = self._place()
             self._expect("becomes")

@@ -13,13 +13,19 @@ from pcgrl.runtime.polling import new_poll
 
 
 class Position(NamedTuple):
-    """A level in play."""
+    """A level in play. It can be hashed."""
 
-    cells: np.ndarray
-    """The tiles' bits by cell, as `Encoding` numbers them."""
+    cells: bytes
+    """The tiles' bits by cell, as `Encoding` numbers them. `board` has them as an array."""
     player: int
     counters: int
-    status: int
+    status: int = PLAYING
+    looping_rule: int = 0
+    """The number of the rule that the last turn was stopped in, or 0."""
+
+    @property
+    def board(self) -> np.ndarray:
+        return np.frombuffer(self.cells, np.int64)
 
 
 class Referee:
@@ -42,16 +48,12 @@ class Referee:
         encoding.inside(cells)[:] = encoding.bits_by_tile(tile_names)[grid]
         ((y, x),) = np.argwhere(player).tolist()
         # The move after the last runs no rule, and only tests for a win or a loss.
-        return self.after(Position(cells, encoding.cell_at(x, y), encoding.first_counters, PLAYING), len(self._moves))
+        return self.after(Position(cells.tobytes(), encoding.cell_at(x, y), encoding.first_counters), len(self._moves))
 
     def after(self, position: Position, move: int) -> Position:
-        self._board.start[:], self._state[:] = position.cells, (move, position.player, position.counters)
+        self._board.start[:], self._state[:] = position.board, (move, position.player, position.counters)
         self._board.registers[machine.LOOPED] = 0
         self._call()
         status, player, counters = self._state.tolist()
-        return Position(self._board.start.copy(), player, counters, status)
-
-    @property
-    def looping_rule(self) -> int:
-        """The number of the rule that the last turn was stopped in, or 0."""
-        return int(self._board.registers[machine.LOOPED])
+        looping_rule = int(self._board.registers[machine.LOOPED])
+        return Position(self._board.start.tobytes(), player, counters, status, looping_rule)

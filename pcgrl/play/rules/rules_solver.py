@@ -11,13 +11,13 @@ from pcgrl.play.rules.assembler import assemble
 from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.machine import LOOPED, NEVER
 from pcgrl.play.rules.maps import make_store
+from pcgrl.play.rules.reader import DIRECTIONS
 from pcgrl.play.rules.referee import Position
 from pcgrl.play.rules.search import MOST_MAPS, Deadlocks, RulesMachine, solve_level
 from pcgrl.play.solver import IS_COMPLETE, IS_WON, make_search
 from pcgrl.runtime.jit import Bound
 
-# Left, right, up, down and none.
-_DIRECTIONS = ((-1, 0), (1, 0), (0, -1), (0, 1), (0, 0))
+_DIRECTIONS = (*DIRECTIONS.values(), (0, 0))
 
 
 class RulesSolver:
@@ -59,7 +59,7 @@ class RulesSolver:
         return solve_level.bind(self.machine)
 
     def solve(self, position: Position) -> None:
-        self.machine.board.start[:], self.machine.start[:] = position.cells, (position.player, position.counters)
+        self.machine.board.start[:], self.machine.start[:] = position.board, (position.player, position.counters)
         self._solve_level()
 
     @property

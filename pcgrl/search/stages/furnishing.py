@@ -2,22 +2,16 @@
 
 import numpy as np
 
-from pcgrl.games.game import Game
 from pcgrl.search.compose import PASS, Stage, all_of, assign, equals, first_of, negated, retry
 from pcgrl.search.stages.attempt import AttemptState
 from pcgrl.search.stages.in_style import MISPLACED_ENTITIES, StyleStages
 from pcgrl.search.styled.inspection import MISPLACED, Inspector
-from pcgrl.styles.style import SMALLEST_EXAMPLE, Style
+from pcgrl.styles.style import Style
 from pcgrl.styles.terrain import Terrain
 
 # The entities are placed afresh this many times before any may stand where the examples have none.
 STRICT_PLACINGS = 2
 MOVED_ENTITIES = "new places for the entities that the plan had"
-
-
-def bare_floor(game: Game) -> list[list[str]]:
-    """Examples for furnishing without any. They say nothing of where entities stand."""
-    return [[game.legend.floor * SMALLEST_EXAMPLE] * SMALLEST_EXAMPLE]
 
 
 def furnishing_stages(attempt: AttemptState, plan: np.ndarray) -> StyleStages:
