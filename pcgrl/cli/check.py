@@ -93,7 +93,7 @@ def _searched(checker: "Checker", path: Path) -> "FolderSearch":
 def _readable_levels(
     checker: "Checker", searches: list["FolderSearch"], tally: Counter[str]
 ) -> Iterator["CheckedLevel"]:
-    """A file that cannot be read is reported and counted, and the others go on."""
+    """The checked levels of all the files. A file that cannot be read is reported and counted, and is skipped."""
 
     def report(error: InputError) -> None:
         print(f"pcgrl: {printable(error)}", file=sys.stderr, flush=True)

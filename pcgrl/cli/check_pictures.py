@@ -15,7 +15,7 @@ class CheckPictures:
     """A context manager. When the block ends, the pictures replace those of an earlier check of the same files."""
 
     def __init__(self, out: Path, files: Iterable[Path], overwrite: bool) -> None:
-        """How many levels a file holds is not yet known, so every number is claimed."""
+        """Claims these files' earlier pictures of every number, since it is not yet known how many levels each has."""
         folder, stems = OutputFolder(out), set(map(_stem, files))
         names = sorted(os.listdir(out)) if os.path.isdir(out) else []  # noqa: PTH112, PTH208 (Path's raise for a long name)
         self._earlier = [name for name in names if (found := _NAME.fullmatch(name)) and found[1] in stems]

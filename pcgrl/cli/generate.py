@@ -120,7 +120,7 @@ def generate(
 
 
 def _as_text(level: GeneratedLevel, number: int) -> str:
-    """In our text format, with the details as a comment, so that `check` reads it back."""
+    """The level in pcgrl's text format, with its details as a comment, so that `check` can read it back."""
     metrics = ", ".join(f"{name} {value}" for name, value in level.metrics.items())
     solution = f", solution {level.moves}" if level.moves else ""
     heading = f"; {number}: seed {level.seed}, game {level.game}, {metrics}{solution}"

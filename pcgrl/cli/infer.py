@@ -75,7 +75,7 @@ def infer(
 
 
 def _print_levels(levels: Iterable["Level"], task: "Task", as_json: bool) -> None:
-    """Print each as it comes, for as long as anyone reads them."""
+    """Print each level as it is made, until stdout is closed."""
     from pcgrl.eval.scenes import beside_readings
 
     playable = count = 0

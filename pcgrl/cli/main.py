@@ -87,7 +87,7 @@ class _Stderr(logging.Handler):
 
 @contextmanager
 def _starting_quickly() -> Iterator[None]:
-    """Around a command's imports, which are most of the time that one level takes. It affects the whole process."""
+    """Speed up a command's imports, which are most of the time that one level takes. It affects the process."""
     # NumPy's import starts a thread for each core, and by default each spins for a while before it sleeps.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # Imports leave next to no garbage, and at exit all memory is freed anyway. Frozen objects are not searched.

@@ -34,7 +34,7 @@ def is_builtin(game: Game) -> bool:
 
 
 def has_builtin_rules(game: Game) -> bool:
-    """Unlike `is_builtin`, this lets its looks and words differ."""
+    """Whether it plays as the built-in game of its name. Unlike for `is_builtin`, looks and texts may differ."""
     return game.name in builtin_game_names() and not game.differences_from(_builtin(game.name))
 
 

@@ -160,7 +160,7 @@ def _fits(name: str, doubt: GameInDoubt) -> bool:
 
 
 def _game_of_rows(rows: Sequence[str], legends: Sequence[Legend], needs_pieces: bool) -> set[str]:
-    """Empty if they fit no game."""
+    """A set of the one game that these rows are of, or an empty set if they fit none."""
     tiles = set[str]().union(*map(str, rows))
     fitting = [legend for legend in legends if tiles <= {*legend.characters, legend.blank}]
     if not fitting:
@@ -172,7 +172,7 @@ def _game_of_rows(rows: Sequence[str], legends: Sequence[Legend], needs_pieces: 
 
 
 def _without_twins(legends: Sequence[Legend]) -> list[Legend]:
-    """zelda and zelda_ctrl differ only in their targets and judge a level alike, so the latter stands for both."""
+    """Drop each game that has a _ctrl twin, such as zelda. Twins differ only in targets, and judge a level alike."""
     names = {legend.name for legend in legends}
     return [one for one in legends if not (f"{one.name}_ctrl" in names and one.name in builtin_game_names())]
 
@@ -203,7 +203,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _lacking_pieces(legend: Legend, tiles: set[str]) -> str:
-    """Finished levels without a game's pieces may as well be of a game of the user's that shares its characters."""
+    """Which of the game's pieces a finished level lacks, if any. It may then be of a user's game with like tiles."""
     if legend.blank in tiles:
         return ""
     tiles = tiles.union(*(stack for stack in legend.stacks if stack[0] in tiles))

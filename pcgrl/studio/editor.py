@@ -70,7 +70,7 @@ class Editor:
 
     @property
     def needed_search(self) -> bool:
-        """The policy fell short."""
+        """Whether the policy missed the targets, so that the search took over."""
         return self._maker.recipe.uses_policy and self._has_searched
 
     @property
@@ -122,7 +122,7 @@ class Editor:
         return bool(self._shares and self._maker.stages.attempt.has_searched[0])
 
     def _finish(self, attempt: Attempt) -> bool:
-        """If every attempt missed, the nearest level comes back, which may be the designer's own."""
+        """Show the last attempt's level. If all missed, that is the nearest one, which may be the designer's own."""
         has_changed = not np.array_equal(attempt.grid, self.grid)
         self.grid, self._work, self._undrawn = attempt.grid, iter(()), None
         self._outcome, self.fallbacks = ("met", attempt.fallbacks) if attempt.is_met else ("stuck", ())

@@ -37,13 +37,13 @@ def studio_request(run: Run, options: GenerateOptions, waived: Collection[str] =
 
 
 def slider_names(task: Task) -> list[str]:
-    """With the headline control first. A game that has no controls gets a slider for its last target."""
+    """The metrics that get a slider, the headline control first. A game with no controls gets its last target."""
     usual = [name for name in reversed(task.game.controls) if name in task.controls or not task.controls]
     return list(dict.fromkeys([*usual, *task.controls])) or [task.game.headline]
 
 
 def slider_span(request: Request, problem: Problem, name: str) -> Target:
-    """A metric with no range of its own, and no ceiling, still needs an end to its slider."""
+    """The ends of a metric's slider. One with no range and no ceiling goes up by the map's area."""
     low, high = request.basis.control_range(problem, name)
     return low, high if high < BOUNDLESS else low + problem.area
 
@@ -71,7 +71,7 @@ def slider_goal(request: Request, chosen: Mapping[str, Target], has_stacks: bool
 
 
 def pinned_sketch(game: Game, grid: np.ndarray, pins: np.ndarray) -> Sketch | None:
-    """`game` is without its stacks, and `grid` may hold some."""
+    """The pinned cells as a sketch, or None without any. `game` is without its stacks, and `grid` may hold some."""
     if not pins.any():
         return None
     marked = np.where(pins, grid, len(game.legend.characters))

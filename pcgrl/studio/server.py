@@ -42,7 +42,7 @@ log = logging.getLogger("pcgrl")
 
 
 class _OwnPagesOnly:
-    """Any web page can aim a request at loopback, under its own Origin, or under a Host that it has rebound."""
+    """Refuses other web pages, which can reach loopback under their own Origin or under a rebound Host."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -100,7 +100,7 @@ def make_server(menu: Menu) -> uvicorn.Server:
 
 
 def listen(port: int | None) -> socket.socket:
-    """Without a port, the usual one or else any that is free."""
+    """Open the listening socket. Without a `port`, it takes the usual one, or else any that is free."""
     try:
         return socket.create_server((HOST, USUAL_PORT if port is None else port))
     except OSError as error:
@@ -131,7 +131,7 @@ def serve(run: Path | None, game: str | None, port: int | None, browser: bool) -
 
 
 def _warm_up(menu: Menu) -> None:
-    """So that a bad --run is refused in the terminal, and the page does not wait for the kernels."""
+    """Make one edit, so that a bad --run is refused in the terminal, and the page does not wait for the kernels."""
     tab, choice = Tab(menu), {"generator": menu.first}
     opened = tab.open(choice)
     rows, pins = ([mark * opened["width"]] * opened["height"] for mark in (opened["blank"], FREE))

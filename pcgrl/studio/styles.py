@@ -7,7 +7,7 @@ from pcgrl.styles.examples import named_style, style_names
 
 
 def styles_for(game: Game) -> list[str]:
-    """Ours are of walls and floor."""
+    """The built-in styles that suit the game. They need walls and floor, seen from above."""
     return style_names() if game.legend.wall else []
 
 

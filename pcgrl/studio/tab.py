@@ -49,7 +49,7 @@ class Tab:
         self._playthroughs: dict[str, Playthrough] = {}
 
     def run(self, key: str) -> Run:
-        """From any thread."""
+        """The generator with this key in the menu. Any thread may call this."""
         opened = self._opened
         return (opened[1] if opened and opened[0] == key else self._load(key)).run
 
@@ -155,7 +155,7 @@ class Tab:
         return playthrough.scene(asked, self.art) | ({} if asked.moves else {"rules": playthrough.rules()})
 
     def outlook(self, values: Any) -> Answer:
-        """Apart from `play`, so that no move waits for the solver."""
+        """Whether the player can still win. It is asked apart from `play`, so that no move waits for the solver."""
         asked = PlayRequest.parse(values)
         return self._playthrough("outlook", asked).outlook(asked)
 
@@ -192,7 +192,7 @@ class Tab:
         return self._opened[1]
 
     def _playthrough(self, use: str, asked: PlayRequest) -> Playthrough:
-        """One for each use, since those are on different threads."""
+        """`play` and `outlook` each keep their own playthrough, since they run on different threads."""
         game, kept = self.run(asked.generator).task.game, self._playthroughs.get(use)
         if not (kept and kept.game is game and kept.rows == asked.rows):
             kept = self._playthroughs[use] = Playthrough(game, asked.rows)
@@ -200,7 +200,7 @@ class Tab:
 
 
 def _single_tiles(game: Game) -> set[str]:
-    """Those of which a playable level has exactly one."""
+    """The names of the tiles of which a playable level has exactly one."""
     counted = [metric.tile_roles().counted for metric in game.metrics if metric.playable == 1]
     played = [game.play.player, *game.play.exactly_one] if game.play else []
     return {*played, *(tiles[0] for tiles in counted if len(tiles) == 1)}

@@ -102,7 +102,7 @@ def test_a_repair_reopens_a_corridor_and_leaves_the_rest():
 
 def test_small_examples_fall_back_and_say_so(cli):
     status, out, err = cli("generate", "--like", saved("small.txt", [SMALL]), "--width", 24, "--height", 20)
-    assert status == 0 and "1 level(s) fell back to 3x3 windows" in err
+    assert status == 0 and "1 level(s) fell back to a looser style (3x3 patterns)" in err
     assert is_in_style([out.split("\n")[1:21]], [SMALL], 3)
 
 

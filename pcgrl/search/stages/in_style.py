@@ -235,16 +235,15 @@ class StyleSearch:
         again = all_of(optional(stages.draw_sound_terrain), self._finish(stages))
         if not smaller:
             return again
-        return first_of(again, all_of(optional(smaller.draw_sound_terrain), self._finish(smaller, "meet the targets")))
+        loosely = self._finish(smaller, "the targets could not be met otherwise")
+        return first_of(again, all_of(optional(smaller.draw_sound_terrain), loosely))
 
-    def _finish(self, stages: StyleStages, could_not: str | None = None, places: bool = True) -> Stage:
-        """From terrain to a level. `could_not` says what the larger windows failed at, if not at filling the map."""
+    def _finish(self, stages: StyleStages, why: str | None = None, places: bool = True) -> Stage:
+        """From terrain to a level. `why` says why smaller windows are used, if not to fill the map."""
         side, problem, fallback = stages.side, stages.batch.problem, PASS
         if side < self.usual.side:
-            could_not = could_not or f"fill {problem.width}x{problem.height}"
-            fallback = self._note(
-                f"{side}x{side} windows, as the examples' {side + 1}x{side + 1} ones could not {could_not}"
-            )
+            why = why or f"the examples do not fit a {problem.width}x{problem.height} map"
+            fallback = self._note(f"a looser style ({side}x{side} patterns), as {why}")
         if side not in self._finishes:
             self._finishes[side] = all_of(
                 stages.meet_targets(), stages.finds_no(finds.FAULT), assign(self._side_used, side), stages.note_flaws
