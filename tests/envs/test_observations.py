@@ -98,6 +98,17 @@ def test_lookahead_foretells_each_action(game, start):
         observation, *_, info = env.step(rng.choice([0, 0, env.action_space.n - 1]))
 
 
+@pytest.mark.parametrize(("shown", "charge"), [("training", 0.15), ("gaps", 0)])
+def test_lookahead_shows_the_loss_that_training_pays_unless_asked_for_the_gaps_alone(shown, charge):
+    start, terms = [".....", ".....", "....."], {"controls": "NONE", "targets": {"path-length": 2}}
+    env = gymnasium.make(
+        "binary_ctrl-wide-v0", start_maps=[start], observation="lookahead", lookahead_loss=shown, **terms
+    )
+    # A wall in the middle leaves the longest path at 6, which is 4 too long, and takes away one open cell.
+    fall, features = charge * 4 / 4.5, env.reset(seed=0)[0]["lookahead"][2 * (5 + 2) + 1]
+    assert features[0] == pytest.approx(fall / (0.25 + fall), abs=1e-6)
+
+
 def test_wides_lookahead_foretells_every_action():
     start = ["@.#K", "..#.", "b..D"]
     env = gymnasium.make(

@@ -176,6 +176,13 @@ def test_a_wide_run_works_past_its_lookaheads_limit():
     assert len(level.rows) == 40 and meets("zelda_ctrl", level.rows)
 
 
+@pytest.mark.slow
+def test_a_network_in_torch_makes_the_same_first_level_alone_as_in_a_batch():
+    run = pcgrl.train(**TINY | {"representation": "wide", "frames": 128}, progress=False)
+    alone, together = (pcgrl.generate(run=run, n=count, seed=3) for count in (1, 6))
+    assert alone[0].rows == together[0].rows and all(meets("zelda_ctrl", level.rows) for level in together)
+
+
 def test_check_passes_over_nothing_in_a_folder_but_repeats():
     pcgrl.generate("sokoban_ctrl", n=2, out="all/as_text")
     pcgrl.generate("sokoban_ctrl", n=3, out="all", format="jsonl")
