@@ -70,7 +70,7 @@ def gap_of(batch: BatchTable, metric: int, readings: np.ndarray, targets: np.nda
     return 0 if high >= row.ceiling else -row.largest_excess - 1
 
 
-@entry_point
+@kernel
 def judge_level(level: int, batch: BatchTable) -> None:
     """Work out a level's gaps, and whether it is playable, from its readings."""
     readings, targets = batch.readings[level], batch.targets[level]

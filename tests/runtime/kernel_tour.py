@@ -23,12 +23,15 @@ import pcgrl
 from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.envs.task import task_from_keywords
 from pcgrl.games.catalog import load_game
+from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.push.second_search.solving import find_any_solution
+from pcgrl.play import state_graph
 from pcgrl.play.platformer.course import Course
 from pcgrl.play.platformer.physics import Physics
 from pcgrl.runtime import machine
 from pcgrl.runtime.jit import EntryPoint, Kernel
 from pcgrl.search.measurement import Judge
+from pcgrl.search.play import player_of
 from pcgrl.styles import checks, islands
 from pcgrl.styles.style import Style
 from pcgrl.styles.terrain import infer_terrain
@@ -117,6 +120,11 @@ def tour():
     nowhere = np.zeros((4, 3), bool)
     course = Course(Physics(), nowhere, nowhere, nowhere)
     made["platformer's step"] = course.step(course.start, "J")
+    ice = load_game("ice_ctrl")
+    made["a turn"] = player_of(ice, grid_from_rows(["@..#", "....", "..D#"], ice.characters), 1000).solution()
+    search = Judge(ice, 4, 3).metrics.kernels[ice.solution_metric].arguments.level.machine.search
+    state_graph.find_nearest.bind(search.graph, 0, 0, search.poll)
+    state_graph.list_moves.bind(search.graph, 0, 0)
     row = np.array([list("@$-.")])
     made["second search"] = len(find_any_solution(row != "#", row == "@", row == "$", row == ".").path)
     return made
