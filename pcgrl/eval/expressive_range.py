@@ -19,6 +19,8 @@ from pcgrl.metrics.targets import UNKNOWN_VALUE
 FEWEST_BINS, MOST_BINS = 10, 24
 # An axis spans at least this many whole numbers, or points of a percentage, so that a narrow range looks narrow.
 FEWEST_VALUES, FEWEST_PERCENT = 7, 20
+# The colour scale reaches at least this count, so that a lone level does not look like a peak.
+LEAST_TOP_COUNT = 5
 # Measuring stored levels takes time, so beyond this many a fixed random sample is drawn.
 MOST_LEVELS = 5000
 # A default metric has at least this many different values, and is no more correlated than this with a target or with
@@ -35,14 +37,15 @@ def expressive_range_figure(data: EvalData, names: Sequence[str] = ()) -> Figure
     if not is_known.all():
         counted += f"; {np.count_nonzero(~is_known):,} with an unknown value left out"
     most = int(np.clip(math.sqrt(len(levels)), FEWEST_BINS, MOST_BINS))
-    bins = [whole_number_bins(axis.values[is_known], most) for axis in pair]
+    # A bin of a share is about one percentage point wide or more, so that it can be seen.
+    bins = [whole_number_bins(axis.values[is_known], most, round(1 / (axis.percent_each or 1))) for axis in pair]
     counts = np.histogram2d(pair[0].values[is_known], pair[1].values[is_known], bins)[0]
     edges = [each * (axis.percent_each or 1) for axis, each in zip(pair, bins, strict=True)]
 
     figure = Figure((4.4, 3.7), layout="constrained")
     axes = figure.subplots()
-    shown = np.ma.masked_equal(counts.T, 0)
-    mesh = axes.pcolormesh(*edges, shown, cmap="viridis", vmin=0, vmax=max(1, counts.max()), edgecolors="face", lw=0.2)
+    shown, top = np.ma.masked_equal(counts.T, 0), max(LEAST_TOP_COUNT, counts.max())
+    mesh = axes.pcolormesh(*edges, shown, cmap="viridis", vmin=0, vmax=top, edgecolors="face", lw=0.2)
     axes.set(xlim=_limits(pair[0], edges[0]), ylim=_limits(pair[1], edges[1]))
     for axis, descriptor in zip((axes.xaxis, axes.yaxis), pair, strict=True):
         axis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
@@ -66,11 +69,11 @@ def _levels_shown(data: EvalData) -> tuple[list[tuple[int, ...]], str]:
     elif shown.sum() > playable.sum():
         counted = f"{shown.sum():,} of {shown.size:,} levels: playable, or asked not to be"
     else:
-        counted = f"{shown.sum():,} playable of {shown.size:,} levels"
+        counted = f"playable levels: {shown.sum():,} of {shown.size:,}"
     places = np.argwhere(shown)
     if len(places) > MOST_LEVELS:
         places = np.random.default_rng(0).choice(places, MOST_LEVELS, replace=False)
-        counted = f"a sample of {MOST_LEVELS:,} from {counted}"
+        counted = f"{counted}; a sample of {MOST_LEVELS:,}"
     levels = [tuple(place) for place in places.tolist()]
     # A generator that ignores its targets makes the same levels in every cell.
     if (distinct := len({data.levels[index].tobytes() for index in levels})) <= len(levels) / 2:

@@ -80,7 +80,7 @@ def missed_targets(data: EvalData) -> dict[str, str]:
         for name, count in zip(data.task.names, counts, strict=True)
         if count and name not in data.attainment.maximised
     }
-    words = [f"{name} {misses[name]:,}" for name in sorted(misses, key=lambda name: -misses[name])]
+    words = [f"{name} in {misses[name]:,}" for name in sorted(misses, key=lambda name: -misses[name])]
     if more := len(words[MOST_MISSES_NAMED:]):
         words[MOST_MISSES_NAMED:] = [f"and {more} more"]
-    return {"Levels that miss a target": ", ".join(words)} if words else {}
+    return {"Targets missed": f"{', '.join(words)} (of {data.targets_met.size:,} levels)"} if words else {}

@@ -162,10 +162,10 @@ def _draw_histogram(axes: Axes, data: EvalData, name: str) -> None:
     tidy(axes)
 
 
-def whole_number_bins(values: np.ndarray, most: int) -> np.ndarray:
+def whole_number_bins(values: np.ndarray, most: int, least_width: int = 1) -> np.ndarray:
     """The edges of at most `most` equal bins, which hold the same count of whole numbers each."""
     low, span = (int(values.min()), int(np.ptp(values)) + 1) if values.size else (0, 1)
-    width = math.ceil(span / most)
+    width = max(least_width, math.ceil(span / most))
     return low - 0.5 + width * np.arange(math.ceil(span / width) + 1)
 
 

@@ -34,7 +34,7 @@ def test_the_summary_and_the_report_lead_with_the_length_reached():
     data = longest_paths()
     lines = lines_of(summary_text(data))
     assert lines[1].startswith("path-length reached 140.0 (the mean, from 100 to 200;")
-    assert lines[2].startswith("Other targets met 0.500") and "Levels that miss a target enemies 1" in lines
+    assert lines[2].startswith("Other targets met 0.500") and "Targets missed enemies in 1 (of 4 levels)" in lines
     page = html_report(data, {})
     assert '"scores"><div>path-length reached<b>140.0</b>' in page and "On target" not in page + summary_text(data)
     assert summary(data)["attained"] == {"reached/path-length": 140, "targets_met": 0.5}

@@ -31,6 +31,14 @@ def test_the_users_pair_wins_and_only_playable_levels_are_counted():
     assert labels(data, "enemies", "regions")[1].endswith("the same in every level")
 
 
+def test_a_share_that_hardly_varies_is_not_stretched():
+    data = evaluation({"path-length": [50]}, [0, 0])
+    data.levels[0, 0, 0, 0, 0] = 1
+    axes = expressive_range_figure(data, ["solid-share", "empty-share"]).axes[0]
+    assert [np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim())] == pytest.approx([20, 20])
+    assert axes.collections[0].get_array().sum() == 2
+
+
 def test_unknown_values_are_left_out_and_said_to_be():
     axes = expressive_range_figure(evaluation({"path-length": [50]}, [0, 1, -51]), ["path-length", "key"]).axes[0]
     assert axes.collections[0].get_array().sum() == 2 and "1 with an unknown value" in axes.get_title()
