@@ -115,7 +115,9 @@ def _obstacles(problem: Problem, limits: Limits) -> Iterator[Obstacle]:
     banned = {problem.game.tile_names[tile] for tile in problem.banned_tiles}
     for metric, playable in zip(problem.game.metrics, problem.playable_ranges, strict=True):
         (low, high), tiles = limits.ranges[metric.name], metric.tile_roles().needed
-        if low > high:
+        if playable[0] > problem.ceilings[problem.game.metric_index(metric.name)]:
+            yield Obstacle([metric.name], "the map is too small for that, and with less it is not playable")
+        elif low > high:
             usual = problem.describe_target(metric.name, playable)
             yield Obstacle([metric.name], f"being playable takes {metric.name}={usual}")
         if low > 0 and tiles and banned.issuperset(tiles):

@@ -1,4 +1,4 @@
-"""Running a recipe. `generate` drains a `LevelMaker`, the studio steps one, and `evaluate` scores one."""
+"""Running a recipe. `generate` and `evaluate` run a `LevelMaker` to the end, and the studio steps one."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -34,7 +34,7 @@ class Attempt(NamedTuple):
     """In words, what it has that was not asked for. For a miss, what kept it from being good enough."""
     measurements: int
     metrics: dict[str, int | None] | None = None
-    """As it was verified. None for a miss, and where `describe_level` has to: for a larger solver, or Python's."""
+    """As it was verified. None for a miss, or if verifying needs a larger solver or a metric in Python."""
     solution: Solution | None = None
     is_cut_short: bool = False
 
@@ -51,7 +51,7 @@ class LevelMaker:
             self._driver = self._driver_of(self.stages.attempts)
         self.batch = self.stages.attempt.batch
         self._calls_python = any(metric.measured_by == "python" for metric in self.stages.judge.problem.game.metrics)
-        self._goal, self._seeds, self._handed_over = Goal(recipe.problem, {}), list[int](), 0
+        self._goal, self._seeds, self._yielded = Goal(recipe.problem, {}), list[int](), 0
 
     @property
     def runs_on_any_thread(self) -> bool:
@@ -79,7 +79,7 @@ class LevelMaker:
         tries at one level. If it `is_watched`, it pauses after every few edits.
         """
         stages, policy = self.stages, self.stages.policy
-        self._goal, self._seeds, self._handed_over = goal, list(seeds), 0
+        self._goal, self._seeds, self._yielded = goal, list(seeds), 0
         stages.aim_at(goal)
         stages.queue.fill(seeds, fresh_shares, until_met)
         stages.attempt.least_distance[0], stages.attempt.has_best[0] = np.inf, 0
@@ -97,7 +97,7 @@ class LevelMaker:
         """After `attempts` was left or has raised: those not yet yielded, and then the best of the one in hand."""
         attempts, state = list(self._finished()), self.stages.attempt
         if self.done < len(self._seeds):
-            self._handing_over_best.run()
+            self._copying_best.run()
             fallbacks = state.words_of(state.notes.tolist()) if state.has_best[0] else ()
             grid, targets = self.stages.judge.grids[0].copy(), self._targets(state.goal)
             terms = (bool(state.has_searched[0]), fallbacks, int(self.batch.measurements[0]))
@@ -106,7 +106,7 @@ class LevelMaker:
             )
         return attempts
 
-    def take_up(self, goal: Goal, grid: np.ndarray) -> bool:
+    def load_and_check(self, goal: Goal, grid: np.ndarray) -> bool:
         """Make this the level in hand, and say whether it is playable and meets the goal's ranges already."""
         self.batch.grids[0], self.batch.targets[0], self.batch.effort[:] = grid, goal.range_array, new_effort()
         self.stages.attempt.has_searched[0] = 0
@@ -120,7 +120,7 @@ class LevelMaker:
         return self._driver_of(all_of(self.stages.start, work)).run()
 
     def _finished(self) -> Iterator[Attempt]:
-        records, first, last = self.stages.queue.records, self._handed_over, self.done
+        records, first, last = self.stages.queue.records, self._yielded, self.done
         if first == last:
             return
         rows, names, state = slice(first, last), self.stages.judge.problem.names, self.stages.attempt
@@ -139,7 +139,7 @@ class LevelMaker:
                 metrics = dict(zip(names, values[index], strict=True))
                 solution = solution_from(records.cells[row], records.letters[row], records.sizes[row])
             fallbacks = state.words_of(records.notes[row].tolist()) if has_notes[index] else ()
-            targets, self._handed_over = self._targets(records.goals[row]), row + 1
+            targets, self._yielded = self._targets(records.goals[row]), row + 1
             yield Attempt(
                 self._seeds[row], grid, is_met, targets, bool(has_searched), fallbacks, measurements, metrics, solution
             )
@@ -164,8 +164,8 @@ class LevelMaker:
         return self._driver_of(all_of(self.batch.measure, self.batch.on_target))
 
     @cached_property
-    def _handing_over_best(self) -> Driver:
-        return self._driver_of(self.stages.hand_over_best)
+    def _copying_best(self) -> Driver:
+        return self._driver_of(self.stages.copy_best_to_judge)
 
     @cached_property
     def _noting_starts(self) -> Driver:

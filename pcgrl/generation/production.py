@@ -25,7 +25,7 @@ STAGES = ("rollout", "repair", "retry")
 MOST_MISSES = 100
 # Once time is up, the levels in hand may be measured for this much longer. After that a miss gets this solver budget.
 GRACE_SECONDS, HASTY_BUDGET = 0.4, 1000
-CUT_SHORT = "a shorter search for what is preferred, as time ran out"
+CUT_SHORT = "a shorter search for what is preferred, as it was cut short"
 
 log = logging.getLogger("pcgrl")
 

@@ -72,17 +72,17 @@ class Stages:
         self._start = Start(attempt, self._given_maps(), self._start_in_style())
         self.start = all_of(self._start.stage, self.policy.place_cursor if self.policy else PASS)
 
-        hand_over = self._hand_over()
-        verify = first_of(*(all_of(each, self.queue.verify) for each in hand_over))
-        make = all_of(self.start, if_else(attempt.is_fresh, PASS, attempt.keep_if_nearest), self._make(), verify)
+        to_judge = self._copies_to_judge()
+        verify = first_of(*(all_of(each, self.queue.verify) for each in to_judge))
+        make = all_of(self.start, if_else(attempt.redraws_cells, PASS, attempt.keep_if_nearest), self._make(), verify)
         if recipe.repairs:
             make = self._repairing(make, verify, in_python(lambda _: is_new(attempt.grid)))
         take_nearest = if_else(equals(attempt.least_distance, np.inf), PASS, assign(attempt.grid, attempt.nearest))
         explain = self.style.note_why_it_failed if self.style and not recipe.furnishes else PASS
         give_up = all_of(attempt.aim_at_goal, attempt.batch.measure, attempt.keep_if_nearest, take_nearest)
-        self.attempts = self.queue.attempts(make, all_of(give_up, assign(attempt.notes, 0), explain, hand_over[-1]))
-        self.hand_over_best = all_of(
-            if_else(equals(attempt.has_best, 1), assign(attempt.grid, attempt.best), take_nearest), hand_over[-1]
+        self.attempts = self.queue.attempts(make, all_of(give_up, assign(attempt.notes, 0), explain, to_judge[-1]))
+        self.copy_best_to_judge = all_of(
+            if_else(equals(attempt.has_best, 1), assign(attempt.grid, attempt.best), take_nearest), to_judge[-1]
         )
         """For an attempt that was cut short. It measures nothing."""
 
@@ -122,8 +122,8 @@ class Stages:
             is_finished = all_of(in_style.reset, style.is_flawless) if self.policy else PASS
             if recipe.is_editing:
                 # A level of the designer's may be out of style, and need only meet its targets.
-                search = if_else(attempt.is_fresh, search, style.improve)
-                is_finished = if_else(attempt.is_fresh, is_finished)
+                search = if_else(attempt.redraws_cells, search, style.improve)
+                is_finished = if_else(attempt.redraws_cells, is_finished)
             return search, in_style.improve if recipe.preferences else FAIL, is_finished
         if recipe.puzzle_measures:
             from pcgrl.search.stages.puzzles import search_puzzle
@@ -153,7 +153,7 @@ class Stages:
             whole = retry(tries, all_of(self.queue.forget_try, make, is_new))
         return first_of(whole, all_of(self.queue.forget_try, assign(attempt.has_searched, 1), repair, verify))
 
-    def _hand_over(self) -> list[Stage]:
+    def _copies_to_judge(self) -> list[Stage]:
         """The ways to give the judge the level, the best first."""
         if self._recipe.part is self._recipe.problem:
             return [assign(self.judge.grids[0], self.attempt.grid)]

@@ -90,11 +90,13 @@ class Reporter:
             ways.append("a smaller --min-distance")
         if has_misses and self._style and not recipe.sketch:
             ways += ["another size", "more varied examples"]
+        if not any(each.misses.bare_terrains for each in pack.short) or has_misses:
+            ways.append("wider targets")
         keep = " --keep-misses keeps the nearest." if has_misses and not keeps_misses else ""
         unit = "CPU seconds" if isinstance(pack.clock, CpuClock) else "s"
         return (
             f"Time ran out after {self.seconds_allowed:g} {unit}, {missing}. {' '.join(causes)} "
-            f"Try {', '.join([*ways, 'wider targets'])} or a longer --timeout.{keep}"
+            f"Try {', '.join(ways) + ' or ' if ways else ''}a longer --timeout.{keep}"
         )
 
     def progress(self, done: float) -> tuple[float, str]:

@@ -65,7 +65,7 @@ class CompiledPolicy:
         calls, batch = Calls(engine.view, np.zeros(1, np.int64)), engine.batch
         turn = _turn_of(calls, most_measured_in_a_step(engine), self._action_counts)
         terms = (batch.table, turn, network, np.zeros(len(network.logits)))
-        episode = stage(play_episode, *terms, streams, work=10 * batch.work_of_measuring, keeps=calls)
+        episode = stage(play_episode, *terms, streams, work=10 * batch.work_of_measuring, keep_alive=calls)
         return first_of(episode, in_python(refuse_logits))
 
     @cached_property

@@ -63,7 +63,7 @@ class PolicyStage:
         self._starts: list[_Start] = []
         self._played_ahead: dict[bytes, tuple[np.ndarray, int]] = {}
 
-        self.place_cursor = if_else(attempt.is_fresh, stage(_place_cursor, batch.table, engine.view.cursors))
+        self.place_cursor = if_else(attempt.redraws_cells, stage(_place_cursor, batch.table, engine.view.cursors))
         self.begin = all_of(
             attempt.reseed,
             stage(_aim, batch.table, self._aim, attempt.goal, self._action_streams),

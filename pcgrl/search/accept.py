@@ -2,11 +2,11 @@
 
 An edit is judged by a list of *costs*. Each is one or two kernels, bound to whatever else they need:
 
-    price(level, count, room, ...) -> float
+    price(level, count, limit, ...) -> float
     settle(level, count, is_kept, ...) -> None
 
 `price` gives the level's cost, which is never negative, after the first `count` of `batch.writes` were applied. With a
-`count` of 0 there is no edit, and it has to be quick. Any answer above `room` refuses the edit, so it may stop there.
+`count` of 0 there is no edit, and it has to be quick. Any answer above `limit` refuses the edit, so it may stop there.
 `settle` is for a cost that remembers something. It follows each `price` of an edit, once that is kept or undone.
 """
 
@@ -24,8 +24,8 @@ from pcgrl.search.tables import BatchTable
 
 # Equal losses can be sums of different logarithms.
 ROUNDING = 1e-9
-IN_VAIN = -1
-"""In place of an edit's count of writes: planning it was real work, though it would change nothing."""
+WASTED_TRY = -1
+"""In place of an edit's count of writes: it changes nothing, but counts as a try, since planning it took time."""
 PRICE, SETTLE, IS_MEASUREMENT = range(3)
 
 
@@ -37,7 +37,10 @@ class Cost(NamedTuple):
 
 
 def cost_table(costs: Sequence[Cost]) -> np.ndarray:
-    """(costs, 3), for `try_edit`. Put the cheapest first, since it may spare the others. Keep the costs alive."""
+    """(costs, 3), for `try_edit`. Put the cheapest first, since it may spare the others.
+
+    The table holds only addresses, so the caller must keep the costs.
+    """
     table = np.zeros((len(costs), 3), np.int64)
     for row, cost in zip(table, costs, strict=True):
         is_first_measurement = cost.is_measurement and not table[:, IS_MEASUREMENT].any()
@@ -54,21 +57,21 @@ def draw_slack(batch: BatchTable, level: int, temperature: float) -> float:
 @kernel
 def try_edit(batch: BatchTable, level: int, count: int, costs: np.ndarray, slack: float) -> bool:
     """Make the planned edit, and take it back if the costs rise by more than `slack`. Returns whether it is kept."""
-    if count == IN_VAIN:
+    if count == WASTED_TRY:
         batch.measurements[level] += costs[0, IS_MEASUREMENT]
         return False
-    room = slack + ROUNDING
+    limit = slack + ROUNDING
     if slack < math.inf:
         for index in range(len(costs)):
-            room += call_for_float(costs[index, PRICE], (level, 0, math.inf))
+            limit += call_for_float(costs[index, PRICE], (level, 0, math.inf))
     batch.changed[0] = apply_edit(batch, level, count)
     is_kept, asked = True, 0
     while is_kept and asked < len(costs):
         batch.measurements[level] += costs[asked, IS_MEASUREMENT]
-        price = call_for_float(costs[asked, PRICE], (level, count, room))
-        is_kept, asked = price <= room, asked + 1
-        if room < math.inf:
-            room -= price
+        price = call_for_float(costs[asked, PRICE], (level, count, limit))
+        is_kept, asked = price <= limit, asked + 1
+        if limit < math.inf:
+            limit -= price
     if is_kept:
         batch.edits[level] += count
     else:

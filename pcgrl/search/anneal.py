@@ -26,7 +26,7 @@ PROGRESS = np.dtype(
         ("most_tries", np.int64),
         ("draws", np.int64),
         # A review may scale the temperature by this.
-        ("warmth", np.float64),
+        ("temperature_scale", np.float64),
         # The least weighted distance at the end of a cooling, and the coolings since that.
         ("nearest", np.float64),
         ("idle_coolings", np.int64),
@@ -49,7 +49,7 @@ class Schedule(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    """A source of random edits. `plan(level, ...)` fills `batch.writes`, and returns their count, 0 or IN_VAIN."""
+    """A source of random edits. `plan(level, ...)` fills `batch.writes`, and returns their count, 0 or WASTED_TRY."""
 
     plan: Bound
     share: float = 1.0
@@ -79,7 +79,7 @@ def new_progress() -> np.ndarray:
 
 
 def proposal_table(proposals: Sequence[Proposal]) -> ProposalTable:
-    """Keep the proposals alive."""
+    """The table holds only addresses, so the caller must keep the proposals."""
     shares = np.array([proposal.share for proposal in proposals], float)
     return ProposalTable(_addresses([proposal.plan for proposal in proposals]), np.cumsum(shares) / shares.sum())
 
@@ -94,12 +94,12 @@ def anneal(
     reviews: Sequence[Bound] = (),
     progress: np.ndarray | None = None,
     prepare: Stage = PASS,
-    keeps: Any = None,
+    keep_alive: Any = None,
 ) -> Stage:
     """Try random edits. It passes once every check in `until` does, and fails when the schedule is spent.
 
     Checks and reviews are bound as stages' kernels are. The `reviews` are called every few draws, to adjust the costs.
-    They may read a `progress` that is given. `prepare` runs once that has been reset. `keeps` is as for `stage`.
+    They may read a `progress` that is given. `prepare` runs once that has been reset. `keep_alive` is as for `stage`.
     """
     progress = new_progress() if progress is None else progress
     annealer = _Annealer(
@@ -113,7 +113,7 @@ def anneal(
     )
     work = DRAWS_PER_CALL * max((proposal.work for proposal in proposals), default=1)
     start = np.array([(0, schedule.tries, 0, 1.0, np.inf, 0)], PROGRESS)
-    search = stage(_anneal, batch.table, annealer, work=work, keeps=(proposals, costs, until, reviews, keeps))
+    search = stage(_anneal, batch.table, annealer, work=work, keep_alive=(proposals, costs, until, reviews, keep_alive))
     return all_of(assign(progress, start), prepare, search)
 
 
@@ -162,7 +162,9 @@ def _anneal(level: int, batch: BatchTable, annealer: _Annealer) -> int:
         batch.steps[level] += 1
         left = (progress.most_tries - progress.tries) % schedule.cycle
         fall = schedule.temperature - schedule.last_temperature
-        slack = draw_slack(batch, level, progress.warmth * (schedule.last_temperature + fall * left / schedule.cycle))
+        slack = draw_slack(
+            batch, level, progress.temperature_scale * (schedule.last_temperature + fall * left / schedule.cycle)
+        )
         if try_edit(batch, level, count, annealer.costs, slack) and _is_found(level, annealer.checks):
             return PASSED
         if left == 0:

@@ -55,18 +55,18 @@ class _Call:
     call: Bound | PythonCall
     work: int
     can_fail: bool = True
-    keeps: Any = None
+    keep_alive: Any = None
 
     def __call__(self, program: Program, passed: int, failed: int) -> int:
         return program.add(self.call.address, self.work, passed, failed if self.can_fail else passed)
 
 
-def stage(kernel: EntryPoint, *arguments: Any, work: int = 1, keeps: Any = None) -> Stage:
+def stage(kernel: EntryPoint, *arguments: Any, work: int = 1, keep_alive: Any = None) -> Stage:
     """The kernel gets the level's number, and then these arguments.
 
-    `work` is a call's rough time in microseconds. `keeps` is whatever the arguments hold only by its address.
+    `work` is a call's rough time in microseconds. `keep_alive` is whatever the arguments hold only by its address.
     """
-    return _Call(kernel.bind(0, *arguments), work, kernel.py_func.__annotations__["return"] is not None, keeps)
+    return _Call(kernel.bind(0, *arguments), work, kernel.py_func.__annotations__["return"] is not None, keep_alive)
 
 
 def in_python(function: Callable[[int], int]) -> Stage:

@@ -88,7 +88,7 @@ def resolve_goal(
         if low == high:
             asked = asked | problem.check_targets({preference.name: (0, UNLIMITED)})
     goal = replace(_with_own_targets(problem, asked, unweighted), preferences=tuple(preferences))
-    return _following(goal, examples) if examples else goal
+    return _widened_to_examples(goal, examples) if examples else goal
 
 
 def _with_own_targets(problem: Problem, asked: dict[str, Target], unweighted: Collection[str]) -> Goal:
@@ -106,7 +106,7 @@ def _with_own_targets(problem: Problem, asked: dict[str, Target], unweighted: Co
     return Goal(problem, targets, frozenset(asked), from_start)
 
 
-def _following(goal: Goal, examples: ExampleTargets) -> Goal:
+def _widened_to_examples(goal: Goal, examples: ExampleTargets) -> Goal:
     """A built-in game's own targets give way to a style's examples, and to a plan that is kept."""
     problem, whose = goal.problem, "The plan misses" if examples.is_plan else "The examples miss"
     if wider := examples.widened(goal.targets, goal.asked):

@@ -21,7 +21,7 @@ USUAL_WINDOW = 4
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """It works out the game's formulas for its size. Lists and arrays have an entry for each metric, in order.
+    """A game at one size, with its formulas evaluated. Lists and arrays have an entry for each metric, in order.
 
     For example, `Problem(load_game("zelda_ctrl"), 16, 16)`. `dataclasses.replace` makes a variant.
     """
@@ -39,7 +39,7 @@ class Problem:
     banned: str = ""
     """The characters of the tiles that no start map holds and no edit places."""
     is_judge: bool = False
-    """Levels may then also be played in ways that training leaves out, since a policy would learn to lean on them."""
+    """For verifying levels. It allows the ways of playing that training forbids, since a policy would exploit them."""
 
     def __post_init__(self) -> None:
         check_size(self.game, self.width, self.height)

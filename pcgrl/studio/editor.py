@@ -90,7 +90,7 @@ class Editor:
             self.fallbacks, self._undrawn = (), None
         self.goal, self.grid, self._pins, self._is_new = goal, grid, pins, True
         self._maker, self._shares, self._work = self._maker_for(goal), (), iter(())
-        is_met = self._maker.take_up(goal, grid) and self._undrawn is None
+        is_met = self._maker.load_and_check(goal, grid) and self._undrawn is None
         self.obstacle = None if is_met else obstacle(self.request, goal, grid, pins)
         self._outcome = "met" if is_met else "impossible" if self.obstacle else None
         if self._outcome is None:

@@ -197,3 +197,8 @@ def test_check_passes_over_nothing_in_a_folder_but_repeats():
 def test_a_value_of_the_wrong_type_gets_a_message_that_names_its_keyword(keyword, value):
     with pytest.raises(pcgrl.InputError, match=keyword.replace("_", ".")):
         pcgrl.generate(**{keyword: value})
+
+
+def test_a_map_too_small_for_any_playable_level_is_refused_for_its_size():
+    with pytest.raises(pcgrl.InputError, match="the map is too small"):
+        pcgrl.generate("zelda_ctrl", width=1, height=1)

@@ -84,6 +84,11 @@ def test_a_new_module_serves_the_studio(flood):
     assert draft["rows"] == ["~" * 6] * 5 and len(calls) == 1
 
 
+def test_the_proposals_of_one_search_share_out_what_that_is_given():
+    found = proposals.proposals_for("cells", ProposalContext(Batch(Problem(load_game("maze_ctrl"), 9, 6))), 0.05)
+    assert len(found) > 1 and sum(proposal.share for proposal in found) == pytest.approx(0.05)
+
+
 @entry_point
 def _plan_with(address: int) -> int:
     return call_for_int(address, (0,))

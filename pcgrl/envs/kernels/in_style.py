@@ -5,7 +5,7 @@ import numpy as np
 from pcgrl.grid.bitboard import lowest_bit
 from pcgrl.runtime.bound_calls import call_for_int
 from pcgrl.runtime.jit import entry_point, int64, kernel
-from pcgrl.search.accept import IN_VAIN
+from pcgrl.search.accept import WASTED_TRY
 from pcgrl.search.edits import EditSet, plan_edit
 from pcgrl.search.styled.redrawing import ANY_KIND
 from pcgrl.search.styled.state import ground_at, is_entity, site_odds
@@ -56,4 +56,4 @@ def plan_in_style(
             return 0
         side, kind = PAINTED_SIDE, lowest_bit(np.uint64(style.kind_bits[tile]))
     planned = call_for_int(redraw, (level, x, y, side, side, kind, 0))
-    return planned if planned else IN_VAIN
+    return planned if planned else WASTED_TRY

@@ -19,7 +19,7 @@ from pcgrl.envs.kernels.tables import (
 from pcgrl.grid.bitboard import clear, non_negative
 from pcgrl.runtime.bound_calls import call_for_int
 from pcgrl.runtime.jit import entry_point, kernel
-from pcgrl.search.accept import IN_VAIN, draw_slack, try_edit
+from pcgrl.search.accept import WASTED_TRY, draw_slack, try_edit
 from pcgrl.search.edits import is_banned, plan_edit, plan_write
 from pcgrl.search.readings import is_on_target
 from pcgrl.search.tables import NO_CAP, BatchTable
@@ -95,7 +95,7 @@ def _plan_action(batch: BatchTable, env: EnvTable, level: int, action: np.ndarra
         return 0
     if env.plan_in_style:
         planned = call_for_int(env.plan_in_style, (level, edit, cursor[0], cursor[1], edits_left(batch, env, level)))
-        return planned if planned <= edits_left(batch, env, level) else IN_VAIN
+        return planned if planned <= edits_left(batch, env, level) else WASTED_TRY
     return plan_at_cursor(batch, env, level, edit)
 
 

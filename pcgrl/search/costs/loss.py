@@ -94,7 +94,7 @@ def copy_readings(source: np.ndarray, destination: np.ndarray) -> None:
 
 
 @entry_point
-def _price(level: int, count: int, room: float, batch: BatchTable, loss: Loss) -> float:
+def _price(level: int, count: int, limit: float, batch: BatchTable, loss: Loss) -> float:
     """It measures the edit into `batch.trials[0]`. The counts go first, which spares the solvers many edits."""
     if count == 0:
         return level_loss(batch, level, loss)
@@ -110,7 +110,7 @@ def _price(level: int, count: int, room: float, batch: BatchTable, loss: Loss) -
     for metric in range(len(trial)):
         row = batch.metrics[metric]
         if changed & row.depends_on and not row.is_count:
-            if total > room:
+            if total > limit:
                 return total
             read_metric(batch, metric, probe, trial)
             total += _reading_loss(batch, loss, metric, trial, gap_of(batch, metric, trial, targets))

@@ -49,7 +49,7 @@ def style_cost(batch: "Batch", style: LaidOut, prices: np.ndarray, is_measuremen
 
 
 @entry_point
-def _price(level: int, count: int, room: float, batch: BatchTable, style: StyleTable, prices: np.ndarray) -> float:
+def _price(level: int, count: int, limit: float, batch: BatchTable, style: StyleTable, prices: np.ndarray) -> float:
     flaws, price, has_new_terrain = style.flaws[level], prices[0], False
     if count:
         style.flaws[len(style.flaws) - 1] = flaws
@@ -59,7 +59,7 @@ def _price(level: int, count: int, room: float, batch: BatchTable, style: StyleT
     total = price.unseen * (unseen + EDGE_SHARE * style.tallies[level, UNSEEN_AT_EDGE])
     total += price.mismatch * flaws.mismatch + price.lack * lack_of(style, level)
     total += price.misplaced * flaws.misplaced + BARRED_PRICE * flaws.barred
-    if has_new_terrain and style.open_kinds and total <= room:
+    if has_new_terrain and style.open_kinds and total <= limit:
         count_islands(style, level)
     spare = spare_islands(batch, style, level)
     return total + price.island * spare + price.stray_cell * flaws.stray_cells if spare else total

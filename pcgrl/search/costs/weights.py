@@ -1,4 +1,4 @@
-"""Who weighs the metrics how in the one loss: training and its guard, and the search.
+"""The metrics' weights in the loss: fixed for training and its guard, and adaptive for the search.
 
 With fixed weights, a search can trade one target away for good. Say that a level has no crate and no goal, and adding
 either alone costs more than the missing crate does: the search would stay there. So it gives more weight to a target

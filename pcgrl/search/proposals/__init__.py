@@ -7,7 +7,7 @@ A module names the searches that it serves, and makes its proposals for one of t
     def proposals(context: ProposalContext) -> list[Proposal]:
         return [Proposal(_plan.bind(0, context.batch.table), share=0.1)]
 
-A search's other proposals have shares that add up to 1. See `anneal.Proposal` for the kernel.
+Its share is relative: that of `cells.py` is 1. See `anneal.Proposal` for the kernel.
 """
 
 import pkgutil
@@ -43,9 +43,10 @@ class ProposalContext(NamedTuple):
 
 
 def proposals_for(served: Served, context: ProposalContext, share: float = 1.0) -> list[Proposal]:
-    """All that serve this search, with their shares multiplied by `share`."""
+    """All that serve this search, with their shares scaled to add up to `share`."""
     found = [proposal for module in _modules() if served == module.SERVES for proposal in module.proposals(context)]
-    return [proposal._replace(share=share * proposal.share) for proposal in found]
+    total = sum(proposal.share for proposal in found)
+    return [proposal._replace(share=share * proposal.share / total) for proposal in found]
 
 
 @cache

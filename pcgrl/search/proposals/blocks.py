@@ -7,7 +7,7 @@ import numpy as np
 from pcgrl.grid.rng import between, uniform
 from pcgrl.runtime.bound_calls import call_for_int
 from pcgrl.runtime.jit import entry_point, int64, kernel
-from pcgrl.search.accept import IN_VAIN
+from pcgrl.search.accept import WASTED_TRY
 from pcgrl.search.anneal import Proposal
 from pcgrl.search.styled.redrawing import ANY_KIND, block_around, redraw_call, unseen_over
 from pcgrl.search.styled.state import count_unseen, spare_islands
@@ -84,4 +84,4 @@ def _plan(level: int, batch: BatchTable, style: StyleTable, prices: np.ndarray, 
         if not style.drawable_kinds & ~style.choices[level, y + 1, x + 1] & 1 << kind:
             kind = ANY_KIND
     count = call_for_int(redraw, (level, x, y, width, height, kind, 0))
-    return count if count else IN_VAIN
+    return count if count else WASTED_TRY

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from pcgrl.grid.bitboard import place_of
 from pcgrl.grid.rng import between, uniform
 from pcgrl.runtime.jit import entry_point, int64, kernel
-from pcgrl.search.accept import IN_VAIN
+from pcgrl.search.accept import WASTED_TRY
 from pcgrl.search.anneal import Proposal
 from pcgrl.search.edits import nth_cell, plan_write
 from pcgrl.search.styled.formations import EntityTable
@@ -80,7 +80,7 @@ def _plan(level: int, batch: BatchTable, style: StyleTable, entities: EntityTabl
         change = batch.gaps[level, group.metric]
     if change > 0:
         added = plan_adding(batch, style, entities, level, group.tiles)
-        return added if added else IN_VAIN
+        return added if added else WASTED_TRY
     if count == 0:
         return 0
     cell = _nth_entity(batch, level, group.tiles, between(batch.streams, level, 0, count - 1))
@@ -90,4 +90,4 @@ def _plan(level: int, batch: BatchTable, style: StyleTable, entities: EntityTabl
         return removed
     reach = NUDGE if uniform(batch.streams, level) < NUDGE_SHARE else batch.drawing.size
     placed = plan_placing(batch, style, entities, level, int64(batch.grids[level, y, x]), x, y, reach, removed)
-    return removed + placed if placed else IN_VAIN
+    return removed + placed if placed else WASTED_TRY

@@ -42,7 +42,7 @@ class AttemptState:
         self.aim_at_goal = assign(batch.targets[0], self.goal)
         self.reseed = stage(_reseed, batch.table, self.seed, self.reseedings)
         """After this, the level does not depend on how many random numbers the stages before it drew."""
-        self.is_fresh = negated(equals(self.fresh_share, 0))
+        self.redraws_cells = negated(equals(self.fresh_share, 0))
         """The check that the attempt did not keep the whole of the level in hand."""
 
     def note(self, words: str) -> Stage:

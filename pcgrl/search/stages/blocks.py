@@ -71,7 +71,7 @@ def _scale_to_gaps(
     for metric in range(len(batch.metrics)):
         if batch.readings[level, metric, OUTCOME] != UNKNOWN:
             widest = max(widest, abs(batch.gaps[level, metric]))
-    progress[0].warmth = WIDE_GAP / widest
+    progress[0].temperature_scale = WIDE_GAP / widest
     for _ in range(min(64, progress[0].tries // cycle)):
         mismatch *= FADING
-    prices[0].mismatch = progress[0].warmth * mismatch
+    prices[0].mismatch = progress[0].temperature_scale * mismatch

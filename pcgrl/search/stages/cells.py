@@ -56,7 +56,7 @@ def anneal_cells(
     weights, progress = batch.problem.weights if weights is None else weights, new_progress()
     loss, proposals = adaptive_loss(batch, weights, progress), proposals_for("cells", ProposalContext(batch))
     costs, until = [loss.cost], [is_on_target.bind(0, batch.table, weights)]
-    keeps = proposals
+    unlimited = proposals
     if limit:
         plan = _plan_within_limit.bind(0, batch.table, proposal_table(proposals), limit)
         proposals = [Proposal(plan, work=2 * batch.work_of_measuring)]
@@ -65,7 +65,9 @@ def anneal_cells(
     cycle = cooling_cycle(batch.problem)
     schedule = Schedule(tries or cycle, batch.problem.game.search_temperature, cycle, needs_edit=needs_edit)
     reviews = [loss.review, *reviews]
-    search = anneal(batch, proposals, costs, schedule, until=until, reviews=reviews, progress=progress, keeps=keeps)
+    search = anneal(
+        batch, proposals, costs, schedule, until=until, reviews=reviews, progress=progress, keep_alive=unlimited
+    )
     return all_of(loss.reset, search)
 
 

@@ -40,7 +40,7 @@ class Start:
             attempt.reseed,
             stage(_draw_start, batch.table, maps, attempt.fresh_share, self._tiles, scratch),
             assign(batch.targets[0], self._ranges),
-            if_else(attempt.is_fresh, all_of(assign(batch.pinned[0], self._is_drawn), in_style)),
+            if_else(attempt.redraws_cells, all_of(assign(batch.pinned[0], self._is_drawn), in_style)),
             assign(batch.pinned[0], self._pins),
             batch.measure,
             stage(_count_from_start, batch.table, self._from_start) if counts_from_start else PASS,
