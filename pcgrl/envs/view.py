@@ -15,7 +15,7 @@ from pcgrl.runtime.arguments import LaidOut
 from pcgrl.runtime.call_address import NO_CALL, CallAddress
 from pcgrl.search.accept import Cost, cost_table
 from pcgrl.search.batch import Batch
-from pcgrl.search.costs.loss import Loss, loss_cost
+from pcgrl.search.costs.loss import Loss, loss_cost, measuring_only
 from pcgrl.search.costs.weights import charging_open_area
 
 
@@ -38,7 +38,8 @@ class BatchView:
     @cached_property
     def costs(self) -> list[Cost]:
         # With the charge for open cells, the guard would never let a maze in pieces be joined up by digging.
-        costs = [loss_cost(self.batch, Loss(self.task.log_weights))]
+        has_guard = self.task.settings.guard
+        costs = [loss_cost(self.batch, Loss(self.task.log_weights)) if has_guard else measuring_only(self.batch)]
         if self.task.style:
             from pcgrl.search.costs.style import episode_prices, style_cost
 

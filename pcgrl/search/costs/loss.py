@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pcgrl.grid.bitboard import lowest_bit
+from pcgrl.grid.bitboard import lowest_bit, non_negative
 from pcgrl.metrics.probe import READING_COLUMNS, SOLVED
 from pcgrl.runtime.arguments import LaidOut
 from pcgrl.runtime.jit import entry_point, kernel
 from pcgrl.search.accept import Cost
 from pcgrl.search.edits import edited_cell
-from pcgrl.search.readings import gap_of, judge_level, probe_of, read_metric
+from pcgrl.search.readings import gap_of, is_playable, judge_level, probe_of, read_metric
 from pcgrl.search.tables import IF_SOLVED, OUTCOME, VALUE, BatchTable
 
 if TYPE_CHECKING:
@@ -42,6 +42,11 @@ class Loss(NamedTuple):
 def loss_cost(batch: "Batch", loss: Loss) -> Cost:
     """It measures the edit, and keeps the level's readings and gaps up to date."""
     return Cost(_price.bind(0, 0, 0.0, batch.table, LaidOut(loss)), _settle.bind(0, 0, 0, batch.table), True)
+
+
+def measuring_only(batch: "Batch") -> Cost:
+    """In place of `loss_cost` where every edit is kept: it measures the edit, and spends no time on its price."""
+    return Cost(_measure_edit.bind(0, 0, 0.0, batch.table), None, True)
 
 
 @kernel
@@ -96,6 +101,7 @@ def copy_readings(source: np.ndarray, destination: np.ndarray) -> None:
 @entry_point
 def _price(level: int, count: int, limit: float, batch: BatchTable, loss: Loss) -> float:
     """It measures the edit into `batch.trials[0]`. The counts go first, which spares the solvers many edits."""
+    level = non_negative(level)
     if count == 0:
         return level_loss(batch, level, loss)
     trial, targets, changed, total = batch.trials[0], batch.targets[level], batch.changed[0], 0.0
@@ -115,6 +121,23 @@ def _price(level: int, count: int, limit: float, batch: BatchTable, loss: Loss) 
             read_metric(batch, metric, probe, trial)
             total += _reading_loss(batch, loss, metric, trial, gap_of(batch, metric, trial, targets))
     return total + open_area_loss(batch, level, loss, trial)
+
+
+@entry_point
+def _measure_edit(level: int, count: int, _limit: float, batch: BatchTable) -> float:
+    level = non_negative(level)
+    readings, changed = batch.readings[level], batch.changed[0]
+    probe = probe_of(batch, level, changed, edited_cell(batch, count), readings)
+    for metric in range(len(readings)):
+        row = batch.metrics[metric]
+        if changed & row.depends_on:
+            if row.is_count:
+                readings[metric, VALUE] = batch.counts[level, lowest_bit(np.uint64(row.depends_on))]
+            else:
+                read_metric(batch, metric, probe, readings)
+            batch.gaps[level, metric] = gap_of(batch, metric, readings, batch.targets[level])
+    batch.playable[level] = is_playable(batch, readings)
+    return 0.0
 
 
 @entry_point
