@@ -17,6 +17,7 @@ from filelock import FileLock
 
 import pcgrl
 from pcgrl.cores import available_cores
+from pcgrl.eval.costs import cost_record
 from pcgrl.eval.data import EvalData
 from pcgrl.eval.diversity import ON_TARGET_DIVERSITY
 from pcgrl.files import write_json
@@ -51,6 +52,7 @@ def result_of(data: EvalData) -> dict[str, Any]:
         name: None if np.isnan(data.scores[name]) else round(data.scores[name], 3) for name in SCORES
     }
     result |= {f"{name}_per_level": round(data.costs[name] or 0, 2) for name in ("measurements", "cpu_ms")}
+    result["cost_to_target"] = cost_record(data.level_costs)
     for name, (low, high) in zip(data.ctrl_names, data.ctrl_ranges, strict=True):
         asked = data.episodes.targets[..., data.task.names.index(name), 0]
         bands = {

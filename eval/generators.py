@@ -2,8 +2,9 @@
 
 python eval/generators.py [PART ...] [GAME ...]
 
-The parts are standard, hard, budgets, baselines, sizes, pins, changes and grids. `changes` needs a run of each of
-binary, zelda and sokoban, from `python eval/learning.py GAME-narrow --game GAME --representation narrow --threads 1`.
+The parts are standard, hard, costs, sizes, pins, changes and grids. `costs` is the standard suite with one cap for
+every agent, high enough for `blind`. `changes` needs a run of each of binary, zelda and sokoban, from
+`python eval/learning.py GAME-narrow --game GAME --representation narrow --threads 1`.
 """
 
 import sys
@@ -17,21 +18,21 @@ import pcgrl
 from pcgrl.eval.scoreboard import case_of
 from pcgrl.eval.scores import score_episodes
 from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
+from pcgrl.runs.settings import as_list
 from pcgrl.runs.shipped import SHIPPED
 from pcgrl.shell import command_line
 
 MORE_GAMES = ("maze_ctrl", "dungeon_ctrl", "smb_ctrl")
 WITH_RULES = ("ice_ctrl", "mdungeon_ctrl", "ddave_ctrl", "loderunner_ctrl")
 GAMES_OF_2020 = ("binary", "zelda", "sokoban")
-TRIES = (300, 1000, 3000, 10_000)
 SIZES = {"binary_ctrl": [(32, 32), (24, 10)], "zelda_ctrl": [(32, 32), (24, 10)], "sokoban_ctrl": [(7, 7), (8, 5)]}
-MEASUREMENTS = (700, 1500, 3000)
+CAP = 20_000
 CHANGES = (0.2, 0.4, 1)
 
 
 def run_suite(table: str, run: Path, suite: str, baselines: list[str] | None = None, **budgets: Any) -> None:
     """Record each row of `pcgrl evaluate --suite` in results/<table>.json."""
-    flags = [f"--{name.replace('_', '-')}={','.join(map(str, values))}" for name, values in budgets.items()]
+    flags = [f"--{name.replace('_', '-')}={','.join(map(str, as_list(values)))}" for name, values in budgets.items()]
     flags += [f"--baselines={','.join(baselines)}"] if baselines else []
     folder = Path(*run.parts[-2:]) if run.is_absolute() else run
     command = command_line("pcgrl", "evaluate", "--run", folder, "--suite", suite, *flags)
@@ -43,11 +44,9 @@ def run_suite(table: str, run: Path, suite: str, baselines: list[str] | None = N
         record(table, name, terms | {"aids": data.aids, "budgets": data.budgets} | result_of(data))
 
 
-def baselines(game: str) -> None:
-    record("baselines", f"{game} random", standard_benchmark(pcgrl.load(game=game, agent="random")))
-    for tries in TRIES:
-        search = pcgrl.load(game=game, agent="search", tries=tries)
-        record("baselines", f"{game} search {tries}", standard_benchmark(search))
+def costs(game: str) -> None:
+    caps = {"max_steps": CAP, "max_measurements": CAP}
+    run_suite("costs", SHIPPED / game, "standard", ["blind", "search", "generate"], **caps)
 
 
 def sizes(game: str) -> None:
@@ -78,11 +77,7 @@ def grid(game: str) -> None:
 PARTS = {
     "standard": (GAMES + MORE_GAMES + WITH_RULES, lambda game: run_suite("standard", SHIPPED / game, "standard")),
     "hard": (GAMES + WITH_RULES, lambda game: run_suite("hard", SHIPPED / game, "hard")),
-    "budgets": (
-        GAMES[:2],
-        lambda game: run_suite("budgets", SHIPPED / game, "hard", ["search"], max_measurements=MEASUREMENTS),
-    ),
-    "baselines": (GAMES, baselines),
+    "costs": (GAMES + MORE_GAMES[:2] + WITH_RULES, costs),
     "sizes": (GAMES, sizes),
     "pins": (GAMES, pins),
     "changes": (

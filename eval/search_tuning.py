@@ -1,58 +1,59 @@
-"""Whether other settings would give the search a better score, or the same for fewer measurements.
+"""Whether other settings would make the search cheaper. A setting that wins belongs in the product.
 
 python eval/search_tuning.py [GAME ...]
 
-For each suite it tries one setting at a time, keeps what wins, and scores the winner on the suite's own levels.
+It scales one setting at a time, on other levels than the suites' own. Each cell is the measurements within which .95 of
+levels are on target, and then the mean that a level takes until it is exact. The last is their geometric mean over the
+games, as a ratio to that of the product's settings.
 """
 
 import sys
 from dataclasses import replace
-from typing import Any
 from unittest import mock
 
-from common import GAMES, RUNS, record, result_of
+import numpy as np
+from common import GAMES
 
 import pcgrl
 from pcgrl.envs.task import Task
+from pcgrl.eval.suites import find_suite, plan_suite, suite_names
+from pcgrl.games.catalog import load_game
 from pcgrl.search.proposals import cells as cell_proposals
 from pcgrl.search.stages import cells as cell_search
 
-# Times the product's own.
-FACTORS = {"temperature": (0.1, 0.3, 3, 10), "cycle": (0.1, 0.3, 3), "swaps": (0.25, 0.5, 1.75)}
-TUNING = {"maps": 100, "seed": 1}
-# In the first case's share of exact levels, a difference that counts for more than any in measurements.
-NOTICEABLE = 0.02
+FACTORS = {"temperature": (0.3, 3), "cycle": (0.25, 3), "swaps": (0.25, 0.5)}
+LEVELS = {"standard": 300, "hard": 60}
+SEED, CAP = 1, 40_000
 
 
-def score(game: str, suite: str, factors: dict[str, float], **changes: Any) -> dict[str, Any]:
-    """Of the suite's first case."""
+def costs(game: str, suite: str, temperature: float = 1, cycle: float = 1, swaps: float = 1) -> tuple[float, float]:
+    """On the suite's first case, with these times the product's settings."""
     run = pcgrl.load(game=game, agent="search")
-    rules, cycle = run.task.game, round(cell_search.cooling_cycle(run.task.problem) * factors["cycle"])
-    suites = {name: each.model_copy(update={"cases": each.cases[:1]}) for name, each in rules.suites.items()}
-    warmer = {"search_temperature": rules.search_temperature * factors["temperature"], "suites": suites}
-    run = replace(run, task=Task(run.task.settings, rules.model_copy(update=warmer)))
-    swaps = mock.patch.object(cell_proposals, "SWAP_SHARE", cell_proposals.SWAP_SHARE * factors["swaps"])
-    with swaps, mock.patch.object(cell_search, "cooling_cycle", return_value=cycle):
-        (data,) = pcgrl.evaluate(run, suite=suite, baselines="none", out=RUNS / "search_tuning", **changes)
-    return result_of(data)
-
-
-def is_better(new: dict[str, Any], old: dict[str, Any]) -> bool:
-    gain = new["exact"] - old["exact"]
-    return gain > 0 if abs(gain) > NOTICEABLE else new["measurements_per_level"] < old["measurements_per_level"]
-
-
-def tune(game: str, suite: str) -> None:
-    factors = dict.fromkeys(FACTORS, 1.0)
-    best, has_pieces = score(game, suite, factors, **TUNING), bool(pcgrl.load(game=game).task.game.pieces)
-    for name, choices in FACTORS.items():
-        for factor in choices if has_pieces or name != "swaps" else ():
-            if is_better(result := score(game, suite, factors | {name: factor}, **TUNING), best):
-                best, factors = result, factors | {name: factor}
-    record("baselines", f"{game} {suite} tuned search", {"factors": factors} | score(game, suite, factors))
+    rules, usual_cycle = run.task.game, cell_search.cooling_cycle(run.task.problem)
+    warmer = rules.model_copy(update={"search_temperature": rules.search_temperature * temperature})
+    run = replace(run, task=Task(run.task.settings, warmer))
+    terms = {"seed": SEED, "maps": LEVELS[suite], "max_steps": CAP, "max_measurements": CAP}
+    plan = plan_suite(run, suite, find_suite(rules, suite), **terms)[0]
+    with (
+        mock.patch.object(cell_proposals, "SWAP_SHARE", cell_proposals.SWAP_SHARE * swaps),
+        mock.patch.object(cell_search, "cooling_cycle", return_value=round(usual_cycle * cycle)),
+    ):
+        data = plan.carry_out(run, lambda _: None)
+    return min(CAP, data.cost_to_target["measurements"].value), float(data.episodes.measurements.mean())
 
 
 if __name__ == "__main__":
-    for game in sys.argv[1:] or GAMES:
-        for suite in ("standard", "hard"):
-            tune(game, suite)
+    games = sys.argv[1:] or GAMES
+    cases = [(game, suite) for game in games for suite in LEVELS if suite in suite_names(load_game(game))]
+    print(f"{'':16}", *(f"{game.removesuffix('_ctrl')} {suite}".rjust(17) for game, suite in cases))
+    usual = None
+    for change in [{}, *({name: factor} for name, factors in FACTORS.items() for factor in factors)]:
+        found = np.array([costs(*case, **change) for case in cases])
+        usual = found if usual is None else usual
+        cells = [
+            *(f"{tail:,.0f} {mean:,.0f}".rjust(17) for tail, mean in found),
+            np.exp(np.log(found / usual).mean(0)).round(2),
+        ]
+        print(
+            f"{' '.join(f'{name} x{factor}' for name, factor in change.items()) or 'as it is':16}", *cells, flush=True
+        )

@@ -13,6 +13,7 @@ from PIL import Image
 from pcgrl.envs.episodes import NOT_COUNTED, Episodes
 from pcgrl.errors import InputError
 from pcgrl.eval.attainment import Attainment
+from pcgrl.eval.costs import TO_TARGET, CostToTarget, cost_to_target
 from pcgrl.eval.diversity import ON_TARGET_DIVERSITY, known_mean, on_target_diversity
 from pcgrl.eval.mosaics import COLUMNS, level_pictures
 from pcgrl.eval.scores import are_accepted, diversity, score_episodes, value_in_words
@@ -32,6 +33,8 @@ MAX_BINS = 32
 SHOWN_LEVELS = 10
 # The shares in which a file that could not be read counts as one failed level.
 _VERDICTS = ("on_target", "exact", "playable")
+# The names of `level_costs` that a file holds beside its episodes, each after "level_".
+_STORED_COSTS = ("cpu_ms", *TO_TARGET.values())
 
 LevelIndex = tuple[int, ...]
 """A level's place in an EvalData: (*cell, map, trial)."""
@@ -56,6 +59,7 @@ class EvalData:
         cpu_ms: float | None = None,
         sizes: np.ndarray | None = None,
         stored_diversity: dict[str, np.ndarray] | None = None,
+        level_costs: dict[str, np.ndarray] | None = None,
     ) -> None:
         """`episodes` has the axes (*cells, maps, trials); `repeats` holds grids that share their start likewise."""
         self.terms, self.episodes, self.repeats = terms, episodes, repeats
@@ -96,6 +100,15 @@ class EvalData:
             name: None if (counts == NOT_COUNTED).any() else float(counts.mean()) for name, counts in counters.items()
         } | {"cpu_ms": cpu_ms}
         """The mean for one level of steps, edits (changed cells), measurements and cpu_ms. None is unknown."""
+        is_counted = self.costs["measurements"] is not None
+        self.level_costs: dict[str, np.ndarray] = {"measurements": episodes.measurements} if is_counted else {}
+        """Each level's `measurements` and `cpu_ms`, and `measurements_to_target` and `cpu_ms_to_target`, which are
+        infinite if it never was on target. Those that were not recorded are left out."""
+        self.level_costs |= level_costs or {}
+        self.cost_to_target: dict[str, CostToTarget] = {
+            unit: cost_to_target(self.level_costs[name]) for unit, name in TO_TARGET.items() if name in self.level_costs
+        }
+        """The `measurements` and `cpu_ms` within which .95 of the levels were on target. Empty if not recorded."""
         steps = {"search": terms.tries, "generate": None, "levels": None}.get(terms.agent, task.max_steps)
         self.budgets: dict[str, int | None] = {
             "steps": steps,
@@ -242,6 +255,7 @@ class EvalData:
         terms = np.frombuffer(self.terms.model_dump_json().encode(), np.uint8)
         stored = {"terms": terms, "repeats": self.repeats, "sizes": self.sizes, **self.episodes._asdict()}
         stored |= {name: self.cells[name] for name in ON_TARGET_DIVERSITY}
+        stored |= {f"level_{name}": self.level_costs[name] for name in _STORED_COSTS if name in self.level_costs}
         if self.costs["cpu_ms"] is not None:
             stored["cpu_ms"] = np.array(self.costs["cpu_ms"])
         arrays = io.BytesIO()
@@ -269,7 +283,7 @@ def _diversity_within_sizes(grids: np.ndarray, sizes: np.ndarray) -> float:
 
 def _unpack(
     state: dict[str, Any],
-) -> tuple[Terms, Episodes, np.ndarray, float | None, np.ndarray, dict[str, np.ndarray]]:
+) -> tuple[Terms, Episodes, np.ndarray, float | None, np.ndarray, dict[str, np.ndarray], dict[str, np.ndarray]]:
     data, version = state["arrays"], state["format_version"]
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -282,12 +296,14 @@ def _unpack(
     episodes, repeats = Episodes.from_arrays(arrays), arrays["repeats"]
     cpu_ms, sizes = float(arrays["cpu_ms"]) if "cpu_ms" in arrays else None, arrays["sizes"]
     stored_diversity = {name: arrays[name] for name in ON_TARGET_DIVERSITY if ON_TARGET_DIVERSITY[0] in arrays}
+    level_costs = {name: arrays[f"level_{name}"] for name in _STORED_COSTS if "level_cpu_ms" in arrays}
     cells = tuple(map(len, terms.ctrl_targets)) or (1,)
     levels, size, metrics = episodes.playable.shape, (task.height, task.width), len(task.names)
     tails = Episodes(size, (metrics,), (metrics, 2), (metrics,), (), (), (), (), ())  # type: ignore[arg-type]
     fits = (
         levels[:-2] == repeats.shape[:-4] == cells
         and all(scores.shape == cells and scores.dtype == float for scores in stored_diversity.values())
+        and all(costs.shape == levels and costs.dtype == float and (costs >= 0).all() for costs in level_costs.values())
         and max(cells) <= MAX_BINS
         and len(terms.ctrl_targets) in (0, len(terms.ctrl_names))
         and set(terms.ctrl_names) <= set(task.names)
@@ -299,7 +315,7 @@ def _unpack(
     )
     if not fits:
         raise ValueError("its arrays do not fit together")
-    return terms, episodes, repeats, cpu_ms, sizes, stored_diversity
+    return terms, episodes, repeats, cpu_ms, sizes, stored_diversity, level_costs
 
 
 class _Stored:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pcgrl.errors import InputError
 from pcgrl.eval.agent_choice import baselines_beside, checked_name, in_style_of, open_agent, stored_folder
 from pcgrl.eval.budget_curves import Budgets, budget_figure
+from pcgrl.eval.cost_curves import cost_curves_figure
 from pcgrl.eval.data import EvalData
 from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.figures import FigureChoices
@@ -19,6 +20,7 @@ from pcgrl.eval.plans import EvalPlan, Targets, agent_words, budget_words, name_
 from pcgrl.eval.recipe_agent import GENERATE
 from pcgrl.eval.scoreboard import ENDINGS, table_files
 from pcgrl.eval.suites import find_suite, note_replaced_settings, plan_suite
+from pcgrl.eval.summaries import headline_costs
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
@@ -202,14 +204,16 @@ def _make_table(
     stem = _table_stem(rows[0], budgets)
     figure = f"{stem}_curve"
     outputs = OutputFolder(folder)
-    outputs.claim([*(stem + ending for ending in ENDINGS), *(figure_names(figure) if budgets.varied else ())])
+    outputs.claim([*(stem + ending for ending in ENDINGS), *figure_names(figure)])
     results = _carry_out(rows, folder, figures, progress)
     files: dict[str, Any] = table_files(stem, results)
     if budgets.varied:
         files |= figure_files(figure, budget_figure(results, budgets.varied))
-    outputs.replace(files)
+    elif all(map(headline_costs, results)):
+        files |= figure_files(figure, cost_curves_figure(results))
+    outputs.replace(files, figure_names(figure))
     log.info("Table: %s, and .tex.", folder / f"{stem}{ENDINGS[0]}")
-    if budgets.varied:
+    if f"{figure}.png" in files:
         log.info("Score against budget: %s, and .pdf.", folder / f"{figure}.png")
     return results
 

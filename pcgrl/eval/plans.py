@@ -4,7 +4,6 @@ import hashlib
 import itertools
 import logging
 import re
-import time
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -15,8 +14,9 @@ from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.settings import split_names
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
+from pcgrl.eval.cost_meter import CostMeter
 from pcgrl.eval.data import MAX_BINS, EvalData
-from pcgrl.eval.recipe_agent import GENERATE
+from pcgrl.eval.recipe_agent import GENERATE, RecipeAgent
 from pcgrl.eval.terms import Terms, kind_of
 from pcgrl.generators.agent import Agent
 from pcgrl.generators.annealing import Annealing
@@ -96,7 +96,8 @@ class EvalPlan(NamedTuple):
         generator = self._generator(run)
         with torch_threads(1):
             _load_kernels(self.task, generator)
-            return EvalData(self.terms(run), *self._sweep(generator, watch))
+            episodes, repeats, costs = self._sweep(generator, watch)
+        return EvalData(self.terms(run), episodes, repeats, float(costs["cpu_ms"].mean()), level_costs=costs)
 
     def _generator(self, run: Run) -> Generator:
         """A budget replaces the search's default number of tries, whether it is lower or higher."""
@@ -105,15 +106,17 @@ class EvalPlan(NamedTuple):
         limits = [most for most in (chosen_tries(run), self.budget.steps, self.budget.measurements) if most]
         return Annealing(min(*limits, MAX_TRIES)) if limits else run.agent
 
-    def _sweep(self, generator: Generator, watch: Callable[[float], None]) -> tuple[Episodes, np.ndarray, float]:
-        """The scored episodes, the grids that share a start, and the CPU milliseconds that one level took."""
+    def _sweep(
+        self, generator: Generator, watch: Callable[[float], None]
+    ) -> tuple[Episodes, np.ndarray, dict[str, np.ndarray]]:
+        """The scored episodes, the grids that share a start, and what each scored level cost."""
         cells, maps = np.array(list(itertools.product(*self.axes)), np.int64), len(self.seeds)
         share = REPEATED_SHARE_IN_SUITES if self.suite else REPEATED_SHARE
         repeated = max(1, round(share * maps)) if self.trials == 1 else 0
         in_cell = [*itertools.product(range(maps), range(self.trials)), *((number, 1) for number in range(repeated))]
         map_numbers, trials = np.array(in_cell * len(cells)).T.tolist()
         points = np.repeat(cells, len(in_cell), axis=0)
-        started = time.process_time()
+        meter = CostMeter(np.isin(self.task.names, self.names), watch)
         flat = roll_out(
             self.task,
             generator,
@@ -122,14 +125,14 @@ class EvalPlan(NamedTuple):
             targets={name: points[:, [axis, axis]] for axis, name in enumerate(self.names[: len(self.axes)])},
             starts=None if self.starts is None else self.starts[map_numbers],
             budget=self.budget,
-            watch=lambda _, done: watch(done),
+            watch=meter,
         )
-        cpu_ms = 1000 * (time.process_time() - started) / len(points)
         shape = [len(axis) for axis in self.axes] or [1]
         numbers = np.arange(len(points)).reshape(*shape, len(in_cell))
         scored = numbers[..., : maps * self.trials].reshape(*shape, maps, self.trials)
         shared = np.stack([numbers[..., :repeated], numbers[..., -repeated:]], axis=-1) if repeated else scored
-        return flat.take(scored), flat.grids[shared], cpu_ms
+        costs = {name: each[scored] for name, each in meter.level_costs(flat).items()}
+        return flat.take(scored), flat.grids[shared], costs
 
 
 def part_of(bar: Progress, done: int, parts: int, details: str = "") -> Callable[[float], None]:
@@ -145,7 +148,8 @@ def chosen_tries(run: Run) -> int | None:
 
 def _load_kernels(task: Task, generator: Generator) -> None:
     """Take one step, so that compiling or loading the kernels is not counted as the agent's time."""
-    if not task.game.simulator:
+    # A recipe is made ready before its first pause.
+    if not (task.game.simulator or isinstance(generator, RecipeAgent)):
         # A user's agent may learn from what it sees, so it gets no extra step.
         stand_in = Agent(lambda _, draws: np.zeros(draws.shape, np.int64))
         roll_out(task, stand_in if isinstance(generator, UserAgent) else generator, [0], budget=Budget(steps=1))

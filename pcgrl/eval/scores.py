@@ -58,6 +58,10 @@ def are_accepted(episodes: Episodes, weights: np.ndarray, is_control: np.ndarray
     return np.where(values == UNKNOWN_VALUE, is_free, (low <= values) & (values <= high))
 
 
+def are_on_target(episodes: Episodes, task: Task, is_control: np.ndarray) -> np.ndarray:
+    return episodes.playable & are_accepted(episodes, task.weights, is_control, task.gap_rule()).all(axis=-1)
+
+
 def metric_mean(values: np.ndarray) -> float:
     """The mean of a metric's known values. NaN if all are unknown."""
     known = values[values != UNKNOWN_VALUE]

@@ -15,6 +15,8 @@ from pcgrl.metrics.formula import Formula, evaluate_formula, size_names
 from pcgrl.runs.run import Run
 
 SUITE_MAPS, SIZES_MAPS = 400, 100
+# Of the suites that every game has.
+DEFAULT_VERSION = 2
 SIZE_FACTORS = (0.75, 1, 1.5)
 # The settings that define the task, which a suite takes from the game. The others are the agent's own.
 _GAMES_OWN: dict[str, Any] = {
@@ -58,9 +60,10 @@ def _builtin_suites(game: Game) -> dict[str, Suite]:
 
 
 def _default_suites(game: Game) -> dict[str, Suite]:
+    standard = Suite(version=DEFAULT_VERSION)
     if game.simulator:
-        return {"standard": Suite()}
-    return {"standard": Suite(), "sizes": Suite(maps=SIZES_MAPS, cases=_default_sizes(game))}
+        return {"standard": standard}
+    return {"standard": standard, "sizes": Suite(version=DEFAULT_VERSION, maps=SIZES_MAPS, cases=_default_sizes(game))}
 
 
 def plan_suite(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pcgrl.eval.costs import NOT_RECORDED, SHARE_TEXT, UNITS, cost_record, cost_text
 from pcgrl.eval.data import EvalData
 from pcgrl.eval.recipe_agent import GENERATE, MOST_ATTEMPTS
 from pcgrl.eval.scores import metric_mean
@@ -59,6 +60,7 @@ def summary(data: EvalData) -> dict[str, Any]:
         "overrides": {name: value for name in _OVERRIDES if (value := getattr(terms.settings, name))} | style,
         "budgets": data.budgets,
         "costs": {name: json_number(value) for name, value in data.costs.items()},
+        "cost_to_target": cost_record(data.level_costs),
         "scores": {name: json_number(value) for name, value in data.scores.items()},
         "attained": {name: json_number(score.value) for name, score in leading_scores(data).items()},
     } | (
@@ -99,25 +101,40 @@ def subject(data: EvalData) -> str:
     return "the fixed targets" if data.fixed_targets else " by ".join(data.ctrl_names)
 
 
+def budget_in_words(data: EvalData) -> str:
+    """The most that a level could use. Empty if that is unknown."""
+    budgets = [f"{most:,} {_BUDGET_UNITS[name]}" for name, most in data.budgets.items() if most is not None]
+    return ", ".join(budgets + [f"{MOST_ATTEMPTS} attempts"] * (data.agent == GENERATE))
+
+
+def headline_costs(data: EvalData) -> dict[str, str]:
+    """The cost to target, as text by heading. Empty where on target cannot be had, as at an upper bound."""
+    if data.agent == "levels" or data.attainment.differs_from_on_target:
+        return {}
+    return {
+        f"{heading} to {SHARE_TEXT}": str(data.cost_to_target.get(unit, NOT_RECORDED))
+        for unit, heading in UNITS.items()
+    }
+
+
 def agent_facts(data: EvalData) -> dict[str, str]:
     """The agent's name, aids, budgets and costs, as text by heading."""
     measurements, cpu_ms = data.costs["measurements"], data.costs["cpu_ms"]
-    budgets = [f"{most:,} {_BUDGET_UNITS[name]}" for name, most in data.budgets.items() if most is not None]
-    budgets += [f"{MOST_ATTEMPTS} attempts"] * (data.agent == GENERATE)
     is_outside = data.agent == "levels"
     kind = "levels from files" if is_outside else data.agent
     return {
         "Agent": data.name if data.name == kind else f"{data.name} ({kind})",
         "Aids": "unknown" if is_outside else ", ".join(data.aids) or "none",
-        "Budget a level": ", ".join(budgets) or "unknown",
-        "Measurements a level": "unknown" if measurements is None else _rounded(measurements),
-        "CPU time a level": "unknown" if cpu_ms is None else f"{_rounded(cpu_ms)} ms",
+        "Budget a level": budget_in_words(data) or "unknown",
+        **headline_costs(data),
+        "Measurements a level": "unknown" if measurements is None else cost_text(measurements),
+        "CPU time a level": "unknown" if cpu_ms is None else f"{cost_text(cpu_ms)} ms",
     } | ({"Style": str(StyleScores(**data.style_scores))} if data.style_scores else {})
 
 
 def summary_text(data: EvalData) -> str:
     """The mean scores and `agent_facts`, for a terminal."""
-    lines = {score.title: score.text for score in shown_scores(data).values()}
+    lines = headline_costs(data) | {score.title: score.text for score in shown_scores(data).values()}
     lines |= {score.title: f"{score.text} ({score.meaning})" for score in leading_scores(data).values()}
     lines |= missed_targets(data) | agent_facts(data)
     table = aligned([("", f"{title:28}", printable(text)) for title, text in lines.items()])
@@ -147,10 +164,6 @@ def notes(data: EvalData) -> list[str]:
 
 def _style_in_words(examples: Sequence[Any], games_own: object) -> str:
     return "the game's examples" if examples == games_own else f"{len(examples)} examples, {digest(examples, 6)}"
-
-
-def _rounded(cost: float) -> str:
-    return f"{cost:,.0f}" if cost >= 100 else f"{cost:.3g}"
 
 
 def json_number(value: Any, digits: int = 6) -> float | None:

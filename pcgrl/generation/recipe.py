@@ -130,8 +130,8 @@ class Stages:
 
             search = search_puzzle(attempt, recipe.puzzle_measures)
             return search, search, PASS
-        search = search_cells(attempt, prefers_quick_solving=not recipe.is_editing)
-        return search, search_cells(attempt) if recipe.preferences else FAIL, PASS
+        search = search_cells(attempt.batch, reviews=[attempt.watch], prefers_quick_solving=not recipe.is_editing)
+        return search, search_cells(attempt.batch, reviews=[attempt.watch]) if recipe.preferences else FAIL, PASS
 
     def _repairing(self, make: Stage, verify: Stage, is_new: Stage) -> Stage:
         """Keep the sketch whole if that works, and else change as little of it as will do."""

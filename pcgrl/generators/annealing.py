@@ -14,7 +14,7 @@ from pcgrl.runtime.jit import compiling_together
 from pcgrl.search.compose import Stage, all_of, assign, optional, stage
 from pcgrl.search.costs.changes import change_cost, count_edits_as_changes, take_as_drawing
 from pcgrl.search.proposals import ProposalContext
-from pcgrl.search.stages.cells import ChangeLimit, anneal_cells
+from pcgrl.search.stages.cells import ChangeLimit, anneal_cells, search_cells
 from pcgrl.search.tables import BLANK
 
 # Under a limit on changes, the share of draws that only restore a cell.
@@ -42,13 +42,16 @@ class Annealing:
                 search = all_of(
                     stage(take_as_drawing, batch.table), optional(search), count, assign(batch.drawing, BLANK)
                 )
-        return edit_by_stage(engine, search, budget, tries)
+        # The search may be several annealings, which share the tries.
+        return edit_by_stage(engine, search, Budget(measurements=tries), tries)
 
 
 def _of_cells(engine: Engine, tries: int) -> Stage:
-    most = engine.task.max_edits
-    limit = None if most is None else ChangeLimit(np.full(1, most), np.full(1, RESTORING_SHARE))
-    return anneal_cells(engine.batch, tries, weights=engine.task.weights, limit=limit)
+    batch, task = engine.batch, engine.task
+    if task.max_edits is None:
+        return search_cells(batch, tries, weights=task.weights, prefers_quick_solving=True)
+    limit = ChangeLimit(np.full(1, task.max_edits), np.full(1, RESTORING_SHARE))
+    return anneal_cells(batch, tries, weights=task.weights, limit=limit)
 
 
 def _in_style(engine: Engine, tries: int) -> Stage:

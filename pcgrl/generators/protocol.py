@@ -31,8 +31,11 @@ class Generator(Protocol):
 def edit_by_stage(engine: Engine, work: Stage, budget: Budget, most_steps: int) -> Iterator[float]:
     """`Generator.edit`, for one that is a stage. A batch of one level may be watched, so that pauses more often."""
     engine.batch.most_measurements[0] = budget.measurements or NO_CAP
+    driver = engine.batch.driver(work)
     yield 0
-    for level in engine.batch.driver(work).steps(range(engine.size), is_watched=engine.size == 1):
-        yield level + min(1, int(engine.steps[level]) / most_steps) if level < engine.size else level
+    # One level at a time, so that each can be timed.
+    for level in range(engine.size):
+        for in_hand in driver.steps(range(level, level + 1), is_watched=engine.size == 1):
+            yield level + min(1, int(engine.steps[level]) / most_steps) if in_hand == level else in_hand
     # A stage need not say which layers it changed.
     engine.view.stale_layers[:] = ALL_LAYERS

@@ -25,8 +25,8 @@ _VERSION_1_TERMS: Table = {
 
 
 def migrate_scores(table: Table, source: object) -> Table:
-    """A *_scores.json. Its keys are the same from version 2 on."""
-    return migrated(table, {1: _add_agent_and_costs}, EVAL_FORMAT_VERSION, source)
+    """A *_scores.json."""
+    return migrated(table, {1: _add_agent_and_costs, 4: _add_cost_to_target}, EVAL_FORMAT_VERSION, source)
 
 
 def migrate_terms(terms: Table, version: int) -> Table:
@@ -73,6 +73,11 @@ def _add_agent_and_costs(table: Table) -> Table:
     }
     scores = filled(table.get("scores"), dict.fromkeys(("solution_diversity", "metric_coverage")))
     return missing | table | {"scores": scores}
+
+
+def _add_cost_to_target(table: Table) -> Table:
+    """Version 5 has the budget within which levels were on target. Older results did not record it."""
+    return {"cost_to_target": None} | table
 
 
 def _agent_of(checkpoint: Any) -> str:

@@ -51,6 +51,10 @@ class Batch:
         self.streams = np.zeros(size, np.uint64)
         self.steps, self.edits, self.measurements = (np.zeros(size, np.int64) for _ in range(3))
         self.most_measurements = np.full(1, NO_CAP, np.int64)
+        self.accepted = np.zeros((size, metrics, 2), np.int64)
+        """The values that an evaluation counts as on target, which may be more than `targets`."""
+        self.first_accepted = np.zeros(size, np.int64)
+        """Where this is set to NOT_YET, it gets the measurements so far once an edit makes the level `accepted`."""
         self.drawing = np.full(shape, BLANK, np.int64)
         self.effort = new_effort()
         # A repair may restore every cell that an edit wrote, and one more. The smallest maps still need a few.

@@ -48,7 +48,7 @@ def test_it_runs_the_recipe_that_generate_does(recipes, game, control, value, mo
     recipes.clear()
     sweep = {"eval_controls": [control], "control_ranges": {control: value}, "bins": 1, "maps": 2}
     data = pcgrl.evaluate(agent="generate", game=game, out="out", **sweep, **more)
-    assert recipes[-2:] == [expected, expected]
+    assert recipes and all(recipe == expected for recipe in recipes)
     assert data.scores["exact"] == 1 and (data.metrics[control] == value).all()
     assert ("like" in more) <= ("style" in data.aids) and "retries" in data.aids
     if "like" in more:

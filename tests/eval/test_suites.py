@@ -43,7 +43,7 @@ def plans(run, name):
         ),
     ],
 )
-def test_the_terms_of_version_1_never_change(game, name, cases):
+def test_the_terms_of_version_2_never_change(game, name, cases):
     for plan, (side, control, span, steps, measurements) in zip(
         plans(pcgrl.load(game=game, agent="greedy"), name), cases, strict=True
     ):
@@ -51,7 +51,7 @@ def test_the_terms_of_version_1_never_change(game, name, cases):
         assert (task.width, task.height, task.controls) == (side, side, [control])
         assert task.control_ranges[task.names.index(control)] == span
         assert (task.max_steps, plan.budget.measurements, len(plan.seeds)) == (steps, measurements, 400)
-        assert plan.suite == (name, 1, [])
+        assert plan.suite == (name, 2, [])
 
 
 @pytest.mark.parametrize("game", builtin_game_names())
@@ -86,13 +86,14 @@ def test_a_suite_is_the_same_whatever_a_run_trained_on():
 def test_one_table_has_the_policy_beside_the_baselines_on_equal_terms(cli):
     command = ("evaluate", "--game", "sokoban_ctrl", "--suite", "standard", "--maps", 12, "--out", "out")
     status, out, _ = cli(*command)
-    heading, columns, *lines = out.splitlines()
-    assert status == 0 and "standard suite version 1 with other maps: 5x5, sol-length 4..30, 12 levels" in heading
+    heading, costs, _, scores = out.split("\n\n")
+    columns, lines = costs.splitlines()[1], scores.splitlines()[2:]
+    assert status == 0 and "standard suite version 2 with other maps: 5x5, sol-length 4..30, 12 levels" in heading
     assert "Measurements" in columns and "CPU ms" in columns
     assert [line.split()[0] for line in lines] == ["sokoban_ctrl_shipped", "blind", "untrained", "greedy", "search"]
     assert ["lookahead" in line for line in lines] == [False, False, False, True, False]
     assert ["guard" in line for line in lines] == [True, True, True, False, False]
-    assert Path("out/standard_table.tex").read_text().count(r"\\") == 6
+    assert Path("out/standard_table.tex").read_text().count(r"\\") == 3 * 6
 
     stored = [
         pcgrl.EvalData.load(f"out/standard{end}_eval_data.pkl")
@@ -126,7 +127,7 @@ def test_sizes_gives_a_row_for_each_size_and_agent(cli):
     _, out, _ = cli(
         "evaluate", "--game=sokoban_ctrl", "--suite=sizes", "--maps=2", "--max-steps=9", "--baselines=search"
     )
-    assert [line.split()[0] for line in out.splitlines()[2:]] == ["5x5", "5x5", "8x5", "8x5", "7x7", "7x7"]
+    assert [line.split()[0] for line in out.splitlines()[-6:]] == ["5x5", "5x5", "8x5", "8x5", "7x7", "7x7"]
     stored = pcgrl.EvalData.load("rl_runs/sokoban_ctrl_shipped/eval/sizes_8x5_search_9steps_eval_data.pkl")
     assert stored.levels.shape == (1, 2, 1, 5, 8)
 

@@ -76,7 +76,7 @@ def write_comparison(
         raise InputError(f"There is no run with a score to compare.{reasons}")
     timed_rows = rows = ranking(results, score)
     if results.sweeps and all(run.folder.parent.parent in results.sweeps for run in results.runs):
-        rows = [row | {"cpu_ms": None} for row in rows]
+        rows = [row | {"cpu_ms": None, "cpu_ms_to_target": None} for row in rows]
     unfair = [doubt for case in results.by_case().values() for doubt in fairness_warnings(case)]
     warnings = list(dict.fromkeys([*left_out, *results.warnings, *unfair]))
 

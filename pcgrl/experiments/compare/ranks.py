@@ -1,11 +1,13 @@
 """Means over seeds with confidence intervals, and the ranked table."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
+from pcgrl.eval.costs import NOT_REACHED, NOT_RECORDED, SHARE_TEXT, TO_TARGET, UNITS, cost_text
 from pcgrl.experiments.compare.results import Results, TrialResult
 from pcgrl.experiments.compare.scored import COMPARED_SCORES, COSTS, Scored
 
@@ -51,6 +53,7 @@ def _ranked(results: Results, score: str) -> list[dict[str, Any]]:
 def for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """The rows with fewer columns and readable headings, for the terminal, Markdown, LaTeX and HTML."""
     costs = [name for name in ("measurements", "cpu_ms") if any(row[name] is not None for row in rows)]
+    to_target = [name for name in TO_TARGET.values() if any(row[name] is not None for row in rows)]
     shown, has_frames = [], any(row["frames"] for row in rows)
     for row in rows:
         score = row["score"]
@@ -59,6 +62,7 @@ def for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
             _case(row)
             | {"Rank": row["rank"], "Trial": row["trial"], "Seeds": row["seeds"] or None}
             | ({"Frames": row["frames"]} if has_frames else {})
+            | _costs(row, to_target)
             | {heading(score): unscored if row[score] is None else row[score]}
             | {"95% interval": None if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}"}
             | {heading(name): row[name] for name in _READ_SCORES if name != score}
@@ -68,8 +72,8 @@ def for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def costs_for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    score = rows[0]["score"]
-    return [_case(row) | {"Trial": row["trial"], heading(score): row[score]} | _costs(row, COSTS) for row in rows]
+    score, shown = rows[0]["score"], [name for name in COSTS if name != "share_reached"]
+    return [_case(row) | {"Trial": row["trial"], heading(score): row[score]} | _costs(row, shown) for row in rows]
 
 
 def _case(row: dict[str, Any]) -> dict[str, Any]:
@@ -77,15 +81,20 @@ def _case(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _costs(row: dict[str, Any], names: Sequence[str]) -> dict[str, str | None]:
-    return {heading(name): None if row[name] is None else _cost_text(row[name]) for name in names}
+    return {heading(name): _cost_cell(row, name) for name in names}
 
 
-def _cost_text(cost: float) -> str:
-    return f"{cost:,.1f}" if cost < 100 else f"{cost:,.0f}"
+def _cost_cell(row: dict[str, Any], name: str) -> str | None:
+    if row[name] is not None:
+        return cost_text(row[name])
+    if name not in TO_TARGET.values():
+        return None
+    return NOT_RECORDED if row["share_reached"] is None else NOT_REACHED
 
 
 def heading(score: str) -> str:
-    return "CPU ms" if score == "cpu_ms" else score.replace("ctrl", "controlled").replace("_", " ").capitalize()
+    costs = UNITS | {TO_TARGET[unit]: f"{words} to {SHARE_TEXT}" for unit, words in UNITS.items()}
+    return costs.get(score) or score.replace("ctrl", "controlled").replace("_", " ").capitalize()
 
 
 def _row(name: str, kind: str, scored: Sequence[Scored], score: str) -> dict[str, Any]:
@@ -121,5 +130,7 @@ def _mean_cost(costs: Sequence[float | None]) -> float | None:
 
 
 def _order(row: dict[str, Any], score: str) -> tuple[Any, ...]:
-    """A row's sort key. Ties are broken by the other scores, in their order."""
-    return *(1 if row[name] is None else -row[name] for name in (score, *COMPARED_SCORES)), row["trial"]
+    """A row's sort key. Ties are broken by the measurements to target, and then by the other scores, in their order."""
+    first, *others = (1 if row[name] is None else -row[name] for name in (score, *COMPARED_SCORES))
+    cost = row[TO_TARGET["measurements"]]
+    return first, math.inf if cost is None else cost, *others, row["trial"]

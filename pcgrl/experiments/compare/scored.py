@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pcgrl.errors import InputError
+from pcgrl.eval.costs import TO_TARGET
 from pcgrl.files import read_table
 from pcgrl.migrations.evaluations import migrate_scores
 from pcgrl.runs.folder import RunFolder
@@ -14,7 +15,8 @@ from pcgrl.runs.settings import SCORES
 BASELINE_AGENTS = ("untrained", "blind", "random", "greedy", "search", "generate")
 COMPARED_SCORES = (*SCORES, "solution_diversity", "metric_coverage")
 """The scores that a comparison can rank by. Training logs only `SCORES`."""
-COSTS = ("steps", "edits", "measurements", "cpu_ms")
+COSTS = ("steps", "edits", "measurements", "cpu_ms", "share_reached", *TO_TARGET.values())
+"""Means for one level; the share of levels that ever were on target; and the budgets within which .95 were."""
 _TERMS: tuple[str, ...] = ("game", "game_digest", "rules", "width", "height", "controls", "control_ranges", "bins")
 _TERMS += ("overrides", "fixed_targets", "maps", "trials", "levels", "seed", "suite", "suite_version")
 
@@ -27,7 +29,7 @@ class Scored(NamedTuple):
     """All that must be equal for two scores to be comparable."""
     scores: dict[str, float | None]
     costs: dict[str, float | None]
-    """The mean cost of one level. None is unknown."""
+    """By the names in `COSTS`. None is unknown, or for a cost to target, not reached."""
     agent: str = "policy"
     name: str = ""
     """The name that it was evaluated under, which by default is `run`."""
@@ -68,6 +70,11 @@ def read_scored(path: Path) -> Scored:
     table = migrate_scores(read_table(path), path)
     try:
         agent, budgets, costs, scores = str(table["agent"]), table["budgets"], table["costs"], table["scores"]
+        if to_target := table.get("cost_to_target"):
+            costs = costs | {name: to_target[unit]["value"] for unit, name in TO_TARGET.items()}
+            costs["share_reached"] = to_target["share_reached"]
+        else:
+            costs = costs | dict.fromkeys(["share_reached", *TO_TARGET.values()])
         terms = {name: table[name] for name in _TERMS}
         terms |= {"drawn_targets": bool(table["drawn_targets"]), "max_measurements": budgets["measurements"]}
         given = table | {"max_measurements": budgets["measurements"]} | table["overrides"]

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import lowest_bit, non_negative
-from pcgrl.metrics.probe import READING_COLUMNS, SOLVED
+from pcgrl.metrics.probe import READING_COLUMNS, SOLVED, UNKNOWN
 from pcgrl.runtime.arguments import LaidOut
 from pcgrl.runtime.jit import entry_point, kernel
 from pcgrl.search.accept import Cost
 from pcgrl.search.edits import edited_cell
 from pcgrl.search.readings import gap_of, is_playable, judge_level, probe_of, read_metric
-from pcgrl.search.tables import IF_SOLVED, OUTCOME, VALUE, BatchTable
+from pcgrl.search.tables import IF_SOLVED, NO_CAP, OUTCOME, VALUE, BatchTable
 
 if TYPE_CHECKING:
     from pcgrl.search.batch import Batch
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 # The charge for an open cell, and the excess at which half of it is due.
 CELL_CHARGE, HALF_CHARGE_AT = 0.15, 0.5
 NO_LAYER = -1
+NOT_YET = -1
+"""See `Batch.first_accepted`."""
 _LOGS = np.array([math.log(1 + gap) for gap in range(512)])
 
 
@@ -41,12 +43,13 @@ class Loss(NamedTuple):
 
 def loss_cost(batch: "Batch", loss: Loss) -> Cost:
     """It measures the edit, and keeps the level's readings and gaps up to date."""
-    return Cost(_price.bind(0, 0, 0.0, batch.table, LaidOut(loss)), _settle.bind(0, 0, 0, batch.table), True)
+    settle = _settle.bind(0, 0, 0, batch.table, batch.accepted, batch.first_accepted)
+    return Cost(_price.bind(0, 0, 0.0, batch.table, LaidOut(loss)), settle, True)
 
 
 def measuring_only(batch: "Batch") -> Cost:
     """In place of `loss_cost` where every edit is kept: it measures the edit, and spends no time on its price."""
-    return Cost(_measure_edit.bind(0, 0, 0.0, batch.table), None, True)
+    return Cost(_measure_edit.bind(0, 0, 0.0, batch.table, batch.accepted, batch.first_accepted), None, True)
 
 
 @kernel
@@ -124,7 +127,9 @@ def _price(level: int, count: int, limit: float, batch: BatchTable, loss: Loss) 
 
 
 @entry_point
-def _measure_edit(level: int, count: int, _limit: float, batch: BatchTable) -> float:
+def _measure_edit(
+    level: int, count: int, _limit: float, batch: BatchTable, accepted: np.ndarray, first_accepted: np.ndarray
+) -> float:
     level = non_negative(level)
     readings, changed = batch.readings[level], batch.changed[0]
     probe = probe_of(batch, level, changed, edited_cell(batch, count), readings)
@@ -137,11 +142,30 @@ def _measure_edit(level: int, count: int, _limit: float, batch: BatchTable) -> f
                 read_metric(batch, metric, probe, readings)
             batch.gaps[level, metric] = gap_of(batch, metric, readings, batch.targets[level])
     batch.playable[level] = is_playable(batch, readings)
+    if first_accepted[level] == NOT_YET and _is_accepted(batch, level, accepted[level]):
+        first_accepted[level] = batch.measurements[level]
     return 0.0
 
 
 @entry_point
-def _settle(level: int, _count: int, is_kept: int, batch: BatchTable) -> None:
+def _settle(
+    level: int, _count: int, is_kept: int, batch: BatchTable, accepted: np.ndarray, first_accepted: np.ndarray
+) -> None:
     if is_kept:
         copy_readings(batch.trials[0], batch.readings[level])
         judge_level(level, batch)
+        if first_accepted[level] == NOT_YET and _is_accepted(batch, level, accepted[level]):
+            first_accepted[level] = batch.measurements[level]
+
+
+@kernel
+def _is_accepted(batch: BatchTable, level: int, accepted: np.ndarray) -> bool:
+    """An unknown value counts only if any value would."""
+    is_accepted = batch.playable[level]
+    for metric in range(len(accepted)):
+        reading, low, high = batch.readings[level, metric], accepted[metric, 0], accepted[metric, 1]
+        if reading[OUTCOME] == UNKNOWN:
+            is_accepted &= batch.gaps[level, metric] == 0 or low == -NO_CAP
+        else:
+            is_accepted &= low <= reading[VALUE] <= high
+    return is_accepted

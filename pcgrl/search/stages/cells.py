@@ -20,7 +20,6 @@ from pcgrl.search.tables import OUTCOME, BatchTable
 if TYPE_CHECKING:
     from pcgrl.search.batch import Batch
     from pcgrl.search.problem import Problem
-    from pcgrl.search.stages.attempt import AttemptState
 
 # The tries in one cooling, for each cell of the map and at least.
 CYCLE_PER_CELL, SHORTEST_CYCLE = 16, 2000
@@ -71,28 +70,48 @@ def anneal_cells(
     return all_of(loss.reset, search)
 
 
-def search_cells(attempt: "AttemptState", prefers_quick_solving: bool = False) -> Stage:
-    """Make the level in hand meet the batch's targets, however far from them it is."""
-    batch = attempt.batch
-    cool = all_of(batch.measure, anneal_cells(batch, reviews=[attempt.watch]))
+def search_cells(
+    batch: "Batch",
+    tries: int | None = None,
+    *,
+    weights: np.ndarray | None = None,
+    reviews: Sequence[Bound] = (),
+    prefers_quick_solving: bool = False,
+) -> Stage:
+    """Make the level in hand meet the batch's targets, however far from them it is.
+
+    After any coolings on a small solver budget it has `tries`, which by default are one more cooling.
+    """
+    cool = all_of(batch.measure, anneal_cells(batch, tries, weights=weights, reviews=reviews))
     budgets = [per_cell * batch.problem.area for per_cell in QUICK_BUDGETS_PER_CELL]
     budgets = [budget for budget in budgets if budget < batch.problem.solver_budget]
     if not (prefers_quick_solving and batch.problem.game.play and budgets):
         return all_of(drop_surplus(batch), cool)
 
-    start, limit, quick = np.zeros_like(attempt.grid), batch.effort[EFFORT_LIMIT : EFFORT_LIMIT + 1], []
+    cool_once = cool
+    if tries and tries > cooling_cycle(batch.problem):
+        cool_once = all_of(batch.measure, anneal_cells(batch, weights=weights, reviews=reviews))
+    start, limit, quick = np.zeros_like(batch.grids[0]), batch.effort[EFFORT_LIMIT : EFFORT_LIMIT + 1], []
     for number, budget in enumerate(budgets):
-        again = [assign(attempt.grid, start)] if budget in budgets[:number] else []
-        quick.append(all_of(*again, assign(limit, budget), cool, stage(_is_known, batch.table)))
+        again = [stage(_copy_grid, batch.table, start, 0)] if budget in budgets[:number] else []
+        quick.append(all_of(*again, assign(limit, budget), cool_once, stage(_is_known, batch.table)))
     no_limit = assign(batch.effort, new_effort())
-    return all_of(
-        drop_surplus(batch), assign(start, attempt.grid), if_else(first_of(*quick), no_limit, all_of(no_limit, cool))
-    )
+    keep_start = stage(_copy_grid, batch.table, start, 1)
+    return all_of(drop_surplus(batch), keep_start, if_else(first_of(*quick), no_limit, all_of(no_limit, cool)))
 
 
 def drop_surplus(batch: "Batch") -> Stage:
     """Put floor in place of surplus tiles. On a large map, random edits would add them as fast as find them."""
     return stage(_drop_surplus, batch.table, work=batch.work_of_measuring)
+
+
+@entry_point
+def _copy_grid(level: int, batch: BatchTable, spare: np.ndarray, is_saving: int) -> None:
+    """Save the level's tiles in `spare`, or put them back from it."""
+    source, destination = (batch.grids[level], spare) if is_saving else (spare, batch.grids[level])
+    for y in range(spare.shape[0]):
+        for x in range(spare.shape[1]):
+            destination[y, x] = source[y, x]
 
 
 @entry_point
@@ -121,6 +140,7 @@ def _drop_surplus(level: int, batch: BatchTable) -> None:
                 if batch.tile_layers[grid[y, x]] & layer and not pinned[y, x]:
                     if uniform(batch.streams, level) * free < surplus:
                         grid[y, x], surplus = batch.floor_tile, surplus - 1
+                        batch.edits[level] += 1
                     free -= 1
 
 
