@@ -9,7 +9,7 @@ from pcgrl.migrations.games import with_every_key
 from pcgrl.migrations.steps import Table, filled, migrated
 
 RUN_FORMAT_VERSION = 3
-CHECKPOINT_FORMAT_VERSION = 1
+CHECKPOINT_FORMAT_VERSION = 2
 
 # How a run was trained before each of these was a setting.
 VERSION_1_ENV_SETTINGS: Table = {
@@ -61,6 +61,19 @@ def lookahead_loss_matters(observation: Any, game: Any) -> bool:
     lists = [game.get("metrics"), game.get("optional_metrics")]
     metrics = [metric for each in lists if isinstance(each, list) for metric in each]
     return any(isinstance(metric, dict) and metric.get("kind") == "diameter" for metric in metrics)
+
+
+def migrate_checkpoint_record(record: Table, source: object) -> Table:
+    """The JSON that a checkpoint holds beside its arrays."""
+    return migrated(record, {1: _score_without_diversity}, CHECKPOINT_FORMAT_VERSION, source)
+
+
+def _score_without_diversity(record: Table) -> Table:
+    """Version 1 added a tenth of diversity to `best_score`, and kept no cost. The last diversity stands in for its."""
+    if not isinstance(record.get("best_score"), float) or not isinstance(record.get("scores"), dict):
+        return record
+    score = record["best_score"] - 0.1 * record["scores"].get("diversity", 0)
+    return record | {"best_score": score, "best_cost": None, "top_score": score}
 
 
 def migrate_checkpoint(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -11,7 +11,7 @@ import safetensors.numpy
 
 from pcgrl.errors import InputError
 from pcgrl.files import MEGABYTE, read_bytes
-from pcgrl.migrations.runs import CHECKPOINT_FORMAT_VERSION, migrate_checkpoint
+from pcgrl.migrations.runs import CHECKPOINT_FORMAT_VERSION, migrate_checkpoint, migrate_checkpoint_record
 from pcgrl.validation import check_format_version
 
 MAX_CHECKPOINT_BYTES = 4096 * MEGABYTE
@@ -91,4 +91,4 @@ def read_checkpoint(path: Path) -> Checkpoint:
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise DamagedCheckpoint(f"{path} is damaged ({error}).") from None
     check_format_version(version, CHECKPOINT_FORMAT_VERSION, path)
-    return Checkpoint(path, migrate_checkpoint(arrays), record, metadata["sha256"])
+    return Checkpoint(path, migrate_checkpoint(arrays), migrate_checkpoint_record(record, path), metadata["sha256"])

@@ -20,6 +20,7 @@ from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
 from pcgrl.interrupts import interrupted_by
 from pcgrl.policies.agents import policy_agent
 from pcgrl.progress import Progress
+from pcgrl.runs.best_checkpoint import Merit, is_better, noise_in_score
 from pcgrl.runs.checkpoints import Arrays, Checkpoint, prefixed, without_prefix
 from pcgrl.runs.folder import RUNS, RunFolder
 from pcgrl.runs.settings import SCORES, has_reached
@@ -35,8 +36,6 @@ from pcgrl.training.logs import RunLogs
 EVAL_SEED = 1_000_003
 # On large maps, whole episodes would take longer than the training between two evaluations.
 MAX_EVAL_STEPS = 10_000
-# Decides between checkpoints that all meet their targets: long training drifts toward emptier maps.
-DIVERSITY_WEIGHT = 0.1
 SECONDS_BETWEEN_SCENES = 0.15
 
 log = logging.getLogger("pcgrl")
@@ -50,6 +49,9 @@ class TrainingRecord(BaseModel):
     evaluated_at: int = 0
     best_frames: int = 0
     best_score: float = -1
+    best_cost: float | None = None
+    """These two are the best checkpoint's `Merit`."""
+    top_score: float = -1
     scores: dict[str, float] = {}
     """The scores of the last evaluation."""
     event_sizes: dict[str, int] = {}
@@ -190,7 +192,7 @@ class TrainingLoop:
         # A plugin's network may draw numbers, which must not move training's own streams.
         with seeded_globals(EVAL_SEED):
             episodes = roll_out(task, policy_agent(self._learner.network), seeds, watch=self._stop.check)
-        scores = mean_scores(episodes, task)
+        scores = mean_scores(episodes, task) | {"measurements": float(episodes.measurements.mean())}
         self._logs.row(
             self._folder.evaluation_log,
             frames,
@@ -199,10 +201,11 @@ class TrainingLoop:
         self._logs.image("eval/levels", frames, levels_sheet(task, episodes.grids[:10], 220))
         record.evaluated_at = frames
         record.scores = {name: scores[name] for name in SCORES if math.isfinite(scores[name])}
-        variety = scores["diversity"] if len(seeds) > 1 else 0
-        score = scores["on_target"] + scores["playable"] + scores["progress"] + DIVERSITY_WEIGHT * variety
-        if is_best := score >= record.best_score:
-            record.best_score, record.best_frames = score, frames
+        merit, noise = Merit.of(scores), noise_in_score(scores["on_target"], len(episodes.grids))
+        is_best = is_better(merit, Merit(record.best_score, record.best_cost), record.top_score, noise)
+        record.top_score = max(record.top_score, merit.score)
+        if is_best:
+            record.best_score, record.best_cost, record.best_frames = *merit, frames
             self._best = self._learner.network.weights()
             self._save_best()
         self._remember()

@@ -60,7 +60,7 @@ def test_a_levels_cost_is_what_was_spent_when_the_oracle_first_finds_it_on_targe
         episodes = roll_out(task, run.agent, [seed], watch=watch)
         found.append(meter.level_costs(episodes)["measurements_to_target"][0])
         expected.append(min(hits, default=np.inf))
-    assert found == expected and 3 < np.isfinite(found).sum()
+    assert found == expected and np.isfinite(found).sum() > 3
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
 import pcgrl
+from pcgrl.training import loop
 from tests.helpers import TINY, contents, flags, same_weights, table, weights
 
 pytestmark = pytest.mark.slow
@@ -73,10 +74,25 @@ def test_a_run_logs_every_update_and_evaluation(finished_run):
     for tag in ("levels", "on_target", "exact", "playable", "progress", "loss", "diversity", "error/path-length"):
         assert steps[f"eval/{tag}"] == UPDATES[1::2]
     assert steps["settings/text_summary"] == [0]
-    evaluations = table(finished_run / "eval.csv")[::-1]
-    parts = {"on_target": 1, "playable": 1, "progress": 1, "diversity": 0.1}
-    best = max(evaluations, key=lambda row: sum(weight * float(row[name]) for name, weight in parts.items()))
-    assert pcgrl.load(finished_run, best=True).frames == int(best["frames"])
+    assert steps["eval/measurements"] == UPDATES[1::2]
+
+
+def test_the_best_checkpoint_is_the_cheapest_of_equals_even_across_a_resume(monkeypatch):
+    """The first is the most diverse, the third as good and cheaper, and the last cheaper still but worse."""
+    planned = iter([(1.0, 0.9, 400), (1.0, 0.5, 300), (0.99, 0.4, 100), (1.0, 0.5, 200), (0.9, 0.5, 10)])
+    roll_out, mean_scores, scores = loop.roll_out, loop.mean_scores, {}
+
+    def as_planned(task, *args, **keywords):
+        episodes = roll_out(task, *args, **keywords)
+        if task.controls == ["path-length"]:
+            scores["on_target"], scores["diversity"], episodes.measurements[:] = next(planned)
+        return episodes
+
+    monkeypatch.setattr(loop, "roll_out", as_planned)
+    monkeypatch.setattr(loop, "mean_scores", lambda *args: mean_scores(*args) | scores | {"playable": 1, "progress": 1})
+    run = pcgrl.train(**TINY | {"eval_episodes": 100, "frames": 768})
+    pcgrl.train(run=run, frames=1280)
+    assert pcgrl.load(run, best=True).frames == 768 and pcgrl.load(run).frames == 1280
 
 
 def test_killed_in_the_middle_of_writes(finished_run):
