@@ -30,6 +30,13 @@ def evaluate(
         ),
     ] = "policy",
     tries: options.Tries = None,
+    no_guard: Annotated[bool, Option("--no-guard", help="Score the run's policy without its guard.")] = False,
+    no_swaps: Annotated[bool, Option("--no-swaps", help="The same, with its swaps masked.")] = False,
+    no_stamps: Annotated[bool, Option("--no-stamps", help="The same, with its stamps masked.")] = False,
+    no_back_and_forth: Annotated[
+        bool, Option("--no-back-and-forth", help="The same, with a cursor that does not turn round.")
+    ] = False,
+    observation: Annotated[str | None, Option(help="Only the run's own will do, as it is the network's input.")] = None,
     suite: Annotated[
         str | None, Option(metavar="NAME", help="standard, hard, sizes, or one in the game's file. Prints one table.")
     ] = None,
@@ -113,6 +120,8 @@ def evaluate(
         "like": like or None,
     }
     terms |= {"fix_trgs": fix_trgs, "trials": trials, "seed": seed, "vis_only": vis_only}
+    terms |= {"guard": not no_guard, "swaps": not no_swaps, "stamps": not no_stamps, "observation": observation}
+    terms |= {"back_and_forth": not no_back_and_forth}
     terms |= {"mosaic": mosaic or None, "expressive_range": expressive_range or None}
 
     from pcgrl.eval.agent_choice import stored_folder

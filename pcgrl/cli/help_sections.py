@@ -37,6 +37,7 @@ SECTIONS = {
         "Which generator": f"{_WHICH_RUN} --baselines --name",
         "Targets and maps": "--target --fix-trgs --eval-controls --control-range --bins --maps --trials --seed "
         "--width --height --start-maps",
+        "Without an aid": "--no-guard --no-swaps --no-stamps --no-back-and-forth --observation",
         "Budgets": "--max-steps --max-measurements --change-percentage",
         "Scores and figures": "--like --mosaic --expressive-range --vis-only",
     },

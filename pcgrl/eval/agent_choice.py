@@ -10,6 +10,7 @@ import gymnasium
 from pcgrl.envs.settings import EnvSettings, path_as_text, split_names
 from pcgrl.envs.task import AGENTS_SETTINGS, Task
 from pcgrl.errors import InputError, unknown_name
+from pcgrl.eval.ablation import without_aids
 from pcgrl.eval.plans import name_in_files
 from pcgrl.eval.recipe_agent import GENERATE, RecipeAgent
 from pcgrl.eval.terms import kind_of
@@ -84,11 +85,13 @@ def baselines_beside(run: Run, asked: Sequence[str] | None, in_suite: bool) -> l
     for name in names:
         if name not in (UNTRAINED, *BASELINES, GENERATE):
             raise unknown_name("baseline", name, (UNTRAINED, *BASELINES, GENERATE, "none"))
-    return [_in_place_of(run, name) for name in dict.fromkeys(names) if name != kind]
+    return [without_aids(_in_place_of(run, name), run.without) for name in dict.fromkeys(names) if name != kind]
 
 
 def _in_place_of(run: Run, agent: str) -> Run:
     """Another agent, on the run's starts and targets."""
+    if agent == GENERATE and run.without:
+        raise InputError(f"generate runs a policy with all its aids, so it cannot go with --no-{run.without[0]}.")
     if agent == GENERATE:
         return _with_recipe(run, _trained_beside(run))
     # Beside a user's agent, it keeps that agent's env.

@@ -66,7 +66,7 @@ class EvalData:
         self.task = task = terms.task()
         self.name: str = terms.shown_name
         self.agent: AgentKind = terms.agent
-        self.aids: list[str] = aids_of(terms.agent, task)
+        self.aids: list[str] = [aid for aid in aids_of(terms.agent, task) if aid not in terms.without]
         self.suite: str | None = terms.suite
         self.suite_version: int | None = terms.suite_version
 

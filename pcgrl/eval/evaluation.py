@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pcgrl.errors import InputError
+from pcgrl.eval.ablation import check_removable, without_aids
 from pcgrl.eval.agent_choice import baselines_beside, checked_name, in_style_of, open_agent, stored_folder
 from pcgrl.eval.budget_curves import Budgets, budget_figure
 from pcgrl.eval.cost_curves import cost_curves_figure
@@ -78,6 +79,11 @@ def evaluate(
     out: PathLike | None = None,
     progress: bool = False,
     like: Any = None,
+    guard: bool = True,
+    swaps: bool = True,
+    stamps: bool = True,
+    back_and_forth: bool = True,
+    observation: str | None = None,
 ) -> Any:
     """Score a run, an `agent` or finished `levels`, and write EvalData, scores, figures and a report into `out`.
 
@@ -85,6 +91,7 @@ def evaluate(
     observations to actions. It plays the env that `gymnasium.make` builds for `game` and `env_kwargs`, or `run`'s.
     The targets are a grid, the fixed ones, or those of a `suite`. Every agent gets the same start maps and targets.
     `like` adds the style scores against these examples, and only the agent "generate" also makes its levels by them.
+    `guard=False` and the like take that aid from a run's policy. Its `observation` cannot be changed.
 
     Returns one EvalData, or a list of them: with `checkpoints` one for each; with `suite`, `baselines` or a list of
     budgets one for each row of the table, the agent's own first; with `vis_only` those that were stored.
@@ -96,6 +103,10 @@ def evaluate(
     figures = FigureChoices.parse(mosaic, expressive_range)
     rollouts = limits | layout | amounts | {"env_kwargs": env_kwargs, "suite": suite, "baselines": baselines}
     rollouts |= {"start_maps": start_maps, "checkpoints": checkpoints, "seed": seed or None, "trials": trials != 1}
+    kept = {"guard": guard, "swaps": swaps, "stamps": stamps, "back-and-forth": back_and_forth}
+    without = [aid for aid, is_kept in kept.items() if not is_kept]
+    removals = {f"no_{aid.replace('-', '_')}": True for aid in without}
+    rollouts |= removals | {"observation": observation}
     if vis_only:
         _refuse(
             rollouts | {"levels": levels, "targets": targets, "name": name, "like": like},
@@ -121,6 +132,8 @@ def evaluate(
         _refuse({"tile_map": tile_map}, "Without --levels, --start-maps or --like no file is read")
     budgets = Budgets.parse(limits)
     run, name = open_agent(run, agent, game, env_kwargs, name, has_examples=like is not None)
+    check_removable(run, without, observation)
+    run = without_aids(run, without)
     examples = _examples(like, run.task.game, tile_map)
     if examples and run.checkpoint == GENERATE:
         run = in_style_of(run, examples)
@@ -140,7 +153,7 @@ def evaluate(
     folder = RunFolder(run.path).evaluations if out is None else out
     if checkpoints is not None:
         extras = {"baselines": baselines, "mosaic": mosaic, "expressive_range": expressive_range, "like": like}
-        _refuse(extras | {"list of budgets": budgets.varied}, "--checkpoints follows one run over time")
+        _refuse(extras | removals | {"list of budgets": budgets.varied}, "--checkpoints follows one run over time")
         plans = plans_for(run, budgets.each[0])
         if len(plans) > 1:
             raise InputError(f"--checkpoints follows one set of terms, and the {suite} suite has {len(plans)}.")

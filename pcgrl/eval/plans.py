@@ -82,6 +82,7 @@ class EvalPlan(NamedTuple):
             ctrl_targets=self.axes,
             agent=kind_of(run.checkpoint),
             name=self.name,
+            without=list(run.without),
             drawn_targets=bool(self.task.controls),
             suite=self.suite.name if self.suite else None,
             suite_version=self.suite.version if self.suite else None,
@@ -235,7 +236,8 @@ def check_level_count(task: Task, cells: int, maps: int, trials: int) -> None:
 def agent_words(run: Run, name: str | None) -> list[str]:
     """What its files' names say of the agent. They say nothing of a run's latest weights."""
     is_usual = kind_of(run.checkpoint) == "policy" and run.checkpoint != "best"
-    return [name_in_files(name)] if name else [] if is_usual else [run.checkpoint]
+    words = [name_in_files(name)] if name else [] if is_usual else [run.checkpoint]
+    return words + [f"no-{aid}" for aid in run.without]
 
 
 def budget_words(max_steps: int | None, change_percentage: float | None, max_measurements: int | None) -> list[str]:

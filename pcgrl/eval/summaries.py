@@ -33,6 +33,7 @@ def summary(data: EvalData) -> dict[str, Any]:
         "name": data.name,
         "agent": data.agent,
         "aids": data.aids,
+        "without": terms.without,
         "run": terms.run,
         "checkpoint": terms.checkpoint,
         "frames": terms.frames,

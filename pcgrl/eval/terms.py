@@ -29,6 +29,8 @@ class Terms(StrictModel):
     agent: AgentKind
     name: str | None = None
     """The name that the user gave it."""
+    without: list[str] = Field(default_factory=list)
+    """The aids that the agent's run has, and that were taken from it."""
     drawn_targets: bool = False
     """Each level has its own targets, where otherwise they form a grid or are fixed."""
     suite: str | None = None
@@ -47,7 +49,8 @@ class Terms(StrictModel):
 
     @property
     def shown_name(self) -> str:
-        return self.name or (self.run if self.agent == "policy" else self.agent)
+        own = self.run if self.agent == "policy" else self.agent
+        return self.name or (f"{own} without {' and '.join(self.without)}" if self.without else own)
 
     @property
     def fixed_targets(self) -> bool:

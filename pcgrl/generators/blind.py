@@ -11,7 +11,7 @@ from pcgrl.envs.observation_parts import Observation
 from pcgrl.envs.task import Task
 from pcgrl.generators.agent import action_draws, play, sample
 from pcgrl.generators.budget import NO_BUDGET, Budget
-from pcgrl.generators.compiled_network import has_cursor_network, weight_shapes
+from pcgrl.generators.compiled_network import MASKED, has_cursor_network, weight_shapes
 from pcgrl.generators.compiled_policy import CompiledPolicy
 from pcgrl.generators.policy_kernel import OFFERED, TAKEN
 from pcgrl.generators.protocol import Generator
@@ -29,7 +29,7 @@ class Blind:
     """Like a policy, it never draws an action that is masked, such as a tile on itself."""
 
     shares: np.ndarray
-    """Of each action, all above 0. For wide, of each tile. Where an action has several parts, they share these."""
+    """Of each action. For wide, of each tile. Where an action has several parts, they share these."""
     takes_actions: ClassVar[bool] = True
 
     def edit(self, engine: Engine, streams: np.ndarray, budget: Budget = NO_BUDGET) -> Iterator[float]:
@@ -47,7 +47,7 @@ class Blind:
     def compiled(self, task: Task) -> CompiledPolicy:
         """As a network of nothing but biases, which runs in the same loop as a trained one."""
         weights = {name: np.zeros(shape, np.float32) for name, shape in weight_shapes(task, 0, 1).items()}
-        weights["actor.bias"][:] = np.log(self.shares)
+        weights["actor.bias"][:] = np.log(self.shares, out=np.full(len(self.shares), MASKED), where=self.shares > 0)
         return CompiledPolicy(weights)
 
 

@@ -37,7 +37,7 @@ def migrate_terms(terms: Table, version: int) -> Table:
     if version < 4:
         terms = add_lookahead_loss(terms)
     if version < 5:
-        terms = {"action_shares": None} | terms
+        terms = {"action_shares": None, "without": []} | terms
     return terms
 
 
@@ -76,8 +76,8 @@ def _add_agent_and_costs(table: Table) -> Table:
 
 
 def _add_cost_to_target(table: Table) -> Table:
-    """Version 5 has the budget within which levels were on target. Older results did not record it."""
-    return {"cost_to_target": None} | table
+    """Version 5 has the cost to target, the aids taken from the agent, and what a maximised metric reached."""
+    return {"cost_to_target": None, "without": [], "attained": {}} | table
 
 
 def _agent_of(checkpoint: Any) -> str:

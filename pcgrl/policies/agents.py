@@ -27,9 +27,19 @@ class PolicyAgent(Agent):
     network: Network
 
 
-def torch_agent(network: Network) -> PolicyAgent:
-    """An agent that samples its actions. Always taking the likeliest can stall on one that changes nothing."""
-    return PolicyAgent(lambda observation, draws: sample(action_probabilities(network, observation), draws), network)
+def torch_agent(network: Network, leanings: np.ndarray | None = None) -> PolicyAgent:
+    """An agent that samples its actions. Always taking the likeliest can stall on one that changes nothing.
+
+    `leanings` are added to its logits.
+    """
+
+    def choose(observation: Observation, draws: np.ndarray) -> np.ndarray:
+        logits = action_logits(network, observation)
+        if leanings is not None:
+            logits = logits + torch.as_tensor(leanings, device=network.device)
+        return sample(logits.softmax(-1).cpu().numpy(), draws)
+
+    return PolicyAgent(choose, network)
 
 
 def policy_agent(network: Network) -> PolicyAgent | CompiledPolicy:

@@ -45,6 +45,8 @@ class Run:
     frames: int
     task: Task
     agent: Generator
+    without: tuple[str, ...] = ()
+    """The aids that an evaluation has taken from it."""
 
     @property
     def network(self) -> "Network | None":

@@ -133,7 +133,8 @@ def _add_sweep(results: Results, folder: Path, suite: str | None) -> list[Scored
             run = _read_run(path, results) if RunFolder(path).has_settings else None
             if run:
                 outcome = read_outcome(path)
-                run.candidates = [one for one in _read_scores(path, results, suite) if one.agent == "policy"]
+                scores = _read_scores(path, results, suite)
+                run.candidates = [one for one in scores if one.agent == "policy" and not one.is_ablation]
                 if not suite:
                     own = [one for one in run.candidates if outcome and one.path.name == outcome.scores]
                     run.candidates = [one for one in run.candidates if own and _group_of(one) == _group_of(own[0])]
@@ -190,7 +191,7 @@ def _runs_in(folder: Path, scores: Sequence[Scored], results: Results, suite: st
     is_run, methods = RunFolder(folder).has_settings, dict[tuple[str, str], RunResult]()
     run = _read_run(folder, results) if is_run else None
     for one in scores:
-        if is_run and one.agent == "policy":
+        if is_run and one.agent == "policy" and not one.is_ablation:
             if run:
                 run.candidates.append(one)
         elif not one.is_baseline:

@@ -39,6 +39,8 @@ class Scored(NamedTuple):
     tries: int | None = None
     suite_changes: dict[str, Any] | None = None
     """The terms of its suite that the user replaced, with their values."""
+    is_ablation: bool = False
+    """An aid was taken from the agent, so it does not stand for its run."""
 
     @property
     def key(self) -> str:
@@ -50,8 +52,8 @@ class Scored(NamedTuple):
 
     @property
     def is_baseline(self) -> bool:
-        """Whether it is ranked as a baseline. One that the user named is ranked as a method, unless it is untrained."""
-        return self.agent == "untrained" or (self.agent in BASELINE_AGENTS and not self.is_named)
+        """Whether it is ranked as a baseline. One that the user named is a method, unless it is untrained or blind."""
+        return self.agent in ("untrained", "blind") or (self.agent in BASELINE_AGENTS and not self.is_named)
 
     @property
     def case(self) -> str:
@@ -91,6 +93,7 @@ def read_scored(path: Path) -> Scored:
             aids=tuple(map(str, table["aids"])),
             tries=int(budgets["steps"]) if agent == "search" and budgets["steps"] else None,
             suite_changes={name: given.get(name) for name in table["suite_changes"]},
+            is_ablation=bool(table.get("without")),
         )
         _ = scored.case
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
