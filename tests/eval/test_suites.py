@@ -34,7 +34,7 @@ def plans(run, name):
         ("binary_ctrl", "standard", [(16, "path-length", (10, 90), 2304, None)]),
         ("zelda_ctrl", "standard", [(16, "path-length", (10, 90), 2304, None)]),
         ("sokoban_ctrl", "standard", [(5, "sol-length", (4, 30), 600, None)]),
-        ("binary_ctrl", "hard", [(16, "path-length", (100, 136), 10_000, 4000)]),
+        ("binary_ctrl", "hard", [(16, "path-length", (100, 136), 10_000, 10_000)]),
         ("zelda_ctrl", "hard", [(16, "path-length", (120, 220), 10_000, 10_000)]),
         (
             "sokoban_ctrl",

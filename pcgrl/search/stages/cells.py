@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 # The tries in one cooling, for each cell of the map and at least.
 CYCLE_PER_CELL, SHORTEST_CYCLE = 16, 2000
+# The search for a whole level starts at this share of the game's temperature. eval/search_tuning.py checks it.
+WARMTH = 0.3
 # In a game with its own rules, the search first keeps to levels that the solver gets through in this many states a
 # cell. Those take a small part of the time to measure, and most targets can be met among them. A cooling that fails is
 # more often stuck than short of budget, so the smallest is tried again, from the start, before a larger one.
@@ -50,6 +52,7 @@ def anneal_cells(
     reviews: Sequence[Bound] = (),
     limit: ChangeLimit | None = None,
     needs_edit: bool = False,
+    warmth: float = 1.0,
 ) -> Stage:
     """Edit a measured level until it meets its targets. By default it has one cooling."""
     weights, progress = batch.problem.weights if weights is None else weights, new_progress()
@@ -62,7 +65,7 @@ def anneal_cells(
         costs.insert(0, change_cost(batch, 0.0, limit.most))
         until.append(has_few_changes.bind(0, batch.table, limit.most))
     cycle = cooling_cycle(batch.problem)
-    schedule = Schedule(tries or cycle, batch.problem.game.search_temperature, cycle, needs_edit=needs_edit)
+    schedule = Schedule(tries or cycle, warmth * batch.problem.game.search_temperature, cycle, needs_edit=needs_edit)
     reviews = [loss.review, *reviews]
     search = anneal(
         batch, proposals, costs, schedule, until=until, reviews=reviews, progress=progress, keep_alive=unlimited
@@ -82,7 +85,7 @@ def search_cells(
 
     After any coolings on a small solver budget it has `tries`, which by default are one more cooling.
     """
-    cool = all_of(batch.measure, anneal_cells(batch, tries, weights=weights, reviews=reviews))
+    cool = all_of(batch.measure, anneal_cells(batch, tries, weights=weights, reviews=reviews, warmth=WARMTH))
     budgets = [per_cell * batch.problem.area for per_cell in QUICK_BUDGETS_PER_CELL]
     budgets = [budget for budget in budgets if budget < batch.problem.solver_budget]
     if not (prefers_quick_solving and batch.problem.game.play and budgets):
@@ -90,7 +93,7 @@ def search_cells(
 
     cool_once = cool
     if tries and tries > cooling_cycle(batch.problem):
-        cool_once = all_of(batch.measure, anneal_cells(batch, weights=weights, reviews=reviews))
+        cool_once = all_of(batch.measure, anneal_cells(batch, weights=weights, reviews=reviews, warmth=WARMTH))
     start, limit, quick = np.zeros_like(batch.grids[0]), batch.effort[EFFORT_LIMIT : EFFORT_LIMIT + 1], []
     for number, budget in enumerate(budgets):
         again = [stage(_copy_grid, batch.table, start, 0)] if budget in budgets[:number] else []
