@@ -9,6 +9,7 @@ games, as a ratio to that of the product's settings.
 
 import sys
 from dataclasses import replace
+from typing import Any
 from unittest import mock
 
 import numpy as np
@@ -32,7 +33,7 @@ def costs(game: str, suite: str, temperature: float = 1, cycle: float = 1, swaps
     rules, usual_cycle = run.task.game, cell_search.cooling_cycle(run.task.problem)
     warmer = rules.model_copy(update={"search_temperature": rules.search_temperature * temperature})
     run = replace(run, task=Task(run.task.settings, warmer))
-    terms = {"seed": SEED, "maps": LEVELS[suite], "max_steps": CAP, "max_measurements": CAP}
+    terms: dict[str, Any] = {"seed": SEED, "maps": LEVELS[suite], "max_steps": CAP, "max_measurements": CAP}
     plan = plan_suite(run, suite, find_suite(rules, suite), **terms)[0]
     with (
         mock.patch.object(cell_proposals, "SWAP_SHARE", cell_proposals.SWAP_SHARE * swaps),
@@ -48,7 +49,7 @@ if __name__ == "__main__":
     print(f"{'':16}", *(f"{game.removesuffix('_ctrl')} {suite}".rjust(17) for game, suite in cases))
     usual = None
     for change in [{}, *({name: factor} for name, factors in FACTORS.items() for factor in factors)]:
-        found = np.array([costs(*case, **change) for case in cases])
+        found = np.array([costs(game, suite, **change) for game, suite in cases])
         usual = found if usual is None else usual
         cells = [
             *(f"{tail:,.0f} {mean:,.0f}".rjust(17) for tail, mean in found),

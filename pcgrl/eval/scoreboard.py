@@ -94,6 +94,7 @@ def _readable(results: Sequence[EvalData]) -> tuple[str, dict[str, list[dict[str
     words = [_TERMS[name].format(value) for name, value in shared.items() if value is not None]
     own = [{_heading(name, {}): value for name, value in row.items() if name not in shared} for row in terms]
     # Only the first table has the budgets, unless they are what tells an agent's rows apart.
+    names: list[dict[str, Any]]
     names = [{name: row[name] for name in ("Size", "Targets", "Agent") if name in row} for row in own]
     if any(names.count(name) > 1 for name in names):
         names = [{name: value for name, value in row.items() if name != "Aids"} for row in own]

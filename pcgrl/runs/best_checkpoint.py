@@ -20,19 +20,20 @@ class Merit(NamedTuple):
         return cls(sum(scores[name] for name in SUMMED_SCORES), cost)
 
 
-def noise_in_score(on_target: float, episodes: int) -> float:
-    """The difference between two scores that chance would explain. Near 1.00 on 100 episodes, that is three misses.
+def noise_in_score(score: float, episodes: int) -> float:
+    """How far below this score chance would explain another. Near the top, on 100 episodes, that is three misses.
 
-    It is two standard errors of a difference in the share on target, by Agresti and Coull's adjusted share, which
-    leaves some doubt even when every episode succeeds.
+    It is two standard errors of a difference in one of the summed shares, taken at their mean. That share is adjusted
+    as by Agresti and Coull, which leaves some doubt even when every episode succeeds.
     """
-    share = (on_target * episodes + 2) / (episodes + 4)
+    share = (score / len(SUMMED_SCORES) * episodes + 2) / (episodes + 4)
     return 2 * math.sqrt(2 * share * (1 - share) / (episodes + 4))
 
 
-def is_better(new: Merit, best: Merit, top_score: float, noise: float) -> bool:
+def is_better(new: Merit, best: Merit, top_score: float, episodes: int) -> bool:
     """`top_score` is the highest before `new`. Equals are judged against that, so that the best cannot slide down."""
-    least = max(top_score, new.score) - noise
+    top_score = max(top_score, new.score)
+    least = top_score - noise_in_score(top_score, episodes)
     if new.score < least:
         return False
     if best.score < least:

@@ -20,7 +20,7 @@ from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
 from pcgrl.interrupts import interrupted_by
 from pcgrl.policies.agents import policy_agent
 from pcgrl.progress import Progress
-from pcgrl.runs.best_checkpoint import Merit, is_better, noise_in_score
+from pcgrl.runs.best_checkpoint import Merit, is_better
 from pcgrl.runs.checkpoints import Arrays, Checkpoint, prefixed, without_prefix
 from pcgrl.runs.folder import RUNS, RunFolder
 from pcgrl.runs.settings import SCORES, has_reached
@@ -201,8 +201,8 @@ class TrainingLoop:
         self._logs.image("eval/levels", frames, levels_sheet(task, episodes.grids[:10], 220))
         record.evaluated_at = frames
         record.scores = {name: scores[name] for name in SCORES if math.isfinite(scores[name])}
-        merit, noise = Merit.of(scores), noise_in_score(scores["on_target"], len(episodes.grids))
-        is_best = is_better(merit, Merit(record.best_score, record.best_cost), record.top_score, noise)
+        merit, best = Merit.of(scores), Merit(record.best_score, record.best_cost)
+        is_best = is_better(merit, best, record.top_score, len(episodes.grids))
         record.top_score = max(record.top_score, merit.score)
         if is_best:
             record.best_score, record.best_cost, record.best_frames = *merit, frames

@@ -44,7 +44,7 @@ def test_more_than_one_miss_in_20_is_not_reached():
 @pytest.mark.parametrize("agent", ["policy", "blind", "greedy"])
 def test_a_levels_cost_is_what_was_spent_when_the_oracle_first_finds_it_on_target(agent):
     run = pcgrl.load(game="binary_ctrl", agent=agent)
-    task = headline_task(run.task).changed(width=8, height=8, control_ranges={"path-length": (20, 34)}, max_steps=150)
+    task = headline_task(run.task).changed(width=8, height=8, control_ranges={"path-length": (16, 30)}, max_steps=500)
     is_control, found, expected = np.isin(task.names, task.controls), [], []
     for seed in range(12):
         meter, hits = CostMeter(is_control, lambda _: None), []

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from pcgrl.runs.best_checkpoint import Merit, is_better, noise_in_score
+from pcgrl.runs.best_checkpoint import Merit, is_better
 from pcgrl.runs.folder import RunFolder
 
 
@@ -11,7 +11,7 @@ def best_of(evaluations, episodes=100):
     best, top, chosen = Merit(-1), -1, None
     for number, (on_target, progress, measurements) in enumerate(evaluations):
         merit = Merit.of({"on_target": on_target, "playable": 1, "progress": progress, "measurements": measurements})
-        if is_better(merit, best, top, noise_in_score(on_target, episodes)):
+        if is_better(merit, best, top, episodes):
             best, chosen = merit, number
         top = max(top, merit.score)
     return chosen
@@ -26,7 +26,7 @@ def best_of(evaluations, episodes=100):
         ([(1, 1, 400), (0.9, 0.99, 20)], 0),
         ([(0.8, 0.9, 20), (1, 1, 400)], 1),
         # Each is within noise of the one before it, and cheaper.
-        ([(1 - step / 50, 1, 400 - 20 * step) for step in range(10)], 3),
+        ([(1 - step / 50, 1, 400 - 20 * step) for step in range(10)], 1),
         # With nothing on target, doing nothing is cheapest.
         ([(0, 0.30, 0), (0, 0.31, 900), (0, 0.30, 0)], 1),
     ],
