@@ -17,6 +17,7 @@ CURVE_COLUMNS = 8
 _COSTS_TITLE = (
     f"Budget for a level within which {SHARE_TEXT} of levels are on target (95% interval), and the mean spent"
 )
+_CURVE_TITLE = "Share of levels on target within so many measurements"
 # Terms that every row may share. Those that it does share are said once, above the table, in these words.
 _TERMS = {
     "size": "{}",
@@ -99,13 +100,12 @@ def _readable(results: Sequence[EvalData]) -> tuple[str, dict[str, list[dict[str
     if any(names.count(name) > 1 for name in names):
         names = [{name: value for name, value in row.items() if name != "Aids"} for row in own]
     aids = [{"Aids": row.pop("Aids")} for row in own]
-    tables = {"Mean cost of a level": _joined(own, map(_costs, results))}
+    scores = {"Scores at the end": _joined(names, aids, _scores(results))}
     if all(map(headline_costs, results)):
-        tables = {
-            _COSTS_TITLE: _joined(own, map(headline_costs, results), map(_costs, results)),
-            "Share of levels on target within so many measurements": _joined(names, _curves(results)),
-        }
-    tables["Scores at the end"] = _joined(names, aids, _scores(results))
+        costs = _joined(own, map(headline_costs, results), map(_costs, results))
+        tables = {_COSTS_TITLE: costs, _CURVE_TITLE: _joined(names, _curves(results))} | scores
+    else:
+        tables = scores | {"Mean cost of a level": _joined(own, map(_costs, results))}
     return f"{title_of(results)}: {', '.join(words)}", tables
 
 

@@ -43,7 +43,7 @@ def test_the_summary_and_the_report_lead_with_the_length_reached():
 
 def test_tables_and_curves_do_too():
     rows = [longest_paths(max_measurements=most) for most in (10, 20)]
-    heading, first = lines_of(table_text(rows))[1:3]
+    heading, first = lines_of(table_text(rows))[3:5]
     assert "path-length reached Other targets met Playable" in heading and "140.0 0.500 0.750" in first
     stored = next(csv.DictReader(io.StringIO(table_files("a", rows)["a_table.csv"])))
     assert (stored["reached/path-length"], stored["targets_met"]) == ("140.0", "0.5")
@@ -69,7 +69,7 @@ def test_a_grid_over_another_control_maps_the_length_reached():
 
 def test_a_length_that_is_swept_is_judged_as_usual():
     data = evaluation({"path-length": [50]}, [0, 9])
-    assert lines_of(summary_text(data))[1] == "On target 0.500" and not summary(data)["attained"]
+    assert lines_of(summary_text(data))[3] == "On target 0.500" and not summary(data)["attained"]
     assert not {"reached", "targets_met"} & set(planned_figures(data.terms, USUAL_FIGURES))
 
 
@@ -92,4 +92,4 @@ def test_fixed_targets_from_the_command_line(cli):
     assert lines_of(out)[1].startswith(f"path-length reached {mean:.1f}")
     met = json.loads(Path("out/fixed_scores.json").read_text())["attained"]["targets_met"]
     assert met == sum(level["regions"] == 1 for level in measured) / 4 > 0
-    assert lines_of(cli(*command, "--target=path-length=30")[1])[1].startswith("On target")
+    assert lines_of(cli(*command, "--target=path-length=30")[1])[3].startswith("On target")
