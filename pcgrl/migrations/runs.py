@@ -77,12 +77,11 @@ def _score_without_diversity(record: Table) -> Table:
 
 
 def migrate_checkpoint(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The first resumable checkpoints held no running returns, no counts of measurements and no Python stream."""
-    if "engine.steps" not in arrays or "recent.steps" not in arrays:
+    """The first resumable checkpoints held no running returns and no Python stream."""
+    if "engine.steps" not in arrays:
         return arrays
     missing = {
         "returns": np.zeros(arrays["engine.steps"].shape),
-        "recent.measurements": np.full_like(arrays["recent.steps"], -1),
         # Nothing drew from Python's stream then, so any state will do.
         "rng.python": np.array(random.Random(0).getstate()[1], np.int64),
         "rng.python_gauss": np.array([np.nan]),

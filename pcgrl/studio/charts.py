@@ -16,7 +16,6 @@ from pcgrl.runs.score_logs import ScoreLog
 from pcgrl.studio.menu import lies_in
 
 MAX_POINTS, MAX_HEATMAPS, MAX_EVALUATIONS = 200, 16, 200
-FEWEST_EVALUATIONS = 5
 CURVES = {"on_target": "On target", "playable": "Playable", "progress": "Progress", "diversity": "Diversity"}
 _ENDING = "_scores.json"
 
@@ -24,19 +23,15 @@ _ENDING = "_scores.json"
 def charts_of(folder: Path) -> dict[str, Any]:
     """A run's curve and heatmaps. A damaged file is named among the problems, and the others are still shown."""
     run, problems = RunFolder(folder), list[str]()
-    curves, heatmaps = list[dict[str, Any]](), list[dict[str, Any]]()
-    for log in (run.evaluation_log, run.training_log):
-        if lies_in(log.path, folder):
-            with _noting_damage(log.path, problems):
-                curves.append(_curve(log))
+    curve, heatmaps = None, list[dict[str, Any]]()
+    if lies_in(run.evaluation_log.path, folder):
+        with _noting_damage(run.evaluation_log.path, problems):
+            curve = _curve(run.evaluation_log)
     evaluations = sorted(run.evaluations.glob(f"*{_ENDING}"), key=lambda path: (len(path.name), path.name))
     for path in evaluations[:MAX_EVALUATIONS]:
         if len(heatmaps) < MAX_HEATMAPS and lies_in(path, folder):
             with _noting_damage(path, problems):
                 heatmaps += _heatmaps(path)
-    # A few evaluations make no curve, so a young run shows its training scores.
-    long_enough = (curve for curve in curves if len(curve["frames"]) >= FEWEST_EVALUATIONS)
-    curve = next(long_enough, curves[-1] if curves else None)
     return {"curve": curve, "heatmaps": heatmaps, "problems": problems}
 
 

@@ -22,7 +22,7 @@ from pcgrl.runs.settings import TrainSettings
 from pcgrl.training import random_states
 from pcgrl.training.optimizers import is_orthogonalised
 from pcgrl.training.policy import NetworkPolicy, policy_arguments, ppo_arguments
-from pcgrl.training.training_env import TrainingEnv
+from pcgrl.training.training_env import REWARD_SCALE, TrainingEnv
 
 MAX_ROLLOUT_BYTES = 4 << 30
 MAX_SOUND_ENT_COEF = 1e6
@@ -77,6 +77,11 @@ class Learner:
     @property
     def frames(self) -> int:
         return self.model.num_timesteps
+
+    @property
+    def reward_per_step(self) -> float:
+        """The mean over the last rollout, before it was scaled."""
+        return float(self.model.rollout_buffer.rewards.mean()) / REWARD_SCALE
 
     def collect(self, callback: BaseCallback) -> None:
         """Play one rollout. `callback` must not cut it short."""

@@ -6,9 +6,12 @@ import math
 import time
 from contextlib import ExitStack, suppress
 
+import numpy as np
 from pydantic import BaseModel
 from stable_baselines3.common.callbacks import BaseCallback
 
+from pcgrl.envs.episodes import Episodes
+from pcgrl.envs.task import Task
 from pcgrl.errors import InputError, PcgrlError
 from pcgrl.eval.mosaics import levels_sheet
 from pcgrl.eval.scenes import Snapshot, SnapshotView
@@ -67,6 +70,8 @@ class TrainingLoop:
         self._folder, self._settings, self._task = folder, spec.settings, spec.task
         self._learner, self._stop, self._callbacks = learner, stop, Callbacks(callbacks, self._show)
         self._eval_task = headline_task(self._task).changed(max_steps=min(self._task.max_steps, MAX_EVAL_STEPS))
+        mix = learner.env.engine.task
+        self._mix_task = mix if mix.max_steps <= MAX_EVAL_STEPS else mix.changed(max_steps=MAX_EVAL_STEPS)
         self._record = TrainingRecord()
         self._best: Arrays = {}
         self._resumed_from: Checkpoint | None = None
@@ -168,7 +173,7 @@ class TrainingLoop:
         return frames > last and (frames >= self._learner.total_frames or frames // (every or 1) > last // (every or 1))
 
     def _update(self) -> str:
-        learner, task, started = self._learner, self._task, time.monotonic()
+        learner, started = self._learner, time.monotonic()
         learner.collect(self._callbacks)
         self._callbacks.dump()
         statistics = learner.learn()
@@ -176,7 +181,7 @@ class TrainingLoop:
         # The scores have a loss too.
         statistics["ppo_loss"] = statistics.pop("loss")
         rate = learner.frames_per_update / (time.monotonic() - started)
-        scores = mean_scores(learner.env.recent, task)
+        scores = self._scores_on_training_mix() | {"reward_per_step": learner.reward_per_step}
         timing = {"seconds": time.monotonic() - self._clock_zero, "fps": rate}
         self._logs.row(
             self._folder.training_log,
@@ -184,14 +189,26 @@ class TrainingLoop:
             {"time": timing, "rollout": scores, "train": dict(sorted(statistics.items()))},
         )
         self._remember()
-        return f"{learner.frames:,} frames, {rate:,.0f}/s. Last episodes: {_summary(scores)}"
+        return f"{learner.frames:,} frames, {rate:,.0f}/s. Last evaluation: {_summary(self._record.scores)}"
 
-    def _evaluate(self) -> None:
-        task, record, frames = self._eval_task, self._record, self._learner.frames
+    def _scores_on_training_mix(self) -> dict[str, float]:
+        """Of fresh episodes, played by the weights as they stand. They are NaN unless an evaluation is due.
+
+        Training's own episodes would not do: with hundreds at once, each spans the weights of many updates.
+        """
+        if self._is_due(self._record.evaluated_at, self._settings.eval_every):
+            return mean_scores(self._play(self._mix_task), self._mix_task)
+        return mean_scores(self._learner.env.engine.episodes(np.arange(0)), self._mix_task)
+
+    def _play(self, task: Task) -> Episodes:
         seeds = level_seeds(EVAL_SEED, self._settings.eval_episodes or 1)
         # A plugin's network may draw numbers, which must not move training's own streams.
         with seeded_globals(EVAL_SEED):
-            episodes = roll_out(task, policy_agent(self._learner.network), seeds, watch=self._stop.check)
+            return roll_out(task, policy_agent(self._learner.network), seeds, watch=self._stop.check)
+
+    def _evaluate(self) -> None:
+        task, record, frames = self._eval_task, self._record, self._learner.frames
+        episodes = self._play(task)
         scores = mean_scores(episodes, task) | {"measurements": float(episodes.measurements.mean())}
         self._logs.row(
             self._folder.evaluation_log,
@@ -266,5 +283,7 @@ def _command(*words: object) -> str:
 
 def _summary(scores: dict[str, float]) -> str:
     names = ("playable", "on_target", "progress", "diversity")
-    known = [f"{name.replace('_', ' ')} {scores[name]:.2f}" for name in names if math.isfinite(scores[name])]
-    return ", ".join(known) or "none has ended yet"
+    known = [
+        f"{name.replace('_', ' ')} {scores[name]:.2f}" for name in names if math.isfinite(scores.get(name, math.nan))
+    ]
+    return ", ".join(known) or "none yet"

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.observation_parts import Observation
 from pcgrl.runs.checkpoints import Arrays, prefixed, without_prefix
 from pcgrl.runs.settings import TrainSettings
@@ -15,7 +14,6 @@ from pcgrl.training.rewards import Reward
 from pcgrl.training.transition import Levels, Transition
 from pcgrl.training.vec_env import EngineVecEnv, Infos
 
-RECENT_EPISODES = 100
 # Keeps returns near 1, so that the critic's error does not drown the actor's in their shared layers.
 REWARD_SCALE = 0.2
 # With mid-episode targets: how often they change in one step budget, and the share of finished maps that get new ones.
@@ -29,7 +27,6 @@ class TrainingEnv(EngineVecEnv):
         super().__init__(engine)
         self._settings, self._reward = settings, Reward(settings, engine.task)
         self.curriculum = AlpGmm(engine.task) if settings.alp_gmm else None
-        self.recent = engine.episodes(np.arange(0))
         self.describes_ends = False
         """Whether the infos of finished episodes are filled in. Only callbacks read them."""
 
@@ -47,11 +44,8 @@ class TrainingEnv(EngineVecEnv):
         outcome = (self._actions.copy(), by_metric.sum(axis=1), succeeded.copy(), timed_out.copy())
         rewards = self._reward(Transition(before, Levels(engine), *outcome))
         self._returns += rewards
-        if finished.any():
-            episodes = engine.episodes(np.flatnonzero(finished))
-            self.recent = Episodes.join([self.recent, episodes]).take(slice(-RECENT_EPISODES, None))
-            if self.curriculum:
-                self.curriculum.record(episodes)
+        if self.curriculum and finished.any():
+            self.curriculum.record(engine.episodes(np.flatnonzero(finished)))
         if settings.midep_trgs:
             chance = np.where(succeeded, KEPT_AFTER_SUCCESS, CHANGES_PER_BUDGET / engine.task.max_steps)
             kept = (np.random.random(self.num_envs) < chance) & ~timed_out
@@ -72,13 +66,12 @@ class TrainingEnv(EngineVecEnv):
             start(which)
 
     def save(self) -> Arrays:
-        arrays = prefixed("engine", self.engine.save()) | prefixed("recent", self.recent._asdict())
+        arrays = prefixed("engine", self.engine.save())
         arrays |= prefixed("reward", self._reward.save()) | {"returns": self._returns}
         return arrays | prefixed("curriculum", self.curriculum.state if self.curriculum else {})
 
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.engine.restore(without_prefix("engine", arrays))
-        self.recent = Episodes.from_arrays(arrays, "recent.")
         self._reward.restore(without_prefix("reward", arrays))
         self._returns[:] = arrays["returns"]
         if self.curriculum:

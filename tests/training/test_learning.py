@@ -4,7 +4,7 @@ import pytest
 
 import pcgrl
 from tests import oracle
-from tests.helpers import TINY
+from tests.helpers import TINY, table
 
 pytestmark = pytest.mark.slow
 MULTI_CELL = ["narrowcast", "turtlecast", "narrowmulti", "cellular"]
@@ -33,6 +33,21 @@ def test_ppo_learns_from_tiles_alone(representation):
 
     assert playable("untrained") < 15
     assert playable("policy") > 60
+
+
+def test_a_logged_score_is_that_of_the_weights_at_its_frame():
+    """Here a policy that meets its targets is wrecked halfway. None of training's own episodes has ended by then."""
+
+    def wreck(local, _):
+        model = local["self"]
+        if model.num_timesteps > 512:
+            model.policy.network.module.actor.bias.data[0] = 1000
+        return True
+
+    schedule = {"n_envs": 16, "n_steps": 16, "frames": 1024, "eval_every": 512, "eval_episodes": 20, "threads": 1}
+    run = pcgrl.train(init_from="zelda_ctrl", learning_rate=1e-9, callbacks=wreck, progress=False, **schedule)
+    before, good, between, wrecked = (row["on_target"] for row in table(run / "train.csv"))
+    assert before == between == "" and float(good) >= 0.7 and float(wrecked) == 0
 
 
 @pytest.mark.parametrize("representation", MULTI_CELL)
