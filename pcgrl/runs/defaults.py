@@ -17,6 +17,7 @@ from pcgrl.levels.level import MAX_SIDE
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.migrations.runs import lookahead_loss_matters
 from pcgrl.runs.settings import ADJUSTABLE, TrainSettings
+from pcgrl.search.costs.open_area import charged_tiles
 from pcgrl.search.example_targets import ExampleTargets
 from pcgrl.search.problem import USUAL_WINDOW
 
@@ -28,14 +29,20 @@ SWEEPS = ("narrow", "blocks")
 BLOCKS_CROP = 9
 
 CONVOLUTIONAL = {"channels": 16, "hidden": 128, "optimizer": "adam"}
-DENSE = {"channels": 0, "hidden": 64, "optimizer": "muon"}
+SMALL = {"channels": 16, "hidden": 64, "optimizer": "muon"}
 USUAL = {"reward": "log", "n_steps": 32, "n_epochs": 2, "gae_lambda": 0.7, "ent_coef": 0.01}
 # For narrow in the presets guard and no-aids. Its frames are cheap, so it trains for more, and learns from each once.
-GUARDED = {"reward": "aim", "n_steps": 16, "n_epochs": 1, "gae_lambda": 0.8, "ent_coef": 0.03}
+ONE_PASS = {"reward": "ratchet", "n_steps": 16, "n_epochs": 1, "gae_lambda": 0.8, "ent_coef": 0.03}
+GUARDED = ONE_PASS | {"learning_rate": 5e-3}
 # With no guard a bad edit is not taken back, and only a short horizon shows which edit was to blame.
-UNGUARDED = GUARDED | {"gamma": 0.95, "gae_lambda": 0.6, "budget_share": 0.5, "hidden": 128}
+UNGUARDED = ONE_PASS | {"gamma": 0.95, "gae_lambda": 0.6, "budget_share": 0.5, "hidden": 128}
 # Where a level must be broken to be improved, any discount makes a policy settle for the first that works.
 UNGUARDED_RUGGED = UNGUARDED | {"gamma": 0.998, "gae_lambda": 0.85, "success_bonus": 5.0}
+# Options of the ratchet reward. A dear measurement teaches a guarded policy to skip the edits that change no metric.
+THRIFTY_PRICES = {"measurement_cost": 0.05}
+# With no guard, a slip that cost its full price would teach a policy never to edit.
+UNGUARDED_PRICES = {"gap_weight": 0.3, "largest_change": 0.6, "wall_weight": 0.5}
+UNGUARDED_PRICES |= {"measurement_cost": 0.0, "refusal_cost": 0.0}
 GUARDED_FRAMES, UNGUARDED_FRAMES = 2, 4
 # The search cools from the game's temperature to 0. The guard stays at this share of it.
 GUARD_TEMPERATURE_SHARE = 0.7
@@ -103,7 +110,7 @@ def _recipe(preset: str, task: Task) -> dict[str, Any]:
     # With long episodes, many levels at once would each see few of their ends.
     n_envs = max(1, min(256 if task.max_steps < LONG_EPISODE else 64, (1 << 20) // area))
     if task.settings.representation in SWEEPS and preset in ("guard", "no-aids") and not game.simulator:
-        recipe = {**DENSE, "n_envs": 2 * n_envs}
+        recipe = {**SMALL, "n_envs": 2 * n_envs}
         if preset == "guard":
             return {**recipe, **GUARDED, "frames": GUARDED_FRAMES * game.frames}
         recipe |= UNGUARDED_RUGGED if game.is_rugged else UNGUARDED
@@ -120,6 +127,19 @@ def _recipe(preset: str, task: Task) -> dict[str, Any]:
         frames = max(10_000, min(cells // area, cells // 50) // 10_000 * 10_000)
         recipe |= {"frames": frames, "n_envs": max(1, min(64, 4096 // area))}
     return recipe | {"n_envs": 64} if preset == "paper" else recipe
+
+
+def _prices(preset: str, task: Task) -> dict[str, float]:
+    """The preset's options for the ratchet reward."""
+    game = task.game
+    if game.is_rugged:
+        return {}
+    if preset != "no-aids":
+        # Walling up an open area takes many edits that change no metric. A policy that shuns them runs out of steps.
+        walls_up = any(charged_tiles(metric, game.tile_names) is not None for metric in game.metrics)
+        return {} if walls_up or task.style else THRIFTY_PRICES
+    # A piece can only be moved by way of a level that is not playable. Without pieces, cheap slips help it to explore.
+    return UNGUARDED_PRICES | ({} if game.pieces else {"playable_weight": 0.5, "largest_charge": 0.18})
 
 
 def _rules_out_style(settings: TrainSettings) -> bool:
@@ -167,6 +187,8 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
     settings = _filled(_in_style(settings, bare), _aids(preset, bare) | recipe)
     if settings.guard:
         settings = _filled(settings, {"guard_temperature": round(GUARD_TEMPERATURE_SHARE * game.search_temperature, 9)})
+    if settings.reward == "ratchet":
+        settings = settings.model_copy(update={"reward_options": _prices(preset, bare) | settings.reward_options})
     task = Task(settings, game)
     if not settings.channels and settings.network == "default" and not task.has_cursor:
         raise InputError(f"The network for {settings.representation} is convolutional, so --channels cannot be 0.")

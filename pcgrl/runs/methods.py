@@ -183,6 +183,7 @@ REWARD = PluginKind(
     "reward",
     plugins.REWARDS,
     {
+        "ratchet": "pcgrl.training.aim_reward:RatchetReward",
         "aim": "pcgrl.training.aim_reward:aim_reward",
         "log": "pcgrl.training.rewards:log_reward",
         "linear": "pcgrl.training.rewards:linear_reward",

@@ -89,7 +89,7 @@ class TrainingEnvSettings(EnvSettings):
     alp_gmm: bool = Field(False, description="Draw targets where learning is fastest, not uniformly.")
     midep_trgs: bool = Field(False, description="Give levels new targets in mid-episode.")
     reward: Name | None = Field(
-        None, description="aim, log (the fall in log(1 + gap)), linear (in the gap), or a plugin's."
+        None, description="ratchet, aim, log (the fall in log(1 + gap)), linear (in the gap), or a plugin's."
     )
     reward_options: Options = Field(default_factory=dict, description="An option of the reward: name=value.")
     success_bonus: float = Field(2.0, ge=0, description="Added to the reward when every target is met.")
@@ -123,7 +123,9 @@ class PpoSettings(StrictModel):
     n_steps: Whole | None = Field(None, ge=2, le=65_536, description="Steps of each level between updates.")
     batch_size: Whole | None = Field(None, ge=2, description="Frames in a minibatch. It must divide a rollout.")
     n_epochs: Whole | None = Field(None, ge=1, le=1000, description="Passes over each rollout.")
-    learning_rate: float = Field(3e-3, gt=0, le=1, description="Adam's rate at the start. It falls linearly to 0.")
+    learning_rate: float = Field(
+        3e-3, gt=0, le=1, description="Adam's rate at the start. It falls linearly to 0. The preset guard has its own."
+    )
     gamma: Share = Field(0.99, description="Discount. The preset no-aids has its own.")
     gae_lambda: Share | None = Field(None, description="The advantage estimate's lambda.")
     ent_coef: float | None = Field(None, ge=0, description="Weight of the entropy bonus.")

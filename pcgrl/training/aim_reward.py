@@ -1,6 +1,10 @@
-"""The reward of narrow without lookahead. Stored runs resume by it, so a change to its figures needs a new name."""
+"""The rewards `ratchet`, which narrow trains with, and `aim`, which it refines.
+
+Stored runs resume by these, so a change to a figure needs a new name, or an option that a preset gives.
+"""
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +21,7 @@ FREE_FROM = 2 / 3
 # With a clip, breaking a level in one step and mending it in several pays. On a small map a policy does nothing else.
 FEWEST_CELLS_TO_CLIP = 64
 WIDEST_GAP_PER_CELL = 3
+BADNESS_PARTS = 2
 
 
 class Prices(NamedTuple):
@@ -62,24 +67,101 @@ def aim_reward(
     playable_weight: float | None = None,
 ) -> np.ndarray:
     """The fall in `_badness`, clipped, plus a bonus for meeting every target, less the guard's costs."""
-    before, after, guard = step.before, step.after, task.settings.guard
-    usual = _usual_prices(task)
     given = (gap_weight, largest_change, wall_weight, walls_kept, measurement_cost, refusal_cost, playable_weight)
-    prices = Prices(*(default if own is None else own for own, default in zip(given, usual, strict=True)))
+    prices = _with_options(_usual_prices(task), given)
+    if not task.settings.guard:
+        prices = prices._replace(measurement_cost=0, refusal_cost=0)
+    edited, falls = _falls(step, task, prices)
+    rewards = _bonuses_and_costs(step, task, prices, success_bonus, edited)
+    rewards[edited] += np.clip(falls.sum(axis=1), -prices.largest_change, prices.largest_change)
+    return rewards
 
-    edited, rewards = np.flatnonzero(after.edits != before.edits), success_bonus * step.succeeded
-    was, now = _badness(task, (before, after), edited, prices)
-    if guard:
-        costs = np.full(len(rewards), float(prices.measurement_cost + prices.refusal_cost))
-        costs[edited] = prices.measurement_cost
-        fade = np.maximum(0, 1 - before.steps / (FREE_FROM * task.max_steps))
-        rewards -= costs * fade * (after.measurements > before.measurements)
-    rewards[edited] += np.clip(was - now, -prices.largest_change, prices.largest_change)
+
+class RatchetReward:
+    """As `aim_reward`, but repairing a level only refunds what breaking it was charged, so progress is paid once.
+
+    With a clip alone, a level that is broken in one step and repaired in several pays each time. Each part of
+    `_badness` has its own account, so that walling up a map still pays while its path is longer than it was.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        success_bonus: float,
+        gap_weight: float | None = None,
+        largest_change: float | None = None,
+        wall_weight: float | None = None,
+        walls_kept: float | None = None,
+        measurement_cost: float | None = None,
+        refusal_cost: float | None = None,
+        playable_weight: float | None = None,
+        largest_charge: float | None = None,
+    ) -> None:
+        given = (gap_weight, largest_change, wall_weight, walls_kept, measurement_cost, refusal_cost, playable_weight)
+        self._task, self._success_bonus = task, success_bonus
+        self._prices = _with_options(RUGGED if task.game.is_rugged else GUARDED, given)
+        self._largest_charge = self._prices.largest_change if largest_charge is None else largest_charge
+        # (levels, parts): how much worse each is than at its best in this episode, and what it was charged for that.
+        self._setbacks = self._charges = np.zeros((0, BADNESS_PARTS))
+
+    def __call__(self, step: Transition) -> np.ndarray:
+        edited, falls = _falls(step, self._task, self._prices)
+        if self._task.settings.guard:
+            # The guard takes back the edit that would break a level, so there is nothing to keep account of.
+            earned = np.maximum(falls.sum(axis=1), -self._largest_charge)
+        else:
+            earned = self._settle(step, edited, falls)
+        rewards = _bonuses_and_costs(step, self._task, self._prices, self._success_bonus, edited)
+        rewards[edited] += np.minimum(earned, self._prices.largest_change)
+        return rewards
+
+    def _settle(self, step: Transition, edited: np.ndarray, falls: np.ndarray) -> np.ndarray:
+        """Update the accounts of the edited levels, and return what each has earned."""
+        if not len(self._setbacks):
+            self._setbacks, self._charges = np.zeros((2, len(step.succeeded), BADNESS_PARTS))
+        is_new = step.before.steps == 0
+        self._setbacks[is_new] = self._charges[is_new] = 0
+
+        setbacks, charges = self._setbacks[edited], self._charges[edited]
+        rises, repairs = np.maximum(-falls, 0), np.clip(falls, 0, setbacks)
+        progress, charge = np.maximum(falls, 0) - repairs, np.minimum(rises, self._largest_charge)
+        refund = charges * np.divide(repairs, setbacks, out=np.zeros_like(repairs), where=repairs > 0)
+        self._setbacks[edited] = setbacks + rises - repairs
+        self._charges[edited] = charges + charge - refund
+        return (progress + refund - charge).sum(axis=1)
+
+    def state_dict(self) -> dict[str, np.ndarray]:
+        return {"setbacks": self._setbacks, "charges": self._charges}
+
+    def load_state_dict(self, state: Mapping[str, np.ndarray]) -> None:
+        self._setbacks, self._charges = state["setbacks"], state["charges"]
+
+
+def _with_options(usual: Prices, given: Sequence[float | None]) -> Prices:
+    return Prices(*(default if own is None else own for own, default in zip(given, usual, strict=True)))
+
+
+def _falls(step: Transition, task: Task, prices: Prices) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of the levels that this step changed, and the fall in each part of their badness."""
+    edited = np.flatnonzero(step.after.edits != step.before.edits)
+    was, now = _badness(task, (step.before, step.after), edited, prices)
+    return edited, was - now
+
+
+def _bonuses_and_costs(
+    step: Transition, task: Task, prices: Prices, success_bonus: float, edited: np.ndarray
+) -> np.ndarray:
+    """What is paid outside the clip: for success and for becoming playable, less the costs of measuring."""
+    before, after = step.before, step.after
+    costs = np.full(len(step.succeeded), float(prices.measurement_cost + prices.refusal_cost))
+    costs[edited] = prices.measurement_cost
+    fade = np.maximum(0, 1 - before.steps / (FREE_FROM * task.max_steps))
+    rewards = success_bonus * step.succeeded - costs * fade * (after.measurements > before.measurements)
     return rewards + prices.playable_weight * (after.playable.astype(int) - before.playable)
 
 
 def _badness(task: Task, moments: tuple[Levels, ...], which: np.ndarray, prices: Prices) -> np.ndarray:
-    """(moments, levels): the log loss, the controls' gaps, and charges for too much floor and for too few walls."""
+    """(moments, levels, 2): the log loss with the controls' gaps, and the price of too much floor and too few walls."""
     game = task.game
     gaps = np.stack([levels.gap_table[which] for levels in moments])
     counts = np.stack([levels.tile_counts[which] for levels in moments])
@@ -94,14 +176,15 @@ def _badness(task: Task, moments: tuple[Levels, ...], which: np.ndarray, prices:
         max(WIDEST_GAP_PER_CELL * task.area, 2 * most) if metric.can_be_unknown and not metric.linear else math.inf
         for metric, (_, most) in zip(game.metrics, task.control_ranges, strict=True)
     ]
-    badness = np.log1p(distances) @ (weights * ~is_linear) + np.minimum(distances, widest) @ slopes
+    of_gaps = np.log1p(distances) @ (weights * ~is_linear) + np.minimum(distances, widest) @ slopes
 
+    of_tiles = np.zeros_like(of_gaps)
     for index, metric in enumerate(game.metrics):
         if (charged := charged_tiles(metric, game.tile_names)) is not None and weights[index]:
             excess, floor = np.maximum(0, -gaps[..., index]), [name in charged for name in game.tile_names]
-            badness += CELL_CHARGE * counts[..., floor].sum(axis=-1) * excess / (HALF_CHARGE_AT + excess)
+            of_tiles += CELL_CHARGE * counts[..., floor].sum(axis=-1) * excess / (HALF_CHARGE_AT + excess)
     if game.legend.wall:
         wall = game.characters.index(game.legend.wall)
         fewest = prices.walls_kept * game.start_shares[wall] * task.area
-        badness += prices.wall_weight / math.sqrt(task.area) * np.maximum(0, fewest - counts[..., wall])
-    return badness
+        of_tiles += prices.wall_weight / math.sqrt(task.area) * np.maximum(0, fewest - counts[..., wall])
+    return np.stack([of_gaps, of_tiles], axis=-1)

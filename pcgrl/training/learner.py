@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -45,6 +45,13 @@ def _shortened(task: Task, share: float) -> Task:
     return task if share == 1 else task.changed(max_steps=math.ceil(task.max_steps * share))
 
 
+class _Ppo(PPO):
+    def _update_info_buffer(self, infos: list[dict[str, Any]], dones: np.ndarray | None = None) -> None:
+        """Only callbacks read that buffer, and searching each level's info on each step takes 2% of training."""
+        if cast(TrainingEnv, self.env).describes_ends:
+            super()._update_info_buffer(infos, dones)
+
+
 class Learner:
     """PPO with its envs, built from complete settings. Making one seeds the global random streams."""
 
@@ -69,7 +76,7 @@ class Learner:
         self.env = TrainingEnv(engine, settings)
         arguments = ppo_arguments(settings) | {"learning_rate": lambda remaining: settings.learning_rate * remaining}
         policy = policy_arguments(settings, task.game)
-        self.model = PPO(NetworkPolicy, self.env, policy_kwargs=policy, device=device, **arguments)  # type: ignore[arg-type]
+        self.model = _Ppo(NetworkPolicy, self.env, policy_kwargs=policy, device=device, **arguments)  # type: ignore[arg-type]
         self.network = cast(Network, self.model.policy.network)
         self.model.set_logger(Logger(None, []))
         self.model._setup_learn(settings.frames)

@@ -40,7 +40,7 @@ VALUES = {
     "weights": ({"regions": 7},),
     "max_steps": (7, 70_000),
     "rules": ("exact", "legacy"),
-    "reward": ("log", "linear"),
+    "reward": ("ratchet", "aim", "log", "linear"),
     "reward_options": ({"gap_weight": 0.5},),
     "network": ("paper", "default"),
     "network_options": ({},),
@@ -51,7 +51,7 @@ VALUES = {
     "device": ("cpu",),
     "threads": (1,),
 }
-FOLLOWERS = {"guard": {"guard_temperature"}, "frames": {"checkpoint_every", "eval_every"}}
+FOLLOWERS = {"guard": {"guard_temperature"}, "frames": {"checkpoint_every", "eval_every"}, "reward": {"reward_options"}}
 
 
 def settings_of(given):

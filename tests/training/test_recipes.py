@@ -56,10 +56,13 @@ def test_a_run_from_before_the_guard_takes_none_of_its_defaults(observation):
         assert (settings.optimizer, settings.budget_share, settings.stretch) == ("adam", 1, 1)
 
 
-def test_the_aim_reward_against_plain_python():
+@pytest.mark.parametrize(("reward", "kept_cost"), [("aim", 0.01), ("ratchet", 0.05)])
+def test_a_guarded_reward_against_plain_python(reward, kept_cost):
     targets = {"player": 1, "key": 1, "door": 1, "enemies": 2, "regions": 1, "nearest-enemy": 3, "path-length": 12}
     weights = {"player": 3, "key": 3, "door": 3, "enemies": 1, "regions": 5, "nearest-enemy": 1, "path-length": 1}
-    spec = new_spec({"game": "zelda_ctrl", "width": 5, "height": 4, "targets": targets, "max_steps": 300})
+    spec = new_spec(
+        {"game": "zelda_ctrl", "width": 5, "height": 4, "targets": targets, "max_steps": 300, "reward": reward}
+    )
     env = TrainingEnv(Engine(spec.task, 1), spec.settings)
     engine, random, seen = env.engine, np.random.default_rng(0), set()
 
@@ -73,12 +76,12 @@ def test_the_aim_reward_against_plain_python():
     env.reset()
     for step in range(250):
         before, edits, measurements = badness(), engine.edits[0], engine.measurements[0]
-        _, (reward,), (done,), _ = env.step(random.integers(spec.task.action_count, size=1))
+        _, (paid,), (done,), _ = env.step(random.integers(spec.task.action_count, size=1))
         if done:
             break
         kind = "kept" if engine.edits[0] > edits else "refused" if engine.measurements[0] > measurements else "skipped"
-        cost = {"kept": 0.01, "refused": 0.05, "skipped": 0}[kind] * max(0, 1 - step / 200)
-        assert reward / REWARD_SCALE == pytest.approx(max(-1, min(1, before - badness())) - cost, abs=1e-5)
+        cost = {"kept": kept_cost, "refused": kept_cost + 0.04, "skipped": 0}[kind] * max(0, 1 - step / 200)
+        assert paid / REWARD_SCALE == pytest.approx(max(-1, min(1, before - badness())) - cost, abs=1e-5)
         seen.add(kind)
     assert seen == {"kept", "refused", "skipped"}
 
@@ -93,8 +96,9 @@ def test_muons_step_has_the_gradients_directions_at_about_equal_strength(shape):
 
 
 @pytest.mark.slow
-def test_the_default_recipe_resumes_exactly():
-    settings = TINY | {"channels": 0, "stretch": 2, "budget_share": 0.5}
+@pytest.mark.parametrize("preset", ["guard", "no-aids"])
+def test_the_default_recipe_resumes_exactly(preset):
+    settings = TINY | {"preset": preset, "stretch": 2, "budget_share": 0.5}
     pcgrl.train(run="parts", callbacks=lambda local, _: local["self"].num_timesteps < 500, **settings)
     assert pcgrl.load("parts").frames < settings["frames"] and pcgrl.load("parts").settings.optimizer == "muon"
     assert same_weights(pcgrl.train(run="parts"), pcgrl.train(run="whole", **settings))
