@@ -17,7 +17,7 @@ from pcgrl.styles.examples import style_names
 
 GAME, TARGETS = "zelda_ctrl", {"path-length": 80}
 SIZES = {(32, 24): 20, (100, 75): 5}
-LEARNT = {"controls": ["path-length"], "control_ranges": {"path-length": (40, 200)}}
+LEARNT = {"controls": ["path-length"], "control_ranges": {"path-length": (40, 200)}, "frames": 1_500_000}
 
 
 def scores(style: str) -> None:
@@ -42,7 +42,8 @@ def learning(style: str) -> None:
     started = time.process_time()
     run = pcgrl.train(GAME, like=style, run=RUNS / f"blocks_{Path(style).stem}", threads=1, **LEARNT)  # type: ignore[arg-type]
     result: dict[str, Any] = {"training_cpu_seconds": round(time.process_time() - started)}
-    for data in pcgrl.evaluate(run, bins=9, maps=20, baselines=["untrained", "search"], max_measurements=3000):
+    caps: dict[str, Any] = {"max_steps": 20_000, "max_measurements": 3000}
+    for data in pcgrl.evaluate(run, bins=9, maps=20, baselines=["blind", "search"], **caps):
         costs = {name: round(data.costs[name], 1) for name in ("measurements", "cpu_ms")}
         shares = {name: round(data.scores[name], 3) for name in ("on_target", "exact")}
         result[data.agent] = shares | costs | {"distance": round(data.style_scores["distance"], 3)}

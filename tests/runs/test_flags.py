@@ -115,7 +115,7 @@ def test_naming_the_default_preset_resumes_the_run():
         ({"reward": "log"}, {"reward_options"}),
         ({"representation": "wide"}, {"swaps", "stamps", "back_and_forth", "channels"}),
     ],
-    ids=str,
+    ids=lambda value: ",".join(sorted(value)),
 )
 def test_a_flag_over_a_runs_settings_drops_only_what_cannot_go_with_it(flag, others):
     given = {"game": "zelda_ctrl", "channels": 0, "reward_options": {"gap_weight": 0.5}}
