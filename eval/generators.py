@@ -2,13 +2,12 @@
 
 python eval/generators.py [PART ...] [GAME ...]
 
-The parts are standard, hard, costs, sizes, pins, changes and grids. `costs` is the standard suite with one cap for
-every agent, high enough for `blind`. `changes` needs a run of each of binary, zelda and sokoban, from
-`python eval/learning.py GAME-narrow --game GAME --representation narrow --threads 1`.
+The parts are costs, hard, standard, sizes, pins, changes and grids: one for each table in docs/benchmarks.md.
+`costs` is the standard suite with one cap for every agent, high enough for `blind`. `changes` scores a policy too
+if there is one, from `python eval/learning.py GAME-narrow --game GAME --representation narrow --threads 1`.
 """
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ from pcgrl.runs.settings import as_list
 from pcgrl.runs.shipped import SHIPPED
 from pcgrl.shell import command_line
 
-MORE_GAMES = ("maze_ctrl", "dungeon_ctrl", "smb_ctrl")
+MORE_GAMES = ("maze_ctrl", "dungeon_ctrl")
 WITH_RULES = ("ice_ctrl", "mdungeon_ctrl", "ddave_ctrl", "loderunner_ctrl")
 GAMES_OF_2020 = ("binary", "zelda", "sokoban")
 SIZES = {"binary_ctrl": [(32, 32), (24, 10)], "zelda_ctrl": [(32, 32), (24, 10)], "sokoban_ctrl": [(7, 7), (8, 5)]}
@@ -30,13 +29,19 @@ CAP = 20_000
 CHANGES = (0.2, 0.4, 1)
 
 
-def run_suite(table: str, run: Path, suite: str, baselines: list[str] | None = None, **budgets: Any) -> None:
-    """Record each row of `pcgrl evaluate --suite` in results/<table>.json."""
+def run_suite(table: str, game: str, suite: str, baselines: list[str] | None, agent: str = "", **budgets: Any) -> None:
+    """Record each row of `pcgrl evaluate --suite` in results/<table>.json.
+
+    `agent` is "search" or a run's folder, and by default the game's shipped policy.
+    """
     flags = [f"--{name.replace('_', '-')}={','.join(map(str, as_list(values)))}" for name, values in budgets.items()]
     flags += [f"--baselines={','.join(baselines)}"] if baselines else []
-    folder = Path(*run.parts[-2:]) if run.is_absolute() else run
-    command = command_line("pcgrl", "evaluate", "--run", folder, "--suite", suite, *flags)
-    for data in pcgrl.evaluate(run, suite=suite, out=RUNS / "suites" / run.name, baselines=baselines, **budgets):
+    if agent == "search":
+        run, chosen = pcgrl.load(game=game, agent=agent), ["--game", game, "--agent", agent]
+    else:
+        run, chosen = pcgrl.load(agent or SHIPPED / game), ["--run", agent or f"policies/{game}"]
+    command = command_line("pcgrl", "evaluate", *chosen, "--suite", suite, *flags)
+    for data in pcgrl.evaluate(run, suite=suite, out=RUNS / "suites" / game, baselines=baselines, **budgets):
         case = case_of(data)
         given = data.terms.settings.model_dump() | {"max_measurements": data.budgets["measurements"]}
         name = " ".join([data.terms.game.name, case["size"], data.agent, *(str(given[key]) for key in budgets)])
@@ -45,8 +50,13 @@ def run_suite(table: str, run: Path, suite: str, baselines: list[str] | None = N
 
 
 def costs(game: str) -> None:
-    caps = {"max_steps": CAP, "max_measurements": CAP}
-    run_suite("costs", SHIPPED / game, "standard", ["blind", "search", "generate"], **caps)
+    run_suite("costs", game, "standard", ["blind", "search", "generate"], max_steps=CAP, max_measurements=CAP)
+
+
+def changes(game: str) -> None:
+    run_suite("changes", game, "standard", ["greedy"], "search", change_percentage=CHANGES)
+    if (trained := RUNS / f"{game}-narrow").exists():
+        run_suite("changes", game, "standard", ["untrained"], str(trained), change_percentage=CHANGES)
 
 
 def sizes(game: str) -> None:
@@ -75,15 +85,12 @@ def grid(game: str) -> None:
 
 
 PARTS = {
-    "standard": (GAMES + MORE_GAMES + WITH_RULES, lambda game: run_suite("standard", SHIPPED / game, "standard")),
-    "hard": (GAMES + WITH_RULES, lambda game: run_suite("hard", SHIPPED / game, "hard")),
-    "costs": (GAMES + MORE_GAMES[:2] + WITH_RULES, costs),
+    "costs": (GAMES + MORE_GAMES + WITH_RULES, costs),
+    "hard": (GAMES + WITH_RULES, lambda game: run_suite("hard", game, "hard", ["blind", "search"])),
+    "standard": (GAMES, lambda game: run_suite("standard", game, "standard", None)),
     "sizes": (GAMES, sizes),
     "pins": (GAMES, pins),
-    "changes": (
-        GAMES_OF_2020,
-        lambda game: run_suite("changes", RUNS / f"{game}-narrow", "standard", change_percentage=CHANGES),
-    ),
+    "changes": (GAMES_OF_2020, changes),
     "grids": (GAMES, grid),
 }
 

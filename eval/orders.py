@@ -1,11 +1,11 @@
-"""Levels to order: `pcgrl generate` as a user runs it, and the time to a verified level where measuring is dear.
+"""Levels to order: `pcgrl generate` as a user runs it, and the time to a level where the solver is expensive.
 
-python eval/orders.py [requests] [rate] [dear] [--against FOLDER]
+python eval/orders.py [requests] [rate] [expensive] [--against FOLDER]
 
 requests  several commands, start-up included. The tests' plain-Python oracle checks every level.
 rate      2,000 zelda levels on all cores and on one. With --against, by turns with the checkout in FOLDER: the
           ratios are printed, and nothing is recorded.
-dear      8x8 sokoban with four crates: CPU time for each verified level, of the policy and the baselines.
+expensive 8x8 sokoban with four crates: CPU time for each verified level, of the policy and the search.
 """
 
 import argparse
@@ -52,9 +52,9 @@ REQUESTS = (
     Order("binary_ctrl", "path-length", 88, 88, 30, "txt"),
     Order("sokoban_ctrl", "sol-length", 27, 27, 50, "sok"),
 )
-DEAR_TARGETS = {"crate": 4, "sol-length": 60}
-DEAR: dict[str, Any] = {"targets": DEAR_TARGETS, "width": 8, "height": 8}
-DEAR_AGENTS = (("policy", None), ("untrained", None), ("greedy", None), ("search", 5000), ("search", 20_000))
+EXPENSIVE_TARGETS = {"crate": 4, "sol-length": 60}
+EXPENSIVE: dict[str, Any] = {"targets": EXPENSIVE_TARGETS, "width": 8, "height": 8}
+EXPENSIVE_AGENTS = (("policy", None), ("search", 20_000))
 
 
 def timed_order(order: Order, source: Path = SOURCE) -> tuple[dict[str, Any], list[dict[str, Any]]]:
@@ -125,27 +125,27 @@ def time_rate(rounds: int) -> None:
         record("orders", RATE.name + name, result | checked(RATE, made[name]))
 
 
-def time_dear_case(count: int) -> None:
+def time_expensive_case(count: int) -> None:
     """`infer` makes one rollout a level and measures it afresh, so misses cost time and count for nothing."""
-    for agent, tries in DEAR_AGENTS:
+    for agent, tries in EXPENSIVE_AGENTS:
         run = pcgrl.load(game="sokoban_ctrl", agent=agent, tries=tries)
-        _time_dear(agent + f" {tries}" * bool(tries), partial(pcgrl.infer, run), count)
+        _time_expensive(agent + f" {tries}" * bool(tries), partial(pcgrl.infer, run), count)
     for agent in ("policy", "search"):
         run = pcgrl.load(game="sokoban_ctrl", agent=agent)
-        _time_dear(f"generate with the {agent}", partial(pcgrl.generate, run=run, timeout=60 * count), count)
+        _time_expensive(f"generate with the {agent}", partial(pcgrl.generate, run=run, timeout=60 * count), count)
 
 
-def _time_dear(name: str, make: Callable[..., Sequence[Level]], count: int) -> None:
+def _time_expensive(name: str, make: Callable[..., Sequence[Level]], count: int) -> None:
     make(n=1)
     # On one core, no thread works ahead on levels that turn out not to be needed.
     with on_cores(1):
         started = time.process_time()
-        levels = make(n=count, **DEAR)
+        levels = make(n=count, **EXPENSIVE)
         seconds = time.process_time() - started
     verified = sum(level.playable and _meets_targets(level) for level in levels)
     each = round(1000 * seconds / verified, 1) if verified else None
     result = {"levels": count, "verified": verified, "cpu_seconds": round(seconds, 1), "cpu_ms_per_verified": each}
-    record("orders", f"sokoban_ctrl 8x8, {name}", {"targets": DEAR_TARGETS} | result)
+    record("orders", f"sokoban_ctrl 8x8, {name}", {"targets": EXPENSIVE_TARGETS} | result)
 
 
 def _meets_targets(level: Level) -> bool:
@@ -157,12 +157,12 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", help="By default all three.")
     parser.add_argument("--against", type=Path, metavar="FOLDER")
     parser.add_argument("--rounds", type=int, default=3, help="Of rate.")
-    parser.add_argument("--levels", type=int, default=20, help="Of each generator in dear.")
+    parser.add_argument("--levels", type=int, default=20, help="Of each generator in expensive.")
     flags = parser.parse_args()
     parts: dict[str, Callable[[], None]] = {
         "requests": time_requests,
         "rate": partial(time_rate, flags.rounds),
-        "dear": partial(time_dear_case, flags.levels),
+        "expensive": partial(time_expensive_case, flags.levels),
     }
     if unknown := set(flags.parts) - set(parts):
         parser.error(f"Choose from {', '.join(parts)}, not {', '.join(unknown)}.")

@@ -1,6 +1,6 @@
 """The pictures in the README and the docs, made by the shipped generators.
 
-python eval/pictures.py [styles | mechanics | grids | picks | platformer]
+python eval/pictures.py [styles | mechanics | grids | curves | picks | platformer]
 """
 
 import json
@@ -156,6 +156,12 @@ def grids() -> None:
     save("grids", maps, 3)
 
 
+def curves() -> None:
+    """From what `generators.py costs` left."""
+    drawn = next((RUNS / "suites" / "binary_ctrl").glob("standard_*measurements_curve.png"))
+    save("curves", [Image.open(drawn).convert("RGB")], 1)
+
+
 def picks() -> None:
     """The first ten levels of each row that `generators.py standard hard` left, in the order of their targets."""
     pictures: list[Image.Image] = []
@@ -174,6 +180,5 @@ def picks() -> None:
 
 
 if __name__ == "__main__":
-    {"": main, "styles": styles, "mechanics": mechanics, "grids": grids, "picks": picks, "platformer": platformer}[
-        "".join(sys.argv[1:])
-    ]()
+    parts = {part.__name__: part for part in (styles, mechanics, grids, curves, picks, platformer)}
+    (parts[sys.argv[1]] if sys.argv[1:] else main)()
