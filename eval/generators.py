@@ -2,7 +2,7 @@
 
 python eval/generators.py [PART ...] [GAME ...]
 
-The parts are costs, hard, standard, sizes, pins, changes and grids: one for each table in docs/benchmarks.md.
+The parts are costs, hard, standard, sizes, pins, changes and grids, as in docs/benchmarks.md.
 `costs` is the standard suite with one cap for every agent, high enough for `blind`. `changes` scores a policy too
 if there is one, from `python eval/learning.py GAME-narrow --game GAME --representation narrow --threads 1`.
 """
@@ -77,7 +77,7 @@ def pins(game: str) -> None:
 
 def grid(game: str) -> None:
     out = RUNS / f"grid_{game}"
-    result = timed_command(["evaluate", "--run", f"policies/{game}", "--out", str(out)])
+    result = {"command": timed_command(["evaluate", "--run", f"policies/{game}", "--out", str(out)])["command"]}
     data = pcgrl.EvalData.load(next(out.glob("*_eval_data.pkl")))
     result |= {name: round(data.scores[name], 3) for name in ("on_target", "exact", "playable", "ctrl_progress")}
     second = data.metrics[data.ctrl_names[0]] - np.array(data.ctrl_targets[0])[:, None, None, None]
@@ -86,7 +86,7 @@ def grid(game: str) -> None:
 
 PARTS = {
     "costs": (GAMES + MORE_GAMES + WITH_RULES, costs),
-    "hard": (GAMES + WITH_RULES, lambda game: run_suite("hard", game, "hard", ["blind", "search"])),
+    "hard": (GAMES + WITH_RULES[:1], lambda game: run_suite("hard", game, "hard", ["blind", "search"])),
     "standard": (GAMES, lambda game: run_suite("standard", game, "standard", None)),
     "sizes": (GAMES, sizes),
     "pins": (GAMES, pins),
