@@ -54,7 +54,7 @@ def decorated(task: Task, episodes: Episodes) -> Episodes:
             changed = grid.copy()
             changed[y, x] = random.choice(scenery)
             level = describe_level(task.game, changed, solver_budgets=[task.problem.solver_budget])
-            measured = np.array(list(level.metrics.values()), float)
+            measured = np.array([level.metrics[name] for name in task.names], float)
             if level.playable and ((low <= measured) & (measured <= high)).all():
                 grid[:], values[:] = changed, measured
     return copies
