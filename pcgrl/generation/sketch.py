@@ -10,8 +10,7 @@ import numpy as np
 from pcgrl.games.game import Game
 from pcgrl.levels.cells import cells_of
 from pcgrl.levels.level import grid_from_rows
-
-BLANK = -1
+from pcgrl.search.tables import BLANK
 
 
 class Change(NamedTuple):

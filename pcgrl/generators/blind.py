@@ -57,11 +57,11 @@ def blind(task: Task, policy: Generator | None) -> tuple[Task, Blind]:
     That has the policy's shares or the search's, whichever do better. A policy's can be poor ones, since it picks its
     moment for each action, and a weak baseline would flatter it.
     """
-    agent = Blind(_search_shares(task))
+    agent, plain = Blind(_search_shares(task)), unobserved(task)
     if policy is not None:
-        practice = headline_task(unobserved(task))
+        practice = headline_task(plain)
         agent = min(Blind(policy_shares(task, policy)), agent, key=lambda each: _practice_cost(practice, each))
-    return unobserved(task), agent
+    return plain, agent
 
 
 def unobserved(task: Task) -> Task:

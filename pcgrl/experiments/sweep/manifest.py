@@ -32,7 +32,7 @@ class Manifest(StrictModel):
     defaults: dict[str, Any]
     """Settings that its runs have in place of `train`'s defaults."""
     defaults_version: int = Field(ge=1, le=DEFAULTS_VERSION)
-    """Which of `train`'s defaults its runs have: those of the release that began the sweep."""
+    """The version of `train`'s defaults that all its runs share. See `migrations.sweep_defaults`."""
     trials: list[TrialRecord] = Field(max_length=MAX_TRIALS)
     baselines: list[Annotated[str, Field(pattern=r"^[a-z]+-[0-9a-f]+$")]]
 
