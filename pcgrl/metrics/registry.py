@@ -41,6 +41,8 @@ KINDS = {
     "passed": "moves.kinds.Passed",
     "needed": "moves.kinds.Needed",
     "detour": "moves.kinds.Detour",
+    "city": "city.kind.CityMetric",
+    "park": "park.kind.ParkMetric",
     "function": "function.Function",
     "reported": "reported.Reported",
 }

@@ -40,6 +40,7 @@ ROOT = Path(__file__).parents[2]
 MAC = ("arm64-apple-darwin23.0.0", "apple-m1", "")
 GAMES = ["binary_ctrl", "zelda_ctrl", "dungeon_ctrl", "maze_ctrl", "sokoban_ctrl", "smb_ctrl", "ice_ctrl"]
 GAME_FILES = ["examples/function/skyline.toml", "examples/platformer/volcano.toml", "tests/runtime/other_kinds.toml"]
+GAME_FILES += ["examples/simulated/city.toml", "examples/simulated/park.toml"]
 
 
 def play(env):

@@ -1,0 +1,69 @@
+"""What follows from a park's tiles alone: its doors, the links between cells, and where each stroll ends."""
+
+import numpy as np
+
+from pcgrl.grid.bitboard import clear
+from pcgrl.metrics.park.routes import forget_routes, signpost
+from pcgrl.metrics.park.tables import PATH, RIDES, STRAYS, UNREACHABLE, Park
+from pcgrl.metrics.simulated.site import find_buildings
+from pcgrl.runtime.jit import int64, kernel
+
+UP, RIGHT, DOWN, LEFT = range(4)
+JUNCTION_LINKS = 3
+
+
+@kernel
+def _link(park: Park, cell: int, direction: int) -> bool:
+    """Link the cell with its neighbour, if that is a path."""
+    beside = cell + park.site.steps[direction]
+    if park.site.tiles[beside] != PATH:
+        return False
+    park.links[cell] |= 1 << direction
+    park.links[beside] |= 1 << (direction + 2) % 4
+    park.link_counts[cell] += 1
+    park.link_counts[beside] += 1
+    return True
+
+
+@kernel
+def _list_strolls(park: Park, cell: int) -> None:
+    """A stroll goes straight on to a junction, or as far as it can. A door has no link straight ahead."""
+    number = 0
+    for direction in range(4):
+        if park.links[cell] >> direction & 1:
+            step = park.site.steps[direction]
+            end = cell + step
+            while park.link_counts[end] < JUNCTION_LINKS and park.links[end] >> direction & 1:
+                end += step
+            park.stroll_steps[cell, number], park.stroll_ends[cell, number] = step, end
+            number += 1
+
+
+@kernel
+def read_layout(park: Park, figures: np.ndarray) -> None:
+    site, totals = park.site, park.totals[0]
+    site.written[park.rows[park.gate], park.columns[park.gate]] = PATH
+    figures[STRAYS] = find_buildings(site)
+    clear(park.links)
+    clear(park.link_counts)
+    totals.doors = totals.tiles = 0
+    for cell in range(len(site.tiles)):
+        if site.tiles[cell] == PATH:
+            for direction in (RIGHT, DOWN):
+                _link(park, cell, direction)
+        elif site.tiles[cell] > PATH and site.corners[cell]:
+            park.doors[totals.doors] = cell
+            totals.doors += 1
+            totals.tiles |= 1 << int64(site.tiles[cell])
+            for direction in (LEFT, DOWN, RIGHT, UP):
+                if _link(park, cell, direction):
+                    break
+    forget_routes(park)
+    to_gate = park.signposts[signpost(park, park.gate)]
+    for cell in range(len(site.tiles)):
+        park.is_reachable[cell] = to_gate[cell] != 0
+        if park.is_reachable[cell]:
+            _list_strolls(park, cell)
+    figures[RIDES] = figures[UNREACHABLE] = totals.doors
+    for index in range(totals.doors):
+        figures[UNREACHABLE] -= park.is_reachable[park.doors[index]]
