@@ -1,12 +1,12 @@
 """Warnings about what makes a comparison unfair, and a description of how its runs were evaluated."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 from pcgrl.experiments.compare.results import Results
 from pcgrl.experiments.compare.scored import Scored
 from pcgrl.experiments.sweep.labels import label_text
+from pcgrl.levels.formats.stored import listed
 
 LISTED = 3
 
@@ -25,7 +25,8 @@ def fairness_warnings(results: Results) -> list[str]:
     trained = {name: _terms(one) for name, one in scored.items() if _is_from_training(one)}
     differences = [*_differences(evaluated), *_differences(trained)]
     if evaluated and trained:
-        differences.append(f"{_some(list(trained))} had no `pcgrl evaluate`, so training's last evaluation stands in")
+        runs = listed(list(trained), LISTED)
+        differences.append(f"{runs} had no `pcgrl evaluate`, so training's last evaluation stands in")
     if len(weights := {_weights(one): name for name, one in scored.items() if one.agent == "policy"}) > 1:
         differences.append(f"checkpoint is {' but '.join(f'{kind} in {name}' for kind, name in weights.items())}")
     if differences:
@@ -36,9 +37,9 @@ def fairness_warnings(results: Results) -> list[str]:
         if run.scored and run.curve and run.scored.checkpoint != "best" and run.scored.frames < run.curve[-1]["frames"]
     ]
     if stale:
-        found.append(f"{_some(stale)} trained on after being evaluated. Evaluate again for the latest score.")
+        found.append(f"{listed(stale, LISTED)} trained on after being evaluated. Evaluate again for the latest score.")
     if unfinished := [str(run.folder) for run in results.runs if run.scored and not run.is_finished]:
-        found.append(f"{_some(unfinished)} had not finished training.")
+        found.append(f"{listed(unfinished, LISTED)} had not finished training.")
     for trial in results.trials:
         trained_here = [run for run in trial.runs if run.settings]
         if len({run.settings["seed"] for run in trained_here}) < len(trained_here):
@@ -91,11 +92,7 @@ def _differences(terms_by_run: dict[str, dict[str, Any]]) -> list[str]:
         for run, terms in terms_by_run.items():
             runs_by_value.setdefault(label_text(terms.get(term)), []).append(run)
         if len(runs_by_value) > 1:
-            values = [f"{value} in {_some(runs, 1)}" for value, runs in runs_by_value.items()]
+            values = [f"{value} in {listed(runs, 1)}" for value, runs in runs_by_value.items()]
             more = " and so on" if len(values) > LISTED else ""
             found.append(f"{term} is {' but '.join(values[:LISTED])}{more}")
     return found
-
-
-def _some(names: Sequence[str], most: int = LISTED) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
