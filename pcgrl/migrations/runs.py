@@ -35,7 +35,8 @@ _VERSION_1_SETTINGS: Table = VERSION_1_ENV_SETTINGS | {
 
 def migrate_run(table: Table, source: object) -> Table:
     """A run's settings.json, or the part of one that an exported policy holds: its `settings` and `game`."""
-    return migrated(table, {1: _name_every_setting, 2: add_lookahead_loss}, RUN_FORMAT_VERSION, source)
+    steps = {1: _name_every_setting, 2: lambda table: _name_preset(add_lookahead_loss(table))}
+    return migrated(table, steps, RUN_FORMAT_VERSION, source)
 
 
 def _name_every_setting(table: Table) -> Table:
@@ -45,6 +46,17 @@ def _name_every_setting(table: Table) -> Table:
         network = "paper" if settings.get("preset") == "paper" else "default"
         settings = _VERSION_1_SETTINGS | {"network": network} | settings
     return table | {"settings": settings, "game": with_every_key(table.get("game"))}
+
+
+def _name_preset(table: Table) -> Table:
+    """Until version 3, a narrow run with no guard got the aids, reward and PPO settings that are now a preset's."""
+    settings = table.get("settings")
+    if not isinstance(settings, dict) or settings.get("preset") or settings.get("guard"):
+        return table
+    if settings.get("representation") not in ("narrow", "blocks"):
+        return table
+    preset = "lookahead" if settings.get("observation") == "lookahead" else "no-aids"
+    return table | {"settings": settings | {"preset": preset}}
 
 
 def add_lookahead_loss(table: Table) -> Table:

@@ -1,8 +1,10 @@
 """The defaults that `train` had when a sweep was begun, which its remaining runs must share with its finished ones.
 
-Version 1 had no guard. In versions 1 and 2, naming an observation or the guard chose the other aids and the recipe.
+Version 1 had no guard. In versions 1 and 2, naming an observation or the guard chose the other aids and the recipe,
+and lookahead left out the charge for open cells.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,13 +27,14 @@ _RUGGED = _UNGUARDED | {"gamma": 0.998, "gae_lambda": 0.85, "success_bonus": 5.0
 _EVERYWHERE: Table = {"learning_rate": 3e-3, "gamma": 0.99, "success_bonus": 2.0, "budget_share": 1.0}
 
 
-def defaults_version_of(run: Path) -> int | None:
-    """1 or 2 for a run of those versions, which both wrote format 1. None for a later run, or for none at all."""
-    with suppress(InputError):
-        table = read_table(run / "settings.json")
-        if table.get("format_version") == 1 and isinstance(table.get("settings"), dict):
-            return 2 if "guard" in table["settings"] else 1
-    return None
+def defaults_version_in(runs: Iterable[Path], otherwise: int) -> int:
+    """That of the first of these folders to hold a run of version 1 or 2, which both wrote format 1."""
+    for run in runs:
+        with suppress(InputError):
+            table = read_table(run / "settings.json")
+            if table.get("format_version") == 1 and isinstance(table.get("settings"), dict):
+                return 2 if "guard" in table["settings"] else 1
+    return otherwise
 
 
 def earlier_defaults(version: int, chosen: Table, task: "Task") -> Table:
@@ -59,7 +62,7 @@ def _aids(chosen: Table, task: "Task", sweeps: bool) -> Table:
     observation = chosen.get("observation", "hints" if guard or is_slow or task.style else "lookahead")
     aided = (guard or observation == "lookahead") and task.editing.edits_at_cursor
     aids = {"observation": observation, "guard": guard, "back_and_forth": guard and sweeps}
-    return aids | {"swaps": aided, "stamps": aided}
+    return aids | {"swaps": aided, "stamps": aided, "lookahead_loss": "gaps"}
 
 
 def _recipe(settings: Table, task: "Task", sweeps: bool) -> Table:

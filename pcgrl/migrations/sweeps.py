@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pcgrl.migrations.digests import digest
 from pcgrl.migrations.steps import Table, filled, migrated
-from pcgrl.migrations.sweep_defaults import defaults_version_of
+from pcgrl.migrations.sweep_defaults import defaults_version_in
 
-SWEEP_FORMAT_VERSION = 4
+SWEEP_FORMAT_VERSION = 5
 
 # Version 1 left these out while they were unset.
 _EVALUATION_KEYS = ("suite", "max_steps", "change_percentage", "max_measurements")
@@ -23,15 +23,13 @@ def migrate_manifest(table: Table, path: Path) -> Table:
     """sweep.json."""
 
     def add_defaults_version(table: Table) -> Table:
-        versions = map(defaults_version_of, sorted(path.parent.glob("*/seed*/")))
-        return table | {"defaults_version": next(filter(None, versions), 2)}
+        return table | {"defaults_version": defaults_version_in(sorted(path.parent.glob("*/seed*/")), 2)}
 
-    return migrated(table, {2: _add_defaults, 3: add_defaults_version}, SWEEP_FORMAT_VERSION, path)
+    def drop_defaults(table: Table) -> Table:
+        """Versions 3 and 4 also had a table of defaults, which follow from `defaults_version`."""
+        return {key: value for key, value in table.items() if key != "defaults"}
 
-
-def _add_defaults(table: Table) -> Table:
-    """The runs that the sweep has yet to start must see what its finished ones saw."""
-    return {"defaults": {"lookahead_loss": "gaps"}} | table
+    return migrated(table, {3: add_defaults_version, 4: drop_defaults}, SWEEP_FORMAT_VERSION, path)
 
 
 def migrate_outcome(table: Table, source: object) -> Table:

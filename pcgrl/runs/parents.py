@@ -7,7 +7,6 @@ from pcgrl.errors import InputError
 from pcgrl.games.catalog import builtin_game_names
 from pcgrl.games.game import Game
 from pcgrl.runs.checkpoints import Checkpoint, read_checkpoint
-from pcgrl.runs.defaults import SWEEPS
 from pcgrl.runs.folder import RunFolder, named_run
 from pcgrl.runs.methods import NETWORK
 from pcgrl.runs.settings import AIDS, TrainSettings, setting_differences
@@ -63,7 +62,7 @@ def _shipped_games() -> list[str]:
 def inherited_settings(parent: RunSpec, asked: TrainSettings, game: Game) -> dict[str, Any]:
     """The settings that a child takes by default: the parent's network, observation, aids, map size and controls."""
     old, given = parent.settings, asked.model_fields_set
-    names = {*_SHAPING, *AIDS, "rules"}
+    names = {*_SHAPING, *AIDS, "preset", "rules"}
     if game.name == parent.game.name:
         names |= {"controls"} if asked.start_maps or asked.pinned else {"controls", "width", "height"}
 
@@ -73,14 +72,5 @@ def inherited_settings(parent: RunSpec, asked: TrainSettings, game: Game) -> dic
     if not is_changed("network"):
         NETWORK.check_available(parent, Path(str(asked.init_from)))
     if is_changed("representation") or is_changed("preset"):
-        return {"game": game.name, "preset": old.preset} | old.model_dump(include=names - set(AIDS))
-    return {"game": game.name, "preset": old.preset or _preset_with_aids_of(old)} | old.model_dump(include=names)
-
-
-def _preset_with_aids_of(settings: TrainSettings) -> str | None:
-    """For a run that names no preset: the one whose reward and PPO settings suit its aids, if not the default."""
-    if settings.guard or settings.representation not in SWEEPS:
-        return None
-    if settings.observation == "lookahead":
-        return "lookahead"
-    return None if settings.swaps else "no-aids"
+        names -= set(AIDS)
+    return {"game": game.name} | old.model_dump(include=names)

@@ -47,16 +47,14 @@ def resumed_spec(stored: RunSpec, given: dict[str, Any], folder: Path, named_by_
     """The stored run with its adjustable settings updated. Any other change is refused.
 
     A command that names the folder may leave settings out. One that does not describes an experiment in full, so
-    leaving out what the run was given asks for the default instead.
+    if it leaves out something that the run was given, it gets today's default for all that it leaves out.
     """
     for method in PLUGIN_KINDS:
         if given.get(method.kind) in (None, getattr(stored.settings, method.kind)):
             method.check_available(stored, folder)
     old = stored.settings.model_dump()
-    kept = {name: old[name] for name in old if named_by_user or name in ADJUSTABLE or name not in stored.given}
-    if "observation" not in kept | given:
-        # The run's own --observation may have turned the guard off, as it did before there were presets.
-        kept.pop("guard", None)
+    means_this_run = named_by_user or stored.given - ADJUSTABLE <= given.keys()
+    kept = {name: old[name] for name in old if means_this_run or name in ADJUSTABLE}
     settings = TrainSettings.parse(overridden(kept, given))
     if "game" in given and settings.game != stored.game.name:
         game = game_for(settings)

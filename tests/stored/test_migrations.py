@@ -16,7 +16,7 @@ from pcgrl.experiments.sweep.job_planner import JobPlanner, check_unchanged
 from pcgrl.experiments.sweep.spec import read_sweep_spec
 from pcgrl.games.catalog import builtin_game_names
 from pcgrl.migrations.evaluations import migrate_scores
-from pcgrl.migrations.sweep_defaults import defaults_version_of, earlier_defaults
+from pcgrl.migrations.sweep_defaults import DEFAULTS_VERSION, defaults_version_in, earlier_defaults
 from pcgrl.runs import defaults
 from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.resumption import new_spec, resumed_spec
@@ -160,21 +160,44 @@ def test_a_stored_runs_own_flags_give_its_settings_in_a_sweep_of_its_release(unp
         table = read_json(path)
         if table["game"]["name"] in builtin_game_names() and not {"plugins", "parent"} & table.keys():
             chosen = {name: table["settings"][name] for name in table["given"]}
-            defaults = earlier_defaults(
-                defaults_version_of(path.parent), chosen, RunFolder(path.parent).read_spec().task
-            )
+            version = defaults_version_in([path.parent], DEFAULTS_VERSION)
+            defaults = earlier_defaults(version, chosen, RunFolder(path.parent).read_spec().task)
             assert {name: table["settings"].get(name, value) for name, value in defaults.items()} == defaults, path
             checked += 1
     assert checked >= 3
 
 
-def test_a_run_whose_observation_turned_the_guard_off_resumes_only_by_its_own_command():
-    command = {"game": "zelda_ctrl", "observation": "hints"}
-    unaided = new_spec(command | {"preset": "no-aids"})
-    stored = unaided._replace(settings=unaided.settings.model_copy(update={"preset": None}), given=frozenset(command))
-    assert resumed_spec(stored, command, Path("run"), False) == stored
+@each_recorded("runs")
+def test_a_stored_runs_own_command_resumes_it(unpacked, release, name, record):
+    with with_plugins(unpacked / release / "plugins" / plugin for plugin in record["plugins"]):
+        stored = RunFolder(unpacked / release / "runs" / name).read_spec()
+        command = stored.settings.model_dump(include=set(stored.given))
+        assert resumed_spec(stored, command, Path("run"), False) == stored
+
+
+@pytest.mark.parametrize(("name", "preset"), [("no_guard", "no-aids"), ("lookahead", "lookahead")])
+def test_a_run_whose_observation_turned_the_guard_off_has_that_preset(unpacked, name, preset):
+    folder = unpacked / "v2/runs" / name
+    stored = RunFolder(folder).read_spec()
+    command = stored.settings.model_dump(include=set(stored.given))
+    assert resumed_spec(stored, command | {"preset": preset}, Path("run"), False) == stored
+    del command["observation"]
     with pytest.raises(pcgrl.InputError, match="guard is False there"):
-        resumed_spec(stored, {"game": "zelda_ctrl"}, Path("run"), False)
+        resumed_spec(stored, command, Path("run"), False)
+    child, fresh = new_spec({"init_from": folder}).settings, new_spec(command | {"preset": preset}).settings
+    assert (child.preset, child.reward, child.gamma) == (preset, fresh.reward, fresh.gamma)
+
+
+def test_a_stored_sweep_refuses_a_preset_that_would_give_new_seeds_other_settings(unpacked):
+    folder = shutil.copytree(unpacked / "v2/runs/no_guard", Path("old/base/seed0"))
+    shutil.copy(unpacked / "v2/sweep/tiny/sweep.json", "old")
+    stored = RunFolder(folder).read_spec()
+    base = stored.settings.model_dump(include=stored.given - {"seed"})
+    spec = read_sweep_spec(unpacked / "v2/sweep/spec.toml")._replace(base=base, axes=[])
+    check_unchanged(Sweep(JobPlanner(spec, Path("old"))).runs[0][0])
+    [[job]] = Sweep(JobPlanner(spec._replace(base=base | {"preset": "no-aids"}), Path("old"))).runs
+    with pytest.raises(pcgrl.InputError, match="reward is aim there and ratchet here"):
+        check_unchanged(job)
 
 
 def test_a_comparisons_best_settings_gain_none(unpacked):

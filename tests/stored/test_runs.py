@@ -17,6 +17,14 @@ pytestmark = [pytest.mark.slow, each_recorded("runs")]
 # The release measured `in-reach` and `passed` wrongly on some levels, and so paid other rewards than today's.
 # That moves the outputs by a tenth. test_remeasured.py has the exact checks, and `play_plain` lacks those two kinds.
 REMEASURED = ("play",)
+# The releases had no name for these sets of aids. In the first, any narrow run that named no observation had lookahead.
+PRESETS = {
+    "v1_more": dict.fromkeys(["hints", "legacy_rules", "simulator"], "no-aids")
+    | dict.fromkeys(["curriculum", "function", "lookahead", "maze", "platformer"], "lookahead")
+    | dict.fromkeys(["pretrained", "shapes", "sokoban", "start_maps", "zelda"], "lookahead"),
+    "v2": dict.fromkeys(["no_guard", "no_guard_rugged", "simulator"], "no-aids")
+    | dict.fromkeys(["lookahead", "platformer"], "lookahead"),
+}
 
 
 @pytest.fixture
@@ -36,10 +44,11 @@ def observations_in(answers):
     return {key.removeprefix("observed_"): array for key, array in answers.items() if key.startswith("observed_")}
 
 
-def test_it_keeps_every_setting(old_run, record):
+def test_it_keeps_every_setting(old_run, release, name, record):
     run = pcgrl.load(old_run)
     settings = run.settings.model_dump(mode="json")
-    assert {name: settings[name] for name in record["settings"]} == record["settings"]
+    preset = PRESETS[release].get(name, record["settings"]["preset"])
+    assert {key: settings[key] for key in record["settings"]} == record["settings"] | {"preset": preset}
     assert (run.checkpoint, run.frames) == ("latest", record["frames"])
 
 

@@ -182,7 +182,9 @@ def _runs_table(results: Results, rows: Sequence[dict[str, Any]]) -> str:
 def _best_settings(run: RunResult) -> dict[str, Any]:
     """The contents of best.json: the settings that the user chose, and any others that are not today's defaults."""
     name = run.game.get("name")
-    settings = {key: value for key, value in run.settings.items() if key in run.given and key not in INCIDENTAL}
+    # The defaults below follow from the preset, which a run may have without having been given it.
+    chosen = {*run.given, *(["preset"] if run.settings["preset"] else [])} - INCIDENTAL
+    settings = {key: value for key, value in run.settings.items() if key in chosen}
     settings["game"] = name
     table = {"format_version": RUN_FORMAT_VERSION, "settings": settings}
     with suppress(InputError):

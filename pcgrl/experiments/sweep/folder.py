@@ -24,12 +24,10 @@ class Sweep:
     """The jobs that a spec asks for in a folder. An Optuna study has only the trials that it has chosen so far."""
 
     def __init__(self, planner: JobPlanner, afresh: bool = False) -> None:
-        self.planner, self.folder = planner, planner.folder
-        stored = self._stored()
-        self._defaults = stored.defaults if stored and not afresh else {}
+        self.planner, self.folder, self.spec = planner, planner.folder, planner.spec
+        stored, spec = self._stored(), planner.spec
         if stored and not afresh:
             self.planner = planner._replace(defaults_version=stored.defaults_version)
-        self.spec = spec = planner.spec._replace(base=self._defaults | planner.spec.base)
         space = {axis.name: [axis.choices, axis.range and axis.range.log] for axis in spec.axes}
         self._space = digest(space) if spec.study else None
         if stored and (stored.space != self._space or stored.dev != planner.dev) and not (stored.dev and planner.dev):
@@ -92,7 +90,6 @@ class Sweep:
             seeds=spec.seeds,
             score=spec.score,
             space=self._space,
-            defaults=self._defaults,
             defaults_version=self.planner.defaults_version,
             trials=[TrialRecord(labels=t.labels, pruned=number in self.pruned) for number, t in enumerate(self.trials)],
             baselines=[folder.name for folder in self.baselines],

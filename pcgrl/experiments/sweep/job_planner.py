@@ -12,7 +12,7 @@ from pcgrl.experiments.sweep.manifest import BASELINES_FOLDER, run_folder
 from pcgrl.experiments.sweep.spec import NETWORK_SETTINGS, OWN_TO_A_SUITE, SweepSpec, Trial
 from pcgrl.generators.agent import Agent
 from pcgrl.migrations.digests import digest, game_fingerprint
-from pcgrl.migrations.sweep_defaults import DEFAULTS_VERSION, defaults_version_of, earlier_defaults
+from pcgrl.migrations.sweep_defaults import DEFAULTS_VERSION, defaults_version_in, earlier_defaults
 from pcgrl.migrations.sweeps import stored_baseline_folder
 from pcgrl.runs.resumption import chosen_settings, new_spec
 from pcgrl.runs.run import UNTRAINED, Run, open_without_weights
@@ -43,7 +43,7 @@ class JobPlanner(NamedTuple):
             folder, version = run_folder(self.folder, trial.labels, seed), self.defaults_version
             if version < DEFAULTS_VERSION:
                 # Two releases may each have trained some of its runs.
-                version = defaults_version_of(folder) or version
+                version = defaults_version_in([folder], version)
             if version not in by_version:
                 by_version[version] = self._without_seed(trial, version)
             job = by_version[version]
@@ -54,6 +54,7 @@ class JobPlanner(NamedTuple):
 
     def _without_seed(self, trial: Trial, defaults_version: int) -> SweepJob:
         settings = {"threads": 1} | trial.settings
+        # A trial that names one of the later presets asks for that preset's settings.
         if defaults_version < DEFAULTS_VERSION and settings.get("preset") in (None, "paper"):
             chosen = chosen_settings(settings)[0].model_dump(exclude_unset=True)
             settings |= earlier_defaults(defaults_version, chosen, new_spec(settings).task)
@@ -172,7 +173,9 @@ def check_unchanged(job: SweepJob) -> None:
         # Its own job reports that, and the others go on.
         return
     asked = new_spec(job.settings)
-    names = (stored.given | asked.given) - (ADJUSTABLE - {"frames", "stop_at"}) - {"game"}
+    # A preset that the spec names anew stands for many settings.
+    names = set(vars(asked.settings)) if "preset" in asked.given - stored.given else set(stored.given | asked.given)
+    names -= {"game", *ADJUSTABLE - {"frames", "stop_at"}}
     changes = setting_differences(vars(stored.settings), vars(asked.settings), sorted(names))
     changes += [f"the game differs in {key}" for key in stored.game.differences_from(asked.game)[:1]]
     if changes:

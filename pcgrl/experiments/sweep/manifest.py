@@ -1,7 +1,7 @@
 """sweep.json, which lists a sweep's trials, so that `compare` finds its runs and a study can be resumed."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
@@ -29,8 +29,6 @@ class Manifest(StrictModel):
     score: Annotated[str, BeforeValidator(check_score)]
     space: str | None
     """For a study, a digest of the values that Optuna chooses from."""
-    defaults: dict[str, Any]
-    """Settings that its runs have in place of `train`'s defaults."""
     defaults_version: int = Field(ge=1, le=DEFAULTS_VERSION)
     """The version of `train`'s defaults that all its runs share. See `migrations.sweep_defaults`."""
     trials: list[TrialRecord] = Field(max_length=MAX_TRIALS)
