@@ -29,8 +29,6 @@ from pcgrl.runs.run import UNTRAINED, Run, load, open_without_weights, with_agen
 from pcgrl.runs.settings import TrainSettings
 
 LONGEST_NAME = 200
-DEFAULT_BASELINES = (BLIND, UNTRAINED, "greedy", "search")
-SIMULATOR_BASELINES = (BLIND, UNTRAINED, "random")
 
 
 def checked_name(name: Any) -> str | None:
@@ -70,14 +68,21 @@ def open_agent(
     return Run(host.path, host.settings, "external", 0, Task(host.settings, host.task.game), model), name
 
 
+def suite_baselines(task: Task) -> list[str]:
+    """The baselines that a suite or a sweep sets beside an agent by default."""
+    if task.game.simulator:
+        return [BLIND, UNTRAINED, "random"]
+    return [BLIND, UNTRAINED, "search"] if task.style else [BLIND, UNTRAINED, "greedy", "search"]
+
+
 def baselines_beside(run: Run, asked: Sequence[str] | None, in_suite: bool) -> list[Run]:
     """The other rows of a table. A suite has some by default, and `asked` may be "none"."""
     kind = kind_of(run.checkpoint)
     if asked is None:
-        usual = SIMULATOR_BASELINES if run.task.game.simulator else DEFAULT_BASELINES
         # A baseline has no network of its own to leave untrained.
-        names = [name for name in usual if in_suite and not (name == UNTRAINED and kind in BASELINES)]
-        names = [name for name in names if not (name == "greedy" and run.task.style)]
+        names = [
+            name for name in suite_baselines(run.task) if in_suite and not (name == UNTRAINED and kind in BASELINES)
+        ]
     elif not isinstance(names := split_names(asked), list):
         raise InputError(f"baselines should be a list of names, not {asked!r:.60}.")
     if names == ["none"]:

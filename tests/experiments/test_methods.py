@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import pcgrl
+from pcgrl.experiments.sweep import worker
 from pcgrl.experiments.sweep.spec import read_sweep_spec
 from tests.experiments.specs import write_spec
 from tests.helpers import table
@@ -106,6 +107,38 @@ def test_a_sweep_has_an_untrained_row_for_each_network(in_process):
     assert "Warning" not in Path("rl_runs/lr/comparison/table.md").read_text()
 
 
+def test_a_sweep_has_a_suites_baselines_with_one_blind_agent_for_each_set_of_aids(in_process):
+    rest = '[grid]\nguard = [true, false]\nobservation = ["hints", "tiles"]'
+    terms = {"suite": "standard", "maps": 4, "max_steps": 30}
+    spec = write_spec(rest, "", "\n".join(f"{key} = {json.dumps(value)}" for key, value in terms.items()), frames=128)
+    rows = by_name(pcgrl.sweep(spec))
+    assert [job.agent for job in in_process].count("blind") == 2
+    for guard in ("true", "false"):
+        _, *baselines = pcgrl.evaluate(f"rl_runs/lr/guard={guard},observation=hints/seed0", **terms, out=guard)
+        assert {data.agent for data in baselines} == {job.agent for job in in_process} - {"policy"}
+        [job] = [job for job in in_process if job.name == f"blind baseline (guard={guard})"]
+        ours = pcgrl.EvalData.load(next(job.folder.glob("eval/*.pkl")))
+        assert ours.terms.action_shares == baselines[0].terms.action_shares and ours.aids == baselines[0].aids
+        assert np.array_equal(ours.levels, baselines[0].levels)
+        assert rows[job.name]["measurements"] == pytest.approx(baselines[0].costs["measurements"], abs=1e-3)
+    done = len(in_process)
+    assert by_name(pcgrl.sweep(spec)) == rows and len(in_process) == done
+    assert "Warning" not in Path("rl_runs/lr/comparison/table.md").read_text()
+
+
+def test_the_blind_agent_takes_after_a_run_that_did_not_fail(in_process, monkeypatch):
+    def fail_the_first(settings, *arguments, train=worker.run_training, **keywords):
+        if settings["seed"] == 0:
+            raise MemoryError
+        return train(settings, *arguments, **keywords)
+
+    monkeypatch.setattr(worker, "run_training", fail_the_first)
+    with pytest.raises(pcgrl.PcgrlError, match=r"^1 job"):
+        pcgrl.sweep(write_spec("", 'seeds = [0, 1]\nbaselines = ["blind"]', frames=128))
+    assert Path(in_process[-1].beside_run).name == "seed1"
+    assert {row["trial"] for row in table(Path("rl_runs/lr/comparison/table.csv"))} == {"base", "blind baseline"}
+
+
 def test_a_search_varies_the_options_of_plugins(in_process, cli, monkeypatch):
     monkeypatch.setenv("PCGRL_PLUGINS", "")
     rest = "[search]\ntrials = 2\nnetwork_options.heads = { low = 1, high = 2 }"
@@ -131,7 +164,7 @@ def test_a_search_varies_the_options_of_plugins(in_process, cli, monkeypatch):
 def test_a_network_and_a_reward_from_a_script_reach_the_workers():
     write_spec(
         "[grid]\nnetwork_options.size = [8]",
-        'baselines = ["untrained"]',
+        'baselines = ["untrained", "blind"]',
         network="attention",
         reward="thrifty",
         frames=128,
@@ -139,6 +172,6 @@ def test_a_network_and_a_reward_from_a_script_reach_the_workers():
     definitions = "".join((RESEARCH / name).read_text() for name in ("attention.py", "thrifty.py"))
     Path("mine.py").write_text(f"{definitions}\nprint(len(pcgrl.sweep('spec.toml', workers=1)))\n")
     result = subprocess.run([sys.executable, "mine.py"], capture_output=True, text=True)
-    assert result.stdout == "2\n", result.stderr
+    assert result.stdout == "3\n", result.stderr
     stored = json.loads(Path("rl_runs/lr/network_options.size=8/seed0/settings.json").read_text())
     assert stored["plugins"] == {"network": "mine.py", "reward": "mine.py"}

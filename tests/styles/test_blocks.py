@@ -91,9 +91,8 @@ def test_the_search_keeps_to_its_style_and_to_every_budget():
 def test_a_sweeps_baselines_have_the_style_of_their_trial():
     grid = '[grid]\nrepresentation = ["blocks", "narrow"]'
     planner = JobPlanner(read_sweep_spec(write_spec(grid, "", game="ddave_ctrl")), Path("sweep"))
-    for trial, agents in zip(
-        planner.spec.known_trials(), (["random", "search"], ["random", "greedy", "search"]), strict=True
-    ):
+    for trial, greedy in zip(planner.spec.known_trials(), ([], ["greedy"]), strict=True):
+        agents = ["blind", "untrained", *greedy, "search", "random"]
         jobs = planner.baselines(trial, planner.runs(trial)[0])
         assert [job.agent for job in jobs] == agents
         assert {bool(baseline_run(job).task.style) for job in jobs} == {"greedy" not in agents}

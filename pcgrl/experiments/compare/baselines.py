@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 from pcgrl.experiments.compare.scored import Scored
 from pcgrl.experiments.sweep.labels import label_text
-
-# These depend on a run's network or its weights.
-_OF_A_RUN = ("untrained", "blind")
+from pcgrl.experiments.sweep.spec import SHAPING_SETTINGS
 
 
 class Baseline(NamedTuple):
@@ -22,11 +20,11 @@ def baseline_rows(found: Sequence[tuple[Scored, str]]) -> list[Baseline]:
     groups: dict[str, tuple[dict[str, Any], dict[str, Scored]]] = {}
     for one, owner in found:
         details = one.terms | {"tries": one.tries}
-        if one.agent in _OF_A_RUN:
+        if one.agent in SHAPING_SETTINGS:
             details = {"of": one.name if one.is_named else owner, "aids": one.aids} | details
         members = groups.setdefault(json.dumps([one.agent, details], sort_keys=True), (details, {}))[1]
         # The same agent on the same terms repeats its levels, so only other weights make another seed.
-        members.setdefault(json.dumps(one.scores) if one.agent in _OF_A_RUN else "", one)
+        members.setdefault(json.dumps(one.scores) if one.agent in SHAPING_SETTINGS else "", one)
     rows = [(details, list(members.values())) for details, members in groups.values()]
     named = []
     for details, scored in rows:

@@ -19,7 +19,7 @@ from pcgrl.experiments.compare.sources import find_sources
 from pcgrl.experiments.sweep.jobs import read_outcome
 from pcgrl.experiments.sweep.labels import Label, label_of, trial_name
 from pcgrl.experiments.sweep.manifest import BASELINES_FOLDER, Manifest, run_folder
-from pcgrl.experiments.sweep.spec import MAX_RUNS, shapes_untrained
+from pcgrl.experiments.sweep.spec import MAX_RUNS, SHAPING_SETTINGS, shapes
 from pcgrl.files import PathLike
 from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.settings import TrainSettings, has_reached
@@ -282,11 +282,11 @@ def _add_baselines(results: Results, own: list[Scored], found: dict[Path, list[S
             folders.add(run.folder.parent / f"{run.game.get('name')}_baselines")
         for folder in folders - by_folder.keys():
             by_folder[folder] = [one for one in _read_scores(folder, results, suite) if one.is_baseline]
-    owners = {run.folder: _untrained_label(trial) for trial in results.trials for run in trial.runs}
+    owners = {run.folder: trial for trial in results.trials for run in trial.runs}
     usable = [(one, "") for one in own]
     for folder, scores in sorted(by_folder.items()):
         matching = [one for one in scores if one.key in used or not results.trials]
-        usable += [(one, owners.get(folder, "")) for one in matching]
+        usable += [(one, _owner_label(one.agent, owners.get(folder))) for one in matching]
         if scores and not matching:
             problem = "No run or method was evaluated on the terms of its baselines."
             if folder in found and folder not in owners:
@@ -296,10 +296,12 @@ def _add_baselines(results: Results, own: list[Scored], found: dict[Path, list[S
     results.baselines = baseline_rows(usable)
 
 
-def _untrained_label(trial: TrialResult) -> str:
-    """What to call this trial's untrained network, beside those of other trials."""
+def _owner_label(agent: str, trial: TrialResult | None) -> str:
+    """What to call this trial's untrained or blind agent, beside those of other trials."""
+    if trial is None or agent not in SHAPING_SETTINGS:
+        return ""
     if not trial.labels:
         return trial.name
     settings = {name for name in trial.labels if name.partition(".")[0] in TrainSettings.model_fields}
-    labels = {name: label for name, label in trial.labels.items() if name not in settings or shapes_untrained(name)}
+    labels = {name: label for name, label in trial.labels.items() if name not in settings or shapes(agent, name)}
     return trial_name(labels) if labels else ""

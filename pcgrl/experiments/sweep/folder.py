@@ -40,6 +40,8 @@ class Sweep:
         self.trials: list[Trial] = []
         self.runs: list[list[SweepJob]] = []
         self.baselines: dict[Path, SweepJob] = {}
+        self.runs_beside: dict[Path, list[SweepJob]] = {}
+        """By a baseline's folder, the runs that it is the baseline of."""
         for trial in [spec.trial(record.labels) for record in chosen] if spec.study else spec.known_trials():
             self.add(trial)
         self.pruned = {number for number, record in enumerate(chosen) if record.pruned}
@@ -49,6 +51,7 @@ class Sweep:
         self.runs.append(self.planner.runs(trial))
         for job in self.planner.baselines(trial, self.runs[-1][0]):
             self.baselines.setdefault(job.folder, job)
+            self.runs_beside.setdefault(job.folder, []).extend(self.runs[-1])
 
     def claim_files(self) -> None:
         """Check, before any work, that no user's file is where a job or the comparison will write."""

@@ -1,21 +1,24 @@
 """The jobs of a trial, and the checks that are made before any of them starts."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.errors import InputError
+from pcgrl.eval.agent_choice import suite_baselines
 from pcgrl.eval.plans import EvalPlan, plan_evaluation
 from pcgrl.eval.suites import find_suite, plan_suite
 from pcgrl.experiments.sweep.jobs import SweepJob
 from pcgrl.experiments.sweep.manifest import BASELINES_FOLDER, run_folder
-from pcgrl.experiments.sweep.spec import NETWORK_SETTINGS, OWN_TO_A_SUITE, SweepSpec, Trial
+from pcgrl.experiments.sweep.spec import OWN_TO_A_SUITE, SHAPING_SETTINGS, TRAINING_MIX, SweepSpec, Trial
 from pcgrl.generators.agent import Agent
+from pcgrl.generators.blind import BLIND
 from pcgrl.migrations.digests import digest, game_fingerprint
 from pcgrl.migrations.sweep_defaults import DEFAULTS_VERSION, defaults_version_in, earlier_defaults
 from pcgrl.migrations.sweeps import stored_baseline_folder
 from pcgrl.runs.resumption import chosen_settings, new_spec
-from pcgrl.runs.run import UNTRAINED, Run, open_without_weights
+from pcgrl.runs.run import UNTRAINED, Run, load, open_without_weights, with_agent
 from pcgrl.runs.settings import ADJUSTABLE, AIDS, setting_differences
 from pcgrl.runs.spec import RunSpec
 from pcgrl.validation import naming_key
@@ -25,8 +28,8 @@ CURVE_POINTS = 10
 GRID_MAPS, FIXED_MAPS = 40, 400
 DEV = {"n_envs": 8, "n_steps": 16, "batch_size": 32, "frames": 512, "eval_episodes": 2, "pretrain_epochs": 1}
 DEV_STEPS = 50
-# These shape a policy or its training mix, and not the levels that an evaluation asks for.
-_NOT_FOR_BASELINES = {*AIDS, "representation", "crop_size", "range_share", "fixed_share", "pin_share", "vary_shape"}
+# The settings that shape the levels which an evaluation asks for, and not a policy or its training.
+_OF_THE_LEVELS = {*EnvSettings.model_fields, "preset"} - {*AIDS, *TRAINING_MIX, "representation", "crop_size"}
 
 
 class JobPlanner(NamedTuple):
@@ -69,19 +72,20 @@ class JobPlanner(NamedTuple):
         """The baseline jobs to compare with a trial's `job`. Trials that differ only in how they learn share them."""
         run, jobs = new_spec(job.settings), []
         game = game_fingerprint(run.game)
-        for agent in self.spec.baselines:
+        usual = dict.fromkeys(suite_baselines(run.task) + ([] if self.spec.evaluate.suite else ["random"]))
+        for agent in usual if self.spec.baselines is None else self.spec.baselines:
             # These take edits back, which a simulator cannot.
             if agent in ("greedy", "search") and run.game.simulator:
                 continue
             # It looks ahead, and a block's redrawing is random.
             if agent == "greedy" and run.task.style:
                 continue
-            names, terms = {*EnvSettings.model_fields, "preset"}, job.evaluation
-            names = names | NETWORK_SETTINGS if agent == UNTRAINED else names - _NOT_FOR_BASELINES
-            settings = run.settings.model_dump(mode="json", include=names)
+            settings = run.settings.model_dump(mode="json", include=SHAPING_SETTINGS.get(agent, _OF_THE_LEVELS))
+            terms = job.evaluation
             if agent != UNTRAINED:
                 # Only the paper's preset changes the game.
                 settings["preset"] = "paper" if settings["preset"] == "paper" else None
+            if agent not in SHAPING_SETTINGS:
                 settings["controls"] = terms["eval_controls"] or settings["controls"]
                 # Otherwise the game's own examples would give it a style, and other start maps than the run's.
                 if run.game.examples and not run.task.style:
@@ -90,8 +94,8 @@ class JobPlanner(NamedTuple):
             folder = stored_baseline_folder(self.folder / BASELINES_FOLDER / stem, settings, game, terms)
             settings["game"] = job.settings.get("game", settings["game"])
             title = f"{agent} baseline"
-            if agent == UNTRAINED:
-                name = self.spec.untrained_name(trial)
+            if agent in SHAPING_SETTINGS:
+                name = self.spec.baseline_name(agent, trial)
                 settings, terms = settings | {"seed": self.spec.seeds[0]}, terms | {"name": name}
                 title += f" ({name})" if name else ""
             jobs.append(SweepJob(title, folder, settings, terms, agent=agent))
@@ -140,6 +144,9 @@ def plans_for(job: SweepJob, run: Run) -> list[EvalPlan]:
 
 
 def baseline_run(job: SweepJob) -> Run:
+    if job.beside_run:
+        policy = load(job.beside_run, best=job.evaluation["load_best"], device="cpu")
+        return replace(with_agent(policy, BLIND), path=job.folder)
     spec = new_spec(job.settings)
     return open_without_weights(job.folder, spec.settings, spec.task, job.agent)
 
@@ -152,7 +159,7 @@ def claim_job_folder(job: SweepJob) -> None:
         job.files.check_ours()
     if job.files.evaluations.exists():
         for plan in plans_for(job, run := _stand_in(job)):
-            claim_outputs(job.files.evaluations, plan.stem, plan.terms(run))
+            claim_outputs(job.files.evaluations, plan.stem, plan.terms(run), drawn=job.agent == "policy")
 
 
 def _stand_in(job: SweepJob) -> Run:

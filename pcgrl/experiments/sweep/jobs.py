@@ -100,6 +100,8 @@ class SweepJob(NamedTuple):
     pause_at: float = math.inf
     definitions: dict[str, list[str]] | None = None
     """The user's own network and reward, from `pack_definitions`."""
+    beside_run: str | None = None
+    """For the blind agent: the folder of the trained run whose aids it has, and whose shares of actions it may take."""
 
     @property
     def files(self) -> RunFolder:

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import Protocol
 
@@ -13,6 +13,7 @@ from pcgrl.experiments.sweep.jobs import SweepJob
 from pcgrl.experiments.sweep.spec import Trial
 from pcgrl.experiments.sweep.study import RUNGS, StudyResult, is_poor, proposals
 from pcgrl.files import writing
+from pcgrl.generators.blind import BLIND
 from pcgrl.progress import Progress
 from pcgrl.stop_request import StopRequest
 
@@ -46,7 +47,17 @@ class Scheduler:
                     log.info("The search ends after %d trials: it finds no others that can run.", len(sweep.trials))
                     break
         kept = [job for number, jobs in enumerate(sweep.runs) if number not in sweep.pruned for job in jobs]
-        self._run([*kept, *sweep.baselines.values()])
+        self._run([*kept, *(job for job in sweep.baselines.values() if job.agent != BLIND)])
+        self._run(list(self._blind_jobs()))
+
+    def _blind_jobs(self) -> Iterator[SweepJob]:
+        """Each goes beside the first of its runs that has not failed, since it needs a trained policy's shares."""
+        failed = {job.folder for job in self.failed}
+        for job in self._sweep.baselines.values():
+            runs = [run for run in self._sweep.runs_beside[job.folder] if run.folder not in failed]
+            if job.agent == BLIND and runs:
+                # The run's settings name the network that the worker needs to open it.
+                yield job._replace(settings=runs[0].settings, beside_run=str(runs[0].folder))
 
     def _choose(self, results: Sequence[StudyResult], check: Callable[[Trial], None]) -> bool:
         """Add Optuna's next new trial that can be run. Returns False if it finds none."""

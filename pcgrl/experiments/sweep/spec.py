@@ -19,7 +19,13 @@ from pcgrl.validation import Name, StrictModel, check_format_version, naming_key
 
 SPEC_FORMAT_VERSION = 1
 MAX_TRIALS, MAX_RUNS = 1000, 10_000
-NETWORK_SETTINGS = {"network", "network_options", "channels", "hidden", "preset"}
+_OF_THE_ENV = {*EnvSettings.model_fields, "preset"}
+TRAINING_MIX = {"range_share", "fixed_share", "pin_share", "vary_shape"}
+SHAPING_SETTINGS = {
+    "untrained": _OF_THE_ENV | {"network", "network_options", "channels", "hidden"},
+    "blind": _OF_THE_ENV - TRAINING_MIX - {"observation", "lookahead_loss", "crop_size"},
+}
+"""For the baselines that take after a run: the settings of that run on which they depend."""
 OWN_TO_A_SUITE = {"fix_trgs", "eval_controls", "bins", "targets", "control_ranges"}
 _OPTION_TABLES = ("network_options", "reward_options")
 _TABLES = ("targets", "control_ranges", "weights", *_OPTION_TABLES)
@@ -89,7 +95,7 @@ class _SpecFile(StrictModel):
     name: Name
     seeds: list[Annotated[Whole, Field(ge=0, lt=2**32)]] = Field([0], min_length=1)
     score: Annotated[str, BeforeValidator(check_score)] = "on_target"
-    baselines: list[Literal["untrained", "random", "greedy", "search"]] | None = None
+    baselines: list[Literal["blind", "untrained", "random", "greedy", "search"]] | None = None
     base: dict[str, Any] = Field(default_factory=dict)
     grid: dict[str, Any] | None = None
     search: dict[str, Any] | None = None
@@ -127,7 +133,8 @@ class SweepSpec(NamedTuple):
     name: str
     seeds: list[int]
     score: str
-    baselines: Sequence[str]
+    baselines: Sequence[str] | None
+    """None stands for the default ones, which depend on the trial."""
     base: dict[str, Any]
     axes: list[Axis]
     study: OptunaSettings | None
@@ -143,9 +150,9 @@ class SweepSpec(NamedTuple):
                 settings[name] = parse_named(settings[name]) | parse_named(value) if is_table else value
         return Trial(dict(labels), with_paths_from(self.path.resolve().parent, settings))
 
-    def untrained_name(self, trial: Trial) -> str | None:
-        """The part of a trial's name that its untrained policy depends on."""
-        axes = [axis for axis in self.axes if any(shapes_untrained(name) for _, own in axis.choices for name in own)]
+    def baseline_name(self, agent: str, trial: Trial) -> str | None:
+        """The part of a trial's name that its untrained or blind agent depends on."""
+        axes = [axis for axis in self.axes if any(shapes(agent, name) for _, own in axis.choices for name in own)]
         return trial_name({axis.name: trial.labels[axis.name] for axis in axes}) if axes else None
 
     def known_trials(self) -> list[Trial]:
@@ -165,9 +172,9 @@ def read_sweep_spec(path: Path) -> SweepSpec:
         return _spec(table, path)
 
 
-def shapes_untrained(setting: str) -> bool:
-    """Whether an untrained policy depends on this setting, as it does on those of the network and the env."""
-    return setting.partition(".")[0] in {*EnvSettings.model_fields, *NETWORK_SETTINGS}
+def shapes(agent: str, setting: str) -> bool:
+    """Whether a run's untrained or blind agent depends on this setting, or on this entry of one."""
+    return setting.partition(".")[0] in SHAPING_SETTINGS[agent]
 
 
 def _spec(table: dict[str, Any], path: Path) -> SweepSpec:
@@ -200,8 +207,7 @@ def _spec(table: dict[str, Any], path: Path) -> SweepSpec:
     own_targets = OWN_TO_A_SUITE & file.evaluate.model_fields_set
     if file.evaluate.suite and own_targets:
         raise InputError(f"evaluate: a suite has its own targets, so it takes no {min(own_targets)}.")
-    usual = ["untrained" if file.evaluate.suite else "random", "greedy", "search"]
-    baselines = list(dict.fromkeys(usual if file.baselines is None else file.baselines))
+    baselines = None if file.baselines is None else list(dict.fromkeys(file.baselines))
     return SweepSpec(path, file.name, file.seeds, file.score, baselines, base, axes, study, file.evaluate, file.slurm)
 
 

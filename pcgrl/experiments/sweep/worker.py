@@ -62,9 +62,13 @@ def _train_and_evaluate(job: SweepJob, stop: StopRequest) -> None:
     else:
         run = baseline_run(job)
     plans, folder = plans_for(job, run), job.files.evaluations
-    claimed = [(plan, claim_outputs(folder, plan.stem, plan.terms(run))) for plan in plans]
+    # As in a suite, a baseline gets no figures, which take longer than its evaluation.
+    drawn = job.agent == "policy"
+    claimed = [(plan, claim_outputs(folder, plan.stem, plan.terms(run), drawn=drawn)) for plan in plans]
     with interrupted_by(stop.check):
-        first, *_ = [save_with_outputs(plan.carry_out(run, stop.check), into, plan.stem) for plan, into in claimed]
+        first, *_ = [
+            save_with_outputs(plan.carry_out(run, stop.check), into, plan.stem, drawn=drawn) for plan, into in claimed
+        ]
     job.record(Outcome(state="done", evaluation=job.evaluation, scores=first.name, sha256=checksum(first)))
 
 
