@@ -4,14 +4,50 @@ That happens in two ways. A target of "top" asks for as much as possible, and th
 And a target such as `regions=3` may rule out a playable level, while the score wants both.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
 from pcgrl.envs.episodes import Episodes
+from pcgrl.eval.scores import TITLES
 from pcgrl.eval.terms import Terms
 from pcgrl.metrics.targets import Target
 from pcgrl.search.problem import Problem
+
+REACHED, TARGETS_MET = "reached/", "targets_met"
+"""The names of the *attained* scores, which lead in these cases. A maximised metric's name follows the first."""
+
+
+def is_attained(score: str) -> bool:
+    return score == TARGETS_MET or score.startswith(REACHED)
+
+
+def is_share(score: str) -> bool:
+    """Whether it runs from 0 to 1, as all do but a metric's value."""
+    return not score.startswith(REACHED)
+
+
+def score_text(score: str, value: float | None) -> str:
+    return "" if value is None else f"{value:.{3 if is_share(score) else 1}f}"
+
+
+def score_titles(attained: Collection[str]) -> dict[str, str]:
+    """By name, the scores to show where an evaluation has these attained ones. The first is the one to rank by.
+
+    Where a metric was maximised, the scores that would need it at its upper bound are left out.
+    """
+    titles = {name: f"{name.removeprefix(REACHED)} reached" for name in attained if name.startswith(REACHED)}
+    needing_bound = ("on_target", "exact") if titles else ()
+    if TARGETS_MET in attained:
+        titles[TARGETS_MET] = "Other targets met" if titles else "Targets met"
+    return titles | {name: title for name, title in TITLES.items() if name not in needing_bound}
+
+
+def score_in_place_of(score: str, attained: Collection[str]) -> str:
+    """The score itself, or the leading attained one where the score would be 0 by construction."""
+    titles = score_titles(attained)
+    return next(iter(titles)) if score == "on_target" or score not in titles else score
 
 
 class Attainment(NamedTuple):
@@ -42,11 +78,14 @@ class Attainment(NamedTuple):
         return bool(self.maximised or self.playable_only_at)
 
     @property
+    def score_names(self) -> list[str]:
+        """Those of the attained scores. Usually there are none."""
+        return [REACHED + name for name in self.maximised] + [TARGETS_MET] * self.differs_from_on_target
+
+    @property
     def title(self) -> str:
         """The name of the share of levels that pass `targets_met`."""
-        if self.maximised:
-            return "Other targets met"
-        return "Targets met" if self.playable_only_at else "On target"
+        return score_titles(self.score_names).get(TARGETS_MET, TITLES["on_target"])
 
     def playability_in_words(self, problem: Problem) -> list[str]:
         needs = self.playable_only_at.items()

@@ -4,8 +4,9 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
+from pcgrl.eval.attainment import REACHED, TARGETS_MET, score_titles
 from pcgrl.eval.data import EvalData
-from pcgrl.eval.scores import TITLES, metric_mean
+from pcgrl.eval.scores import metric_mean
 from pcgrl.metrics.targets import UNKNOWN_VALUE
 
 MEANINGS = {
@@ -39,29 +40,26 @@ class ShownScore(NamedTuple):
 def leading_scores(data: EvalData) -> dict[str, ShownScore]:
     """The scores that go before on target where that is 0 by construction. Usually there are none."""
     attainment, scores = data.attainment, {}
+    titles = score_titles(attainment.score_names)
     for name in attainment.maximised:
         values = data.metrics[name][data.metrics[name] != UNKNOWN_VALUE]
         spread = f", from {values.min()} to {values.max()}" if values.size else ""
         bound = data.episodes.targets[..., data.task.names.index(name), 0].max()
         meaning = f"the mean{spread}; asked to be as high as possible, with upper bound {bound}"
-        scores[f"reached/{name}"] = ShownScore(f"{name} reached", metric_mean(values), meaning, is_share=False)
+        scores[REACHED + name] = ShownScore(titles[REACHED + name], metric_mean(values), meaning, is_share=False)
     if attainment.differs_from_on_target:
         apart = [*attainment.maximised, *["being playable where that is ruled out"] * bool(attainment.playable_only_at)]
         share = data.targets_met.sum() / (data.targets_met.size + len(data.terms.unreadable))
-        scores["targets_met"] = ShownScore(
-            attainment.title, float(share), f"on target, apart from {' and '.join(apart)}"
-        )
+        scores[TARGETS_MET] = ShownScore(attainment.title, float(share), f"on target, apart from {' and '.join(apart)}")
     return scores
 
 
 def shown_scores(data: EvalData) -> dict[str, ShownScore]:
     """Every score, in order. Where a metric was maximised, those that would need it at its upper bound are left out."""
     scores = leading_scores(data)
-    for name, title in TITLES.items():
-        needs_bound = name in ("on_target", "exact") or (
-            name in ("solution_diversity", "metric_coverage") and math.isnan(data.scores[name])
-        )
-        if not (data.attainment.maximised and needs_bound):
+    for name, title in score_titles(list(scores)).items():
+        lacks_levels = name in ("solution_diversity", "metric_coverage") and math.isnan(data.scores[name])
+        if name not in scores and not (data.attainment.maximised and lacks_levels):
             scores[name] = ShownScore(title, data.scores[name], MEANINGS[name])
     return scores
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError
+from pcgrl.eval.attainment import REACHED, is_share, score_titles
 from pcgrl.eval.data import MAX_BINS
-from pcgrl.eval.scores import TITLES
 from pcgrl.files import read_table
 from pcgrl.migrations.evaluations import migrate_scores
 from pcgrl.runs.folder import RunFolder
@@ -67,11 +67,20 @@ def _heatmaps(path: Path) -> list[dict[str, Any]]:
     controls = [str(name) for name in table["controls"]]
     if len(controls) not in (1, 2) or not 0 < len(table["cells"]) <= MAX_BINS**2:
         raise ValueError("no grid")
-    cells = [
+    titles = score_titles(table["attained"]) | {"measurements": "Measurements a level"}
+    # A cell holds the value that a metric reached as that metric's mean.
+    keys = {title: name.replace(REACHED, "mean/", 1) for name, title in titles.items()}
+    cells: list[dict[str, Any]] = [
         {
             "targets": [int(cell[f"target/{name}"]) for name in controls],
-            "scores": {title: _score(cell[name]) for name, title in TITLES.items() if name in cell},
+            "scores": {title: _score(cell[key]) for title, key in keys.items() if key in cell},
         }
         for cell in table["cells"]
     ]
-    return [{"name": path.name.removesuffix(_ENDING), "controls": controls, "cells": cells}]
+    # The scores that are counts, and not shares, each with the top of its scale.
+    tops = {
+        title: max(1, *(math.ceil(cell["scores"].get(title) or 0) for cell in cells))
+        for name, title in titles.items()
+        if name == "measurements" or not is_share(name)
+    }
+    return [{"name": path.name.removesuffix(_ENDING), "controls": controls, "cells": cells, "tops": tops}]

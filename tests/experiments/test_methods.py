@@ -139,6 +139,31 @@ def test_the_blind_agent_takes_after_a_run_that_did_not_fail(in_process, monkeyp
     assert {row["trial"] for row in table(Path("rl_runs/lr/comparison/table.csv"))} == {"base", "blind baseline"}
 
 
+def test_as_long_as_possible_is_ranked_by_the_length_reached(in_process, cli):
+    top = 'seeds = [0, 1]\nbaselines = ["random", "search"]'
+    rows = pcgrl.sweep(write_spec("[grid]\nguard = [true, false]", top, "fix_trgs = true\nmaps = 6\nmax_steps = 300"))
+    lengths = {}
+    for job in in_process:
+        data = pcgrl.EvalData.load(next(job.folder.glob("eval/*.pkl")))
+        lengths.setdefault(job.name.partition(",")[0], []).append(data.metrics["path-length"].mean())
+    means = {name: np.mean(each) for name, each in lengths.items()}
+    assert {row["trial"]: row["reached/path-length"] for row in rows} == pytest.approx(means, abs=1e-5)
+    assert [row["reached/path-length"] for row in rows] == pytest.approx(sorted(means.values())[::-1], abs=1e-5)
+    assert by_name(rows)["guard=true"]["high"] > means["guard=true"] > 1
+    shown = Path("rl_runs/lr/comparison/table.md").read_text()
+    assert "| path-length reached | 95% interval | Other targets met | Playable |" in shown and "On target" not in shown
+    states = pcgrl.sweep("spec.toml", status=True)
+    assert np.mean([row["reached/path-length"] for row in states[:2]]) == pytest.approx(means["guard=true"], abs=1e-5)
+    for score in ("on_target", "targets_met", "reached/path-length"):
+        assert pcgrl.compare("rl_runs/lr", score=score)[0]["score"] == score
+
+    path = next(Path("rl_runs/lr/baselines").glob("search-*/eval/*_scores.json"))
+    earlier = {key: value for key, value in json.loads(path.read_text()).items() if key != "attained"}
+    path.write_text(json.dumps(earlier | {"format_version": 4}))
+    status, out, err = cli("compare", "rl_runs/lr")
+    assert status == 0 and "On target" in out and f"{path} recorded no other score" in err
+
+
 def test_a_search_varies_the_options_of_plugins(in_process, cli, monkeypatch):
     monkeypatch.setenv("PCGRL_PLUGINS", "")
     rest = "[search]\ntrials = 2\nnetwork_options.heads = { low = 1, high = 2 }"

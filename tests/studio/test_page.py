@@ -1,6 +1,7 @@
 """The page in a real browser. What it shows is held against the plain-Python oracle."""
 
 import json
+import math
 import shutil
 
 import pytest
@@ -176,6 +177,7 @@ def test_a_run_shows_its_curve_and_a_heatmap_that_sets_targets(serve, visit, run
     monkeypatch.setattr("pcgrl.eval.outputs.planned_figures", lambda *_: {})
     run = run.rename(run.with_name("<img src=x onerror=alert(1)>"))
     data = pcgrl.evaluate(run, bins=3, maps=2, progress=False)
+    longest = pcgrl.evaluate(run, eval_controls=["nearest-enemy"], bins=2, maps=2)
     shutil.rmtree(shutil.copytree(run, run.with_name("untrained")) / "checkpoints")
     page = visit(serve(game="sokoban_ctrl"))
     draft = settled(page)
@@ -186,6 +188,13 @@ def test_a_run_shows_its_curve_and_a_heatmap_that_sets_targets(serve, visit, run
 
     page.get_by_label("Game or run").select_option(label=run.name)
     expect(page.locator("#curve > svg polyline")).to_have_count(4)
+    expect(page.get_by_label("Score", exact=True)).to_have_value("path-length reached")
+    lengths = longest.metrics["path-length"].mean((1, 2))
+    for near, length in zip(longest.ctrl_targets[0], lengths, strict=True):
+        expect(page.get_by_label(f"nearest-enemy {near}: {length:.1f}")).to_be_visible()
+    expect(page.locator("#heatmap .ramp")).to_have_text(f"0{max(1, math.ceil(lengths.max()))}")
+    page.get_by_label("Evaluation").select_option(index=1)
+    expect(page.get_by_label("Score", exact=True)).to_have_value("On target")
     page.get_by_label("Score", exact=True).select_option("Overall progress")
     near, length = data.ctrl_targets[0][0], data.ctrl_targets[1][1]
     page.get_by_label(f"nearest-enemy {near}, path-length {length}: {data.cell_scores[0, 1]:.2f}").click()

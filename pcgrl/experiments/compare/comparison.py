@@ -10,13 +10,21 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 
 from pcgrl.errors import InputError, unknown_name
+from pcgrl.eval.attainment import is_attained, score_in_place_of
 from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.tables import csv_text, latex_table, markdown_table, markdown_text
 from pcgrl.experiments.compare.differences import differences, unnamed_differences
 from pcgrl.experiments.compare.fairness import fairness_warnings
 from pcgrl.experiments.compare.outputs import BEST, NAMES, REPORT, ZIP, archive_of
 from pcgrl.experiments.compare.plots import curves_figure, ranking_figure, settings_figure
-from pcgrl.experiments.compare.ranks import TABLE_FORMAT_VERSION, costs_for_reading, for_reading, ranked_trials, ranking
+from pcgrl.experiments.compare.ranks import (
+    TABLE_FORMAT_VERSION,
+    costs_for_reading,
+    for_reading,
+    ranked_trials,
+    ranking,
+    score_heading,
+)
 from pcgrl.experiments.compare.report import html_report
 from pcgrl.experiments.compare.results import INCIDENTAL, Results, RunResult, read_results
 from pcgrl.experiments.compare.scored import COMPARED_SCORES, COSTS
@@ -66,10 +74,8 @@ def write_comparison(
 ) -> Comparison:
     if not folders:
         raise InputError("Give at least one run or sweep to compare.")
-    if score is not None and (score := str(score).replace("-", "_")) not in COMPARED_SCORES:
-        raise unknown_name("score", score, COMPARED_SCORES)
     results = read_results(folders, suite)
-    score = score or next((manifest.score for manifest in results.sweeps.values()), "on_target")
+    score = _ranking_score(results, score)
     left_out = [f"Leaving out {path}. {why}" for path, why in results.left_out.items()]
     if not any(run.scored for run in results.runs) and (results.trials or not results.baselines):
         reasons = "".join(f"\n  {line}" for line in left_out[:MOST_NAMED_IN_AN_ERROR])
@@ -112,6 +118,16 @@ def write_comparison(
     return Comparison(rows, timed_rows, results.left_out)
 
 
+def _ranking_score(results: Results, asked: str | None) -> str:
+    if asked is None:
+        usual = next((manifest.score for manifest in results.sweeps.values()), "on_target")
+        return score_in_place_of(usual, results.attained)
+    known = (*COMPARED_SCORES, *results.attained)
+    if (score := asked if asked in known else str(asked).replace("-", "_")) not in known:
+        raise unknown_name("score", score, known)
+    return score
+
+
 def _default_folder(given: Sequence[PathLike], results: Results) -> Path:
     sweep = next(iter(results.sweeps), RUNS)
     is_one_sweep = len(given) == len(results.sweeps) == 1 and Path(given[0]).name == sweep.name
@@ -121,16 +137,20 @@ def _default_folder(given: Sequence[PathLike], results: Results) -> Path:
 def _figures(results: Results, rows: Sequence[dict[str, Any]], score: str) -> dict[str, Figure]:
     """The figures for which there is data. The curves and the settings use a suite's first case."""
     first = next(iter(results.by_case().values()))
-    with_curves = [
-        trial for trial in ranked_trials(first, score) if any(run.curve and score in run.curve[0] for run in trial.runs)
-    ]
+    # Training's evaluations have their own targets, and log no attained score.
+    logged, baselines = score, first.baselines
+    if is_attained(score):
+        was_on_target = any(row.get("on_target") for run in first.runs for row in run.curve)
+        logged, baselines = "on_target" if was_on_target else "progress", []
+    ranked = ranked_trials(first, score)
+    with_curves = [trial for trial in ranked if any(run.curve and logged in run.curve[0] for run in trial.runs)]
     figures = {}
-    if len(with_curves) < sum(bool(trial.scored) for trial in first.trials) or not with_curves:
+    if len(with_curves) < sum(bool(trial.scored) for trial in first.trials) or not with_curves or logged != score:
         figures["ranking"] = ranking_figure(rows)
     if with_curves:
-        figures["curves_frames"] = curves_figure(with_curves, first.baselines, "frames", score)
-        figures["curves_time"] = curves_figure(with_curves, first.baselines, "seconds", score)
-    if settings := settings_figure(first.trials, score):
+        figures["curves_frames"] = curves_figure(with_curves, baselines, "frames", logged)
+        figures["curves_time"] = curves_figure(with_curves, baselines, "seconds", logged)
+    if settings := settings_figure(first.trials, score, score_heading(rows[0], score)):
         figures["settings"] = settings
     return figures
 
@@ -167,11 +187,12 @@ def _runs_table(results: Results, rows: Sequence[dict[str, Any]]) -> str:
         for run in trial.runs
         for one in run.chosen
     ] or [(row.name, None, None, one.path.parent, one) for row in results.baselines for one in row.scored]
+    scores = (*COMPARED_SCORES, *results.attained)
     return csv_text(
         [
             {"format_version": rows[0]["format_version"], "trial": name, "seed": seed}
             | {"frames": one.frames, "seconds": seconds}
-            | one.scores
+            | {name: one.scores[name] for name in scores}
             | {"run": str(folder), "case": one.case}
             | one.costs
             for name, seed, seconds, folder, one in seeds

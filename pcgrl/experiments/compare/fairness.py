@@ -31,6 +31,13 @@ def fairness_warnings(results: Results) -> list[str]:
         differences.append(f"checkpoint is {' but '.join(f'{kind} in {name}' for kind, name in weights.items())}")
     if differences:
         found.append(f"The runs were not evaluated on the same terms: {'; '.join(differences)}.")
+    # Evaluations on the same terms have the same attained scores, unless an earlier version wrote some of them.
+    with_attained = {one.key for one in results.evaluations if one.attained}
+    if lacking := [str(one.path) for one in results.evaluations if one.key in with_attained and not one.attained]:
+        found.append(
+            f"On target cannot be had on these terms, but {listed(lacking, LISTED)} recorded no other score "
+            "to rank by. `pcgrl evaluate --vis-only --out FOLDER` adds it."
+        )
     stale = [
         str(run.folder)
         for run in results.runs

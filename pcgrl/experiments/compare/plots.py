@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
+from pcgrl.eval.attainment import is_share
 from pcgrl.eval.tables import one_line
 from pcgrl.experiments.compare.baselines import Baseline
-from pcgrl.experiments.compare.ranks import heading, mean_and_interval
+from pcgrl.experiments.compare.ranks import heading, mean_and_interval, score_heading
 from pcgrl.experiments.compare.results import TrialResult
 from pcgrl.experiments.sweep.labels import label_text
 from pcgrl.levels.palette import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILION, WOOD
@@ -91,6 +92,9 @@ def ranking_figure(rows: Sequence[dict[str, Any]]) -> Figure:
         if row[score] is not None:
             cases[row["case"]].append(row)
     heights = [min(MAX_BARS, len(own)) + 1 for own in cases.values()]
+    top, digits = 1, 2
+    if not is_share(score):
+        top, digits = max(1, *(row["high"] or row[score] or 0 for row in rows)), 1
     figure = Figure((7, 0.5 + 0.36 * sum(heights)), layout="constrained")
     panels = figure.subplots(len(cases), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
     for axes, (case, own) in zip(panels, cases.items(), strict=True):
@@ -99,15 +103,16 @@ def ranking_figure(rows: Sequence[dict[str, Any]]) -> Figure:
             axes.barh(place, row[score], 0.65, color="0.7" if row["kind"] == "baseline" else BLUE)
             if row["low"] is not None:
                 axes.plot([row["low"], row["high"]], [place, place], "|-", color=INK, linewidth=1)
-            axes.text(max(row[score], row["high"] or 0) + 0.012, place, f"{row[score]:.2f}", va="center", fontsize=9)
+            end = max(row[score], row["high"] or 0) + 0.012 * top
+            axes.text(end, place, f"{row[score]:.{digits}f}", va="center", fontsize=9)
         axes.set_yticks(range(len(own)), [_wrapped_label(row["trial"], 40) for row in own], fontsize=9)
-        axes.set(xlim=(0, 1.08), ylim=(len(own) - 0.4, -0.6), title=_wrapped_label(case or "", 60))
+        axes.set(xlim=(0, 1.08 * top), ylim=(len(own) - 0.4, -0.6), title=_wrapped_label(case or "", 60))
         axes.spines[["top", "right"]].set_visible(False)
-    panels[-1].set_xlabel(heading(score))
+    panels[-1].set_xlabel(score_heading(rows[0], score))
     return figure
 
 
-def settings_figure(trials: Sequence[TrialResult], score: str) -> Figure | None:
+def settings_figure(trials: Sequence[TrialResult], score: str, title: str) -> Figure | None:
     trials = [trial for trial in trials if _scores(trial, score)]
     if not (names := list(dict.fromkeys(name for trial in trials for name in trial.labels))[:MAX_PANELS]):
         return None
@@ -117,7 +122,7 @@ def settings_figure(trials: Sequence[TrialResult], score: str) -> Figure | None:
     for index, name in enumerate(names):
         axes = figure.add_subplot(rows, columns, index + 1)
         _setting_panel(axes, name, [trial for trial in trials if name in trial.labels], score)
-        axes.set(xlabel=_wrapped_label(name, 40), ylabel="" if index % columns else heading(score))
+        axes.set(xlabel=_wrapped_label(name, 40), ylabel="" if index % columns else title)
         axes.spines[["top", "right"]].set_visible(False)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
     return figure

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
+from pcgrl.eval.attainment import is_attained, is_share, score_text, score_titles
 from pcgrl.eval.costs import NOT_REACHED, NOT_RECORDED, SHARE_TEXT, TO_TARGET, UNITS, cost_text
 from pcgrl.experiments.compare.results import Results, TrialResult
 from pcgrl.experiments.compare.scored import COMPARED_SCORES, COSTS, Scored
@@ -16,8 +17,8 @@ CONFIDENCE = 0.95
 _READ_SCORES = ("on_target", "exact", "playable", "diversity")
 
 
-def mean_and_interval(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The mean of scores from 0 to 1 over the first axis, and the ends of its interval by Student's t.
+def mean_and_interval(values: np.ndarray, most: float = 1) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean of scores from 0 to `most` over the first axis, and the ends of its interval by Student's t.
 
     A bootstrap of three seeds would only give their range, which holds the true mean three times in four.
     """
@@ -27,26 +28,30 @@ def mean_and_interval(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nd
     # Sorted, so that the order in which runs were found changes nothing.
     error = np.sort(values, axis=0).std(axis=0, ddof=1) / np.sqrt(count)
     margin = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * error
-    return mean, np.maximum(0, mean - margin), np.minimum(1, mean + margin)
+    return mean, np.maximum(0, mean - margin), np.minimum(most, mean + margin)
 
 
 def ranked_trials(results: Results, score: str) -> list[TrialResult]:
-    return sorted(results.trials, key=lambda trial: _order(_row(trial.name, "trial", trial.scored, score), score))
+    attained = results.attained
+    return sorted(results.trials, key=lambda trial: _order(_row(trial.name, "trial", trial.scored, score, attained)))
 
 
 def ranking(results: Results, score: str) -> list[dict[str, Any]]:
     """The table's rows, best first. A suite with several cases has one ranking after another."""
-    return [row | {"case": case or None} for case, own in results.by_case().items() for row in _ranked(own, score)]
+    cases, attained = results.by_case().items(), results.attained
+    return [row | {"case": case or None} for case, own in cases for row in _ranked(own, score, attained)]
 
 
-def _ranked(results: Results, score: str) -> list[dict[str, Any]]:
+def _ranked(results: Results, score: str, attained: Sequence[str]) -> list[dict[str, Any]]:
     rows = [
-        _row(trial.name, "pruned" if trial.pruned else "trial", trial.scored, score) | {"settings": trial.labels}
+        _row(trial.name, "pruned" if trial.pruned else "trial", trial.scored, score, attained)
+        | {"settings": trial.labels}
         for trial in results.trials
     ]
     for name, scored in results.baselines:
-        rows.append(_row(name, "baseline", scored, score) | {"seeds": len(scored) if len(scored) > 1 else None})
-    rows.sort(key=lambda row: _order(row, score))
+        seeds = len(scored) if len(scored) > 1 else None
+        rows.append(_row(name, "baseline", scored, score, attained) | {"seeds": seeds})
+    rows.sort(key=_order)
     return [row | {"rank": None if row[score] is None else rank} for rank, row in enumerate(rows, 1)]
 
 
@@ -55,17 +60,18 @@ def for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     costs = [name for name in ("measurements", "cpu_ms") if any(row[name] is not None for row in rows)]
     to_target = [name for name in TO_TARGET.values() if any(row[name] is not None for row in rows)]
     shown, has_frames = [], any(row["frames"] for row in rows)
+    score, attained = rows[0]["score"], _attained_in(rows[0])
+    others = [name for name in (*attained, *_READ_SCORES) if name != score and name in score_titles(attained)]
     for row in rows:
-        score = row["score"]
         unscored = "pruned" if row["kind"] == "pruned" else "no score"
         shown.append(
             _case(row)
             | {"Rank": row["rank"], "Trial": row["trial"], "Seeds": row["seeds"] or None}
             | ({"Frames": row["frames"]} if has_frames else {})
             | _costs(row, to_target)
-            | {heading(score): unscored if row[score] is None else row[score]}
-            | {"95% interval": None if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}"}
-            | {heading(name): row[name] for name in _READ_SCORES if name != score}
+            | {score_heading(row, score): unscored if row[score] is None else score_text(score, row[score])}
+            | {"95% interval": None if row["low"] is None else _interval_text(row)}
+            | {score_heading(row, name): score_text(name, row[name]) for name in others}
             | _costs(row, costs)
         )
     return shown
@@ -73,7 +79,25 @@ def for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def costs_for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     score, shown = rows[0]["score"], [name for name in COSTS if name != "share_reached"]
-    return [_case(row) | {"Trial": row["trial"], heading(score): row[score]} | _costs(row, shown) for row in rows]
+    return [
+        _case(row)
+        | {"Trial": row["trial"], score_heading(row, score): score_text(score, row[score])}
+        | _costs(row, shown)
+        for row in rows
+    ]
+
+
+def _interval_text(row: dict[str, Any]) -> str:
+    return " to ".join(score_text(row["score"], row[end]) for end in ("low", "high"))
+
+
+def _attained_in(row: dict[str, Any]) -> list[str]:
+    return [name for name in row if is_attained(name)]
+
+
+def score_heading(row: dict[str, Any], score: str) -> str:
+    """The heading of one of this row's scores."""
+    return score_titles(_attained_in(row))[score] if is_attained(score) else heading(score)
 
 
 def _case(row: dict[str, Any]) -> dict[str, Any]:
@@ -97,13 +121,15 @@ def heading(score: str) -> str:
     return costs.get(score) or score.replace("ctrl", "controlled").replace("_", " ").capitalize()
 
 
-def _row(name: str, kind: str, scored: Sequence[Scored], score: str) -> dict[str, Any]:
+def _row(name: str, kind: str, scored: Sequence[Scored], score: str, attained: Sequence[str]) -> dict[str, Any]:
     values = {
-        key: np.array([one.scores[key] for one in scored if one.scores[key] is not None]) for key in COMPARED_SCORES
+        key: np.array([one.scores[key] for one in scored if one.scores[key] is not None])
+        for key in (*COMPARED_SCORES, *attained)
     }
     low = high = frames = None
     if len(values[score]) > 1:
-        _, low, high = (round(float(value), 6) for value in mean_and_interval(values[score]))
+        most = 1 if is_share(score) else math.inf
+        _, low, high = (round(float(value), 6) for value in mean_and_interval(values[score], most))
     if scored:
         frames = round(sum(one.frames for one in scored) / len(scored)) or None
     return {
@@ -129,8 +155,9 @@ def _mean_cost(costs: Sequence[float | None]) -> float | None:
     return round(sum(known) / len(known), 3) if known and len(known) == len(costs) else None
 
 
-def _order(row: dict[str, Any], score: str) -> tuple[Any, ...]:
+def _order(row: dict[str, Any]) -> tuple[Any, ...]:
     """A row's sort key. Ties are broken by the measurements to target, and then by the other scores, in their order."""
-    first, *others = (1 if row[name] is None else -row[name] for name in (score, *COMPARED_SCORES))
+    names = (row["score"], *_attained_in(row), *COMPARED_SCORES)
+    first, *others = (1 if row[name] is None else -row[name] for name in names)
     cost = row[TO_TARGET["measurements"]]
     return first, math.inf if cost is None else cost, *others, row["trial"]

@@ -9,7 +9,7 @@ from pcgrl.eval.report import embedded, page_head
 from pcgrl.eval.tables import html_table
 from pcgrl.experiments.compare.fairness import terms_in_words
 from pcgrl.experiments.compare.outputs import BEST, FIGURES
-from pcgrl.experiments.compare.ranks import for_reading, heading
+from pcgrl.experiments.compare.ranks import for_reading, heading, score_heading
 from pcgrl.experiments.compare.results import Results
 
 
@@ -40,7 +40,7 @@ def html_report(
     return f"""{page_head(title)}
 <p class="run">{len(results.runs):,} run(s) in {len(results.trials):,} trial(s). {escape(terms)}</p>
 {"".join(f'<p class="note">{escape(warning)}</p>' for warning in warnings)}
-<h2>Ranking: {heading(rows[0]["score"]).lower()}</h2>
+<h2>Ranking: {escape(score_heading(rows[0], rows[0]["score"]).lower())}</h2>
 {html_table(for_reading(rows))}
 <p><small>Scores are means over seeds, and measurements and CPU time are for one level. Intervals and bands are 95%
 confidence intervals of the mean, by Student's t over the seeds.

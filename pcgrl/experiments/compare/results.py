@@ -74,6 +74,17 @@ class Results:
     def runs(self) -> list[RunResult]:
         return [run for trial in self.trials for run in trial.runs]
 
+    @property
+    def evaluations(self) -> list[Scored]:
+        """All that are ranked, the baselines' too."""
+        return [one for run in self.runs for one in run.chosen] + [one for row in self.baselines for one in row.scored]
+
+    @property
+    def attained(self) -> list[str]:
+        """The attained scores that every evaluation has, and by which they can therefore be ranked."""
+        each = [one.attained for one in self.evaluations] or [()]
+        return [name for name in each[0] if all(name in names for names in each)]
+
     def by_case(self) -> dict[str, "Results"]:
         """These results split by the cases of their suite. With one case or no suite, the only key is ""."""
         evaluations = [run.chosen for run in self.runs] or [[one for row in self.baselines for one in row.scored]]

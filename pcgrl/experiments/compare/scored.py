@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pcgrl.errors import InputError
+from pcgrl.eval.attainment import is_attained
 from pcgrl.eval.costs import TO_TARGET
 from pcgrl.files import read_table
 from pcgrl.migrations.evaluations import migrate_scores
@@ -28,6 +29,7 @@ class Scored(NamedTuple):
     terms: dict[str, Any]
     """All that must be equal for two scores to be comparable."""
     scores: dict[str, float | None]
+    """By the names in `COMPARED_SCORES`, and in `attained`."""
     costs: dict[str, float | None]
     """By the names in `COSTS`. None is unknown, or for a cost to target, not reached."""
     agent: str = "policy"
@@ -41,6 +43,8 @@ class Scored(NamedTuple):
     """The terms of its suite that the user replaced, with their values."""
     is_ablation: bool = False
     """An aid was taken from the agent, so it does not stand for its run."""
+    attained: tuple[str, ...] = ()
+    """The names of the scores that lead where no level can be on target."""
 
     @property
     def key(self) -> str:
@@ -80,12 +84,13 @@ def read_scored(path: Path) -> Scored:
         terms = {name: table[name] for name in _TERMS}
         terms |= {"drawn_targets": bool(table["drawn_targets"]), "max_measurements": budgets["measurements"]}
         given = table | {"max_measurements": budgets["measurements"]} | table["overrides"]
+        attained = {name: _number(value, math.inf) for name, value in table["attained"].items() if is_attained(name)}
         scored = Scored(
             path,
             str(table["checkpoint"]),
             int(table["frames"]),
             terms,
-            scores={name: _number(scores[name], 1) for name in COMPARED_SCORES},
+            scores={name: _number(scores[name], 1) for name in COMPARED_SCORES} | attained,
             costs={name: _number(costs[name], math.inf) for name in COSTS},
             agent=agent,
             name=str(table["name"]),
@@ -94,6 +99,7 @@ def read_scored(path: Path) -> Scored:
             tries=int(budgets["steps"]) if agent == "search" and budgets["steps"] else None,
             suite_changes={name: given.get(name) for name in table["suite_changes"]},
             is_ablation=bool(table.get("without")),
+            attained=tuple(attained),
         )
         _ = scored.case
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):

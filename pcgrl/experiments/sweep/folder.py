@@ -9,12 +9,14 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from pcgrl.errors import InputError
+from pcgrl.eval.attainment import score_in_place_of
 from pcgrl.experiments.compare.outputs import NAMES
+from pcgrl.experiments.compare.scored import read_scored
 from pcgrl.experiments.sweep.job_planner import JobPlanner, claim_job_folder
 from pcgrl.experiments.sweep.jobs import SweepJob, claim_job_files, in_the_way, remove_job_files
 from pcgrl.experiments.sweep.manifest import COMPARISON, MANIFEST, Manifest, TrialRecord, read_manifest, write_manifest
 from pcgrl.experiments.sweep.spec import Trial
-from pcgrl.files import PARTIAL_SUFFIX, read_table, writing
+from pcgrl.files import PARTIAL_SUFFIX, writing
 from pcgrl.migrations.digests import digest
 from pcgrl.output_folder import OutputFolder
 from pcgrl.runs.folder import LOCK, RunFolder
@@ -99,12 +101,18 @@ class Sweep:
         )
         write_manifest(self.folder, manifest)
 
-    def score_of(self, job: SweepJob) -> float | None:
-        return read_table(path)["scores"][self.spec.score] if (path := job.scores_path) else None
+    def score_of(self, job: SweepJob) -> tuple[str, float | None]:
+        """The name and value of the score that ranks the job: the spec's, unless that is 0 by construction."""
+        if not (path := job.scores_path):
+            return self.spec.score, None
+        scored = read_scored(path)
+        name = score_in_place_of(self.spec.score, scored.attained)
+        return name, scored.scores[name]
 
     def states(self, queued: dict[Path, str]) -> list[dict[str, Any]]:
         """A row for each run. `queued` holds Slurm's states."""
-        rows = []
+        rows, scores = [], {job.folder: self.score_of(job) for jobs in self.runs for job in jobs}
+        unscored = dict.fromkeys([self.spec.score, *(name for name, _ in scores.values())])
         for number, (trial, jobs) in enumerate(zip(self.trials, self.runs, strict=True)):
             for job in jobs:
                 frames, error = job.files.training_log.last_frames(), job.error
@@ -120,12 +128,14 @@ class Sweep:
                 state = next(state for state, holds in signs.items() if holds)
                 rows.append(
                     {"trial": trial.name, "seed": job.settings["seed"], "state": state}
-                    | {"frames": frames, "total_frames": job.frames, self.spec.score: self.score_of(job)}
+                    | {"frames": frames, "total_frames": job.frames}
+                    | unscored
+                    | dict([scores[job.folder]])
                     | {"run": str(job.folder), "error": error}
                 )
         study = self.spec.study
         for number in range(len(self.trials), study.trials if study else 0):
-            unknown = dict.fromkeys(("total_frames", self.spec.score, "run", "error"))
+            unknown = dict.fromkeys(("total_frames", *unscored, "run", "error"))
             rows += [
                 {"trial": f"Optuna's choice {number + 1}", "seed": seed, "state": "waiting", "frames": 0} | unknown
                 for seed in self.spec.seeds

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Protocol
 
 from pcgrl.errors import InputError
+from pcgrl.eval.attainment import score_text
 from pcgrl.experiments.sweep.definitions import pack_definitions
 from pcgrl.experiments.sweep.folder import Sweep
 from pcgrl.experiments.sweep.jobs import SweepJob
@@ -88,12 +89,7 @@ class Scheduler:
             jobs = {n: [job._replace(pause_at=share * job.frames) for job in sweep.runs[n]] for n in numbers}
             self._run([job for number in numbers if number not in sweep.pruned for job in jobs[number]])
             for number in numbers:
-                # A run that reached its stop_at before the rung has a final score in its place.
-                scores = [
-                    row.get(score) if (row := job.evaluation_from(job.pause_at)) else sweep.score_of(job)
-                    for job in jobs[number]
-                ]
-                if (mean := _mean(scores)) is None:
+                if (mean := _mean([_score_in_training(job, score) for job in jobs[number]])) is None:
                     continue
                 at_rungs[number][rung] = mean
                 is_open = number not in sweep.pruned and any(job.needs_work for job in sweep.runs[number])
@@ -102,7 +98,7 @@ class Scheduler:
                     sweep.save()
                     log.info("Stopping %s early: %s %.3f is below the median.", sweep.trials[number].name, score, mean)
         self._run([job for number in numbers if number not in sweep.pruned for job in sweep.runs[number]])
-        finals = {number: _mean([sweep.score_of(job) for job in sweep.runs[number]]) for number in numbers}
+        finals = {number: _mean([sweep.score_of(job)[1] for job in sweep.runs[number]]) for number in numbers}
         return [
             StudyResult(
                 sweep.trials[number].labels, at_rungs[number], None if number in sweep.pruned else finals[number]
@@ -137,13 +133,21 @@ class Scheduler:
 
     def _report(self, job: SweepJob, problem: str) -> None:
         if job.scores_path:
-            score = self._sweep.score_of(job)
-            log.info("Done: %s (%s %s).", job.name, self._sweep.spec.score, "n/a" if score is None else f"{score:.3f}")
+            name, score = self._sweep.score_of(job)
+            log.info("Done: %s (%s %s).", job.name, name, score_text(name, score) or "n/a")
         elif job.needs_work:
             if job.error is None:
                 job.fail(problem)
             self.failed.append(job)
             log.warning("Failed: %s. %s See %s.", job.name, job.error, job.log)
+
+
+def _score_in_training(job: SweepJob, score: str) -> float | None:
+    """At the job's pause. A run that reached its stop_at before then has its last score."""
+    row = job.evaluation_from(job.pause_at)
+    if row is None and job.scores_path:
+        row = job.evaluation_from(job.files.evaluation_log.last_frames())
+    return row.get(score) if row else None
 
 
 def _mean(scores: Sequence[float | None]) -> float | None:

@@ -13,30 +13,34 @@ function label(values, index, kind) {
   return html("span", { class: kind }, isShown ? `${values[index] ?? ""}` : "");
 }
 
-function cellButton({ targets, scores }, controls, title, hasRoom) {
-  const score = scores[title];
+/** A score in about three characters. `top` is given for a count, and not for a share. */
+function brief(score, top) {
+  if (top) return score < 999.5 ? score.toFixed(0) : `${(score / 1000).toFixed(0)}k`;
+  return score
+    .toFixed(2)
+    .replace(/^0/, "")
+    .replace(/^1\.00/, "1");
+}
+
+function cellButton({ targets, scores }, controls, title, top, hasRoom) {
+  const score = scores[title] ?? null;
+  const heat = clamp(score / (top ?? 1), 0, 1);
   const asked = Object.fromEntries(controls.map((name, index) => [name, [targets[index], targets[index]]]));
-  const words = `${controls.map((name, index) => `${name} ${targets[index]}`).join(", ")}: ${score?.toFixed(2) ?? "no score"}`;
-  const shown =
-    hasRoom && score !== null
-      ? score
-          .toFixed(2)
-          .replace(/^0/, "")
-          .replace(/^1\.00/, "1")
-      : "";
+  const value = score?.toFixed(top ? 1 : 2) ?? "no score";
+  const words = `${controls.map((name, index) => `${name} ${targets[index]}`).join(", ")}: ${value}`;
+  const shown = hasRoom && score !== null ? brief(score, top) : "";
   const button = html(
     "button",
     { title: words, "aria-label": words, tabindex: -1, click: () => setTargets(asked) },
     shown,
   );
-  button.style.background =
-    score === null ? "none" : `color-mix(in oklab, var(--hot) ${100 * clamp(score, 0, 1)}%, var(--cold))`;
-  button.style.color = score > 0.5 ? "#08202e" : "#f1ede3";
+  button.style.background = score === null ? "none" : `color-mix(in oklab, var(--hot) ${100 * heat}%, var(--cold))`;
+  button.style.color = heat > 0.5 ? "#08202e" : "#f1ede3";
   button.asked = asked;
   return button;
 }
 
-export function heatmap({ controls, cells }, title) {
+export function heatmap({ controls, cells, tops }, title) {
   const across = axis(cells, -1);
   const upward = controls.length === 2 ? axis(cells, 0).reverse() : [undefined];
   const grid = html("div", { class: "heat", role: "group", "aria-label": `${title}, by target` });
@@ -46,7 +50,7 @@ export function heatmap({ controls, cells }, title) {
     const line = across.map((value) => {
       const cell = cells.find(({ targets }) => targets.at(-1) === value && (up === undefined || targets[0] === up));
       return cell
-        ? cellButton(cell, controls, title, across.length <= MOST_LABELS && upward.length <= 12)
+        ? cellButton(cell, controls, title, tops[title], across.length <= MOST_LABELS && upward.length <= 12)
         : html("span");
     });
     grid.append(label(upward, row, "up"), ...line);
@@ -69,7 +73,7 @@ export function heatmap({ controls, cells }, title) {
   const axes = controls.length === 2 ? `${controls[1]} across, ${controls[0]} up` : `${controls[0]} across`;
   return [
     grid,
-    html("div", { class: "ramp" }, "0", html("i"), "1"),
+    html("div", { class: "ramp" }, "0", html("i"), `${tops[title] ?? 1}`),
     html("p", { class: "note" }, `${axes}. Click a cell to set its targets.`),
   ];
 }

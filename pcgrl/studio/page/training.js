@@ -19,27 +19,24 @@ function markCurrent() {
 }
 
 function showHeatmaps(heatmaps) {
-  const select = (label, names) =>
-    html(
-      "select",
-      { "aria-label": label, change: choose },
-      ...names.map((name) => html("option", { value: name }, name)),
-    );
-  const which = select(
-    "Evaluation",
-    heatmaps.map(({ name }) => name),
-  );
-  const score = select("Score", Object.keys(heatmaps[0].cells[0].scores));
+  const menu = (label) => html("select", { "aria-label": label, change: choose });
+  const [which, score] = [menu("Evaluation"), menu("Score")];
   const [holder, fullName] = [html("div"), html("p", { class: "note" })];
-  const chosen = state.heatmaps[state.game.key] ?? [];
-  [which, score].forEach((select, at) => {
-    if ([...select.options].some(({ value }) => value === chosen[at])) select.value = chosen[at];
-  });
-  function choose() {
-    set({ heatmaps: { ...state.heatmaps, [state.game.key]: [which.value, score.value] } });
+  function offer(select, names, chosen) {
+    select.replaceChildren(...names.map((name) => html("option", { value: name }, name)));
+    if (names.includes(chosen)) select.value = chosen;
+  }
+  function choose({ target }) {
+    const scoreName = target === score ? score.value : state.heatmaps[state.game.key]?.[1];
+    set({ heatmaps: { ...state.heatmaps, [state.game.key]: [which.value, scoreName] } });
     draw();
   }
   function draw() {
+    const [name, scoreName] = state.heatmaps[state.game.key] ?? [];
+    const names = heatmaps.map((one) => one.name);
+    offer(which, names, name);
+    // Each evaluation has its own scores, and the one to judge it by comes first.
+    offer(score, Object.keys(heatmaps[which.selectedIndex].cells[0].scores), scoreName);
     setText(fullName, which.value);
     holder.replaceChildren(...heatmap(heatmaps[which.selectedIndex], score.value));
     markCurrent();
