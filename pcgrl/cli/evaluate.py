@@ -36,6 +36,7 @@ def evaluate(
     no_back_and_forth: Annotated[
         bool, Option("--no-back-and-forth", help="The same, with a cursor that does not turn round.")
     ] = False,
+    no_revisits: Annotated[bool, Option("--no-revisits", help="The same, with a cursor that never goes back.")] = False,
     observation: Annotated[str | None, Option(help="Only the run's own will do, as it is the network's input.")] = None,
     suite: Annotated[
         str | None, Option(metavar="NAME", help="standard, hard, sizes, or one in the game's file. Prints one table.")
@@ -121,7 +122,7 @@ def evaluate(
     }
     terms |= {"fix_trgs": fix_trgs, "trials": trials, "seed": seed, "vis_only": vis_only}
     terms |= {"guard": not no_guard, "swaps": not no_swaps, "stamps": not no_stamps, "observation": observation}
-    terms |= {"back_and_forth": not no_back_and_forth}
+    terms |= {"back_and_forth": not no_back_and_forth, "revisits": not no_revisits}
     terms |= {"mosaic": mosaic or None, "expressive_range": expressive_range or None}
 
     from pcgrl.eval.agent_choice import stored_folder

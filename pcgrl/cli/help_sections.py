@@ -26,8 +26,8 @@ SECTIONS = {
         "The run": "--config --overwrite --experiment-id --preset --render --tile-map",
         "Levels and targets": "--width --height --controls --target --control-range --weight --range-share "
         "--fixed-share --pin-share --vary-shape --rules --solver-budget --window",
-        "How the agent edits": "--representation --observation --crop-size --guard --guard-temperature --swaps "
-        "--stamps --back-and-forth --max-steps --change-percentage",
+        "How the agent edits": "--representation --observation --crop-size --guard --guard-temperature "
+        "--lenient-guard --swaps --stamps --back-and-forth --revisits --max-steps --change-percentage",
         "Reward and curriculum": "--reward --reward-option --success-bonus --stretch --budget-share --alp-gmm "
         "--midep-trgs",
     },
@@ -37,7 +37,7 @@ SECTIONS = {
         "Which generator": f"{_WHICH_RUN} --baselines --name",
         "Targets and maps": "--target --fix-trgs --eval-controls --control-range --bins --maps --trials --seed "
         "--width --height --start-maps",
-        "Without an aid": "--no-guard --no-swaps --no-stamps --no-back-and-forth --observation",
+        "Without an aid": "--no-guard --no-swaps --no-stamps --no-back-and-forth --no-revisits --observation",
         "Budgets": "--max-steps --max-measurements --change-percentage",
         "Scores and figures": "--like --mosaic --expressive-range --vis-only",
     },

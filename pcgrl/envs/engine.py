@@ -235,7 +235,7 @@ class Engine:
         batch.readings[still_holds] = kept[still_holds]
         if changed := int((~still_holds).sum()):
             log.warning("%d of the saved levels measure differently now, and go on with their new metrics.", changed)
-        for name in ("start_gaps", "cursors", "steps", "edits"):
+        for name in self._arrays.keys() & {"start_gaps", "cursors", "visits", "steps", "edits"}:
             self._arrays[name][:] = saved[name]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -248,7 +248,8 @@ class Engine:
         """By their names in a checkpoint."""
         view = self.view
         own = {"shapes": view.shape_numbers, "cursors": view.cursors, "start_gaps": view.start_gaps}
-        return {name: getattr(self.batch, name) for name in _SAVED} | own
+        visits = {"visits": view.visits} if self.task.settings.revisits else {}
+        return {name: getattr(self.batch, name) for name in _SAVED} | own | visits
 
     @cached_property
     def _calls_on_all(self) -> Calls:

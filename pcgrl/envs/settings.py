@@ -94,6 +94,7 @@ class EnvSettings(StrictModel):
     )
     stamps: bool = Field(False, description="Add an action for each of the game's stamps, such as a whole pipe.")
     back_and_forth: bool = Field(False, description="Narrow's cursor turns round after each sweep's worth of steps.")
+    revisits: bool = Field(False, description="After an edit, a sweeping cursor goes back to the cells beside it.")
     guard: bool = Field(False, description="Measure each edit once, and take it back if the log loss rose.")
     guard_temperature: float | None = Field(
         None,
@@ -101,6 +102,7 @@ class EnvSettings(StrictModel):
         le=100,
         description="The guard keeps an edit that raises the loss by d with a chance of exp(-d / this).",
     )
+    lenient_guard: bool = Field(False, description="The guard lets a maze's path that is well above its target grow.")
     max_steps: Whole | None = Field(None, ge=1, le=10**9, description="Step budget of an episode.")
     change_percentage: float | None = Field(
         None, description="Edit budget of an episode, as a share of the map's cells (0.6 is 60%). Unlimited if unset."

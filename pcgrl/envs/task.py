@@ -26,7 +26,7 @@ SHAPE_SHARES = (0.5, 0.625, 0.75, 0.875, 1)
 # The settings that say how an agent sees and edits a level, and not which levels it is given.
 AGENTS_SETTINGS = (
     *("representation", "observation", "lookahead_loss", "crop_size", "swaps", "stamps", "back_and_forth"),
-    *("guard", "guard_temperature", "weights", "max_steps", "change_percentage"),
+    *("revisits", "guard", "guard_temperature", "lenient_guard", "weights", "max_steps", "change_percentage"),
 )
 
 
@@ -117,7 +117,7 @@ class Task:
         """The same game under other settings. An optional metric that they add is not observed, so agents still fit."""
         values = {name: getattr(self.settings, name) for name in EnvSettings.model_fields}
         if changes.get("guard") is False:
-            values["guard_temperature"] = None
+            values |= {"guard_temperature": None, "lenient_guard": False}
         settings = EnvSettings.parse(values | changes)
         game = self.game.measuring({*_asked_in(settings), *settings.weights}, observed=False)
         lifted = game.lifted_by(settings.targets) - game.lifted_by(self.settings.targets)
@@ -177,10 +177,13 @@ class Task:
         settings = self.settings
         if (settings.swaps or settings.stamps) and not self.editing.edits_at_cursor:
             raise InputError(f"Swaps and stamps are edits at a cursor, which {settings.representation} does not make.")
-        if settings.guard_temperature and not settings.guard:
-            raise InputError("guard_temperature loosens the guard, which is off. Turn the guard on, or leave it out.")
+        for name in ("guard_temperature", "lenient_guard"):
+            if getattr(settings, name) and not settings.guard:
+                raise InputError(f"{name} loosens the guard, which is off. Turn the guard on, or leave it out.")
         if settings.back_and_forth and self.editing.cursor != "sweeps":
             raise InputError(f"back_and_forth turns a sweeping cursor round, and {settings.representation} has none.")
+        if settings.revisits and self.editing.cursor != "sweeps":
+            raise InputError(f"revisits sends a sweeping cursor back, and {settings.representation} has none.")
         if settings.vary_shape and (settings.start_maps or settings.pinned):
             raise InputError("Given start maps and pins have one shape, so they cannot go with vary_shape.")
         if settings.observation == "lookahead" and not self.has_cursor and self.area > MAX_WIDE_LOOKAHEAD_CELLS:
@@ -231,7 +234,7 @@ def _asked_in(settings: EnvSettings) -> set[str]:
 
 def _check_simulator_settings(settings: EnvSettings, game: Game) -> None:
     usual = {"representation": "narrow", "observation": "tiles", "width": game.width, "height": game.height}
-    edits = ("swaps", "stamps", "guard", "back_and_forth", "change_percentage")
+    edits = ("swaps", "stamps", "guard", "back_and_forth", "revisits", "change_percentage")
     for name in (*usual, *edits, "vary_shape", "start_maps", "pinned", "pin_share"):
         if (value := getattr(settings, name)) and value != usual.get(name):
             raise InputError(

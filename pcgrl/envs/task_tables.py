@@ -31,6 +31,7 @@ def episode_rules(task: Task) -> dict[str, Any]:
         "edits": edit_set(task.problem, task.swapped_tiles, task.stamps, task.editing.casts),
         "sweep_step": _sweep_step(task),
         "back_and_forth": bool(task.settings.back_and_forth),
+        "revisits": bool(task.settings.revisits),
         "guard": bool(task.settings.guard),
         "guard_temperature": float(task.settings.guard_temperature or 0),
         "weights": task.weights,

@@ -16,6 +16,7 @@ from pcgrl.runtime.call_address import NO_CALL, CallAddress
 from pcgrl.search.accept import Cost, cost_table
 from pcgrl.search.batch import Batch
 from pcgrl.search.costs.loss import Loss, loss_cost, measuring_only
+from pcgrl.search.costs.open_area import longest_walks
 from pcgrl.search.costs.weights import charging_open_area
 
 
@@ -29,6 +30,7 @@ class BatchView:
         sizes = [(shape.width, shape.height, shape.max_steps, shape.max_edits or 0) for shape in shapes]
         self.shapes, self.shape_numbers = np.array(sizes, np.int64), np.zeros(batch.size, np.int64)
         self.cursors, self.start_gaps = np.zeros((batch.size, 2), np.int64), np.zeros_like(batch.gaps)
+        self.visits = np.zeros((batch.size, task.height if task.settings.revisits else 0, task.width), np.uint8)
         self.stale_layers = np.full(batch.size, ALL_LAYERS, np.int64)
 
     @property
@@ -38,8 +40,10 @@ class BatchView:
     @cached_property
     def costs(self) -> list[Cost]:
         # With the charge for open cells, the guard would never let a maze in pieces be joined up by digging.
-        has_guard = self.task.settings.guard
-        costs = [loss_cost(self.batch, Loss(self.task.log_weights)) if has_guard else measuring_only(self.batch)]
+        settings, loss = self.task.settings, Loss(self.task.log_weights)
+        if settings.lenient_guard:
+            loss = loss._replace(capped_above=np.flatnonzero(longest_walks(self.task.game.metrics)))
+        costs = [loss_cost(self.batch, loss) if settings.guard else measuring_only(self.batch)]
         if self.task.style:
             from pcgrl.search.costs.style import episode_prices, style_cost
 
@@ -70,6 +74,7 @@ class BatchView:
                 take_up_terrain=take_up,
                 shape_numbers=self.shape_numbers,
                 cursors=self.cursors,
+                visits=self.visits,
                 start_gaps=self.start_gaps,
                 stale_layers=self.stale_layers,
             )

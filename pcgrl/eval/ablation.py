@@ -37,11 +37,11 @@ def check_removable(run: Run, aids: Sequence[str], observation: str | None) -> N
 
 
 def without_aids(run: Run, aids: Sequence[str]) -> Run:
-    """The guard and the cursor's turning are switched off. Swaps and stamps stay among the actions, and are masked."""
+    """The guard and the cursor's aids are switched off. Swaps and stamps stay among the actions, and are masked."""
     if not aids or kind_of(run.checkpoint) not in AGENTS_WITH_A_RUNS_AIDS:
         return run
     task, agent = run.task, run.agent
-    task = task.changed(**{aid.replace("-", "_"): False for aid in aids if aid in ("guard", "back-and-forth")})
+    task = task.changed(**{aid.replace("-", "_"): False for aid in aids if aid not in ("swaps", "stamps")})
     first_swap = task.editing.other_actions + len(task.game.tiles)
     first_stamp = first_swap + len(task.swapped_tiles)
     actions = {"swaps": slice(first_swap, first_stamp), "stamps": slice(first_stamp, first_stamp + len(task.stamps))}

@@ -83,6 +83,7 @@ def evaluate(
     swaps: bool = True,
     stamps: bool = True,
     back_and_forth: bool = True,
+    revisits: bool = True,
     observation: str | None = None,
 ) -> Any:
     """Score a run, an `agent` or finished `levels`, and write EvalData, scores, figures and a report into `out`.
@@ -103,7 +104,7 @@ def evaluate(
     figures = FigureChoices.parse(mosaic, expressive_range)
     rollouts = limits | layout | amounts | {"env_kwargs": env_kwargs, "suite": suite, "baselines": baselines}
     rollouts |= {"start_maps": start_maps, "checkpoints": checkpoints, "seed": seed or None, "trials": trials != 1}
-    kept = {"guard": guard, "swaps": swaps, "stamps": stamps, "back-and-forth": back_and_forth}
+    kept = {"guard": guard, "swaps": swaps, "stamps": stamps, "back-and-forth": back_and_forth, "revisits": revisits}
     without = [aid for aid, is_kept in kept.items() if not is_kept]
     removals = {f"no_{aid.replace('-', '_')}": True for aid in without}
     rollouts |= removals | {"observation": observation}

@@ -7,6 +7,7 @@ from pydantic import Field
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.games.game import Game
+from pcgrl.search.costs.open_area import longest_walks
 from pcgrl.validation import StrictModel
 
 AgentKind = Literal["policy", "untrained", "blind", "random", "greedy", "search", "generate", "external", "levels"]
@@ -78,7 +79,9 @@ def aids_of(agent: AgentKind, task: Task) -> list[str]:
         "swaps": bool(task.swapped_tiles),
         "stamps": bool(task.stamps),
         "guard": task.settings.guard,
+        "lenient-guard": task.settings.lenient_guard and any(longest_walks(task.game.metrics)),
         "back-and-forth": task.settings.back_and_forth,
+        "revisits": task.settings.revisits,
         "style": task.style is not None,
         "undo": agent in ("search", "generate"),
         "retries": agent == "generate",

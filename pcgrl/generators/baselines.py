@@ -42,7 +42,7 @@ def baseline(name: str, task: Task, tries: int | None = None) -> tuple[Task, Gen
         raise InputError(f"The {name} baseline takes edits back, which a simulator cannot. Use --agent random.")
     if name == "greedy" and task.style:
         raise InputError("The greedy baseline looks ahead, and a block's redrawing is random. Use --agent search.")
-    unguarded: dict[str, Any] = {"guard": False, "back_and_forth": False}
+    unguarded: dict[str, Any] = {"guard": False, "back_and_forth": False, "revisits": False}
     if name == "random":
         task = task.changed(**unguarded, observation="tiles", swaps=False, stamps=False)
         return task, Agent(lambda _, draws: (draws * task.action_count).astype(np.int64))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pcgrl.migrations.runs import VERSION_1_ENV_SETTINGS
+from pcgrl.migrations.runs import VERSION_1_ENV_SETTINGS, VERSION_3_ENV_SETTINGS
 from pcgrl.migrations.steps import Table, migrated
 
 DATASET_FORMAT_VERSION = 2
@@ -28,4 +28,4 @@ def migrate_env_keywords(keywords: Mapping[str, Any]) -> Table:
 
 
 def _name_every_keyword(table: Table) -> Table:
-    return VERSION_1_ENV_SETTINGS | {"lookahead_loss": "gaps"} | table
+    return VERSION_1_ENV_SETTINGS | VERSION_3_ENV_SETTINGS | {"lookahead_loss": "gaps"} | table

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.migrations.runs import VERSION_1_ENV_SETTINGS, add_lookahead_loss
+from pcgrl.migrations.runs import VERSION_1_ENV_SETTINGS, VERSION_3_ENV_SETTINGS, add_lookahead_loss
 from pcgrl.migrations.steps import Table, filled, migrated
 
 EVAL_FORMAT_VERSION = 5
@@ -38,6 +38,7 @@ def migrate_terms(terms: Table, version: int) -> Table:
         terms = add_lookahead_loss(terms)
     if version < 5:
         terms = {"action_shares": None, "without": []} | terms
+        terms["settings"] = filled(terms.get("settings"), VERSION_3_ENV_SETTINGS)
     return terms
 
 

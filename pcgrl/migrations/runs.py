@@ -8,7 +8,7 @@ import numpy as np
 from pcgrl.migrations.games import with_every_key
 from pcgrl.migrations.steps import Table, filled, migrated
 
-RUN_FORMAT_VERSION = 3
+RUN_FORMAT_VERSION = 4
 CHECKPOINT_FORMAT_VERSION = 2
 
 # How a run was trained before each of these was a setting.
@@ -19,6 +19,7 @@ VERSION_1_ENV_SETTINGS: Table = {
     "like": None,
     "window": None,
 }
+VERSION_3_ENV_SETTINGS: Table = {"revisits": False, "lenient_guard": False}
 _VERSION_1_SETTINGS: Table = VERSION_1_ENV_SETTINGS | {
     "stretch": 1.0,
     "budget_share": 1.0,
@@ -35,7 +36,7 @@ _VERSION_1_SETTINGS: Table = VERSION_1_ENV_SETTINGS | {
 
 def migrate_run(table: Table, source: object) -> Table:
     """A run's settings.json, or the part of one that an exported policy holds: its `settings` and `game`."""
-    steps = {1: _name_every_setting, 2: lambda table: _name_preset(add_lookahead_loss(table))}
+    steps = {1: _name_every_setting, 2: lambda table: _name_preset(add_lookahead_loss(table)), 3: _add_maze_aids}
     return migrated(table, steps, RUN_FORMAT_VERSION, source)
 
 
@@ -57,6 +58,10 @@ def _name_preset(table: Table) -> Table:
         return table
     preset = "lookahead" if settings.get("observation") == "lookahead" else "no-aids"
     return table | {"settings": settings | {"preset": preset}}
+
+
+def _add_maze_aids(table: Table) -> Table:
+    return table | {"settings": filled(table.get("settings"), VERSION_3_ENV_SETTINGS)}
 
 
 def add_lookahead_loss(table: Table) -> Table:

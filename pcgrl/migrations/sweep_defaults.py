@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from pcgrl.errors import InputError
 from pcgrl.files import read_table
+from pcgrl.migrations.runs import VERSION_3_ENV_SETTINGS
 from pcgrl.migrations.steps import Table
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ _GUARDED: Table = {"reward": "aim", "n_steps": 16, "n_epochs": 1, "gae_lambda": 
 _UNGUARDED = _GUARDED | {"gamma": 0.95, "gae_lambda": 0.6, "budget_share": 0.5, "hidden": 128}
 _RUGGED = _UNGUARDED | {"gamma": 0.998, "gae_lambda": 0.85, "success_bonus": 5.0}
 _EVERYWHERE: Table = {"learning_rate": 3e-3, "gamma": 0.99, "success_bonus": 2.0, "budget_share": 1.0}
+_EVERYWHERE |= {"pin_share": 0.1}
 
 
 def defaults_version_in(runs: Iterable[Path], otherwise: int) -> int:
@@ -46,7 +48,7 @@ def earlier_defaults(version: int, chosen: Table, task: "Task") -> Table:
     elif chosen.get("preset") == "paper":
         fixed = {"n_envs": 64, "reward": "linear", "success_bonus": 0.0}
     if fixed:
-        fixed |= {"observation": "tiles", "swaps": False, "stamps": False}
+        fixed |= {"observation": "tiles", "swaps": False, "stamps": False, "pin_share": 0.0}
     sweeps = version > 1 and task.settings.representation in ("narrow", "blocks")
     aids = _aids(fixed | chosen, task, sweeps)
     defaults = _EVERYWHERE | _recipe(aids | fixed | chosen, task, sweeps and not fixed) | aids | fixed
@@ -62,7 +64,7 @@ def _aids(chosen: Table, task: "Task", sweeps: bool) -> Table:
     observation = chosen.get("observation", "hints" if guard or is_slow or task.style else "lookahead")
     aided = (guard or observation == "lookahead") and task.editing.edits_at_cursor
     aids = {"observation": observation, "guard": guard, "back_and_forth": guard and sweeps}
-    return aids | {"swaps": aided, "stamps": aided, "lookahead_loss": "gaps"}
+    return aids | VERSION_3_ENV_SETTINGS | {"swaps": aided, "stamps": aided, "lookahead_loss": "gaps"}
 
 
 def _recipe(settings: Table, task: "Task", sweeps: bool) -> Table:

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from pcgrl.migrations.digests import digest
+from pcgrl.migrations.runs import VERSION_3_ENV_SETTINGS
 from pcgrl.migrations.steps import Table, filled, migrated
 from pcgrl.migrations.sweep_defaults import defaults_version_in
 
@@ -51,7 +52,7 @@ def stored_trial_folder(folder: Path) -> Path:
 
 def stored_baseline_folder(folder: Path, settings: Table, game: Table, terms: Table) -> Path:
     """The baseline's folder under an earlier version's name if there is one, or else `folder`."""
-    settings = {key: value for key, value in settings.items() if key != "lookahead_loss"}
+    settings = {key: value for key, value in settings.items() if key not in ("lookahead_loss", *VERSION_3_ENV_SETTINGS)}
     version_1 = [_without_unset(settings, _STYLE_SETTINGS), game, _without_unset(terms, _EVALUATION_KEYS)]
     version_2 = [_without_unset(settings, tuple(settings)), game, _without_unset(terms, tuple(terms))]
     agent = folder.name.partition("-")[0]

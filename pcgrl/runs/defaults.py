@@ -6,6 +6,7 @@ only itself, so that two runs which differ in one flag differ in one thing.
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from itertools import compress
 from typing import Any
 
 from pcgrl.cores import available_cores
@@ -17,7 +18,7 @@ from pcgrl.levels.level import MAX_SIDE
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.migrations.runs import lookahead_loss_matters
 from pcgrl.runs.settings import ADJUSTABLE, TrainSettings
-from pcgrl.search.costs.open_area import charged_tiles
+from pcgrl.search.costs.open_area import longest_walks
 from pcgrl.search.example_targets import ExampleTargets
 from pcgrl.search.problem import USUAL_WINDOW
 
@@ -40,6 +41,10 @@ UNGUARDED = ONE_PASS | {"gamma": 0.95, "gae_lambda": 0.6, "budget_share": 0.5, "
 UNGUARDED_RUGGED = UNGUARDED | {"gamma": 0.998, "gae_lambda": 0.85, "success_bonus": 5.0}
 # Options of the ratchet reward. A dear measurement teaches a guarded policy to skip the edits that change no metric.
 THRIFTY_PRICES = {"measurement_cost": 0.05}
+# A dearer open cell teaches a policy to wall up the shortcuts between pinned cells, which it cannot remove.
+MAZE_PRICES = {"open_cell_charge": 0.05, "joins_first": True}
+# At the usual share, a policy seldom meets a pinned cell that it has to dig its way to.
+MAZE_PIN_SHARE = 0.3
 # With no guard, a slip that cost its full price would teach a policy never to edit.
 UNGUARDED_PRICES = {"gap_weight": 0.3, "largest_change": 0.6, "wall_weight": 0.5}
 UNGUARDED_PRICES |= {"measurement_cost": 0.0, "refusal_cost": 0.0}
@@ -91,16 +96,28 @@ def preset_of(settings: TrainSettings, game: Game) -> str:
     return "guard" if settings.representation in SWEEPS and not needs_lookahead else "lookahead"
 
 
+def _shortens_mazes(preset: str, task: Task) -> bool:
+    """Whether a guarded narrow policy may find a maze's longest path too long. That has a recipe of its own."""
+    game = task.game
+    walks = compress(
+        zip(task.names, task.problem.fixed_targets, task.ceilings, strict=True), longest_walks(game.metrics)
+    )
+    can_be_too_long = any(name in game.controls or high < ceiling for name, (_, high), ceiling in walks)
+    return can_be_too_long and preset == "guard" and task.settings.representation == "narrow"
+
+
 def _aids(preset: str, task: Task) -> dict[str, object]:
     """The preset's observation and aids, less those that the representation cannot have."""
     is_slow = not task.has_cursor and task.area > MOST_CELLS_WITH_WHOLE_LOOKAHEAD
     aided = preset in ("guard", "lookahead") and task.editing.edits_at_cursor
+    revisits = _shortens_mazes(preset, task)
     return {
         "observation": "lookahead" if preset == "lookahead" and not is_slow else "hints",
         "swaps": aided,
         "stamps": aided,
         "guard": preset == "guard",
-        "back_and_forth": preset == "guard" and task.settings.representation in SWEEPS,
+        "back_and_forth": preset == "guard" and task.settings.representation in SWEEPS and not revisits,
+        "revisits": revisits,
     }
 
 
@@ -112,7 +129,12 @@ def _recipe(preset: str, task: Task) -> dict[str, Any]:
     if task.settings.representation in SWEEPS and preset in ("guard", "no-aids") and not game.simulator:
         recipe = {**SMALL, "n_envs": 2 * n_envs}
         if preset == "guard":
-            return {**recipe, **GUARDED, "frames": GUARDED_FRAMES * game.frames}
+            recipe |= {**GUARDED, "frames": GUARDED_FRAMES * game.frames}
+            return (
+                recipe | {"frames": game.frames, "pin_share": MAZE_PIN_SHARE}
+                if _shortens_mazes(preset, task)
+                else recipe
+            )
         recipe |= UNGUARDED_RUGGED if game.is_rugged else UNGUARDED
         return recipe | {"frames": UNGUARDED_FRAMES * game.frames}
     recipe = {**USUAL, **CONVOLUTIONAL, "frames": game.frames, "n_envs": n_envs}
@@ -134,10 +156,11 @@ def _prices(preset: str, task: Task) -> dict[str, float]:
     game = task.game
     if game.is_rugged:
         return {}
+    if _shortens_mazes(preset, task):
+        return MAZE_PRICES
     if preset != "no-aids":
         # Walling up an open area takes many edits that change no metric. A policy that shuns them runs out of steps.
-        walls_up = any(charged_tiles(metric, game.tile_names) is not None for metric in game.metrics)
-        return {} if walls_up or task.style else THRIFTY_PRICES
+        return {} if any(longest_walks(game.metrics)) or task.style else THRIFTY_PRICES
     # A piece can only be moved by way of a level that is not playable. Without pieces, cheap slips help it to explore.
     return UNGUARDED_PRICES | ({} if game.pieces else {"playable_weight": 0.5, "largest_charge": 0.18})
 
@@ -181,12 +204,13 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
         size = {"width": settings.width or game.width, "height": settings.height or game.height}
         style = {"representation": "blocks", "like": game.examples, "window": settings.window or game.window}
         settings = settings.model_copy(update=style | size)
-    plain = {"observation": "tiles", "guard_temperature": None, "back_and_forth": False, "max_steps": None}
-    bare, preset = Task(settings.model_copy(update=plain), game), preset_of(settings, game)
+    plain = dict.fromkeys(("guard_temperature", "lenient_guard", "back_and_forth", "revisits", "max_steps"))
+    bare, preset = Task(settings.model_copy(update=plain | {"observation": "tiles"}), game), preset_of(settings, game)
     recipe = _recipe(preset, bare)
     settings = _filled(_in_style(settings, bare), _aids(preset, bare) | recipe)
     if settings.guard:
         settings = _filled(settings, {"guard_temperature": round(GUARD_TEMPERATURE_SHARE * game.search_temperature, 9)})
+    settings = _filled(settings, {"lenient_guard": settings.guard and _shortens_mazes(preset, bare)})
     if settings.reward == "ratchet":
         settings = settings.model_copy(update={"reward_options": _prices(preset, bare) | settings.reward_options})
     task = Task(settings, game)

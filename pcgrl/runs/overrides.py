@@ -13,12 +13,12 @@ def overridden(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str,
     old, new = TrainSettings.parse(base), TrainSettings.parse({**base, **changes})
     editing, dropped = REPRESENTATIONS[new.representation], set[str]()
     if "guard" in changes and not new.guard:
-        dropped.add("guard_temperature")
+        dropped |= {"guard_temperature", "lenient_guard"}
     if new.representation != old.representation:
         if not editing.edits_at_cursor:
             dropped |= {"swaps", "stamps"}
         if editing.cursor != "sweeps":
-            dropped.add("back_and_forth")
+            dropped |= {"back_and_forth", "revisits"}
         if not editing.has_cursor and new.channels == 0:
             dropped.add("channels")
     if changes.keys() & {"n_envs", "n_steps"} and new.n_envs and new.n_steps and new.batch_size:

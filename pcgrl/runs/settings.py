@@ -15,7 +15,10 @@ from pcgrl.migrations.runs import RUN_FORMAT_VERSION, migrate_run
 from pcgrl.runs.aliases import ALIASES
 from pcgrl.validation import Name, Share, StrictModel, check_format_version
 
-AIDS = ("observation", "lookahead_loss", "swaps", "stamps", "guard", "guard_temperature", "back_and_forth")
+AIDS = (
+    *("observation", "lookahead_loss", "swaps", "stamps", "back_and_forth", "revisits"),
+    *("guard", "guard_temperature", "lenient_guard"),
+)
 """What an agent sees, and the help that it gets in editing."""
 
 ADJUSTABLE = frozenset({"frames", "stop_at", "checkpoint_every", "keep_every", "eval_every", "device", "threads"})
@@ -78,6 +81,12 @@ class TrainingEnvSettings(EnvSettings):
     )
     back_and_forth: bool | None = Field(  # type: ignore[assignment]
         None, description="Narrow's cursor turns round after each sweep's worth of steps."
+    )
+    revisits: bool | None = Field(  # type: ignore[assignment]
+        None, description=EnvSettings.model_fields["revisits"].description
+    )
+    lenient_guard: bool | None = Field(  # type: ignore[assignment]
+        None, description=EnvSettings.model_fields["lenient_guard"].description
     )
     pin_share: Share = Field(0.1, description=EnvSettings.model_fields["pin_share"].description)
     stretch: float = Field(

@@ -5,13 +5,13 @@ Stored runs resume by these, so a change to a figure needs a new name, or an opt
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pcgrl.envs.task import Task
 from pcgrl.search.costs.loss import CELL_CHARGE, HALF_CHARGE_AT
-from pcgrl.search.costs.open_area import charged_tiles
+from pcgrl.search.costs.open_area import charged_tiles, longest_walks
 from pcgrl.training.transition import Levels, Transition
 
 # A priority is there to steer the search and the guard. At its full size it would make a policy timid.
@@ -36,6 +36,10 @@ class Prices(NamedTuple):
     """On top of `measurement_cost`, for an edit that the guard takes back."""
     playable_weight: float = 0
     """Outside the clip: paid when a level becomes playable, and charged when it ceases to be."""
+    open_cell_charge: float = CELL_CHARGE
+    """While a maze's longest path is too long."""
+    joins_first: bool = False
+    """A maze's longest path counts for nothing while it has too many regions, so that joining them always pays."""
 
 
 GUARDED = Prices(0.1, 1.0, 1.0, 0.7, 0.01, 0.04)
@@ -96,17 +100,21 @@ class RatchetReward:
         refusal_cost: float | None = None,
         playable_weight: float | None = None,
         largest_charge: float | None = None,
+        open_cell_charge: float | None = None,
+        joins_first: bool | None = None,
     ) -> None:
         given = (gap_weight, largest_change, wall_weight, walls_kept, measurement_cost, refusal_cost, playable_weight)
         self._task, self._success_bonus = task, success_bonus
-        self._prices = _with_options(RUGGED if task.game.is_rugged else GUARDED, given)
+        # With no guard, splitting a maze would let a policy spoil its path for nothing, and be paid for it anew.
+        of_mazes = (open_cell_charge, joins_first and task.settings.guard)
+        self._prices = _with_options(RUGGED if task.game.is_rugged else GUARDED, (*given, *of_mazes))
         self._largest_charge = self._prices.largest_change if largest_charge is None else largest_charge
         # (levels, parts): how much worse each is than at its best in this episode, and what it was charged for that.
         self._setbacks = self._charges = np.zeros((0, BADNESS_PARTS))
 
     def __call__(self, step: Transition) -> np.ndarray:
         edited, falls = _falls(step, self._task, self._prices)
-        if self._task.settings.guard:
+        if self._task.settings.guard and not self._task.settings.lenient_guard:
             # The guard takes back the edit that would break a level, so there is nothing to keep account of.
             earned = np.maximum(falls.sum(axis=1), -self._largest_charge)
         else:
@@ -138,7 +146,9 @@ class RatchetReward:
 
 
 def _with_options(usual: Prices, given: Sequence[float | None]) -> Prices:
-    return Prices(*(default if own is None else own for own, default in zip(given, usual, strict=True)))
+    """`given` holds the first of the prices, with None for the usual one."""
+    options: dict[str, Any] = {name: own for name, own in zip(Prices._fields, given, strict=False) if own is not None}
+    return usual._replace(**options)
 
 
 def _falls(step: Transition, task: Task, prices: Prices) -> tuple[np.ndarray, np.ndarray]:
@@ -165,6 +175,9 @@ def _badness(task: Task, moments: tuple[Levels, ...], which: np.ndarray, prices:
     game = task.game
     gaps = np.stack([levels.gap_table[which] for levels in moments])
     counts = np.stack([levels.tile_counts[which] for levels in moments])
+    if prices.joins_first:
+        is_in_pieces = (gaps[..., [metric.counts_regions for metric in game.metrics]] < 0).any(axis=(0, 2))
+        gaps *= ~np.outer(is_in_pieces, longest_walks(game.metrics))
     weights = np.minimum(task.log_weights, np.maximum(task.weights, HIGHEST_PRIORITY_WEIGHT))
     is_linear = np.array([metric.linear for metric in game.metrics])
     # The logarithm of a wide gap hardly notices one edit, so a control's gap also counts in full.
@@ -182,7 +195,7 @@ def _badness(task: Task, moments: tuple[Levels, ...], which: np.ndarray, prices:
     for index, metric in enumerate(game.metrics):
         if (charged := charged_tiles(metric, game.tile_names)) is not None and weights[index]:
             excess, floor = np.maximum(0, -gaps[..., index]), [name in charged for name in game.tile_names]
-            of_tiles += CELL_CHARGE * counts[..., floor].sum(axis=-1) * excess / (HALF_CHARGE_AT + excess)
+            of_tiles += prices.open_cell_charge * counts[..., floor].sum(axis=-1) * excess / (HALF_CHARGE_AT + excess)
     if game.legend.wall:
         wall = game.characters.index(game.legend.wall)
         fewest = prices.walls_kept * game.start_shares[wall] * task.area

@@ -79,11 +79,58 @@ def test_the_cursor_can_turn_round_after_each_sweep():
     assert (np.diff([3 * y + x for x, y in cursors]) % 6).tolist() == [1] * 6 + [5] * 6 + [1] * 6
 
 
+@pytest.mark.parametrize(("is_lenient", "target", "is_cut"), [(False, 2, False), (True, 4, True), (True, 5, False)])
+def test_a_lenient_guard_lets_a_loop_be_cut_only_if_it_is_well_too_long(is_lenient, target, is_cut):
+    loop = [".....", ".###.", ".###.", ".###.", "....."]
+    cut = ["..#..", *loop[1:]]
+    assert [oracle.measure("binary", rows)[0]["path-length"] for rows in (loop, cut)] == [8, 14]
+    keywords = {"start_maps": [loop], "targets": {"path-length": target, "regions": 1}}
+    env = gymnasium.make("binary_ctrl-wide-v0", guard=True, lenient_guard=is_lenient, **keywords).unwrapped
+    env.reset(seed=0)
+    env.step(2 * 2 + 1)
+    assert env.level == (cut if is_cut else loop)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_revisits_one_sweep_fills_a_corridor_whichever_way_it_winds(seed):
+    spiral = [".....", "####.", "...#.", ".###.", "....."]
+    keywords = {"start_maps": [spiral], "targets": {"path-length": 1, "regions": 1}, "max_steps": 999}
+    steps = {}
+    for revisits in (False, True):
+        env = gymnasium.make("binary_ctrl-narrow-v0", guard=True, revisits=revisits, **keywords).unwrapped
+        env.reset(seed=seed)
+        steps[revisits] = next(step for step in range(1, 999) if env.step(1 + env.plane_names.index("solid"))[2])
+    # Each of the 15 cells that are filled sends the cursor back to at most 3 others.
+    assert steps[True] <= 25 + 15 * 3 and steps[True] < steps[False]
+
+
+@pytest.mark.parametrize("edit_share", [0, 0.3, 1])
+def test_a_sweep_with_revisits_reaches_every_free_cell_and_changes_none_twice(edit_share):
+    random = np.random.default_rng(0)
+    pinned = random.random((4, 6)) < 0.2
+    free = {(x, y) for y, x in np.argwhere(~pinned).tolist()}
+    keywords = {"width": 6, "height": 4, "pinned": pinned, "targets": {"path-length": 23}, "max_steps": 999}
+    env = gymnasium.make("binary_ctrl-narrow-v0", revisits=True, **keywords).unwrapped
+    _, info = env.reset(seed=0)
+    for _ in range(5):
+        due, changed = set(free), set()
+        while due:
+            x, y = info["cursor"]
+            due.remove((x, y))
+            edits = random.random() < edit_share
+            *_, info = env.step(edits * (1 + "#.".index(env.level[y][x])))
+            if edits:
+                changed.add((x, y))
+                due |= {(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)} & free - changed
+
+
 @pytest.mark.parametrize(
     ("name", "keywords", "message"),
     [
         ("narrow", {"guard_temperature": 1}, "guard, which is off"),
         ("turtle", {"back_and_forth": True}, "turtle has none"),
+        ("narrow", {"lenient_guard": True}, "guard, which is off"),
+        ("wide", {"revisits": True}, "wide has none"),
     ],
 )
 def test_a_keyword_that_would_do_nothing_is_refused(name, keywords, message):

@@ -12,6 +12,7 @@ from pcgrl.runs.settings import TrainSettings
 from tests.helpers import flags, table
 
 BASES = [
+    {"game": "binary_ctrl"},
     {"game": "zelda_ctrl"},
     {"game": "sokoban_ctrl", "preset": "no-aids"},
     {"game": "binary_ctrl", "preset": "lookahead"},
@@ -24,6 +25,7 @@ BASES = [
 CHOOSE_THE_DEFAULTS = {"game", "width", "height", "start_maps", "pinned", "representation", "like", "window"}
 CHOOSE_THE_DEFAULTS |= {"preset", "init_from"}
 SWITCHES = ("swaps", "stamps", "guard", "back_and_forth", "vary_shape", "alp_gmm", "midep_trgs")
+SWITCHES += ("revisits", "lenient_guard")
 SHARES = ("range_share", "fixed_share", "pin_share", "change_percentage", "budget_share", "guard_temperature")
 SHARES += ("learning_rate", "gamma", "gae_lambda", "ent_coef", "clip_range", "success_bonus", "stop_at")
 COUNTS = ("crop_size", "solver_budget", "stretch", "channels", "hidden", "pretrain_epochs", "batch_size", "n_epochs")
@@ -51,7 +53,11 @@ VALUES = {
     "device": ("cpu",),
     "threads": (1,),
 }
-FOLLOWERS = {"guard": {"guard_temperature"}, "frames": {"checkpoint_every", "eval_every"}, "reward": {"reward_options"}}
+FOLLOWERS = {
+    "guard": {"guard_temperature", "lenient_guard"},
+    "frames": {"checkpoint_every", "eval_every"},
+    "reward": {"reward_options"},
+}
 
 
 def settings_of(given):
@@ -89,7 +95,7 @@ def test_a_flag_changes_only_its_own_setting(base):
             # The paper draws each control from its full bounds.
             followers = {"control_ranges"}
         assert changed(before, after) <= {name, *followers}, (name, value)
-    assert refused <= 6
+    assert refused <= 7
 
 
 @pytest.mark.parametrize("base", BASES, ids=str)

@@ -43,6 +43,22 @@ def test_the_aids_that_a_run_gets(given, aids):
     assert tuple(getattr(settings, name) for name in AIDS) == aids
 
 
+@pytest.mark.parametrize(
+    ("given", "has_them"),
+    [
+        ({"game": "binary_ctrl"}, True),
+        ({"game": "binary_ctrl", "preset": "no-aids"}, False),
+        ({"game": "binary_ctrl", "preset": "guard", "representation": "turtle"}, False),
+        ({"game": "binary"}, False),
+        ({"game": "maze_ctrl"}, False),
+    ],
+    ids=str,
+)
+def test_only_a_guarded_sweep_of_a_path_that_can_be_too_long_gets_the_aids_for_mazes(given, has_them):
+    settings = new_spec(given).settings
+    assert settings.revisits == settings.lenient_guard == bool(settings.reward_options.get("joins_first")) == has_them
+
+
 @pytest.mark.parametrize("observation", ["lookahead", "hints", "tiles"])
 def test_a_run_from_before_the_guard_takes_none_of_its_defaults(observation):
     table = json.loads(OLD_SETTINGS.read_text())
@@ -86,6 +102,36 @@ def test_a_guarded_reward_against_plain_python(reward, kept_cost):
     assert seen == {"kept", "refused", "skipped"}
 
 
+def paid_for_edits(start, target, edits, **given):
+    """What a default run of binary_ctrl pays for placing these tiles, by (x, y), as its cursor reaches each in turn."""
+    given |= {"start_maps": [start], "targets": {"path-length": target, "regions": 1}, "pin_share": 0, "max_steps": 999}
+    free = {"measurement_cost": 0, "refusal_cost": 0, "wall_weight": 0} | given.get("reward_options", {})
+    spec = new_spec({"game": "binary_ctrl"} | given | {"reward_options": free})
+    env, paid = TrainingEnv(Engine(spec.task, 1), spec.settings), []
+    env.reset()
+    for place, tile in edits:
+        while tuple(env.engine.cursors[0]) != place:
+            env.step(np.array([0]))
+        paid.append(env.step(np.array([1 + ".#".index(tile)]))[1][0] / REWARD_SCALE)
+    assert env.engine.edits[0] == len(edits)
+    return paid
+
+
+def test_joining_a_maze_pays_although_its_path_becomes_too_long():
+    terms = (["......#......"], 5, [((6, 0), ".")])
+    assert paid_for_edits(*terms) == pytest.approx([1])
+    assert paid_for_edits(*terms, reward_options={"joins_first": False})[0] < 0
+
+
+def test_cutting_a_loop_and_mending_it_in_several_steps_earns_nothing():
+    loop = [".........", ".#######.", ".#######.", ".#######.", "........."]
+    # The cut raises the path from 12 to 22. A shortcut mends most of that, and closing the cut mends the rest.
+    cut_and_mended = [((0, 2), "#"), *(((4, y), ".") for y in (1, 2, 3)), ((0, 2), ".")]
+    paid = paid_for_edits(loop, 3, cut_and_mended, reward_options={"open_cell_charge": 0})
+    assert paid[0] == pytest.approx(-1) and paid[-2] > 0 and paid[-1] > 0
+    assert sum(paid) == pytest.approx(0, abs=1e-5)
+
+
 @pytest.mark.parametrize("shape", [(16, 40), (40, 16)])
 def test_muons_step_has_the_gradients_directions_at_about_equal_strength(shape):
     gradient = torch.randn(shape, generator=torch.Generator().manual_seed(0)) * 100
@@ -96,9 +142,9 @@ def test_muons_step_has_the_gradients_directions_at_about_equal_strength(shape):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("preset", ["guard", "no-aids"])
-def test_the_default_recipe_resumes_exactly(preset):
-    settings = TINY | {"preset": preset, "stretch": 2, "budget_share": 0.5}
+@pytest.mark.parametrize("given", [{"preset": "guard"}, {"preset": "no-aids"}, {"game": "binary_ctrl"}], ids=str)
+def test_the_default_recipe_resumes_exactly(given):
+    settings = TINY | given | {"stretch": 2, "budget_share": 0.5}
     pcgrl.train(run="parts", callbacks=lambda local, _: local["self"].num_timesteps < 500, **settings)
     assert pcgrl.load("parts").frames < settings["frames"] and pcgrl.load("parts").settings.optimizer == "muon"
     assert same_weights(pcgrl.train(run="parts"), pcgrl.train(run="whole", **settings))

@@ -4,6 +4,7 @@ import numpy as np
 
 from pcgrl.envs.kernels.step import sweep_on
 from pcgrl.envs.kernels.tables import HEIGHT, WIDTH, Draws, EnvTable
+from pcgrl.grid.bitboard import clear
 from pcgrl.grid.rng import between, uniform
 from pcgrl.metrics.probe import ALL_LAYERS
 from pcgrl.runtime.bound_calls import call_for_status
@@ -77,6 +78,7 @@ def begin_episode(level: int, batch: BatchTable, env: EnvTable) -> None:
         env.start_gaps[level, metric] = batch.gaps[level, metric]
     batch.steps[level] = batch.edits[level] = 0
     env.stale_layers[level] = ALL_LAYERS
+    clear(env.visits[level])
     sweep_on(batch, env, level, 0)
 
 

@@ -6,11 +6,14 @@ import numpy as np
 
 from pcgrl.envs.kernels.tables import (
     CELLULAR,
+    CHANGED,
+    DUE,
     HEIGHT,
     MAX_EDITS,
     MAX_STEPS,
     NARROW,
     NARROW_MULTI,
+    PASSED,
     TURTLE,
     WIDE,
     WIDTH,
@@ -57,6 +60,30 @@ def sweep_on(batch: BatchTable, env: EnvTable, level: int, at_least: int) -> Non
         cursor[0] += stride
         if cursor[0] >= width:
             cursor[0], cursor[1] = cursor[0] % width, (cursor[1] + cursor[0] // width) % height
+
+
+@kernel
+def _sweep_with_revisits(batch: BatchTable, env: EnvTable, level: int, is_changed: bool) -> None:
+    """Move the cursor to the next cell that is due in this sweep. An edit makes the cells beside it due again.
+
+    So one sweep can dig or fill a whole corridor, whichever way it winds. It ends, since it changes a cell only once.
+    """
+    width, height, visits, cursor = batch.layout.width, batch.layout.height, env.visits[level], env.cursors[level]
+    x, y = cursor[0], cursor[1]
+    visits[y, x] = CHANGED if is_changed else PASSED
+    for right, down in TURTLE_STEPS:
+        if is_changed and 0 <= x + right < width and 0 <= y + down < height and visits[y + down, x + right] == PASSED:
+            visits[y + down, x + right] = DUE
+            if right + down < 0:
+                cursor[0], cursor[1] = x + right, y + down
+    for _ in range(width * height):
+        if visits[cursor[1], cursor[0]] == DUE:
+            return
+        sweep_on(batch, env, level, 1)
+        if cursor[0] == x and cursor[1] == y:
+            break
+    clear(visits)
+    sweep_on(batch, env, level, 1)
 
 
 @kernel
@@ -127,10 +154,13 @@ def step_episodes(
     clear(rewards)
     for row in range(len(which)):
         level = non_negative(which[row])
-        planned = _plan_action(batch, env, level, actions[row])
+        planned, edits = _plan_action(batch, env, level, actions[row]), batch.edits[level]
         if planned:
             _make_edit(batch, env, level, planned, rewards[row])
-        sweep_on(batch, env, level, 1)
+        if env.revisits:
+            _sweep_with_revisits(batch, env, level, batch.edits[level] != edits)
+        else:
+            sweep_on(batch, env, level, 1)
         batch.steps[level] += 1
         is_out_of_steps = batch.steps[level] >= env.shapes[env.shape_numbers[level], MAX_STEPS]
         succeeded[row] = is_on_target(level, batch, env.weights)

@@ -13,6 +13,8 @@ NARROW, TURTLE, WIDE, NARROW_MULTI, CELLULAR = range(5)
 # The columns of a shape. MAX_EDITS is 0 for no limit.
 WIDTH, HEIGHT, MAX_STEPS, MAX_EDITS = range(4)
 NOT_OBSERVED = -1
+# What the present sweep has done with a cell.
+DUE, PASSED, CHANGED = range(3)
 
 DISTANCE_RANGE = 8
 """A view around a cursor shows distances from the cursor's own, up to this many steps either way."""
@@ -28,6 +30,7 @@ class EnvTable(NamedTuple):
     sweep_step: int
     """How many cells narrow's cursor moves on by, in reading order."""
     back_and_forth: bool
+    revisits: bool
     costs: np.ndarray
     """What judges an edit: see `search.accept`."""
     guard: bool
@@ -47,6 +50,8 @@ class EnvTable(NamedTuple):
     """(N,): rows of `shapes`."""
     cursors: np.ndarray
     """(N, 2): x and y. For wide, the last cell chosen."""
+    visits: np.ndarray
+    """(N, height, width): DUE, PASSED or CHANGED. Without `revisits` it has no cells."""
     start_gaps: np.ndarray
     stale_layers: np.ndarray
     """(N,): bit masks of the layers that have changed since the hints were worked out."""

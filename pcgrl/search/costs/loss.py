@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # The charge for an open cell, and the excess at which half of it is due.
 CELL_CHARGE, HALF_CHARGE_AT = 0.15, 0.5
+# A loop has to be cut before it can be walled up, and cutting it may double the longest path.
+MOST_EXCESS = 4
 NO_LAYER = -1
 NOT_YET = -1
 """See `Batch.first_accepted`."""
@@ -39,6 +41,8 @@ class Loss(NamedTuple):
     """The numbers of the metrics that are too high when too much is open."""
     shuns_won_starts: bool = False
     """A level that starts won counts as further from a puzzle than one with no solution: it lacks the pieces."""
+    capped_above: np.ndarray = np.zeros(0, np.int64)
+    """The numbers of the metrics that count as at most MOST_EXCESS above their targets."""
 
 
 def loss_cost(batch: "Batch", loss: Loss) -> Cost:
@@ -79,6 +83,8 @@ def open_area_loss(batch: BatchTable, level: int, loss: Loss, readings: np.ndarr
 def _reading_loss(batch: BatchTable, loss: Loss, metric: int, readings: np.ndarray, gap: int) -> float:
     if gap == 0:
         return 0.0
+    for index in range(len(loss.capped_above)):
+        gap = max(gap, -MOST_EXCESS) if loss.capped_above[index] == metric else gap
     if loss.shuns_won_starts and batch.metrics[metric].playable_if == IF_SOLVED:
         starts_won = readings[metric, OUTCOME] == SOLVED and readings[metric, VALUE] == 0
         gap *= 2 if starts_won else 1

@@ -10,6 +10,11 @@ def penalises_open_area(metric: Metric) -> bool:
     return metric.counts_regions or metric.solution_is == LONGEST_WALK
 
 
+def longest_walks(metrics: Sequence[Metric]) -> list[bool]:
+    """Whether each of these metrics is a maze's longest path."""
+    return [metric.solution_is == LONGEST_WALK for metric in metrics]
+
+
 def charged_tiles(metric: Metric, tile_names: Sequence[str]) -> frozenset[str] | None:
     """The tiles that count as open: the floor of a metric of a maze's longest path. None for any other metric."""
     if metric.solution_is != LONGEST_WALK:
