@@ -4,8 +4,7 @@ They follow from the game, the map's size, the representation, the style and the
 only itself, so that two runs which differ in one flag differ in one thing.
 """
 
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from itertools import compress
 from typing import Any
 
@@ -17,7 +16,7 @@ from pcgrl.games.game import Game
 from pcgrl.levels.level import MAX_SIDE
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.migrations.runs import lookahead_loss_matters
-from pcgrl.runs.settings import ADJUSTABLE, TrainSettings
+from pcgrl.runs.settings import TrainSettings
 from pcgrl.search.costs.open_area import longest_walks
 from pcgrl.search.example_targets import ExampleTargets
 from pcgrl.search.problem import USUAL_WINDOW
@@ -234,13 +233,3 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
     if not lookahead_loss_matters(settings.observation, game.model_dump()):
         update["lookahead_loss"] = "training"
     return _filled(settings, defaults).model_copy(update=update)
-
-
-def side_effects(settings: TrainSettings, game: Game, given: Collection[str]) -> dict[str, Any]:
-    """The settings that were not given, and yet differ from those of a run that is given only the game."""
-    # A game may need a setting, such as a control's range, and then has no such run.
-    with suppress(InputError):
-        plain = complete(TrainSettings.parse({"game": game.name}), game)
-        unasked = settings.model_dump(exclude={*given, *ADJUSTABLE - {"frames"}, "like"})
-        return {name: value for name, value in unasked.items() if value != getattr(plain, name)}
-    return {}

@@ -1,5 +1,6 @@
 """From a command's settings to a RunSpec: a new one, or the stored one that the command resumes."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,11 @@ def chosen_settings(given: dict[str, Any]) -> tuple[TrainSettings, Game]:
 
 
 def new_spec(given: dict[str, Any]) -> RunSpec:
-    settings, game = chosen_settings(given)
+    return completed_spec(*chosen_settings(given), given)
+
+
+def completed_spec(settings: TrainSettings, game: Game, given: Collection[str]) -> RunSpec:
+    """A new run with these settings, and with every default and option written out."""
     settings = complete(settings, game)
     for method in PLUGIN_KINDS:
         settings = method.with_options(settings, given)

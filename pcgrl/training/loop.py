@@ -226,7 +226,9 @@ class TrainingLoop:
             self._best = self._learner.network.weights()
             self._save_best()
         self._remember()
-        log.info("Evaluation at frame %s: %s%s", f"{frames:,}", _summary(scores), " (best)" if is_best else "")
+        # Among equal scores, this is what decides the best.
+        summary = f"{_summary(scores)}, {scores['measurements']:,.0f} measurements a level"
+        log.info("Evaluation at frame %s: %s%s", f"{frames:,}", summary, " (best)" if is_best else "")
 
     def _remember(self) -> None:
         """Copy the state after a whole update or evaluation, for `_save` to write."""

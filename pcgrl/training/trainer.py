@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,11 @@ from pcgrl.files import PathLike, as_path
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.policies.devices import pick_device
 from pcgrl.runs.checkpoint_folder import MAX_KEPT
-from pcgrl.runs.defaults import side_effects
 from pcgrl.runs.folder import RunFolder, default_folder
 from pcgrl.runs.overrides import over_settings_file
 from pcgrl.runs.parents import find_parent, parent_folder
-from pcgrl.runs.resumption import new_spec, resumed_spec
-from pcgrl.runs.settings import TrainSettings, canonical_names
+from pcgrl.runs.resumption import completed_spec, new_spec, resumed_spec
+from pcgrl.runs.settings import ADJUSTABLE, TrainSettings, canonical_names
 from pcgrl.runs.shipped import SHIPPED
 from pcgrl.runs.spec import RunSpec
 from pcgrl.shell import command_line
@@ -105,7 +104,17 @@ def run_training(
 
 
 def _report_side_effects(spec: RunSpec) -> None:
-    if found := side_effects(spec.settings, spec.game, spec.given):
+    """Log the settings that were not given, and yet differ from those of a run that is given only the game."""
+    found = {}
+    # A game may need a setting, such as a control's range, and then has no such run.
+    with suppress(InputError):
+        plain = completed_spec(TrainSettings.parse({"game": spec.game.name}), spec.game, ()).settings.model_dump()
+        for name, value in spec.settings.model_dump(exclude={*spec.given, *ADJUSTABLE - {"frames"}, "like"}).items():
+            if isinstance(value, dict) and value:
+                found |= {f"{name}.{key}": entry for key, entry in value.items() if entry != plain[name].get(key)}
+            elif value != plain[name]:
+                found[name] = value
+    if found:
         listing = ", ".join(f"{name}={value!s:.60}" for name, value in found.items())
         log.info("With the settings given, these also differ from a default run of %s: %s.", spec.game.name, listing)
 

@@ -61,6 +61,17 @@ def test_runs_are_grouped_ranked_and_drawn(made_up, cli):
     assert page.count("src=") == page.count('src="data:image/png') == 3 and "href" not in page
 
 
+@pytest.mark.parametrize(("score", "order"), [(1, [0.9, 0.5]), (0, [0.5, 0.9])])
+def test_of_runs_that_are_all_on_target_the_cheapest_leads(made_up, no_pictures, score, order):
+    for gamma, measurements in ((0.5, 300), (0.9, 200)):
+        log = made_up(str(gamma), [(1280, score)], gamma=gamma) / "eval.csv"
+        head, row = log.read_text().splitlines()
+        log.write_text(f"{head},measurements\n{row},{measurements}\n")
+    rows = pcgrl.compare("runs")
+    assert [row["settings"]["gamma"] for row in rows] == order and {row["measurements"] for row in rows} == {200, 300}
+    assert Path("rl_runs/comparison/curves_cost.pdf").exists()
+
+
 @pytest.mark.parametrize("seeds", [2, 3, 10])
 def test_the_interval_holds_the_true_mean_95_times_in_100(seeds):
     _, low, high = mean_and_interval(np.random.default_rng(0).normal(0.5, 0.02, (seeds, 20_000)))

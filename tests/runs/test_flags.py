@@ -151,9 +151,10 @@ def test_a_guards_temperature_without_a_guard_is_refused():
 @pytest.mark.slow
 def test_train_and_compare_say_what_else_differs(cli):
     short = {"frames": 128, "eval_every": 128}
-    assert cli("train", *flags(**short), "--run", "runs/usual")[0] == 0
+    status, _, err = cli("train", *flags(**short), "--run", "runs/usual")
+    assert status == 0 and "reward_options" not in err
     status, _, err = cli("train", *flags(**short), "--run", "runs/unaided", "--preset", "no-aids")
-    assert status == 0 and "guard=False" in err and "gamma=0.95" in err
+    assert status == 0 and "guard=False" in err and "gamma=0.95" in err and "reward_options.refusal_cost=0.0" in err
     pcgrl.train(config="runs/usual", run="runs/unguarded", guard=False, progress=False)
     status, _, err = cli("compare", "runs", "--out", "out")
     stored = [json.loads(path.read_text())["settings"] for path in Path("runs").glob("*/settings.json")]

@@ -143,16 +143,22 @@ def _figures(results: Results, rows: Sequence[dict[str, Any]], score: str) -> di
         was_on_target = any(row.get("on_target") for run in first.runs for row in run.curve)
         logged, baselines = "on_target" if was_on_target else "progress", []
     ranked = ranked_trials(first, score)
-    with_curves = [trial for trial in ranked if any(run.curve and logged in run.curve[0] for run in trial.runs)]
+    with_curves = [trial for trial in ranked if any(_logs(run, logged) for run in trial.runs)]
     figures = {}
     if len(with_curves) < sum(bool(trial.scored) for trial in first.trials) or not with_curves or logged != score:
         figures["ranking"] = ranking_figure(rows)
     if with_curves:
         figures["curves_frames"] = curves_figure(with_curves, baselines, "frames", logged)
         figures["curves_time"] = curves_figure(with_curves, baselines, "seconds", logged)
+    if with_costs := [trial for trial in ranked if any(_logs(run, "measurements") for run in trial.runs)]:
+        figures["curves_cost"] = curves_figure(with_costs, [], "frames", "measurements")
     if settings := settings_figure(first.trials, score, score_heading(rows[0], score)):
         figures["settings"] = settings
     return figures
+
+
+def _logs(run: RunResult, column: str) -> bool:
+    return bool(run.curve) and column in run.curve[0]
 
 
 def _tables(rows: Sequence[dict[str, Any]], warnings: Sequence[str]) -> dict[str, str]:

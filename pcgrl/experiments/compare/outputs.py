@@ -14,6 +14,7 @@ FIGURES = {
     "ranking": "Each method's score",
     "curves_frames": "Learning curves against frames",
     "curves_time": "Learning curves against time",
+    "curves_cost": "Measurements a level, as training goes on",
     "settings": "Score against each setting",
 }
 TABLES = ("table.csv", "table.md", "table.tex", "costs.csv", "costs.tex", "runs.csv", "differences.csv")

@@ -47,16 +47,16 @@ def aligned_curves(trial: TrialResult, across: str, score: str) -> tuple[np.ndar
 
 
 def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Baseline], across: str, score: str) -> Figure:
-    """Learning curves. The best trials have colours and confidence bands, and any others are grey."""
+    """Learning curves of a score, or of "measurements". The best trials have colours and bands, and others are grey."""
     figure = Figure((8, 4), layout="constrained")
-    axes = figure.subplots()
+    axes, most = figure.subplots(), math.inf if score == "measurements" else 1
     for rank, trial in enumerate(ranked):
         places, scores = aligned_curves(trial, across, score)
         if rank >= len(COLOURS):
             label = f"{len(ranked) - rank} more" if rank == len(COLOURS) else None
             axes.plot(places, scores.mean(axis=0) if len(places) else [], c="0.75", lw=0.7, zorder=1, label=label)
         elif len(places):
-            mean, low, high = mean_and_interval(scores)
+            mean, low, high = mean_and_interval(scores, most)
             label = _wrapped_label(f"{trial.name} (pruned)" if trial.pruned else trial.name, 34)
             style: dict[str, Any] = {"color": COLOURS[rank], "marker": MARKERS[rank], "zorder": 3 - rank / 10}
             axes.plot(places, mean, ms=4, markevery=math.ceil(len(places) / 12), label=label, **style)
@@ -74,7 +74,8 @@ def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Baseline], 
                     linewidth=1,
                     label=_wrapped_label(name, 34),
                 )
-    axes.set(xlabel="Frames" if across == "frames" else "Seconds of training", ylim=(-0.02, 1.02))
+    axes.set(xlabel="Frames" if across == "frames" else "Seconds of training")
+    axes.set_ylim((-0.02, 1.02) if most == 1 else (0, None))
     axes.set_ylabel(f"{heading(score)}, in training's own evaluation")
     axes.set_xlim(left=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep="") if across == "frames" else "{x:g}")

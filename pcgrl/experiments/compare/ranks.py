@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from pcgrl.eval.attainment import is_attained, is_share, score_text, score_titles
-from pcgrl.eval.costs import NOT_REACHED, NOT_RECORDED, SHARE_TEXT, TO_TARGET, UNITS, cost_text
+from pcgrl.eval.costs import NOT_REACHED, NOT_RECORDED, SHARE, SHARE_TEXT, TO_TARGET, UNITS, cost_text
 from pcgrl.experiments.compare.results import Results, TrialResult
 from pcgrl.experiments.compare.scored import COMPARED_SCORES, COSTS, Scored
 
@@ -159,5 +159,6 @@ def _order(row: dict[str, Any]) -> tuple[Any, ...]:
     """A row's sort key. Ties are broken by the measurements to target, and then by the other scores, in their order."""
     names = (row["score"], *_attained_in(row), *COMPARED_SCORES)
     first, *others = (1 if row[name] is None else -row[name] for name in names)
-    cost = row[TO_TARGET["measurements"]]
-    return first, math.inf if cost is None else cost, *others, row["trial"]
+    # Training records only the mean, which counts for a row that gets on target, since giving up is cheap too.
+    costs = row[TO_TARGET["measurements"]], row["measurements"] if (row["on_target"] or 0) >= SHARE else None
+    return first, *(math.inf if cost is None else cost for cost in costs), *others, row["trial"]

@@ -222,7 +222,8 @@ def _from_training(run: RunResult) -> Scored:
     terms = {"evaluated by": "training", "game": run.game.get("name"), "levels": run.settings["eval_episodes"]}
     terms |= {name: run.settings[name] for name in (*shared, "change_percentage", "solver_budget")} | {"suite": None}
     scores = {name: last[name] if 0 <= last.get(name, -1) <= 1 else None for name in COMPARED_SCORES}
-    return Scored(run.folder, "latest", int(last["frames"]), terms, scores, dict.fromkeys(COSTS))
+    costs = {name: last[name] if last.get(name, -1) >= 0 else None for name in COSTS}
+    return Scored(run.folder, "latest", int(last["frames"]), terms, scores, costs)
 
 
 def _choose_evaluations(runs: Sequence[RunResult]) -> None:
