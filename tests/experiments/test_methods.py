@@ -119,7 +119,7 @@ def test_a_sweep_has_a_suites_baselines_with_one_blind_agent_for_each_set_of_aid
         [job] = [job for job in in_process if job.name == f"blind baseline (guard={guard})"]
         ours = pcgrl.EvalData.load(next(job.folder.glob("eval/*.pkl")))
         assert ours.terms.action_shares == baselines[0].terms.action_shares and ours.aids == baselines[0].aids
-        assert np.array_equal(ours.levels, baselines[0].levels)
+        assert np.array_equal(ours.levels, baselines[0].levels) and rows[job.name]["frames"] is None
         assert rows[job.name]["measurements"] == pytest.approx(baselines[0].costs["measurements"], abs=1e-3)
     done = len(in_process)
     assert by_name(pcgrl.sweep(spec)) == rows and len(in_process) == done
@@ -152,6 +152,7 @@ def test_as_long_as_possible_is_ranked_by_the_length_reached(in_process, cli):
     assert by_name(rows)["guard=true"]["high"] > means["guard=true"] > 1
     shown = Path("rl_runs/lr/comparison/table.md").read_text()
     assert "| path-length reached | 95% interval | Other targets met | Playable |" in shown and "On target" not in shown
+    assert "to .95" not in shown and "up to 300 tries" in Path("rl_runs/lr/comparison/report.html").read_text()
     states = pcgrl.sweep("spec.toml", status=True)
     assert np.mean([row["reached/path-length"] for row in states[:2]]) == pytest.approx(means["guard=true"], abs=1e-5)
     for score in ("on_target", "targets_met", "reached/path-length"):

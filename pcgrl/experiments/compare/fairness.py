@@ -75,7 +75,10 @@ def terms_in_words(results: Results) -> str:
     weights = ""
     if first.agent == "policy":
         weights = "its best weights, " if first.checkpoint == "best" else "its last weights, "
-    return f"{start} over {subject}{suite}, with {weights}seed {terms['seed']} and one rollout a level."
+    # The search's default is far above a game's steps, which its score would otherwise hide.
+    tries = {one.tries for row in results.baselines for one in row.scored if one.tries}
+    search = f" The search had up to {max(tries):,} tries a level." if tries else ""
+    return f"{start} over {subject}{suite}, with {weights}seed {terms['seed']} and one rollout a level.{search}"
 
 
 def _is_from_training(scored: Scored) -> bool:

@@ -49,8 +49,9 @@ def _ranked(results: Results, score: str, attained: Sequence[str]) -> list[dict[
         for trial in results.trials
     ]
     for name, scored in results.baselines:
-        seeds = len(scored) if len(scored) > 1 else None
-        rows.append(_row(name, "baseline", scored, score, attained) | {"seeds": seeds})
+        # The blind agent's evaluation records the frames of the run that it stands beside.
+        own = {"seeds": len(scored) if len(scored) > 1 else None, "frames": None}
+        rows.append(_row(name, "baseline", scored, score, attained) | own)
     rows.sort(key=_order)
     return [row | {"rank": None if row[score] is None else rank} for rank, row in enumerate(rows, 1)]
 
@@ -58,9 +59,9 @@ def _ranked(results: Results, score: str, attained: Sequence[str]) -> list[dict[
 def for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """The rows with fewer columns and readable headings, for the terminal, Markdown, LaTeX and HTML."""
     costs = [name for name in ("measurements", "cpu_ms") if any(row[name] is not None for row in rows)]
-    to_target = [name for name in TO_TARGET.values() if any(row[name] is not None for row in rows)]
-    shown, has_frames = [], any(row["frames"] for row in rows)
     score, attained = rows[0]["score"], _attained_in(rows[0])
+    to_target = [name for name in TO_TARGET.values() if not attained and any(row[name] is not None for row in rows)]
+    shown, has_frames = [], any(row["frames"] for row in rows)
     others = [name for name in (*attained, *_READ_SCORES) if name != score and name in score_titles(attained)]
     for row in rows:
         unscored = "pruned" if row["kind"] == "pruned" else "no score"
@@ -78,7 +79,8 @@ def for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def costs_for_reading(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    score, shown = rows[0]["score"], [name for name in COSTS if name != "share_reached"]
+    hidden = ("share_reached", *(TO_TARGET.values() if _attained_in(rows[0]) else ()))
+    score, shown = rows[0]["score"], [name for name in COSTS if name not in hidden]
     return [
         _case(row)
         | {"Trial": row["trial"], score_heading(row, score): score_text(score, row[score])}
