@@ -105,7 +105,7 @@ def run_training(
 
 def _report_side_effects(spec: RunSpec) -> None:
     """Log the settings that were not given, and yet differ from those of a run that is given only the game."""
-    found = {}
+    found: dict[str, Any] = {}
     # A game may need a setting, such as a control's range, and then has no such run.
     with suppress(InputError):
         plain = completed_spec(TrainSettings.parse({"game": spec.game.name}), spec.game, ()).settings.model_dump()

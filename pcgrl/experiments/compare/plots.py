@@ -75,7 +75,7 @@ def curves_figure(ranked: Sequence[TrialResult], baselines: Sequence[Baseline], 
                     label=_wrapped_label(name, 34),
                 )
     axes.set(xlabel="Frames" if across == "frames" else "Seconds of training")
-    axes.set_ylim((-0.02, 1.02) if most == 1 else (0, None))
+    axes.set_ylim(*((-0.02, 1.02) if most == 1 else (0, None)))
     axes.set_ylabel(f"{heading(score)}, in training's own evaluation")
     axes.set_xlim(left=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep="") if across == "frames" else "{x:g}")
