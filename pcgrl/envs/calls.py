@@ -76,7 +76,10 @@ class Calls:
             name: np.empty((len(self.which), *part.shape), part.dtype) for name, part in view.parts.items()
         }
         calls = [observations.refresh_hints.bind(*tables, view.hints, levels)] if len(view.hints.value.planes) else []
-        calls.append(observations.observe_view.bind(*tables, view.hints, levels, parts["view"]))
+        if "candidates" in parts:
+            calls.append(view.candidates.observer(view.hints, levels, parts["candidates"]))
+        else:
+            calls.append(observations.observe_view.bind(*tables, view.hints, levels, parts["view"]))
         calls.append(observations.observe_status.bind(*tables, levels, parts["status"]))
         if "lookahead" in parts:
             calls.append(observe_lookahead.bind(*tables, levels, parts["lookahead"]))

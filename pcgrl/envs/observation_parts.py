@@ -30,6 +30,7 @@ class Plane(NamedTuple):
     name: str
     field: int
     mode: int
+    metric: int
 
 
 def hint_planes(task: Task) -> list[Plane]:
@@ -37,7 +38,7 @@ def hint_planes(task: Task) -> list[Plane]:
         return []
     fields = [(metric, planes) for metric in task.game.metrics for planes in metric.hint_fields()]
     return [
-        Plane(f"{metric.name}: {name}", field, mode)
+        Plane(f"{metric.name}: {name}", field, mode, task.names.index(metric.name))
         for field, (metric, planes) in enumerate(fields)
         for name, mode in planes.items()
         if metric.observed and (task.has_cursor or mode != WITH_CURSOR)
@@ -53,6 +54,11 @@ def observation_parts(task: Task) -> dict[str, Part]:
     status = Part((metrics * STATUS_PER_METRIC + STATUS_SHARED + tiles,))
     if task.game.simulator:
         return {"state": Part((task.simulator_interface.observation_size,)), "status": status}
+    if task.editing.candidates:
+        from pcgrl.envs.kernels.candidates import PLANE_FEATURES, SHARED_FEATURES, TILE_FEATURES
+
+        features = SHARED_FEATURES + TILE_FEATURES * tiles + PLANE_FEATURES * len(hint_planes(task))
+        return {"candidates": Part((task.editing.candidates, features)), "status": status}
     distance = (-DISTANCE_RANGE, DISTANCE_RANGE) if task.has_cursor else (0, np.iinfo(np.int8).max)
     bounds = [(0, 1)] * (tiles + FIRST_HINT_PLANE)
     bounds += [distance if plane.mode == DISTANCE else (0, 1) for plane in hint_planes(task)]

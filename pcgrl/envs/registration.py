@@ -50,8 +50,8 @@ def _register_ids(game: str) -> None:
     import gymnasium
 
     for representation, editing in REPRESENTATIONS.items():
-        # The blocks representation needs examples, so it has no id of its own: pass `like` to narrow's.
-        if not editing.redrawn_sides and (name := f"{game}-{representation}-v0") not in gymnasium.registry:
+        # One that needs examples has no id of its own: pass `like` to narrow's.
+        if not editing.needs_style and (name := f"{game}-{representation}-v0") not in gymnasium.registry:
             gymnasium.register(
                 name,
                 entry_point="pcgrl.envs.gym_env:LevelEnv",

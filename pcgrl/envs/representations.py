@@ -20,6 +20,8 @@ class Editing(NamedTuple):
     """An action has a choice for every cell of the block, or of the map."""
     redrawn_sides: tuple[int, ...] = ()
     """If it edits in a style: of the blocks around the cursor that an action may redraw."""
+    candidates: int = 0
+    """Or, in a style: how many of the search's proposals each step offers. An action picks one."""
 
     @property
     def has_cursor(self) -> bool:
@@ -29,11 +31,19 @@ class Editing(NamedTuple):
     def edits_at_cursor(self) -> bool:
         return self.has_cursor and not self.chooses_cells
 
+    @property
+    def sees_whole_map(self) -> bool:
+        return not (self.has_cursor or self.candidates)
+
+    @property
+    def needs_style(self) -> bool:
+        return bool(self.redrawn_sides or self.candidates)
+
     def action_shape(self, area: int) -> tuple[int, ...]:
         return (BLOCK_CELLS if self.has_cursor else area,) if self.chooses_cells else ()
 
     def step_budget(self, narrow_steps: int, area: int) -> int:
-        if self.has_cursor:
+        if self.has_cursor or self.candidates:
             return narrow_steps
         return math.ceil(
             narrow_steps * CELLULAR_STEPS_PER_SWEEP / area if self.chooses_cells else narrow_steps / WIDE_STEP_DIVISOR
@@ -49,4 +59,6 @@ REPRESENTATIONS = {
     "narrowmulti": Editing("sweeps", 1, chooses_cells=True),
     "cellular": Editing(None, 0, chooses_cells=True),
     "blocks": Editing("sweeps", 1, redrawn_sides=(5, 10)),
+    # A compiled network works on nine candidates at once.
+    "proposals": Editing(None, 0, candidates=27),
 }

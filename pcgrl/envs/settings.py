@@ -17,7 +17,9 @@ from pcgrl.styles.examples import Examples, as_examples
 from pcgrl.styles.windows import LARGEST_SIDE
 from pcgrl.validation import Share, StrictModel
 
-Representation = Literal["narrow", "turtle", "wide", "narrowcast", "turtlecast", "narrowmulti", "cellular", "blocks"]
+Representation = Literal[
+    "narrow", "turtle", "wide", "narrowcast", "turtlecast", "narrowmulti", "cellular", "blocks", "proposals"
+]
 ObservationKind = Literal["tiles", "hints", "lookahead"]
 Rules = Literal["exact", "legacy"]
 
@@ -63,7 +65,7 @@ class EnvSettings(StrictModel):
     )
     representation: Representation = Field(
         "narrow",
-        description=f"How the agent edits: {', '.join(get_args(Representation))}. Examples imply blocks.",
+        description=f"How the agent edits: {', '.join(get_args(Representation))}. The last two are for a style.",
     )
     observation: ObservationKind = Field("tiles", description="What the agent sees: tiles, hints or lookahead.")
     lookahead_loss: Literal["training", "gaps"] = Field(
@@ -118,17 +120,23 @@ class EnvSettings(StrictModel):
     )
     like: Annotated[Examples | None, BeforeValidator(as_examples)] = Field(
         None,
-        description="Edit in the style of these examples: a file, a folder, or a style's name. It implies blocks.",
+        description="Edit in the style of these examples: a file, a folder, or a style's name.",
     )
     window: Whole | None = Field(None, ge=2, le=LARGEST_SIDE, description="Side of a style's windows.")
 
     @model_validator(mode="before")
     @classmethod
-    def _edit_blocks_in_a_style(cls, values: Any) -> Any:
+    def _edit_in_a_style(cls, values: Any) -> Any:
         is_styled = isinstance(values, Mapping) and values.get("like") is not None
-        if is_styled and values.get("representation") in (None, "narrow"):
+        if is_styled and values.get("representation") is None:
+            return {**values, "representation": cls._usual_in_a_style(values)}
+        if is_styled and values["representation"] == "narrow":
             return {**values, "representation": "blocks"}
         return values
+
+    @classmethod
+    def _usual_in_a_style(cls, _values: Mapping[str, Any]) -> Representation:
+        return "blocks"
 
     @field_validator("representation", "observation", "rules", mode="before")
     @classmethod

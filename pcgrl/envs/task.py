@@ -111,7 +111,7 @@ class Task:
             return self.simulator_interface.action_count
         if self.settings.representation == "wide":
             return self.area * len(self.game.tiles)
-        return self.editing.other_actions + self.edit_count
+        return self.editing.candidates or self.editing.other_actions + self.edit_count
 
     def changed(self, **changes: Any) -> "Task":
         """The same game under other settings. An optional metric that they add is not observed, so agents still fit."""
@@ -175,6 +175,8 @@ class Task:
 
     def _check_settings(self) -> None:
         settings = self.settings
+        if self.editing.candidates and (settings.swaps or settings.stamps or settings.back_and_forth):
+            raise InputError("swaps, stamps and back_and_forth need a cursor. In a style, add --representation blocks.")
         if (settings.swaps or settings.stamps) and not self.editing.edits_at_cursor:
             raise InputError(f"Swaps and stamps are edits at a cursor, which {settings.representation} does not make.")
         for name in ("guard_temperature", "lenient_guard"):
@@ -207,17 +209,19 @@ def _problem_of(settings: EnvSettings, game: Game) -> Problem:
     if game.simulator:
         _check_simulator_settings(settings, game)
     like: Any = settings.like
-    window, style = settings.window, None
-    if settings.representation == "blocks" and like is None and game.examples:
+    window, style, needs_style = settings.window, None, REPRESENTATIONS[settings.representation].needs_style
+    if needs_style and like is None and game.examples:
         like, window = game.examples, window or game.window
-    if like is None and (settings.representation == "blocks" or window):
+    if like is None and (needs_style or window):
         raise InputError(
             "Blocks are redrawn under the windows of a style, so give examples with --like (in Python, like=)."
         )
     width, height = game.width, game.height
     if like is not None:
-        if settings.representation != "blocks":
-            raise InputError(f"A style is edited in blocks, so --like cannot go with {settings.representation}.")
+        if not needs_style:
+            raise InputError(
+                f"A style is edited by proposals or in blocks, so --like cannot go with {settings.representation}."
+            )
         if settings.observation == "lookahead" or settings.vary_shape:
             raise InputError(f"--like cannot go with {'vary_shape' if settings.vary_shape else 'lookahead'}.")
         style = style_of(game, read_examples(like, game))

@@ -20,6 +20,7 @@ _REPRESENTATIONS = {
     "narrowmulti": tables.NARROW_MULTI,
     "cellular": tables.CELLULAR,
     "blocks": tables.NARROW,
+    "proposals": tables.PROPOSALS,
 }
 
 

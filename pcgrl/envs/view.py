@@ -1,7 +1,7 @@
 """What an env adds to a batch: cursors, budgets, hints, and the costs by which its guard judges an edit."""
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from pcgrl.search.batch import Batch
 from pcgrl.search.costs.loss import Loss, loss_cost, measuring_only
 from pcgrl.search.costs.open_area import longest_walks
 from pcgrl.search.costs.weights import charging_open_area
+
+if TYPE_CHECKING:
+    from pcgrl.envs.candidates import Candidates
 
 
 class BatchView:
@@ -51,6 +54,13 @@ class BatchView:
         return costs
 
     @cached_property
+    def candidates(self) -> "Candidates":
+        from pcgrl.envs.candidates import Candidates
+        from pcgrl.search.stages.blocks import episode_context
+
+        return Candidates(self.task, episode_context(self.batch))
+
+    @cached_property
     def table(self) -> LaidOut:
         """An `EnvTable`."""
         task, batch, rules = self.task, self.batch, episode_rules(self.task)
@@ -61,7 +71,10 @@ class BatchView:
             from pcgrl.search.styled.state import take_up_terrain
 
             tables, sides = (batch.table, batch.style_table), np.array(task.editing.redrawn_sides)
-            plan = CallAddress(plan_in_style, 0, 0, 0, 0, 0, *tables, rules["edits"], sides, redraw_call(*tables))
+            if task.editing.candidates:
+                plan = self.candidates.plan
+            else:
+                plan = CallAddress(plan_in_style, 0, 0, 0, 0, 0, *tables, rules["edits"], sides, redraw_call(*tables))
             take_up = CallAddress(take_up_terrain, 0, *tables)
         is_training_loss = task.settings.lookahead_loss == "training"
         return LaidOut(

@@ -40,7 +40,8 @@ class Snapshot(NamedTuple):
         grid, pinned, targets = (array[index].copy() for array in (engine.grids, engine.pinned, engine.targets))
         x, y = engine.cursors[index].tolist()
         counters = int(engine.steps[index]), int(engine.edits[index])
-        cursor = None if engine.simulates or engine.task.settings.representation == "cellular" else (x, y)
+        is_hidden = engine.simulates or engine.task.settings.representation in ("cellular", "proposals")
+        cursor = None if is_hidden else (x, y)
         return cls(grid, pinned, targets, cursor, *counters, engine.values[index].copy(), bool(engine.playable[index]))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from pcgrl.generation.basis import Basis
 from pcgrl.generation.sketch import Sketch
+from pcgrl.generators.compiled_policy import CompiledPolicy
 from pcgrl.generators.policy_stage import PolicyStage
 from pcgrl.search.batch import Batch
 from pcgrl.search.compose import (
@@ -44,6 +45,9 @@ class Recipe(NamedTuple):
     part: Problem
     """Where the level is made: `problem`, or on a large map a smaller one."""
     uses_policy: bool = False
+    """For an episode, before any search."""
+    policy_proposes: bool = False
+    """Or else within the search, as one of its proposals."""
     puzzle_measures: frozenset[str] = frozenset()
     """Those that are asked of a push puzzle's solution. With any, the search is the Sokoban search."""
     preferences: tuple[Preference, ...] = ()
@@ -171,7 +175,13 @@ class Stages:
 
         if recipe.sketch and recipe.furnishes:
             return furnishing_stages(self.attempt, recipe.sketch.over(recipe.sketch.tiles))
-        return StyleStages(self.attempt, Inspector(batch), batch.style)
+        learned, policy = None, recipe.basis.policy
+        if recipe.policy_proposes:
+            from pcgrl.generators.policy_proposal import PolicyProposals
+
+            assert policy and isinstance(policy.agent, CompiledPolicy)
+            learned = PolicyProposals(batch, policy.agent.weights, policy.task)
+        return StyleStages(self.attempt, Inspector(batch), batch.style, learned=learned)
 
     def _given_maps(self) -> np.ndarray | None:
         rows = None if self._recipe.sketch else self._recipe.basis.start_maps

@@ -113,11 +113,15 @@ class Request:
     def recipe(self, goal: Goal) -> Recipe:
         options, problem = self.options, goal.problem
         part = self._part_of(goal)
+        policy = self.basis.policy if self._can_use_policy(part, goal.asked) else None
+        # The studio shows a policy's own episode.
+        proposes = bool(policy and policy.can_propose and not options.is_editing)
         return Recipe(
             self.basis,
             problem,
             part,
-            uses_policy=self._can_use_policy(part, goal.asked),
+            uses_policy=bool(policy) and not proposes,
+            policy_proposes=proposes,
             puzzle_measures=frozenset(_puzzle_measures(problem).intersection(goal.targets)),
             preferences=() if options.is_editing else goal.preferences,
             sketch=self.sketch,

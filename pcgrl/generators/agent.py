@@ -23,14 +23,17 @@ class Agent:
         return self.choose(observation, draws)
 
     def edit(self, engine: Engine, streams: np.ndarray, budget: Budget = NO_BUDGET) -> Iterator[float]:
-        return play(engine, lambda seen, which: self.choose(seen, action_draws(engine, streams, which)), budget)
+        def choose(which: np.ndarray) -> np.ndarray:
+            return self.choose(engine.observe(which), action_draws(engine, streams, which))
+
+        return play(engine, choose, budget)
 
 
-def play(engine: Engine, choose: Callable[[Observation, np.ndarray], np.ndarray], budget: Budget) -> Iterator[float]:
+def play(engine: Engine, choose: Callable[[np.ndarray], np.ndarray], budget: Budget) -> Iterator[float]:
     """Step every level to its episode's end, yielding as `Generator.edit` does.
 
-    `choose` gets the observations of the unfinished levels and their numbers, and returns their actions. A level ends
-    early when one more step could take it past the budget of measurements.
+    `choose` gets the numbers of the unfinished levels, and returns their actions. A level ends early when one more
+    step could take it past the budget of measurements.
     """
     going, step, cost = np.arange(engine.size), 0, most_measured_in_a_step(engine)
     while True:
@@ -39,7 +42,7 @@ def play(engine: Engine, choose: Callable[[Observation, np.ndarray], np.ndarray]
         yield engine.size - len(going) * (1 - step / engine.task.max_steps)
         if not len(going):
             return
-        _, succeeded, timed_out = engine.step(choose(engine.observe(going), going), going)
+        _, succeeded, timed_out = engine.step(choose(going), going)
         going, step = going[~(succeeded | timed_out)], step + 1
 
 

@@ -9,11 +9,9 @@ import numpy as np
 from pcgrl.envs.engine import Engine
 from pcgrl.generators.budget import NO_BUDGET, Budget
 from pcgrl.generators.protocol import edit_by_stage
-from pcgrl.runtime.arguments import LaidOut
 from pcgrl.runtime.jit import compiling_together
 from pcgrl.search.compose import Stage, all_of, assign, optional, stage
 from pcgrl.search.costs.changes import change_cost, count_edits_as_changes, take_as_drawing
-from pcgrl.search.proposals import ProposalContext
 from pcgrl.search.stages.cells import ChangeLimit, anneal_cells, search_cells
 from pcgrl.search.tables import BLANK
 
@@ -55,14 +53,10 @@ def _of_cells(engine: Engine, tries: int) -> Stage:
 
 
 def _in_style(engine: Engine, tries: int) -> Stage:
-    from pcgrl.search.costs.style import episode_prices
-    from pcgrl.search.stages.blocks import anneal_blocks
-    from pcgrl.search.styled.formations import entity_table
+    from pcgrl.search.stages.blocks import anneal_blocks, episode_context
     from pcgrl.search.styled.state import measure_style_stage
 
     batch, most = engine.batch, engine.task.max_edits
-    entities = LaidOut(entity_table(batch.problem, places_formations=False))
-    context = ProposalContext(batch, batch.style_table, entities, episode_prices(batch))
     costs = [] if most is None else [change_cost(batch, 0.0, np.full(1, most))]
-    search = anneal_blocks(context, tries, weights=engine.task.weights, costs=costs)
+    search = anneal_blocks(episode_context(batch), tries, weights=engine.task.weights, costs=costs)
     return all_of(measure_style_stage(batch.table, batch.style_table), search)

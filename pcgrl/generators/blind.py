@@ -7,11 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.observation_parts import Observation
 from pcgrl.envs.task import Task
 from pcgrl.generators.agent import action_draws, play, sample
 from pcgrl.generators.budget import NO_BUDGET, Budget
-from pcgrl.generators.compiled_network import MASKED, has_cursor_network, weight_shapes
+from pcgrl.generators.compiled_network import MASKED, weight_shapes
 from pcgrl.generators.compiled_policy import CompiledPolicy
 from pcgrl.generators.policy_kernel import OFFERED, TAKEN
 from pcgrl.generators.protocol import Generator
@@ -34,11 +33,11 @@ class Blind:
 
     def edit(self, engine: Engine, streams: np.ndarray, budget: Budget = NO_BUDGET) -> Iterator[float]:
         task = engine.task
-        if has_cursor_network(task):
+        if task.editing.edits_at_cursor and not task.game.simulator:
             return self.compiled(task).edit(engine, streams, budget)
         shares = np.resize(self.shares, task.action_count)
 
-        def choose(_: Observation, which: np.ndarray) -> np.ndarray:
+        def choose(which: np.ndarray) -> np.ndarray:
             masks = engine.action_masks(which).reshape(len(which), *task.action_shape, -1)
             return sample(masks * shares, action_draws(engine, streams, which))
 
@@ -58,7 +57,8 @@ def blind(task: Task, policy: Generator | None) -> tuple[Task, Blind]:
     moment for each action, and a weak baseline would flatter it.
     """
     agent, plain = Blind(_search_shares(task)), unobserved(task)
-    if policy is not None:
+    # Candidates come in a random order, so a policy has no shares of its own.
+    if policy is not None and not task.editing.candidates:
         practice = headline_task(plain)
         agent = min(Blind(policy_shares(task, policy)), agent, key=lambda each: _practice_cost(practice, each))
     return plain, agent
@@ -87,8 +87,8 @@ class _Counting:
     takes_actions: ClassVar[bool] = True
 
     def edit(self, engine: Engine, streams: np.ndarray, budget: Budget = NO_BUDGET) -> Iterator[float]:
-        def choose(observation: Observation, which: np.ndarray) -> np.ndarray:
-            actions = self.policy(observation, action_draws(engine, streams, which))
+        def choose(which: np.ndarray) -> np.ndarray:
+            actions = self.policy(engine.observe(which), action_draws(engine, streams, which))
             masks = engine.action_masks(which).reshape(actions.size, -1)
             is_offered = masks[np.arange(actions.size), actions.ravel()]
             np.add.at(self.counts[TAKEN], actions.ravel()[is_offered], 1)
@@ -110,8 +110,8 @@ def _choices(task: Task) -> int:
 
 
 def _search_shares(task: Task) -> np.ndarray:
-    """An edit that the search lacks, such as a cast's block, gets the mean share. Simulators get even shares."""
-    if task.game.simulator:
+    """An edit that the search lacks, such as a cast's block, gets the mean share."""
+    if task.game.simulator or task.editing.candidates:
         return np.full(task.action_count, 1 / task.action_count)
     edits, others = edit_shares(task.problem, task.swapped_tiles, task.stamps), task.editing.other_actions
     edits = np.pad(edits, (0, _choices(task) - others - len(edits)), "mean")

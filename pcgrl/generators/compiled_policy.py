@@ -1,4 +1,4 @@
-"""A policy that needs no torch: the default cursor network's weights, run in compiled code."""
+"""A policy that needs no torch: the default network's weights, run in compiled code."""
 
 from collections.abc import Callable, Iterator
 from copy import copy
@@ -79,7 +79,12 @@ def _turn_of(calls: Calls, most_measured: int, action_counts: np.ndarray) -> Tur
     observer, stepper = calls.observer, calls.stepper
     parts = {"lookahead": np.zeros((0, 0), np.float32), "tour": np.zeros(0, np.float32)}
     parts |= {name: batch[0] for name, batch in observer.parts.items()}
-    seen = parts["view"].ravel(), parts["status"], parts["lookahead"], parts["tour"]
+    seen = (
+        parts["candidates" if "candidates" in parts else "view"].ravel(),
+        parts["status"],
+        parts["lookahead"],
+        parts["tour"],
+    )
     observers = np.array([call.address for call in observer.calls], np.int64)
     _, succeeded, timed_out = stepper.step
     stepping = stepper.call.address, stepper.actions[0], succeeded, timed_out

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.generators.compiled_network import MASKED, CompiledNetwork
+from pcgrl.generators.compiled_network import MASKED
+from pcgrl.generators.network_plan import CompiledNetwork
 from pcgrl.generators.products import add_product
 from pcgrl.grid.rng import uniform
 from pcgrl.runtime.addresses import call_bound
@@ -25,7 +26,7 @@ class Turn(NamedTuple):
     which: np.ndarray
     """(1,): the level that the calls work on."""
     observers: np.ndarray
-    crop: np.ndarray
+    seen: np.ndarray
     status: np.ndarray
     lookahead: np.ndarray
     """(edits, features). It is empty if the task has none, and so is `tour`."""
@@ -48,7 +49,7 @@ def _copy(source: np.ndarray, destination: np.ndarray) -> None:
 
 
 @kernel
-def _work_out_logits(network: CompiledNetwork) -> None:
+def work_out_logits(network: CompiledNetwork) -> None:
     """From the inputs as they stand. Each edit's own features then lean on its logit, or rule it out."""
     _copy(network.biases, network.values)
     for row in range(len(network.products)):
@@ -62,7 +63,7 @@ def _work_out_logits(network: CompiledNetwork) -> None:
 
 
 @kernel
-def _sample(logits: np.ndarray, odds: np.ndarray, draw: float) -> int:
+def sample_action(logits: np.ndarray, odds: np.ndarray, draw: float) -> int:
     """The action that a uniform draw picks, as `agent.sample` would, or NOT_FINITE. `odds` gets the running totals."""
     highest, total, action = logits[0], 0.0, 0
     for index in range(len(logits)):
@@ -81,7 +82,7 @@ def _observe(turn: Turn, network: CompiledNetwork) -> None:
     """Fill the network's inputs."""
     for index in range(len(turn.observers)):
         call_bound(turn.observers[index])
-    _copy(turn.crop, network.crop)
+    _copy(turn.seen, network.seen)
     _copy(turn.status, network.status)
     _copy(turn.tour, network.tour)
     for edit in range(len(turn.lookahead)):
@@ -101,8 +102,8 @@ def play_episode(
         if batch.measurements[level] + turn.most_measured > batch.most_measurements[0]:
             return PASSED
         _observe(turn, network)
-        _work_out_logits(network)
-        turn.action[0] = _sample(network.logits, odds, uniform(streams, level))
+        work_out_logits(network)
+        turn.action[0] = sample_action(network.logits, odds, uniform(streams, level))
         if turn.action[0] == NOT_FINITE:
             return FAILED
         for action in range(turn.action_counts.shape[1]):

@@ -28,6 +28,11 @@ class Policy(NamedTuple):
     task: Task
     """The one that it was trained on."""
 
+    @property
+    def can_propose(self) -> bool:
+        """Whether it can be one of the search's proposals, in place of playing an episode."""
+        return bool(self.task.editing.candidates) and isinstance(self.agent, CompiledPolicy)
+
 
 class _Aim(NamedTuple):
     """The targets that the policy is given."""

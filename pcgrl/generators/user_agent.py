@@ -42,7 +42,8 @@ class UserAgent:
             raise self._fault(f"has the actions {own!s:.60}, and this env has {engine.action_space!s:.60}. {_SAME_ENV}")
         predictor = _Predictor(self.model, engine) if self.has_predict else None
 
-        def choose(observation: Observation, which: np.ndarray) -> np.ndarray:
+        def choose(which: np.ndarray) -> np.ndarray:
+            observation = engine.observe(which)
             try:
                 answer, asked = predictor(observation, which) if predictor else (self.model(observation), which)
             except Exception as error:

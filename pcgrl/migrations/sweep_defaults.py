@@ -39,6 +39,11 @@ def defaults_version_in(runs: Iterable[Path], otherwise: int) -> int:
     return otherwise
 
 
+def in_blocks(settings: Table) -> Table:
+    """Until version 3, examples implied the blocks representation."""
+    return {"representation": "blocks"} | settings if settings.get("like") else settings
+
+
 def earlier_defaults(version: int, chosen: Table, task: "Task") -> Table:
     """The settings that a run of that version got, besides those `chosen` for it. `task` gives its game and size."""
     chosen = {name: value for name, value in chosen.items() if value is not None}

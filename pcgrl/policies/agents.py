@@ -8,7 +8,7 @@ import torch
 from pcgrl.envs.observation_parts import Observation
 from pcgrl.generators.agent import Agent, sample
 from pcgrl.generators.compiled_policy import CompiledPolicy
-from pcgrl.policies.default import CursorNetwork
+from pcgrl.policies.default import CandidateNetwork, CursorNetwork
 from pcgrl.policies.networks import Network
 
 
@@ -44,6 +44,7 @@ def torch_agent(network: Network, leanings: np.ndarray | None = None) -> PolicyA
 
 def policy_agent(network: Network) -> PolicyAgent | CompiledPolicy:
     """The fastest agent for this network. A compiled one copies the weights, so later training does not affect it."""
-    if network.name == "default" and type(network.module) is CursorNetwork and network.has_finite_weights:
+    is_compiled = network.name == "default" and type(network.module) in (CandidateNetwork, CursorNetwork)
+    if is_compiled and network.has_finite_weights:
         return CompiledPolicy(network.weights(), lambda: torch_agent(network))
     return torch_agent(network)

@@ -8,6 +8,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from pcgrl.envs.kernels.candidates import IS_EDIT
 from pcgrl.envs.kernels.lookahead import LOOKAHEAD_SHARED
 from pcgrl.envs.kernels.observations import PINNED_PLANE
 from pcgrl.envs.representations import BLOCK_CELLS
@@ -31,7 +32,12 @@ def default_network(
 ) -> nn.Module:
     if task.game.simulator:
         return SimulatorNetwork(task, hidden)
-    kinds = {"wide": WideNetwork, "cellular": CellularNetwork, "narrowmulti": BlockNetwork}
+    kinds = {
+        "proposals": CandidateNetwork,
+        "wide": WideNetwork,
+        "cellular": CellularNetwork,
+        "narrowmulti": BlockNetwork,
+    }
     return kinds.get(task.settings.representation, CursorNetwork)(task, channels, hidden)
 
 
@@ -222,6 +228,27 @@ class CellularNetwork(WideNetwork):
         keep = changes.flatten(1).logsumexp(1, keepdim=True).clamp(min=MASKED / 2) - self.log_rate(context)
         holds = observation["view"][..., : self.tiles].flatten(1, 2) > 0
         return torch.where(holds, keep[:, :, None], changes), values
+
+
+class CandidateNetwork(TaskNetwork):
+    """The network for proposals. The same two layers, of `hidden` and `channels` units, score each candidate."""
+
+    def __init__(self, task: Task, channels: int, hidden: int) -> None:
+        super().__init__(task)
+        status = self.parts["status"].shape[0]
+        self.candidate = initialised(nn.Linear(self.parts["candidates"].shape[1], hidden))
+        self.status = initialised(nn.Linear(status, hidden, bias=False), 1)
+        self.trunk = initialised(nn.Linear(hidden, channels))
+        self.actor = initialised(nn.Linear(channels, 1, bias=False), 0.01)
+        self.critic = nn.Sequential(
+            initialised(nn.Linear(status, hidden)), nn.ReLU(), initialised(nn.Linear(hidden, 1), 1)
+        )
+
+    def forward(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+        candidates, status = observation["candidates"], observation["status"]
+        hidden = (self.candidate(candidates) + self.status(status)[:, None]).relu()
+        logits = self.actor(self.trunk(hidden).relu())[..., 0]
+        return logits + MASKED * (1 - candidates[..., IS_EDIT]), self.critic(status)[:, 0]
 
 
 class SimulatorNetwork(TaskNetwork):

@@ -39,7 +39,7 @@ class Network(nn.Module):
             raise NetworkError(name, "has no parameters to train")
         self.name, self.module = name, module
         self._logit_shape, self._tiles = (*task.action_shape, task.action_count), len(task.game.tiles)
-        self._edits_anywhere = not task.has_cursor
+        self._edits_anywhere = task.editing.sees_whole_map
         parts = {key: part for key, part in observation_space(task).items() if isinstance(part, spaces.Box)}
         scales = torch.tensor(1 / parts["view"].high[0, 0] if "view" in parts else [], dtype=torch.float32)
         self.register_buffer("plane_scales", scales, persistent=False)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from pcgrl.envs.kernels.observations import PINNED_PLANE, STATUS_PER_METRIC
 from pcgrl.envs.task import Task
+from pcgrl.errors import InputError
 from pcgrl.policies.default import initialised
 
 # Smaller crops, such as sokoban's, are not strided.
@@ -20,6 +21,8 @@ class PaperNetwork(nn.Module):
 
     def __init__(self, _observation_space: spaces.Dict, _action_space: spaces.Space, task: Task) -> None:
         super().__init__()
+        if task.editing.candidates:
+            raise InputError("The paper's network looks at the map. In a style, add --representation blocks.")
         self.tiles = len(task.game.tiles)
         observed = [metric.name for metric in task.game.metrics if metric.observed]
         self.signs = [STATUS_PER_METRIC * observed.index(name) for name in task.controls if name in observed]

@@ -9,6 +9,7 @@ from itertools import compress
 from typing import Any
 
 from pcgrl.cores import available_cores
+from pcgrl.envs.representations import REPRESENTATIONS
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import load_game
@@ -34,6 +35,8 @@ USUAL = {"reward": "log", "n_steps": 32, "n_epochs": 2, "gae_lambda": 0.7, "ent_
 # For narrow in the presets guard and no-aids. Its frames are cheap, so it trains for more, and learns from each once.
 ONE_PASS = {"reward": "ratchet", "n_steps": 16, "n_epochs": 1, "gae_lambda": 0.8, "ent_coef": 0.03}
 GUARDED = ONE_PASS | {"learning_rate": 5e-3}
+# For proposals. Every frame is a try, whose worth shows within a few more. Levels that are stuck teach little.
+PICKING = {"hidden": 32, "gamma": 0.7, "gae_lambda": 0.5, "ent_coef": 0.005, "budget_share": 0.08, "frames": 300_000}
 # With no guard a bad edit is not taken back, and only a short horizon shows which edit was to blame.
 UNGUARDED = ONE_PASS | {"gamma": 0.95, "gae_lambda": 0.6, "budget_share": 0.5, "hidden": 128}
 # Where a level must be broken to be improved, any discount makes a policy settle for the first that works.
@@ -92,7 +95,7 @@ def preset_of(settings: TrainSettings, game: Game) -> str:
         return "no-aids"
     # A side-on game's looks come from its stamps, and only lookahead shows where one fits.
     needs_lookahead = game.is_side_on and game.stamps and settings.like is None
-    return "guard" if settings.representation in SWEEPS and not needs_lookahead else "lookahead"
+    return "guard" if settings.representation in (*SWEEPS, "proposals") and not needs_lookahead else "lookahead"
 
 
 def _shortens_mazes(preset: str, task: Task) -> bool:
@@ -125,6 +128,8 @@ def _recipe(preset: str, task: Task) -> dict[str, Any]:
     game, editing, area = task.game, task.editing, task.area
     # With long episodes, many levels at once would each see few of their ends.
     n_envs = max(1, min(256 if task.max_steps < LONG_EPISODE else 64, (1 << 20) // area))
+    if editing.candidates:
+        return {**SMALL, **GUARDED, **PICKING, "n_envs": max(1, min(256, (1 << 20) // area))}
     if task.settings.representation in SWEEPS and preset in ("guard", "no-aids") and not game.simulator:
         recipe = {**SMALL, "n_envs": 2 * n_envs}
         if preset == "guard":
@@ -157,6 +162,9 @@ def _prices(preset: str, task: Task) -> dict[str, float]:
         return {}
     if _shortens_mazes(preset, task):
         return MAZE_PRICES
+    if task.editing.candidates:
+        # Every step measures. A charge for refusals would favour the edits that change nothing.
+        return {"measurement_cost": 0.0, "refusal_cost": 0.0}
     if preset != "no-aids":
         # Walling up an open area takes many edits that change no metric. A policy that shuns them runs out of steps.
         return {} if any(longest_walks(game.metrics)) or task.style else THRIFTY_PRICES
@@ -166,7 +174,9 @@ def _prices(preset: str, task: Task) -> dict[str, float]:
 
 def _rules_out_style(settings: TrainSettings) -> bool:
     """Whether these settings prevent training in the style of the game's own examples."""
-    is_named = "representation" in settings.model_fields_set and settings.representation != "blocks"
+    is_named = (
+        "representation" in settings.model_fields_set and not REPRESENTATIONS[settings.representation].needs_style
+    )
     return (
         is_named
         or bool(settings.like or settings.vary_shape or settings.start_maps)
@@ -201,7 +211,8 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
         settings = _with_paper_defaults(settings, game)
     elif game.examples and not _rules_out_style(settings):
         size = {"width": settings.width or game.width, "height": settings.height or game.height}
-        style = {"representation": "blocks", "like": game.examples, "window": settings.window or game.window}
+        representation = "proposals" if settings.representation == "proposals" else "blocks"
+        style = {"representation": representation, "like": game.examples, "window": settings.window or game.window}
         settings = settings.model_copy(update=style | size)
     plain = dict.fromkeys(("guard_temperature", "lenient_guard", "back_and_forth", "revisits", "max_steps"))
     bare, preset = Task(settings.model_copy(update=plain | {"observation": "tiles"}), game), preset_of(settings, game)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
-from pcgrl.generators.compiled_network import check_fit, has_cursor_network, weight_shapes
+from pcgrl.generators.compiled_network import check_fit, has_compiled_network, weight_shapes
 from pcgrl.generators.compiled_policy import CompiledPolicy
 from pcgrl.generators.global_state import seeded_globals
 from pcgrl.generators.protocol import Generator
@@ -64,7 +64,7 @@ def trained_policy(settings: TrainSettings, task: Task, checkpoint: Checkpoint, 
 
         return torch_agent(_on_device(network, device))
 
-    is_compiled = settings.network == "default" and not settings.network_options and has_cursor_network(task)
+    is_compiled = settings.network == "default" and not settings.network_options and has_compiled_network(task)
     if not is_compiled or device not in _WITHOUT_TORCH:
         return in_torch()
     weights, shapes = checkpoint.weights, weight_shapes(task, settings.channels or 0, settings.hidden or 0)

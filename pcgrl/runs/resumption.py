@@ -27,7 +27,8 @@ def chosen_settings(given: dict[str, Any]) -> tuple[TrainSettings, Game]:
     if not settings.init_from:
         return settings, game_for(settings)
     parent = find_parent(settings.init_from).spec
-    settings = TrainSettings.parse({"game": parent.game.name, "preset": parent.settings.preset} | given)
+    basics = {"game": parent.game.name} | parent.settings.model_dump(include={"preset", "representation"})
+    settings = TrainSettings.parse(basics | given)
     game = parent.game if settings.game == parent.game.name else game_for(settings)
     inherited = overridden(inherited_settings(parent, settings, game), given)
     if settings.network_options and inherited["network"] == parent.settings.network:

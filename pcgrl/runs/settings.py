@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from pcgrl.envs.settings import EnvSettings, ObservationKind, Whole, path_as_text
+from pcgrl.envs.settings import EnvSettings, ObservationKind, Representation, Whole, path_as_text
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import read_table
 from pcgrl.metrics.targets import parse_named
@@ -170,6 +170,11 @@ class TrainSettings(PpoSettings, ScheduleSettings, NetworkSettings, TrainingEnvS
     )
     experiment_id: ExperimentId = Field("0", description="Ends the run folder's name, to tell experiments apart.")
     seed: Whole = Field(0, ge=0, lt=2**32, description="Seeds the weights, maps, targets and actions.")
+
+    @classmethod
+    def _usual_in_a_style(cls, values: Mapping[str, Any]) -> Representation:
+        """The search's proposals are of little use without its accept rule."""
+        return "proposals" if values.get("preset") in (None, "guard") else "blocks"
 
 
 def setting_differences(stored: Mapping[str, Any], asked: Mapping[str, Any], names: Iterable[str]) -> list[str]:

@@ -67,7 +67,11 @@ def open_dataset(folder: Path, task: Task) -> Dataset:
     with _reading(folder):
         if has["metrics"] != wanted["metrics"] or has["planes"][: len(task.game.tiles)] != task.game.tile_names:
             raise InputError(f"{folder} holds episodes of {has['game']}, whose tiles or metrics are not this game's.")
-        shapes = has["shapes"] | {"view": [*has["shapes"]["view"][:2], len(wanted["planes"])]}
+        # A run may see fewer planes than were recorded.
+        shapes = {
+            name: [*shape[:2], len(wanted["planes"])] if name == "view" else shape
+            for name, shape in has["shapes"].items()
+        }
         if (
             any(has[name] != wanted[name] for name in ("representation", "swaps", "stamps"))
             or has["planes"][: len(wanted["planes"])] != wanted["planes"]
@@ -132,8 +136,10 @@ def read_demonstrations(dataset: Dataset, task: Task) -> Demonstrations:
 
 
 def _in_words(description: dict[str, Any]) -> str:
-    rows, columns, _ = description["shapes"]["view"]
     flags = f"--representation {description['representation']} --observation {description['observation']}"
+    if "view" not in description["shapes"]:
+        return flags
+    rows, columns, _ = description["shapes"]["view"]
     flags += " --swaps" if description["swaps"] else " --no-swaps"
     if description["stamps"]:
         flags += " --stamps"

@@ -85,8 +85,8 @@ class _Logits(torch.nn.Module):
 
 def _as_onnx(run: Run, network: Network) -> bytes:
     require_package("ONNX", "This export")
-    # Our networks without a cursor take maps of any size. A plugin's is exported for the size that it was trained at.
-    any_size = not run.task.has_cursor and network.name in NETWORK.builtin
+    # Our networks that see the whole map take any size. A plugin's is exported for the size that it was trained at.
+    any_size = run.task.editing.sees_whole_map and network.name in NETWORK.builtin
     # Torch fixes any axis whose example has length 1.
     small: dict[str, object] = {
         "width": 5,

@@ -32,6 +32,7 @@ KINDS = [
     {"game": "binary_ctrl", "observation": "hints", "crop_size": 11, "channels": 17},
     {"game": "binary_ctrl", "observation": "lookahead", "crop_size": 31, "channels": 3},
     {"game": "zelda_ctrl", "observation": "lookahead", "channels": 0, "hidden": 33},
+    {"game": "zelda_ctrl", "like": "rooms", "width": 16, "height": 14, "channels": 5, "hidden": 21},
 ]
 
 
@@ -77,7 +78,7 @@ def test_shipped_weights_give_torchs_probabilities(game, monkeypatch):
     assert list(run.weights()) == list(run.network.weights())
 
 
-@pytest.mark.parametrize("settings", KINDS[1:4], ids=["guard", "lookahead", "tour"])
+@pytest.mark.parametrize("settings", [*KINDS[1:4], KINDS[-1]], ids=["guard", "lookahead", "tour", "proposals"])
 @pytest.mark.parametrize("budget", [Budget(steps=80), Budget(80, changes=9), Budget(80, measurements=31)], ids=str)
 def test_it_plays_the_episodes_that_torch_plays(settings, budget):
     task, network = random_network(settings)

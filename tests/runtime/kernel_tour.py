@@ -23,6 +23,8 @@ import pcgrl
 from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.envs.task import task_from_keywords
 from pcgrl.games.catalog import load_game
+from pcgrl.generators.compiled_network import weight_shapes
+from pcgrl.generators.policy_proposal import PolicyProposals
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.push.second_search.solving import find_any_solution
 from pcgrl.play import state_graph
@@ -32,6 +34,7 @@ from pcgrl.runtime import machine
 from pcgrl.runtime.jit import EntryPoint, Kernel
 from pcgrl.search.measurement import Judge
 from pcgrl.search.play import player_of
+from pcgrl.search.stages.blocks import episode_context
 from pcgrl.styles import checks, islands
 from pcgrl.styles.style import Style
 from pcgrl.styles.terrain import infer_terrain
@@ -41,6 +44,7 @@ MAC = ("arm64-apple-darwin23.0.0", "apple-m1", "")
 GAMES = ["binary_ctrl", "zelda_ctrl", "dungeon_ctrl", "maze_ctrl", "sokoban_ctrl", "smb_ctrl", "ice_ctrl"]
 GAME_FILES = ["examples/function/skyline.toml", "examples/platformer/volcano.toml", "tests/runtime/other_kinds.toml"]
 GAME_FILES += ["examples/simulated/city.toml", "examples/simulated/park.toml"]
+PROPOSALS = {"like": "rooms", "representation": "proposals", "observation": "hints"}
 
 
 def play(env):
@@ -96,6 +100,7 @@ def tour():
     made = {game: play(gymnasium.make(f"{game}-narrow-v0", observation="hints")) for game in GAMES + own_games}
     made["lookahead"] = play(gymnasium.make("zelda_ctrl-turtle-v0", observation="lookahead"))
     made["styled env"] = play(gymnasium.make("zelda_ctrl-narrow-v0", like="rooms"))
+    made["proposals"] = play(gymnasium.make("zelda_ctrl-narrow-v0", **PROPOSALS))
     made["policy"] = generate("zelda_ctrl")
     made["search"] = evaluate("maze_ctrl", "search", change_percentage=0.5)
     made["simulator"] = evaluate(ROOT / "examples/simulator/town.toml", "random")
@@ -114,6 +119,12 @@ def tour():
     engine = make_engine(task_from_keywords({"game": "zelda_ctrl", "like": "rooms"}), 1)
     engine.reset()
     engine.log_losses()
+    task = task_from_keywords({"game": "zelda_ctrl", **PROPOSALS})
+    batch, weights = (
+        make_engine(task, 1).batch,
+        {name: np.zeros(size) for name, size in weight_shapes(task, 4, 4).items()},
+    )
+    PolicyProposals(batch, weights, task)(episode_context(batch))
     data = ROOT / "tests/styles/data"
     made["grounds"] = check_style(data / "inn.toml", (data / "inn.txt").read_text().split())
     made["jumps and formations"] = check_style(data / "hop.toml", (data / "hop/a.txt").read_text().split())

@@ -21,7 +21,7 @@ from tests.styles.test_scores import saved
 pytestmark = pytest.mark.slow
 
 LIKE = reference.examples("halls")
-STYLED = TINY | {"width": 14, "height": 12, "channels": 0}
+STYLED = TINY | {"width": 14, "height": 12, "channels": 0, "representation": "blocks"}
 
 
 def rows_in(env):

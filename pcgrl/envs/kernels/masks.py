@@ -3,7 +3,7 @@
 import numpy as np
 
 from pcgrl.envs.kernels.step import BLOCK_SIDE, TURTLE_STEPS, plan_at_cursor
-from pcgrl.envs.kernels.tables import CELLULAR, HEIGHT, NARROW, TURTLE, WIDE, WIDTH, EnvTable
+from pcgrl.envs.kernels.tables import CELLULAR, HEIGHT, NARROW, PROPOSALS, TURTLE, WIDE, WIDTH, EnvTable
 from pcgrl.runtime.jit import entry_point
 from pcgrl.search.edits import is_banned
 from pcgrl.search.tables import BatchTable
@@ -21,7 +21,7 @@ def mask_actions(batch: BatchTable, env: EnvTable, which: np.ndarray, masks: np.
                 edit = choice - (1 if representation == NARROW else len(TURTLE_STEPS))
                 if env.plan_in_style:
                     # A redrawing is random, so only a tile on itself is sure to be wasted.
-                    useful = edit != grid[cursor_y, cursor_x]
+                    useful = representation == PROPOSALS or edit != grid[cursor_y, cursor_x]
                 elif representation in (NARROW, TURTLE) and edit >= 0:
                     useful = plan_at_cursor(batch, env, level, edit) > 0
                 elif representation == NARROW:

@@ -14,6 +14,7 @@ from pcgrl.envs.kernels.tables import (
     NARROW,
     NARROW_MULTI,
     PASSED,
+    PROPOSALS,
     TURTLE,
     WIDE,
     WIDTH,
@@ -108,6 +109,8 @@ def _plan_action(batch: BatchTable, env: EnvTable, level: int, action: np.ndarra
     cursor, shape, tiles = env.cursors[level], env.shapes[env.shape_numbers[level]], len(batch.tile_layers)
     if env.representation == NARROW:
         edit = action[0] - 1
+    elif env.representation == PROPOSALS:
+        edit = action[0]
     elif env.representation == TURTLE:
         edit = action[0] - len(TURTLE_STEPS)
         if edit < 0:

@@ -9,7 +9,7 @@ from pcgrl.search.edits import EditSet
 from pcgrl.search.start_maps import StartMaps
 
 # The casts are NARROW and TURTLE with brushes, and blocks are NARROW in a style.
-NARROW, TURTLE, WIDE, NARROW_MULTI, CELLULAR = range(5)
+NARROW, TURTLE, WIDE, NARROW_MULTI, CELLULAR, PROPOSALS = range(6)
 # The columns of a shape. MAX_EDITS is 0 for no limit.
 WIDTH, HEIGHT, MAX_STEPS, MAX_EDITS = range(4)
 NOT_OBSERVED = -1

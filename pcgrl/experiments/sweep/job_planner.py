@@ -15,7 +15,7 @@ from pcgrl.experiments.sweep.spec import OWN_TO_A_SUITE, SHAPING_SETTINGS, TRAIN
 from pcgrl.generators.agent import Agent
 from pcgrl.generators.blind import BLIND
 from pcgrl.migrations.digests import digest, game_fingerprint
-from pcgrl.migrations.sweep_defaults import DEFAULTS_VERSION, defaults_version_in, earlier_defaults
+from pcgrl.migrations.sweep_defaults import DEFAULTS_VERSION, defaults_version_in, earlier_defaults, in_blocks
 from pcgrl.migrations.sweeps import stored_baseline_folder
 from pcgrl.runs.resumption import chosen_settings, new_spec
 from pcgrl.runs.run import UNTRAINED, Run, load, open_without_weights, with_agent
@@ -59,6 +59,7 @@ class JobPlanner(NamedTuple):
         settings = {"threads": 1} | trial.settings
         # A trial that names one of the later presets asks for that preset's settings.
         if defaults_version < DEFAULTS_VERSION and settings.get("preset") in (None, "paper"):
+            settings = in_blocks(settings)
             chosen = chosen_settings(settings)[0].model_dump(exclude_unset=True)
             settings |= earlier_defaults(defaults_version, chosen, new_spec(settings).task)
         if self.dev:
@@ -93,6 +94,9 @@ class JobPlanner(NamedTuple):
             stem = f"{agent}-{digest([_set_values(settings), game, _set_values(terms)])}"
             folder = stored_baseline_folder(self.folder / BASELINES_FOLDER / stem, settings, game, terms)
             settings["game"] = job.settings.get("game", settings["game"])
+            if run.task.style:
+                # Trials share the others whatever their representation, which is narrow where there is no style.
+                settings.setdefault("representation", "blocks")
             title = f"{agent} baseline"
             if agent in SHAPING_SETTINGS:
                 name = self.spec.baseline_name(agent, trial)

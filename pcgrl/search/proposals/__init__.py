@@ -40,6 +40,8 @@ class ProposalContext(NamedTuple):
     """And (1,) of `costs.style.PRICES`, so that a proposal can go to the flaws that are charged for."""
     puzzle: LaidOut | None = None
     """For puzzles: a `PuzzleTable`."""
+    redraw: int | None = None
+    """For terrain: the address of a call to make in place of `redraw_call`'s."""
 
 
 def proposals_for(served: Served, context: ProposalContext, share: float = 1.0) -> list[Proposal]:

@@ -29,8 +29,8 @@ CUTTING_CHANCE = 0.15
 
 def proposals(context: "ProposalContext") -> list[Proposal]:
     table = context.batch.table
-    plan = _plan.bind(0, table, context.style, context.prices, redraw_call(table, context.style))
-    return [Proposal(plan, work=50)]
+    redraw = context.redraw or redraw_call(table, context.style)
+    return [Proposal(_plan.bind(0, table, context.style, context.prices, redraw), work=50)]
 
 
 @kernel

@@ -1,20 +1,22 @@
 """The search for a level's targets in a style, which redraws blocks of terrain and moves entities."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pcgrl.metrics.probe import UNKNOWN
+from pcgrl.runtime.arguments import LaidOut
 from pcgrl.runtime.jit import Bound, entry_point
 from pcgrl.search.accept import Cost
-from pcgrl.search.anneal import Schedule, anneal, new_progress
+from pcgrl.search.anneal import Proposal, Schedule, anneal, new_progress
 from pcgrl.search.compose import Stage
 from pcgrl.search.costs.loss import Loss, loss_cost
-from pcgrl.search.costs.style import style_cost
+from pcgrl.search.costs.style import episode_prices, style_cost
 from pcgrl.search.costs.weights import with_priorities
 from pcgrl.search.proposals import ProposalContext, proposals_for
 from pcgrl.search.readings import is_on_target
+from pcgrl.search.styled.formations import entity_table
 from pcgrl.search.tables import NO_CAP, OUTCOME, BatchTable
 
 if TYPE_CHECKING:
@@ -25,6 +27,14 @@ CYCLE_PER_CELL, SHORTEST_CYCLE, LONGEST_CYCLE = 2, 1000, 4000
 # Each cooling charges this share of what the last did for straying from the examples' shares.
 FADING = 0.5
 WIDE_GAP = 20
+
+LearnedProposal = Callable[[ProposalContext], Proposal]
+
+
+def episode_context(batch: "Batch") -> ProposalContext:
+    """What the proposals of an env's episodes read, for the search as for a policy."""
+    entities = LaidOut(entity_table(batch.problem, places_formations=False))
+    return ProposalContext(batch, batch.style_table, entities, episode_prices(batch))
 
 
 def block_cycle(batch: "Batch") -> int:
@@ -37,6 +47,7 @@ def anneal_blocks(
     *,
     weights: np.ndarray | None = None,
     edits_terrain: bool = True,
+    learned: LearnedProposal | None = None,
     costs: Sequence[Cost] = (),
     until: Sequence[Bound] = (),
     reviews: Sequence[Bound] = (),
@@ -49,6 +60,7 @@ def anneal_blocks(
     prices, progress, cycle = context.prices.copy(), new_progress(), block_cycle(batch)
     context, weights = context._replace(prices=prices), batch.problem.weights if weights is None else weights
     proposals = (proposals_for("terrain", context) if edits_terrain else []) + proposals_for("entities", context)
+    proposals += [learned(context)] if learned else []
     loss = loss_cost(batch, Loss(with_priorities(batch, weights)))
     review = _scale_to_gaps.bind(0, batch.table, progress, cycle, prices, float(prices["mismatch"][0]))
     return anneal(

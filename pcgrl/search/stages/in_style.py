@@ -24,7 +24,7 @@ from pcgrl.search.costs.style import editing_prices
 from pcgrl.search.proposals import ProposalContext
 from pcgrl.search.readings import measure_level
 from pcgrl.search.stages.attempt import AttemptState
-from pcgrl.search.stages.blocks import anneal_blocks, block_cycle
+from pcgrl.search.stages.blocks import LearnedProposal, anneal_blocks, block_cycle
 from pcgrl.search.stages.terrain import draw_terrain, settle_terrain, wander_terrain
 from pcgrl.search.styled import inspection as finds
 from pcgrl.search.styled.formations import entity_table
@@ -52,8 +52,15 @@ class StyleStages:
     """The stages of an attempt in a style, under the windows of one `StyleTable`."""
 
     def __init__(
-        self, attempt: AttemptState, inspector: Inspector, table: StyleTable, edits_terrain: bool = True
+        self,
+        attempt: AttemptState,
+        inspector: Inspector,
+        table: StyleTable,
+        edits_terrain: bool = True,
+        learned: LearnedProposal | None = None,
     ) -> None:
+        """A `learned` proposal joins the search for the targets."""
+        self._learned = learned
         self.attempt, self.inspector, self._edits_terrain = attempt, inspector, edits_terrain
         self.batch, self.table, self.side = attempt.batch, LaidOut(table), table.windows.side
         self.context = ProposalContext(self.batch, self.table, LaidOut(entity_table(self.batch.problem, True)))
@@ -180,7 +187,13 @@ class StyleStages:
             anneal_blocks(context, block_cycle(self.batch), edits_terrain=False, until=until, reviews=reviews),
         )
         edit_anything = anneal_blocks(
-            context, tries, edits_terrain=self._edits_terrain, until=until, reviews=reviews, patience=PATIENCE
+            context,
+            tries,
+            edits_terrain=self._edits_terrain,
+            learned=self._learned,
+            until=until,
+            reviews=reviews,
+            patience=PATIENCE,
         )
         rounds = repeat(MOST_ROUNDS, first_of(move_entities, edit_anything), until=self.inspector.bar(self.table))
         return all_of(self.inspector.unbar(self.table), rounds)
