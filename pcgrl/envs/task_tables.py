@@ -53,7 +53,8 @@ def _sweep_step(task: Task) -> int:
 def _outside_tile(task: Task) -> int:
     """The first tile that is no piece, and that no metric can tell from the outside."""
     for index, tile in enumerate(task.game.tiles):
-        if not tile.piece and all(metric.takes_for_outside(tile.name) for metric in task.game.metrics):
+        is_plain = not (tile.piece or tile.is_large or tile.char in task.game.legend.fillers)
+        if is_plain and all(metric.takes_for_outside(tile.name) for metric in task.game.metrics):
             return index
     raise InputError(f"vary_shape needs a tile that is a wall to every metric, and {task.game.name} has none.")
 

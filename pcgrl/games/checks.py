@@ -45,6 +45,7 @@ def check_game(game: GameFile) -> None:
         with naming_key(f"examples[{number}]"):
             grid_from_rows(rows, game.characters + "".join(stack.char for stack in game.stacks))
     _check_stacks(game)
+    _check_large_tiles(game)
     _share_mechanics(game)
     for index, metric in enumerate(game.metrics):
         _check_references(game, index, f"metrics[{metric.name}]")
@@ -160,6 +161,33 @@ def _check_stacks(game: GameFile) -> None:
             known_names("tile", (stack.top, stack.bottom), game.tile_names)
             if stack.top == stack.bottom:
                 raise InputError("top and bottom must be different tiles.")
+
+
+def _check_large_tiles(game: GameFile) -> None:
+    by_name = {tile.name: tile for tile in game.tiles}
+    for tile in game.tiles:
+        with naming_key(f"tiles[{tile.name}].filler"):
+            if tile.is_large != bool(tile.filler):
+                raise InputError(
+                    "a tile with a `size` names the tile for its other cells here, and no other tile does."
+                )
+            known_names("tile", [tile.filler or tile.name], game.tile_names)
+            if tile.filler and (by_name[tile.filler].is_large or by_name[tile.filler].piece):
+                raise InputError(f"{tile.filler} is large or a piece, so it cannot be filler. Add a tile for that.")
+    parts = {name for tile in game.tiles if tile.filler for name in (tile.name, tile.filler)}
+    if not parts:
+        return
+    if game.tiles[0].name in parts:
+        raise InputError("tiles: list the floor first, and not a large tile or its filler.")
+    if any(parts & {stack.top, stack.bottom} for stack in game.stacks):
+        raise InputError("stacks: a large tile or its filler cannot be stacked.")
+    if game.examples or any(metric.push_parts() for metric in game.every_metric):
+        raise InputError("tiles: a game with `examples`, or with a push-moves metric, cannot have large tiles.")
+    if not any(metric.counts_strays() and metric.playable == 0 for metric in game.metrics):
+        raise InputError(
+            "metrics: a level with half of a large tile would pass. "
+            'Add { name = "strays", kind = "strays", playable = 0 }.'
+        )
 
 
 def _check_single_tiles(game: GameFile) -> None:

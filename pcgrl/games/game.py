@@ -11,7 +11,7 @@ from pcgrl.errors import InputError, unknown_name
 from pcgrl.games.checks import check_game
 from pcgrl.games.game_file import GameFile, Tile
 from pcgrl.games.symbols import symbols_in_characters
-from pcgrl.levels.level import Legend
+from pcgrl.levels.level import LargeTile, Legend
 from pcgrl.levels.sprites import check_look, stacked_look
 
 
@@ -62,7 +62,8 @@ class Game(GameFile):
     def legend(self) -> Legend:
         full, characters = self.with_stacks(), {tile.name: tile.char for tile in self.tiles}
         blocking = [names for metric in self.metrics if (names := metric.tile_roles().walls) is not None]
-        terrain = [tile for tile in self.tiles if not tile.piece]
+        fillers = {tile.filler for tile in self.tiles}
+        terrain = [tile for tile in self.tiles if not (tile.piece or tile.is_large or tile.name in fillers)]
         walls = [tile.char for tile in terrain if blocking and all(tile.name in names for names in blocking)]
         floors = [tile.char for tile in terrain if tile.char not in walls and check_look(tile.look).is_ground]
         floor = floors[0] if floors else self.tiles[0].char
@@ -81,6 +82,9 @@ class Game(GameFile):
             has_own_rules=self.play is not None,
             special_terrain="".join(tile.char for tile in terrain if tile.name in special),
             solid=walls[0] if walls else None,
+            large=tuple(
+                LargeTile(tile.char, *tile.sides, characters[tile.filler]) for tile in self.tiles if tile.filler
+            ),
         )
 
     def _tiles_unlike(self, floor: str) -> set[str]:

@@ -14,10 +14,11 @@ from pcgrl.metrics.registry import parse_metric
 from pcgrl.play.rules.mechanics import Play
 from pcgrl.validation import CHARACTER, ENV_ID, Name, Share, StrictModel
 
-MAX_STAMP_SIDE = 16
+MAX_STAMP_SIDE = MAX_TILE_SIDE = 16
 MAX_METRICS = 32
 
 Side = Annotated[int, Field(ge=1, le=MAX_STRIP_WIDTH)]
+TileSide = Annotated[int, Field(ge=1, le=MAX_TILE_SIDE)]
 Character = Annotated[str, Field(pattern=CHARACTER)]
 LookName = Annotated[str, AfterValidator(lambda look: check_look(look) and look)]
 AnyMetric = Annotated[SerializeAsAny[Metric], BeforeValidator(parse_metric)]
@@ -38,6 +39,19 @@ class Tile(StrictModel):
     """A level has only a few of these, such as its player. With `swaps`, one action moves it."""
     terrain: bool | None = None
     """Whether a style learns it as terrain, or as an entity that stands on the floor. See `styles.terrain`."""
+    size: TileSide | tuple[TileSide, TileSide] = 1
+    """The side of the square of cells that it covers, or its width and height. See `levels.large_tiles`."""
+    filler: str | None = None
+    """If it covers several cells: the tile that is in all of them but the top left one."""
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        """Its width and height."""
+        return (self.size, self.size) if isinstance(self.size, int) else self.size
+
+    @property
+    def is_large(self) -> bool:
+        return self.sides != (1, 1)
 
 
 class Stack(StrictModel):
@@ -144,7 +158,9 @@ class GameFile(StrictModel):
     def context_of(self, index: int, width: int, height: int) -> GameContext:
         """What the metric with this number may know of the game."""
         earlier = {metric.name: metric for metric in self.metrics[:index]}
-        return GameContext(width, height, self.tile_names, self.groups, earlier)
+        return GameContext(
+            width, height, self.tile_names, self.groups, earlier, {tile.name: tile.sides for tile in self.tiles}
+        )
 
     @model_validator(mode="before")
     @classmethod

@@ -36,7 +36,7 @@ class Pack:
     ) -> None:
         self.request, self.count, self.stop = request, sum(count for _, count in steps), stop
         self.clock, self._makers, problem = clock or CpuClock(), MakerPool(), steps[0][0].goal.problem
-        variety = Variety(min_distance, self.count, problem.area, request.free_cells, len(problem.game.tiles), distinct)
+        variety = Variety(min_distance, self.count, problem.area, request.free_cells, problem.game, distinct)
         seeds = level_seeds(seed, 1) + (spawn_streams((7, seed), len(steps) - 1) >> np.uint64(16)).tolist()
         self.productions = [
             Production(job, count, own_seed, self._makers, variety, stop, self.clock)

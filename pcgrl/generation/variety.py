@@ -8,7 +8,9 @@ from numbers import Real
 import numpy as np
 
 from pcgrl.errors import InputError
+from pcgrl.games.game import Game
 from pcgrl.levels.cells import Cell
+from pcgrl.levels.large_tiles import spread_large_tiles
 from pcgrl.styles.terrain import turns_and_mirrors
 
 
@@ -19,8 +21,9 @@ class Variety:
     """
 
     def __init__(
-        self, min_distance: float, count: int, area: int, free_cells: int, tiles: int, distinct: bool = False
+        self, min_distance: float, count: int, area: int, free_cells: int, game: Game, distinct: bool = False
     ) -> None:
+        tiles, self._legend = len(game.tiles), game.legend
         is_number = isinstance(min_distance, Real) and 0 <= min_distance < math.inf
         if not (is_number and (min_distance < 1 or min_distance % 1 == 0)):
             raise InputError(f"--min-distance is a whole number of cells, or a share below 1, not {min_distance!r}.")
@@ -45,14 +48,17 @@ class Variety:
 
     def is_distinct(self, grid: np.ndarray, path: Sequence[Cell]) -> bool:
         """`path` is that of its solution."""
-        return not self.compares_shapes or self._outlines.isdisjoint(_outlines(grid, path))
+        return not self.compares_shapes or self._outlines.isdisjoint(self._outlines_of(grid, path))
 
     def add(self, grid: np.ndarray, path: Sequence[Cell]) -> None:
         if self.compares_shapes:
-            self._outlines.update(_outlines(grid, path))
+            self._outlines.update(self._outlines_of(grid, path))
         if self.distance > 1:
             self._grids[len(self._digests)] = grid.ravel()
         self._digests.add(_digest(grid))
+
+    def _outlines_of(self, grid: np.ndarray, path: Sequence[Cell]) -> list[bytes]:
+        return _outlines(spread_large_tiles(grid, self._legend), path)
 
 
 def _outlines(grid: np.ndarray, path: Sequence[Cell]) -> list[bytes]:

@@ -35,6 +35,7 @@ def walkable_grounds(legend: Legend) -> list[int]:
     """The ids of the tiles that an entity may be taken to stand on. The first is the game's usual ground."""
     # On the bottom of a stack, an entity would be that stack.
     excluded = legend.pieces + legend.special_terrain + (legend.wall or "") + "".join(s[2] for s in legend.stacks)
+    excluded += legend.large_characters + legend.fillers
     return [
         tile
         for tile, (character, look) in enumerate(zip(legend.characters, legend.looks, strict=True))
@@ -63,7 +64,7 @@ def ground_under(grid: np.ndarray, legend: Legend, entities: str = "") -> np.nda
 @lru_cache
 def _ground_tables(legend: Legend, entities: str) -> tuple[np.ndarray, list[int]]:
     """`GroundMap`'s `lowest` and `walkable`."""
-    characters = legend.characters
+    characters, entities = legend.characters, entities + legend.large_characters + legend.fillers
     is_entity = [
         character in legend.pieces or character in entities or not check_look(look).is_ground
         for character, look in zip(characters, legend.looks, strict=True)

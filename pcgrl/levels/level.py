@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,15 @@ LEVEL_FORMAT_VERSION = 1
 SYMBOL_FORMATS = {"xsb": "char", "gvgai": "name", "vglc": "char"}
 """The formats that take a table of symbols, each with the key of a tile by which a built-in game's is borrowed."""
 _LETTERS = {(-1, 0): "l", (1, 0): "r", (0, -1): "u", (0, 1): "d"}
+
+
+class LargeTile(NamedTuple):
+    """A tile that covers several cells: see `large_tiles`. It and its filler are given as characters."""
+
+    character: str
+    width: int
+    height: int
+    filler: str
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,18 @@ class Legend:
     """The characters that play unlike the floor: walls, hazards, and ground that a rule names."""
     solid: str | None = None
     """The character of the game's plain wall. A side-on game has one too, though no `wall` is drawn around it."""
+    large: tuple[LargeTile, ...] = ()
+
+    def large_tile(self, character: str) -> LargeTile | None:
+        return next((tile for tile in self.large if tile.character == character), None)
+
+    @property
+    def large_characters(self) -> str:
+        return "".join(tile.character for tile in self.large)
+
+    @property
+    def fillers(self) -> str:
+        return "".join(dict.fromkeys(tile.filler for tile in self.large))
 
     @property
     def characters_by_name(self) -> dict[str, str]:

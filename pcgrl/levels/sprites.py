@@ -10,7 +10,7 @@ import numpy as np
 
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels import palette
-from pcgrl.levels.art import mechanisms, side_on, top_down
+from pcgrl.levels.art import city, mechanisms, park, side_on, top_down
 from pcgrl.levels.art.pen import Pen
 
 # Every game checks its looks as it loads, so Pillow is imported only where a picture is needed.
@@ -21,6 +21,7 @@ _COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
 _CANVAS_PIXELS = 400
 _SMALLEST_DRAWN = 6
 _ON = " on "
+_PART = re.compile(r"(.*) part (\d+),(\d+) of (\d+)x(\d+)")
 
 
 class Look(NamedTuple):
@@ -33,8 +34,11 @@ class Look(NamedTuple):
     variants: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
     """Chooses each cell's variant by its neighbours, from a mask of the tile's cells and a mask of all obstacles."""
     picture: "Image.Image | None" = None
+    joins: tuple[str, ...] = ()
+    """The looks that count as its own when its variants are chosen."""
 
 
+_WAYS = ("road", "wired-road", "rail")
 _LOOKS = {
     "floor": Look(top_down.floor, palette.FLOOR, is_ground=True),
     "wall": Look(top_down.wall, palette.WALL_FACE, is_ground=True),
@@ -90,9 +94,39 @@ _LOOKS = {
     "gold": Look(side_on.gold, palette.YELLOW),
     "guard": Look(side_on.guard, palette.RED),
     "runner": Look(side_on.runner, "#2f8fe0"),
+    "road": Look(city.road, city.ASPHALT, is_ground=True, variants=city.way_variants, joins=_WAYS),
+    "wired-road": Look(city.wired_road, "#6f6f55", is_ground=True, variants=city.way_variants, joins=_WAYS),
+    "rail": Look(city.rail, palette.WOOD, is_ground=True, variants=city.way_variants, joins=_WAYS),
+    "pylon": Look(city.pylon, palette.YELLOW),
+    "rubble": Look(city.rubble, city.PAVEMENT),
+    "houses": Look(city.houses, "#2e8b57"),
+    "offices": Look(city.offices, palette.BLUE),
+    "factory": Look(city.factory, palette.ORANGE),
+    "police": Look(city.police, "#1c2f78"),
+    "coal-plant": Look(city.coal_plant, palette.INK),
+    "nuclear-plant": Look(city.nuclear_plant, palette.PURPLE),
+    "path": Look(park.path, park.SAND, is_ground=True, variants=city.way_variants),
+    "food-stall": Look(park.food_stall, palette.ORANGE),
+    "drink-stall": Look(park.drink_stall, palette.SKY),
+    "kiosk": Look(park.kiosk, "#0b5d45"),
+    "first-aid": Look(park.first_aid, palette.GREEN),
+    "shop": Look(park.shop, palette.PURPLE),
+    "circus": Look(park.circus, palette.RED),
+    "tower": Look(park.tower, palette.STEEL),
+    "slide": Look(park.slide, palette.VERMILION),
+    "crooked-house": Look(park.crooked_house, "#5a2346"),
+    "cinema": Look(park.cinema, palette.INK),
+    "motion-simulator": Look(park.motion_simulator, palette.BLUE),
+    "twister": Look(park.twister, "#8a3fc0"),
+    "flying-carpet": Look(park.flying_carpet, "#a81c30"),
+    "boats": Look(park.boats, palette.WATER),
+    "car-ride": Look(park.car_ride, city.ASPHALT),
+    "log-flume": Look(park.log_flume, palette.WOOD),
+    "roller-coaster": Look(park.roller_coaster, "#f0707f"),
 }
 LOOK_NAMES = tuple(_LOOKS)
-OBSTACLE_LOOKS = ("wall", "water", "lava", "ground", "brick")
+OBSTACLE_LOOKS = ("wall", "water", "lava", "ground", "brick", *_WAYS, "path")
+"""Grounds that no entity is taken to stand on."""
 
 
 def _stacked(top: Look, bottom: Look) -> Look:
@@ -108,6 +142,11 @@ def _stacked(top: Look, bottom: Look) -> Look:
 
 def stacked_look(top: str, bottom: str) -> str:
     return f"{top}{_ON}{bottom}"
+
+
+def part_look(look: str, x: int, y: int, width: int, height: int) -> str:
+    """What one cell of a large tile shows. Only `sprite` takes such a look."""
+    return f"{look} part {x},{y} of {width}x{height}"
 
 
 def is_stacked(look: str) -> bool:
@@ -144,14 +183,30 @@ def sprite(name: str, size: int, variant: int = 0) -> "Image.Image":
 
     from pcgrl.levels.sprite_files import resized
 
+    if part := _PART.fullmatch(name):
+        x, y, width, height = map(int, part.groups()[1:])
+        return _large_sprite(part[1], size, width, height).crop((x * size, y * size, (x + 1) * size, (y + 1) * size))
     look = check_look(name)
     if size < _SMALLEST_DRAWN:
         return Image.new("RGBA", (size, size), look.colour)
     if look.picture:
         return resized(look.picture, size)
-    canvas = Image.new("RGBA", (_CANVAS_PIXELS, _CANVAS_PIXELS))
+    canvas = Image.new("RGBA", (max(size, _CANVAS_PIXELS),) * 2)
     if variant:
         look.draw(Pen(canvas), variant)
     else:
         look.draw(Pen(canvas))
     return canvas.resize((size, size), Image.Resampling.BOX)
+
+
+@lru_cache(maxsize=16)
+def _large_sprite(name: str, size: int, width: int, height: int) -> "Image.Image":
+    """Ground is stretched over the rectangle. Any other sprite keeps its shape, and stands on its bottom edge."""
+    side = size * max(width, height)
+    square = sprite(name, side)
+    if check_look(name).is_ground:
+        return square.resize((width * size, height * size))
+    figure = square.crop(square.getbbox()) if width != height else square
+    figure.thumbnail((width * size, height * size))
+    left = (figure.width - width * size) // 2
+    return figure.crop((left, figure.height - height * size, left + width * size, figure.height))

@@ -8,6 +8,7 @@ import numpy as np
 
 from pcgrl.errors import InputError
 from pcgrl.grid.bitboard import Layout
+from pcgrl.levels.large_tiles import LargeTiles
 from pcgrl.metrics.trace import Solution
 from pcgrl.runtime.jit import Kernel
 
@@ -48,6 +49,7 @@ class KernelContext:
     """True when finished levels are measured. A platformer's player may then drop into an underground level."""
     solver_budget: int
     find_function: Callable[[str], Any]
+    large: LargeTiles
     kernels: dict[str, MetricKernels] = field(default_factory=dict)
     """The kernels of the earlier metrics, by name."""
     depends_on: list[int] = field(default_factory=lambda: [0])

@@ -49,6 +49,8 @@ class GameContext(NamedTuple):
     groups: Mapping[str, Sequence[str]]
     earlier: Mapping[str, "Metric"]
     """The metrics before this one, by name."""
+    tile_sides: Mapping[str, tuple[int, int]]
+    """Each tile's width and height."""
 
 
 class TileRoles(NamedTuple):
@@ -126,6 +128,8 @@ class Metric(StrictModel):
     """The width and height of the largest level that it can measure."""
     gives_way_to_examples: ClassVar[bool] = True
     """Whether its fixed target may be widened when a style's examples miss it."""
+    simulates: ClassVar[bool] = False
+    """Its value comes from a simulation with chance in it, so it is slow to measure, and any edit may move it."""
     counts_regions: ClassVar[bool] = False
     """Its value is the number of connected areas."""
     puzzle_measure: ClassVar[Literal["pushes", "unused-floor"] | None] = None
@@ -143,6 +147,10 @@ class Metric(StrictModel):
     def push_parts(self) -> PushParts | None:
         """None unless it solves a Sokoban puzzle."""
         return None
+
+    def counts_strays(self) -> bool:
+        """Whether its value is the number of cells that hold part of a broken large tile."""
+        return False
 
     def takes_for_outside(self, tile: str) -> bool:
         """Whether a level measures the same when it is padded with this tile."""

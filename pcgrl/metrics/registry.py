@@ -11,6 +11,7 @@ from pcgrl.metrics.metric import Metric
 KINDS = {
     "count": "counts.Count",
     "difference": "counts.Difference",
+    "strays": "strays.Strays",
     "regions": "regions.Regions",
     "largest-region": "regions.LargestRegion",
     "diameter": "paths.diameter.Diameter",

@@ -56,6 +56,14 @@ def with_every_key(game: Any) -> Any:
     return game
 
 
+def with_tile_sizes(game: Any) -> Any:
+    """Until version 5 of settings.json, every tile had one cell."""
+    if not isinstance(game, dict) or not isinstance(game.get("tiles"), list):
+        return game
+    tiles = [filled(tile, {"size": 1, "filler": None}) for tile in game["tiles"]]
+    return game | {"tiles": tiles}
+
+
 def _whole_tile(tile: Any) -> Any:
     return filled(tile, _TILE_KEYS)
 

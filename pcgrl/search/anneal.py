@@ -12,6 +12,7 @@ from pcgrl.search.accept import Cost, cost_table, draw_slack, try_edit
 from pcgrl.search.compose import FAILED, PASS, PASSED, PAUSED, Stage, all_of, assign, stage
 from pcgrl.search.readings import weighted_distance
 from pcgrl.search.tables import NO_CAP, BatchTable
+from pcgrl.search.whole_edits import complete_edit
 
 if TYPE_CHECKING:
     from pcgrl.search.batch import Batch
@@ -131,7 +132,7 @@ def propose(batch: BatchTable, level: int, proposals: ProposalTable) -> int:
         draw = uniform(batch.streams, level)
         for index in range(len(proposals.calls) - 1):
             chosen += draw >= proposals.totals[index]
-    return call_for_int(proposals.calls[chosen], (level,))
+    return complete_edit(batch, level, call_for_int(proposals.calls[chosen], (level,)), NO_CAP)
 
 
 @kernel

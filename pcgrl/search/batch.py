@@ -57,11 +57,13 @@ class Batch:
         """Where this is set to NOT_YET, it gets the measurements so far once an edit makes the level `accepted`."""
         self.drawing = np.full(shape, BLANK, np.int64)
         self.effort = new_effort()
-        # A repair may restore every cell that an edit wrote, and one more. The smallest maps still need a few.
-        self.writes = np.zeros((2 * problem.area + 8, 3), np.int64)
+        # A repair may restore every cell that an edit wrote, and one more, and `complete_edit` lists each cell again.
+        # The smallest maps still need a few.
+        self.writes = np.zeros((3 * problem.area + 8, 3), np.int64)
         self.changed = np.zeros(1, np.int64)
         self.trials = np.zeros((len(problem.game.tiles) + 1, metrics, READING_COLUMNS), np.int64)
         self.work = np.zeros((WORK_ROWS, words), np.uint64)
+        self.replaced, self.owners = np.full(shape, BLANK, np.int32), np.zeros(shape, np.int32)
 
         self.style: StyleTable | None = None
         """What the search keeps of each level's terrain, if the problem has a style."""
@@ -81,6 +83,8 @@ class Batch:
             "metrics": metrics.rows,
             "floor_tile": game.characters.index(game.legend.floor),
             "banned_tiles": sum(1 << tile for tile in self.problem.banned_tiles),
+            "large": metrics.large,
+            "longest_side": max(max(tile.sides) for tile in game.tiles),
         }
         arrays = {name: getattr(self, name) for name in BatchTable._fields if name not in described}
         return LaidOut(BatchTable(**described, **arrays))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import NO_CELL, cell_at, first_cell, next_cell, place_of
+from pcgrl.levels.large_tiles import NO_FILLER
 from pcgrl.metrics.probe import flip_layers
 from pcgrl.runtime.jit import int64, kernel
 from pcgrl.search.tables import TILE, BatchTable, X, Y
@@ -25,6 +26,17 @@ class EditSet(NamedTuple):
 @kernel
 def is_banned(batch: BatchTable, tile: int) -> bool:
     return batch.banned_tiles >> tile & 1 != 0
+
+
+@kernel
+def is_large(batch: BatchTable, tile: int) -> bool:
+    return batch.large.fillers[tile] != NO_FILLER
+
+
+@kernel
+def is_part(batch: BatchTable, tile: int) -> bool:
+    """Whether it is a large tile, or filler."""
+    return batch.large.is_filler[tile] or is_large(batch, tile)
 
 
 @kernel
@@ -103,7 +115,9 @@ def _plan_swap(batch: BatchTable, level: int, piece: int, x: int, y: int, sweep:
         return 0
     source = nth_cell(batch.boards[level, piece], batch.steps[level] // sweep % count)
     source_x, source_y = place_of(batch.layout, source)
-    plan_write(batch, 1, source_x, source_y, int64(batch.grids[level, y, x]))
+    displaced = int64(batch.grids[level, y, x])
+    # A large tile that is in the way goes, since it might not fit where the piece was.
+    plan_write(batch, 1, source_x, source_y, batch.floor_tile if is_part(batch, displaced) else displaced)
     return 0 if batch.pinned[level, source_y, source_x] else 2
 
 

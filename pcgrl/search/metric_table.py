@@ -8,6 +8,7 @@ import numpy as np
 
 from pcgrl.games import plugins
 from pcgrl.grid.bitboard import make_layout
+from pcgrl.levels.large_tiles import large_tiles_of
 from pcgrl.metrics.kernels import KernelContext
 from pcgrl.metrics.probe import hints_forms, measure_forms, reading_class, trace_forms
 from pcgrl.metrics.targets import GapRule
@@ -25,9 +26,16 @@ class MetricTable:
         """`functions` has users' functions by name. Those that it lacks are looked up."""
         self._problem, self._gap_rule, self._functions = problem, gap_rule, functions or {}
         game, self.layout = problem.game, make_layout(problem.width, problem.height)
-        is_exact = problem.rules == "exact"
+        is_exact, self.large = problem.rules == "exact", large_tiles_of(game.legend)
         context = KernelContext(
-            game.tile_names, game.groups, self.layout, is_exact, problem.is_judge, problem.solver_budget, self._find
+            game.tile_names,
+            game.groups,
+            self.layout,
+            is_exact,
+            problem.is_judge,
+            problem.solver_budget,
+            self._find,
+            self.large,
         )
         for metric in game.metrics:
             context.add(metric.name, metric.kernels(context))

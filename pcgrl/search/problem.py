@@ -43,6 +43,8 @@ class Problem:
 
     def __post_init__(self) -> None:
         check_size(self.game, self.width, self.height)
+        if self.style and self.game.legend.large:
+            raise InputError(f"{self.game.name} has tiles that are larger than a cell, which a style cannot draw.")
 
     @property
     def area(self) -> int:

@@ -27,6 +27,8 @@ def tile_shares(problem: "Problem") -> np.ndarray:
     shares = [TAKES_THE_REST if tile.share is None else tile.share for tile in problem.game.tiles]
     table = np.array([np.broadcast_to(share, 2) for share in shares], np.float64)
     table[problem.banned_tiles] = 0
+    # Filler comes with its large tile.
+    table[[problem.game.characters.index(filler) for filler in problem.game.legend.fillers]] = 0
     return table
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import Layout
+from pcgrl.levels.large_tiles import LargeTiles
 
 METRIC = np.dtype(
     [
@@ -50,6 +51,9 @@ class BatchTable(NamedTuple):
     floor_tile: int
     banned_tiles: int
     """A bit mask of the tiles that no edit places."""
+    large: LargeTiles
+    longest_side: int
+    """Of any tile. It is 1 in a game with no large tiles."""
 
     grids: np.ndarray
     """(N, height, width): tile ids."""
@@ -91,3 +95,6 @@ class BatchTable(NamedTuple):
     """(T + 1, M, READING_COLUMNS): readings of edits that are not yet kept. The edit in hand has the first."""
     work: np.ndarray
     """Scratch boards for floods."""
+    replaced: np.ndarray
+    owners: np.ndarray
+    """Both (height, width): scratch memory for large tiles. `replaced` is BLANK between edits."""

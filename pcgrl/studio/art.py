@@ -43,6 +43,8 @@ class SpriteTable:
         for name, char, look in zip(legend.tile_names, legend.characters, legend.looks, strict=True):
             ground, entity = (look, None) if check_look(look).is_ground else (usual, look)
             tiles.append({"name": name, "char": char, "sprites": [self.number(ground), self.number(entity)]})
+            if large := legend.large_tile(char):
+                tiles[-1] |= {"size": [large.width, large.height], "filler": large.filler}
         return tiles
 
     def layers(self, grid: np.ndarray, legend: Legend) -> list[list[int]]:

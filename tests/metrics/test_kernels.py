@@ -9,6 +9,7 @@ import pytest
 from pcgrl.games.catalog import load_game
 from pcgrl.grid.bitboard import NO_CELL, make_layout
 from pcgrl.grid.flood import WORK_ROWS
+from pcgrl.levels.large_tiles import large_tiles_of
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics import probe
 from pcgrl.metrics.kernels import KernelContext
@@ -32,7 +33,8 @@ class OneLevel:
     def __init__(self, name, rows, budget=100_000):
         game = load_game(name)
         grid, layout = grid_from_rows(rows, game.characters), make_layout(len(rows[0]), len(rows))
-        context = KernelContext(game.tile_names, game.groups, layout, True, True, budget, {}.get)
+        large = large_tiles_of(game.legend)
+        context = KernelContext(game.tile_names, game.groups, layout, True, True, budget, {}.get, large)
         for metric in game.metrics:
             context.add(metric.name, metric.kernels(context))
         masks = np.array([np.isin(game.tile_names, list(layer))[grid] for layer in context.layers])

@@ -43,7 +43,7 @@ ROOT = Path(__file__).parents[2]
 MAC = ("arm64-apple-darwin23.0.0", "apple-m1", "")
 GAMES = ["binary_ctrl", "zelda_ctrl", "dungeon_ctrl", "maze_ctrl", "sokoban_ctrl", "smb_ctrl", "ice_ctrl"]
 GAME_FILES = ["examples/function/skyline.toml", "examples/platformer/volcano.toml", "tests/runtime/other_kinds.toml"]
-GAME_FILES += ["examples/simulated/city.toml", "examples/simulated/park.toml"]
+GAME_FILES += ["examples/simulated/city.toml", "examples/simulated/park.toml", "examples/large/lair.toml"]
 PROPOSALS = {"like": "rooms", "representation": "proposals", "observation": "hints"}
 
 
@@ -112,6 +112,7 @@ def tour():
     made["repair"] = generate("maze_ctrl", **broken)
     made["repair in a style"] = generate("maze_ctrl", like="rooms", **broken)
     made["large, with a preference"] = generate("maze_ctrl", width=60, height=60, maximize="path-length")
+    made["large tiles"] = generate("lair")
     made["from the start"] = generate("binary", width=6, height=6)
     made["traces"] = [Judge(load_game(game), 8, 8).tracer is not None for game in GAMES + own_games]
 

@@ -52,6 +52,15 @@ def test_so_are_a_shipped_generators(path):
     assert_is_in_todays_form(RunFolder(path.parent))
 
 
+def test_a_run_from_before_large_tiles_has_tiles_of_one_cell():
+    table = new_spec({"game": "maze_ctrl"}).as_table()
+    tiles = [{key: tile[key] for key in tile.keys() - {"size", "filler"}} for tile in table["game"]["tiles"]]
+    Path("settings.json").write_text(
+        json.dumps(table | {"format_version": 4, "game": table["game"] | {"tiles": tiles}})
+    )
+    assert RunFolder(Path()).read_table()["game"] == table["game"]
+
+
 def test_a_run_takes_nothing_from_todays_defaults(monkeypatch):
     monkeypatch.setitem(defaults.CONVOLUTIONAL, "optimizer", "muon")
     assert RunFolder(FIRST_RUN).read_spec().settings.optimizer == read_settings_file(FIRST_RUN)["optimizer"] == "adam"

@@ -38,8 +38,8 @@ def _look_ahead(batch: BatchTable, env: EnvTable, level: int, lookahead: np.ndar
         for metric in range(len(readings)):
             depends_on = batch.metrics[metric].depends_on
             affected = changed & depends_on != 0
-            # Placed tiles that a metric cannot tell apart share one reading.
-            twin = 0 if affected and edit < tiles else edit
+            # Placed tiles that a metric cannot tell apart share one reading, unless they may differ in size.
+            twin = 0 if affected and edit < tiles and batch.longest_side == 1 else edit
             while twin < edit and ((tile_layers[twin] ^ tile_layers[edit]) & depends_on or is_banned(batch, twin)):
                 twin += 1
             known = trials[twin, metric] if twin < edit else readings[metric]

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from pcgrl.envs.kernels.step import BLOCK_SIDE, TURTLE_STEPS, plan_at_cursor
+from pcgrl.envs.kernels.step import BLOCK_SIDE, TURTLE_STEPS, edits_left, plan_at_cursor
 from pcgrl.envs.kernels.tables import CELLULAR, HEIGHT, NARROW, PROPOSALS, TURTLE, WIDE, WIDTH, EnvTable
 from pcgrl.runtime.jit import entry_point
-from pcgrl.search.edits import is_banned
+from pcgrl.search.edits import is_banned, plan_write
 from pcgrl.search.tables import BatchTable
+from pcgrl.search.whole_edits import complete_edit
 
 
 @entry_point
@@ -32,6 +33,9 @@ def mask_actions(batch: BatchTable, env: EnvTable, which: np.ndarray, masks: np.
                 elif representation == WIDE:
                     y, x = divmod(choice // tiles, width)
                     useful = not pinned[y, x] and grid[y, x] != choice % tiles and not is_banned(batch, choice % tiles)
+                    if useful and batch.longest_side > 1:
+                        plan_write(batch, 0, x, y, choice % tiles)
+                        useful = complete_edit(batch, level, 1, edits_left(batch, env, level)) > 0
                 elif representation == CELLULAR:
                     y, x = divmod(part, width)
                     useful = not (pinned[y, x] or is_banned(batch, choice)) or grid[y, x] == choice

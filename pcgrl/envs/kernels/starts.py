@@ -12,6 +12,7 @@ from pcgrl.runtime.jit import entry_point, int64, kernel
 from pcgrl.search.readings import judge_level, measure_level
 from pcgrl.search.start_maps import draw_map
 from pcgrl.search.tables import VALUE, BatchTable
+from pcgrl.search.whole_edits import settle_large_tiles
 
 # A drawn range spans up to this share of its control's range.
 WIDEST_RANGE = 0.25
@@ -40,9 +41,13 @@ def draw_maps(batch: BatchTable, env: EnvTable, draws: Draws, which: np.ndarray)
         draw_map(batch, level, draws.maps, grid)
         for y in range(grid.shape[0]):
             for x in range(grid.shape[1]):
-                pinned[y, x] = draws.pinned[y, x]
-                if x >= width or y >= height:
-                    grid[y, x], pinned[y, x] = draws.outside_tile, True
+                pinned[y, x] = x >= width or y >= height
+                if pinned[y, x]:
+                    grid[y, x] = draws.outside_tile
+        settle_large_tiles(level, batch, pinned)
+        for y in range(grid.shape[0]):
+            for x in range(grid.shape[1]):
+                pinned[y, x] |= draws.pinned[y, x]
         if uniform(batch.streams, level) < draws.pin_share:
             _draw_pins(batch, level, draws.pieces)
         # Narrow starts anywhere too: a sweep from the top would always leave the last player and key at the bottom.

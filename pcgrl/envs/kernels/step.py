@@ -27,6 +27,7 @@ from pcgrl.search.accept import WASTED_TRY, draw_slack, try_edit
 from pcgrl.search.edits import is_banned, plan_edit, plan_write
 from pcgrl.search.readings import is_on_target
 from pcgrl.search.tables import NO_CAP, BatchTable
+from pcgrl.search.whole_edits import cells_touched, complete_edit
 
 # Left, right, up, down.
 TURTLE_STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))
@@ -43,7 +44,8 @@ def edits_left(batch: BatchTable, env: EnvTable, level: int) -> int:
 def plan_at_cursor(batch: BatchTable, env: EnvTable, level: int, edit: int) -> int:
     shape, x, y = env.shape_numbers[level], env.cursors[level, 0], env.cursors[level, 1]
     area = env.shapes[shape, WIDTH] * env.shapes[shape, HEIGHT]
-    return plan_edit(batch, level, env.edits, edit, x, y, edits_left(batch, env, level), area)
+    most = edits_left(batch, env, level)
+    return complete_edit(batch, level, plan_edit(batch, level, env.edits, edit, x, y, most, area), most)
 
 
 @kernel
@@ -94,13 +96,17 @@ def _plan_choices(batch: BatchTable, env: EnvTable, level: int, choices: np.ndar
     across, left, top, first_tile = BLOCK_SIDE, env.cursors[level, 0] - 1, env.cursors[level, 1] - 1, 1
     if env.representation == CELLULAR:
         across, left, top, first_tile = width, 0, 0, 0
+    room = most
     for index in range(len(choices)):
         x, y, tile = left + index % across, top + index // across, choices[index] - first_tile
-        can_change = 0 <= x < width and 0 <= y < height and not batch.pinned[level, y, x] and planned < most
+        can_change = 0 <= x < width and 0 <= y < height and not batch.pinned[level, y, x]
         if can_change and tile >= 0 and tile != batch.grids[level, y, x] and not is_banned(batch, tile):
-            plan_write(batch, planned, x, y, tile)
-            planned += 1
-    return planned
+            # A choice that is not allowed is left out, so that it does not spoil the others.
+            cells = cells_touched(batch, level, x, y, tile)
+            if 0 < cells <= room:
+                plan_write(batch, planned, x, y, tile)
+                planned, room = planned + 1, room - cells
+    return complete_edit(batch, level, planned, most)
 
 
 @kernel

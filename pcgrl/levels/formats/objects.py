@@ -8,10 +8,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pcgrl.errors import unknown_name
+import numpy as np
+
+from pcgrl.errors import InputError, unknown_name
+from pcgrl.levels.cells import Cell
 from pcgrl.levels.formats.stored import BadFile
 from pcgrl.levels.ground import ground_under, walkable_grounds
-from pcgrl.levels.level import Legend, rows_from_grid, tile_ids
+from pcgrl.levels.large_tiles import STRAY, find_owners, large_tiles_of
+from pcgrl.levels.level import LargeTile, Legend, rows_from_grid, tile_ids
 from pcgrl.levels.sprites import check_look
 
 MAX_KINDS = 256
@@ -85,14 +89,15 @@ class ObjectTable:
                 raise BadFile(path, None, cause)
 
     def object_characters(self, legend: Legend) -> str:
-        """The characters that are written as objects. A stack is written as its parts."""
+        """The characters that are written as objects. A stack is written as its parts, and filler with its tile."""
         listed, stacks = {kind.tile for kind in self.kinds}, stack_parts(legend)
+        never = (*stacks, legend.floor, *legend.fillers)
         return "".join(
             character
             for name, character, look in zip(legend.tile_names, legend.characters, legend.looks, strict=True)
-            if character not in stacks and character != legend.floor and name not in self.painted
+            if character not in never and (name not in self.painted or character in legend.large_characters)
             if name in listed
-            or character in legend.pieces
+            or character in legend.pieces + legend.large_characters
             or not (check_look(look).is_ground or character == legend.wall)
         )
 
@@ -145,7 +150,8 @@ def terrain_characters(legend: Legend) -> set[str]:
     return {
         character
         for character, look in zip(legend.characters, legend.looks, strict=True)
-        if character not in legend.pieces and (check_look(look).is_ground or character in (legend.wall, legend.solid))
+        if character not in legend.pieces + legend.large_characters + legend.fillers
+        and (check_look(look).is_ground or character in (legend.wall, legend.solid))
     }
 
 
@@ -178,13 +184,33 @@ def split_entities(rows: Iterable[str], legend: Legend, entities: str) -> tuple[
     rows, parts = list(rows), stack_parts(legend)
     left = [list(row) for row in ground_rows(rows, legend, entities)]
     placed: list[tuple[int, int, str]] = []
+    _refuse_strays(rows, legend)
     for y, row in enumerate(rows):
         for x, character in enumerate(row):
+            if character in legend.fillers:
+                continue
             pile = parts.get(character, character)
             placed += [(x, y, part) for part in pile if part in entities]
             if kept := [part for part in pile if part not in entities]:
                 left[y][x] = character if len(kept) == len(pile) else kept[0]
     return ["".join(row) for row in left], placed
+
+
+def cells_of_large_tile(tile: LargeTile, middle_x: float, middle_y: float) -> dict[Cell, str]:
+    """The characters of a large tile whose object has its middle here, in cells. Its drawn size plays no part."""
+    left, top = math.floor(middle_x - tile.width / 2 + 0.5), math.floor(middle_y - tile.height / 2 + 0.5)
+    cells = {(left + x, top + y): tile.filler for y in range(tile.height) for x in range(tile.width)}
+    return cells | {(left, top): tile.character}
+
+
+def _refuse_strays(rows: Sequence[str], legend: Legend) -> None:
+    if not legend.large:
+        return
+    owners = np.zeros((len(rows), len(rows[0])), np.int32)
+    if find_owners(large_tiles_of(legend), tile_ids(rows, legend.characters), owners):
+        y, x = np.argwhere(owners == STRAY)[0].tolist()
+        name = legend.name_of(rows[y][x])
+        raise InputError(f"A level has a {name} that is no part of a whole large tile, so no object can stand for it.")
 
 
 def _kind(path: Path, tile: str, given: Any) -> ObjectKind:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.grid.large_tiles import NO_FILLER, STRAY, LargeTiles, find_owners, large_tiles
+from pcgrl.levels.large_tiles import NO_FILLER, STRAY, LargeTiles, find_owners, large_tiles
 from pcgrl.runtime.jit import kernel
 
 BARE = 0

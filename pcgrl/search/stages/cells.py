@@ -16,6 +16,7 @@ from pcgrl.search.edits import apply_edit, exchange, plan_write, undo_edit
 from pcgrl.search.proposals import ProposalContext, proposals_for
 from pcgrl.search.readings import is_on_target
 from pcgrl.search.tables import OUTCOME, BatchTable
+from pcgrl.search.whole_edits import settle_large_tiles
 
 if TYPE_CHECKING:
     from pcgrl.search.batch import Batch
@@ -145,6 +146,7 @@ def _drop_surplus(level: int, batch: BatchTable) -> None:
                         grid[y, x], surplus = batch.floor_tile, surplus - 1
                         batch.edits[level] += 1
                     free -= 1
+    settle_large_tiles(level, batch, pinned)
 
 
 @kernel

@@ -10,6 +10,7 @@ import numpy as np
 from pcgrl.runtime.jit import entry_point, kernel
 from pcgrl.search.compose import FAIL, Stage, all_of, assign, equals, if_else, optional, stage, while_
 from pcgrl.search.costs.changes import count_changes, is_changed
+from pcgrl.search.edits import is_part
 from pcgrl.search.stages.cells import ChangeLimit, anneal_cells, cooling_cycle
 from pcgrl.search.tables import BLANK, BatchTable
 
@@ -123,7 +124,7 @@ def _try_floor(level: int, batch: BatchTable, wall: int, cell: np.ndarray) -> bo
         y, x = divmod(cell[0], batch.layout.width)
         cell[0] += 1
         tile = batch.grids[level, y, x]
-        if is_changed(batch, level, x, y) and tile != wall and tile != batch.floor_tile:
+        if is_changed(batch, level, x, y) and tile != wall and tile != batch.floor_tile and not is_part(batch, tile):
             batch.grids[level, y, x] = batch.floor_tile
             return True
     return False

@@ -11,6 +11,7 @@ from pcgrl.search.readings import judge_level
 from pcgrl.search.stages.attempt import AttemptState
 from pcgrl.search.start_maps import StartMaps, draw_map, start_maps
 from pcgrl.search.tables import BLANK, VALUE, BatchTable
+from pcgrl.search.whole_edits import settle_large_tiles
 
 if TYPE_CHECKING:
     from pcgrl.search.goal import Goal
@@ -39,6 +40,7 @@ class Start:
         self.stage = all_of(
             attempt.reseed,
             stage(_draw_start, batch.table, maps, attempt.fresh_share, self._tiles, scratch),
+            stage(settle_large_tiles, batch.table, self._is_drawn) if batch.problem.game.legend.large else PASS,
             assign(batch.targets[0], self._ranges),
             if_else(attempt.redraws_cells, all_of(assign(batch.pinned[0], self._is_drawn), in_style)),
             assign(batch.pinned[0], self._pins),

@@ -1,5 +1,6 @@
 // Changing the level, its pins and its targets, with undo and redo.
 
+import { largeTiles } from "./large.js";
 import { set, state, untrimmed, whole } from "./state.js";
 
 export const FREE = "0";
@@ -34,8 +35,17 @@ export function takenUp(rows, game) {
 
 let lastKept = {};
 
-/** The cells that the generator must keep: the pinned ones, and all outside the chosen area. */
-export function keptCells({ pins, area }) {
+/** The cells that the generator must keep: the pinned ones, all outside the chosen area, and their large tiles. */
+export function keptCells(draft) {
+  let kept = pinnedOrOutside(draft);
+  for (const cells of largeTiles(state.game, draft.rows)) {
+    const free = cells.filter(([x, y]) => kept[y][x] !== PINNED);
+    if (free.length < cells.length) for (const cell of free) kept = withCell(kept, cell, PINNED);
+  }
+  return kept;
+}
+
+function pinnedOrOutside({ pins, area }) {
   if (!area) return pins;
   if (lastKept.pins !== pins || lastKept.area !== area) {
     const [left, top, right, bottom] = area;
@@ -95,8 +105,10 @@ export const erase = () => change({ rows: withFreeCells(state.game.floor), isHel
 
 /** The top left corner stays where it is. A held level grows by floor, since the generator will not finish it. */
 export function resize(width, height) {
-  const { rows, pins, isHeld } = state.draft;
+  let { rows, pins, isHeld } = state.draft;
   if (String([width, height]) === String(sizeOf(rows))) return;
+  const cut = largeTiles(state.game, rows).filter((cells) => cells.some(([x, y]) => x >= width || y >= height));
+  for (const cell of cut.flat()) [rows, pins] = [withCell(rows, cell, state.game.floor), withCell(pins, cell, FREE)];
   change({
     rows: gridOf(width, height, (x, y) => rows[y]?.[x] ?? state.game[isHeld ? "floor" : "blank"]),
     pins: gridOf(width, height, (x, y) => pins[y]?.[x] ?? FREE),

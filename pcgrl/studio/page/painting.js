@@ -3,6 +3,7 @@
 import { cellAt } from "./board.js";
 import { $, ARROWS, clamp, html, icon, setText, update } from "./dom.js";
 import { change, endGesture, erase, FREE, mapCells, PINNED, redo, sizeOf, undo, withCell } from "./draft.js";
+import { cellsOf, largeTiles, withWholeTiles } from "./large.js";
 import { picturesOf } from "./sprites.js";
 import { on, set, state } from "./state.js";
 
@@ -10,7 +11,8 @@ const SWATCH_PIXELS = 78;
 const board = $("board");
 let stroke = null;
 let lastCell = [0, 0];
-/** Of the stroke under way: the cell where it began, and {cell, char, pin} for what its one piece now covers. */
+/** Of the stroke under way: the cell where it began, and {cell, char, pin} for what its one piece now covers.
+ * For a large tile, that is the {rows, pins} from before the stroke. */
 let [anchor, covered] = [null, null];
 
 /** A tile's character, "pin", "unpin" or "area". */
@@ -31,6 +33,7 @@ function showBrushes() {
       face,
     );
   const tiles = game.tiles.map(({ char, name }, index) => {
+    if (game.tiles.some(({ filler }) => filler === char)) return "";
     const swatch = html("canvas", { width: SWATCH_PIXELS, height: SWATCH_PIXELS });
     const context = swatch.getContext("2d");
     context.imageSmoothingQuality = "high";
@@ -53,6 +56,30 @@ function beginStroke(cell) {
   [anchor, covered] = [cell, null];
 }
 
+/** Floor replaces the whole of each large tile that is on one of these cells. */
+function withoutLargeTiles({ rows, pins }, cells) {
+  for (const cell of withWholeTiles(state.game, rows, cells).slice(cells.length)) {
+    [rows, pins] = [withCell(rows, cell, state.game.floor), withCell(pins, cell, FREE)];
+  }
+  return { rows, pins };
+}
+
+/** It lies round the cell, or as near as the map's edges allow. One stroke places one, and drags it about. */
+function placeLarge({ char, size, filler, isSingle }, cell) {
+  let { rows, pins } = (covered ??= { rows: state.draft.rows, pins: state.draft.pins });
+  const room = sizeOf(rows).map((side, axis) => side - size[axis]);
+  if (room.some((spare) => spare < 0)) return { rows, pins };
+  const corner = cell.map((at, axis) => clamp(at - Math.floor((size[axis] - 1) / 2), 0, room[axis]));
+  const cells = cellsOf(state.game, char, corner);
+  const others = isSingle ? largeTiles(state.game, rows).filter(([[x, y]]) => rows[y][x] === char) : [];
+  ({ rows, pins } = withoutLargeTiles({ rows, pins }, [...cells, ...others.flat()]));
+  for (const each of cells) {
+    rows = withCell(rows, each, each === cells[0] ? char : filler);
+    if ($("pin-paint").checked) pins = withCell(pins, each, PINNED);
+  }
+  return { rows, pins };
+}
+
 /** A level has one of these, so painting it moves it. What it is dragged over comes back, and it stops at no pin. */
 function movePiece({ rows, pins }, piece, cells) {
   const { floor, stacks } = state.game;
@@ -67,6 +94,7 @@ function movePiece({ rows, pins }, piece, cells) {
   ]);
   pins = mapCells(pins, (pin, x, y) => (rows[y][x] === piece ? FREE : pin));
   rows = mapCells(rows, (char) => left.get(char) ?? char);
+  ({ rows, pins } = withoutLargeTiles({ rows, pins }, [cell]));
   covered = { cell, char: rows[cell[1]][cell[0]], pin: pins[cell[1]][cell[0]] };
   return { rows: withCell(rows, cell, piece), pins: $("pin-paint").checked ? withCell(pins, cell, PINNED) : pins };
 }
@@ -80,9 +108,10 @@ function apply(tool, stroked) {
     return change({ area: ends }, "stroke");
   }
   const tile = game.tiles.find(({ char }) => char === tool);
+  if (tile?.size) return change(placeLarge(tile, cells.at(-1)), "stroke");
   if (tile?.isSingle) return change(movePiece(draft, tool, cells), "stroke");
-  let { rows, pins } = draft;
-  for (const cell of cells) {
+  let { rows, pins } = tile ? withoutLargeTiles(draft, cells) : draft;
+  for (const cell of tile ? cells : withWholeTiles(game, rows, cells)) {
     if (tile) rows = withCell(rows, cell, tool);
     if (!tile || $("pin-paint").checked) pins = withCell(pins, cell, tool === "unpin" ? FREE : PINNED);
   }

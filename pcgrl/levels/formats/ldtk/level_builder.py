@@ -27,7 +27,7 @@ from pcgrl.levels.formats.ldtk.padding import padded
 from pcgrl.levels.formats.ldtk.tile_encoding import EntityKind, TileEncoding
 from pcgrl.levels.formats.objects import PropertyValue, split_entities
 from pcgrl.levels.formats.stored import BadFile, warn
-from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend
+from pcgrl.levels.level import LEVEL_FORMAT_VERSION, LargeTile, Legend
 
 LEVELS_IN_A_ROW = 5
 
@@ -107,8 +107,8 @@ class LevelBuilder:
         layers = {layer.uid: self._layer(layer, level, values) for layer in self._root.defs.layers}
         for index, (column, row, character) in enumerate(entities):
             kind = self.encoding.entities[character]
-            entity = self._entity(kind, column, row, level) | {"iid": iid(level["iid"], "entity", index)}
-            layers[kind.layer.uid]["entityInstances"].append(entity)
+            entity = self._entity(kind, self._legend.large_tile(character), column, row, level)
+            layers[kind.layer.uid]["entityInstances"].append(entity | {"iid": iid(level["iid"], "entity", index)})
         self._check_limits(Counter(character for _, _, character in entities))
         return level | {"layerInstances": list(layers.values())}
 
@@ -184,11 +184,12 @@ class LevelBuilder:
         biomes = [field["__value"] for field in self._fields if field["defUid"] == layer.biome_field_uid]
         return AutoLayer(layer, source, self._tilesets[layer.tileset_def_uid], biomes), source.uid
 
-    def _entity(self, kind: EntityKind, column: int, row: int, level: Json) -> Json:
-        """The JSON of an entity. Its pivot lies in its cell, as when it is placed by hand."""
+    def _entity(self, kind: EntityKind, large: LargeTile | None, column: int, row: int, level: Json) -> Json:
+        """The JSON of an entity. Its pivot lies in its cells, as when it is placed by hand."""
         (entity, layer, fields, (width, height)), grid = kind, self._grid
-        x = round((column + entity.pivot_x) * grid.grid_size) + grid.px_offset_x - layer.px_offset_x
-        y = round((row + entity.pivot_y) * grid.grid_size) + grid.px_offset_y - layer.px_offset_y
+        columns, rows = (large.width, large.height) if large else (1, 1)
+        x = round((column + entity.pivot_x * columns) * grid.grid_size) + grid.px_offset_x - layer.px_offset_x
+        y = round((row + entity.pivot_y * rows) * grid.grid_size) + grid.px_offset_y - layer.px_offset_y
         shown = zip(entity.field_defs, fields, strict=True)
         tiles = (
             field["__tile"] for each, field in shown if each.editor_display_mode == "EntityTile" and field["__tile"]

@@ -35,7 +35,8 @@ def iid(*parts: object) -> str:
 
 def own_project(legend: Legend, objects: ObjectTable) -> Project:
     uids, entities = count(_SPRITES_UID + 1), objects.object_characters(legend)
-    grounds = [index for index, each in enumerate(legend.characters) if each not in (*entities, *stack_parts(legend))]
+    others = (*entities, *stack_parts(legend), *legend.fillers)
+    grounds = [index for index, each in enumerate(legend.characters) if each not in others]
     values = [
         {"value": value, "identifier": _identifier(legend.tile_names[index]), "groupUid": 0}
         | {"color": check_look(legend.looks[index]).colour, "tile": _tile_rect(_TILESET_UID, index)}
@@ -167,6 +168,7 @@ def _rule(uid: int, value: int, tile: int) -> Json:
 def _entity(kinds: list[ObjectKind], legend: Legend, uids: Iterator[int]) -> Json:
     """The definition of the entity for kinds that share a class. It takes the look of the first."""
     index = legend.tile_names.index(kinds[0].tile)
+    large = legend.large_tile(legend.characters[index])
     fields = {name: type(value) for kind in kinds for name, value in kind.values.items()}
     return {
         "identifier": _identifier(kinds[0].class_name),
@@ -180,7 +182,8 @@ def _entity(kinds: list[ObjectKind], legend: Legend, uids: Iterator[int]) -> Jso
         "limitScope": "PerLevel",
         "limitBehavior": "MoveLastOne",
         "fieldDefs": [field_definition(name, kind, next(uids)) for name, kind in fields.items()],
-        **dict.fromkeys(("width", "height"), TILE_PIXELS),
+        "width": TILE_PIXELS * (large.width if large else 1),
+        "height": TILE_PIXELS * (large.height if large else 1),
         **dict.fromkeys(("pivotX", "pivotY", "maxCount", "fillOpacity", "lineOpacity"), 0),
         **dict.fromkeys(("resizableX", "resizableY", "keepAspectRatio", "hollow", "showName"), False),
         **dict.fromkeys(("exportToToc", "allowOutOfBounds"), False),

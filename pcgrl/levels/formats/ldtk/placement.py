@@ -9,9 +9,9 @@ from typing import NamedTuple
 from pcgrl.levels.cells import Cell
 from pcgrl.levels.formats.ldtk.meanings import GridValue, LdtkMeanings
 from pcgrl.levels.formats.ldtk.models import EntityDef, LayerDef, LdtkLayer
-from pcgrl.levels.formats.objects import stacks_by_parts
+from pcgrl.levels.formats.objects import cells_of_large_tile, stacks_by_parts
 from pcgrl.levels.formats.stored import BadFile, TooLarge
-from pcgrl.levels.level import Legend
+from pcgrl.levels.level import LargeTile, Legend
 
 MOST_COVERINGS = 64
 """How many times over a level's values and entities may cover it."""
@@ -106,6 +106,9 @@ class Placement:
             kind, (x, y) = kinds[entity.def_uid], entity.px
             if not (character := self._meanings.of_entity(kind, entity.fields)):
                 continue
+            if large := self._legend.large_tile(character):
+                yield from self._parts(kind, large, left + x, top + y)
+                continue
             width, height = self._meanings.footprint(kind, character, entity.width, entity.height)
             spans = self._spans(left + x - kind.pivot_x * width, top + y - kind.pivot_y * height, width, height)
             placed = _Placed(kind.identifier, character, *spans)
@@ -117,6 +120,17 @@ class Placement:
                 place = f"x={placed.columns[0]}, y={placed.rows[0]}"
                 self._warn(f"in {self._title}, the stretched {kind.identifier:.60} counts once, at {place}.")
             yield placed
+
+    def _parts(self, kind: EntityDef, large: LargeTile, x: int, y: int) -> Iterator[_Placed]:
+        """The cells of a large tile whose entity has its pivot at these pixels."""
+        size = self._meanings.grid.grid_size
+        middle_x = (x - self._origin[0]) / size + (0.5 - kind.pivot_x) * large.width
+        middle_y = (y - self._origin[1]) / size + (0.5 - kind.pivot_y) * large.height
+        for (column, row), part in cells_of_large_tile(large, middle_x, middle_y).items():
+            if not (0 <= column < self._grid.columns and 0 <= row < self._grid.rows):
+                cause = f"the entity {kind.identifier:.60} at {x}, {y} pixels reaches outside {self._title}."
+                raise BadFile(self._path, None, cause, f"It takes {large.width}x{large.height} cells. Move it inside.")
+            yield _Placed(kind.identifier, part, range(column, column + 1), range(row, row + 1))
 
     def _spans(self, left: float, top: float, width: float, height: float) -> tuple[range, range]:
         """The columns and rows of a box that is given in the level's pixels."""

@@ -32,13 +32,14 @@ class TileEncoding:
         as_objects, listed = objects.object_characters(legend), {kind.tile for kind in objects.kinds}
         self.entities: dict[str, EntityKind] = {}
         for name, character in legend.characters_by_name.items():
-            may_be_entity = character not in (legend.floor, *parts) and name not in objects.painted
+            may_be_entity = character not in (legend.floor, *parts, *legend.fillers) and name not in objects.painted
             prefers_entity = (
                 name in listed
                 or character not in first
                 or (character in as_objects and character not in meanings.given)
             )
-            if may_be_entity and prefers_entity and (kind := self._entity(name, character, name in listed)):
+            is_entity = (may_be_entity and prefers_entity) or character in legend.large_characters
+            if is_entity and (kind := self._entity(name, character, name in listed)):
                 self.entities[character] = kind
         self.values: dict[str, list[GridValue]] = {each: first[each] for each in legend.characters if each in first}
         for stack, (bottom, top) in ((stack, tuple(pair)) for stack, pair in parts.items() if stack not in first):
@@ -46,7 +47,10 @@ class TileEncoding:
             lifted = {bottom, top} & self.entities.keys()
             if len({value.layer_uid for value in pile}) == 2 or (lifted and {bottom, top} - lifted <= first.keys()):
                 self.values[stack] = pile
-        self.unwritable = "".join(each for each in legend.characters if each not in (*self.values, *self.entities))
+        for large in legend.large_characters:
+            self.values.pop(large, None)
+        written = (*self.values, *self.entities, *legend.fillers)
+        self.unwritable = "".join(each for each in legend.characters if each not in written)
         """The characters for which the project has neither a value nor an entity."""
         self._check_grids()
 
@@ -72,7 +76,8 @@ class TileEncoding:
             values = {each["__identifier"]: each["__value"] for each in fields}
             if self._meanings.of_entity(found[0], values) != character:
                 raise InputError(f"With its default fields, {found[0].identifier} would be read as something else.")
-            size = self._one_cell_size(found[0], character)
+            is_large = character in self._legend.large_characters
+            size = (found[0].width, found[0].height) if is_large else self._one_cell_size(found[0], character)
         except InputError as error:
             raise BadFile(self._project.path, None, f"cannot write {name} as an entity. {error}") from None
         if lacking := unfilled(found[0].field_defs, fields):

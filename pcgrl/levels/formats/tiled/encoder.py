@@ -33,7 +33,7 @@ class TiledEncoder:
     def __init__(self, to: Destination) -> None:
         self._legend, tile_map = to.legend, to.tile_map
         self._wall = to.legend.wall if to.walled else None
-        self._has_objects = bool(tile_map and tile_map.objects)
+        self._has_objects = bool((tile_map and tile_map.objects) or to.legend.large)
         self.companions: dict[str, bytes] = {}
         if not (tile_map and self._use_their_tilesets(tile_map, to.folder)):
             self._use_our_tileset(tile_map)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcgrl.levels.cells import Cell
-from pcgrl.levels.formats.objects import PropertyValue, entity_characters, split_entities, stack_parts
+from pcgrl.levels.formats.objects import ObjectTable, PropertyValue, entity_characters, split_entities, stack_parts
 from pcgrl.levels.formats.stored import BadFile, warn
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.formats.tiled.corner_tiles import DrawnTile
@@ -49,7 +49,7 @@ class MapLayers:
         """With `is_ours`, the one tileset has the game's tiles in order."""
         self._legend, self._tile_map, self._tilesets, self._is_ours = legend, tile_map, tilesets, is_ours
         self._objects = tile_map.objects if tile_map else None
-        self._as_objects = self._objects.object_characters(legend) if self._objects else ""
+        self._as_objects = self._objects.object_characters(legend) if self._objects else legend.large_characters
         self._entities, self._parts = entity_characters(legend), stack_parts(legend)
         self._painter: TerrainPainter | None = None
         self._has_warned = False
@@ -61,7 +61,7 @@ class MapLayers:
         self.unwritable = "".join(
             character
             for character in legend.characters
-            if character not in self._gids
+            if character not in (*self._gids, *legend.fillers)
             and not all(
                 part in self._gids or part in self._as_objects for part in self._parts.get(character, character)
             )
@@ -157,16 +157,19 @@ class MapLayers:
 
     def _object(self, x: int, y: int, character: str) -> PlacedObject:
         """An entity's object: a tile that stands on the bottom of its cell, or a rectangle if it has no tile."""
-        assert self._objects
-        kind, (width, height) = self._objects.written(self._legend.name_of(character)), self.cell_size
-        corner, size = complex(x * width, y * height) + self._grid_shift, self.cell_size
+        kind = (self._objects or ObjectTable()).written(self._legend.name_of(character))
+        width, height = self.cell_size
+        corner, large = complex(x * width, y * height) + self._grid_shift, self._legend.large_tile(character)
+        size = (large.width * width, large.height * height) if large else self.cell_size
         attributes: dict[str, Any] = {"name": "", "type": kind.class_name}
         if gid := self._gids.get(character):
             tileset, tile_id = self._tilesets.place_of(gid)
-            size = tileset.size_of(tile_id)
-            # An object is read in the cell that holds its middle, so a very tall one is let down.
-            middle = corner + complex(width / 2, max(0, height - size[1] / 2))
-            corner = middle - self._geometry.middle(Object(), tileset, tile_id)
+            middle = corner + complex(*size) / 2
+            if not large:
+                size = tileset.size_of(tile_id)
+                # An object is read in the cell that holds its middle, so a very tall one is let down.
+                middle = corner + complex(width / 2, max(0, height - size[1] / 2))
+            corner = middle - self._geometry.middle(Object(width=size[0], height=size[1]), tileset, tile_id)
             attributes["gid"] = gid
         place = {"x": tidy_number(corner.real), "y": tidy_number(corner.imag), "width": size[0], "height": size[1]}
         return PlacedObject(attributes | place, kind.values)

@@ -5,7 +5,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from pcgrl.levels.cells import Cell
-from pcgrl.levels.formats.objects import entity_characters, floor_characters, stacks_by_parts
+from pcgrl.levels.formats.objects import cells_of_large_tile, entity_characters, floor_characters, stacks_by_parts
 from pcgrl.levels.formats.stored import BadFile, TooLarge
 from pcgrl.levels.formats.tiled.footprint import covered_cells, extent
 from pcgrl.levels.formats.tiled.geometry import Geometry
@@ -26,15 +26,26 @@ class ObjectPlacer:
         self._path, self._map, self._tilesets, self._geometry = path, found, tilesets, Geometry(found)
         self._entities, self._steps_left = entity_characters(legend), MAX_COVERING_STEPS
         self._single, self._is_ours = legend.single_cell_pieces, found.property(GAME_PROPERTY) is not None
+        self._legend = legend
         self.shrunk: list[Mark] = []
         """The pieces whose shapes cover several cells, and which are taken to stand in the middle one."""
 
-    def place(self, mark: Mark, character: str) -> list[Mark]:
+    def place(self, mark: Mark, character: str) -> list[MarkedTile]:
         """A mark for each cell of an object. `mark` is in the cell that holds its middle."""
+        assert mark.entry
+        tileset, tile_id = self._tilesets.place_of(mark.gid) if mark.gid else (None, 0)
+        outline = self._geometry.outline(mark.entry, tileset, tile_id, mark.shift)
+        if large := self._legend.large_tile(character):
+            xs, ys = [point.real for point in outline], [point.imag for point in outline]
+            cells = cells_of_large_tile(large, (min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2)
+            self._spend(len(cells))
+            return [(mark._replace(cell=cell), part) for cell, part in cells.items()]
+        return [(placed, character) for placed in self._place_small(mark, character, outline)]
+
+    def _place_small(self, mark: Mark, character: str, outline: list[complex]) -> list[Mark]:
         entry, is_terrain = mark.entry, character not in self._entities
         assert entry
         tileset, tile_id = self._tilesets.place_of(mark.gid) if mark.gid else (None, 0)
-        outline = self._geometry.outline(entry, tileset, tile_id, mark.shift)
         length = max(extent(outline))
         fills = length > 1 if is_terrain else length >= _LONG
         if tileset:
@@ -60,13 +71,16 @@ class ObjectPlacer:
             columns, rows = (range(middle - MAX_STRIP_WIDTH, middle + MAX_STRIP_WIDTH) for middle in mark.cell)
         cells = set()
         for cell in covered_cells(outline, is_closed, columns, rows):
-            self._steps_left -= 1
-            if self._steps_left < 0:
-                cause = f"its objects cover more than the limit of about {MAX_COVERING_STEPS // 2:,} cells in all."
-                raise TooLarge(self._path, None, cause)
+            self._spend(1)
             if cell:
                 cells.add(cell)
         return sorted(cells)
+
+    def _spend(self, steps: int) -> None:
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            cause = f"its objects cover more than the limit of about {MAX_COVERING_STEPS // 2:,} cells in all."
+            raise TooLarge(self._path, None, cause)
 
 
 class _Rank(IntEnum):

@@ -102,7 +102,7 @@ class TiledMap:
         placer, marks = ObjectPlacer(self._path, self._map, self.tilesets, legend), list[MarkedTile]()
         for mark, character in found:
             if character and mark.entry:
-                marks += [(placed, character) for placed in placer.place(mark, character)]
+                marks += placer.place(mark, character)
             elif character:
                 marks.append((mark, character))
         for mark in placer.shrunk:

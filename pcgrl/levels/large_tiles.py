@@ -13,7 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.runtime.jit import kernel
+from pcgrl.levels.cells import Cell
+from pcgrl.levels.level import LargeTile, Legend
+from pcgrl.runtime.jit import entry_point, kernel
 
 STRAY = NO_FILLER = -1
 
@@ -33,6 +35,32 @@ def large_tiles(sizes: Sequence[tuple[int, int]], fillers: Sequence[int]) -> Lar
     return LargeTiles(widths, heights, np.array(fillers, np.int64), np.isin(np.arange(len(sizes)), fillers))
 
 
+def large_tiles_of(legend: Legend) -> LargeTiles:
+    found = [legend.large_tile(character) for character in legend.characters]
+    return large_tiles(
+        [(tile.width, tile.height) if tile else (1, 1) for tile in found],
+        [legend.characters.index(tile.filler) if tile else NO_FILLER for tile in found],
+    )
+
+
+def standing_tiles(grid: np.ndarray, legend: Legend) -> dict[Cell, LargeTile]:
+    """The large tiles that stand in a grid of tile ids, by their top left cells."""
+    if not legend.large:
+        return {}
+    owners = np.zeros(grid.shape, np.int32)
+    find_owners(large_tiles_of(legend), np.array(grid, np.uint8, order="C"), owners)
+    corners = np.argwhere(owners == np.arange(grid.size).reshape(grid.shape)).tolist()
+    return {(x, y): tile for y, x in corners if (tile := legend.large_tile(legend.characters[grid[y, x]]))}
+
+
+def spread_large_tiles(grid: np.ndarray, legend: Legend) -> np.ndarray:
+    """A copy that has each large tile in all of its cells. Unlike the level itself, it can be turned or mirrored."""
+    spread = grid.copy()
+    for (left, top), tile in standing_tiles(grid, legend).items():
+        spread[top : top + tile.height, left : left + tile.width] = grid[top, left]
+    return spread
+
+
 @kernel
 def _stands(large: LargeTiles, grid: np.ndarray, owners: np.ndarray, left: int, top: int) -> bool:
     tile = grid[top, left]
@@ -46,7 +74,7 @@ def _stands(large: LargeTiles, grid: np.ndarray, owners: np.ndarray, left: int, 
     return True
 
 
-@kernel
+@entry_point
 def find_owners(large: LargeTiles, grid: np.ndarray, owners: np.ndarray) -> int:
     """Give each cell of `owners` the y * width + x of the tile that covers it, or STRAY. Returns the strays' count."""
     (height, width), strays = grid.shape, 0
