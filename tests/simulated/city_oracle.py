@@ -3,6 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+import numpy as np
+from scipy.ndimage import label
+
 from tests.simulated import oracle
 from tests.simulated.oracle import STEPS, below, beside, distance, plus, spare_bits, within, word
 
@@ -55,6 +58,7 @@ class Building:
 class City:
     def __init__(self, rows, stream):
         squares, self.tiles, self.strays = oracle.find_buildings(oracle.cells_of(rows), SIDES)
+        self.rows = list(map(list, rows))
         powered = [cell for corner, cells in squares.items() if self.tiles[corner] in "KN" for cell in cells]
         for cell in powered:
             powered += [near for near in beside(cell) if self.tile(near) not in ".T#=" and near not in powered]
@@ -214,6 +218,7 @@ class City:
             for period, survey in surveys.items():
                 if cycle % period == 0:
                     survey()
+        networks = label(np.isin(self.rows, list("#+=")))[0]
         means = map(mean, zip(*history[480:], strict=True))
         return dict(zip(["residential", "commercial", "industrial", "traffic"], means, strict=True)) | {
             "rating": mean(scores[-10:]) / 10,
@@ -221,4 +226,6 @@ class City:
             "strays": self.strays,
             "unpowered": sum(not zone.has_power for zone in self.zones),
             "no-exit": sum(not zone.exit for zone in self.zones),
+            "networks": networks.max(),
+            "streets": max(np.bincount(networks.ravel())[1:], default=0),
         }

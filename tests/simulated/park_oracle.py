@@ -13,11 +13,14 @@ PRICE = dict.fromkeys("fd", 5) | dict.fromkeys("CTSHBA", 10) | dict.fromkeys("EM
 
 
 class Guest:
-    def __init__(self, number, stream):
-        body, taste, self.stream = (word(stream, index) for index in range(3))
-        self.hunger, self.thirst = below(body, 0, 256), below(body, 1, 256)
-        self.stomach = ([2] * 2 + [4] * 3 + [8] * 7)[below(body, 2, 12)]
-        drawn = below(taste, 0, 7), min(10, 8 + below(taste, 1, 8))
+    def __init__(self, number, stream, run):
+        strides = [round(65536 * (value % 1)) for value in ((5**0.5 - 1) / 2, 2**0.5, 3**0.5, 7**0.5, 11**0.5)]
+        floor, self.hunger, stomach, self.thirst, ceiling = (
+            below(word(stream, trait) + run * strides[trait], 0, count)
+            for trait, count in enumerate([7, 256, 12, 256, 8])
+        )
+        self.stream, self.stomach = word(stream, 5 + run), ([2] * 2 + [4] * 3 + [8] * 7)[stomach]
+        drawn = floor, min(10, 8 + ceiling)
         self.floor, self.ceiling = (0, 8) if number < 2 else (7, 10) if number < 4 else drawn
         self.happiness, self.nausea, self.queasiness = 128, 0, 0
         self.cell, self.route, self.ridden, self.has_map, self.in_aid = GATE, [], set(), False, False
@@ -35,16 +38,16 @@ class Guest:
 
 
 class Park:
-    def __init__(self, rows, stream):
+    def __init__(self, rows, seed, run=0):
         squares, tiles, self.strays = oracle.find_buildings(oracle.cells_of(rows) | {GATE: "#"}, SIDES)
         self.doors = {door: tiles[door] for door in squares}
-        paths = [cell for cell, tile in tiles.items() if tile == "#"]
+        self.paths = paths = [cell for cell, tile in tiles.items() if tile == "#"]
         pairs = {(cell, near) for cell in paths for near in beside(cell) if tiles.get(near) == "#"}
         for door in self.doors:
             near = [plus(door, step) for step in (LEFT, DOWN, RIGHT, UP) if tiles.get(plus(door, step)) == "#"]
             pairs |= {(door, near[0]), (near[0], door)} if near else set()
         self.links = {cell: [near for near in beside(cell) if (cell, near) in pairs] for cell in tiles}
-        self.guests = [Guest(number, word(stream, number)) for number in range(10)]
+        self.guests = [Guest(number, word(seed, number), run) for number in range(10)]
         self.queues, self.puddles = {door: [] for door in self.doors}, {}
         self.takings = self.vomits = self.tickets = 0
         self.ways_to = cache(self.find_ways_to)
@@ -170,4 +173,12 @@ class Park:
             "rides": len(self.doors),
             "strays": self.strays,
             "unreachable": sum(door not in self.ways_to(GATE) for door in self.doors),
+            "paths": sum(cell in self.ways_to(GATE) for cell in self.paths),
+            "idle-paths": self.idle_paths(),
         }
+
+    def idle_paths(self):
+        kept = set(self.ways_to(GATE))
+        while ends := {cell for cell in kept - {GATE, *self.doors} if len(kept.intersection(self.links[cell])) < 2}:
+            kept -= ends
+        return len(set(self.paths) - kept)

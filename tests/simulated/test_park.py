@@ -2,7 +2,6 @@ import pytest
 
 from pcgrl.metrics.park import tables
 from tests.simulated.helpers import measurer, scatter
-from tests.simulated.oracle import word
 from tests.simulated.park_oracle import SIDES, Park
 
 pytestmark = pytest.mark.slow
@@ -16,7 +15,7 @@ def random_park(seed):
 
 
 def assert_as_oracle(rows, seed):
-    expected = Park(rows, word(seed, 0)).run()
+    expected = Park(rows, seed).run()
     assert measurer("park", seed=seed, runs=1)(rows) == pytest.approx(expected, abs=0.001)
     return expected
 

@@ -1,3 +1,4 @@
+import gymnasium
 import numpy as np
 import pytest
 
@@ -8,7 +9,6 @@ from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.simulated.sharing import LAYOUT_READ
 from pcgrl.search.measurement import Judge
 from tests.simulated.helpers import measurer, table_of
-from tests.simulated.oracle import word
 from tests.simulated.park_oracle import Park
 from tests.simulated.test_city import TOWN, random_city
 from tests.simulated.test_park import random_park
@@ -17,7 +17,7 @@ from tests.simulated.test_park import random_park
 @pytest.mark.slow
 def test_a_figure_is_the_mean_of_the_runs_of_its_seed():
     rows = random_park(0)
-    incomes = [Park(rows, word(7, run)).run()["income"] for run in range(3)]
+    incomes = [Park(rows, 7, run).run()["income"] for run in range(3)]
     assert len(set(incomes)) == 3
     assert measurer("park", seed=7, runs=3)(rows)["income"] == pytest.approx(np.mean(incomes), abs=0.001)
 
@@ -84,3 +84,40 @@ def test_a_misspelt_tile_is_not_taken_for_bare_land():
     next(tile for tile in table["tiles"] if tile["name"] == "rail")["name"] = "rails"
     with pytest.raises(InputError, match="Unknown city tile 'rails'"):
         game_from(table, "city")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "rows", "marked"),
+    [
+        (
+            "city",
+            ["Kooo-Roo.Ioo", "oooo.ooo.ooo", "oooo.ooo.ooo", "oooo+##..-.."],
+            {
+                "unpowered: powered": ["xxxxxxxx....", "xxxx.xxx....", "xxxx.xxx....", "xxxxx......."],
+                "no-exit: zones": [".........xxx"] * 3 + ["............"],
+                "streets: largest": ["............"] * 3 + ["....xxx....."],
+            },
+        ),
+        (
+            "park",
+            [".f....Co", "####.#oo"],
+            {
+                "unreachable: buildings": ["......xx", "......xx"],
+                "idle-paths: paths": ["........", "..xx.x.."],
+                "paths: in reach": ["........", "xxxx...."],
+            },
+        ),
+    ],
+    ids=["city", "park"],
+)
+def test_hints_mark_what_the_layouts_figures_count(kind, rows, marked):
+    game = table_of(kind)
+    names = [name.split(":")[0] for name in marked]
+    game["metrics"] = [{"name": name, "kind": kind, "figure": name, "target": 9} for name in names]
+    game["metrics"].append({"name": "strays", "kind": kind, "figure": "strays", "playable": 0})
+    name = pcgrl.register_game(game | {"name": f"hinted_{kind}", "controls": []})
+    env = gymnasium.make(f"{name}-wide-v0", width=len(rows[0]), height=len(rows), observation="hints").unwrapped
+    view = env.reset(seed=0, options={"start_map": rows})[0]["view"]
+    for plane, expected in marked.items():
+        assert ["".join(".x"[cell] for cell in row) for row in view[..., env.plane_names.index(plane)]] == expected

@@ -3,7 +3,7 @@
 from typing import ClassVar, Literal
 
 from pcgrl.metrics.city import tables
-from pcgrl.metrics.city.simulation import measure_city
+from pcgrl.metrics.city.simulation import mark_city, measure_city
 from pcgrl.metrics.city.trips import MOST_TRAFFIC
 from pcgrl.metrics.city.zones import MOST_PEOPLE
 from pcgrl.metrics.simulated.kind import Figure, SimulatedMetric
@@ -26,12 +26,15 @@ class CityMetric(SimulatedMetric):
         "rating": Figure(tables.RATING, needs_runs=True, most=100),
         "plants": Figure(tables.PLANTS, needs_runs=False, most_per_cell=1),
         "strays": Figure(tables.STRAYS, needs_runs=False, most_per_cell=1),
-        "unpowered": Figure(tables.UNPOWERED, needs_runs=False, most_per_cell=1 / _ZONE_CELLS),
-        "no-exit": Figure(tables.NO_EXIT, needs_runs=False, most_per_cell=1 / _ZONE_CELLS),
+        "unpowered": Figure(tables.UNPOWERED, needs_runs=False, most_per_cell=1 / _ZONE_CELLS, hint="powered"),
+        "no-exit": Figure(tables.NO_EXIT, needs_runs=False, most_per_cell=1 / _ZONE_CELLS, hint="zones"),
+        "networks": Figure(tables.NETWORKS, needs_runs=False, most_per_cell=1),
+        "streets": Figure(tables.STREETS, needs_runs=False, most_per_cell=1, hint="largest"),
     }
-    own_tiles = tuple(tables.SIDES)
+    own_tiles = tables.SIDES
     usual_runs = 2
     measure = measure_city
+    fill_hints = mark_city
 
     kind: Literal["city"]
     figure: str

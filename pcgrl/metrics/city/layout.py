@@ -7,19 +7,21 @@ from pcgrl.metrics.city.land import appraise_land, police_land, post_station
 from pcgrl.metrics.city.tables import (
     COAL_PLANT,
     FIRST_ZONE,
+    NETWORKS,
     NO_EXIT,
     NO_WAY,
     PLANT_SIDE,
     PLANTS,
     POLICE,
     STRAYS,
+    STREETS,
     UNPOWERED,
     WIRE,
     WIRED_ROAD,
     City,
 )
 from pcgrl.metrics.city.trips import is_way, map_ways
-from pcgrl.metrics.simulated.site import find_buildings
+from pcgrl.metrics.simulated.site import find_buildings, mark
 from pcgrl.runtime.jit import kernel
 
 # The (x, y) beside a 3x3 building, clockwise from the one above its corner.
@@ -39,11 +41,34 @@ def _spread_power(city: City) -> None:
     while found:
         found -= 1
         cell = city.flood[found]
+        mark(city.site, cell, UNPOWERED, True)
         for step in city.site.steps:
             beside = cell + step
             if (tiles[beside] >= WIRE or tiles[beside] == WIRED_ROAD) and not city.has_power[beside]:
                 city.has_power[beside], city.flood[found] = True, beside
                 found += 1
+
+
+@kernel
+def _find_networks(city: City, figures: np.ndarray) -> None:
+    tiles, network_of, largest = city.site.tiles, city.network_of, -1
+    clear(network_of)
+    for first in range(len(tiles)):
+        if not is_way(tiles[first]) or network_of[first]:
+            continue
+        city.flood[0], network_of[first], found, size = first, first, 1, 0
+        while found:
+            found, size = found - 1, size + 1
+            cell = city.flood[found]
+            for step in city.site.steps:
+                if is_way(tiles[cell + step]) and not network_of[cell + step]:
+                    network_of[cell + step], city.flood[found] = first, cell + step
+                    found += 1
+        figures[NETWORKS] += 1
+        if size > figures[STREETS]:
+            figures[STREETS], largest = size, first
+    for cell in range(len(tiles)):
+        mark(city.site, cell, STREETS, network_of[cell] == largest)
 
 
 @kernel
@@ -61,6 +86,7 @@ def read_layout(city: City, figures: np.ndarray) -> None:
     clear(figures)
     clear(city.stations)
     figures[STRAYS] = find_buildings(site)
+    _find_networks(city, figures)
     _spread_power(city)
     totals.zones = buildings = powered = centres_x = centres_y = 0
     for corner in range(len(site.tiles)):
@@ -79,6 +105,7 @@ def read_layout(city: City, figures: np.ndarray) -> None:
             continue
         figures[UNPOWERED] += not has_power
         figures[NO_EXIT] += way_out == NO_WAY
+        mark(site, corner, NO_EXIT, way_out == NO_WAY)
         if has_power:
             zone = city.zones[totals.zones]
             zone.kind, zone.corner, zone.block, zone.exit = tile - FIRST_ZONE, corner, city.block_of[centre], way_out

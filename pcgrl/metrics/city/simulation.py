@@ -13,7 +13,7 @@ from pcgrl.metrics.city.trips import decay_traffic, total_traffic
 from pcgrl.metrics.city.zones import take_turns
 from pcgrl.metrics.probe import Probe, Reading
 from pcgrl.metrics.simulated.draws import random_word
-from pcgrl.metrics.simulated.sharing import AskedFigure, read_figure
+from pcgrl.metrics.simulated.sharing import AskedFigure, read_figure, show_marks
 from pcgrl.runtime.jit import kernel
 
 CYCLES_PER_YEAR, YEARS, AVERAGED_YEARS = 48, 20, 10
@@ -42,8 +42,8 @@ def _start_empty(city: City, stream: int) -> None:
 
 
 @kernel
-def _simulate(city: City, stream: int, figures: np.ndarray) -> None:
-    _start_empty(city, stream)
+def _simulate(city: City, seed: int, run: int, figures: np.ndarray) -> None:
+    _start_empty(city, random_word(seed, run))
     sums = city.sums
     clear(sums)
     # Cycle 0 has nothing but the three surveys.
@@ -78,3 +78,8 @@ def _simulate(city: City, stream: int, figures: np.ndarray) -> None:
 @kernel
 def measure_city(level: Probe, asked: AskedFigure, _before: Reading) -> Reading:
     return read_figure(level, asked, read_layout, _simulate)
+
+
+@kernel
+def mark_city(level: Probe, asked: AskedFigure, _reading: Reading, fields: np.ndarray) -> None:
+    show_marks(level, asked, fields[0], read_layout)

@@ -24,7 +24,7 @@ SIDES = {
 LAND, TREES, ROAD, WIRED_ROAD, RAIL, WIRE, FIRST_ZONE, _, _, POLICE, COAL_PLANT, NUCLEAR_PLANT, _ = range(len(SIDES))
 
 # The kinds of zone, which are also the first figures. A zone's tile is FIRST_ZONE + its kind.
-RESIDENTIAL, COMMERCIAL, INDUSTRIAL, TRAFFIC, RATING, PLANTS, STRAYS, UNPOWERED, NO_EXIT = range(9)
+RESIDENTIAL, COMMERCIAL, INDUSTRIAL, TRAFFIC, RATING, PLANTS, STRAYS, UNPOWERED, NO_EXIT, NETWORKS, STREETS = range(11)
 KINDS = 3
 ZONE_SIDE, PLANT_SIDE = 3, 4
 
@@ -53,6 +53,8 @@ ZONE = np.dtype(
         ("chimney", np.int64),
     ]
 )
+# What was drawn for a zone's turn.
+TURN = np.dtype([(name, np.int64) for name in ("zone", "word", "directions", "travels", "goes_on")])
 # A block that has road cells, and their number.
 ROAD_BLOCK = np.dtype([("block", np.int64), ("roads", np.int64)])
 TOTALS = np.dtype(
@@ -92,6 +94,8 @@ class City(NamedTuple):
     """(1,) of TOTALS."""
     zones: np.ndarray
     """Of ZONE."""
+    turns: np.ndarray
+    """Of TURN."""
     populations: np.ndarray
     census: np.ndarray
     demands: np.ndarray
@@ -121,7 +125,8 @@ class City(NamedTuple):
     trail: np.ndarray
     """Scratch memory for the cells of one trip."""
     flood: np.ndarray
-    """For the cells that power has reached."""
+    network_of: np.ndarray
+    """Both (cells,), for floods. A network goes by its first cell."""
     trees: np.ndarray
     """(rows, columns): greenery's squares, with a border."""
     stations: np.ndarray
@@ -138,6 +143,7 @@ def new_city(width: int, height: int) -> City:
         blocks=Blocks(stride, *(np.zeros(blocks, np.int32) for _ in Blocks._fields[1:])),
         totals=np.zeros(1, TOTALS),
         zones=np.zeros(width * height // ZONE_SIDE**2, ZONE),
+        turns=np.zeros(width * height // ZONE_SIDE**2, TURN),
         populations=np.zeros(KINDS, np.int64),
         census=np.zeros(KINDS, np.int64),
         demands=np.zeros(KINDS, np.int64),
@@ -153,6 +159,7 @@ def new_city(width: int, height: int) -> City:
         traffic=np.zeros(blocks, np.int32),
         trail=np.zeros(MOST_MOVES, np.uint32),
         flood=np.zeros(cells, np.uint32),
+        network_of=np.zeros(cells, np.uint32),
         trees=np.zeros((height // GREENERY_SQUARE + 3, width // GREENERY_SQUARE + 3), np.int64),
         stations=np.zeros((2, height // POLICE_SQUARE + 5, width // POLICE_SQUARE + 5), np.int64),
     )

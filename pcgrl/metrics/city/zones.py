@@ -9,8 +9,10 @@ from pcgrl.metrics.city.trips import make_trip
 from pcgrl.metrics.simulated.draws import draw_below, draw_bits, random_word
 from pcgrl.runtime.jit import kernel
 
-# By kind of zone. The chance of a trip is the population over TRIP_ODDS.
-MOST_PEOPLE, TRIP_ODDS = (40, 5, 4), (36, 6, 6)
+# By kind of zone.
+MOST_PEOPLE = (40, 5, 4)
+# The chance of a trip is the population over one of these.
+RESIDENTS_PER_TRIP, WORKERS_PER_TRIP = 36, 6
 # A residential zone grows by single homes up to this population, and then by as many people at once.
 MOST_HOUSES = 8
 MOST_POLLUTION, CROWDING_FOR_FLATS, LAND_VALUE_PER_SHOP = 128, 64, 32
@@ -55,23 +57,42 @@ def _shrink(city: City, zone: Any, word: int) -> None:
 
 
 @kernel
-def take_turns(city: City, cycle: int) -> None:
+def _grow_or_shrink(city: City, zone: Any, word: int, is_stranded: bool) -> None:
+    appeal = city.demands[zone.kind] + zone.site_appeal
+    may_grow = appeal > -NEUTRAL and not (is_stranded and zone.kind == COMMERCIAL)
+    if draw_below(word, GROWTH_PART, 65536) < (EVEN_CHANCE + appeal) * may_grow:
+        _try_to_grow(city, zone, word)
+    elif draw_below(word, SHRINKING_PART, 65536) < (EVEN_CHANCE - 1 - appeal) * (appeal < NEUTRAL):
+        _shrink(city, zone, word)
+
+
+@kernel
+def _draw_turns(city: City, cycle: int) -> int:
+    """List the turns in which anything may happen, and return their count.
+
+    This has no branch. The processor would guess one wrong so often that it would take much of a run's time.
+    """
+    count = 0
     for index in range(city.totals[0].zones):
-        zone = city.zones[index]
-        kind, word, is_stranded = non_negative(zone.kind), random_word(zone.stream, cycle), False
-        if draw_below(word, TRIP_PART, TRIP_ODDS[kind]) < zone.population:
-            if zone.exit == NO_WAY:
-                _shrink(city, zone, word)
-                continue
-            is_stranded = not make_trip(city, zone.exit, kind, random_word(word, 0))
-        # Few turns change anything, so the chances are joined with no branch, which the processor would guess wrong.
-        goes_on = (draw_bits(word, GO_ON_BITS, 3) == 0) | (kind == RESIDENTIAL) & (zone.population <= MOST_HOUSES)
-        appeal = city.demands[kind] + zone.site_appeal
-        grows = (appeal > -NEUTRAL) & (draw_below(word, GROWTH_PART, 65536) < EVEN_CHANCE + appeal)
-        grows &= (kind != COMMERCIAL) | (not is_stranded)
-        shrinks = (appeal < NEUTRAL) & (draw_below(word, SHRINKING_PART, 65536) < EVEN_CHANCE - 1 - appeal)
-        if goes_on & (grows | shrinks):
-            if grows:
-                _try_to_grow(city, zone, word)
-            else:
-                _shrink(city, zone, word)
+        zone, turn = city.zones[index], city.turns[non_negative(count)]
+        is_residential, people, word = zone.kind == RESIDENTIAL, zone.population, random_word(zone.stream, cycle)
+        odds = RESIDENTS_PER_TRIP if is_residential else WORKERS_PER_TRIP
+        travels = draw_below(word, TRIP_PART, odds) < people
+        goes_on = is_residential & (people <= MOST_HOUSES) | (draw_bits(word, GO_ON_BITS, 3) == 0)
+        turn.zone, turn.word, turn.directions = index, word, random_word(word, 0)
+        turn.travels, turn.goes_on = travels, goes_on
+        count += travels | goes_on
+    return count
+
+
+@kernel
+def take_turns(city: City, cycle: int) -> None:
+    for index in range(_draw_turns(city, cycle)):
+        turn = city.turns[index]
+        zone = city.zones[non_negative(turn.zone)]
+        if turn.travels and zone.exit == NO_WAY:
+            _shrink(city, zone, turn.word)
+            continue
+        is_stranded = turn.travels and not make_trip(city, zone.exit, zone.kind, turn.directions)
+        if turn.goes_on:
+            _grow_or_shrink(city, zone, turn.word, is_stranded)

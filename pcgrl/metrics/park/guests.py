@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from pcgrl.metrics.park.tables import FILLER, FIRST_RIDE, FOOD_STALL, GRASS, NOWHERE, SICKENING, THRILL, Park
-from pcgrl.metrics.simulated.draws import draw_below, random_word
+from pcgrl.metrics.simulated.draws import draw_evenly, random_word
 from pcgrl.runtime.jit import kernel
 
+TRAITS = 5
+FLOOR, HUNGER, STOMACH, THIRST, CEILING = range(TRAITS)
 WALKING_PART, DISGUST_PART, WANDERING_PART = range(3)
 VOMIT_BITS, CRAVING_BIT = 0, 8
 
@@ -26,21 +28,22 @@ _RIDES_BELOW = np.array(
 
 
 @kernel
-def admit_guest(park: Park, number: int, stream: int) -> None:
-    """Its traits come from its own stream's first two words, so the same guests visit every park."""
-    guest, body, taste = park.guests[number], random_word(stream, 0), random_word(stream, 1)
-    guest.stream, guest.cell, guest.route_end = random_word(stream, 2), park.gate, park.gate
+def admit_guest(park: Park, number: int, stream: int, run: int) -> None:
+    """The same guests visit every park. Their traits are spread over the runs, so that no seed has a lucky crowd."""
+    guest = park.guests[number]
+    guest.stream, guest.cell, guest.route_end = random_word(stream, TRAITS + run), park.gate, park.gate
     guest.goal, guest.goal_tile = NOWHERE, GRASS
     guest.has_map = guest.ridden = guest.is_in_first_aid = guest.nausea = 0
     guest.happiness, guest.queasiness = FIRST_HAPPINESS, 0.0
-    guest.hunger, guest.thirst = draw_below(body, 0, 256), draw_below(body, 1, 256)
-    guest.stomach = STOMACHS[draw_below(body, 2, len(STOMACHS))]
+    guest.hunger, guest.thirst = draw_evenly(stream, HUNGER, run, 256), draw_evenly(stream, THIRST, run, 256)
+    guest.stomach = STOMACHS[draw_evenly(stream, STOMACH, run, len(STOMACHS))]
     if number < TIMID_GUESTS:
         guest.floor, guest.ceiling = 0, 8
     elif number < TIMID_GUESTS + DARING_GUESTS:
         guest.floor, guest.ceiling = 7, 10
     else:
-        guest.floor, guest.ceiling = draw_below(taste, 0, 7), min(10, 8 + draw_below(taste, 1, 8))
+        guest.floor = draw_evenly(stream, FLOOR, run, 7)
+        guest.ceiling = min(10, 8 + draw_evenly(stream, CEILING, run, 8))
 
 
 @kernel

@@ -4,7 +4,7 @@ from typing import ClassVar, Literal
 
 from pcgrl.metrics.park import tables
 from pcgrl.metrics.park.guests import MOST_HAPPINESS
-from pcgrl.metrics.park.simulation import measure_park
+from pcgrl.metrics.park.simulation import mark_park, measure_park
 from pcgrl.metrics.simulated.kind import Figure, SimulatedMetric
 
 
@@ -17,11 +17,14 @@ class ParkMetric(SimulatedMetric):
         "vomits": Figure(tables.VOMITS, needs_runs=True, most=tables.GUESTS * tables.TICKS),
         "rides": Figure(tables.RIDES, needs_runs=False, most_per_cell=1),
         "strays": Figure(tables.STRAYS, needs_runs=False, most_per_cell=1),
-        "unreachable": Figure(tables.UNREACHABLE, needs_runs=False, most_per_cell=1),
+        "unreachable": Figure(tables.UNREACHABLE, needs_runs=False, most_per_cell=1, hint="buildings"),
+        "idle-paths": Figure(tables.IDLE_PATHS, needs_runs=False, most_per_cell=1, hint="paths"),
+        "paths": Figure(tables.PATHS, needs_runs=False, most_per_cell=1, hint="in reach"),
     }
-    own_tiles = tuple(tables.TILES)
+    own_tiles: ClassVar = {name: tile.side for name, tile in tables.TILES.items()}
     usual_runs = 8
     measure = measure_park
+    fill_hints = mark_park
 
     kind: Literal["park"]
     figure: str

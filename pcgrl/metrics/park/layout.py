@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pcgrl.grid.bitboard import clear
+from pcgrl.grid.bitboard import clear, copy, lowest_bit, popcount
 from pcgrl.metrics.park.routes import forget_routes, signpost
-from pcgrl.metrics.park.tables import PATH, RIDES, STRAYS, UNREACHABLE, Park
-from pcgrl.metrics.simulated.site import find_buildings
+from pcgrl.metrics.park.tables import IDLE_PATHS, PATH, PATHS, RIDES, STRAYS, UNREACHABLE, Park
+from pcgrl.metrics.simulated.site import find_buildings, mark
 from pcgrl.runtime.jit import int64, kernel
 
 UP, RIGHT, DOWN, LEFT = range(4)
@@ -40,13 +40,32 @@ def _list_strolls(park: Park, cell: int) -> None:
 
 
 @kernel
+def _count_idle_paths(park: Park) -> int:
+    """Those out of reach, and those that go when dead ends are cut back until each has a door or the gate."""
+    tiles, links, idle = park.site.tiles, park.links_left, 0
+    copy(park.links, links)
+    for first in range(len(tiles)):
+        if tiles[first] == PATH and not park.is_reachable[first]:
+            idle += 1
+            mark(park.site, first, IDLE_PATHS, True)
+            continue
+        cell = first
+        while tiles[cell] == PATH and cell != park.gate and popcount(np.uint64(links[cell])) == 1:
+            mark(park.site, cell, IDLE_PATHS, True)
+            direction = lowest_bit(np.uint64(links[cell]))
+            links[cell], cell, idle = 0, cell + park.site.steps[direction], idle + 1
+            links[cell] ^= 1 << (direction + 2) % 4
+    return idle
+
+
+@kernel
 def read_layout(park: Park, figures: np.ndarray) -> None:
     site, totals = park.site, park.totals[0]
     site.written[park.rows[park.gate], park.columns[park.gate]] = PATH
     figures[STRAYS] = find_buildings(site)
     clear(park.links)
     clear(park.link_counts)
-    totals.doors = totals.tiles = 0
+    totals.doors = totals.tiles = figures[PATHS] = 0
     for cell in range(len(site.tiles)):
         if site.tiles[cell] == PATH:
             for direction in (RIGHT, DOWN):
@@ -64,6 +83,10 @@ def read_layout(park: Park, figures: np.ndarray) -> None:
         park.is_reachable[cell] = to_gate[cell] != 0
         if park.is_reachable[cell]:
             _list_strolls(park, cell)
+            figures[PATHS] += site.tiles[cell] == PATH
+            mark(site, cell, PATHS, site.tiles[cell] == PATH)
     figures[RIDES] = figures[UNREACHABLE] = totals.doors
     for index in range(totals.doors):
         figures[UNREACHABLE] -= park.is_reachable[park.doors[index]]
+        mark(site, park.doors[index], UNREACHABLE, not park.is_reachable[park.doors[index]])
+    figures[IDLE_PATHS] = _count_idle_paths(park)

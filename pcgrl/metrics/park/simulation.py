@@ -12,12 +12,12 @@ from pcgrl.metrics.park.tables import GUESTS, HAPPINESS, INCOME, TICKS, VOMITS, 
 from pcgrl.metrics.park.walking import walk
 from pcgrl.metrics.probe import Probe, Reading
 from pcgrl.metrics.simulated.draws import random_word
-from pcgrl.metrics.simulated.sharing import AskedFigure, read_figure
+from pcgrl.metrics.simulated.sharing import AskedFigure, read_figure, show_marks
 from pcgrl.runtime.jit import kernel
 
 
 @kernel
-def _simulate(park: Park, stream: int, figures: np.ndarray) -> None:
+def _simulate(park: Park, seed: int, run: int, figures: np.ndarray) -> None:
     if not park.links[park.gate]:
         # Nobody can move, so nothing happens to them.
         figures[HAPPINESS] += FIRST_HAPPINESS
@@ -28,7 +28,7 @@ def _simulate(park: Park, stream: int, figures: np.ndarray) -> None:
     clear(park.free_from)
     clear(park.dry_from)
     for number in range(GUESTS):
-        admit_guest(park, number, random_word(stream, number))
+        admit_guest(park, number, random_word(seed, number), run)
     for tick in range(TICKS):
         dry_puddles(park, tick)
         for number in range(GUESTS):
@@ -50,3 +50,8 @@ def _simulate(park: Park, stream: int, figures: np.ndarray) -> None:
 @kernel
 def measure_park(level: Probe, asked: AskedFigure, _before: Reading) -> Reading:
     return read_figure(level, asked, read_layout, _simulate)
+
+
+@kernel
+def mark_park(level: Probe, asked: AskedFigure, _reading: Reading, fields: np.ndarray) -> None:
+    show_marks(level, asked, fields[0], read_layout)

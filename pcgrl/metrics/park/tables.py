@@ -41,7 +41,7 @@ TILE_COUNT = len(TILES)
 FILLER = TILE_COUNT - 1
 SIDE, THRILL, SICKENING, PRICE = np.array(list(TILES.values()), np.int64).T.copy()
 
-INCOME, HAPPINESS, VOMITS, RIDES, STRAYS, UNREACHABLE = range(6)
+INCOME, HAPPINESS, VOMITS, RIDES, STRAYS, UNREACHABLE, IDLE_PATHS, PATHS = range(8)
 GUESTS, TICKS = 10, 200
 NOWHERE = 0
 """In place of a cell. Cell 0 is in the border."""
@@ -125,7 +125,8 @@ class Park(NamedTuple):
     door_in: np.ndarray
     """(cells,): the slot that a door had last. And (slots,): the door that each has now."""
     flood: np.ndarray
-    """(cells,): scratch memory."""
+    links_left: np.ndarray
+    """Both (cells,): scratch memory."""
 
     visits: np.ndarray
     """Of VISIT. The first is NO_VISIT."""
@@ -162,6 +163,7 @@ def new_park(width: int, height: int) -> Park:
         slot_of=np.zeros(cells, np.uint32),
         door_in=np.zeros(slots, np.uint32),
         flood=np.zeros(cells, np.uint32),
+        links_left=np.zeros(cells, np.uint8),
         visits=np.zeros(1 + GUESTS * TICKS, VISIT),
         first_visits=np.zeros(TICKS, np.uint32),
         free_from=np.zeros(cells, np.int32),

@@ -9,6 +9,9 @@ import numpy as np
 from pcgrl.grid.rng import GOLDEN_GAMMA, scramble
 from pcgrl.runtime.jit import int64, kernel
 
+# In 65,536ths: the golden section, and the fractions of the square roots of 2, 3, 7 and 11.
+_STRIDES = (40503, 27146, 47976, 42320, 20750)
+
 
 @kernel
 def random_word(stream: int, number: int) -> int:
@@ -26,3 +29,12 @@ def draw_below(word: int, part: int, count: int) -> int:
 def draw_bits(word: int, first: int, count: int) -> int:
     """A number of `count` bits, from the 15 bits that `draw_below` leaves."""
     return word >> 48 + first & (1 << count) - 1
+
+
+@kernel
+def draw_evenly(stream: int, number: int, run: int, count: int) -> int:
+    """A number from 0 to `count` - 1, for one of five draws that every run makes.
+
+    Within a run the draws are fair and independent. Over the runs each strides round its range, and covers it evenly.
+    """
+    return draw_below(random_word(stream, number) % 65536 + run * _STRIDES[number], 0, count)

@@ -1,14 +1,14 @@
 """The base class of the kinds of metric that report a figure of a simulation."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.metrics.kernels import KernelContext, MetricKernels
+from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.metric import GameContext, Metric, Tiles
 from pcgrl.metrics.simulated.sharing import AskedFigure, Simulation
 from pcgrl.metrics.simulated.site import BARE
@@ -27,6 +27,8 @@ class Figure(NamedTuple):
     most: float = 0
     most_per_cell: float = 0
     """No level has a higher value than `most`, plus this for each cell."""
+    hint: str | None = None
+    """What the cells that the layout marks for this figure are."""
 
 
 class SimulatedMetric(Metric):
@@ -35,11 +37,13 @@ class SimulatedMetric(Metric):
     if TYPE_CHECKING:
         figure: str = ""
 
+    simulates = True
     figures: ClassVar[Mapping[str, Figure]]
-    own_tiles: ClassVar[Sequence[str]]
-    """The names of the simulation's tiles, in its own order."""
+    own_tiles: ClassVar[Mapping[str, int]]
+    """The side of each of the simulation's tiles, by name and in its own order."""
     usual_runs: ClassVar[int]
     measure: ClassVar[Kernel]
+    fill_hints: ClassVar[Kernel]
 
     scale: float = Field(1, gt=0, le=1000)
     seed: int | None = Field(None, ge=0, lt=2**63)
@@ -64,6 +68,12 @@ class SimulatedMetric(Metric):
             if name not in (*self.own_tiles, *(self.scenery or ())):
                 error = unknown_name(f"{self.kind} tile", name, self.own_tiles)
                 raise InputError(f"scenery: {error} Rename it, or list it here to have it count as bare land.")
+            side = self.own_tiles.get(name)
+            if side and game.tile_sides[name] not in ((1, 1), (side, side)):
+                raise InputError(f"kind: in a {self.kind}, the tile {name} has size = {side}.")
+
+    def counts_strays(self) -> bool:
+        return self.figure == "strays"
 
     def ceiling(self, area: int) -> int:
         figure = self.figures[self.figure]
@@ -75,7 +85,11 @@ class SimulatedMetric(Metric):
             context.shared[self.kind] = self._new_simulation(context)
         figure = self.figures[self.figure]
         asked = AskedFigure(context.shared[self.kind], figure.number, figure.needs_runs, float(self.scale))
-        return MetricKernels(self.measure, asked)
+        return MetricKernels(self.measure, asked, self.fill_hints if figure.hint else None)
+
+    def hint_fields(self) -> list[HintField]:
+        hint = self.figures[self.figure].hint
+        return [{hint: MARKED}] if hint else []
 
     def _new_simulation(self, context: KernelContext) -> Simulation:
         width, height = context.layout.width, context.layout.height
@@ -93,4 +107,5 @@ class SimulatedMetric(Metric):
 
     def _own_tile(self, name: str) -> int:
         """A stack counts as its top tile, or as its bottom one if the top is scenery."""
-        return next((self.own_tiles.index(part) for part in name.split("-on-") if part in self.own_tiles), BARE)
+        names = list(self.own_tiles)
+        return next((names.index(part) for part in name.split("-on-") if part in names), BARE)
