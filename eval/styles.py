@@ -1,23 +1,34 @@
-"""Levels in a style: their scores and CPU time, and a policy beside random blocks.
+"""Levels in a style: their scores and CPU time, and a policy beside the search.
 
 python eval/styles.py scores [FOLDER ...]    our styles, or these examples
-python eval/styles.py learning STYLE         trains a run, unless it is there
+python eval/styles.py learning STYLE         trains three seeds anew
 """
 
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from common import RUNS, record
 
 import pcgrl
+from pcgrl.eval.costs import TO_TARGET, cost_to_target
+from pcgrl.eval.data import EvalData
 from pcgrl.styles.examples import style_names
 
 GAME, TARGETS = "zelda_ctrl", {"path-length": 80}
 SIZES = {(32, 24): 20, (100, 75): 5}
-LEARNT = {"controls": ["path-length"], "control_ranges": {"path-length": (40, 200)}, "frames": 1_500_000}
+LEARNT: dict[str, Any] = {"controls": ["path-length"], "control_ranges": {"path-length": (40, 200)}}
+SEEDS = (0, 1, 2)
+TERMS: dict[str, Any] = {
+    "bins": 9,
+    "maps": 20,
+    "max_steps": 20_000,
+    "max_measurements": 3000,
+    "baselines": ["blind", "search"],
+}
 
 
 def scores(style: str) -> None:
@@ -39,15 +50,24 @@ def scores(style: str) -> None:
 
 
 def learning(style: str) -> None:
-    started = time.process_time()
-    run = pcgrl.train(GAME, like=style, run=RUNS / f"blocks_{Path(style).stem}", threads=1, **LEARNT)  # type: ignore[arg-type]
-    result: dict[str, Any] = {"training_cpu_seconds": round(time.process_time() - started)}
-    caps: dict[str, Any] = {"max_steps": 20_000, "max_measurements": 3000}
-    for data in pcgrl.evaluate(run, bins=9, maps=20, baselines=["blind", "search"], **caps):
-        costs = {name: round(data.costs[name], 1) for name in ("measurements", "cpu_ms")}
-        shares = {name: round(data.scores[name], 3) for name in ("on_target", "exact")}
-        result[data.agent] = shares | costs | {"distance": round(data.style_scores["distance"], 3)}
-    record("styles", f"learning/{Path(style).stem}", result)
+    """Each seed's policy and baselines have start maps of their own. Scores are of all the seeds' levels together."""
+    seconds, rows = [], defaultdict[str, list[EvalData]](list)
+    for seed in SEEDS:
+        started, folder = time.process_time(), RUNS / f"style_{Path(style).stem}_{seed}"
+        run = pcgrl.train(GAME, like=style, run=folder, seed=seed, threads=1, overwrite=True, **LEARNT)
+        seconds.append(round(time.process_time() - started))
+        for data in pcgrl.evaluate(run, seed=seed, **TERMS):
+            rows[data.agent].append(data)
+    result = {agent: _pooled(seeds) for agent, seeds in rows.items()}
+    record("styles", f"learning/{Path(style).stem}", {"training_cpu_seconds": seconds} | result)
+
+
+def _pooled(seeds: list[EvalData]) -> dict[str, Any]:
+    costs = {name: np.stack([data.level_costs[name] for data in seeds]) for name in TO_TARGET.values()}
+    figures = [data.scores | data.style_scores | data.costs for data in seeds]
+    names = ("on_target", "exact", "distance", "novelty", "foreign", "measurements", "cpu_ms")
+    by_seed = {name: [round(each[name] or 0, 3) for each in figures] for name in names}
+    return by_seed | {name: str(cost_to_target(each)) for name, each in costs.items()}
 
 
 if __name__ == "__main__":

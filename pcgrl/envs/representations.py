@@ -59,6 +59,6 @@ REPRESENTATIONS = {
     "narrowmulti": Editing("sweeps", 1, chooses_cells=True),
     "cellular": Editing(None, 0, chooses_cells=True),
     "blocks": Editing("sweeps", 1, redrawn_sides=(5, 10)),
-    # A compiled network works on nine candidates at once.
-    "proposals": Editing(None, 0, candidates=27),
+    # A compiled network works on nine candidates at once. More than 18 take longer, and save no measurements.
+    "proposals": Editing(None, 0, candidates=18),
 }

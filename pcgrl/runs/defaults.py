@@ -225,7 +225,7 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
         settings = settings.model_copy(update={"reward_options": _prices(preset, bare) | settings.reward_options})
     task = Task(settings, game)
     if not settings.channels and settings.network == "default" and not task.has_cursor:
-        raise InputError(f"The network for {settings.representation} is convolutional, so --channels cannot be 0.")
+        raise InputError(f"The network for {settings.representation} has no dense form, so --channels cannot be 0.")
     assert settings.frames and settings.n_envs and settings.n_steps
     frames = settings.frames
     defaults = {

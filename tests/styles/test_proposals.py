@@ -93,11 +93,11 @@ def test_looking_changes_nothing_and_a_copy_goes_on_alike():
     env.reset(seed=1)
     env.step(0)
     twin = copy.deepcopy(env)
-    for action in range(27):
+    for action in range(18):
         env.step(action)
         twin.unwrapped._engine.step(np.array([action]))
     assert rows_in(env) == rows_in(twin) and env.unwrapped._engine.edits[0]
-    assert env.unwrapped._engine.measurements[0] <= 28
+    assert env.unwrapped._engine.measurements[0] <= 19
 
 
 def test_a_run_resumes_exactly_and_serves_every_command(cli):
