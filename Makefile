@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+NODE_PACKAGES := node_modules/installed
 LOWEST_NUMBA := .venv/lowest-numba
 
 .PHONY: setup demo test quick lint test-platforms
@@ -29,7 +30,12 @@ demo: setup
 	$(BIN)/pcgrl train --game zelda_ctrl --frames 500000 --run rl_runs/demo
 	$(BIN)/pcgrl evaluate --run rl_runs/demo --bins 5
 
-lint: setup
+$(NODE_PACKAGES): package.json package-lock.json
+	npm ci --silent
+	touch $@
+
+lint: setup $(NODE_PACKAGES)
+	npx eslint .
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
