@@ -1,6 +1,6 @@
-"""Training's speed, on a quiet and a busy machine, the batched VecEnv's rate, and fine-tuning at another size.
+"""Training's rate and time to .95 on target, a busy machine, the batched VecEnv, and fine-tuning at another size.
 
-python eval/training.py {rate,busy,vec_env,init_from}
+python eval/training.py {rate,to_target,busy,vec_env,init_from}
 python eval/training.py rate --against FOLDER [--rounds N] [--frames N]
 
 `rate` and `busy` need an otherwise quiet machine. With --against, the checkout in FOLDER trains by turns with this
@@ -107,6 +107,38 @@ def rate() -> None:
         record("training", f"rate {game}", rates)
 
 
+class _CpuClock(BaseCallback):
+    """Notes the CPU time at the start of each update."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.starts: list[float] = []
+
+    def _on_rollout_start(self) -> None:
+        self.starts.append(time.process_time())
+
+    def _on_step(self) -> bool:
+        return True
+
+
+def time_to_target(game: str, seed: int, **settings: Any) -> dict[str, float]:
+    """Until training's own evaluation is first at .95. The median update stands for all, which leaves those out."""
+    clock, terms = (
+        _CpuClock(),
+        {"stop_at": {"on_target": 0.95}, "eval_every": 50_000, "eval_episodes": 200, "threads": 1},
+    )
+    folder = RUNS / "to_target"
+    run = pcgrl.train(game, run=folder, overwrite=True, progress=False, seed=seed, callbacks=clock, **terms | settings)
+    seconds = len(clock.starts) * float(np.median(np.diff(clock.starts)))
+    return {"frames": pcgrl.load(run).frames, "cpu_seconds": round(seconds, 1)}
+
+
+def to_target() -> None:
+    for game in GAMES:
+        for seed in range(3):
+            record("training", f"to_target {game} {seed}", time_to_target(game, seed))
+
+
 def compare_rates(other: Path, rounds: int, frames: int) -> None:
     for game in GAMES:
         # Kernels are compiled before anything is timed.
@@ -177,7 +209,7 @@ def init_from() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"rate": rate, "busy": busy, "vec_env": vec_env, "init_from": init_from}
+    parts = {"rate": rate, "to_target": to_target, "busy": busy, "vec_env": vec_env, "init_from": init_from}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--against", type=Path, metavar="FOLDER")
