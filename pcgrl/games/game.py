@@ -43,6 +43,14 @@ class Game(GameFile):
         return any(metric.is_side_on for metric in self.metrics)
 
     @property
+    def entity_counts(self) -> list[str]:
+        """The names of the metrics that count tiles such as monsters, and no floor, wall or other terrain."""
+        ground = (self.legend.floor, self.legend.solid)
+        terrain = {tile.name for tile in self.tiles if tile.terrain or tile.char in ground}
+        counts = {metric.name: metric.tile_roles().counted for metric in self.metrics}
+        return [name for name, tiles in counts.items() if tiles and terrain.isdisjoint(tiles)]
+
+    @property
     def solution_metric(self) -> int | None:
         """The number of the metric whose solution is shown: one that playable needs, if any; moves before a path."""
         ranks = [

@@ -47,12 +47,16 @@ THRIFTY_PRICES = {"measurement_cost": 0.05}
 MAZE_PRICES = {"open_cell_charge": 0.05, "joins_first": True}
 # At the usual share, a policy seldom meets a pinned cell that it has to dig its way to.
 MAZE_PIN_SHARE = 0.3
+# In a game with rules, each entity multiplies the solver's states, and a full map has no room for one that it needs.
+CLUTTER_PRICES = {"clutter_weight": 0.15}
 # With no guard, a slip that cost its full price would teach a policy never to edit.
 UNGUARDED_PRICES = {"gap_weight": 0.3, "largest_change": 0.6, "wall_weight": 0.5}
 UNGUARDED_PRICES |= {"measurement_cost": 0.0, "refusal_cost": 0.0}
 GUARDED_FRAMES, UNGUARDED_FRAMES = 2, 4
 # The search cools from the game's temperature to 0. The guard stays at this share of it.
 GUARD_TEMPERATURE_SHARE = 0.7
+# What entities do to a solution often takes several edits to change. The search gets there by raising a weight.
+WARM_GUARD_SHARE = 2.0
 
 SIMULATOR = {"observation": "tiles", "swaps": False, "stamps": False, "pin_share": 0.0}
 PAPER = {
@@ -108,6 +112,13 @@ def _shortens_mazes(preset: str, task: Task) -> bool:
     return can_be_too_long and preset == "guard" and task.settings.representation == "narrow"
 
 
+def _has_clutter(preset: str, task: Task) -> bool:
+    """Whether a guarded narrow policy chooses how many entities a game with rules has. That has a recipe too."""
+    ranges = dict(zip(task.names, task.problem.fixed_targets, strict=True))
+    is_free = any(ranges[name][0] < ranges[name][1] for name in task.game.entity_counts)
+    return is_free and bool(task.game.play) and preset == "guard" and task.settings.representation == "narrow"
+
+
 def _aids(preset: str, task: Task) -> dict[str, object]:
     """The preset's observation and aids, less those that the representation cannot have."""
     is_slow = not task.has_cursor and task.area > MOST_CELLS_WITH_WHOLE_LOOKAHEAD
@@ -134,11 +145,9 @@ def _recipe(preset: str, task: Task) -> dict[str, Any]:
         recipe = {**SMALL, "n_envs": 2 * n_envs}
         if preset == "guard":
             recipe |= {**GUARDED, "frames": GUARDED_FRAMES * game.frames}
-            return (
-                recipe | {"frames": game.frames, "pin_share": MAZE_PIN_SHARE}
-                if _shortens_mazes(preset, task)
-                else recipe
-            )
+            if _shortens_mazes(preset, task):
+                return recipe | {"frames": game.frames, "pin_share": MAZE_PIN_SHARE}
+            return recipe | {"n_envs": n_envs} if _has_clutter(preset, task) else recipe
         recipe |= UNGUARDED_RUGGED if game.is_rugged else UNGUARDED
         return recipe | {"frames": UNGUARDED_FRAMES * game.frames}
     recipe = {**USUAL, **CONVOLUTIONAL, "frames": game.frames, "n_envs": n_envs}
@@ -162,12 +171,15 @@ def _prices(preset: str, task: Task) -> dict[str, float]:
         return {}
     if _shortens_mazes(preset, task):
         return MAZE_PRICES
+    if _has_clutter(preset, task):
+        return CLUTTER_PRICES
     if task.editing.candidates:
         # Every step measures. A charge for refusals would favour the edits that change nothing.
         return {"measurement_cost": 0.0, "refusal_cost": 0.0}
     if preset != "no-aids":
         # Walling up an open area takes many edits that change no metric. A policy that shuns them runs out of steps.
-        return {} if any(longest_walks(game.metrics)) or task.style else THRIFTY_PRICES
+        # So it is in a game with rules, where most changes to a solution take several edits.
+        return {} if any(longest_walks(game.metrics)) or task.style or game.play else THRIFTY_PRICES
     # A piece can only be moved by way of a level that is not playable. Without pieces, cheap slips help it to explore.
     return UNGUARDED_PRICES | ({} if game.pieces else {"playable_weight": 0.5, "largest_charge": 0.18})
 
@@ -219,7 +231,8 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
     recipe = _recipe(preset, bare)
     settings = _filled(_in_style(settings, bare), _aids(preset, bare) | recipe)
     if settings.guard:
-        settings = _filled(settings, {"guard_temperature": round(GUARD_TEMPERATURE_SHARE * game.search_temperature, 9)})
+        share = WARM_GUARD_SHARE if _has_clutter(preset, bare) else GUARD_TEMPERATURE_SHARE
+        settings = _filled(settings, {"guard_temperature": round(share * game.search_temperature, 9)})
     settings = _filled(settings, {"lenient_guard": settings.guard and _shortens_mazes(preset, bare)})
     if settings.reward == "ratchet":
         settings = settings.model_copy(update={"reward_options": _prices(preset, bare) | settings.reward_options})

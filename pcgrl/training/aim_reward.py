@@ -22,6 +22,8 @@ FREE_FROM = 2 / 3
 FEWEST_CELLS_TO_CLIP = 64
 WIDEST_GAP_PER_CELL = 3
 BADNESS_PARTS = 2
+# The share of a count's target range that is free of `clutter_weight`.
+UNCLUTTERED_SHARE = 0.4
 
 
 class Prices(NamedTuple):
@@ -40,6 +42,8 @@ class Prices(NamedTuple):
     """While a maze's longest path is too long."""
     joins_first: bool = False
     """A maze's longest path counts for nothing while it has too many regions, so that joining them always pays."""
+    clutter_weight: float = 0
+    """For each entity in the upper part of the range that its count may have."""
 
 
 GUARDED = Prices(0.1, 1.0, 1.0, 0.7, 0.01, 0.04)
@@ -102,12 +106,13 @@ class RatchetReward:
         largest_charge: float | None = None,
         open_cell_charge: float | None = None,
         joins_first: bool | None = None,
+        clutter_weight: float | None = None,
     ) -> None:
         given = (gap_weight, largest_change, wall_weight, walls_kept, measurement_cost, refusal_cost, playable_weight)
         self._task, self._success_bonus = task, success_bonus
         # With no guard, splitting a maze would let a policy spoil its path for nothing, and be paid for it anew.
         of_mazes = (open_cell_charge, joins_first and task.settings.guard)
-        self._prices = _with_options(RUGGED if task.game.is_rugged else GUARDED, (*given, *of_mazes))
+        self._prices = _with_options(RUGGED if task.game.is_rugged else GUARDED, (*given, *of_mazes, clutter_weight))
         self._largest_charge = self._prices.largest_change if largest_charge is None else largest_charge
         # (levels, parts): how much worse each is than at its best in this episode, and what it was charged for that.
         self._setbacks = self._charges = np.zeros((0, BADNESS_PARTS))
@@ -171,7 +176,7 @@ def _bonuses_and_costs(
 
 
 def _badness(task: Task, moments: tuple[Levels, ...], which: np.ndarray, prices: Prices) -> np.ndarray:
-    """(moments, levels, 2): the log loss with the controls' gaps, and the price of too much floor and too few walls."""
+    """(moments, levels, 2): the log loss with the controls' gaps, and the price of floor, clutter and too few walls."""
     game = task.game
     gaps = np.stack([levels.gap_table[which] for levels in moments])
     counts = np.stack([levels.tile_counts[which] for levels in moments])
@@ -196,8 +201,19 @@ def _badness(task: Task, moments: tuple[Levels, ...], which: np.ndarray, prices:
         if (charged := charged_tiles(metric, game.tile_names)) is not None and weights[index]:
             excess, floor = np.maximum(0, -gaps[..., index]), [name in charged for name in game.tile_names]
             of_tiles += prices.open_cell_charge * counts[..., floor].sum(axis=-1) * excess / (HALF_CHARGE_AT + excess)
+    if prices.clutter_weight:
+        of_tiles += prices.clutter_weight * np.stack([_clutter(task, levels)[which] for levels in moments])
     if game.legend.wall:
         wall = game.characters.index(game.legend.wall)
         fewest = prices.walls_kept * game.start_shares[wall] * task.area
         of_tiles += prices.wall_weight / math.sqrt(task.area) * np.maximum(0, fewest - counts[..., wall])
     return np.stack([of_gaps, of_tiles], axis=-1)
+
+
+def _clutter(task: Task, levels: Levels) -> np.ndarray:
+    """By level. A surplus is left to its gap."""
+    clutter, values, targets = np.zeros(len(levels.steps)), levels.metrics, levels.targets
+    for name in task.game.entity_counts:
+        low, high = targets[name].T
+        clutter += np.maximum(0, np.minimum(values[name], high) - low - UNCLUTTERED_SHARE * (high - low))
+    return clutter

@@ -132,6 +132,35 @@ def test_cutting_a_loop_and_mending_it_in_several_steps_earns_nothing():
     assert sum(paid) == pytest.approx(0, abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("given", "has_it"),
+    [
+        ({"game": "mdungeon_ctrl"}, True),
+        ({"game": "mdungeon_ctrl", "preset": "no-aids"}, False),
+        ({"game": "ice_ctrl"}, False),
+        ({"game": "zelda_ctrl"}, False),
+    ],
+    ids=str,
+)
+def test_clutter_is_charged_only_where_rules_meet_a_free_number_of_entities(given, has_it):
+    assert bool(new_spec(given).settings.reward_options.get("clutter_weight")) == has_it
+
+
+def test_only_the_entities_in_the_upper_part_of_their_range_are_charged_for():
+    # No route passes the lower row, and 1..6 treasures may be there, of which 3 are free.
+    start = ["@.....D", "######.", "$......"]
+    prices = {"clutter_weight": 0.15, "measurement_cost": 0, "refusal_cost": 0, "wall_weight": 0}
+    given = {"start_maps": [start], "targets": {"treasure": (1, 6)}, "pin_share": 0, "reward_options": prices}
+    spec = new_spec({"game": "mdungeon_ctrl", "width": 7, "height": 3} | given)
+    env, paid = TrainingEnv(Engine(spec.task, 1), spec.settings), []
+    env.reset()
+    for x, tile in [(1, "$"), (2, "$"), (3, "$"), (4, "$"), (4, ".")]:
+        while tuple(env.engine.cursors[0]) != (x, 2):
+            env.step(np.array([0]))
+        paid.append(env.step(np.array([1 + spec.game.characters.index(tile)]))[1][0] / REWARD_SCALE)
+    assert paid == pytest.approx([0, 0, -0.15, -0.15, 0.15], abs=1e-6)
+
+
 @pytest.mark.parametrize("shape", [(16, 40), (40, 16)])
 def test_muons_step_has_the_gradients_directions_at_about_equal_strength(shape):
     gradient = torch.randn(shape, generator=torch.Generator().manual_seed(0)) * 100
