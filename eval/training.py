@@ -121,14 +121,11 @@ class _CpuClock(BaseCallback):
         return True
 
 
-def time_to_target(game: str, seed: int, **settings: Any) -> dict[str, float]:
+def time_to_target(game: str, seed: int) -> dict[str, float]:
     """Until training's own evaluation is first at .95. The median update stands for all, which leaves those out."""
-    clock, terms = (
-        _CpuClock(),
-        {"stop_at": {"on_target": 0.95}, "eval_every": 50_000, "eval_episodes": 200, "threads": 1},
-    )
-    folder = RUNS / "to_target"
-    run = pcgrl.train(game, run=folder, overwrite=True, progress=False, seed=seed, callbacks=clock, **terms | settings)
+    terms: dict[str, Any] = {"stop_at": {"on_target": 0.95}, "eval_every": 50_000, "eval_episodes": 200, "threads": 1}
+    clock, folder = _CpuClock(), RUNS / "to_target"
+    run = pcgrl.train(game, run=folder, overwrite=True, progress=False, seed=seed, callbacks=clock, **terms)
     seconds = len(clock.starts) * float(np.median(np.diff(clock.starts)))
     return {"frames": pcgrl.load(run).frames, "cpu_seconds": round(seconds, 1)}
 
