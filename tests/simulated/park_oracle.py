@@ -41,6 +41,7 @@ class Park:
     def __init__(self, rows, seed, run=0):
         squares, tiles, self.strays = oracle.find_buildings(oracle.cells_of(rows) | {GATE: "#"}, SIDES)
         self.doors = {door: tiles[door] for door in squares}
+        self.grass = {cell for cell, tile in tiles.items() if tile == "."}
         self.paths = paths = [cell for cell, tile in tiles.items() if tile == "#"]
         pairs = {(cell, near) for cell in paths for near in beside(cell) if tiles.get(near) == "#"}
         for door in self.doors:
@@ -175,7 +176,13 @@ class Park:
             "unreachable": sum(door not in self.ways_to(GATE) for door in self.doors),
             "paths": sum(cell in self.ways_to(GATE) for cell in self.paths),
             "idle-paths": self.idle_paths(),
+            "remote": self.remote_grass(),
         }
+
+    def remote_grass(self):
+        reached = set(self.ways_to(GATE)).intersection(self.paths)
+        near = {(x + right, y + down) for x, y in reached for right in range(-2, 3) for down in range(-2, 3)}
+        return len(self.grass - near)
 
     def idle_paths(self):
         kept = set(self.ways_to(GATE))

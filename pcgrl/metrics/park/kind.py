@@ -20,6 +20,7 @@ class ParkMetric(SimulatedMetric):
         "unreachable": Figure(tables.UNREACHABLE, needs_runs=False, most_per_cell=1, hint="buildings"),
         "idle-paths": Figure(tables.IDLE_PATHS, needs_runs=False, most_per_cell=1, hint="paths"),
         "paths": Figure(tables.PATHS, needs_runs=False, most_per_cell=1, hint="in reach"),
+        "remote": Figure(tables.REMOTE, needs_runs=False, most_per_cell=1, hint="grass"),
     }
     own_tiles: ClassVar = {name: tile.side for name, tile in tables.TILES.items()}
     usual_runs = 8

@@ -4,12 +4,14 @@ import numpy as np
 
 from pcgrl.grid.bitboard import clear, copy, lowest_bit, popcount
 from pcgrl.metrics.park.routes import forget_routes, signpost
-from pcgrl.metrics.park.tables import IDLE_PATHS, PATH, PATHS, RIDES, STRAYS, UNREACHABLE, Park
-from pcgrl.metrics.simulated.site import find_buildings, mark
+from pcgrl.metrics.park.tables import IDLE_PATHS, PATH, PATHS, REMOTE, RIDES, STRAYS, UNREACHABLE, Park
+from pcgrl.metrics.simulated.site import BARE, find_buildings, mark
 from pcgrl.runtime.jit import int64, kernel
 
 UP, RIGHT, DOWN, LEFT = range(4)
 JUNCTION_LINKS = 3
+# Grass is remote if no path that guests can reach is within this many rows and columns.
+NEAR = 2
 
 
 @kernel
@@ -59,6 +61,29 @@ def _count_idle_paths(park: Park) -> int:
 
 
 @kernel
+def _is_near_path(park: Park, x: int, y: int) -> bool:
+    rows, columns = park.site.written.shape
+    for row in range(max(0, y - NEAR), min(rows, y + NEAR + 1)):
+        for column in range(max(0, x - NEAR), min(columns, x + NEAR + 1)):
+            if park.site.marks[row * columns + column] >> PATHS & 1:
+                return True
+    return False
+
+
+@kernel
+def _count_remote_grass(park: Park) -> int:
+    """The paths in reach must have been marked."""
+    site, remote = park.site, 0
+    for y in range(1, site.written.shape[0] - 1):
+        for x in range(1, site.stride - 1):
+            cell = y * site.stride + x
+            is_remote = site.tiles[cell] == BARE and not _is_near_path(park, x, y)
+            mark(site, cell, REMOTE, is_remote)
+            remote += is_remote
+    return remote
+
+
+@kernel
 def read_layout(park: Park, figures: np.ndarray) -> None:
     site, totals = park.site, park.totals[0]
     site.written[park.rows[park.gate], park.columns[park.gate]] = PATH
@@ -90,3 +115,4 @@ def read_layout(park: Park, figures: np.ndarray) -> None:
         figures[UNREACHABLE] -= park.is_reachable[park.doors[index]]
         mark(site, park.doors[index], UNREACHABLE, not park.is_reachable[park.doors[index]])
     figures[IDLE_PATHS] = _count_idle_paths(park)
+    figures[REMOTE] = _count_remote_grass(park)
