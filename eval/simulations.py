@@ -1,9 +1,13 @@
-"""How well the city and the park agree with the engines that they follow, and how long a measurement takes.
+"""The benchmarks of the city and the park.
 
-python eval/simulations.py VECTORS
+python eval/simulations.py agreement VECTORS
+python eval/simulations.py orders [NAME ...]
 
-VECTORS is a folder with city.jsonl and park.jsonl. Each line has a `level` as rows, and each metric's `mean` and `sd`
-over several seeds of the original engine.
+`agreement` compares the simulations with the engines that they follow, and times a measurement. VECTORS is a folder
+with city.jsonl and park.jsonl. Each line has a `level` as rows, and each metric's `mean` and `sd` over several seeds
+of the original engine.
+
+`orders` times `generate`, and measures the levels that it delivers again with other seeds.
 """
 
 import argparse
@@ -13,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import SOURCE, record
+from common import STDOUT, record, timed_command
 from scipy.stats import spearmanr
 
 from pcgrl.games.catalog import load_game
@@ -22,8 +26,14 @@ from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.simulated.kind import SimulatedMetric
 from pcgrl.search.measurement import Judge
 
-GAMES = {kind: SOURCE / "examples" / "simulated" / f"{kind}.toml" for kind in ("city", "park")}
+GAMES = {"city": "city_ctrl", "park": "park_ctrl"}
 OTHER_SEEDS = range(1, 11)
+ORDERS = {
+    "city-ramp": ("city_ctrl", "--ramp residential=40..240"),
+    "city-quiet": ("city_ctrl", "--target residential=150.. --minimize traffic"),
+    "park-happy": ("park_ctrl", "--target happiness=200.. --target rides=12.."),
+    "park-ramp": ("park_ctrl", "--ramp income=15..50"),
+}
 
 
 def with_seed(game: Game, seed: int) -> Game:
@@ -61,12 +71,42 @@ def agreement(game: Game, lines: list[dict[str, Any]]) -> dict[str, Any]:
     return result
 
 
+def drift(game: Game, levels: list[list[str]]) -> dict[str, Any]:
+    """How far each figure that has chance in it moves, from the game's own seed to the mean of the others."""
+    ours, others = measure_all(game, levels)[0], [measure_all(with_seed(game, seed), levels)[0] for seed in OTHER_SEEDS]
+    result = {}
+    for metric in game.metrics:
+        if isinstance(metric, SimulatedMetric) and metric.figures[metric.figure].needs_runs:
+            shifts = np.mean([values[metric.name] for values in others], axis=0) - ours[metric.name]
+            result[metric.name] = {
+                "delivered": round(ours[metric.name].mean(), 2),
+                "with_other_seeds": round((ours[metric.name] + shifts).mean(), 2),
+                "mean_shift": round(np.abs(shifts).mean(), 2),
+                "largest_shift": round(np.abs(shifts).max(), 2),
+            }
+    return result
+
+
+def order(game: str, flags: str) -> dict[str, Any]:
+    timing = timed_command(["generate", "--game", game, *flags.split(), "-n", "10", "--json"])
+    records = [json.loads(line) for line in STDOUT.read_text().splitlines()]
+    levels = [each["level"] for each in records]
+    different = len({tuple(each["level"]) for each in records if each["playable"]})
+    return timing | {"different_and_playable": different} | drift(load_game(game), levels)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("vectors", type=Path)
-    folder = parser.parse_args().vectors
+    parts = parser.add_subparsers(dest="part", required=True)
+    parts.add_parser("agreement").add_argument("vectors", type=Path)
+    parts.add_parser("orders").add_argument("names", nargs="*", default=list(ORDERS))
+    arguments = parser.parse_args()
+    if arguments.part == "orders":
+        for name in arguments.names:
+            record("simulations", name, order(*ORDERS[name]))
+        return
     for kind, game in GAMES.items():
-        lines = [json.loads(line) for line in (folder / f"{kind}.jsonl").read_text().splitlines()]
+        lines = [json.loads(line) for line in (arguments.vectors / f"{kind}.jsonl").read_text().splitlines()]
         record("simulations", f"{kind}-agreement", agreement(load_game(game), lines))
 
 

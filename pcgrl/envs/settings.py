@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from pcgrl.errors import InputError, unknown_name
+from pcgrl.games.catalog import usual_name
 from pcgrl.games.game_file import Side
 from pcgrl.levels.level import MAX_SIDE
 from pcgrl.metrics.metric import Weight
@@ -60,7 +61,7 @@ Weights = Annotated[dict[str, Weight], BeforeValidator(parse_named)]
 class EnvSettings(StrictModel):
     """None stands for the game's own value, which may follow the map's size."""
 
-    game: Annotated[str, BeforeValidator(path_as_text)] = Field(
+    game: Annotated[str, BeforeValidator(path_as_text), AfterValidator(usual_name)] = Field(
         "binary_ctrl", description="The game to make levels for: its name, or its TOML file."
     )
     representation: Representation = Field(

@@ -15,7 +15,7 @@ from pcgrl.migrations.games import migrate_game
 from pcgrl.validation import NAME, naming_key, warn_once
 
 _BUILTIN = DATA / "envs"
-_PUBLISHED_SIMULATORS = ("micropolis", "micropolisenv", "rct")
+_PUBLISHED_NAMES = {"micropolis": "city_ctrl", "micropolisenv": "city_ctrl", "rct": "park_ctrl"}
 
 GameLike = str | os.PathLike[str]
 
@@ -43,10 +43,22 @@ def game_names() -> list[str]:
     return list(dict.fromkeys([*builtin_game_names(), *plugins.names(plugins.GAMES)]))
 
 
+def usual_name(name: str) -> str:
+    """Our game for a published task's name, such as `RCT`. Any other name, and a user's game or file, stays."""
+    ours = _PUBLISHED_NAMES.get(name.lower().removesuffix("-v0").removesuffix("_ctrl"))
+    if ours is None or name in game_names() or os.path.lexists(name):
+        return name
+    warn_once(
+        f"{name} is {ours} here. That is pcgrl's own simulation of a finished layout, not the published engine, "
+        "so scores cannot be compared: see docs/city-and-park.md."
+    )
+    return ours
+
+
 def load_game(name: GameLike) -> Game:
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"A game is given by its name or its file, not {name!r:.60}.")
-    name = os.fspath(name)
+    name = usual_name(os.fspath(name))
     if name in builtin_game_names():
         return _builtin(name)
     if (found := plugins.find(plugins.GAMES, name)) is not None:
@@ -56,10 +68,6 @@ def load_game(name: GameLike) -> Game:
         return game
     if os.path.lexists(name):
         return _read_game(Path(name))
-    if name.lower().split("-")[0].removesuffix("_ctrl") in _PUBLISHED_SIMULATORS:
-        raise InputError(
-            f"{name} needs an outside simulator, which is not bundled. docs/simulators.md says how to attach one."
-        )
     if Path(name).suffix or os.sep in name:
         raise InputError(f"There is no game file {name}. `pcgrl games new NAME` writes one to start from.")
     if Path(f"{name}.toml").is_file():

@@ -48,16 +48,17 @@ def identify(
         raise GameInDoubt(file.path, None, f"its tiles are numbers, which do not tell the game.{aside}")
     legends = _without_twins(legends)
     readings = _readings(file, legends, sketch)
-    legend, levels = next(iter(readings.items()))
+    likely = _likeliest({legend: _tiles_in(levels) for legend, levels in readings.items()})
+    legend, levels = likely[0], readings[likely[0]]
     # A format that is for one game alone, such as XSB or GVGAI's, tells as much as a tile that one game alone has.
     written_as = file.format_for(legend, legend.blank if sketch else "")
     is_own_format = [other for other in legends if written_as.suits(other)] == [legend] and written_as is not TXT
-    if len(readings) > 1:
-        doubt = _several(readings)
+    if len(likely) > 1:
+        doubt = _several(likely)
     elif (is_own_format and not file.is_plain_text) or _has_own_tile(legend, _mapped_names(file), legends):
         doubt = ""
     else:
-        tiles = {tile for level in levels for row in level.rows for tile in row}
+        tiles = _tiles_in(levels)
         names = {name for name, tile in legend.characters_by_name.items() if tile in tiles}
         doubt = _lacking_pieces(legend, tiles) if needs_pieces else ""
         if not (doubt or is_own_format or _has_own_tile(legend, names, legends)):
@@ -165,10 +166,24 @@ def _game_of_rows(rows: Sequence[str], legends: Sequence[Legend], needs_pieces: 
     fitting = [legend for legend in legends if tiles <= {*legend.characters, legend.blank}]
     if not fitting:
         return set()
-    lacking = _lacking_pieces(fitting[0], tiles) if needs_pieces else ""
-    if doubt := _several(fitting) if len(fitting) > 1 else lacking:
+    likely = _likeliest(dict.fromkeys(fitting, tiles))
+    lacking = _lacking_pieces(likely[0], tiles) if needs_pieces else ""
+    if doubt := _several(likely) if len(likely) > 1 else lacking:
         raise GameInDoubt(Path("The list of rows"), None, doubt, fitting)
-    return {fitting[0].name}
+    return {likely[0].name}
+
+
+def _tiles_in(levels: Iterable[StoredLevel]) -> set[str]:
+    return {tile for level in levels for row in level.rows for tile in row}
+
+
+def _lacks_large_tiles(legend: Legend, tiles: set[str]) -> bool:
+    return bool(legend.large) and not any({tile.character, tile.filler} <= tiles for tile in legend.large)
+
+
+def _likeliest(tiles: Mapping[Legend, set[str]]) -> list[Legend]:
+    """Of the games that fit. One with large tiles has many letters, so it gives way if the level has none of them."""
+    return [legend for legend in tiles if not _lacks_large_tiles(legend, tiles[legend])] or list(tiles)
 
 
 def _without_twins(legends: Sequence[Legend]) -> list[Legend]:
@@ -208,6 +223,8 @@ def _lacking_pieces(legend: Legend, tiles: set[str]) -> str:
         return ""
     tiles = tiles.union(*(stack for stack in legend.stacks if stack[0] in tiles))
     lacking = [name for name, tile in legend.characters_by_name.items() if tile in legend.pieces and tile not in tiles]
+    if not lacking and _lacks_large_tiles(legend, tiles):
+        lacking = ["large tile"]
     return f"its tiles fit {legend.name}, but it has no {' or '.join(lacking)}." if lacking else ""
 
 
@@ -233,7 +250,7 @@ def _nearest_failure(file: LevelFile, failures: dict[Legend, BadFile]) -> BadFil
         return NoLevel(file.path)
     details = details_beside(file.path)
 
-    def nearness(legend: Legend) -> tuple[bool, bool, bool, bool, int, int]:
+    def nearness(legend: Legend) -> tuple[bool, bool, bool, bool, bool, int, int]:
         error, suited = failures[legend], file.format.suits(legend)
         tiles = sum(file.text.count(tile) for tile in legend.characters) if error.line else 0
         if isinstance(error, UnknownTiles):
@@ -242,7 +259,8 @@ def _nearest_failure(file: LevelFile, failures: dict[Legend, BadFile]) -> BadFil
         is_recorded = details is not None and legend.name in details.games
         # A game that the tile map does not suit says nothing of this file.
         is_of_file = error.path == file.path and not isinstance(error, NoLevel)
-        return suited, is_recorded, is_of_file, not isinstance(error, UnknownTiles), tiles, error.line or 0
+        is_likely = not (error.line and _lacks_large_tiles(legend, set(file.text)))
+        return suited, is_recorded, is_of_file, is_likely, not isinstance(error, UnknownTiles), tiles, error.line or 0
 
     nearest = max(failures, key=nearness)
     error, others = failures[nearest], [legend for legend in failures if legend is not nearest]

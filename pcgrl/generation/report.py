@@ -73,8 +73,11 @@ class Reporter:
             or [each.misses.describe() for each in pack.short if each.misses.bare_terrains][:1]
         )
         if any(each.ended_in_solver for each in pack.short):
-            solved = " and ".join(metric.name for metric in recipe.problem.game.metrics if metric.can_be_unknown)
-            causes.append(f"The solver{f' behind {solved}' if solved else ''} was slow on these levels.")
+            metrics = recipe.problem.game.metrics
+            solved = " and ".join(metric.name for metric in metrics if metric.can_be_unknown)
+            # Time nearly always runs out inside a simulation, which tells nothing of the levels.
+            if solved or not any(metric.simulates for metric in metrics):
+                causes.append(f"The solver{f' behind {solved}' if solved else ''} was slow on these levels.")
         causes = causes or ["No attempt that was finished had missed, so it may only need more time."]
         if blocking := pack.blocking_metrics:
             causes.insert(0, f"In the way: {', '.join(blocking)}.")

@@ -37,12 +37,16 @@ ONE_PASS = {"reward": "ratchet", "n_steps": 16, "n_epochs": 1, "gae_lambda": 0.8
 GUARDED = ONE_PASS | {"learning_rate": 5e-3}
 # For proposals. Every frame is a try, whose worth shows within a few more. Levels that are stuck teach little.
 PICKING = {"hidden": 32, "gamma": 0.7, "gae_lambda": 0.5, "ent_coef": 0.005, "budget_share": 0.08, "frames": 300_000}
+# For a simulated game. Its frames are slow, so it learns from fewer levels at once, and over a short horizon.
+SIMULATED = {"gamma": 0.7, "gae_lambda": 0.5, "budget_share": 0.4}
 # With no guard a bad edit is not taken back, and only a short horizon shows which edit was to blame.
 UNGUARDED = ONE_PASS | {"gamma": 0.95, "gae_lambda": 0.6, "budget_share": 0.5, "hidden": 128}
 # Where a level must be broken to be improved, any discount makes a policy settle for the first that works.
 UNGUARDED_RUGGED = UNGUARDED | {"gamma": 0.998, "gae_lambda": 0.85, "success_bonus": 5.0}
 # Options of the ratchet reward. A dear measurement teaches a guarded policy to skip the edits that change no metric.
 THRIFTY_PRICES = {"measurement_cost": 0.05}
+# A simulation's noise moves a control's gap at every edit, and in full would drown the reward for building well.
+SIMULATED_PRICES = {"gap_weight": 0.0, "measurement_cost": 0.04, "refusal_cost": 0.02}
 # A dearer open cell teaches a policy to wall up the shortcuts between pinned cells, which it cannot remove.
 MAZE_PRICES = {"open_cell_charge": 0.05, "joins_first": True}
 # At the usual share, a policy seldom meets a pinned cell that it has to dig its way to.
@@ -119,6 +123,10 @@ def _has_clutter(preset: str, task: Task) -> bool:
     return is_free and bool(task.game.play) and preset == "guard" and task.settings.representation == "narrow"
 
 
+def _is_simulated(game: Game) -> bool:
+    return any(metric.simulates for metric in game.metrics)
+
+
 def _aids(preset: str, task: Task) -> dict[str, object]:
     """The preset's observation and aids, less those that the representation cannot have."""
     is_slow = not task.has_cursor and task.area > MOST_CELLS_WITH_WHOLE_LOOKAHEAD
@@ -145,6 +153,8 @@ def _recipe(preset: str, task: Task) -> dict[str, Any]:
         recipe = {**SMALL, "n_envs": 2 * n_envs}
         if preset == "guard":
             recipe |= {**GUARDED, "frames": GUARDED_FRAMES * game.frames}
+            if _is_simulated(game):
+                return recipe | SIMULATED | {"n_envs": max(1, n_envs // 2)}
             if _shortens_mazes(preset, task):
                 return recipe | {"frames": game.frames, "pin_share": MAZE_PIN_SHARE}
             return recipe | {"n_envs": n_envs} if _has_clutter(preset, task) else recipe
@@ -176,6 +186,8 @@ def _prices(preset: str, task: Task) -> dict[str, float]:
     if task.editing.candidates:
         # Every step measures. A charge for refusals would favour the edits that change nothing.
         return {"measurement_cost": 0.0, "refusal_cost": 0.0}
+    if preset == "guard" and _is_simulated(game):
+        return SIMULATED_PRICES
     if preset != "no-aids":
         # Walling up an open area takes many edits that change no metric. A policy that shuns them runs out of steps.
         # So it is in a game with rules, where most changes to a solution take several edits.
@@ -252,6 +264,9 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
         "budget_share": 1.0,
         "batch_size": _batch_size(settings.n_envs * settings.n_steps, recipe["n_envs"] * recipe["n_steps"]),
     }
+    if _is_simulated(game):
+        # The usual evaluations would take nearly as long as the training.
+        defaults |= {"eval_every": max(50_000, frames // 8), "eval_episodes": max(4, min(40, 10_240 // task.area))}
     threads = min(available_cores(), settings.threads or 4)
     update = {"game": task.game.name, "controls": task.controls, "threads": threads}
     if not lookahead_loss_matters(settings.observation, game.model_dump()):

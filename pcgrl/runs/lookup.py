@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
-from pcgrl.games.catalog import GameLike, load_game
+from pcgrl.games.catalog import GameLike, load_game, usual_name
 from pcgrl.games.game import Game
 from pcgrl.generators.blind import BLIND
 from pcgrl.runs.folder import RUNS, RunFolder, named_run
@@ -107,7 +107,7 @@ def newest_run(wanted: Mapping[str, object]) -> GeneratorSource | None:
 
 def game_mismatch(has: Game, wanted: GameLike) -> str:
     """How the game `has` differs from `wanted`, in words. Empty if `wanted` is its name, or has its rules."""
-    if os.fspath(wanted) == has.name:
+    if usual_name(os.fspath(wanted)) == has.name:
         return ""
     if not os.path.lexists(wanted):
         return f"game {has.name}, not {wanted}"

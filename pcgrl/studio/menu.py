@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pcgrl.errors import InputError
-from pcgrl.games.catalog import builtin_game_names, game_names, load_game
+from pcgrl.games.catalog import builtin_game_names, game_names, load_game, usual_name
 from pcgrl.games.game import Game
 from pcgrl.generators.global_state import set_torch_threads
 from pcgrl.runs.folder import RUNS, RunFolder
@@ -58,6 +58,7 @@ class Menu:
     """The games, the runs under rl_runs/, and what the command line named. Raises InputError for a bad name."""
 
     def __init__(self, run: Path | None = None, game: str | None = None) -> None:
+        game = game and usual_name(game)
         shipped = {name: shipped_generator(load_game(name)) for name in builtin_game_names()}
         self._games = {f"game:{name}": Entry(name, name, shipped.get(name)) for name in game_names()}
         self._given: dict[str, Entry] = {}

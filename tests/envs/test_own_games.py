@@ -139,9 +139,3 @@ def test_games_lists_and_new_keeps_a_file(cli, island):
     rewrite(island, "width = 10", "width = 7")
     assert cli("games", "new", "island")[0] == 2
     assert len(json.loads(cli("games", "show", island, "--json")[1])["starts"][0]["level"][0]) == 7
-
-
-@pytest.mark.parametrize("name", ["MicropolisEnv", "RCT"])
-def test_the_published_simulators_point_to_their_page(cli, name):
-    status, _, err = cli("train", "--problem", name)
-    assert status == 2 and "not bundled" in err and "docs/simulators.md" in err

@@ -42,8 +42,9 @@ from pcgrl.styles.terrain import infer_terrain
 ROOT = Path(__file__).parents[2]
 MAC = ("arm64-apple-darwin23.0.0", "apple-m1", "")
 GAMES = ["binary_ctrl", "zelda_ctrl", "dungeon_ctrl", "maze_ctrl", "sokoban_ctrl", "smb_ctrl", "ice_ctrl"]
+GAMES += ["city_ctrl", "park_ctrl"]
 GAME_FILES = ["examples/function/skyline.toml", "examples/platformer/volcano.toml", "tests/runtime/other_kinds.toml"]
-GAME_FILES += ["examples/simulated/city.toml", "examples/simulated/park.toml", "examples/large/lair.toml"]
+GAME_FILES += ["examples/large/lair.toml"]
 PROPOSALS = {"like": "rooms", "representation": "proposals", "observation": "hints"}
 
 

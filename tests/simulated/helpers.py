@@ -5,22 +5,30 @@ from pathlib import Path
 import pcgrl
 from pcgrl.metrics.registry import kind_named
 
-FOLDER = Path(__file__).parents[2] / "examples" / "simulated"
+FOLDER = Path(__file__).parents[2] / "envs"
 
 
 def table_of(kind):
-    return tomllib.loads((FOLDER / f"{kind}.toml").read_text())
+    """The built-in game's keys, without those that name its metrics."""
+    table = tomllib.loads((FOLDER / f"{kind}_ctrl.toml").read_text())
+    return table | {"name": kind, "controls": [], "optional_metrics": [], "suites": {}}
+
+
+def strays_of(kind):
+    """The metric that a game with large tiles must have."""
+    return {"name": "whole", "kind": kind, "figure": "strays", "playable": 0}
 
 
 def measurer(kind, **keys):
     """A function that gives every figure of a level, to three decimals. `keys` are the simulation's."""
     metrics = [{"name": name, "kind": kind, "figure": name, "scale": 1000} for name in kind_named(kind).figures]
     metrics[0] |= keys
+    metrics.append(strays_of(kind))
     name = "-".join(map(str, ["exact", kind, *keys, *keys.values()]))
     game = pcgrl.register_game(
         {"name": name, "width": 16, "height": 16, "tiles": table_of(kind)["tiles"], "metrics": metrics}
     )
-    return lambda rows: {name: value / 1000 for name, value in pcgrl.measure(game, rows).items()}
+    return lambda rows: {name: value / 1000 for name, value in pcgrl.measure(game, rows).items() if name != "whole"}
 
 
 def scatter(seed, width, height, ground, street, letters, sides, tries):

@@ -8,7 +8,7 @@ from pcgrl.games.catalog import game_from
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.simulated.sharing import LAYOUT_READ
 from pcgrl.search.measurement import Judge
-from tests.simulated.helpers import measurer, table_of
+from tests.simulated.helpers import measurer, strays_of, table_of
 from tests.simulated.park_oracle import Park
 from tests.simulated.test_city import TOWN, random_city
 from tests.simulated.test_park import random_park
@@ -47,7 +47,7 @@ def test_metrics_share_one_simulation_which_a_figure_of_the_layout_does_not_run(
     ]
     assert len(shared) > 5 and all(each is shared[0] for each in shared)
 
-    table |= {"controls": [], "metrics": [{"name": "plants", "kind": "city", "figure": "plants"}]}
+    table |= {"metrics": [{"name": "plants", "kind": "city", "figure": "plants"}, strays_of("city")]}
     judge = Judge(game_from(table, "city"), 16, 14)
     judge.take(grid_from_rows(TOWN, game.characters))
     assert judge.metrics.kernels[0].arguments.simulation.progress[0] == LAYOUT_READ
@@ -76,11 +76,11 @@ def test_tiles_go_by_name_and_scenery_is_bare_land():
 def test_bad_keys_are_named(metrics, message):
     metrics = [{"name": metric["figure"], "kind": "city"} | metric for metric in metrics]
     with pytest.raises(InputError, match=message):
-        game_from(table_of("city") | {"controls": [], "metrics": metrics}, "city")
+        game_from(table_of("city") | {"metrics": [*metrics, strays_of("city")]}, "city")
 
 
 def test_a_misspelt_tile_is_not_taken_for_bare_land():
-    table = table_of("city")
+    table = table_of("city") | {"groups": {}, "metrics": [strays_of("city")]}
     next(tile for tile in table["tiles"] if tile["name"] == "rail")["name"] = "rails"
     with pytest.raises(InputError, match="Unknown city tile 'rails'"):
         game_from(table, "city")
@@ -101,11 +101,12 @@ def test_a_misspelt_tile_is_not_taken_for_bare_land():
         ),
         (
             "park",
-            [".f....Co", "####.#oo"],
+            [".f....Co.", "####.#oo."],
             {
-                "unreachable: buildings": ["......xx", "......xx"],
-                "idle-paths: paths": ["........", "..xx.x.."],
-                "paths: in reach": ["........", "xxxx...."],
+                "unreachable: buildings": ["......xx.", "......xx."],
+                "idle-paths: paths": [".........", "..xx.x..."],
+                "paths: in reach": [".........", "xxxx....."],
+                "remote: grass": ["........x", "........x"],
             },
         ),
     ],
@@ -115,8 +116,8 @@ def test_hints_mark_what_the_layouts_figures_count(kind, rows, marked):
     game = table_of(kind)
     names = [name.split(":")[0] for name in marked]
     game["metrics"] = [{"name": name, "kind": kind, "figure": name, "target": 9} for name in names]
-    game["metrics"].append({"name": "strays", "kind": kind, "figure": "strays", "playable": 0})
-    name = pcgrl.register_game(game | {"name": f"hinted_{kind}", "controls": []})
+    game["metrics"].append(strays_of(kind))
+    name = pcgrl.register_game(game | {"name": f"hinted_{kind}"})
     env = gymnasium.make(f"{name}-wide-v0", width=len(rows[0]), height=len(rows), observation="hints").unwrapped
     view = env.reset(seed=0, options={"start_map": rows})[0]["view"]
     for plane, expected in marked.items():
