@@ -41,6 +41,8 @@ PICKING = {"hidden": 32, "gamma": 0.7, "gae_lambda": 0.5, "ent_coef": 0.005, "bu
 SIMULATED = {"gamma": 0.7, "gae_lambda": 0.5, "budget_share": 0.4}
 # With no guard a bad edit is not taken back, and only a short horizon shows which edit was to blame.
 UNGUARDED = ONE_PASS | {"gamma": 0.95, "gae_lambda": 0.6, "budget_share": 0.5, "hidden": 128}
+# Tuned on zelda, together with PRICES_WITH_PIECES, for half as many frames.
+UNGUARDED_WITH_PIECES = UNGUARDED | {"learning_rate": 6e-3}
 # Where a level must be broken to be improved, any discount makes a policy settle for the first that works.
 UNGUARDED_RUGGED = UNGUARDED | {"gamma": 0.998, "gae_lambda": 0.85, "success_bonus": 5.0}
 # Options of the ratchet reward. A dear measurement teaches a guarded policy to skip the edits that change no metric.
@@ -54,8 +56,11 @@ MAZE_PIN_SHARE = 0.3
 # In a game with rules, each entity multiplies the solver's states, and a full map has no room for one that it needs.
 CLUTTER_PRICES = {"clutter_weight": 0.15}
 # With no guard, a slip that cost its full price would teach a policy never to edit.
-UNGUARDED_PRICES = {"gap_weight": 0.3, "largest_change": 0.6, "wall_weight": 0.5}
-UNGUARDED_PRICES |= {"measurement_cost": 0.0, "refusal_cost": 0.0}
+UNGUARDED_PRICES = {"gap_weight": 0.3, "wall_weight": 0.5, "measurement_cost": 0.0, "refusal_cost": 0.0}
+# A piece can only be moved by way of a level that is not playable. Were that any cheaper, a policy would gamble on it.
+PRICES_WITH_PIECES = {"largest_change": 1.0, "largest_charge": 0.45}
+# Without pieces, cheap slips help a policy to explore.
+PRICES_WITHOUT_PIECES = {"largest_change": 0.6, "largest_charge": 0.18, "playable_weight": 0.5}
 GUARDED_FRAMES, UNGUARDED_FRAMES = 2, 4
 # The search cools from the game's temperature to 0. The guard stays at this share of it.
 GUARD_TEMPERATURE_SHARE = 0.7
@@ -158,6 +163,8 @@ def _recipe(preset: str, task: Task) -> dict[str, Any]:
             if _shortens_mazes(preset, task):
                 return recipe | {"frames": game.frames, "pin_share": MAZE_PIN_SHARE}
             return recipe | {"n_envs": n_envs} if _has_clutter(preset, task) else recipe
+        if game.pieces and not game.is_rugged:
+            return recipe | UNGUARDED_WITH_PIECES | {"frames": UNGUARDED_FRAMES // 2 * game.frames}
         recipe |= UNGUARDED_RUGGED if game.is_rugged else UNGUARDED
         return recipe | {"frames": UNGUARDED_FRAMES * game.frames}
     recipe = {**USUAL, **CONVOLUTIONAL, "frames": game.frames, "n_envs": n_envs}
@@ -192,8 +199,7 @@ def _prices(preset: str, task: Task) -> dict[str, float]:
         # Walling up an open area takes many edits that change no metric. A policy that shuns them runs out of steps.
         # So it is in a game with rules, where most changes to a solution take several edits.
         return {} if any(longest_walks(game.metrics)) or task.style or game.play else THRIFTY_PRICES
-    # A piece can only be moved by way of a level that is not playable. Without pieces, cheap slips help it to explore.
-    return UNGUARDED_PRICES | ({} if game.pieces else {"playable_weight": 0.5, "largest_charge": 0.18})
+    return UNGUARDED_PRICES | (PRICES_WITH_PIECES if game.pieces else PRICES_WITHOUT_PIECES)
 
 
 def _rules_out_style(settings: TrainSettings) -> bool:
