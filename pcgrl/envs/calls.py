@@ -83,6 +83,8 @@ class Calls:
         calls.append(observations.observe_status.bind(*tables, levels, parts["status"]))
         if "lookahead" in parts:
             calls.append(observe_lookahead.bind(*tables, levels, parts["lookahead"]))
+        if "map" in parts:
+            calls.append(observations.observe_map.bind(*tables, levels, parts["map"], parts["cursor"]))
         if "tour" in parts:
             calls.append(observations.observe_tour.bind(view.table, view.tours, levels, parts["tour"]))
         return Observer(parts, calls)

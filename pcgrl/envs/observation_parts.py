@@ -34,8 +34,11 @@ class Plane(NamedTuple):
 
 
 def hint_planes(task: Task) -> list[Plane]:
-    if task.settings.observation == "tiles":
-        return []
+    """Those that the task's observation shows."""
+    return game_hint_planes(task) if task.has_hints else []
+
+
+def game_hint_planes(task: Task) -> list[Plane]:
     fields = [(metric, planes) for metric in task.game.metrics for planes in metric.hint_fields()]
     return [
         Plane(f"{metric.name}: {name}", field, mode, task.names.index(metric.name))
@@ -69,7 +72,10 @@ def observation_parts(task: Task) -> dict[str, Part]:
         at_cursor = (task.edit_count, metrics * LOOKAHEAD_PER_METRIC + LOOKAHEAD_SHARED)
         by_cell = ((BLOCK_CELLS if task.has_cursor else task.area) * tiles, LOOKAHEAD_SHARED)
         parts["lookahead"] = Part(at_cursor if task.editing.edits_at_cursor else by_cell)
-    if task.editing.cursor == "walks" and task.settings.observation != "tiles":
+    if task.settings.observation == "map":
+        parts["map"] = Part((task.height, task.width), 0, tiles - 1, np.uint8)
+        parts["cursor"] = Part((2,), 0, np.array([task.width, task.height]) - 1, np.int16)
+    if task.editing.cursor == "walks" and task.has_hints:
         parts["tour"] = Part((TURTLE_MOVES,), low=0)
     # In the order that Gymnasium gives them.
     return dict(sorted(parts.items()))

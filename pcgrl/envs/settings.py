@@ -21,7 +21,7 @@ from pcgrl.validation import Share, StrictModel
 Representation = Literal[
     "narrow", "turtle", "wide", "narrowcast", "turtlecast", "narrowmulti", "cellular", "blocks", "proposals"
 ]
-ObservationKind = Literal["tiles", "hints", "lookahead"]
+ObservationKind = Literal["tiles", "map", "hints", "lookahead"]
 Rules = Literal["exact", "legacy"]
 
 
@@ -68,7 +68,7 @@ class EnvSettings(StrictModel):
         "narrow",
         description=f"How the agent edits: {', '.join(get_args(Representation))}. The last two are for a style.",
     )
-    observation: ObservationKind = Field("tiles", description="What the agent sees: tiles, hints or lookahead.")
+    observation: ObservationKind = Field("tiles", description="What the agent sees: tiles, map, hints or lookahead.")
     lookahead_loss: Literal["training", "gaps"] = Field(
         "training", description="The loss that lookahead shows: training's, or gaps, without the charge for open cells."
     )

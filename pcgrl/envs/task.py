@@ -51,6 +51,7 @@ class Task:
 
         self.editing = REPRESENTATIONS[settings.representation]
         self.has_cursor = self.editing.has_cursor
+        self.has_hints = settings.observation in ("hints", "lookahead")
         self._check_settings()
         self.swapped_tiles = game.pieces if settings.swaps else []
         self.stamps = game.stamps if settings.stamps and not self.style else []
@@ -179,6 +180,8 @@ class Task:
             raise InputError("swaps, stamps and back_and_forth need a cursor. In a style, add --representation blocks.")
         if (settings.swaps or settings.stamps) and not self.editing.edits_at_cursor:
             raise InputError(f"Swaps and stamps are edits at a cursor, which {settings.representation} does not make.")
+        if settings.observation == "map" and not self.editing.edits_at_cursor:
+            raise InputError(f"The observation map is for edits at a cursor, which {settings.representation} lacks.")
         for name in ("guard_temperature", "lenient_guard"):
             if getattr(settings, name) and not settings.guard:
                 raise InputError(f"{name} loosens the guard, which is off. Turn the guard on, or leave it out.")

@@ -74,8 +74,9 @@ def aids_of(agent: AgentKind, task: Task) -> list[str]:
     observation = task.settings.observation
     aids = {
         "hints": observation == "hints",
+        "map": observation == "map",
         "lookahead": observation == "lookahead",
-        "tour": task.editing.cursor == "walks" and observation != "tiles",
+        "tour": task.editing.cursor == "walks" and task.has_hints,
         "swaps": bool(task.swapped_tiles),
         "stamps": bool(task.stamps),
         "guard": task.settings.guard,

@@ -12,6 +12,7 @@ import numpy as np
 from pcgrl.envs.kernels.observations import PINNED_PLANE
 from pcgrl.envs.observation_parts import observation_parts
 from pcgrl.envs.task import Task
+from pcgrl.generators.hint_predictor import PREDICTOR, predicted_planes, predictor_shapes
 from pcgrl.generators.network_plan import LINE, CompiledNetwork, NetworkPlan, padded
 
 # The logit of an action that is ruled out. Minus infinity would make the entropy NaN.
@@ -49,6 +50,7 @@ def weight_shapes(task: Task, channels: int, hidden: int) -> Shapes:
         layers = {"crop": (hidden, side * side * planes), "facts": (hidden, facts)}
     layers |= {"trunk.2": (hidden, hidden), "actor": (task.action_count, hidden), "critic": (1, hidden)}
     shapes: Shapes = {"lookahead_weights": parts["lookahead"][1:]} if parts["lookahead"][0] else {}
+    shapes |= {PREDICTOR + name: shape for name, shape in predictor_shapes(task).items()}
     shapes |= _with_biases(layers)
     shapes.pop("facts.bias", None)
     return shapes
@@ -93,7 +95,7 @@ def compile_network(weights: Weights, task: Task) -> CompiledNetwork:
     first, second, logits = (plan.reserve_layer(weights[f"{name}.bias"]) for name in dense)
     view, status, lookahead, tour = (plan.reserve(np.zeros(shape)) for shape in parts.values())
 
-    scales = 1 / np.asarray(observation_parts(task)["view"].high)
+    scales = 1 / np.append(observation_parts(task)["view"].high, np.ones(len(predicted_planes(task))))
     for depth, (source, target) in enumerate(pairwise([view, *maps])):
         kernel = weights[f"convolutions.{2 * depth}.weight"].transpose(2, 3, 1, 0)
         inside = target if target is maps[-1] else target[1:-1, 1:-1]
@@ -141,9 +143,12 @@ def _compile_candidate_network(weights: Weights, task: Task) -> CompiledNetwork:
 
 
 def _part_shapes(task: Task) -> Shapes:
-    """Of an observation's parts. Those that the task lacks are empty."""
+    """Of the inputs: an observation's parts, with any predicted planes in the view. Those that it lacks are empty."""
     shapes: Shapes = {"view": (), "status": (), "lookahead": (0, 0), "tour": (0,)}
-    return shapes | {name: part.shape for name, part in observation_parts(task).items()}
+    shapes |= {name: part.shape for name, part in observation_parts(task).items() if name not in ("map", "cursor")}
+    if predicted := len(predicted_planes(task)):
+        shapes["view"] = (*shapes["view"][:2], shapes["view"][2] + predicted)
+    return shapes
 
 
 def convolved_sides(crop: int) -> list[int]:

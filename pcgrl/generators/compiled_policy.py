@@ -7,13 +7,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pcgrl.envs.calls import Calls
+from pcgrl.envs.calls import Calls, Observer
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.observation_parts import Observation
 from pcgrl.errors import InputError
 from pcgrl.generators.agent import Agent, most_measured_in_a_step
 from pcgrl.generators.budget import NO_BUDGET, Budget
 from pcgrl.generators.compiled_network import Weights, compile_network
+from pcgrl.generators.hint_predictor import PREDICTOR, HintPredictor, predictor_shapes
 from pcgrl.generators.policy_kernel import Turn, play_episode
 from pcgrl.generators.protocol import edit_by_stage
 from pcgrl.runtime.jit import compiling_together
@@ -63,9 +64,13 @@ class CompiledPolicy:
             raise InputError(f"The network 'default' returned {found} in its logits.")
 
         calls, batch = Calls(engine.view, np.zeros(1, np.int64)), engine.batch
-        turn = _turn_of(calls, most_measured_in_a_step(engine), self._action_counts)
+        observer, task = calls.observer, engine.task
+        if weights := {name: self.weights[PREDICTOR + name] for name in predictor_shapes(task)}:
+            call, view = HintPredictor(weights, task, (task.height, task.width)).bind(observer.parts)
+            observer = Observer(observer.parts | {"view": view}, [*observer.calls, call])
+        turn = _turn_of(calls, observer, most_measured_in_a_step(engine), self._action_counts)
         terms = (batch.table, turn, network, np.zeros(len(network.logits)))
-        episode = stage(play_episode, *terms, streams, work=10 * batch.work_of_measuring, keep_alive=calls)
+        episode = stage(play_episode, *terms, streams, work=10 * batch.work_of_measuring, keep_alive=(calls, observer))
         return first_of(episode, in_python(refuse_logits))
 
     @cached_property
@@ -74,9 +79,9 @@ class CompiledPolicy:
         return self._make_in_torch()
 
 
-def _turn_of(calls: Calls, most_measured: int, action_counts: np.ndarray) -> Turn:
+def _turn_of(calls: Calls, observer: Observer, most_measured: int, action_counts: np.ndarray) -> Turn:
     """Of the calls on one level. Its addresses hold for as long as they live."""
-    observer, stepper = calls.observer, calls.stepper
+    stepper = calls.stepper
     parts = {"lookahead": np.zeros((0, 0), np.float32), "tour": np.zeros(0, np.float32)}
     parts |= {name: batch[0] for name, batch in observer.parts.items()}
     seen = (

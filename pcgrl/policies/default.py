@@ -15,6 +15,8 @@ from pcgrl.envs.representations import BLOCK_CELLS
 from pcgrl.envs.spaces import observation_space
 from pcgrl.envs.task import Task
 from pcgrl.generators.compiled_network import MASKED, TOUR_BIAS, convolved_sides
+from pcgrl.generators.hint_predictor import predicted_planes
+from pcgrl.policies.hint_predictor import PredictorModule
 
 # A new narrow policy mostly skips, so that it does not shred the map before it learns anything.
 SKIP_BIAS = 2.0
@@ -67,7 +69,9 @@ class CropNetwork(TaskNetwork):
     def __init__(self, task: Task, channels: int, hidden: int) -> None:
         super().__init__(task)
         side, _, planes = self.parts["view"].shape
-        facts = planes + sum(math.prod(part.shape) for name, part in self.parts.items() if name not in ("view", "tour"))
+        self.predictor = PredictorModule(task) if predicted_planes(task) else None
+        planes += len(predicted_planes(task))
+        facts = planes + sum(math.prod(self.parts[name].shape) for name in self.parts.keys() & {"status", "lookahead"})
         self.is_dense = not channels
         if self.is_dense:
             # Apart, so that the few facts start out, and learn, as strongly as the crop's many inputs.
@@ -84,7 +88,7 @@ class CropNetwork(TaskNetwork):
 
     def encode(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         """The trunk's output, and the planes of the cursor's cell."""
-        view = observation["view"]
+        view = self.predictor(observation) if self.predictor else observation["view"]
         cursor = view[:, view.shape[1] // 2, view.shape[2] // 2]
         facts = [cursor, observation["status"]]
         if "lookahead" in self.parts:

@@ -83,6 +83,7 @@ class Network(nn.Module):
 
     def _outputs(self, observation: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         inputs, batch, shape = dict(observation), observation["status"].shape[0], self._logit_shape
+        inputs |= {name: inputs[name].float() for name in inputs.keys() & {"map", "cursor"}}
         if "view" in inputs:
             inputs["view"] = view = inputs["view"].to(torch.float32, copy=True).mul_(self.plane_scales)
             if self._edits_anywhere:

@@ -14,6 +14,7 @@ from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.games.catalog import load_game
 from pcgrl.games.game import Game
+from pcgrl.generators.hint_predictor import predicted_planes
 from pcgrl.levels.level import MAX_SIDE
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.migrations.runs import lookahead_loss_matters
@@ -257,6 +258,11 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
     task = Task(settings, game)
     if not settings.channels and settings.network == "default" and not task.has_cursor:
         raise InputError(f"The network for {settings.representation} has no dense form, so --channels cannot be 0.")
+    if settings.observation == "map" and settings.network == "default" and not predicted_planes(task):
+        raise InputError(
+            f"From the map, the default network predicts distances, and no hint of {game.name} is one. "
+            "Use --observation tiles."
+        )
     assert settings.frames and settings.n_envs and settings.n_steps
     frames = settings.frames
     defaults = {

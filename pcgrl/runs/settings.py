@@ -68,7 +68,7 @@ class TrainingEnvSettings(EnvSettings):
     """The env's settings in training, which has the aids on by default, a curriculum, and its own reward."""
 
     observation: ObservationKind | None = Field(  # type: ignore[assignment]
-        None, description="What the agent sees: tiles, hints or lookahead. The preset chooses one."
+        None, description="What the agent sees: tiles, map, hints or lookahead. The preset chooses one."
     )
     swaps: bool | None = Field(  # type: ignore[assignment]
         None, description="Add an action for each piece that moves it to the cursor."

@@ -14,6 +14,7 @@ from pcgrl.files import PathLike, as_path
 from pcgrl.generators.global_state import seeded_globals
 from pcgrl.optional_packages import require_package
 from pcgrl.output_folder import FileInTheWay, NamedFile, OutputFolder
+from pcgrl.policies.hint_predictor import PredictorModule
 from pcgrl.policies.networks import Network, NetworkError
 from pcgrl.runs.methods import NETWORK
 from pcgrl.runs.run import Run, as_run
@@ -84,6 +85,8 @@ class _Logits(torch.nn.Module):
 
 
 def _as_onnx(run: Run, network: Network) -> bytes:
+    if any(isinstance(module, PredictorModule) for module in network.modules()):
+        raise InputError("This policy predicts its hints in compiled code, which ONNX cannot hold. Export a .zip.")
     require_package("ONNX", "This export")
     # Our networks that see the whole map take any size. A plugin's is exported for the size that it was trained at.
     any_size = run.task.editing.sees_whole_map and network.name in NETWORK.builtin

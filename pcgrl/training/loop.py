@@ -22,6 +22,7 @@ from pcgrl.generators.global_state import seeded_globals
 from pcgrl.generators.rollout import headline_task, level_seeds, roll_out
 from pcgrl.interrupts import interrupted_by
 from pcgrl.policies.agents import policy_agent
+from pcgrl.policies.hint_predictor import PredictorModule
 from pcgrl.progress import Progress
 from pcgrl.runs.best_checkpoint import Merit, is_better
 from pcgrl.runs.checkpoints import Arrays, Checkpoint, prefixed, without_prefix
@@ -32,6 +33,7 @@ from pcgrl.shell import command_line
 from pcgrl.stop_request import Stopped, StopRequest
 from pcgrl.training.callbacks import Callbacks
 from pcgrl.training.datasets import Demonstrations
+from pcgrl.training.hint_teaching import teach_hints
 from pcgrl.training.imitation import clone
 from pcgrl.training.learner import Learner
 from pcgrl.training.logs import RunLogs
@@ -127,6 +129,9 @@ class TrainingLoop:
         self._clock_zero = time.monotonic() - self._record.seconds
         if not self._resumed_from:
             self._logs.text("settings", 0, json.dumps(self._settings.model_dump(mode="json"), indent=2))
+            for module in learner.network.modules():
+                if isinstance(module, PredictorModule) and not self._settings.init_from:
+                    teach_hints(module, self._task.game, self._settings.seed, self._stop)
             if demonstrations:
                 clone(learner.network, demonstrations, self._settings, self._stop, progress)
             self._remember()

@@ -34,7 +34,7 @@ VALUES = {
     **dict.fromkeys(SWITCHES, (True, False)),
     **dict.fromkeys(SHARES, (0.123,)),
     **dict.fromkeys(COUNTS, (7,)),
-    "observation": ("tiles", "hints", "lookahead"),
+    "observation": ("tiles", "map", "hints", "lookahead"),
     "lookahead_loss": ("gaps",),
     "controls": (["NONE"],),
     "targets": ({"regions": 1},),
@@ -82,6 +82,9 @@ def test_every_setting_is_tried():
 def test_a_flag_changes_only_its_own_setting(base):
     before, refused = settings_of(base), 0
     for name, value in ((name, value) for name, values in VALUES.items() for value in values):
+        if value == "map" and before["representation"] == "wide":
+            # It needs a cursor. test_hint_predictor.py has that refusal.
+            continue
         try:
             after = settings_of(base | {name: value})
         except pcgrl.InputError:

@@ -24,6 +24,7 @@ from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.envs.task import task_from_keywords
 from pcgrl.games.catalog import load_game
 from pcgrl.generators.compiled_network import weight_shapes
+from pcgrl.generators.hint_predictor import HintPredictor, predictor_shapes
 from pcgrl.generators.policy_proposal import PolicyProposals
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.push.second_search.solving import find_any_solution
@@ -127,6 +128,12 @@ def tour():
         {name: np.zeros(size) for name, size in weight_shapes(task, 4, 4).items()},
     )
     PolicyProposals(batch, weights, task)(episode_context(batch))
+    engine = make_engine(task := task_from_keywords({"game": "zelda_ctrl", "observation": "map"}), 1, seed=0)
+    engine.reset()
+    weights = {name: np.zeros(shape, np.float32) for name, shape in predictor_shapes(task).items()}
+    predict, view = HintPredictor(weights, task, (task.height, task.width)).bind(engine.observe())
+    predict()
+    made["predicted hints"] = float(view.sum())
     data = ROOT / "tests/styles/data"
     made["grounds"] = check_style(data / "inn.toml", (data / "inn.txt").read_text().split())
     made["jumps and formations"] = check_style(data / "hop.toml", (data / "hop/a.txt").read_text().split())

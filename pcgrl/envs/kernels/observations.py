@@ -141,6 +141,17 @@ def observe_status(batch: BatchTable, env: EnvTable, which: np.ndarray, statuses
 
 
 @entry_point
+def observe_map(batch: BatchTable, env: EnvTable, which: np.ndarray, maps: np.ndarray, cursors: np.ndarray) -> None:
+    """maps: (levels, height, width), the tiles' numbers. cursors: (levels, 2), x and y."""
+    for row, level in enumerate(which):
+        grid, shown = batch.grids[level], maps[row]
+        for y in range(grid.shape[0]):
+            for x in range(grid.shape[1]):
+                shown[y, x] = grid[y, x]
+        cursors[row, 0], cursors[row, 1] = env.cursors[level, 0], env.cursors[level, 1]
+
+
+@entry_point
 def observe_tour(env: EnvTable, tours: np.ndarray, which: np.ndarray, moves: np.ndarray) -> None:
     """tours: (shapes, height, width), the move to make from each cell. moves: (levels, moves), one-hot."""
     for row, level in enumerate(which):
