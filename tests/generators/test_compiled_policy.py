@@ -32,9 +32,9 @@ KINDS = [
     {"game": "binary_ctrl", "observation": "hints", "crop_size": 11, "channels": 17},
     {"game": "binary_ctrl", "observation": "lookahead", "crop_size": 31, "channels": 3},
     {"game": "zelda_ctrl", "observation": "lookahead", "channels": 0, "hidden": 33},
-    {"game": "zelda_ctrl", "like": "rooms", "width": 16, "height": 14, "channels": 5, "hidden": 21},
     {"game": "zelda_ctrl", "observation": "map", "width": 9, "height": 6},
     {"game": "maze_ctrl", "observation": "map", "representation": "turtle", "channels": 0, "crop_size": 4},
+    {"game": "zelda_ctrl", "like": "rooms", "width": 16, "height": 14, "channels": 5, "hidden": 21},
 ]
 
 
