@@ -67,7 +67,9 @@ def test_a_run_from_before_the_guard_takes_none_of_its_defaults(observation):
     Path("old/settings.json").write_text(json.dumps(table))
     opened, repeated = RunFolder(Path("old")).read_spec(), new_spec(read_settings_file(Path("old")))
     for settings in (opened.settings, repeated.settings):
-        assert table["settings"].items() <= settings.model_dump(mode="json").items()
+        # The stored settings are kept, under the name that they have as a preset.
+        preset = {"preset": "lookahead" if observation == "lookahead" else "no-aids"}
+        assert (table["settings"] | preset).items() <= settings.model_dump(mode="json").items()
         assert not settings.guard and not settings.back_and_forth
         assert (settings.optimizer, settings.budget_share, settings.stretch) == ("adam", 1, 1)
 
