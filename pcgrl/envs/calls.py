@@ -66,14 +66,14 @@ class Calls:
     def stepper(self) -> Stepper:
         count = len(self.which)
         actions = np.zeros((count, math.prod(self._view.action_shape)), np.int64)
-        step = Step(np.empty(self._by_metric), np.empty(count, bool), np.empty(count, bool))
+        step = Step(np.zeros(self._by_metric), np.zeros(count, bool), np.zeros(count, bool))
         return Stepper(actions, step, step_episodes.bind(*self._tables, self._levels, actions, *step))
 
     @cached_property
     def observer(self) -> Observer:
         view, tables, levels = self._view, self._tables, self._levels
         parts: Observation = {
-            name: np.empty((len(self.which), *part.shape), part.dtype) for name, part in view.parts.items()
+            name: np.zeros((len(self.which), *part.shape), part.dtype) for name, part in view.parts.items()
         }
         calls = [observations.refresh_hints.bind(*tables, view.hints, levels)] if len(view.hints.value.planes) else []
         if "candidates" in parts:

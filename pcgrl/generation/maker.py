@@ -80,7 +80,7 @@ class LevelMaker:
         """
         stages, policy = self.stages, self.stages.policy
         self._goal, self._seeds, self._yielded = goal, list(seeds), 0
-        stages.aim_at(goal)
+        stages.attempt.aim_at(goal)
         stages.queue.fill(seeds, fresh_shares, until_met)
         stages.attempt.least_distance[0], stages.attempt.has_best[0] = np.inf, 0
         if policy and not policy.is_compiled and len(seeds) > 1 and not until_met:
@@ -115,7 +115,7 @@ class LevelMaker:
     def passes(self, goal: Goal, seed: int, work: Stage) -> bool:
         """Run other stages of `stages` on a seed's start map, such as none at all, and say whether they pass."""
         state = self.stages.attempt
-        self.stages.aim_at(goal)
+        state.aim_at(goal)
         state.seed[0], state.reseedings[0], state.fresh_share[0], state.least_distance[0] = seed, 0, 1, np.inf
         return self._driver_of(all_of(self.stages.start, work)).run()
 

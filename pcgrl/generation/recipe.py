@@ -22,13 +22,13 @@ from pcgrl.search.compose import (
     in_python,
     retry,
 )
-from pcgrl.search.goal import Goal, Preference
-from pcgrl.search.measurement import Judge
+from pcgrl.search.goal import Preference
+from pcgrl.search.measurement import SOLVER_BUDGETS, Judge
 from pcgrl.search.problem import Problem
 from pcgrl.search.stages.attempt import AttemptState
 from pcgrl.search.stages.cells import search_cells
 from pcgrl.search.stages.retrying import AttemptQueue
-from pcgrl.search.stages.start import Start
+from pcgrl.search.stages.start import start_attempt
 
 if TYPE_CHECKING:
     from pcgrl.search.stages.in_style import StyleStages
@@ -69,12 +69,15 @@ class Stages:
         """`is_new` says whether a repair differs enough from the levels so far."""
         self._recipe, problem, policy = recipe, recipe.problem, recipe.basis.policy
         self.attempt = attempt = AttemptState(Batch(recipe.part))
-        self.judge = Judge(problem.game, problem.width, problem.height)
+        # It can then nearly always tell what the search could, with no help from Python.
+        budget = max(SOLVER_BUDGETS[0], problem.solver_budget)
+        self.judge = Judge(problem.game, problem.width, problem.height, budget=budget)
         self.queue = AttemptQueue(attempt, self.judge, capacity)
-        self.policy = PolicyStage(attempt, policy, not recipe.is_editing) if policy and recipe.uses_policy else None
+        spread_range = None if recipe.is_editing else recipe.basis.control_range
+        self.policy = PolicyStage(attempt, policy, spread_range) if policy and recipe.uses_policy else None
         self.style = self._style_stages()
-        self._start = Start(attempt, self._given_maps(), self._start_in_style())
-        self.start = all_of(self._start.stage, self.policy.place_cursor if self.policy else PASS)
+        start = start_attempt(attempt, self._given_maps(), self._start_in_style())
+        self.start = all_of(start, self.policy.place_cursor if self.policy else PASS)
 
         to_judge = self._copies_to_judge()
         verify = first_of(*(all_of(each, self.queue.verify) for each in to_judge))
@@ -89,11 +92,6 @@ class Stages:
             if_else(equals(attempt.has_best, 1), assign(attempt.grid, attempt.best), take_nearest), to_judge[-1]
         )
         """For an attempt that was cut short. It measures nothing."""
-
-    def aim_at(self, goal: Goal) -> None:
-        self._start.aim_at(goal)
-        if self.policy:
-            self.policy.aim_at(goal, self._recipe.basis.control_range)
 
     def _make(self) -> Stage:
         """From a start map to a level that meets its goal."""

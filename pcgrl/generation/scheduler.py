@@ -13,13 +13,19 @@ from pcgrl.generation.maker import Attempt, LevelMaker
 from pcgrl.generation.recipe import Recipe
 from pcgrl.generation.request import Job
 from pcgrl.generation.workers import results_in_order
-from pcgrl.generators.rollout import level_seeds
+from pcgrl.grid.rng import GOLDEN_GAMMA, scramble
 from pcgrl.interrupts import steps_interrupted_by
 
 # A thread takes as many seeds at a time as need about this long.
 CHUNK_SECONDS = 0.2
 # One thread writes every level, and could not keep up with more.
 MOST_THREADS = 8
+
+
+def attempt_seeds(seed: int, count: int) -> list[int]:
+    """The first is `seed` itself, so that any level can be made again from its own. An export draws the same ones."""
+    words = np.uint64(seed) + GOLDEN_GAMMA * np.arange(1, count, dtype=np.uint64)
+    return [seed, *(scramble.py_func(words) >> np.uint64(16)).tolist()]
 
 
 class MakerPool:
@@ -55,7 +61,7 @@ class AttemptScheduler:
     ) -> None:
         self._job, self._count, self._seed, self._makers = job, count, seed, makers
         self._is_over, self._is_new = is_over, is_new
-        self._seeds = level_seeds(seed, 1)
+        self._seeds = [seed]
         self._threads, self._chunk, self._largest_chunk, self._is_batched, self._begun = 1, 2, 1, False, 0
         self.handed_over = 0
         """The attempts that were finished and yielded."""
@@ -94,7 +100,7 @@ class AttemptScheduler:
             size = 2 * wanted
         first, self._begun = self._begun, self._begun + min(size, self._largest_chunk)
         if len(self._seeds) < self._begun:
-            self._seeds = level_seeds(self._seed, 2 * self._begun)
+            self._seeds = attempt_seeds(self._seed, 2 * self._begun)
         return self._attempts_of(self._seeds[first : self._begun])
 
     def _attempts_of(self, seeds: list[int]) -> Iterator[Attempt | None]:

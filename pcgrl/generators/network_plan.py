@@ -114,6 +114,6 @@ def padded(array: np.ndarray, multiple: int, axis: int = 0) -> np.ndarray:
 def _aligned(parts: list[np.ndarray]) -> np.ndarray:
     """The parts end to end, from the start of a cache line."""
     size = sum(map(len, parts))
-    memory = np.empty(size + LINE, np.float32)
+    memory = np.zeros(size + LINE, np.float32)
     start = -memory.ctypes.data // memory.itemsize % LINE
     return np.concatenate(parts, out=memory[start : start + size])

@@ -1,6 +1,5 @@
 """A compiled network playing the env: it observes, chooses and steps without returning to Python."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from pcgrl.generators.compiled_network import MASKED
 from pcgrl.generators.network_plan import CompiledNetwork
 from pcgrl.generators.products import add_product
+from pcgrl.grid.logarithms import exp
 from pcgrl.grid.rng import uniform
 from pcgrl.runtime.addresses import call_bound
 from pcgrl.runtime.jit import entry_point, kernel
@@ -70,7 +70,7 @@ def sample_action(logits: np.ndarray, odds: np.ndarray, draw: float) -> int:
         highest = logits[index] if logits[index] > highest else highest
     for index in range(len(logits)):
         if not logits[index] - highest < NEGLIGIBLE:
-            total += math.exp(logits[index] - highest)
+            total += exp(logits[index] - highest)
         odds[index] = total
     for index in range(len(logits) - 1):
         action += odds[index] <= draw * total

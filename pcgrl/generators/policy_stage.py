@@ -15,12 +15,13 @@ from pcgrl.grid.rng import between
 from pcgrl.metrics.targets import Target
 from pcgrl.runtime.jit import entry_point
 from pcgrl.search.compose import PASSED, PAUSED, all_of, if_else, in_python, stage
-from pcgrl.search.goal import Goal
 from pcgrl.search.problem import Problem
-from pcgrl.search.stages.attempt import AttemptState
+from pcgrl.search.stages.attempt import FREE, FROM_START, TARGET, AttemptState
 from pcgrl.search.tables import NO_CAP, BatchTable
 
 NO_METRIC = -1
+
+ControlRange = Callable[[Problem, str], Target]
 
 
 class Policy(NamedTuple):
@@ -37,12 +38,14 @@ class Policy(NamedTuple):
 class _Aim(NamedTuple):
     """The targets that the policy is given."""
 
-    targets: np.ndarray
-    """(metrics, 2)"""
-    from_goal: np.ndarray
-    """(metrics,): those that count from the start map, and so are the attempt's own."""
-    drawn: np.ndarray
-    """(3,): a metric whose target is one value, or NO_METRIC, and the lowest and highest that this may be."""
+    free: np.ndarray
+    """(metrics, 2): for one of which the goal asks nothing, that of its training, such as "as long as possible"."""
+    ceilings: np.ndarray
+    spread_metric: int
+    """The one whose target is one value, drawn from its range, or NO_METRIC. A policy would stop at the nearer end."""
+    least: int
+    most: int
+    """The values of that metric which the policy was trained to reach."""
 
 
 class _Start(NamedTuple):
@@ -58,11 +61,14 @@ class _Start(NamedTuple):
 class PolicyStage:
     """`begin` starts an episode, and `play` plays it to its end and gives the batch the goal's targets again."""
 
-    def __init__(self, attempt: AttemptState, policy: Policy, spreads: bool) -> None:
-        """If it `spreads`, the headline's target is one value from its range. A policy would stop at the nearer end."""
-        batch, self._policy, self._spreads = attempt.batch, policy, spreads
+    def __init__(self, attempt: AttemptState, policy: Policy, spread_range: ControlRange | None) -> None:
+        """With a `spread_range`, the headline's target is one value from the part of its range that lies in this."""
+        batch, self._policy = attempt.batch, policy
         self.engine = engine = Engine(policy.task.applied_to(batch.problem), 1, batch=batch)
-        self._aim = _Aim(np.zeros_like(attempt.goal), np.zeros(len(attempt.goal), bool), np.zeros(3, np.int64))
+        task, spread = engine.task, (NO_METRIC, 0, 0)
+        if spread_range and task.game.controls and (name := task.game.controls[-1]) in policy.task.controls:
+            spread = task.names.index(name), *spread_range(task.problem, name)
+        aim = _Aim(np.array(task.fixed_targets, np.int64), np.array(task.ceilings, np.int64), *spread)
         self._action_streams = np.zeros(1, np.uint64)
         self._episode: Iterator[float] | None = None
         self._starts: list[_Start] = []
@@ -71,7 +77,7 @@ class PolicyStage:
         self.place_cursor = if_else(attempt.redraws_cells, stage(_place_cursor, batch.table, engine.view.cursors))
         self.begin = all_of(
             attempt.reseed,
-            stage(_aim, batch.table, self._aim, attempt.goal, self._action_streams),
+            stage(_aim, batch.table, aim, attempt.aims, attempt.goal, self._action_streams),
             stage(begin_episode, batch.table, engine.view.table),
         )
         self.is_compiled = isinstance(policy.agent, CompiledPolicy)
@@ -82,23 +88,6 @@ class PolicyStage:
             self.note_start = in_python(self._note_start)
             """After `begin`: remember the episode for `play_ahead`."""
         self.play = all_of(episode, attempt.aim_at_goal, batch.measure, attempt.keep_if_nearest, attempt.reseed)
-
-    def aim_at(self, goal: Goal, control_range: Callable[[Problem, str], Target]) -> None:
-        """A metric with no target gets the one that it had in training, such as "as long as possible"."""
-        problem, task, trained = goal.problem, self.engine.task, self._policy.task
-        lifted = problem.game.lifted_by(goal.asked)
-        for index, name in enumerate(problem.names):
-            usual = problem.playable_ranges[index] if name in lifted else task.fixed_targets[index]
-            low, high = goal.targets.get(name, usual)
-            self._aim.targets[index] = low, max(low, min(high, task.ceilings[index]))
-            self._aim.from_goal[index] = name in goal.from_start
-        self._aim.drawn[:] = NO_METRIC, 0, 0
-        name = problem.game.controls[-1] if problem.game.controls else ""
-        if self._spreads and name in trained.controls and name not in goal.from_start:
-            least, most = control_range(task.problem, name)
-            low, high = goal.targets.get(name, (least, most))
-            if max(low, least) < min(high, most) or name not in goal.targets:
-                self._aim.drawn[:] = problem.names.index(name), max(low, least), min(high, most)
 
     def play_ahead(self) -> Iterator[None]:
         """Play the episodes that were noted as one batch, which takes a torch network little longer than one."""
@@ -143,10 +132,18 @@ def _place_cursor(level: int, batch: BatchTable, cursors: np.ndarray) -> None:
 
 
 @entry_point
-def _aim(level: int, batch: BatchTable, aim: _Aim, goal: np.ndarray, action_streams: np.ndarray) -> None:
-    point = between(batch.streams, level, aim.drawn[1], aim.drawn[2])
+def _aim(
+    level: int, batch: BatchTable, aim: _Aim, aims: np.ndarray, goal: np.ndarray, action_streams: np.ndarray
+) -> None:
+    targets, spread, low, high = batch.targets[level], aim.spread_metric, aim.least, aim.most
     for metric in range(len(goal)):
-        for end in range(2):
-            given = goal[metric, end] if aim.from_goal[metric] else aim.targets[metric, end]
-            batch.targets[level, metric, end] = point if metric == aim.drawn[0] else given
+        ends = aim.free[metric] if aims[metric].kind == FREE else goal[metric]
+        targets[metric, 0], targets[metric, 1] = ends[0], max(ends[0], min(ends[1], aim.ceilings[metric]))
+    is_spread = spread != NO_METRIC and aims[spread].kind != FROM_START
+    if is_spread and aims[spread].kind == TARGET:
+        low, high = max(low, goal[spread, 0]), min(high, goal[spread, 1])
+        is_spread = low < high
+    point = between(batch.streams, level, low, high)
+    if is_spread:
+        targets[spread, 0], targets[spread, 1] = point, point
     action_streams[level] = ~batch.streams[level]

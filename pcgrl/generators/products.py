@@ -4,6 +4,7 @@ A network's inputs, layers and logits lie in one float32 array, its `values`. A 
 times a (count, lanes) matrix to `lanes` other values. A convolution applies one matrix at several positions at once.
 
 It is written in LLVM's portable vector types, since numba would keep the sums in memory and not in registers.
+Multiplying and adding are never fused, since a CPU that cannot fuse them would round otherwise, and make other levels.
 """
 
 import math
@@ -61,8 +62,6 @@ def _build_product(builder: Any, positions: int, lanes: int, row: Any, weights: 
     matrix, count = builder.gep(weights, [column(MATRIX)]), column(COUNT)
     inputs = [builder.gep(values, [column(INPUTS + position)]) for position in range(positions)]
     sums = [cgutils.alloca_once_value(builder, load(vector, values, column(OUTPUTS + at))) for at in range(positions)]
-    kind = ir.FunctionType(vector, [vector] * 3)
-    multiply_add = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{lanes}f32")
 
     with cgutils.for_range_slice(builder, word(0), count, word(SCAN)) as (first, _):
         nonzero = word(0)
@@ -79,8 +78,8 @@ def _build_product(builder: Any, positions: int, lanes: int, row: Any, weights: 
             index = builder.add(first, builder.cttz(bits, cgutils.true_bit))
             factors = load(vector, matrix, builder.mul(index, word(lanes)))
             for floats, total in zip(inputs, sums, strict=True):
-                terms = [spread(load(real, floats, index)), factors, builder.load(total)]
-                builder.store(builder.call(multiply_add, terms), total)
+                term = builder.fmul(spread(load(real, floats, index)), factors)
+                builder.store(builder.fadd(builder.load(total), term), total)
 
     lowest = spread(builder.select(builder.trunc(column(RECTIFIES), ir.IntType(1)), real(0), real(-math.inf)))
     for position, total in enumerate(map(builder.load, sums)):

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pcgrl.grid.logarithms import log
 from pcgrl.grid.rng import uniform
 from pcgrl.runtime.bound_calls import call_for_float, call_for_status
 from pcgrl.runtime.jit import Bound, int64, kernel
@@ -51,7 +52,7 @@ def cost_table(costs: Sequence[Cost]) -> np.ndarray:
 @kernel
 def draw_slack(batch: BatchTable, level: int, temperature: float) -> float:
     """How far the cost may rise, by Metropolis's rule: a rise of d passes with the chance exp(-d / temperature)."""
-    return -temperature * math.log(1 - uniform(batch.streams, level))
+    return -temperature * log(1 - uniform(batch.streams, level))
 
 
 @kernel

@@ -37,7 +37,7 @@ def start_maps(problem: "Problem", given: np.ndarray | None = None) -> StartMaps
     maps = np.zeros((0, problem.height, problem.width), np.uint8) if given is None else given.copy()
     if given is not None:
         maps[np.isin(maps, problem.banned_tiles)] = game.characters.index(game.legend.floor)
-    return StartMaps(tile_shares(problem), maps, np.empty(len(game.tiles)))
+    return StartMaps(tile_shares(problem), maps, np.zeros(len(game.tiles)))
 
 
 @kernel

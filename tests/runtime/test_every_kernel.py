@@ -14,10 +14,8 @@ ROOT = Path(__file__).parents[2]
 LOWEST_NUMBA = ROOT / ".venv/lowest-numba"
 # What kernels may call on a Mac, where loading any code that calls a missing symbol ends the process. Each of these has
 # a manual page in section 3 of macOS, and is in libSystem, which every process has loaded. Add only such functions.
-IN_LIBSYSTEM = {
-    *("bzero", "memcmp", "memcpy", "memmove", "memset", "memset_pattern16"),
-    *("exp", "expf", "exp2", "exp2f", "ldexp", "log", "logf", "log2", "log2f", "pow", "powf"),
-}
+# Functions of mathematics are left out on purpose: systems round them differently, which would give other levels.
+IN_LIBSYSTEM = {"bzero", "memcmp", "memcpy", "memmove", "memset", "memset_pattern16"}
 
 
 def run_tour(*flags, packages=None):
@@ -31,7 +29,7 @@ def run_tour(*flags, packages=None):
 def assert_fit_for_macos(result):
     assert not result["missed"], "Add work that calls these kernels to tour() in kernel_tour.py."
     needs = result["needs"]
-    assert "log" in needs["pcgrl.envs.kernels.step.step_episodes"], "The symbol table was misread."
+    assert "bzero" in needs["pcgrl.envs.kernels.step.step_episodes"], "The symbol table was misread."
     assert not [(kernel, symbol) for kernel in needs for symbol in needs[kernel] if symbol not in IN_LIBSYSTEM]
 
 

@@ -61,10 +61,10 @@ def make_space(layout: Layout, budget: int) -> SolverSpace:
     return SolverSpace(
         budget,
         np.array([budget, 0, 0], np.int64),
-        np.empty((max(budget + OVERRUN, layout.width * layout.height), 3), np.int32),
-        np.empty((arrangements, HEADER + 2 * words), np.uint64),
+        np.zeros((max(budget + OVERRUN, layout.width * layout.height), 3), np.int32),
+        np.zeros((arrangements, HEADER + 2 * words), np.uint64),
         np.zeros(1 << (2 * arrangements).bit_length(), np.int32),
-        np.empty((budget + OVERRUN if words == 1 else 0, 3), np.uint64),
+        np.zeros((budget + OVERRUN if words == 1 else 0, 3), np.uint64),
         new_poll(),
     )
 

@@ -27,7 +27,7 @@ COLUMN, TAKE_OFFS, DELAY = range(LIFTS, LIFTS + 3)
 def make_strip(layout: Layout) -> np.ndarray:
     """Scratch space: a row for each column, then room for every front. Only the rows that are used take memory."""
     rows = (layout.width + 2 * PADDING) * (1 + LIFTS * (layout.height + SKY_ROWS))
-    return np.empty((rows, LIFTS + 3), np.uint64)
+    return np.zeros((rows, LIFTS + 3), np.uint64)
 
 
 @kernel

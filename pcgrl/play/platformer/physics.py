@@ -67,7 +67,7 @@ class CourseMap(NamedTuple):
 
 def make_course_map(layout: Layout, physics: Physics) -> CourseMap:
     sky_rows = physics.jump_height + 1
-    cells = np.empty((layout.width + 2 * PADDING, layout.height + sky_rows), np.uint8)
+    cells = np.zeros((layout.width + 2 * PADDING, layout.height + sky_rows), np.uint8)
     return CourseMap(physics, layout.width, layout.height, sky_rows, cells)
 
 

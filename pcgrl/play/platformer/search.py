@@ -57,7 +57,7 @@ class RouteSearch(NamedTuple):
 def make_route_search(layout: Layout, physics: Physics) -> RouteSearch:
     terrain, lifts = make_course_map(layout, physics), physics.jump_height + physics.hang
     states = terrain.cells.size * lifts * (physics.jump_reach + 2)
-    return RouteSearch(terrain, lifts, np.empty(states, NODE), np.zeros(states, np.int32))
+    return RouteSearch(terrain, lifts, np.zeros(states, NODE), np.zeros(states, np.int32))
 
 
 @kernel

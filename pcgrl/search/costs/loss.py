@@ -3,12 +3,12 @@
 It sums weight x log(1 + gap) over the metrics, so that far targets do not drown near ones. Scores never use it.
 """
 
-import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from pcgrl.grid.bitboard import lowest_bit, non_negative
+from pcgrl.grid.logarithms import log
 from pcgrl.metrics.probe import READING_COLUMNS, SOLVED, UNKNOWN
 from pcgrl.runtime.arguments import LaidOut
 from pcgrl.runtime.jit import entry_point, kernel
@@ -27,7 +27,7 @@ MOST_EXCESS = 4
 NO_LAYER = -1
 NOT_YET = -1
 """See `Batch.first_accepted`."""
-_LOGS = np.array([math.log(1 + gap) for gap in range(512)])
+_LOGS = log.py_func(1 + np.arange(512))
 
 
 class Loss(NamedTuple):
@@ -62,7 +62,7 @@ def gap_loss(batch: BatchTable, metric: int, gap: int) -> float:
     gap = abs(gap)
     if batch.metrics[metric].is_linear:
         return float(gap)
-    return _LOGS[np.uint64(gap)] if gap < len(_LOGS) else math.log(1 + gap)
+    return _LOGS[np.uint64(gap)] if gap < len(_LOGS) else log(1 + gap)
 
 
 @kernel

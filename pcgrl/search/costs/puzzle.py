@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pcgrl.grid.bitboard import NO_CELL, Layout, cell_at, clear, copy, flip, has, lowest_bit, next_cell, popcount
+from pcgrl.grid.logarithms import LOG_OF_2, log
 from pcgrl.metrics.probe import EFFORT_LIMIT, EFFORT_SPENT, SOLVED
 from pcgrl.metrics.trace import CELL_COUNT
 from pcgrl.runtime.arguments import LaidOut
@@ -131,7 +132,7 @@ def _price_play(
         puzzle.standings[TRIAL] = puzzle.standings[KEPT]
         copy(puzzle.walked[KEPT], puzzle.walked[TRIAL])
     standing = puzzle.standings[TRIAL if count else KEPT]
-    return flaw_price * standing.play_flaws + effort_price * math.log2(1 + standing.effort / EFFORT_SLACK)
+    return flaw_price * standing.play_flaws + effort_price * log(1 + standing.effort / EFFORT_SLACK) / LOG_OF_2
 
 
 @entry_point

@@ -8,12 +8,19 @@ from pcgrl.grid.rng import GOLDEN_GAMMA, scramble
 from pcgrl.runtime.jit import entry_point
 from pcgrl.search.batch import Batch
 from pcgrl.search.compose import Stage, all_of, assign, equals, negated, stage
+from pcgrl.search.goal import Goal
 from pcgrl.search.readings import weighted_distance
-from pcgrl.search.tables import BatchTable
+from pcgrl.search.tables import BLANK, BatchTable
 
 # Any playable level is nearer than any other.
 UNPLAYABLE_DISTANCE = 1e18
 MOST_NOTES = 32
+
+# What a goal asks of a metric: nothing; nothing, since another target lifts the game's own; a target; or one that
+# counts from the start map's value.
+FREE, LIFTED, TARGET, FROM_START = range(4)
+# `low` and `high` are the metric's entry in `Goal.ranges`, and the last two its entry in `Goal.from_start`.
+AIM = np.dtype([(name, np.int64) for name in ("kind", "low", "high", "start_low", "start_high")])
 
 
 class AttemptState:
@@ -21,6 +28,9 @@ class AttemptState:
 
     def __init__(self, batch: Batch) -> None:
         self.batch, self.grid = batch, batch.grids[0]
+        self.aims = np.zeros(len(batch.problem.names), AIM)
+        self.tiles, self.pins = np.full_like(batch.drawing, BLANK), np.zeros_like(batch.pinned[0])
+        """These three are all that the stages know of a `Goal`, so that an exported generator can be given one too."""
         self.goal = np.zeros_like(batch.targets[0])
         """(metrics, 2): the ranges that the level must end in. On the way, a stage may give the batch other targets."""
         self.seed, self.reseedings = np.zeros(1, np.uint64), np.zeros(1, np.uint64)
@@ -45,6 +55,12 @@ class AttemptState:
         self.redraws_cells = negated(equals(self.fresh_share, 0))
         """The check that the attempt did not keep the whole of the level in hand."""
 
+    def aim_at(self, goal: Goal) -> None:
+        """Say what later attempts are for."""
+        self.aims[:] = aims_of(goal)
+        self.tiles[:] = BLANK if goal.tiles is None else goal.tiles
+        self.pins[:] = False if goal.pinned is None else goal.pinned
+
     def note(self, words: str) -> Stage:
         """Record that the level has something that was not asked for."""
         return assign(self._slot_of(words, None), 1)
@@ -62,6 +78,14 @@ class AttemptState:
         index = list(self._note_words).index(words)
         assert index < MOST_NOTES
         return self.notes[index : index + 1]
+
+
+def aims_of(goal: Goal) -> np.ndarray:
+    """(metrics,) of AIM."""
+    kinds = dict.fromkeys(goal.problem.game.lifted_by(goal.asked), LIFTED)
+    kinds |= dict.fromkeys(goal.targets, TARGET) | dict.fromkeys(goal.from_start, FROM_START)
+    rows = [(kinds.get(name, FREE), *ends, *goal.from_start.get(name, (0, 0))) for name, ends in goal.ranges.items()]
+    return np.array(rows, AIM)
 
 
 @entry_point
