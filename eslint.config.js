@@ -9,7 +9,7 @@ const UNCHECKED = [
 ];
 
 export default [
-  { ignores: [".*/", "rl_runs/", ...UNCHECKED.map((name) => `pcgrl/studio/page/${name}.js`)] },
+  { ignores: [".*/", "rl_runs/", "examples/browser/dungeon/", ...UNCHECKED.map((name) => `pcgrl/studio/page/${name}.js`)] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
   { files: ["**/*.js"], languageOptions: { globals: globals.browser } },

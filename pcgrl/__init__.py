@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from pcgrl.experiments.compare.comparison import compare
     from pcgrl.experiments.datasets.collector import collect
     from pcgrl.experiments.sweep.sweeper import sweep
+    from pcgrl.exports import export
     from pcgrl.generation.checker import check
     from pcgrl.generation.order import generate
     from pcgrl.runs.methods import register_network, register_reward
     from pcgrl.runs.run import load
     from pcgrl.search.measurement import measure
-    from pcgrl.training.exports import export
     from pcgrl.training.trainer import train
     from pcgrl.training.vec_env import make_sb3_vec_env
 
@@ -58,7 +58,7 @@ _LAZY = {
     "collect": "pcgrl.experiments.datasets.collector",
     "compare": "pcgrl.experiments.compare.comparison",
     "evaluate": "pcgrl.eval.evaluation",
-    "export": "pcgrl.training.exports",
+    "export": "pcgrl.exports",
     "generate": "pcgrl.generation.order",
     "infer": "pcgrl.eval.inference",
     "load": "pcgrl.runs.run",

@@ -10,6 +10,7 @@ _PACKAGES = {
     "ONNX": (("onnx", "onnxscript"), "onnx onnxscript"),
     "Optuna": (("optuna",), "optuna"),
     "scikit-learn": (("sklearn.mixture",), "scikit-learn"),
+    "Zig": (("ziglang",), "ziglang"),
     "submitit": (("submitit",), "submitit"),
 }
 

@@ -25,10 +25,8 @@ def generate(
         list[str] | None,
         Option(metavar="NAME=20..80", help="Spread a target evenly from the first level to the last. May be repeated."),
     ] = None,
-    minimize: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Once the targets are met, make this metric as low as it can.")
-    ] = None,
-    maximize: Annotated[list[str] | None, Option(metavar="NAME", help="The same, as high as it can.")] = None,
+    minimize: options.Minimize = None,
+    maximize: options.Maximize = None,
     n: Annotated[int, Option("-n", help="How many levels to make.")] = 1,
     seed: options.Seed = 0,
     width: options.Width = None,

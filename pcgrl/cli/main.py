@@ -30,7 +30,7 @@ COMMANDS = {
     "sweep": "Train and evaluate over seeds and settings.",
     "compare": "Rank runs and methods in a table.",
     "collect": "Record episodes as a dataset.",
-    "export": "Write a policy for stable-baselines3 or ONNX.",
+    "export": "Write a generator for your game, or a policy.",
     "games": "List the games, or start your own.",
 }
 _PLUGIN_NOTE = (

@@ -25,6 +25,10 @@ Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Targets = Annotated[
     list[str] | None, Option("--target", metavar="NAME=40..50", help="A point or a range. May be repeated.")
 ]
+Minimize = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Once the targets are met, make this metric as low as it can.")
+]
+Maximize = Annotated[list[str] | None, Option(metavar="NAME", help="The same, as high as it can.")]
 Seed = Annotated[int, Option(help="Seeds the start maps, drawn targets and actions.")]
 Width = Annotated[int | None, Option(help="Map width. By default the run's.")]
 Height = Annotated[int | None, Option(help="Map height. By default the run's.")]

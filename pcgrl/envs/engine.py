@@ -258,13 +258,13 @@ class Engine:
 
     @cached_property
     def _losses(self) -> tuple[np.ndarray, Bound]:
-        losses = np.empty(self.size)
+        losses = np.zeros(self.size)
         return losses, fill_losses.bind(self.batch.table, self.view.training_loss, losses)
 
     @cached_property
     def _info(self) -> tuple[MetricInfo, Bound]:
         size, metrics = self.batch.gaps.shape
-        info = MetricInfo(np.empty((metrics, size), np.int64), np.empty((size, metrics)), np.empty(size, bool))
+        info = MetricInfo(np.zeros((metrics, size), np.int64), np.zeros((size, metrics)), np.zeros(size, bool))
         return info, fill_info.bind(self.batch.table, info)
 
     @cached_property

@@ -55,7 +55,7 @@ class SimulatorEngine(Engine):
         if grids is not None or pinned is not None:
             raise InputError(f"{self._name} makes its own starts, so it takes no start map or pins.")
         which = self._levels(which)
-        draws = np.empty((len(which), 1))
+        draws = np.zeros((len(which), 1))
         draw_uniform(self.batch.streams, which, draws)
         for level, draw in zip(which, draws[:, 0], strict=True):
             self._take(level, *self._simulators[level].reset(seed=int(draw * 2**31)))

@@ -55,7 +55,7 @@ def on_target_diversity(
     except PcgrlError as error:
         log.warning("Diversity among on-target levels is unknown, since they cannot be measured here. %s", error)
         by_cell = [[] for _ in on_target]
-    pairs = [np.concatenate([np.empty((0, 2)), *groups]) for groups in by_cell]
+    pairs = [np.concatenate([np.zeros((0, 2)), *groups]) for groups in by_cell]
     return {
         name: np.array([known_mean(rows[:, column]) for rows in pairs])
         for column, name in enumerate(ON_TARGET_DIVERSITY)

@@ -158,6 +158,33 @@ def generate(
     raise ShortfallError(report.shortfall(min_distance, keep_misses), levels, misses)
 
 
+def open_request(
+    game: GameLike | None,
+    run: "Run | PathLike | None",
+    best: bool,
+    like: Any,
+    tile_map: PathLike | None,
+    width: int | None,
+    height: int | None,
+    minimize: Any,
+    maximize: Any,
+) -> Request:
+    """The request that `generate` makes of these keywords, where it has no sketch and writes no file."""
+    from pcgrl.generation.inputs import game_of
+    from pcgrl.levels.formats import load_tile_map
+    from pcgrl.levels.tile_map_use import check_tile_map_use
+
+    examples, preferences = as_examples(like), _parse_preferences(minimize, maximize)
+    tiles = None if tile_map is None else load_tile_map(as_path(tile_map, "tile_map"))
+    if game is None and run is None:
+        game = game_of(None, False, examples, tiles)
+    basis = choose_basis(game, run, best, searches=bool(examples))
+    if tiles:
+        check_tile_map_use(tiles, examples or ())
+    rows = read_examples(examples, basis.problem.game, tiles) if examples else None
+    return Request(basis, GenerateOptions(width, height, like=rows, preferences=preferences))
+
+
 def _parse_preferences(minimize: Any, maximize: Any) -> list[Preference]:
     preferences = []
     for flag, sign, given in (("maximize", 1, maximize), ("minimize", -1, minimize)):

@@ -65,13 +65,17 @@ class Stages:
     Most stages' modules are imported only when a recipe has them, so that a plain level does not wait for the rest.
     """
 
-    def __init__(self, recipe: Recipe, capacity: int, is_new: Callable[[np.ndarray], bool]) -> None:
-        """`is_new` says whether a repair differs enough from the levels so far."""
+    def __init__(
+        self, recipe: Recipe, capacity: int, is_new: Callable[[np.ndarray], bool], longest_solution: int | None = None
+    ) -> None:
+        """`is_new` says whether a repair differs enough from the levels so far. `longest_solution` is the judge's."""
         self._recipe, problem, policy = recipe, recipe.problem, recipe.basis.policy
         self.attempt = attempt = AttemptState(Batch(recipe.part))
         # It can then nearly always tell what the search could, with no help from Python.
         budget = max(SOLVER_BUDGETS[0], problem.solver_budget)
-        self.judge = Judge(problem.game, problem.width, problem.height, budget=budget)
+        self.judge = Judge(
+            problem.game, problem.width, problem.height, budget=budget, longest_solution=longest_solution
+        )
         self.queue = AttemptQueue(attempt, self.judge, capacity)
         spread_range = None if recipe.is_editing else recipe.basis.control_range
         self.policy = PolicyStage(attempt, policy, spread_range) if policy and recipe.uses_policy else None

@@ -1,7 +1,7 @@
 """From what a user asked for to a goal, and to the recipe that pursues it."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -110,9 +110,10 @@ class Request:
             refuse_impossible_in_style(goal, counts_formations=not self.sketch)
         refuse_impossible_targets(goal)
 
-    def recipe(self, goal: Goal) -> Recipe:
+    def recipe(self, goal: Goal, part: Problem | None = None) -> Recipe:
+        """By default in the least of `parts` in which the targets are in their usual ranges."""
         options, problem = self.options, goal.problem
-        part = self._part_of(goal)
+        part = part or next((each for each in self.parts(problem) if _has_room(each, goal)), problem)
         policy = self.basis.policy if self._can_use_policy(part, goal.asked) else None
         # The studio shows a policy's own episode.
         proposes = bool(policy and policy.can_propose and not options.is_editing)
@@ -178,22 +179,18 @@ class Request:
     def _terrain(self, problem: Problem) -> Terrain:
         return problem.style.terrain if problem.style and self.like else Terrain(problem.game)
 
-    def _part_of(self, goal: Goal) -> Problem:
-        """The whole map, or on a large one the least part in which the targets are in their usual ranges."""
-        problem, basis = goal.problem, self.basis
+    def parts(self, problem: Problem) -> Iterator[Problem]:
+        """On a large map, the smaller ones in which a level may be made, the least first."""
+        basis = self.basis
         is_given = self.sketch or problem.style or basis.start_maps or basis.pinned or self.options.is_editing
         if is_given or problem.area <= LARGEST_WHOLE_MAP * basis.problem.area or problem.game.legend.wall is None:
-            return problem
+            return
         area = SMALLEST_PART * basis.problem.area
         while area < problem.area:
             height = min(problem.height, max(math.isqrt(area), area // problem.width))
             width = min(problem.width, area // height)
-            part = self._problems.setdefault((problem, width, height), replace(problem, width=width, height=height))
-            usual = dict(zip(part.names, part.control_ranges, strict=True))
-            if all(low <= usual[name][1] for name, (low, _) in goal.targets.items()):
-                return part
+            yield self._problems.setdefault((problem, width, height), replace(problem, width=width, height=height))
             area *= 2
-        return problem
 
     def _unlearnt_puzzle_measures(self, asked: Collection[str]) -> set[str]:
         """Those of a puzzle's solution that are asked for, and that the policy cannot help with."""
@@ -240,6 +237,11 @@ class Request:
                 "--repair lets drawn cells change, and --furnish only places entities on its floor."
             ) from None
         return None
+
+
+def _has_room(part: Problem, goal: Goal) -> bool:
+    usual = dict(zip(part.names, part.control_ranges, strict=True))
+    return all(low <= usual[name][1] for name, (low, _) in goal.targets.items())
 
 
 def _puzzle_measures(problem: Problem) -> set[str]:

@@ -55,7 +55,7 @@ def most_measured_in_a_step(engine: Engine) -> int:
 def action_draws(engine: Engine, streams: np.ndarray, which: np.ndarray) -> np.ndarray:
     """(levels, *action shape): an agent's second argument, for these levels."""
     shape = engine.view.action_shape
-    draws = np.empty((len(which), math.prod(shape)))
+    draws = np.zeros((len(which), math.prod(shape)))
     draw_uniform(streams, which, draws)
     return draws.reshape(len(which), *shape)
 

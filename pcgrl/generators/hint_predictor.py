@@ -83,13 +83,13 @@ class HintPredictor:
             width=shape[1],
             hash_factors=np.random.default_rng(0).integers(1 << 24, size=area),
             known_maps=np.full((slots, area), -1, np.int16),
-            known_fields=np.empty((slots, self._planes, cells), np.float32),
+            known_fields=np.zeros((slots, self._planes, cells), np.float32),
         )
 
     def bind(self, seen: Observation) -> tuple[Bound, np.ndarray]:
         """A call that follows these arrays, and the views that it writes: theirs, and then the planes, in -1..1."""
         view = seen["view"]
-        widened = np.empty((*view.shape[:3], view.shape[3] + self._planes), np.float32)
+        widened = np.zeros((*view.shape[:3], view.shape[3] + self._planes), np.float32)
         maps = seen["map"].reshape(len(view), len(self._table.hash_factors))
         return _widen_views.bind(self._table, maps, seen["cursor"], view, widened), widened
 

@@ -109,7 +109,7 @@ def _reading_form(measure: Kernel) -> Form:
     return LaidOut(reading._make(0 for _ in reading._fields)).form
 
 
-_GRID, _WORDS, _NUMBERS = np.empty((1, 1), np.uint8), np.empty((1, 1), np.uint64), np.empty((1, 1), np.int64)
+_GRID, _WORDS, _NUMBERS = np.zeros((1, 1), np.uint8), np.zeros((1, 1), np.uint64), np.zeros((1, 1), np.int64)
 _PROBE = LaidOut(Probe(make_layout(1, 1), _GRID, _WORDS, _NUMBERS[0], _NUMBERS, _WORDS, 0, 0, new_effort())).form
-_FIELDS = LaidOut(np.empty((1, 1), np.uint16)).form
+_FIELDS = LaidOut(np.zeros((1, 1), np.uint16)).form
 _TRACE = LaidOut(new_trace(1)).form

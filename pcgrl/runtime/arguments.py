@@ -59,6 +59,10 @@ class LaidOut:
         self.form = lay_out(value, self._words)
         self.address = self._words.buffer_info()[0]
 
+    @property
+    def words(self) -> array:
+        return self._words
+
     def __reduce__(self) -> tuple[type, tuple[Any]]:
         return LaidOut, (self.value,)
 

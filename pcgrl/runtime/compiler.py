@@ -21,6 +21,7 @@ from pcgrl.runtime import machine
 from pcgrl.runtime.arguments import Form
 from pcgrl.runtime.definition import KernelDefinition
 from pcgrl.runtime.pipeline import KernelLibrary, translate, typing_context
+from pcgrl.runtime.platforms import Platform
 from pcgrl.runtime.table_type import WORD, read, type_of
 
 _DECLARED_RESULTS = {None: types.none, bool: types.boolean, int: types.int64, float: types.float64}
@@ -50,9 +51,22 @@ def prepare() -> None:
 
 @global_compiler_lock
 @_without_collecting()
-def object_code(kernel: KernelDefinition, forms: tuple[Form, ...], symbol: str) -> bytes:
-    """An object file with one function, `symbol`, which takes a block as `jit` describes."""
-    return assemble(whole_module(kernel, forms, symbol), machine.target_machine(*machine.cpu()))
+def object_code(kernel: KernelDefinition, forms: tuple[Form, ...], symbol: str, platform: Platform | None) -> bytes:
+    """An object file with one function, `symbol`, which takes a block as `jit` describes.
+
+    It is to be linked into a library for a `platform`, or else loaded into this process.
+    """
+    module = whole_module(kernel, forms, symbol)
+    if platform is None:
+        return assemble(module, machine.target_machine(*machine.cpu()))
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+    target = binding.Target.from_triple(platform.triple).create_target_machine(
+        platform.cpu, platform.features, reloc="static" if platform.is_web else "pic", codemodel="small"
+    )
+    module.triple, module.data_layout = platform.triple, str(target.target_data)
+    module.get_function(symbol).visibility = "hidden"
+    return assemble(module, target)
 
 
 def whole_module(kernel: KernelDefinition, forms: tuple[Form, ...], symbol: str) -> Any:

@@ -111,6 +111,11 @@ class Bound:
         self.address = self._block.buffer_info()[0]
         entry.store_address(forms, self._block, 0)
 
+    @property
+    def words(self) -> array:
+        """The block."""
+        return self._block
+
     def __call__(self) -> Any:
         # All of them, since this kernel may call any other through its address.
         if _deferred:

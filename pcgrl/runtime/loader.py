@@ -69,7 +69,7 @@ def _compile(symbols: dict[Signature, str]) -> None:
             "Compiling the kernels that this game needs, for up to half a minute. %s.", kept
         )
     with closing(compile_jobs([CompileJob(*signature, symbol) for signature, symbol in symbols.items()])) as results:
-        for (kernel, forms, symbol), code in results:
+        for (kernel, forms, symbol, _), code in results:
             if kernel.fingerprint:
                 kernel_cache.write(symbol, code)
             addresses[kernel, forms] = machine.link(code, symbol)

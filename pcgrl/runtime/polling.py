@@ -11,12 +11,12 @@ from pcgrl.runtime.jit import int64, kernel
 WORK_BETWEEN_POLLS = 1 << 23
 _CALLBACK, _WORK_LEFT = range(2)
 
-_check = Callback(check_interrupts)
+interrupt_check = Callback(check_interrupts)
 
 
 def new_poll() -> np.ndarray:
     """The counter that `count_work` takes. It runs on from one search to the next, so many short ones poll too."""
-    return np.array([_check.address, WORK_BETWEEN_POLLS], np.int64)
+    return np.array([interrupt_check.address, WORK_BETWEEN_POLLS], np.int64)
 
 
 @kernel

@@ -6,7 +6,7 @@ Numba's own NamedTuples are copied into each call, word by word, which is slow t
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 from llvmlite import ir
@@ -17,6 +17,14 @@ from numba.extending import infer_getattr, lower_getattr_generic, models, regist
 from pcgrl.runtime.arguments import ArrayForm, Form, TupleForm, word_count
 
 WORD = ir.IntType(64)
+_OWNERS = ir.LiteralStructType([WORD.as_pointer()] * 2)
+
+
+class _Offset(NamedTuple):
+    """The two owners in an array's header take two words, or one where pointers are 32 bits. LLVM works out which."""
+
+    other_words: int
+    arrays: int
 
 
 class TableType(types.Type):
@@ -46,7 +54,7 @@ class _FieldTypes(AttributeTemplate):
 @lower_getattr_generic(TableType)
 def _read_field(context: Any, builder: Any, table: TableType, words: Any, name: str) -> Any:
     form, offset = table.fields[name]
-    return read(context, builder, form, builder.gep(words, [WORD(offset)], inbounds=True), is_constant=True)
+    return read(context, builder, form, _after(builder, words, offset), is_constant=True)
 
 
 @cache
@@ -68,7 +76,7 @@ def read(context: Any, builder: Any, form: Form, words: Any, *, is_constant: boo
         return words
     if isinstance(form, TupleForm):
         parts = [
-            read(context, builder, part, builder.gep(words, [WORD(offset)], inbounds=True), is_constant=is_constant)
+            read(context, builder, part, _after(builder, words, offset), is_constant=is_constant)
             for part, offset in _placed_parts(form)
         ]
         return context.make_tuple(builder, kind, parts)
@@ -84,9 +92,20 @@ def load_constant(builder: Any, pointer: Any) -> Any:
     return value
 
 
-def _placed_parts(form: TupleForm) -> Iterator[tuple[Form, int]]:
-    """Each part, and the number of words before it."""
-    offset = 0
+def _placed_parts(form: TupleForm) -> Iterator[tuple[Form, _Offset]]:
+    """Each part, and what lies before it."""
+    words = arrays = 0
     for part in form.parts:
-        yield part, offset
-        offset += word_count(part)
+        yield part, _Offset(words - 2 * arrays, arrays)
+        words, arrays = words + word_count(part), arrays + _array_count(part)
+
+
+def _array_count(form: Form) -> int:
+    return sum(map(_array_count, form.parts)) if isinstance(form, TupleForm) else int(isinstance(form, ArrayForm))
+
+
+def _after(builder: Any, words: Any, offset: _Offset) -> Any:
+    if offset.arrays:
+        owners = builder.gep(builder.bitcast(words, _OWNERS.as_pointer()), [WORD(offset.arrays)], inbounds=True)
+        words = builder.bitcast(owners, WORD.as_pointer())
+    return builder.gep(words, [WORD(offset.other_words)], inbounds=True)

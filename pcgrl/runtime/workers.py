@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 from pcgrl.cores import available_cores
 from pcgrl.runtime.arguments import Form
 from pcgrl.runtime.definition import KernelDefinition
+from pcgrl.runtime.platforms import Platform
 
 # Each worker takes about 200 MB, and more of them would only wait for the longest job.
 MAX_WORKERS = 7
@@ -34,6 +35,8 @@ class CompileJob(NamedTuple):
     kernel: KernelDefinition
     forms: tuple[Form, ...]
     symbol: str
+    platform: Platform | None = None
+    """By default this process."""
 
 
 class _Pool:

@@ -37,20 +37,21 @@ class Driver:
         program.aim_jump(first, stage(program, END_PASSED, END_FAILED))
         # The stage owns the calls that the program holds only by address.
         self._stage, self._raise_failure = stage, raise_failure
-        self._position = np.zeros(6, np.int64)
-        self._position[FIRST_ROW] = first
-        self._drive = _drive.bind(np.array(program.rows, np.int64), self._position)
+        self.position = np.zeros(6, np.int64)
+        self.position[FIRST_ROW] = first
+        self.drive = _drive.bind(np.array(program.rows, np.int64), self.position)
+        """Goes on from `position`, for as much work as that allows."""
 
     def steps(self, levels: range = range(1), *, is_watched: bool = False) -> Iterator[int]:
         """Start anew on these levels. At each pause it yields the one in hand, and last of all the range's end.
 
         If it `is_watched` it pauses after every call, and else about 30 times a second.
         """
-        position, work = self._position, FIRST_WORK
+        position, work = self.position, FIRST_WORK
         position[LEVEL], position[END_LEVEL], position[ROW] = levels.start, levels.stop, position[FIRST_ROW]
         while position[LEVEL] < levels.stop:
             position[WORK_ALLOWED], started = 1 if is_watched else work, time.monotonic()
-            self._drive()
+            self.drive()
             self._raise_failure()
             work = min(2 * work, MOST_WORK) if time.monotonic() - started < PAUSE_SECONDS else (work + 3) // 4
             yield int(position[LEVEL])
@@ -59,7 +60,7 @@ class Driver:
         """Run to the end. Returns whether the stage passed on the last level."""
         for _ in self.steps(levels):
             pass
-        return bool(self._position[LAST_END] == END_PASSED)
+        return bool(self.position[LAST_END] == END_PASSED)
 
 
 @entry_point

@@ -31,8 +31,18 @@ _kept = threading.local()
 class Judge(Batch):
     """A batch of one level, which may hold stacks, and which is measured as `check` does it."""
 
-    def __init__(self, game: Game, width: int, height: int, rules: str = "exact", budget: int | None = None) -> None:
+    def __init__(
+        self,
+        game: Game,
+        width: int,
+        height: int,
+        rules: str = "exact",
+        budget: int | None = None,
+        longest_solution: int | None = None,
+    ) -> None:
+        """`longest_solution` is the room of its `tracer`, if that is not to be the usual."""
         refuse_simulator(game)
+        self._longest_solution = longest_solution
         whole = game.model_copy(update={"metrics": game.every_metric}).with_stacks()
         budget = budget or SOLVER_BUDGETS[0]
         with compiling_together():
@@ -48,7 +58,8 @@ class Judge(Batch):
     def tracer(self) -> Tracer | None:
         """Of the metric whose solution is shown, unless there is none or it is written in Python."""
         metric = self.problem.game.solution_metric
-        return new_tracer(self, metric) if metric is not None and self.metrics.kernels[metric].trace else None
+        is_traced = metric is not None and self.metrics.kernels[metric].trace
+        return new_tracer(self, metric or 0, self._longest_solution) if is_traced else None
 
     def traced_solution(self) -> Solution:
         tracer = self.tracer

@@ -116,8 +116,8 @@ def read_demonstrations(dataset: Dataset, task: Task) -> Demonstrations:
     import h5py
 
     parts = observation_space(task)
-    observations = {name: np.empty((dataset.steps, *(part.shape or ())), part.dtype) for name, part in parts.items()}
-    actions, end = np.empty((dataset.steps, *task.action_shape), np.int64), 0
+    observations = {name: np.zeros((dataset.steps, *(part.shape or ())), part.dtype) for name, part in parts.items()}
+    actions, end = np.zeros((dataset.steps, *task.action_shape), np.int64), 0
     with _reading(dataset.folder), h5py.File(dataset.folder / DATA / EPISODES, "r", locking=False) as file:
         for number in range(dataset.episodes):
             episode = file[f"episode_{number}"]

@@ -1,4 +1,4 @@
-"""`pcgrl.export`: a trained policy as a stable-baselines3 .zip, or as ONNX."""
+"""A trained policy as a stable-baselines3 .zip, or as ONNX."""
 
 import io
 import logging
@@ -9,7 +9,7 @@ import torch
 from stable_baselines3 import PPO
 
 from pcgrl.envs.simulator_engine import make_engine
-from pcgrl.errors import InputError, unknown_name
+from pcgrl.errors import InputError
 from pcgrl.files import PathLike, as_path
 from pcgrl.generators.global_state import seeded_globals
 from pcgrl.optional_packages import require_package
@@ -25,7 +25,7 @@ SUFFIXES = {"sb3": ".zip", "onnx": ".onnx"}
 log = logging.getLogger("pcgrl")
 
 
-def export(
+def export_policy(
     run: Run | PathLike | None = None,
     *,
     format: str | None = None,
@@ -40,8 +40,6 @@ def export(
     out = None if out is None else as_path(out, "out")
     by_suffix = {suffix: name for name, suffix in SUFFIXES.items()}.get(Path(out or "").suffix.lower())
     format = format or by_suffix or "sb3"
-    if not isinstance(format, str) or format not in SUFFIXES:
-        raise unknown_name("format", format, SUFFIXES)
     if by_suffix not in (None, format):
         raise InputError(f"The name {out} does not fit the format {format}, whose files end in {SUFFIXES[format]}.")
     if out and out.suffix and not by_suffix and not out.is_dir():

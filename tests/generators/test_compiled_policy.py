@@ -111,7 +111,7 @@ def test_other_networks_stay_in_torch(settings):
 
 def test_a_task_that_the_weights_do_not_fit_is_refused():
     run = pcgrl.load(game="zelda_ctrl")
-    with pytest.raises(pcgrl.InputError, match=r"crop\.weight"):
+    with pytest.raises(pcgrl.InputError, match=r"trunk\.0\.weight"):
         roll_out(run.task.changed(crop_size=9), run.agent, [0])
 
 

@@ -36,7 +36,7 @@ def aligned_curves(trial: TrialResult, across: str, score: str) -> tuple[np.ndar
         if len(points := np.array([(row[across], row[score]) for row in run.curve if row.get(score, -1) >= 0]))
     ]
     if not curves:
-        return np.empty(0), np.empty((0, 0))
+        return np.zeros(0), np.zeros((0, 0))
     start = max(points[0, 0] for points, _ in curves)
     end = min((points[-1, 0] for points, is_finished in curves if not is_finished), default=np.inf)
     places = np.unique(np.concatenate([points[:, 0] for points, _ in curves]))

@@ -49,7 +49,7 @@ def record(task: Task, behaviour: Behaviour, seeds: Sequence[int], pause: Callab
     def keep(**values: np.ndarray) -> None:
         for name, value in values.items():
             if name not in tape:
-                tape[name] = np.empty((size, task.max_steps + 1, *value.shape[1:]), value.dtype)
+                tape[name] = np.zeros((size, task.max_steps + 1, *value.shape[1:]), value.dtype)
             tape[name][going, step] = value
 
     def look() -> dict[str, np.ndarray]:

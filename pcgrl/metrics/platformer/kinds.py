@@ -202,11 +202,11 @@ class Platformer(SolvableMetric):
         if self.physics != Physics() or self.deadly or self.one_way:
             walls, deadly, one_way = map(context.layer, (self.walls, self.deadly, self.one_way))
             search = make_route_search(context.layout, self.physics)
-            route = np.empty((len(search.nodes), 3), np.int32)
+            route = np.zeros((len(search.nodes), 3), np.int32)
             own = _OwnCourse(walls, deadly, one_way, context.is_judge, search, route)
             return MetricKernels(_run_own_course, own, _mark_own_route, _trace_own_route)
         strip = make_strip(context.layout)
-        route = np.empty((len(strip), 3), np.int32)
+        route = np.zeros((len(strip), 3), np.int32)
         course = _UsualCourse(context.layer(self.walls), context.is_judge, self.physics, strip, route)
         return MetricKernels(_run_usual_course, course, _mark_usual_route, _trace_usual_route)
 

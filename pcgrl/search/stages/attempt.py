@@ -69,6 +69,11 @@ class AttemptState:
         """The same, unless `code[0]` is 0, for one of several things."""
         return assign(self._slot_of("", words_of), code)
 
+    @property
+    def note_words(self) -> list[str]:
+        """For each of `notes` that is in use. Those of `note_code` are empty."""
+        return list(self._note_words)
+
     def words_of(self, notes: list[int]) -> tuple[str, ...]:
         noted = zip(self._note_words.items(), notes, strict=False)
         return tuple(words_of(code) if words_of else words for (words, words_of), code in noted if code)

@@ -93,6 +93,11 @@ class AttemptQueue:
         self._queue.seeds[: len(seeds)], self._queue.fresh_shares[: len(seeds)] = seeds, fresh_shares
         self._queue.place[:] = 0, len(seeds), until_met
 
+    def just(self, seed: np.ndarray) -> Stage:
+        """As `fill`, with the one seed that this array holds by then."""
+        queue = self._queue
+        return all_of(assign(queue.seeds[:1], seed), assign(queue.place, np.array([0, 1, False], np.int64)))
+
     def for_each_seed(self, work: Stage) -> Stage:
         """`work` ends with `record`."""
         return while_(self._begin, work)
