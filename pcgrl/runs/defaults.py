@@ -133,6 +133,17 @@ def _is_simulated(game: Game) -> bool:
     return any(metric.simulates for metric in game.metrics)
 
 
+def _can_be_thrifty(task: Task) -> bool:
+    """Whether a policy can shun the edits that change no metric, and still reach its targets within the steps.
+
+    It cannot where progress takes several edits: to wall up an open area, to change a solution under a game's rules, or
+    to move a corridor in a game of only floor, walls and pieces.
+    """
+    game = task.game
+    has_other_tiles = len(game.tiles) > 2 + len(game.pieces)
+    return has_other_tiles and not (any(longest_walks(game.metrics)) or task.style or game.play)
+
+
 def _aids(preset: str, task: Task) -> dict[str, object]:
     """The preset's observation and aids, less those that the representation cannot have."""
     is_slow = not task.has_cursor and task.area > MOST_CELLS_WITH_WHOLE_LOOKAHEAD
@@ -197,9 +208,7 @@ def _prices(preset: str, task: Task) -> dict[str, float]:
     if preset == "guard" and _is_simulated(game):
         return SIMULATED_PRICES
     if preset != "no-aids":
-        # Walling up an open area takes many edits that change no metric. A policy that shuns them runs out of steps.
-        # So it is in a game with rules, where most changes to a solution take several edits.
-        return {} if any(longest_walks(game.metrics)) or task.style or game.play else THRIFTY_PRICES
+        return THRIFTY_PRICES if _can_be_thrifty(task) else {}
     return UNGUARDED_PRICES | (PRICES_WITH_PIECES if game.pieces else PRICES_WITHOUT_PIECES)
 
 

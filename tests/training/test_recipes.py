@@ -148,6 +148,13 @@ def test_clutter_is_charged_only_where_rules_meet_a_free_number_of_entities(give
     assert bool(new_spec(given).settings.reward_options.get("clutter_weight")) == has_it
 
 
+@pytest.mark.parametrize(
+    ("game", "is_dear"), [("zelda_ctrl", True), ("binary_ctrl", False), ("maze_ctrl", False), ("ice_ctrl", False)]
+)
+def test_a_measurement_is_dear_only_where_single_edits_make_progress(game, is_dear):
+    assert bool(new_spec({"game": game}).settings.reward_options.get("measurement_cost")) == is_dear
+
+
 def test_only_the_entities_in_the_upper_part_of_their_range_are_charged_for():
     # No route passes the lower row, and 1..6 treasures may be there, of which 3 are free.
     start = ["@.....D", "######.", "$......"]
