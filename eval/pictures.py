@@ -1,6 +1,6 @@
 """The pictures in the README and the docs, made by the shipped generators.
 
-python eval/pictures.py [styles | mechanics | grids | curves | picks | platformer]
+python eval/pictures.py [styles | mechanics | grids | curves | picks | platformer | simulated]
 """
 
 import json
@@ -150,6 +150,17 @@ def mechanics() -> None:
     save("mechanics", [sheet], 1)
 
 
+def simulated() -> None:
+    """Two ramps, whose levels are the first that their seeds give."""
+    ramps = {"city_ctrl": ("residential", (40, 240)), "park_ctrl": ("happiness", (100, 220))}
+    pictures = [
+        picture(level, f"{metric} {level.metrics[metric]}", 16)
+        for game, (metric, ends) in ramps.items()
+        for level in pcgrl.generate(game, ramp={metric: ends}, n=5)
+    ]
+    save("simulated", pictures, 5)
+
+
 def grids() -> None:
     """From what `generators.py grids` left."""
     maps = [Image.open(next((RUNS / f"grid_{game}").glob("*_cost_by_target.png"))).convert("RGB") for game in TARGETS]
@@ -180,5 +191,5 @@ def picks() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (styles, mechanics, grids, curves, picks, platformer)}
+    parts = {part.__name__: part for part in (styles, mechanics, grids, curves, picks, platformer, simulated)}
     (parts[sys.argv[1]] if sys.argv[1:] else main)()

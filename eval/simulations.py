@@ -2,12 +2,15 @@
 
 python eval/simulations.py agreement VECTORS
 python eval/simulations.py orders [NAME ...]
+python eval/simulations.py costs [GAME ...]
 
 `agreement` compares the simulations with the engines that they follow, and times a measurement. VECTORS is a folder
 with city.jsonl and park.jsonl. Each line has a `level` as rows, and each metric's `mean` and `sd` over several seeds
 of the original engine.
 
 `orders` times `generate`, and measures the levels that it delivers again with other seeds.
+
+`costs` scores the shipped policy, the blind agent and the search on the standard suite, with one cap for all three.
 """
 
 import argparse
@@ -17,17 +20,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import STDOUT, record, timed_command
+from common import RUNS, STDOUT, record, result_of, timed_command
 from scipy.stats import spearmanr
 
+import pcgrl
 from pcgrl.games.catalog import load_game
 from pcgrl.games.game import Game
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.simulated.kind import SimulatedMetric
+from pcgrl.runs.shipped import SHIPPED
 from pcgrl.search.measurement import Judge
 
 GAMES = {"city": "city_ctrl", "park": "park_ctrl"}
 OTHER_SEEDS = range(1, 11)
+COST_TERMS: dict[str, Any] = {"suite": "standard", "maps": 100, "max_steps": 10_000, "max_measurements": 10_000}
 ORDERS = {
     "city-ramp": ("city_ctrl", "--ramp residential=40..240"),
     "city-quiet": ("city_ctrl", "--target residential=150.. --minimize traffic"),
@@ -95,19 +101,28 @@ def order(game: str, flags: str) -> dict[str, Any]:
     return timing | {"different_and_playable": different} | drift(load_game(game), levels)
 
 
+def costs(game: str) -> None:
+    for data in pcgrl.evaluate(SHIPPED / game, baselines="blind,search", out=RUNS / "suites" / game, **COST_TERMS):
+        record("simulations", f"{game} {data.agent}", COST_TERMS | {"aids": data.aids} | result_of(data))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parts = parser.add_subparsers(dest="part", required=True)
     parts.add_parser("agreement").add_argument("vectors", type=Path)
     parts.add_parser("orders").add_argument("names", nargs="*", default=list(ORDERS))
+    parts.add_parser("costs").add_argument("games", nargs="*", default=list(GAMES.values()))
     arguments = parser.parse_args()
     if arguments.part == "orders":
         for name in arguments.names:
             record("simulations", name, order(*ORDERS[name]))
-        return
-    for kind, game in GAMES.items():
-        lines = [json.loads(line) for line in (arguments.vectors / f"{kind}.jsonl").read_text().splitlines()]
-        record("simulations", f"{kind}-agreement", agreement(load_game(game), lines))
+    elif arguments.part == "costs":
+        for game in arguments.games:
+            costs(game)
+    else:
+        for kind, game in GAMES.items():
+            lines = [json.loads(line) for line in (arguments.vectors / f"{kind}.jsonl").read_text().splitlines()]
+            record("simulations", f"{kind}-agreement", agreement(load_game(game), lines))
 
 
 if __name__ == "__main__":
