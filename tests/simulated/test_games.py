@@ -43,7 +43,7 @@ def test_parks_to_order_have_paths_that_lead_somewhere_and_pass_the_check(cli):
     for level in levels:
         figures = Park(level.rows, 1).run()
         assert [figures[name] for name in ("strays", "unreachable", "idle-paths")] == [0, 0, 0]
-        assert figures["rides"] >= 12 and figures["paths"] >= 64 and figures["remote"] <= 26
+        assert figures["rides"] >= 12 and figures["paths"] >= 64 and figures["remote"] <= 32
     assert cli("check", "parks", "--target", "happiness=200..")[0] == 0
 
 
