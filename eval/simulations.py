@@ -2,7 +2,7 @@
 
 python eval/simulations.py agreement VECTORS
 python eval/simulations.py orders [NAME ...]
-python eval/simulations.py costs [GAME ...]
+python eval/simulations.py {costs,hard,sizes,grids} [GAME ...]
 
 `agreement` compares the simulations with the engines that they follow, and times a measurement. VECTORS is a folder
 with city.jsonl and park.jsonl. Each line has a `level` as rows, and each metric's `mean` and `sd` over several seeds
@@ -11,6 +11,7 @@ of the original engine.
 `orders` times `generate`, and measures the levels that it delivers again with other seeds.
 
 `costs` scores the shipped policy, the blind agent and the search on the standard suite, with one cap for all three.
+`hard` is the same on the hard suite, `sizes` scores the policy on other maps, and `grids` sweeps both controls.
 """
 
 import argparse
@@ -20,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import RUNS, STDOUT, record, result_of, timed_command
+from common import RUNS, STDOUT, record, result_of, standard_benchmark, timed_command
 from scipy.stats import spearmanr
 
 import pcgrl
@@ -34,6 +35,7 @@ from pcgrl.search.measurement import Judge
 GAMES = {"city": "city_ctrl", "park": "park_ctrl"}
 OTHER_SEEDS = range(1, 11)
 COST_TERMS: dict[str, Any] = {"suite": "standard", "maps": 100, "max_steps": 10_000, "max_measurements": 10_000}
+SIZES, SIZES_MAPS = ((12, 12), (24, 12), (24, 24)), 30
 ORDERS = {
     "city-ramp": ("city_ctrl", "--ramp residential=40..240"),
     "city-quiet": ("city_ctrl", "--target residential=150.. --minimize traffic"),
@@ -93,8 +95,10 @@ def drift(game: Game, levels: list[list[str]]) -> dict[str, Any]:
     return result
 
 
-def order(game: str, flags: str) -> dict[str, Any]:
-    timing = timed_command(["generate", "--game", game, *flags.split(), "-n", "10", "--json"])
+def order(name: str) -> dict[str, Any]:
+    game, flags = ORDERS[name]
+    output = ["--json", "--out", f"{RUNS / name}/", "--overwrite"]
+    timing = timed_command(["generate", "--game", game, *flags.split(), "-n", "10", *output])
     records = [json.loads(line) for line in STDOUT.read_text().splitlines()]
     levels = [each["level"] for each in records]
     different = len({tuple(each["level"]) for each in records if each["playable"]})
@@ -106,19 +110,41 @@ def costs(game: str) -> None:
         record("simulations", f"{game} {data.agent}", COST_TERMS | {"aids": data.aids} | result_of(data))
 
 
+def hard(game: str) -> None:
+    for data in pcgrl.evaluate(SHIPPED / game, suite="hard", baselines="blind,search", out=RUNS / "suites" / game):
+        record("simulations", f"{game} hard {data.agent}", {"aids": data.aids} | result_of(data))
+
+
+def sizes(game: str) -> None:
+    for width, height in SIZES:
+        result = standard_benchmark(pcgrl.load(SHIPPED / game), width=width, height=height, maps=SIZES_MAPS)
+        record("simulations", f"{game} {width}x{height}", {"maps": SIZES_MAPS} | result)
+
+
+def grids(game: str) -> None:
+    out = RUNS / f"grid_{game}"
+    timing = timed_command(["evaluate", "--run", f"policies/{game}", "--bins", "5", "--maps", "6", "--out", str(out)])
+    scores = pcgrl.EvalData.load(next(out.glob("*_eval_data.pkl"))).scores
+    record("simulations", f"{game} grid", timing | {name: round(scores[name], 3) for name in ("on_target", "playable")})
+
+
+BY_GAME = {part.__name__: part for part in (costs, hard, sizes, grids)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parts = parser.add_subparsers(dest="part", required=True)
     parts.add_parser("agreement").add_argument("vectors", type=Path)
     parts.add_parser("orders").add_argument("names", nargs="*", default=list(ORDERS))
-    parts.add_parser("costs").add_argument("games", nargs="*", default=list(GAMES.values()))
+    for part in BY_GAME:
+        parts.add_parser(part).add_argument("games", nargs="*", default=list(GAMES.values()))
     arguments = parser.parse_args()
     if arguments.part == "orders":
         for name in arguments.names:
-            record("simulations", name, order(*ORDERS[name]))
-    elif arguments.part == "costs":
+            record("simulations", name, order(name))
+    elif arguments.part in BY_GAME:
         for game in arguments.games:
-            costs(game)
+            BY_GAME[arguments.part](game)
     else:
         for kind, game in GAMES.items():
             lines = [json.loads(line) for line in (arguments.vectors / f"{kind}.jsonl").read_text().splitlines()]
