@@ -28,6 +28,7 @@ import pcgrl
 from pcgrl.games.catalog import load_game
 from pcgrl.games.game import Game
 from pcgrl.levels.level import grid_from_rows
+from pcgrl.metrics.formula import evaluate_formula, size_names
 from pcgrl.metrics.simulated.kind import SimulatedMetric
 from pcgrl.runs.shipped import SHIPPED
 from pcgrl.search.measurement import Judge
@@ -76,6 +77,12 @@ def agreement(game: Game, lines: list[dict[str, Any]]) -> dict[str, Any]:
             "mean_error": round(np.abs(ours[name] - means).mean(), 2),
             "originals_sd": round(noise.mean(), 2),
         }
+        # Many layouts are dead, and have no noise. Those that are like delivered levels have more.
+        metric = game.metrics[game.metric_names.index(name)]
+        if isinstance(metric, SimulatedMetric) and metric.control_range:
+            size = size_names(game.width, game.height)
+            low, high = (evaluate_formula(end, size) / metric.scale for end in metric.control_range)
+            result[name]["originals_sd_in_control_range"] = round(noise[(low <= means) & (means <= high)].mean(), 2)
     return result
 
 
