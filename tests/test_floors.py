@@ -19,15 +19,15 @@ SEED = 0
 
 # The game, the number of levels, the least share on target, and the most measurements for a level.
 POLICIES = [
-    ("binary_ctrl", 200, 0.93, 290),  # .97, 252
-    ("zelda_ctrl", 200, 0.98, 170),  # 1.00, 144
-    ("sokoban_ctrl", 200, 0.97, 66),  # .99, 52
+    ("binary_ctrl", 200, 0.96, 185),  # .99, 163
+    ("zelda_ctrl", 200, 0.98, 105),  # 1.00, 90
+    ("sokoban_ctrl", 200, 0.97, 61),  # .99, 50
     ("maze_ctrl", 200, 0.90, 295),  # .96, 236
-    ("dungeon_ctrl", 200, 0.95, 230),  # .98, 190
-    ("ice_ctrl", 100, 0.97, 170),  # 1.00, 122
-    ("mdungeon_ctrl", 40, 0.82, 385),  # .95, 245
+    ("dungeon_ctrl", 200, 0.95, 160),  # .97, 129
+    ("ice_ctrl", 100, 0.97, 170),  # 1.00, 118
+    ("mdungeon_ctrl", 40, 0.89, 270),  # .97, 181
     ("ddave_ctrl", 60, 0.95, 105),  # 1.00, 61
-    ("loderunner_ctrl", 20, 0.85, 370),  # .98, 172
+    ("loderunner_ctrl", 20, 0.85, 300),  # .99, 158
     ("smb_ctrl", 20, 0.75, 31_000),  # .95, 20,900
 ]
 SEARCHES = [
