@@ -17,7 +17,7 @@ from pcgrl.games.catalog import load_game
 from pcgrl.games.game import Game
 from pcgrl.levels.formats import LevelFile
 from pcgrl.levels.level import grid_from_rows
-from pcgrl.play.rules import maps
+from pcgrl.play import maps
 from pcgrl.play.rules.search import RulesMachine
 from pcgrl.play.solver import STATE_COUNT
 from pcgrl.search.batch import Batch

@@ -72,6 +72,11 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def read_text(path: Path, limit: int) -> str:
     """Read a text file in any of `ENCODINGS`, with every line ending converted to a line feed."""
+    return with_plain_lines(read_as_saved(path, limit)[0])
+
+
+def read_as_saved(path: Path, limit: int) -> tuple[str, str]:
+    """A file's text with its own line endings, and its encoding."""
     # Imported here, since loading it takes a tenth of a second.
     import chardet
 
@@ -81,8 +86,12 @@ def read_text(path: Path, limit: int) -> str:
         text = data.decode(encoding) if encoding else None
     except UnicodeDecodeError:
         raise FileError(path, f"{{}} is cut short or damaged: it is not valid {encoding} text.") from None
-    if text is None or "\0" in text:
+    if text is None or encoding is None or "\0" in text:
         raise FileError(path, "{} is not a text file, or is UTF-16 without a byte-order mark. Save it as UTF-8.")
+    return text, encoding
+
+
+def with_plain_lines(text: str) -> str:
     # Files that were joined keep their marks, and those converted twice end their lines with two returns.
     text = text.replace("\N{BYTE ORDER MARK}", "")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
@@ -96,7 +105,10 @@ def read_shipped_table(path: Path) -> dict[str, Any]:
 
 def read_table(path: Path) -> dict[str, Any]:
     """Read a user's TOML or JSON file as a dict."""
-    text = read_text(path, MAX_TABLE_BYTES)
+    return parse_table(read_text(path, MAX_TABLE_BYTES), path)
+
+
+def parse_table(text: str, path: Path) -> dict[str, Any]:
     is_json = path.suffix.lower() == ".json" or text.lstrip().startswith("{")
     try:
         table = json.loads(text, object_pairs_hook=without_repeats) if is_json else tomllib.loads(text)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.files import DATA, as_path, read_shipped_table, read_table
+from pcgrl.files import DATA, MAX_TABLE_BYTES, as_path, parse_table, read_shipped_table, read_text
 from pcgrl.games import plugins
 from pcgrl.games.game import Game
 from pcgrl.migrations.games import migrate_game
@@ -107,10 +107,11 @@ def _builtin(name: str) -> Game:
 
 def _read_game(path: Path) -> Game:
     path = path / "settings.json" if path.is_dir() else path
-    table = read_table(path)
+    text = read_text(path, MAX_TABLE_BYTES)
+    table = {"puzzlescript": path.name} if is_script(text) else parse_table(text, path)
     if "settings" in table:
         return _shared(parse_game(table.get("game"), path))
-    game = _authored({"name": path.stem} | table, path.parent, path)
+    game = _authored({"name": name_for(path) if "puzzlescript" in table else path.stem} | table, path.parent, path)
     if game.name in builtin_game_names() and not has_builtin_rules(game):
         # Levels and runs are known by their game's name, so under this one they would be judged by the wrong rules.
         is_free = re.fullmatch(NAME, path.stem) and path.stem not in builtin_game_names()
@@ -120,6 +121,21 @@ def _read_game(path: Path) -> Game:
     game = _shared(game)
     vars(game)["is_users_file"] = True
     return game
+
+
+def name_for(script: Path) -> str:
+    """A PuzzleScript game goes by its file's name, as far as a game's name allows."""
+    name = re.sub(r"[^A-Za-z0-9_-]+", "_", script.stem).strip("_-")[:32] or "puzzle"
+    return f"my_{name}" if name in builtin_game_names() else name
+
+
+def is_script(text: str) -> bool:
+    """Imported only here, since it brings every level format."""
+    if text.lstrip().startswith("{") or re.search(r"^\s*(\[\[metrics\]\]|tiles\s*=\s*\[)", text, re.MULTILINE):
+        return False
+    from pcgrl.levels.formats.puzzlescript.source import is_puzzlescript
+
+    return is_puzzlescript(text)
 
 
 def _shared(game: Game) -> Game:
@@ -134,6 +150,10 @@ def _slot_for(_text: str) -> dict[str, Game]:
 
 def _authored(table: dict[str, Any], folder: Path, source: object) -> Game:
     """The game in a table that a person wrote. Its sprite files are read in, and it may lack a format version."""
+    if isinstance(table.get("puzzlescript"), str):
+        from pcgrl.games.puzzlescript.reading import with_script
+
+        table = with_script(table, folder / table["puzzlescript"], source)
     tiles = table.get("tiles")
     if isinstance(tiles, list):
         table = table | {"tiles": [_with_picture(tile, folder, source) for tile in tiles]}

@@ -8,7 +8,7 @@ from pcgrl.errors import InputError
 from pcgrl.games.game_file import MAX_METRICS, GameFile
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.formula import evaluate_formula, evaluate_span, size_names
-from pcgrl.metrics.metric import Metric
+from pcgrl.metrics.metric import GameRules, Metric
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.play.rules.mechanics import read_play
 from pcgrl.validation import known_names, naming_key
@@ -46,7 +46,7 @@ def check_game(game: GameFile) -> None:
             grid_from_rows(rows, game.characters + "".join(stack.char for stack in game.stacks))
     _check_stacks(game)
     _check_large_tiles(game)
-    _share_mechanics(game)
+    _share_rules(game)
     for index, metric in enumerate(game.metrics):
         _check_references(game, index, f"metrics[{metric.name}]")
         _check_ranges(game, metric, f"metrics[{metric.name}]")
@@ -61,16 +61,23 @@ def check_game(game: GameFile) -> None:
         )
 
 
-def _share_mechanics(game: GameFile) -> None:
-    mechanics = None
+def _share_rules(game: GameFile) -> None:
+    rules: GameRules | None = None
     if game.play:
         stacks = {stack.name: (stack.top, stack.bottom) for stack in game.stacks}
         with naming_key("play", "."):
-            mechanics = read_play(game.play, game.tile_names, game.groups, stacks)
+            rules = read_play(game.play, game.tile_names, game.groups, stacks)
+    if game.puzzlescript:
+        with naming_key("puzzlescript"):
+            if game.play or game.stacks or list(game.puzzlescript.symbols) != game.tile_names:
+                raise InputError(
+                    "it gives the rules and the tiles, so the game has no `play`, `stacks` or other tiles."
+                )
+            rules = game.script_rules()
     for key in ("metrics", "optional_metrics"):
         for metric in getattr(game, key):
             with naming_key(f"{key}[{metric.name}]", "."):
-                metric.take_mechanics(mechanics, game.usual_metrics)
+                metric.take_rules(rules, game.usual_metrics)
 
 
 def _check_names(game: GameFile) -> None:

@@ -10,9 +10,12 @@ from pydantic import model_validator
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.games.checks import check_game
 from pcgrl.games.game_file import GameFile, Tile
+from pcgrl.games.puzzlescript.key import askable_metrics
 from pcgrl.games.symbols import symbols_in_characters
-from pcgrl.levels.level import LargeTile, Legend
+from pcgrl.levels.level import LargeTile, Legend, SavedText
 from pcgrl.levels.sprites import check_look, stacked_look
+from pcgrl.metrics.metric import Metric
+from pcgrl.metrics.registry import parse_metric
 
 
 class Game(GameFile):
@@ -76,23 +79,27 @@ class Game(GameFile):
         floors = [tile.char for tile in terrain if tile.char not in walls and check_look(tile.look).is_ground]
         floor = floors[0] if floors else self.tiles[0].char
         special = self._tiles_unlike((self.play and self.play.floor) or self.tile_names[self.characters.index(floor)])
+        script, symbols = self.puzzlescript, symbols_in_characters(self)
+        if script:
+            symbols = {"puzzlescript": script.characters_by_symbol(characters)}
         return Legend(
             name=self.name,
             tile_names=tuple(full.tile_names),
             characters=full.characters,
             looks=tuple(full.looks),
             stacks=tuple(stack.char + characters[stack.top] + characters[stack.bottom] for stack in self.stacks),
-            wall=walls[0] if walls and not self.is_side_on else None,
+            wall=walls[0] if walls and not (self.is_side_on or script) else None,
             floor=floor,
             blank=self.blank,
             pieces="".join(tile.char for tile in self.tiles if tile.piece),
-            symbols=symbols_in_characters(self),
-            has_own_rules=self.play is not None,
+            symbols=symbols,
+            has_own_rules=self.has_own_rules,
             special_terrain="".join(tile.char for tile in terrain if tile.name in special),
             solid=walls[0] if walls else None,
             large=tuple(
                 LargeTile(tile.char, *tile.sides, characters[tile.filler]) for tile in self.tiles if tile.filler
             ),
+            puzzlescript=SavedText(script.text, script.encoding) if script else None,
         )
 
     def _tiles_unlike(self, floor: str) -> set[str]:
@@ -104,6 +111,9 @@ class Game(GameFile):
             for word in re.findall(r"[\w-]+", " ".join([*self.play.rules, *self.play.win, *self.play.lose])):
                 named = set(self.groups.get(word, [word]))
                 special |= set(self.tile_names) - named if floor in named else named
+        if rules := self.script_rules():
+            backgrounds = set(rules.script.cast.meanings["background"].objects)
+            special |= {name for name, held in rules.contents.items() if name != floor and not held <= backgrounds}
         return special
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
@@ -138,12 +148,30 @@ class Game(GameFile):
 
     def measuring(self, names: Collection[str], observed: bool = True) -> "Game":
         """The game with those of its optional metrics that are named, after the metrics that it has."""
+        optional = self.optional_metrics + [self._made(table) for table in self._askable if table["name"] in names]
         added = [
             metric if observed else metric.model_copy(update={"observed": False})
-            for metric in self.optional_metrics
+            for metric in optional
             if metric.name in names and metric.name not in self.metric_names
         ]
-        return self.model_copy(update={"metrics": self.metrics + added}) if added else self
+        return (
+            self.model_copy(update={"metrics": self.metrics + added, "optional_metrics": optional}) if added else self
+        )
+
+    @property
+    def askable_names(self) -> list[str]:
+        """The metrics that `measuring` can add. A PuzzleScript game has many, which become optional once asked for."""
+        return [*self.optional_names, *(table["name"] for table in self._askable)]
+
+    @property
+    def _askable(self) -> list[dict[str, Any]]:
+        rules, taken = self.script_rules(), {*self.metric_names, *self.optional_names}
+        return [table for table in askable_metrics(rules) if table["name"] not in taken] if rules else []
+
+    def _made(self, table: dict[str, Any]) -> Metric:
+        metric = parse_metric(table)
+        metric.take_rules(self.script_rules(), self.usual_metrics)
+        return metric
 
     def lifted_by(self, asked: Collection[str]) -> set[str]:
         """The metrics whose fixed targets give way when these are asked for."""
@@ -164,7 +192,7 @@ class Game(GameFile):
         return self.metric_names.index(name)
 
     def check_metric_name(self, name: str) -> None:
-        if name not in (known := [metric.name for metric in self.every_metric]):
+        if name not in (known := [*(metric.name for metric in self.usual_metrics), *self.askable_names]):
             raise unknown_name(f"{self.name} metric", name, known)
 
     def differences_from(self, other: "Game") -> list[str]:
@@ -178,6 +206,8 @@ class Game(GameFile):
             "tiles": {"__all__": {"look"}},
             "metrics": {"__all__": {"fault"}},
         }
+        if self.puzzlescript:
+            cosmetic |= {"optional_metrics": True, "puzzlescript": {"encoding"}}
         mine, theirs = (
             game.model_copy(update={"metrics": game.usual_metrics}).model_dump(exclude=cosmetic)
             for game in (self, other)

@@ -4,17 +4,20 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
 from pcgrl.errors import InputError
-from pcgrl.files import PathLike, as_path
+from pcgrl.files import PathLike, as_path, with_plain_lines
 from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
 from pcgrl.games.identification import builtin_legends, identify
+from pcgrl.games.puzzlescript.own_levels import own_levels
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.folders import FolderSearch, search_folder
 from pcgrl.levels.formats import BadFile, Legend, LevelFile, StoredLevel, load_tile_map
+from pcgrl.levels.formats.puzzlescript.entries import PUZZLESCRIPT
 from pcgrl.levels.level import Level, grid_from_rows
 from pcgrl.levels.tile_map_use import check_tile_map_use
 from pcgrl.metrics.targets import Target, format_target, parse_targets
@@ -91,7 +94,9 @@ class Checker:
         self._game = None if game is None else load_game(game)
         self._targets = parse_targets(targets or {})
         self._tile_map = None if tile_map is None else load_tile_map(tile_map)
-        self.legends = {legend.name: legend for legend in ([self._game.legend] if self._game else builtin_legends())}
+        self._candidates = [self._game.legend] if self._game else builtin_legends()
+        self.legends: dict[str, Legend] = {}
+        """By name: the games of the levels so far."""
         self._examples = as_examples(like)
         self.styles: dict[str, tuple[Style, StyleScorer]] = {}
         """By game: the examples' style, and the tally of all its levels so far."""
@@ -112,12 +117,8 @@ class Checker:
         return search_folder(path, self._tile_map, self._stored)
 
     def levels(self, path: Path) -> Iterator[CheckedLevel]:
-        found = self._stored(LevelFile(path, self._tile_map))
-        games = {legend.name: self._game or load_game(legend.name) for legend, _ in found}
-        for game in games.values():
-            self._check_target_names(game, f"{path}: ")
-        for legend, stored in found:
-            game = games[legend.name]
+        for game, stored in self._with_games(LevelFile(path, self._tile_map)):
+            legend = self.legends[game.name] = game.legend
             try:
                 grid = grid_from_rows(stored.rows, legend.characters)
                 level = describe_level(game, grid, targets=self._targets)
@@ -132,6 +133,29 @@ class Checker:
             place: dict[str, Any] = {"file": str(path), "line": stored.line, "title": stored.title}
             yield CheckedLevel(**vars(level), **place, border=stored.border, problems=problems, style=scores)
 
+    def _with_games(self, file: LevelFile) -> Iterator[tuple[Game, StoredLevel]]:
+        if self._is_own_game(file):
+            for game, stored in own_levels(file):
+                self._check_target_names(game, f"{file.path}: ")
+                yield self._measuring(game), stored
+            return
+        found = self._stored(file)
+        games = {legend.name: self._game or load_game(legend.name) for legend, _ in found}
+        for game in games.values():
+            self._check_target_names(game, f"{file.path}: ")
+        games = {name: self._measuring(game) for name, game in games.items()}
+        yield from ((games[legend.name], stored) for legend, stored in found)
+
+    def _is_own_game(self, file: LevelFile) -> bool:
+        """Whether it is a PuzzleScript game, and no other was given."""
+        given = self._game and self._game.legend.puzzlescript
+        is_given = given and with_plain_lines(given.text) == file.text
+        return file.format is PUZZLESCRIPT and bool(is_given or not self._game)
+
+    def _measuring(self, game: Game) -> Game:
+        """With the metrics that a target asks for, and that are not measured otherwise."""
+        return game.measuring(self._targets.keys() - game.optional_names)
+
     def _style_of(self, game: Game) -> tuple[Style, StyleScorer] | None:
         if self._examples and game.name not in self.styles:
             style = style_of(game, read_examples(self._examples, game, self._tile_map, is_last=False))
@@ -139,7 +163,9 @@ class Checker:
         return self.styles.get(game.name)
 
     def _stored(self, file: LevelFile) -> list[tuple[Legend, StoredLevel]]:
-        legends = list(self.legends.values())
+        if self._is_own_game(file):
+            return [(game.legend, stored) for game, stored in islice(own_levels(file), 1)]
+        legends = self._candidates
         return [(legends[0], level) for level in file.levels(legends[0])] if self._game else identify(file, legends)
 
     def _check_target_names(self, game: Game, source: str = "") -> None:

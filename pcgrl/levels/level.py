@@ -29,6 +29,13 @@ class LargeTile(NamedTuple):
     filler: str
 
 
+class SavedText(NamedTuple):
+    """A file's text with its own line endings, so that a copy has the same bytes."""
+
+    text: str
+    encoding: str
+
+
 @dataclass(frozen=True)
 class Legend:
     """What file formats and pictures need to know about a game's tiles. Stacks count as tiles, and come last."""
@@ -55,6 +62,8 @@ class Legend:
     solid: str | None = None
     """The character of the game's plain wall. A side-on game has one too, though no `wall` is drawn around it."""
     large: tuple[LargeTile, ...] = ()
+    puzzlescript: SavedText | None = None
+    """The file of a PuzzleScript game. `symbols` then has its legend, with the symbol to write first for each tile."""
 
     def large_tile(self, character: str) -> LargeTile | None:
         return next((tile for tile in self.large if tile.character == character), None)

@@ -40,6 +40,11 @@ def look_from_file(path: str | Path) -> str:
     picture = resized(picture, min(side, MAX_KEPT_SIDE))
     if picture.getchannel("A").getbbox() is None:
         raise InputError(f"The sprite {path} is wholly transparent, so its tile could not be seen.")
+    return embedded(picture)
+
+
+def embedded(picture: Image.Image) -> str:
+    """A picture as a look."""
     buffer = io.BytesIO()
     picture.save(buffer, "PNG")
     return EMBEDDED + base64.b64encode(buffer.getvalue()).decode()

@@ -25,7 +25,7 @@ def is_written_through(tile_map: TileMap, out: PathLike | None, format: str | No
     """Whether the levels that go to `out` take their tiles from the tile map."""
     if out is None:
         return False
-    entry, _ = choose_format(os.fspath(out), format)
+    entry, _ = choose_format(os.fspath(out), format, legend)
     return entry.keeps_cells or (entry is CSV and written_numbers(tile_map, legend) is not None)
 
 

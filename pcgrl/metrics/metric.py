@@ -4,7 +4,7 @@ A *kind* is a subclass, such as `regions` or `route`. A game file makes metrics 
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 from pydantic import Field, field_validator, model_validator
 
@@ -20,6 +20,12 @@ from pcgrl.metrics.reach import ReachFinder
 from pcgrl.metrics.targets import BOUNDLESS, MAX_WEIGHT, Target
 from pcgrl.play.rules.mechanics import Mechanics
 from pcgrl.validation import Name, Share, StrictModel, known_names, naming_key
+
+if TYPE_CHECKING:
+    from pcgrl.play.puzzlescript.tiles import TiledScript
+
+GameRules: TypeAlias = "Mechanics | TiledScript"
+"""A game's `[play]` table, or its PuzzleScript."""
 
 # The values of `Metric.solution_is`. A game whose metrics have several solutions shows the last in this order.
 NO_SOLUTION, LONGEST_WALK, PATH, MOVES = range(4)
@@ -160,8 +166,8 @@ class Metric(StrictModel):
         """A copy that counts each stack as both of its tiles. `widened` adds the stacks to a list of tile names."""
         return self.model_copy(update={key: widened(names) for key, names in self._tile_lists().items()})
 
-    def take_mechanics(self, mechanics: Mechanics | None, metrics: Sequence["Metric"]) -> None:
-        """Called first, with the game's `[play]` table if it has one, and the game's metrics but for optional ones."""
+    def take_rules(self, rules: "GameRules | None", metrics: Sequence["Metric"]) -> None:
+        """Called first, with the game's rules of play if it has any, and the game's metrics but for optional ones."""
 
     def check(self, game: GameContext) -> None:
         """Raise InputError, starting with the key at fault, if it does not fit its game."""

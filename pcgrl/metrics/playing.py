@@ -42,6 +42,12 @@ STEPS = {
 """The moves of a game that is seen from above, and where each leads."""
 
 
+class Pictures(NamedTuple):
+    looks: Sequence[str]
+    cells: np.ndarray
+    """(height, width): an index into `looks`."""
+
+
 @dataclass(frozen=True)
 class Scene:
     """What to draw of a state."""
@@ -54,6 +60,8 @@ class Scene:
     """Such as health and keys."""
     goal: Cell | None = None
     """A cell to mark, where no tile shows the goal."""
+    pictures: Pictures | None = None
+    """What to draw in place of `tiles`, in a game whose play makes cells that no tile shows."""
 
 
 @dataclass
@@ -81,6 +89,8 @@ class Player(ABC, Generic[StateT]):
     start: StateT
     tile: int | None = None
     """The tile that the player looks like. With None it is the library's own figure."""
+    is_in_scene: bool = False
+    """Whether its scenes show the player already."""
     height: int = 1
     """How tall the player is, in cells."""
     is_solution_shortest: bool = True

@@ -42,6 +42,7 @@ KINDS = {
     "passed": "moves.kinds.Passed",
     "needed": "moves.kinds.Needed",
     "detour": "moves.kinds.Detour",
+    "won-by-walking": "moves.kinds.WonByWalking",
     "city": "city.kind.CityMetric",
     "park": "park.kind.ParkMetric",
     "function": "function.Function",

@@ -64,6 +64,21 @@ def with_tile_sizes(game: Any) -> Any:
     return game | {"tiles": tiles}
 
 
+def with_puzzlescript_keys(game: Any) -> Any:
+    """Until version 6 of settings.json, no game was in PuzzleScript, and no level was tried without a rule."""
+    if not isinstance(game, dict):
+        return game
+    game = filled(game, {"puzzlescript": None})
+    for key in ("metrics", "optional_metrics"):
+        if isinstance(game.get(key), list):
+            game[key] = [filled(one, {"rules": []}) if _is_of_need(one) else one for one in game[key]]
+    return game
+
+
+def _is_of_need(metric: Any) -> bool:
+    return isinstance(metric, dict) and metric.get("kind") in ("needed", "detour")
+
+
 def _whole_tile(tile: Any) -> Any:
     return filled(tile, _TILE_KEYS)
 

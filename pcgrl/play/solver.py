@@ -5,14 +5,18 @@ A state is a non-negative 64-bit integer, and the step function is a kernel:
     step(machine, state, move, depth) -> (status, next_state)
 
 `machine` is whatever the game needs, such as its rules and the level. The solver only passes it on. `depth` is the
-number of moves from the start, this one included. The status is PLAYING, WON, LOST or OUT_OF_MEMORY, and the next state
-is read only while PLAYING. A game whose states do not fit one integer stores them itself, and gives their numbers.
+number of moves from the start, this one included, unless the search is guided. The status is PLAYING, WON, LOST or
+OUT_OF_MEMORY, and the next state is read only while PLAYING. A game whose states do not fit one integer stores them
+itself, and gives their numbers: see `maps`.
 
 Each game calls `solve` from an entry point of its own, into which its step function is compiled:
 
     @entry_point
     def solve_maze(search: StateSearch, maze: Maze) -> None:
         solve(search, step_in_maze, maze, maze.start, PLAYING)
+
+A *guided* search is the same but for its order: it goes on from the state that looks best, by an estimate that the step
+function gives. It finds some solution where the shortest is out of reach.
 """
 
 from typing import Any, NamedTuple
@@ -21,6 +25,7 @@ import numpy as np
 
 from pcgrl.grid.bitboard import clear, non_negative
 from pcgrl.grid.rng import scramble
+from pcgrl.play.frontier import pop_best, push
 from pcgrl.play.state_graph import LOOKUP_WORK, NO_STATE, WINS, StateGraph, flag_states, make_graph
 from pcgrl.play.status import LOST, PLAYING, WON
 from pcgrl.runtime.jit import int64, kernel
@@ -61,6 +66,10 @@ class StateSearch(NamedTuple):
     only in their lowest 6 bits. It is thus fastest if those hold what changes most often, such as the player's cell.
     """
     graph: StateGraph
+    frontier: np.ndarray
+    """A guided search's heap of the states that it has not gone on from. It is empty in any other."""
+    estimate: np.ndarray
+    """(1,): a guided search's step function sets this for each new state. The lowest is taken first."""
     bytes_per_state: int
     machine_bytes: np.ndarray
     """(1,): the memory in which the game stores states. A game that stores any keeps this up to date."""
@@ -72,11 +81,16 @@ class StateSearch(NamedTuple):
 
 
 def make_search(
-    moves: int, budget: int, is_exhaustive: bool, step_work: int = 0, sharers: np.ndarray | None = None
+    moves: int,
+    budget: int,
+    is_exhaustive: bool,
+    step_work: int = 0,
+    sharers: np.ndarray | None = None,
+    is_guided: bool = False,
 ) -> StateSearch:
     """A search that gives up after `budget` states. `step_work` is the work of trying all the moves of one state."""
     # A state, its parent and its last move; in a graph, also its flags, its place in the queue and its edges.
-    bytes_per_state = 13 + (9 + 8 * moves if is_exhaustive else 0)
+    bytes_per_state = 13 + (9 + 8 * moves if is_exhaustive else 0) + 8 * is_guided
     budget = min(budget, MOST_BYTES // bytes_per_state)
     return StateSearch(
         is_exhaustive=int(is_exhaustive),
@@ -89,6 +103,8 @@ def make_search(
         last_moves=np.zeros(budget, np.uint8),
         visited=np.zeros((min(slots_for(budget), MOST_SLOTS), 2), np.int64),
         graph=make_graph(budget if is_exhaustive else 0, moves),
+        frontier=np.zeros(budget if is_guided else 0, np.int64),
+        estimate=np.zeros(1, np.int64),
         bytes_per_state=bytes_per_state,
         machine_bytes=np.zeros(1, np.int64),
         sharers=np.ones(1, np.int64) if sharers is None else sharers,
@@ -139,8 +155,11 @@ def _bytes_needed(search: StateSearch, count: int, filled: int, slots: int) -> i
 
 
 @kernel
-def _record_win(search: StateSearch, number: int, move: int, depth: int) -> None:
+def _record_win(search: StateSearch, number: int, move: int) -> None:
     """Write the solution that ends with this move from the state of this number."""
+    depth, ancestor = 1, number
+    while ancestor:
+        depth, ancestor = depth + 1, int64(search.parents[ancestor])
     search.results[IS_WON], search.results[FEWEST_MOVES], search.solution[depth - 1] = 1, depth, move
     for index in range(depth - 2, -1, -1):
         search.solution[index], number = search.last_moves[number], int64(search.parents[number])
@@ -154,14 +173,15 @@ def _find_states(search: StateSearch, step: Any, machine: Any) -> int:
     shift, most_bytes = 0 if search.is_exhaustive else 6, MOST_BYTES // search.sharers[0]
     most_states = min(len(states), search.limit[0])
     _rehash(search, slots, count)
-    for number in range(len(states)):
-        if number == count:
+    for taken in range(len(states)):
+        if taken == count:
             break
+        number = pop_best(search.frontier, count - taken) if len(search.frontier) and taken else taken
         count_work(search.poll, search.work_per_state)
         # A small search cannot be near its limit, and is not slowed by working that out.
         if count > FIRST_SLOTS and _bytes_needed(search, count, filled, slots) > most_bytes:
             return count
-        if number == depth_end:
+        if taken == depth_end:
             depth, depth_end = depth + 1, count
         state = states[number]
         for move in search.move_order:
@@ -173,6 +193,8 @@ def _find_states(search: StateSearch, step: Any, machine: Any) -> int:
                     if count >= most_states or 2 * filled >= len(visited):
                         return count
                     states[count], search.parents[count], search.last_moves[count] = after, number, move
+                    if len(search.frontier):
+                        push(search.frontier, count - taken - 1, search.estimate[0], count)
                     count, filled = count + 1, filled + (visited[slot, 1] == 0)
                     visited[slot, 0] = after >> shift
                     visited[slot, 1] |= bit if shift else count
@@ -183,7 +205,7 @@ def _find_states(search: StateSearch, step: Any, machine: Any) -> int:
             elif status == WON:
                 successor = WINS
                 if not search.results[IS_WON]:
-                    _record_win(search, number, move, depth)
+                    _record_win(search, number, move)
                 if not search.is_exhaustive:
                     return count
             elif status == OUT_OF_MEMORY:

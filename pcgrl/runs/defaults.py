@@ -38,6 +38,8 @@ ONE_PASS = {"reward": "ratchet", "n_steps": 16, "n_epochs": 1, "gae_lambda": 0.8
 GUARDED = ONE_PASS | {"learning_rate": 5e-3}
 # For proposals. Every frame is a try, whose worth shows within a few more. Levels that are stuck teach little.
 PICKING = {"hidden": 32, "gamma": 0.7, "gae_lambda": 0.5, "ent_coef": 0.005, "budget_share": 0.08, "frames": 300_000}
+# In a PuzzleScript game, every frame is a whole solve.
+PICKING_FOR_PUZZLES = {"frames": 100_000, "n_envs": 64, "eval_every": 25_000, "eval_episodes": 20}
 # For a simulated game. Its frames are slow, so it learns from fewer levels at once, and over a short horizon.
 SIMULATED = {"gamma": 0.7, "gae_lambda": 0.5, "budget_share": 0.4}
 # With no guard a bad edit is not taken back, and only a short horizon shows which edit was to blame.
@@ -165,7 +167,8 @@ def _recipe(preset: str, task: Task) -> dict[str, Any]:
     # With long episodes, many levels at once would each see few of their ends.
     n_envs = max(1, min(256 if task.max_steps < LONG_EPISODE else 64, (1 << 20) // area))
     if editing.candidates:
-        return {**SMALL, **GUARDED, **PICKING, "n_envs": max(1, min(256, (1 << 20) // area))}
+        recipe = {**SMALL, **GUARDED, **PICKING, "n_envs": max(1, min(256, (1 << 20) // area))}
+        return recipe | PICKING_FOR_PUZZLES if game.puzzlescript else recipe
     if task.settings.representation in SWEEPS and preset in ("guard", "no-aids") and not game.simulator:
         recipe = {**SMALL, "n_envs": 2 * n_envs}
         if preset == "guard":
@@ -251,7 +254,8 @@ def complete(settings: TrainSettings, game: Game | None = None) -> TrainSettings
         settings = _with_paper_defaults(settings, game)
     elif game.examples and not _rules_out_style(settings):
         size = {"width": settings.width or game.width, "height": settings.height or game.height}
-        representation = "proposals" if settings.representation == "proposals" else "blocks"
+        is_named = "representation" in settings.model_fields_set
+        representation = settings.representation if is_named else "proposals" if game.puzzlescript else "blocks"
         style = {"representation": representation, "like": game.examples, "window": settings.window or game.window}
         settings = settings.model_copy(update=style | size)
     plain = dict.fromkeys(("guard_temperature", "lenient_guard", "back_and_forth", "revisits", "max_steps"))

@@ -10,6 +10,7 @@ from pcgrl.levels.level import Legend, Level, grid_from_rows
 from pcgrl.levels.pictures import draw_level, png_bytes, tile_size
 from pcgrl.levels.sprite_layers import NO_SPRITE, sprite_layers, usual_ground_look
 from pcgrl.levels.sprites import check_look, sprite
+from pcgrl.metrics.playing import Pictures
 
 SPRITE_PIXELS, THUMBNAIL_PIXELS = 192, 280
 
@@ -55,3 +56,8 @@ class SpriteTable:
             numbers = np.array([*(self.number(look, variant) for look, variant in layer.sprites), NO_SPRITE])
             layers.append(numbers[layer.cells].ravel().tolist())
         return layers
+
+    def picture_layers(self, pictures: Pictures) -> list[list[int]]:
+        """As `layers`, for cells that each have one whole picture."""
+        numbers = np.array([self.number(look) for look in pictures.looks])
+        return [numbers[pictures.cells].ravel().tolist(), [NO_SPRITE] * pictures.cells.size]

@@ -18,7 +18,7 @@ from pcgrl.runs.settings import TrainSettings
 
 class Edition(NamedTuple):
     stamp: str
-    """A text that changes whenever the file does, or a sprite that it names."""
+    """A text that changes whenever the file does, or a sprite or script that it names."""
     game: Game | None
     """The game as it was when the file could last be read."""
     error: str | None
@@ -29,13 +29,13 @@ class WatchedGameFile:
 
     def __init__(self, path: Path) -> None:
         self.path, self._lock = path, threading.Lock()
-        self._sprites: list[Path] = []
+        self._named: list[Path] = []
         self._edition = Edition("", None, None)
 
     def edition(self) -> Edition:
         with self._lock:
             if self._stamp() != self._edition.stamp:
-                self._sprites = self._named_sprites()
+                self._named = self._named_files()
                 stamp = self._stamp()
                 try:
                     self._edition = Edition(stamp, load_game(self.path), None)
@@ -44,13 +44,14 @@ class WatchedGameFile:
             return self._edition
 
     def _stamp(self) -> str:
-        return " ".join(map(_stamp_of, (self.path, *self._sprites)))
+        return " ".join(map(_stamp_of, (self.path, *self._named)))
 
-    def _named_sprites(self) -> list[Path]:
+    def _named_files(self) -> list[Path]:
         # `load_game` says what is wrong with the file.
         with suppress(InputError, KeyError, TypeError, AttributeError):
-            looks = [str(tile.get("look")) for tile in read_table(self.path)["tiles"]]
-            return [self.path.parent / look for look in looks if Path(look).suffix]
+            table = read_table(self.path)
+            names = [table.get("puzzlescript", ""), *(str(tile.get("look")) for tile in table.get("tiles", ()))]
+            return [self.path.parent / name for name in names if Path(name).suffix]
         return []
 
 

@@ -42,6 +42,7 @@ class Playthrough:
             "solution": [moves.index(move) for move in player.solution()] if player.level.solution.path else None,
             "isShortest": shown is not None and player.is_solution_shortest,
             "hero": None if player.tile is None else self.game.legend.characters[player.tile],
+            "isHeroInScene": player.is_in_scene,
             "height": player.height,
         }
 
@@ -52,8 +53,9 @@ class Playthrough:
         is_same, self._drawn = self._drawn is not None and np.array_equal(self._drawn, scene.tiles), scene.tiles
         tiles: dict[str, Any] = {}
         # Most moves change no tile, and a platformer's map is large.
-        if not (is_same and asked.moves):
-            tiles = {"rows": rows_from_grid(scene.tiles, legend.characters), "layers": art.layers(scene.tiles, legend)}
+        if scene.pictures or not (is_same and asked.moves):
+            layers = art.picture_layers(scene.pictures) if scene.pictures else art.layers(scene.tiles, legend)
+            tiles = {"rows": rows_from_grid(scene.tiles, legend.characters), "layers": layers}
         return tiles | {
             "taken": len(self._moves),
             "at": list(map(int, self._player.place(state))),

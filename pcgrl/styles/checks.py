@@ -171,7 +171,8 @@ def _tile_checks(style: Style, game: Game, width: int, height: int) -> TileCheck
     reach_measured = [bit_mask(tile_flags(game.tile_names, metric.tile_roles().to_reach)) for metric in game.metrics]
 
     mark_formations = NO_CALL
-    if terrain.in_formation.any():
+    # In a puzzle, a formation is only where its entities start from.
+    if terrain.in_formation.any() and not game.puzzlescript:
         search = make_formation_search(constraints.formations, terrain.in_formation, width, height)
         mark_formations = CallAddress(mark_unknown_formations, search, grid, pinned, marks)
 

@@ -111,7 +111,7 @@ class Constraints:
                 if (is_sprite or is_entity[tile]) and missed[tile] <= TOLERATED_SHARE * counts[tile]:
                     found[tile] = bool(fatal[tile] <= TOLERATED_SHARE * counts[tile])
             # Only a game's own rules could give a reason to put out of reach what no example has.
-            elif is_entity[tile] and not game.play and character not in legend.pieces:
+            elif is_entity[tile] and not game.has_own_rules and character not in legend.pieces:
                 found[tile] = character not in legend.special_terrain
         return found
 

@@ -5,11 +5,12 @@ import pytest
 import pcgrl
 from pcgrl.games.catalog import builtin_game_names, load_game
 from pcgrl.styles.examples import style_names
-from tests.export.helpers import as_record, in_node, in_python
+from tests.export.helpers import EXAMPLES, as_record, in_node, in_python
 
 pytestmark = pytest.mark.slow
 RECIPES = {name: {"game": name} for name in builtin_game_names()}
 RECIPES |= {style: {"game": "zelda_ctrl", "like": style, "width": 32, "height": 24} for style in style_names()}
+RECIPES["puzzlescript"] = {"game": EXAMPLES / "puzzlescript/bridges.txt"}
 
 
 @pytest.mark.parametrize("name", RECIPES)

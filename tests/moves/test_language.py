@@ -116,7 +116,7 @@ def test_an_endless_rule_is_stopped_and_named(rule, caplog):
 def test_player_means_the_player_whatever_its_tile_is_called():
     rules = ["go ahead", "for each box, while below is not player: go down"]
     by_word, by_name = (game_with({"rules": each}) for each in (rules, [rules[0], rules[1].replace("player", "hero")]))
-    assert by_word.metrics[0].shared.mechanics.book == by_name.metrics[0].shared.mechanics.book
+    assert by_word.metrics[0].shared.rules.book == by_name.metrics[0].shared.rules.book
 
 
 @pytest.mark.parametrize(

@@ -157,4 +157,4 @@ def test_a_search_can_be_interrupted():
 
 def test_the_solver_imports_no_machine():
     ours = {module for module in imported_by(solver.__name__) if module.startswith(("pcgrl.play", "pcgrl.metrics"))}
-    assert ours == {"pcgrl.play.solver", "pcgrl.play.state_graph", "pcgrl.play.status"}
+    assert ours == {f"pcgrl.play.{name}" for name in ("solver", "frontier", "state_graph", "status")}

@@ -23,6 +23,7 @@ import pcgrl
 from pcgrl.envs.simulator_engine import make_engine
 from pcgrl.envs.task import task_from_keywords
 from pcgrl.games.catalog import load_game
+from pcgrl.generation.basis import Basis
 from pcgrl.generators.compiled_network import weight_shapes
 from pcgrl.generators.hint_predictor import HintPredictor, predictor_shapes
 from pcgrl.generators.policy_proposal import PolicyProposals
@@ -33,8 +34,10 @@ from pcgrl.play.platformer.course import Course
 from pcgrl.play.platformer.physics import Physics
 from pcgrl.runtime import machine
 from pcgrl.runtime.jit import EntryPoint, Kernel
+from pcgrl.search.batch import Batch
 from pcgrl.search.measurement import Judge
 from pcgrl.search.play import player_of
+from pcgrl.search.puzzlescript.nudging import stir
 from pcgrl.search.stages.blocks import episode_context
 from pcgrl.styles import checks, islands
 from pcgrl.styles.style import Style
@@ -46,6 +49,7 @@ GAMES = ["binary_ctrl", "zelda_ctrl", "dungeon_ctrl", "maze_ctrl", "sokoban_ctrl
 GAMES += ["city_ctrl", "park_ctrl"]
 GAME_FILES = ["examples/function/skyline.toml", "examples/platformer/volcano.toml", "tests/runtime/other_kinds.toml"]
 GAME_FILES += ["examples/large/lair.toml"]
+BRIDGES = ROOT / "examples/puzzlescript/bridges.txt"
 PROPOSALS = {"like": "rooms", "representation": "proposals", "observation": "hints"}
 
 
@@ -115,6 +119,7 @@ def tour():
     made["repair in a style"] = generate("maze_ctrl", like="rooms", **broken)
     made["large, with a preference"] = generate("maze_ctrl", width=60, height=60, maximize="path-length")
     made["large tiles"] = generate("lair")
+    made["puzzlescript"] = generate(BRIDGES, targets={"sol-length": 9})
     made["from the start"] = generate("binary", width=6, height=6)
     made["traces"] = [Judge(load_game(game), 8, 8).tracer is not None for game in GAMES + own_games]
 
@@ -143,7 +148,12 @@ def tour():
     made["platformer's step"] = course.step(course.start, "J")
     ice = load_game("ice_ctrl")
     made["a turn"] = player_of(ice, grid_from_rows(["@..#", "....", "..D#"], ice.characters), 1000).solution()
-    search = Judge(ice, 4, 3).metrics.kernels[ice.solution_metric].arguments.level.machine.search
+    bridges = load_game(BRIDGES)
+    player = player_of(bridges, grid_from_rows(bridges.examples[0], bridges.characters), 1000)
+    made["a turn in PuzzleScript"] = player.can_win(player.start)
+    styled = Batch(Basis.of_game(bridges).problem)
+    stir.bind(0, styled.table, styled.style_table, 0)
+    search = Judge(ice, 4, 3).metrics.kernels[ice.solution_metric].arguments.level.survey.search
     state_graph.find_nearest.bind(search.graph, 0, 0, search.poll)
     state_graph.list_moves.bind(search.graph, 0, 0)
     row = np.array([list("@$-.")])

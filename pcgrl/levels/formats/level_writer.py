@@ -60,7 +60,7 @@ class LevelWriter:
         draw_sheet: Callable[[], bytes] | None = None,
     ) -> None:
         path = as_path(out, "out")
-        entry, self.is_file = choose_format(os.fspath(out), format)
+        entry, self.is_file = choose_format(os.fspath(out), format, legend)
         if self.is_file and count > 1 and not entry.holds_many:
             raise InputError(f"A {entry.name} file holds one level, not {count}. Give --out a folder, with --format.")
         if refusal := entry.refusal(legend):
@@ -293,7 +293,7 @@ def _is_same_picture(path: Path, png: bytes) -> bool:
         return False
 
 
-def choose_format(out: str, asked: str | None) -> tuple[Format, bool]:
+def choose_format(out: str, asked: str | None, legend: Legend) -> tuple[Format, bool]:
     """The format to write, from --format and the suffix of `out`, and whether `out` is a file."""
     name = str(asked).lower().removeprefix(".") if asked else None
     if name is not None and name not in FORMATS:
@@ -308,6 +308,7 @@ def choose_format(out: str, asked: str | None) -> tuple[Format, bool]:
         raise InputError(f"No format is written as {suffix}. Give --out a folder, or a file named for one of: {known}")
     if name and by_suffix and name not in by_suffix:
         raise InputError(f"{out} is named as a {by_suffix[0]} file, but the format is {name}. Change one of the two.")
+    usual = "puzzlescript" if legend.puzzlescript else "txt"
     if by_suffix:
-        return REGISTRY[name or by_suffix[0]], True
-    return REGISTRY[name or "txt"], False
+        return REGISTRY[name or (usual if usual in by_suffix else by_suffix[0])], True
+    return REGISTRY[name or usual], False

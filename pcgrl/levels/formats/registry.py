@@ -2,12 +2,14 @@
 
 from pcgrl.levels.formats import csv_table, gvgai, jsonl, movingai, npz, numbers, png, slc, text, vglc, xsb
 from pcgrl.levels.formats.ldtk import entries as ldtk
+from pcgrl.levels.formats.puzzlescript import entries as puzzlescript
 from pcgrl.levels.formats.tiled import entries as tiled
 
 REGISTRY = {
     entry.name: entry
     for entry in (
         text.TXT,
+        puzzlescript.PUZZLESCRIPT,
         jsonl.JSONL,
         csv_table.CSV,
         xsb.XSB,

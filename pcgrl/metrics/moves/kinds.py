@@ -1,6 +1,6 @@
-"""The kinds of metric that follow from a game's `[play]`."""
+"""The kinds of metric that follow from a game's rules of play: its `[play]` table, or its PuzzleScript."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -8,47 +8,28 @@ from pydantic import Field
 from pcgrl.errors import InputError
 from pcgrl.levels.cells import cells_of
 from pcgrl.metrics.judged_level import JudgedLevel, any_of
-from pcgrl.metrics.kernels import KernelContext
+from pcgrl.metrics.limits import Limits, Obstacle
 from pcgrl.metrics.metric import MOVES, GameContext, TileRoles, Tiles
-from pcgrl.metrics.moves import readings, traces
-from pcgrl.metrics.moves.play_metric import PlayMetric, link_to, new_solver
-from pcgrl.metrics.moves.player import RulesPlayer
-from pcgrl.metrics.moves.readings import SolverLink
-from pcgrl.metrics.playing import PlayedLevel
+from pcgrl.metrics.moves import readings
+from pcgrl.metrics.moves.play_metric import PlayMetric
+from pcgrl.metrics.moves.way import Without
+from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.solvable import RequiredWalk, SolvableMetric
 from pcgrl.metrics.targets import BOUNDLESS
-from pcgrl.play.rules.encoding import Encoding
-from pcgrl.play.rules.rules_solver import RulesSolver
-from pcgrl.play.rules.search import RETURNS
-from pcgrl.play.rules.syntax import Holds
+from pcgrl.metrics.trace import Solution
+from pcgrl.play.survey import NEVER, RETURNS, Survey, by_place, marked_cells
 from pcgrl.validation import known_names, naming_key, warn_once
 
 
 class _SolvableByRules(PlayMetric, SolvableMetric):
     def required_walk(self) -> RequiredWalk | None:
-        """None if the player may dig or leap, or may win by what happens in another room."""
-        mechanics = self.shared.mechanics
-        effects = [effect for rule in mechanics.book.rules for effect in rule.effects]
-        digs = any(effect.verb in ("clear", "becomes") and any(effect.place) for effect in effects)
-        leaps = any(effect.verb == "go" and sum(map(abs, effect.place)) > 1 for effect in effects)
-        if digs or leaps or mechanics.play.objects:
-            return None
-        replacing = [effect for effect in effects if effect.verb in ("every", "swap")]
-        gates = {name for effect in replacing for name in (*effect.names, effect.target)}
-        stops, to_reach = mechanics.singles, self.tile_roles().to_reach
-        # If there are several kinds of tile to reach, a level need not have each.
-        if len(to_reach) == 1:
-            stops = [*stops, *to_reach]
-        walls = [wall for wall in mechanics.play.walls if wall not in gates]
-        teleporters = {name for effect in effects if effect.verb == "go to next" for name in effect.names}
-        return RequiredWalk(stops, walls, teleporters)
+        return self.way.required_walk(self.tile_roles().to_reach)
 
 
 class FewestMoves(_SolvableByRules):
-    """The fewest moves that win by the game's [play] table, else 0."""
+    """The fewest moves that win by the game's [play] table or its PuzzleScript, else 0."""
 
-    asks, solution_is = readings.FEWEST_MOVES, MOVES
-    trace = traces.trace_win
+    asks, solution_is, traces = readings.FEWEST_MOVES, MOVES, "win"
     gives_way_to_examples = True
 
     kind: Literal["fewest-moves"]
@@ -57,24 +38,15 @@ class FewestMoves(_SolvableByRules):
         """A level that is won before the first move does not count as playable in a request."""
         return 1
 
+    def obstacle(self, limits: Limits) -> Obstacle | None:
+        is_needed = limits.ranges[self.name][0] > 0
+        return Obstacle([self.name], "the game has no win condition") if is_needed and not self.way.can_be_won else None
+
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
-        if value:
-            return []
-        if isinstance(solver := self._search_or_faults(level), list):
-            return solver
-        if solver.is_won:
-            return []
-        book, reached = self.shared.mechanics.book, solver.reached_cells
-        sought = [
-            sorted(one.names)
-            for one in (book.win[0] if len(book.win) == 1 else ())
-            if isinstance(one, Holds) and one.place == (0, 0, 0) and not one.is_negated
-        ]
-        for names in [[name] for name in self.shared.mechanics.singles[1:]] + sought:
-            there = level.holding(names)
-            if solver.is_complete and there.any() and not reached[there].any():
-                return [f"no moves bring the {self.shared.mechanics.play.player} to the {any_of(names)}"]
-        return ["no order of moves wins"]
+        return [] if value else self.way.why_not_won(level, self.shared.heeds_wins)
+
+    def any_solution(self, level: JudgedLevel, reading: Any) -> tuple[Any, Solution] | None:
+        return self.way.any_solution(level)
 
 
 class SoftLocks(PlayMetric):
@@ -118,9 +90,9 @@ class InReach(_OfTiles, _SolvableByRules):
     def why_unsolved(self, value: int, level: JudgedLevel) -> list[str]:
         if value == 100:
             return []
-        if isinstance(solver := self._search_or_faults(level), list):
-            return solver
-        missed = cells_of(level.holding(self.tiles) & ~self._visited_cells(solver))
+        if isinstance(survey := self.way.survey_or_faults(level, self.shared.heeds_wins), list):
+            return survey
+        missed = cells_of(level.holding(self.tiles) & ~self._visited_cells(survey))
         x, y = missed[0] if missed else (0, 0)
         more = f", nor {len(missed) - 1} more" if len(missed) > 1 else ""
         return [f"{self._fault_words} the {any_of(self.tiles)} at x={x}, y={y}{more}"]
@@ -129,19 +101,18 @@ class InReach(_OfTiles, _SolvableByRules):
     def _fault_words(self) -> str:
         return "no turn ends on"
 
-    def _visited_cells(self, solver: RulesSolver) -> np.ndarray:
-        return solver.turn_end_cells
+    def _visited_cells(self, survey: Survey) -> np.ndarray:
+        return by_place(survey, survey.turn_ends) != NEVER
 
 
 class RoundTrip(InReach):
     """As in-reach, but only where the start can be reached again. At 100, one walk visits them all, and is shown."""
 
-    asks, solution_is = readings.ROUND_TRIP, MOVES
-    trace = traces.trace_tour
+    asks, solution_is, traces = readings.ROUND_TRIP, MOVES, "tour"
 
     kind: Literal["round-trip"]  # type: ignore[assignment]
 
-    def make_player(self, level: PlayedLevel) -> RulesPlayer | None:
+    def make_player(self, level: PlayedLevel) -> Player | None:
         if player := super().make_player(level):
             player.is_solution_shortest = False
         return player
@@ -150,8 +121,8 @@ class RoundTrip(InReach):
     def _fault_words(self) -> str:
         return "no moves lead there and back from"
 
-    def _visited_cells(self, solver: RulesSolver) -> np.ndarray:
-        return solver.marked_cells(RETURNS)
+    def _visited_cells(self, survey: Survey) -> np.ndarray:
+        return marked_cells(survey, RETURNS)
 
 
 class Furthest(_OfTiles):
@@ -177,7 +148,10 @@ class Passed(_OfTiles):
 
 
 class Needed(PlayMetric):
-    """1 if the level can be won, but not without its `tiles` or these `moves`. The tiles become `instead`, or floor."""
+    """1 if the level can be won, but not without its `tiles` or these `moves`. The tiles become `instead`, or floor.
+
+    In PuzzleScript it may also be tried without some `rules`, which are given by their lines.
+    """
 
     asks = readings.NEEDED
 
@@ -185,28 +159,28 @@ class Needed(PlayMetric):
     tiles: Tiles = Field(default_factory=list)
     moves: list[str] = Field(default_factory=list)
     instead: str | None = None
+    rules: list[int] = Field(default_factory=list)
+
+    @property
+    def without(self) -> Without:
+        return Without(self.tiles, self.instead or "", self.moves, self.rules)
 
     def check(self, game: GameContext) -> None:
         super().check(game)
-        play = self.shared.mechanics.play
-        if not self.tiles and not self.moves:
+        if not (self.tiles or self.moves or self.rules):
             raise InputError("tiles: name the tiles, or the `moves`, that the level is to be tried without.")
         with naming_key("moves"):
-            known_names("move", self.moves, play.moves)
+            known_names("move", self.moves, self.way.moves)
         with naming_key("instead"):
             known_names("tile", [self.instead] if self.instead else [], game.tile_names)
-        if play.player in (*self.tiles, self.instead):
-            raise InputError(f"tiles: a level cannot be tried without its {play.player}, or with more.")
+        if players := [name for name in self.way.roles.player if name in (*self.tiles, self.instead)]:
+            raise InputError(f"tiles: a level cannot be tried without its {players[0]}, or with more.")
 
     def tile_roles(self) -> TileRoles:
-        return super().tile_roles()._replace(needed=() if self.moves else self.tiles)
+        return super().tile_roles()._replace(needed=() if self.moves or self.rules else self.tiles)
 
     def ceiling(self, area: int) -> int:
         return 1
-
-    def _altered_search(self, encoding: Encoding, context: KernelContext) -> SolverLink:
-        solver = new_solver(context, encoding, False, without=self.moves)
-        return link_to(solver, context.tile_names, self.tiles, self.instead or "")
 
 
 class Detour(Needed):
@@ -218,3 +192,18 @@ class Detour(Needed):
 
     def ceiling(self, area: int) -> int:
         return BOUNDLESS
+
+
+class WonByWalking(PlayMetric):
+    """For PuzzleScript: 1 if the level can be won by moves that each only step the player, and change nothing else."""
+
+    asks = readings.WON_BY_WALKING
+
+    kind: Literal["won-by-walking"]
+
+    @property
+    def without(self) -> Without:
+        return Without(all_but_walking=True)
+
+    def ceiling(self, area: int) -> int:
+        return 1

@@ -9,6 +9,7 @@ from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.machine import ELSE, RulesProgram
 from pcgrl.play.rules.syntax import Census, Compare, Condition, Effect, Holds, Place, Rule, Rulebook
 from pcgrl.play.status import LOST, PLAYING, WON
+from pcgrl.play.survey import NEVER
 
 # Instructions that jump, and whose destination, in ELSE, is not yet known.
 OpenJumps = list[list[int]]
@@ -130,4 +131,4 @@ class _Assembler:
 def _range_of(comparison: Compare) -> tuple[int, int]:
     number, sign = comparison.number, comparison.sign
     low = 0 if sign[0] == "<" else number + (sign == ">")
-    return low, machine.NEVER if sign[0] == ">" else number - (sign == "<")
+    return low, NEVER if sign[0] == ">" else number - (sign == "<")

@@ -8,6 +8,7 @@ from pcgrl.play.rules import machine
 from pcgrl.play.rules.machine import Board, RulesProgram
 from pcgrl.play.rules.mechanics import Mechanics
 from pcgrl.play.rules.syntax import Effect, Holds
+from pcgrl.play.survey import NEVER
 
 
 class Encoding:
@@ -68,7 +69,7 @@ class Encoding:
             cells=start.copy(),
             start=start,
             dead_cells=np.zeros(self.size, np.int64),
-            reached=np.full(self.size, machine.NEVER, np.int64),
+            reached=np.full(self.size, NEVER, np.int64),
             registers=np.zeros(6, np.int64),
             tallies=np.zeros(len(program.censuses), np.int64),
             log=np.zeros((self.size, 2), np.int64),

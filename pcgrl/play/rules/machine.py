@@ -9,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import non_negative
-from pcgrl.grid.rng import scramble
+from pcgrl.play.maps import DIFFERING, HASH, LOGGED, cell_hash
 from pcgrl.play.status import LOST, PLAYING
 from pcgrl.runtime.jit import entry_point, int64, kernel
 from pcgrl.runtime.polling import count_work
 
 OUTSIDE = 1 << 40
-NEVER = 1 << 30
 # A loop that has not come back to the same state in this many rounds is stopped too.
 MOST_ROUNDS = 100_000
 
@@ -45,9 +44,9 @@ OPERATION, OFFSET, AHEAD, FIRST, SECOND, ELSE = range(6)
     NEXT_CELL,  # Jumps once there is none.
 ) = range(21)
 
-# The registers: the map's hash and its cells that differ from the start; the cells in `log` and in `trail`; the depth
-# to write in `reached`; the last rule that was found to loop, or 0.
-HASH, DIFFERING, LOGGED, TRAILED, DEPTH, LOOPED = range(6)
+# More registers, after those of `maps`: the cells in `trail`; the depth to write in `reached`; the last rule that was
+# found to loop, or 0.
+TRAILED, DEPTH, LOOPED = range(3, 6)
 
 
 class RulesProgram(NamedTuple):
@@ -92,11 +91,6 @@ class TurnState(NamedTuple):
 
 
 @kernel
-def _cell_hash(cell: int, tiles: int) -> int:
-    return int64(scramble(np.uint64(cell) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(tiles)))
-
-
-@kernel
 def is_counted(censuses: np.ndarray, census: int, tiles: int) -> bool:
     return tiles & censuses[census, 0] != 0 and (tiles & censuses[census, 1] != 0) == censuses[census, 2]
 
@@ -109,7 +103,7 @@ def _put(program: RulesProgram, board: Board, cell: int, tiles: int) -> None:
         board.is_logged[cell], board.log[registers[LOGGED], 0], board.log[registers[LOGGED], 1] = True, cell, old
         registers[LOGGED] += 1
     board.cells[cell] = tiles
-    registers[HASH] ^= _cell_hash(cell, old) ^ _cell_hash(cell, tiles)
+    registers[HASH] ^= cell_hash(cell, old) ^ cell_hash(cell, tiles)
     registers[DIFFERING] += int64(old == board.start[cell]) - int64(tiles == board.start[cell])
     for census in range(len(board.tallies)):
         by = int64(is_counted(program.censuses, census, tiles)) - int64(is_counted(program.censuses, census, old))
@@ -160,7 +154,7 @@ def _replace_all(program: RulesProgram, board: Board, tiles: int, new: int, back
 
 @kernel
 def _signature(board: Board, player: int, counters: int, facing: int) -> int:
-    return board.registers[HASH] ^ _cell_hash(player + (facing << 20), counters + (1 << 50))
+    return board.registers[HASH] ^ cell_hash(player + (facing << 20), counters + (1 << 50))
 
 
 @kernel
@@ -196,7 +190,7 @@ def play_turn(program: RulesProgram, board: Board, move: int, player: int, count
             if row[FIRST] != PLAYING or not again:
                 return TurnState(row[FIRST], player, counters)
             if passes == 0:
-                pass_start = first_hash ^ _cell_hash(
+                pass_start = first_hash ^ cell_hash(
                     first_player + (program.facings[move] << 20), first_counters + (1 << 50)
                 )
             now, passes = _signature(board, player, counters, facing), passes + 1

@@ -6,15 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from pcgrl.grid.symmetry import SYMMETRIES, transformed
+from pcgrl.play.maps import make_store
 from pcgrl.play.rules.analysis import GoalPlaces, destination_of, without_idle_rules
 from pcgrl.play.rules.assembler import assemble
 from pcgrl.play.rules.encoding import Encoding
-from pcgrl.play.rules.machine import LOOPED, NEVER
-from pcgrl.play.rules.maps import make_store
+from pcgrl.play.rules.machine import LOOPED
 from pcgrl.play.rules.reader import DIRECTIONS
 from pcgrl.play.rules.referee import Position
 from pcgrl.play.rules.search import MOST_MAPS, Deadlocks, RulesMachine, solve_level
 from pcgrl.play.solver import IS_COMPLETE, IS_WON, make_search
+from pcgrl.play.survey import Survey
 from pcgrl.runtime.jit import Bound
 
 _DIRECTIONS = (*DIRECTIONS.values(), (0, 0))
@@ -53,6 +54,17 @@ class RulesSolver:
             turn_ends=np.zeros(encoding.size, np.int64),
             marks=np.zeros(encoding.size, np.uint8),
         )
+        self.survey = Survey(
+            grid=np.zeros((encoding.height, encoding.width), np.uint8),
+            search=self.search,
+            facts=np.zeros(2, np.int64),
+            reached=board.reached,
+            turn_ends=self.machine.turn_ends,
+            marks=self.machine.marks,
+            first_cell=encoding.cell_at(0, 0),
+            across=1,
+            down=encoding.stride,
+        )
 
     @cached_property
     def _solve_level(self) -> Bound:
@@ -75,20 +87,6 @@ class RulesSolver:
     def looping_rule(self) -> int:
         """The number of the last rule that was found to loop forever, or 0."""
         return int(self.machine.board.registers[LOOPED])
-
-    @property
-    def reached_cells(self) -> np.ndarray:
-        """(height, width): where the player has been at the end of a turn, or at an `again` within one."""
-        return self.encoding.inside(self.machine.board.reached) != NEVER
-
-    @property
-    def turn_end_cells(self) -> np.ndarray:
-        """(height, width): where some turn has ended."""
-        return self.encoding.inside(self.machine.turn_ends) != NEVER
-
-    def marked_cells(self, mark: int) -> np.ndarray:
-        """(height, width): the cells that have ON_ROUTE, SOFT_LOCKED or RETURNS."""
-        return self.encoding.inside(self.machine.marks) & mark != 0
 
     def canonical_move_orders(self) -> np.ndarray:
         """(symmetries, moves): the moves by the direction that each has once the level is given that symmetry."""

@@ -8,11 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import clear, non_negative
+from pcgrl.play.maps import (
+    FIRST_CHANGE,
+    LOGGED,
+    NO_MAP,
+    ON_BOARD,
+    MapStore,
+    bytes_needed,
+    changes_end,
+    load_registers,
+    reset_store,
+    store_map,
+)
 from pcgrl.play.rules.machine import (
     DEPTH,
-    LOGGED,
     LOOPED,
-    NEVER,
     TRAILED,
     Board,
     RulesProgram,
@@ -20,11 +30,11 @@ from pcgrl.play.rules.machine import (
     forget_log,
     play_turn,
 )
-from pcgrl.play.rules.maps import NO_MAP, ON_BOARD, MapStore, bytes_needed, load_map, reset_store, store_map, undo_turn
 from pcgrl.play.rules.mechanics import COUNTER_BITS
 from pcgrl.play.solver import FEWEST_MOVES, IS_COMPLETE, OUT_OF_MEMORY, STATE_COUNT, StateSearch, solve
 from pcgrl.play.state_graph import CAN_RETURN, CAN_WIN
 from pcgrl.play.status import LOST, PLAYING
+from pcgrl.play.survey import NEVER, ON_ROUTE, RETURNS, SOFT_LOCKED
 from pcgrl.runtime.jit import entry_point, int64, kernel
 from pcgrl.runtime.polling import count_work
 
@@ -36,8 +46,6 @@ MOST_MAPS = 1 << (63 - MAP_SHIFT)
 # The entries of `RulesMachine.start`. A player of NO_PLAYER means that the level cannot be played.
 PLAYER, COUNTERS = range(2)
 NO_PLAYER = -1
-# The bits of a cell's mark: the solution passes it; some state there cannot be won; some can get back to the start.
-ON_ROUTE, SOFT_LOCKED, RETURNS = 1, 2, 4
 
 
 class Deadlocks(NamedTuple):
@@ -65,10 +73,29 @@ class RulesMachine(NamedTuple):
 
 
 @kernel
+def _load_map(store: MapStore, board: Board, number: int) -> None:
+    """Put a map on the board, in place of the one that is there."""
+    changes, old = store.changes, store.counts[ON_BOARD]
+    for index in range(store.maps[old, FIRST_CHANGE], changes_end(store, old)):
+        board.cells[changes[index, 0]] = board.start[changes[index, 0]]
+    for index in range(store.maps[number, FIRST_CHANGE], changes_end(store, number)):
+        board.cells[changes[index, 0]] = changes[index, 1]
+    store.counts[ON_BOARD] = number
+    load_registers(store, board, number)
+
+
+@kernel
+def _undo_turn(store: MapStore, board: Board) -> None:
+    """Take back the last turn's changes, so that the board holds the loaded map again."""
+    forget_log(board, True)
+    load_registers(store, board, store.counts[ON_BOARD])
+
+
+@kernel
 def _step(machine: RulesMachine, state: int, move: int, depth: int) -> tuple[int, int]:
     board, store, map_number = machine.board, machine.store, state >> MAP_SHIFT
     if map_number != store.counts[ON_BOARD]:
-        load_map(store, board, map_number)
+        _load_map(store, board, map_number)
     board.registers[DEPTH] = depth
     status, player, counters = play_turn(
         machine.program, board, move, state & CELL_MASK, state >> CELL_BITS & COUNTER_MASK
@@ -82,7 +109,7 @@ def _step(machine: RulesMachine, state: int, move: int, depth: int) -> tuple[int
             machine.search.machine_bytes[0] = bytes_needed(store)
             if map_number == NO_MAP:
                 status = OUT_OF_MEMORY
-        undo_turn(store, board)
+        _undo_turn(store, board)
     return status, map_number << MAP_SHIFT | counters << CELL_BITS | player
 
 

@@ -7,9 +7,9 @@ from pcgrl.grid.rng import between, uniform
 from pcgrl.runtime.jit import entry_point, int64, kernel
 from pcgrl.search.accept import WASTED_TRY
 from pcgrl.search.anneal import Proposal
-from pcgrl.search.edits import nth_cell, plan_write
+from pcgrl.search.edits import plan_write
 from pcgrl.search.styled.formations import EntityTable
-from pcgrl.search.styled.placing import count_tiles, plan_adding, plan_placing
+from pcgrl.search.styled.placing import count_tiles, nth_entity, plan_adding, plan_placing
 from pcgrl.search.styled.state import ground_at
 from pcgrl.search.styled.tables import NO_METRIC, StyleTable
 from pcgrl.search.tables import BatchTable, X, Y
@@ -60,16 +60,6 @@ def _plan_removing(batch: BatchTable, style: StyleTable, formed_tiles: int, leve
     return found
 
 
-@kernel
-def _nth_entity(batch: BatchTable, level: int, tiles: int, number: int) -> int:
-    """The cell of one of the tiles in a bit mask, of which the level has more than `number`."""
-    tile = 0
-    while not tiles >> tile & 1 or number >= batch.counts[level, tile]:
-        number -= batch.counts[level, tile] * (tiles >> tile & 1)
-        tile += 1
-    return nth_cell(batch.boards[level, tile], number)
-
-
 @entry_point
 def _plan(level: int, batch: BatchTable, style: StyleTable, entities: EntityTable) -> int:
     group = entities.groups[between(batch.streams, level, 0, len(entities.groups) - 1)]
@@ -83,7 +73,7 @@ def _plan(level: int, batch: BatchTable, style: StyleTable, entities: EntityTabl
         return added if added else WASTED_TRY
     if count == 0:
         return 0
-    cell = _nth_entity(batch, level, group.tiles, between(batch.streams, level, 0, count - 1))
+    cell = nth_entity(batch, level, group.tiles, between(batch.streams, level, 0, count - 1))
     x, y = place_of(batch.layout, cell)
     removed = _plan_removing(batch, style, entities.formed_tiles, level, x, y)
     if change < 0 or removed == 0:

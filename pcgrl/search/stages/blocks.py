@@ -59,19 +59,24 @@ def anneal_blocks(
     batch, style = context.batch, context.style
     prices, progress, cycle = context.prices.copy(), new_progress(), block_cycle(batch)
     context, weights = context._replace(prices=prices), batch.problem.weights if weights is None else weights
-    proposals = (proposals_for("terrain", context) if edits_terrain else []) + proposals_for("entities", context)
-    proposals += [learned(context)] if learned else []
+    terrain, entities = proposals_for("terrain", context) if edits_terrain else [], proposals_for("entities", context)
+    entities += [learned(context)] if learned else []
     loss = loss_cost(batch, Loss(with_priorities(batch, weights)))
     review = _scale_to_gaps.bind(0, batch.table, progress, cycle, prices, float(prices["mismatch"][0]))
-    return anneal(
-        batch,
-        proposals,
+    schedule = Schedule(tries, batch.problem.game.search_temperature, cycle, patience=patience, needs_edit=needs_edit)
+    costs, until = (
         [*costs, style_cost(batch, style, prices), loss],
-        Schedule(tries, batch.problem.game.search_temperature, cycle, patience=patience, needs_edit=needs_edit),
-        until=[is_on_target.bind(0, batch.table, weights), *until],
-        reviews=[review, *reviews],
-        progress=progress,
+        [is_on_target.bind(0, batch.table, weights), *until],
     )
+    reviews = [review, *reviews]
+    if not batch.problem.game.puzzlescript:
+        return anneal(batch, terrain + entities, costs, schedule, until=until, reviews=reviews, progress=progress)
+    # Imported only here, so that other games need not load the language.
+    from pcgrl.search.puzzlescript.proposals import puzzle_proposals
+    from pcgrl.search.stages.in_script import anneal_within_effort
+
+    proposals = puzzle_proposals(context, terrain, entities)
+    return anneal_within_effort(context, proposals, costs, schedule, until, reviews, progress)
 
 
 @entry_point

@@ -89,7 +89,7 @@ def search_cells(
     cool = all_of(batch.measure, anneal_cells(batch, tries, weights=weights, reviews=reviews, warmth=WARMTH))
     budgets = [per_cell * batch.problem.area for per_cell in QUICK_BUDGETS_PER_CELL]
     budgets = [budget for budget in budgets if budget < batch.problem.solver_budget]
-    if not (prefers_quick_solving and batch.problem.game.play and budgets):
+    if not (prefers_quick_solving and batch.problem.game.has_own_rules and budgets):
         return all_of(drop_surplus(batch), cool)
 
     cool_once = cool

@@ -39,8 +39,8 @@ TERRAIN_TRIES = 3
 PATIENCE, MOST_COOLINGS = 3, 30
 # Moving what is out of reach may put something else there. After this many rounds, the level is given up.
 MOST_ROUNDS = 8
-# Smaller windows have no style.
-SMALLEST_WINDOW = 3
+# Smaller windows have no style. A puzzle's few small examples may allow no long solution, and that matters more.
+SMALLEST_WINDOW, SMALLEST_PUZZLE_WINDOW = 3, 2
 # In the units of the loss.
 LACK_PRICE, EXCUSED_MISPLACED_PRICE = 2.0, 0.02
 
@@ -74,7 +74,7 @@ class StyleStages:
     @cached_property
     def smaller(self) -> "StyleStages | None":
         """The same with smaller windows, which follow the examples more loosely."""
-        if self.side <= SMALLEST_WINDOW:
+        if self.side <= (SMALLEST_PUZZLE_WINDOW if self._is_script else SMALLEST_WINDOW):
             return None
         table = with_window(self.table.value, self.batch.problem, self.side - 1)
         return StyleStages(self.attempt, self.inspector, table)
@@ -112,7 +112,12 @@ class StyleStages:
     @cached_property
     def place(self) -> Stage:
         """Add the entities, and measure the level. Unlike `measure`, this knows the ground under each."""
-        place = stage(place_entities, self.batch.table, self.table, self.context.entities)
+        if self._is_script:
+            from pcgrl.search.stages.in_script import place_puzzle
+
+            place = place_puzzle(self.context)
+        else:
+            place = stage(place_entities, self.batch.table, self.table, self.context.entities)
         return all_of(place, self._measure_metrics, measure_style_stage(self.batch.table, self.table))
 
     def meet_targets(self, may_misplace: bool = True) -> Stage:
@@ -122,6 +127,7 @@ class StyleStages:
         return all_of(
             self.inspector.remember(self.table),
             first_of(strictly, loosely if may_misplace else FAIL),
+            self._tidy,
             self.finds_no(finds.NEW_COPY),
         )
 
@@ -165,6 +171,18 @@ class StyleStages:
             self.measure, if_else(self.finds_no(finds.FAULT), optional(is_amiss, attempt.note(AMISS)), note_fault)
         )
 
+    @cached_property
+    def _tidy(self) -> Stage:
+        if not self._is_script:
+            return PASS
+        from pcgrl.search.stages.in_script import tidy
+
+        return tidy(self.context)
+
+    @property
+    def _is_script(self) -> bool:
+        return self.batch.problem.game.puzzlescript is not None
+
     @property
     def _tolerate_any_lack(self) -> Stage:
         return assign(self.tolerance["lack"], np.inf)
@@ -180,6 +198,10 @@ class StyleStages:
 
     def _search(self, tries: int, prices: np.ndarray) -> Stage:
         """Meet the targets, bar whatever is then amiss from its cell, and go on until nothing is."""
+        if self._is_script:
+            from pcgrl.search.stages.in_script import puzzle_prices
+
+            prices = puzzle_prices(prices)
         context, until, reviews = self.context._replace(prices=prices), [self.is_tolerable], [self.attempt.watch]
         # If only entities have to move, the terrain, and so what is in reach, had best stay as it is.
         move_entities = all_of(
@@ -196,7 +218,9 @@ class StyleStages:
             patience=PATIENCE,
         )
         rounds = repeat(MOST_ROUNDS, first_of(move_entities, edit_anything), until=self.inspector.bar(self.table))
-        return all_of(self.inspector.unbar(self.table), rounds)
+        # Where a search is slow, what is amiss had best be known before it.
+        bar_first = optional(self.inspector.bar(self.table)) if self._is_script else PASS
+        return all_of(self.inspector.unbar(self.table), bar_first, rounds)
 
 
 class StyleSearch:

@@ -4,7 +4,7 @@ import numpy as np
 
 from pcgrl.grid.rng import between, uniform
 from pcgrl.runtime.jit import entry_point, int64, kernel
-from pcgrl.search.edits import apply_edit, plan_write
+from pcgrl.search.edits import apply_edit, nth_cell, plan_write
 from pcgrl.search.styled.formations import NO_EXAMPLE, EntityTable
 from pcgrl.search.styled.state import is_entity, site_odds
 from pcgrl.search.styled.tables import NO_METRIC, StyleTable
@@ -131,6 +131,16 @@ def count_tiles(batch: BatchTable, level: int, tiles: int) -> int:
     for tile in range(len(batch.tile_layers)):
         count += batch.counts[level, tile] * (tiles >> tile & 1)
     return count
+
+
+@kernel
+def nth_entity(batch: BatchTable, level: int, tiles: int, number: int) -> int:
+    """The cell of one of the tiles in a bit mask, of which the level has more than `number`."""
+    tile = 0
+    while not tiles >> tile & 1 or number >= batch.counts[level, tile]:
+        number -= batch.counts[level, tile] * (tiles >> tile & 1)
+        tile += 1
+    return nth_cell(batch.boards[level, tile], number)
 
 
 @entry_point

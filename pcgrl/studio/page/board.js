@@ -194,7 +194,7 @@ function drawBand(rows, first, now) {
   if (scene) {
     if (scene.goal) drawBox(scene.goal, size, "#009e73", 0.14);
     for (const mark of scene.marks) drawCross(mark, size);
-    return drawHero(scene, size);
+    return scene.hero && drawHero(scene, size);
   }
   context.fillStyle = SKY;
   for (const { x, y, since } of glows) {

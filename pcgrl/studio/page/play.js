@@ -148,7 +148,8 @@ async function enter(isWatched) {
   const view = await ask("play", { ...level, moves: [] });
   if (state.game !== game) return;
   const { rules } = view;
-  const hero = (rules.hero && picturesOf(game, rules.hero).findLast(Boolean)) || game.sheet[game.hero];
+  const figure = (rules.hero && picturesOf(game, rules.hero).findLast(Boolean)) || game.sheet[game.hero];
+  const hero = rules.isHeroInScene ? null : figure;
   const controller = new Controller(rules.moves);
   attempt = { level, rules, controller, hero, view, isWatched, moves: [], trail: [view.at] };
   const hint = ([keys, name]) => html("span", {}, html("kbd", {}, keys), ` ${name}`);

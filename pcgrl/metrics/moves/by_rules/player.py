@@ -10,8 +10,8 @@ from pcgrl.play.rules.mechanics import Play
 from pcgrl.play.rules.reader import DIRECTIONS
 from pcgrl.play.rules.referee import Position, Referee
 from pcgrl.play.rules.rules_solver import RulesSolver
-from pcgrl.play.rules.search import SOFT_LOCKED
 from pcgrl.play.status import LOST, WON
+from pcgrl.play.survey import SOFT_LOCKED, marked_cells
 
 BUDGET = 500_000
 
@@ -60,7 +60,7 @@ class RulesPlayer(Player[Position]):
             return None
         solver = RulesSolver(self._encoding, BUDGET, is_exhaustive=True)
         solver.solve(self.start)
-        return sorted(cells_of(solver.marked_cells(SOFT_LOCKED))) if solver.is_complete else None
+        return sorted(cells_of(marked_cells(solver.survey, SOFT_LOCKED))) if solver.is_complete else None
 
     @cached_property
     def _solver(self) -> RulesSolver:

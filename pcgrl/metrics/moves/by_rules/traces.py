@@ -3,16 +3,17 @@
 from pcgrl.metrics.moves.readings import Question, SolverLink
 from pcgrl.metrics.probe import Probe, Reading
 from pcgrl.metrics.trace import Trace, add_cell, add_letter, set_sizes
-from pcgrl.play.rules.machine import DEPTH, NEVER, TRAILED, begin, forget_log, play_turn
+from pcgrl.play.rules.machine import DEPTH, TRAILED, begin, forget_log, play_turn
 from pcgrl.play.rules.search import CELL_MASK, COUNTERS, PLAYER
 from pcgrl.play.solver import STATE_COUNT
 from pcgrl.play.state_graph import IS_TARGET, NO_STATE, find_nearest, list_moves
+from pcgrl.play.survey import NEVER
 from pcgrl.runtime.jit import int64, kernel
 
 
 @kernel
 def _place_of(link: SolverLink, cell: int) -> tuple[int, int]:
-    y, x = divmod(int64(cell) - link.first_cell, link.stride)
+    y, x = divmod(int64(cell) - link.survey.first_cell, link.survey.down)
     return x, y
 
 

@@ -1,23 +1,51 @@
-"""The different maps that a search of one level meets. Each is stored once, as the cells that differ from the start."""
+"""The different maps that a search of one level meets. Each is stored once, as the cells that differ from the start.
 
-from typing import NamedTuple
+A machine that changes its map keeps it on a board, and gives the solver the map's number as part of a state.
+"""
+
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from pcgrl.grid.bitboard import clear
-from pcgrl.play.rules.machine import DIFFERING, HASH, LOGGED, Board, forget_log
+from pcgrl.grid.rng import scramble
 from pcgrl.play.solver import FIRST_SLOTS, first_slot, slots_for
 from pcgrl.play.state_graph import LOOKUP_WORK
 from pcgrl.runtime.jit import int64, kernel
 from pcgrl.runtime.polling import count_work
 
 NO_MAP = -1
-# The changed cells that there is room for: for each map, and for each cell of the level.
+# The changed cells that there is room for: usually for each map, and for each cell of the level.
 CHANGES_PER_MAP, CHANGES_PER_CELL = 12, 64
+# A board's first registers: the map's hash, how many of its cells differ from the start, and how many are in `log`.
+HASH, DIFFERING, LOGGED = range(3)
 # The columns of `MapStore.maps`. From TALLIES on there is one for each of the board's tallies.
 MAP_HASH, FIRST_CHANGE, CHANGE_COUNT, TALLIES = range(4)
 # The entries of `MapStore.counts`: the maps stored, the slots in use, and the number of the map that the board holds.
 MAP_COUNT, SLOT_COUNT, ON_BOARD = range(3)
+
+
+class Board(Protocol):
+    """The fields that the store reads of a machine's board."""
+
+    @property
+    def cells(self) -> np.ndarray: ...
+    @property
+    def start(self) -> np.ndarray: ...
+    @property
+    def log(self) -> np.ndarray:
+        """(cells, 2): each cell that the last move has changed, and what it held."""
+
+    @property
+    def is_logged(self) -> np.ndarray: ...
+    @property
+    def registers(self) -> np.ndarray: ...
+    @property
+    def tallies(self) -> np.ndarray:
+        """Any counts that are to be stored with each map."""
+
+    @property
+    def poll(self) -> np.ndarray: ...
 
 
 class MapStore(NamedTuple):
@@ -31,10 +59,10 @@ class MapStore(NamedTuple):
     moves: int
 
 
-def make_store(most_maps: int, board: Board, moves: int) -> MapStore:
+def make_store(most_maps: int, board: Board, moves: int, changes_per_map: int = CHANGES_PER_MAP) -> MapStore:
     return MapStore(
         maps=np.zeros((most_maps, TALLIES + len(board.tallies)), np.int64),
-        changes=np.zeros((CHANGES_PER_MAP * most_maps + CHANGES_PER_CELL * len(board.cells), 2), np.uint32),
+        changes=np.zeros((changes_per_map * most_maps + CHANGES_PER_CELL * len(board.cells), 2), np.uint32),
         slots=np.zeros(slots_for(most_maps), np.int32),
         counts=np.zeros(3, np.int64),
         moves=moves,
@@ -42,7 +70,13 @@ def make_store(most_maps: int, board: Board, moves: int) -> MapStore:
 
 
 @kernel
-def _changes_end(store: MapStore, number: int) -> int:
+def cell_hash(cell: int, held: int) -> int:
+    """A map's hash is the XOR of this over its changes, for both what a cell held and what it holds."""
+    return int64(scramble(np.uint64(cell) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(held)))
+
+
+@kernel
+def changes_end(store: MapStore, number: int) -> int:
     return store.maps[number, FIRST_CHANGE] + store.maps[number, CHANGE_COUNT]
 
 
@@ -52,7 +86,7 @@ def bytes_needed(store: MapStore) -> int:
     count, slots = store.counts[MAP_COUNT], store.counts[SLOT_COUNT]
     if 2 * (count + store.moves) > slots:
         slots *= 2
-    of_changes = _changes_end(store, count - 1) * store.changes.strides[0]
+    of_changes = changes_end(store, count - 1) * store.changes.strides[0]
     return count * store.maps.strides[0] + slots * store.slots.strides[0] + of_changes
 
 
@@ -79,29 +113,10 @@ def reset_store(store: MapStore, board: Board) -> None:
 
 
 @kernel
-def _load_registers(store: MapStore, board: Board, number: int) -> None:
+def load_registers(store: MapStore, board: Board, number: int) -> None:
     board.registers[HASH], board.registers[DIFFERING] = store.maps[number, MAP_HASH], store.maps[number, CHANGE_COUNT]
     for census in range(len(board.tallies)):
         board.tallies[census] = store.maps[number, TALLIES + census]
-
-
-@kernel
-def load_map(store: MapStore, board: Board, number: int) -> None:
-    """Put a map on the board, in place of the one that is there."""
-    changes, old = store.changes, store.counts[ON_BOARD]
-    for index in range(store.maps[old, FIRST_CHANGE], _changes_end(store, old)):
-        board.cells[changes[index, 0]] = board.start[changes[index, 0]]
-    for index in range(store.maps[number, FIRST_CHANGE], _changes_end(store, number)):
-        board.cells[changes[index, 0]] = changes[index, 1]
-    store.counts[ON_BOARD] = number
-    _load_registers(store, board, number)
-
-
-@kernel
-def undo_turn(store: MapStore, board: Board) -> None:
-    """Take back the last turn's changes, so that the board holds the loaded map again."""
-    forget_log(board, True)
-    _load_registers(store, board, store.counts[ON_BOARD])
 
 
 @kernel
@@ -125,7 +140,7 @@ def store_map(store: MapStore, board: Board) -> int:
             return int64(store.slots[slot]) - 1
         slot = (slot + 1) & (slots - 1)
     number, loaded = store.counts[MAP_COUNT], store.counts[ON_BOARD]
-    end = _changes_end(store, number - 1)
+    end = changes_end(store, number - 1)
     if number == len(maps) or end + board.registers[DIFFERING] > len(changes):
         return NO_MAP
     store.counts[MAP_COUNT], store.slots[slot] = number + 1, number + 1
@@ -134,7 +149,7 @@ def store_map(store: MapStore, board: Board) -> int:
     for census in range(len(board.tallies)):
         maps[number, TALLIES + census] = board.tallies[census]
     # Its changes are those of the loaded map that the turn left alone, and those of the turn.
-    for index in range(maps[loaded, FIRST_CHANGE], _changes_end(store, loaded)):
+    for index in range(maps[loaded, FIRST_CHANGE], changes_end(store, loaded)):
         if not board.is_logged[changes[index, 0]]:
             changes[end, 0], changes[end, 1], end = changes[index, 0], changes[index, 1], end + 1
     for entry in range(board.registers[LOGGED]):

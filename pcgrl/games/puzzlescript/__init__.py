@@ -1,0 +1,1 @@
+"""Making one of our games from a PuzzleScript file, with nothing else written."""

@@ -1,0 +1,32 @@
+"""A PuzzleScript file's own levels, each with a game that can measure it."""
+
+from collections.abc import Iterator
+
+from pcgrl.games.catalog import game_from, name_for
+from pcgrl.games.game import Game
+from pcgrl.games.game_file import MAX_TILES
+from pcgrl.levels.formats import BadFile, LevelFile, StoredLevel
+from pcgrl.levels.formats.puzzlescript.entries import stored_level
+from pcgrl.levels.formats.stored import listed
+
+
+def own_levels(file: LevelFile) -> Iterator[tuple[Game, StoredLevel]]:
+    """A level whose tiles do not fit into the file's game gets one of its own. Last, any with too many are refused."""
+    # Imported only here, so that checking other files need not load the language.
+    from pcgrl.games.puzzlescript.derivation import fitting_levels, game_table
+    from pcgrl.games.puzzlescript.reading import open_script
+
+    (script, saved), name, too_rich = open_script(file.path), name_for(file.path), []
+    if not script.levels:
+        raise BadFile(file.path, None, "the game has no mistake, and no level.")
+    fitting, games = fitting_levels(script, script.levels), {}
+    for number, level in enumerate(script.levels, 1):
+        if not (together := fitting if level in fitting else fitting_levels(script, [level])):
+            too_rich.append(level.lines[0].number)
+            continue
+        if (key := together[0].lines[0].number) not in games:
+            games[key] = game_from({"name": name} | game_table(script, saved, together, learns=False), str(file.path))
+        yield games[key], stored_level(level, number, file.path, games[key].legend)
+    if too_rich:
+        cause = f"a level may have {MAX_TILES} different tiles, so that at line {listed(too_rich, 8)} was not checked."
+        raise BadFile(file.path, None, cause)

@@ -1,0 +1,1 @@
+"""The levels in a PuzzleScript game's file."""

@@ -1,0 +1,73 @@
+"""Reading a game's LEVELS section, and writing a copy of the game with more levels at its end."""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from pcgrl.errors import InputError, PcgrlError
+from pcgrl.levels.formats.format import Contents, Destination, Encoder, Format, Source
+from pcgrl.levels.formats.puzzlescript.source import Drawn, drawn_levels, fold, is_puzzlescript, split_sections
+from pcgrl.levels.formats.stored import BadFile, StoredLevel
+from pcgrl.levels.level import Legend, Level, SavedText
+
+NAME = "puzzlescript"
+
+
+def levels_in(text: str) -> list[Drawn]:
+    return [entry for entry in drawn_levels(split_sections(text, []).get("levels", [])) if entry]
+
+
+def stored_level(level: Drawn, number: int, path: Path, legend: Legend, blank: str = "") -> StoredLevel:
+    ours = {fold(symbol): character for symbol, character in legend.symbols[NAME].items()} | {blank: blank}
+    for line in level.lines:
+        if unknown := [symbol for symbol in fold(line.text) if symbol not in ours]:
+            raise BadFile(path, line.number, f"{unknown[0]!r} is no tile of {legend.name}.")
+    rows = ["".join(ours[symbol] for symbol in fold(row)) for row in level.rows]
+    return StoredLevel(rows, f"level {number}", level.lines[0].number)
+
+
+def _read(source: Source, legend: Legend, blank: str) -> list[StoredLevel]:
+    try:
+        levels = levels_in(source.text)
+    except InputError as error:
+        raise BadFile(source.path, None, str(error)) from None
+    return [stored_level(level, number, source.path, legend, blank) for number, level in enumerate(levels, 1)]
+
+
+def _encoder(to: Destination) -> Encoder:
+    assert to.legend.puzzlescript
+    theirs = {ord(character): symbol for symbol, character in reversed([*to.legend.symbols[NAME].items()])}
+
+    def encode(level: Level, _number: int) -> str:
+        note = f"({len(level.moves)} moves: {level.moves})\n" if level.moves else ""
+        return "\n" + note + "".join(f"{row.translate(theirs)}\n" for row in level.rows)
+
+    return Encoder(encode, finish=partial(_write_copy, to.legend.puzzlescript))
+
+
+def _write_copy(game: SavedText, pieces: Path, file: IO[bytes]) -> None:
+    """The game's own bytes come first, so its levels keep their numbers."""
+    added, ending = pieces.read_text("utf-8"), re.search(r"\r*\n|\r", game.text)
+    whole = game.text + ("" if game.text.endswith(("\n", "\r")) else "\n") + added
+    new = [level.rows for level in levels_in(whole)[len(levels_in(game.text)) :]]
+    if new != [
+        [row for row in piece.split() if row] for piece in re.sub(r"\(.*\)", "", added).split("\n\n") if piece.strip()
+    ]:
+        raise PcgrlError(
+            "PuzzleScript would misread the new levels: the game ends inside a comment, or a row has only the symbol =."
+        )
+    file.write((game.text + whole[len(game.text) :].replace("\n", ending[0] if ending else "\n")).encode(game.encoding))
+
+
+PUZZLESCRIPT = Format(
+    NAME,
+    (".txt",),
+    needs="a PuzzleScript file",
+    suits=lambda legend: legend.puzzlescript is not None,
+    parse=lambda source: Contents(partial(_read, source)),
+    recognises=lambda source: is_puzzlescript(source.text),
+    encoder=_encoder,
+    holds_many=True,
+    file_each=False,
+)

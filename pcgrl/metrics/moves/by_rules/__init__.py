@@ -1,0 +1,1 @@
+"""The metrics' side of a game's `[play]` table."""

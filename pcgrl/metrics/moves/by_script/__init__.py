@@ -1,0 +1,1 @@
+"""The metrics' side of a PuzzleScript game."""

@@ -1,0 +1,92 @@
+"""A way to play: all that the metrics of play ask of a game's rules, whether those are ours or PuzzleScript's."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from pcgrl.metrics.judged_level import JudgedLevel
+from pcgrl.metrics.kernels import KernelContext
+from pcgrl.metrics.metric import TileRoles
+from pcgrl.metrics.moves.readings import SolverLink
+from pcgrl.metrics.playing import PlayedLevel, Player
+from pcgrl.metrics.probe import Reading
+from pcgrl.metrics.reach import ReachFinder
+from pcgrl.metrics.solvable import RequiredWalk
+from pcgrl.metrics.trace import Solution
+from pcgrl.play.survey import Survey
+from pcgrl.runtime.call_address import CallAddress
+from pcgrl.runtime.jit import Kernel
+
+# The budget of the search that finds out why a level is not playable.
+EXPLAINING_BUDGET = 200_000
+
+
+class Without(NamedTuple):
+    """What a search leaves out, to find whether that is needed."""
+
+    tiles: Sequence[str] = ()
+    instead: str = ""
+    """The tile in their place. By default they are just removed."""
+    moves: Sequence[str] = ()
+    rules: Sequence[int] = ()
+    all_but_walking: bool = False
+
+
+class WayToPlay(ABC):
+    can_be_won: bool
+    is_side_on: bool
+    moves: Sequence[str]
+    roles: TileRoles
+
+    @abstractmethod
+    def check(self, kind: str, needs_win: bool, without: Without) -> None:
+        """Raise InputError, starting with the key at fault, if a metric of this kind cannot be measured."""
+
+    @abstractmethod
+    def link(self, context: KernelContext, is_exhaustive: bool, heeds_wins: bool, without: Without) -> SolverLink:
+        """A new search. Without `heeds_wins`, play may go on past a win."""
+
+    @abstractmethod
+    def trace_kernel(self, solution: Literal["win", "tour"]) -> Kernel: ...
+
+    @abstractmethod
+    def make_player(self, level: PlayedLevel) -> Player | None: ...
+
+    @abstractmethod
+    def survey_or_faults(self, level: JudgedLevel, heeds_wins: bool) -> Survey | list[str]:
+        """Search a level afresh, and exhaustively. Returns faults instead if it cannot be played at all."""
+
+    @abstractmethod
+    def why_not_won(self, level: JudgedLevel, heeds_wins: bool) -> list[str]:
+        """Empty if the level is won before its first move."""
+
+    @abstractmethod
+    def loop_warning(self, rule: int) -> str: ...
+
+    @abstractmethod
+    def reach_finder(self, tile_names: Sequence[str], width: int, height: int) -> ReachFinder | None: ...
+
+    def required_walk(self, to_reach: Sequence[str]) -> RequiredWalk | None:
+        """As for `SolvableMetric`, whose `tile_roles` give `to_reach`."""
+        return None
+
+    def any_solution(self, level: JudgedLevel) -> tuple[Reading, Solution] | None:
+        """As for `SolvableMetric`."""
+        return None
+
+    def takes_for_outside(self, tile: str) -> bool:
+        return False
+
+
+def new_link(call: CallAddress, survey: Survey, letters: str, machine: Any, is_canonical: np.ndarray) -> SolverLink:
+    spelling = np.array([ord(letter) for letter in letters], np.uint8)
+    return SolverLink(call, survey, np.zeros(1, bool), is_canonical, spelling, np.zeros(1, np.int64), machine)
+
+
+def sharers_of(context: KernelContext) -> np.ndarray:
+    """For one more search, which shares the limit on memory evenly with the game's others."""
+    sharers = context.shared.setdefault(SolverLink, np.zeros(1, np.int64))
+    sharers[0] += 1
+    return sharers
