@@ -74,14 +74,16 @@ def environment_for(source: Path) -> dict[str, str]:
     return os.environ | {"PYTHONPATH": str(source.resolve()), "PYTHONDONTWRITEBYTECODE": ""}
 
 
-def timed_python(arguments: Sequence[str], environment: dict[str, str], stdout: Path = STDOUT) -> dict[str, Any]:
+def timed_python(
+    arguments: Sequence[str], environment: dict[str, str], stdout: Path = STDOUT, may_fall_short: bool = False
+) -> dict[str, Any]:
     """One Python process, from start to exit."""
     RUNS.mkdir(parents=True, exist_ok=True)
     started = time.monotonic()
     with stdout.open("w") as file:
         process = subprocess.Popen([sys.executable, "-P", *arguments], stdout=file, env=environment)
     _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if status and not may_fall_short:
         raise SystemExit(f"python {shlex.join(arguments)} failed.")
     return {
         "seconds": round(time.monotonic() - started, 2),
@@ -90,9 +92,11 @@ def timed_python(arguments: Sequence[str], environment: dict[str, str], stdout: 
     }
 
 
-def timed_command(arguments: Sequence[str], stdout: Path = STDOUT, source: Path = SOURCE) -> dict[str, Any]:
+def timed_command(
+    arguments: Sequence[str], stdout: Path = STDOUT, source: Path = SOURCE, may_fall_short: bool = False
+) -> dict[str, Any]:
     """Run the `pcgrl` of the checkout `source` as a user would, start-up included."""
-    timing = timed_python(["-m", "pcgrl", *arguments], environment_for(source), stdout)
+    timing = timed_python(["-m", "pcgrl", *arguments], environment_for(source), stdout, may_fall_short)
     return {"command": shlex.join(["pcgrl", *arguments])} | timing
 
 
