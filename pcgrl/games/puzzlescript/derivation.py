@@ -74,7 +74,7 @@ def game_table(script: Script, saved: SavedText, levels: Sequence[Drawn], learns
         "blank": tiles.blank,
         "examples": _examples(tiles) if learns else [],
         "puzzlescript": key | {"symbols": dict(zip(tiles.names, tiles.symbols, strict=True))},
-        "metrics": [*_counts(tiles, usual, width * height), walking, length],
+        "metrics": [*_counts(tiles, usual, width * height, are_solved=bool(solved)), walking, length],
     }
 
 
@@ -119,8 +119,11 @@ def _walled_up(tiles: Tileset, grid: np.ndarray) -> np.ndarray:
     return np.where(is_bare & ~in_play, np.bincount(grid[is_wall]).argmax(), grid)
 
 
-def _counts(tiles: Tileset, usual: Sequence[np.ndarray], area: int) -> list[Table]:
-    """How many of each entity the levels have. What a win condition names must be there, if any level has it."""
+def _counts(tiles: Tileset, usual: Sequence[np.ndarray], area: int, are_solved: bool) -> list[Table]:
+    """How many of each entity the levels have, or fewer if those are too hard to solve.
+
+    What a win condition names must be there, if any level has it.
+    """
     script, cast = tiles.script, tiles.script.cast
     named = {"player": cast.meanings["player"].objects}
     for win in script.wins:
@@ -135,7 +138,7 @@ def _counts(tiles: Tileset, usual: Sequence[np.ndarray], area: int) -> list[Tabl
         if not holding or holding in seen or len(seen) == MOST_COUNTS:
             continue
         seen[holding] = counts = [int(np.isin(grid, holding).sum()) for grid in usual]
-        least, most = max(min(counts), name in named and max(counts) > 0), max(counts)
+        least, most = max(min(counts) * are_solved, name in named and max(counts) > 0), max(counts)
         target = least if least == most else [int(least), f"max({most}, {most} * area / {area})"]
         name = plain_name([name], [LENGTH, WALKING, *(metric["name"] for metric in metrics)], "count")
         metrics.append(

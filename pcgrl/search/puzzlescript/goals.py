@@ -5,6 +5,7 @@ random edit nearly always leaves such a level unsolvable. So after one, the leve
 they are put where the movers first stand after the wanted number of moves.
 """
 
+import math
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -20,13 +21,15 @@ from pcgrl.play.puzzlescript.search import ScriptMachine, load_map, solve_level
 from pcgrl.play.puzzlescript.tiles import TiledScript
 from pcgrl.play.solver import STATE_COUNT, first_slot, slots_for
 from pcgrl.runtime.addresses import call_bound
+from pcgrl.runtime.bound_calls import call_for_float, call_for_status
 from pcgrl.runtime.call_address import CallAddress
 from pcgrl.runtime.jit import entry_point, int64, kernel
+from pcgrl.search.accept import PRICE, SETTLE, WASTED_TRY, Cost, cost_table
 from pcgrl.search.anneal import Proposal, ProposalTable, proposal_table, propose
 from pcgrl.search.edits import apply_edit, exchange, plan_write, undo_edit
 from pcgrl.search.styled.state import ground_at, site_odds
 from pcgrl.search.styled.tables import NO_METRIC, StyleTable
-from pcgrl.search.tables import TILE, BatchTable, X, Y
+from pcgrl.search.tables import TILE, VALUE, BatchTable, X, Y
 
 if TYPE_CHECKING:
     from pcgrl.search.batch import Batch
@@ -34,6 +37,8 @@ if TYPE_CHECKING:
 
 NO_TILE, GROUND = -1, -2
 NO_STATE = -1
+# An edit is hopeless if it raises the cost of style by more than this, or leaves less than this share of the moves.
+MOST_STYLE_RISE, LEAST_KEPT_SHARE = 0.9, 0.85
 
 
 class _Explorer(NamedTuple):
@@ -64,7 +69,9 @@ class _GoalSetter(NamedTuple):
 _setters: "WeakKeyDictionary[Batch, _GoalSetter]" = WeakKeyDictionary()
 
 
-def setting_goals(context: "ProposalContext", rules: TiledScript, edits: list[Proposal]) -> list[Proposal]:
+def setting_goals(
+    context: "ProposalContext", rules: TiledScript, edits: list[Proposal], style_cost: Cost
+) -> list[Proposal]:
     """A proposal that makes one of these edits and then sets the goal. The list is empty if the game has no markers."""
     problem, script = context.batch.problem, rules.script
     kinds = [metric.kind for metric in problem.game.metrics]
@@ -79,7 +86,9 @@ def setting_goals(context: "ProposalContext", rules: TiledScript, edits: list[Pr
                 if context.batch not in _setters:
                     _setters[context.batch] = _goal_setter(context, rules, placeable[0], index, side)
                 setter = _setters[context.batch]
-                plan = _plan.bind(0, context.batch.table, context.style, proposal_table(edits), setter)
+                plan = _plan.bind(
+                    0, context.batch.table, context.style, proposal_table(edits), cost_table([style_cost]), setter
+                )
                 return [Proposal(plan, work=1000)]
     return []
 
@@ -176,8 +185,8 @@ def _new_goal(
 
 
 @kernel
-def _choose_goal(batch: BatchTable, style: StyleTable, setter: _GoalSetter, level: int) -> int:
-    """Put on the board a random goal that is on target, or else one of the furthest. Returns as `_new_goal` does."""
+def _choose_goal(batch: BatchTable, style: StyleTable, setter: _GoalSetter, level: int) -> tuple[int, int]:
+    """Put on the board a random goal that is on target, or else one of the furthest. Returns its cell and its moves."""
     grid, limit = batch.grids[level], min(len(setter.depths), batch.effort[EFFORT_LIMIT])
     least, most = batch.targets[level, setter.length_metric, 0], batch.targets[level, setter.length_metric, 1]
     must_not_walk = setter.walking_metric != NO_METRIC and batch.targets[level, setter.walking_metric, 1] == 0
@@ -203,7 +212,7 @@ def _choose_goal(batch: BatchTable, style: StyleTable, setter: _GoalSetter, leve
                 chosen, chosen_cell = number, cell
     if chosen != NO_STATE:
         load_map(machine.store, machine.board, search.states[chosen])
-    return chosen_cell
+    return chosen_cell, best
 
 
 @kernel
@@ -236,14 +245,32 @@ def _move_markers(batch: BatchTable, style: StyleTable, setter: _GoalSetter, lev
     return count
 
 
+@kernel
+def _spoils_style(batch: BatchTable, level: int, count: int, cost: np.ndarray) -> bool:
+    limit = call_for_float(cost[0, PRICE], (level, 0, math.inf)) + MOST_STYLE_RISE
+    apply_edit(batch, level, count)
+    is_spoilt = call_for_float(cost[0, PRICE], (level, count, limit)) > limit
+    undo_edit(batch, level, count)
+    call_for_status(cost[0, SETTLE], (level, count, int64(0)))
+    return is_spoilt
+
+
 @entry_point
-def _plan(level: int, batch: BatchTable, style: StyleTable, edits: ProposalTable, setter: _GoalSetter) -> int:
+def _plan(
+    level: int, batch: BatchTable, style: StyleTable, edits: ProposalTable, style_cost: np.ndarray, setter: _GoalSetter
+) -> int:
+    """Playing takes long, so it is spared an edit that spoils the style. Measuring is spared one that sets it back."""
     count = propose(batch, level, edits)
     if count <= 0:
         return count
+    if _spoils_style(batch, level, count, style_cost):
+        return WASTED_TRY
     apply_edit(batch, level, count)
-    goal = _choose_goal(batch, style, setter, level)
+    goal, moves = _choose_goal(batch, style, setter, level)
     if goal >= 0:
         count = _move_markers(batch, style, setter, level, count, goal)
     undo_edit(batch, level, count)
-    return count
+    length, walking = setter.length_metric, setter.walking_metric
+    wanted = min(batch.readings[level, length, VALUE], batch.targets[level, length, 0])
+    wanted = 0 if walking != NO_METRIC and batch.gaps[level, walking] else wanted
+    return WASTED_TRY if goal >= 0 and moves < LEAST_KEPT_SHARE * wanted else count

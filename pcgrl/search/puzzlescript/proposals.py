@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pcgrl.search.accept import Cost
 from pcgrl.search.anneal import Proposal
 from pcgrl.search.puzzlescript.goals import setting_goals
 from pcgrl.search.puzzlescript.nudging import plan_nudge
@@ -17,14 +18,16 @@ if TYPE_CHECKING:
 NUDGE_SHARE, GOAL_SHARE = 0.5, 0.5
 
 
-def puzzle_proposals(context: "ProposalContext", terrain: list[Proposal], entities: list[Proposal]) -> list[Proposal]:
+def puzzle_proposals(
+    context: "ProposalContext", terrain: list[Proposal], entities: list[Proposal], style_cost: Cost
+) -> list[Proposal]:
     """From the style's own. Those for entities would scatter a puzzle that is one formation."""
     batch, problem, rules = context.batch, context.batch.problem, context.batch.problem.game.script_rules()
     assert rules
     nudge = Proposal(plan_nudge.bind(0, batch.table, context.style, loose_tiles(problem)), NUDGE_SHARE)
     edits = [*terrain, *([] if is_one_formation(problem) else entities), nudge]
     share = sum(edit.share for edit in edits) * GOAL_SHARE / (1 - GOAL_SHARE)
-    return [*edits, *(goal._replace(share=share) for goal in setting_goals(context, rules, edits))]
+    return [*edits, *(goal._replace(share=share) for goal in setting_goals(context, rules, edits, style_cost))]
 
 
 def is_one_formation(problem: "Problem") -> bool:

@@ -61,11 +61,11 @@ def anneal_blocks(
     context, weights = context._replace(prices=prices), batch.problem.weights if weights is None else weights
     terrain, entities = proposals_for("terrain", context) if edits_terrain else [], proposals_for("entities", context)
     entities += [learned(context)] if learned else []
-    loss = loss_cost(batch, Loss(with_priorities(batch, weights)))
+    flaws, loss = style_cost(batch, style, prices), loss_cost(batch, Loss(with_priorities(batch, weights)))
     review = _scale_to_gaps.bind(0, batch.table, progress, cycle, prices, float(prices["mismatch"][0]))
     schedule = Schedule(tries, batch.problem.game.search_temperature, cycle, patience=patience, needs_edit=needs_edit)
     costs, until = (
-        [*costs, style_cost(batch, style, prices), loss],
+        [*costs, flaws, loss],
         [is_on_target.bind(0, batch.table, weights), *until],
     )
     reviews = [review, *reviews]
@@ -75,7 +75,7 @@ def anneal_blocks(
     from pcgrl.search.puzzlescript.proposals import puzzle_proposals
     from pcgrl.search.stages.in_script import anneal_within_effort
 
-    proposals = puzzle_proposals(context, terrain, entities)
+    proposals = puzzle_proposals(context, terrain, entities, flaws)
     return anneal_within_effort(context, proposals, costs, schedule, until, reviews, progress)
 
 
