@@ -18,6 +18,8 @@ from pcgrl.play.puzzlescript.script_solver import ScriptSolver
 Table = dict[str, Any]
 LENGTH, WALKING = "sol-length", "won-by-walking"
 MOST_COUNTS = 12
+# A level with no player is quick to solve, so it must not cost less than one that is past the solver's budget.
+PLAYER_WEIGHT = 12
 # Reading a game solves up to this many of its levels, within this many states each.
 MOST_SOLVED, STATES = 24, 50_000
 # Setting up for a level takes time for each plain rule, so a game with many solves fewer levels.
@@ -144,6 +146,8 @@ def _counts(tiles: Tileset, usual: Sequence[np.ndarray], area: int, are_solved: 
         metrics.append(
             {"name": name, "kind": "count", "tiles": [tiles.names[tile] for tile in holding], "target": target}
         )
+    for metric in (metric for metric in metrics if metric["name"] == "player"):
+        metric["weight"] = PLAYER_WEIGHT
     for win in (win for win in script.wins if win.quantifier == "all" and win.on):
         pair = [tuple(tiles.holding(side.objects)) for side in (win.subject, win.on) if side]
         if pair[0] != pair[1] and seen.get(pair[0], 0) == seen.get(pair[1], 1) and len(set(seen[pair[0]])) > 1:
