@@ -123,6 +123,21 @@ def test_levels_are_not_added_inside_a_comment():
     assert not Path("more.txt").exists()
 
 
+@pytest.mark.parametrize(("source", "format"), [("mine.txt", "txt"), (BRIDGES, None), ("binary", None)])
+def test_overwrite_never_loses_a_game(source, format):
+    Path("mine.txt").write_text(own := BRIDGES.read_text().replace("The end.", "My own words."))
+    with pytest.raises(pcgrl.InputError, match="is a PuzzleScript game, which would be lost"):
+        pcgrl.generate(source, out="mine.txt", format=format, overwrite=True)
+    assert Path("mine.txt").read_text() == own
+
+
+def test_overwrite_adds_to_the_game_itself_and_replaces_an_untouched_copy():
+    shutil.copy(BRIDGES, "mine.txt")
+    for out in ("more.txt", "mine.txt", "more.txt"):
+        pcgrl.generate("mine.txt", out=out, overwrite=True)
+    assert [len(pcgrl.check(name)) for name in ("mine.txt", "more.txt")] == [6, 7]
+
+
 def test_a_copy_is_known_however_it_is_turned_or_shifted():
     own = ["wwwwww", "wpct.w", "w.c.tw", "w....w", "wwwwww"]
     batch = Batch(

@@ -16,6 +16,7 @@ from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import PathLike, as_path, write_error, writing
 from pcgrl.levels.formats import jsonl
 from pcgrl.levels.formats.format import Destination, Encoder, Format
+from pcgrl.levels.formats.puzzlescript.entries import PUZZLESCRIPT, game_in
 from pcgrl.levels.formats.registry import FORMATS, REGISTRY
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.level import Legend, Level
@@ -74,7 +75,7 @@ class LevelWriter:
         """The earlier files of levels that this batch takes the place of."""
         self.may_be_short = False
         """Whether a batch of fewer than `count` levels is whole too."""
-        self._count, self._overwrite, self._draw_sheet = count, overwrite, draw_sheet
+        self._count, self._overwrite, self._draw_sheet, self._game = count, overwrite, draw_sheet, legend.puzzlescript
         to = Destination(legend, self.folder, self.is_file and count > 1, tile_map, tiled_wall, count)
         self._encoder = entry.encoder(to)
         self.unwritable = self._encoder.unwritable
@@ -180,7 +181,9 @@ class LevelWriter:
             needed.append(self._details_name)
         if self.is_file and self._one_file:
             self._spare_project(self._one_file)
-            output.claim_named(self._one_file, self._overwrite, listed=self.format.is_project)
+            self._spare_game(self._one_file)
+            listed = self.format.is_project or self.format is PUZZLESCRIPT
+            output.claim_named(self._one_file, self._overwrite, listed=listed)
             needed.remove(self._one_file)
             levels = [self._one_file] if output.claimed[self._one_file] else []
             others, tilesets = list[str](), list[str]()
@@ -241,6 +244,15 @@ class LevelWriter:
             if name not in self._output.ledger.digests:
                 advice += " If pcgrl wrote it, its ledger does not say so: delete it yourself."
             raise FileInTheWay(path, f"is your own project, which pcgrl never replaces. {advice}")
+
+    def _spare_game(self, name: str) -> None:
+        """Refuse to replace a PuzzleScript game, unless it is the very one that is copied, or an untouched copy."""
+        if (text := game_in(self.folder / name)) is None:
+            return
+        is_copied = self._game is not None and self._game.text == text
+        if self.format is not PUZZLESCRIPT or not (is_copied or self._output.owns(name)):
+            advice = "Choose another --out. To add levels to it, give it as --game too, with no --format."
+            raise FileInTheWay(self.folder / name, f"is a PuzzleScript game, which would be lost. {advice}")
 
 
 class _Stream:

@@ -6,12 +6,22 @@ from pathlib import Path
 from typing import IO
 
 from pcgrl.errors import InputError, PcgrlError
+from pcgrl.files import MAX_TABLE_BYTES, is_file, read_as_saved, with_plain_lines
 from pcgrl.levels.formats.format import Contents, Destination, Encoder, Format, Source
 from pcgrl.levels.formats.puzzlescript.source import Drawn, drawn_levels, fold, is_puzzlescript, split_sections
 from pcgrl.levels.formats.stored import BadFile, StoredLevel
 from pcgrl.levels.level import Legend, Level, SavedText
 
 NAME = "puzzlescript"
+
+
+def game_in(path: Path) -> str | None:
+    """The file's text as it was saved, if it is a PuzzleScript game."""
+    try:
+        text = read_as_saved(path, MAX_TABLE_BYTES)[0] if is_file(path) else ""
+    except InputError:
+        return None
+    return text if is_puzzlescript(with_plain_lines(text)) else None
 
 
 def levels_in(text: str) -> list[Drawn]:
