@@ -138,6 +138,11 @@ def test_overwrite_adds_to_the_game_itself_and_replaces_an_untouched_copy():
     assert [len(pcgrl.check(name)) for name in ("mine.txt", "more.txt")] == [6, 7]
 
 
+def test_out_may_have_a_suffix_that_designers_give_their_games():
+    pcgrl.generate(BRIDGES, out="more.puzzlescript")
+    assert Path("more.puzzlescript").read_text().startswith(BRIDGES.read_text())
+
+
 def test_a_copy_is_known_however_it_is_turned_or_shifted():
     own = ["wwwwww", "wpct.w", "w.c.tw", "w....w", "wwwwww"]
     batch = Batch(

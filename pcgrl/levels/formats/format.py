@@ -103,7 +103,7 @@ class Format:
     is_project: bool = False
     """Whether one file holds a whole project. Only a project that pcgrl wrote is ever replaced."""
     if_asked: tuple[str, ...] = ()
-    """Further suffixes that can be written, but only if --format names this format."""
+    """Further suffixes that can be written, but only if --format names this format or it is the game's usual one."""
 
     def refusal(self, legend: Legend) -> str | None:
         if self.suits(legend):

@@ -313,14 +313,14 @@ def choose_format(out: str, asked: str | None, legend: Legend) -> tuple[Format, 
     is_folder = out.endswith(("/", os.sep)) or os.path.isdir(out)  # noqa: PTH112 (Path.is_dir raises for a long name)
     suffix = "" if is_folder else Path(out).suffix.lower()
     by_suffix = [other for other in FORMATS if REGISTRY[other].suffixes[0] == suffix]
-    if name and suffix in REGISTRY[name].if_asked:
-        return REGISTRY[name], True
+    usual = "puzzlescript" if legend.puzzlescript else "txt"
+    if suffix in REGISTRY[name or usual].if_asked:
+        return REGISTRY[name or usual], True
     if suffix in _OTHER_FILE_SUFFIXES:
         known = " ".join(dict.fromkeys(REGISTRY[other].suffixes[0] for other in FORMATS))
         raise InputError(f"No format is written as {suffix}. Give --out a folder, or a file named for one of: {known}")
     if name and by_suffix and name not in by_suffix:
         raise InputError(f"{out} is named as a {by_suffix[0]} file, but the format is {name}. Change one of the two.")
-    usual = "puzzlescript" if legend.puzzlescript else "txt"
     if by_suffix:
         return REGISTRY[name or (usual if usual in by_suffix else by_suffix[0])], True
     return REGISTRY[name or usual], False

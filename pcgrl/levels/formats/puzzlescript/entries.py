@@ -80,4 +80,5 @@ PUZZLESCRIPT = Format(
     encoder=_encoder,
     holds_many=True,
     file_each=False,
+    if_asked=(".ps", ".pzl", ".puzzlescript"),
 )
