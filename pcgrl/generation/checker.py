@@ -135,7 +135,7 @@ class Checker:
 
     def _with_games(self, file: LevelFile) -> Iterator[tuple[Game, StoredLevel]]:
         if self._is_own_game(file):
-            for game, stored in own_levels(file):
+            for game, stored in own_levels(file, self._game):
                 self._check_target_names(game, f"{file.path}: ")
                 yield self._measuring(game), stored
             return
@@ -164,7 +164,7 @@ class Checker:
 
     def _stored(self, file: LevelFile) -> list[tuple[Legend, StoredLevel]]:
         if self._is_own_game(file):
-            return [(game.legend, stored) for game, stored in islice(own_levels(file), 1)]
+            return [(game.legend, stored) for game, stored in islice(own_levels(file, self._game), 1)]
         legends = self._candidates
         return [(legends[0], level) for level in file.levels(legends[0])] if self._game else identify(file, legends)
 

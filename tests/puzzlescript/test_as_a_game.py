@@ -167,6 +167,14 @@ def test_a_game_file_adds_targets():
     assert 6 <= "".join(level.rows).count("~") <= 12
 
 
+def test_check_measures_a_game_files_metrics_in_the_games_own_levels():
+    shutil.copy(BRIDGES, "bridges.txt")
+    rivers = '{ name = "rivers", kind = "count", tiles = ["water"] }'
+    Path("wet.toml").write_text(f'puzzlescript = "bridges.txt"\nmetrics = [{rivers}]')
+    levels = pcgrl.check("bridges.txt", game="wet.toml", targets={"rivers": (4, 9)})
+    assert [(level.metrics["rivers"], level.passed) for level in levels[:2]] == [(3, False), (4, True)]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -10,8 +10,12 @@ from pcgrl.levels.formats.puzzlescript.entries import stored_level
 from pcgrl.levels.formats.stored import listed
 
 
-def own_levels(file: LevelFile) -> Iterator[tuple[Game, StoredLevel]]:
-    """A level whose tiles do not fit into the file's game gets one of its own. Last, any with too many are refused."""
+def own_levels(file: LevelFile, given: Game | None = None) -> Iterator[tuple[Game, StoredLevel]]:
+    """`given` is the file's game, if that is loaded already. A game file may have added metrics to it.
+
+    A level with tiles that the file's game had no room for gets a game of its own. One with more than any game may
+    have raises BadFile, once all the others have been given.
+    """
     # Imported only here, so that checking other files need not load the language.
     from pcgrl.games.puzzlescript.derivation import fitting_levels, game_table
     from pcgrl.games.puzzlescript.reading import open_script
@@ -19,7 +23,9 @@ def own_levels(file: LevelFile) -> Iterator[tuple[Game, StoredLevel]]:
     (script, saved), name, too_rich = open_script(file.path), name_for(file.path), []
     if not script.levels:
         raise BadFile(file.path, None, "the game has no mistake, and no level.")
-    fitting, games = fitting_levels(script, script.levels), {}
+    fitting = fitting_levels(script, script.levels)
+    # By the line of the first level that each was made from.
+    games = {fitting[0].lines[0].number: given} if given else {}
     for number, level in enumerate(script.levels, 1):
         if not (together := fitting if level in fitting else fitting_levels(script, [level])):
             too_rich.append(level.lines[0].number)
