@@ -175,6 +175,14 @@ def test_check_measures_a_game_files_metrics_in_the_games_own_levels():
     assert [(level.metrics["rivers"], level.passed) for level in levels[:2]] == [(3, False), (4, True)]
 
 
+def test_a_game_file_may_name_a_metric_that_is_there_to_ask_for():
+    shutil.copy(BRIDGES, "bridges.txt")
+    metrics = '{ name = "soft-locks", target = [0, 500] }, { name = "needs-log", target = 1 }'
+    Path("fair.toml").write_text(f'puzzlescript = "bridges.txt"\nmetrics = [{metrics}]')
+    first = pcgrl.check("bridges.txt", game="fair.toml")[0]
+    assert (first.metrics["soft-locks"], first.metrics["needs-log"]) == (24, 1)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

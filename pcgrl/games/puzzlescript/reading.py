@@ -8,6 +8,7 @@ from pcgrl.errors import InputError
 from pcgrl.files import MAX_TABLE_BYTES, is_file, read_as_saved
 from pcgrl.games.game_file import MAX_TILES
 from pcgrl.games.puzzlescript.derivation import Table, fitting_levels, game_table
+from pcgrl.games.puzzlescript.key import ScriptKey, askable_metrics
 from pcgrl.levels.formats.stored import listed
 from pcgrl.levels.level import SavedText
 from pcgrl.levels.terminal import printable
@@ -56,7 +57,7 @@ def with_script(table: Table, path: Path, source: object) -> Table:
     if isinstance(own, list) and all(
         isinstance(metric, dict) and isinstance(metric.get("name"), str) for metric in own
     ):
-        own = _merged(derived["metrics"], own)
+        own = _merged(derived["metrics"], _with_kinds(own, derived))
     return derived | table | {"puzzlescript": derived["puzzlescript"], "metrics": own}
 
 
@@ -65,6 +66,14 @@ def _derived(saved: SavedText) -> Table:
     """One command may load its game several times, and this solves levels."""
     script = read_script(saved.text)
     return game_table(script, saved, fitting_levels(script, script.levels))
+
+
+def _with_kinds(own: list[Any], derived: Table) -> list[Table]:
+    """A metric with no kind may be one of those that are there to ask for, such as `soft-locks`."""
+    rules = ScriptKey(**derived["puzzlescript"]).rules([])
+    taken = {metric["name"] for metric in derived["metrics"]}
+    askable = {metric["name"]: metric for metric in askable_metrics(rules) if metric["name"] not in taken}
+    return [metric if "kind" in metric else askable.get(metric["name"], {}) | metric for metric in own]
 
 
 def _merged(derived: list[Table], own: list[Any]) -> list[Table]:
