@@ -143,6 +143,19 @@ def test_out_may_have_a_suffix_that_designers_give_their_games():
     assert Path("more.puzzlescript").read_text().startswith(BRIDGES.read_text())
 
 
+def test_a_sketch_is_drawn_in_the_games_own_symbols():
+    Path("game.txt").write_text(BRIDGES.read_text().replace("~", "é").replace("#", "?").replace("?a7", "#a7"), "utf-8")
+    Path("sketch.txt").write_text("?????????\n?p__É___?\n?___é___?\n?______f?\n?????????\n", "utf-8")
+    pcgrl.generate("game.txt", sketch="sketch.txt", out="more.txt")
+    rows = Path("more.txt").read_text("utf-8").split()[-5:]
+    assert (rows[0], rows[1][1], rows[1][4], rows[2][4], rows[3][7]) == ("?" * 9, "P", "é", "é", "F")
+
+
+def test_a_stand_in_is_no_other_symbol_of_the_legend():
+    made = load_game(written(legend="é = wall\nA = box", levels="péA"))
+    assert made.characters[made.tile_names.index("wall")].lower() not in "pcbwtoqa."
+
+
 def test_a_copy_is_known_however_it_is_turned_or_shifted():
     own = ["wwwwww", "wpct.w", "w.c.tw", "w....w", "wwwwww"]
     batch = Batch(

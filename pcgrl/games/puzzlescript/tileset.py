@@ -3,7 +3,7 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,13 @@ def plain_name(words: Iterable[str], taken: Iterable[str], otherwise: str) -> st
     )
 
 
+def _characters_and_blank(symbols: Sequence[str], legend: Collection[str]) -> tuple[str, str]:
+    """A tile's character is ASCII, so any other symbol gets a stand-in: if possible, one that the legend lacks."""
+    free = sorted((one for one in _SPARE_CHARACTERS if one not in symbols), key=lambda one: one.lower() in legend)
+    characters = "".join(symbol if "!" <= symbol <= "~" else free.pop(0) for symbol in symbols)
+    return characters, next(one for one in ["?", "_", *free] if one not in characters)
+
+
 class Tileset:
     """The floor comes first. `grids` are the levels, in tile ids."""
 
@@ -58,9 +65,7 @@ class Tileset:
             self.names.append(
                 plain_name([cast.objects[one].name for one in objects] or ["background"], self.names, "tile")
             )
-        free = (character for character in _SPARE_CHARACTERS if character not in self.symbols)
-        self.characters = "".join(symbol if "!" <= symbol <= "~" else next(free) for symbol in self.symbols)
-        self.blank = "?" if "?" not in self.characters else next(free)
+        self.characters, self.blank = _characters_and_blank(self.symbols, cast.meanings)
         self.grids = [self._grid_of(level) for level in levels]
         self.is_terrain = [tile == 0 or self._is_terrain(tile) for tile in range(len(self.contents))]
 

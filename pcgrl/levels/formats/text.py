@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
@@ -33,8 +34,16 @@ def read(path: Path, lines: Sequence[Line], characters: str, game: str) -> Itera
 
 
 def read_own(source: Source, legend: Legend, blank: str) -> Iterator[StoredLevel]:
-    """Read levels that are written in the game's own characters."""
-    return read(source.path, source.lines, legend.characters + blank, legend.name)
+    """Read levels in the game's own characters, or in any symbols that its PuzzleScript legend has for its tiles."""
+    characters = legend.characters + blank
+    others = {
+        spelling: ours
+        for symbol, ours in legend.symbols.get("puzzlescript", {}).items()
+        for spelling in (symbol, symbol.swapcase())
+        if len(spelling) == 1 and spelling not in characters
+    }
+    levels, to_ours = read(source.path, source.lines, characters + "".join(others), legend.name), str.maketrans(others)
+    return (replace(one, rows=[row.translate(to_ours) for row in one.rows]) for one in levels) if others else levels
 
 
 def _blocks(path: Path, lines: Sequence[Line], characters: str) -> Iterator[tuple[str | None, list[Line]]]:
