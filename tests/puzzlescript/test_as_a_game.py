@@ -48,6 +48,14 @@ def test_a_game_that_cannot_be_won_says_so():
         pcgrl.generate("game.txt")
 
 
+@pytest.mark.parametrize("command", [pcgrl.check, pcgrl.generate])
+def test_a_game_that_is_only_begun_says_what_it_lacks(command):
+    sections = "OBJECTS/background ./black/player/white/LEGEND/SOUNDS/COLLISIONLAYERS/background/player/RULES"
+    Path("new.txt").write_text(f"{sections}/WINCONDITIONS/LEVELS/.".replace("/", "\n"))
+    with pytest.raises(pcgrl.InputError, match=r"new\.txt: a level needs two different tiles"):
+        command("new.txt")
+
+
 def test_soft_locks_and_what_is_needed_are_there_to_ask_for():
     asked = dict.fromkeys(["soft-locks", "needs-crate", "needs-box", f"needs-rule-{RULES_LINE}"], (0, 100))
     (level,) = pcgrl.check(written(rules=PUSH, wins="some crate on target", levels="pct.b"), targets=asked)

@@ -53,6 +53,8 @@ def game_table(script: Script, saved: SavedText, levels: Sequence[Drawn], learns
     if not levels:
         raise InputError(f"each of its levels has more than {MAX_TILES} different tiles, which is the limit.")
     tiles = Tileset(script, levels)
+    if len(tiles.contents) < 2:
+        raise InputError("a level needs two different tiles at least, and LEGEND has a symbol for only one.")
     solved = _solve_some(tiles) if learns and script.can_be_won else []
     usual = [level.grid for level in solved] or tiles.grids
     height, width = _usual_shape(usual)

@@ -8,6 +8,7 @@ from pcgrl.games.game_file import MAX_TILES
 from pcgrl.levels.formats import BadFile, LevelFile, StoredLevel
 from pcgrl.levels.formats.puzzlescript.entries import stored_level
 from pcgrl.levels.formats.stored import listed
+from pcgrl.validation import naming_key
 
 
 def own_levels(file: LevelFile, given: Game | None = None) -> Iterator[tuple[Game, StoredLevel]]:
@@ -31,7 +32,9 @@ def own_levels(file: LevelFile, given: Game | None = None) -> Iterator[tuple[Gam
             too_rich.append(level.lines[0].number)
             continue
         if (key := together[0].lines[0].number) not in games:
-            games[key] = game_from({"name": name} | game_table(script, saved, together, learns=False), str(file.path))
+            with naming_key(f"{file.path}: ", ""):
+                table = game_table(script, saved, together, learns=False)
+            games[key] = game_from({"name": name} | table, str(file.path))
         yield games[key], stored_level(level, number, file.path, games[key].legend)
     if too_rich:
         cause = f"a level may have {MAX_TILES} different tiles, so that at line {listed(too_rich, 8)} was not checked."
