@@ -50,6 +50,8 @@ WALLED_IN = [{"x": 0, "y": 0, "tile": "player"}, {"x": 1, "y": 0, "tile": "solid
     [
         ({"targets": {"path-length": 5000}}, "No playable level has path-length of 5000 or more"),
         ({"targets": {"player": 0}}, "No playable level has player of 0 or less"),
+        ({"pins": [{"x": x, "y": 0, "tile": "player"} for x in (0, 5)]}, "The pins alone make player 2"),
+        ({"pins": [{"x": 0, "y": 0, "tile": "bat"}], "targets": {"enemies": 0}}, "The pins alone make enemies 1"),
         ({"pins": WALLED_IN, "attempts": 2}, "No level was found in 2 attempt(s)"),
     ],
 )

@@ -25,7 +25,8 @@ typedef struct { int32_t low, high; } Range;
 typedef struct { uint32_t offset, source, length; } Segment;
 typedef struct { uint32_t offset, function; } CodeWord;
 typedef struct { int32_t last_possible; Text reason; } Limit;
-typedef struct { int32_t metric, is_switch, ceiling; Range playable; Limit below, above; } Aimed;
+/* If the metric is a count, `counted` has a bit for each of its tiles. */
+typedef struct { int32_t metric, is_switch, ceiling; int64_t counted; Range playable; Limit below, above; } Aimed;
 typedef struct {
     uint32_t size, drive;
     int32_t searched_cells; /* Fewer than AREA where a level is made in a part of a large map. Pins never are. */
@@ -185,6 +186,21 @@ static void aim_at_request(PcgrlGenerator *generator, const Case *choice) {
     }
 }
 
+/* As `Count.sketch_obstacle`. Without it, every attempt would search to its very end. */
+static int32_t check_pin_counts(PcgrlGenerator *generator) {
+    for (int32_t aim = 0; aim < AIMS; aim++) {
+        Aim aimed = ARRAY(Aim, aims)[aim];
+        int32_t pinned = 0, most = AIMED[aim].playable.high;
+        if (aimed.kind == TARGET && aimed.high < most) most = (int32_t)aimed.high;
+        for (int32_t cell = 0; AIMED[aim].counted && cell < AREA; cell++)
+            pinned += generator->pins[cell] != BLANK && AIMED[aim].counted >> generator->pins[cell] & 1;
+        if (pinned && pinned > most)
+            return say(generator, PCGRL_IMPOSSIBLE, "The pins alone make $ %, and it may be % at most.",
+                       TEXTS(GAME.metrics[AIMED[aim].metric].name), NUMBERS(pinned, most));
+    }
+    return PCGRL_WORKING;
+}
+
 /* As `attempt_seeds` in scheduler.py. */
 static uint64_t attempt_seed(uint64_t seed, int32_t attempt) {
     uint64_t word = seed + 0x9E3779B97F4A7C15u * (uint64_t)attempt;
@@ -300,6 +316,7 @@ int32_t pcgrl_begin(PcgrlGenerator *generator, uint64_t seed, const PcgrlTarget 
     while (choice < CASES + COUNT(CASES) - 1 && !applies(generator, choice, pin_count > 0)) choice++;
     if (!load_recipe(generator, RECIPES + choice->recipe)) return say(generator, PCGRL_FAILED, "Out of memory.", NULL, NULL);
     aim_at_request(generator, choice);
+    if (pin_count && check_pin_counts(generator) != PCGRL_WORKING) return generator->status;
     generator->seed = seed, generator->attempts = attempts, generator->attempts_made = 0;
     return begin_attempt(generator);
 }

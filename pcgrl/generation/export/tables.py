@@ -9,6 +9,8 @@ from pcgrl.levels.formats.objects import ObjectTable, stack_parts
 from pcgrl.levels.large_tiles import large_tiles_of
 from pcgrl.levels.level import LEVEL_FORMAT_VERSION, Legend
 from pcgrl.metrics import probe, trace
+from pcgrl.metrics.counts import Count
+from pcgrl.metrics.metric import Metric
 from pcgrl.runtime.image import LINE_BYTES, Code, Image
 from pcgrl.runtime.linker import symbol_of
 from pcgrl.runtime.loader import Signature
@@ -114,8 +116,9 @@ class Tables:
         cases, problem = self._cases, self._cases.problem
         game, legend = problem.game, problem.game.legend
         every_name = [metric.name for metric in game.every_metric]
+        counted = {metric.name: _counted_tiles(metric, game.tile_names) for metric in game.metrics}
         aimed = [
-            (every_name.index(name), int(name in cases.switches), ceiling, playable, *cases.limits(name))
+            (every_name.index(name), name in cases.switches, ceiling, counted[name], playable, *cases.limits(name))
             for name, ceiling, playable in zip(problem.names, problem.ceilings, problem.playable_ranges, strict=True)
         ]
         self._table("Aimed", aimed, "AIMED")
@@ -137,6 +140,12 @@ class Tables:
             "level_format_version": LEVEL_FORMAT_VERSION,
         }
         self._lines.append(f"static const PcgrlGame GAME = {_in_c(described)};")
+
+
+def _counted_tiles(metric: Metric, tile_names: Sequence[str]) -> int:
+    """A bit mask, which is empty unless the metric is a count."""
+    counted = metric.tiles if isinstance(metric, Count) else ()
+    return sum(1 << tile for tile, name in enumerate(tile_names) if name in counted)
 
 
 def _things(legend: Legend) -> list[list[int]]:
