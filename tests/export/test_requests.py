@@ -78,6 +78,7 @@ def test_bad_requests_are_refused_by_their_cause(web):
         "no tile 'lava' to pin": {"pins": [pin | {"tile": "lava"}]},
         "two pins at 1, 1": {"pins": [pin, pin]},
         "0 to 255 pins, not 9000": {"pins": [pin] * 9000},
+        "work takes a number": {"slice": "4"},
         "at least 1 attempt": {"attempts": 0},
     }
     *answers, after = in_node(web, [*causes.values(), {"seed": 1}])

@@ -72,7 +72,7 @@ class Generator {
   }
 
   work(milliseconds) {
-    if (!(milliseconds >= 0)) throw new TypeError("work takes a number of milliseconds.");
+    if (typeof milliseconds !== "number" || !(milliseconds >= 0)) throw new TypeError("work takes a number of milliseconds.");
     const end = performance.now() + milliseconds;
     while (this.#isWorking) {
       this.#note(this.#calls.pcgrl_work(this.#handle, WORK_BETWEEN_LOOKS));
