@@ -144,6 +144,8 @@ def test_overwrite_adds_to_the_game_itself_and_replaces_an_untouched_copy():
     for out in ("more.txt", "mine.txt", "more.txt"):
         pcgrl.generate("mine.txt", out=out, overwrite=True)
     assert [len(pcgrl.check(name)) for name in ("mine.txt", "more.txt")] == [6, 7]
+    with pytest.raises(pcgrl.InputError, match="would be lost"):
+        pcgrl.generate(BRIDGES, out="mine.txt", overwrite=True)
 
 
 def test_out_may_have_a_suffix_that_designers_give_their_games():

@@ -181,8 +181,12 @@ class LevelWriter:
             needed.append(self._details_name)
         if self.is_file and self._one_file:
             self._spare_project(self._one_file)
-            self._spare_game(self._one_file)
-            listed = self.format.is_project or self.format is PUZZLESCRIPT
+            game = game_in(self.folder / self._one_file)
+            adds_to_game = self.format is PUZZLESCRIPT and self._game is not None and self._game.text == game
+            if game is not None and not adds_to_game:
+                self._spare_game(self._one_file)
+            # A game that levels are added to stays its author's, so it is not listed.
+            listed = self.format.is_project or (self.format is PUZZLESCRIPT and not adds_to_game)
             output.claim_named(self._one_file, self._overwrite, listed=listed)
             needed.remove(self._one_file)
             levels = [self._one_file] if output.claimed[self._one_file] else []
@@ -246,11 +250,8 @@ class LevelWriter:
             raise FileInTheWay(path, f"is your own project, which pcgrl never replaces. {advice}")
 
     def _spare_game(self, name: str) -> None:
-        """Refuse to replace a PuzzleScript game, unless it is the very one that is copied, or an untouched copy."""
-        if (text := game_in(self.folder / name)) is None:
-            return
-        is_copied = self._game is not None and self._game.text == text
-        if self.format is not PUZZLESCRIPT or not (is_copied or self._output.owns(name)):
+        """Refuse to replace a PuzzleScript game, unless it is an earlier pack that is still as pcgrl wrote it."""
+        if not self._output.owns(name):
             advice = "Choose another --out. To add levels to it, give it as --game too, with no --format."
             raise FileInTheWay(self.folder / name, f"is a PuzzleScript game, which would be lost. {advice}")
 
