@@ -2,7 +2,10 @@
 
 import pytest
 
+from pcgrl.play.puzzlescript.board import WORK_LEFT
+from pcgrl.play.puzzlescript.machine import MOST_WORK
 from pcgrl.play.puzzlescript.script import read_script
+from pcgrl.play.solver import OUT_OF_MEMORY
 from tests.puzzlescript.games import PUSH, game, play
 from tests.puzzlescript.recorded import solver_for
 
@@ -106,6 +109,15 @@ def test_again_that_never_ends_loses_the_level():
 def test_a_move_that_would_take_very_long_has_no_known_result():
     rules = "[ ] [ ] [ ] [ ] [ ] [ crate ] -> [ ] [ ] [ ] [ ] [ ] [ box ]"
     assert play("x", rules=rules, levels="/".join(["pc" + "." * 18] * 20)).endswith("unknown")
+
+
+def test_looking_for_matches_stops_once_a_move_has_taken_too_long():
+    script = read_script(game(rules="[ crate | ... | crate | ... | box ] -> win", levels="pb" + "c" * 254 + "/c" * 127))
+    solver, grid = solver_for(script, script.levels[0])
+    position = solver.after(solver.start(grid), 0)
+    assert position.status == OUT_OF_MEMORY
+    # Looking on to the end would take many times the limit.
+    assert solver.machine.board.registers[WORK_LEFT] > -MOST_WORK // 100
 
 
 @pytest.mark.parametrize("mode", ["shortest", "exhaustive", "guided"])

@@ -63,7 +63,7 @@ def _sort_by_rows(program: Program, scratch: Scratch, count: int) -> None:
 def _next_holding(program: Program, board: Board, segment: Any, after: int, step: int) -> int:
     """The nearest cell past `after`, in a straight line, in which the segment matches. Otherwise -1."""
     cell = after + step
-    while is_inside(board, cell) and is_inside(board, cell + segment.span):
+    while board.registers[WORK_LEFT] >= 0 and is_inside(board, cell) and is_inside(board, cell + segment.span):
         board.registers[WORK_LEFT] -= 4
         if _holds(program, board, segment, cell):
             return cell
@@ -84,6 +84,8 @@ def _add_match(board: Board, scratch: Scratch, count: int, first: int, second: i
 @kernel
 def _find_matches(program: Program, board: Board, scratch: Scratch, rule: Any, pattern: Any, count: int) -> int:
     """Add a pattern's matches to the first `count`, and return their new number. Shorter ellipses come first."""
+    if board.registers[WORK_LEFT] < 0:
+        return count
     first, parts = pattern.first_segment, pattern.end_segment - pattern.first_segment
     head = program.segments[first]
     starts = _find_starts(program, board, head, scratch.starts)
