@@ -1,7 +1,7 @@
 """The game file that follows from a PuzzleScript file. Its levels give the style, the size and the targets."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -128,32 +128,56 @@ def _counts(tiles: Tileset, usual: Sequence[np.ndarray], area: int, are_solved: 
 
     What a win condition names must be there, if any level has it.
     """
-    script, cast = tiles.script, tiles.script.cast
-    named = {"player": cast.meanings["player"].objects}
-    for win in script.wins:
-        words = win.line.text.lower().split()
-        named |= {word: side.objects for word, side in zip(words[1::2], (win.subject, win.on), strict=False) if side}
-    entities = [one for tile, held in enumerate(tiles.contents) if not tiles.is_terrain[tile] for one in sorted(held)]
-    others = {cast.objects[one].name: (one,) for one in entities if one not in cast.meanings["background"].objects}
+    needed = _needed_objects(tiles.script)
+    others = {name: objects for name, objects in _entity_objects(tiles).items() if name not in needed}
     metrics: list[Table] = []
-    seen: dict[tuple[int, ...], list[int]] = {}
-    for name, objects in (named | {name: one for name, one in others.items() if name not in named}).items():
+    counts_by_tiles: dict[tuple[int, ...], list[int]] = {}
+    for name, objects in (needed | others).items():
         holding = tuple(tiles.holding(objects))
-        if not holding or holding in seen or len(seen) == MOST_COUNTS:
+        if not holding or holding in counts_by_tiles or len(metrics) == MOST_COUNTS:
             continue
-        seen[holding] = counts = [int(np.isin(grid, holding).sum()) for grid in usual]
-        least, most = max(min(counts) * are_solved, name in named and max(counts) > 0), max(counts)
-        target = least if least == most else [int(least), f"max({most}, {most} * area / {area})"]
-        name = plain_name([name], [LENGTH, WALKING, *(metric["name"] for metric in metrics)], "count")
-        metrics.append(
-            {"name": name, "kind": "count", "tiles": [tiles.names[tile] for tile in holding], "target": target}
-        )
-    for metric in (metric for metric in metrics if metric["name"] == "player"):
-        metric["weight"] = PLAYER_WEIGHT
-    for win in (win for win in script.wins if win.quantifier == "all" and win.on):
-        pair = [tuple(tiles.holding(side.objects)) for side in (win.subject, win.on) if side]
-        if pair[0] != pair[1] and seen.get(pair[0], 0) == seen.get(pair[1], 1) and len(set(seen[pair[0]])) > 1:
-            subjects, others_on = ([tiles.names[tile] for tile in side] for side in pair)
-            name = plain_name(["unmatched"], [metric["name"] for metric in metrics], "")
-            metrics.append({"name": name, "kind": "difference", "tiles": subjects, "versus": others_on, "target": 0})
+        counts_by_tiles[holding] = counts = [int(np.isin(grid, holding).sum()) for grid in usual]
+        least, most = min(counts) if are_solved else 0, max(counts)
+        if name in needed and most:
+            least = max(least, 1)
+        metric: Table = {
+            "name": plain_name([name], [LENGTH, WALKING, *(metric["name"] for metric in metrics)], "count"),
+            "kind": "count",
+            "tiles": [tiles.names[tile] for tile in holding],
+            "target": least if least == most else [least, f"max({most}, {most} * area / {area})"],
+        }
+        metrics.append(metric | {"weight": PLAYER_WEIGHT} if name == "player" else metric)
+    for pair in _matched_pairs(tiles, counts_by_tiles):
+        subjects, places = ([tiles.names[tile] for tile in side] for side in pair)
+        name = plain_name(["unmatched"], [metric["name"] for metric in metrics], "")
+        metrics.append({"name": name, "kind": "difference", "tiles": subjects, "versus": places, "target": 0})
     return metrics
+
+
+def _needed_objects(script: Script) -> dict[str, tuple[int, ...]]:
+    """The player and what the win conditions name, by those names."""
+    needed = {"player": script.cast.meanings["player"].objects}
+    for win in script.wins:
+        # As in `all A on B`.
+        names = win.line.text.lower().split()[1::2]
+        needed |= {name: side.objects for name, side in zip(names, (win.subject, win.on), strict=False) if side}
+    return needed
+
+
+def _entity_objects(tiles: Tileset) -> dict[str, tuple[int, ...]]:
+    """Each object of a tile that is no terrain, by its name. Backgrounds are left out."""
+    cast = tiles.script.cast
+    objects = [one for tile, held in enumerate(tiles.contents) if not tiles.is_terrain[tile] for one in sorted(held)]
+    return {cast.objects[one].name: (one,) for one in objects if one not in cast.meanings["background"].objects}
+
+
+def _matched_pairs(
+    tiles: Tileset, counts_by_tiles: Mapping[tuple[int, ...], list[int]]
+) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:
+    """The tiles of A and of B for each `all A on B` whose two counts agree in every level, but vary between levels."""
+    for win in tiles.script.wins:
+        if win.quantifier == "all" and win.on:
+            subjects, places = tuple(tiles.holding(win.subject.objects)), tuple(tiles.holding(win.on.objects))
+            counts = counts_by_tiles.get(subjects, [])
+            if subjects != places and len(set(counts)) > 1 and counts == counts_by_tiles.get(places):
+                yield subjects, places

@@ -58,16 +58,17 @@ def _encoder(to: Destination) -> Encoder:
 
 def _write_copy(game: SavedText, pieces: Path, file: IO[bytes]) -> None:
     """The game's own bytes come first, so its levels keep their numbers."""
-    added, ending = pieces.read_text("utf-8"), re.search(r"\r*\n|\r", game.text)
-    whole = game.text + ("" if game.text.endswith(("\n", "\r")) else "\n") + added
-    new = [level.rows for level in levels_in(whole)[len(levels_in(game.text)) :]]
-    if new != [
-        [row for row in piece.split() if row] for piece in re.sub(r"\(.*\)", "", added).split("\n\n") if piece.strip()
-    ]:
+    levels = pieces.read_text("utf-8")
+    added = levels if game.text.endswith(("\n", "\r")) else f"\n{levels}"
+    without_notes = re.sub(r"\(.*\)", "", levels)
+    meant = [piece.split() for piece in without_notes.split("\n\n") if piece.strip()]
+    read_back = [level.rows for level in levels_in(game.text + added)[len(levels_in(game.text)) :]]
+    if read_back != meant:
         raise PcgrlError(
             "PuzzleScript would misread the new levels: the game ends inside a comment, or a row has only the symbol =."
         )
-    file.write((game.text + whole[len(game.text) :].replace("\n", ending[0] if ending else "\n")).encode(game.encoding))
+    line_end = re.search(r"\r*\n|\r", game.text)
+    file.write((game.text + added.replace("\n", line_end[0] if line_end else "\n")).encode(game.encoding))
 
 
 PUZZLESCRIPT = Format(
