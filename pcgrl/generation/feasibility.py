@@ -1,6 +1,7 @@
 """Refusing goals that no level can meet. Every refusal is a proof; what passes may still be impossible."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -133,5 +134,12 @@ def _refusal(goal: Goal, limits: Limits, obstacle: Obstacle) -> Impossible:
     names = [name for name in obstacle.names if name in goal.targets] or obstacle.names
     wanted = " and ".join(f"{name}={problem.describe_target(name, targets[name])}" for name in names)
     own = [name for name in names if name not in goal.asked and name in goal.targets]
-    liftable = (name for name in own if not isinstance(problem.game.metrics[problem.names.index(name)].playable, int))
+    liftable = (name for name in own if _lifting_may_help(problem, limits, obstacle, name))
     return Impossible(problem.width, problem.height, wanted, obstacle.reason, next(liftable, None))
+
+
+def _lifting_may_help(problem: Problem, limits: Limits, obstacle: Obstacle, name: str) -> bool:
+    """False if the obstacle is there for any playable value of this metric."""
+    index = problem.names.index(name)
+    lifted = replace(limits, ranges={**limits.ranges, name: problem.playable_ranges[index]})
+    return not isinstance(problem.game.metrics[index].playable, int) and obstacle not in _obstacles(problem, lifted)

@@ -44,7 +44,7 @@ def test_a_mistake_names_the_file_and_the_line():
 
 def test_a_game_that_cannot_be_won_says_so():
     assert "no win condition" in pcgrl.check(written(levels="p../.../..."))[0].problems[0]
-    with pytest.raises(pcgrl.InputError, match="no win condition"):
+    with pytest.raises(pcgrl.InputError, match=r"no win condition\.$"):
         pcgrl.generate("game.txt")
 
 
