@@ -8,6 +8,7 @@ import pytest
 from PIL import Image, ImageColor
 
 from pcgrl import InputError
+from pcgrl.games.catalog import load_game
 from pcgrl.levels.formats import FORMATS, LevelWriter
 from pcgrl.levels.palette import GREEN, SKY
 from pcgrl.output_folder import LEDGER
@@ -23,11 +24,14 @@ from tests.levels.samples import (
     saved,
     write,
 )
+from tests.puzzlescript.games import BRIDGES
 
 SAMPLES = {"gvgai": (ZELDA, DUNGEON), "vglc": (PLATFORMER, COURSE)}
 
 
 def sample(format):
+    if format == "puzzlescript":
+        return load_game(BRIDGES).legend, ["PL~F", "..~#"]
     return SAMPLES.get(format, (SOKOBAN, PUZZLE))
 
 
