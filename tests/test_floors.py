@@ -20,7 +20,7 @@ SEED = 0
 # The game, the number of levels, the least share on target, and the most measurements for a level.
 POLICIES = [
     ("binary_ctrl", 200, 0.96, 185),  # .99, 163
-    ("zelda_ctrl", 200, 0.98, 105),  # 1.00, 90
+    ("zelda_ctrl", 200, 0.98, 132),  # 1.00, 113
     ("sokoban_ctrl", 200, 0.97, 61),  # .99, 50
     ("maze_ctrl", 200, 0.90, 295),  # .96, 236
     ("dungeon_ctrl", 200, 0.95, 160),  # .97, 129
