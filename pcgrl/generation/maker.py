@@ -153,9 +153,12 @@ class LevelMaker:
         return {name: goal.targets.get(name, each) for name, each in own if name in {**goal.targets, **goal.from_start}}
 
     def _driver_of(self, work: Stage) -> Driver:
+        # With no reference to the maker, whose solvers' memory would then wait for the garbage collector.
+        tables = self.stages.attempt.batch.metrics, self.stages.judge.metrics
+
         def raise_failures() -> None:
-            self.stages.attempt.batch.metrics.raise_failure()
-            self.stages.judge.metrics.raise_failure()
+            for table in tables:
+                table.raise_failure()
 
         return Driver(work, raise_failures)
 

@@ -97,6 +97,7 @@ class Pack:
                     self.held = [level for each in self.productions for level in waiting.get(each, ())]
             if production.missing:
                 waiting.setdefault(production, [])
+        self._makers.release()
         while self.held:
             yield self.held.pop(0)
 

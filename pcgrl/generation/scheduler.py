@@ -46,6 +46,10 @@ class MakerPool:
         finally:
             idle.append(maker)
 
+    def release(self) -> None:
+        """Free their memory now. The garbage collector would let that of many requests pile up."""
+        self._idle.clear()
+
 
 class AttemptScheduler:
     """An attempt depends only on its seed, so the clock and the number of cores decide only how soon it comes."""
