@@ -8,7 +8,7 @@ import numpy as np
 
 from pcgrl.levels.formats.puzzlescript.source import PRELUDE, Drawn, Line, drawn_levels, fold, split_sections
 from pcgrl.levels.level import MAX_SIDE
-from pcgrl.play.puzzlescript.effects import PlainRule, plain_rules
+from pcgrl.play.puzzlescript.effects import MOVES, PlainRule, plain_rules
 from pcgrl.play.puzzlescript.expansion import expand_rules
 from pcgrl.play.puzzlescript.objects import Cast, Meaning, read_cast
 from pcgrl.play.puzzlescript.rule_reader import DIRECTIONS, Rule, read_rules
@@ -75,6 +75,16 @@ class Script(NamedTuple):
                 if write.new_object >= 0 and matched != {write.new_object}:
                     objects.add(write.new_object)
         return objects
+
+    @property
+    def idle_moves(self) -> list[int]:
+        """The action key, if it can change nothing since every rule waits for something to move."""
+        action = MOVES.index("action")
+        for rule in self.rules:
+            tests = (test for pattern in rule.patterns for cell in pattern if cell for test in cell.tests)
+            if not any(test.is_of_movement and test.is_wanted and action not in test.members for test in tests):
+                return []
+        return [action]
 
     def layered(self, objects: Iterable[int]) -> np.ndarray:
         """(layers,): a cell with these objects. Each layer has an object's index plus 1, or 0."""

@@ -20,12 +20,11 @@ from pcgrl.search.tables import BatchTable
 if TYPE_CHECKING:
     from pcgrl.search.batch import Batch
 
-# An edit may take this many times the level's own effort, and this many more states.
-GROWTH, SLACK = 1.5, 200
-# Past this many states, and so many more for each try so far, it may only grow by the slack.
-FIRST_CAP, CAP_PER_TRY = 600, 1
-# An effort that is e times as large costs as much as this many moves of a solution that is too short.
-MOVES_PER_E = 5
+# An edit may take this many times the level's own effort, and some more states: at first, and for each try so far.
+GROWTH, FIRST_SLACK, SLACK_PER_TRY = 1.3, 200, 0.25
+# An effort that is e times as large costs as much as this many moves of a solution that is too short. That halves
+# after so many tries, since a search that has come no further by then needs a harder puzzle.
+MOVES_PER_E, HALF_PRICE_AT = 5, 2000
 
 _STANDING = np.dtype([("effort", np.int64), ("price", np.float64)])
 
@@ -56,10 +55,11 @@ def effort_limit(batch: "Batch", progress: np.ndarray) -> EffortLimit:
 @entry_point
 def _follow_level(level: int, batch: BatchTable, effort: _Effort) -> None:
     spent, gap = batch.effort[EFFORT_SPENT] if batch.playable[level] else 0, batch.gaps[level, effort.headline]
+    tries = effort.progress[0].tries
     # The loss falls by about 1 / (1 + gap) for each move.
-    effort.standing[0].effort, effort.standing[0].price = spent, MOVES_PER_E / (1 + gap) if spent and gap > 0 else 0.0
-    cap = max(spent + SLACK, FIRST_CAP + CAP_PER_TRY * effort.progress[0].tries)
-    batch.effort[EFFORT_LIMIT] = min(int(GROWTH * spent) + SLACK, cap)
+    price = MOVES_PER_E / (1 + tries / HALF_PRICE_AT) / (1 + gap) if spent and gap > 0 else 0.0
+    effort.standing[0].effort, effort.standing[0].price = spent, price
+    batch.effort[EFFORT_LIMIT] = int(GROWTH * spent + FIRST_SLACK + SLACK_PER_TRY * tries)
 
 
 @entry_point

@@ -104,7 +104,8 @@ def _goal_setter(context: "ProposalContext", rules: TiledScript, marker: int, co
 
     def explorer(mode: Mode) -> tuple[_Explorer, np.ndarray]:
         bare = [held - {marker} for held in contents]
-        machine = ScriptSolver(rules.script, bare, (problem.width, problem.height), mode, problem.solver_budget).machine
+        size, idle = (problem.width, problem.height), rules.script.idle_moves
+        machine = ScriptSolver(rules.script, bare, size, mode, problem.solver_budget, without_moves=idle).machine
         wins = machine.program.wins
         machine = machine._replace(program=machine.program._replace(wins=wins[:0]))
         return _Explorer(CallAddress(solve_level, machine), machine), wins

@@ -50,7 +50,8 @@ class ByScript(WayToPlay):
             tiles.append(contents[without.instead] if gone and without.instead else contents[name].difference(*gone))
         mode: Mode = "walking" if without.all_but_walking else "exhaustive" if is_exhaustive else "shortest"
         size, budget = (context.layout.width, context.layout.height), context.solver_budget
-        left_out = [MOVES.index(move) for move in without.moves]
+        # An idle move can only win a level that starts with its win conditions met.
+        left_out = [*map(MOVES.index, without.moves), *([] if context.is_judge else self.script.idle_moves)]
         solver = ScriptSolver(self.script, tiles, size, mode, budget, sharers_of(context), without.rules, left_out)
         call = CallAddress(solve_level, solver.machine)
         return new_link(call, solver.survey, self.script.letters, solver.machine.route, np.zeros(1, bool))
