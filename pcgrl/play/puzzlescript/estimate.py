@@ -11,7 +11,7 @@ import numpy as np
 
 from pcgrl.grid.bitboard import ONE, lowest_bit, non_negative, popcount
 from pcgrl.play.maps import LOGGED
-from pcgrl.play.puzzlescript.board import Board
+from pcgrl.play.puzzlescript.board import SEARCH_WORK, Board
 from pcgrl.play.puzzlescript.machine import cells_in
 from pcgrl.play.puzzlescript.program import ALL, NO, SOME, Program
 from pcgrl.runtime.jit import int64, kernel
@@ -38,6 +38,7 @@ def _steps_to(program: Program, board: Board, places: np.ndarray, cell: int, wan
         cells = cells_in(program, board, wanted, word)
         if cells and unless != NO_SET:
             cells &= ~cells_in(program, board, unless, word)
+        board.registers[SEARCH_WORK] += 2 + 2 * popcount(cells)
         while cells:
             other, cells = non_negative(64 * word + lowest_bit(cells)), cells & (cells - ONE)
             least = min(least, abs(places[cell, 0] - places[other, 0]) + abs(places[cell, 1] - places[other, 1]))
