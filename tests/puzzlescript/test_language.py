@@ -1,13 +1,17 @@
 """Each part of the language, against what the manual says that it does."""
 
+from contextlib import suppress
+
 import pytest
 
+from pcgrl.errors import InputError
 from pcgrl.play.puzzlescript.board import WORK_LEFT
 from pcgrl.play.puzzlescript.machine import MOST_WORK
 from pcgrl.play.puzzlescript.script import read_script
 from pcgrl.play.solver import OUT_OF_MEMORY
 from tests.puzzlescript.games import PUSH, game, play
-from tests.puzzlescript.recorded import solver_for
+from tests.puzzlescript.random_games import random_game
+from tests.puzzlescript.recorded import names_in, solver_for
 
 CHAIN = "[ > crate | crate ] -> [ > crate | > crate ]"
 STICK = "[ moving crate | crate ] -> [ moving crate | moving crate ]"
@@ -153,3 +157,17 @@ def test_the_guided_search_solves_what_is_out_of_the_shortest_ones_reach():
     guided.solve(grid)
     assert not (shortest.is_won or shortest.is_complete)
     assert play(guided.solution, **parts).endswith("!")
+
+
+def test_a_move_that_is_taken_to_be_idle_changes_nothing():
+    idle = 0
+    for seed in range(400):
+        with suppress(InputError):
+            script = read_script(random_game(seed))
+            solver, grid = solver_for(script, script.levels[0])
+            start = solver.start(grid)
+            has_player = any("player" in cell for row in names_in(solver, start) for cell in row)
+            for move in script.idle_moves if has_player else ():
+                assert solver.after(start, move).slots == start.slots, seed
+                idle += 1
+    assert idle > 20

@@ -78,11 +78,15 @@ class Script(NamedTuple):
 
     @property
     def idle_moves(self) -> list[int]:
-        """The action key, if it can change nothing since every rule waits for something to move."""
-        action = MOVES.index("action")
+        """The action key, if it can change nothing: no rule applies, or the turn is cancelled as no player moved."""
+        action, players = MOVES.index("action"), self.cast.layers_of(self.cast.meanings["player"].objects)
         for rule in self.rules:
-            tests = (test for pattern in rule.patterns for cell in pattern if cell for test in cell.tests)
-            if not any(test.is_of_movement and test.is_wanted and action not in test.members for test in tests):
+            cells = [cell for pattern in rule.patterns for cell in pattern if cell]
+            tests = (test for cell in cells for test in cell.tests)
+            if any(test.is_of_movement and test.is_wanted and action not in test.members for test in tests):
+                continue
+            may_move = any(write.layer in players or write.new_movement >= 0 for cell in cells for write in cell.writes)
+            if may_move or "require_player_movement" not in self.options:
                 return []
         return [action]
 
