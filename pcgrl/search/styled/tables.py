@@ -18,7 +18,8 @@ from pcgrl.styles.windows import Windows
 # The classes of the patterns that no example has: inside the map, over its edge, and over a pinned cell.
 UNSEEN, UNSEEN_AT_EDGE, UNSEEN_AT_PIN, FIRST_SHAPE = range(4)
 NO_METRIC = NO_LEVEL = -1
-LARGEST_BLOCK = 12
+# A larger block would nearly always ruin a puzzle.
+LARGEST_BLOCK, LARGEST_PUZZLE_BLOCK = 12, 4
 # A kind that no example has near some height is this much less likely there, at most.
 RAREST_IN_ROW = 0.02
 
@@ -108,7 +109,7 @@ def style_table(problem: Problem, size: int) -> StyleTable:
         open_kinds=style.open_kinds if style.is_joined or style.constraints.has_mainlands else 0,
         pockets=style.pockets(problem.area),
         regions_metric=regions[0] if regions else NO_METRIC,
-        largest_block=LARGEST_BLOCK,
+        largest_block=LARGEST_PUZZLE_BLOCK if problem.game.puzzlescript else LARGEST_BLOCK,
         kind_odds=_kind_odds(style, width, height),
         choices=np.full((size, height + 2, width + 2), 1 << terrain.outside, np.int64),
         amounts=np.zeros((size, terrain.outside + 1), np.int64),
