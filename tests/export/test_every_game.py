@@ -1,5 +1,7 @@
 """A module gives Python's levels. Each game and style that ships joins this by itself."""
 
+import re
+
 import pytest
 
 import pcgrl
@@ -14,9 +16,11 @@ RECIPES["puzzlescript"] = {"game": EXAMPLES / "puzzlescript/bridges.txt"}
 
 
 @pytest.mark.parametrize("name", RECIPES)
-def test_the_module_gives_the_levels_of_generate(name):
+def test_the_module_gives_the_levels_of_generate(name, caplog):
+    caplog.set_level("INFO", "pcgrl")
     terms, game = RECIPES[name], load_game(RECIPES[name]["game"])
     folder = pcgrl.export(format="web", out="web", **terms)
+    assert int(re.search(r"holds up to (\d+) MB", caplog.text)[1]) < 64
     (first,) = pcgrl.generate(**terms, seed=1)
     # What one level has, another can have.
     targets = {control: [first.metrics[control]] * 2 for control in game.controls[-1:]}

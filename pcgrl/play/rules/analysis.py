@@ -66,6 +66,12 @@ def _is_idle(mechanics: Mechanics, rule: Rule, effect: Effect, told_apart: list[
     return is_ground and all(tiles <= names or tiles.isdisjoint(names) for names in told_apart)
 
 
+def changes_the_map(book: Rulebook) -> bool:
+    """False if the rules only move the player and count."""
+    harmless = ("go", "go to next", "count", "face", "again")
+    return any(rule.each or effect.verb not in harmless for rule in book.rules for effect in rule.effects)
+
+
 class GoalPlaces(NamedTuple):
     """To win, every one of `objects` must come to lie on one of `goals`, and it can only move by `steps`."""
 

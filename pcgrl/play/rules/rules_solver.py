@@ -7,7 +7,7 @@ import numpy as np
 
 from pcgrl.grid.symmetry import SYMMETRIES, transformed
 from pcgrl.play.maps import make_store
-from pcgrl.play.rules.analysis import GoalPlaces, destination_of, without_idle_rules
+from pcgrl.play.rules.analysis import GoalPlaces, changes_the_map, destination_of, without_idle_rules
 from pcgrl.play.rules.assembler import assemble
 from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.machine import LOOPED
@@ -43,10 +43,11 @@ class RulesSolver:
         program = assemble(encoding, book, self.moves)
         self.search = make_search(len(self.moves), budget, is_exhaustive, len(program.code), sharers)
         board = encoding.make_board(program, self.search.poll)
+        most_maps = min(len(self.search.states), MOST_MAPS) if changes_the_map(book) else 1
         self.machine = RulesMachine(
             program=program,
             board=board,
-            store=make_store(min(len(self.search.states), MOST_MAPS), board, len(self.moves)),
+            store=make_store(most_maps, board, len(self.moves)),
             search=self.search,
             # An exhaustive search counts soft-locks, which are the very states that pruning would leave out.
             deadlocks=_deadlocks(encoding, None if is_exhaustive else destination_of(mechanics, book)),
