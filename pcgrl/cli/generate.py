@@ -25,6 +25,13 @@ def generate(
         list[str] | None,
         Option(metavar="NAME=20..80", help="Spread a target evenly from the first level to the last. May be repeated."),
     ] = None,
+    tolerance: Annotated[
+        str | None, Option(metavar="5%", help="How far from an exact target or a ramp's step will do: 3, or 5%.")
+    ] = None,
+    chapters: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The pack's chapters, each with its size, targets and ramps."),
+    ] = None,
     minimize: options.Minimize = None,
     maximize: options.Maximize = None,
     n: Annotated[int, Option("-n", help="How many levels to make.")] = 1,
@@ -110,6 +117,8 @@ def generate(
             maximize=maximize,
             distinct=distinct,
             keep_misses=keep_misses,
+            tolerance=tolerance,
+            chapters=chapters,
         )
     except ShortfallError as shortfall:
         for miss in shortfall.misses:
@@ -121,7 +130,8 @@ def _as_text(level: GeneratedLevel, number: int) -> str:
     """The level in pcgrl's text format, with its details as a comment, so that `check` can read it back."""
     metrics = ", ".join(f"{name} {value}" for name, value in level.metrics.items())
     solution = f", solution {level.moves}" if level.moves else ""
-    heading = f"; {number}: seed {level.seed}, game {level.game}, {metrics}{solution}"
+    chapter = f", chapter {level.chapter!r}" if level.chapter else ""
+    heading = f"; {number}: seed {level.seed}, game {level.game}, {metrics}{solution}{chapter}"
     if level.miss:
         # As comments, so that nothing that reads the output takes it for a level.
         return "\n".join([f"; MISS, {level.miss}: seed {level.seed}", *(f"; {row}" for row in level.rows), ""])

@@ -15,7 +15,7 @@ SECTIONS = {
     "generate": {
         MAIN: "--game --like --target -n --out",
         "Size and seed": "--width --height --seed",
-        "Packs": "--ramp --minimize --maximize --distinct --min-distance",
+        "Packs": "--ramp --tolerance --chapters --minimize --maximize --distinct --min-distance",
         "From your own drawing": "--from --repair --furnish",
         "Files": _FILES,
         "If it cannot be done": "--timeout --keep-misses",

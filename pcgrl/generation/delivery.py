@@ -1,15 +1,16 @@
 """The files of one request: its levels, their details where the format has no room, and a contact sheet."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from pcgrl.errors import InputError
 from pcgrl.files import PathLike
 from pcgrl.generation.sketch import Sketch
 from pcgrl.levels.formats import Legend, LevelWriter, TileMap
+from pcgrl.levels.formats.npz import NPZ
 from pcgrl.levels.level import Level, grid_from_rows
-from pcgrl.levels.pictures import captioned, draw_level, mosaic, png_bytes, sheet_layout
+from pcgrl.levels.pictures import captioned, centred, draw_level, mosaic, png_bytes, sheet_layout
 from pcgrl.styles.examples import Examples
 
 SHEET_LEVELS, SHEET_WIDTH, WIDEST_PICTURE = 100, 2100, 420
@@ -61,6 +62,10 @@ class Delivery(LevelWriter):
             if given.intersection([path.resolve(), *path.resolve().parents]):
                 raise InputError(f"The example {path} is a level that --overwrite would replace. Choose another --out.")
 
+    def check_sizes(self, sizes: Collection[tuple[int, int]]) -> None:
+        if len(sizes) > 1 and self.format is NPZ:
+            raise InputError("An .npz file holds levels of one size only, and the chapters have several.")
+
     @property
     def out(self) -> PathLike:
         """Where the levels go: what was asked for, unless a batch that was cut short has been kept aside."""
@@ -84,15 +89,22 @@ class Delivery(LevelWriter):
         # The last level may have been refused or interrupted on its way to the files.
         del self._shown[self.added :]
         columns = min(len(self._shown), 5 if len(self._shown) <= 15 else 10)
-        shape = len(self._shown[0].rows), len(self._shown[0].rows[0])
+        height, width = shape = tuple(map(max, zip(*(_shape_of(level) for level in self._shown), strict=True)))
         columns, size = sheet_layout(shape, len(self._shown), columns, min(WIDEST_PICTURE, SHEET_WIDTH // columns))
         pictures = []
         for number, level in enumerate(self._shown, 1):
             grid = grid_from_rows(level.rows, self._legend.characters)
-            text = ", ".join(f"{name} {level.metrics[name]}" for name in self.captions)
+            text = ", ".join(f"{name} {level.metrics[name]}" for name in self.captions if name in level.metrics)
             label = f"MISS {number}" if getattr(level, "miss", "") else f"#{number}"
-            pictures.append(captioned(draw_level(grid, self._legend, size, path=level.path), f"{label}  {text}"))
+            picture = draw_level(grid, self._legend, size, path=level.path)
+            # The picture may have a wall round it, which the room for it must have too.
+            room = picture.width + (width - grid.shape[1]) * size, picture.height + (height - grid.shape[0]) * size
+            pictures.append(captioned(centred(picture, room), f"{label}  {text}"))
         return png_bytes(mosaic(pictures, columns), compress_level=3)
+
+
+def _shape_of(level: Level) -> tuple[int, int]:
+    return len(level.rows), len(level.rows[0])
 
 
 def misses_beside(out: PathLike, delivery: Delivery) -> str:

@@ -12,11 +12,13 @@ from pcgrl.envs.settings import split_names
 from pcgrl.errors import InputError, ShortfallError
 from pcgrl.files import PathLike, as_path
 from pcgrl.games.catalog import GameLike
+from pcgrl.generation.basis import Basis
+from pcgrl.generation.chapters import Chapter, read_chapters
 from pcgrl.generation.clocks import Clock, CpuClock, WallClock
 from pcgrl.generation.generator_choice import choose_basis
 from pcgrl.generation.pack import Pack
-from pcgrl.generation.production import GeneratedLevel
-from pcgrl.generation.ramps import parse_ramps, ramp_steps
+from pcgrl.generation.production import GeneratedLevel, Step
+from pcgrl.generation.ramps import Tolerance, parse_ramps, parse_tolerance
 from pcgrl.generation.report import Reporter
 from pcgrl.generation.request import GenerateOptions, Request
 from pcgrl.generators.global_state import torch_threads
@@ -66,12 +68,16 @@ def generate(
     maximize: str | Sequence[str] | None = None,
     distinct: bool = False,
     keep_misses: bool = False,
+    tolerance: int | str | None = None,
+    chapters: PathLike | Sequence[Mapping[str, Any]] | None = None,
 ) -> list[GeneratedLevel]:
     """Make `n` different levels, each measured afresh, playable and within every target.
 
     `sketch` is a file or a list of rows, whose drawn cells are kept unless `repair` lets them change.
     `like` is a style's name, a file, a folder, or a list of those, of levels or of lists of rows.
     `ramp` maps a metric's name to its value in the first level and in the last.
+    `tolerance`, such as 3 or "5%", is how far from an exact target or a ramp's step will do.
+    `chapters` is a file, or a list of tables, that gives parts of the pack their own sizes, targets and ramps.
     With `on_level`, each level goes to it as soon as it is made and none is kept, so the result is empty.
     Raises InputError if the request is impossible on its face, and ShortfallError if time runs out. Ctrl-C is an
     ordinary KeyboardInterrupt: the levels made so far are in the interrupt's `levels`, and in `out`. A batch that is
@@ -86,9 +92,14 @@ def generate(
 
         tiles = None if tile_map is None else load_tile_map(as_path(tile_map, "tile_map"))
         source = None if sketch is None else sketch_source(sketch, tiles)
-    ramps, preferences, asked = parse_ramps(ramp), _parse_preferences(minimize, maximize), parse_targets(targets or {})
-    if both := asked.keys() & ramps.keys():
-        raise InputError(f"{both.pop()} has both a --target and a --ramp. Give it one of them.")
+    preferences, margin = _parse_preferences(minimize, maximize), parse_tolerance(tolerance)
+    flags = Chapter.model_construct(
+        levels=int(n), width=width, height=height, targets=parse_targets(targets or {}), ramps=parse_ramps(ramp)
+    )
+    if chapters is not None and n != 1:
+        raise InputError("Each chapter says how many levels it has, so leave out -n.")
+    parts = [flags] if chapters is None else [chapter.over(flags) for chapter in read_chapters(chapters)]
+    count, ramped = sum(part.levels for part in parts), [name for part in parts for name in part.ramps]
     if game is None and run is None:
         game = game_of(source, furnish, examples, tiles) if examples or source is not None else SHOWCASE_GAME
     generator = choose_basis(game, run, best, searches=bool(examples or furnish))
@@ -110,7 +121,7 @@ def generate(
         # Imported only here, since it brings every format and the pictures.
         from pcgrl.generation.delivery import Delivery, misses_beside
 
-        terms = format, spec.legend, int(n), [spec.headline], overwrite, tiles, drawing
+        terms = format, spec.legend, count, [spec.headline], overwrite, tiles, drawing
         delivery = Delivery(os.fspath(out), *terms)
         if examples:
             delivery.spare_examples(examples)
@@ -121,17 +132,15 @@ def generate(
     clock: Clock = CpuClock() if timeout is None else WallClock()
     # Only a solver reads the clock here, so the start-up counts against a timeout only if it has hard levels to solve.
     with interrupted_by(lambda: _check_start_up(clock, timeout)):
-        request = Request(generator, options)
-        if n > (limit := most_levels(request.width * request.height)):
-            raise InputError(f"-n must be a whole number from 1 to {limit:,} at this size, not {n!r}.")
-        steps = [(request.job(asked | step), count) for step, count in ramp_steps(ramps, int(n))]
-    pack, first = (
-        Pack(request, steps, seed, min_distance, distinct or bool(ramps), StopRequest(), clock),
-        steps[0][0].goal,
-    )
-    report = Reporter(pack, timeout or BASE_CPU_SECONDS + pack.count * first.problem.area // CELLS_PER_CPU_SECOND)
+        request, steps = _plan(generator, options, parts, margin)
+    problems = [step.job.goal.problem for step in steps]
+    if delivery:
+        delivery.check_sizes({(problem.width, problem.height) for problem in problems})
+    pack = Pack(request, steps, seed, min_distance, distinct or bool(ramped), StopRequest(), clock)
+    cells = sum(step.levels * step.job.goal.problem.area for step in steps)
+    report = Reporter(pack, timeout or BASE_CPU_SECONDS + cells // CELLS_PER_CPU_SECOND)
     levels: list[GeneratedLevel] = []
-    named = [*ramps, *(preference.name for preference in preferences)]
+    named, first = list(dict.fromkeys([*ramped, *(preference.name for preference in preferences)])), steps[0].job.goal
     if captions := named or [name for name in first.problem.names if name in first.asked][-1:]:
         for each in filter(None, (delivery, miss_delivery)):
             each.captions = captions
@@ -144,7 +153,7 @@ def generate(
         vars(interrupt)["levels"] = levels
         if delivery and pack.made:
             log.warning(
-                "Interrupted before all %s levels were made. Those that were are in %s.", f"{n:,}", delivery.out
+                "Interrupted before all %s levels were made. Those that were are in %s.", f"{count:,}", delivery.out
             )
         raise
     if not pack.short:
@@ -155,7 +164,7 @@ def generate(
             for miss in misses:
                 miss_delivery.add(miss)
         log.info("Kept the %d nearest miss(es) apart, in %s. They are not on target.", len(misses), miss_delivery.out)
-    raise ShortfallError(report.shortfall(min_distance, keep_misses), levels, misses)
+    raise ShortfallError(report.shortfall(min_distance, keep_misses, tolerance is not None), levels, misses)
 
 
 def open_request(
@@ -183,6 +192,22 @@ def open_request(
         check_tile_map_use(tiles, examples or ())
     rows = read_examples(examples, basis.problem.game, tiles) if examples else None
     return Request(basis, GenerateOptions(width, height, like=rows, preferences=preferences))
+
+
+def _plan(
+    basis: Basis, options: GenerateOptions, chapters: Sequence[Chapter], tolerance: Tolerance
+) -> tuple[Request, list[Step]]:
+    """The first chapter's request, and the steps of all."""
+    requests, steps, count = list[Request](), list[Step](), sum(chapter.levels for chapter in chapters)
+    for chapter in chapters:
+        with chapter.naming_faults():
+            request = Request(basis, options._replace(width=chapter.width, height=chapter.height))
+            if count > (limit := most_levels(request.width * request.height)):
+                subject = "A pack's count of levels" if chapter.name else "-n"
+                raise InputError(f"{subject} must be a whole number from 1 to {limit:,} at this size, not {count}.")
+            requests.append(request)
+            steps += chapter.steps(request, tolerance)
+    return requests[0], steps
 
 
 def _parse_preferences(minimize: Any, maximize: Any) -> list[Preference]:

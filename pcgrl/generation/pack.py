@@ -7,8 +7,8 @@ from contextlib import closing
 import numpy as np
 
 from pcgrl.generation.clocks import Clock, CpuClock
-from pcgrl.generation.production import STAGES, GeneratedLevel, Production
-from pcgrl.generation.request import Job, Request
+from pcgrl.generation.production import STAGES, GeneratedLevel, Production, Step
+from pcgrl.generation.request import Request
 from pcgrl.generation.scheduler import MakerPool
 from pcgrl.generation.variety import Variety
 from pcgrl.generators.rollout import level_seeds
@@ -22,25 +22,31 @@ FIRST_ATTEMPT_SHARE = 0.5
 
 
 class Pack:
-    """`steps` has each job, and how many levels it makes. Raises InputError if they cannot differ enough."""
+    """Raises InputError if the levels cannot differ enough. The steps may have other sizes than `request`."""
 
     def __init__(
         self,
         request: Request,
-        steps: Sequence[tuple[Job, int]],
+        steps: Sequence[Step],
         seed: int,
         min_distance: float,
         distinct: bool,
         stop: StopRequest,
         clock: Clock | None = None,
     ) -> None:
-        self.request, self.count, self.stop = request, sum(count for _, count in steps), stop
-        self.clock, self._makers, problem = clock or CpuClock(), MakerPool(), steps[0][0].goal.problem
-        variety = Variety(min_distance, self.count, problem.area, request.free_cells, problem.game, distinct)
+        self.request, self.count, self.stop = request, sum(step.levels for step in steps), stop
+        self.clock, self._makers, game = clock or CpuClock(), MakerPool(), steps[0].job.goal.problem.game
+        counts, outlines = Counter[tuple[int, int]](), set[bytes]() if distinct else None
+        for step in steps:
+            counts[_size_of(step)] += step.levels
+        varieties = {
+            (width, height): Variety(min_distance, count, width * height, request.fixed_cells, game, outlines)
+            for (width, height), count in counts.items()
+        }
         seeds = level_seeds(seed, 1) + (spawn_streams((7, seed), len(steps) - 1) >> np.uint64(16)).tolist()
         self.productions = [
-            Production(job, count, own_seed, self._makers, variety, stop, self.clock)
-            for (job, count), own_seed in zip(steps, seeds, strict=True)
+            Production(step, own_seed, self._makers, varieties[_size_of(step)], stop, self.clock)
+            for step, own_seed in zip(steps, seeds, strict=True)
         ]
         self.held: list[GeneratedLevel] = []
         """The levels that were made and not yet handed over, because one before them is missing."""
@@ -66,12 +72,13 @@ class Pack:
 
     def prepare(self) -> None:
         """Compile the kernels while Ctrl-C has no levels to keep. Raises InputError if a style cannot fill the size."""
-        goal, recipe = self.productions[0].job
-        with self._makers.borrowed(recipe) as maker:
-            if self.request.like and not (recipe.furnishes or recipe.uses_policy):
-                from pcgrl.generation.style_trial import refuse_hopeless_size
+        firsts = {each.job.goal.problem: each.job for each in reversed(self.productions)}
+        for goal, recipe in firsts.values():
+            with self._makers.borrowed(recipe) as maker:
+                if self.request.like and not (recipe.furnishes or recipe.uses_policy):
+                    from pcgrl.generation.style_trial import refuse_hopeless_size
 
-                refuse_hopeless_size(maker, goal, is_drawn=recipe.sketch is not None)
+                    refuse_hopeless_size(maker, goal, is_drawn=recipe.sketch is not None)
 
     def levels(self, deadline: float, watch: Callable[[float], None]) -> Generator[GeneratedLevel, None, None]:
         """Ends early when the clock reaches `deadline`, or on a stop. `watch` is told the share that is done."""
@@ -108,3 +115,7 @@ class Pack:
                 is_first = not turn and production is self.productions[0]
                 if is_first or (self.clock() < deadline and not self.stop.requested):
                     yield production
+
+
+def _size_of(step: Step) -> tuple[int, int]:
+    return step.job.goal.problem.width, step.job.goal.problem.height

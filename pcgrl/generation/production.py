@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,6 +39,8 @@ class GeneratedLevel(Level):
     """In words, what it has that was not asked for, such as smaller windows than its style's."""
     miss: str = ""
     """How it falls short, if it is one of the nearest misses. It is then no level to ship."""
+    chapter: str = ""
+    """Its chapter's name, if the pack has chapters."""
 
     def to_json(self) -> dict[str, Any]:
         record = super().to_json()
@@ -49,16 +51,37 @@ class GeneratedLevel(Level):
             record["fallbacks"] = list(self.fallbacks)
         if self.miss:
             record["miss"] = self.miss
+        if self.chapter:
+            record["chapter"] = self.chapter
         return record
+
+
+class Step(NamedTuple):
+    """The levels of a pack that have the same targets."""
+
+    job: Job
+    levels: int
+    ramped: tuple[str, ...] = ()
+    """The metrics whose targets are those of a ramp."""
+    chapter: str = ""
+
+    @property
+    def heading(self) -> str:
+        """What tells it from the pack's other steps, as the start of a sentence about it."""
+        goal = self.job.goal
+        parts = [f"chapter {self.chapter!r}"] if self.chapter else []
+        parts += [f"{name}={goal.problem.describe_target(name, goal.targets[name])}" for name in self.ramped]
+        return f"For {' and '.join(parts)}: " if parts else ""
 
 
 class Production:
     """The levels come in an order that the seed decides, which a timeout only cuts short."""
 
     def __init__(
-        self, job: Job, count: int, seed: int, makers: MakerPool, variety: Variety, stop: StopRequest, clock: Clock
+        self, step: Step, seed: int, makers: MakerPool, variety: Variety, stop: StopRequest, clock: Clock
     ) -> None:
-        self.job, self.count, self._variety = job, count, variety
+        job, count = step.job, step.levels
+        self.step, self.job, self.count, self._variety = step, job, count, variety
         self._stop, self._clock, self._deadline = stop, clock, float("inf")
         self._scheduler = AttemptScheduler(job, count, seed, makers, self._is_over, self._is_new)
         self._game = job.goal.problem.game
@@ -75,8 +98,8 @@ class Production:
 
     def nearest_misses(self) -> list[GeneratedLevel]:
         """One for each level that is missing, as far as there are any."""
-        nearest = self.misses.nearest[: self.missing]
-        return [GeneratedLevel(**vars(miss.level), stage="miss", miss=miss.words) for miss in nearest]
+        nearest, chapter = self.misses.nearest[: self.missing], self.step.chapter
+        return [GeneratedLevel(**vars(miss.level), stage="miss", miss=miss.words, chapter=chapter) for miss in nearest]
 
     def levels(
         self, deadline: float, first_deadline: float, watch: Callable[[float], None]
@@ -143,9 +166,8 @@ class Production:
         elif attempt.is_cut_short:
             fallbacks = (*fallbacks, CUT_SHORT)
         rows = rows_from_grid(grid, self._game.legend.characters)
-        return GeneratedLevel(
-            self._game.name, rows, metrics, True, attempt.targets, attempt.seed, *solution, stage, changes, fallbacks
-        )
+        measured = self._game.name, rows, metrics, True, attempt.targets, attempt.seed, *solution
+        return GeneratedLevel(*measured, stage, changes, fallbacks, chapter=self.step.chapter)
 
     def _meets(self, level: Level, attempt: Attempt) -> bool:
         return level.playable and not gaps_of(level, replace(self.job.goal, targets=attempt.targets)).any()

@@ -1,13 +1,41 @@
-"""Targets that change evenly from a pack's first level to its last."""
+"""Targets that change evenly from a pack's first level to its last, and how near them a level must come."""
 
 import re
+from collections import Counter
+from fractions import Fraction
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from pcgrl.errors import InputError
 from pcgrl.metrics.targets import Target, parse_named, parse_target
 
 _ENDS = re.compile(r"\s*(-?\d{1,12})\s*\.\.\s*(-?\d{1,12})\s*")
+_TOLERANCE = re.compile(r"\s*(?:(\d{1,9})|(\d{1,3}(?:\.\d{1,6})?)\s*%)\s*")
+
+
+class Tolerance(NamedTuple):
+    """How far from an exact target will do."""
+
+    units: int = 0
+    share: Fraction = Fraction(0)
+
+    def around(self, target: Target) -> Target:
+        """A range stays as it is."""
+        low, high = target
+        margin = self.units + int(self.share * abs(low)) if low == high else 0
+        return low - margin, high + margin
+
+
+EXACT = Tolerance()
+
+
+def parse_tolerance(given: object) -> Tolerance:
+    """From 3, "3" or "5%"."""
+    if given is None:
+        return EXACT
+    if not (match := _TOLERANCE.fullmatch(str(given))):
+        raise InputError(f"--tolerance is a whole number, such as 3, or a percentage, such as 5%, not {given!r:.40}.")
+    return Tolerance(int(match[1] or 0), Fraction(match[2] or 0) / 100)
 
 
 def parse_ramps(ramps: Any) -> dict[str, tuple[int, int]]:
@@ -24,15 +52,30 @@ def parse_ramps(ramps: Any) -> dict[str, tuple[int, int]]:
     return parsed
 
 
-def ramp_steps(ramps: dict[str, tuple[int, int]], count: int) -> list[tuple[dict[str, Target], int]]:
+def ramp_steps(
+    ramps: dict[str, tuple[int, int]], count: int, tolerance: Tolerance = EXACT
+) -> list[tuple[dict[str, Target], int]]:
     """Each different set of targets, in order, and how many of the `count` levels have it."""
+    ranges = {name: _ranges(_spread(first, last, count), tolerance) for name, (first, last) in ramps.items()}
+    targets = ({name: each[at] for name, each in ranges.items()} for at in range(count))
+    return [(step, len(list(levels))) for step, levels in groupby(targets)]
+
+
+def _spread(first: int, last: int, count: int) -> list[int]:
+    """Rounded half up, in whole numbers."""
     gaps = max(1, count - 1)
-    # Rounded half up, in whole numbers.
-    values = (
-        tuple(first + (2 * (last - first) * at + gaps) // (2 * gaps) for first, last in ramps.values())
-        for at in range(count)
-    )
-    return [
-        ({name: (value, value) for name, value in zip(ramps, step, strict=True)}, len(list(levels)))
-        for step, levels in groupby(values)
-    ]
+    return [first + (2 * (last - first) * at + gaps) // (2 * gaps) for at in range(count)]
+
+
+def _ranges(values: list[int], tolerance: Tolerance) -> list[Target]:
+    """Each stops halfway to its neighbours, and a value that levels share stays exact, so any levels are in order."""
+    counts, ranges = Counter(values), dict[int, Target]()
+    rising = sorted(counts)
+    for at, value in enumerate(rising):
+        low, high = tolerance.around((value, value)) if counts[value] == 1 else (value, value)
+        if at > 0:
+            low = max(low, (rising[at - 1] + value) // 2 + 1)
+        if at < len(rising) - 1:
+            high = min(high, (value + rising[at + 1]) // 2)
+        ranges[value] = low, high
+    return [ranges[value] for value in values]

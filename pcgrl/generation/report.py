@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pcgrl.generation.clocks import CpuClock
 from pcgrl.generation.pack import Pack
-from pcgrl.generation.production import GeneratedLevel, Production
+from pcgrl.generation.production import GeneratedLevel
 from pcgrl.levels.level import grid_from_rows
 
 if TYPE_CHECKING:
@@ -60,14 +60,14 @@ class Reporter:
             replaced = f", in place of {len(delivery.replaced):,} earlier file(s)" if delivery.replaced else ""
             log.info("Wrote them to %s%s. The contact sheet is %s.", delivery.out, replaced, delivery.sheet)
 
-    def shortfall(self, min_distance: float, keeps_misses: bool) -> str:
+    def shortfall(self, min_distance: float, keeps_misses: bool, has_tolerance: bool) -> str:
         pack, recipe = self._pack, self._recipe
         missing = f"with {pack.count - pack.made:,} of {pack.count:,} levels missing"
         if pack.stop.requested:
             return f"Stopped, {missing}."
         # Steps that got no further than their terrain have nothing to add to one that did.
         telling = [each for each in pack.short if each.misses.nearest or not each.misses.bare_terrains]
-        described = [self._step_named(each) + words for each in telling if (words := each.misses.describe())]
+        described = [each.step.heading + words for each in telling if (words := each.misses.describe())]
         causes = (
             described[:MOST_STEPS_NAMED]
             or [each.misses.describe() for each in pack.short if each.misses.bare_terrains][:1]
@@ -85,7 +85,8 @@ class Reporter:
         if has_misses and recipe.furnishes:
             causes.append("The plan may have no room for these targets.")
         elif has_misses and self._style:
-            size = f"{recipe.problem.width}x{recipe.problem.height}"
+            problem = pack.short[0].job.goal.problem
+            size = f"{problem.width}x{problem.height}"
             causes.append(f"The style of the examples may be unable to meet these targets at {size}.")
         if recipe.sketch and not recipe.repairs and not recipe.furnishes:
             ways.append("--repair")
@@ -95,6 +96,8 @@ class Reporter:
             ways += ["another size", "more varied examples"]
         if not any(each.misses.bare_terrains for each in pack.short) or has_misses:
             ways.append("wider targets")
+        if has_misses and not has_tolerance and any(each.step.ramped for each in pack.short):
+            ways.append("--tolerance")
         keep = " --keep-misses keeps the nearest." if has_misses and not keeps_misses else ""
         unit = "CPU seconds" if isinstance(pack.clock, CpuClock) else "s"
         return (
@@ -109,10 +112,3 @@ class Reporter:
         if blocking := pack.blocking_metrics:
             details += f"; the nearest misses are off on {', '.join(blocking)}"
         return max(done, pack.clock() / self.seconds_allowed), details
-
-    def _step_named(self, production: Production) -> str:
-        """By the targets in which it differs from another step of the ramp."""
-        required, steps = production.job.goal.targets, self._pack.productions
-        ends = [steps[0].job.goal.targets, steps[-1].job.goal.targets]
-        ramped = [f"{name}={low}" for name, (low, _) in required.items() if ends[0][name] != ends[1][name]]
-        return f"For {' and '.join(ramped)}: " if ramped else ""

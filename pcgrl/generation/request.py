@@ -70,10 +70,10 @@ class Request:
         self._examples: dict[Problem, ExampleTargets] = {}
 
     @cached_property
-    def free_cells(self) -> int:
-        """Those in which two levels can differ."""
+    def fixed_cells(self) -> int:
+        """Those in which no two levels can differ."""
         kept = None if self.options.may_change_sketch else self._kept_part
-        return self.width * self.height - (int(kept.drawn.sum()) if kept else 0)
+        return int(kept.drawn.sum()) if kept else 0
 
     def job(self, targets: Mapping[str, Target]) -> Job:
         """Raises InputError if no level can meet these targets."""

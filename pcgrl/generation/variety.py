@@ -17,13 +17,14 @@ from pcgrl.styles.terrain import turns_and_mirrors
 class Variety:
     """Raises InputError if `count` levels cannot be this far apart with so few cells free to differ.
 
-    If they are to be `distinct`, no level is a turn or mirror image of another, and nor is its solution.
+    With `outlines`, no level is a turn or mirror image of another, and nor is its solution. That set holds the shapes
+    so far, and levels of several sizes may share it.
     """
 
     def __init__(
-        self, min_distance: float, count: int, area: int, free_cells: int, game: Game, distinct: bool = False
+        self, min_distance: float, count: int, area: int, fixed_cells: int, game: Game, outlines: set[bytes] | None
     ) -> None:
-        tiles, self._legend = len(game.tiles), game.legend
+        tiles, self._legend, free_cells = len(game.tiles), game.legend, area - fixed_cells
         is_number = isinstance(min_distance, Real) and 0 <= min_distance < math.inf
         if not (is_number and (min_distance < 1 or min_distance % 1 == 0)):
             raise InputError(f"--min-distance is a whole number of cells, or a share below 1, not {min_distance!r}.")
@@ -38,7 +39,8 @@ class Variety:
                 f"Of levels with {free_cells} cells to fill, at most {most:,} can differ from each other in "
                 f"{self.distance} or more, and {count:,} were asked for."
             )
-        self._digests, self._outlines, self.compares_shapes = set[bytes](), set[bytes](), distinct
+        self._digests, self.compares_shapes = set[bytes](), outlines is not None
+        self._outlines = set[bytes]() if outlines is None else outlines
         self._grids = np.zeros((count if self.distance > 1 else 0, area), np.uint8)
 
     def admits(self, grid: np.ndarray) -> bool:
@@ -61,9 +63,14 @@ class Variety:
         return _outlines(spread_large_tiles(grid, self._legend), path)
 
 
+def outline_of(grid: np.ndarray) -> bytes:
+    """A digest of a level, which no turn or mirror image changes."""
+    return min(_digest(image) + image.shape[0].to_bytes(2) for image in turns_and_mirrors(grid))
+
+
 def _outlines(grid: np.ndarray, path: Sequence[Cell]) -> list[bytes]:
     """Digests of the level and of its solution's steps, which no turn or mirror image changes."""
-    outlines = [min(_digest(image) + image.shape[0].to_bytes(2) for image in turns_and_mirrors(grid))]
+    outlines = [outline_of(grid)]
     if len(path) > 1:
         steps = np.diff(path, axis=0)
         signs = [(1, 1), (1, -1), (-1, 1), (-1, -1)]

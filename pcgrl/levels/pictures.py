@@ -122,6 +122,13 @@ def _draw_path(draw: ImageDraw.ImageDraw, path: Sequence[Cell], size: int) -> No
         draw.ellipse((x - 2.2 * radius, y - 2.2 * radius, x + 2.2 * radius, y + 2.2 * radius), fill=SKY)
 
 
+def centred(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """In the middle of a white picture of this size."""
+    sheet = Image.new("RGB", size, WHITE)
+    sheet.paste(picture, ((size[0] - picture.width) // 2, (size[1] - picture.height) // 2))
+    return sheet
+
+
 def captioned(picture: Image.Image, text: str, colour: str = INK) -> Image.Image:
     size = max(14, picture.height // 10) if picture.width > 3 * picture.height else max(9, picture.width // 11)
     sheet = Image.new("RGB", (picture.width, picture.height + size * 3 // 2), WHITE)

@@ -7,7 +7,7 @@ from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.pack import Pack
-from pcgrl.generation.production import Production
+from pcgrl.generation.production import Step
 from pcgrl.generation.ramps import parse_ramps, ramp_steps
 from pcgrl.generation.request import GenerateOptions
 from pcgrl.generation.sketch import Sketch
@@ -68,23 +68,19 @@ def fill(run: Run, order: Order, stop: StopRequest, deliver: Callable[[Card], No
             raise InputError(reason)
         if pins.all():
             raise InputError("Every cell is pinned, so no other level is like this one. Unpin some.")
-        jobs.append((request.job({name: goal.targets[name] for name in goal.asked}), count))
+        jobs.append(Step(request.job({name: goal.targets[name] for name in goal.asked}), count, tuple(ramps)))
 
-    pack, problem = Pack(request, jobs, order.seed, 1, bool(ramps), stop), jobs[0][0].goal.problem
+    pack, problem = Pack(request, jobs, order.seed, 1, bool(ramps), stop), jobs[0].job.goal.problem
     seconds = max(SECONDS, SECONDS_A_LEVEL * pack.count)
     ceilings = dict(zip(problem.names, problem.ceilings, strict=True))
     pack.prepare()
     for level in pack.levels(seconds, lambda _: None):
         asked = {name: target for name, target in level.targets.items() if target != (0, ceilings[name])}
         deliver({"rows": level.rows, "targets": asked, "fallbacks": level.fallbacks})
-    notes = [*waiver_note(waived), *dict.fromkeys(note for job, _ in jobs for note in job.goal.notes)]
+    notes = [*waiver_note(waived), *dict.fromkeys(note for each in jobs for note in each.job.goal.notes)]
     if pack.short and not stop.requested:
-        causes = [_step_named(each, ramps) + words for each in pack.short if (words := each.misses.describe())]
+        causes = [each.step.heading + words for each in pack.short if (words := each.misses.describe())]
         blocking = [f"In the way: {', '.join(pack.blocking_metrics)}."] if pack.blocking_metrics else []
         found = f"Found {pack.made} of {pack.count} in {seconds} CPU seconds."
         notes.insert(0, " ".join([found, *blocking, *causes[:MOST_STEPS_NAMED]]))
     return notes
-
-
-def _step_named(production: Production, ramps: dict[str, tuple[int, int]]) -> str:
-    return "".join(f"For {name} {production.job.goal.targets[name][0]}: " for name in ramps)

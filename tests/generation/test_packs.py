@@ -1,11 +1,12 @@
 import json
+import random
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 import pcgrl
-from pcgrl.generation.ramps import parse_ramps, ramp_steps
+from pcgrl.generation.ramps import parse_ramps, parse_tolerance, ramp_steps
 from tests import oracle
 from tests.styles.reference import images
 
@@ -30,6 +31,47 @@ def solution_shapes(level):
 def test_a_ramp_is_even(ramp, count, expected):
     steps = ramp_steps(parse_ramps([f"a={ramp}"]), count)
     assert [step["a"][0] for step, levels in steps for _ in range(levels)] == expected
+
+
+@pytest.mark.parametrize(
+    ("ramp", "count", "tolerance", "expected"),
+    [
+        ("100..300", 3, "5%", [(95, 105), (190, 210), (285, 315)]),
+        ("100..120", 3, "10 %", [(90, 105), (106, 115), (116, 132)]),
+        ("30..10", 3, 3, [(27, 33), (17, 23), (7, 13)]),
+        ("4..18", 3, "5%", [(4, 4), (11, 11), (18, 18)]),
+        ("1..2", 4, 3, [(1, 1), (2, 2)]),
+    ],
+)
+def test_a_tolerance_widens_each_step(ramp, count, tolerance, expected):
+    steps = ramp_steps(parse_ramps([f"a={ramp}"]), count, parse_tolerance(tolerance))
+    assert [step["a"] for step, _ in steps] == expected
+
+
+def test_any_levels_within_a_tolerance_are_in_order():
+    chooser = random.Random(0)
+    for _ in range(300):
+        first, last, count, margin = (chooser.randint(1, 40) for _ in range(4))
+        exact, near = (
+            [step["a"] for step, levels in ramp_steps({"a": (first, last)}, count, each) for _ in range(levels)]
+            for each in (parse_tolerance(0), parse_tolerance(margin))
+        )
+        assert all(
+            x - margin <= low <= x <= high <= x + margin for (x, _), (low, high) in zip(exact, near, strict=True)
+        )
+        assert all(one[1] <= other[0] for one, other in pairwise(near if first <= last else near[::-1]))
+
+
+def test_a_tolerance_widens_exact_targets_and_leaves_ranges():
+    levels = pcgrl.generate("zelda_ctrl", targets={"path-length": 40, "enemies": "2..3"}, tolerance="10%", n=20)
+    assert {(level.targets["path-length"], level.targets["enemies"]) for level in levels} == {((36, 44), (2, 3))}
+    assert {40} < set(values(levels, "path-length")) <= set(range(36, 45))
+
+
+@pytest.mark.parametrize("given", ["-1", "0.05", "five", "5%%", True])
+def test_a_tolerance_is_a_whole_number_or_a_percentage(given):
+    with pytest.raises(pcgrl.InputError, match="such as 3, or a percentage"):
+        pcgrl.generate(tolerance=given)
 
 
 @pytest.mark.slow

@@ -109,7 +109,7 @@ def test_a_broken_tile_is_unplayable_and_can_be_repaired():
 
 
 def test_a_mirror_image_is_not_distinct():
-    variety = Variety(1, 2, 8, 8, LAIR, distinct=True)
+    variety = Variety(1, 2, 8, 0, LAIR, outlines=set())
     variety.add(grid_from_rows(["Bb.@", "bb.."], CHARACTERS), [])
     assert not variety.is_distinct(grid_from_rows(["@.Bb", "..bb"], CHARACTERS), [])
     assert variety.is_distinct(grid_from_rows(["@Bb.", ".bb."], CHARACTERS), [])

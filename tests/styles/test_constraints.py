@@ -10,6 +10,7 @@ import pcgrl
 from pcgrl.games.catalog import load_game
 from pcgrl.generation.generator_choice import choose_basis
 from pcgrl.generation.pack import Pack
+from pcgrl.generation.production import Step
 from pcgrl.generation.request import GenerateOptions, Request
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.judged_level import JudgedLevel
@@ -122,7 +123,7 @@ def test_terrain_that_the_games_examples_lack_is_to_be_drawn_there():
 def test_a_banned_tile_is_never_placed(game, like, banned):
     basis = choose_basis(game, None, False, searches=bool(like))
     request = Request(basis, GenerateOptions(like=like and reference.examples(like), banned=banned))
-    levels = list(Pack(request, [(request.job({}), 4)], 0, 1, False, StopRequest()).levels(300, lambda _: None))
+    levels = list(Pack(request, [Step(request.job({}), 4)], 0, 1, False, StopRequest()).levels(300, lambda _: None))
     assert len(levels) == 4 and not any(cells_with(level.rows, banned) for level in levels)
 
 

@@ -11,6 +11,7 @@ from pcgrl.errors import InputError, unknown_name
 from pcgrl.generation.export.cases import Cases
 from pcgrl.generation.export.tables import Tables
 from pcgrl.generation.pack import Pack
+from pcgrl.generation.production import Step
 from pcgrl.generation.recipe import Recipe
 from pcgrl.generation.request import Request
 from pcgrl.generators.compiled_policy import CompiledPolicy
@@ -88,7 +89,7 @@ def export_generator(request: Request, targets: Mapping[str, Target], destinatio
     cases = Cases(request, targets)
     for case in cases:
         _refuse_torch(case.recipe)
-    Pack(request, [(cases.usual, 1)], 0, 1, False, StopRequest()).prepare()
+    Pack(request, [Step(cases.usual, 1)], 0, 1, False, StopRequest()).prepare()
 
     tables = Tables(cases, is_32_bit=destination.format == "web")
     if tables.memory_bytes > MOST_MEMORY_BYTES:

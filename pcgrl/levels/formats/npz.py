@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from tokenize import TokenError
@@ -101,7 +102,10 @@ def _convert(records_path: Path, out: IO[bytes], legend: Legend) -> None:
     """Write the .npz of the levels in a JSON Lines file."""
     with records_path.open("rb") as lines, ExitStack() as stack:
         first = json.loads(lines.readline())
-        names, shape = list(first["metrics"]), (len(first["level"]), len(first["level"][0]))
+        # Levels with other targets may have had other metrics measured.
+        later = (name for record in map(json.loads, lines) for name in record["metrics"])
+        names = list(dict.fromkeys(chain(first["metrics"], later)))
+        shape = len(first["level"]), len(first["level"][0])
         shapes: dict[str, tuple[str, tuple[int, ...]]] = {
             "levels": ("|u1", shape),
             "metrics": ("<i8", (len(names),)),
@@ -112,7 +116,7 @@ def _convert(records_path: Path, out: IO[bytes], legend: Legend) -> None:
         seeds, playable, lengths = [], [], []
         lines.seek(0)
         for record in map(json.loads, lines):
-            rows, metrics = record["level"], [record["metrics"][name] for name in names]
+            rows, metrics = record["level"], [record["metrics"].get(name) for name in names]
             if (len(rows), len(rows[0])) != shape:
                 raise InputError("An .npz file holds levels of one size only.")
             seeds.append(ABSENT if record["seed"] is None else record["seed"])
