@@ -11,6 +11,7 @@ from pcgrl.errors import InputError, unknown_name
 from pcgrl.files import DATA, MAX_TABLE_BYTES, as_path, parse_table, read_shipped_table, read_text
 from pcgrl.games import plugins
 from pcgrl.games.game import Game
+from pcgrl.levels.sprites import FACING
 from pcgrl.migrations.games import migrate_game
 from pcgrl.validation import NAME, naming_key, warn_once
 
@@ -167,5 +168,6 @@ def _with_picture(tile: Any, folder: Path, source: object) -> Any:
     # Imported only here, since it brings Pillow.
     from pcgrl.levels.sprite_files import look_from_file
 
+    file, *facing = re.split(f"({FACING}\\w+)$", look)
     with naming_key(f"{source}: tiles[{tile.get('name')}].look"):
-        return tile | {"look": look_from_file(folder / look)}
+        return tile | {"look": look_from_file(folder / file) + "".join(facing)}

@@ -109,7 +109,7 @@ class Game(GameFile):
         special = {name for names in sets if floor not in names for name in names}
         if self.play:
             for word in re.findall(r"[\w-]+", " ".join([*self.play.rules, *self.play.win, *self.play.lose])):
-                named = set(self.groups.get(word, [word]))
+                named = set((self.groups | self.play.facing_groups).get(word, [word]))
                 special |= set(self.tile_names) - named if floor in named else named
         if rules := self.script_rules():
             backgrounds = set(rules.script.cast.meanings["background"].objects)

@@ -1,4 +1,4 @@
-"""A tile's look: a built-in sprite's name, a colour, an embedded picture, or one of them on another."""
+"""A tile's look: a built-in sprite's name, a colour, an embedded picture, one that faces, or one on another."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -21,6 +21,8 @@ _COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
 _CANVAS_PIXELS = 400
 _SMALLEST_DRAWN = 6
 _ON = " on "
+FACING = " facing "
+_DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 _PART = re.compile(r"(.*) part (\d+),(\d+) of (\d+)x(\d+)")
 
 
@@ -140,6 +142,17 @@ def _stacked(top: Look, bottom: Look) -> Look:
     return Look(draw, bottom.colour)
 
 
+def _facing(look: Look, way: str) -> Look:
+    if way not in _DIRECTIONS:
+        raise InputError(f"A look may be facing left, right, up or down, not {way[:40]!r}.")
+
+    def draw(pen: Pen) -> None:
+        look.draw(pen if look.is_ground else pen.smaller(0.78))
+        mechanisms.pointer(pen, *_DIRECTIONS[way])
+
+    return Look(draw, look.colour, look.is_ground)
+
+
 def stacked_look(top: str, bottom: str) -> str:
     return f"{top}{_ON}{bottom}"
 
@@ -157,6 +170,9 @@ def is_stacked(look: str) -> bool:
 def check_look(name: str) -> Look:
     if is_stacked(name):
         return _stacked(*map(check_look, name.split(_ON)))
+    if FACING in name:
+        plain, _, way = name.partition(FACING)
+        return _facing(check_look(plain), way)
     if _COLOUR.fullmatch(name):
         return Look(lambda pen: pen.box(name, 0, 0, 100, 100), name, is_ground=True)
     if name.startswith("data:"):

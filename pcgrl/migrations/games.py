@@ -75,6 +75,13 @@ def with_puzzlescript_keys(game: Any) -> Any:
     return game
 
 
+def with_facing(game: Any) -> Any:
+    """Until version 7 of settings.json, nothing in a game's own rules had a facing."""
+    if not isinstance(game, dict) or not isinstance(game.get("play"), dict):
+        return game
+    return game | {"play": filled(game["play"], {"facing": {}})}
+
+
 def _is_of_need(metric: Any) -> bool:
     return isinstance(metric, dict) and metric.get("kind") in ("needed", "detour")
 

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 CHARACTERS = {"floor": ".", "wall": "#", "hero": "@", "red": "r", "blue": "b", "exit": "D", "box": "$", "ball": "o"}
 GROUND, OBJECTS, COUNTERS = ["floor", "wall", "red", "blue", "exit"], ["box", "ball"], {"n": (1, 3), "m": (0, 2)}
+# A guard faces all four ways, and a crab only two.
+FACING = {"guard": {"left": "gl", "right": "gr", "up": "gu", "down": "gd"}, "crab": {"left": "cl", "right": "cr"}}
+FACING_CHARACTERS = {"gl": "<", "gr": ">", "gu": "^", "gd": "v", "cl": "(", "cr": ")"}
 STEPS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 PLACES = {"here": (0, 0, 0), "ahead": (0, 0, 1), "beyond": (0, 0, 2), "behind": (0, 0, -1), "below": (0, 1, 0)}
 PLACES |= {"above": (0, -1, 0), "left": (-1, 0, 0), "below ahead": (0, 1, 1)}
@@ -74,6 +77,16 @@ def random_game(rng):
     }
 
 
+def random_actor_rule(rng):
+    turns = [("face", way) for way in (*STEPS, "behind", "clockwise", "anticlockwise", "toward player")]
+    steps = [("go", "ahead"), ("go", "toward player")] * 4 + [("push", "ahead"), ("becomes", "behind", "red")]
+    conditions = [random_condition(rng, ("ahead", "ahead", "behind", "left"))] * (rng.random() < 0.5)
+    effects = rng.sample(turns + steps, rng.randint(1, 3))
+    effects += [(rng.choice(["again", "stop"]),)] * bool(conditions and rng.random() < 0.15)
+    each = rng.choice(["guard", "guard", "crab", "gl", "ball", "guard or crab", "crab or ball"])
+    return Rule(False, [], each, bool(conditions) and rng.random() < 0.15, conditions, effects)
+
+
 def condition_text(condition):
     match condition:
         case "is", place, names, negated:
@@ -126,10 +139,25 @@ class World:
         return centre[0] + x + ahead * self.facing[0], centre[1] + y + ahead * self.facing[1]
 
     def names(self, cell):
-        return {self.ground.get(cell, "wall"), self.objects.get(cell)}
+        things = [name for name, tiles in FACING.items() if self.objects.get(cell) in tiles.values()]
+        return {self.ground.get(cell, "wall"), self.objects.get(cell), *things}
 
-    def cells_with(self, name):
-        return sorted((cell for cell in self.ground if name in self.names(cell)), key=lambda cell: cell[::-1])
+    def cells_with(self, names):
+        cells = [cell for cell in self.ground if self.names(cell) & set(names.split(" or "))]
+        return sorted(cells, key=lambda cell: cell[::-1])
+
+    def toward_hero(self, cell):
+        """The steps that bring it nearer, the one along the longer axis first."""
+        x, y = self.hero[0] - cell[0], self.hero[1] - cell[1]
+        steps = [(abs(x), ((x > 0) - (x < 0), 0)), (abs(y), (0, (y > 0) - (y < 0)))]
+        return [step for length, step in sorted(steps, key=lambda pair: -pair[0]) if length] or [(0, 0)]
+
+    def face(self, cell, facing, is_object):
+        self.facing = facing
+        for tiles in FACING.values() if is_object else ():
+            for way, tile in tiles.items():
+                if STEPS[way] == facing and self.objects.get(cell) in tiles.values():
+                    self.objects[cell] = tile
 
     def is_free(self, cell):
         return self.ground.get(cell, "wall") != "wall" and cell not in self.objects
@@ -160,6 +188,11 @@ class World:
     def apply(self, effect, centre, is_object):
         """Returns the new centre."""
         match effect:
+            case "go", "toward player":
+                steps = self.toward_hero(centre)
+                free = [(x, y) for x, y in steps if self.is_free((centre[0] + x, centre[1] + y))]
+                self.face(centre, (free or steps)[0], is_object)
+                return self.carry(centre, self.at(centre, "ahead"))
             case "go", place:
                 return self.go(centre, self.at(centre, place), is_object)
             case "next", name:
@@ -185,21 +218,29 @@ class World:
                 ]
                 self.counters[counter] = max(0, min(COUNTERS[counter][1], value))
             case "face", way:
-                self.facing = STEPS.get(way, (-self.facing[0], -self.facing[1]))
+                x, y = self.facing
+                ways = STEPS | {"behind": (-x, -y), "clockwise": (-y, x), "anticlockwise": (y, -x)}
+                self.face(centre, ways.get(way) or self.toward_hero(centre)[0], is_object)
             case (word,):
                 raise Interrupted(word)
         return centre
 
     def sweep(self, rule):
         """Returns whether it applied anywhere."""
-        applied = False
-        for centre in self.cells_with(rule.each) if rule.each else [self.hero]:
-            if (not rule.each or rule.each in self.names(centre)) and all(
-                self.holds(one, centre) for one in rule.conditions
-            ):
-                applied = True
-                for effect in rule.effects:
-                    centre = self.apply(effect, centre, bool(rule.each))
+        applied, moves_facing = False, self.facing
+        own = {tile: STEPS[way] for tiles in FACING.values() for way, tile in tiles.items()}
+        is_own = {*rule.each.split()} & {*FACING, *own} or any("toward player" in one for one in rule.effects)
+        try:
+            for centre in self.cells_with(rule.each) if rule.each else [self.hero]:
+                if is_own:
+                    self.facing = own.get(self.objects.get(centre), moves_facing)
+                is_there = not rule.each or centre in self.cells_with(rule.each)
+                if is_there and all(self.holds(one, centre) for one in rule.conditions):
+                    applied = True
+                    for effect in rule.effects:
+                        centre = self.apply(effect, centre, bool(rule.each))
+        finally:
+            self.facing = moves_facing if is_own else self.facing
         return applied
 
     def run_rules(self, move):
@@ -240,12 +281,12 @@ class World:
 
 def start_of(rows):
     names = {
-        (x, y): next(name for name, own in CHARACTERS.items() if own == tile)
+        (x, y): next(name for name, own in (CHARACTERS | FACING_CHARACTERS).items() if own == tile)
         for y, row in enumerate(rows)
         for x, tile in enumerate(row)
     }
     ground = {cell: name if name in GROUND else "floor" for cell, name in names.items()}
-    objects = {cell: name for cell, name in names.items() if name in OBJECTS}
+    objects = {cell: name for cell, name in names.items() if name in (*OBJECTS, *FACING_CHARACTERS)}
     hero = next(cell for cell, name in names.items() if name == "hero")
     return (
         frozenset(ground.items()),

@@ -104,6 +104,14 @@ def blue_door(pen: Pen) -> None:
     pen.box(BLUE, 43, 43, 57, 57)
 
 
+def pointer(pen: Pen, dx: int, dy: int) -> None:
+    """An arrowhead at the cell's edge, which shows that its sprite faces along (dx, dy)."""
+    outline = ((46, 0), (27, -19), (27, 19), (46, 0))
+    points = [50 + value for on, off in outline for value in (on * dx - off * dy, on * dy + off * dx)]
+    pen.shape(YELLOW, *points)
+    pen.line(INK, 5, *points)
+
+
 def arrow(pen: Pen, dx: int, dy: int) -> None:
     """An arrow that points along (dx, dy)."""
     outline = ((42, 0), (2, -38), (2, -16), (-38, -16), (-38, 16), (2, 16), (2, 38), (42, 0))

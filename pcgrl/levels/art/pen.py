@@ -11,6 +11,7 @@ class Pen:
 
     def __init__(self, image: "Image", share: float = 1) -> None:
         """Draws on the middle `share` of the image's side."""
+        self._share = share
         # Imported here, since loading a game needs its sprites' names but draws nothing.
         from PIL import ImageDraw
 
@@ -18,7 +19,7 @@ class Pen:
         self._scale, self._margin = image.width * share / 100, image.width * (1 - share) / 2
 
     def smaller(self, share: float) -> "Pen":
-        return Pen(self._image, share)
+        return Pen(self._image, self._share * share)
 
     def _at(self, points: tuple[float, ...]) -> list[float]:
         return [self._margin + value * self._scale for value in points]

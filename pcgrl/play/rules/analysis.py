@@ -68,7 +68,7 @@ def _is_idle(mechanics: Mechanics, rule: Rule, effect: Effect, told_apart: list[
 
 def changes_the_map(book: Rulebook) -> bool:
     """False if the rules only move the player and count."""
-    harmless = ("go", "go to next", "count", "face", "again")
+    harmless = ("go", "go to next", "count", "face", "rotate", "again")
     return any(rule.each or effect.verb not in harmless for rule in book.rules for effect in rule.effects)
 
 
@@ -90,12 +90,14 @@ def destination_of(mechanics: Mechanics, book: Rulebook) -> GoalPlaces | None:
         fixed = {*census.names, *census.others, *play.walls}
         if not census.names <= set(play.objects) or not census.others.isdisjoint(play.objects):
             continue
+        if any(not fixed.isdisjoint(tiles) for tiles in play.facing_groups.values()):
+            continue
         if any(_may_rewrite(mechanics, rule, effect, fixed) for rule, effect in effects):
             continue
         steps = {
             (effect.place.x + effect.place.ahead * x, effect.place.y + effect.place.ahead * y, not rule.each)
             for rule, effect in effects
-            if effect.verb == "push" or (effect.verb == "go" and rule.each)
+            if effect.verb == "push" or (effect.verb in ("go", "go toward") and rule.each)
             for x, y in (*DIRECTIONS.values(), (0, 0))
         }
         return GoalPlaces(census.names, census.others, sorted(step for step in steps if step[:2] != (0, 0)))

@@ -1,23 +1,28 @@
 """Turns a game's rules into the machine's instructions, for one size of map."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from pcgrl.play.rules import machine
 from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.machine import ELSE, RulesProgram
+from pcgrl.play.rules.reader import DIRECTIONS
 from pcgrl.play.rules.syntax import Census, Compare, Condition, Effect, Holds, Place, Rule, Rulebook
 from pcgrl.play.status import LOST, PLAYING, WON
 from pcgrl.play.survey import NEVER
 
 # Instructions that jump, and whose destination, in ELSE, is not yet known.
 OpenJumps = list[list[int]]
+# How a replay watches an effect of a rule: with MAP_CHANGE, BEFORE or ALWAYS of `machine`, or not at all.
+Watching = Callable[[Rule, Effect], int | None]
 
 
-def assemble(encoding: Encoding, book: Rulebook, moves: Sequence[str]) -> RulesProgram:
+def assemble(
+    encoding: Encoding, book: Rulebook, moves: Sequence[str], watching: Watching | None = None
+) -> RulesProgram:
     """Each move gets its own copy of the rules that are for it."""
-    play, assembler, entries = encoding.mechanics.play, _Assembler(encoding), []
+    play, assembler, entries = encoding.mechanics.play, _Assembler(encoding, watching), []
     for move in (*moves, None):
         entries.append(len(assembler.code))
         assembler.add_turn(book, move)
@@ -33,8 +38,8 @@ def assemble(encoding: Encoding, book: Rulebook, moves: Sequence[str]) -> RulesP
 
 
 class _Assembler:
-    def __init__(self, encoding: Encoding) -> None:
-        self._encoding, self._play = encoding, encoding.mechanics.play
+    def __init__(self, encoding: Encoding, watching: Watching | None) -> None:
+        self._encoding, self._play, self._watching = encoding, encoding.mechanics.play, watching
         self.code: list[list[int]] = []
         self.censuses: list[tuple[int, int, bool]] = []
 
@@ -63,13 +68,23 @@ class _Assembler:
         """Returns the jumps that are taken if the rule does not apply."""
         if rule.repeats:
             self._add(machine.LOOP)
+        if has_own_facing := self._encoding.mechanics.has_own_facing(rule):
+            self._add(machine.KEEP_FACING)
         top = len(self.code)
         if rule.each:
             self._add(machine.GATHER, first=self._encoding.bits(rule.each))
+            if has_own_facing:
+                self._add(machine.RESTORE_FACING)
             done = self._add(machine.NEXT_CELL, first=self._encoding.bits(rule.each))
+            self._add_taking_of_facing(rule)
         failed = [*map(self._add_test, rule.conditions)]
         for effect in rule.effects:
+            moment = self._watching(rule, effect) if self._watching else None
+            if moment is not None:
+                self._add(machine.WATCH, first=moment)
             self._add_effect(rule, effect, to_verdict)
+            if moment in (machine.MAP_CHANGE, machine.BEFORE):
+                self._add(machine.WATCH, first=machine.AFTER if moment == machine.BEFORE else moment)
         if rule.each:
             for jump in (*failed, self._add(machine.JUMP)):
                 jump[ELSE] = top + 1
@@ -78,6 +93,33 @@ class _Assembler:
         if rule.repeats:
             self._add(machine.REPEAT, first=rule.number)[ELSE] = top
         return failed
+
+    def _facing_tiles(self, rule: Rule) -> list[tuple[int, str, list[str]]]:
+        """For each tile of the things that the rule may turn: its direction's offset, itself, and its thing's tiles."""
+        return [
+            (self._offsets(Place(*DIRECTIONS[way], 0))[0], tile, list(tiles.values()))
+            for tiles in self._play.facing.values()
+            if not rule.each.isdisjoint(tiles.values())
+            for way, tile in tiles.items()
+        ]
+
+    def _add_taking_of_facing(self, rule: Rule) -> None:
+        for offset, tile, _ in self._facing_tiles(rule):
+            is_other = self._add(machine.HOLDS, first=self._encoding.bits([tile]))
+            self._add(machine.FACE, offset)
+            self._land([is_other])
+
+    def _add_turning(self, rule: Rule, effect: Effect) -> None:
+        """Change the facing, and with it the tile of a thing that faces."""
+        bits, stride = self._encoding.bits, self._encoding.stride
+        if effect.verb == "face":
+            self._add(machine.FACE, *self._offsets(effect.place))
+        elif effect.verb == "rotate":
+            self._add(machine.ROTATE, first=effect.number * stride)
+        else:
+            self._add(machine.FACE_PLAYER, first=stride, second=effect.verb == "go toward")
+        for offset, tile, tiles in self._facing_tiles(rule):
+            self._add(machine.TURN_OBJECT, offset, 0, bits([tile]), bits(tiles))
 
     def _add_test(self, condition: Condition) -> list[int]:
         bits = self._encoding.bits
@@ -107,13 +149,19 @@ class _Assembler:
             self._add(machine.REPLACE_ALL, swapped_back, 0, bits(effect.names), bits([effect.target]))
         elif verb == "go to next":
             self._add(machine.GO_TO_NEXT, first=bits(effect.names), second=bool(rule.each))
+        elif verb in ("face", "face toward", "rotate", "go toward"):
+            self._add_turning(rule, effect)
+            if verb == "go toward":
+                self._add(machine.GO_OBJECT, *place)
         elif verb in ("again", "stop"):
             if verb == "again":
+                if self._encoding.mechanics.has_own_facing(rule):
+                    self._add(machine.RESTORE_FACING)
                 self._add(machine.AGAIN, first=rule.number)
             to_verdict.append(self._add(machine.JUMP))
         else:
             going = machine.GO_OBJECT if rule.each else machine.GO
-            self._add({"go": going, "push": machine.PUSH, "clear": machine.CLEAR, "face": machine.FACE}[verb], *place)
+            self._add({"go": going, "push": machine.PUSH, "clear": machine.CLEAR}[verb], *place)
 
     def _offsets(self, place: Place) -> tuple[int, int]:
         return place.x + place.y * self._encoding.stride, place.ahead

@@ -70,7 +70,7 @@ class Encoding:
             start=start,
             dead_cells=np.zeros(self.size, np.int64),
             reached=np.full(self.size, NEVER, np.int64),
-            registers=np.zeros(6, np.int64),
+            registers=np.zeros(machine.REGISTER_COUNT, np.int64),
             tallies=np.zeros(len(program.censuses), np.int64),
             log=np.zeros((self.size, 2), np.int64),
             is_logged=np.zeros(self.size, bool),

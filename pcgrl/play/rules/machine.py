@@ -42,11 +42,20 @@ OPERATION, OFFSET, AHEAD, FIRST, SECOND, ELSE = range(6)
     REPEAT,  # Jumps if anything has changed since the last round. FIRST: the rule's number.
     GATHER,  # Starts a `for each`. FIRST: tiles.
     NEXT_CELL,  # Jumps once there is none.
-) = range(21)
+    KEEP_FACING,  # Before a `for each` of things with a facing of their own.
+    RESTORE_FACING,
+    ROTATE,  # FIRST: the offset that a facing of right becomes.
+    FACE_PLAYER,  # FIRST: the offset of a step down. SECOND: 1 to prefer a way that is free.
+    TURN_OBJECT,  # If the facing is OFFSET, an object that is one of the tiles SECOND becomes FIRST.
+    WATCH,  # FIRST: one of those below. Only a program that replays a solution has any.
+) = range(27)
+# Before and after an effect, MAP_CHANGE adds what it does to CHANGES. BEFORE and AFTER set IS_NOTED if it does
+# anything, and ALWAYS sets that at once.
+MAP_CHANGE, BEFORE, AFTER, ALWAYS = range(4)
 
 # More registers, after those of `maps`: the cells in `trail`; the depth to write in `reached`; the last rule that was
-# found to loop, or 0.
-TRAILED, DEPTH, LOOPED = range(3, 6)
+# found to loop, or 0; the facing that KEEP_FACING kept; and three for WATCH.
+TRAILED, DEPTH, LOOPED, KEPT_FACING, CHANGES, IS_NOTED, WATCHED, REGISTER_COUNT = range(3, 11)
 
 
 class RulesProgram(NamedTuple):
@@ -166,6 +175,29 @@ def _add_to_trail(board: Board, cell: int) -> int:
 
 
 @kernel
+def _toward(program: RulesProgram, board: Board, cell: int, player: int, stride: int, prefers_free: int) -> int:
+    """The offset of a step toward the player: along the axis on which it is further, or across if it is as far."""
+    x, y = player % stride - cell % stride, player // stride - cell // stride
+    first, second = int64(x > 0) - int64(x < 0), (int64(y > 0) - int64(y < 0)) * stride
+    if abs(y) > abs(x):
+        first, second = second, first
+    if prefers_free and board.cells[cell + first] & program.blocking:
+        return first if board.cells[cell + second] & program.blocking else second
+    return first
+
+
+@kernel
+def _watch(board: Board, moment: int, signature: int) -> None:
+    registers = board.registers
+    if moment == MAP_CHANGE:
+        registers[CHANGES] ^= registers[HASH]
+    elif moment == BEFORE:
+        registers[WATCHED] = signature
+    elif moment == ALWAYS or signature != registers[WATCHED]:
+        registers[IS_NOTED] = 1
+
+
+@kernel
 def play_turn(program: RulesProgram, board: Board, move: int, player: int, counters: int) -> TurnState:
     """Make one move. Its changes to the map stay on the board, and in its log. A turn that would never end is lost.
 
@@ -260,8 +292,21 @@ def play_turn(program: RulesProgram, board: Board, move: int, player: int, count
             _replace_all(program, board, row[FIRST], row[SECOND], row[OFFSET])
         elif operation == FACE:
             facing = row[OFFSET] + row[AHEAD] * facing
-        else:
+        elif operation == AGAIN:
             again = row[FIRST]
+        elif operation == KEEP_FACING:
+            board.registers[KEPT_FACING] = facing
+        elif operation == RESTORE_FACING:
+            facing = board.registers[KEPT_FACING]
+        elif operation == TURN_OBJECT:
+            if facing == row[OFFSET] and cells[centre] & row[SECOND]:
+                _put(program, board, centre, cells[centre] & ~row[SECOND] | row[FIRST])
+        elif operation == ROTATE:
+            facing = facing * row[FIRST] if abs(facing) == 1 else -facing // row[FIRST]
+        elif operation == FACE_PLAYER:
+            facing = _toward(program, board, centre, player, row[FIRST], row[SECOND])
+        else:
+            _watch(board, row[FIRST], _signature(board, player, counters, facing))
 
 
 @kernel

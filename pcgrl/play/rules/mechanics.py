@@ -2,7 +2,7 @@
 
 import string
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
@@ -39,6 +39,8 @@ class Play(StrictModel):
     """Nothing goes or is pushed into these. The outside is the first of them."""
     objects: Annotated[list[str], BeforeValidator(_listed)] = Field(default_factory=list)
     """These lie on the ground, can be moved, and are in the way as walls are."""
+    facing: dict[Name, dict[Literal["left", "right", "up", "down"], str]] = Field(default_factory=dict, max_length=12)
+    """By the name of each thing that faces: the object that it is while it faces each way."""
     floor: str | None = None
     exactly_one: Annotated[list[str], BeforeValidator(_listed)] = Field(default_factory=list)
     """A level without one of each of these, and one player, cannot be played at all."""
@@ -48,6 +50,11 @@ class Play(StrictModel):
     rules: list[Text] = Field(min_length=1, max_length=100)
     win: Annotated[list[Text], BeforeValidator(_listed)] = Field(default_factory=list, max_length=16)
     lose: Annotated[list[Text], BeforeValidator(_listed)] = Field(default_factory=list, max_length=16)
+
+    @property
+    def facing_groups(self) -> dict[str, list[str]]:
+        """In rules, the name of a thing that faces stands for all its tiles."""
+        return {name: list(tiles.values()) for name, tiles in self.facing.items()}
 
     def direction_of(self, move: str) -> tuple[int, int]:
         """The direction that ends a move's name, as in left or jump-left. Any other move has (0, 0)."""
@@ -84,6 +91,11 @@ class Mechanics(NamedTuple):
         """The tiles of which a level needs exactly one. The player comes first."""
         return list(dict.fromkeys([self.play.player, *self.play.exactly_one]))
 
+    def has_own_facing(self, rule: Rule) -> bool:
+        """Whether `ahead` is where each thing faces, and not the move's direction."""
+        is_toward = any(effect.verb.endswith("toward") for effect in rule.effects)
+        return is_toward or any(not rule.each.isdisjoint(tiles) for tiles in self.play.facing_groups.values())
+
     def tiles_with(self, name: str, tile_names: Sequence[str]) -> list[str]:
         """Those of `tile_names` that are this tile, or a stack with it."""
         return [tile for tile in tile_names if tile == name or ("-on-" in tile and name in self.parts[tile])]
@@ -116,6 +128,8 @@ def read_play(
     _check_counters(play.counters)
 
     by_name = {"player": [play.player]} | {name: [name] for name in tiles} | dict(groups)
+    _check_facing(play, tiles, by_name)
+    by_name |= play.facing_groups
     highest = {name: counter.highest for name, counter in play.counters.items()}
     known = Vocabulary(by_name, play.moves, highest, play.objects, play.player)
     book = Rulebook(_read_rules(play, known), *(_read_ends(key, getattr(play, key), known) for key in ("lose", "win")))
@@ -133,6 +147,21 @@ def _check_counters(counters: Mapping[str, Counter]) -> None:
         raise InputError(
             f"counters: together they take {bits} bits, and the limit is {COUNTER_BITS}. Lower each `most`."
         )
+
+
+def _check_facing(play: Play, tiles: Sequence[str], by_name: Mapping[str, Sequence[str]]) -> None:
+    every = [tile for own in play.facing_groups.values() for tile in own]
+    for name, own in play.facing_groups.items():
+        with naming_key(f"facing.{name}"):
+            known_names("tile", own, tiles)
+            if len(own) < 2:
+                raise InputError('give a tile for two directions or more, as in { left = "...", right = "..." }.')
+            if twice := [tile for tile in own if every.count(tile) > 1]:
+                raise InputError(f"{twice[0]} is given twice. Each direction needs a tile of its own.")
+            if ground := [tile for tile in own if tile not in play.objects]:
+                raise InputError(f"only an object can face, so add {ground[0]} to `objects`.")
+            if set(by_name.get(name, own)) != set(own):
+                raise InputError(f"{name} already stands for other tiles. Choose another name.")
 
 
 def _read_rules(play: Play, known: Vocabulary) -> tuple[Rule, ...]:

@@ -1,6 +1,6 @@
 """Reading one rule, or one list of conditions, from its text.
 
-rule        [else] [on MOVES] [for each TILES] [if|while conditions] : effect, effect ...
+rule        ["[" NAME "]"] [else] [on MOVES] [for each TILES] [if|while conditions] : effect, effect ...
 conditions  condition and condition ...
 """
 
@@ -16,6 +16,7 @@ MAX_OFFSET, LARGEST_NUMBER = 4, 1 << 24
 DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 PLACES = {"here": (0, 0, 0), "ahead": (0, 0, 1), "beyond": (0, 0, 2), "behind": (0, 0, -1)}
 PLACES |= {"above": (0, -1, 0), "below": (0, 1, 0)} | {name: (*step, 0) for name, step in DIRECTIONS.items()}
+_ROTATIONS = {"clockwise": 1, "anticlockwise": -1}
 _QUANTIFIERS = ("no", "some", "every")
 _VERBS = ("go", "push", "clear", "every", "swap", "face", "again", "stop")
 _SIGNS = ("=", "==", "!=", "<", "<=", ">", ">=", "+=", "-=")
@@ -43,6 +44,7 @@ class RuleParser:
         self._is_ending = False
 
     def rule(self, number: int) -> Rule:
+        name, first_word = self._name(), self._at
         is_else, moves, each = self._takes("else"), Names(), Names()
         if self._takes("on"):
             moves = frozenset(self._list("a move", self._known.moves))
@@ -53,7 +55,7 @@ class RuleParser:
             self._takes(",")
         repeats = self._takes("while")
         conditions = self._conditions() if repeats or self._takes("if") else ()
-        if self._at:
+        if self._at > first_word:
             self._expect(*((":", "and") if conditions else (":",)))
         effects = [self._effect()]
         while self._takes(",", "and"):
@@ -61,13 +63,24 @@ class RuleParser:
         self._end("a comma")
         if early := [effect.verb for effect in effects[:-1] if effect.verb in ("again", "stop")]:
             raise InputError(f"nothing happens after `{early[0]}`, so write it last.")
-        return Rule(number, is_else, moves, each, repeats, conditions, tuple(effects))
+        if not each and any(effect.verb.endswith("toward") for effect in effects):
+            raise InputError("`toward` needs `for each`, which says what goes or faces toward the player.")
+        return Rule(number, is_else, moves, each, repeats, conditions, tuple(effects), name)
 
     def conditions(self) -> tuple[Condition, ...]:
         self._is_ending = True
         conditions = self._conditions()
         self._end("`and`")
         return conditions
+
+    def _name(self) -> str:
+        if not self._takes("["):
+            return ""
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,29}", name := self._next):
+            raise self._expected("a name of up to 30 letters, digits and dashes, which starts with a letter,", ())
+        self._at += 1
+        self._expect("]")
+        return name
 
     def _conditions(self) -> tuple[Condition, ...]:
         found = [self._condition()]
@@ -119,8 +132,12 @@ class RuleParser:
                     f"`{word}` turns objects into objects, and ground into ground, but not one into the other."
                 )
             return Effect(word, names=names, target=target)
+        if word in ("go", "face") and self._takes("toward", "towards"):
+            self._expect(*dict.fromkeys(["player", self._known.player]))
+            return Effect("go toward" if word == "go" else "face toward", Place(*PLACES["ahead"]))
         if word == "face":
-            return Effect(word, Place(*PLACES[self._expect(*DIRECTIONS, "behind")]))
+            way = self._expect(*DIRECTIONS, "behind", *_ROTATIONS, "toward")
+            return Effect("rotate", number=_ROTATIONS[way]) if way in _ROTATIONS else Effect(word, Place(*PLACES[way]))
         if word == "go" and self._takes("to"):
             self._expect("next")
             return Effect("go to next", names=self._map_tiles("go to next"))

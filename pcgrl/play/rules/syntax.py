@@ -46,8 +46,11 @@ class Census(NamedTuple):
 Condition = Holds | Compare | Census
 
 
+Moving = Literal["go", "go to next", "go toward", "face", "face toward", "rotate"]
+
+
 class Effect(NamedTuple):
-    verb: Literal["go", "go to next", "push", "clear", "becomes", "every", "swap", "count", "face", "again", "stop"]
+    verb: Moving | Literal["push", "clear", "becomes", "every", "swap", "count", "again", "stop"]
     place: Place = Place(0, 0, 0)
     names: Names = frozenset()
     """The tiles that it looks for."""
@@ -55,6 +58,7 @@ class Effect(NamedTuple):
     """The tile that it makes, or the counter that it changes."""
     sign: Literal["=", "+=", "-="] = "="
     number: int = 0
+    """What it counts by. To rotate: 1 for clockwise, and -1 for anticlockwise."""
 
 
 class Rule(NamedTuple):
@@ -67,6 +71,8 @@ class Rule(NamedTuple):
     repeats: bool
     conditions: tuple[Condition, ...]
     effects: tuple[Effect, ...]
+    name: str = ""
+    """By which metrics know it. The rules of one mechanic may share a name."""
 
 
 class Rulebook(NamedTuple):
