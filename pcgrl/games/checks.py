@@ -61,7 +61,19 @@ def check_game(game: GameFile) -> None:
         )
 
 
-def _share_rules(game: GameFile) -> None:
+def check_added_metric(game: GameFile, metric: Metric) -> None:
+    """For one that the game's file does not list. It is given the game's rules of play."""
+    usual, where = game.usual_metrics, f"{metric.name} does not fit {game.name}"
+    added = game.model_copy(update={"metrics": [*usual, metric]})
+    with naming_key(where):
+        metric.take_rules(_rules_of(game), usual)
+        metric.check(added.context_of(len(usual), game.width, game.height))
+        _check_single_tiles(added)
+        if game.simulator or metric.measured_by == "simulator":
+            raise InputError("a simulator's metrics, and no others, are those that it reports.")
+
+
+def _rules_of(game: GameFile) -> "GameRules | None":
     rules: GameRules | None = None
     if game.play:
         stacks = {stack.name: (stack.top, stack.bottom) for stack in game.stacks}
@@ -74,6 +86,11 @@ def _share_rules(game: GameFile) -> None:
                     "it gives the rules and the tiles, so the game has no `play`, `stacks` or other tiles."
                 )
             rules = game.script_rules()
+    return rules
+
+
+def _share_rules(game: GameFile) -> None:
+    rules = _rules_of(game)
     for key in ("metrics", "optional_metrics"):
         for metric in getattr(game, key):
             with naming_key(f"{key}[{metric.name}]", "."):

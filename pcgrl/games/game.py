@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
 from pydantic import model_validator
 
 from pcgrl.errors import InputError, unknown_name
-from pcgrl.games.checks import check_game
-from pcgrl.games.game_file import GameFile, Tile
+from pcgrl.games.checks import check_added_metric, check_game
+from pcgrl.games.game_file import MAX_METRICS, GameFile, Tile
 from pcgrl.games.puzzlescript.key import askable_metrics
 from pcgrl.games.symbols import symbols_in_characters
 from pcgrl.levels.level import LargeTile, Legend, SavedText
 from pcgrl.levels.sprites import check_look, stacked_look
+from pcgrl.metrics.fitting import fitted_metric
 from pcgrl.metrics.metric import Metric
 from pcgrl.metrics.registry import parse_metric
+from pcgrl.validation import naming_key
 
 
 class Game(GameFile):
@@ -147,8 +150,13 @@ class Game(GameFile):
         return self.model_copy(update={"tiles": self.tiles + tiles, "stacks": [], "groups": groups} | metrics)
 
     def measuring(self, names: Collection[str], observed: bool = True) -> "Game":
-        """The game with those of its optional metrics that are named, after the metrics that it has."""
+        """The game with the optional and fitted metrics that are named, after the metrics that it has."""
         optional = self.optional_metrics + [self._made(table) for table in self._askable if table["name"] in names]
+        unlisted = sorted(set(names) - {metric.name for metric in (*self.metrics, *optional)}, key=str)
+        if fitted := [metric for metric in map(self._fitted, unlisted) if metric]:
+            optional += fitted
+            if len(self.usual_metrics) + len(optional) > MAX_METRICS:
+                raise InputError(f"With {fitted[-1].name}, {self.name} would have more than {MAX_METRICS} metrics.")
         added = [
             metric if observed else metric.model_copy(update={"observed": False})
             for metric in optional
@@ -160,7 +168,7 @@ class Game(GameFile):
 
     @property
     def askable_names(self) -> list[str]:
-        """The metrics that `measuring` can add. A PuzzleScript game has many, which become optional once asked for."""
+        """The listed metrics that `measuring` can add. A PuzzleScript game's become optional once asked for."""
         return [*self.optional_names, *(table["name"] for table in self._askable)]
 
     @property
@@ -172,6 +180,22 @@ class Game(GameFile):
         metric = parse_metric(table)
         metric.take_rules(self.script_rules(), self.usual_metrics)
         return metric
+
+    def _fitted(self, name: object) -> Metric | None:
+        """The metric of this name that `metrics.fitting` makes. Raises InputError if its kind does not fit."""
+        usual = self.usual_metrics
+        # The walls and the player are first of all those of the solution.
+        by_solution = sorted(usual, key=lambda metric: -metric.solution_is)
+        with naming_key(f"Unknown {self.name} metric {name!r}", ". "):
+            metric = fitted_metric(name, self.tile_names, by_solution) if isinstance(name, str) else None
+        if metric:
+            check_added_metric(self, metric)
+        return metric
+
+    def _is_fitted(self, metric: Metric) -> bool:
+        with suppress(InputError):
+            return (fitted := self._fitted(metric.name)) is not None and fitted.model_dump() == metric.model_dump()
+        return False
 
     def lifted_by(self, asked: Collection[str]) -> set[str]:
         """The metrics whose fixed targets give way when these are asked for."""
@@ -192,7 +216,8 @@ class Game(GameFile):
         return self.metric_names.index(name)
 
     def check_metric_name(self, name: str) -> None:
-        if name not in (known := [*(metric.name for metric in self.usual_metrics), *self.askable_names]):
+        known = [*(metric.name for metric in self.usual_metrics), *self.askable_names]
+        if name not in known and not self._fitted(name):
             raise unknown_name(f"{self.name} metric", name, known)
 
     def differences_from(self, other: "Game") -> list[str]:
@@ -208,11 +233,13 @@ class Game(GameFile):
         }
         if self.puzzlescript:
             cosmetic |= {"optional_metrics": True, "puzzlescript": {"encoding"}}
-        mine, theirs = (
-            game.model_copy(update={"metrics": game.usual_metrics}).model_dump(exclude=cosmetic)
-            for game in (self, other)
-        )
+        mine, theirs = (game._as_listed().model_dump(exclude=cosmetic) for game in (self, other))
         return [key for key in mine | theirs if mine.get(key) != theirs.get(key)]
+
+    def _as_listed(self) -> "Game":
+        """Without the metrics that were asked for."""
+        optional = [metric for metric in self.optional_metrics if not self._is_fitted(metric)]
+        return self.model_copy(update={"metrics": self.usual_metrics, "optional_metrics": optional})
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -147,7 +147,7 @@ class Request:
         """It measures the optional metrics that are asked for, and has stacks as tiles if any may be placed."""
         own, options, sketch = self.basis.problem, self.options, self.sketch
         has_stacks |= sketch.has_stacks if sketch else bool(self._unlearnt_puzzle_measures(asked))
-        key = frozenset(own.game.askable_names).intersection(asked), has_stacks
+        key = frozenset(asked).difference(own.game.metric_names), has_stacks
         if key not in self._problems:
             game = own.game.measuring(asked, observed=False)
             game = game.with_stacks() if has_stacks else game
