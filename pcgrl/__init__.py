@@ -4,6 +4,7 @@ Importing the package registers its Gymnasium ids. The import itself is quick, s
 each function is loaded on first use, torch when a network needs it, and numba when a kernel has to be compiled.
 """
 
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from pcgrl.generation.order import generate
     from pcgrl.runs.methods import register_network, register_reward
     from pcgrl.runs.run import load
+    from pcgrl.search.array_measurement import measure_many
     from pcgrl.search.measurement import measure
     from pcgrl.training.trainer import train
     from pcgrl.training.vec_env import make_sb3_vec_env
@@ -44,6 +46,7 @@ __all__ = [
     "load",
     "make_sb3_vec_env",
     "measure",
+    "measure_many",
     "register_game",
     "register_metric",
     "register_network",
@@ -64,6 +67,7 @@ _LAZY = {
     "load": "pcgrl.runs.run",
     "make_sb3_vec_env": "pcgrl.training.vec_env",
     "measure": "pcgrl.search.measurement",
+    "measure_many": "pcgrl.search.array_measurement",
     "register_game": "pcgrl.envs.registration",
     "register_metric": "pcgrl.envs.registration",
     "register_network": "pcgrl.runs.methods",
@@ -76,7 +80,19 @@ _LAZY = {
 def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module 'pcgrl' has no attribute {name!r}")
-    return getattr(import_module(_LAZY[name]), name)
+    found = getattr(import_module(_LAZY[name]), name)
+    return found if isinstance(found, type) else _public(found)
+
+
+@cache
+def _public(function: Any) -> Any:
+    """The commands call the function itself, so their advice keeps its flags."""
+    from pcgrl.python_terms import for_python_callers
+
+    public = for_python_callers(function)
+    # Pickle finds a function by its module and name.
+    public.__module__ = __name__
+    return public
 
 
 def __dir__() -> list[str]:

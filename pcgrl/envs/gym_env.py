@@ -3,7 +3,6 @@
 An episode terminates when every target is met, and is truncated when its step or edit budget runs out.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -14,36 +13,25 @@ from gymnasium.vector.utils import batch_space
 from pcgrl.envs.engine import Engine
 from pcgrl.envs.finished_levels import level_in
 from pcgrl.envs.observation_parts import Observation, plane_names
+from pcgrl.envs.resets import arguments_by_level, levels_to_reset, reset_arguments, reset_levels, seed_streams
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.simulator_engine import make_engine
-from pcgrl.envs.task import Task, task_from_keywords
+from pcgrl.envs.task import task_from_keywords
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels.level import rows_from_grid
 from pcgrl.levels.pictures import draw_level
 from pcgrl.levels.terminal import ansi_level
+from pcgrl.python_terms import for_python_callers
 
 RENDER_MODES = ["rgb_array", "ansi"]
 _BY_METRIC = ("metrics", "targets", "reward_by_metric")
 
 
+@for_python_callers
 def _make_engine(size: int, render_mode: str | None, settings: dict[str, Any]) -> Engine:
     if render_mode is not None and render_mode not in RENDER_MODES:
         raise unknown_name("render mode", render_mode, RENDER_MODES)
     return make_engine(task_from_keywords(settings), size)
-
-
-def reset_arguments(task: Task, options: Mapping[str, Any]) -> dict[str, Any]:
-    readers: dict[str, tuple[str, Any]] = {
-        "start_map": ("grids", task.problem.check_map),
-        "pinned": ("pinned", task.problem.check_pins),
-        "targets": ("targets", task.problem.check_targets),
-    }
-    for name in options:
-        if name not in readers:
-            raise unknown_name("reset option", name, readers)
-    if task.settings.vary_shape and options.keys() - {"targets"}:
-        raise InputError("A start map or pins have one shape, so they cannot go with vary_shape.")
-    return {readers[name][0]: readers[name][1](value) for name, value in options.items()}
 
 
 def render_level(engine: Engine, index: int, mode: str | None) -> Any:
@@ -154,17 +142,16 @@ class LevelVectorEnv(VectorEnv):
         return [rows_from_grid(grid, self._engine.task.game.characters) for grid in self._engine.grids]
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
-        options = dict(options or {})
-        which = np.flatnonzero(options.pop("reset_mask", np.ones(self.num_envs, bool)))
-        arguments = reset_arguments(self._engine.task, options)
-        if isinstance(seed, list | tuple):
-            raise InputError("Give one seed: every level's own random stream is spawned from it.")
-        super().reset(seed=seed)
-        if seed is not None:
-            self._engine.seed(seed, which)
-        self._engine.reset(which, **arguments)
+        """The seed and each option may be a list with an entry for each level, in which None gives nothing."""
+        engine, options = self._engine, dict(options or {})
+        mask = levels_to_reset(options.pop("reset_mask", None), self.num_envs)
+        which = np.flatnonzero(mask)
+        arguments = arguments_by_level(engine.task, options, which, self.num_envs)
+        seed_streams(engine.batch.streams, seed, which)
+        super().reset(seed=seed if isinstance(seed, int) else None)
+        reset_levels(engine, arguments)
         self._finished[which] = False
-        return self._engine.observe(), self._info(np.zeros(self._engine.gaps.shape), np.zeros(self.num_envs, bool))
+        return engine.observe(), self._info(np.zeros(engine.gaps.shape), np.zeros(self.num_envs, bool), mask)
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         if not np.count_nonzero(self._finished):
@@ -180,7 +167,7 @@ class LevelVectorEnv(VectorEnv):
             self._engine.reset(np.flatnonzero(self._finished))
         self._finished = succeeded | timed_out
         totals = rewards.sum(axis=1) if self._ones is None else rewards @ self._ones
-        return self._engine.observe(), totals, succeeded, timed_out, self._info(rewards, succeeded)
+        return self._engine.observe(), totals, succeeded, timed_out, self._info(rewards, succeeded, self._everyone)
 
     def action_masks(self) -> np.ndarray:
         """(num_envs, actions): the actions worth taking."""
@@ -191,12 +178,12 @@ class LevelVectorEnv(VectorEnv):
             return None
         return tuple(render_level(self._engine, index, self.render_mode) for index in range(self.num_envs))
 
-    def _info(self, rewards: np.ndarray, succeeded: np.ndarray) -> dict[str, Any]:
+    def _info(self, rewards: np.ndarray, succeeded: np.ndarray, mask: np.ndarray) -> dict[str, Any]:
         """Gymnasium's vector wrappers expect `_key` beside each key, to say which envs have it."""
-        info, everyone = batch_info(self._engine, rewards, succeeded), self._everyone.copy()
+        info, mask = batch_info(self._engine, rewards, succeeded), mask.copy()
         if not self._mask_keys:
             self._mask_keys = [[f"_{key}" for key in keys] for keys in (info, info["metrics"])]
-        masks, masks_by_metric = (dict.fromkeys(keys, everyone) for keys in self._mask_keys)
+        masks, masks_by_metric = (dict.fromkeys(keys, mask) for keys in self._mask_keys)
         for key in _BY_METRIC:
             info[key] |= masks_by_metric
         info |= masks

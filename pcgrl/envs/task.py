@@ -216,9 +216,7 @@ def _problem_of(settings: EnvSettings, game: Game) -> Problem:
     if needs_style and like is None and game.examples:
         like, window = game.examples, window or game.window
     if like is None and (needs_style or window):
-        raise InputError(
-            "Blocks are redrawn under the windows of a style, so give examples with --like (in Python, like=)."
-        )
+        raise InputError("Blocks are redrawn under the windows of a style, so give examples with --like.")
     width, height = game.width, game.height
     if like is not None:
         if not needs_style:

@@ -2,11 +2,14 @@
 
 import logging
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
+
+import numpy as np
 
 from pcgrl.envs.episodes import Episodes
 from pcgrl.envs.finished_levels import named_targets, reported_level
+from pcgrl.envs.resets import is_list_of_targets
 from pcgrl.envs.task import Task
 from pcgrl.errors import InputError
 from pcgrl.eval.playback import Animation, play_back, record_episode
@@ -16,12 +19,14 @@ from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import headline_task, level_seeds, most_levels, roll_out
 from pcgrl.interrupts import interrupted_by
 from pcgrl.levels.level import Level
+from pcgrl.metrics.targets import Target, parse_targets
 from pcgrl.output_folder import OutputFolder
 from pcgrl.progress import Progress
 from pcgrl.runs.folder import RunFolder
 from pcgrl.runs.run import Run, as_run
 from pcgrl.search.measurement import describe_level
 from pcgrl.stop_request import Stopped, StopRequest
+from pcgrl.validation import naming_key
 
 MAX_SHOWN = 5
 SEEDS_AT_ONCE = 1024
@@ -32,8 +37,8 @@ log = logging.getLogger("pcgrl")
 def infer(
     run: Run | PathLike | None = None,
     *,
-    n: int = 1,
-    targets: Mapping[str, Any] | Sequence[str] | None = None,
+    n: int | None = None,
+    targets: Mapping[str, Any] | Sequence[str] | Sequence[Mapping[str, Any] | None] | None = None,
     seed: int = 0,
     width: int | None = None,
     height: int | None = None,
@@ -44,26 +49,57 @@ def infer(
 ) -> list[Level]:
     """Make `n` levels, one rollout each and unfiltered: some may miss their targets, or be unplayable.
 
+    `targets` may be a list with a dict for each level. `n` is then its length, and otherwise 1 by default.
     Without a target of its own, the headline control's is drawn, and every other metric keeps its fixed one.
     `render` shows the first few being made, and saves that as a GIF in `out` or the run's folder.
     With `endless` as well, it shows new levels until the window is closed or Ctrl-C is pressed, and keeps none.
     """
+    asked: Any = targets
+    is_list = is_list_of_targets(asked)
     if endless:
-        check_endless(render, n != 1, out)
-        for _ in endless_levels(as_run(run), targets, seed, width, height):
+        check_endless(render, n not in (None, 1), out)
+        if is_list:
+            raise InputError("--endless goes on until you stop it, so it takes no list of targets.")
+        for _ in endless_levels(as_run(run), asked, seed, width, height):
             pass
         return []
     run = as_run(run)
-    task = headline_task(run.task_for(targets, width, height))
-    limit = most_levels(task.area)
-    if not 1 <= n <= limit:
-        raise InputError(f"-n must be from 1 to {limit:,} at this size, not {n}.")
-    seeds, shown = level_seeds(seed, n), min(n, MAX_SHOWN) if render else 0
-    parts = _render(task, run, seeds[:shown], out) if shown else []
-    if shown < n:
-        with Progress("Making levels", progress) as bar, torch_threads(1):
-            parts.append(roll_out(task, run.agent, seeds[shown:], watch=lambda _, done: bar.update(done)))
-    return _finished_levels(task, Episodes.join(parts), seeds)
+    if is_list and n not in (None, len(asked)):
+        raise InputError(f"There are targets for {len(asked):,} levels, but -n is {n}. Leave it out.")
+    tasks, each = _tasks_for(run, asked if is_list else [asked], width, height)
+    count, limit = len(each) if n is None else n, most_levels(tasks[frozenset(each[0])].area)
+    if not 1 <= count <= limit:
+        raise InputError(f"-n must be from 1 to {limit:,} at this size, not {count}.")
+    each = each if is_list else each * count
+    seeds, shown = level_seeds(seed, count), min(count, MAX_SHOWN) if render else 0
+    shown_tasks = [(task := tasks[frozenset(own)]).changed(targets=task.settings.targets | own) for own in each[:shown]]
+    levels = dict(enumerate(_render(shown_tasks, run, seeds[:shown], out) if shown else []))
+    with Progress("Making levels", progress and shown < count) as bar, torch_threads(1):
+
+        def watch(_engine: object, done: float) -> None:
+            bar.update((len(levels) + done * len(numbers)) / count)
+
+        for names, task in tasks.items():
+            if numbers := [number for number in range(shown, count) if each[number].keys() == names]:
+                own_seeds = [seeds[number] for number in numbers]
+                ranges = {name: np.array([each[number][name] for number in numbers]) for name in names if is_list}
+                episodes = roll_out(task, run.agent, own_seeds, targets=ranges, watch=watch)
+                levels |= zip(numbers, _finished_levels(task, episodes, own_seeds), strict=True)
+    return [levels[number] for number in range(count)]
+
+
+def _tasks_for(
+    run: Run, asked: Sequence[Any], width: int | None, height: int | None
+) -> tuple[dict[frozenset[str], Task], list[dict[str, Target]]]:
+    """A task for each set of metrics that is asked for, and each entry's targets, checked."""
+    tasks, each = {}, []
+    for number, given in enumerate(asked):
+        with naming_key(f"targets[{number}]") if len(asked) > 1 else nullcontext():
+            own = parse_targets(given or {})
+            if (names := frozenset(own)) not in tasks:
+                tasks[names] = headline_task(run.task_for(own, width, height))
+            each.append(tasks[names].problem.check_targets(own))
+    return tasks, each
 
 
 def check_endless(render: bool, has_count: bool, out: object) -> None:
@@ -107,20 +143,20 @@ def _endless_seeds(seed: int) -> Iterator[int]:
         yield from seeds
 
 
-def _render(task: Task, run: Run, seeds: Sequence[int], out: PathLike | None) -> list[Episodes]:
+def _render(tasks: Sequence[Task], run: Run, seeds: Sequence[int], out: PathLike | None) -> list[Level]:
     """Show these levels being made, and save that as a GIF."""
     gif = RunFolder(as_path(run.path if out is None else out, "out")).animation
     folder = OutputFolder(gif.parent)
     folder.claim([gif.name])
-    parts, animation = [], Animation()
+    levels, animation = [], Animation()
     with Viewer() as viewer:
-        for number, seed in enumerate(seeds, 1):
+        for number, (task, seed) in enumerate(zip(tasks, seeds, strict=True), 1):
             episode, snapshots = record_episode(task, run.agent, seed, viewer.handle_events)
             title = f"{task.game.name}, level {number}" if len(seeds) > 1 else task.game.name
             animation.add_episode(play_back(task, snapshots, title, viewer, viewer.handle_events))
-            parts.append(episode)
+            levels += _finished_levels(task, episode, [seed])
     log.info("Saved %s", folder.write(gif.name, animation.gif()))
-    return parts
+    return levels
 
 
 def _finished_levels(task: Task, episodes: Episodes, seeds: Sequence[int]) -> list[Level]:

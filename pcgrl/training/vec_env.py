@@ -12,8 +12,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from pcgrl.envs.calls import Step
 from pcgrl.envs.engine import Engine
-from pcgrl.envs.gym_env import LevelVectorEnv, batch_info, render_level, reset_arguments
+from pcgrl.envs.gym_env import LevelVectorEnv, batch_info, render_level
 from pcgrl.envs.observation_parts import Observation, plane_names
+from pcgrl.envs.resets import reset_arguments, reset_levels
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels.level import rows_from_grid
 from pcgrl.runs.settings import TrainSettings
@@ -64,7 +65,8 @@ class EngineVecEnv(VecEnv):
     """A finished level starts again within the step, as stable-baselines3 expects.
 
     Only then does its info hold more than `TimeLimit.truncated`: all that the Gymnasium env's does, `level`,
-    `terminal_observation`, and the `episode` that a Monitor would add.
+    `terminal_observation`, and the `episode` that a Monitor would add. `reset_infos` has each level's
+    info at the start of its episode.
     """
 
     def __init__(self, engine: Engine, render_mode: str | None = None) -> None:
@@ -81,11 +83,8 @@ class EngineVecEnv(VecEnv):
         if self._seeds[0] is not None:
             # All streams are spawned from the first seed. With seed + i, neighbouring seeds would share levels.
             self.engine.seed(self._seeds[0])
-        if any(options):
-            for index, arguments in enumerate(options):
-                self.engine.reset(np.array([index]), **arguments)
-        else:
-            self.engine.reset()
+        reset_levels(self.engine, dict(enumerate(options)))
+        self._describe_starts(np.arange(self.num_envs))
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = 0
@@ -112,7 +111,13 @@ class EngineVecEnv(VecEnv):
                 infos[index]["terminal_observation"] = {name: part[row] for name, part in last.items()}
                 infos[index]["TimeLimit.truncated"] = not step.succeeded[index]
             engine.reset(finished)
+            self._describe_starts(finished)
         return engine.observe(), rewards.astype(np.float32), done, infos
+
+    def _describe_starts(self, started: np.ndarray) -> None:
+        everyone = batch_info(self.engine, np.zeros(self.engine.gaps.shape), np.zeros(self.num_envs, bool))
+        for index, info in zip(started.tolist(), _by_level(everyone, started), strict=True):
+            self.reset_infos[index] = info
 
     def _describe_ends(self, finished: np.ndarray, step: Step, infos: Infos) -> None:
         """Replace the infos of these levels, whose episodes end with this step."""

@@ -93,8 +93,8 @@ def test_a_strangers_file_is_kept(mazes):
         ({"levels": [["..", "x."]]}, "Level 1: Unknown tile 'x'"),
         ({"levels": [[".."]], "game": None}, "Say which game"),
         ({"targets": {"pathlength": 3}}, "Did you mean 'path-length'"),
-        ({"max_steps": 5}, "takes no --max-steps"),
-        ({"suite": "hard"}, "takes no --suite"),
+        ({"max_steps": 5}, "takes no `max_steps`"),
+        ({"suite": "hard"}, "takes no `suite`"),
     ],
 )
 def test_a_mistake_gets_one_message(mazes, keywords, message):

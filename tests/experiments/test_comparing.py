@@ -112,7 +112,7 @@ def test_the_best_settings_train_the_best_run_and_the_zip_compares_again(run, ma
     with zipfile.ZipFile("out/results.zip") as archive:
         assert "report.html" in archive.namelist() and not any("safetensors" in name for name in archive.namelist())
         archive.extractall("shared")
-    assert pcgrl.compare("shared", score="progress") == rows
+    assert pcgrl.compare(["shared"], score="progress") == rows
 
 
 def test_a_damaged_run_is_left_out_with_a_warning(made_up, no_pictures, cli):
@@ -171,7 +171,7 @@ def test_an_archive_takes_runs_from_several_drives():
 @pytest.mark.parametrize(
     "call",
     [
-        lambda: pcgrl.compare(["a", "b"]),
+        lambda: pcgrl.compare([["a", "b"]]),
         lambda: pcgrl.compare("runs", out=["a"]),
         lambda: pcgrl.sweep(["a"]),
         lambda: pcgrl.sweep(write_spec(), out=3),

@@ -62,7 +62,7 @@ def test_other_actions_replay_and_are_cloned(representation):
 @pytest.mark.slow
 def test_episodes_in_a_style_replay_but_its_search_is_refused():
     assert_replays(pcgrl.collect(pcgrl.load(game="ddave_ctrl"), n=2, out="styled-v0"))
-    with pytest.raises(pcgrl.InputError, match="--representation narrow"):
+    with pytest.raises(pcgrl.InputError, match='representation="narrow"'):
         pcgrl.collect(pcgrl.load(game="ddave_ctrl", agent="search"), n=1, out="searched-v0")
 
 
@@ -157,7 +157,7 @@ def test_datasets_that_minari_has_combined_are_cloned(run, monkeypatch):
     assert not same_weights(
         pcgrl.train(run="cloned", **settings), pcgrl.train(run="plain", **settings | {"pretrain": None})
     )
-    with pytest.raises(pcgrl.InputError, match="this run --representation turtle"):
+    with pytest.raises(pcgrl.InputError, match='this run `representation="turtle"'):
         pcgrl.train(run="other", representation="turtle", **settings)
 
 
@@ -219,8 +219,8 @@ def test_a_dataset_that_does_not_fit_is_refused_before_the_run_is_touched(run, m
             pcgrl.train(run=run, overwrite=True, pretrain=folder, **TINY | changes)
         assert contents(run) == before
 
-    refused("--representation narrow .* this run --representation turtle", representation="turtle")
-    refused("--swaps .* --no-swaps", swaps=False)
+    refused('representation="narrow".* this run `representation="turtle"', representation="turtle")
+    refused("swaps=True.* `swaps=False", swaps=False)
     refused("view of 5x5.* 3x3", crop_size=3)
     refused("episodes of zelda_ctrl", game="sokoban_ctrl")
     with monkeypatch.context() as patch:

@@ -169,7 +169,7 @@ def test_overwrite_spares_the_examples_and_a_tileset_that_a_subfolder_may_use():
     pcgrl.generate(n=2, out="out", format="tmx")
     before = contents(Path("out"))
     for like in ("out", "out/level_0002.tmx"):
-        with pytest.raises(pcgrl.InputError, match=r"example .*level_000..tmx is a level that --overwrite would"):
+        with pytest.raises(pcgrl.InputError, match=r"example .*level_000..tmx is a level that `overwrite=True` would"):
             pcgrl.generate(like=like, n=2, out="out", overwrite=True)
     assert contents(Path("out")) == before
     Path("out/keep").mkdir()

@@ -162,7 +162,7 @@ def test_a_hard_first_step_of_few_does_not_take_all_the_time():
         ({"ramp": {"path-length": (1.5, 3)}}, "whole number"),
         ({"ramp": ["path-lenght=4..9"]}, "Did you mean 'path-length'"),
         ({"ramp": ["path-length=10..9000"], "n": 3}, "can have path-length=4505"),
-        ({"ramp": ["enemies=1..4"], "targets": {"enemies": 2}}, "both a --target and a --ramp"),
+        ({"ramp": ["enemies=1..4"], "targets": {"enemies": 2}}, "both a `targets` and a `ramp`"),
         ({"minimize": "enemy"}, "Did you mean 'enemies'"),
         ({"minimize": "enemies", "maximize": "enemies"}, "both minimized and maximized"),
         ({"minimize": "enemies", "targets": {"enemies": 3}}, "nothing to choose"),

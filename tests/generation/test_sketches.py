@@ -95,7 +95,7 @@ def test_repair_finds_the_fewest_changes():
     ],
 )
 def test_a_hopeless_sketch_is_refused(sketch, targets, message):
-    with pytest.raises(pcgrl.InputError, match=f"{message}.*--repair"):
+    with pytest.raises(pcgrl.InputError, match=f"{message}.*`repair=True`"):
         pcgrl.generate("sokoban_ctrl" if "$" in sketch[0] else None, sketch=sketch, targets=targets)
 
 

@@ -164,7 +164,7 @@ def test_a_bad_grid_is_named_with_its_cause(name, content, message):
 )
 def test_without_a_tile_map_the_message_lists_what_it_needs(name, content):
     for game in (None, "binary_ctrl"):
-        with pytest.raises(pcgrl.InputError, match=r"(0, 1|1, 0|#ffffff).*--tile-map"):
+        with pytest.raises(pcgrl.InputError, match=r"(0, 1|1, 0|#ffffff).*`tile_map"):
             pcgrl.check(saved(name, content), game=game)
 
 

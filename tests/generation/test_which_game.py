@@ -138,7 +138,7 @@ def test_an_edited_or_copied_level_keeps_its_game(cli):
 def test_details_do_not_speak_for_levels_that_they_do_not_record():
     (path,) = batch("out", ICE, [WINNABLE])
     path.write_text("@#.D\n.#.#\n...#\n")
-    with pytest.raises(pcgrl.InputError, match=r"maze_ctrl.*details\.jsonl beside it is of ice_ctrl.*--game"):
+    with pytest.raises(pcgrl.InputError, match=r"maze_ctrl.*details\.jsonl beside it is of ice_ctrl.*`game`"):
         pcgrl.check("out")
     path.write_text("@KDb\n")
     assert verdicts("out") == [("zelda_ctrl", True)]
@@ -150,7 +150,7 @@ def test_the_details_of_an_own_game_keep_its_levels_from_being_taken_for_ours():
     details.write_text(json.dumps(json.loads(details.read_text()) | {"game": "island"}))
     for read in (pcgrl.check, lambda given: pcgrl.evaluate(levels=given), lambda given: pcgrl.generate(like=given)):
         for given in ("out", path):
-            with pytest.raises(pcgrl.InputError, match=r"'island'.*--game"):
+            with pytest.raises(pcgrl.InputError, match=r"'island'.*`game`"):
                 read(given)
 
 
@@ -176,7 +176,7 @@ def test_evaluate_scores_a_folder_by_its_details():
     data = pcgrl.evaluate(levels="ice", out="scores")
     assert data.level_scores["playable"].ravel().tolist() == [1, 0]
     batch("maze", MAZE, [WINNABLE])
-    with pytest.raises(pcgrl.InputError, match=r"ice_ctrl and maze_ctrl.*--game"):
+    with pytest.raises(pcgrl.InputError, match=r"ice_ctrl and maze_ctrl.*`game`"):
         pcgrl.evaluate(levels=["ice", "maze"])
 
 
@@ -209,7 +209,7 @@ def test_generate_takes_its_default_game_where_that_fits_and_says_so(caplog):
 @pytest.mark.parametrize("content", ["@$??\n????\n", "......\n.GGG..\nBBBBBB\n", "--#\n---\n"])
 def test_generate_asks_where_its_default_game_does_not_fit(content):
     for keyword in ("sketch", "like"):
-        with pytest.raises(pcgrl.InputError, match="--game" if keyword == "sketch" or "?" not in content else "a.txt"):
+        with pytest.raises(pcgrl.InputError, match="`game`" if keyword == "sketch" or "?" not in content else "a.txt"):
             pcgrl.generate(**{keyword: saved("a.txt", content)})
 
 

@@ -84,7 +84,7 @@ def test_maps_of_unknown_tiles_say_how_to_map_them_and_then_match_another_reader
     import pytiled_parser
 
     path = SHARED / "tiled" / name
-    with pytest.raises(pcgrl.InputError, match=r"of tileset .*--tile-map"):
+    with pytest.raises(pcgrl.InputError, match=r"of tileset .*`tile_map"):
         pcgrl.check(path)
     tile_map = load_tile_map(saved("tiles.toml", 'unpainted = "empty"\n[tiles]\nsolid = "0..8"\nempty = "9..47"'))
     expected = [["#" if 1 <= gid <= 9 else "." for gid in row] for row in pytiled_parser.parse_map(path).layers[0].data]

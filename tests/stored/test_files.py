@@ -67,7 +67,7 @@ def test_a_generated_folder_is_replaced_only_by_its_ledger(stored, release, name
     before, request = contents(folder), record["given"] | {"out": f"{folder}/", "seed": 1, "timeout": 600}
     # The first release kept no ledger, so its files count as the user's, even with `overwrite`.
     has_ledger = release != "v1_more"
-    with pytest.raises(pcgrl.InputError, match="--overwrite" if has_ledger else "in the way"):
+    with pytest.raises(pcgrl.InputError, match="overwrite=True" if has_ledger else "in the way"):
         pcgrl.generate(**request, overwrite=not has_ledger)
     assert contents(folder) == before
     if not has_ledger:
@@ -97,7 +97,7 @@ def test_an_evaluation_can_be_redrawn(stored, release):
     if release == "v1_more":
         # With no ledger its scores count as the user's. Do as the refusal says.
         before = contents(folder)
-        with pytest.raises(pcgrl.InputError, match=r"copy the \*_eval_data\*\.pkl files into a new folder.*--out"):
+        with pytest.raises(pcgrl.InputError, match=r"copy the \*_eval_data\*\.pkl files into a new folder.*`out`"):
             pcgrl.evaluate(vis_only=True, out=folder)
         assert contents(folder) == before
         (old,), folder = folder.glob("*_eval_data*.pkl"), Path("new")

@@ -262,7 +262,7 @@ def test_a_run_without_a_ledger_is_evaluated_and_resumed_and_keeps_its_evaluatio
     run = shutil.copytree(FIRST_RUN, Path("run"))
     before = contents(run / "eval")
     with without_figures():
-        with pytest.raises(pcgrl.InputError, match=r"Move or delete it .* or write somewhere else with --out"):
+        with pytest.raises(pcgrl.InputError, match=r"Move or delete it .* or write somewhere else with `out`"):
             pcgrl.evaluate(run, bins=2, maps=2)
         assert pcgrl.evaluate(run, bins=2, maps=2, out="elsewhere").cell_scores.shape == (2, 2)
         assert pcgrl.evaluate(run, fix_trgs=True, maps=2).fixed_targets

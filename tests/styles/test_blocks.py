@@ -101,7 +101,7 @@ def test_a_sweeps_baselines_have_the_style_of_their_trial():
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"representation": "blocks"}, "give examples with --like"),
+        ({"representation": "blocks"}, "give examples with `like`"),
         ({"representation": "wide", "like": "rooms"}, "cannot go with wide"),
         ({"observation": "lookahead", "like": "rooms"}, "cannot go with lookahead"),
     ],

@@ -179,8 +179,8 @@ def test_a_furnished_plan_is_furnished_anew():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ({}, "needs --from"),
-        ({"sketch": SMALL, "repair": True}, "--repair"),
+        ({}, "needs `sketch"),
+        ({"sketch": SMALL, "repair": True}, "`repair=True`"),
         ({"sketch": ["??", ".."]}, "finished plan"),
     ],
 )

@@ -151,5 +151,5 @@ def test_a_stored_sweep_goes_on_in_blocks(cli):
 
 @pytest.mark.parametrize("settings", [{"swaps": True}, {"network": "paper"}], ids=str)
 def test_what_needs_a_cursor_names_the_way_out(settings, cli):
-    with pytest.raises(pcgrl.InputError, match="add --representation blocks"):
+    with pytest.raises(pcgrl.InputError, match='add `representation="blocks"'):
         pcgrl.train(**STYLED | settings)

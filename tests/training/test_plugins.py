@@ -199,7 +199,7 @@ def test_a_bad_reward_is_named(cli, reward, message):
     assert status == 2 and f"reward 'mine' {message}" in err.splitlines()[-1]
 
 
-@pytest.mark.parametrize(("setting", "flag"), [("success_bonus", "--success-bonus"), ("ent_coef", "--ent-coef")])
+@pytest.mark.parametrize(("setting", "flag"), [("success_bonus", "`success_bonus`"), ("ent_coef", "`ent_coef`")])
 def test_an_overflow_is_blamed_on_its_setting(setting, flag):
     with pytest.raises(pcgrl.PcgrlError, match=flag) as caught:
         pcgrl.train(**TINY | {"game": "binary", "targets": {"path-length": "1.."}, setting: 1e38})

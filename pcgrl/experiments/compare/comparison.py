@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -51,7 +51,7 @@ class Comparison(NamedTuple):
 
 
 def compare(
-    *folders: PathLike,
+    *folders: PathLike | Iterable[PathLike],
     score: str | None = None,
     suite: str | None = None,
     out: PathLike | None = None,
@@ -59,9 +59,14 @@ def compare(
 ) -> list[dict[str, Any]]:
     """Compare runs, sweeps, evaluations or folders of them, write the results into `out`, and return the table.
 
-    The best row comes first. A folder that cannot be used is named in a warning, here and in the report.
+    Folders may be given one by one or in lists. The best row comes first. A folder that cannot be used is named in a
+    warning, here and in the report.
     """
-    return write_comparison(folders, score=score, suite=suite, out=out, zip=zip).rows
+    listed: list[Any] = []
+    for given in folders:
+        is_several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
+        listed += given if is_several else [given]  # type: ignore[arg-type]
+    return write_comparison(listed, score=score, suite=suite, out=out, zip=zip).rows
 
 
 def write_comparison(
