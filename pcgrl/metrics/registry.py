@@ -34,6 +34,7 @@ KINDS = {
     "jumps": "platformer.kinds.Jumps",
     "longest-run": "platformer.kinds.LongestRun",
     "columns-left": "platformer.kinds.ColumnsLeft",
+    "collectable": "platformer.collectable.Collectable",
     "fewest-moves": "moves.kinds.FewestMoves",
     "soft-locks": "moves.kinds.SoftLocks",
     "in-reach": "moves.kinds.InReach",

@@ -21,11 +21,11 @@ TILES = {"air": "-", "solid": "X", "lava": "^", "ledge": "="}
 BOTH = {"deadly": ["lava"], "one_way": ["ledge"]}
 
 
-def game_with(**keys):
+def game_with(*more, **keys):
     tiles = [{"name": name, "char": char, "look": "sky"} for name, char in TILES.items()]
     route = {"name": "route", "kind": "platformer", "walls": ["solid"], "playable": "solved", **keys}
     figures = [{"name": kind, "kind": kind, "of": "route"} for kind in ("jumps", "longest-run", "columns-left")]
-    rules = {"name": "own", "width": 8, "height": 8, "tiles": tiles, "metrics": [route, *figures]}
+    rules = {"name": "own", "width": 8, "height": 8, "tiles": tiles, "metrics": [route, *figures, *more]}
     return load_game(pcgrl.register_game(rules))
 
 
@@ -36,7 +36,9 @@ def described(game, rows):
 class Oracle:
     """The documented rules, on sets of cells. A jump is the list of rises and hangs that it has left."""
 
-    def __init__(self, rows, jump_height=4, jump_reach=None, player_height=1, deadly=(), one_way=(), flush_ends=False):
+    def __init__(self, rows, jump_height=4, jump_reach=None, player_height=1, deadly=(), one_way=(), **switches):
+        flush_ends, self.moves = switches.get("flush_ends"), ".rjJlL" if switches.get("may_go_left") else ".rjJ"
+
         def cells(character):
             return {(x, y) for y, row in enumerate(rows) for x, tile in enumerate(row) if tile == character}
 
@@ -61,11 +63,12 @@ class Oracle:
         x, y, jump, flown = state
         stood = (x, y + 1) in self.floors
         flown = 0 if stood else flown
-        if move in "rJ" and not self.body(x + 1, y) & self.walls and (not self.reach or flown <= self.reach):
-            x, flown = x + 1, flown + 1 if self.reach else 0
+        to, holds = max(-3, x + (move in "rJ") - (move in "lL")), move in "jJL"
+        if to != x and not self.body(to, y) & self.walls and (not self.reach or flown <= self.reach):
+            x, flown = to, flown + 1 if self.reach else 0
         touched, can_rise = self.body(x, y), not self.body(x, y - 1) & self.walls
-        took_off = move in "jJ" and stood and can_rise
-        jump = self.jump if took_off else jump if move in "jJ" else jump[-1:]
+        took_off = holds and stood and can_rise
+        jump = self.jump if took_off else jump if holds else jump[-1:]
         if jump.startswith("u"):
             y, jump = (y - 1, jump[1:]) if can_rise else (y, self.hang)
         elif jump:
@@ -83,10 +86,23 @@ class Oracle:
                 found[state] = (self.flag - state[0], steps, jumps)
                 if state[0] == self.flag:
                     break
-                for after, took_off in (self.step(state, move) for move in ".rjJ"):
+                for after, took_off in (self.step(state, move) for move in self.moves):
                     if after:
                         heapq.heappush(queue, (steps + 1, jumps + took_off, after))
         return min(found.values())
+
+    def safe_cells(self):
+        """Those that the player's body is in at the end of some step of some run that reaches the flag."""
+        before, queue = {self.start: set()}, [self.start]
+        for state in queue:
+            for after, _ in (self.step(state, move) for move in self.moves if state[0] < self.flag):
+                if after and after[1] < self.bottom:
+                    queue += [] if after in before else [after]
+                    before.setdefault(after, set()).add(state)
+        safe = [state for state in before if state[0] == self.flag]
+        for state in safe:
+            safe += before.pop(state, ())
+        return {cell for x, y, _, _ in safe for cell in self.body(x, y)}
 
 
 def course_of(game, rows):
@@ -96,6 +112,7 @@ def course_of(game, rows):
 def random_keys(rng):
     numbers = {"jump_height": [1, 2, 3, 4, 6, 10], "jump_reach": [1, 2, 4, 7, 12, 20], "player_height": [2, 2, 3]}
     keys = {key: int(rng.choice(values)) for key, values in numbers.items()} | BOTH | {"flush_ends": True}
+    keys["may_go_left"] = True
     return {key: value for key, value in keys.items() if rng.random() < 0.6}
 
 
@@ -122,6 +139,42 @@ def test_random_levels_under_random_keys(width, height):
                 wins += 1
                 check_the_replay(level, oracle, course_of(game, rows))
     assert wins
+
+
+def test_a_shaft_behind_the_player_needs_a_step_to_the_left():
+    rows = ["XXXXXXXX", "XX------", "XX-XXXXX", "XX---XXX", "XXXX-XXX", "-----XXX", "XXXXXXXX", "XXXXXXXX"]
+    assert not described(game_with(), rows).playable
+    level = described(game_with(may_go_left=True), rows)
+    assert level.playable and {*level.moves} & {*"lL"}
+
+
+def test_collectable_tiles_are_those_that_a_winning_run_touches():
+    """Here all the air counts as coins."""
+    rng, found = np.random.default_rng(1), set()
+    for _ in range(25):
+        keys = random_keys(rng)
+        game = game_with({"name": "coins", "kind": "collectable", "of": "route", "tiles": ["air"]}, **keys)
+        for rows in (random_rows(rng, 9, 7) for _ in range(6)):
+            coins = {(x, y) for y, row in enumerate(rows) for x, tile in enumerate(row) if tile == "-"}
+            expected = 100 * len(coins & Oracle(rows, **keys).safe_cells()) // len(coins)
+            assert described(game, rows).metrics["coins"] == expected, (keys, rows)
+            found.add(expected)
+    assert len(found) > 15
+
+
+@pytest.mark.parametrize(
+    ("rows", "faults"),
+    [
+        (["-----", "--=--", "-----", "XXXXX", "XXXXX"], []),
+        (["-XXX-", "-X=X-", "-XXX-", "-----", "XXXXX", "XXXXX"], ["no run to the flag touches the ledge at x=2, y=1"]),
+        (["-----", "-----", "XX-XX", "XX=XX", "XX-XX"], ["no run to the flag touches the ledge at x=2, y=3"]),
+        (["--X--"] * 7 + ["=-X--", "XXXXX", "XXXXX"], ["the flag cannot be reached: no run gets past x=1"]),
+    ],
+)
+def test_a_coin_out_of_reach_is_named(rows, faults):
+    coins = {"name": "coins", "kind": "collectable", "of": "route", "tiles": ["ledge"], "playable": "solved"}
+    game = game_with(coins, deadly=["lava"], flush_ends=True)
+    assert faults_of(game, described(game, rows)) == faults
 
 
 def test_flush_ends_need_no_jump_on_flat_ground_of_any_depth():

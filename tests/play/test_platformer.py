@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 import pytest
 
-from pcgrl.play.platformer.physics import JUMP, LETTERS, Physics
+from pcgrl.play.platformer.physics import JUMP, Physics
 from pcgrl.play.status import PLAYING, WON
 from tests.metrics.test_platformer_keys import course_of, described, game_with
 
@@ -19,7 +19,7 @@ def best_by_stepping(course):
             found[state] = (flag - state.x, steps, take_offs)
             if state.x == flag:
                 break
-            for move, letter in enumerate(LETTERS):
+            for move, letter in enumerate(".rjJ"):
                 after, _ = course.step(state, letter)
                 took_off = bool(move & JUMP) and after.lift == Physics().jump_height
                 heapq.heappush(queue, (steps + 1, take_offs + took_off, after))

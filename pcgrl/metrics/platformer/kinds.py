@@ -26,10 +26,7 @@ from pcgrl.play.platformer.bit_search import COLUMN, DELAY, TAKE_OFFS, find_fron
 from pcgrl.play.platformer.course import Course
 from pcgrl.play.platformer.physics import (
     GROUND_ROWS,
-    JUMP,
-    LETTERS,
     PADDING,
-    RIGHT,
     START_COLUMN,
     USUAL_JUMP,
     Physics,
@@ -40,7 +37,8 @@ from pcgrl.play.platformer.physics import (
 from pcgrl.play.platformer.search import HOLDS_JUMP, RouteSearch, X, Y, find_route, make_route_search, trace_route
 from pcgrl.runtime.jit import int64, kernel
 
-_LETTER_CODES = tuple(map(ord, LETTERS))
+# For a step to the left, none, and one to the right: without jump, and with it.
+_LETTER_CODES = tuple(map(ord, "lL.jrJ"))
 
 
 class _UsualCourse(NamedTuple):
@@ -109,7 +107,7 @@ def _trace_steps(route: np.ndarray, steps: int, trace: Trace) -> None:
     set_sizes(trace, 0, 0)
     add_cell(trace, route[0, X], route[0, Y])
     for step in range(1, steps + 1):
-        move = RIGHT * (route[step, X] > route[step - 1, X]) + JUMP * route[step, HOLDS_JUMP]
+        move = 2 * (route[step, X] - route[step - 1, X] + 1) + route[step, HOLDS_JUMP]
         add_cell(trace, route[step, X], route[step, Y])
         add_letter(trace, _LETTER_CODES[move])
 
@@ -173,10 +171,11 @@ class Platformer(SolvableMetric):
     deadly: Tiles = Field(default_factory=list)
     one_way: Tiles = Field(default_factory=list)
     flush_ends: bool = False
+    may_go_left: bool = False
 
     @property
     def physics(self) -> Physics:
-        return physics_for(self.jump_height, self.jump_reach, self.player_height, self.flush_ends)
+        return physics_for(self.jump_height, self.jump_reach, self.player_height, self.flush_ends, self.may_go_left)
 
     def course(self, holding: Callable[[Sequence[str]], np.ndarray]) -> Course:
         """A level to play. `holding` gives a mask of its cells that hold any of some tiles."""

@@ -8,7 +8,6 @@ import numpy as np
 from pcgrl.grid.bitboard import Layout, cell_at, clear, flip, has, make_layout
 from pcgrl.metrics.reach import FATAL, SAFE, ReachFinder, mark_unplayable, tile_flags
 from pcgrl.play.platformer.physics import (
-    LETTERS,
     PADDING,
     START_X,
     CourseMap,
@@ -55,7 +54,7 @@ def jumping_reach(
         boards=np.zeros((len(boards), layout.words), np.uint64),
         may_drop_in=True,
         course=course,
-        search=make_search(len(LETTERS), states, is_exhaustive=True),
+        search=make_search(len(physics.letters), states, is_exhaustive=True),
         touched=np.zeros((height, width), np.uint8),
     )
     return ReachFinder(find_touched_cells, level, is_approximate=True)

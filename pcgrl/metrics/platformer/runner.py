@@ -10,16 +10,20 @@ from pcgrl.play.status import LOST, PLAYING, WON
 _Run = tuple[PlayerState, int]
 
 
-class Runner(Player[_Run]):
-    moves = (
-        Move("wait", (), "."),
-        Move("run", ("right",), "r"),
-        Move("jump, and hold to go higher", ("space",), "j"),
-        Move("leap", ("right", "space"), "J"),
-    )
+_MOVES = (
+    Move("wait", (), "."),
+    Move("run", ("right",), "r"),
+    Move("jump, and hold to go higher", ("space",), "j"),
+    Move("leap", ("right", "space"), "J"),
+    Move("run back", ("left",), "l"),
+    Move("leap back", ("left", "space"), "L"),
+)
 
+
+class Runner(Player[_Run]):
     def __init__(self, level: PlayedLevel, course: Course) -> None:
         super().__init__(level)
+        self.moves = tuple(move for move in _MOVES if move.letter in course.physics.letters)
         self._course, self.start, self.height = course, (course.start, PLAYING), course.physics.player_height
 
     def after(self, state: _Run, move: Move) -> _Run:

@@ -10,7 +10,6 @@ import numpy as np
 from pcgrl.errors import InputError
 from pcgrl.grid.bitboard import Layout, make_layout
 from pcgrl.play.platformer.physics import (
-    LETTERS,
     START_X,
     CourseMap,
     Physics,
@@ -35,10 +34,11 @@ class Course:
         self._step = _step_in_place.bind(terrain, self._registers)
 
     def step(self, state: PlayerState, letter: str) -> tuple[PlayerState, int]:
-        """The state after one of `LETTERS`, and PLAYING, WON or LOST."""
-        if letter not in LETTERS:
-            raise InputError(f"A platformer's move is one of {' '.join(LETTERS)}, not {letter!r}.")
-        self._registers[:] = (*state, LETTERS.index(letter))
+        """The state after one of the physics' letters, and PLAYING, WON or LOST."""
+        letters = self.physics.letters
+        if letter not in letters:
+            raise InputError(f"A platformer's move is one of {' '.join(letters)}, not {letter!r}.")
+        self._registers[:] = (*state, letters.index(letter))
         status = self._step()
         return PlayerState(*self._registers[:4].tolist()), status
 

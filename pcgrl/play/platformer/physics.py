@@ -19,9 +19,11 @@ DROP_IN_Y = -2
 """A player who drops in from this high is still above the first column on reaching it."""
 UNLIMITED_REACH = 0
 
-# A move is the sum of the buttons that are held. By its letter, it waits, goes right, holds jump, or does both.
-RIGHT, JUMP = 1, 2
-LETTERS = (".", "r", "j", "J")
+# A move is the sum of the buttons that are held.
+RIGHT, JUMP, LEFT = 1, 2, 4
+LETTERS = (".", "r", "j", "J", "l", "L")
+BUTTONS = (0, RIGHT, JUMP, RIGHT + JUMP, LEFT, LEFT + JUMP)
+"""Those of each letter."""
 # What is true of a player whose feet are in a cell: a wall is in the way; a deadly tile is; something holds them up.
 _BLOCKED, _DIES, _STANDS = 1, 2, 4
 
@@ -34,12 +36,21 @@ class Physics(NamedTuple):
     """The steps for which a held jump stays at its top."""
     flush_ends: int = 0
     """1 if the added ground is as high as that of the map's end beside it, and the flag has no block."""
+    may_go_left: int = 0
+
+    @property
+    def letters(self) -> tuple[str, ...]:
+        return LETTERS if self.may_go_left else LETTERS[: BUTTONS.index(LEFT)]
 
 
-def physics_for(jump_height: int, jump_reach: int | None, player_height: int, flush_ends: bool) -> Physics:
+def physics_for(
+    jump_height: int, jump_reach: int | None, player_height: int, flush_ends: bool, may_go_left: bool
+) -> Physics:
     """Rising and falling each pass `jump_height` columns, so a jump hangs for the rest of its reach."""
     reach = jump_reach or UNLIMITED_REACH
-    return Physics(jump_height, reach, player_height, max(1, reach - 2 * jump_height), int(flush_ends))
+    return Physics(
+        jump_height, reach, player_height, max(1, reach - 2 * jump_height), int(flush_ends), int(may_go_left)
+    )
 
 
 class PlayerState(NamedTuple):
@@ -134,9 +145,15 @@ def _cell(terrain: CourseMap, x: int, y: int) -> int:
 
 
 @kernel
-def can_go_right(terrain: CourseMap, state: PlayerState) -> bool:
-    is_within_reach = state.drift <= terrain.physics.jump_reach
-    return is_within_reach and state.x <= terrain.width and not _cell(terrain, state.x + 1, state.y) & _BLOCKED
+def can_go(terrain: CourseMap, state: PlayerState, side: int) -> bool:
+    """`side` is 1 for right, and -1 for left."""
+    is_within_reach, x = state.drift <= terrain.physics.jump_reach, state.x + side
+    return is_within_reach and -PADDING <= x <= terrain.width + 1 and not _cell(terrain, x, state.y) & _BLOCKED
+
+
+@kernel
+def side_of(buttons: int) -> int:
+    return 1 if buttons & RIGHT else -1 if buttons & LEFT else 0
 
 
 @kernel
@@ -152,11 +169,12 @@ def has_just_taken_off(physics: Physics, state: PlayerState) -> bool:
 
 @kernel
 def step(terrain: CourseMap, state: PlayerState, move: int) -> tuple[int, PlayerState]:
-    """The status and the state after a move. The player goes right first, and then up or down."""
+    """The status and the state after a move. The player goes sideways first, and then up or down."""
     physics = terrain.physics
     x, y, lift, drift = state
-    if move & RIGHT and can_go_right(terrain, state):
-        x, drift = x + 1, drift + (physics.jump_reach != UNLIMITED_REACH)
+    side = side_of(move)
+    if side and can_go(terrain, state, side):
+        x, drift = x + side, drift + (physics.jump_reach != UNLIMITED_REACH)
         if _cell(terrain, x, y) & _DIES:
             return LOST, PlayerState(x, y, lift, drift)
     has_headroom = y > -terrain.sky_rows and not _cell(terrain, x, y - 1) & _BLOCKED
@@ -176,10 +194,10 @@ def step(terrain: CourseMap, state: PlayerState, move: int) -> tuple[int, Player
 
 
 @kernel
-def step_in_play(terrain: CourseMap, state: PlayerState, move: int) -> tuple[int, PlayerState]:
-    """As `step`, but a player who falls into the bottom row has lost, since nobody jumps out of it.
+def step_in_play(terrain: CourseMap, state: PlayerState, letter: int) -> tuple[int, PlayerState]:
+    """As `step`, by the number of a letter. A player who falls into the bottom row has lost, since nobody jumps out.
 
     The metric's search goes on from there, to measure how far one gets.
     """
-    status, after = step(terrain, state, move)
+    status, after = step(terrain, state, BUTTONS[letter])
     return LOST if after.y == terrain.height - 1 else status, after

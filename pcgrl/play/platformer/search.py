@@ -1,9 +1,9 @@
 """An exact search through `physics.step`: the fewest steps to the flag, and among those the fewest take-offs.
 
-The player never moves left, so a route's steps are its columns plus its *delay*: the steps that gain no column. States
-are taken by delay, and then by column. All ways into one column with one delay are thus known before any is followed,
+If the player never moves left, a route's steps are its columns plus its *delay*: the steps that gain no column. States
+are then taken by delay, and by column. All ways into one column with one delay are thus known before any is followed,
 and a state keeps the one with the fewest take-offs. A level that needs little delay is done long before a
-breadth-first search would be.
+breadth-first search would be. A player who may go left needs that one.
 """
 
 from typing import Any, NamedTuple
@@ -13,16 +13,18 @@ import numpy as np
 from pcgrl.grid.bitboard import Layout
 from pcgrl.play.platformer.physics import (
     JUMP,
+    LEFT,
     PADDING,
     RIGHT,
     START_X,
     CourseMap,
     Physics,
     PlayerState,
-    can_go_right,
+    can_go,
     can_use_jump,
     has_just_taken_off,
     make_course_map,
+    side_of,
     step,
 )
 from pcgrl.play.status import LOST
@@ -69,10 +71,10 @@ def _key_of(search: RouteSearch, state: PlayerState) -> int:
 
 @kernel
 def _expand(search: RouteSearch, count: int, parent: int, direction: int) -> int:
-    """Step from a node with and without jump, in a `direction` of RIGHT or 0. Returns the new `count` of nodes."""
+    """Step from a node with and without jump, in a `direction` of RIGHT, LEFT or 0. Returns the new `count`."""
     terrain, nodes, before = search.terrain, search.nodes, search.nodes[parent]
     state = PlayerState(int64(before.x), int64(before.y), int64(before.lift), int64(before.drift))
-    if direction == RIGHT and not can_go_right(terrain, state):
+    if direction and not can_go(terrain, state, side_of(direction)):
         return count
     for holds_jump in range(1 + can_use_jump(terrain, state)):
         status, after = step(terrain, state, direction + JUMP * holds_jump)
@@ -95,11 +97,31 @@ def _expand(search: RouteSearch, count: int, parent: int, direction: int) -> int
 @kernel
 def find_route(search: RouteSearch, start_y: int) -> int:
     """Returns the best node in the farthest column reached, which is the flag's if the level can be won."""
-    nodes, first = search.nodes, search.nodes[0]
+    first = search.nodes[0]
     first.x, first.y, first.lift, first.drift, first.holds_jump = START_X, start_y, 0, 0, 0
     first.key, first.steps, first.take_offs = _key_of(search, PlayerState(START_X, start_y, 0, 0)), 0, 0
     search.node_of[first.key] = 0
-    farthest, count, x = 0, 1, START_X + 1
+    return _by_steps(search) if search.terrain.physics.may_go_left else _by_delay(search)
+
+
+@kernel
+def _by_steps(search: RouteSearch) -> int:
+    nodes, farthest, count, parent = search.nodes, 0, 1, 0
+    while parent < count:
+        node, best = nodes[parent], nodes[farthest]
+        if best.x > search.terrain.width and node.steps > best.steps:
+            break
+        if node.x > best.x or (node.x == best.x and node.steps == best.steps and node.take_offs < best.take_offs):
+            farthest = parent
+        for direction in (RIGHT, 0, LEFT):
+            count = _expand(search, count, parent, int64(direction))
+        parent += 1
+    return farthest
+
+
+@kernel
+def _by_delay(search: RouteSearch) -> int:
+    nodes, farthest, count, x = search.nodes, 0, 1, START_X + 1
     # Nodes advance from the column before with this delay, or stay in this column from the delay before.
     advancing, staying, delay_start = 0, 0, 0
     while True:
