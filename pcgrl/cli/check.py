@@ -33,6 +33,12 @@ def check(
         list[str] | None,
         Option("--target", metavar="NAME=40..50", help="Also exit 1 unless every level meets it."),
     ] = None,
+    distinct: Annotated[
+        bool, Option("--distinct", help="Also exit 1 if a level repeats another, though turned, mirrored or padded.")
+    ] = False,
+    order: Annotated[
+        str | None, Option(metavar="METRIC", help="Also exit 1 if this metric falls from one level to the next.")
+    ] = None,
     like: options.ScoredLike = None,
     tile_map: options.TileMap = None,
     render: Annotated[bool, Option("--render", help="Draw each level, with its solution.")] = False,
@@ -46,6 +52,7 @@ def check(
 ) -> None:
     """Measure the levels in files: their metrics, whether they are playable and why not, and their solutions.
 
+    A folder gets a table of the levels that are broken, already won, repeats or out of order.
     Exits with 1 unless every level is playable and on target.
     """
     # Several targets may follow one --target, so files that come after it arrive among them.
@@ -55,9 +62,10 @@ def check(
         raise InputError("Give the files to check, as in: pcgrl check level.txt")
     if out and not render:
         raise InputError("--out is where --render saves its pictures. To save the results, use --json > results.jsonl.")
+    from pcgrl.cli.check_table import AuditTable
     from pcgrl.generation.checker import Checker
 
-    checker = Checker(game, targets, tile_map, like or None)
+    checker, table = Checker(game, targets, tile_map, like or None, distinct, order), AuditTable()
     checker.check_tile_map_use(files)
     tally: Counter[str] = Counter()
     searches = [_searched(checker, path) for path in files]
@@ -65,6 +73,8 @@ def check(
     with pictures or nullcontext():
         for level in _readable_levels(checker, searches, tally):
             tally.update(levels=1, playable=int(level.playable), passed=int(level.passed))
+            tally["on target"] += _is_on_target(level)
+            table.add(level)
             tally["unknown"] += level.unknown and not level.playable
             legend = checker.legends[level.game]
             _print(level, legend, render, as_json)
@@ -75,6 +85,9 @@ def check(
         logging.getLogger("pcgrl").info("%s", _summary(tally, has_targets=bool(targets)))
         for _, style in checker.styles.values():
             logging.getLogger("pcgrl").info("Style, over all levels: %s.", style.scores())
+        has_folder = any(found.levels and found.levels != [path] for path, found in zip(files, searches, strict=True))
+        if has_folder or distinct or order or table.has_repeats:
+            logging.getLogger("pcgrl").info("\n%s", table.text())
     if tally["unreadable"]:
         raise Exit(InputError.exit_status)
     if tally["passed"] < tally["levels"]:
@@ -122,10 +135,15 @@ def _print(level: "CheckedLevel", legend: Legend, render: bool, as_json: bool) -
         print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
 
 
+def _is_on_target(level: "CheckedLevel") -> bool:
+    """Its place among the other levels does not count."""
+    return level.playable and set(level.problems) <= set(level.audit.values())
+
+
 def _heading(level: "CheckedLevel") -> str:
     verdict = "playable" if level.playable else "unknown" if level.unknown else "not playable"
     if level.playable and level.targets:
-        verdict += ", on target" if level.passed else ", off target"
+        verdict += ", on target" if _is_on_target(level) else ", off target"
     title, size = f' "{level.title}"' if level.title else "", f"{len(level.rows[0])}x{len(level.rows)}"
     return printable(f"{level.file}:{level.line}{title} ({level.game}, {size}): {verdict}")
 
@@ -155,7 +173,7 @@ def _details(level: "CheckedLevel") -> list[str]:
 
 def _summary(tally: Counter[str], has_targets: bool) -> str:
     parts = [f"{tally['playable']} of {tally['levels']} playable"]
-    parts += [f"{tally['passed']} on target"] if has_targets else []
+    parts += [f"{tally['on target']} on target"] if has_targets else []
     parts += [f"{tally['unknown']} unknown"] if tally["unknown"] else []
     unreadable = f" {tally['unreadable']} of the files could not be read." if tally["unreadable"] else ""
     passed_over = f" {tally['passed over']} other file(s) passed over." if tally["passed over"] else ""

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any, cast
@@ -14,6 +14,7 @@ from pcgrl.games.catalog import GameLike, load_game
 from pcgrl.games.game import Game
 from pcgrl.games.identification import builtin_legends, identify
 from pcgrl.games.puzzlescript.own_levels import own_levels
+from pcgrl.generation.audit import OUT_OF_ORDER, REPEATS, Audit
 from pcgrl.generation.faults import faults_of
 from pcgrl.levels.folders import FolderSearch, search_folder
 from pcgrl.levels.formats import BadFile, Legend, LevelFile, StoredLevel, load_tile_map
@@ -38,7 +39,9 @@ class CheckedLevel(Level):
     border: int = 0
     """1 if an outer wall was taken off, so that the file's cells lie one further right and down than `path`'s."""
     problems: tuple[str, ...] = ()
-    """Why the level is not playable, then each target that it misses."""
+    """Why the level is not playable, then each target that it misses, then what `distinct` and `order` forbid."""
+    audit: dict[str, str] = field(default_factory=dict)
+    """In words, under "broken", "already won", "repeats", "out of order" or "unknown": whichever it is."""
     style: StyleScores | None = None
     """The style scores of this level alone, against the examples of `like`."""
 
@@ -49,12 +52,12 @@ class CheckedLevel(Level):
 
     @property
     def passed(self) -> bool:
-        """Whether the level is playable, and meets every target."""
+        """Whether the level is playable, and has no problem."""
         return self.playable and not self.problems
 
     def to_json(self) -> dict[str, Any]:
         place = {"file": self.file, "line": self.line, "title": self.title, "border": self.border}
-        verdict = {"unknown": self.unknown, "passed": self.passed, "problems": list(self.problems)}
+        verdict = {"unknown": self.unknown, "passed": self.passed, "problems": list(self.problems), "audit": self.audit}
         return place | super().to_json() | verdict | ({"style": self.style._asdict()} if self.style else {})
 
 
@@ -65,14 +68,17 @@ def check(
     targets: Any = None,
     tile_map: PathLike | None = None,
     like: Any = None,
+    distinct: bool = False,
+    order: str | None = None,
 ) -> list[CheckedLevel]:
     """Every level in the files or folders, with its metrics, its solution and whatever is wrong with it.
 
     Without `game`, each file has to tell its own. `targets` maps a metric's name to a number or a (low, high) pair.
+    With `distinct`, a level fails if it repeats an earlier one. With `order`, it fails if that metric falls to it.
     A level's `passed` is what the command's exit status goes by. Raises InputError for a file that cannot be read or
     does not tell its game, and that includes any file in a folder that may be a level.
     """
-    checker, levels = Checker(game, targets, tile_map, like), list[CheckedLevel]()
+    checker, levels = Checker(game, targets, tile_map, like, distinct, order), list[CheckedLevel]()
     is_one = isinstance(files, str | bytes | os.PathLike) or not isinstance(files, Iterable)
     paths = [as_path(path, "files") for path in cast(Iterable[object], [files] if is_one else files)]
     checker.check_tile_map_use(paths)
@@ -90,9 +96,22 @@ def check(
 class Checker:
     """Checks level files one by one. Bad options raise in the constructor, and a bad file raises when it is read."""
 
-    def __init__(self, game: GameLike | None, targets: Any, tile_map: PathLike | None, like: Any = None) -> None:
+    def __init__(
+        self,
+        game: GameLike | None,
+        targets: Any,
+        tile_map: PathLike | None,
+        like: Any = None,
+        distinct: bool = False,
+        order: str | None = None,
+    ) -> None:
+        if not isinstance(order, str | None):
+            raise InputError(f"order is the name of one metric, not {order!r:.60}.")
         self._game = None if game is None else load_game(game)
         self._targets = parse_targets(targets or {})
+        self._named = [*self._targets, *([] if order is None else [order])]
+        self._audit = Audit(order)
+        self._forbidden = [*([REPEATS] if distinct else []), *([OUT_OF_ORDER] if order else [])]
         self._tile_map = None if tile_map is None else load_tile_map(tile_map)
         self._candidates = [self._game.legend] if self._game else builtin_legends()
         self.legends: dict[str, Legend] = {}
@@ -124,14 +143,18 @@ class Checker:
                 level = describe_level(game, grid, targets=self._targets)
             except InputError as error:
                 raise BadFile(path, stored.line, str(error)) from None
-            problems = (*faults_of(game, level), *_misses(level.metrics, self._targets))
+            faults = faults_of(game, level)
+            audit = self._audit.findings(game, level, f"{path}:{stored.line}", faults)
+            forbidden = [audit[kind] for kind in self._forbidden if kind in audit]
+            problems = (*faults, *_misses(level.metrics, self._targets), *forbidden)
             scores = None
             if styled := self._style_of(game):
                 style, tally = styled
                 tally.add(grid)
                 scores = style.scores([grid])
             place: dict[str, Any] = {"file": str(path), "line": stored.line, "title": stored.title}
-            yield CheckedLevel(**vars(level), **place, border=stored.border, problems=problems, style=scores)
+            verdict: dict[str, Any] = {"problems": problems, "audit": audit, "style": scores}
+            yield CheckedLevel(**vars(level), **place, **verdict, border=stored.border)
 
     def _with_games(self, file: LevelFile) -> Iterator[tuple[Game, StoredLevel]]:
         if self._is_own_game(file):
@@ -153,8 +176,8 @@ class Checker:
         return file.format is PUZZLESCRIPT and bool(is_given or not self._game)
 
     def _measuring(self, game: Game) -> Game:
-        """With the metrics that a target asks for, and that are not measured otherwise."""
-        return game.measuring(self._targets.keys() - game.optional_names)
+        """With the metrics that a target or the order names, and that are not measured otherwise."""
+        return game.measuring(set(self._named).difference(game.optional_names))
 
     def _style_of(self, game: Game) -> tuple[Style, StyleScorer] | None:
         if self._examples and game.name not in self.styles:
@@ -169,7 +192,7 @@ class Checker:
         return [(legends[0], level) for level in file.levels(legends[0])] if self._game else identify(file, legends)
 
     def _check_target_names(self, game: Game, source: str = "") -> None:
-        for name in self._targets:
+        for name in self._named:
             with naming_key(source, ""):
                 game.check_metric_name(name)
 

@@ -6,7 +6,7 @@ from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.metric import Metric
 from pcgrl.search.measurement import SOLVER_BUDGETS, is_solved
 
-_UNKNOWN = "the solver ran out of budget, so there may or may not be a solution"
+OUT_OF_BUDGET = "the solver ran out of budget, so there may or may not be a solution"
 
 
 def faults_of(game: Game, level: Level) -> list[str]:
@@ -25,7 +25,7 @@ def faults_of(game: Game, level: Level) -> list[str]:
         if (value := level.metrics[metric.name]) is not None:
             faults += _in_own_words(metric, value, judged)
         elif metric.playable is not None and not (metric.playable == "solved" and level.moves):
-            faults.append(_UNKNOWN)
+            faults.append(OUT_OF_BUDGET)
     return list(dict.fromkeys(faults))
 
 

@@ -75,10 +75,10 @@ def search_folder(path: Path, tile_map: TileMap | None = None, read: Reader = la
             continue
         seen.add(real)
         found.passed_over += [Path(folder, name) for name in sorted(subfolders) if name.startswith(".")]
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        subfolders[:] = sorted((name for name in subfolders if not name.startswith(".")), key=_by_number)
         for name in subfolders:
             undo_killed_commits(Path(folder, name))
-        files = [Path(folder, name) for name in sorted(names)]
+        files = [Path(folder, name) for name in sorted(names, key=_by_number)]
         repeats = repeating_details(files)
         for file in files:
             try:
@@ -93,6 +93,11 @@ def search_folder(path: Path, tile_map: TileMap | None = None, read: Reader = la
         kinds = f"{' '.join(_READ)}, or .png with a --tile-map of colours"
         raise InputError(" ".join([f"{path} holds no level files ({kinds}).", *found.notes()]))
     return found
+
+
+def _by_number(name: str) -> tuple[str, str]:
+    """A key that puts level2 before level10, as its author meant."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name
 
 
 def _refuse_folder(error: OSError) -> None:

@@ -86,7 +86,7 @@ def test_a_level_past_the_budget_is_unknown_and_the_rest_go_on(cli, monkeypatch)
     saved("a.txt", "@-----\n-$--$-\n------\n.----.\n\n@$.\n")
     status, out, err = cli("check", "a.txt", "--json", "--game", "sokoban")
     hard, easy = map(json.loads, out.splitlines())
-    assert (status, err) == (1, "1 of 2 playable, 1 unknown.\n")
+    assert (status, err) == (1, "1 of 2 playable, 1 unknown.\n") and list(hard["audit"]) == ["unknown"]
     assert (hard["unknown"], hard["playable"], hard["metrics"]["sol-length"]) == (True, False, None)
     assert "budget" in hard["problems"][0] and easy["solution"] == "R"
     assert cli("check", "a.txt", "--game", "sokoban", "--target", "sol-length=0..")[0] == 1
