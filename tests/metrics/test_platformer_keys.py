@@ -92,17 +92,19 @@ class Oracle:
         return min(found.values())
 
     def safe_cells(self):
-        """Those that the player's body is in at the end of some step of some run that reaches the flag."""
+        """Those that the player's body is in during some run that reaches the flag."""
         before, queue = {self.start: set()}, [self.start]
         for state in queue:
             for after, _ in (self.step(state, move) for move in self.moves if state[0] < self.flag):
                 if after and after[1] < self.bottom:
                     queue += [] if after in before else [after]
                     before.setdefault(after, set()).add(state)
-        safe = [state for state in before if state[0] == self.flag]
+        safe, cells = [state for state in before if state[0] == self.flag], set()
         for state in safe:
-            safe += before.pop(state, ())
-        return {cell for x, y, _, _ in safe for cell in self.body(x, y)}
+            for earlier in before.pop(state, ()):
+                safe.append(earlier)
+                cells |= self.body(*state[:2]) | self.body(state[0], earlier[1])
+        return cells
 
 
 def course_of(game, rows):

@@ -65,7 +65,8 @@ def jumped(game, rows):
         return ledges | {(x, y - up) for x, y, *_ in states for up in range(2)} & tiles.keys()
 
     every = [after for steps in moves.values() for after, _ in steps]
-    return dict.fromkeys(touched(every), FATAL) | dict.fromkeys(touched(can_win), SAFE)
+    passed = [(after.x, state.y) for state, steps in moves.items() for after, _ in steps if after in can_win]
+    return dict.fromkeys(touched(every), FATAL) | dict.fromkeys(touched([*can_win, *passed]), SAFE)
 
 
 @pytest.mark.slow

@@ -43,7 +43,7 @@ def _collect(level: Probe, collection: _Collection, _before: Reading) -> Reading
 class Collectable(Follower, SolvableMetric):
     """The percentage of `tiles` that the player of the earlier platformer metric `of` can touch, and still finish.
 
-    It is rounded down, is 100 if there are none, and is solved at 100. A touch is a step that ends in the cell.
+    It is rounded down, is 100 if there are none, and is solved at 100.
     """
 
     source_kind = "platformer"

@@ -107,8 +107,13 @@ def find_touched_cells(level: JumpSearch, grid: np.ndarray, reach: np.ndarray) -
         mark_unplayable(reach)
         return
     for number in range(search.results[STATE_COUNT]):
-        if search.graph.flags[number] & CAN_WIN:
-            _touch(level, _unpacked(level, search.states[number]), int64(SAFE))
+        state = _unpacked(level, search.states[number])
+        for successor in search.graph.successors[number]:
+            if successor >= 0 and search.graph.flags[successor] & CAN_WIN:
+                after = _unpacked(level, search.states[successor])
+                _touch(level, after, int64(SAFE))
+                # A step goes sideways before it rises or falls, and so passes through one more cell.
+                _touch(level, PlayerState(after.x, state.y, 0, 0), int64(SAFE))
     for y in range(layout.height):
         for x in range(layout.width):
             reach[y, x] = level.touched[y, x]
