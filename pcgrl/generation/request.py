@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import MAX_WIDE_LOOKAHEAD_CELLS
 from pcgrl.errors import InputError
+from pcgrl.games.game import Game
 from pcgrl.generation.basis import Basis
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.feasibility import (
@@ -123,7 +124,7 @@ class Request:
             part,
             uses_policy=bool(policy) and not proposes,
             policy_proposes=proposes,
-            puzzle_measures=frozenset(_puzzle_measures(problem).intersection(goal.targets)),
+            puzzle_measures=frozenset(_puzzle_measures(problem.game).intersection(goal.targets)),
             preferences=() if options.is_editing else goal.preferences,
             sketch=self.sketch,
             furnishes=options.furnishes,
@@ -196,7 +197,7 @@ class Request:
         """Those of a puzzle's solution that are asked for, and that the policy cannot help with."""
         policy = self.basis.policy
         learnt = {*policy.task.controls, *self.basis.targets} if policy else set()
-        return _puzzle_measures(self.basis.problem).intersection(asked) - learnt
+        return _puzzle_measures(self.basis.problem.game.measuring(asked)).intersection(asked) - learnt
 
     def _can_use_policy(self, problem: Problem, asked: Collection[str]) -> bool:
         policy, sketch = self.basis.policy, self.sketch
@@ -244,8 +245,8 @@ def _has_room(part: Problem, goal: Goal) -> bool:
     return all(low <= usual[name][1] for name, (low, _) in goal.targets.items())
 
 
-def _puzzle_measures(problem: Problem) -> set[str]:
-    return {metric.name for metric in problem.game.every_metric if metric.puzzle_measure}
+def _puzzle_measures(game: Game) -> set[str]:
+    return {metric.name for metric in game.every_metric if metric.puzzle_measure}
 
 
 def _shortcomings(goal: Goal, sketch: Sketch, advice: str) -> str:

@@ -1,7 +1,7 @@
 """Metrics that no game's file need list. Each is named after its kind, and the game supplies its keys.
 
 A name is a kind, such as `symmetry`, or a kind and then a tile or one of its choices: `count-solid`, `nearest-bat`,
-`symmetry-half-turn`.
+`symmetry-half-turn`. A kind may know other words, such as a rule's name in `uses-pull`.
 """
 
 from collections.abc import Sequence
@@ -26,8 +26,10 @@ def fitted_metric(name: str, tile_names: Sequence[str], metrics: Sequence[Metric
     table: dict[str, Any] = {key: word for key, words in choices.items() if word in words}
     if word in tile_names and "tiles" in fields:
         table = {"tiles": [word]}
-    if name != kind and not table:
+    own = None if name.endswith("-") else model.fitted_keys("" if table else word, metrics)
+    if own is None:
         return None
+    table = own | table
 
     roles = [metric.tile_roles() for metric in metrics]
     walls = next((list(role.walls) for role in roles if role.walls), None)

@@ -138,10 +138,15 @@ class Metric(StrictModel):
     """Its value comes from a simulation with chance in it, so it is slow to measure, and any edit may move it."""
     counts_regions: ClassVar[bool] = False
     """Its value is the number of connected areas."""
-    puzzle_measure: ClassVar[Literal["pushes", "unused-floor"] | None] = None
-    """What it counts in the solution of a push puzzle, if anything. The Sokoban search meets targets for these."""
+    puzzle_measure: ClassVar[Literal["pushes", "unused-floor", "other"] | None] = None
+    """What it measures of a push puzzle, if anything. The Sokoban search meets targets for these."""
 
     # ---- The game file
+
+    @classmethod
+    def fitted_keys(cls, word: str, metrics: Sequence["Metric"]) -> dict[str, Any] | None:
+        """Its keys when it is asked for as its kind and then this word, if any. None if it knows no such word."""
+        return None if word else {}
 
     def named_tiles(self) -> Iterable[tuple[str, str]]:
         """A (key, tile name) pair for each tile that its keys name."""
@@ -188,7 +193,7 @@ class Metric(StrictModel):
         ceiling = self.ceiling(area)
         if ceiling < BOUNDLESS or not self.can_be_unknown:
             return ceiling
-        if self.solution_is == MOVES or self.puzzle_measure:
+        if self.solution_is == MOVES:
             return MOST_MOVES_PER_CELL * area
         return solver_budget
 

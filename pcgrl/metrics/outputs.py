@@ -29,12 +29,16 @@ class Follower(Metric):
 
     source_kind: ClassVar[str]
 
+    @property
+    def source_name(self) -> str:
+        return self.of
+
     def check(self, game: GameContext) -> None:
         if self.of not in game.earlier or game.earlier[self.of].kind != self.source_kind:
             raise InputError(f"of: name an earlier {self.source_kind} metric, not {self.of!r}.")
 
-    def value_for(self, source: Metric, level: JudgedLevel, reading: Any, solution: Solution) -> int:
-        """Its value, given what the `any_solution` of its source returned."""
+    def value_for(self, source: Metric, level: JudgedLevel, reading: Any, solution: Solution) -> int | None:
+        """Its value, given what the `any_solution` of its source returned. None if that does not tell."""
         raise NotImplementedError
 
 

@@ -25,17 +25,18 @@ def verdict_of(metrics: Sequence[Metric], level: JudgedLevel, readings: Sequence
     values = [None if reading.outcome == UNKNOWN else reading.value for reading in readings]
     found: dict[int, Solution] = {}
     for index, metric in enumerate(metrics):
-        if found and isinstance(metric, Follower) and (source := names.index(metric.of)) in found:
-            if readings[source].outcome == SOLVED:
-                values[index] = metric.value_for(metrics[source], level, readings[source], found[source])
-            else:
-                values[index] = readings[index].value
-        elif tries_harder and values[index] is None and isinstance(metric, SolvableMetric):
+        if tries_harder and values[index] is None and isinstance(metric, SolvableMetric):
             answer = metric.any_solution(level, readings[index])
             if answer is not None:
                 readings[index], found[index] = answer
                 # The solution may not be the shortest, so its length is not the metric's value.
                 values[index] = None if readings[index].outcome == SOLVED else readings[index].value
+    for index, metric in enumerate(metrics):
+        if found and isinstance(metric, Follower) and (source := names.index(metric.source_name)) in found:
+            if readings[source].outcome == SOLVED:
+                values[index] = metric.value_for(metrics[source], level, readings[source], found[source])
+            else:
+                values[index] = readings[index].value
     playable = True
     for metric, reading, value in zip(metrics, readings, values, strict=True):
         if needed := metric.needed_values(*level.size):

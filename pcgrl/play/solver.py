@@ -40,6 +40,9 @@ FIRST_SLOTS, MOST_SLOTS = 256, 1 << 24
 # The entries of `StateSearch.results`. IS_COMPLETE is 1 if every state that can be reached was found. A search that is
 # neither won nor complete gave up. SOFT_LOCKS counts the states that cannot be won, once an exhaustive one is complete.
 IS_WON, FEWEST_MOVES, IS_COMPLETE, STATE_COUNT, SOFT_LOCKS = range(5)
+# NEARER_STATES counts those that are fewer moves from the start than the win is. IS_CUT_OFF is 1 if the search ended
+# at `most_moves`. Once it is that or complete, EXPANDED counts the states, from the first, whose moves were tried.
+NEARER_STATES, IS_CUT_OFF, EXPANDED = range(5, 8)
 
 
 class StateSearch(NamedTuple):
@@ -51,6 +54,8 @@ class StateSearch(NamedTuple):
     """(moves,): the order in which moves are tried, which decides between equally short solutions."""
     limit: np.ndarray
     """(1,): the search gives up rather than find more states than this. A caller may set it below the budget."""
+    most_moves: np.ndarray
+    """(1,): it looks no further from the start than this."""
     results: np.ndarray
     solution: np.ndarray
     """The first FEWEST_MOVES entries are the moves that win."""
@@ -96,7 +101,8 @@ def make_search(
         is_exhaustive=int(is_exhaustive),
         move_order=np.arange(moves, dtype=np.int64),
         limit=np.array([budget], np.int64),
-        results=np.zeros(5, np.int64),
+        most_moves=np.array([budget + 1], np.int64),
+        results=np.zeros(8, np.int64),
         solution=np.zeros(budget, np.uint8),
         states=np.zeros(budget, np.int64),
         parents=np.zeros(budget, np.int32),
@@ -182,6 +188,9 @@ def _find_states(search: StateSearch, step: Any, machine: Any) -> int:
         if count > FIRST_SLOTS and _bytes_needed(search, count, filled, slots) > most_bytes:
             return count
         if taken == depth_end:
+            if depth >= search.most_moves[0]:
+                search.results[IS_CUT_OFF], search.results[EXPANDED] = 1, taken
+                return count
             depth, depth_end = depth + 1, count
         state = states[number]
         for move in search.move_order:
@@ -206,13 +215,14 @@ def _find_states(search: StateSearch, step: Any, machine: Any) -> int:
                 successor = WINS
                 if not search.results[IS_WON]:
                     _record_win(search, number, move)
+                    search.results[NEARER_STATES] = depth_end
                 if not search.is_exhaustive:
                     return count
             elif status == OUT_OF_MEMORY:
                 return count
             if search.is_exhaustive:
                 search.graph.successors[number, move] = successor
-    search.results[IS_COMPLETE] = 1
+    search.results[IS_COMPLETE], search.results[EXPANDED] = 1, count
     return count
 
 

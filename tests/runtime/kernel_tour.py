@@ -151,6 +151,9 @@ def tour():
     bridges = load_game(BRIDGES)
     player = player_of(bridges, grid_from_rows(bridges.examples[0], bridges.characters), 1000)
     made["a turn in PuzzleScript"] = player.can_win(player.start)
+    measures = ["waiting", "search-effort", "solutions", "unneeded-exit"]
+    made["difficulty"] = pcgrl.measure(ice.measuring(measures), ["@..#", "....", "..D#"])
+    made["difficulty in PuzzleScript"] = pcgrl.measure(bridges.measuring(["interactions"]), bridges.examples[0])
     styled = Batch(Basis.of_game(bridges).problem)
     stir.bind(0, styled.table, styled.style_table, 0)
     search = Judge(ice, 4, 3).metrics.kernels[ice.solution_metric].arguments.level.survey.search

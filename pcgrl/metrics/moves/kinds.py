@@ -1,5 +1,6 @@
 """The kinds of metric that follow from a game's rules of play: its `[play]` table, or its PuzzleScript."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -8,11 +9,15 @@ from pydantic import Field
 from pcgrl.errors import InputError
 from pcgrl.levels.cells import cells_of
 from pcgrl.metrics.judged_level import JudgedLevel, any_of
+from pcgrl.metrics.kernels import KernelContext, MetricKernels
 from pcgrl.metrics.limits import Limits, Obstacle
-from pcgrl.metrics.metric import MOVES, GameContext, TileRoles, Tiles
+from pcgrl.metrics.metric import MOVES, GameContext, Metric, TileRoles, Tiles
 from pcgrl.metrics.moves import readings
 from pcgrl.metrics.moves.play_metric import PlayMetric
-from pcgrl.metrics.moves.way import Without
+from pcgrl.metrics.moves.replaying import ReplayQuestion, measure_solution
+from pcgrl.metrics.moves.source import PuzzleSolver, SolutionQuestion, keys_for_rule
+from pcgrl.metrics.moves.tally import USES, WAITING
+from pcgrl.metrics.moves.way import Without, shared_link
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.solvable import RequiredWalk, SolvableMetric
 from pcgrl.metrics.targets import BOUNDLESS
@@ -26,7 +31,7 @@ class _SolvableByRules(PlayMetric, SolvableMetric):
         return self.way.required_walk(self.tile_roles().to_reach)
 
 
-class FewestMoves(_SolvableByRules):
+class FewestMoves(_SolvableByRules, PuzzleSolver):
     """The fewest moves that win by the game's [play] table or its PuzzleScript, else 0."""
 
     asks, solution_is, traces = readings.FEWEST_MOVES, MOVES, "win"
@@ -47,6 +52,21 @@ class FewestMoves(_SolvableByRules):
 
     def any_solution(self, level: JudgedLevel, reading: Any) -> tuple[Any, Solution] | None:
         return self.way.any_solution(level)
+
+    def solution_kernels(self, context: KernelContext, question: SolutionQuestion) -> MetricKernels:
+        context.watch_every_tile()
+        way = self.way
+        link, is_first = shared_link(context, way, self.shared.is_exhaustive, self.shared.heeds_wins)
+        link.is_canonical[0] = True
+        # With no rule to watch, a replay would note interactions. No rule has the number 0.
+        watched = [0, *way.rule_numbers(question.rules)] if question.asks == USES else []
+        is_used_move = np.isin(way.moves, question.moves)
+        taken = {*(way.roles.walls or ()), *way.objects}
+        is_floor = np.array([name not in taken for name in context.tile_names])
+        walk = np.zeros(len(link.survey.search.states) + 1 if question.asks == WAITING else 1, np.int64)
+        replay = way.replay(context, link, watched)
+        arguments = ReplayQuestion(question.asks, is_first, link, replay, is_used_move, is_floor, walk)
+        return MetricKernels(measure_solution, arguments)
 
 
 class SoftLocks(PlayMetric):
@@ -148,9 +168,9 @@ class Passed(_OfTiles):
 
 
 class Needed(PlayMetric):
-    """1 if the level can be won, but not without its `tiles` or these `moves`. The tiles become `instead`, or floor.
+    """1 if the level can be won, but not without its `tiles`, `moves` or `rules`. The tiles become `instead`, or floor.
 
-    In PuzzleScript it may also be tried without some `rules`, which are given by their lines.
+    Rules are given by their names or numbers, or in PuzzleScript by their lines.
     """
 
     asks = readings.NEEDED
@@ -159,7 +179,11 @@ class Needed(PlayMetric):
     tiles: Tiles = Field(default_factory=list)
     moves: list[str] = Field(default_factory=list)
     instead: str | None = None
-    rules: list[int] = Field(default_factory=list)
+    rules: list[int | str] = Field(default_factory=list)
+
+    @classmethod
+    def fitted_keys(cls, word: str, metrics: Sequence[Metric]) -> dict[str, Any] | None:
+        return keys_for_rule(word, metrics) if word else {}
 
     @property
     def without(self) -> Without:
@@ -168,7 +192,7 @@ class Needed(PlayMetric):
     def check(self, game: GameContext) -> None:
         super().check(game)
         if not (self.tiles or self.moves or self.rules):
-            raise InputError("tiles: name the tiles, or the `moves`, that the level is to be tried without.")
+            raise InputError("tiles: name the tiles, `moves` or `rules` that the level is to be tried without.")
         with naming_key("moves"):
             known_names("move", self.moves, self.way.moves)
         with naming_key("instead"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import ClassVar, Literal, NamedTuple, cast
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import PrivateAttr
@@ -11,13 +11,13 @@ from pcgrl.errors import InputError
 from pcgrl.metrics.kernels import DISTANCE, MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.metric import GameRules, Metric, TileRoles
 from pcgrl.metrics.moves import readings
-from pcgrl.metrics.moves.readings import Question, SolverLink
-from pcgrl.metrics.moves.way import WayToPlay, Without
+from pcgrl.metrics.moves.readings import Question
+from pcgrl.metrics.moves.way import WayToPlay, Without, shared_link
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.reach import ReachFinder
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.play.rules.mechanics import Mechanics
-from pcgrl.validation import warn_once
+from pcgrl.validation import naming_key, warn_once
 
 
 class SharedSearch(NamedTuple):
@@ -78,6 +78,8 @@ class PlayMetric(Metric):
         heeds_wins = self.needs_win or any(metric.needs_win for metric in ours)
         self._shared = SharedSearch(rules, is_exhaustive, heeds_wins, ours[0].name if ours else "")
         self.way.check(self.kind, self.needs_win, self.without or Without())
+        with naming_key("rules"):
+            self.way.rule_numbers((self.without or Without()).rules)
 
     def tile_roles(self) -> TileRoles:
         return self.way.roles
@@ -90,12 +92,12 @@ class PlayMetric(Metric):
 
     def kernels(self, context: KernelContext) -> MetricKernels:
         context.watch_every_tile()
-        shared, way, key = self.shared, self.way, (PlayMetric, self.shared.is_exhaustive, self.shared.heeds_wins)
+        shared, way = self.shared, self.way
         altered = None if self.without is None else way.link(context, False, True, self.without)
-        is_first = key not in context.shared and self.asks != readings.WON_BY_WALKING
-        if is_first:
-            context.shared[key] = way.link(context, shared.is_exhaustive, shared.heeds_wins, Without())
-        link: SolverLink = context.shared.get(key) or cast(SolverLink, altered)
+        if altered and self.asks == readings.WON_BY_WALKING:
+            link, is_first = altered, False
+        else:
+            link, is_first = shared_link(context, way, shared.is_exhaustive, shared.heeds_wins)
         link.is_canonical[0] |= self.asks == readings.PASSED
         tiles = np.isin(context.tile_names, getattr(self, "tiles", []))
         question = Question(self.asks, tiles, is_first, link, altered or link)

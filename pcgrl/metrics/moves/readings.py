@@ -32,7 +32,7 @@ class SolverLink(NamedTuple):
     looped: np.ndarray
     """(1,): the last rule that was found to loop. Python clears it."""
     machine: Any
-    """For the machine's own `trace` kernels."""
+    """For the machine's own `trace` kernels, and its replays."""
 
 
 class Question(NamedTuple):
@@ -62,6 +62,17 @@ def search_level(grid: np.ndarray, link: SolverLink, limit: int) -> None:
     call_bound(link.call)
     link.is_finished[0] = True
     link.looped[0] = link.survey.facts[LOOPING_RULE] or link.looped[0]
+
+
+@kernel
+def solve_shared(level: Probe, link: SolverLink, counts_effort: bool) -> int:
+    """Search the level, unless another metric has. Returns SOLVED if it can be won, or else UNSOLVED or UNKNOWN."""
+    results = link.survey.search.results
+    search_level(level.grid, link, level.effort[EFFORT_LIMIT])
+    # A search that was remembered counts too. The effort then depends on the level alone, and not on those before it.
+    if counts_effort:
+        level.effort[EFFORT_SPENT] += results[STATE_COUNT]
+    return SOLVED if results[IS_WON] else UNSOLVED if results[IS_COMPLETE] else UNKNOWN
 
 
 @kernel
@@ -97,10 +108,7 @@ def answer(level: Probe, question: Question, _before: Reading) -> Reading:
     if asks == WON_BY_WALKING:
         altered = _search_altered(level, question)
         return Reading(altered[IS_WON], SOLVED if altered[IS_WON] or altered[IS_COMPLETE] else UNKNOWN)
-    search_level(level.grid, question.level, level.effort[EFFORT_LIMIT])
-    # A search that was remembered counts too. The effort then depends on the level alone, and not on those before it.
-    if question.counts_effort:
-        level.effort[EFFORT_SPENT] += survey.search.results[STATE_COUNT]
+    solve_shared(level, question.level, question.counts_effort)
     if not survey.facts[CAN_BE_PLAYED]:
         return Reading(0, UNSOLVED)
     results, is_of_solution = survey.search.results, asks == FEWEST_MOVES or asks >= PASSED

@@ -1,7 +1,7 @@
 """A way to play: all that the metrics of play ask of a game's rules, whether those are ours or PuzzleScript's."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from pcgrl.metrics.probe import Reading
 from pcgrl.metrics.reach import ReachFinder
 from pcgrl.metrics.solvable import RequiredWalk
 from pcgrl.metrics.trace import Solution
+from pcgrl.play.replay import Replay
 from pcgrl.play.survey import Survey
 from pcgrl.runtime.call_address import CallAddress
 from pcgrl.runtime.jit import Kernel
@@ -30,15 +31,27 @@ class Without(NamedTuple):
     instead: str = ""
     """The tile in their place. By default they are just removed."""
     moves: Sequence[str] = ()
-    rules: Sequence[int] = ()
+    rules: Sequence[int | str] = ()
     all_but_walking: bool = False
+    where_marked: bool = False
+    """The `tiles` are left out only where a cell is marked, by adding the number of the game's tiles to its id."""
+    deadlocks: bool = False
+    """An exhaustive search leaves out the states that any other prunes."""
 
 
 class WayToPlay(ABC):
+    identity: str = ""
+    """Tells it from the game's other ways, if there are any."""
     can_be_won: bool
     is_side_on: bool
     moves: Sequence[str]
     roles: TileRoles
+    parts: Sequence[str]
+    """The tiles that a level may be tried without, to find its dead weight."""
+    objects: Sequence[str]
+    """The tiles that hold something which may move, or is in the player's way."""
+    named_rules: Sequence[int | str]
+    """By their names, or in PuzzleScript their lines."""
 
     @abstractmethod
     def check(self, kind: str, needs_win: bool, without: Without) -> None:
@@ -47,6 +60,14 @@ class WayToPlay(ABC):
     @abstractmethod
     def link(self, context: KernelContext, is_exhaustive: bool, heeds_wins: bool, without: Without) -> SolverLink:
         """A new search. Without `heeds_wins`, play may go on past a win."""
+
+    @abstractmethod
+    def rule_numbers(self, rules: Sequence[int | str]) -> list[int]:
+        """The machine's numbers for the rules that a metric names. Raises InputError if there is no such rule."""
+
+    @abstractmethod
+    def replay(self, context: KernelContext, link: SolverLink, watched: Collection[int]) -> Replay:
+        """Of that search. It tells when the rules `watched` do something or, if there are none, the interactions."""
 
     @abstractmethod
     def trace_kernel(self, solution: Literal["win", "tour"]) -> Kernel: ...
@@ -83,6 +104,16 @@ class WayToPlay(ABC):
 def new_link(call: CallAddress, survey: Survey, letters: str, machine: Any, is_canonical: np.ndarray) -> SolverLink:
     spelling = np.array([ord(letter) for letter in letters], np.uint8)
     return SolverLink(call, survey, np.zeros(1, bool), is_canonical, spelling, np.zeros(1, np.int64), machine)
+
+
+def shared_link(
+    context: KernelContext, way: WayToPlay, is_exhaustive: bool, heeds_wins: bool
+) -> tuple[SolverLink, bool]:
+    """The search of the whole level that a game's metrics share, and whether this is the first to ask for it."""
+    key = way.identity, is_exhaustive, heeds_wins
+    if is_first := key not in context.shared:
+        context.shared[key] = way.link(context, is_exhaustive, heeds_wins, Without())
+    return context.shared[key], is_first
 
 
 def sharers_of(context: KernelContext) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The kinds of metric that solve a Sokoban level: its fewest moves, and how far it is from being solvable."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,13 @@ from pcgrl.metrics.judged_level import JudgedLevel, any_of, number_of
 from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
 from pcgrl.metrics.metric import MOVES, GameContext, PushParts, TileRoles, Tiles
+from pcgrl.metrics.moves.source import PuzzleSolver, SolutionQuestion
 from pcgrl.metrics.outputs import OutputOf
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import EFFORT_LIMIT, EFFORT_SPENT, SOLVED, UNKNOWN, UNSOLVED, Probe
 from pcgrl.metrics.push.pusher import Pusher
 from pcgrl.metrics.push.small_solver import fits_one_word, solve_small, trace_small
+from pcgrl.metrics.push.solution_measures import PushQuestion, measure_pushes
 from pcgrl.metrics.push.solver import (
     ALLOWED,
     ARRANGEMENT,
@@ -30,10 +32,12 @@ from pcgrl.metrics.push.solver import (
     make_space,
     solve,
 )
-from pcgrl.metrics.solvable import SolvableMetric
 from pcgrl.metrics.targets import BOUNDLESS, Target
 from pcgrl.metrics.trace import Solution, Trace, set_cell, set_letter, set_sizes
 from pcgrl.runtime.jit import int64, kernel
+
+if TYPE_CHECKING:
+    from pcgrl.metrics.moves.way import WayToPlay
 
 _LEFT, _RIGHT, _UP, _DOWN = b"lrud"
 _TO_CAPITAL = ord("A") - ord("a")
@@ -130,7 +134,7 @@ def _trace(level: Probe, puzzle: Puzzle, reading: PushReading, trace: Trace) -> 
             at = parent
 
 
-class PushMoves(SolvableMetric):
+class PushMoves(PuzzleSolver):
     """The fewest moves in which the `player` pushes all `crates` onto `goals`, else 0."""
 
     solution_is = MOVES
@@ -163,6 +167,18 @@ class PushMoves(SolvableMetric):
         orienter = make_orienter(context.tile_names, [*self.player, *self.crates, *self.goals], self.walls)
         puzzle = Puzzle(floor, player, crates, goals, space, orienter, np.full(1, -1, np.int64))
         return MetricKernels(_fewest_moves, puzzle, _fill_hints, _trace)
+
+    def solution_kernels(self, context: KernelContext, question: SolutionQuestion) -> MetricKernels:
+        puzzle = context.kernels[self.name].arguments
+        assert isinstance(puzzle, Puzzle)
+        return MetricKernels(measure_pushes, PushQuestion(question.asks, context.follow(self.name), puzzle))
+
+    @property
+    def way(self) -> "WayToPlay":
+        # Imported late, since only a few measures need the machine of rules.
+        from pcgrl.metrics.moves.by_rules.pushing import ByPushing
+
+        return ByPushing(self.push_parts())
 
     def hint_fields(self) -> list[HintField]:
         return [{"walked": MARKED}, {"pushed": MARKED}, {"live": MARKED}]

@@ -8,7 +8,7 @@ import numpy as np
 
 from pcgrl.errors import InputError
 from pcgrl.play.puzzlescript import program as form
-from pcgrl.play.puzzlescript.board import INSIDE, SEARCH_WORK, Board
+from pcgrl.play.puzzlescript.board import COMMANDS, INSIDE, Board
 from pcgrl.play.puzzlescript.effects import KEEP, MOVES, NOTHING, PlainCell, PlainRule, Write
 from pcgrl.play.puzzlescript.objects import Meaning
 from pcgrl.play.puzzlescript.program import Program, Scratch
@@ -68,7 +68,7 @@ class Assembler:
             start=np.zeros(stored, np.uint16),
             log=np.zeros((stored, 2), np.uint32),
             is_logged=np.zeros(stored, bool),
-            registers=np.zeros(SEARCH_WORK + 1, np.int64),
+            registers=np.zeros(COMMANDS + 1, np.int64),
             tallies=np.zeros(0, np.int64),
             poll=poll,
             turn_log=np.zeros((stored, 2), np.uint32),
@@ -195,9 +195,8 @@ class Assembler:
         ranges = first_need, len(rows["needs"]), first_pattern, len(rows["patterns"])
         has_writes = len(rows["writes"]) > first_write
         if has_writes or commands:
-            rows["rules"].append(
-                (*ranges, commands, (group + 1) * rule.source.is_rigid, abs(step) > 1, has_writes, step)
-            )
+            rigid_group, line = (group + 1) * rule.source.is_rigid, rule.source.line.number
+            rows["rules"].append((*ranges, commands, form.CHANGES, rigid_group, abs(step) > 1, has_writes, step, line))
 
     def _add_segment(self, cells: Sequence[PlainCell], step: int) -> None:
         rows, first_write = self._rows, len(self._rows["writes"])

@@ -16,8 +16,9 @@ from pcgrl.play.maps import DIFFERING, HASH, LOGGED, cell_hash
 from pcgrl.runtime.jit import int64, kernel
 
 # More registers, after those of `maps`: the entries in `turn_log`; the work that this move may still do; how many
-# slots have a movement; the line of the last rule that was stopped in a loop, or 0; the work of the whole search.
-TURN_LOGGED, WORK_LEFT, MOVING, LOOPED, SEARCH_WORK = range(3, 8)
+# slots have a movement; the line of the last rule that was stopped in a loop, or 0; the work of the whole search;
+# the bits of all the commands since a replay cleared them.
+TURN_LOGGED, WORK_LEFT, MOVING, LOOPED, SEARCH_WORK, COMMANDS = range(3, 9)
 # The first and the last plane are empty, so that a pattern may overhang any other. This one has every cell.
 INSIDE = 1
 

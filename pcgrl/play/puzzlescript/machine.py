@@ -9,6 +9,7 @@ from typing import Any
 from pcgrl.grid.bitboard import ONE, ZERO, clear, has, lowest_bit, non_negative
 from pcgrl.play.maps import HASH
 from pcgrl.play.puzzlescript.board import (
+    COMMANDS,
     LOOPED,
     MOVING,
     WORK_LEFT,
@@ -23,6 +24,7 @@ from pcgrl.play.puzzlescript.program import (
     AGAIN,
     ALL,
     CANCEL,
+    CHANGES,
     CHECKPOINT,
     NO_LOOP,
     RESTART,
@@ -43,7 +45,6 @@ PLAYER_SET = 0
 MOST_ROUNDS = 200
 # A move that takes more than this, which is about a tenth of a second, is stopped and has no known result.
 MOST_WORK = 100_000_000
-_CHANGES = WIN << 1
 
 
 @kernel
@@ -102,7 +103,7 @@ def _has_a_player_left(program: Program, board: Board, scratch: Scratch) -> bool
 
 @kernel
 def _apply_group(program: Program, board: Board, scratch: Scratch, group: Any) -> int:
-    """Apply its rules in turn until none changes anything. Returns their commands, and _CHANGES if any did."""
+    """Apply its rules in turn until none changes anything. Returns their commands, and CHANGES if any did."""
     result, idle, count = 0, 0, group.end_rule - group.first_rule
     for _ in range(MOST_ROUNDS):
         board.registers[WORK_LEFT] -= 2 * count
@@ -113,7 +114,7 @@ def _apply_group(program: Program, board: Board, scratch: Scratch, group: Any) -
                 need += 1
             outcome = apply_rule(program, board, scratch, rule) if need == rule.end_need else UNMATCHED
             if outcome != UNMATCHED:
-                result |= rule.commands | (_CHANGES if outcome == CHANGED else 0)
+                result |= rule.commands | (rule.on_change if outcome == CHANGED else 0)
             idle = 0 if outcome == CHANGED else idle + 1
             if idle == count:
                 return result
@@ -134,12 +135,12 @@ def _apply_groups(program: Program, board: Board, scratch: Scratch, first: int, 
         if result & CANCEL and not program.has_rigid_rules:
             break
         at += 1
-        if result & _CHANGES and group.loops_to != NO_LOOP:
-            result, at, rounds = result & ~_CHANGES, int64(group.loops_to), rounds + 1
+        if result & CHANGES and group.loops_to != NO_LOOP:
+            result, at, rounds = result & ~CHANGES, int64(group.loops_to), rounds + 1
             if rounds > MOST_ROUNDS:
                 board.registers[LOOPED] = group.line
                 break
-    return result & ~_CHANGES
+    return result & ~CHANGES
 
 
 @kernel
@@ -229,6 +230,7 @@ def play_move(program: Program, board: Board, scratch: Scratch, move: int) -> in
             undo_turn(board)
             return PLAYING if board.registers[WORK_LEFT] >= 0 else OUT_OF_MEMORY
         is_changed = keep_turn(board)
+        board.registers[COMMANDS] |= commands
         if commands & RESTART and not is_start:
             move = RESTARTING
         elif is_again and not is_start and not is_changed and not commands & WIN:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 AGAIN, CANCEL, CHECKPOINT, RESTART, WIN = (1 << bit for bit in range(5))
+# More bits that a rule may give: it changed something; a replay watches it.
+CHANGES, NOTED = WIN << 1, WIN << 2
 COMMAND_BITS = {"again": AGAIN, "cancel": CANCEL, "checkpoint": CHECKPOINT, "restart": RESTART, "win": WIN}
 NO, SOME, ALL = range(3)
 KEPT, NO_LOOP = -1, -1
@@ -23,8 +25,13 @@ WRITE = _record("removed_plane removed_movement slot_offset new_object new_movem
 SEGMENT = _record("first_test end_wanted end_test first_write end_write span")
 """The cells between a pattern's ellipses. Its tests that are not inverted come first. `span` leads to its last cell."""
 PATTERN = _record("first_segment end_segment")
-RULE = _record("first_need end_need first_pattern end_pattern commands rigid_group is_horizontal has_writes step")
-"""`needs` are planes that must not be empty. `rigid_group` is its group plus 1, or 0. `step` leads to the next cell."""
+RULE = _record(
+    "first_need end_need first_pattern end_pattern commands on_change rigid_group is_horizontal has_writes step line"
+)
+"""`needs` are planes that must not be empty. A match gives the bits `commands`, and a change `on_change` too.
+
+`rigid_group` is its group plus 1, or 0. `step` leads to the next cell.
+"""
 GROUP = _record("first_rule end_rule line loops_to")
 OBJECT_SET = _record("first_member end_member needs_all")
 """The cells in any of some planes, or in all of them. Set 0 is the player."""

@@ -13,7 +13,7 @@ from pcgrl.play.puzzlescript.machine import STARTING
 from pcgrl.play.puzzlescript.script import Script
 from pcgrl.play.puzzlescript.search import ScriptMachine, solve_level, solve_position, take_move
 from pcgrl.play.solver import FEWEST_MOVES, IS_COMPLETE, IS_WON, make_search
-from pcgrl.play.survey import NEVER, Survey
+from pcgrl.play.survey import Survey
 
 # PuzzleScript games mark and decorate many cells, so a state differs from the start in more than ours do.
 CHANGES_PER_MAP = 24
@@ -81,7 +81,6 @@ class ScriptSolver:
             background_layer=script.cast.layers[background],
             background=background + 1,
             only_walks=mode == "walking",
-            most_moves=np.array([NEVER], np.int64),
             route=np.zeros(len(search.states) + 1, np.int32),
         )
 

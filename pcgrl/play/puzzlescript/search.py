@@ -57,8 +57,6 @@ class ScriptMachine(NamedTuple):
     """The value that fills that layer in a level with none of its own."""
     only_walks: bool
     """Whether a move that does more than step the player is left out."""
-    most_moves: np.ndarray
-    """(1,): the search gives up rather than look further from the start."""
     route: np.ndarray
     """The cell of the first player before the solution, and after each of its moves. NO_CELL where there is none."""
 
@@ -95,17 +93,17 @@ def _had_player(program: Program, board: Board, cell: int) -> bool:
 
 
 @kernel
-def is_walk(program: Program, board: Board, move: int) -> bool:
-    """Whether the last move changed only players, and took none further than one step in its direction."""
+def is_walk(program: Program, board: Board, move: int, heeds_others: bool) -> bool:
+    """Whether the last move took no player further than one step its way. With `heeds_others`, it changed no more."""
     step = program.neighbours[program.first_movement + move]
     for entry in range(board.registers[LOGGED]):
         slot, old = board.log[entry, 0], board.log[entry, 1]
         new, cell = board.cells[slot], int64(slot >> board.layer_shift)
         if slot >= board.slot_count or new == old:
             continue
-        if (old and not program.is_player[old]) or (new and not program.is_player[new]):
+        if heeds_others and ((old and not program.is_player[old]) or (new and not program.is_player[new])):
             return False
-        if new and not old and not _had_player(program, board, cell - step):
+        if program.is_player[new] and not program.is_player[old] and not _had_player(program, board, cell - step):
             return False
     return True
 
@@ -122,8 +120,6 @@ def _note_arrivals(machine: ScriptMachine, depth: int) -> None:
 @kernel
 def _step(machine: ScriptMachine, state: int, move: int, depth: int) -> tuple[int, int]:
     program, board, store, search = machine.program, machine.board, machine.store, machine.survey.search
-    if depth > machine.most_moves[0]:
-        return OUT_OF_MEMORY, state
     if state != store.counts[ON_BOARD]:
         load_map(store, board, state)
     status, after = play_move(program, board, machine.scratch, move), state
@@ -131,7 +127,7 @@ def _step(machine: ScriptMachine, state: int, move: int, depth: int) -> tuple[in
     if status != WON and board.registers[SEARCH_WORK] > MOST_WORK + WORK_PER_STATE * search.limit[0]:
         status = OUT_OF_MEMORY
     if board.registers[LOGGED]:
-        if machine.only_walks and status != OUT_OF_MEMORY and not is_walk(program, board, move):
+        if machine.only_walks and status != OUT_OF_MEMORY and not is_walk(program, board, move, True):
             status = LOST
         known = store.counts[MAP_COUNT]
         after = store_map(store, board) if status == PLAYING else known

@@ -17,6 +17,7 @@ class TiledScript(NamedTuple):
     """By tile name."""
     walls: list[str]
     """The terrain that shares the player's layer."""
+    terrain: Sequence[str]
 
     def tiles_with(self, objects: Sequence[int]) -> list[str]:
         """The tiles that hold any of these."""
@@ -25,6 +26,12 @@ class TiledScript(NamedTuple):
     @property
     def players(self) -> list[str]:
         return self.tiles_with(self.script.cast.meanings["player"].objects)
+
+    @property
+    def entities(self) -> list[str]:
+        """The tiles that are not bare floor or other terrain, and hold no player."""
+        others = {*self.terrain, *self.players}
+        return [name for name in list(self.contents)[1:] if name not in others]
 
 
 def contents_of(script: Script, symbol: str) -> Contents | None:
@@ -53,4 +60,6 @@ def tile_script(script: Script, symbols: Mapping[str, str], terrain: Sequence[st
             raise InputError(f"the game has no symbol {symbol!r:.20} that a level can hold, for the tile {name}.")
         contents[name] = held
     blocking = blocking_objects(script)
-    return TiledScript(script, contents, [name for name in terrain if contents.get(name, frozenset()) & blocking])
+    return TiledScript(
+        script, contents, [name for name in terrain if contents.get(name, frozenset()) & blocking], terrain
+    )

@@ -66,6 +66,23 @@ def _is_idle(mechanics: Mechanics, rule: Rule, effect: Effect, told_apart: list[
     return is_ground and all(tiles <= names or tiles.isdisjoint(names) for names in told_apart)
 
 
+def rules_set_off_by_player(mechanics: Mechanics) -> set[int]:
+    """The numbers of those that depend on the player's move or place. Others, such as a patrol's, act by themselves."""
+    numbers: set[int] = set()
+    for rule in mechanics.book.rules:
+        tests = [one for one in rule.conditions if isinstance(one, Holds)]
+        is_for_some_moves = bool(rule.moves) and not rule.moves >= DIRECTIONS.keys()
+        if rule.each:
+            places = [one.place for one in tests] + [effect.place for effect in rule.effects]
+            follows_move = not mechanics.has_own_facing(rule) and any(place.ahead for place in places)
+            depends = follows_move or any(mechanics.play.player in one.names and not one.is_negated for one in tests)
+        else:
+            depends = bool(tests)
+        if depends or is_for_some_moves or (rule.is_else and rule.number - 1 in numbers):
+            numbers.add(rule.number)
+    return numbers
+
+
 def changes_the_map(book: Rulebook) -> bool:
     """False if the rules only move the player and count."""
     harmless = ("go", "go to next", "count", "face", "rotate", "again")

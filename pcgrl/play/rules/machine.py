@@ -49,13 +49,13 @@ OPERATION, OFFSET, AHEAD, FIRST, SECOND, ELSE = range(6)
     TURN_OBJECT,  # If the facing is OFFSET, an object that is one of the tiles SECOND becomes FIRST.
     WATCH,  # FIRST: one of those below. Only a program that replays a solution has any.
 ) = range(27)
-# Before and after an effect, MAP_CHANGE adds what it does to CHANGES. BEFORE and AFTER set IS_NOTED if it does
+# Before and after an effect, MAP_CHANGE adds what it does to CHANGES. BEFORE and AFTER set WAS_NOTED if it does
 # anything, and ALWAYS sets that at once.
 MAP_CHANGE, BEFORE, AFTER, ALWAYS = range(4)
 
 # More registers, after those of `maps`: the cells in `trail`; the depth to write in `reached`; the last rule that was
 # found to loop, or 0; the facing that KEEP_FACING kept; and three for WATCH.
-TRAILED, DEPTH, LOOPED, KEPT_FACING, CHANGES, IS_NOTED, WATCHED, REGISTER_COUNT = range(3, 11)
+TRAILED, DEPTH, LOOPED, KEPT_FACING, CHANGES, WAS_NOTED, WATCHED, REGISTER_COUNT = range(3, 11)
 
 
 class RulesProgram(NamedTuple):
@@ -194,7 +194,7 @@ def _watch(board: Board, moment: int, signature: int) -> None:
     elif moment == BEFORE:
         registers[WATCHED] = signature
     elif moment == ALWAYS or signature != registers[WATCHED]:
-        registers[IS_NOTED] = 1
+        registers[WAS_NOTED] = 1
 
 
 @kernel

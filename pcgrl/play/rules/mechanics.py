@@ -1,7 +1,7 @@
 """The `[play]` table of a game file: how its levels are played."""
 
 import string
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
@@ -90,6 +90,11 @@ class Mechanics(NamedTuple):
     def singles(self) -> list[str]:
         """The tiles of which a level needs exactly one. The player comes first."""
         return list(dict.fromkeys([self.play.player, *self.play.exactly_one]))
+
+    def without_rules(self, numbers: Collection[int]) -> "Mechanics":
+        """Those rules are for no move, so an `else` after one still belongs to its chain."""
+        rules = [rule._replace(moves=frozenset([""])) if rule.number in numbers else rule for rule in self.book.rules]
+        return self._replace(book=self.book._replace(rules=tuple(rules)))
 
     def has_own_facing(self, rule: Rule) -> bool:
         """Whether `ahead` is where each thing faces, and not the move's direction."""

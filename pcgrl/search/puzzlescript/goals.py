@@ -137,7 +137,7 @@ def _explore(explorer: _Explorer, grid: np.ndarray, limit: int, most_moves: int)
     for y in range(grid.shape[0]):
         for x in range(grid.shape[1]):
             machine.survey.grid[y, x] = grid[y, x]
-    machine.survey.search.limit[0], machine.most_moves[0] = limit, most_moves
+    machine.survey.search.limit[0], machine.survey.search.most_moves[0] = limit, most_moves
     call_bound(explorer.call)
     return machine.survey.search.results[STATE_COUNT]
 

@@ -31,13 +31,22 @@ class _Loader(NamedTuple):
     orienter: Orienter
 
 
-def link_to(solver: RulesSolver, tile_names: Sequence[str], replaced: Collection[str] = (), by: str = "") -> SolverLink:
-    """In the levels that it searches, the tiles `replaced` become `by`, or else are removed."""
+def link_to(
+    solver: RulesSolver,
+    tile_names: Sequence[str],
+    replaced: Collection[str] = (),
+    by: str = "",
+    where_marked: bool = False,
+) -> SolverLink:
+    """In the levels that it searches, the tiles `replaced` become `by`, or else are removed. See `Without`."""
     encoding, mechanics = solver.encoding, solver.encoding.mechanics
+    bits_by_tile = encoding.bits_by_tile(tile_names, replaced, by)
+    if where_marked:
+        bits_by_tile, tile_names = np.append(encoding.bits_by_tile(tile_names), bits_by_tile), [*tile_names] * 2
     singles, letters = mechanics.singles, dict(zip(mechanics.play.moves, mechanics.play.letters, strict=True))
     loader = _Loader(
         solve=CallAddress(solve_level, solver.machine),
-        bits_by_tile=encoding.bits_by_tile(tile_names, replaced, by),
+        bits_by_tile=bits_by_tile,
         singles=np.sum(
             [np.isin(tile_names, mechanics.tiles_with(name, tile_names)) << at for at, name in enumerate(singles)], 0
         ),

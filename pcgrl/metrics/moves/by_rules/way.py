@@ -1,6 +1,6 @@
 """Playing by a game's `[play]` table."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 from pcgrl.errors import InputError
@@ -16,15 +16,18 @@ from pcgrl.metrics.moves.way import EXPLAINING_BUDGET, WayToPlay, Without, share
 from pcgrl.metrics.playing import PlayedLevel
 from pcgrl.metrics.reach import ReachFinder
 from pcgrl.metrics.solvable import RequiredWalk
+from pcgrl.play.replay import Replay
 from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.mechanics import Mechanics
 from pcgrl.play.rules.referee import Referee
+from pcgrl.play.rules.replay import make_replay
 from pcgrl.play.rules.rules_solver import RulesSolver
 from pcgrl.play.rules.syntax import Holds
 from pcgrl.play.solver import IS_COMPLETE, IS_WON
 from pcgrl.play.status import LOST
 from pcgrl.play.survey import NEVER, Survey, by_place
 from pcgrl.runtime.jit import Kernel
+from pcgrl.validation import known_names
 
 
 class ByRules(WayToPlay):
@@ -32,19 +35,36 @@ class ByRules(WayToPlay):
         self.mechanics, play = mechanics, mechanics.play
         self.can_be_won, self.is_side_on, self.moves = bool(mechanics.book.win), play.side_view, play.moves
         self.roles = TileRoles(walls=play.walls, player=[play.player])
+        self.objects = [name for name, parts in mechanics.parts.items() if parts[0] in play.objects]
+        kept = (mechanics.floor, play.walls[0], *mechanics.singles)
+        self.parts = [name for name, parts in mechanics.parts.items() if parts[0] == name and name not in kept]
+        self.named_rules = list(dict.fromkeys(rule.name for rule in mechanics.book.rules if rule.name))
 
     def check(self, kind: str, needs_win: bool, without: Without) -> None:
         if needs_win and not self.can_be_won:
             raise InputError(f"kind: {kind} needs `win` in the [play] table.")
         if without.all_but_walking:
             raise InputError(f"kind: {kind} is for PuzzleScript games.")
-        if without.rules:
-            raise InputError("rules: only a PuzzleScript game can be tried without a rule.")
+
+    def rule_numbers(self, rules: Sequence[int | str]) -> list[int]:
+        every = self.mechanics.book.rules
+        for rule in rules:
+            if isinstance(rule, int) and not 1 <= rule <= len(every):
+                raise InputError(f"the rules are numbered 1 to {len(every)}, so there is no rule {rule}.")
+            if isinstance(rule, str) and not self.named_rules:
+                raise InputError(f"no rule has a name. Begin one with [{rule:.40}], or give its number.")
+        known_names("rule", [rule for rule in rules if isinstance(rule, str)], [*map(str, self.named_rules)])
+        return [rule.number for rule in every if rule.number in rules or rule.name in rules]
 
     def link(self, context: KernelContext, is_exhaustive: bool, heeds_wins: bool, without: Without) -> SolverLink:
-        encoding, budget = Encoding(self.mechanics, context.layout.width, context.layout.height), context.solver_budget
-        solver = RulesSolver(encoding, budget, is_exhaustive, heeds_wins, without.moves, sharers_of(context))
-        return link_to(solver, context.tile_names, without.tiles, without.instead)
+        mechanics = self.mechanics.without_rules(self.rule_numbers(without.rules))
+        encoding, budget = Encoding(mechanics, context.layout.width, context.layout.height), context.solver_budget
+        sharers = sharers_of(context)
+        solver = RulesSolver(encoding, budget, is_exhaustive, heeds_wins, without.moves, sharers, without.deadlocks)
+        return link_to(solver, context.tile_names, without.tiles, without.instead, without.where_marked)
+
+    def replay(self, context: KernelContext, link: SolverLink, watched: Collection[int]) -> Replay:
+        return make_replay(Encoding(self.mechanics, context.layout.width, context.layout.height), link.machine, watched)
 
     def trace_kernel(self, solution: Literal["win", "tour"]) -> Kernel:
         return traces.trace_win if solution == "win" else traces.trace_tour

@@ -1,6 +1,6 @@
 """Playing by a PuzzleScript game's rules."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 import numpy as np
@@ -18,9 +18,11 @@ from pcgrl.metrics.probe import SOLVED, UNSOLVED, Probe, Reading
 from pcgrl.metrics.reach import ReachFinder
 from pcgrl.metrics.trace import Solution, Trace, add_cell, add_letter, set_sizes
 from pcgrl.play.puzzlescript.effects import MOVES
+from pcgrl.play.puzzlescript.replay import make_replay
 from pcgrl.play.puzzlescript.script_solver import Mode, ScriptSolver
 from pcgrl.play.puzzlescript.search import solve_level
-from pcgrl.play.puzzlescript.tiles import TiledScript
+from pcgrl.play.puzzlescript.tiles import TiledScript, blocking_objects
+from pcgrl.play.replay import Replay
 from pcgrl.play.survey import Survey
 from pcgrl.runtime.call_address import CallAddress
 from pcgrl.runtime.jit import Kernel, int64, kernel
@@ -34,13 +36,20 @@ class ByScript(WayToPlay):
         self.can_be_won, self.is_side_on = self.script.can_be_won, self.script.has_fixed_directions
         self.moves = MOVES[: len(self.script.letters)]
         self.roles = TileRoles(walls=rules.walls, player=rules.players)
+        self.parts, self.named_rules = rules.entities, [rule.line.number for rule in self.script.written_rules]
+
+    @property
+    def objects(self) -> list[str]:  # type: ignore[override]
+        return self.rules.tiles_with([*self.script.moving_objects, *blocking_objects(self.script)])
 
     def check(self, kind: str, needs_win: bool, without: Without) -> None:
         if kind == "round-trip":
             raise InputError(f"kind: {kind} is for games with a [play] table.")
-        lines = [rule.line.number for rule in self.script.written_rules]
-        if unknown := [number for number in without.rules if number not in lines]:
-            raise InputError(f"rules: give each rule by its line in the game's file. Line {unknown[0]} has none.")
+
+    def rule_numbers(self, rules: Sequence[int | str]) -> list[int]:
+        if unknown := [rule for rule in rules if rule not in self.named_rules]:
+            raise InputError(f"give each rule by its line in the game's file. Line {unknown[0]!r:.40} has none.")
+        return [*map(int, rules)]
 
     def link(self, context: KernelContext, is_exhaustive: bool, heeds_wins: bool, without: Without) -> SolverLink:
         """Without a tile, its objects are taken out of every tile that has them all."""
@@ -48,13 +57,19 @@ class ByScript(WayToPlay):
         for name in context.tile_names:
             gone = [contents[other] for other in without.tiles if contents[other] and contents[other] <= contents[name]]
             tiles.append(contents[without.instead] if gone and without.instead else contents[name].difference(*gone))
+        if without.where_marked:
+            tiles = [*(contents[name] for name in context.tile_names), *tiles]
         mode: Mode = "walking" if without.all_but_walking else "exhaustive" if is_exhaustive else "shortest"
         size, budget = (context.layout.width, context.layout.height), context.solver_budget
         # An idle move can only win a level that starts with its win conditions met.
         left_out = [*map(MOVES.index, without.moves), *([] if context.is_judge else self.script.idle_moves)]
-        solver = ScriptSolver(self.script, tiles, size, mode, budget, sharers_of(context), without.rules, left_out)
+        lines = self.rule_numbers(without.rules)
+        solver = ScriptSolver(self.script, tiles, size, mode, budget, sharers_of(context), lines, left_out)
         call = CallAddress(solve_level, solver.machine)
-        return new_link(call, solver.survey, self.script.letters, solver.machine.route, np.zeros(1, bool))
+        return new_link(call, solver.survey, self.script.letters, solver.machine, np.zeros(1, bool))
+
+    def replay(self, context: KernelContext, link: SolverLink, watched: Collection[int]) -> Replay:
+        return make_replay(link.machine, watched)
 
     def trace_kernel(self, solution: Literal["win", "tour"]) -> Kernel:
         return _trace_win
@@ -99,7 +114,7 @@ class ByScript(WayToPlay):
 
 @kernel
 def _trace_win(_level: Probe, question: Question, reading: Reading, trace: Trace) -> None:
-    link, route = question.level, question.level.machine
+    link, route = question.level, question.level.machine.route
     set_sizes(trace, 0, 0)
     for index in range(reading.value + 1):
         if route[index] >= 0:

@@ -1,0 +1,23 @@
+"""Playing a search's moves again, to see what each does. It has the same form whichever machine plays them.
+
+A move is an *interaction* unless the player only waits or takes one step, and nothing else changes but what would
+change anyway, such as a patrol. The solver does not look for those, so a replay costs it nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+# The entries of `Replay.turn`. PLACE is a number that stands for where the player is now. INTERACTION is 0, or a hash
+# of what the last move did and where. IS_NOTED is 1 if a rule that is watched did something in it.
+PLACE, INTERACTION, IS_NOTED = range(3)
+
+
+class Replay(NamedTuple):
+    go_to: int
+    """The address of a call that takes the number of one of the last search's states, and sets up that state."""
+    play: int
+    """The address of a call that takes a move, and makes it."""
+    turn: np.ndarray
+    touched: np.ndarray
+    """By a survey's cell: whether the player has been there since `go_to`, or it has changed."""
