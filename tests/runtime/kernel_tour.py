@@ -35,7 +35,7 @@ from pcgrl.play.platformer.physics import Physics
 from pcgrl.runtime import machine
 from pcgrl.runtime.jit import EntryPoint, Kernel
 from pcgrl.search.batch import Batch
-from pcgrl.search.measurement import Judge
+from pcgrl.search.measurement import Judge, describe_level
 from pcgrl.search.play import player_of
 from pcgrl.search.puzzlescript.nudging import stir
 from pcgrl.search.stages.blocks import episode_context
@@ -76,6 +76,10 @@ def solve(game, text):
         file = Path(folder, "level.txt")
         file.write_text(text)
         return pcgrl.check(file, game=game)[0].moves
+
+
+def measured(game, rows, names):
+    return describe_level(game.measuring(names), grid_from_rows(rows, game.characters)).metrics
 
 
 def check_style(game, rows):
@@ -152,8 +156,8 @@ def tour():
     player = player_of(bridges, grid_from_rows(bridges.examples[0], bridges.characters), 1000)
     made["a turn in PuzzleScript"] = player.can_win(player.start)
     measures = ["waiting", "search-effort", "solutions", "unneeded-exit"]
-    made["difficulty"] = pcgrl.measure(ice.measuring(measures), ["@..#", "....", "..D#"])
-    made["difficulty in PuzzleScript"] = pcgrl.measure(bridges.measuring(["interactions"]), bridges.examples[0])
+    made["difficulty"] = measured(ice, ["@..#", "....", "..D#"], measures)
+    made["difficulty in PuzzleScript"] = measured(bridges, bridges.examples[0], ["interactions"])
     styled = Batch(Basis.of_game(bridges).problem)
     stir.bind(0, styled.table, styled.style_table, 0)
     search = Judge(ice, 4, 3).metrics.kernels[ice.solution_metric].arguments.level.survey.search
