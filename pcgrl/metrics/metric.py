@@ -14,6 +14,7 @@ from pcgrl.metrics.formula import Formula, Span, evaluate_span, size_names
 from pcgrl.metrics.judged_level import JudgedLevel, in_words
 from pcgrl.metrics.kernels import HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
+from pcgrl.metrics.machines import CourseRules, RoleRules
 from pcgrl.metrics.paths.reach import walking_reach
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.reach import ReachFinder
@@ -127,6 +128,8 @@ class Metric(StrictModel):
     can_be_unknown: ClassVar[bool] = False
     """Whether it comes from a solver that has a budget."""
     solution_is: ClassVar[int] = NO_SOLUTION
+    is_fewest_moves: ClassVar[bool] = False
+    """Whether its value is the fewest moves that win on its `machine`, and else 0."""
     is_side_on: ClassVar[bool] = False
     """Its levels are seen from the side, and have no wall around them."""
     measured_by: ClassVar[Literal["kernel", "python", "simulator"]] = "kernel"
@@ -253,6 +256,10 @@ class Metric(StrictModel):
 
     def make_player(self, level: PlayedLevel) -> Player | None:
         """Plays this level move by move, solved or not. None if the kind has no moves, or the level lacks a piece."""
+        return None
+
+    def machine(self) -> "GameRules | RoleRules | CourseRules | None":
+        """How the playing envs play it, by the same rules as `make_player`. None if the kind has no moves."""
         return None
 
     def _tile_lists(self) -> dict[str, list[str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -57,13 +58,8 @@ def trained_network(settings: TrainSettings, task: Task, checkpoint: Checkpoint)
 
 def trained_policy(settings: TrainSettings, task: Task, checkpoint: Checkpoint, device: str) -> Generator:
     """The checkpoint's policy. It runs in compiled code, unless its network needs torch or `device` is a GPU."""
-
-    def in_torch() -> "PolicyAgent":
-        network = trained_network(settings, task, checkpoint)
-        from pcgrl.policies.agents import torch_agent
-
-        return torch_agent(_on_device(network, device))
-
+    # A partial can be pickled, and so can a playing env that holds the policy.
+    in_torch = partial(_torch_policy, settings, task, checkpoint, device)
     is_compiled = settings.network == "default" and not settings.network_options and has_compiled_network(task)
     if not is_compiled or device not in _WITHOUT_TORCH:
         return in_torch()
@@ -73,6 +69,13 @@ def trained_policy(settings: TrainSettings, task: Task, checkpoint: Checkpoint, 
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise ValueError("its weights hold NaN or infinity")
     return CompiledPolicy({name: weights[name] for name in shapes}, in_torch)
+
+
+def _torch_policy(settings: TrainSettings, task: Task, checkpoint: Checkpoint, device: str) -> "PolicyAgent":
+    network = trained_network(settings, task, checkpoint)
+    from pcgrl.policies.agents import torch_agent
+
+    return torch_agent(_on_device(network, device))
 
 
 def untrained_policy(settings: TrainSettings, task: Task, device: str) -> Generator:

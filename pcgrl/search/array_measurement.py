@@ -72,7 +72,7 @@ def measure_grids(
     game: Game, grids: np.ndarray, names: Sequence[str], rules: str = "exact", solver_budget: int | None = None
 ) -> dict[str, np.ndarray]:
     """`measure_many` for arguments that have been checked, but for the names."""
-    game, (count, height, width) = _with_only(game, names), grids.shape
+    game, (count, height, width) = with_only(game, names), grids.shape
     budget, size = int(solver_budget or SOLVER_BUDGETS[0]), max(1, min(count, CELLS_AT_ONCE // (width * height)))
     problem = Problem(game.with_stacks(), width, height, rules=rules, given_solver_budget=budget, is_judge=True)
     with compiling_together():
@@ -90,7 +90,7 @@ def measure_grids(
     return {name: values[problem.names.index(name)] for name in names}
 
 
-def _with_only(game: Game, names: Sequence[str]) -> Game:
+def with_only(game: Game, names: Sequence[str]) -> Game:
     """The game with these metrics, and those whose searches they read."""
     for name in names:
         game.check_metric_name(name)

@@ -35,7 +35,7 @@ class FewestMoves(_SolvableByRules, PuzzleSolver):
     """The fewest moves that win by the game's [play] table or its PuzzleScript, else 0."""
 
     asks, solution_is, traces = readings.FEWEST_MOVES, MOVES, "win"
-    gives_way_to_examples = True
+    gives_way_to_examples = is_fewest_moves = True
 
     kind: Literal["fewest-moves"]
 

@@ -115,6 +115,9 @@ class PlayMetric(Metric):
     def make_player(self, level: PlayedLevel) -> Player | None:
         return self.way.make_player(level)
 
+    def machine(self) -> "GameRules | None":
+        return self.shared.rules if self.way.can_be_won else None
+
 
 def _warn_of_loop(way: WayToPlay, looped: np.ndarray) -> None:
     """Warn once for each rule that loops. It is no error, since a generator will draw such a level if there is one."""

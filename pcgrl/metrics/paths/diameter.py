@@ -19,6 +19,7 @@ from pcgrl.grid.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, SUSPECTS, UNS
 from pcgrl.grid.vectors import both, fits_vector, neighbours, store, vector_of
 from pcgrl.metrics.kernels import DISTANCE, MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Limits, Obstacle
+from pcgrl.metrics.machines import RoleRules
 from pcgrl.metrics.metric import LONGEST_WALK, Metric, Tiles
 from pcgrl.metrics.paths.shortest_paths import mark_path, new_trace_fields, too_long, trace_leg
 from pcgrl.metrics.paths.walkers import MazeWalker
@@ -135,7 +136,7 @@ def _trace(level: Probe, maze: _Maze, reading: DiameterReading, trace: Trace) ->
 class Diameter(Metric):
     """The greatest distance between two connected cells."""
 
-    solution_is = LONGEST_WALK
+    solution_is, is_fewest_moves = LONGEST_WALK, True
 
     kind: Literal["diameter"]
     walls: Tiles
@@ -155,3 +156,7 @@ class Diameter(Metric):
 
     def make_player(self, level: PlayedLevel) -> Player | None:
         return MazeWalker(level, self.walls) if len(level.solution.path) > 1 else None
+
+    def machine(self) -> RoleRules:
+        roles = {"wall": self.walls, "goal": []}
+        return RoleRules(["go ahead"], "here is goal", [], roles, {"goal": "goal position"}, ["goal"])

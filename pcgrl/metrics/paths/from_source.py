@@ -13,6 +13,7 @@ from pcgrl.levels.cells import cells_of, distances
 from pcgrl.metrics.judged_level import JudgedLevel, any_of, in_words
 from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
+from pcgrl.metrics.machines import RoleRules
 from pcgrl.metrics.metric import GameContext, TileRoles, Tiles
 from pcgrl.metrics.paths.shortest_paths import mark_path, too_long
 from pcgrl.metrics.paths.walkers import Collector
@@ -92,6 +93,15 @@ class _FromSource(SolvableMetric):
             return None
         return Collector(level, self.source, self.tiles, self.walls, needs_all=isinstance(self, Reach))
 
+    def machine(self) -> RoleRules:
+        shown_as = {f"tile-{number}": tile for number, tile in enumerate(self.tiles) if tile != self.source}
+        sought = [tile for tile in self.tiles if tile != self.source or not isinstance(self, Reach)]
+        roles = {"wall": self.walls, "sought": sought} | {role: [tile] for role, tile in shown_as.items()}
+        if isinstance(self, Reach):
+            rules = ["go ahead", "if here is sought: clear here"]
+            return RoleRules(rules, "no sought is left", [self.source], roles, shown_as)
+        return RoleRules(["go ahead"], "here is sought", [self.source], roles, {})
+
     def _walk(self, context: KernelContext) -> _Walk:
         floor, source = context.floor(self.walls), context.layer([self.source])
         sought = context.layer(set(self.tiles) - set(self.walls))
@@ -106,6 +116,8 @@ class _FromSource(SolvableMetric):
 
 class Nearest(_FromSource):
     """Steps from the only `source` to the closest of `tiles` in reach, else 0."""
+
+    is_fewest_moves = True
 
     kind: Literal["nearest"]
 

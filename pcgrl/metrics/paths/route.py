@@ -14,6 +14,7 @@ from pcgrl.levels.cells import cells_of, distances, reached
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.kernels import DISTANCE, MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
+from pcgrl.metrics.machines import RoleRules
 from pcgrl.metrics.metric import PATH, GameContext, TileRoles, Tiles
 from pcgrl.metrics.paths.shortest_paths import mark_path, new_trace_fields, too_long, trace_leg
 from pcgrl.metrics.paths.walkers import RouteWalker
@@ -78,7 +79,7 @@ class Route(SolvableMetric):
     of walls that only it has.
     """
 
-    solution_is = PATH
+    solution_is, is_fewest_moves = PATH, True
 
     kind: Literal["route"]
     stops: list[str] = Field(min_length=2, max_length=MAX_STOPS)
@@ -162,6 +163,19 @@ class Route(SolvableMetric):
         if any(level.miscounts([stop], 1) for stop in self.stops):
             return None
         return RouteWalker(level, self.stops, [self.walls_of(leg) for leg in range(self.legs)])
+
+    def machine(self) -> RoleRules:
+        rules, roles, shown_as = [], dict[str, list[str]](), {}
+        for leg, stop in enumerate(self.stops[1:]):
+            roles |= {f"stop-{leg}": [stop], f"wall-{leg}": self.walls_of(leg)}
+            shown_as[f"stop-{leg}"] = "start position" if stop == self.stops[0] else stop
+            # A stop that will bar the way, or must be come back to, stays.
+            bars = any(stop in self.walls_of(later) for later in range(leg + 1, self.legs))
+            taking = "" if bars or stop in self.stops[leg + 2 :] or leg == self.legs - 1 else "clear here, "
+            rules.append(f"if leg = {leg} and ahead is stop-{leg}: go ahead, leg += 1, {taking}stop")
+            rules.append(f"if leg = {leg} and ahead is not wall-{leg}: go ahead, stop")
+        win = f"leg = {self.legs}"
+        return RoleRules(rules, win, self.stops[:1], roles, shown_as, list(shown_as), {"leg": self.legs})
 
     @field_validator("leg_walls", mode="before")
     @classmethod

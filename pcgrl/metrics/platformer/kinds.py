@@ -12,6 +12,7 @@ from pcgrl.grid.bitboard import Layout, cell_at, clear
 from pcgrl.levels.level import MAX_STRIP_HEIGHT, MAX_STRIP_WIDTH
 from pcgrl.metrics.judged_level import JudgedLevel
 from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
+from pcgrl.metrics.machines import CourseRules
 from pcgrl.metrics.metric import MOVES, GameContext, TileRoles, Tiles
 from pcgrl.metrics.outputs import OutputOf
 from pcgrl.metrics.platformer.reach import jumping_reach
@@ -158,7 +159,7 @@ def _trace_own_route(level: Probe, course: _OwnCourse, reading: RunReading, trac
 class Platformer(SolvableMetric):
     """The fewest steps in which a player who runs and jumps crosses the level, else 0."""
 
-    solution_is = MOVES
+    solution_is, is_fewest_moves = MOVES, True
     is_side_on = True
     largest_map = (MAX_STRIP_WIDTH, MAX_STRIP_HEIGHT)
 
@@ -233,6 +234,9 @@ class Platformer(SolvableMetric):
 
     def make_player(self, level: PlayedLevel) -> Player | None:
         return Runner(level, self.course(level.holding))
+
+    def machine(self) -> CourseRules:
+        return CourseRules(self.physics, self.walls, self.deadly, self.one_way)
 
 
 class _RouteFigure(OutputOf):

@@ -13,6 +13,7 @@ from pcgrl.levels.level import spell_steps
 from pcgrl.metrics.judged_level import JudgedLevel, any_of, number_of
 from pcgrl.metrics.kernels import MARKED, HintField, KernelContext, MetricKernels
 from pcgrl.metrics.limits import Drawing, Limits, Obstacle
+from pcgrl.metrics.machines import RoleRules
 from pcgrl.metrics.metric import MOVES, GameContext, PushParts, TileRoles, Tiles
 from pcgrl.metrics.moves.source import PuzzleSolver, SolutionQuestion
 from pcgrl.metrics.outputs import OutputOf
@@ -140,6 +141,8 @@ class PushMoves(PuzzleSolver):
     solution_is = MOVES
     can_be_unknown = True
 
+    is_fewest_moves = True
+
     kind: Literal["push-moves"]
     player: Tiles
     crates: Tiles
@@ -230,6 +233,12 @@ class PushMoves(PuzzleSolver):
         if level.miscounts(self.player, 1) or level.mismatches(self.crates, self.goals):
             return None
         return Pusher(level, self.player, self.crates, self.goals, self.walls)
+
+    def machine(self) -> RoleRules:
+        roles = {"wall": self.walls, "crate": self.crates, "goal": self.goals}
+        win = "every crate is on goal and every goal is under crate"
+        shown_as = {"crate": self.crates[0], "goal": self.goals[0]}
+        return RoleRules(["push ahead", "go ahead"], win, self.player, roles, shown_as)
 
 
 def _spelled(path: list[Cell], pushes: Sequence[bool]) -> Solution:
