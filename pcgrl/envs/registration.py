@@ -1,4 +1,4 @@
-"""Making games and metrics known. A game's Gymnasium ids are `<game>-<representation>-v0`."""
+"""Making games and metrics known. A game's Gymnasium ids are `<game>-<representation>-v0` and `<game>-play-v0`."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -58,3 +58,11 @@ def _register_ids(game: str) -> None:
                 vector_entry_point="pcgrl.envs.gym_env:LevelVectorEnv",
                 kwargs={"game": game, "representation": representation},
             )
+    # Whether a game can be played is found out when the env is made, so that no game need be read here.
+    if (name := f"{game}-play-v0") not in gymnasium.registry:
+        gymnasium.register(
+            name,
+            entry_point="pcgrl.play_envs.gym_env:PlayEnv",
+            vector_entry_point="pcgrl.play_envs.gym_env:PlayVectorEnv",
+            kwargs={"game": game},
+        )

@@ -193,6 +193,8 @@ def _env_without_run(game: GameLike | None, env_kwargs: Mapping[str, Any] | None
     game = path_as_text(game)
     if isinstance(game, str) and game in gymnasium.registry and "representation" in gymnasium.registry[game].kwargs:
         keywords = gymnasium.registry[game].kwargs | keywords
+    elif isinstance(game, str) and game in gymnasium.registry and game.endswith("-play-v0"):
+        raise InputError(f"{game} plays levels, and evaluate scores agents that make them. See docs/playing.md.")
     elif game is not None and keywords.setdefault("game", game) != game:
         raise InputError(f"game is {game}, but env_kwargs says {keywords['game']}.")
     if "game" not in keywords:

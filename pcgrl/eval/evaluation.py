@@ -15,8 +15,9 @@ from pcgrl.eval.data import EvalData
 from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.figures import FigureChoices
 from pcgrl.eval.history import evaluate_kept
+from pcgrl.eval.level_sources import LevelSources, optional_tile_map, read_start_maps
 from pcgrl.eval.outputs import claim_outputs, redraw, save_with_outputs
-from pcgrl.eval.outside_levels import LevelSources, OutsideLevels, optional_tile_map, read_start_maps
+from pcgrl.eval.outside_levels import OutsideLevels
 from pcgrl.eval.plans import EvalPlan, Targets, agent_words, budget_words, name_in_files, part_of, plan_evaluation
 from pcgrl.eval.recipe_agent import GENERATE
 from pcgrl.eval.scoreboard import ENDINGS, table_files

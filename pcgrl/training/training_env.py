@@ -9,10 +9,11 @@ from pcgrl.envs.engine import Engine
 from pcgrl.envs.observation_parts import Observation
 from pcgrl.runs.checkpoints import Arrays, prefixed, without_prefix
 from pcgrl.runs.settings import TrainSettings
+from pcgrl.training.batched_vec_env import Infos
 from pcgrl.training.curricula import AlpGmm
 from pcgrl.training.rewards import Reward
 from pcgrl.training.transition import Levels, Transition
-from pcgrl.training.vec_env import EngineVecEnv, Infos
+from pcgrl.training.vec_env import EngineVecEnv
 
 # Keeps returns near 1, so that the critic's error does not drown the actor's in their shared layers.
 REWARD_SCALE = 0.2

@@ -1,4 +1,4 @@
-"""What every registered id must do."""
+"""What every id that edits levels must do."""
 
 import gymnasium
 import numpy as np
@@ -6,7 +6,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from stable_baselines3.common.env_checker import check_env as check_env_for_sb3
 
-IDS = [name for name, spec in gymnasium.registry.items() if str(spec.entry_point).startswith("pcgrl.")]
+IDS = [name for name, spec in gymnasium.registry.items() if str(spec.entry_point).startswith("pcgrl.envs.")]
 CASES = [(name, observation) for name in IDS for observation in ("tiles", "hints", "lookahead")]
 
 

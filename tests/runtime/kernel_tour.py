@@ -158,6 +158,10 @@ def tour():
     measures = ["waiting", "search-effort", "solutions", "unneeded-exit"]
     made["difficulty"] = measured(ice, ["@..#", "....", "..D#"], measures)
     made["difficulty in PuzzleScript"] = measured(bridges, bridges.examples[0], ["interactions"])
+    for game, rows in (("maze_ctrl", ["@.D"]), ("smb_ctrl", ["---", "XXX", "XXX"]), (BRIDGES, bridges.examples[0])):
+        env = gymnasium.make("maze_ctrl-play-v0", game=game, levels=[rows])
+        env.reset(seed=0)
+        made[f"playing {Path(game).stem}"] = int(env.step(1)[0].sum())
     styled = Batch(Basis.of_game(bridges).problem)
     stir.bind(0, styled.table, styled.style_table, 0)
     search = Judge(ice, 4, 3).metrics.kernels[ice.solution_metric].arguments.level.survey.search
