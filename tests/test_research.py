@@ -92,3 +92,14 @@ def test_off_policy_estimates_are_nearer_the_truth_than_the_dataset_is():
     same = module["main"](n=10, updates=1, epsilon=0)
     assert np.isclose(same["effective sample size"], 10)
     assert np.isclose(same["weighted importance sampling"], same["mean return in the dataset"])
+
+
+@pytest.mark.slow
+def test_the_curriculum_asks_for_what_is_sometimes_won_and_tests_on_new_levels():
+    module = example("curriculum")
+    model, seen = module["train"](True, 0, 8192)
+    lengths = [info["fewest_moves"] for info in model.get_env().reset_infos]
+    assert np.median(lengths) < 6
+    levels = module["unseen_levels"](seen, 1)
+    assert len(levels) == 16 and seen.isdisjoint(map(tuple, levels))
+    assert 0 < module["score"](model, levels * 8)["won"] < 0.5
