@@ -173,6 +173,16 @@ def curves() -> None:
     save("curves", [Image.open(drawn).convert("RGB")], 1)
 
 
+def archives() -> None:
+    """From what `archives.py` left."""
+    drawn = [RUNS / "archives" / f"levels_{name}_archive_levels.png" for name in ("evolved", "policy")]
+    save(
+        "archives",
+        [Image.open(path).convert("RGB").resize((1000, 1026), Image.Resampling.LANCZOS) for path in drawn],
+        2,
+    )
+
+
 def picks() -> None:
     """The first ten levels of each row that `generators.py standard hard` left, in the order of their targets."""
     pictures: list[Image.Image] = []
@@ -191,5 +201,5 @@ def picks() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (styles, mechanics, grids, curves, picks, platformer, simulated)}
+    parts = {part.__name__: part for part in (styles, mechanics, grids, curves, archives, picks, platformer, simulated)}
     (parts[sys.argv[1]] if sys.argv[1:] else main)()

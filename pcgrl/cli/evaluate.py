@@ -90,6 +90,19 @@ def evaluate(
         list[str] | None,
         Option(metavar="METRIC", help="The two metrics of the expressive-range plot: across, then upward."),
     ] = None,
+    archive: Annotated[
+        list[str] | None,
+        Option(
+            metavar="METRIC[=0..90]", help="Two metrics over which to give coverage and the QD score, and draw them."
+        ),
+    ] = None,
+    archive_bins: Annotated[
+        list[str] | None,
+        Option(metavar="N", help="The archive's cells along each axis: one number, or two.  [default: 10]"),
+    ] = None,
+    quality: Annotated[
+        str | None, Option(metavar="METRIC", help="What the QD score sums.  [default: 1 / (1 + loss)]")
+    ] = None,
     vis_only: Annotated[bool, Option("--vis-only", help="Redraw everything from the stored EvalData.")] = False,
     out: options.Out = None,
     device: options.Device = "auto",
@@ -123,6 +136,7 @@ def evaluate(
     terms |= {"fix_trgs": fix_trgs, "trials": trials, "seed": seed, "vis_only": vis_only}
     terms |= {"guard": not no_guard, "swaps": not no_swaps, "stamps": not no_stamps, "observation": observation}
     terms |= {"back_and_forth": not no_back_and_forth, "revisits": not no_revisits}
+    terms |= {"archive": archive or None, "archive_bins": _numbers(archive_bins, "archive_bins"), "quality": quality}
     terms |= {"mosaic": mosaic or None, "expressive_range": expressive_range or None}
 
     from pcgrl.eval.agent_choice import stored_folder
@@ -164,7 +178,8 @@ def _numbers(texts: list[str] | None, keyword: str) -> Any:
     try:
         numbers = [float(word) for word in split_names(texts)]
     except ValueError:
-        example = "0.2 or 0.2,0.4,1" if keyword == "change_percentage" else "500 or 100,1000,1e4"
+        examples = {"change_percentage": "0.2 or 0.2,0.4,1", "archive_bins": "10 or 5,10"}
+        example = examples.get(keyword, "500 or 100,1000,1e4")
         raise InputError(f"{flag_of(keyword)} takes numbers, such as {example}, not {' '.join(texts)}.") from None
     whole = [int(number) if number.is_integer() else number for number in numbers]
     return whole[0] if len(whole) == 1 else whole

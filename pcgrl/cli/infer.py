@@ -31,6 +31,8 @@ def infer(
     seed: options.Seed = 0,
     width: options.Width = None,
     height: options.Height = None,
+    max_steps: Annotated[int | None, Option(metavar="N", help="Step budget of a level.")] = None,
+    max_measurements: Annotated[int | None, Option(metavar="N", help="Edits that may be measured for a level.")] = None,
     render: Annotated[bool, Option("--render", help="Show the levels being edited, and save that as a GIF.")] = False,
     endless: Annotated[
         bool, Option("--endless", help="With --render: go on to new levels until stopped, and save no GIF.")
@@ -48,11 +50,12 @@ def infer(
         "controls": controls,
         "experiment_id": experiment_id,
     }
-    from pcgrl.eval.inference import check_endless, endless_levels, infer
+    from pcgrl.eval.inference import check_budgets, check_endless, endless_levels, infer
     from pcgrl.runs.run import load
 
     if endless:
         check_endless(render, n is not None, out)
+        check_budgets(render, max_steps, max_measurements)
     trained = load(run, **wanted, best=load_best, agent=agent, tries=tries, device=device)
     size = {name: side for name, side in (("width", width), ("height", height)) if side is not None}
     task = trained.task.changed(**size, targets={}, controls=[], control_ranges={})
@@ -67,6 +70,8 @@ def infer(
         seed=seed,
         width=width,
         height=height,
+        max_steps=max_steps,
+        max_measurements=max_measurements,
         render=render,
         out=out,
         progress=True,

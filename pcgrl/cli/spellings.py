@@ -13,7 +13,7 @@ _LIST_FLAGS = {"--controls", "--eval-controls", "--bins", "--target", "--control
 _LIST_FLAGS |= {"--network-option", "--reward-option", "--like", "--ramp", "--minimize", "--maximize"}
 # Other commands take one value for some of these.
 _LIST_FLAGS_OF_EVALUATE = {"--baselines", "--levels", "--start-maps", "--mosaic", "--expressive-range"}
-_LIST_FLAGS_OF_EVALUATE |= {"--max-measurements", "--max-steps", "--change-percentage"}
+_LIST_FLAGS_OF_EVALUATE |= {"--max-measurements", "--max-steps", "--change-percentage", "--archive", "--archive-bins"}
 _COMMANDS_ON_MANY_PATHS = {"check", "compare"}
 
 

@@ -12,6 +12,7 @@ from PIL import Image
 
 from pcgrl.envs.episodes import NOT_COUNTED, Episodes
 from pcgrl.errors import InputError
+from pcgrl.eval.archive import Archive
 from pcgrl.eval.attainment import Attainment
 from pcgrl.eval.costs import TO_TARGET, CostToTarget, cost_to_target
 from pcgrl.eval.diversity import ON_TARGET_DIVERSITY, known_mean, on_target_diversity
@@ -116,6 +117,8 @@ class EvalData:
             "measurements": terms.max_measurements,
         }
         """The most that one level could use. None where no limit is recorded."""
+        self.archive: Archive | None = None
+        """The levels as an archive, if `evaluate` was asked for one. It is not stored, since it follows from them."""
 
     @cached_property
     def cells(self) -> dict[str, np.ndarray]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pcgrl.errors import InputError
 from pcgrl.eval.ablation import check_removable, without_aids
 from pcgrl.eval.agent_choice import baselines_beside, checked_name, in_style_of, open_agent, stored_folder
+from pcgrl.eval.archive import ArchiveChoice
 from pcgrl.eval.budget_curves import Budgets, budget_figure
 from pcgrl.eval.cost_curves import cost_curves_figure
 from pcgrl.eval.data import EvalData
@@ -76,6 +77,9 @@ def evaluate(
     checkpoints: str | int | tuple[int, int] | None = None,
     mosaic: str | Sequence[str] | None = None,
     expressive_range: Sequence[str] | None = None,
+    archive: Mapping[str, Any] | Sequence[str] | None = None,
+    archive_bins: int | Sequence[int] | None = None,
+    quality: str | None = None,
     vis_only: bool = False,
     out: PathLike | None = None,
     progress: bool = False,
@@ -94,6 +98,7 @@ def evaluate(
     The targets are a grid, the fixed ones, or those of a `suite`. Every agent gets the same start maps and targets.
     `like` adds the style scores against these examples, and only the agent "generate" also makes its levels by them.
     `guard=False` and the like take that aid from a run's policy. Its `observation` cannot be changed.
+    `archive` names two metrics, or maps each to its range. The result's `archive` then has coverage and the QD score.
 
     Returns one EvalData, or a list of them: with `checkpoints` one for each; with `suite`, `baselines` or a list of
     budgets one for each row of the table, the agent's own first; with `vis_only` those that were stored.
@@ -103,6 +108,7 @@ def evaluate(
     layout: dict[str, Any] = {"eval_controls": eval_controls, "bins": bins, "control_ranges": control_ranges}
     amounts: dict[str, Any] = {"maps": maps, "width": width, "height": height}
     figures = FigureChoices.parse(mosaic, expressive_range)
+    figures = figures._replace(archive=ArchiveChoice.parse(archive, archive_bins, quality))
     rollouts = limits | layout | amounts | {"env_kwargs": env_kwargs, "suite": suite, "baselines": baselines}
     rollouts |= {"start_maps": start_maps, "checkpoints": checkpoints, "seed": seed or None, "trials": trials != 1}
     kept = {"guard": guard, "swaps": swaps, "stamps": stamps, "back-and-forth": back_and_forth, "revisits": revisits}
@@ -154,8 +160,14 @@ def evaluate(
 
     folder = RunFolder(run.path).evaluations if out is None else out
     if checkpoints is not None:
-        extras = {"baselines": baselines, "mosaic": mosaic, "expressive_range": expressive_range, "like": like}
-        _refuse(extras | removals | {"list of budgets": budgets.varied}, "--checkpoints follows one run over time")
+        extras: dict[str, Any] = {
+            "baselines": baselines,
+            "mosaic": mosaic,
+            "expressive_range": expressive_range,
+            "like": like,
+        }
+        extras |= {"archive": archive, "list of budgets": budgets.varied}
+        _refuse(extras | removals, "--checkpoints follows one run over time")
         plans = plans_for(run, budgets.each[0])
         if len(plans) > 1:
             raise InputError(f"--checkpoints follows one set of terms, and the {suite} suite has {len(plans)}.")

@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 
 from pcgrl.envs.settings import split_names
 from pcgrl.errors import InputError, unknown_name
+from pcgrl.eval.archive import ArchiveChoice
+from pcgrl.eval.archive_figures import archive_heatmap, archive_mosaic
 from pcgrl.eval.attainment import Attainment
 from pcgrl.eval.cost_plots import cost_figure
 from pcgrl.eval.data import EvalData
@@ -23,16 +25,18 @@ MOSAICS = ("best", "random", "worst")
 ALL_FIGURES = (
     *("levels", *(f"levels_{which}" for which in MOSAICS)),
     *("asked_achieved", "cost_by_target", "expressive_range", "reached", "targets_met", *TITLES),
+    *("archive", "archive_levels"),
 )
 
 
 class FigureChoices(NamedTuple):
-    """The figures that the user asked for with --mosaic and --expressive-range."""
+    """The figures that the user asked for with --mosaic, --expressive-range and --archive."""
 
     mosaics: tuple[str, ...] = ()
     """The mosaics to draw beside the usual one."""
     expressive_range: tuple[str, ...] = ()
     """The metric across and the metric upward, or neither for the default pair."""
+    archive: ArchiveChoice | None = None
 
     @classmethod
     def parse(
@@ -69,6 +73,8 @@ def planned_figures(terms: Terms, choices: FigureChoices) -> dict[str, Callable[
     if targets_vary and terms.agent != "levels":
         figures["cost_by_target"] = cost_figure
     figures["expressive_range"] = partial(expressive_range_figure, names=choices.expressive_range)
+    if choices.archive and choices.archive.axes(terms):
+        figures |= {"archive": archive_heatmap, "archive_levels": archive_mosaic}
     if not terms.ctrl_targets:
         return figures
     attainment = Attainment.of(terms)

@@ -15,6 +15,7 @@ from pcgrl.errors import InputError
 from pcgrl.eval.playback import Animation, play_back, record_episode
 from pcgrl.eval.viewer import Viewer
 from pcgrl.files import PathLike, as_path
+from pcgrl.generators.budget import NO_BUDGET, Budget
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import headline_task, level_seeds, most_levels, roll_out
 from pcgrl.interrupts import interrupted_by
@@ -42,6 +43,8 @@ def infer(
     seed: int = 0,
     width: int | None = None,
     height: int | None = None,
+    max_steps: int | None = None,
+    max_measurements: int | None = None,
     render: bool = False,
     endless: bool = False,
     out: PathLike | None = None,
@@ -51,11 +54,12 @@ def infer(
 
     `targets` may be a list with a dict for each level. `n` is then its length, and otherwise 1 by default.
     Without a target of its own, the headline control's is drawn, and every other metric keeps its fixed one.
+    `max_steps` and `max_measurements` are each level's budgets, as in `evaluate`.
     `render` shows the first few being made, and saves that as a GIF in `out` or the run's folder.
     With `endless` as well, it shows new levels until the window is closed or Ctrl-C is pressed, and keeps none.
     """
     asked: Any = targets
-    is_list = is_list_of_targets(asked)
+    is_list, budget = is_list_of_targets(asked), check_budgets(render, max_steps, max_measurements)
     if endless:
         check_endless(render, n not in (None, 1), out)
         if is_list:
@@ -83,7 +87,8 @@ def infer(
             if numbers := [number for number in range(shown, count) if each[number].keys() == names]:
                 own_seeds = [seeds[number] for number in numbers]
                 ranges = {name: np.array([each[number][name] for number in numbers]) for name in names if is_list}
-                episodes = roll_out(task, run.agent, own_seeds, targets=ranges, watch=watch)
+                played = task if max_steps is None else task.changed(max_steps=max_steps)
+                episodes = roll_out(played, run.agent, own_seeds, targets=ranges, budget=budget, watch=watch)
                 levels |= zip(numbers, _finished_levels(task, episodes, own_seeds), strict=True)
     return [levels[number] for number in range(count)]
 
@@ -100,6 +105,13 @@ def _tasks_for(
                 tasks[names] = headline_task(run.task_for(own, width, height))
             each.append(tasks[names].problem.check_targets(own))
     return tasks, each
+
+
+def check_budgets(render: bool, max_steps: int | None, max_measurements: int | None) -> Budget:
+    budget = Budget(steps=max_steps, measurements=max_measurements)
+    if render and budget != NO_BUDGET:
+        raise InputError("--render shows whole episodes, so it takes no --max-steps or --max-measurements.")
+    return budget
 
 
 def check_endless(render: bool, has_count: bool, out: object) -> None:

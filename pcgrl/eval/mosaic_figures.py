@@ -29,7 +29,7 @@ MOST_PIXELS = 16_000_000
 MARKS = {"*": "off target", "\N{MULTIPLICATION SIGN}": "not playable", "?": "not solved within the solver's budget"}
 
 
-class _Backdrop(Artist):
+class Backdrop(Artist):
     """A picture that fills a box. `imshow` would do, but takes seconds to pass every pixel through floats."""
 
     def __init__(self, picture: Image.Image, box: Bbox) -> None:
@@ -82,7 +82,7 @@ def mosaic_figure(data: EvalData, which: str) -> Figure:
         sheet.paste(picture, (left + gap // 2, top))
         place = left + across / 2, top + height + 0.25 * size / 72 * dpi
         axes.text(*place, caption, ha="center", va="top", size=size, color=VERMILION if mark else INK, in_layout=False)
-    axes.add_artist(_Backdrop(sheet.reduce(shrink), axes.bbox))
+    axes.add_artist(Backdrop(sheet.reduce(shrink), axes.bbox))
     axes.set(xlim=(0, sheet.width), ylim=(sheet.height, 0))
     if is_lattice:
         middles = (np.arange(columns) + 0.5) * across, np.arange(rows)[::-1] * down + height / 2

@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 
 from pcgrl.errors import InputError
+from pcgrl.eval.archive import fill_archive
 from pcgrl.eval.data import EvalData
 from pcgrl.eval.figure_files import figure_files, figure_names
 from pcgrl.eval.figures import ALL_FIGURES, USUAL_FIGURES, FigureChoices, planned_figures
@@ -40,7 +41,7 @@ def save_with_outputs(
     `outputs` is what `claim_outputs` returned before the work.
     """
     files: dict[str, bytes | str] = {pickle_name(stem, data.fixed_targets): data.to_bytes()}
-    files[f"{stem}_scores.json"] = _scores_text(data)
+    files[f"{stem}_scores.json"] = _scores_text(_with_archive(data, figures))
     try:
         if drawn:
             files |= _drawn_files(data, stem, figures)
@@ -68,9 +69,16 @@ def redraw(folder: Path, only_fixed: bool = False, figures: FigureChoices = USUA
         # With --vis-only, --out is also where the evaluations are read from.
         outputs.claim(names, way_out="copy the *_eval_data*.pkl files into a new folder, and give that as --out")
     for stem, data in stored:
-        outputs.replace({f"{stem}_scores.json": _scores_text(data)} | _drawn_files(data, stem, figures))
+        scores = _scores_text(_with_archive(data, figures))
+        outputs.replace({f"{stem}_scores.json": scores} | _drawn_files(data, stem, figures))
         _announce(data, folder, stem)
     return [data for _, data in stored]
+
+
+def _with_archive(data: EvalData, figures: FigureChoices) -> EvalData:
+    if figures.archive:
+        data.archive = fill_archive(figures.archive, data.terms, data.episodes, data.sizes)
+    return data
 
 
 def _drawn_names(stem: str, figures: list[str]) -> list[str]:

@@ -69,6 +69,7 @@ def html_report(data: EvalData, figures: Mapping[str, bytes]) -> str:
         "reached": "Heatmap: the mean value reached",
         "asked_achieved": "The values reached, against their targets",
     }
+    archive = {"archive": "Heatmap: the quality in each cell", "archive_levels": "The best level of each cell"}
     terms = "".join(
         f"<tr><th>{escape(name.replace('_', ' '))}</th><td>{escape(str(value))}</td></tr>"
         for name, value in results.items()
@@ -83,6 +84,7 @@ def html_report(data: EvalData, figures: Mapping[str, bytes]) -> str:
 {section("Asked and achieved", reached, kind="maps")}
 {section("Cost by target", {"cost_by_target": "What a level cost, against its targets"}, kind="maps")}
 {section("Expressive range", {"expressive_range": "How many levels have each pair of values of two metrics"})}
+{section("Archive", archive, kind="maps")}
 {section("Scores by target", heatmaps, items and f"<ul>{items}</ul>")}
 <h2>Terms</h2>
 <table>{terms}</table>

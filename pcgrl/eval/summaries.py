@@ -27,7 +27,7 @@ def summary(data: EvalData) -> dict[str, Any]:
     terms, task = data.terms, data.task
     maps, trials = data.levels.shape[-4:-2]
     style = {"like": _style_in_words(terms.settings.like, terms.game.examples)} if terms.settings.like else {}
-    return {
+    record: dict[str, Any] = {
         "format_version": EVAL_FORMAT_VERSION,
         "game": terms.game.name,
         "name": data.name,
@@ -64,9 +64,10 @@ def summary(data: EvalData) -> dict[str, Any]:
         "cost_to_target": cost_record(data.level_costs),
         "scores": {name: json_number(value) for name, value in data.scores.items()},
         "attained": {name: json_number(score.value) for name, score in leading_scores(data).items()},
-    } | (
-        {"style": {name: json_number(value) for name, value in data.style_scores.items()}} if data.style_scores else {}
-    )
+    }
+    if data.style_scores:
+        record["style"] = {name: json_number(value) for name, value in data.style_scores.items()}
+    return record | ({"archive": data.archive.record()} if data.archive else {})
 
 
 def cell_rows(data: EvalData) -> list[dict[str, Any]]:
@@ -123,7 +124,7 @@ def agent_facts(data: EvalData) -> dict[str, str]:
     measurements, cpu_ms = data.costs["measurements"], data.costs["cpu_ms"]
     is_outside = data.agent == "levels"
     kind = "levels from files" if is_outside else data.agent
-    return {
+    facts = {
         "Agent": data.name if data.name == kind else f"{data.name} ({kind})",
         "Aids": "unknown" if is_outside else ", ".join(data.aids) or "none",
         "Budget a level": budget_in_words(data) or "unknown",
@@ -131,6 +132,7 @@ def agent_facts(data: EvalData) -> dict[str, str]:
         "Measurements a level": "unknown" if measurements is None else cost_text(measurements),
         "CPU time a level": "unknown" if cpu_ms is None else f"{cost_text(cpu_ms)} ms",
     } | ({"Style": str(StyleScores(**data.style_scores))} if data.style_scores else {})
+    return facts | (data.archive.facts() if data.archive else {})
 
 
 def summary_text(data: EvalData) -> str:

@@ -120,3 +120,10 @@ def test_infer_takes_targets_for_each_level():
         pcgrl.infer(run, targets=asked, n=2)
     with pytest.raises(pcgrl.InputError, match=r"targets\[1\]: No 16x16 level"):
         pcgrl.infer(run, targets=[{"regions": 1}, {"regions": 999}])
+
+
+def test_infer_keeps_to_its_budgets():
+    run, asked = pcgrl.load(game="binary_ctrl"), {"path-length": 90}
+    budgets = ({}, {"max_measurements": 3}, {"max_steps": 3})
+    lengths = [pcgrl.infer(run, targets=asked, **budget)[0].metrics["path-length"] for budget in budgets]
+    assert lengths[0] > 80 > max(lengths[1:])
