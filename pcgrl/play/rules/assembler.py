@@ -34,6 +34,7 @@ def assemble(
         objects=encoding.bits(play.objects),
         blocking=encoding.bits([*play.objects, *play.walls]) | machine.OUTSIDE,
         floor=encoding.bits([encoding.mechanics.floor]),
+        swept=encoding.bits(name for rule in book.rules for name in rule.each),
     )
 
 

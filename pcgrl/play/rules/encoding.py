@@ -76,5 +76,6 @@ class Encoding:
             is_logged=np.zeros(self.size, bool),
             trail=np.zeros(4 * self.size, np.int32),
             gathered=np.zeros(self.size, np.int32),
+            haunts=np.zeros(-(-self.size // 64), np.uint64),
             poll=poll,
         )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.grid.bitboard import non_negative
+from pcgrl.grid.bitboard import ONE, clear, lowest_bit, non_negative
 from pcgrl.play.maps import DIFFERING, HASH, LOGGED, cell_hash
 from pcgrl.play.status import LOST, PLAYING
 from pcgrl.runtime.jit import entry_point, int64, kernel
@@ -70,6 +70,8 @@ class RulesProgram(NamedTuple):
     objects: int
     blocking: int
     floor: int
+    swept: int
+    """The tiles that any `for each` goes through."""
 
 
 class Board(NamedTuple):
@@ -90,6 +92,8 @@ class Board(NamedTuple):
     """The cells that the player has gone to in this turn, as far as there is room."""
     gathered: np.ndarray
     """The cells that a `for each` goes through."""
+    haunts: np.ndarray
+    """A bitboard of the cells that have held a `swept` tile since `begin`. A `for each` need look at no others."""
     poll: np.ndarray
 
 
@@ -105,6 +109,11 @@ def is_counted(censuses: np.ndarray, census: int, tiles: int) -> bool:
 
 
 @kernel
+def _add_haunt(board: Board, cell: int) -> None:
+    board.haunts[non_negative(cell >> 6)] |= ONE << np.uint64(cell & 63)
+
+
+@kernel
 def _put(program: RulesProgram, board: Board, cell: int, tiles: int) -> None:
     cell, registers = non_negative(cell), board.registers
     old = board.cells[cell]
@@ -112,6 +121,8 @@ def _put(program: RulesProgram, board: Board, cell: int, tiles: int) -> None:
         board.is_logged[cell], board.log[registers[LOGGED], 0], board.log[registers[LOGGED], 1] = True, cell, old
         registers[LOGGED] += 1
     board.cells[cell] = tiles
+    if tiles & program.swept:
+        _add_haunt(board, int64(cell))
     registers[HASH] ^= cell_hash(cell, old) ^ cell_hash(cell, tiles)
     registers[DIFFERING] += int64(old == board.start[cell]) - int64(tiles == board.start[cell])
     for census in range(len(board.tallies)):
@@ -144,9 +155,12 @@ def _next_holding(cells: np.ndarray, after: int, tiles: int) -> int:
 def _gather(board: Board, tiles: int) -> int:
     count_work(board.poll, 2 * len(board.cells))
     count = 0
-    for cell in range(len(board.cells)):
-        if board.cells[cell] & tiles and not board.cells[cell] & OUTSIDE:
-            board.gathered[count], count = cell, count + 1
+    for word in range(len(board.haunts)):
+        haunts = board.haunts[word]
+        while haunts:
+            cell, haunts = non_negative(64 * word + lowest_bit(haunts)), haunts & (haunts - ONE)
+            if board.cells[cell] & tiles:
+                board.gathered[count], count = cell, count + 1
     return count
 
 
@@ -328,6 +342,10 @@ def begin(program: RulesProgram, board: Board) -> None:
     board.registers[HASH] = board.registers[DIFFERING] = 0
     for cell in range(len(board.cells)):
         board.cells[cell] = board.start[cell]
+    clear(board.haunts)
+    for cell in range(len(board.cells) if program.swept else 0):
+        if board.start[cell] & program.swept and not board.start[cell] & OUTSIDE:
+            _add_haunt(board, cell)
     for census in range(len(board.tallies)):
         tally = 0
         for cell in range(len(board.cells)):
