@@ -1,7 +1,9 @@
-"""What a kind of metric tells the playing envs, where its game has no rules of its own: see `Metric.machine`."""
+"""How a kind of metric is played, where its game has no rules of its own: see `Metric.machine`."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
+
+from pcgrl.play.rules.mechanics import Mechanics, Play, read_play
 
 if TYPE_CHECKING:
     from pcgrl.play.platformer.physics import Physics
@@ -25,6 +27,15 @@ class RoleRules(NamedTuple):
     """A level needs exactly one cell of each of these roles."""
     counters: Mapping[str, int] = {}
     """The most that each can be."""
+
+    def mechanics(self, stacks: Mapping[str, tuple[str, str]] | None = None) -> Mechanics:
+        """`stacks` names any pairs of roles, top and bottom, that are to count as tiles too."""
+        table = {"player": "player", "walls": "wall", "objects": ["crate"], "floor": "floor"}
+        counters = {name: {"most": most} for name, most in self.counters.items()}
+        play = Play.parse(
+            table | {"rules": self.rules, "win": self.win, "exactly_one": [*self.singles], "counters": counters}
+        )
+        return read_play(play, list(dict.fromkeys(["floor", "wall", "player", "crate", *self.roles])), {}, stacks or {})
 
 
 class CourseRules(NamedTuple):

@@ -181,7 +181,7 @@ class PushMoves(PuzzleSolver):
         # Imported late, since only a few measures need the machine of rules.
         from pcgrl.metrics.moves.by_rules.pushing import ByPushing
 
-        return ByPushing(self.push_parts())
+        return ByPushing(self.machine())
 
     def hint_fields(self) -> list[HintField]:
         return [{"walked": MARKED}, {"pushed": MARKED}, {"live": MARKED}]

@@ -12,7 +12,7 @@ from pcgrl.play.rules import machine
 from pcgrl.play.rules.assembler import assemble
 from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.machine import RulesProgram, begin, play_turn
-from pcgrl.play.rules.mechanics import Mechanics, Play, read_play
+from pcgrl.play.rules.mechanics import Mechanics
 from pcgrl.play.status import LOST
 from pcgrl.play_envs.machines.machine import GOAL_MARK, START, START_MARK, Board, Machine
 from pcgrl.runtime.jit import entry_point, int64, kernel
@@ -60,7 +60,7 @@ class RulesMachine(Machine):
             self._cells = {tile: _Cell(rules.parts[name]) for tile, name in enumerate(game.legend.tile_names)}
             self._shown_as: Mapping[str, str] = {name: name for name in game.tile_names}
         else:
-            self._mechanics, player = _mechanics_of(rules), (*rules.player, "player position")[0]
+            self._mechanics, player = rules.mechanics(), (*rules.player, "player position")[0]
             self._cells, self._shown_as = _cells_by_role(game, rules), rules.shown_as
             self.needs_path = not rules.player
         play = self._mechanics.play
@@ -95,15 +95,6 @@ class RulesMachine(Machine):
         program = assemble(encoding, mechanics.book, mechanics.play.moves)
         board, states = encoding.make_board(program, new_poll()), np.zeros((len(grids), encoding.size + 2), np.int64)
         return Board(_play.bind(0, START, program, board, layout, states, grids, planes), states)
-
-
-def _mechanics_of(rules: RoleRules) -> Mechanics:
-    table = {"player": "player", "walls": "wall", "objects": ["crate"], "floor": "floor"}
-    counters = {name: {"most": most} for name, most in rules.counters.items()}
-    play = Play.parse(
-        table | {"rules": rules.rules, "win": rules.win, "exactly_one": [*rules.singles], "counters": counters}
-    )
-    return read_play(play, list(dict.fromkeys(["floor", "wall", "player", "crate", *rules.roles])), {}, {})
 
 
 def _cells_by_role(game: Game, rules: RoleRules) -> dict[int, _Cell]:

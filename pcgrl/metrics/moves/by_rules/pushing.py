@@ -3,27 +3,19 @@
 from dataclasses import replace
 
 from pcgrl.metrics.kernels import KernelContext
-from pcgrl.metrics.metric import PushParts
+from pcgrl.metrics.machines import RoleRules
 from pcgrl.metrics.moves.by_rules.way import ByRules
 from pcgrl.metrics.moves.readings import SolverLink
 from pcgrl.metrics.moves.way import Without
-from pcgrl.play.rules.mechanics import Play, read_play
 
-_PLAY = Play(
-    player="player",
-    walls=["wall"],
-    objects=["crate"],
-    rules=["push ahead", "go ahead"],
-    win=["every crate is on goal and every goal is under crate"],
-)
 _STACKS = {f"{top}-on-goal": (top, "goal") for top in ("player", "crate")}
 
 
 class ByPushing(ByRules):
-    def __init__(self, parts: PushParts) -> None:
-        super().__init__(read_play(_PLAY, ["floor", "wall", "player", "crate", "goal"], {}, _STACKS))
-        self.identity, self.parts = repr(parts), [*parts.crates, *parts.goals]
-        self._roles = {"wall": parts.walls, "player": parts.player, "crate": parts.crates, "goal": parts.goals}
+    def __init__(self, rules: RoleRules) -> None:
+        super().__init__(rules.mechanics(_STACKS))
+        self._roles = {role: rules.roles.get(role, rules.player) for role in ("wall", "player", "crate", "goal")}
+        self.identity, self.parts = repr(self._roles), [*rules.roles["crate"], *rules.roles["goal"]]
 
     def link(self, context: KernelContext, is_exhaustive: bool, heeds_wins: bool, without: Without) -> SolverLink:
         tiles = [role for name in without.tiles for role in self._own_name(name).split("-on-")]
