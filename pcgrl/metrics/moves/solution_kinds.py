@@ -140,15 +140,16 @@ class Uses(_MoveCount):
 
     @classmethod
     def fitted_keys(cls, word: str, metrics: Sequence[Metric]) -> dict[str, Any] | None:
-        keys = keys_for_rule(word, metrics) if word else {}
-        return None if keys is None else keys | (super().fitted_keys("", metrics) or {})
+        """An unknown word is taken for a rule's name, so that `check` says which names there are."""
+        keys = (keys_for_rule(word, metrics) or {"rules": [word]}) if word else {}
+        return keys | (super().fitted_keys("", metrics) or {})
 
     def check(self, game: GameContext) -> None:
         super().check(game)
         if self.source.push_parts():
             raise InputError("kind: uses is for games with their own rules. For Sokoban, count the pushes.")
         if not (self.rules or self.moves):
-            raise InputError("rules: name the rules, or the `moves`, whose uses are to be counted.")
+            raise InputError("rules: name the rules, or the `moves`, whose uses are to be counted, as in uses-rule-3.")
         with naming_key("rules"):
             self.source.way.rule_numbers(self.rules)
         with naming_key("moves"):
