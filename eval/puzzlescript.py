@@ -73,7 +73,12 @@ def rules(folder: str) -> None:
         if engine.ask(source=text)["errors"]:
             tally["refused by the official compiler"] += 1
             continue
-        script = read_script(text)
+        try:
+            script = read_script(text)
+        except pcgrl.InputError as error:
+            tally["different"] += 1
+            print("seed", seed, error, flush=True)
+            continue
         solver, grid = solver_for(script, script.levels[0])
         position, moves = solver.start(grid), ""
         while position.status == PLAYING and len(moves) < MOVES:

@@ -83,6 +83,7 @@ def test_a_missing_heading():
         ({"rules": f"{PUSH} (why) win"}, "ends at its first comment"),
         ({"rules": PUSH.replace("->", "-> up")}, "`up` means nothing"),
         ({"rules": f"{PUSH}\n[ crate box ] -> win"}, "never applies"),
+        ({"rules": f"{PUSH}\n[ pushable no crate no box ] -> [ pushable crate ]"}, "never applies"),
         ({"rules": f"{PUSH}\n[ crate ] ->"}, "does nothing"),
         ({"rules": PUSH, "legend": "c = crate"}, "defined already"),
         ({"rules": PUSH, "layers": "target"}, "an earlier layer"),

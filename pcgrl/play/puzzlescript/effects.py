@@ -55,7 +55,7 @@ def plain_rules(expanded: Sequence[Rule], cast: Cast) -> list[PlainRule]:
     rules = []
     for rule in expanded:
         cells = [cell for pattern in rule.left for cell in pattern if cell != ELLIPSIS]
-        if any(_by_layer(cell, cast) is None for cell in cells):
+        if not all(_can_match(cell, cast) for cell in cells):
             continue
         patterns = [
             [None if cell == ELLIPSIS else _plain_cell(rule, row, column, cast) for column, cell in enumerate(pattern)]
@@ -64,8 +64,14 @@ def plain_rules(expanded: Sequence[Rule], cast: Cast) -> list[PlainRule]:
         rules.append(PlainRule(rule, patterns))
     kept = {rule.source.line for rule in rules}
     for line in dict.fromkeys(rule.line for rule in expanded if rule.line not in kept):
-        cast.warnings.append(line.warning("the rule needs two objects of one layer in a cell, so it never applies."))
+        cause = "two objects of one layer in a cell, or one that it rules out with `no`"
+        cast.warnings.append(line.warning(f"the rule needs {cause}, so it never applies."))
     return rules
+
+
+def _can_match(cell: Cell, cast: Cast) -> bool:
+    present, absent = _by_layer(cell, cast), _absent(cell, cast)
+    return present is not None and all(each.objects - absent.get(layer, set()) for layer, each in present.items())
 
 
 def _by_layer(cell: Cell, cast: Cast) -> dict[int, _Layer] | None:
