@@ -31,6 +31,8 @@ def fitted_metric(name: str, tile_names: Sequence[str], metrics: Sequence[Metric
         return None
     table = own | table
 
+    if model.is_side_on is True and not any(metric.is_side_on for metric in metrics):
+        raise InputError(f"The kind {kind} does not fit the game, which is seen from above.")
     roles = [metric.tile_roles() for metric in metrics]
     walls = next((list(role.walls) for role in roles if role.walls), None)
     supplied = {

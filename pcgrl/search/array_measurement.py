@@ -95,6 +95,7 @@ def with_only(game: Game, names: Sequence[str]) -> Game:
     for name in names:
         game.check_metric_name(name)
     every = game.measuring(names).every_metric
-    needed = {*names, *(metric.of for metric in every if metric.name in names and isinstance(metric, Follower))}
+    followers = [metric for metric in every if metric.name in names and isinstance(metric, Follower)]
+    needed = {*names, *(metric.source_name for metric in followers)}
     kept = [metric for metric in every if metric.name in needed]
     return game.model_copy(update={"metrics": kept, "optional_metrics": []})

@@ -20,6 +20,7 @@ TILES = [
 WALK = {"name": "walk", "walls": ["solid"], "playable": "solved"}
 OWN_GAMES = {
     "errand": WALK | {"kind": "route", "stops": ["hero", "coin", "hero"], "leg_walls": [["gate"], []]},
+    "both_ways": WALK | {"kind": "platformer", "may_go_left": True, "jump_reach": 3},
     "nearest": WALK | {"kind": "nearest", "source": "hero", "tiles": ["coin"]},
     "collect": WALK | {"kind": "reach", "source": "hero", "tiles": ["coin", "gate"]},
 }
@@ -33,6 +34,7 @@ CASES = {
     "smb_ctrl": ["------", "------", "---X--", "XX-XXX", "XX-XXX"],
     VOLCANO: None,
     BRIDGES: None,
+    "both_ways": [".....", "...#.", "##.##", "##.##"],
     "errand": ["@G$", "..."],
     "nearest": ["$#@", "..$"],
     "collect": ["$#@", "G.$"],
@@ -62,6 +64,7 @@ def places_in(env, observation):
 @pytest.mark.parametrize("game", CASES, ids=lambda game: getattr(game, "stem", game))
 def test_random_play_and_the_solution_go_as_in_the_studio(game):
     (env, player), random = opened(game), np.random.default_rng(0)
+    assert env.action_space.n == len(player.moves)
     solution = [player.moves.index(move) for move in player.solution()]
     for actions in [solution, *random.integers(env.action_space.n, size=(8, 40))]:
         (observation, info), state = env.reset(), player.start

@@ -24,6 +24,7 @@ from pcgrl.runtime.jit import entry_point, int64, kernel
 
 # A state is a `PlayerState`, and then the cells of the level's `CourseMap`.
 _FIRST_CELL = 4
+_ACTION_NAMES = {".": "wait", "r": "right", "j": "jump", "J": "jump-right", "l": "left", "L": "jump-left"}
 
 
 class _Tiles(NamedTuple):
@@ -43,7 +44,7 @@ class CourseMachine(Machine):
     def __init__(self, game: Game, rules: CourseRules) -> None:
         super().__init__(game)
         self._rules, physics = rules, rules.physics
-        self.action_names = ["wait", "right", "jump", "jump-right"]
+        self.action_names = [_ACTION_NAMES[letter] for letter in physics.letters]
         self.plane_names, self.player_plane = [*game.tile_names, "player position", "lift", "drift"], len(game.tiles)
         self.highest = [1] * (len(game.tiles) + 1) + [physics.jump_height + physics.hang, physics.jump_reach + 1]
         self.margin = make_course_map(make_layout(1, 1), physics).sky_rows, 2 * PADDING
