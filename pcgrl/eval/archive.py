@@ -44,7 +44,7 @@ class ArchiveChoice(NamedTuple):
     """What --archive, --archive-bins and --quality ask for."""
 
     ranges: dict[str, Target | None]
-    """The metric across and the metric upward. None stands for its bounds."""
+    """The metric across and the metric upward. None stands for its usual range."""
     bins: tuple[int, ...]
     quality: str | None
 
@@ -82,8 +82,7 @@ class ArchiveChoice(NamedTuple):
             refuse_simulator(terms.game)
         problem, axes = Problem(terms.game.measuring(names), task.width, task.height), []
         for (name, given), bins in zip(self.ranges.items(), self.bins, strict=True):
-            index = problem.game.metric_index(name)
-            usual = problem.bounds[index] if problem.bounds[index][1] < BOUNDLESS else problem.control_ranges[index]
+            usual = problem.control_ranges[problem.game.metric_index(name)]
             low, high = problem.check_targets({name: given})[name] if given else usual
             if high >= BOUNDLESS:
                 raise InputError(f"{name} has no upper bound, so give it a range, as in --archive {name}=0..50.")

@@ -161,6 +161,8 @@ class PlayEngine:
             return taken
         faults = faults_of(self.game, describe_level(self.game, grid))
         cause = "; ".join(faults) or f"it is {'won' if status == WON else 'lost'} before the first move"
+        if self.machine.needs_path and np.array_equal(taken, grid):
+            cause = "it has no path to walk"
         raise InputError(f"{place} cannot be played: {cause}.")
 
     def _fewest_moves(self, grid: np.ndarray) -> int:

@@ -125,6 +125,7 @@ def test_sb3_restarts_within_the_step_and_sets_targets():
         ({"game": "city_ctrl"}, "city_ctrl cannot be played"),
         ({"levels": [["@$."], ["-$."]]}, "Level 2 cannot be played: .*player"),
         ({"levels": [["@*"]]}, "Level 1 cannot be played: it is won before the first move"),
+        ({"game": "binary_ctrl", "levels": [["#."]]}, "it has no path to walk"),
         ({"levels": [["@?"]]}, "Level 1: Unknown tile"),
         ({"levels": ["@$.", "---"]}, r"There is no file or folder @\$\..* a list of levels"),
         ({"levels": []}, "levels is empty"),
