@@ -10,7 +10,7 @@ from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.formula import evaluate_formula, evaluate_span, size_names
 from pcgrl.metrics.metric import GameRules, Metric
 from pcgrl.metrics.targets import BOUNDLESS
-from pcgrl.play.rules.mechanics import read_play
+from pcgrl.play.rules.mechanics import Mechanics, Play, read_play
 from pcgrl.validation import known_names, naming_key
 
 
@@ -79,6 +79,8 @@ def _rules_of(game: GameFile) -> "GameRules | None":
         stacks = {stack.name: (stack.top, stack.bottom) for stack in game.stacks}
         with naming_key("play", "."):
             rules = read_play(game.play, game.tile_names, game.groups, stacks)
+        if locks := [metric for metric in game.usual_metrics if metric.kind == "lock"]:
+            rules = read_play(_play_with_locks(game, rules, locks), game.tile_names, game.groups, stacks)
     if game.puzzlescript:
         with naming_key("puzzlescript"):
             if game.play or game.stacks or list(game.puzzlescript.symbols) != game.tile_names:
@@ -95,6 +97,19 @@ def _share_rules(game: GameFile) -> None:
         for metric in getattr(game, key):
             with naming_key(f"{key}[{metric.name}]", "."):
                 metric.take_rules(rules, game.usual_metrics)
+
+
+def _play_with_locks(game: GameFile, rules: Mechanics, locks: list[Metric]) -> Play:
+    # Imported only here, so that other games need not load the kind.
+    from pcgrl.metrics.dungeon.locks import with_locks
+
+    for lock in locks:
+        for key, name in lock.named_tiles():
+            with naming_key(f"metrics[{lock.name}].{key}"):
+                known_names("tile", [name], game.tile_names)
+                if name in (rules.play.player, rules.floor):
+                    raise InputError(f"{name!r} is the player or the floor. It needs a tile of its own.")
+    return with_locks(rules, [pair for lock in locks for pair in lock.tile_roles().locks], game.groups)
 
 
 def _check_names(game: GameFile) -> None:

@@ -172,9 +172,8 @@ class GameFile(StrictModel):
     def context_of(self, index: int, width: int, height: int) -> GameContext:
         """What the metric with this number may know of the game."""
         earlier = {metric.name: metric for metric in self.metrics[:index]}
-        return GameContext(
-            width, height, self.tile_names, self.groups, earlier, {tile.name: tile.sides for tile in self.tiles}
-        )
+        sides = {tile.name: tile.sides for tile in self.tiles}
+        return GameContext(width, height, self.tile_names, self.groups, earlier, sides, self.characters, self.blank)
 
     @model_validator(mode="before")
     @classmethod

@@ -37,6 +37,7 @@ def fitted_metric(name: str, tile_names: Sequence[str], metrics: Sequence[Metric
     walls = next((list(role.walls) for role in roles if role.walls), None)
     supplied = {
         "walls": walls and [wall for wall in walls if wall != word],
+        "doors": next((list(role.doors) for role in roles if role.doors), None),
         "source": next((role.player[0] for role in roles if role.player), None),
         "of": next((metric.name for metric in metrics if metric.kind == getattr(model, "source_kind", None)), None),
     }
@@ -48,7 +49,11 @@ def fitted_metric(name: str, tile_names: Sequence[str], metrics: Sequence[Metric
         if key == "tiles":
             raise InputError(f"The kind {kind} needs a tile, as in {kind}-{tile_names[-1]}.")
         if supplied[key] is None:
-            lacked = {"source": "player", "of": f"{getattr(model, 'source_kind', '')} metric"}.get(key, key)
+            lacked = {
+                "source": "player",
+                "doors": "metric with `doors`",
+                "of": f"{getattr(model, 'source_kind', '')} metric",
+            }.get(key, key)
             raise InputError(f"The kind {kind} does not fit the game, which has no {lacked}.")
         table[key] = supplied[key]
     return model.parse({"name": name, "kind": kind} | table)

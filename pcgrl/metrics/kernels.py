@@ -50,6 +50,7 @@ class KernelContext:
     solver_budget: int
     find_function: Callable[[str], Any]
     large: LargeTiles
+    characters: str = ""
     kernels: dict[str, MetricKernels] = field(default_factory=dict)
     """The kernels of the earlier metrics, by name."""
     depends_on: list[int] = field(default_factory=lambda: [0])

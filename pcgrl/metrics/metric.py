@@ -58,6 +58,13 @@ class GameContext(NamedTuple):
     """The metrics before this one, by name."""
     tile_sides: Mapping[str, tuple[int, int]]
     """Each tile's width and height."""
+    characters: str
+    blank: str
+
+
+class KeyAndGate(NamedTuple):
+    key: str
+    gate: str
 
 
 class TileRoles(NamedTuple):
@@ -78,6 +85,11 @@ class TileRoles(NamedTuple):
     """Its value is the percentage of these that the player can reach."""
     visited: Sequence[str] = ()
     """It measures how the player's moves pass over these, which may be terrain."""
+    stops: Sequence[str] = ()
+    """Its solution visits these in order."""
+    doors: Sequence[str] = ()
+    """These part one room from the next."""
+    locks: Sequence[KeyAndGate] = ()
 
 
 class PushParts(NamedTuple):
@@ -298,4 +310,4 @@ def is_sought(tile: str, metrics: Iterable[Metric]) -> bool:
     """
     metrics = [metric for metric in metrics if tile not in metric.tile_roles().visited]
     keys = {key for metric in metrics for key, name in metric.named_tiles() if name == tile}
-    return "walls" not in keys and bool(keys & {"tiles", "stops", "source", "versus"})
+    return "walls" not in keys and bool(keys & {"tiles", "stops", "source", "versus", "key", "gate"})

@@ -36,6 +36,7 @@ class MetricTable:
             problem.solver_budget,
             self._find,
             self.large,
+            game.characters,
         )
         for metric in game.metrics:
             context.add(metric.name, metric.kernels(context))

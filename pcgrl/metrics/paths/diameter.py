@@ -130,7 +130,7 @@ def _fill_hints(level: Probe, maze: _Maze, reading: DiameterReading, fields: np.
 
 @kernel
 def _trace(level: Probe, maze: _Maze, reading: DiameterReading, trace: Trace) -> None:
-    trace_leg(level, maze.floor, reading.one_end, reading.other_end, 0, maze.trace_fields, trace)
+    trace_leg(level, level.boards[maze.floor], reading.one_end, reading.other_end, 0, maze.trace_fields, trace)
 
 
 class Diameter(Metric):

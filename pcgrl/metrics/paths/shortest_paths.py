@@ -36,11 +36,13 @@ def new_trace_fields(layout: Layout) -> np.ndarray:
 
 
 @kernel
-def trace_leg(level: Probe, floor: int, start: int, end: int, leg: int, fields: np.ndarray, trace: Trace) -> None:
+def trace_leg(
+    level: Probe, floor: np.ndarray, start: int, end: int, leg: int, fields: np.ndarray, trace: Trace
+) -> None:
     """Add the path that `mark_path` chooses to a trace. Leg 0 begins the trace, and later legs go on from its end."""
     layout, distances, marks = level.layout, fields[0], fields[1 + leg % 2]
     trodden = fields[1 + max(leg - 1, 0) % 2]
-    fill_distances(layout, level.boards[floor], end, level.work, distances)
+    fill_distances(layout, floor, end, level.work, distances)
     mark_path(layout, distances, start, marks, trodden)
     if leg == 0:
         set_sizes(trace, 0, NO_LETTERS)

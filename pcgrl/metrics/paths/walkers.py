@@ -7,6 +7,7 @@ from pcgrl.metrics.judged_level import any_of
 from pcgrl.metrics.playing import Ending, Move, PlayedLevel, Player, Scene, stepped
 
 _OnLeg = tuple[Cell, int]
+_WithKeys = tuple[Cell, int, frozenset[str]]
 _Holding = tuple[Cell, frozenset[Cell]]
 
 
@@ -33,6 +34,34 @@ class RouteWalker(Player[_OnLeg]):
         ahead = {*self._names[min(leg, last) :], *(name for names in self._walls[leg:] for name in names)}
         passed = {self.level.tile_names[self.tile or 0], *self._names[:leg]} - ahead
         return Scene(self.level.without(list(passed)), f"Reach the {self._names[min(leg, last)]}")
+
+
+class KeyWalker(Player[_WithKeys]):
+    """As `RouteWalker`, and picks up any key that it steps on, which opens its gate."""
+
+    def __init__(
+        self, level: PlayedLevel, stops: Sequence[str], walls: Sequence[Sequence[str]], locks: Sequence[tuple[str, str]]
+    ) -> None:
+        super().__init__(level)
+        self._route, self._key_of = RouteWalker(level, stops, walls), {gate: key for key, gate in locks}
+        self.start, self.tile = (*self._route.start, frozenset()), self._route.tile
+
+    def after(self, state: _WithKeys, move: Move) -> _WithKeys | None:
+        if (moved := self._route.after(state[:2], move)) is None:
+            return None
+        tile, held = self.level.tile_names[self.level.tiles[moved[0][::-1]]], state[2]
+        if tile in self._key_of and self._key_of[tile] not in held:
+            return None
+        return *moved, held | {tile} if tile in self._key_of.values() else held
+
+    def ending(self, state: _WithKeys) -> Ending | None:
+        return self._route.ending(state[:2])
+
+    def scene(self, state: _WithKeys) -> Scene:
+        scene = self._route.scene(state[:2])
+        opened = [gate for gate, key in self._key_of.items() if key in state[2]]
+        scene.tiles[self.level.holding([*state[2], *opened])] = self.level.floor
+        return scene
 
 
 class MazeWalker(Player[Cell]):

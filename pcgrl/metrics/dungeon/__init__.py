@@ -1,0 +1,1 @@
+"""The kinds of metric for dungeons: rooms, locks and keys, and rooms that a designer drew."""
