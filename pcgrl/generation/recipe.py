@@ -32,6 +32,7 @@ from pcgrl.search.stages.start import start_attempt
 
 if TYPE_CHECKING:
     from pcgrl.search.stages.in_style import StyleStages
+    from pcgrl.search.stages.prefabs import PrefabStages
 
 # Tries in a row that must fail with the sketch kept whole, before any of it may change. One in a style tries harder.
 TRIES_BEFORE_REPAIR, STYLED_TRIES_BEFORE_REPAIR = 16, 2
@@ -79,8 +80,10 @@ class Stages:
         self.queue = AttemptQueue(attempt, self.judge, capacity)
         spread_range = None if recipe.is_editing else recipe.basis.control_range
         self.policy = PolicyStage(attempt, policy, spread_range) if policy and recipe.uses_policy else None
-        self.style = self._style_stages()
+        self.style, self.prefabs = self._style_stages(), self._prefab_stages()
         start = start_attempt(attempt, self._given_maps(), self._start_in_style())
+        if self.prefabs:
+            start = all_of(start, self.prefabs.place, attempt.batch.measure)
         self.start = all_of(start, self.policy.place_cursor if self.policy else PASS)
 
         to_judge = self._copies_to_judge()
@@ -123,7 +126,7 @@ class Stages:
         if style:
             from pcgrl.search.stages.in_style import StyleSearch
 
-            in_style = StyleSearch(style)
+            in_style = StyleSearch(style, self.prefabs)
             search = in_style.finish_policys_level if self.policy else in_style.make
             is_finished = all_of(in_style.reset, style.is_flawless) if self.policy else PASS
             if recipe.is_editing:
@@ -184,6 +187,14 @@ class Stages:
             assert policy and isinstance(policy.agent, CompiledPolicy)
             learned = PolicyProposals(batch, policy.agent.weights, policy.task)
         return StyleStages(self.attempt, Inspector(batch), batch.style, learned=learned)
+
+    def _prefab_stages(self) -> "PrefabStages | None":
+        recipe = self._recipe
+        if recipe.furnishes or recipe.repairs or all(each.kind != "prefab" for each in recipe.part.game.metrics):
+            return None
+        from pcgrl.search.stages.prefabs import PrefabStages
+
+        return PrefabStages(self.attempt)
 
     def _given_maps(self) -> np.ndarray | None:
         rows = None if self._recipe.sketch else self._recipe.basis.start_maps

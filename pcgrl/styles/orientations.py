@@ -36,6 +36,12 @@ class Orientations:
         self._terrain = terrain
         padded = [terrain.padded(kinds) for kinds in examples]
         self._seen = {step: self._count_pairs(padded, step) for step in NEXT_CELLS}
+        # A doorway that leads to some ground one way round may do so every way.
+        is_way = terrain.is_ground & np.append(terrain.is_open, False) & bool(terrain.doors)
+        is_way[terrain.kinds[terrain.doors]] = True
+        self._is_doorway = np.outer(is_way, is_way) & ~np.eye(len(is_way), dtype=bool)
+        any_way = sum(counts + counts.T for counts in self._seen.values()) * self._is_doorway
+        self._seen = {step: counts + any_way for step, counts in self._seen.items()}
         images = [terrain.images(kinds) for kinds in padded]
         self.images = [[Image(image, np.zeros(image.shape, bool)) for image in own] for own in images]
         """For each example, as `Terrain.images` orders them."""
@@ -80,7 +86,7 @@ class Orientations:
         terrain = self._terrain
         labels = [_label_art(kinds, terrain) for kinds in padded]
         art = [np.where(label > 0, kinds, NOTHING) for kinds, label in zip(padded, labels, strict=True)]
-        is_free = np.zeros_like(self._seen[NEXT_CELLS[0]], bool)
+        is_free = self._is_doorway.copy()
         is_free[terrain.outside] = is_free[:, terrain.outside] = terrain.is_plain
         same_kind = np.eye(len(is_free), dtype=bool)
         for arrays, steps, exempt in ((padded, NEXT_CELLS, is_free), (art, FURTHER_CELLS, same_kind)):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from pcgrl.styles.orientations import Orientations
 from pcgrl.styles.scores import ExampleStatistics, StyleScorer, StyleScores
 from pcgrl.styles.terrain import Terrain, bit_mask
 from pcgrl.styles.windows import Index, Windows, index_of, keys_of, learn_windows
+
+if TYPE_CHECKING:
+    from pcgrl.styles.rooms.habits import Habits
 
 MAX_EXAMPLE_CELLS = 500_000
 SMALLEST_EXAMPLE = 3
@@ -66,6 +69,7 @@ class Style:
         self.tile_counts = np.bincount(np.concatenate(self.grids, axis=None), minlength=len(self.terrain.kinds))
         self.constraints = Constraints(game, self.terrain, self.grids, self.kinds)
         self._windows: dict[int, Windows] = {}
+        self._game = game
 
     @property
     def size(self) -> tuple[int, int]:
@@ -92,6 +96,8 @@ class Style:
         held = np.zeros((len(unique), tiles))
         np.add.at(held, (sites, np.concatenate(images, axis=None)), 1)
         held[:, ~terrain.is_entity] = 0
+        # A gate may go in any doorway.
+        held[:, terrain.gates if self._is_dungeon else []] = 0
         odds = held / (cells[:, None] + SPARE_CELLS * len(images) / len(self.grids))
         used, best = odds.any(axis=1), odds.max(axis=0)
         placed = bit_mask(best)
@@ -108,6 +114,22 @@ class Style:
         grounds = np.zeros(len(self.terrain.kinds), np.int64)
         np.bitwise_or.at(grounds, np.concatenate(self.grids, axis=None), 1 << np.concatenate(self.kinds, axis=None))
         return np.where(grounds, grounds, 1 << self.terrain.kinds)
+
+    @cached_property
+    def habits(self) -> "Habits | None":
+        """What the examples show of rooms. None unless they have doors or gates, or the game has locks."""
+        if not self._is_dungeon:
+            return None
+        # Imported only here, so that other styles need not load it.
+        from pcgrl.styles.rooms.habits import Habits
+
+        return Habits(self._game, self)
+
+    @property
+    def _is_dungeon(self) -> bool:
+        doors, gates = self.terrain.doors, self.terrain.gates
+        has_locks = bool(gates) and any(metric.kind == "lock" for metric in self._game.metrics)
+        return bool(doors) or has_locks or bool(self.tile_counts[gates].any())
 
     @property
     def open_kinds(self) -> int:

@@ -15,6 +15,7 @@ from pcgrl.runtime.call_address import NO_CALL, CallAddress
 from pcgrl.runtime.jit import entry_point
 from pcgrl.styles.art import Art
 from pcgrl.styles.clusters import covers_areas, grouped_tiles
+from pcgrl.styles.rooms.doors import declared_doors, find_doors
 
 
 class Terrain:
@@ -31,6 +32,8 @@ class Terrain:
         own = [at != self.floor and _is_entity(game, tile) for at, tile in enumerate(game.tiles)]
         self.is_entity = np.array(own + [True] * len(game.stacks))
         """(tiles,)"""
+        for tiles, is_entity in zip(declared_doors(game), (False, True), strict=True):
+            self.is_entity[[tile for tile in tiles if game.tiles[tile].terrain is None]] = is_entity
         self.in_formation = np.zeros_like(self.is_entity)
         """(tiles,): the entities that are placed several at once, such as coins in a row."""
         if examples and self.is_entity.any():
@@ -41,7 +44,15 @@ class Terrain:
         self.kinds = np.searchsorted(self.tiles, np.where(self.is_entity, self.floor, np.arange(len(full.tiles))))
         """(tiles,): the kind of each tile. An entity has the floor's, though `of` may find other ground under it."""
         walls = [names for metric in full.metrics if (names := metric.tile_roles().walls) is not None]
-        self.is_open = np.array([not any(full.tile_names[tile] in names for names in walls) for tile in self.tiles])
+        is_wall = np.array([any(name in names for names in walls) for name in full.tile_names])
+        self.doors, self.gates = find_doors(game, examples, self.is_entity, is_wall)
+        """Tile ids: see `DoorTiles`."""
+        self.is_on_ground = self.is_entity.copy()
+        """(tiles,): the entities whose ground is inferred from their neighbours. Under a gate it is a door."""
+        if self.doors:
+            self.is_on_ground[self.gates], self.kinds[self.gates] = False, self.kinds[self.doors[0]]
+            is_wall[self.doors] = False
+        self.is_open = ~is_wall[self.tiles]
         """(kinds,): whether no metric takes the kind for a wall."""
         self.is_plain = np.append(np.isin(self.tiles, plain), True)
         """(kinds + 1,): the floor, the usual wall and the outside, which are not art."""
@@ -72,7 +83,7 @@ class Terrain:
     def of(self, grid: np.ndarray) -> np.ndarray:
         """The kind of each cell. An entity's is that of the ground under it, as pictures and maps show it."""
         if self.has_several_grounds:
-            grid = np.where(self.is_entity[grid], ground_under(grid, self.legend, self.entity_characters), grid)
+            grid = np.where(self.is_on_ground[grid], ground_under(grid, self.legend, self.entity_characters), grid)
         return self.kinds[grid]
 
     def padded(self, kinds: np.ndarray) -> np.ndarray:
@@ -94,6 +105,7 @@ class GroundRules(NamedTuple):
     kind_bits: np.ndarray
     """(tiles,): each tile's kind, as a bit mask."""
     is_entity: np.ndarray
+    """(tiles,): `Terrain.is_on_ground`."""
     ground_map: GroundMap
     fill_ground: int
     """The call that fills `ground_map`. It is NO_CALL in a game with one kind of ground, which never compiles it."""
@@ -102,7 +114,7 @@ class GroundRules(NamedTuple):
 def ground_rules(terrain: Terrain, width: int, height: int) -> GroundRules:
     ground_map = make_ground_map(terrain.legend, terrain.entity_characters, width, height)
     call = CallAddress(fill_ground, ground_map) if terrain.has_several_grounds else NO_CALL
-    return GroundRules(1 << terrain.kinds, terrain.is_entity, ground_map, call)
+    return GroundRules(1 << terrain.kinds, terrain.is_on_ground, ground_map, call)
 
 
 @entry_point

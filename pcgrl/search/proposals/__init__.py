@@ -24,8 +24,8 @@ from pcgrl.search.anneal import Proposal
 if TYPE_CHECKING:
     from pcgrl.search.batch import Batch
 
-Served = Literal["cells", "terrain", "entities", "puzzles"]
-"""Levels with no style; a style's terrain, and what stands on it; push puzzles."""
+Served = Literal["cells", "terrain", "entities", "puzzles", "rooms", "interiors", "doors", "contents"]
+"""Levels with no style; a style's terrain, and what stands on it; push puzzles; the four parts of a dungeon."""
 
 
 class ProposalContext(NamedTuple):
@@ -42,6 +42,10 @@ class ProposalContext(NamedTuple):
     """For puzzles: a `PuzzleTable`."""
     redraw: int | None = None
     """For terrain: the address of a call to make in place of `redraw_call`'s."""
+    rooms: LaidOut | None = None
+    """In a style that is planned on its rooms: a `RoomTable`."""
+    measure_rooms: int = 0
+    """With that: the address of the call that brings it up to date."""
 
 
 def proposals_for(served: Served, context: ProposalContext, share: float = 1.0) -> list[Proposal]:

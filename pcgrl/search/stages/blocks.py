@@ -10,13 +10,15 @@ from pcgrl.runtime.arguments import LaidOut
 from pcgrl.runtime.jit import Bound, entry_point
 from pcgrl.search.accept import Cost
 from pcgrl.search.anneal import Proposal, Schedule, anneal, new_progress
-from pcgrl.search.compose import Stage
+from pcgrl.search.compose import PASS, Stage, stage
 from pcgrl.search.costs.loss import Loss, loss_cost
+from pcgrl.search.costs.rooms import room_cost
 from pcgrl.search.costs.style import episode_prices, style_cost
 from pcgrl.search.costs.weights import with_priorities
 from pcgrl.search.proposals import ProposalContext, proposals_for
 from pcgrl.search.readings import is_on_target
 from pcgrl.search.styled.formations import entity_table
+from pcgrl.search.styled.rooms import measure_rooms
 from pcgrl.search.tables import NO_CAP, OUTCOME, BatchTable
 
 if TYPE_CHECKING:
@@ -62,15 +64,24 @@ def anneal_blocks(
     terrain, entities = proposals_for("terrain", context) if edits_terrain else [], proposals_for("entities", context)
     entities += [learned(context)] if learned else []
     flaws, loss = style_cost(batch, style, prices), loss_cost(batch, Loss(with_priorities(batch, weights)))
+    rooms, prepare = [], PASS
+    if context.rooms:
+        entities += proposals_for("contents", context)
+        terrain += proposals_for("doors", context) if edits_terrain else []
+        rooms, prepare = (
+            [room_cost(context.measure_rooms, context.rooms)],
+            stage(measure_rooms, batch.table, context.rooms),
+        )
     review = _scale_to_gaps.bind(0, batch.table, progress, cycle, prices, float(prices["mismatch"][0]))
     schedule = Schedule(tries, batch.problem.game.search_temperature, cycle, patience=patience, needs_edit=needs_edit)
     costs, until = (
-        [*costs, flaws, loss],
+        [*costs, flaws, *rooms, loss],
         [is_on_target.bind(0, batch.table, weights), *until],
     )
     reviews = [review, *reviews]
     if not batch.problem.game.puzzlescript:
-        return anneal(batch, terrain + entities, costs, schedule, until=until, reviews=reviews, progress=progress)
+        edits = terrain + entities
+        return anneal(batch, edits, costs, schedule, until=until, reviews=reviews, progress=progress, prepare=prepare)
     # Imported only here, so that other games need not load the language.
     from pcgrl.search.puzzlescript.proposals import puzzle_proposals
     from pcgrl.search.stages.in_script import anneal_within_effort

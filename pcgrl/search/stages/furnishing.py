@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcgrl.search.compose import PASS, Stage, all_of, assign, equals, first_of, negated, retry
+from pcgrl.search.compose import PASS, Stage, all_of, assign, equals, first_of, negated, optional, retry
 from pcgrl.search.stages.attempt import AttemptState
 from pcgrl.search.stages.in_style import MISPLACED_ENTITIES, StyleStages
 from pcgrl.search.styled.inspection import MISPLACED, Inspector
@@ -31,9 +31,9 @@ def furnish(stages: StyleStages, plan: np.ndarray) -> Stage:
     is_movable = (terrain.is_entity & as_drawn.is_entity & (terrain.in_formation | ~as_drawn.in_formation))[plan]
 
     def placed_on(start: np.ndarray, check: Stage) -> Stage:
-        fixed = terrain.is_entity[start] | ~terrain.is_ground[kinds]
+        fixed = terrain.is_entity[start] | ~(terrain.is_ground[kinds] | np.isin(start, terrain.doors[:1]))
         place = all_of(assign(attempt.grid, start), assign(stages.batch.pinned[0], fixed), stages.measure, stages.place)
-        strictly = all_of(place, check, stages.meet_targets(may_misplace=False))
+        strictly = all_of(place, check, optional(stages.plan), stages.meet_targets(may_misplace=False))
         return first_of(retry(STRICT_PLACINGS, strictly), all_of(place, check, stages.meet_targets()))
 
     if is_movable.any():
@@ -42,14 +42,14 @@ def furnish(stages: StyleStages, plan: np.ndarray) -> Stage:
         furnished = first_of(placed_on(plan, negated(equals(attempt.grid, plan))), moved)
     else:
         furnished = placed_on(plan, PASS)
-    return all_of(furnished, first_of(stages.finds_no(MISPLACED), attempt.note(MISPLACED_ENTITIES)))
+    return all_of(furnished, first_of(stages.finds_no(MISPLACED), attempt.note(MISPLACED_ENTITIES)), stages.note_rooms)
 
 
 def _grounds(style: Style, plan: np.ndarray) -> np.ndarray:
     """An entity stands on what it does in the examples, or else in the plan. Failing both, any ground will do."""
     kinds, grounds = style.terrain.of(plan), style.grounds.copy()
     in_plan = np.bitwise_or.reduce(1 << kinds[style.terrain.is_ground[kinds]])
-    for tile in range(len(grounds)):
+    for tile in np.flatnonzero(style.terrain.is_on_ground):
         as_drawn, as_examples = np.bitwise_or.reduce(1 << kinds[plan == tile]), style.grounds[tile] & in_plan
         if style.tile_counts[tile]:
             grounds[tile] = as_examples or as_drawn or in_plan

@@ -1,10 +1,12 @@
 """Making a level in a style, and what to fall back to when its examples are too few for that."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pcgrl.runtime.arguments import LaidOut
+from pcgrl.runtime.call_address import CallAddress
 from pcgrl.search.compose import (
     FAIL,
     PASS,
@@ -25,16 +27,27 @@ from pcgrl.search.proposals import ProposalContext
 from pcgrl.search.readings import measure_level
 from pcgrl.search.stages.attempt import AttemptState
 from pcgrl.search.stages.blocks import LearnedProposal, anneal_blocks, block_cycle
+from pcgrl.search.stages.dungeon import FlawLimit, plan_dungeon
+from pcgrl.search.stages.rooms import RoomStages
 from pcgrl.search.stages.terrain import draw_terrain, settle_terrain, wander_terrain
 from pcgrl.search.styled import inspection as finds
 from pcgrl.search.styled.formations import entity_table
 from pcgrl.search.styled.inspection import Inspector
+from pcgrl.search.styled.palettes import palette_redraw_call
 from pcgrl.search.styled.placing import place_entities
+from pcgrl.search.styled.rooms import measure_rooms, room_table
 from pcgrl.search.styled.state import measure_style_stage, take_up_terrain
 from pcgrl.search.styled.tables import StyleTable, with_window
 from pcgrl.search.tables import NO_CAP
 
+if TYPE_CHECKING:
+    from pcgrl.search.stages.prefabs import PrefabStages
+
 TERRAIN_TRIES = 3
+# A dungeon gets this many terrains before it may depart from its examples' habits.
+DUNGEON_TRIES = 20
+# A few examples have few of the ways in which a door, a wall and two grounds can meet in a larger window.
+DUNGEON_WINDOW = 3
 # The search for the targets ends after this many coolings in a row that come no nearer, or this many in all.
 PATIENCE, MOST_COOLINGS = 3, 30
 # Moving what is out of reach may put something else there. After this many rounds, the level is given up.
@@ -45,6 +58,7 @@ SMALLEST_WINDOW, SMALLEST_PUZZLE_WINDOW = 3, 2
 LACK_PRICE, EXCUSED_MISPLACED_PRICE = 2.0, 0.02
 
 MISPLACED_ENTITIES = "entities where the examples have none, as the targets could not be met otherwise"
+UNLIKE_ROOMS = "doors or entities in other kinds of room than the examples', as the targets could not be met otherwise"
 AMISS = "entities out of reach, or not placed as the examples' are"
 
 
@@ -64,6 +78,13 @@ class StyleStages:
         self.attempt, self.inspector, self._edits_terrain = attempt, inspector, edits_terrain
         self.batch, self.table, self.side = attempt.batch, LaidOut(table), table.windows.side
         self.context = ProposalContext(self.batch, self.table, LaidOut(entity_table(self.batch.problem, True)))
+        self._room_flaws = None
+        if rooms := room_table(self.batch.problem, self.batch.table, table, edits_terrain):
+            measure = CallAddress(measure_rooms, 0, self.batch.table, rooms)
+            assert self.batch.problem.style and self.batch.problem.style.habits
+            redraw = palette_redraw_call(self.batch.table, self.table, *self.batch.problem.style.habits.palettes)
+            self.context = self.context._replace(rooms=rooms, measure_rooms=measure, redraw=redraw)
+            self._room_flaws = FlawLimit(self.context)
         self.tolerance = np.zeros(1, finds.TOLERANCE)
         self.is_tolerable = finds.is_within_tolerance.bind(0, self.batch.table, self.table, self.tolerance)
         self.tolerate_no_worse = stage(finds.tolerate_no_worse, self.batch.table, self.table, self.tolerance)
@@ -110,6 +131,18 @@ class StyleStages:
         return first_of(drawn, all_of(has_fault, wander_terrain(self.batch, self.table, self.is_sound)))
 
     @cached_property
+    def plan(self) -> Stage:
+        """In a dungeon, meet the targets on the graph of rooms. The terrain gets no worse."""
+        if not self.context.rooms:
+            return PASS
+        search = plan_dungeon(self.context, [self.is_tolerable], [self.attempt.watch], LACK_PRICE)
+        return all_of(self.tolerate_no_worse, assign(self.tolerance["misplaced"], 0), search)
+
+    @cached_property
+    def note_rooms(self) -> Stage:
+        return first_of(self._room_flaws.has_none, self.attempt.note(UNLIKE_ROOMS)) if self._room_flaws else PASS
+
+    @cached_property
     def place(self) -> Stage:
         """Add the entities, and measure the level. Unlike `measure`, this knows the ground under each."""
         if self._is_script:
@@ -124,6 +157,8 @@ class StyleStages:
         """With every entity on a site of its own kind or, failing that, anywhere on its ground."""
         strictly = all_of(self.tolerate_no_worse, assign(self.tolerance["misplaced"], 0), self._long_search)
         loosely = all_of(assign(self.tolerance["misplaced"], NO_CAP), self._tolerate_any_lack, self._loose_search)
+        if rooms := self._room_flaws:
+            strictly, loosely = all_of(rooms.allow_none, strictly), all_of(rooms.allow_any, loosely)
         return all_of(
             self.inspector.remember(self.table),
             first_of(strictly, loosely if may_misplace else FAIL),
@@ -139,6 +174,7 @@ class StyleStages:
             self.inspector.remember(self.table),
             self.tolerate_no_worse,
             self._tolerate_any_lack,
+            self._room_flaws.allow_no_worse if self._room_flaws else PASS,
             self._search(block_cycle(self.batch), editing_prices(lack=LACK_PRICE)),
             self.finds_no(finds.NEW_FAULT, finds.NEW_COPY),
         )
@@ -158,8 +194,11 @@ class StyleStages:
             finds.MISPLACED: note(MISPLACED_ENTITIES),
             finds.COPY: note("terrain that is nearly an example's, as they allow little else"),
         }
+        if any(metric.kind == "prefab" for metric in self.batch.problem.game.metrics):
+            # Its patterns were asked for.
+            del notes[finds.PATTERNS_AT_PINS]
         each = all_of(*(first_of(self.finds_no(finding), noted) for finding, noted in notes.items()))
-        return first_of(self.finds_no(*notes), each)
+        return all_of(first_of(self.finds_no(*notes), each), self.note_rooms)
 
     @cached_property
     def note_why_it_failed(self) -> Stage:
@@ -203,6 +242,7 @@ class StyleStages:
 
             prices = puzzle_prices(prices)
         context, until, reviews = self.context._replace(prices=prices), [self.is_tolerable], [self.attempt.watch]
+        until += [self._room_flaws.holds] if self._room_flaws else []
         # If only entities have to move, the terrain, and so what is in reach, had best stay as it is.
         move_entities = all_of(
             stage(finds.bars_only_entities, self.batch.table, self.table),
@@ -226,15 +266,16 @@ class StyleStages:
 class StyleSearch:
     """The whole search for a level in a style. `make` draws one, and `improve` goes on under the same windows."""
 
-    def __init__(self, usual: StyleStages) -> None:
-        self.usual, self._note = usual, usual.attempt.note
+    def __init__(self, usual: StyleStages, prefabs: "PrefabStages | None" = None) -> None:
+        self.usual, self._note, self._prefabs = usual, usual.attempt.note, prefabs
         self._side_used = np.full(1, usual.side, np.int64)
         self._finishes: dict[int, Stage] = {}
 
     @cached_property
     def make(self) -> Stage:
         """Windows get smaller until the map can be drawn, and then once more if the targets stay out of reach."""
-        return self._make(self.usual, None)
+        make = self._make(self.usual, None)
+        return first_of(self._make_dungeon(), make) if self.usual.context.rooms else make
 
     @cached_property
     def finish_policys_level(self) -> Stage:
@@ -254,6 +295,15 @@ class StyleSearch:
     @property
     def reset(self) -> Stage:
         return assign(self._side_used, self.usual.side)
+
+    def _make_dungeon(self) -> Stage:
+        stages = self.usual
+        while stages.side > DUNGEON_WINDOW and stages.smaller:
+            stages = stages.smaller
+        rooms, finish = RoomStages(stages.context, self.usual.table, self._prefabs), self._finish_of(stages)
+        well = all_of(rooms.draw_well, stages.is_sound, stages.place, stages.plan, finish)
+        anyhow = all_of(rooms.draw_anyhow, stages.is_sound, stages.place, optional(stages.plan), finish)
+        return first_of(retry(DUNGEON_TRIES, well), retry(TERRAIN_TRIES, anyhow))
 
     def _make(self, stages: StyleStages, larger: StyleStages | None) -> Stage:
         finish = self._two_tries(stages, stages.smaller)
@@ -281,8 +331,14 @@ class StyleSearch:
         if side < self.usual.side:
             why = why or f"the examples do not fit a {problem.width}x{problem.height} map"
             fallback = self._note(f"a looser style ({side}x{side} patterns), as {why}")
+        return all_of(
+            all_of(stages.place, optional(stages.plan)) if places else PASS, self._finish_of(stages), fallback
+        )
+
+    def _finish_of(self, stages: StyleStages) -> Stage:
+        side = stages.side
         if side not in self._finishes:
             self._finishes[side] = all_of(
                 stages.meet_targets(), stages.finds_no(finds.FAULT), assign(self._side_used, side), stages.note_flaws
             )
-        return all_of(stages.place if places else PASS, self._finishes[side], fallback)
+        return self._finishes[side]

@@ -48,7 +48,7 @@ def repair_in_style(stages: StyleStages, tiles: np.ndarray, is_new: Stage) -> St
 
     limit = new_limit()
     cool = anneal_blocks(
-        stages.context._replace(style=table, prices=prices_of(**PRICES)),
+        stages.context._replace(style=table, prices=prices_of(**PRICES), rooms=None),
         block_cycle(batch),
         costs=[change_cost(batch, CHANGE_PRICE, np.full(1, NO_CAP))],
         until=[stages.is_tolerable, has_few_changes.bind(0, batch.table, limit.most)],

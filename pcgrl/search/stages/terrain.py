@@ -49,14 +49,8 @@ def draw_terrain(batch: "Batch", style: LaidOut, has_enough: Stage = PASS, toler
 
     It stops at the first with no more than are `tolerated`, other than at pins.
     """
-    table, work, measure = batch.table, 10 * batch.problem.area, measure_style_stage(batch.table, style)
-    draw = all_of(
-        stage(_clear_to_floor, table, style),
-        measure,
-        stage(_draw_whole_map, table, redraw_call(table, style), work=work),
-        measure,
-    )
-    progress = new_progress()
+    table, measure = batch.table, measure_style_stage(batch.table, style)
+    draw, progress = draw_once(batch, style, redraw_call(table, style)), new_progress()
     heal = _anneal_terrain(
         batch,
         style,
@@ -70,6 +64,13 @@ def draw_terrain(batch: "Batch", style: LaidOut, has_enough: Stage = PASS, toler
     is_done = stage(_keep_best_drawing, table, style, tolerated, drawings, best)
     one_drawing = all_of(optional(retry(REDRAWINGS, all_of(draw, has_enough))), optional(heal))
     return all_of(assign(drawings, 0), repeat(MOST_DRAWINGS, one_drawing, until=is_done), measure)
+
+
+def draw_once(batch: "Batch", style: LaidOut, redraw: CallAddress) -> Stage:
+    """All that is not pinned, in one pass."""
+    measure = measure_style_stage(batch.table, style)
+    draw = stage(_draw_whole_map, batch.table, redraw, work=10 * batch.problem.area)
+    return all_of(stage(_clear_to_floor, batch.table, style), measure, draw, measure)
 
 
 def draw_start_in_style(batch: "Batch") -> Stage:

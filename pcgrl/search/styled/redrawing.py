@@ -61,7 +61,7 @@ def _plan_redraw(
             is_fixed = batch.pinned[level, row - 1, column - 1]
             if not (is_fixed or is_entity(style, int64(batch.grids[level, row - 1, column - 1]))):
                 is_given = kind != ANY_KIND and column == x + 1 and row == y + 1
-                choices[row, column] = 1 << kind if is_given else style.drawable_kinds
+                choices[row, column] = 1 << kind if is_given else style.drawable_kinds & style.palette[0]
     slack = more_unseen + (unseen_over(style, level, block) if count_unseen(style, level) else 0)
     fits = synthesise(style.windows, style.canvas, choices, block, style.kind_odds, slack, batch.streams, level)
     planned = 0

@@ -149,7 +149,7 @@ def measure_style(level: int, batch: BatchTable, style: StyleTable) -> None:
     for y in range(height):
         for x in range(width):
             tile = int64(batch.grids[level, y, x])
-            if not is_entity(style, tile):
+            if not style.ground.is_entity[tile]:
                 style.choices[level, y + 1, x + 1] = style.kind_bits[tile]
             _count_terrain(batch, style, level, x, y, 1)
             flaws.barred += style.barred[y, x] >> tile & 1
@@ -180,7 +180,7 @@ def follow_edit(batch: BatchTable, style: StyleTable, level: int, count: int) ->
         x, y, old = batch.writes[index, X], batch.writes[index, Y], batch.writes[index, TILE]
         new = int64(batch.grids[level, y, x])
         style.flaws[level].barred += (style.barred[y, x] >> new & 1) - (style.barred[y, x] >> old & 1)
-        if not is_entity(style, new) and style.choices[level, y + 1, x + 1] != style.kind_bits[new]:
+        if not style.ground.is_entity[new] and style.choices[level, y + 1, x + 1] != style.kind_bits[new]:
             _count_terrain(batch, style, level, x, y, -1)
             style.choices[level, y + 1, x + 1] = style.kind_bits[new]
             _count_terrain(batch, style, level, x, y, 1)

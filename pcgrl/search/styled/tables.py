@@ -49,7 +49,7 @@ class StyleTable(NamedTuple):
     least_amounts: np.ndarray
     """(K + 1,): the fewest cells of each kind that a level should have, leaving out its outermost cells."""
     kind_bits: np.ndarray
-    """(tiles,): each one's kind. It says nothing of an entity, whose ground is in `choices`."""
+    """(tiles,): each one's kind. It says nothing of an entity, whose ground is in `choices`, but for a gate."""
     kind_tiles: np.ndarray
     """(K,): each one's tile."""
     grounds: np.ndarray
@@ -83,6 +83,8 @@ class StyleTable(NamedTuple):
     # The rest is for the one level that is being worked on.
     barred: np.ndarray
     """(height, width): the tiles that may not be in each cell. See `styles.checks.bar_tiles`."""
+    palette: np.ndarray
+    """(1,): the kinds that a block may be drawn from, if they are drawable."""
     canvas: Canvas
     runs: np.ndarray
     island_labels: np.ndarray
@@ -115,6 +117,7 @@ def style_table(problem: Problem, size: int) -> StyleTable:
         amounts=np.zeros((size, terrain.outside + 1), np.int64),
         flaws=np.zeros(size + 1, FLAWS),
         barred=np.zeros((height, width), np.int64),
+        palette=np.full(1, -1, np.int64),
         runs=make_runs(width, height),
         island_labels=np.zeros((height + 2, width + 2), np.int32),
         labelled=np.full(1, NO_LEVEL, np.int64),

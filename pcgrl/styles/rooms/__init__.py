@@ -1,0 +1,1 @@
+"""What examples show above the tile: their doors, the shapes of their rooms, and what is in which room."""
