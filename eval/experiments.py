@@ -1,4 +1,4 @@
-"""The figures of docs/experiments.md.
+"""Sweeps, comparisons and datasets: early learning, cloning, interruptions and size.
 
 python eval/experiments.py representations hundred killed collect pretrain
 

@@ -19,7 +19,7 @@ def make_simulator(name: str) -> gymnasium.Env:
     if factory is None and name not in gymnasium.registry:
         raise InputError(
             f"The simulator {name} is not registered with Gymnasium. Give the file that registers it with "
-            "--plugin FILE.py, or install its package. See docs/simulators.md."
+            "--plugin FILE.py, or install its package. See docs/own-games.md."
         )
     return factory() if factory else gymnasium.make(name)
 

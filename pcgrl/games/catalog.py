@@ -51,7 +51,7 @@ def usual_name(name: str) -> str:
         return name
     warn_once(
         f"{name} is {ours} here. That is pcgrl's own simulation of a finished layout, not the published engine, "
-        "so scores cannot be compared: see docs/city-and-park.md."
+        "so scores cannot be compared: see docs/games.md."
     )
     return ours
 

@@ -332,7 +332,7 @@ def test_a_damaged_project_gives_levels_or_a_message():
 
 
 def test_the_tile_map_in_the_docs_works():
-    page = (Path(__file__).parents[2] / "docs" / "ldtk.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "editors.md").read_text().split("## LDtk")[1]
     save_project(project())
     tile_map = load_tile_map(saved("tiles.toml", page.split("```toml")[1].split("```")[0]))
     write("a.ldtk", None, ZELDA, [DUNGEON], tile_map=tile_map)

@@ -1,4 +1,4 @@
-"""The city of docs/city-and-park.md in plain Python. Its grids are dicts, and have no edge."""
+"""The city of pcgrl/metrics/city/README.md in plain Python. Its grids are dicts, and have no edge."""
 
 from collections import Counter
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The park of docs/city-and-park.md in plain Python, with a list for each route and each queue."""
+"""The park of pcgrl/metrics/park/README.md in plain Python, with a list for each route and each queue."""
 
 from functools import cache
 
