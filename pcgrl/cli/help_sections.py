@@ -20,7 +20,7 @@ SECTIONS = {
         "Files": _FILES,
         "If it cannot be done": "--timeout --keep-misses",
     },
-    "check": {MAIN: "--game --target --distinct --order --like --render --json"},
+    "check": {MAIN: "--game --target --like --render --json", "A pack as a whole": "--distinct --order"},
     "train": {
         MAIN: "--game --like --frames --run --seed",
         "The run": "--config --overwrite --experiment-id --preset --render --tile-map",
