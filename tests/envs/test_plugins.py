@@ -82,7 +82,7 @@ def test_a_package_registers_by_entry_point_and_is_imported_only_to_measure(cli,
     code = "import sys, gymnasium, pcgrl; run = pcgrl.load('run'); print('towers' in sys.modules, flush=True);"
     code += "print(pcgrl.infer(run)[0].metrics['tallest'], gymnasium.make('skyline-turtle-v0').action_space.n)"
     assert python(code, "site").split() == ["False", "30", "6"]
-    assert "--plugin FILE.py" in python(code)
+    assert "Import the file that registers it" in python(code)
 
 
 @pytest.mark.slow
