@@ -11,6 +11,7 @@ from pcgrl.search.play import player_of
 from tests.test_docs import ROOT
 
 BRIDGES, VOLCANO = ROOT / "examples/puzzlescript/bridges.txt", ROOT / "examples/platformer/volcano.toml"
+KEEPERS = ROOT / "examples/mechanics/keepers.toml"
 TILES = [
     {"name": name, "char": char, "look": look}
     for name, char, look in zip(
@@ -79,6 +80,17 @@ def test_random_play_and_the_solution_go_as_in_the_studio(game):
         if actions is solution and game not in ("nearest", "collect", "loderunner_ctrl"):
             assert info["is_success"] and info["steps"] == info["fewest_moves"] == len(solution)
     assert env.render().std() > 0
+
+
+def test_an_observation_shows_what_moves_by_itself():
+    game, rows = load_game(KEEPERS), [">..#v", "o@...", "...#F", "...#X"]
+    env = gymnasium.make("maze_ctrl-play-v0", game=KEEPERS, levels=[rows]).unwrapped
+    player = player_of(game, grid_from_rows(rows, game.legend.characters), 1000)
+    env.reset()
+    state, objects = player.start, [game.tile_names.index(name) for name in game.play.objects]
+    for action in (1, 4, 3, 0, 4, 4, 4):
+        state, observation = player.after(state, player.moves[action]), env.step(action)[0]
+        assert np.array_equal(observation[..., objects], player.scene(state).tiles[..., None] == objects)
 
 
 def test_the_fewest_moves_are_found_for_a_game_that_lists_no_such_metric():

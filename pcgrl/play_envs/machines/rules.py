@@ -8,6 +8,7 @@ import numpy as np
 from pcgrl.games.game import Game
 from pcgrl.grid.bitboard import clear, copy
 from pcgrl.metrics.machines import RoleRules
+from pcgrl.play.maps import LOGGED
 from pcgrl.play.rules import machine
 from pcgrl.play.rules.assembler import assemble
 from pcgrl.play.rules.encoding import Encoding
@@ -128,17 +129,15 @@ def _put_level(board: machine.Board, layout: _Layout, grid: np.ndarray, state: n
 
 
 @kernel
-def _observe(layout: _Layout, grid: np.ndarray, state: np.ndarray, planes: np.ndarray) -> None:
-    shown, fields = len(layout.plane_bits), layout.counter_fields
-    for y in range(layout.height):
-        for x in range(layout.width):
-            cell, grounds = layout.first_cell + y * layout.stride + x, layout.grounds_by_cell[grid[y, x]]
-            for plane in range(shown):
-                planes[y, x, plane] = (state[cell] & layout.plane_bits[plane] | grounds >> plane & 1) != 0
-            planes[y, x, layout.player_plane] = cell == state[_PLAYER]
-            for counter in range(len(fields)):
-                count = state[_COUNTERS] >> fields[counter, 0] & fields[counter, 1]
-                planes[y, x, shown + counter] = min(_LARGEST, count)
+def _observe_cell(layout: _Layout, grid: np.ndarray, state: np.ndarray, planes: np.ndarray, cell: int) -> None:
+    y, x = (cell - layout.first_cell) // layout.stride, (cell - layout.first_cell) % layout.stride
+    shown, fields, grounds = len(layout.plane_bits), layout.counter_fields, layout.grounds_by_cell[grid[y, x]]
+    for plane in range(shown):
+        planes[y, x, plane] = (state[cell] & layout.plane_bits[plane] | grounds >> plane & 1) != 0
+    planes[y, x, layout.player_plane] = cell == state[_PLAYER]
+    for counter in range(len(fields)):
+        count = state[_COUNTERS] >> fields[counter, 0] & fields[counter, 1]
+        planes[y, x, shown + counter] = min(_LARGEST, count)
 
 
 @entry_point
@@ -152,17 +151,28 @@ def _play(
     grids: np.ndarray,
     planes: np.ndarray,
 ) -> int:
-    state = states[env]
-    if move == START:
+    state, is_start = states[env], move == START
+    if is_start:
         clear(planes[env])
         if not _put_level(board, layout, grids[env], state):
             return LOST
         # The move after the last runs no rule, and only tests for a win or a loss.
         move = len(program.entries) - 1
+        copy(board.start, state)
     else:
         copy(state[:_PLAYER], board.start)
     begin(program, board)
-    status, state[_PLAYER], state[_COUNTERS] = play_turn(program, board, move, state[_PLAYER], state[_COUNTERS])
-    copy(board.cells, state)
-    _observe(layout, grids[env], state, planes[env])
+    player, counters = state[_PLAYER], state[_COUNTERS]
+    status, state[_PLAYER], state[_COUNTERS] = play_turn(program, board, move, player, counters)
+    # Most moves change a few cells, and the rest of the observation stands from the last one.
+    for entry in range(board.registers[LOGGED]):
+        cell = board.log[entry, 0]
+        state[cell] = board.cells[cell]
+        _observe_cell(layout, grids[env], state, planes[env], cell)
+    _observe_cell(layout, grids[env], state, planes[env], player)
+    _observe_cell(layout, grids[env], state, planes[env], state[_PLAYER])
+    if is_start or counters != state[_COUNTERS]:
+        for y in range(layout.height):
+            for x in range(layout.width):
+                _observe_cell(layout, grids[env], state, planes[env], layout.first_cell + y * layout.stride + x)
     return int64(status)
