@@ -1,19 +1,21 @@
-"""How well each measure of difficulty follows the order in which authors put their levels.
+"""The measures of difficulty.
 
-python eval/difficulty.py NAME FILE ...
+python eval/difficulty.py order NAME FILE ...    how well each follows the order in which authors put their levels
+python eval/difficulty.py pack                   the example's teaching pack, with and without its target for waiting
 
 A FILE is a collection of Sokoban levels or a PuzzleScript game. The figure is Spearman's rank correlation within each
 file, averaged by the files' numbers of levels. Its 95% interval is from a bootstrap of each file's levels.
 `at_equal_length` is the partial correlation, with the solution's length held fixed.
 """
 
+import json
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import record
+from common import SOURCE, STDOUT, record, timed_command
 from scipy.stats import rankdata
 
 from pcgrl.games.catalog import load_game
@@ -26,10 +28,10 @@ from pcgrl.search.measurement import describe_level
 
 LENGTH = "sol-length"
 OF_ONE_SEARCH = ("interactions", "interaction-runs", "waiting", "unused-floor", "search-effort")
-OF_MORE_SEARCHES = ("solutions", "unneeded")
+OF_MORE_SEARCHES = ("unneeded",)
 # In states. Those that take more searches have the smaller budget.
 BUDGET, SMALLER_BUDGET = 1_000_000, 100_000
-FEWEST_LEVELS, RESAMPLES = 4, 2000
+FEWEST_LEVELS, RESAMPLES, PACKS = 4, 2000, 3
 
 Values = dict[str, int | None]
 
@@ -78,14 +80,34 @@ def judged(files: Sequence[Sequence[Values]], name: str) -> dict[str, Any]:
     return {"files": len(levels), "levels": sum(levels)} | {key: with_interval(each) for key, each in figures.items()}
 
 
-def main(name: str, *paths: str) -> None:
+def order(name: str, *paths: str) -> None:
     files = {Path(path).stem: [measured(*level) for level in levels_in(Path(path))] for path in paths}
     names = (LENGTH, *OF_ONE_SEARCH, *OF_MORE_SEARCHES, "cells")
     in_reach = {stem: f"{sum(map(bool, file))} of {len(file)}" for stem, file in files.items()}
-    record("difficulty", name, {"in_reach": in_reach} | {one: judged([*files.values()], one) for one in names})
+    record(
+        "difficulty", f"order/{name}", {"in_reach": in_reach} | {one: judged([*files.values()], one) for one in names}
+    )
+
+
+def pack() -> None:
+    game, chapters = (str(SOURCE / "examples" / "mechanics" / f"keepers{end}.toml") for end in ("", "_chapters"))
+    command = ["generate", "--game", game, "--chapters", chapters, "--json", "--timeout", "600"]
+    for waiting in ("0", "0.."):
+        seconds, metrics = [], []
+        for seed in range(PACKS):
+            timing = timed_command([*command, "--target", f"waiting={waiting}", "--seed", str(seed)])
+            seconds.append(timing["cpu_seconds"])
+            metrics += [json.loads(line)["metrics"] for line in STDOUT.read_text().splitlines()]
+        counts = {name: sum(level[name] > 0 for level in metrics) for name in ("goblins", "waiting")}
+        record(
+            "difficulty", f"pack/waiting={waiting}", {"levels": len(metrics), "cpu_seconds": seconds, "with": counts}
+        )
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3:
+    if sys.argv[1:] == ["pack"]:
+        pack()
+    elif sys.argv[1:2] == ["order"] and len(sys.argv) > 3:
+        order(*sys.argv[2:])
+    else:
         raise SystemExit(__doc__)
-    main(*sys.argv[1:])

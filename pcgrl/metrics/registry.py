@@ -55,7 +55,6 @@ KINDS = {
     "uses": "moves.solution_kinds.Uses",
     "unused-floor": "moves.solution_kinds.UnusedFloor",
     "search-effort": "moves.search_kinds.SearchEffort",
-    "solutions": "moves.search_kinds.Solutions",
     "unneeded": "moves.search_kinds.Unneeded",
     "city": "city.kind.CityMetric",
     "park": "park.kind.ParkMetric",

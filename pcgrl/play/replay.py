@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-# The entries of `Replay.turn`. PLACE is a number that stands for where the player is now. INTERACTION is 0, or a hash
-# of what the last move did and where. IS_NOTED is 1 if a rule that is watched did something in it.
+# The entries of `Replay.turn`. PLACE is a number that stands for where the player is now. INTERACTION is 1 if the
+# last move was one, and IS_NOTED if a rule that is watched did something in it.
 PLACE, INTERACTION, IS_NOTED = range(3)
 
 
 class Replay(NamedTuple):
-    go_to: int
-    """The address of a call that takes the number of one of the last search's states, and sets up that state."""
+    restart: int
+    """The address of a call that sets up the start of the last search."""
     play: int
     """The address of a call that takes a move, and makes it."""
     turn: np.ndarray
     touched: np.ndarray
-    """By a survey's cell: whether the player has been there since `go_to`, or it has changed."""
+    """By a survey's cell: whether the player has been there since `restart`, or it has changed."""

@@ -41,8 +41,8 @@ FIRST_SLOTS, MOST_SLOTS = 256, 1 << 24
 # neither won nor complete gave up. SOFT_LOCKS counts the states that cannot be won, once an exhaustive one is complete.
 IS_WON, FEWEST_MOVES, IS_COMPLETE, STATE_COUNT, SOFT_LOCKS = range(5)
 # NEARER_STATES counts those that are fewer moves from the start than the win is. IS_CUT_OFF is 1 if the search ended
-# at `most_moves`. Once it is that or complete, EXPANDED counts the states, from the first, whose moves were tried.
-NEARER_STATES, IS_CUT_OFF, EXPANDED = range(5, 8)
+# at `most_moves`.
+NEARER_STATES, IS_CUT_OFF = range(5, 7)
 
 
 class StateSearch(NamedTuple):
@@ -102,7 +102,7 @@ def make_search(
         move_order=np.arange(moves, dtype=np.int64),
         limit=np.array([budget], np.int64),
         most_moves=np.array([budget + 1], np.int64),
-        results=np.zeros(8, np.int64),
+        results=np.zeros(7, np.int64),
         solution=np.zeros(budget, np.uint8),
         states=np.zeros(budget, np.int64),
         parents=np.zeros(budget, np.int32),
@@ -189,7 +189,7 @@ def _find_states(search: StateSearch, step: Any, machine: Any) -> int:
             return count
         if taken == depth_end:
             if depth >= search.most_moves[0]:
-                search.results[IS_CUT_OFF], search.results[EXPANDED] = 1, taken
+                search.results[IS_CUT_OFF] = 1
                 return count
             depth, depth_end = depth + 1, count
         state = states[number]
@@ -222,7 +222,7 @@ def _find_states(search: StateSearch, step: Any, machine: Any) -> int:
                 return count
             if search.is_exhaustive:
                 search.graph.successors[number, move] = successor
-    search.results[IS_COMPLETE], search.results[EXPANDED] = 1, count
+    search.results[IS_COMPLETE] = 1
     return count
 
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-from functools import cache
 from itertools import groupby
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from tests.moves.test_language import level_of
 from tests.puzzlescript import games as scripts
 
 STEPS = {"l": (-1, 0), "r": (1, 0), "u": (0, -1), "d": (0, 1)}
-NAMES = ("interactions", "interaction-runs", "waiting", "unused-floor", "solutions", "search-effort", "unneeded")
+NAMES = ("interactions", "interaction-runs", "waiting", "unused-floor", "search-effort", "unneeded")
 PULL = "[pull] if behind is box and ahead is not wall or box or guard: clear behind, here becomes box"
 WITH_WAIT = [*["left", "right", "up", "down", "wait"]]
 NO_BUMPING = "if ahead is wall or guard: stop"
@@ -43,20 +42,6 @@ def nearer_states(floor, player, crates, goals):
         seen |= layer
         layer, moves = {after for state in layer for _, after, _ in moves_from(floor, *state)} - seen, moves + 1
     return moves if layer else None, seen
-
-
-@cache
-def count_solutions(floor, player, crates, goals, most_moves):
-    live = live_cells(floor, goals)
-    layer, seen, wins = {((player, crates), frozenset())}, set(), {}
-    for moves in range(1, most_moves + 1):
-        seen |= layer
-        steps = [
-            (after, pushes | {push} - {None}) for state, pushes in layer for _, after, push in moves_from(floor, *state)
-        ]
-        wins = {pushes: moves for (_, crates), pushes in steps if crates == goals} | wins
-        layer = {step for step in steps if goals != step[0][1] <= live} - seen
-    return sum(not any(other < own and wins[other] <= wins[own] for other in wins) for own in wins)
 
 
 def live_cells(floor, goals):
@@ -88,8 +73,7 @@ def expected_for(rows, moves, prunes):
         used |= {state[0], *state[1]}
     spare = [nearer_states(floor, player, crates - {cell}, goals - {cell})[0] == fewest for cell in crates & goals]
     effort = round(10 * math.log10(sum(crates <= live for _, crates in nearer)))
-    solutions = count_solutions(frozenset(floor), player, crates, goals, fewest + 4)
-    values = len(pushes), len(list(groupby(pushes))), 0, len(floor - used), solutions, effort, sum(spare)
+    values = len(pushes), len(list(groupby(pushes))), 0, len(floor - used), effort, sum(spare)
     return dict(zip(NAMES, values, strict=True))
 
 
@@ -127,7 +111,6 @@ def test_they_agree_with_plain_python(solver):
         elif not level.playable:
             assert measured == dict.fromkeys(NAMES, 0), rows
     assert len(seen) >= 15 and {one["unneeded"] for one in seen} == {0, 1}
-    assert len({one["solutions"] for one in seen}) >= 3
 
 
 def measured(play, rows, *names):
@@ -176,11 +159,9 @@ def test_past_the_budget_each_is_unknown():
     game = load_game(RULES_SOKOBAN).measuring(NAMES)
     grid = grid_from_rows(["@-----", "-$--.-", "-$--.-", "------"], game.legend.characters)
     known = describe_level(game, grid).metrics
-    nearer = round(10 ** (known["search-effort"] / 10))
-    for budget, unknown in ((20, NAMES), (int(1.35 * nearer), ("solutions", "unneeded"))):
-        metrics = describe_level(game, grid, solver_budgets=[budget]).metrics
-        assert all(metrics[name] in (known[name], None) for name in NAMES)
-        assert metrics[unknown[0]] is None and {name for name in NAMES if metrics[name] is None} <= {*unknown}
+    assert None not in known.values()
+    metrics = describe_level(game, grid, solver_budgets=[20]).metrics
+    assert [metrics[name] for name in NAMES] == [None] * len(NAMES)
 
 
 @pytest.mark.parametrize(
@@ -208,5 +189,5 @@ def test_a_game_with_no_solver_is_refused():
 
 def test_asking_for_a_measure_makes_no_other_game():
     for game in map(load_game, ("sokoban_ctrl", "ice_ctrl")):
-        asked = game.measuring(["solutions"])
-        assert "solutions" in asked.metric_names and not asked.differences_from(game)
+        asked = game.measuring(["search-effort"])
+        assert "search-effort" in asked.metric_names and not asked.differences_from(game)

@@ -155,7 +155,7 @@ def tour():
     bridges = load_game(BRIDGES)
     player = player_of(bridges, grid_from_rows(bridges.examples[0], bridges.characters), 1000)
     made["a turn in PuzzleScript"] = player.can_win(player.start)
-    measures = ["waiting", "search-effort", "solutions", "unneeded-exit"]
+    measures = ["waiting", "search-effort", "unneeded-exit"]
     made["difficulty"] = measured(ice, ["@..#", "....", "..D#"], measures)
     made["difficulty in PuzzleScript"] = measured(bridges, bridges.examples[0], ["interactions"])
     for game, rows in (("maze_ctrl", ["@.D"]), ("smb_ctrl", ["---", "XXX", "XXX"]), (BRIDGES, bridges.examples[0])):

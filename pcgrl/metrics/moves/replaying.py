@@ -44,7 +44,7 @@ def measure_solution(level: Probe, question: ReplayQuestion, _before: Reading) -
     if outcome != SOLVED:
         return Reading(0, outcome)
     asks, search, turn = question.asks, question.level.survey.search, question.replay.turn
-    call_for_status(question.replay.go_to, (int64(0),))
+    call_for_status(question.replay.restart, ())
     tally, uses, waiting, walked = empty_tally(), 0, 0, add_step(question.walk, int64(0), turn[PLACE])
     for index in range(search.results[FEWEST_MOVES]):
         move, before = int64(search.solution[index]), turn[PLACE]

@@ -15,8 +15,6 @@ from pcgrl.metrics.moves.readings import SolverLink, search_level, solve_shared
 from pcgrl.metrics.moves.source import first_solver
 from pcgrl.metrics.moves.way import Without, shared_link
 from pcgrl.metrics.probe import EFFORT_LIMIT, EFFORT_SPENT, SOLVED, UNKNOWN, Probe, Reading
-from pcgrl.play.distinct_solutions import GAVE_UP, Paths, count_solutions, make_paths
-from pcgrl.play.replay import Replay
 from pcgrl.play.solver import FEWEST_MOVES, IS_COMPLETE, IS_CUT_OFF, IS_WON, NEARER_STATES, STATE_COUNT
 from pcgrl.runtime.jit import inlined, int64, kernel
 from pcgrl.validation import known_names, naming_key
@@ -31,14 +29,6 @@ class _Puzzle(NamedTuple):
     """The number of a metric with a quicker solver, which tells first whether there is a solution. Or _NO_SOURCE."""
     link: SolverLink
     counts_effort: bool
-
-
-class _SolutionsQuestion(NamedTuple):
-    puzzle: _Puzzle
-    slack: int
-    graph: SolverLink
-    replay: Replay
-    paths: Paths
 
 
 class _PartsQuestion(NamedTuple):
@@ -71,19 +61,6 @@ def _search_effort(level: Probe, puzzle: _Puzzle, _before: Reading) -> Reading:
     outcome = _solve(level, puzzle)
     states = puzzle.link.survey.search.results[NEARER_STATES] if outcome == SOLVED else 0
     return Reading(int64(_TEN_OVER_LOG_OF_10 * log(float(max(states, 1))) + 0.5), outcome)
-
-
-@kernel
-def _solutions(level: Probe, question: _SolutionsQuestion, _before: Reading) -> Reading:
-    outcome = _solve(level, question.puzzle)
-    fewest = question.puzzle.link.survey.search.results[FEWEST_MOVES]
-    if outcome != SOLVED or not fewest:
-        return Reading(int64(outcome == SOLVED), outcome)
-    results = _search_within(level, level.grid, question.graph, fewest + question.slack)
-    if not (results[IS_COMPLETE] or results[IS_CUT_OFF]):
-        return Reading(0, UNKNOWN)
-    count = count_solutions(question.graph.survey.search, question.replay, question.paths, question.slack)
-    return Reading(0, UNKNOWN) if count == GAVE_UP else Reading(count, SOLVED)
 
 
 @kernel
@@ -128,22 +105,6 @@ class SearchEffort(_BySearch):
 
     def kernels(self, context: KernelContext) -> MetricKernels:
         return MetricKernels(_search_effort, self._puzzle(context))
-
-
-class Solutions(_BySearch):
-    """The solutions that differ in their interactions, among those with up to `slack` moves more than the fewest."""
-
-    usual_range = (1, 5)
-
-    kind: Literal["solutions"]
-    slack: int = Field(4, ge=0, le=100, strict=True)
-    of: str = ""
-
-    def kernels(self, context: KernelContext) -> MetricKernels:
-        way = self.source.way
-        graph = way.link(context, True, True, Without(deadlocks=True))
-        replay, paths = way.replay(context, graph, ()), make_paths(graph.survey.search)
-        return MetricKernels(_solutions, _SolutionsQuestion(self._puzzle(context), self.slack, graph, replay, paths))
 
 
 class Unneeded(_BySearch):

@@ -35,8 +35,6 @@ class Without(NamedTuple):
     all_but_walking: bool = False
     where_marked: bool = False
     """The `tiles` are left out only where a cell is marked, by adding the number of the game's tiles to its id."""
-    deadlocks: bool = False
-    """An exhaustive search leaves out the states that any other prunes."""
 
 
 class WayToPlay(ABC):

@@ -8,7 +8,7 @@ from collections.abc import Collection
 import numpy as np
 
 from pcgrl.grid.bitboard import ONE, clear, lowest_bit
-from pcgrl.play.maps import FIRST_CHANGE, LOGGED, cell_hash, changes_end
+from pcgrl.play.maps import LOGGED, cell_hash
 from pcgrl.play.puzzlescript.board import COMMANDS, Board, end_move, recover, set_slot
 from pcgrl.play.puzzlescript.machine import NO_INPUT, PLAYER_SET, cells_in, play_move
 from pcgrl.play.puzzlescript.program import NOTED, Program
@@ -27,8 +27,8 @@ def make_replay(machine: ScriptMachine, watched: Collection[int]) -> Replay:
     rules["commands"][is_watched & (rules["commands"] != 0)] |= NOTED
     machine = machine._replace(program=machine.program._replace(rules=rules))
     turn, touched = np.zeros(3, np.int64), np.zeros(machine.board.size, bool)
-    go_to, play = (CallAddress(entry, 0, machine, turn, touched) for entry in (_go_to, _play))
-    return Replay(go_to, play, turn, touched)
+    own = machine, turn, touched
+    return Replay(CallAddress(_restart, *own), CallAddress(_play, 0, *own), turn, touched)
 
 
 @kernel
@@ -56,13 +56,11 @@ def _changes_to_others(program: Program, board: Board) -> int:
 
 
 @entry_point
-def _go_to(number: int, machine: ScriptMachine, turn: np.ndarray, touched: np.ndarray) -> None:
-    board, store, state = machine.board, machine.store, machine.survey.search.states[number] if number else 0
+def _restart(machine: ScriptMachine, turn: np.ndarray, touched: np.ndarray) -> None:
+    board = machine.board
     recover(board)
     for slot in range(len(board.cells)):
         set_slot(board, slot, int64(board.start[slot]))
-    for index in range(store.maps[state, FIRST_CHANGE], changes_end(store, state)):
-        set_slot(board, int64(store.changes[index, 0]), int64(store.changes[index, 1]))
     clear(touched)
     count_work(board.poll, len(board.cells))
     turn[PLACE] = _place_of_players(machine.program, board, touched)
@@ -70,7 +68,7 @@ def _go_to(number: int, machine: ScriptMachine, turn: np.ndarray, touched: np.nd
 
 @entry_point
 def _play(move: int, machine: ScriptMachine, turn: np.ndarray, touched: np.ndarray) -> None:
-    program, board, before = machine.program, machine.board, turn[PLACE]
+    program, board = machine.program, machine.board
     play_move(program, board, machine.scratch, int64(NO_INPUT))
     anyway = _changes_to_others(program, board)
     end_move(board, True)
@@ -78,9 +76,7 @@ def _play(move: int, machine: ScriptMachine, turn: np.ndarray, touched: np.ndarr
     play_move(program, board, machine.scratch, move)
     changes = _changes_to_others(program, board)
     turn[PLACE], turn[IS_NOTED] = _place_of_players(program, board, touched), board.registers[COMMANDS] & NOTED != 0
-    turn[INTERACTION] = changes ^ anyway if changes else 0
-    if not turn[INTERACTION] and not is_walk(program, board, move, False):
-        turn[INTERACTION] = cell_hash(turn[PLACE], before)
+    turn[INTERACTION] = (changes != 0 and changes != anyway) or not is_walk(program, board, move, False)
     for entry in range(board.registers[LOGGED]):
         slot = board.log[entry, 0]
         if slot < board.slot_count and board.cells[slot] != board.log[entry, 1]:

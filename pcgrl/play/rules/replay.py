@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.grid.bitboard import clear
-from pcgrl.play.maps import FIRST_CHANGE, LOGGED, cell_hash, changes_end
+from pcgrl.play.maps import LOGGED
 from pcgrl.play.replay import INTERACTION, IS_NOTED, PLACE, Replay
 from pcgrl.play.rules import machine as ops
 from pcgrl.play.rules.analysis import rules_set_off_by_player, without_idle_rules
@@ -24,7 +24,7 @@ from pcgrl.play.rules.machine import (
     forget_log,
     play_turn,
 )
-from pcgrl.play.rules.search import CELL_BITS, CELL_MASK, COUNTER_MASK, COUNTERS, MAP_SHIFT, PLAYER, RulesMachine
+from pcgrl.play.rules.search import COUNTERS, PLAYER, RulesMachine
 from pcgrl.play.rules.syntax import Effect, Holds, Rule
 from pcgrl.play.survey import NEVER
 from pcgrl.runtime.call_address import CallAddress
@@ -56,7 +56,7 @@ def make_replay(encoding: Encoding, machine: RulesMachine, watched: Collection[i
         np.zeros(encoding.size, bool),
     )
     own = _Replayer(program, board, np.zeros(1, np.int64), turn, touched)
-    return Replay(CallAddress(_go_to, 0, own, machine), CallAddress(_play, 0, own), turn, touched)
+    return Replay(CallAddress(_restart, own, machine), CallAddress(_play, 0, own), turn, touched)
 
 
 def _watch_rules(numbers: Collection[int], rule: Rule, effect: Effect) -> int | None:
@@ -75,15 +75,10 @@ def _watch_interactions(set_off_by_player: Collection[int], rule: Rule, effect: 
 
 
 @entry_point
-def _go_to(number: int, replay: _Replayer, machine: RulesMachine) -> None:
-    board, store, player, counters = replay.board, machine.store, machine.start[PLAYER], machine.start[COUNTERS]
+def _restart(replay: _Replayer, machine: RulesMachine) -> None:
+    board, player, counters = replay.board, machine.start[PLAYER], machine.start[COUNTERS]
     for cell in range(len(board.start)):
         board.start[cell] = machine.board.start[cell]
-    if number:
-        state = machine.search.states[number]
-        player, counters = state & CELL_MASK, state >> CELL_BITS & COUNTER_MASK
-        for index in range(store.maps[state >> MAP_SHIFT, FIRST_CHANGE], changes_end(store, state >> MAP_SHIFT)):
-            board.start[store.changes[index, 0]] = store.changes[index, 1]
     begin(replay.program, board)
     clear(replay.touched)
     count_work(board.poll, 4 * len(board.cells))
@@ -95,10 +90,9 @@ def _play(move: int, replay: _Replayer) -> None:
     board, turn, before = replay.board, replay.turn, replay.turn[PLACE]
     board.registers[CHANGES], board.registers[WAS_NOTED], board.registers[DEPTH] = 0, 0, NEVER
     _, after, replay.counters[0] = play_turn(replay.program, board, move, before, replay.counters[0])
-    turn[PLACE], turn[INTERACTION], turn[IS_NOTED] = after, board.registers[CHANGES], board.registers[WAS_NOTED]
+    turn[PLACE], turn[IS_NOTED] = after, board.registers[WAS_NOTED]
     is_step = after == before or after == before + replay.program.facings[move]
-    if not turn[INTERACTION] and (turn[IS_NOTED] or not is_step):
-        turn[INTERACTION] = cell_hash(after, before)
+    turn[INTERACTION] = board.registers[CHANGES] != 0 or turn[IS_NOTED] != 0 or not is_step
     for entry in range(board.registers[LOGGED]):
         replay.touched[board.log[entry, 0]] = True
     for passed in range(board.registers[TRAILED]):

@@ -25,7 +25,7 @@ class RulesSolver:
     """The solver and its memory, for one game and one size of map. Its properties describe the last search.
 
     `budget`, `is_exhaustive` and `sharers` are as for `make_search`. Without `heeds_wins`, play goes on past a win.
-    `without` names moves to leave out. An exhaustive search keeps the deadlocks that others prune, unless it `prunes`.
+    `without` names moves to leave out.
     """
 
     def __init__(
@@ -36,7 +36,6 @@ class RulesSolver:
         heeds_wins: bool = True,
         without: Collection[str] = (),
         sharers: np.ndarray | None = None,
-        prunes: bool = False,
     ) -> None:
         self.encoding, mechanics = encoding, encoding.mechanics
         book = without_idle_rules(mechanics, mechanics.book if heeds_wins else mechanics.book._replace(win=()))
@@ -51,7 +50,7 @@ class RulesSolver:
             store=make_store(most_maps, board, len(self.moves)),
             search=self.search,
             # An exhaustive search counts soft-locks, which are the very states that pruning would leave out.
-            deadlocks=_deadlocks(encoding, None if is_exhaustive and not prunes else destination_of(mechanics, book)),
+            deadlocks=_deadlocks(encoding, None if is_exhaustive else destination_of(mechanics, book)),
             start=np.zeros(2, np.int64),
             turn_ends=np.zeros(encoding.size, np.int64),
             marks=np.zeros(encoding.size, np.uint8),

@@ -59,8 +59,7 @@ class ByRules(WayToPlay):
     def link(self, context: KernelContext, is_exhaustive: bool, heeds_wins: bool, without: Without) -> SolverLink:
         mechanics = self.mechanics.without_rules(self.rule_numbers(without.rules))
         encoding, budget = Encoding(mechanics, context.layout.width, context.layout.height), context.solver_budget
-        sharers = sharers_of(context)
-        solver = RulesSolver(encoding, budget, is_exhaustive, heeds_wins, without.moves, sharers, without.deadlocks)
+        solver = RulesSolver(encoding, budget, is_exhaustive, heeds_wins, without.moves, sharers_of(context))
         return link_to(solver, context.tile_names, without.tiles, without.instead, without.where_marked)
 
     def replay(self, context: KernelContext, link: SolverLink, watched: Collection[int]) -> Replay:
