@@ -14,6 +14,7 @@ from pcgrl.grid.bitboard import (
     neighbour_offsets,
     next_cell,
     popcount,
+    window,
 )
 from pcgrl.grid.flood import FARTHEST, NO_LIMIT, REMAINING, SPARE, spread
 from pcgrl.grid.vectors import paint
@@ -120,6 +121,19 @@ def _largest_region(level: Probe, floor_of: OneLayer, _before: Reading) -> Readi
     return Reading(_count_and_largest(level.layout, level.boards[floor_of.layer], level.work)[1], SOLVED)
 
 
+@kernel
+def _islands(level: Probe, floor_of: OneLayer, _before: Reading) -> Reading:
+    """By Euler's formula: regions - islands = cells - pairs of neighbours + 2x2 squares."""
+    layout, floor = level.layout, level.boards[floor_of.layer]
+    islands = _count_and_largest(layout, floor, level.work)[0] - level.counts[floor_of.layer]
+    for index in range(layout.margin, layout.words - layout.margin):
+        cell = 64 * index
+        across, down = floor[index] & window(floor, cell + 1), floor[index] & window(floor, cell + layout.stride)
+        squares = across & down & window(floor, cell + layout.stride + 1)
+        islands += popcount(across) + popcount(down) - popcount(squares)
+    return Reading(islands, SOLVED)
+
+
 _LABELS = {"largest": IN_LARGEST, "with cursor": WITH_CURSOR}
 
 
@@ -170,3 +184,13 @@ class LargestRegion(Metric):
 
     def hint_fields(self) -> list[HintField]:
         return [_LABELS]
+
+
+class Islands(Metric):
+    """The groups of `walls` that a walk can go all round. At 0 there is no loop, though there may be open rooms."""
+
+    kind: Literal["islands"]
+    walls: Tiles
+
+    def kernels(self, context: KernelContext) -> MetricKernels:
+        return MetricKernels(_islands, OneLayer(context.floor(self.walls)))

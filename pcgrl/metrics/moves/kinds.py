@@ -167,6 +167,14 @@ class Passed(_OfTiles):
         return area
 
 
+class Bypassed(Passed):
+    """How many of them it does not pass through. It is 0 if the level cannot be won."""
+
+    asks = readings.BYPASSED
+
+    kind: Literal["bypassed"]  # type: ignore[assignment]
+
+
 class Needed(PlayMetric):
     """1 if the level can be won, but not without its `tiles`, `moves` or `rules`. The tiles become `instead`, or floor.
 

@@ -98,7 +98,7 @@ class PlayMetric(Metric):
             link, is_first = altered, False
         else:
             link, is_first = shared_link(context, way, shared.is_exhaustive, shared.heeds_wins)
-        link.is_canonical[0] |= self.asks == readings.PASSED
+        link.is_canonical[0] |= self.asks in (readings.PASSED, readings.BYPASSED)
         tiles = np.isin(context.tile_names, getattr(self, "tiles", []))
         question = Question(self.asks, tiles, is_first, link, altered or link)
         hints = readings.fill_hints if self.name == shared.leader else None

@@ -14,7 +14,7 @@ from pcgrl.runtime.addresses import call_bound
 from pcgrl.runtime.jit import inlined, int64, kernel
 
 # The values of `Question.asks`, one for each kind.
-FEWEST_MOVES, SOFT_LOCKS, IN_REACH, ROUND_TRIP, FURTHEST, PASSED, NEEDED, DETOUR, WON_BY_WALKING = range(9)
+FEWEST_MOVES, SOFT_LOCKS, IN_REACH, ROUND_TRIP, FURTHEST, PASSED, BYPASSED, NEEDED, DETOUR, WON_BY_WALKING = range(10)
 
 
 class SolverLink(NamedTuple):
@@ -87,7 +87,8 @@ def _of_tiles(grid: np.ndarray, question: Question) -> Reading:
                     furthest = max(furthest, survey.turn_ends[cell])
                     hits += asks == IN_REACH or (asks == ROUND_TRIP and survey.marks[cell] & RETURNS != 0)
                 hits += asks == PASSED and survey.marks[cell] & ON_ROUTE != 0
-    if asks == PASSED:
+                hits += asks == BYPASSED and survey.marks[cell] & ON_ROUTE == 0
+    if asks >= PASSED:
         return Reading(hits, SOLVED)
     if asks == FURTHEST:
         return Reading(furthest, SOLVED)
