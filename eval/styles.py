@@ -37,7 +37,7 @@ def scores(style: str) -> None:
     result: dict[str, Any] = {}
     for (width, height), count in SIZES.items():
         started = time.process_time()
-        levels = pcgrl.generate(GAME, like=style, width=width, height=height, targets=TARGETS, n=count)
+        levels = pcgrl.generate(GAME, like=style, width=width, height=height, targets=TARGETS, n=count, choices=1)
         seconds = (time.process_time() - started) / count
         data = pcgrl.evaluate(levels=levels, game=GAME, like=style, out=RUNS / "styles")
         result[f"{width}x{height}"] = {

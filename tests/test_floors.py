@@ -52,8 +52,9 @@ def on_the_standard_suite(generator, maps):
 
 def generated(game, n, most_measurements, **request):
     """`n` levels, which must take no more than `most_measurements` each on average."""
+    # The floors are on the cost of making one level, so none is passed over.
     with counted_work(give_up_at=n * most_measurements) as work:
-        levels = pcgrl.generate(game, n=n, seed=SEED, timeout=3600, **request)
+        levels = pcgrl.generate(game, n=n, choices=1, seed=SEED, timeout=3600, **request)
     assert len(levels) == n and work.measurements <= n * most_measurements
     return levels
 

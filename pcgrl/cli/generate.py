@@ -44,6 +44,10 @@ def generate(
     distinct: Annotated[
         bool, Option("--distinct", help="No level or solution is a turn or mirror image of another. On in a ramp.")
     ] = False,
+    choices: Annotated[
+        int | None,
+        Option(help="Take each level from this many, as the least like those before it. By default up to 4."),
+    ] = None,
     keep_misses: Annotated[
         bool, Option("--keep-misses", help="If time runs out, keep the nearest misses too, marked and apart.")
     ] = False,
@@ -119,6 +123,7 @@ def generate(
             keep_misses=keep_misses,
             tolerance=tolerance,
             chapters=chapters,
+            choices=choices,
         )
     except ShortfallError as shortfall:
         for miss in shortfall.misses:

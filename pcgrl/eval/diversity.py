@@ -13,6 +13,7 @@ import numpy as np
 
 from pcgrl.envs.task import Task
 from pcgrl.errors import PcgrlError
+from pcgrl.levels.edit_distance import edit_distance
 from pcgrl.metrics.targets import BOUNDLESS
 from pcgrl.search.measurement import describe_level
 
@@ -87,26 +88,6 @@ def solution_steps(task: Task, grid: np.ndarray) -> Solution:
 def solution_difference(first: Solution, second: Solution) -> float:
     """The edit distance of two solutions as a share of the longer one. NaN if either is empty."""
     return edit_distance(first, second) / max(len(first), len(second)) if first and second else nan
-
-
-def edit_distance(first: Solution, second: Solution) -> int:
-    """The Levenshtein distance, by the bit-vector method of Myers (1999).
-
-    Bit i of `rises` or `falls` says that the current column of the usual table goes up or down by 1 at row i.
-    """
-    places: dict[Hashable, int] = {}
-    for index, step in enumerate(first):
-        places[step] = places.get(step, 0) | 1 << index
-    rises = every_row = (1 << len(first)) - 1
-    falls = 0
-    for step in second:
-        matches = places.get(step, 0) | falls
-        same_as_diagonal = (((matches & rises) + rises) ^ rises) | matches
-        rises_across = (falls | ~(same_as_diagonal | rises)) << 1 | 1
-        falls_across = (same_as_diagonal & rises) << 1
-        rises = (falls_across | ~(same_as_diagonal | rises_across)) & every_row
-        falls = same_as_diagonal & rises_across & every_row
-    return len(second) + rises.bit_count() - falls.bit_count()
 
 
 def noticeable_gaps(task: Task) -> np.ndarray:

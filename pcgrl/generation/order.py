@@ -21,6 +21,7 @@ from pcgrl.generation.production import GeneratedLevel, Step
 from pcgrl.generation.ramps import Tolerance, parse_ramps, parse_tolerance
 from pcgrl.generation.report import Reporter
 from pcgrl.generation.request import GenerateOptions, Request
+from pcgrl.generation.spread import MOST_CHOICES
 from pcgrl.generators.global_state import torch_threads
 from pcgrl.generators.rollout import MAX_LEVELS, most_levels
 from pcgrl.interrupts import interrupted_by
@@ -70,6 +71,7 @@ def generate(
     keep_misses: bool = False,
     tolerance: int | str | None = None,
     chapters: PathLike | Sequence[Mapping[str, Any]] | None = None,
+    choices: int | None = None,
 ) -> list[GeneratedLevel]:
     """Make `n` different levels, each measured afresh, playable and within every target.
 
@@ -78,12 +80,14 @@ def generate(
     `ramp` maps a metric's name to its value in the first level and in the last.
     `tolerance`, such as 3 or "5%", is how far from an exact target or a ramp's step will do.
     `chapters` is a file, or a list of tables, that gives parts of the pack their own sizes, targets and ramps.
+    `choices` is the candidates for each level, of which the one least like the earlier levels is taken.
     With `on_level`, each level goes to it as soon as it is made and none is kept, so the result is empty.
     Raises InputError if the request is impossible on its face, and ShortfallError if time runs out. Ctrl-C is an
     ordinary KeyboardInterrupt: the levels made so far are in the interrupt's `levels`, and in `out`. A batch that is
     cut short never replaces an earlier one, and goes beside it instead.
     """
     _check_flags(n, timeout, sketch is not None, repair, furnish, out, format, bool(minimize or maximize))
+    _check_choices(choices, repair)
     tiles, source, examples = None, None, as_examples(like)
     if examples or sketch is not None or tile_map is not None:
         # Imported only here, since they bring every format.
@@ -136,9 +140,9 @@ def generate(
     problems = [step.job.goal.problem for step in steps]
     if delivery:
         delivery.check_sizes({(problem.width, problem.height) for problem in problems})
-    pack = Pack(request, steps, seed, min_distance, distinct or bool(ramped), StopRequest(), clock)
+    pack = Pack(request, steps, seed, min_distance, distinct or bool(ramped), StopRequest(), clock, choices)
     cells = sum(step.levels * step.job.goal.problem.area for step in steps)
-    report = Reporter(pack, timeout or BASE_CPU_SECONDS + cells // CELLS_PER_CPU_SECOND)
+    report = Reporter(pack, timeout or BASE_CPU_SECONDS + cells * (choices or 1) // CELLS_PER_CPU_SECOND)
     levels: list[GeneratedLevel] = []
     named, first = list(dict.fromkeys([*ramped, *(preference.name for preference in preferences)])), steps[0].job.goal
     if captions := named or [name for name in first.problem.names if name in first.asked][-1:]:
@@ -252,6 +256,15 @@ def _hand_over(
             raise
         seconds = time.monotonic() - started
     report.end(seconds, delivery)
+
+
+def _check_choices(choices: object, repair: bool) -> None:
+    if choices is None:
+        return
+    if not (isinstance(choices, Integral) and 1 <= int(choices) <= MOST_CHOICES):
+        raise InputError(f"--choices is a whole number from 1 to {MOST_CHOICES:,}, not {choices!r:.40}.")
+    if repair and choices != 1:
+        raise InputError("--repair changes as little as it can, so it cannot go with --choices.")
 
 
 def _check_flags(

@@ -10,6 +10,7 @@ from pcgrl.generation.clocks import Clock, CpuClock
 from pcgrl.generation.production import STAGES, GeneratedLevel, Production, Step
 from pcgrl.generation.request import Request
 from pcgrl.generation.scheduler import MakerPool
+from pcgrl.generation.spread import Spread
 from pcgrl.generation.variety import Variety
 from pcgrl.generators.rollout import level_seeds
 from pcgrl.search.batch import spawn_streams
@@ -33,6 +34,7 @@ class Pack:
         distinct: bool,
         stop: StopRequest,
         clock: Clock | None = None,
+        choices: int | None = None,
     ) -> None:
         self.request, self.count, self.stop = request, sum(step.levels for step in steps), stop
         self.clock, self._makers, game = clock or CpuClock(), MakerPool(), steps[0].job.goal.problem.game
@@ -43,10 +45,12 @@ class Pack:
             (width, height): Variety(min_distance, count, width * height, request.fixed_cells, game, outlines)
             for (width, height), count in counts.items()
         }
+        # A repair is to change as little as it can.
+        spreads = {size: Spread(1 if request.options.may_change_sketch else choices) for size in counts}
         seeds = level_seeds(seed, 1) + (spawn_streams((7, seed), len(steps) - 1) >> np.uint64(16)).tolist()
         self.productions = [
-            Production(step, own_seed, self._makers, varieties[_size_of(step)], stop, self.clock)
-            for step, own_seed in zip(steps, seeds, strict=True)
+            Production(step, own_seed, self._makers, varieties[size], spreads[size], stop, self.clock)
+            for step, size, own_seed in zip(steps, map(_size_of, steps), seeds, strict=True)
         ]
         self.held: list[GeneratedLevel] = []
         """The levels that were made and not yet handed over, because one before them is missing."""

@@ -1,4 +1,4 @@
-"""One job's levels: attempts that are met and new become levels, and the others are counted as misses."""
+"""One job's levels: attempts that are met and new are candidates for a level, and the others are counted as misses."""
 
 import logging
 from collections.abc import Callable, Generator
@@ -12,8 +12,9 @@ from pcgrl.generation.clocks import Clock, OutOfTime
 from pcgrl.generation.maker import Attempt
 from pcgrl.generation.misses import Misses, gaps_of
 from pcgrl.generation.request import Job
-from pcgrl.generation.scheduler import AttemptScheduler, MakerPool
+from pcgrl.generation.scheduler import AttemptScheduler, Demand, MakerPool
 from pcgrl.generation.sketch import Change
+from pcgrl.generation.spread import Candidate, Spread
 from pcgrl.generation.variety import Variety
 from pcgrl.interrupts import interrupted_by
 from pcgrl.levels.level import Level, rows_from_grid
@@ -41,6 +42,8 @@ class GeneratedLevel(Level):
     """How it falls short, if it is one of the nearest misses. It is then no level to ship."""
     chapter: str = ""
     """Its chapter's name, if the pack has chapters."""
+    measurements: int = field(default=0, compare=False, repr=False)
+    """What it cost, with the attempts that missed or were passed over since the level before it."""
 
     def to_json(self) -> dict[str, Any]:
         record = super().to_json()
@@ -74,11 +77,23 @@ class Step(NamedTuple):
         return f"For {' and '.join(parts)}: " if parts else ""
 
 
+class _Offer(NamedTuple):
+    level: GeneratedLevel
+    candidate: Candidate
+
+
 class Production:
     """The levels come in an order that the seed decides, which a timeout only cuts short."""
 
     def __init__(
-        self, step: Step, seed: int, makers: MakerPool, variety: Variety, stop: StopRequest, clock: Clock
+        self,
+        step: Step,
+        seed: int,
+        makers: MakerPool,
+        variety: Variety,
+        spread: Spread,
+        stop: StopRequest,
+        clock: Clock,
     ) -> None:
         job, count = step.job, step.levels
         self.step, self.job, self.count, self._variety = step, job, count, variety
@@ -87,6 +102,12 @@ class Production:
         self._game = job.goal.problem.game
         self.misses = Misses(job.goal.problem, min(count, MOST_MISSES))
         self.stages, self.made = dict.fromkeys(STAGES, 0), 0
+        self._spread, self._offers, self._spent, self._offered = spread, list[_Offer](), 0, 0
+        """The candidates for the next level, and what they cost. Then the number of candidates so far."""
+        self._spares = list[_Offer]()
+        """Candidates that were passed over, in case time runs out."""
+        self.was_hurried = False
+        """Whether time ran out, so that some levels had fewer candidates."""
 
     @property
     def missing(self) -> int:
@@ -109,25 +130,61 @@ class Production:
         The first attempt has until `first_deadline`, since an attempt that is cut short is wasted.
         """
         self._deadline = first_deadline
-        with closing(self._scheduler.attempts(lambda: self.made)) as attempts:
+        # Other steps may have added levels since the last turn.
+        self._offers = [offer for offer in self._offers if self._admits(offer.candidate)]
+        with closing(self._scheduler.attempts(self._demand)) as attempts:
             for attempt in attempts:
                 if attempt is None:
                     watch(self.made / self.count)
                     continue
                 try:
-                    level = self._level_of(attempt)
+                    offer = self._offer_of(attempt)
                 except OutOfTime:
                     self._record_miss(attempt, HASTY_BUDGET)
-                    return
+                    break
                 if attempt.is_cut_short:
                     watch(self.made / self.count)
                 self._deadline = deadline
-                if level:
-                    self.stages[level.stage] += 1
-                    self.made += 1
-                    yield level
-                    if self.made == self.count:
+                # One that was cut short in vain is made again, if there is another turn.
+                self._spent += attempt.measurements if attempt.is_met or not attempt.is_cut_short else 0
+                if offer:
+                    self._offers.append(offer)
+                    self._offered += 1
+                if len(self._offers) >= self._spread.choices(self._spent):
+                    yield self._choose()
+                    if not self.missing:
                         return
+        yield from self._finish_with_spares()
+
+    def _demand(self) -> Demand:
+        for_next_level = max(1, self._spread.choices(self._spent) - len(self._offers))
+        return Demand(self._offered, for_next_level + self.missing - 1)
+
+    def _choose(self) -> GeneratedLevel:
+        offers, spent = self._offers, self._spent
+        level, candidate = offers.pop(self._spread.farthest([offer.candidate for offer in offers]))
+        self._offers, self._spent = [], 0
+        self._variety.add(candidate.grid, level.path)
+        self._spread.add(candidate)
+        self.stages[level.stage] += 1
+        self.made += 1
+        self._spares += offers[: max(0, self.missing - len(self._spares))]
+        return replace(level, measurements=spent)
+
+    def _finish_with_spares(self) -> Generator[GeneratedLevel, None, None]:
+        """If they are enough. A batch that falls short in any case stays the start of the whole one."""
+        if self._stop.requested or len(self._offers) + len(self._spares) < self.missing:
+            return
+        while self.missing and (self._offers or self._spares):
+            offers = self._offers or [self._spares.pop(0)]
+            self._offers = [offer for offer in offers if self._admits(offer.candidate)]
+            if self._offers:
+                self.was_hurried = True
+                yield self._choose()
+
+    def _admits(self, candidate: Candidate) -> bool:
+        grid, solution = candidate
+        return self._variety.admits(grid) and self._variety.is_distinct(grid, solution.path)
 
     def _is_over(self) -> bool:
         return self._stop.requested or self._clock() >= self._deadline
@@ -142,7 +199,7 @@ class Production:
             return False
         return not variety.compares_shapes or variety.is_distinct(grid, describe_level(self._game, grid).path)
 
-    def _level_of(self, attempt: Attempt) -> GeneratedLevel | None:
+    def _offer_of(self, attempt: Attempt) -> _Offer | None:
         """None if it misses, or is too like an earlier one."""
         recipe, grid, metrics, solution = self.job.recipe, attempt.grid, attempt.metrics, attempt.solution
         if metrics is None or solution is None:
@@ -152,14 +209,14 @@ class Production:
                     self._record_miss(attempt, recipe.problem.solver_budget)
                     return None
             metrics, solution = level.metrics, Solution(level.path, level.moves)
-        if not (self._variety.admits(grid) and self._variety.is_distinct(grid, solution.path)):
+        if not self._admits(candidate := Candidate(grid, solution)):
             self.misses.too_alike += 1
             return None
-        self._variety.add(grid, solution.path)
 
         changes = recipe.sketch.changes_in(grid) if recipe.sketch and recipe.repairs else []
         stage, fallbacks = "repair" if attempt.has_searched else "rollout", attempt.fallbacks
-        if self._scheduler.handed_over >= self.count and not changes:
+        passed_over = self._offered - self.made
+        if self._scheduler.handed_over - passed_over >= self.count and not changes:
             stage = "retry"
         if attempt.is_cut_short and recipe.repairs:
             log.warning("The search for fewer changes was cut short. A longer --timeout may find fewer.")
@@ -167,7 +224,7 @@ class Production:
             fallbacks = (*fallbacks, CUT_SHORT)
         rows = rows_from_grid(grid, self._game.legend.characters)
         measured = self._game.name, rows, metrics, True, attempt.targets, attempt.seed, *solution
-        return GeneratedLevel(*measured, stage, changes, fallbacks, chapter=self.step.chapter)
+        return _Offer(GeneratedLevel(*measured, stage, changes, fallbacks, chapter=self.step.chapter), candidate)
 
     def _meets(self, level: Level, attempt: Attempt) -> bool:
         return level.playable and not gaps_of(level, replace(self.job.goal, targets=attempt.targets)).any()

@@ -56,6 +56,8 @@ class Reporter:
             log.info("Style: %s.", self._scorer.scores())
         for fallback, count in self._fallbacks.items():
             log.warning("%s level(s) fell back to %s.", f"{count:,}", fallback)
+        if any(production.was_hurried for production in self._pack.productions):
+            log.warning("Time ran out, so some levels had fewer candidates. A longer --timeout gives other levels.")
         if delivery and made:
             replaced = f", in place of {len(delivery.replaced):,} earlier file(s)" if delivery.replaced else ""
             log.info("Wrote them to %s%s. The contact sheet is %s.", delivery.out, replaced, delivery.sheet)

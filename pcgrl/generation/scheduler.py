@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,13 @@ def attempt_seeds(seed: int, count: int) -> list[int]:
     """The first is `seed` itself, so that any level can be made again from its own. An export draws the same ones."""
     words = np.uint64(seed) + GOLDEN_GAMMA * np.arange(1, count, dtype=np.uint64)
     return [seed, *(scramble.py_func(words) >> np.uint64(16)).tolist()]
+
+
+class Demand(NamedTuple):
+    """In good attempts."""
+
+    met: int
+    missing: int
 
 
 class MakerPool:
@@ -72,8 +80,8 @@ class AttemptScheduler:
         self.ended_in_solver = False
         """Whether time ran out inside a solver. Work pauses far more often than a solver polls, unless that is slow."""
 
-    def attempts(self, made: Callable[[], int]) -> Generator[Attempt | None, None, None]:
-        """Yields None wherever the work can be paused. `made` says how many of the attempts so far were good.
+    def attempts(self, demand: Callable[[], Demand]) -> Generator[Attempt | None, None, None]:
+        """Yields None wherever the work can be paused.
 
         Once the work is over, it ends with the first attempt that was cut short. A later call goes on from there.
         """
@@ -82,7 +90,7 @@ class AttemptScheduler:
             self._largest_chunk = 1 if self._job.recipe.repairs else maker.capacity
             self._is_batched = bool(maker.stages.policy and not maker.stages.policy.is_compiled)
         self._begun = self.handed_over
-        with closing(results_in_order(lambda: self._next_chunk(made()), self._threads)) as results:
+        with closing(results_in_order(lambda: self._next_chunk(demand()), self._threads)) as results:
             for attempt in results:
                 yield attempt
                 if attempt and attempt.is_cut_short:
@@ -90,9 +98,9 @@ class AttemptScheduler:
                     return
                 self.handed_over += attempt is not None
 
-    def _next_chunk(self, made: int) -> Iterator[Attempt | None] | None:
-        # As many more attempts as the levels that are missing will take, at the rate of success so far.
-        wanted = self.handed_over + -(-(self._count - made) * (self.handed_over + 1) // (made + 1)) - self._begun
+    def _next_chunk(self, demand: Demand) -> Iterator[Attempt | None] | None:
+        # As many more attempts as those that are missing will take, at the rate of success so far.
+        wanted = self.handed_over + -(-demand.missing * (self.handed_over + 1) // (demand.met + 1)) - self._begun
         if wanted <= 0 or (self._begun and self._is_over()):
             return None
         if not self._is_batched:

@@ -12,10 +12,11 @@ import pcgrl
 from pcgrl.envs.settings import EnvSettings
 from pcgrl.envs.task import Task
 from pcgrl.eval import diversity
-from pcgrl.eval.diversity import compare_pairs, edit_distance, noticeable_gaps, on_target_diversity
+from pcgrl.eval.diversity import compare_pairs, noticeable_gaps, on_target_diversity
 from pcgrl.eval.outputs import redraw
 from pcgrl.eval.scores import diversity as tile_diversity
 from pcgrl.eval.summaries import summary_text
+from pcgrl.levels.edit_distance import EditDistances, edit_distance
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.search.measurement import describe_level
 
@@ -56,6 +57,11 @@ def test_the_edit_distance_agrees_with_the_textbook_table():
     for _ in range(150):
         first, second = (random.integers(0, random.integers(1, 5), random.integers(0, 80)).tolist() for _ in range(2))
         assert edit_distance(first, second) == by_table(first, second)
+    sequences, together = [random.integers(0, 3, length).tolist() for length in (5, 0, 70, 1, 0, 9)], EditDistances()
+    for sequence in sequences:
+        together.add(sequence)
+    for sequence in sequences:
+        assert together.to(sequence).tolist() == [by_table(sequence, other) for other in sequences]
 
 
 def test_three_levels_worked_by_hand():
