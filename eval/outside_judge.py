@@ -1,0 +1,134 @@
+"""Our generators, scored by the PCG Benchmark (Khalifa et al., 2025), which you must have installed.
+
+python eval/outside_judge.py [PROBLEM ...] [-n 100] [--choices K] [--seed 0] [--out FOLDER]
+
+The benchmark draws a control for each level. That becomes targets for the game in examples/pcg_benchmark/, and one call
+of `pcgrl.generate` makes all the levels. The benchmark sees them only afterwards.
+"""
+
+import argparse
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from common import SOURCE, record
+
+import pcgrl
+from pcgrl.generation.chapters import MAX_CHAPTERS
+from pcgrl.levels.level import grid_from_rows
+
+GAMES = SOURCE / "examples" / "pcg_benchmark"
+Control = Mapping[str, int]
+Targets = dict[str, tuple[int, int] | int]
+
+
+def within(value: int, margin: int, least: int = 0) -> tuple[int, int]:
+    return max(least, value - margin), value + margin
+
+
+def mdungeons_targets(control: Control) -> Targets:
+    # The benchmark counts the start as a step.
+    shortest, longest = within(control["solution_length"] - 1, 4)
+    fewest, most = within(control["col_treasures"], 4)
+    # The route also holds eight monsters, the two potions that they take, and the exit. Some controls leave no room.
+    fewest = min(fewest, longest - 11)
+    return {"sol-length": (shortest, longest), "path-length": (shortest, longest), "treasure-taken": (fewest, most)}
+
+
+def ddave_targets(control: Control) -> Targets:
+    names = {"start-x": "sx", "start-y": "sy", "exit-x": "ex", "exit-y": "ey", "diamonds": "diamonds"}
+    return {ours: control[theirs] for ours, theirs in names.items()}
+
+
+class Problem(NamedTuple):
+    name: str
+    """The benchmark's."""
+    characters: str
+    """Our game's character for each of the benchmark's tiles, in its order."""
+    targets: Callable[[Control], Targets]
+    """A control as our targets, with the margin that the benchmark allows."""
+    choices: int
+    """Candidates for each level: as many as a minute or two of CPU time allows, up to 32."""
+
+
+PROBLEMS = {
+    "binary": Problem("binary-v0", "#.", lambda control: {"path-length": within(control["path"], 7)}, 32),
+    "zelda": Problem(
+        "zelda-v0",
+        "#.@KDb",
+        lambda control: {"to-key": within(control["player_key"], 2), "to-door": within(control["key_door"], 2)},
+        32,
+    ),
+    "sokoban": Problem("sokoban-v0", "#-@$.", lambda control: {"crates": within(control["crates"], 1, least=1)}, 32),
+    "mdungeons": Problem("mdungeons-v0", "#.@Dp$go", mdungeons_targets, 1),
+    "ddave": Problem("ddave-v0", "#.@D$K^", ddave_targets, 4),
+}
+
+
+def make_levels(game: str, controls: list[Control], **keywords: Any) -> list[Any]:
+    """One for each control, in order. It is None where time ran out."""
+    chapters = [{"levels": 1, "targets": PROBLEMS[game].targets(control)} for control in controls]
+    try:
+        levels = pcgrl.generate(GAMES / f"{game}.toml", chapters=chapters, **keywords)
+    except pcgrl.ShortfallError as shortfall:
+        print(shortfall)
+        levels = shortfall.levels
+    by_number = {int(level.chapter): level for level in levels}
+    return [by_number.get(number) for number in range(1, len(controls) + 1)]
+
+
+def scores(judge: Any, game: str, controls: list[Control], levels: list[Any]) -> dict[str, float]:
+    """The shares of the controls whose level passes. A missing level fails everything."""
+    made = [(level, control) for level, control in zip(levels, controls, strict=True) if level]
+    contents = [grid_from_rows(level.rows, PROBLEMS[game].characters).tolist() for level, _ in made]
+    details = judge.evaluate(contents, [control for _, control in made])[3]
+    names = {"quality": "quality", "diversity": "diversity", "control": "controlability"}
+    passes = {ours: np.array(details[theirs]) >= 1 for ours, theirs in names.items()}
+    passes["all_three"] = passes["quality"] & passes["diversity"] & passes["control"]
+    return {name: round(int(marks.sum()) / len(controls), 2) for name, marks in passes.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("problems", nargs="*", metavar="PROBLEM", help=f"{', '.join(PROBLEMS)}. By default all.")
+    parser.add_argument("-n", type=int, default=100, help="levels for each problem. Only 100 at seed 0 are recorded.")
+    parser.add_argument("--choices", type=int, help="as in `pcgrl generate`. By default the problem's own number.")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, help="a folder for the levels and their pictures")
+    options = parser.parse_args()
+    if unknown := set(options.problems) - set(PROBLEMS):
+        parser.error(f"There is no problem {unknown.pop()!r}. They are: {', '.join(PROBLEMS)}.")
+    if not 2 <= options.n <= MAX_CHAPTERS:
+        parser.error(f"-n is from 2 to {MAX_CHAPTERS}.")
+    try:
+        import pcg_benchmark
+    except ModuleNotFoundError:
+        parser.error("This needs the package pcg_benchmark, from the repository amidos2006/pcg_benchmark.")
+
+    for game in options.problems or PROBLEMS:
+        judge, choices = pcg_benchmark.make(PROBLEMS[game].name), options.choices or PROBLEMS[game].choices
+        judge.seed(options.seed)
+        drawn = [judge.control_space.sample() for _ in range(options.n)]
+        controls: list[Control] = [{name: int(value) for name, value in each.items()} for each in drawn]
+        out, started = options.out and options.out / game, time.process_time()
+        levels = make_levels(game, controls, seed=options.seed, choices=choices, out=out)
+        made, judged_from = list(filter(None, levels)), time.process_time()
+        result = scores(judge, game, controls, levels) | {
+            "levels": len(made),
+            "measurements_per_level": round(np.mean([level.measurements for level in made])),
+            "cpu_seconds": round(judged_from - started, 1),
+            "judge_cpu_seconds": round(time.process_time() - judged_from, 1),
+        }
+        if (options.n, options.seed) == (100, 0):
+            record("outside_judge", f"{game}, choices {choices}", result)
+        else:
+            print(game, result, flush=True)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except pcgrl.PcgrlError as error:
+        raise SystemExit(str(error)) from None
