@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Self
 
@@ -17,7 +18,7 @@ from pcgrl.levels.level import LargeTile, Legend, SavedText
 from pcgrl.levels.sprites import check_look, stacked_look
 from pcgrl.metrics.fitting import fitted_metric
 from pcgrl.metrics.metric import Metric
-from pcgrl.metrics.registry import parse_metric
+from pcgrl.metrics.registry import KINDS, parse_metric
 from pcgrl.validation import naming_key
 
 
@@ -218,7 +219,9 @@ class Game(GameFile):
     def check_metric_name(self, name: str) -> None:
         known = [*(metric.name for metric in self.usual_metrics), *self.askable_names]
         if name not in known and not self._fitted(name):
-            raise unknown_name(f"{self.name} metric", name, known)
+            # A kind can be asked for by name too, but they are too many to list.
+            kinds = get_close_matches(str(name), KINDS.keys() - known, n=1, cutoff=0.8)
+            raise unknown_name(f"{self.name} metric", name, known + kinds)
 
     def differences_from(self, other: "Game") -> list[str]:
         """The keys that differ and matter to a trained run. Looks, words and defaults of commands do not."""

@@ -40,6 +40,7 @@ def test_a_stored_game_with_one_is_still_the_built_in_game(name, metric):
         ("zelda_ctrl", "pushes", "needs a fewest-moves or push-moves metric"),
         ("zelda_ctrl", "soft-locks", r"soft-locks does not fit zelda_ctrl.*\[play\] table"),
         ("zelda_ctrl", "count-lava", "Unknown zelda_ctrl metric 'count-lava'"),
+        ("sokoban_ctrl", "search-efort", "Did you mean 'search-effort'"),
         ("zelda_ctrl", "platformer", "seen from above"),
         ("binary_ctrl", "reach-solid", "has no player"),
         ("sokoban_ctrl", "nearest-crate", "cannot be stacked"),
