@@ -63,6 +63,12 @@ def test_rules(rules, levels, moves, after):
     assert play(moves, rules=rules, levels=levels) == after
 
 
+@pytest.mark.parametrize("prelude", ["", "run_rules_on_level_start"])
+def test_a_start_that_meets_the_conditions_wins_after_a_rules_restart_but_not_the_players(prelude):
+    parts = {"rules": "late [ player target ] -> restart", "levels": "pt", "wins": "no crate", "prelude": prelude}
+    assert (play("r", **parts), play("R", **parts)) == ("pt!", "pt")
+
+
 @pytest.mark.parametrize(
     ("wins", "levels", "is_won"),
     [

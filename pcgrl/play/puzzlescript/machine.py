@@ -221,7 +221,7 @@ def play_move(program: Program, board: Board, scratch: Scratch, move: int) -> in
             _copy_level(board, board.slot_count, 0)
         is_start = move >= STARTING
         if is_start and not program.runs_rules_on_start:
-            return PLAYING
+            return WON if is_again and meets_win_conditions(program, board) else PLAYING
         work_before = board.registers[WORK_LEFT]
         commands = _play_turn(program, board, scratch, move)
         board.registers[WORK_LEFT] -= program.turn_work
@@ -235,7 +235,8 @@ def play_move(program: Program, board: Board, scratch: Scratch, move: int) -> in
             move = RESTARTING
         elif is_again and not is_start and not is_changed and not commands & WIN:
             return PLAYING
-        elif not is_start and (commands & WIN or meets_win_conditions(program, board)):
+        # A start is not judged, unless a rule's `restart` led to it.
+        elif (commands & WIN and not is_start) or ((is_again or not is_start) and meets_win_conditions(program, board)):
             return WON
         else:
             if commands & CHECKPOINT and program.keeps_checkpoints:
