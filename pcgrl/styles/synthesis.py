@@ -20,7 +20,8 @@ from pcgrl.styles.windows import SALTS, Windows, key_at, zones_of
 KEY, NARROWED, FITTING = range(3)
 # A window needs no work; is to be propagated; or fits no pattern, and constrains its cells no further.
 IDLE, WAITING, CONTRADICTED = range(3)
-MEMO_BYTES = 8 << 20
+# A small map meets fewer windows, and gets a smaller memo.
+MEMO_BYTES, SLOTS_PER_CELL = 8 << 20, 256
 
 
 class Canvas(NamedTuple):
@@ -56,7 +57,8 @@ class Block(NamedTuple):
 
 def make_canvas(windows: Windows, terrain: Terrain, width: int, height: int) -> Canvas:
     cells, kinds, words = windows.holding.shape
-    slots, shape = 1 << (MEMO_BYTES // (4 * cells * kinds)).bit_length(), windows_across(windows.side, width, height)
+    slots = 1 << min(MEMO_BYTES // (4 * cells * kinds), SLOTS_PER_CELL * width * height).bit_length()
+    shape = windows_across(windows.side, width, height)
     return Canvas(
         heads=np.zeros((slots, 3), np.int64),
         odds=np.zeros((slots, cells, kinds), np.float32),
