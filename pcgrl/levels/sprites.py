@@ -10,7 +10,7 @@ import numpy as np
 
 from pcgrl.errors import InputError, unknown_name
 from pcgrl.levels import palette
-from pcgrl.levels.art import city, mechanisms, park, side_on, top_down
+from pcgrl.levels.art import castle, city, mechanisms, park, side_on, top_down
 from pcgrl.levels.art.pen import Pen
 
 # Every game checks its looks as it loads, so Pillow is imported only where a picture is needed.
@@ -80,6 +80,13 @@ _LOOKS = {
     "arrow-right": Look(partial(mechanisms.arrow, dx=1, dy=0), "#a5d8c4"),
     "arrow-up": Look(partial(mechanisms.arrow, dx=0, dy=-1), "#a5d8c4"),
     "arrow-down": Look(partial(mechanisms.arrow, dx=0, dy=1), "#a5d8c4"),
+    "carpet": Look(castle.carpet, castle.CARPET, is_ground=True),
+    "wooden-door": Look(castle.wooden_door, "#c08a4a"),
+    "pillar": Look(castle.pillar, castle.MARBLE),
+    "bookshelf": Look(castle.bookshelf, castle.DARK_WOOD),
+    "counter": Look(castle.counter, "#d9a866"),
+    "merchant": Look(castle.merchant, palette.GREEN),
+    "stairs": Look(castle.stairs, palette.INK),
     "sky": Look(side_on.sky, palette.AIR, is_ground=True, variants=side_on.sky_variants),
     "ground": Look(side_on.ground, palette.SOIL, is_ground=True, variants=side_on.ground_variants),
     "brick": Look(side_on.brick, palette.STONE, is_ground=True),
