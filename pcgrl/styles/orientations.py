@@ -41,6 +41,9 @@ class Orientations:
         is_way[terrain.kinds[terrain.doors]] = True
         self._is_doorway = np.outer(is_way, is_way) & ~np.eye(len(is_way), dtype=bool)
         any_way = sum(counts + counts.T for counts in self._seen.values()) * self._is_doorway
+        # A door may open onto any ground.
+        is_door = np.isin(np.arange(len(is_way)), terrain.kinds[terrain.doors])
+        any_way += self._is_doorway & np.not_equal.outer(is_door, is_door)
         self._seen = {step: counts + any_way for step, counts in self._seen.items()}
         images = [terrain.images(kinds) for kinds in padded]
         self.images = [[Image(image, np.zeros(image.shape, bool)) for image in own] for own in images]
@@ -71,6 +74,12 @@ class Orientations:
             unseen[dx, dy] = (counts == 0) & np.outer(is_known, is_known) & ~np.outer(is_plain, is_plain)
             unseen[-dx, -dy] = unseen[dx, dy].T
         return np.array([[bit_mask(unseen[side][kind]) for side in SIDES] for kind in range(len(is_plain))], np.int64)
+
+    def has_only_seen_pairs(self, patterns: np.ndarray) -> np.ndarray:
+        """For (patterns, side, side) of kinds: whether the examples have all its neighbours, the same way round."""
+        across, down = (self._seen[step] > 0 for step in NEXT_CELLS)
+        fits = across[patterns[:, :, :-1], patterns[:, :, 1:]].all(axis=(1, 2))
+        return fits & down[patterns[:, :-1], patterns[:, 1:]].all(axis=(1, 2))
 
     def _count_pairs(self, arrays: Sequence[np.ndarray], step: Cell) -> np.ndarray:
         """(kinds + 1, kinds + 1): how often the second lies at this step from the first."""

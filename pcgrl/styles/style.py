@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from pcgrl.styles.clusters import touching
 from pcgrl.styles.constraints import Constraints
 from pcgrl.styles.islands import count_islands, make_runs
 from pcgrl.styles.orientations import Orientations
+from pcgrl.styles.rooms.variants import variants_of
 from pcgrl.styles.scores import ExampleStatistics, StyleScorer, StyleScores
 from pcgrl.styles.terrain import Terrain, bit_mask
 from pcgrl.styles.windows import Index, Windows, index_of, keys_of, learn_windows
@@ -83,7 +84,8 @@ class Style:
 
     def windows(self, side: int) -> Windows:
         if side not in self._windows:
-            self._windows[side] = learn_windows(self.orientations, self.terrain, side)
+            vary = partial(variants_of, self.terrain, self.orientations, self.kinds) if self._is_dungeon else None
+            self._windows[side] = learn_windows(self.orientations, self.terrain, side, vary)
         return self._windows[side]
 
     @cached_property

@@ -3,7 +3,7 @@
 A *window* is a small square of a map, and its *pattern* is the kinds in its cells. Its *key* is a hash of those.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ LARGEST_SIDE = 5
 MISSING = -1
 # A pattern this common keeps to the zones that the examples have it in. A rarer one's zones may be chance.
 COMMON = 24
+# A pattern that one example has once is this many times likelier than one that none has.
+RARER_VARIANTS = 8
 DEEPEST_ZONE, HEIGHT_ZONES = 6, 32
 # A window's key is the sum of these, each times the bit mask of the kinds that its cell may hold.
 # The last is for its zone.
@@ -70,8 +72,13 @@ def zones_of(terrain: Terrain, rows: int, columns: int) -> np.ndarray:
     return down * (HEIGHT_ZONES - 1) // max(1, rows - 1)
 
 
-def learn_windows(orientations: Orientations, terrain: Terrain, side: int) -> Windows:
-    """The patterns of this side. At least one example must be large enough for a window once it is padded."""
+def learn_windows(
+    orientations: Orientations, terrain: Terrain, side: int, vary: Callable[[np.ndarray], np.ndarray] | None = None
+) -> Windows:
+    """The patterns of this side. At least one example must be large enough for a window once it is padded.
+
+    `vary` gives more patterns from the examples' own. Those are rare, and may lie in any zone.
+    """
     examples = [at for at, images in enumerate(orientations.images) if min(images[0].kinds.shape) >= side]
     padded = [image.kinds.astype(np.uint8) for at in examples for image in orientations.images[at]]
     weights = np.concatenate([each for at in examples for each in orientations.weights(at, side)], axis=None)
@@ -80,14 +87,20 @@ def learn_windows(orientations: Orientations, terrain: Terrain, side: int) -> Wi
     keys, first, numbers = np.unique(every_key[kept], return_index=True, return_inverse=True)
     counts = np.bincount(numbers, weights[kept])
     every_window = np.concatenate([sliding_window_view(image, (side, side)).reshape(-1, side**2) for image in padded])
-    cells = every_window[kept[first]]
-    squares = cells.reshape(-1, side, side)
-    turned = [keys_of(image, side).ravel() for image in terrain.images(squares)]
-    shapes = np.unique(np.min(turned, axis=0), return_inverse=True)[1]
-    holding = _bits(cells.T[:, None] == np.arange(terrain.outside + 1)[:, None])
+    squares = every_window[kept[first]].reshape(-1, side, side)
     # A rare pattern may have a common part, and then keeps to the zones of that part.
     parts = range(2 if terrain.is_top_down else side, side + 1)
     allowed = np.all([_zones_allowed(padded, terrain, part, squares) for part in parts], axis=0)
+    if vary:
+        more = np.unique(vary(squares), axis=0)
+        more = more[~np.isin(keys_of(more, side).ravel(), keys)]
+        squares, keys = np.concatenate([squares, more]), np.append(keys, keys_of(more, side))
+        counts = np.append(RARER_VARIANTS * counts, np.ones(len(more)))
+        allowed = np.pad(allowed, ((0, 0), (0, len(more))), constant_values=True)
+    cells = squares.reshape(-1, side**2)
+    turned = [keys_of(image, side).ravel() for image in terrain.images(squares)]
+    shapes = np.unique(np.min(turned, axis=0), return_inverse=True)[1]
+    holding = _bits(cells.T[:, None] == np.arange(terrain.outside + 1)[:, None])
     return Windows(side, cells, counts.astype(np.float32), holding, index_of(keys), shapes, _bits(allowed))
 
 

@@ -5,6 +5,9 @@ from pcgrl.runtime.jit import entry_point
 from pcgrl.search.accept import Cost
 from pcgrl.search.styled.rooms import BEFORE_EDIT, NOW, RoomTable, remeasure
 
+# In the units of the loss, so that no room becomes a sliver for the sake of a target.
+MISSHAPEN_PRICE = 0.5
+
 
 def room_cost(measure: int, rooms: LaidOut, scale: float = 1.0) -> Cost:
     """It has to come after the style's cost, which keeps the terrain up to date. Run `measure_rooms` first."""
@@ -17,7 +20,7 @@ def _price(level: int, count: int, _limit: float, rooms: RoomTable, measure: int
         rooms.flaws[BEFORE_EDIT] = rooms.flaws[NOW]
         remeasure(measure, level)
     flaws = rooms.flaws[NOW]
-    return scale * (flaws.shapes + flaws.firm + flaws.rest)
+    return scale * (flaws.shapes + flaws.firm + flaws.rest) + MISSHAPEN_PRICE * flaws.misshapen
 
 
 @entry_point

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pcgrl.grid.areas import ROOMY, SOLID, padded_cell
+from pcgrl.grid.areas import NARROW, ROOMY, SOLID, padded_cell
 from pcgrl.grid.rng import between, uniform
 from pcgrl.runtime.jit import entry_point, int64, kernel
 from pcgrl.search.anneal import Proposal
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pcgrl.search.proposals import ProposalContext
 
 SERVES = "interiors"
-LOOKS = 40
+LOOKS, GROUND_SHARE = 40, 0.05
 # A wall of its own, such as a hedge, takes the place of a thin one this often. Otherwise it lines that.
 REPLACING_SHARE = 0.15
 # A plain wall is made thicker in this share of the edits, since a ground may never lie at a thin one.
@@ -28,10 +28,38 @@ THICKENING_SHARE = 0.3
 def proposals(context: "ProposalContext") -> list[Proposal]:
     style = context.batch.problem.style
     assert style and style.habits
-    if not len(style.habits.interiors.sizes):
-        return []
-    terms = (context.batch.table, context.style, context.rooms, context.measure_rooms, style.habits.interiors)
-    return [Proposal(_plan.bind(0, *terms, np.zeros((3, 2 * LONGEST_SIDE), np.int64)), work=60)]
+    terms, found = (context.batch.table, context.style, context.rooms, context.measure_rooms), []
+    if len(style.habits.interiors.sizes):
+        lines = np.zeros((3, 2 * LONGEST_SIDE), np.int64)
+        found.append(Proposal(_plan_interior.bind(0, *terms, style.habits.interiors, lines), work=60))
+    if len(grounds := style.habits.grounds) > 1:
+        found.append(Proposal(_plan_ground.bind(0, *terms, grounds), GROUND_SHARE, work=60))
+    return found
+
+
+@entry_point
+def _plan_ground(
+    level: int, batch: BatchTable, style: StyleTable, rooms: RoomTable, measure: int, grounds: np.ndarray
+) -> int:
+    """Cover a room with one of these kinds, and leave what stands in it. This fits a room of any shape."""
+    remeasure(measure, level)
+    areas, room = rooms.survey.areas, draw_area(batch, rooms, level, ROOMY, 1.0)
+    if room == NO_AREA:
+        return 0
+    area, count = areas.records[room], 0
+    tile = int64(style.kind_tiles[grounds[between(batch.streams, level, 0, len(grounds) - 1)]])
+    for y in range(max(0, area.top - 1), min(batch.layout.height, area.bottom + 2)):
+        for x in range(max(0, area.left - 1), min(batch.layout.width, area.right + 2)):
+            cell, is_inside = padded_cell(areas, x, y), False
+            # A nook is an area of its own.
+            for step in (0, -1, 1, -areas.stride, areas.stride):
+                is_inside |= areas.labels[cell + step] == room
+            if is_inside and areas.classes[cell] in (NARROW, ROOMY) and batch.grids[level, y, x] != tile:
+                if batch.pinned[level, y, x]:
+                    return 0
+                plan_write(batch, count, x, y, tile)
+                count += 1
+    return count
 
 
 @kernel
@@ -67,7 +95,7 @@ def _inset(batch: BatchTable, rooms: RoomTable, level: int, beyond_x: int, beyon
 
 
 @entry_point
-def _plan(
+def _plan_interior(
     level: int,
     batch: BatchTable,
     style: StyleTable,

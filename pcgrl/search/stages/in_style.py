@@ -303,7 +303,7 @@ class StyleSearch:
         rooms, finish = RoomStages(stages.context, self.usual.table, self._prefabs), self._finish_of(stages)
         well = all_of(rooms.draw_well, stages.is_sound, stages.place, stages.plan, finish)
         anyhow = all_of(rooms.draw_anyhow, stages.is_sound, stages.place, optional(stages.plan), finish)
-        return first_of(retry(DUNGEON_TRIES, well), retry(TERRAIN_TRIES, anyhow))
+        return all_of(rooms.reset, first_of(retry(DUNGEON_TRIES, well), retry(TERRAIN_TRIES, anyhow)))
 
     def _make(self, stages: StyleStages, larger: StyleStages | None) -> Stage:
         finish = self._two_tries(stages, stages.smaller)

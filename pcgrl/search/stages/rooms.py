@@ -9,7 +9,7 @@ from pcgrl.runtime.bound_calls import call_for_int
 from pcgrl.runtime.call_address import CallAddress
 from pcgrl.runtime.jit import entry_point
 from pcgrl.search.anneal import Proposal, Schedule, anneal, new_progress
-from pcgrl.search.compose import FAIL, PASS, Stage, all_of, if_else, optional, stage
+from pcgrl.search.compose import FAIL, PASS, Stage, all_of, assign, if_else, optional, stage
 from pcgrl.search.costs.loss import Loss, loss_cost
 from pcgrl.search.costs.rooms import room_cost
 from pcgrl.search.costs.style import prices_of, style_cost
@@ -17,7 +17,7 @@ from pcgrl.search.proposals import ProposalContext, proposals_for
 from pcgrl.search.readings import is_on_target, measure_level
 from pcgrl.search.stages.terrain import draw_once
 from pcgrl.search.styled.palettes import palette_redraw_call
-from pcgrl.search.styled.rooms import NOW, RoomTable, measure_rooms
+from pcgrl.search.styled.rooms import GRAVE, NOW, RoomTable, measure_rooms
 from pcgrl.search.styled.state import lack_of, measure_style_stage, take_up_terrain
 from pcgrl.search.styled.tables import UNSEEN, UNSEEN_AT_EDGE, UNSEEN_AT_PIN, StyleTable
 from pcgrl.search.tables import NO_CAP
@@ -32,6 +32,9 @@ UNSEEN_PRICE, ISLAND_PRICE, LACK_PRICE, TEMPERATURE = 600.0, 10.0, 40.0, 6.0
 FEWEST_CELLS = 800
 # Where few edits are possible, a cooling ends after this many draws for each of its tries.
 MOST_DRAWS = 10
+# Examples may allow few rooms like their own. One more may be misshapen for each cooling past so many, and for each so
+# many terrains that gave no level.
+STRICT_COOLINGS, STRICT_DRAWINGS = 2, 3
 
 
 class _Effort(NamedTuple):
@@ -59,7 +62,9 @@ class RoomStages:
         context, least_amounts = _with_layout(context, layout), style.value.least_amounts.copy()
         least_amounts[terrain.kinds[terrain.doors]] = 0
         unjoined = layout._replace(least_dead_ends=0, least_loops=0, most_loops=NO_CAP, most_components=NO_CAP)
-        self.draw_bare = _draw_bare(context._replace(style=wide), unjoined)
+        drawings = np.zeros(1, np.int64)
+        self.reset = assign(drawings, 0)
+        self.draw_bare = all_of(stage(_count, drawings), _draw_bare(context._replace(style=wide), unjoined, drawings))
         if prefabs:
             measure = all_of(stage(measure_level, batch.table), stage(take_up_terrain, batch.table, style))
             restore = all_of(prefabs.show_as_drawn, measure)
@@ -75,16 +80,17 @@ class RoomStages:
         proposals += (
             _mending(apart, 0.2) if batch.problem.style.habits.has_rectangles else proposals_for("terrain", apart, 0.1)
         )
-        self.furnish = all_of(measure_style_stage(batch.table, style), _search(apart, proposals, FURNISHING))
+        self.furnish = all_of(measure_style_stage(batch.table, style), _search(apart, proposals, FURNISHING, drawings))
 
         pushes = proposals_for("rooms", context._replace(redraw=None), 0.3)
-        self.join = _search(context, [*proposals_for("doors", context), *_mending(context, 0.3), *pushes], JOINING)
+        proposals = [*proposals_for("doors", context), *_mending(context, 0.3), *pushes]
+        self.join = _search(context, proposals, JOINING, drawings)
 
         self.draw_well = all_of(self.draw_bare, self.furnish, self.join)
         self.draw_anyhow = all_of(optional(self.draw_bare), optional(self.furnish), optional(self.join))
 
 
-def _draw_bare(context: ProposalContext, unjoined: Layout) -> Stage:
+def _draw_bare(context: ProposalContext, unjoined: Layout, drawings: np.ndarray) -> Stage:
     """From the few kinds that most rooms have. Corridors wind from door to door, so they are drawn here too."""
     batch, wide, style = context.batch, context.style, context.batch.problem.style
     assert wide and context.rooms and style and style.habits
@@ -104,7 +110,7 @@ def _draw_bare(context: ProposalContext, unjoined: Layout) -> Stage:
         proposals += [*proposals_for("terrain", bare, 0.3), *proposals_for("doors", bare._replace(style=wide), 0.6)]
     else:
         proposals += _mending(bare, 0.2, at_pins=True)
-    return all_of(draw_once(batch, wide, redraw), _search(bare, proposals, BARE))
+    return all_of(draw_once(batch, wide, redraw), _search(bare, proposals, BARE, drawings))
 
 
 def _mending(context: ProposalContext, share: float, at_pins: bool = False) -> list[Proposal]:
@@ -119,13 +125,13 @@ def _with_layout(context: ProposalContext, layout: Layout) -> ProposalContext:
     return context._replace(rooms=rooms, measure_rooms=CallAddress(measure_rooms, 0, context.batch.table, rooms))
 
 
-def _search(context: ProposalContext, proposals: list[Proposal], effort: _Effort) -> Stage:
+def _search(context: ProposalContext, proposals: list[Proposal], effort: _Effort, drawings: np.ndarray) -> Stage:
     """It has the game's targets for its rooms, such as their number, and no others."""
     batch, style, rooms, progress = context.batch, context.style, context.rooms, new_progress()
     assert style and rooms and context.prices is not None
     cycle = int(effort.tries_per_cell * max(FEWEST_CELLS, batch.problem.area))
     costs = [style_cost(batch, style, context.prices, False), room_cost(context.measure_rooms, rooms, HABIT_PRICE)]
-    until, measure = [_is_done.bind(0, style, rooms, context.prices, progress, cycle)], PASS
+    until, measure = [_is_done.bind(0, style, rooms, context.prices, progress, cycle, drawings)], PASS
     weights = batch.problem.weights * [metric.kind == "rooms" for metric in batch.problem.game.metrics]
     if weights.any():
         costs.append(loss_cost(batch, Loss(LOSS_PRICE * weights)))
@@ -136,14 +142,26 @@ def _search(context: ProposalContext, proposals: list[Proposal], effort: _Effort
 
 
 @entry_point
+def _count(_level: int, drawings: np.ndarray) -> None:
+    drawings[0] += 1
+
+
+@entry_point
 def _is_done(
-    level: int, style: StyleTable, rooms: RoomTable, prices: np.ndarray, progress: np.ndarray, cycle: int
+    level: int,
+    style: StyleTable,
+    rooms: RoomTable,
+    prices: np.ndarray,
+    progress: np.ndarray,
+    cycle: int,
+    drawings: np.ndarray,
 ) -> bool:
     """The first cooling is always finished, since it does more than is checked here. A lack gets one more."""
     flaws, unseen = rooms.flaws[NOW], style.tallies[level, UNSEEN] + style.tallies[level, UNSEEN_AT_EDGE]
     least = 2 * cycle if prices[0].lack * lack_of(style, level) else cycle
     is_cool = progress[0].tries >= least or progress[0].draws >= MOST_DRAWS * least
-    return is_cool and flaws.misshapen + flaws.firm + unseen == 0
+    excused = max(0, progress[0].tries // cycle - STRICT_COOLINGS) + (drawings[0] - 1) // STRICT_DRAWINGS
+    return is_cool and flaws.firm + unseen == 0 and flaws.misshapen <= min(excused, GRAVE - 1)
 
 
 @entry_point

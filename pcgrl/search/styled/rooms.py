@@ -21,16 +21,20 @@ from pcgrl.styles.rooms.survey import DEPTH, FEATURES, ROLE, SIDE_ROOM, UNREACHE
 
 NO_AREA = -1
 # The prices of what a level has that no example does: in its rooms' shapes and number, in what is `firm`, and in the
-# `rest`. `misshapen` counts the rooms that are far from every example's, and those too many or too few.
+# `rest`. `misshapen` counts the rooms that are far from every example's, and those too many or too few. A sliver, or a
+# ground that is missing, counts as GRAVE many.
 ROOM_FLAWS = np.dtype([(name, np.float64) for name in ("shapes", "firm", "rest", "misshapen")])
 NOW, BEFORE_EDIT = range(2)
+GRAVE = 10
 # A room's sides may differ from those of an example's by this factor for free. Past that they pay the excess.
 LEEWAY, FILL_LEEWAY = 1.15, 0.12
 # A room that pays more than this is misshapen.
-MISSHAPEN, SLIVER_PRICE, OTHER_GROUND_PRICE = 0.3, 0.4, 0.2
+MISSHAPEN, SLIVER_PRICE, OTHER_GROUND_PRICE = 0.3, 0.4, 0.25
 QUOTA_PRICE, THROUGH_PRICE, LOOP_PRICE = 1.0, 1.0, 0.4
 # On a large map, the examples' shares of patterns would ask for several throne rooms.
 GROUND_QUOTA_PRICE, CUT_OFF_PRICE = 5.0, 3 * FIRM
+# For a key that lies at its own gate.
+NEAR_KEY_PRICE = 1.0
 ALL, IN_SIDE_ROOMS = range(2)
 
 
@@ -102,9 +106,15 @@ def _price_shapes(batch: BatchTable, rooms: RoomTable, level: int) -> None:
                 + OTHER_GROUND_PRICE * (ground != shape.ground)
             )
             least = min(least, price + 2 * max(0.0, shape.fill - fill - FILL_LEEWAY))
-        least += SLIVER_PRICE * (width < layout.narrowest)
-        rooms.area_prices[area] = least
-        flaws.shapes, flaws.misshapen = flaws.shapes + least, flaws.misshapen + (least > MISSHAPEN)
+        is_sliver = width < layout.narrowest
+        rooms.area_prices[area] = least + SLIVER_PRICE * is_sliver
+        flaws.shapes += rooms.area_prices[area]
+        flaws.misshapen += GRAVE if is_sliver else int64(least > MISSHAPEN)
+
+
+@kernel
+def _price_quotas(batch: BatchTable, rooms: RoomTable, level: int) -> None:
+    areas, layout, flaws = rooms.survey.areas, rooms.layout, rooms.flaws[NOW]
     for number in range(len(layout.quotas)):
         quota, count, drawn = layout.quotas[number], 0, 0
         for area in range(areas.graph.sizes[NODES]):
@@ -115,23 +125,35 @@ def _price_shapes(batch: BatchTable, rooms: RoomTable, level: int) -> None:
         # Pieces need some of their ground that is not pinned.
         least = quota.least + (drawn if quota.most == 1 else 0)
         off = max(0, max(least - count, count - drawn - quota.most))
-        flaws.shapes, flaws.misshapen = (
-            flaws.shapes + (QUOTA_PRICE if quota.ground < 0 else GROUND_QUOTA_PRICE) * off,
-            flaws.misshapen + off,
-        )
+        flaws.shapes += (QUOTA_PRICE if quota.ground < 0 else GROUND_QUOTA_PRICE) * off
+        flaws.misshapen += (GRAVE if quota.most == 1 else 1) * off
+    lacking = max(0, layout.least_dead_ends - rooms.survey.totals[0].dead_ends)
+    flaws.shapes, flaws.misshapen = flaws.shapes + QUOTA_PRICE * lacking, flaws.misshapen + lacking
 
 
 @kernel
 def _price_doors(batch: BatchTable, rooms: RoomTable, level: int) -> None:
     totals, layout, flaws, metric = rooms.survey.totals[0], rooms.layout, rooms.flaws[NOW], rooms.loops_metric
     flaws.firm += CUT_OFF_PRICE * max(0, totals.components - layout.most_components)
-    flaws.firm += FIRM * max(0, layout.least_dead_ends - totals.dead_ends)
     flaws.firm += FIRM * (max(0, totals.twins - layout.most_twins) + max(0, totals.stubs - layout.most_stubs))
     is_free = metric == NO_METRIC or (
         batch.targets[level, metric, 1] - batch.targets[level, metric, 0] >= batch.metrics[metric].ceiling
     )
     if is_free:
         flaws.rest += LOOP_PRICE * max(0, max(layout.least_loops - totals.loops, totals.loops - layout.most_loops))
+
+
+@kernel
+def _price_keys(rooms: RoomTable) -> None:
+    survey, usual = rooms.survey, rooms.placing.key_distances
+    for gate_number in range(survey.totals[0].entities):
+        gate = survey.entities[gate_number]
+        for number in range(survey.totals[0].entities if usual[gate.tile] else 0):
+            key = survey.entities[number]
+            if key.tile == survey.rules.keys[gate.tile]:
+                price = NEAR_KEY_PRICE * max(0.0, 1 - (abs(key.x - gate.x) + abs(key.y - gate.y)) / usual[gate.tile])
+                rooms.entity_prices[number] += price
+                rooms.flaws[NOW].rest += price
 
 
 @kernel
@@ -179,8 +201,10 @@ def measure_rooms(level: int, batch: BatchTable, rooms: RoomTable) -> None:
     flaws.shapes = flaws.firm = flaws.rest = flaws.misshapen = 0.0
     if rooms.edits_terrain:
         _price_shapes(batch, rooms, level)
+        _price_quotas(batch, rooms, level)
         _price_doors(batch, rooms, level)
     _price_entities(batch, rooms, level)
+    _price_keys(rooms)
 
 
 @kernel

@@ -36,6 +36,10 @@ MOST_EXAMPLES, MOST_SHAPES = 32, 96
 SPARE_ROOMS = 4
 # So many are enough to plan on, however many the examples have.
 MOST_DEAD_ENDS = 3
+# A room of this width is no sliver, however wide the examples' are.
+WIDE_ENOUGH = 5
+# For examples that have no locks.
+USUAL_KEY_DISTANCE = 8
 
 # `ground` is a bit mask of the kinds in a room that entities stand on. `fill` is the share of its bounds that is open.
 SHAPE = np.dtype([("ground", np.int64), *((name, np.float64) for name in ("width", "length", "fill"))])
@@ -56,6 +60,8 @@ class Placing(NamedTuple):
     """(tiles,): the least share of each that is in side rooms."""
     most: np.ndarray
     """(tiles,): how many a level may have of a piece that no metric counts, or 0."""
+    key_distances: np.ndarray
+    """(tiles,): how far a gate had best be from its key, across and down together. It is 0 for other tiles."""
 
 
 class Layout(NamedTuple):
@@ -110,6 +116,9 @@ class Habits:
         chosen = np.unique(np.linspace(0, len(style.grids) - 1, MOST_EXAMPLES).astype(int))
         self._examples = [self._survey(style.grids[at], style.kinds[at]) for at in chosen]
         self.placing = self._placing()
+        covering = {int(ground) for each in self._examples for ground in each.shapes["ground"]}
+        self.grounds = np.array([kind for kind in range(terrain.outside) if 1 << kind in covering], np.int64)
+        """The kinds that cover whole rooms."""
         rooms = [
             cut_out(terrain, style.orientations.images[at], bounds)
             for at, example in zip(chosen, self._examples, strict=True)
@@ -149,7 +158,7 @@ class Habits:
         return Layout(
             ground_kinds=self._ground_kinds,
             shapes=shapes,
-            narrowest=int(shapes["width"].min()) if len(shapes) else 0,
+            narrowest=min(WIDE_ENOUGH, int(shapes["width"].min())) if len(shapes) else 0,
             quotas=np.array(quotas, QUOTA),
             least_dead_ends=min(MOST_DEAD_ENDS, int((totals["dead_ends"] * np.minimum(scales, 1)).min())),
             least_loops=int((totals["loops"] * np.minimum(scales, 1)).min()),
@@ -175,11 +184,9 @@ class Habits:
 
     def _placing(self) -> Placing:
         tiles, rules = len(self._terrain.kinds), self.rules
-        masks = (np.zeros(tiles, np.int64) for _ in range(4))
-        grounds, never_with, always_with, most = masks
-        placing = Placing(
-            np.zeros((tiles, found.FEATURES, found.VALUES)), grounds, never_with, always_with, np.zeros(tiles), most
-        )
+        grounds, never_with, always_with, most = np.zeros((4, tiles), np.int64)
+        prices, side_shares = np.zeros((tiles, found.FEATURES, found.VALUES)), np.zeros(tiles)
+        placing = Placing(prices, grounds, never_with, always_with, side_shares, most, self._key_distances())
         # An example without its player or a gate has no true depths.
         needed = {rules.start, *self._terrain.gates}
         whole = [each for each in self._examples if needed <= set(each.entities["tile"].tolist())]
@@ -189,6 +196,8 @@ class Habits:
             prices, name = placing.prices[tile], self._game.tile_names[tile]
             having = [each for each in self._examples if tile in each.entities["tile"]]
             depths = _values(whole, tile, DEPTH) - {found.UNREACHED}
+            if depths and name in guessed and self._is_ordered:
+                depths.add(guessed[name])
             if self._is_piece[tile] and rules.start >= 0 and (depths or name in guessed):
                 steps = np.abs(np.subtract.outer(np.arange(found.VALUES), list(depths or [guessed[name]]))).min(axis=1)
                 # Being cut off must cost more than any wrong depth.
@@ -208,6 +217,20 @@ class Habits:
                 prices[ROLE, found.THROUGH_ROOM] = 2 * ROOM_PRICE * is_last
                 never_with[tile] = (1 << rules.start if rules.start >= 0 else 0) & ~(1 << tile)
         return placing
+
+    @property
+    def _is_ordered(self) -> bool:
+        """Whether the game's route says in which order the keys come. That holds even if no example keeps to it."""
+        return all(lock.key in self._quest.stops for lock in self._quest.locks)
+
+    def _key_distances(self) -> np.ndarray:
+        """The lower quartile over all the examples' locks, since each lock alone has too few."""
+        keys, seen = self.rules.keys, []
+        for entities in (each.entities for each in self._examples):
+            for gate in entities[keys[entities["tile"]] != found.NO_KEY]:
+                own = entities[entities["tile"] == keys[gate["tile"]]]
+                seen += (abs(own["x"] - gate["x"]) + abs(own["y"] - gate["y"])).tolist()
+        return np.where(keys != found.NO_KEY, np.quantile(seen or [USUAL_KEY_DISTANCE], 0.25), 0)
 
     def _learn(self, placing: Placing, tile: int, having: list[_Example], is_certain: bool) -> None:
         """From the examples that have the tile. `is_certain` says that always being in a dead end is no chance."""

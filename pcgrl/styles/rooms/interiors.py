@@ -82,21 +82,9 @@ def cut_out(terrain: Terrain, images: Sequence[Image], bounds: Sequence[int]) ->
     return found
 
 
-def _emptied(terrain: Terrain, rooms: Sequence[np.ndarray], structure: int) -> list[np.ndarray]:
-    """For each ground of its own, a room with nothing on that, which fits where no other does."""
-    found = {}
-    for room in rooms:
-        ground = int(np.bincount(room[1:-1, 1:-1].ravel()).argmax())
-        if terrain.is_ground[ground] and not structure >> ground & 1 and min(room.shape) > 4:
-            found[ground] = room.copy()
-            found[ground][1:-1, 1:-1] = ground
-    return list(found.values())
-
-
 def interiors_of(terrain: Terrain, rooms: Sequence[Sequence[np.ndarray]], structure: int) -> Interiors:
     """`rooms` come from `cut_out`. One that may not turn is repeated, so that each is as likely."""
     chosen = [images[way % len(images)] for way in range(8) for images in rooms if images][:MOST_INTERIORS]
-    chosen += _emptied(terrain, [images[0] for images in rooms if images], structure)
     side = max((max(room.shape) for room in chosen), default=1)
     interiors = Interiors(
         np.zeros((len(chosen), side, side), np.uint8),

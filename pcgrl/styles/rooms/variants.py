@@ -1,0 +1,95 @@
+"""Patterns that a dungeon's examples imply, though none has them.
+
+A few floors show few of the ways in which walls, doors and grounds can meet. Without more, a carpet that was drawn in
+a corner could lie nowhere else, and walls that always cross could never end.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from pcgrl.styles.clusters import SIDES, clusters, shifted
+from pcgrl.styles.orientations import Orientations
+from pcgrl.styles.terrain import Terrain
+
+# A kind is part of the walls, as a hedge is, or covers whole rooms, if this share of its cells touch the usual wall.
+LEAST_AT_WALL = 0.1
+THICKEST_WALL = 3
+# Larger windows only lay out the bare rooms, so they need no grounds or passages.
+DETAIL_SIDE = 3
+
+
+def variants_of(
+    terrain: Terrain, orientations: Orientations, examples: Sequence[np.ndarray], own: np.ndarray
+) -> np.ndarray:
+    """More patterns, shaped as the examples' `own` are: (patterns, side, side) of kinds. Some may be among those."""
+    side, floor, doors = own.shape[1], terrain.kinds[terrain.floor], terrain.kinds[terrain.doors]
+    walls = np.flatnonzero(terrain.is_plain[:-1] & ~terrain.is_open)
+    if len(walls) == 0:
+        return own[:0]
+    wall = walls[0]
+    is_lining = _lines_walls(examples, wall, terrain.outside) & ~terrain.is_plain
+    is_lining[doors] = False
+    # With every hedge as the usual wall, and every carpet as floor. Patterns with anything else in them are left out.
+    bare = np.where(is_lining, np.where(np.append(terrain.is_open, False), floor, wall), np.arange(len(is_lining)))[own]
+    found = [bare[np.isin(bare, [floor, wall, terrain.outside, *doors]).all(axis=(1, 2))]]
+    drawings = list(_junctions(_thicknesses(examples, terrain), floor, wall))
+    drawings += _passages(floor, wall, doors) if side <= DETAIL_SIDE else []
+    for image in (image for drawing in drawings for image in terrain.images(drawing)):
+        found.append(sliding_window_view(image, (side, side)).reshape(-1, side, side))
+    plain = np.unique(np.concatenate(found), axis=0)
+    grounds = np.flatnonzero(is_lining & terrain.is_ground).tolist() if side <= DETAIL_SIDE else []
+    painted = [each for pattern in plain for ground in grounds for each in _painted(pattern, floor, ground)]
+    variants = np.array([*plain, *painted], own.dtype).reshape(-1, side, side)
+    return variants[orientations.has_only_seen_pairs(variants)]
+
+
+def _lines_walls(examples: Sequence[np.ndarray], wall: int, outside: int) -> np.ndarray:
+    """(kinds + 1,)"""
+    cells = np.concatenate(examples, axis=None)
+    at_wall = [np.any([shifted(kinds, *step) == wall for step in SIDES], axis=0) for kinds in examples]
+    touching = np.bincount(cells[np.concatenate(at_wall, axis=None)], minlength=outside + 1)
+    return touching > LEAST_AT_WALL * np.bincount(cells, minlength=outside + 1)
+
+
+def _thicknesses(examples: Sequence[np.ndarray], terrain: Terrain) -> set[int]:
+    """Of the straight walls that part one room from the next."""
+    found = set()
+    for is_open in (terrain.is_open[each] for kinds in examples for each in (kinds, kinds.T)):
+        for thickness in range(1, min(THICKEST_WALL, is_open.shape[1] - 2) + 1):
+            across = sliding_window_view(is_open, thickness + 2, axis=1)
+            is_wall = (across == [True, *[False] * thickness, True]).all(axis=2)
+            # A statue or a pillar is shorter.
+            if (is_wall[:-3] & is_wall[1:-2] & is_wall[2:-1] & is_wall[3:]).any():
+                found.add(thickness)
+    return found
+
+
+def _junctions(thicknesses: set[int], floor: int, wall: int) -> Iterator[np.ndarray]:
+    """One wall that ends at another."""
+    for bar, stem in product(sorted(thicknesses), repeat=2):
+        drawing = np.full((10 + bar, 10 + stem), floor)
+        drawing[5 : 5 + bar] = drawing[5:, 5 : 5 + stem] = wall
+        yield drawing
+
+
+def _passages(floor: int, wall: int, doors: np.ndarray) -> list[np.ndarray]:
+    """A straight way through walls of each thickness, with a door at one end."""
+    drawings = []
+    for thickness, door in product(range(1, THICKEST_WALL + 2), doors.tolist() or [floor]):
+        drawing = np.full((4 + thickness, 7), floor)
+        drawing[2:-2, :3] = drawing[2:-2, 4:] = wall
+        drawing[2, 3] = door
+        drawings.append(drawing)
+    return drawings
+
+
+def _painted(pattern: np.ndarray, floor: int, ground: int) -> Iterator[np.ndarray]:
+    """With the ground in place of any one piece of its floor, or of all."""
+    yield np.where(pattern == floor, ground, pattern)
+    for cluster in clusters(pattern == floor, SIDES):
+        painted, (columns, rows) = pattern.copy(), zip(*cluster, strict=True)
+        painted[rows, columns] = ground
+        yield painted
