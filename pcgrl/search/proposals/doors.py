@@ -38,6 +38,8 @@ class _Doors(NamedTuple):
     """The addresses of three calls."""
     door_kind: int
     """Or ANY_KIND, if the examples have only gaps."""
+    has_corridors: bool
+    """If so, the examples' patterns say where a long passage has its doors."""
     stashed: np.ndarray
     """The writes that shut one door, while another is planned."""
 
@@ -53,6 +55,7 @@ def proposals(context: "ProposalContext") -> list[Proposal]:
         dig=palette_redraw_call(batch.table, style, with_doors, companions, np.where(classes == SOLID, 0.2, 1)),
         fill=palette_redraw_call(batch.table, style, structure, companions, np.where(classes == SOLID, 1, RARE)),
         door_kind=int(terrain.kinds[terrain.doors[0]]) if terrain.doors else ANY_KIND,
+        has_corridors=batch.problem.style.habits.has_corridors,
         stashed=np.zeros((batch.problem.area, 3), np.int64),
     )
     return [
@@ -81,8 +84,9 @@ def _plan_opening(level: int, batch: BatchTable, style: StyleTable, rooms: RoomT
             x, y, cell = x + dx, y + dy, cell + dx + dy * areas.stride
         if not 0 < length <= LONGEST_PASSAGE or areas.classes[cell] not in (ROOMY, NARROW):
             continue
-        is_door = length <= THICKEST_WALL and doors.door_kind != ANY_KIND
-        back = between(streams, level, 1, length) if is_door else (length + 1) // 2
+        is_short = length <= THICKEST_WALL
+        is_door = doors.door_kind != ANY_KIND and (is_short or not doors.has_corridors)
+        back = between(streams, level, 1, length) if is_short else (length + 1) // 2
         along, across = length | 1 if length > THICKEST_WALL else 2 * length - 1, 1 + 2 * between(streams, level, 0, 1)
         width, height = (along, across) if dx else (across, along)
         kind = doors.door_kind if is_door else ground

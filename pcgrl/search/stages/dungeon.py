@@ -5,19 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from pcgrl.runtime.jit import Bound, entry_point
-from pcgrl.search.anneal import Schedule, anneal, new_progress
-from pcgrl.search.compose import Stage, all_of, assign, stage
+from pcgrl.search.accept import Cost
+from pcgrl.search.anneal import Proposal, Schedule, anneal, new_progress
+from pcgrl.search.compose import FAIL, Stage, all_of, assign, if_else, stage
 from pcgrl.search.costs.loss import Loss, loss_cost
 from pcgrl.search.costs.rooms import room_cost
 from pcgrl.search.costs.style import editing_prices, style_cost
 from pcgrl.search.costs.weights import with_priorities
 from pcgrl.search.proposals import ProposalContext, proposals_for
-from pcgrl.search.readings import is_on_target
+from pcgrl.search.readings import is_on_target, measure_level
 from pcgrl.search.styled.rooms import NOW, RoomTable, measure_rooms
 
 # The tries in one cooling: for each cell of the map, and at least.
-PLANNING_TRIES, FEWEST_TRIES, PLANNING_COOLINGS = 2.0, 1500, 4
-PLANNING_TEMPERATURE = 0.5
+PLANNING_TRIES, FEWEST_TRIES = 2.0, 1500
+TEMPERATURE = 0.5
+# While a plan is only adjusted, its flaws cost this many times more. Most edits are then refused before any solving.
+ADJUSTING_SCALE = 3.5
 # Each step of a gap also costs this much, or a far target would count for less than a key's place in its room.
 SLOPE = 0.02
 # With less, a target would count for less than a preference.
@@ -34,18 +37,32 @@ def plan_dungeon(
     assert style and rooms
     problem, progress, prices = batch.problem, new_progress(), editing_prices(lack=lack_price, unseen=2.0)
     context, cycle = context._replace(prices=prices), max(FEWEST_TRIES, int(PLANNING_TRIES * problem.area))
-    proposals = [*proposals_for("contents", context, 0.45), *proposals_for("entities", context, 0.15)]
+    on_graph, others = proposals_for("contents", context, 0.45), proposals_for("entities", context, 0.15)
     if rooms.value.edits_terrain:
-        proposals += proposals_for("doors", context, 0.4)
+        on_graph += proposals_for("doors", context, 0.4)
         # A new passage is straight, and only a block makes one that winds.
         assert problem.style and problem.style.habits
-        proposals += proposals_for("terrain", context, 0.1) if problem.style.habits.has_corridors else []
-    loss = Loss(np.maximum(with_priorities(batch, problem.weights), LEAST_WEIGHT), SLOPE)
-    costs = [style_cost(batch, style, prices), room_cost(context.measure_rooms, rooms), loss_cost(batch, loss)]
-    until = [is_on_target.bind(0, batch.table, problem.weights), _is_planned.bind(0, rooms, progress, cycle), *until]
-    schedule = Schedule(PLANNING_COOLINGS * cycle, PLANNING_TEMPERATURE, cycle)
-    prepare = stage(measure_rooms, batch.table, rooms)
-    return anneal(batch, proposals, costs, schedule, until=until, reviews=reviews, progress=progress, prepare=prepare)
+        others += proposals_for("terrain", context, 0.1) if problem.style.habits.has_corridors else []
+    flaws = [style_cost(batch, style, prices), room_cost(context.measure_rooms, rooms)]
+    loss = loss_cost(batch, Loss(np.maximum(with_priorities(batch, problem.weights), LEAST_WEIGHT), SLOPE))
+    on_target, survey = is_on_target.bind(0, batch.table, problem.weights), stage(measure_rooms, batch.table, rooms)
+
+    def search(proposals: list[Proposal], costs: list[Cost], schedule: Schedule, *checks: Bound) -> Stage:
+        checks = (*checks, *until)
+        return anneal(
+            batch, proposals, costs, schedule, until=checks, reviews=reviews, progress=progress, prepare=survey
+        )
+
+    is_planned = _is_planned.bind(0, rooms, progress, cycle, 0.0)
+    if not any(metric.can_be_unknown for metric in problem.game.metrics):
+        return search(on_graph + others, [*flaws, loss], Schedule(4 * cycle, TEMPERATURE, cycle), on_target, is_planned)
+    # A solver takes many times longer than the graph. So the graph is arranged first, and then only adjusted.
+    arrange = search(on_graph, flaws, Schedule(2 * cycle, TEMPERATURE, cycle), is_planned)
+    measure = stage(measure_level, batch.table, work=batch.work_of_measuring)
+    is_still_planned = _is_planned.bind(0, rooms, progress, cycle, 1.0)
+    costs = [flaws[0], room_cost(context.measure_rooms, rooms, ADJUSTING_SCALE), loss]
+    adjust = search(on_graph + others, costs, Schedule(2 * cycle, TEMPERATURE, cycle // 2), on_target, is_still_planned)
+    return if_else(arrange, all_of(measure, adjust), all_of(measure, FAIL))
 
 
 class FlawLimit:
@@ -71,6 +88,7 @@ def _is_within(_level: int, rooms: RoomTable, most: np.ndarray) -> bool:
 
 
 @entry_point
-def _is_planned(_level: int, rooms: RoomTable, progress: np.ndarray, cycle: int) -> bool:
-    flaws, coolings = rooms.flaws[NOW], progress[0].tries / cycle
+def _is_planned(_level: int, rooms: RoomTable, progress: np.ndarray, cycle: int, earlier: float) -> bool:
+    """`earlier` counts the coolings before this search."""
+    flaws, coolings = rooms.flaws[NOW], earlier + progress[0].tries / cycle
     return flaws.firm == 0 and flaws.rest <= PREFERENCES_PER_COOLING * coolings * coolings

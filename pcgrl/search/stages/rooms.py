@@ -34,7 +34,7 @@ FEWEST_CELLS = 800
 MOST_DRAWS = 10
 # Examples may allow few rooms like their own. One more may be misshapen for each cooling past so many, and for each so
 # many terrains that gave no level.
-STRICT_COOLINGS, STRICT_DRAWINGS = 2, 3
+STRICT_COOLINGS, STRICT_DRAWINGS = 1, 3
 
 
 class _Effort(NamedTuple):

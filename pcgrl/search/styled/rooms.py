@@ -30,7 +30,7 @@ GRAVE = 10
 LEEWAY, FILL_LEEWAY = 1.15, 0.12
 # A room that pays more than this is misshapen.
 MISSHAPEN, SLIVER_PRICE, OTHER_GROUND_PRICE = 0.3, 0.4, 0.25
-QUOTA_PRICE, THROUGH_PRICE, LOOP_PRICE = 1.0, 1.0, 0.4
+QUOTA_PRICE, THROUGH_PRICE, LOOP_PRICE, WANTED_LOOP_PRICE = 1.0, 1.0, 0.4, 2.0
 # On a large map, the examples' shares of patterns would ask for several throne rooms.
 GROUND_QUOTA_PRICE, CUT_OFF_PRICE = 5.0, 3 * FIRM
 # For a key that lies at its own gate.
@@ -136,11 +136,15 @@ def _price_doors(batch: BatchTable, rooms: RoomTable, level: int) -> None:
     totals, layout, flaws, metric = rooms.survey.totals[0], rooms.layout, rooms.flaws[NOW], rooms.loops_metric
     flaws.firm += CUT_OFF_PRICE * max(0, totals.components - layout.most_components)
     flaws.firm += FIRM * (max(0, totals.twins - layout.most_twins) + max(0, totals.stubs - layout.most_stubs))
+    flaws.firm += FIRM * totals.gaps * layout.needs_doors
     is_free = metric == NO_METRIC or (
         batch.targets[level, metric, 1] - batch.targets[level, metric, 0] >= batch.metrics[metric].ceiling
     )
     if is_free:
         flaws.rest += LOOP_PRICE * max(0, max(layout.least_loops - totals.loops, totals.loops - layout.most_loops))
+    else:
+        # A loop is hard to get back once the gates are placed. The survey may count more loops than the metric does.
+        flaws.shapes += WANTED_LOOP_PRICE * max(0, batch.targets[level, metric, 0] - totals.loops)
 
 
 @kernel

@@ -79,6 +79,8 @@ class Layout(NamedTuple):
     most_components: int
     most_twins: int
     most_stubs: int
+    needs_doors: bool
+    """Whether every passage has one."""
 
 
 class _Example(NamedTuple):
@@ -166,6 +168,7 @@ class Habits:
             most_components=1 + math.ceil(((totals["components"] - 1) * scales).max()),
             most_twins=limits["twins"],
             most_stubs=limits["stubs"],
+            needs_doors=bool(self._terrain.doors) and not totals["gaps"].any(),
         )
 
     def _survey(self, grid: np.ndarray, kinds: np.ndarray) -> _Example:

@@ -58,13 +58,9 @@ ROOM = np.dtype(
 )
 ENTITY = np.dtype([*((name, np.int32) for name in ("x", "y", "tile", "area")), ("features", np.int32, FEATURES)])
 # `twins` are the passages between rooms that another one joins already, and `stubs` those that lead nowhere.
-# `locked_out` counts the gates whose keys lie behind them.
-TOTALS = np.dtype(
-    [
-        (name, np.int64)
-        for name in ("entities", "components", "loops", "twins", "stubs", "dead_ends", "side_rooms", "locked_out")
-    ]
-)
+# `gaps` join rooms with no door or gate. `locked_out` counts the gates whose keys lie behind them.
+_TOTALS = ("entities", "components", "loops", "twins", "stubs", "gaps", "dead_ends", "side_rooms", "locked_out")
+TOTALS = np.dtype([(name, np.int64) for name in _TOTALS])
 
 
 class SurveyRules(NamedTuple):
@@ -119,8 +115,10 @@ def _join_rooms(survey: Survey, passage: int) -> None:
     """Join all the rooms at the ends of the passage that this area is part of."""
     areas, graph, first, waiting = survey.areas, survey.areas.graph, NO_NODE, 1
     graph.stack[0], graph.nodes[passage].is_seen = passage, 1
+    has_door = is_way = False
     while waiting:
         waiting -= 1
+        has_door |= areas.records[graph.stack[waiting]].cell_class != NARROW
         link = graph.nodes[graph.stack[waiting]].first_link
         while link != NO_LINK:
             other, link = int64(graph.links[link].other), graph.links[link].next
@@ -130,8 +128,10 @@ def _join_rooms(survey: Survey, passage: int) -> None:
                     waiting += 1
             elif first == NO_NODE:
                 first = other
-            elif other == first or not join(survey.joined, first, other, passage):
-                survey.totals[0].twins += 1
+            else:
+                is_way = True
+                survey.totals[0].twins += other == first or not join(survey.joined, first, other, passage)
+    survey.totals[0].gaps += is_way and not has_door
 
 
 @kernel
@@ -144,7 +144,8 @@ def _survey_terrain(survey: Survey) -> None:
             areas.classes[padded_cell(areas, x, y)] = own
     call_bound(survey.find_areas)
     count, totals.components = graph.sizes[NODES], count_components(graph)
-    survey.joined.sizes[NODES] = survey.joined.sizes[LINKS] = totals.twins = totals.stubs = totals.dead_ends = 0
+    survey.joined.sizes[NODES] = survey.joined.sizes[LINKS] = 0
+    totals.twins = totals.stubs = totals.gaps = totals.dead_ends = 0
     for area in range(count):
         survey.rooms[area].kinds, survey.rooms[area].neighbours = 0, graph.nodes[area].degree
         graph.nodes[area].is_kept, graph.nodes[area].is_seen = areas.records[area].cell_class == ROOMY, 0

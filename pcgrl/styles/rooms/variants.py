@@ -36,7 +36,9 @@ def variants_of(
     bare = np.where(is_lining, np.where(np.append(terrain.is_open, False), floor, wall), np.arange(len(is_lining)))[own]
     found = [bare[np.isin(bare, [floor, wall, terrain.outside, *doors]).all(axis=(1, 2))]]
     drawings = list(_junctions(_thicknesses(examples, terrain), floor, wall))
-    drawings += _passages(floor, wall, doors) if side <= DETAIL_SIDE else []
+    if side == DETAIL_SIDE:
+        has_slopes = (bare == np.where(np.tri(side, k=-1), wall, floor)).all(axis=(1, 2)).any()
+        drawings += _passages(floor, wall, doors, (-1, 0, 1) if has_slopes else (0,))
     for image in (image for drawing in drawings for image in terrain.images(drawing)):
         found.append(sliding_window_view(image, (side, side)).reshape(-1, side, side))
     plain = np.unique(np.concatenate(found), axis=0)
@@ -75,15 +77,16 @@ def _junctions(thicknesses: set[int], floor: int, wall: int) -> Iterator[np.ndar
         yield drawing
 
 
-def _passages(floor: int, wall: int, doors: np.ndarray) -> list[np.ndarray]:
-    """A straight way through walls of each thickness, with a door at one end."""
-    drawings = []
-    for thickness, door in product(range(1, THICKEST_WALL + 2), doors.tolist() or [floor]):
-        drawing = np.full((4 + thickness, 7), floor)
-        drawing[2:-2, :3] = drawing[2:-2, 4:] = wall
-        drawing[2, 3] = door
-        drawings.append(drawing)
-    return drawings
+def _passages(floor: int, wall: int, doors: np.ndarray, slopes: Sequence[int]) -> Iterator[np.ndarray]:
+    """A straight way through walls of each thickness, with a door anywhere in it. The walls' faces may slope."""
+    down, across = np.indices((THICKEST_WALL + 9, 5))
+    for thickness, upper, lower in product(range(1, THICKEST_WALL + 2), slopes, slopes):
+        is_wall = (4 + upper * (across - 2) <= down) & (down < 4 + thickness + lower * (across - 2))
+        for door, depth in product(doors.tolist() or [floor], range(thickness)):
+            drawing = np.where(is_wall & (across != 2), wall, floor)
+            drawing[4 + depth, 2] = door
+            if is_wall.any(axis=0).all() and is_wall[4 + depth, 1:4].all():
+                yield drawing
 
 
 def _painted(pattern: np.ndarray, floor: int, ground: int) -> Iterator[np.ndarray]:
