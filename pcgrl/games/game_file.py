@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, model_validator
 
+from pcgrl.errors import InputError
 from pcgrl.games.puzzlescript.key import ScriptKey
 from pcgrl.games.suites import Suite
 from pcgrl.games.symbols import Symbols
@@ -183,3 +184,26 @@ class GameFile(StrictModel):
             tiles = [{"name": "empty", "char": ".", "look": "floor"}, {"name": "solid", "char": "#", "look": "wall"}]
             return {"width": 1, "height": 1, "max_steps": 200, "tiles": tiles} | values
         return values
+
+    @model_validator(mode="before")
+    @classmethod
+    def _count_keys_and_gates(cls, values: Any) -> Any:
+        """A lock asks for one key and one gate, unless the file counts them itself. The search climbs those counts."""
+        if not isinstance(values, dict):
+            return values
+        metrics, tiles = _tables(values.get("metrics")), [tile.get("name") for tile in _tables(values.get("tiles"))]
+        names = [metric.get("name") for metric in (*metrics, *_tables(values.get("optional_metrics")))]
+        counts = [metric.get("tiles") for metric in metrics if metric.get("kind") == "count"]
+        counted, added = [tile for each in counts if isinstance(each, list) for tile in each], []
+        for tile in (lock.get(key) for lock in metrics if lock.get("kind") == "lock" for key in ("key", "gate")):
+            if tile in tiles and tile not in counted and f"count-{tile}" not in names:
+                counted.append(tile)
+                added.append({"name": f"count-{tile}", "kind": "count", "tiles": [tile], "target": 1, "weight": 3})
+        if added and len(names) + len(added) > MAX_METRICS:
+            raise InputError(f"metrics: with a count of each key and gate, the game has more than {MAX_METRICS}.")
+        return values | {"metrics": [*added, *values["metrics"]]} if added else values
+
+
+def _tables(value: Any) -> list[dict[str, Any]]:
+    """Those in a list that has yet to be validated."""
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

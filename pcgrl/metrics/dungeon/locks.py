@@ -117,7 +117,7 @@ class _OfLocks(Metric):
 class Lock(_OfLocks):
     """Makes the `key` open the `gate`. It is 1 if the level can be won, but not without that key.
 
-    Its `target` and `playable` are 1 by default. A game may have 8 locks.
+    Its `target` and `playable` are 1 by default, and it asks for one key and one gate. A game may have 8 locks.
     """
 
     gives_way_to_examples = False

@@ -40,9 +40,10 @@ def plan_dungeon(
     on_graph, others = proposals_for("contents", context, 0.45), proposals_for("entities", context, 0.15)
     if rooms.value.edits_terrain:
         on_graph += proposals_for("doors", context, 0.4)
-        # A new passage is straight, and only a block makes one that winds.
+        # A new passage is straight, and only a block makes one that winds, or narrows a cave.
         assert problem.style and problem.style.habits
-        others += proposals_for("terrain", context, 0.1) if problem.style.habits.has_corridors else []
+        if problem.style.habits.has_corridors or not problem.style.terrain.doors:
+            others += proposals_for("terrain", context, 0.1)
     flaws = [style_cost(batch, style, prices), room_cost(context.measure_rooms, rooms)]
     loss = loss_cost(batch, Loss(np.maximum(with_priorities(batch, problem.weights), LEAST_WEIGHT), SLOPE))
     on_target, survey = is_on_target.bind(0, batch.table, problem.weights), stage(measure_rooms, batch.table, rooms)

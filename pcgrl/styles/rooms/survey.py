@@ -198,10 +198,10 @@ def _walk_from(survey: Survey, start: int) -> None:
             other = graph.links[link].other
             if rooms[other].needs == NOT_REACHED:
                 rooms[other].needs, rooms[other].entrance = rooms[area].needs, graph.links[link].label
-                rooms[area].leads_on |= not graph.nodes[other].is_pruned or not rooms[other].leads_nowhere
                 if survey.areas.records[other].cell_class == GATE:
                     survey.gates[gates], gates = other, gates + 1
                 else:
+                    rooms[area].leads_on |= not graph.nodes[other].is_pruned or not rooms[other].leads_nowhere
                     graph.stack[found], found = other, found + 1
             link = graph.links[link].next
         if done == found and gates:
