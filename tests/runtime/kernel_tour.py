@@ -122,6 +122,8 @@ def tour():
     made["repair"] = generate("maze_ctrl", **broken)
     made["repair in a style"] = generate("maze_ctrl", like="rooms", **broken)
     made["large, with a preference"] = generate("maze_ctrl", width=60, height=60, maximize="path-length")
+    made["dungeon"] = generate("castle_ctrl", targets={"shops": 1, "key-distance": (5, 200)})
+    made["a dungeon's hints"] = play(gymnasium.make("castle_ctrl-narrow-v0", observation="hints"))
     made["large tiles"] = generate("lair")
     made["puzzlescript"] = generate(BRIDGES, targets={"sol-length": 9})
     made["from the start"] = generate("binary", width=6, height=6)
