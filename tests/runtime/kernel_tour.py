@@ -27,6 +27,7 @@ from pcgrl.generation.basis import Basis
 from pcgrl.generators.compiled_network import weight_shapes
 from pcgrl.generators.hint_predictor import HintPredictor, predictor_shapes
 from pcgrl.generators.policy_proposal import PolicyProposals
+from pcgrl.levels.large_tiles import standing_tiles
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.metrics.push.second_search.solving import find_any_solution
 from pcgrl.play import state_graph
@@ -152,6 +153,9 @@ def tour():
     nowhere = np.zeros((4, 3), bool)
     course = Course(Physics(), nowhere, nowhere, nowhere)
     made["platformer's step"] = course.step(course.start, "J")
+    made["coins"] = measured(load_game("smb_ctrl"), ["-o-", "XXX", "XXX"], ["collectable-coin"])
+    lair = load_game("lair")
+    made["a whole boss"] = len(standing_tiles(grid_from_rows(["Bo", "oo"], lair.characters), lair.legend))
     ice = load_game("ice_ctrl")
     made["a turn"] = player_of(ice, grid_from_rows(["@..#", "....", "..D#"], ice.characters), 1000).solution()
     bridges = load_game(BRIDGES)
