@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from pcgrl.files import MEGABYTE
-from pcgrl.levels.formats.stored import Line, StoredLevel, numbered_lines
+from pcgrl.levels.formats.stored import Line, StoredLevel, numbered_lines, tidy_title
 from pcgrl.levels.formats.tile_map import TileMap
 from pcgrl.levels.level import Legend, Level
 
@@ -42,7 +42,7 @@ class Contents(NamedTuple):
     line: int | None = None
     """The line that names the game, if that is known."""
     parts: Sequence["Contents"] = ()
-    """The contents of each level, if each names its own game."""
+    """The contents of each level or run of levels, if each names its own game."""
     shows_game: bool = True
     """Whether the tiles can tell the game. False for tile numbers, which mean something in every game."""
     uses_tile_map: bool = False
@@ -60,6 +60,12 @@ class Destination(NamedTuple):
     walled: bool = True
     """Whether a level for an editor gets its outer wall."""
     level_count: int = 1
+    titles: Sequence[str] = ()
+    """The levels' own titles, if they have any."""
+
+    def title(self, number: int) -> str:
+        """The title of the level with this number, counted from 1, or "" if it has none."""
+        return tidy_title(self.titles[number - 1]) if self.titles else ""
 
 
 class Encoder(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pcgrl.files import MEGABYTE
 from pcgrl.levels.formats import stored
-from pcgrl.levels.formats.format import Contents, Encoder, Format, Source
+from pcgrl.levels.formats.format import Contents, Destination, Encoder, Format, Source
 from pcgrl.levels.formats.markup import first_json_value, json_values
 from pcgrl.levels.formats.numbers import Grid, grid_contents, whole_numbers
 from pcgrl.levels.formats.stored import BadFile, Line, NoLevel, StoredLevel, check_rows, check_version, tidy_title
@@ -40,10 +40,16 @@ def records_in(path: Path, text: str) -> list[Record]:
 
 
 def _records(path: Path, text: str) -> Iterator[Record]:
+    for line, item in items_in(path, text):
+        yield _record(path, line, {"level": item} if _is_array_of_rows(item) else item)
+
+
+def items_in(path: Path, text: str) -> Iterator[tuple[int, Any]]:
+    """Each level's line, and its record or array as the file has it."""
     for line, value in json_values(path, text):
         is_list_of_levels = isinstance(value, list) and not _is_array_of_rows(value)
         for item in value if is_list_of_levels else [value]:
-            yield _record(path, line, {"level": item} if _is_array_of_rows(item) else item)
+            yield line, item
 
 
 def _is_array_of_rows(value: Any) -> bool:
@@ -99,13 +105,19 @@ def encode(level: Level, _number: int) -> str:
     return _ENCODER.encode(level.to_json()) + "\n"
 
 
+def _encoder(to: Destination) -> Encoder:
+    if not to.titles:
+        return Encoder(encode)
+    return Encoder(lambda level, number: _ENCODER.encode(level.to_json() | {"title": to.title(number)}) + "\n")
+
+
 JSONL = Format(
     "jsonl",
     (".jsonl", ".ndjson"),
     parse=_parse,
     max_bytes=256 * MEGABYTE,
     recognises=_recognises,
-    encoder=lambda _: Encoder(encode),
+    encoder=_encoder,
     holds_many=True,
     file_each=False,
     carries_details=True,

@@ -70,7 +70,7 @@ class LevelFile:
 
     @property
     def named_games(self) -> list[tuple[str | None, int | None]]:
-        """The games that the file names, with their lines. With `has_game_per_level`, each level has a pair."""
+        """The games that the file names, with their lines. With `has_game_per_level`, each part has a pair."""
         parts = self._contents.parts or [self._contents]
         return [(game, part.line) for part in parts for game in dict.fromkeys(part.games or [None])]
 
@@ -96,12 +96,13 @@ class LevelFile:
         return levels
 
     def levels_by_game(self, legends: list[Legend], *, sketch: bool) -> list[tuple[Legend, StoredLevel]]:
-        """Each level with its game. `legends` has one game, or with `has_game_per_level` a game for each level."""
+        """Each level with its game. `legends` has one game, or with `has_game_per_level` a game for each part."""
         if not self._contents.parts:
             return [(legends[0], level) for level in self.levels(legends[0], legends[0].blank if sketch else "")]
         pairs = zip(legends, self._contents.parts, strict=True)
-        levels = (level for legend, part in pairs for level in part.levels(legend, legend.blank if sketch else ""))
-        return list(zip(legends, self._bounded(levels), strict=True))
+        found = [(one, level) for one, part in pairs for level in part.levels(one, one.blank if sketch else "")]
+        self._bounded(level for _, level in found)
+        return found
 
     def format_for(self, legend: Legend, blank: str = "") -> Format:
         """The file's format. For a text file that depends on the game, since it may be in another tool's symbols."""

@@ -4,7 +4,7 @@ import io
 import logging
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -59,6 +59,7 @@ class LevelWriter:
         tile_map: TileMap | None = None,
         tiled_wall: bool = True,
         draw_sheet: Callable[[], bytes] | None = None,
+        titles: Sequence[str] = (),
     ) -> None:
         path = as_path(out, "out")
         entry, self.is_file = choose_format(os.fspath(out), format, legend)
@@ -76,7 +77,7 @@ class LevelWriter:
         self.may_be_short = False
         """Whether a batch of fewer than `count` levels is whole too."""
         self._count, self._overwrite, self._draw_sheet, self._game = count, overwrite, draw_sheet, legend.puzzlescript
-        to = Destination(legend, self.folder, self.is_file and count > 1, tile_map, tiled_wall, count)
+        to = Destination(legend, self.folder, self.is_file and count > 1, tile_map, tiled_wall, count, titles)
         self._encoder = entry.encoder(to)
         self.unwritable = self._encoder.unwritable
 

@@ -30,6 +30,8 @@ class StoredLevel:
     """1 if an outer wall was taken off, so that the file's cells lie one further right and down."""
     targets: Mapping[str, Any] = field(default_factory=dict)
     """The targets that the level's record says it was made for. They have not been validated."""
+    last_line: int = field(default=0, compare=False)
+    """The line on which the level ends, in a format whose rows need not be one to a line. Otherwise 0."""
 
 
 class Line(NamedTuple):

@@ -16,6 +16,7 @@ from pcgrl.levels.level import SIZE_LIMIT, Legend
 _COMMENT = re.compile(r"(?:;+|//+|#+(?= +\w))\s*(.*)")
 # A note that anyone may write, and the heading of a level that `generate` prints.
 _GAME_NOTE = re.compile(r"^[ \t]*;[ \t]*(?:pcgrl game:|[0-9]+: seed [0-9]+, game) *([\w-]{1,60})", re.MULTILINE)
+MAX_JOINED_FILES = 200
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -110,7 +111,18 @@ def _as_text(line: str, characters: str, widths: set[int], follows_row: bool, is
 
 
 def _parse(source: Source) -> Contents:
-    return Contents(partial(read_own, source), _GAME_NOTE.findall(source.text))
+    notes = list(_GAME_NOTE.finditer(source.text))
+    whole = Contents(partial(read_own, source), [note[1] for note in notes])
+    firsts = [next(group) for _, group in groupby(notes, lambda note: note[1].removesuffix("_ctrl"))]
+    if not 1 < len(firsts) <= MAX_JOINED_FILES:
+        return whole
+    # Files of several games were joined. Each part is read with blank lines for those above, to keep its numbers.
+    starts, parts = [0, *(note.start() for note in firsts[1:]), len(source.text)], []
+    for note, (start, end) in zip(firsts, pairwise(starts), strict=True):
+        above = source.text.count("\n", 0, start)
+        part = replace(source, text="\n" * above + source.text[start:end])
+        parts.append(Contents(partial(read_own, part), [note[1]], above + 1))
+    return whole._replace(parts=parts)
 
 
 def as_lines(rows: Sequence[str]) -> str:
@@ -119,7 +131,7 @@ def as_lines(rows: Sequence[str]) -> str:
 
 def _encoder(to: Destination) -> Encoder:
     if to.is_collection:
-        return Encoder(lambda level, number: f"; Level {number}\n{as_lines(level.rows)}\n")
+        return Encoder(lambda level, number: f"; {to.title(number) or f'Level {number}'}\n{as_lines(level.rows)}\n")
     return Encoder(lambda level, _: as_lines(level.rows))
 
 

@@ -112,6 +112,14 @@ class LevelBuilder:
         self._check_limits(Counter(character for _, _, character in entities))
         return level | {"layerInstances": list(layers.values())}
 
+    def auto_tiles(self, layer: Json, values: dict[int, np.ndarray]) -> list[Json] | None:
+        """The tiles that a layer's rules draw for these IntGrid values, which are by uid. None if it has no rules."""
+        auto_layer, source = self._auto_layers.get(layer["layerDefUid"], (None, 0))
+        shape = layer["__cHei"], layer["__cWid"]
+        return (
+            auto_layer.tiles(values[source], shape, layer.get("seed", 0)) if auto_layer and source in values else None
+        )
+
     def _level_fields(self, size: str) -> list[Json]:
         """A level's fields: pcgrl's, where the project defines them, and the defaults of the others."""
         ours: dict[str, PropertyValue] = {

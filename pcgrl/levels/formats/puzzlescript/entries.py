@@ -34,7 +34,7 @@ def stored_level(level: Drawn, number: int, path: Path, legend: Legend, blank: s
         if unknown := [symbol for symbol in fold(line.text) if symbol not in ours]:
             raise BadFile(path, line.number, f"{unknown[0]!r} is no tile of {legend.name}.")
     rows = ["".join(ours[symbol] for symbol in fold(row)) for row in level.rows]
-    return StoredLevel(rows, f"level {number}", level.lines[0].number)
+    return StoredLevel(rows, f"level {number}", level.lines[0].number, last_line=level.lines[-1].number)
 
 
 def _read(source: Source, legend: Legend, blank: str) -> list[StoredLevel]:

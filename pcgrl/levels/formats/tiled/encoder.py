@@ -31,7 +31,7 @@ _OBJECT_DEFAULTS = {"rotation": 0, "visible": True}
 
 class TiledEncoder:
     def __init__(self, to: Destination) -> None:
-        self._legend, tile_map = to.legend, to.tile_map
+        self._legend, self._title, tile_map = to.legend, to.title, to.tile_map
         self._wall = to.legend.wall if to.walled else None
         self._has_objects = bool((tile_map and tile_map.objects) or to.legend.large)
         self.companions: dict[str, bytes] = {}
@@ -133,26 +133,33 @@ class TiledEncoder:
             "nextobjectid": len(found.objects) + 1,
             "infinite": False,
             "type": "map",
-            "properties": typed_properties(self._properties(level, found.seams)),
+            "properties": typed_properties(self._properties(level, number, found.seams)),
             "tilesets": self._tilesets,
             "layers": layers,
         }
 
-    def _properties(self, level: Level, seams: int) -> dict[str, Any]:
-        shift = 1 if self._wall else 0
-        path = compact_json([(x + shift, y + shift) for x, y in level.path])
+    def _properties(self, level: Level, number: int, seams: int) -> dict[str, Any]:
         properties = {
             VERSION_PROPERTY: LEVEL_FORMAT_VERSION,
             GAME_PROPERTY: level.game,
-            "playable": bool(level.playable),
+            "title": self._title(number) or None,
             # Tiled's whole numbers have 32 bits, which a seed may pass.
             "seed": None if level.seed is None else str(level.seed),
-            "solution": level.moves or (path if level.path and level.moves is None else None),
             SEAMS_PROPERTY: seams or None,
-            **{f"metric:{name}": value for name, value in level.metrics.items()},
+            **measured_properties(level, 1 if self._wall else 0),
             **{f"target:{name}": text for name, text in target_texts(level.targets).items()},
         }
         return {name: value for name, value in properties.items() if value is not None}
+
+
+def measured_properties(level: Level, border: int) -> dict[str, Any]:
+    """A map's properties that follow from its tiles. None stands for one that it should not have."""
+    path = compact_json([(x + border, y + border) for x, y in level.path])
+    return {
+        "playable": bool(level.playable),
+        "solution": level.moves or (path if level.path and level.moves is None else None),
+        **{f"metric:{name}": value for name, value in level.metrics.items()},
+    }
 
 
 def _tiled_sketch(tile_map: TileMap) -> TiledMap | None:

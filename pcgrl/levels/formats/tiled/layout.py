@@ -44,6 +44,24 @@ def has_several_grounds(legend: Legend) -> bool:
     return len(walkable_grounds(legend)) > 1
 
 
+def plain_gids(tile_map: TileMap | None, tilesets: Tilesets, meanings: TiledMeanings, legend: Legend) -> dict[str, int]:
+    """The plain tile of each character that has one: the first in [tiles], or else one whose class names it."""
+    gids: dict[str, int] = {}
+    for tile, name, ids in tile_map.entries if tile_map else ():
+        tileset = tilesets.named(name)
+        if not (tile_map and tile and tileset) or legend.characters_by_name[tile] in gids:
+            continue
+        if not tileset.has_tile(ids.start):
+            cause = f"ids end at {tileset.tilecount - 1}" if tileset.image and tileset.tilecount else "ids skip it"
+            raise BadFile(tile_map.path, None, f"{tile} is tile {ids.start}, but the tileset's {cause}.")
+        gids[legend.characters_by_name[tile]] = tileset.firstgid + ids.start
+    for gid in tilesets.described:
+        is_terrain = meanings.terrain and meanings.terrain.pattern(gid)
+        if not is_terrain and (character := meanings.of_plain_tile(gid)):
+            gids.setdefault(character, gid)
+    return gids
+
+
 class MapLayers:
     def __init__(self, legend: Legend, tile_map: TileMap | None, tilesets: Tilesets, *, is_ours: bool) -> None:
         """With `is_ours`, the one tileset has the game's tiles in order."""
@@ -175,21 +193,8 @@ class MapLayers:
         return PlacedObject(attributes | place, kind.values)
 
     def _their_gids(self, tile_map: TileMap) -> dict[str, int]:
-        """The plain tile of each character that has one: the first in [tiles], or else one whose class names it."""
         legend, meanings = self._legend, TiledMeanings(tile_map, self._tilesets, self._legend)
-        gids: dict[str, int] = {}
-        for tile, name, ids in tile_map.entries:
-            tileset = self._tilesets.named(name)
-            if not (tile and tileset) or legend.characters_by_name[tile] in gids:
-                continue
-            if not tileset.has_tile(ids.start):
-                cause = f"ids end at {tileset.tilecount - 1}" if tileset.image and tileset.tilecount else "ids skip it"
-                raise BadFile(tile_map.path, None, f"{tile} is tile {ids.start}, but the tileset's {cause}.")
-            gids[legend.characters_by_name[tile]] = tileset.firstgid + ids.start
-        for gid in self._tilesets.described:
-            is_terrain = meanings.terrain and meanings.terrain.pattern(gid)
-            if not is_terrain and (character := meanings.of_plain_tile(gid)):
-                gids.setdefault(character, gid)
+        gids = plain_gids(tile_map, self._tilesets, meanings, legend)
         if not tile_map.wang:
             return gids
         if not (terrain := meanings.terrain):

@@ -23,7 +23,7 @@ class TiledMeanings:
         if tile_map:
             tile_map.check(legend)
         self._tile_map, self._tilesets, self._legend = tile_map, tilesets, legend
-        self._objects = (tile_map and tile_map.objects) or ObjectTable()
+        self.objects = (tile_map and tile_map.objects) or ObjectTable()
         self.of_tile = cache(self._of_tile)
         self.terrain: WangTerrain | None = None
         if tile_map and (found := find_wang_set(tile_map, tilesets.all)):
@@ -56,7 +56,7 @@ class TiledMeanings:
             return given
         for label in (entry.kind, entry.name):
             # A class that [objects] lists fitted none of its entries above, so it lacks their properties.
-            if not self._objects.of_class(label) and (character := character_named(label, self._legend)):
+            if not self.objects.of_class(label) and (character := character_named(label, self._legend)):
                 return character
         if mark.gid and (meaning := self.of_tile(mark.gid)) is not None:
             return meaning
@@ -77,7 +77,7 @@ class TiledMeanings:
     def _given(self, labels: Sequence[str], properties: Mapping[str, Any]) -> str | None:
         """The meaning that the tile map gives to the first of these labels that it knows."""
         for label in filter(None, labels):
-            if tile := self._objects.tile_of(label, properties):
+            if tile := self.objects.tile_of(label, properties):
                 return self._legend.characters_by_name[tile]
             if self._tile_map and self._tile_map.ignores(label):
                 return IGNORED
@@ -144,7 +144,7 @@ class TiledMeanings:
         if not (label := class_name or mark.entry.name):
             return f"{mark.entry.shape!r} with no class or name in layer {mark.layer!r:.60}"
         found = {plain_name(name): value for name, value in properties.items()}
-        asked = dict.fromkeys(name for kind in self._objects.of_class(label) for name in kind.properties)
+        asked = dict.fromkeys(name for kind in self.objects.of_class(label) for name in kind.properties)
         values = [
             f"{name} = {found[plain_name(name)]!r:.40}" if plain_name(name) in found else f"no {name}" for name in asked
         ]

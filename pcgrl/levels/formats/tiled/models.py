@@ -63,6 +63,9 @@ class Point(_Part):
 class TilesetTile(_WithProperties):
     id: int
     probability: Pixels = 1
+    image: str | None = None
+    objectgroup: Any = None
+    """Its collision shapes, if it has any."""
     # In a collection of images: the size of the part that is used, or else of the whole.
     width: int = Field(default=0, lt=1 << 31, validation_alias=AliasChoices("width", "imagewidth"))
     height: int = Field(default=0, lt=1 << 31, validation_alias=AliasChoices("height", "imageheight"))
@@ -93,6 +96,8 @@ class Tileset(_Part):
     tileheight: Positive = 1
     tilecount: int | None = None
     image: str | None = None
+    margin: int = Field(default=0, ge=0)
+    spacing: int = Field(default=0, ge=0)
     objectalignment: str = "unspecified"
     tileoffset: Point = Field(default_factory=Point)
     tilerendersize: str = "tile"

@@ -33,13 +33,15 @@ class MapContents(NamedTuple):
     notes: list[str]
     corner_tiles: dict[Cell, DrawnTile]
     """Each cell's tile, if the map was drawn with a corner set whose tiles lie on its cells. Otherwise empty."""
+    origin: Cell
+    """The map's cell at the rows' top left. It is (0, 0) unless the map is infinite."""
 
 
 class TiledMap:
     def __init__(self, source: Source) -> None:
-        self._path, self._tile_map, self._tilesets_beside = source.path, source.tile_map, source.tilesets_beside
+        self.path, self.tile_map, self._tilesets_beside = source.path, source.tile_map, source.tilesets_beside
         path, found = source.path, models.parse_map(source.path, source.text)
-        self._map = found
+        self.map = found
         if (version := str(found.property(models.VERSION_PROPERTY))[:9]).isdecimal():
             check_version(path, None, int(version))
         if found.orientation not in ORIENTATIONS or Geometry(found).cell_area < 0.5:
@@ -54,12 +56,12 @@ class TiledMap:
     def read(self, legend: Legend, blank: str) -> list[StoredLevel]:
         reading = self.reading(legend, blank)
         for note in reading.notes:
-            warn(f"{self._path}: {note}")
-        return [without_wall(StoredLevel(reading.rows, tidy_title(self._map.property("title")), 1), legend.wall)]
+            warn(f"{self.path}: {note}")
+        return [without_wall(StoredLevel(reading.rows, tidy_title(self.map.property("title")), 1), legend.wall)]
 
     def reading(self, legend: Legend, blank: str) -> MapContents:
-        meanings, notes = TiledMeanings(self._tile_map, self.tilesets, legend), list[str]()
-        marks, decorated = self._marked_tiles(meanings, legend, notes)
+        meanings, notes = TiledMeanings(self.tile_map, self.tilesets, legend), list[str]()
+        marks, decorated = self.marked_tiles(meanings, legend, notes)
         terrain, drawn = meanings.terrain, dict[Cell, DrawnTile]()
         if terrain and terrain.is_dual and any(moved_pattern(mark, terrain) for mark, _ in marks):
             marks, disputed = read_dual_grid(marks, terrain)
@@ -69,16 +71,16 @@ class TiledMap:
         marks = self._on_map(marks, legend)
         if terrain and terrain.is_dual and _has_transitions(marks, terrain):
             marks, drawn = _by_corner_tiles(marks, terrain, legend)
-        cells = overlay(self._path, marks, legend)
+        cells = overlay(self.path, marks, legend)
         self._check_hidden_layers(meanings, cells)
 
-        columns, lines = range(self._map.width), range(self._map.height)
-        if self._map.infinite:
+        columns, lines = range(self.map.width), range(self.map.height)
+        if self.map.infinite:
             xs, ys = zip(*cells, strict=True) if cells else ((0,), (0,))
             columns, lines = range(min(xs), max(xs) + 1), range(min(ys), max(ys) + 1)
-            check_size(self._path, self._map.line, len(columns), len(lines), walled=True)
+            check_size(self.path, self.map.line, len(columns), len(lines), walled=True)
             drawn = {(x - columns.start, y - lines.start): tile for (x, y), tile in drawn.items()}
-        unpainted = unpainted_character(self._tile_map, legend, blank)
+        unpainted = unpainted_character(self.tile_map, legend, blank)
         if not unpainted:
             cells = dict.fromkeys(decorated, legend.floor) | cells
             if gap := next(((x, y) for y in lines for x in columns if (x, y) not in cells), None):
@@ -86,20 +88,21 @@ class TiledMap:
                     f'Paint it, or give --tile-map a file that says unpainted = "{legend.name_of(legend.floor)}". '
                     "If the map is a sketch, pcgrl generate --from completes it."
                 )
-                raise BadFile(self._path, None, f"the cell at x={gap[0]}, y={gap[1]} has no tile.", advice)
-        return MapContents(["".join(cells.get((x, y), unpainted) for x in columns) for y in lines], notes, drawn)
+                raise BadFile(self.path, None, f"the cell at x={gap[0]}, y={gap[1]} has no tile.", advice)
+        rows = ["".join(cells.get((x, y), unpainted) for x in columns) for y in lines]
+        return MapContents(rows, notes, drawn, (columns.start, lines.start))
 
-    def _marked_tiles(
+    def marked_tiles(
         self, meanings: TiledMeanings, legend: Legend, notes: list[str]
     ) -> tuple[list[MarkedTile], set[Cell]]:
         """A mark for each cell of each tile and object, with its character; and the cells of ignored tiles."""
-        found = [(mark, meanings.of_mark(mark)) for mark in self._marks]
+        found = [(mark, meanings.of_mark(mark)) for mark in self.marks]
         # One of our own maps need not use all that the tile map offers.
         if not self.game:
             meanings.record_matches()
         if unknown := [mark for mark, character in found if character is None]:
-            raise meanings.refusal(self._path, unknown, self._unread)
-        placer, marks = ObjectPlacer(self._path, self._map, self.tilesets, legend), list[MarkedTile]()
+            raise meanings.refusal(self.path, unknown, self._unread)
+        placer, marks = ObjectPlacer(self.path, self.map, self.tilesets, legend), list[MarkedTile]()
         for mark, character in found:
             if character and mark.entry:
                 marks += placer.place(mark, character)
@@ -110,7 +113,7 @@ class TiledMap:
         return marks, {mark.cell for mark, character in found if character == IGNORED and not mark.entry}
 
     def _is_on_map(self, cell: Cell) -> bool:
-        return self._map.infinite or (0 <= cell[0] < self._map.width and 0 <= cell[1] < self._map.height)
+        return self.map.infinite or (0 <= cell[0] < self.map.width and 0 <= cell[1] < self.map.height)
 
     def _on_map(self, marks: Sequence[MarkedTile], legend: Legend) -> list[MarkedTile]:
         """Drop the wall objects that fence the map in from outside. Raises BadFile for anything else off the map."""
@@ -121,15 +124,15 @@ class TiledMap:
                 kept.append((mark, character))
             elif not mark.entry:
                 cause = f"an offset moves {mark} off the map, to {x=}, {y=}. Enlarge the map."
-                raise BadFile(self._path, None, cause)
+                raise BadFile(self.path, None, cause)
             elif character not in (legend.wall, legend.solid):
                 cause = f"{mark} lies off the map, at {x=}, {y=}. Move it, or put it in a layer that is ignored."
-                raise BadFile(self._path, mark.entry.line, cause)
+                raise BadFile(self.path, mark.entry.line, cause)
         return kept
 
     def _seam_notes(self, disputed: Sequence[Cell]) -> list[str]:
         # Those that we wrote were reported then.
-        known = str(self._map.property(models.SEAMS_PROPERTY))[:9]
+        known = str(self.map.property(models.SEAMS_PROPERTY))[:9]
         if len(disputed) <= (int(known) if known.isdecimal() else 0):
             return []
         x, y = disputed[0]
@@ -140,22 +143,22 @@ class TiledMap:
 
     def _check_hidden_layers(self, meanings: TiledMeanings, cells: Mapping[Cell, str]) -> None:
         """Refuse a hidden tile layer that would change the level. It may be a draft, or may be the game's collision."""
-        if self._tile_map and self._tile_map.layers:
+        if self.tile_map and self.tile_map.layers:
             return
-        hidden = [layer for layer in self._map.layers if layer.type == "tilelayer" and not layer.visible]
+        hidden = [layer for layer in self.map.layers if layer.type == "tilelayer" and not layer.visible]
         layers = [layer for layer in hidden if not self._is_ignored(layer)]
-        for mark in Unpacker(self._path, self._map, self.tilesets).marks(layers):
+        for mark in Unpacker(self.path, self.map, self.tilesets).marks(layers):
             if meanings.of_mark(mark) not in (IGNORED, cells.get(mark.cell, IGNORED)):
                 cause = f"the tile layer {mark.layer!r:.60} is hidden, and would change the level."
                 advice = "To read it, show it or list it in a --tile-map's layers. To leave it out, list it in ignore."
-                raise BadFile(self._path, None, cause, advice)
+                raise BadFile(self.path, None, cause, advice)
 
     def _loaded(self, tileset: Tileset) -> Tileset:
         """Load an external tileset. A missing one gets its file's name, since a tile map may still cover it."""
         if tileset.source is None:
             return tileset
         source = Path(tileset.source.replace("\\", "/"))
-        path = self._path.parent / (source.name if self._tilesets_beside else source)
+        path = self.path.parent / (source.name if self._tilesets_beside else source)
         try:
             return models.load_tileset(path, tileset.firstgid)
         except FileError as error:
@@ -163,11 +166,11 @@ class TiledMap:
             return Tileset(name=source.stem, firstgid=tileset.firstgid)
 
     @cached_property
-    def _marks(self) -> list[Mark]:
-        return Unpacker(self._path, self._map, self.tilesets).marks(self._chosen_layers())
+    def marks(self) -> list[Mark]:
+        return Unpacker(self.path, self.map, self.tilesets).marks(self.chosen_layers())
 
-    def _chosen_layers(self) -> list[TiledLayer]:
-        layers, tile_map = self._map.layers, self._tile_map
+    def chosen_layers(self) -> list[TiledLayer]:
+        layers, tile_map = self.map.layers, self.tile_map
         names, wanted = [layer.name for layer in layers], tile_map.layers if tile_map else None
         if wanted and self.game and tile_map:
             # The maps that we write with someone's tiles have layers of their own.
@@ -176,7 +179,7 @@ class TiledMap:
             elif tile_map.wang or tile_map.objects:
                 wanted = [name for name in names if name in (*wanted, *models.OUR_LAYERS)]
         if missing := set(wanted or ()) - set(names):
-            raise BadFile(self._path, None, str(unknown_name("layer", min(missing), names)))
+            raise BadFile(self.path, None, str(unknown_name("layer", min(missing), names)))
         layers = [layer for layer in layers if not self._is_ignored(layer)]
         if wanted:
             return [layer for layer in layers if layer.name in wanted]
@@ -185,7 +188,7 @@ class TiledMap:
 
     def _is_ignored(self, layer: TiledLayer) -> bool:
         is_ours = self.game and layer.name in models.OUR_LAYERS
-        return bool(self._tile_map and not is_ours and self._tile_map.ignores(layer.name))
+        return bool(self.tile_map and not is_ours and self.tile_map.ignores(layer.name))
 
 
 def _has_transitions(marks: Sequence[MarkedTile], terrain: WangTerrain) -> bool:

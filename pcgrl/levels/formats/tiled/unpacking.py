@@ -42,6 +42,10 @@ class Unpacker:
             marks += self._objects(layer, depth, origin)
         return marks
 
+    def gids_by_cell(self, layer: TiledLayer) -> dict[Cell, int]:
+        """A tile layer as it was painted, before any offset."""
+        return {cell: gid for cell, gid, _ in self._tiles(layer, self._chunks(layer))}
+
     def _origin(self, shifts: list[complex]) -> complex:
         """Where the grid is drawn: if a whole map's worth of tiles are moved alike, the grid has moved with them."""
         if not shifts:

@@ -23,39 +23,45 @@ def _parse(source: Source) -> Contents:
     return Contents(partial(collection.read, source), [value for key, value in notes if key == "game"])
 
 
-def _encoder(layout: Callable[[str, Level, int], str], to: Destination, is_shaped: bool = True) -> Encoder:
+def _encoder(layout: Callable[[str, Level, int, str], str], to: Destination, is_shaped: bool = True) -> Encoder:
     """An encoder of boards. `layout` puts the text around a board, and `is_shaped` drops walls outside its outline."""
     table = SymbolTable(to.legend, "xsb")
 
     def encode(level: Level, number: int) -> str:
         rows = with_wall(table.encoded(level.rows), WALL)
-        return layout(as_lines(outlined(rows) if is_shaped else rows).replace(FLOOR, " "), level, number)
+        board = as_lines(outlined(rows) if is_shaped else rows).replace(FLOOR, " ")
+        return layout(board, level, number, to.title(number))
 
     return Encoder(encode)
 
 
+def metrics_note(level: Level) -> str:
+    return " ".join(f"{name}={'unknown' if value is None else value}" for name, value in level.metrics.items())
+
+
 def _notes(level: Level) -> list[str]:
-    metrics = {name: "unknown" if value is None else value for name, value in level.metrics.items()}
     notes = {
         "pcgrl format": LEVEL_FORMAT_VERSION,
         "pcgrl game": level.game,
         "Seed": level.seed,
         "Targets": " ".join(f"{name}={target}" for name, target in target_texts(level.targets).items()),
-        "Metrics": " ".join(f"{name}={value}" for name, value in metrics.items()),
+        "Metrics": metrics_note(level),
     }
     return [f"{key}: {value}" for key, value in notes.items() if value not in (None, "")]
 
 
-def _with_comments(board: str, level: Level, number: int) -> str:
+def _with_comments(board: str, level: Level, number: int, title: str) -> str:
     notes = _notes(level)
     if level.moves:
         notes.append(f"Solution: {level.moves}")
-    return f"; Level {number}\n\n{board}" + "".join(f"; {note}\n" for note in notes) + "\n"
+    return f"; {title or f'Level {number}'}\n\n{board}" + "".join(f"; {note}\n" for note in notes) + "\n"
 
 
-def _with_notes(board: str, level: Level, number: int) -> str:
+def _with_notes(board: str, level: Level, number: int, title: str) -> str:
     solution = f"Solution\n{level.moves}\n\n" if level.moves else ""
-    return f"Level {number}\n\n{board}{as_lines(_notes(level))}\n{solution}"
+    # A title on a line of its own could be taken for a row.
+    notes = [*([f"Title: {title}"] if title else []), *_notes(level)]
+    return f"Level {number}\n\n{board}{as_lines(notes)}\n{solution}"
 
 
 XSB = Format(
@@ -75,6 +81,6 @@ BOXOBAN = replace(
     _SHARING_ITS_READER,
     name="boxoban",
     suffixes=(".txt",),
-    encoder=partial(_encoder, lambda board, _, number: f"; {number - 1}\n{board}\n", is_shaped=False),
+    encoder=partial(_encoder, lambda board, _, number, _title: f"; {number - 1}\n{board}\n", is_shaped=False),
     carries_details=False,
 )

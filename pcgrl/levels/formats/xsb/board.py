@@ -62,7 +62,8 @@ def outlined(rows: Sequence[str]) -> list[str]:
 
 
 def read_board(path: Path, board: Sequence[Line], title: str, legend: Legend, blank: str) -> StoredLevel:
-    level = StoredLevel(closed_rows(path, board, legend, blank), tidy_title(title), board[0].number)
+    rows = closed_rows(path, board, legend, blank)
+    level = StoredLevel(rows, tidy_title(title), board[0].number, last_line=board[-1].number)
     (level,) = SymbolTable(legend, "xsb").decoded([without_wall(level, WALL)])
     return level
 
