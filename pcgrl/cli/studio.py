@@ -12,9 +12,12 @@ def studio(
     port: Annotated[
         int | None, Option(min=0, max=65535, help="By default 8765, or a free one if that is taken. 0 takes any.")
     ] = None,
+    work: Annotated[
+        Path | None, Option(metavar="DIR", help="Where shelves, levels and history are kept. By default .pcgrl-studio.")
+    ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the page's address.")] = False,
 ) -> None:
     """Steer a generator in the browser: sliders, painting, play and export."""
     from pcgrl.studio.server import serve
 
-    serve(run, game, port, not no_browser)
+    serve(run, game, port, not no_browser, work)

@@ -5,7 +5,7 @@ import ctypes
 import json
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -18,7 +18,8 @@ from pcgrl.interrupts import interrupted_by
 from pcgrl.stop_request import StopRequest
 from pcgrl.studio import gallery
 from pcgrl.studio.menu import Menu
-from pcgrl.studio.messages import Order
+from pcgrl.studio.messages import Changes, Load, Order
+from pcgrl.studio.store import WorkStore
 from pcgrl.studio.tab import Answer, Tab
 
 log = logging.getLogger("pcgrl")
@@ -33,9 +34,10 @@ def _hand_back_memory() -> None:
 class Connection:
     """A request is {id, ask, values}. Its reply is {id, answer} or {id, error}, after any number of {id, part}."""
 
-    def __init__(self, socket: WebSocket, menu: Menu) -> None:
-        self._socket, self._tab = socket, Tab(menu)
-        self._quick, self._slow, self._filling = (ThreadPoolExecutor(1, "pcgrl-studio") for _ in range(3))
+    def __init__(self, socket: WebSocket, menu: Menu, store: WorkStore) -> None:
+        self._socket, self._tab, self._store = socket, Tab(menu, store), store
+        self._threads = [ThreadPoolExecutor(1, "pcgrl-studio") for _ in range(4)]
+        self._quick, self._slow, self._long, self._filling = self._threads
         self._waiting: set[asyncio.Task[None]] = set()
         self._stop, self._closing = StopRequest(), StopRequest()
 
@@ -50,13 +52,17 @@ class Connection:
                 self._handle(number, ask, values)
         finally:
             self._stop.requested = self._closing.requested = True
-            for thread in (self._quick, self._slow, self._filling):
+            self._store.thread.submit(self._store.leave, id(self))
+            for thread in self._threads:
                 thread.shutdown(wait=False, cancel_futures=True)
             await asyncio.gather(*self._waiting, return_exceptions=True)
             _hand_back_memory()
 
     def _handle(self, number: int, ask: str, values: Any) -> None:
-        tab = self._tab
+        tab, store, loop = self._tab, self._store, asyncio.get_running_loop()
+
+        def deliver(part: Answer) -> None:
+            asyncio.run_coroutine_threadsafe(self._send({"id": number, "part": part}), loop).result()
 
         def answer() -> Answer:
             if ask not in (*tab.QUICK, *tab.SLOW):
@@ -64,18 +70,21 @@ class Connection:
             found = getattr(tab, ask)(values)
             return found | {"sprites": tab.art.take_new()} if ask in tab.QUICK else found
 
-        if ask in ("more", "stop"):
+        if ask == "load":
+            self._reply_later(number, store.thread, lambda: store.load(id(self), Load.parse(values).desk))
+        elif ask == "save":
+            self._reply_later(number, store.thread, lambda: store.save(id(self), Changes.parse(values)))
+        elif ask in tab.LONG:
+            self._reply_later(number, self._long, partial(getattr(tab, ask), values, deliver))
+        elif ask in ("more", "stop"):
             self._stop.requested = True
             self._stop = StopRequest()
-            work = partial(self._fill_gallery, number, values, self._stop, asyncio.get_running_loop())
+            work = partial(self._fill_gallery, values, self._stop, deliver)
             self._reply_later(number, self._filling, work if ask == "more" else dict)
         else:
             self._reply_later(number, self._slow if ask in tab.SLOW else self._quick, answer)
 
-    def _fill_gallery(self, number: int, values: Any, stop: StopRequest, loop: asyncio.AbstractEventLoop) -> Answer:
-        def deliver(card: Answer) -> None:
-            asyncio.run_coroutine_threadsafe(self._send({"id": number, "part": card}), loop).result()
-
+    def _fill_gallery(self, values: Any, stop: StopRequest, deliver: Callable[[Answer], None]) -> Answer:
         order = Order.parse(values)
         try:
             return {"notes": gallery.fill(self._tab.run(order.generator), order, stop, deliver)}
@@ -83,18 +92,21 @@ class Connection:
             _hand_back_memory()
 
     def _reply_later(self, number: int, thread: ThreadPoolExecutor, work: Callable[[], Answer]) -> None:
-        task = asyncio.create_task(self._reply(number, thread, work))
-        self._waiting.add(task)
-        task.add_done_callback(self._waiting.discard)
-
-    async def _reply(self, number: int, thread: ThreadPoolExecutor, work: Callable[[], Answer]) -> None:
         def until_closed() -> Answer:
             with interrupted_by(self._closing.check):
                 return work()
 
+        # It is handed to its thread at once, so that a closing tab's last save comes before whatever follows.
+        task = asyncio.create_task(
+            self._reply(number, asyncio.get_running_loop().run_in_executor(thread, until_closed))
+        )
+        self._waiting.add(task)
+        task.add_done_callback(self._waiting.discard)
+
+    async def _reply(self, number: int, answer: Awaitable[Answer]) -> None:
         reply: Answer
         try:
-            reply = {"answer": await asyncio.get_running_loop().run_in_executor(thread, until_closed)}
+            reply = {"answer": await answer}
         except PcgrlError as error:
             reply = {"error": str(error)}
         except Exception:

@@ -66,7 +66,7 @@ class Menu:
         self._files: dict[str, WatchedGameFile] = {f"game:{game}": self._file} if self._file else {}
         if self._file:
             self._file.edition()
-        self.first = f"game:{game or SHOWCASE_GAME}"
+        self.first, self.is_first_named = f"game:{game or SHOWCASE_GAME}", bool(run or game)
         source = None
         if run is not None:
             source = find_source(run, "policy", {"game": game})

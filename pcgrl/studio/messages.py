@@ -12,9 +12,9 @@ from pcgrl.levels.level import grid_from_rows
 from pcgrl.validation import StrictModel
 
 MAX_STUDIO_CELLS = 128 * 128
-MAX_UPLOAD_BYTES = 2 * MEGABYTE
+MAX_UPLOAD_BYTES = 8 * MEGABYTE
 MAX_MESSAGE_BYTES = 2 * MAX_UPLOAD_BYTES
-MAX_FILES = 200
+MAX_FILES = 2000
 MAX_GALLERY_LEVELS, MAX_SHELF_CELLS = 2000, 1_000_000
 """The limits for one opened file, and so for a download."""
 PAGE_LEVELS = 24
@@ -25,6 +25,8 @@ MAX_UNKNOWN_TILES = 200
 FREE, PINNED = "0", "1"
 
 Text = Annotated[str, Field(max_length=4096)]
+Key = Annotated[str, Field(min_length=1, max_length=200)]
+AS_OPENED = "as opened"
 
 
 def check_size(rows: list[str]) -> None:
@@ -72,14 +74,30 @@ class Order(CanvasState):
     ramp: dict[str, Any] = Field(default_factory=dict)
 
 
+class Origin(StrictModel):
+    """Where an opened level came from."""
+
+    source: Key
+    file: Text
+    place: int = Field(ge=0)
+
+
 class Kept(StrictModel):
     rows: list[str]
     targets: Targets
+    title: Text = ""
+    origin: Origin | None = None
 
 
 class Download(Choice):
     format: Text
+    """A format's name, or AS_OPENED."""
     levels: list[Kept] = Field(min_length=1, max_length=MAX_GALLERY_LEVELS)
+    name: Text = ""
+    """The name of the file that the levels were opened from, if any."""
+    source: Key | None = None
+    is_whole: bool = False
+    """Whether the levels are all those of their shelf."""
 
 
 class Cards(Choice):
@@ -101,6 +119,38 @@ class File(StrictModel):
 class Upload(Choice):
     files: list[File] = Field(min_length=1, max_length=MAX_FILES)
     meanings: dict[str, Text] = Field(default_factory=dict, max_length=MAX_UNKNOWN_TILES)
-    """By a Tiled map's own tile, as a tile map spells it: the name of the game's tile, or "" for decoration."""
+    """By the key of a question about a file's own tiles: the name of the game's tile, or "" for decoration."""
     keeps_game: bool = False
     """Whether the files must be of the open game, as a style's examples must."""
+
+
+class SourceFiles(StrictModel):
+    """What a shelf was opened from, as it is stored."""
+
+    files: list[File]
+    meanings: dict[str, str]
+    offered: dict[str, list[int]]
+    """By file: the indices of its levels that became the shelf's cards."""
+
+
+class Desk(StrictModel):
+    id: Key
+    writer: Key
+    """It is new each time that a page loads."""
+    earlier_writer: Key | None = None
+    """The writer of the desk as the page read it."""
+    state: str | None = None
+    history: str | None = None
+    """Each of these two is None if it has not changed."""
+
+
+class Load(StrictModel):
+    desk: Key | None = None
+
+
+class Changes(StrictModel):
+    store: Key | None
+    revision: int = Field(ge=0, lt=2**53)
+    """The page has every record up to this revision of that store."""
+    records: dict[Key, str | None]
+    desk: Desk

@@ -22,6 +22,7 @@ from pcgrl.errors import InputError
 from pcgrl.studio.connection import Connection
 from pcgrl.studio.menu import Menu
 from pcgrl.studio.messages import FREE, MAX_MESSAGE_BYTES
+from pcgrl.studio.store import WorkStore
 from pcgrl.studio.tab import Tab
 
 HOST, USUAL_PORT = "127.0.0.1", 8765
@@ -58,7 +59,7 @@ class _OwnPagesOnly:
             await PlainTextResponse(f"The studio answers only its own page, at {HOST}.", 403)(scope, receive, send)
 
 
-def make_app(menu: Menu) -> Starlette:
+def make_app(menu: Menu, store: WorkStore) -> Starlette:
     files = {path.name: path for path in PAGE.iterdir() if path.suffix in _TYPES}
     tabs = 0
 
@@ -75,7 +76,7 @@ def make_app(menu: Menu) -> Starlette:
             return await socket.close(1013, f"The studio serves up to {MAX_TABS} tabs. Close one.")
         tabs += 1
         try:
-            await Connection(socket, menu).serve()
+            await Connection(socket, menu, store).serve()
         finally:
             tabs -= 1
 
@@ -84,10 +85,10 @@ def make_app(menu: Menu) -> Starlette:
     )
 
 
-def make_server(menu: Menu) -> uvicorn.Server:
+def make_server(menu: Menu, store: WorkStore) -> uvicorn.Server:
     return uvicorn.Server(
         uvicorn.Config(
-            make_app(menu),
+            make_app(menu, store),
             lifespan="off",
             log_config=None,
             access_log=False,
@@ -110,12 +111,13 @@ def listen(port: int | None) -> socket.socket:
         raise InputError(f"Cannot listen on port {port}: {cause}. Give another --port, or leave it out.") from None
 
 
-def serve(run: Path | None, game: str | None, port: int | None, browser: bool) -> None:
+def serve(run: Path | None, game: str | None, port: int | None, browser: bool, work: Path | None = None) -> None:
     """Prints the page's address, and returns on Ctrl-C."""
-    menu = Menu(run, game)
+    menu, store = Menu(run, game), WorkStore(work)
     with listen(port) as listener, suppress(KeyboardInterrupt):
         _warm_up(menu)
         address = f"http://{HOST}:{listener.getsockname()[1]}/"
+        log.info("Your work is kept in %s.", store.folder)
         log.info("The studio is at this address until you press Ctrl-C:")
         print(address, flush=True)
         if browser:
@@ -125,7 +127,7 @@ def serve(run: Path | None, game: str | None, port: int | None, browser: bool) -
         level = log.level
         log.setLevel(logging.WARNING)
         try:
-            make_server(menu).run([listener])
+            make_server(menu, store).run([listener])
         finally:
             log.setLevel(level)
 

@@ -1,12 +1,16 @@
 """The answers to one tab's requests, and all that the server holds for it."""
 
+import time
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from pcgrl.games.game import Game
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.request import GenerateOptions
 from pcgrl.generation.sketch import Sketch
+from pcgrl.interrupts import check_interrupts
 from pcgrl.metrics.metric import LONGEST_WALK, MOVES
 from pcgrl.runs.run import Run
 from pcgrl.search.batch import Batch
@@ -14,15 +18,20 @@ from pcgrl.search.measurement import describe_level
 from pcgrl.search.problem import refuse_simulator
 from pcgrl.studio import charts, downloads, gallery, messages
 from pcgrl.studio.art import SpriteTable
+from pcgrl.studio.as_opened import as_opened
 from pcgrl.studio.editor import Editor
 from pcgrl.studio.goals import past_playable, slider_names, slider_span, studio_request, waiver_note
 from pcgrl.studio.menu import Menu, Opened
-from pcgrl.studio.messages import MAX_STUDIO_CELLS, Cards, Choice, Download, Edit, PlayRequest, Upload
+from pcgrl.studio.messages import AS_OPENED, MAX_STUDIO_CELLS, Cards, Choice, Download, Edit, PlayRequest, Upload
 from pcgrl.studio.opening import open_files
 from pcgrl.studio.playthrough import Playthrough, can_be_played
+from pcgrl.studio.store import WorkStore
 from pcgrl.studio.styles import examples_of, styles_for
 
 Answer = dict[str, Any]
+Report = Callable[[Answer], None]
+
+REPORT_SECONDS = 0.1
 
 LIMITS = {
     "cells": MAX_STUDIO_CELLS,
@@ -37,13 +46,15 @@ LIMITS = {
 
 
 class Tab:
-    """Its methods take what the page sent. Those of `QUICK` share one thread, and those of `SLOW` another."""
+    """Its methods take what the page sent. Those of `QUICK` share one thread, as do those of `SLOW` and of `LONG`."""
 
     QUICK = ("list", "open", "watch", "edit", "play")
-    SLOW = ("cards", "outlook", "charts", "download", "upload")
+    SLOW = ("cards", "outlook", "charts", "upload")
+    LONG = ("download",)
+    """These also take a function, to which they report their progress."""
 
-    def __init__(self, menu: Menu) -> None:
-        self._menu, self.art = menu, SpriteTable()
+    def __init__(self, menu: Menu, store: WorkStore | None = None) -> None:
+        self._menu, self._store, self.art = menu, store or WorkStore(), SpriteTable()
         self._opened: tuple[str, Opened] | None = None
         self._editor: tuple[object, Editor] | None = None
         self._playthroughs: dict[str, Playthrough] = {}
@@ -58,7 +69,8 @@ class Tab:
             {"key": key, "label": found.label, "isRun": found.game is None, "isTrained": found.folder is not None}
             for key, found in self._menu.all().items()
         ]
-        return {"generators": listed, "first": self._menu.first, "limits": LIMITS}
+        first = {"first": self._menu.first, "isFirstNamed": self._menu.is_first_named}
+        return first | {"generators": listed, "limits": LIMITS, "workFolder": str(self._store.folder)}
 
     def open(self, values: Any) -> Answer:
         key = Choice.parse(values).generator
@@ -167,17 +179,26 @@ class Tab:
         key = Choice.parse(values).generator
         return charts.charts_of(self.run(key).path) | self._menu.find(key).commands()
 
-    def download(self, values: Any) -> Answer:
+    def download(self, values: Any, report: Report = lambda _: None) -> Answer:
         asked = Download.parse(values)
-        return downloads.pack(self.run(asked.generator).task.game, asked)
+        games, advance = [*self._games(asked.generator).values()], _counting(report)
+        stem = Path(asked.name).stem or games[0].name
+        if asked.format == AS_OPENED:
+            files, notes = as_opened(asked, games, self._store, advance)
+            return downloads.for_page(files, stem, notes)
+        files = downloads.written_afresh(games[0], asked.levels, asked.format, stem, advance)
+        return downloads.for_page(files, f"{stem}_{asked.format}")
 
     def upload(self, values: Any) -> Answer:
         asked = Upload.parse(values)
-        own = self.run(asked.generator).task.game
-        others = {key: game for key, game in self._menu.games().items() if game.name != own.name}
-        return open_files(
-            asked, {asked.generator: own} | {key: others[key] for key in others if key != asked.generator}
-        )
+        return open_files(asked, self._games(asked.generator), self._store)
+
+    def _games(self, key: str) -> dict[str, Game]:
+        """The games by key, with this generator's first."""
+        own = self.run(key).task.game
+        return {key: own} | {
+            other: game for other, game in self._menu.games().items() if other != key and game.name != own.name
+        }
 
     def _load(self, key: str) -> Opened:
         opened = self._menu.open(key)
@@ -197,6 +218,21 @@ class Tab:
         if not (kept and kept.game is game and kept.rows == asked.rows):
             kept = self._playthroughs[use] = Playthrough(game, asked.rows)
         return kept
+
+
+def _counting(report: Report) -> Callable[[], None]:
+    """A function to call after each level. It reports how many are done, after the first and then now and again."""
+    done, due = 0, 0.0
+
+    def advance() -> None:
+        nonlocal done, due
+        done += 1
+        check_interrupts()
+        if time.monotonic() >= due:
+            report({"done": done})
+            due = time.monotonic() + REPORT_SECONDS
+
+    return advance
 
 
 def _single_tiles(game: Game) -> set[str]:

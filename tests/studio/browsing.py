@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import time
 from functools import cache
 from pathlib import Path
 
@@ -53,6 +54,15 @@ def firefox_downloads():
 def settled(page):
     """The rows, pins, targets and seed, once the generator has nothing more to do."""
     return page.evaluate(_SETTLED % PATIENCE_MS)
+
+
+def saved(page):
+    """Waits until the server has all of the page's work."""
+    page.evaluate("import('/saving.js').then(({isSaved}) => void (window.isSaved = isSaved))")
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while not page.evaluate("isSaved()"):
+        assert time.monotonic() < deadline, "The page never saved its work."
+        page.wait_for_timeout(50)
 
 
 def slider_point(page, name, value):

@@ -1,3 +1,4 @@
+import json
 from contextlib import ExitStack
 
 import pytest
@@ -15,7 +16,7 @@ HARMLESS = ("WebSocket", *REFUSED_STYLE)
 
 @pytest.fixture(scope="module")
 def window():
-    """Shared, since tabs have their own storage. They start at full speed."""
+    """Shared, since each test's server has a folder of its own. They start at full speed."""
     if BROWSER is None:
         pytest.skip(NO_BROWSER)
     with sync_playwright() as playwright, launch(playwright) as browser:
@@ -35,10 +36,14 @@ def visit(window):
         if not any(words in text for words in harmless):
             mishaps.append(text)
 
-    def open_tab(port):
+    def open_tab(port, storage=None, dialogs_expected=False):
         page, address = window.new_page(), f"http://127.0.0.1:{port}/"
         page.on("pageerror", lambda error: note(error.stack, REFUSED_STYLE))
-        page.on("dialog", lambda dialog: mishaps.append(dialog.message))
+        page.on("dialog", lambda dialog: dialog.accept() if dialogs_expected else mishaps.append(dialog.message))
+        if storage:
+            page.add_init_script(
+                f"if (!sessionStorage['pcgrl-studio-3']) Object.assign(sessionStorage, {json.dumps(storage)})"
+            )
         page.on("console", lambda line: note(line.text, HARMLESS))
         page.on("request", lambda request: request.url.startswith(address) or mishaps.append(request.url))
         page.goto(address)

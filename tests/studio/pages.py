@@ -60,7 +60,7 @@ def _saved_by_firefox(page):
 
 
 def download(page, button, format):
-    page.get_by_label("Format", exact=True).select_option(format)
+    page.locator("#format" if button == "#download" else "#shelf-format").select_option(format)
     folder = Path(tempfile.mkdtemp(dir="."))
     if IS_FIREFOX:
         page.locator(button).click()

@@ -176,7 +176,7 @@ def test_a_zip_a_map_of_its_own_tiles_and_another_games_csv_open(serve, visit):
     tiled = {"width": 4, "height": 1, "tilewidth": 8, "tileheight": 8, "tilesets": [{"firstgid": 1, "name": "art"}]}
     give_file(page, "own.tmj", json.dumps(tiled | {"layers": [layer]}))
     for tile, name in ((7, "player"), (2, "decoration"), (4, "key"), (5, "door")):
-        page.get_by_label(f"Tile art:{tile}").select_option(label=name)
+        page.get_by_label(f"art:{tile}").select_option(label=name)
     press(page, "Open the map")
     expect(page.locator("#notice")).to_contain_text("Opened own.tmj")
     assert settled(page)["rows"] == ["@.KD"]

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from pcgrl.studio import gallery
 from pcgrl.studio.menu import Menu
 from tests.studio.browsing import cell_point, drag, enter, resize, settled, slider_point
-from tests.studio.pages import choose, find, give_file, metrics_of, open_file, press, titles
+from tests.studio.pages import choose, find, metrics_of, open_file, press, titles
 from tests.studio.serving import serving
 
 pytestmark = pytest.mark.slow
@@ -72,22 +72,6 @@ def test_what_the_first_version_stored_still_opens(serve, visit):
     settled(page)
     press(page, "Undo")
     assert settled(page)["rows"] == DRAWN[::-1]
-
-
-def test_a_full_storage_is_reported_and_the_level_is_kept(serve, visit):
-    page = visit(serve())
-    draft = open_file(page, "drawn.txt", TEXT)
-    page.evaluate("""async () => {
-        await new Promise((done) => setTimeout(done, 500));
-        for (let size = 1 << 22, count = 0; size > 64; ) {
-            try { sessionStorage[`filler ${count++}`] = "x".repeat(size) } catch { size >>= 1 }
-        }
-    }""")
-    # The warning soon takes the place of the notice that open_file waits for.
-    give_file(page, "many.txt", "\n\n".join([TEXT] * 99))
-    expect(page.get_by_role("alert")).to_contain_text("no room to keep the gallery")
-    page.reload()
-    assert settled(page)["rows"] == draft["rows"]
 
 
 def test_a_piece_that_is_dragged_leaves_what_it_crosses(serve, visit):

@@ -63,7 +63,7 @@ def terrain(rows):
 
 
 def rows_in(opened):
-    return [level["rows"] for level in opened["levels"]]
+    return [level["rows"] for shelf in opened["shelves"] for level in shelf["levels"]]
 
 
 @pytest.mark.slow
@@ -219,7 +219,7 @@ def test_every_format_on_offer_downloads_and_opens_again(tab, game, levels, own)
 
 def test_a_sketch_keeps_its_blanks_and_the_open_game(tab):
     found = upload(tab, {"sketch.txt": b"#.??\r\n..#?\r\n"})
-    assert (found["generator"], rows_in(found)) == (ZELDA, [["#.??", "..#?"]])
+    assert (found["shelves"][0]["generator"], rows_in(found)) == (ZELDA, [["#.??", "..#?"]])
 
 
 def test_a_level_that_fits_several_other_games_asks_which(tab):
@@ -245,7 +245,7 @@ def test_an_opened_map_reads_only_the_files_that_came_with_it(tab, tmp_path):
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        ({"big.txt": b"." * (MAX_UPLOAD_BYTES + 1)}, "up to 2 MB"),
+        ({"big.txt": b"." * (MAX_UPLOAD_BYTES + 1)}, "up to 8 MB"),
         ({"wide.txt": (b"." * 200 + b"\n") * 100}, "up to 16,384 cells"),
         ({"..": b"@KD"}, "Rename it"),
         ({"empty.txt": b""}, "^empty.txt"),
@@ -274,7 +274,7 @@ def test_a_zip_gives_its_levels_in_order_and_names_what_it_left_out(tab):
 
 def test_a_tile_map_that_comes_along_names_a_maps_own_tiles(tab):
     data = MAP.format('<tileset firstgid="1" name="art"/>', "4,8").encode()
-    assert upload(tab, {"a.tmx": data})["unknown"] == [("art:3", 1), ("art:7", 1)]
+    assert [row["key"] for row in upload(tab, {"a.tmx": data})["unknown"]] == ["art:3", "art:7"]
     assert rows_in(upload(tab, {"a.tmx": data, "tiles.toml": b"tiles = {key = 3, door = 7}"})) == [["KD"]]
 
 

@@ -1,9 +1,10 @@
 // One card of the gallery. Its picture and numbers come from the server, so they follow the game's file.
 
 import { html, sentence, setText, update } from "./dom.js";
-import { change, hasBlanks, sameRows, takenUp } from "./draft.js";
+import { change, hasBlanks, sameRows } from "./draft.js";
+import { takenFrom } from "./editing.js";
 import { complain } from "./notice.js";
-import { deleteCards, moveCards, shownShelf } from "./shelves.js";
+import { chosenCards, deleteCards, moveCards, shownShelf } from "./shelves.js";
 import { ask, Offline } from "./socket.js";
 import { set, state } from "./state.js";
 import { spell } from "./targets.js";
@@ -16,13 +17,10 @@ export function forgetViews() {
   views = new WeakMap();
 }
 
-function take({ rows, targets, madeFor }) {
-  const level = takenUp(rows, state.game);
-  if (!madeFor) return change({ ...level, targets: { ...state.draft.targets, ...targets } });
-  // A kept level, or one of another style, may be off target, and should not be rewritten on sight.
-  const isHeld = madeFor.isKept || madeFor.style !== state.draft.style?.name;
-  change({ ...level, pins: madeFor.pins, targets: madeFor.targets, isHeld });
-}
+const take = (card) => change(takenFrom(card, state.game, state.draft));
+
+/** A selected card takes the others that are selected with it. */
+const withFellows = (card) => (state.selection.has(card) ? chosenCards() : [card]);
 
 function select(card, isSelected) {
   const selection = new Set(state.selection);
@@ -32,9 +30,10 @@ function select(card, isSelected) {
 
 /** The focus passes to a neighbour, or the keyboard would lose its place. */
 function deleteByKey(card) {
-  const { nextElementSibling, previousElementSibling } = views.get(card).element;
-  deleteCards([card]);
-  (nextElementSibling ?? previousElementSibling)?.querySelector("button").focus();
+  const { element } = views.get(card);
+  const [holder, at] = [element.parentElement, [...element.parentElement.children].indexOf(element)];
+  deleteCards(withFellows(card));
+  (holder.children[at] ?? holder.lastElementChild)?.querySelector("button")?.focus();
 }
 
 /** The controls' targets, and any other that the designer set. */
@@ -49,7 +48,8 @@ function makeView(card) {
   const [picture, title, caption] = [html("img", { alt: "", draggable: false }), html("b"), html("span")];
   const asked = html("span", { class: "asked" });
   const fallbacks = (card.fallbacks ?? []).map((words) => html("span", { class: "warning" }, `It has ${words}.`));
-  const button = html("button", { click: () => take(card) }, picture, title, caption, asked, ...fallbacks);
+  const edited = html("span", { class: "edited" }, "edited");
+  const button = html("button", { click: () => take(card) }, picture, title, caption, asked, edited, ...fallbacks);
   const box = html("input", { type: "checkbox", "aria-label": `Select ${card.title}` });
   box.addEventListener("change", () => select(card, box.checked));
   const element = html(
@@ -62,7 +62,7 @@ function makeView(card) {
     button,
     box,
   );
-  return { element, picture, title, caption, asked, button, box, isAsked: false };
+  return { element, picture, title, caption, asked, edited, fallbacks, button, box, rows: null };
 }
 
 // By the pointer's own events, since Firefox starts no drag from a button.
@@ -80,7 +80,7 @@ addEventListener("pointermove", (event) => dragged && markLanding(cardAt(event))
 for (const name of ["pointerup", "pointercancel"]) {
   addEventListener(name, (event) => {
     const landing = dragged && name === "pointerup" && cardAt(event);
-    if (landing) moveCards([dragged], shownShelf().cards.indexOf(landing));
+    if (landing) moveCards(withFellows(dragged), shownShelf().cards.indexOf(landing));
     markLanding((dragged = null));
   });
 }
@@ -99,7 +99,7 @@ function showFace(card, { picture, caption, button }, face) {
 }
 
 async function fetchFaces(cards) {
-  const asked = cards.map((card) => Object.assign(views.get(card), { isAsked: true }));
+  const asked = cards.map((card) => Object.assign(views.get(card), { rows: card.rows }));
   const { game } = state;
   try {
     const { faces } = await ask("cards", { generator: game.key, levels: cards.map(({ rows }) => rows) });
@@ -112,10 +112,12 @@ async function fetchFaces(cards) {
 /** With `first`, the cards are numbered from that. */
 export function cardElements(cards, first = null) {
   for (const card of cards) if (!views.has(card)) views.set(card, makeView(card));
-  const faceless = cards.filter((card) => !views.get(card).isAsked);
-  if (faceless.length) fetchFaces(faceless);
+  const faceless = cards.filter((card) => views.get(card).rows !== card.rows);
+  if (faceless.length && !state.isOffline) fetchFaces(faceless);
   return cards.map((card, at) => {
-    const { element, title, box } = views.get(card);
+    const { element, title, box, edited, fallbacks } = views.get(card);
+    edited.hidden = !card.original;
+    for (const words of fallbacks) words.hidden = !edited.hidden;
     setText(title, first === null ? card.title : `${first + at}. ${card.title}`);
     box.checked = state.selection.has(card);
     return element;
@@ -128,7 +130,7 @@ export function markCards(cards) {
     const view = views.get(card);
     if (!view) continue;
     update(view.button, { ariaCurrent: sameRows(card.rows, state.draft.rows) });
-    if (state.frame && !view.hasTargets) setText(view.asked, madeForWords(card));
-    view.hasTargets = Boolean(state.frame);
+    if (state.frame && view.targets !== card.targets) setText(view.asked, madeForWords(card));
+    view.targets = state.frame && card.targets;
   }
 }

@@ -23,7 +23,7 @@ export const withCell = (rows, [x, y], char) => rows.with(y, rows[y].slice(0, x)
 
 export function newDraft(game, [width, height] = [game.width, game.height]) {
   const [rows, pins] = [game.blank, FREE].map((char) => gridOf(width, height, () => char));
-  return { generator: game.key, rows, pins, targets: {}, seed: 0, style: null, area: null, isHeld: false };
+  return { generator: game.key, rows, pins, targets: {}, seed: 0, style: null, area: null, isHeld: false, card: null };
 }
 
 /** A level from a file or the gallery. A sketch's drawn cells are pinned, and any other level is held as it is. */
@@ -96,8 +96,11 @@ function withFreeCells(char) {
   return mapCells(state.draft.rows, (old, x, y) => (kept[y][x] === PINNED ? old : char));
 }
 
-/** The changes that have every free cell drawn afresh. */
-export const afresh = () => ({ rows: withFreeCells(state.game.blank), isHeld: false });
+/** The changes that have every free cell drawn afresh. Unless that is within an area, it is no longer a card's level. */
+export function afresh() {
+  const { area, card = null } = state.draft;
+  return { rows: withFreeCells(state.game.blank), isHeld: false, card: area ? card : null };
+}
 
 export const reseed = (seed) => change({ seed, ...afresh() });
 

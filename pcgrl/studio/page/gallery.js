@@ -1,8 +1,10 @@
 // The gallery's panel: a page of one shelf, and what can be done with its cards.
 
 import { cardElements, forgetViews, markCards } from "./cards.js";
+import { onChosen } from "./choosing.js";
 import { $, counted, html, setText, update } from "./dom.js";
 import { sizeOf } from "./draft.js";
+import { tell } from "./notice.js";
 import * as shelving from "./shelves.js";
 import { on, set, state } from "./state.js";
 
@@ -10,12 +12,18 @@ const SLOTS = 4;
 const { chosenCards, shelves, shownShelf, showShelf } = shelving;
 let onPage = [];
 
+/** Options that are replaced would close their list under the pointer. */
+function offer(select, options) {
+  if (select.dataset.options === JSON.stringify(options)) return;
+  select.dataset.options = JSON.stringify(options);
+  select.replaceChildren(...options.map(([value, label]) => html("option", { value }, label)));
+}
+
 function showPager(shelf, page, size) {
   const count = shelf?.cards.length ?? 0;
   $("shelf-bar").hidden = !shelf;
-  $("shelf").replaceChildren(
-    ...shelves().map(({ id, name, cards }) => html("option", { value: id }, `${name} (${cards.length})`)),
-  );
+  const label = ({ name, cards, order }) => `${name} (${cards.length}${order ? ` of ${order.count}` : ""})`;
+  offer($("shelf"), shelves().map((each) => [each.id, label(each)]));
   update($("shelf"), { value: shelf?.id ?? "", title: shelf?.name ?? "" });
   $("pager").hidden = count <= size;
   setText($("page"), `${page * size + 1}–${page * size + onPage.length} of ${count.toLocaleString("en")}`);
@@ -31,11 +39,13 @@ function showActions(shelf) {
   $("gallery-actions").hidden = !shelf;
   update($("select-all"), { checked: selected > 0, indeterminate: selected > 0 && selected < shelf.cards.length });
   setText($("selected"), selected ? `${selected} selected` : "Select all");
-  for (const id of ["move-earlier", "move-later", "delete"]) $(id).disabled = !selected;
+  for (const id of ["move-earlier", "move-later", "move-to", "delete"]) $(id).disabled = !selected;
+  const others = shelves().filter(({ id, isMain }) => id !== shelf.id && !isMain);
+  const main = shelf?.isMain ? [] : [["main", "Made and kept"]];
+  offer($("move-to"), [["", "Move to"], ...main, ...others.map(({ id, name }) => [id, name]), ["new", "A new shelf"]]);
   setText($("download-all").lastElementChild, `Download ${counted(chosenCards().length, "level")}`);
-  $("undelete").hidden = !deletion;
-  if (deletion)
-    setText($("undelete").lastElementChild, `Bring back ${counted(deletion.cards.length, "deleted level")}`);
+  $("undelete").hidden = !deletion.length;
+  setText($("undelete").lastElementChild, `Bring back ${counted(deletion.length, "deleted level")}`);
   const games = new Set(shelving.otherShelves().map(({ game }) => game));
   setText($("other-games"), games.size ? `The levels of ${[...games].join(" and ")} are kept, under their game.` : "");
 }
@@ -60,21 +70,27 @@ function show() {
   showActions(shelf);
 }
 
-function shift(places) {
-  const moved = chosenCards();
-  shelving.moveCards(moved, shownShelf().cards.indexOf(moved[0]) + places);
+function moveToShelf() {
+  const [choice, moved] = [$("move-to").value, chosenCards()];
+  $("move-to").value = "";
+  if (!choice) return;
+  const number = state.shelves.filter(({ name }) => /^Shelf \d+$/.test(name)).length + 1;
+  const id = { main: shelving.mainShelf, new: () => shelving.addShelf(`Shelf ${number}`) }[choice]?.() ?? choice;
+  shelving.moveToShelf(moved, id);
+  tell(`Moved ${counted(moved.length, "level")} to ${shelving.shelfOf(id).name}.`);
 }
 
-$("shelf").addEventListener("change", () => showShelf(Number($("shelf").value)));
+$("shelf").addEventListener("change", () => showShelf($("shelf").value));
 $("select-all").addEventListener("change", () =>
   set({ selection: new Set($("select-all").checked ? shownShelf().cards : []) }),
 );
-$("move-earlier").addEventListener("click", () => shift(-1));
-$("move-later").addEventListener("click", () => shift(1));
+$("move-earlier").addEventListener("click", () => shelving.shiftCards(chosenCards(), -1));
+$("move-later").addEventListener("click", () => shelving.shiftCards(chosenCards(), 1));
+onChosen($("move-to"), moveToShelf, () => ($("move-to").value = ""));
 $("delete").addEventListener("click", () => shelving.deleteCards(chosenCards()));
 $("undelete").addEventListener("click", shelving.undoDeletion);
 
 on("game", forgetViews);
-on("shelves shown selection deletions game", show);
+on("shelves shown selection game", show);
 on("shown", () => $("cards").parentElement.scrollTo(0, 0));
 on("draft frame", () => ($("cards").children.length ? markCards(onPage) : show()));

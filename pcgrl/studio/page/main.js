@@ -1,5 +1,6 @@
 // Starting the page. Each panel's module wires itself to the state.
 
+import "./downloading.js";
 import "./files.js";
 import "./gallery.js";
 import "./keys.js";
@@ -12,16 +13,22 @@ import { setIcon } from "./dom.js";
 import { complain, dismiss } from "./notice.js";
 import { choose, refreshList } from "./picker.js";
 import { setConnected } from "./pump.js";
+import { load } from "./saving.js";
 import { connect, limitMessages, Offline } from "./socket.js";
-import { on, set, state } from "./state.js";
+import { set, state } from "./state.js";
 
 async function start() {
   await refreshList();
   limitMessages(state.listing.limits.messageBytes);
+  const isOwnDesk = await load();
   if (state.isOffline) dismiss();
-  set({ isOffline: false });
+  set({ isOffline: false, tab: state.tab });
+  const { first, isFirstNamed, generators } = state.listing;
+  const key = state.draft?.generator;
+  // A new tab goes on where a closed one stopped, unless the command line asks for another game.
+  const goesOn = isOwnDesk || key === first || (!isFirstNamed && generators.some((listed) => listed.key === key));
   if (state.draft) set({ draft: state.draft });
-  else await choose(state.listing.first).catch(complain);
+  if (!state.draft || !goesOn) await choose(first).catch(complain);
   setConnected(true);
 }
 
@@ -31,9 +38,6 @@ function lose(error) {
   set({ isOffline: true });
 }
 
-on("unsaved", () =>
-  complain(new Error(`The browser has no room to keep ${state.unsaved} through a reload. Download what you need.`)),
-);
 for (const element of document.querySelectorAll("[data-icon]")) setIcon(element, element.dataset.icon);
 // If the socket closes meanwhile, `lose` says so.
 connect(() => start().catch((error) => error instanceof Offline || complain(error)), lose);

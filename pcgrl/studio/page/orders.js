@@ -4,7 +4,8 @@ import { $, html, setText, update } from "./dom.js";
 import { request } from "./draft.js";
 import { wholeNumber } from "./fields.js";
 import { complain, tell } from "./notice.js";
-import { addCard, addShelf, mainShelf, showShelf } from "./shelves.js";
+import { records, write } from "./records.js";
+import { addCard, addShelf, mainShelf, regroup, shownShelf, showShelf } from "./shelves.js";
 import { ask } from "./socket.js";
 import { on, set, state } from "./state.js";
 import { levelInHand } from "./targets.js";
@@ -28,31 +29,47 @@ function show() {
   update($("more"), { disabled: isStale && !order });
   update($("make-pack"), { disabled: isStale || Boolean(order) });
   setText($("gallery-note"), note || ($("shelf-bar").hidden ? HINT : ""));
+  const unfinished = state.game && !order && shownShelf()?.order;
+  update($("unfinished"), { hidden: !unfinished });
+  if (unfinished) {
+    setText($("unfinished").firstElementChild, `Cut short, at ${unfinished.made.length} of ${unfinished.count}.`);
+    update($("finish"), { disabled: isStale });
+  }
+}
+
+/** What the server is asked for `count` levels like the one in hand, and what their cards note of that. */
+function newOrder(count, ramp = {}) {
+  const { draft } = state;
+  set({ batches: state.batches + 1 });
+  const seed = draft.seed * 2 ** 20 + (state.batches % 2 ** 20);
+  const madeFor = { pins: draft.pins, targets: draft.targets, style: draft.style?.name };
+  return { values: { ...request(draft), seed, count, ramp }, count, madeFor, made: [] };
 }
 
 /** Its levels go to the shelf that they were ordered for, whatever is shown by then. */
-async function make(shelf, count, ramp = {}) {
-  const { draft } = state;
-  const batches = state.batches + 1;
-  [order, note] = [{ generator: draft.generator, count, made: 0 }, ""];
-  set({ batches });
+async function make(shelf, { values, count, madeFor }) {
+  [order, note] = [{ generator: values.generator, count, made: 0 }, ""];
   showShelf(shelf);
+  const pack = records.get(shelf).order && records.get(shelf);
   const deliver = (card) => {
-    const ramped = Object.keys(ramp).map((name) => [name, card.targets[name]]);
-    const targets = { ...draft.targets, ...Object.fromEntries(ramped) };
+    const ramped = Object.keys(values.ramp).map((name) => [name, card.targets[name]]);
+    const targets = { ...madeFor.targets, ...Object.fromEntries(ramped) };
+    // The same order makes the same levels again, and a pack that is being finished has had some of them.
+    const isNew = !pack?.order.made.includes(String(card.rows));
     order.made++;
-    addCard(shelf, { ...card, madeFor: { pins: draft.pins, targets, style: draft.style?.name } });
+    if (pack && isNew) write(pack, { order: { ...pack.order, made: [...pack.order.made, String(card.rows)] } });
+    if (isNew) addCard(shelf, { ...card, madeFor: { ...madeFor, targets } });
     show();
   };
   try {
-    const seed = draft.seed * 2 ** 20 + (batches % 2 ** 20);
-    note = (await ask("more", { ...request(draft), seed, count, ramp }, deliver)).notes.join(" ");
+    note = (await ask("more", values, deliver)).notes.join(" ");
   } catch (error) {
     note = error.message;
   }
+  if (pack?.order.made.length >= count) write(pack, { order: undefined });
   if (order.generator !== state.game.key) note = "";
   order = null;
-  show();
+  regroup();
 }
 
 function makePack() {
@@ -60,7 +77,9 @@ function makePack() {
   const ends = ["first", "last"].map((end) => wholeNumber($(`ramp-${end}`), `${end} value`, 0, LARGEST_TARGET));
   const count = wholeNumber($("pack-size"), "number of levels", 1, state.listing.limits.pack);
   $("pack").parentElement.open = false;
-  make(addShelf(`Pack: ${name} ${ends.join(" to ")}`, [], { isPack: true }), count, { [name]: ends });
+  // A pack keeps its order until it has every level.
+  const wanted = newOrder(count, { [name]: ends });
+  make(addShelf(`Pack: ${name} ${ends.join(" to ")}`, [], { isPack: true, order: wanted }), wanted);
 }
 
 function keep() {
@@ -81,7 +100,8 @@ function suggestRamp() {
 // If the server is gone, `make` says so.
 const stop = () => ask("stop").catch(() => {});
 
-$("more").addEventListener("click", () => state.frame && (order ? stop() : make(mainShelf(), MORE)));
+$("more").addEventListener("click", () => state.frame && (order ? stop() : make(mainShelf(), newOrder(MORE))));
+$("finish").addEventListener("click", () => make(shownShelf().id, shownShelf().order));
 $("keep").addEventListener("click", () => state.frame && keep());
 $("ramp").addEventListener("change", suggestRamp);
 $("pack").addEventListener("submit", (event) => {

@@ -1,7 +1,7 @@
 // Requests to the server, over one socket that reconnects by itself.
 
 const RETRY_MILLISECONDS = 1500;
-const LOST = "The studio's server is not answering. Your level is kept, and the page reconnects when it is back.";
+const LOST = "The studio's server is not answering. Your level is kept in this tab, and the page reconnects when it is back.";
 
 export class Offline extends Error {}
 

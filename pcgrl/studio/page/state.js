@@ -1,18 +1,14 @@
 // What the page holds, and who is told when it changes.
 
-import { restored, save } from "./storage.js";
-
-const SAVE_MILLISECONDS = 400;
-
-/** These outlive a reload. */
+/** These are the tab's desk, which is saved along with its history. */
 const kept = {
   /**
-   * {generator, rows, pins, targets, seed, style, area, isHeld}. It is replaced and never altered, so the history can
-   * share it. The generator edits only within `area`, and leaves a held level alone until the designer starts it.
+   * {generator, rows, pins, targets, seed, style, area, isHeld, card}. It is replaced and never altered, so the history
+   * can share it. The generator edits only within `area`, and leaves a held level alone until the designer starts it.
    */
   draft: null,
-  past: [],
-  future: [],
+  /** By generator: {draft, game}, for the level that it was left with. */
+  left: {},
   /** By the user, until they press play. */
   paused: false,
   /** Until the next change. True after an undo, which the generator would redo, and "stuck" once it has given up. */
@@ -20,9 +16,8 @@ const kept = {
   speed: 4,
   showPath: true,
   format: "txt",
-  /** See shelves.js. */
-  shelves: [],
-  deletions: [],
+  /** Whether a shelf that was opened from files is downloaded as those, whatever the format. */
+  isAsOpened: true,
   shown: { shelf: null, page: 0 },
   batches: 0,
   tab: "gallery",
@@ -30,9 +25,14 @@ const kept = {
   heatmaps: {},
 };
 
+export const DESK_KEYS = Object.keys(kept);
+
 export const state = {
   ...kept,
-  ...restored(),
+  past: [],
+  future: [],
+  /** See shelves.js. */
+  shelves: [],
   /** The server's answers: the list of generators, the open one, and the level as last measured. */
   listing: null,
   game: null,
@@ -42,8 +42,6 @@ export const state = {
   isLate: false,
   /** Why the server gave no frame for the level in hand. */
   refusal: null,
-  /** What the browser has no room to keep, in words. */
-  unsaved: null,
   /** The level being played or watched. */
   scene: null,
   /** The cell under the pointer or the keyboard's cursor. */
@@ -57,7 +55,6 @@ export const untrimmed = new WeakMap();
 export const whole = (draft) => untrimmed.get(draft) ?? draft;
 
 const listeners = [];
-let saving = null;
 
 /** Calls `listener` after any of these keys of the state is set. */
 export function on(keys, listener) {
@@ -67,15 +64,4 @@ export function on(keys, listener) {
 export function set(changes) {
   Object.assign(state, changes);
   for (const [keys, listener] of listeners) if (keys.some((key) => key in changes)) listener();
-  if (Object.keys(changes).some((key) => key in kept)) saving ??= setTimeout(saveKept, SAVE_MILLISECONDS);
 }
-
-function saveKept() {
-  clearTimeout(saving);
-  saving = null;
-  const all = Object.fromEntries(Object.keys(kept).map((key) => [key, state[key]]));
-  const unsaved = save({ ...all, draft: whole(state.draft) });
-  if (unsaved && unsaved !== state.unsaved) set({ unsaved });
-}
-
-addEventListener("pagehide", saveKept);

@@ -1,8 +1,12 @@
-// What outlives a reload, in the tab's own storage. Its parts are written apart, since most seldom change.
+// The tab's own storage. It holds the id of the tab's desk, and whatever the server had not yet saved at a reload.
+// Versions 1 and 2 held all the work here.
 
-const VERSION = 2;
+import { newId } from "./records.js";
+
+const VERSION = 3;
 const KEY = `pcgrl-studio-${VERSION}`;
-const FIRST_KEY = "pcgrl-studio-1";
+const [FIRST_KEY, SECOND_KEY] = ["pcgrl-studio-1", "pcgrl-studio-2"];
+const SECOND_KEYS = [SECOND_KEY, `${SECOND_KEY}-history`, `${SECOND_KEY}-gallery`];
 
 function read(key) {
   try {
@@ -12,9 +16,10 @@ function read(key) {
   }
 }
 
-function write(key, value) {
+/** Returns whether there was room. */
+export function hold(value) {
   try {
-    sessionStorage.setItem(key, JSON.stringify({ version: VERSION, ...value }));
+    sessionStorage.setItem(KEY, JSON.stringify({ version: VERSION, ...value }));
     return true;
   } catch {
     return false;
@@ -22,7 +27,7 @@ function write(key, value) {
 }
 
 /** Steps share most of their rows and their style, so each is written once, and then referred to by its number. */
-function packed(past, future) {
+export function packed(past, future) {
   const numbers = new Map();
   const number = (value) => numbers.get(value) ?? numbers.set(value, numbers.size).size - 1;
   const pack = ({ rows, pins, style, ...rest }) => ({
@@ -34,14 +39,14 @@ function packed(past, future) {
   return { past: past.map(pack), future: future.map(pack), shared: [...numbers.keys()] };
 }
 
-function unpacked({ past, future, shared }) {
+export function unpacked({ past, future, shared }) {
   const at = (number) => shared[number];
   const unpack = (step) => ({ ...step, rows: step.rows.map(at), pins: step.pins.map(at), style: at(step.style) });
   return { past: past.map(unpack), future: future.map(unpack) };
 }
 
 /** Version 1 was one entry, whose gallery was one list of one game's cards. */
-function upgraded({ gallery, ...rest }) {
+function firstAsSecond({ gallery, ...rest }) {
   if (!gallery?.cards.length) return rest;
   const cards = gallery.cards.map(({ rows, targets, madeFor }, index) => ({
     rows,
@@ -53,34 +58,44 @@ function upgraded({ gallery, ...rest }) {
   return { ...rest, shelves: [shelf], batches: gallery.batches };
 }
 
-export function restored() {
-  const [main, history, gallery] = [KEY, `${KEY}-history`, `${KEY}-gallery`].map(read);
-  if (!main) return upgraded(read(FIRST_KEY) ?? {});
-  return { ...main.kept, ...gallery?.kept, ...(history && unpacked(history)) };
+/** Version 2 had a list of shelves, each with its list of cards, and the deleted cards apart. */
+function secondAsThird({ shelves = [], deletions = [], past = [], future = [], shown, ...state }, desk) {
+  const records = {};
+  const shelfId = ({ id, isMain, game }) => (isMain ? `shelf/main ${game}` : `shelf/${desk} ${id}`);
+  shelves.forEach(({ cards, ...shelf }, order) => {
+    const [id, all] = [shelfId(shelf), [...cards]];
+    records[id] = JSON.stringify({ ...shelf, id, added: order });
+    for (const [number, deletion] of [...deletions.entries()].reverse()) {
+      if (deletion.shelf !== shelf.id) continue;
+      for (const [place, card] of deletion.cards) all.splice(place, 0, { ...card, deleted: number + 1 });
+    }
+    // Another tab's cards may be on the main shelf too, and no two may share a place.
+    const offset = Math.random() / 2;
+    all.forEach((card, place) => {
+      const own = `card/${desk} ${shelf.id} ${place}`;
+      records[own] = JSON.stringify({ ...card, id: own, shelf: id, place: place + offset });
+    });
+  });
+  const open = shelves.find(({ id }) => id === shown?.shelf);
+  if (open) state.shown = { ...shown, shelf: shelfId(open) };
+  const history = past.length || future.length ? JSON.stringify(packed(past, future)) : null;
+  return { desk, state: JSON.stringify(state), history, records };
 }
 
-let written = {};
+/** {desk, writers, state, history, records}, each of which may be missing. */
+export function heldByTab() {
+  const held = read(KEY);
+  if (held && !held.isUpgrading) return held;
+  const [main, history, gallery] = SECOND_KEYS.map(read);
+  const first = read(FIRST_KEY);
+  if (!main && !first) return held ?? {};
+  const second = main ? { ...main.kept, ...gallery?.kept, ...(history && unpacked(history)) } : firstAsSecond(first);
+  // The old entries stay until the server has their work. Upgrading them again then gives the same ids.
+  const desk = held?.desk ?? newId();
+  hold({ desk, isUpgrading: true });
+  return secondAsThird(second, desk);
+}
 
-/** Returns what there was no room for, in words, if anything. The level matters most, and the oldest steps least. */
-export function save({ past, future, shelves, deletions, ...kept }) {
-  const attempt = (key, value) => {
-    if (write(key, value)) return true;
-    for (const spare of [FIRST_KEY, `${KEY}-history`]) sessionStorage.removeItem(spare);
-    written.past = null;
-    return write(key, value);
-  };
-  let lost = attempt(KEY, { kept }) ? null : "the level";
-  if (shelves !== written.shelves || deletions !== written.deletions) {
-    const fits = [deletions, []].some((deletions) => attempt(`${KEY}-gallery`, { kept: { shelves, deletions } }));
-    if (!fits) lost ??= "the gallery's latest changes";
-  }
-  if (past !== written.past || future !== written.future) {
-    let steps = Math.max(1, past.length, future.length);
-    while (steps && !write(`${KEY}-history`, packed(past.slice(-steps), future.slice(-steps)))) {
-      steps >>= 1;
-      lost ??= "the oldest undo steps";
-    }
-  }
-  written = { past, future, shelves, deletions };
-  return lost;
+export function dropEarlierVersions() {
+  for (const key of [FIRST_KEY, ...SECOND_KEYS]) sessionStorage.removeItem(key);
 }

@@ -17,10 +17,11 @@ function targetOf(name) {
     : target;
 }
 
-/** Its rows, and the targets that ask anything of it. */
+/** Its rows, and the targets that it was made for. A held level was made for none but those that the designer set. */
 export function levelInHand() {
   const asked = ([name, [low, high]]) => low > 0 || high < state.frame.metrics[name].ceiling;
-  const targets = state.game.metrics.map((name) => [name, targetOf(name)]).filter(asked);
+  const names = state.game.metrics.filter((name) => !state.draft.isHeld || Object.hasOwn(state.draft.targets, name));
+  const targets = names.map((name) => [name, targetOf(name)]).filter(asked);
   // Just after a reseed, the board still shows the level before.
   const { rows } = hasBlanks(state.draft.rows, state.game) ? state.frame : state.draft;
   return { rows, targets: Object.fromEntries(targets) };

@@ -1,0 +1,154 @@
+"""Work outlasts the tab, the browser and the server, and an edit belongs to its card."""
+
+import sqlite3
+from contextlib import closing
+from threading import Event
+
+import pytest
+from playwright.sync_api import expect
+
+from pcgrl.errors import InputError
+from pcgrl.studio import gallery
+from pcgrl.studio.menu import Menu
+from pcgrl.studio.messages import Changes
+from pcgrl.studio.store import FILE_NAME, USUAL_FOLDER, WorkStore
+from tests.studio.browsing import cell_point, enter, saved, settled
+from tests.studio.pages import choose, download, open_file, press, titles
+from tests.studio.serving import serving
+
+HALLS = "Three halls, by Ann\n\n; Near\n@KD..\n\n; Far\n@K..D\n\n; Back\nD..K@\n"
+
+
+def save(store, writer, state=None, revision=0, earlier_writer=None, **records):
+    desk = {"id": "desk", "writer": writer, "earlier_writer": earlier_writer, "state": state}
+    values = {"store": store.load(None, "desk")["store"], "revision": revision, "records": records, "desk": desk}
+    return store.save(writer, Changes.parse(values))
+
+
+def test_two_studios_in_one_folder_share_records_and_never_overwrite_a_desk():
+    one, other = WorkStore(), WorkStore()
+    first = save(one, "a", "level 1", kept="x", doomed="y")
+    second = save(other, "b", "level 2", earlier_writer="a", added="z", doomed=None)
+    assert (second["records"], second["isDeskTaken"]) == ({"kept": "x"}, False)
+    third = save(one, "a", "level 3", first["revision"])
+    assert (third["records"], third["isDeskTaken"]) == ({"added": "z", "doomed": None}, True)
+    found = WorkStore().load("new tab", None)
+    assert (found["records"], found["desk"]["state"]) == ({"kept": "x", "added": "z"}, "level 2")
+
+
+def test_a_save_that_fails_half_way_changes_nothing(monkeypatch):
+    def fill_disk(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    save(store := WorkStore(), "a", "level 1", card="old")
+    monkeypatch.setattr("pcgrl.studio.store._save_desk", fill_disk)
+    with pytest.raises(InputError, match="disk is full"):
+        save(store, "a", "level 2", card="new")
+    assert store.load("a", "desk")["records"] == {"card": "old"}
+
+
+def test_a_newer_or_damaged_store_is_refused_and_left_alone():
+    (store := WorkStore()).load("a", None)
+    with closing(sqlite3.connect(path := USUAL_FOLDER / FILE_NAME)) as database:
+        database.execute("PRAGMA user_version = 99")
+    for data, words in ((path.read_bytes(), "Upgrade pcgrl"), (b"my notes" * 99, "not a database")):
+        path.write_bytes(data)
+        with pytest.raises(InputError, match=words):
+            store.load("a", None)
+        assert path.read_bytes() == data
+
+
+def paint(page, x, y):
+    page.mouse.click(*cell_point(page, settled(page)["rows"], x, y))
+
+
+def halls(page):
+    return (download(page, "#download-all", "as opened") / "halls.txt").read_text()
+
+
+@pytest.mark.slow
+def test_an_edit_is_its_cards_and_all_outlasts_the_tab_and_the_server(visit):
+    with serving(Menu()) as port:
+        page = visit(port)
+        open_file(page, "halls.txt", HALLS)
+        page.locator(".card button").nth(1).click()
+        paint(page, 2, 0)
+        expect(page.locator(".card .edited:visible")).to_have_count(1)
+        assert halls(page) == HALLS.replace("@K..D", "@K#.D")
+        press(page, "Undo")
+        assert halls(page) == HALLS
+        press(page, "Redo")
+        press(page, "Work on a copy")
+        paint(page, 3, 0)
+        press(page, "Keep")
+        left = settled(page)
+        choose(page, "sokoban_ctrl")
+        saved(page)
+        page.close()
+    with serving(Menu(game="zelda_ctrl")) as other_port:
+        page = visit(other_port)
+        assert settled(page) == left
+        expect(page.locator("#shelf option")).to_have_text(["halls.txt (3)", "Made and kept (1)"])
+        page.get_by_label("Select Level 1").check()
+        page.get_by_label("Move to another shelf").select_option(label="halls.txt")
+        assert halls(page) == HALLS.replace("@K..D", "@K#.D") + "\n; Level 1\n@K##D\n"
+        for _ in range(3):
+            press(page, "Undo")
+        assert settled(page)["rows"] == ["@K#.D"]
+        page.locator(".card button").nth(1).click()
+        press(page, "Revert")
+        assert halls(page).startswith(HALLS)
+
+
+@pytest.mark.slow
+def test_two_tabs_share_their_shelves_and_a_duplicated_tab_gets_its_own_level(serve, visit):
+    first = visit(port := serve())
+    open_file(first, "halls.txt", HALLS)
+    saved(first)
+    second = visit(port, storage=first.evaluate("({...sessionStorage})"))
+    second.locator(".card button").nth(2).click()
+    paint(second, 1, 0)
+    paint(first, 3, 0)
+    for page in (first, second):
+        expect(page.locator(".card .edited:visible")).to_have_count(2)
+    for page, rows in ((first, ["@KD#."]), (second, ["D#.K@"])):
+        saved(page)
+        page.reload()
+        assert settled(page)["rows"] == rows
+    assert halls(first) == HALLS.replace("@KD..", "@KD#.").replace("D..K@", "D#.K@")
+
+
+@pytest.mark.slow
+def test_a_folder_that_cannot_be_written_is_reported_and_the_work_waits_in_the_tab(serve, visit):
+    USUAL_FOLDER.write_text("a file in the way")
+    page = visit(serve(), dialogs_expected=True)
+    draft = open_file(page, "halls.txt", HALLS)
+    expect(page.locator("#unsaved")).to_contain_text("Your work is not being saved")
+    with page.expect_event("dialog") as asked:
+        page.reload()
+    assert asked.value.type == "beforeunload" and settled(page) == draft
+    USUAL_FOLDER.unlink()
+    saved(page)
+    expect(page.locator("#unsaved")).to_be_hidden()
+    assert len(WorkStore().load("tab", None)["records"]) == 4
+
+
+@pytest.mark.slow
+def test_a_pack_that_was_cut_short_says_so_and_can_be_finished(serve, visit, monkeypatch):
+    may_go_on, fill = Event(), gallery.fill
+
+    def fill_slowly(run, order, stop, deliver):
+        return fill(run, order, stop, lambda card: (deliver(card), may_go_on.wait(120)))
+
+    monkeypatch.setattr(gallery, "fill", fill_slowly)
+    page = visit(serve())
+    page.get_by_text("Make a pack").click()
+    enter(page, "Levels in the pack", 3)
+    expect(titles(page)).to_have_count(1)
+    page.reload()
+    may_go_on.set()
+    expect(page.locator("#unfinished")).to_contain_text("Cut short, at 1 of 3")
+    expect(page.locator("#shelf")).to_contain_text("(1 of 3)")
+    press(page, "Finish the pack")
+    expect(page.locator("#shelf")).to_contain_text("(3)")
+    expect(titles(page)).to_have_text([f"{number}. Level {number}" for number in (1, 2, 3)])
