@@ -13,8 +13,9 @@ from pcgrl.play.rules.encoding import Encoding
 from pcgrl.play.rules.machine import LOOPED
 from pcgrl.play.rules.reader import DIRECTIONS
 from pcgrl.play.rules.referee import Position
-from pcgrl.play.rules.search import MOST_MAPS, Deadlocks, RulesMachine, solve_level
-from pcgrl.play.solver import IS_COMPLETE, IS_WON, make_search
+from pcgrl.play.rules.search import CELL_MASK, MOST_MAPS, Deadlocks, RulesMachine, solve_level
+from pcgrl.play.solver import IS_COMPLETE, IS_WON, STATE_COUNT, make_search
+from pcgrl.play.state_graph import CAN_WIN
 from pcgrl.play.survey import Survey
 from pcgrl.runtime.jit import Bound
 
@@ -88,6 +89,14 @@ class RulesSolver:
     def looping_rule(self) -> int:
         """The number of the last rule that was found to loop forever, or 0."""
         return int(self.machine.board.registers[LOOPED])
+
+    def cells_of_fatal_moves(self) -> list[int]:
+        """After a complete, exhaustive search: where a move ends that makes a win impossible, though play goes on."""
+        graph, count = self.search.graph, self.search.results[STATE_COUNT]
+        can_win = graph.flags[:count] & CAN_WIN != 0
+        after = graph.successors[:count][can_win].ravel()
+        after = after[after >= 0]
+        return np.unique(self.search.states[after[~can_win[after]]] & CELL_MASK).tolist()
 
     def canonical_move_orders(self) -> np.ndarray:
         """(symmetries, moves): the moves by the direction that each has once the level is given that symmetry."""

@@ -10,6 +10,7 @@ from pcgrl.play.rules.mechanics import Play
 from pcgrl.play.rules.reader import DIRECTIONS
 from pcgrl.play.rules.referee import Position, Referee
 from pcgrl.play.rules.rules_solver import RulesSolver
+from pcgrl.play.rules.words import counters_to_show, goal_words, loss_words
 from pcgrl.play.status import LOST, WON
 from pcgrl.play.survey import SOFT_LOCKED, marked_cells
 
@@ -23,7 +24,10 @@ class RulesPlayer(Player[Position]):
         super().__init__(level)
         self._referee, self._encoding, self._play = referee, referee.encoding, referee.encoding.mechanics.play
         self.moves, self.tile = _moves_of(self._play), level.first_of([self._play.player])
-        self.start = start
+        self.start, mechanics = start, self._encoding.mechanics
+        self._goal, self._counters = goal_words(mechanics), counters_to_show(mechanics)
+        if self._play.counters:
+            self.soft_lock_words = "A step onto a marked cell can be the mistake after which there is no way to win."
 
     def after(self, state: Position, move: Move) -> Position | None:
         after = self._referee.after(state, self.moves.index(move))
@@ -39,12 +43,12 @@ class RulesPlayer(Player[Position]):
         play, encoding = self._play, self._encoding
         held, at = np.unique(encoding.inside(state.board), return_inverse=True)
         tiles = np.array([*map(self._tile_for, held.tolist())], np.uint8)[at].reshape(encoding.height, encoding.width)
-        fields = {name: encoding.counter_field(name) for name in play.counters}
-        quest = f"To win: {', or '.join(play.win)}" if play.win else "Explore the level"
+        fields = {name: encoding.counter_field(name) for name in self._counters}
+        quest = self._goal
         if state.status == LOST and state.looping_rule:
-            quest = f"Lost: {play.named(state.looping_rule)}, loops forever"
+            quest = f"The game's {play.named(state.looping_rule)}, loops forever"
         elif state.status == LOST:
-            quest = f"Lost: {', or '.join(play.lose)}"
+            quest = loss_words(encoding, state)
         return Scene(tiles, quest, {name: state.counters >> shift & mask for name, (shift, mask) in fields.items()})
 
     def can_win(self, state: Position) -> bool | None:
@@ -60,7 +64,12 @@ class RulesPlayer(Player[Position]):
             return None
         solver = RulesSolver(self._encoding, BUDGET, is_exhaustive=True)
         solver.solve(self.start)
-        return sorted(cells_of(marked_cells(solver.survey, SOFT_LOCKED))) if solver.is_complete else None
+        if not solver.is_complete:
+            return None
+        # With too little health the player is stuck almost anywhere, so what tells is where that comes about.
+        if self._play.counters:
+            return sorted(map(self._encoding.place_of, solver.cells_of_fatal_moves()))
+        return sorted(cells_of(marked_cells(solver.survey, SOFT_LOCKED)))
 
     @cached_property
     def _solver(self) -> RulesSolver:

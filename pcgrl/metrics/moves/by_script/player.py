@@ -8,6 +8,7 @@ import numpy as np
 from pcgrl.levels.cells import Cell, cells_of
 from pcgrl.metrics.playing import Ending, Move, Pictures, PlayedLevel, Player, Scene
 from pcgrl.play.puzzlescript.effects import MOVES
+from pcgrl.play.puzzlescript.script import WinCondition
 from pcgrl.play.puzzlescript.script_solver import Mode, Position, ScriptSolver
 from pcgrl.play.status import PLAYING, WON
 from pcgrl.play.survey import SOFT_LOCKED, marked_cells
@@ -48,10 +49,10 @@ class ScriptPlayer(Player[Position]):
         layers = self._referee.layers_in(state)
         kinds, cells = np.unique(layers.reshape(-1, layers.shape[2]), axis=0, return_inverse=True)
         pictures = Pictures([self._look_of(tuple(kind)) for kind in kinds.tolist()], cells.reshape(layers.shape[:2]))
-        wins = " and ".join(" ".join(condition.line.text.split()) for condition in self._script.wins)
-        quest = f"To win: {wins}" if wins else "Explore the level"
+        wins = " and ".join(_task(condition) for condition in self._script.wins)
+        quest = wins.capitalize() or "Explore the level"
         if self.ending(state) == "lost":
-            quest = "Lost: the rules go on for ever"
+            quest = "The game's rules go on for ever"
         return Scene(self.level.tiles, quest, pictures=pictures)
 
     def can_win(self, state: Position) -> bool | None:
@@ -76,3 +77,17 @@ class ScriptPlayer(Player[Position]):
         from pcgrl.play.puzzlescript.looks import look_of
 
         return look_of(self._script, [value - 1 for value in values if value], fills_cell=True)
+
+
+def _task(condition: WinCondition) -> str:
+    """A win condition as a player would say it. `all Target on Crate` means only that the two share their cells."""
+    words = condition.line.text.lower().replace("_", " ").split(maxsplit=1)[1]
+    subject, _, other = (" ".join(part.split()) for part in words.partition(" on "))
+    if not other:
+        return f"clear every {subject}" if condition.quantifier == "no" else f"have some {subject}"
+    if condition.quantifier == "no":
+        return f"leave no {subject} on any {other}"
+    if "player" in (subject, other):
+        return f"reach the {other if subject == 'player' else subject}"
+    how_many, article = "every" if condition.quantifier == "all" else "some", "an" if other[0] in "aeiou" else "a"
+    return f"match {how_many} {subject} with {article} {other}"
