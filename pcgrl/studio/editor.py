@@ -18,7 +18,8 @@ from pcgrl.search.compose import PASS
 from pcgrl.search.goal import Goal
 from pcgrl.search.stages.cells import cooling_cycle
 from pcgrl.search.tables import BLANK
-from pcgrl.studio.goals import obstacle, slider_goal
+from pcgrl.studio.goals import obstacle, out_of_range, slider_goal
+from pcgrl.studio.messages import Area
 
 # A frame ends on time even if the cursor has found nothing to edit, except that a user's change wants its answer.
 FRAME_SECONDS, FIRST_EDIT_SECONDS = 0.008, 0.12
@@ -37,14 +38,14 @@ Phase = Literal["policy", "search", "met", "stuck", "impossible"]
 class Editor:
     """`request` is for editing. The drawing's blanks are filled from the seed's start map."""
 
-    def __init__(self, request: Request, drawing: Sketch, seed: int) -> None:
+    def __init__(self, request: Request, drawing: Sketch, seed: int, chosen: Mapping[str, Target]) -> None:
         self.request, self._seed, self._makers = request, seed, dict[Recipe, LevelMaker]()
         self.goal = goal = slider_goal(request, {}, drawing.has_stacks)
         self._maker = maker = self._maker_for(goal)
         if request.like:
             from pcgrl.generation.style_trial import refuse_hopeless_size
 
-            refuse_hopeless_size(maker, request.goal(request.basis.targets, drawing.has_stacks), drawing.is_complete)
+            refuse_hopeless_size(maker, slider_goal(request, chosen, drawing.has_stacks), drawing.is_complete)
         maker.passes(replace(goal, tiles=drawing.tiles, pinned=drawing.drawn), seed, PASS)
         self.grid = maker.batch.grids[0].copy()
         self._undrawn = drawing.drawn if request.like and not drawing.is_complete else None
@@ -52,7 +53,7 @@ class Editor:
 
         self.fallbacks: Sequence[str] = ()
         self.obstacle: str | None = None
-        self._pins: np.ndarray | None = None
+        self._terms: object = None
         self._shares: Sequence[float] = ()
         self._work: Iterator[Attempt | None] = iter(())
         self._outcome: Phase | None = "stuck"
@@ -79,19 +80,22 @@ class Editor:
         begun = self._maker.done + (self._outcome is None)
         return sum(share > 0 for share in self._shares[1:begun])
 
-    def steer(self, grid: np.ndarray, pins: np.ndarray, chosen: Mapping[str, Target], again: bool = False) -> None:
+    def steer(
+        self, grid: np.ndarray, pins: np.ndarray, chosen: Mapping[str, Target], area: Area | None, again: bool
+    ) -> None:
         """Start anew from this level, unless it is the one in hand."""
         has_stacks = grid.max() >= len(self.request.basis.problem.game.tiles)
         goal, is_same_level = slider_goal(self.request, chosen, has_stacks), np.array_equal(grid, self.grid)
-        is_same_goal = self._pins is not None and np.array_equal(pins, self._pins) and goal.targets == self.goal.targets
-        if is_same_level and is_same_goal and not again:
+        refusal = out_of_range(goal.problem, chosen)
+        terms = pins.tobytes(), goal.targets, area, refusal
+        if is_same_level and terms == self._terms and not again:
             return
         if not is_same_level:
             self.fallbacks, self._undrawn = (), None
-        self.goal, self.grid, self._pins, self._is_new = goal, grid, pins, True
+        self.goal, self.grid, self._terms, self._is_new = goal, grid, terms, True
         self._maker, self._shares, self._work = self._maker_for(goal), (), iter(())
-        is_met = self._maker.load_and_check(goal, grid) and self._undrawn is None
-        self.obstacle = None if is_met else obstacle(self.request, goal, grid, pins)
+        is_met = self._maker.load_and_check(goal, grid) and self._undrawn is None and not refusal
+        self.obstacle = None if is_met else refusal or obstacle(self.request, goal, grid, pins, area)
         self._outcome = "met" if is_met else "impossible" if self.obstacle else None
         if self._outcome is None:
             self._shares = self._fresh_shares()

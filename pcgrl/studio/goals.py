@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pcgrl.envs.task import Task
+from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.generation.basis import Basis
 from pcgrl.generation.feasibility import refuse_impossible_sketch
@@ -17,7 +18,8 @@ from pcgrl.metrics.targets import BOUNDLESS, Target
 from pcgrl.runs.run import Run
 from pcgrl.search.goal import Goal
 from pcgrl.search.problem import Problem
-from pcgrl.studio.enclosures import shut_in
+from pcgrl.studio.enclosures import room_without_way_in, shut_in
+from pcgrl.studio.messages import Area
 
 MAX_STUDIO_BUDGET = 500_000
 
@@ -78,17 +80,34 @@ def pinned_sketch(game: Game, grid: np.ndarray, pins: np.ndarray) -> Sketch | No
     return Sketch(rows_from_grid(marked, game.legend.characters + game.legend.blank), game)
 
 
-def obstacle(request: Request, goal: Goal, grid: np.ndarray, pins: np.ndarray) -> str | None:
-    """Why the generator should leave this level alone, if a reason is known. Cells of `grid` below 0 are blank."""
+def out_of_range(problem: Problem, chosen: Mapping[str, Target]) -> str | None:
+    """The refusal of a target that the metric cannot take, which `slider_goal` would cut to fit."""
+    try:
+        problem.check_targets(chosen)
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def obstacle(request: Request, goal: Goal, grid: np.ndarray, pins: np.ndarray, area: Area | None = None) -> str | None:
+    """Why the generator should leave this level alone, if a reason is known. Cells of `grid` below 0 are blank.
+
+    `pins` include every cell outside the `area`.
+    """
     game = request.basis.problem.game
-    sketch = pinned_sketch(game, grid, pins)
+    sketch, kept, walls = pinned_sketch(game, grid, pins), "the pinned part", "pinned walls"
+    if area:
+        left, top, right, bottom = area
+        has_pins = pins[top : bottom + 1, left : right + 1].any()
+        kept = "the part that is pinned or outside the area" if has_pins else "the part outside the area"
+        walls = "walls that are pinned or outside the area" if has_pins else "walls outside the area"
     try:
         request.refuse_impossible(goal)
         if sketch:
             refuse_impossible_sketch(goal, sketch)
     except Impossible as proof:
-        return proof.worded(sketch="the pinned part", blank="free")
-    return shut_in(game, grid, pins) if sketch else None
+        return proof.worded(sketch=kept, blank="free")
+    return shut_in(game, grid, pins, walls) or room_without_way_in(goal, grid, pins, walls) if sketch else None
 
 
 def past_playable(task: Task, choices: Iterable[Mapping[str, Target]]) -> frozenset[str]:

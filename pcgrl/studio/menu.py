@@ -86,6 +86,13 @@ class Menu:
         """Every entry, by key. The runs are looked for afresh, since they come and go."""
         return self._games | self._given | dict(_runs())
 
+    def add_file(self, path: Path) -> str:
+        """List a game's file that was opened in a page, and return its key."""
+        key = f"opened:{path.name}"
+        self._files.setdefault(key, WatchedGameFile(path))
+        self._games = self._games | {key: Entry(path.name, str(path), None)}
+        return key
+
     def games(self) -> dict[str, Game]:
         """The games by key. Those with controls come first, and so are preferred to others with the same tiles."""
         games = {}

@@ -1,13 +1,14 @@
 """What a page may send. The page keeps the level, and sends all of it each time, so the server can forget any tab."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Base64Bytes, Field
+from pydantic import Base64Bytes, Field, NonNegativeInt
 
 from pcgrl.envs.settings import Targets
 from pcgrl.errors import InputError
 from pcgrl.files import MEGABYTE
+from pcgrl.games.game_file import MAX_METRICS
 from pcgrl.levels.level import grid_from_rows
 from pcgrl.validation import StrictModel
 
@@ -26,6 +27,8 @@ FREE, PINNED = "0", "1"
 
 Text = Annotated[str, Field(max_length=4096)]
 Key = Annotated[str, Field(min_length=1, max_length=200)]
+Area = tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt]
+"""Its left, top, right and bottom cells."""
 AS_OPENED = "as opened"
 
 
@@ -41,6 +44,13 @@ class Choice(StrictModel):
     generator: Text
 
 
+class Opening(Choice):
+    measures: dict[str, Annotated[list[Text], Field(max_length=MAX_METRICS)]] = Field(default_factory=dict)
+    """By game: the metrics to add to it."""
+    asked: list[Text] = Field(default_factory=list, max_length=2 * MAX_METRICS)
+    """The metrics that the level in hand has targets for, which are added too."""
+
+
 class StyleChoice(StrictModel):
     name: Text
     """The name of a shipped style, unless there are examples."""
@@ -51,6 +61,8 @@ class CanvasState(Choice):
     rows: list[str]
     """The level. The game's blank marks a cell to fill from the seed's start map."""
     pins: list[str]
+    """The cells to keep, which include all outside the area."""
+    area: Annotated[Area, Field(strict=False)] | None = None
     targets: Targets
     """The targets that the user chose."""
     seed: int = Field(ge=0, lt=2**53)
@@ -72,6 +84,12 @@ class Edit(CanvasState):
 class Order(CanvasState):
     count: int = Field(8, ge=1, le=MAX_PACK)
     ramp: dict[str, Any] = Field(default_factory=dict)
+    known: list[list[str]] = Field(default_factory=list, max_length=MAX_GALLERY_LEVELS)
+    """Levels that the designer has already, of which none is to be made again."""
+
+
+class Export(CanvasState):
+    format: Literal["web", "native"]
 
 
 class Origin(StrictModel):
@@ -98,6 +116,12 @@ class Download(Choice):
     source: Key | None = None
     is_whole: bool = False
     """Whether the levels are all those of their shelf."""
+
+
+class AuditRequest(Choice):
+    levels: list[Kept] = Field(max_length=MAX_GALLERY_LEVELS)
+    order: Text
+    """The metric that should not fall."""
 
 
 class Cards(Choice):

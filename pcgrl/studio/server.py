@@ -22,6 +22,7 @@ from pcgrl.errors import InputError
 from pcgrl.studio.connection import Connection
 from pcgrl.studio.menu import Menu
 from pcgrl.studio.messages import FREE, MAX_MESSAGE_BYTES
+from pcgrl.studio.scripts import kept_scripts
 from pcgrl.studio.store import WorkStore
 from pcgrl.studio.tab import Tab
 
@@ -62,6 +63,8 @@ class _OwnPagesOnly:
 def make_app(menu: Menu, store: WorkStore) -> Starlette:
     files = {path.name: path for path in PAGE.iterdir() if path.suffix in _TYPES}
     tabs = 0
+    for script in kept_scripts(store.folder):
+        menu.add_file(script)
 
     async def file(request: Request) -> Response:
         path = files.get(request.path_params["name"] or "index.html")

@@ -19,12 +19,27 @@ from pcgrl.search.problem import refuse_simulator
 from pcgrl.studio import charts, downloads, gallery, messages
 from pcgrl.studio.art import SpriteTable
 from pcgrl.studio.as_opened import as_opened
+from pcgrl.studio.auditing import audit_shelf
 from pcgrl.studio.editor import Editor
 from pcgrl.studio.goals import past_playable, slider_names, slider_span, studio_request, waiver_note
+from pcgrl.studio.measures import addable, measures_for
 from pcgrl.studio.menu import Menu, Opened
-from pcgrl.studio.messages import AS_OPENED, MAX_STUDIO_CELLS, Cards, Choice, Download, Edit, PlayRequest, Upload
+from pcgrl.studio.messages import (
+    AS_OPENED,
+    MAX_STUDIO_CELLS,
+    AuditRequest,
+    Cards,
+    Choice,
+    Download,
+    Edit,
+    Export,
+    Opening,
+    PlayRequest,
+    Upload,
+)
 from pcgrl.studio.opening import open_files
 from pcgrl.studio.playthrough import Playthrough, can_be_played
+from pcgrl.studio.scripts import keep_script
 from pcgrl.studio.store import WorkStore
 from pcgrl.studio.styles import examples_of, styles_for
 
@@ -49,14 +64,16 @@ class Tab:
     """Its methods take what the page sent. Those of `QUICK` share one thread, as do those of `SLOW` and of `LONG`."""
 
     QUICK = ("list", "open", "watch", "edit", "play")
-    SLOW = ("cards", "outlook", "charts", "upload")
-    LONG = ("download",)
+    SLOW = ("cards", "outlook", "charts", "upload", "measures")
+    LONG = ("download", "audit", "export")
     """These also take a function, to which they report their progress."""
 
     def __init__(self, menu: Menu, store: WorkStore | None = None) -> None:
         self._menu, self._store, self.art = menu, store or WorkStore(), SpriteTable()
         self._opened: tuple[str, Opened] | None = None
         self._editor: tuple[object, Editor] | None = None
+        self._added: dict[str, list[str]] = {}
+        """By generator: the metrics that the designer wants beside those of its game."""
         self._playthroughs: dict[str, Playthrough] = {}
 
     def run(self, key: str) -> Run:
@@ -73,8 +90,8 @@ class Tab:
         return first | {"generators": listed, "limits": LIMITS, "workFolder": str(self._store.folder)}
 
     def open(self, values: Any) -> Answer:
-        key = Choice.parse(values).generator
-        opened = self._take_up(key)
+        asked = Opening.parse(values)
+        opened = self._take_up(key := asked.generator, asked)
         run, task = opened.run, opened.run.task
         game, legend, width, height = task.game, task.game.legend, task.width, task.height
         while width * height > MAX_STUDIO_CELLS:
@@ -100,6 +117,7 @@ class Tab:
             "wall": legend.wall,
             "hero": self.art.number("player"),
             "metrics": task.names,
+            "added": self._added[key],
             "sliders": slider_names(task),
             "solutionIs": {LONGEST_WALK: "walk", MOVES: "moves"}.get(solution_is, "path"),
             "canBePlayed": can_be_played(game),
@@ -128,10 +146,10 @@ class Tab:
         if not (self._editor and self._editor[0] == terms and drawing.is_complete):
             height, width = pins.shape
             options = GenerateOptions(width, height, like=examples_of(asked.style, game), is_editing=True)
-            self._editor = terms, Editor(studio_request(run, options, waived), drawing, asked.seed)
+            self._editor = terms, Editor(studio_request(run, options, waived), drawing, asked.seed, asked.targets)
         # Work that has raised cannot go on, so the editor is kept only if this frame is finished.
         editor, self._editor = self._editor[1], None
-        editor.steer(drawing.over(editor.grid), pins, asked.targets, asked.again)
+        editor.steer(drawing.over(editor.grid), pins, asked.targets, asked.area, asked.again)
         made, problem = editor.advance(asked.edits), editor.goal.problem
         self._editor = terms, editor
         level = describe_level(game, editor.grid, solver_budgets=[problem.solver_budget])
@@ -191,7 +209,27 @@ class Tab:
 
     def upload(self, values: Any) -> Answer:
         asked = Upload.parse(values)
-        return open_files(asked, self._games(asked.generator), self._store)
+        own = self.run(asked.generator).task.game
+        if asked.keeps_game or not (script := keep_script(asked.files, own, self._store.folder)):
+            return open_files(asked, self._games(asked.generator), self._store)
+        key = self._menu.add_file(script)
+        asked, games = asked.model_copy(update={"generator": key}), {key: self._load(key).run.task.game}
+        return open_files(asked, games, self._store) | {"isGame": True}
+
+    def measures(self, values: Any) -> Answer:
+        return {"measures": measures_for(self._menu.open(Choice.parse(values).generator).run.task.game)}
+
+    def audit(self, values: Any, report: Report = lambda _: None) -> Answer:
+        asked = AuditRequest.parse(values)
+        return audit_shelf(self.run(asked.generator).task.game, asked, _counting(report))
+
+    def export(self, values: Any, _: Report | None = None) -> Answer:
+        # Imported only here, since few tabs need the linker.
+        from pcgrl.studio.exporting import exported
+
+        asked = Export.parse(values)
+        run = self._menu.open(asked.generator).run
+        return downloads.for_page(exported(run, asked), f"{run.task.game.name}_{asked.format}")
 
     def _games(self, key: str) -> dict[str, Game]:
         """The games by key, with this generator's first."""
@@ -200,16 +238,19 @@ class Tab:
             other: game for other, game in self._menu.games().items() if other != key and game.name != own.name
         }
 
-    def _load(self, key: str) -> Opened:
+    def _load(self, key: str, asked: Opening | None = None) -> Opened:
         opened = self._menu.open(key)
-        task = opened.run.task.measuring(opened.run.task.game.optional_names)
+        game = opened.run.task.game
+        wanted = [*asked.measures.get(game.name, ()), *asked.asked] if asked else self._added.get(key, [])
+        self._added[key] = addable(game, wanted)
+        task = opened.run.task.measuring([*game.optional_names, *self._added[key]])
         # A game that cannot be edited here is refused now, before the page gives up its level for it.
         refuse_simulator(task.game)
         Batch(task.problem)
         return opened._replace(run=replace(opened.run, task=task))
 
-    def _take_up(self, key: str) -> Opened:
-        self._opened, self._editor = (key, self._load(key)), None
+    def _take_up(self, key: str, asked: Opening | None = None) -> Opened:
+        self._opened, self._editor = (key, self._load(key, asked)), None
         return self._opened[1]
 
     def _playthrough(self, use: str, asked: PlayRequest) -> Playthrough:

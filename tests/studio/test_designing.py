@@ -294,7 +294,9 @@ def test_a_style_from_files_keeps_the_game_and_the_pins(serve, visit):
 
 def test_sketches_are_not_downloaded_as_levels(serve, visit):
     page = visit(serve())
-    open_file(page, "two.txt", "@???????\n???????D\n\nD???????\n???????@\n")
+    open_file(page, "two.txt", text := "@???????\n???????D\n\nD???????\n???????@\n")
+    assert (download(page, "#download-all", "as opened") / "two.txt").read_text() == text
+    page.locator("#shelf-format").select_option("tmx")
     press(page, "Download 2 levels")
     expect(page.get_by_role("alert")).to_contain_text("A sketch is not a level yet")
 

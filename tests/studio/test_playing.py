@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+import pcgrl
 from tests.studio.pages import colours, open_file, press, start_playing
 
 pytestmark = pytest.mark.slow
@@ -72,6 +73,32 @@ def test_a_games_own_hazards_and_tall_player_are_played(serve, visit):
     assert scene(page)["height"] == 2
     page.keyboard.down("d")
     expect(page.locator("#won")).to_contain_text("That is deadly")
+
+
+def test_a_platformer_that_may_go_left_is_won_by_turning_back(serve, visit):
+    Path("back.toml").write_text(
+        VOLCANO.read_text().replace("flush_ends = true", "flush_ends = true\nmay_go_left = true")
+    )
+    page = visit(serve(game="back.toml"))
+    # The wall is too high for one jump, and the only ledge lies behind the step.
+    rows = ["--------"] * 3 + ["------XX", "-XXX--XX", "------XX", "------XX", "-----XXX", "-----XXX", "XXXXXXXX"]
+    open_file(page, "cliff.txt", "\n".join(rows))
+    (level,) = pcgrl.check("cliff.txt", game="back.toml")
+    assert level.playable and set(level.moves) & set("lL")
+    press(page, "Watch")
+    expect(page.locator("#quest")).to_have_text("Solved")
+    assert (
+        page.evaluate("import('/state.js').then(({state}) => state.scene.trail)")[:-1]
+        == [list(cell) for cell in level.path][: len(level.moves)]
+    )
+
+    page.keyboard.press("Escape")
+    start_playing(page)
+    start = scene(page)["at"][0]
+    for moves, (key, x) in enumerate((("ArrowRight", 1), ("ArrowRight", 2), ("ArrowLeft", 1)), 1):
+        between_ticks(page, ("keydown", key), ("keyup", key))
+        expect(page.locator("#moves")).to_contain_text(re.compile(f"^{moves} move"))
+        assert scene(page)["at"][0] == start + x
 
 
 def test_counters_are_shown(serve, visit, own_game):

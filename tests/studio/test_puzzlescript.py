@@ -18,7 +18,7 @@ def test_a_level_is_made_and_one_is_played(serve, visit):
     assert "".join(settled(page)["rows"]).count("F") == 1
     open_file(page, "level.txt", "#####\nPL~F#\n#####\n")
     start_playing(page)
-    expect(page.locator("#quest")).to_have_text("To win: some Player on Flag")
+    expect(page.locator("#quest")).to_have_text("Reach the flag")
     for _ in range(3):
         page.keyboard.press("ArrowRight")
     expect(page.locator("#won")).to_have_text("Solved in 3 moves, the fewest there can be.")

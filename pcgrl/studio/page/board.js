@@ -47,13 +47,18 @@ function fit(width, height) {
   return best;
 }
 
-export function cellAt(event) {
+/** Null outside the level, or with `isNearest` the cell that is nearest. */
+export function cellAt(event, isNearest = false) {
   if (!layout) return null;
   const box = canvas.getBoundingClientRect();
   const across = (event.clientX - box.left - canvas.clientLeft) * devicePixelRatio;
   const down = (event.clientY - box.top - canvas.clientTop) * devicePixelRatio;
-  const band = Math.floor(down / layout.pitch);
+  const band = clamp(Math.floor(down / layout.pitch), isNearest ? 0 : -1, layout.bands - 1);
   const [column, y] = [across, down - band * layout.pitch].map((pixels) => Math.floor(pixels / layout.size));
+  if (isNearest) {
+    const x = band * layout.columns + clamp(column, 0, layout.columns - 1);
+    return [Math.min(x, layout.width - 1), clamp(y, 0, layout.height - 1)];
+  }
   const x = band * layout.columns + column;
   return band >= 0 && column >= 0 && column < layout.columns && x < layout.width && y < layout.height ? [x, y] : null;
 }

@@ -57,8 +57,8 @@ function pinnedOrOutside({ pins, area }) {
 
 /** As the server takes it. */
 export function request(draft) {
-  const { generator, rows, targets, seed, style } = draft;
-  return { generator, rows, pins: keptCells(draft), targets, seed, style };
+  const { generator, rows, targets, seed, style, area } = draft;
+  return { generator, rows, pins: keptCells(draft), area, targets, seed, style };
 }
 
 /** A step of the history, which leads from `before` to `draft`. With the same `gesture`, steps are undone together. */
@@ -74,6 +74,8 @@ export function change(changes, gesture = null) {
   if (draft && Object.entries(changes).every(isSame)) return;
   set({ ...recorded(draft, { ...draft, ...changes }, gesture), resting: false, scene: null });
 }
+
+export const gesture = () => lastGesture;
 
 export function endGesture() {
   lastGesture = null;
@@ -91,6 +93,9 @@ function travel(from, to) {
 export const undo = () => travel("past", "future");
 export const redo = () => travel("future", "past");
 
+/** By rows with blanks: what the draft goes back to if no level can meet its targets, since the blanks would stay noise. */
+export const ifImpossible = new WeakMap();
+
 function withFreeCells(char) {
   const kept = keptCells(state.draft);
   return mapCells(state.draft.rows, (old, x, y) => (kept[y][x] === PINNED ? old : char));
@@ -98,25 +103,32 @@ function withFreeCells(char) {
 
 /** The changes that have every free cell drawn afresh. Unless that is within an area, it is no longer a card's level. */
 export function afresh() {
-  const { area, card = null } = state.draft;
-  return { rows: withFreeCells(state.game.blank), isHeld: false, card: area ? card : null };
+  const { rows, pins, area, isHeld, card = null } = state.draft;
+  const blank = withFreeCells(state.game.blank);
+  ifImpossible.set(blank, ifImpossible.get(rows) ?? { rows, pins, area, isHeld, card });
+  return { rows: blank, isHeld: false, card: area ? card : null };
 }
 
 export const reseed = (seed) => change({ seed, ...afresh() });
 
 export const erase = () => change({ rows: withFreeCells(state.game.floor), isHeld: true });
 
-/** The top left corner stays where it is. A held level grows by floor, since the generator will not finish it. */
+/**
+ * The top left corner stays where it is, except that a level seen from the side gains or loses sky. A held level grows
+ * by floor, since the generator will not finish it.
+ */
 export function resize(width, height) {
+  const { floor, blank, hasJumps } = state.game;
   let { rows, pins, isHeld } = state.draft;
   if (String([width, height]) === String(sizeOf(rows))) return;
-  const cut = largeTiles(state.game, rows).filter((cells) => cells.some(([x, y]) => x >= width || y >= height));
-  for (const cell of cut.flat()) [rows, pins] = [withCell(rows, cell, state.game.floor), withCell(pins, cell, FREE)];
-  change({
-    rows: gridOf(width, height, (x, y) => rows[y]?.[x] ?? state.game[isHeld ? "floor" : "blank"]),
-    pins: gridOf(width, height, (x, y) => pins[y]?.[x] ?? FREE),
-    area: null,
-  });
+  const sky = hasJumps ? height - rows.length : 0;
+  const isCut = ([x, y]) => x >= width || y + sky >= height || y + sky < 0;
+  const cut = largeTiles(state.game, rows).filter((cells) => cells.some(isCut));
+  for (const cell of cut.flat()) [rows, pins] = [withCell(rows, cell, floor), withCell(pins, cell, FREE)];
+  const grown = (char) => gridOf(width, height, (x, y) => rows[y - sky]?.[x] ?? (y < sky ? floor : char));
+  const resized = grown(isHeld ? floor : blank);
+  if (hasBlanks(resized, state.game)) ifImpossible.set(resized, { rows: grown(floor) });
+  change({ rows: resized, pins: gridOf(width, height, (x, y) => pins[y - sky]?.[x] ?? FREE), area: null });
 }
 
 /** Without the tiles and targets that the game's file no longer has. It is the same draft if there are none. */

@@ -45,6 +45,8 @@ function follow() {
   if (sameRows(card.rows, draft.rows)) agreed = { ...agreed, rows: card.rows };
   const isSame = ["rows", "pins", "targets"].every((key) => agreed[key] === draft[key]);
   if (!cardInHand() || !isFinished || isSame) return;
+  // The blanks of a sketch that cannot be finished hold only noise.
+  if (state.frame?.phase === "impossible" && agreed.pins === draft.pins && hasBlanks(card.rows, state.game)) return;
   const original = card.original ?? card.rows;
   const { madeFor } = card;
   write(card, {

@@ -5,6 +5,8 @@ import { change, hasBlanks, newDraft } from "./draft.js";
 import { takenFrom } from "./editing.js";
 import { askMeanings } from "./meanings.js";
 import { complain, tell } from "./notice.js";
+import { openGame } from "./opening.js";
+import { refreshList } from "./picker.js";
 import { addShelf, shelfOf, showShelf } from "./shelves.js";
 import { ask } from "./socket.js";
 import { set, state } from "./state.js";
@@ -85,8 +87,10 @@ async function open(files, then = null) {
     say();
     return then(name, cards);
   }
-  const isOwn = generator === state.game.key;
-  const game = isOwn ? state.game : await ask("open", { generator });
+  // A PuzzleScript game that was opened is new to the list, or has new rules.
+  if (found.isGame) await refreshList();
+  const isOwn = generator === state.game.key && !found.isGame;
+  const game = isOwn ? state.game : await openGame(generator);
   if (!isOwn) set({ game, frame: null });
   const base = isOwn ? state.draft : newDraft(game);
   const isSketch = hasBlanks(cards[0].rows, game);

@@ -1,9 +1,12 @@
 // Starting the page. Each panel's module wires itself to the state.
 
+import "./audit.js";
 import "./downloading.js";
+import "./exporting.js";
 import "./files.js";
 import "./gallery.js";
 import "./keys.js";
+import "./measures.js";
 import "./orders.js";
 import "./status.js";
 import "./styles.js";

@@ -1,17 +1,18 @@
 // Putting levels in the gallery: the one in hand, more like it, or a pack whose target ramps.
 
 import { $, html, setText, update } from "./dom.js";
-import { request } from "./draft.js";
+import { request, sizeOf } from "./draft.js";
 import { wholeNumber } from "./fields.js";
 import { complain, tell } from "./notice.js";
 import { records, write } from "./records.js";
-import { addCard, addShelf, mainShelf, regroup, shownShelf, showShelf } from "./shelves.js";
+import { addCard, addShelf, mainShelf, regroup, shelfOf, shownShelf, showShelf } from "./shelves.js";
 import { ask } from "./socket.js";
 import { on, set, state } from "./state.js";
 import { levelInHand } from "./targets.js";
 
 const HINT = "Playable levels that meet these targets and keep your pins.";
 const MORE = 8;
+const MOST_KNOWN = 100;
 const ENDS = [$("ramp-first"), $("ramp-last")];
 const LARGEST_TARGET = 999_999_999;
 /** {generator, count, made} while levels are being made. */
@@ -38,12 +39,12 @@ function show() {
 }
 
 /** What the server is asked for `count` levels like the one in hand, and what their cards note of that. */
-function newOrder(count, ramp = {}) {
+function newOrder(count, ramp = {}, known = []) {
   const { draft } = state;
   set({ batches: state.batches + 1 });
   const seed = draft.seed * 2 ** 20 + (state.batches % 2 ** 20);
   const madeFor = { pins: draft.pins, targets: draft.targets, style: draft.style?.name };
-  return { values: { ...request(draft), seed, count, ramp }, count, madeFor, made: [] };
+  return { values: { ...request(draft), seed, count, ramp, known }, count, madeFor, made: [] };
 }
 
 /** Its levels go to the shelf that they were ordered for, whatever is shown by then. */
@@ -72,6 +73,13 @@ async function make(shelf, { values, count, madeFor }) {
   regroup();
 }
 
+/** None of them is one of the shelf's latest, even turned or mirrored. */
+function makeMore() {
+  const [shelf, size] = [mainShelf(), String(sizeOf(state.draft.rows))];
+  const alike = shelfOf(shelf).cards.filter(({ rows }) => String(sizeOf(rows)) === size);
+  make(shelf, newOrder(MORE, {}, alike.slice(0, MOST_KNOWN).map(({ rows }) => rows)));
+}
+
 function makePack() {
   const name = $("ramp").value;
   const ends = ["first", "last"].map((end) => wholeNumber($(`ramp-${end}`), `${end} value`, 0, LARGEST_TARGET));
@@ -79,7 +87,7 @@ function makePack() {
   $("pack").parentElement.open = false;
   // A pack keeps its order until it has every level.
   const wanted = newOrder(count, { [name]: ends });
-  make(addShelf(`Pack: ${name} ${ends.join(" to ")}`, [], { isPack: true, order: wanted }), wanted);
+  make(addShelf(`Pack: ${name} ${ends.join(" to ")}`, [], { isPack: true, ramped: name, order: wanted }), wanted);
 }
 
 function keep() {
@@ -100,7 +108,7 @@ function suggestRamp() {
 // If the server is gone, `make` says so.
 const stop = () => ask("stop").catch(() => {});
 
-$("more").addEventListener("click", () => state.frame && (order ? stop() : make(mainShelf(), newOrder(MORE))));
+$("more").addEventListener("click", () => state.frame && (order ? stop() : makeMore()));
 $("finish").addEventListener("click", () => make(shownShelf().id, shownShelf().order));
 $("keep").addEventListener("click", () => state.frame && keep());
 $("ramp").addEventListener("change", suggestRamp);

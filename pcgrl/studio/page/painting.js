@@ -2,7 +2,7 @@
 
 import { cellAt } from "./board.js";
 import { $, ARROWS, clamp, html, icon, setText, update } from "./dom.js";
-import { change, endGesture, erase, FREE, mapCells, PINNED, redo, sizeOf, undo, withCell } from "./draft.js";
+import { change, endGesture, erase, FREE, gesture, mapCells, PINNED, redo, sizeOf, undo, withCell } from "./draft.js";
 import { cellsOf, largeTiles, withWholeTiles } from "./large.js";
 import { picturesOf } from "./sprites.js";
 import { on, set, state } from "./state.js";
@@ -10,6 +10,7 @@ import { on, set, state } from "./state.js";
 const SWATCH_PIXELS = 78;
 const board = $("board");
 let stroke = null;
+let pastAtStart = null;
 let lastCell = [0, 0];
 /** Of the stroke under way: the cell where it began, and {cell, char, pin} for what its one piece now covers.
  * For a large tile, that is the {rows, pins} from before the stroke. */
@@ -18,13 +19,19 @@ let [anchor, covered] = [null, null];
 /** A tile's character, "pin", "unpin" or "area". */
 const brush = () => $("tools").querySelector(":checked").value;
 
-export function chooseBrush(value) {
+function check(value) {
   for (const input of $("tools").querySelectorAll("input")) if (input.value === value) input.checked = true;
+}
+
+/** Another brush starts another stroke. */
+export function chooseBrush(value) {
+  check(value);
+  anchor = null;
+  set({ brushes: { ...state.brushes, [state.game.game]: brush() } });
 }
 
 function showBrushes() {
   const { game } = state;
-  const before = $("tools").querySelector(":checked")?.value;
   const tool = (value, name, key, face) =>
     html(
       "label",
@@ -46,14 +53,17 @@ function showBrushes() {
     tool("unpin", "Unpin cells", "U", icon("unpin")),
     tool("area", "Choose an area to redraw", "A", icon("area")),
   );
-  chooseBrush(game.wall ?? game.tiles[1].char);
-  if ($("tools").dataset.game === game.key) chooseBrush(before);
-  $("tools").dataset.game = game.key;
+  check(game.wall ?? game.tiles[1].char);
+  check(state.brushes[game.game]);
+  $("pin-paint").checked = state.pinsPaint;
 }
+
+/** Whether nothing but the stroke under way has changed the level since it began. */
+const isStroking = () => gesture() === "stroke" || state.past === pastAtStart;
 
 function beginStroke(cell) {
   endGesture();
-  [anchor, covered] = [cell, null];
+  [anchor, covered, pastAtStart] = [cell, null, state.past];
 }
 
 /** Floor replaces the whole of each large tile that is on one of these cells. */
@@ -80,10 +90,10 @@ function placeLarge({ char, size, filler, isSingle }, cell) {
   return { rows, pins };
 }
 
-/** A level has one of these, so painting it moves it. What it is dragged over comes back, and it stops at no pin. */
+/** A level has one of these, so painting it moves it. What it is dragged over comes back, and it stops at no pin but floor's. */
 function movePiece({ rows, pins }, piece, cells) {
   const { floor, stacks } = state.game;
-  const cell = cells.findLast(([x, y]) => pins[y][x] !== PINNED || String([x, y]) === String(anchor));
+  const cell = cells.findLast(([x, y]) => pins[y][x] !== PINNED || rows[y][x] === floor || String([x, y]) === String(anchor));
   if (!cell) return { rows, pins };
   if (covered && rows[covered.cell[1]][covered.cell[0]] === piece) {
     [rows, pins] = [withCell(rows, covered.cell, covered.char), withCell(pins, covered.cell, covered.pin)];
@@ -136,10 +146,14 @@ board.addEventListener("pointerdown", (event) => {
 board.addEventListener("pointermove", (event) => {
   const cell = cellAt(event);
   if (String(cell) !== String(state.cell)) set({ cell });
+  if (stroke?.tool === "area") return apply("area", [cellAt(event, true)]);
   if (!stroke || String(cell) === String(stroke.last)) return;
   // From one band of a long level to the next is no line.
   const isNear = cell && stroke.last && Math.abs(cell[0] - stroke.last[0]) <= 24;
   if (cell) apply(stroke.tool, isNear ? line(stroke.last, cell) : [cell]);
+  // A fast stroke that leaves the level has passed over its edge.
+  const edge = !cell && stroke.last && cellAt(event, true);
+  if (edge && Math.abs(edge[0] - stroke.last[0]) <= 24) apply(stroke.tool, line(stroke.last, edge));
   stroke.last = cell;
 });
 board.addEventListener("lostpointercapture", () => (stroke = null));
@@ -155,11 +169,13 @@ board.addEventListener("keydown", (event) => {
   const from = state.cell ?? lastCell;
   lastCell = from.map((at, axis) => clamp(at + (move?.[axis] ?? 0), 0, size[axis] - 1));
   set({ cell: lastCell });
-  if (!move || !event.shiftKey || !anchor) beginStroke(move && event.shiftKey ? from : lastCell);
+  if (!move || !event.shiftKey || !anchor || !isStroking()) beginStroke(move && event.shiftKey ? from : lastCell);
   if (!move || event.shiftKey) apply(brush(), [from, lastCell]);
 });
 board.addEventListener("focus", () => board.matches(":focus-visible") && set({ cell: state.cell ?? lastCell }));
 
+$("tools").addEventListener("change", () => chooseBrush(brush()));
+$("pin-paint").addEventListener("change", () => set({ pinsPaint: $("pin-paint").checked }));
 $("undo").addEventListener("click", undo);
 $("redo").addEventListener("click", redo);
 $("unpin-all").addEventListener("click", () => change({ pins: mapCells(state.draft.pins, () => FREE) }));

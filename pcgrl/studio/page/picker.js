@@ -5,6 +5,7 @@ import { compact } from "./curve.js";
 import { $, html, setText } from "./dom.js";
 import { change, newDraft } from "./draft.js";
 import { complain, dismiss } from "./notice.js";
+import { openGame } from "./opening.js";
 import { ask } from "./socket.js";
 import { on, set, state, whole } from "./state.js";
 import { showTab } from "./training.js";
@@ -24,7 +25,7 @@ function leftWith({ key, game }) {
 
 /** Another generator of the same game, at the same size, takes over the level. Any other has its own last level. */
 export async function choose(key) {
-  const game = await ask("open", { generator: key });
+  const game = await openGame(key);
   const old = state.game;
   const isAlike = old && tilesOf(old) === tilesOf(game) && old.width === game.width && old.height === game.height;
   set({ game, frame: null, cell: null });

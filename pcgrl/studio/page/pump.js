@@ -1,7 +1,8 @@
 // Asking the server for frames: one request at a time, at the display's pace, and none while there is nothing to do.
 
-import { change, newDraft, recorded, request, sameRows, trimmed } from "./draft.js";
+import { change, ifImpossible, newDraft, recorded, request, sameRows, trimmed } from "./draft.js";
 import { complain, tell } from "./notice.js";
+import { openGame } from "./opening.js";
 import { ask, isCurrent, Offline } from "./socket.js";
 import { on, set, state } from "./state.js";
 
@@ -88,9 +89,13 @@ async function tick(now) {
   const sent = state.draft;
   // A server that was restarted may have another version of the game.
   if (state.game?.key !== sent.generator || !isCurrent(state.game)) {
-    return set({ game: await ask("open", { generator: sent.generator }), frame: null, cell: null });
+    return set({ game: await openGame(sent.generator), frame: null, cell: null });
   }
   if (![state.game, sent.rows, sent.targets].every((part, at) => part === fitting[at])) {
+    const unmeasured = String(Object.keys(sent.targets).filter((name) => !state.game.metrics.includes(name)));
+    if (unmeasured && unmeasured !== state.game.unmeasured) {
+      return set({ game: { ...(await openGame(sent.generator)), unmeasured }, frame: null });
+    }
     const draft = trimmed(sent, state.game);
     fitting = [state.game, draft.rows, draft.targets];
     if (draft !== sent) {
@@ -108,6 +113,10 @@ async function tick(now) {
   // The user painted, or undid, while this was being made.
   const isOutdated = ["generator", "rows", "pins", "area", "style"].some((key) => draft[key] !== sent[key]);
   if (draft !== sent && (isOutdated || state.resting || draft.isHeld)) return;
+  if (frame.phase === "impossible" && ifImpossible.has(sent.rows)) {
+    tell("No level can meet all that is asked, so nothing was drawn afresh.");
+    return set({ draft: { ...draft, ...ifImpossible.get(sent.rows) } });
+  }
   if (edits && (frame.edits || !["policy", "search"].includes(frame.phase))) steps = 0;
   const edited = sameRows(frame.rows, sent.rows) ? draft : { ...draft, rows: frame.rows };
   measured = draft === sent ? edited : { ...sent, rows: frame.rows };
@@ -131,7 +140,7 @@ async function recover(error) {
   refused = state.draft;
   set({ resting: true, refusal: error.message });
   if (measured) return;
-  const game = await ask("open", { generator: state.listing.first }).catch(() => null);
+  const game = await openGame(state.listing.first).catch(() => null);
   if (!game || JSON.stringify(newDraft(game)) === JSON.stringify(refused)) return;
   set({ game, frame: null });
   change(newDraft(game));

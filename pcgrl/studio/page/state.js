@@ -15,6 +15,12 @@ const kept = {
   resting: false,
   speed: 4,
   showPath: true,
+  /** By game: the brush in hand, and the last style that the designer made. */
+  brushes: {},
+  ownStyles: {},
+  pinsPaint: true,
+  /** By game: the names of the metrics that the designer added. */
+  measures: {},
   format: "txt",
   /** Whether a shelf that was opened from files is downloaded as those, whatever the format. */
   isAsOpened: true,

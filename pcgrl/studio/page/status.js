@@ -58,7 +58,18 @@ on("frame paused resting scene isLate isOffline refusal", () => {
   update($("phase").dataset, { mood });
   setText($("phase"), title);
   setText($("detail"), detail);
+  if (mood === "bad" || $("status").classList.contains("long")) makeRoom();
 });
+
+/** Bad news gets as many lines as it needs. The level shrinks for them, so that waits for the end of a stroke. */
+function makeRoom() {
+  const [status, detail] = [$("status"), $("detail")];
+  if ($("board").matches(":active")) return;
+  status.classList.remove("long");
+  if ($("phase").dataset.mood === "bad") status.classList.toggle("long", detail.scrollHeight > detail.clientHeight);
+}
+
+for (const name of ["pointerup", "resize"]) addEventListener(name, () => requestAnimationFrame(makeRoom));
 
 on("frame", () => {
   const { frame, game } = state;

@@ -1,7 +1,8 @@
 // Choosing a style: one of ours by its name, or one that is made from levels.
 
+import { onChosen } from "./choosing.js";
 import { $, counted, html, setText } from "./dom.js";
-import { afresh, change, hasBlanks, keptCells, newDraft, PINNED, sizeOf } from "./draft.js";
+import { afresh, change, hasBlanks, ifImpossible, keptCells, newDraft, PINNED, sizeOf } from "./draft.js";
 import { chooseFiles } from "./files.js";
 import { complain, tell } from "./notice.js";
 import { chosenCards, shownShelf } from "./shelves.js";
@@ -27,7 +28,9 @@ function styleOf(name, levels) {
 function drawIn(style) {
   const sizes = (style?.examples ?? []).map(sizeOf).sort((a, b) => a[0] * a[1] - b[0] * b[1]);
   const { rows, pins } = newDraft(state.game, sizes[sizes.length >> 1]);
-  change({ style, ...afresh(), ...(sizes.length && !hasPins() ? { rows, pins, area: null } : {}) });
+  const blank = afresh();
+  ifImpossible.set(rows, ifImpossible.get(blank.rows));
+  change({ style, ...blank, ...(sizes.length && !hasPins() ? { rows, pins, area: null, card: null } : {}) });
   set({ paused: false });
 }
 
@@ -47,7 +50,8 @@ const SOURCES = {
 function show() {
   const { game, draft, selection } = state;
   if (!game || !draft) return;
-  const own = draft.style?.examples ? draft.style.name : null;
+  if (draft.style?.examples && game.key === draft.generator) state.ownStyles[game.game] = draft.style;
+  const own = state.ownStyles[game.game]?.name;
   const shelf = shownShelf() && (selection.size ? "The selected levels" : "The levels shown in the gallery");
   const wanted = JSON.stringify([game.key, game.styles, game.hasStyle, own, shelf, draft.style?.name]);
   if (listed === wanted) return;
@@ -65,22 +69,29 @@ function show() {
       option("files", "Files…"),
     ),
   );
-  picker.value = own ? "own" : draft.style ? `named:${draft.style.name}` : "none";
+  picker.value = draft.style?.examples ? "own" : draft.style ? `named:${draft.style.name}` : "none";
 }
 
-picker.addEventListener("change", () => {
+function restore() {
+  listed = "";
+  show();
+}
+
+function choose() {
   const [choice, name] = picker.value.split(":");
   try {
     if (choice === "none" && state.game.hasStyle) drawIn(null);
     else if (choice === "none") change({ style: null });
     else if (choice === "named") drawIn({ name });
+    else if (choice === "own") drawIn(state.ownStyles[state.game.game]);
     else if (state.frame) SOURCES[choice]?.();
   } catch (error) {
     complain(error);
   }
-  listed = "";
-  show();
-});
+  restore();
+}
+
+onChosen(picker, choose, restore);
 
 on("game draft shelves shown selection", show);
 on("frame", () => {

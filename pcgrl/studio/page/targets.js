@@ -12,9 +12,10 @@ let views = [];
 
 function targetOf(name) {
   const { target, ceiling } = state.frame.metrics[name];
-  return Object.hasOwn(state.draft.targets, name)
-    ? state.draft.targets[name].map((end) => Math.min(end, ceiling))
-    : target;
+  if (!Object.hasOwn(state.draft.targets, name)) return target;
+  // What was typed is shown as typed, even past all that the metric can be.
+  const [low, high] = state.draft.targets[name];
+  return [low, high >= UNLIMITED && low < ceiling ? ceiling : high];
 }
 
 /** Its rows, and the targets that it was made for. A held level was made for none but those that the designer set. */
@@ -29,7 +30,7 @@ export function levelInHand() {
 
 export function spell([low, high], ceiling = UNLIMITED) {
   if (low === high) return `${low}`;
-  if (high >= ceiling) return low > 0 ? `${low}+` : "any";
+  if (high === ceiling || high >= UNLIMITED) return low > 0 ? `${low}+` : "any";
   return `${low}..${high}`;
 }
 

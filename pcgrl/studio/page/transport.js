@@ -34,7 +34,10 @@ function takeSize() {
   resize(width, height);
 }
 
+const takeSeed = () => commit([$("seed")], () => reseed(wholeNumber($("seed"), "seed", 0, LARGEST_SEED)));
+
 function nextSeed() {
+  if (isEdited($("seed"))) return takeSeed();
   reseed((state.draft.seed + 1) % (LARGEST_SEED + 1));
 }
 
@@ -46,9 +49,11 @@ $("size").addEventListener("keydown", ({ key, target }) => {
   $("height").focus();
   $("height").select();
 });
-$("seed").addEventListener("change", () =>
-  commit([$("seed")], () => reseed(wholeNumber($("seed"), "seed", 0, LARGEST_SEED))),
-);
+$("seed").addEventListener("change", takeSeed);
+// Were the field to lose the focus first, its seed would be taken, and the click would then go on to the next.
+for (const id of ["reseed", "redraw"]) {
+  $(id).addEventListener("mousedown", (event) => isEdited($("seed")) && event.preventDefault());
+}
 $("reseed").addEventListener("click", nextSeed);
 $("redraw").addEventListener("click", () => {
   nextSeed();

@@ -2,6 +2,7 @@
 
 import { $, setText, update } from "./dom.js";
 import { tell } from "./notice.js";
+import { openGame } from "./opening.js";
 import { ask, Offline } from "./socket.js";
 import { on, set, state, whole } from "./state.js";
 
@@ -12,7 +13,7 @@ async function look() {
   if (!old?.stamp || document.hidden || state.isOffline) return;
   const { stamp } = await ask("watch", { generator: old.key });
   if (stamp === old.stamp || state.game !== old) return;
-  const game = await ask("open", { generator: old.key }).catch((error) => {
+  const game = await openGame(old.key).catch((error) => {
     if (error instanceof Offline) throw error;
     return { ...old, stamp, fileError: error.message };
   });
