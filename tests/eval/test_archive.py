@@ -79,7 +79,6 @@ def test_a_mistake_is_refused_before_any_work(keywords, message):
 @pytest.mark.slow
 @pytest.mark.usefixtures("undrawn")
 def test_the_example_s_archive_scores_as_in_pyribs():
-    pytest.importorskip("ribs")
     example = runpy.run_path(ROOT / "examples/research/quality_diversity.py")
     (_, theirs), (ours, policy) = example["evolve"](2000, 0), example["main"](2000)
     assert (ours.archive.coverage, ours.archive.qd_score) == pytest.approx(
