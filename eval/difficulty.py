@@ -91,7 +91,7 @@ def order(name: str, *paths: str) -> None:
 
 def pack() -> None:
     game, chapters = (str(SOURCE / "examples" / "mechanics" / f"keepers{end}.toml") for end in ("", "_chapters"))
-    command = ["generate", "--game", game, "--chapters", chapters, "--choices", "1", "--json", "--timeout", "600"]
+    command = ["generate", "--game", game, "--chapters", chapters, "--json", "--timeout", "600"]
     for waiting in ("0", "0.."):
         seconds, metrics = [], []
         for seed in range(PACKS):

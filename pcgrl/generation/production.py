@@ -150,14 +150,14 @@ class Production:
                 if offer:
                     self._offers.append(offer)
                     self._offered += 1
-                if len(self._offers) >= self._spread.choices(self._spent):
+                if len(self._offers) >= self._spread.choices(self._spent, self.count > 1):
                     yield self._choose()
                     if not self.missing:
                         return
         yield from self._finish_with_spares()
 
     def _demand(self) -> Demand:
-        for_next_level = max(1, self._spread.choices(self._spent) - len(self._offers))
+        for_next_level = max(1, self._spread.choices(self._spent, self.count > 1) - len(self._offers))
         return Demand(self._offered, for_next_level + self.missing - 1)
 
     def _choose(self) -> GeneratedLevel:

@@ -12,7 +12,7 @@ from pcgrl.metrics.trace import Solution
 
 MOST_CHOICES = 1000
 # Unless the user gives a number, this many of a batch's first levels each have this many candidates, or as many as
-# it takes to spend these measurements. So a large batch, or one of costly levels, takes hardly any longer.
+# it takes to spend these measurements. So a large batch, or one of hard targets, takes hardly any longer.
 USUAL_LEVELS, USUAL_CHOICES, USUAL_MEASUREMENTS = 100, 4, 2000
 # Bounds on the cost: a batch is spread in runs of this many levels, and this many steps of a solution are compared.
 RUN_OF_LEVELS, MOST_STEPS = 500, 200
@@ -33,11 +33,14 @@ class Spread:
         self._choices, self._added = choices, 0
         self._begin_run()
 
-    def choices(self, measurements: int) -> int:
-        """How many candidates the next level should have, now that it has cost `measurements`."""
+    def choices(self, measurements: int, shares_targets: bool) -> int:
+        """How many candidates the next level should have, now that it has cost `measurements`.
+
+        A level with targets of its own, as in a ramp, differs from the others by those.
+        """
         if not self._grids:
             return 1
-        return self._choices or (USUAL_CHOICES if measurements < USUAL_MEASUREMENTS else 1)
+        return self._choices or (USUAL_CHOICES if shares_targets and measurements < USUAL_MEASUREMENTS else 1)
 
     def add(self, level: Candidate) -> None:
         self._added += 1

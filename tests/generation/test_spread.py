@@ -74,6 +74,11 @@ def test_by_default_costly_and_late_levels_are_taken_as_they_come(monkeypatch, l
     assert pcgrl.generate(**ZELDA, n=5) == pcgrl.generate(**ZELDA, n=5, choices=1)
 
 
+def test_by_default_the_steps_of_a_ramp_are_taken_as_they_come():
+    usual, plain, chosen = (pcgrl.generate(ramp={"path-length": (20, 40)}, n=5, choices=n) for n in (None, 1, 4))
+    assert usual == plain != chosen
+
+
 def test_candidates_that_were_passed_over_complete_a_batch_when_time_runs_out(monkeypatch, caplog):
     now, choose = [0], Production._choose
 
