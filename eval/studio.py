@@ -16,6 +16,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,10 @@ WATCH = """async () => {
 def studio() -> Iterator[tuple[Browser, str, int]]:
     """A browser, the page's address, and the server's process id."""
     command = [sys.executable, "-m", "pcgrl", "studio", "--no-browser", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with (
+        TemporaryDirectory() as work,
+        subprocess.Popen([*command, "--work", work], stdout=subprocess.PIPE, text=True) as server,
+    ):
         try:
             assert server.stdout
             address = server.stdout.readline().strip()

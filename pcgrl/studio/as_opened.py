@@ -70,7 +70,8 @@ class _Writer:
         # Every file is read before any is revised, since a details file may be what tells their game.
         self._entries = [self._entry(level) for level in asked.levels]
         self._originals = {name: self._own.original(name) for name in self._own.offered}
-        self._afresh: list[str] = []
+        self._afresh: dict[str, str] = {}
+        """By name: why a file could not take its edits."""
         self.notes: list[str] = []
 
     def files(self) -> dict[str, bytes]:
@@ -81,7 +82,8 @@ class _Writer:
         is_changed = self._written != {name: own.files.data_at_first(own.paths[name]) for name in own.offered}
         for path, original in details.items():
             if is_changed and original and (entries := list(self._recorded(original))):
-                revise(self._revision(original, entries), path, own.read)
+                with suppress(InputError):
+                    revise(self._revision(original, entries), path, own.read)
         level_files = set(own.files.level_files)
         for name, path in own.paths.items():
             is_stale = is_changed and name.endswith(SHEET)
@@ -89,8 +91,8 @@ class _Writer:
             if name not in own.offered and not is_stale and not is_other_levels:
                 self._written[name] = own.files.data_of(path)
         if self._afresh:
-            names = listed(self._afresh, 5)
-            self.notes.append(f"The edits do not fit into {names}, so only the levels and their titles are there.")
+            names, cause = listed([*self._afresh], 5), own.files.without_folders(next(iter(self._afresh.values())))
+            self.notes.append(f"The edits do not fit into {names}, so the levels are in new files. {cause}")
         return self._written
 
     def _entry(self, level: Kept) -> Entry:
@@ -115,7 +117,7 @@ class _Writer:
     def _write(self, name: str, levels: list[tuple[Kept, Entry]]) -> None:
         original, path = self._originals[name], self._own.paths[name]
         if original is None:
-            return self._write_afresh(name, [level for level, _ in levels], "txt")
+            return self._write_afresh(name, [level for level, _ in levels], "txt", "It no longer reads as this game.")
         parts = [(name, path, levels)]
         if not holds_many(original.file):
             # A level from elsewhere becomes a copy of this file, with its tilesets. Those come before it is revised.
@@ -124,14 +126,17 @@ class _Writer:
                 for pair in sorted(levels, key=lambda pair: pair[1].original is original)
             ]
         for own_name, own_path, pairs in parts:
-            entries = self._with_unoffered(name, original, [entry for _, entry in pairs])
-            if entries and revise(self._revision(original, entries), own_path, self._own.read):
-                self._written[own_name] = own_path.read_bytes()
-                for _ in pairs:
-                    self._advance()
-            elif entries:
+            if not (entries := self._with_unoffered(name, original, [entry for _, entry in pairs])):
+                continue
+            try:
+                revise(self._revision(original, entries), own_path, self._own.read)
+            except InputError as error:
                 format = original.file.format_for(self._game.legend).name
-                self._write_afresh(own_name, [level for level, _ in pairs], format)
+                self._write_afresh(own_name, [level for level, _ in pairs], format, str(error))
+                continue
+            self._written[own_name] = own_path.read_bytes()
+            for _ in pairs:
+                self._advance()
         return None
 
     def _with_unoffered(self, name: str, original: Original, entries: list[Entry]) -> list[Entry]:
@@ -151,14 +156,15 @@ class _Writer:
         self._written[str(name)] = b""
         return str(name), self._own.paths[beside].with_name(name.name)
 
-    def _write_afresh(self, name: str, levels: list[Kept], format: str) -> None:
+    def _write_afresh(self, name: str, levels: list[Kept], format: str, cause: str) -> None:
         if not levels:
             return
         format, path = format if format in formats_for(self._game.legend) else "txt", PurePosixPath(name)
         self._written.pop(name, None)
-        files = written_afresh(self._game, levels, format, path.stem, self._advance)
+        # Under its own name, it would be copied over the file that it is only a part of.
+        files = written_afresh(self._game, levels, format, f"{path.stem}_levels", self._advance)
         self._written |= {str(path.with_name(own)): data for own, data in files.items()}
-        self._afresh.append(path.name)
+        self._afresh[path.name] = cause
 
     def _recorded(self, details: Original) -> Iterator[Entry]:
         """The records of a details file that still have a level, each with its level as it now is."""

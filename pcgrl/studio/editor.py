@@ -104,6 +104,11 @@ class Editor:
             seeds = level_seeds(self._seed, len(self._shares))
             self._work = self._maker.attempts(goal, seeds, self._shares, until_met=True, is_watched=True)
 
+    def refuse(self, chosen: Mapping[str, Target], reason: str) -> None:
+        """Leave the level alone, since no other can be made for this reason."""
+        self.goal = slider_goal(self.request, chosen, self.grid.max() >= len(self.request.basis.problem.game.tiles))
+        self.obstacle, self._outcome = reason, "impossible"
+
     def advance(self, edits: int) -> int:
         """Make as many of `edits` as one frame has time for, and say how many."""
         made, started, area = 0, time.monotonic(), self.grid.size

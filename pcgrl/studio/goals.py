@@ -38,6 +38,13 @@ def studio_request(run: Run, options: GenerateOptions, waived: Collection[str] =
     return Request(replace(basis, problem=problem, start_maps=start_maps, pinned=None), options)
 
 
+def measuring_request(game: Game, width: int, height: int) -> Request:
+    """A request with no style and no policy, which neither of those can make fail."""
+    budget = min(Problem(game, width, height).solver_budget, MAX_STUDIO_BUDGET)
+    basis = Basis(Problem(game, width, height, given_solver_budget=budget))
+    return Request(basis, GenerateOptions(width, height, is_editing=True))
+
+
 def slider_names(task: Task) -> list[str]:
     """The metrics that get a slider, the headline control first. A game with no controls gets its last target."""
     usual = [name for name in reversed(task.game.controls) if name in task.controls or not task.controls]
@@ -99,14 +106,15 @@ def obstacle(request: Request, goal: Goal, grid: np.ndarray, pins: np.ndarray, a
     if area:
         left, top, right, bottom = area
         has_pins = pins[top : bottom + 1, left : right + 1].any()
-        kept = "the part that is pinned or outside the area" if has_pins else "the part outside the area"
+        kept = "the fixed part" if has_pins else "the part outside the area"
         walls = "walls that are pinned or outside the area" if has_pins else "walls outside the area"
     try:
         request.refuse_impossible(goal)
         if sketch:
             refuse_impossible_sketch(goal, sketch)
     except Impossible as proof:
-        return proof.worded(sketch=kept, blank="free")
+        words = proof.worded(sketch=kept, blank="free")
+        return f"{words} That part is the pins, and all outside the area." if "the fixed part" in words else words
     return shut_in(game, grid, pins, walls) or room_without_way_in(goal, grid, pins, walls) if sketch else None
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.generation.faults import faults_of
 from pcgrl.generation.request import GenerateOptions
@@ -21,7 +22,7 @@ from pcgrl.studio.art import SpriteTable
 from pcgrl.studio.as_opened import as_opened
 from pcgrl.studio.auditing import audit_shelf
 from pcgrl.studio.editor import Editor
-from pcgrl.studio.goals import past_playable, slider_names, slider_span, studio_request, waiver_note
+from pcgrl.studio.goals import measuring_request, past_playable, slider_names, slider_span, studio_request, waiver_note
 from pcgrl.studio.measures import addable, measures_for
 from pcgrl.studio.menu import Menu, Opened
 from pcgrl.studio.messages import (
@@ -143,15 +144,22 @@ class Tab:
         game, drawing = run.task.game, Sketch(asked.rows, run.task.game)
         waived = past_playable(run.task, [asked.targets])
         terms = pins.shape, asked.seed, waived, asked.style
-        if not (self._editor and self._editor[0] == terms and drawing.is_complete):
-            height, width = pins.shape
-            options = GenerateOptions(width, height, like=examples_of(asked.style, game), is_editing=True)
-            self._editor = terms, Editor(studio_request(run, options, waived), drawing, asked.seed, asked.targets)
         # Work that has raised cannot go on, so the editor is kept only if this frame is finished.
-        editor, self._editor = self._editor[1], None
-        editor.steer(drawing.over(editor.grid), pins, asked.targets, asked.area, asked.again)
+        kept, self._editor, (height, width) = self._editor, None, pins.shape
+        try:
+            if not (kept and kept[0] == terms and drawing.is_complete):
+                options = GenerateOptions(width, height, like=examples_of(asked.style, game), is_editing=True)
+                kept = terms, Editor(studio_request(run, options, waived), drawing, asked.seed, asked.targets)
+            editor = kept[1]
+            editor.steer(drawing.over(editor.grid), pins, asked.targets, asked.area, asked.again)
+        except InputError as refusal:
+            if not drawing.is_complete:
+                raise
+            # The level can still be measured and played, though none can be made.
+            kept, editor = None, Editor(measuring_request(game, width, height), drawing, asked.seed, asked.targets)
+            editor.refuse(asked.targets, str(refusal))
         made, problem = editor.advance(asked.edits), editor.goal.problem
-        self._editor = terms, editor
+        self._editor = kept
         level = describe_level(game, editor.grid, solver_budgets=[problem.solver_budget])
         return {
             "rows": level.rows,

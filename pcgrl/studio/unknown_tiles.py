@@ -96,7 +96,7 @@ def _rows_of_map(tiled: TiledMap, legend: Legend, art: TilesetPictures, answered
 def _key_and_label(mark: Mark, tiled: TiledMap) -> tuple[str, str]:
     if not mark.gid:
         assert mark.entry
-        label = mark.entry.kind or mark.layer or mark.entry.shape
+        label = mark.entry.kind or mark.entry.name or mark.layer or mark.entry.shape
         return OBJECT + label, label
     tileset, tile_id = tiled.tilesets.place_of(mark.gid)
     key, tile = f"{tileset.name}:{tile_id}".removeprefix(":"), tiled.tilesets.described.get(mark.gid)

@@ -220,7 +220,7 @@ def find(card, tile):
 
 def test_a_tiled_map_keeps_its_tileset_terrain_and_objects(tab):
     files = tiled_files()
-    notes = b' <!-- mine --><imagelayer id="9" name="sky"/>\n <objectgroup'
+    notes = b' <!-- mine --><imagelayer id="9" name="sky"><image source="sky.png"/></imagelayer>\n <objectgroup'
     own = (
         files["floors/floor_1.tmx"]
         .replace(b" <objectgroup", notes)
@@ -316,9 +316,28 @@ def test_random_edits_and_new_sizes_read_back(tab, game, format, tile_map):
 
 
 def test_a_file_that_cannot_hold_an_edit_says_so(tab):
-    pcgrl.generate("zelda_ctrl", out="levels.npz")
-    shelf = opened(tab, {"levels.npz": Path("levels.npz").read_bytes()})
+    pcgrl.generate("zelda_ctrl", out="pack.npz")
+    shelf = opened(tab, {"pack.npz": Path("pack.npz").read_bytes()})
     values = {"generator": ZELDA, "format": "as opened", "source": shelf["source"], "is_whole": True}
     file = tab.download(values | {"levels": [shelf["levels"][0] | {"rows": ["@KD"]}]})
-    assert "do not fit into levels.npz" in file["notes"][0]
+    assert "do not fit into pack.npz" in file["notes"][0] and file["name"] == "pack_levels.npz"
     assert pcgrl.check(saved({file["name"]: base64.b64decode(file["data"])}))[0].rows == ["@KD"]
+
+
+def test_an_ldtk_entity_that_is_moved_keeps_its_identity_and_other_levels_stay(tab):
+    pcgrl.generate("zelda_ctrl", n=2, out="world.ldtk")
+    project = json.loads(Path("world.ldtk").read_text()) | {"bgColor": "#123456"}
+    shelf = opened(tab, {"world.ldtk": json.dumps(project, indent="\t").encode()})
+    first, second = shelf["levels"]
+    x, y = find(first, ".")
+    edited = painted(first, (*find(first, "@"), "."), (x, y, "@"))
+    back = json.loads(returned(tab, shelf, [edited, second])["world.ldtk"])
+    assert (back["bgColor"], back["defs"], back["levels"][1]) == ("#123456", project["defs"], project["levels"][1])
+
+    def places(each):
+        layers = each["levels"][0]["layerInstances"]
+        return {entity["iid"]: entity["__grid"] for layer in layers for entity in layer["entityInstances"]}
+
+    before, after = places(project), places(back)
+    assert before.keys() == after.keys()
+    assert [after[iid] for iid in before if before[iid] != after[iid]] == [[x + 1, y + 1]]

@@ -11,7 +11,7 @@ from pcgrl.studio import exporting
 from pcgrl.studio.menu import Menu
 from tests.puzzlescript.games import BRIDGES
 from tests.studio.browsing import enter, saved, settled
-from tests.studio.pages import open_file, press, shown, titles
+from tests.studio.pages import open_file, press, shown, start_playing, titles
 from tests.studio.serving import serving
 
 pytestmark = pytest.mark.slow
@@ -86,3 +86,15 @@ def test_a_puzzlescript_file_opens_as_a_game_with_its_levels_and_stays_on_the_li
         assert settled(page) == draft
         press(page, "Watch")
         expect(page.locator("#quest")).to_have_text("Solved")
+
+
+def test_a_dungeons_keys_are_shown_and_open_their_gates(serve, visit):
+    page = visit(serve(game="castle_ctrl"))
+    settled(page)
+    expect(page.locator("#phase")).to_have_text("On target")
+    start_playing(page)
+    expect(page.locator("#counters span")).to_have_text(["red-key 0", "blue-key 0", "gold-key 0"])
+    press(page, "Done")
+    press(page, "Watch")
+    expect(page.locator("#quest")).to_have_text("Solved")
+    expect(page.locator("#counters span")).to_have_text(["red-key 1", "blue-key 1", "gold-key 1"])

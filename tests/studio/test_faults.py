@@ -54,7 +54,7 @@ def test_an_impossible_level_is_left_alone_with_the_whole_reason(serve, visit):
     press(page, "Redraw area")
     assert settled(page)["rows"] == walled["rows"]
     enter(page, "enemies target", 1)
-    expect(page.locator("#detail")).to_contain_text("the part that is pinned or outside the area has 2")
+    expect(page.locator("#detail")).to_contain_text("That part is the pins, and all outside the area.")
     box, words = page.locator("#status").bounding_box(), page.locator("#detail")
     assert words.evaluate("(one) => one.scrollHeight <= one.clientHeight")
     assert words.bounding_box()["y"] + words.bounding_box()["height"] <= box["y"] + box["height"] + 1

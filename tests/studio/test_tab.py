@@ -153,6 +153,15 @@ def test_an_impossible_request_says_why_and_leaves_the_level_alone(tab, rows, ta
         gallery.fill(tab.run(ZELDA), Order.parse(draft), StopRequest(), print)
 
 
+@pytest.mark.slow
+def test_a_level_is_measured_even_where_its_style_can_make_none(tab):
+    draft = draft_of(["@.K.D", ".....", "b...b"]) | {"style": {"name": "solid", "examples": [["####"] * 4]}}
+    frame = finish(tab, draft | {"pins": ["00000"] * 3, "targets": {"path-length": 6}})
+    assert (frame["phase"], frame["rows"], frame["playable"]) == ("impossible", draft["rows"], True)
+    assert (frame["metrics"]["path-length"]["value"], frame["metrics"]["path-length"]["target"]) == (4, (6, 6))
+    assert "examples" in frame["obstacle"]
+
+
 def test_a_dead_end_is_left_by_redrawing_free_cells(tab, monkeypatch):
     # Neither the policy nor the search gets anywhere, so only a retry can change the level.
     monkeypatch.setattr("pcgrl.generation.recipe.Stages._make", lambda _: FAIL)

@@ -1,6 +1,7 @@
 """The `Player` of each kind of metric that walks from cell to cell."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pcgrl.levels.cells import Cell, cells_of
 from pcgrl.metrics.judged_level import any_of
@@ -61,7 +62,7 @@ class KeyWalker(Player[_WithKeys]):
         scene = self._route.scene(state[:2])
         opened = [gate for gate, key in self._key_of.items() if key in state[2]]
         scene.tiles[self.level.holding([*state[2], *opened])] = self.level.floor
-        return scene
+        return replace(scene, counters={key: int(key in state[2]) for key in self._key_of.values()})
 
 
 class MazeWalker(Player[Cell]):

@@ -1,6 +1,6 @@
 // The audit of a shelf: which of its levels are broken, already won, repeats or out of order.
 
-import { $, counted, html, sentence, setText } from "./dom.js";
+import { $, counted, html, setText } from "./dom.js";
 import { change } from "./draft.js";
 import { takenFrom } from "./editing.js";
 import { complain } from "./notice.js";
@@ -24,7 +24,7 @@ function rowsOf(kind, found, cards) {
   }
   const named = found.slice(0, MOST_NAMED).map(([at, words]) => {
     const link = html("button", { class: "link", click: () => goTo(cards[at]) }, cards[at].title);
-    return html("li", {}, link, ` ${sentence(words)}`);
+    return html("li", {}, link, `: ${words}`);
   });
   if (found.length > MOST_NAMED) named.push(html("li", {}, `And ${found.length - MOST_NAMED} more.`));
   const button = html("button", { class: "link", click: select, "aria-label": `Select those: ${kind}` }, "Select");
@@ -41,7 +41,7 @@ function rowsOf(kind, found, cards) {
 async function audit(order) {
   const [{ name, cards }, { levels: most }] = [shownShelf(), state.listing.limits];
   if (cards.length > most) throw new Error(`An audit takes up to ${counted(most, "level")}.`);
-  const levels = cards.map(({ rows, title }) => ({ rows, title, targets: {} }));
+  const levels = cards.map(({ rows, title }) => ({ rows, title: `"${title}"`, targets: {} }));
   const values = { generator: state.game.key, levels, order };
   const { findings } = await withProgress("Auditing", cards.length, (show) => ask("audit", values, show));
   setText($("audit-title"), `${name}: ${counted(cards.length, "level")}`);

@@ -127,6 +127,8 @@ function drawArea([left, top, right, bottom], size) {
 function drawCross([x, y], size) {
   context.fillStyle = `${VERMILION}55`;
   context.fillRect(x * size, y * size, size, size);
+  // The cross alone is lost on a monster.
+  drawBox([x, y], size, VERMILION, 0.07);
   for (const [from, to] of [
     [-0.18, 0.18],
     [0.18, -0.18],

@@ -45,7 +45,8 @@ const KEYS = [
   ["V", "Watch its solution", press("watch")],
   ["Z", "In play, take back a move"],
   ["K", "In play, show the soft-locks"],
-  ["Delete", "Delete the gallery's card that has the focus"],
+  ["Delete", "Delete the card that has the focus, and any selected with it"],
+  ["Enter", "In a closed list, take the choice that the arrows led to"],
   ["Esc", "Leave play, or dismiss a message"],
 ];
 

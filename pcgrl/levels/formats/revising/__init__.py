@@ -30,28 +30,23 @@ def holds_many(file: LevelFile) -> bool:
     return file.format.name not in _ONE_LEVEL
 
 
-def revise(revision: Revision, path: Path, read: Callable[[Path], list[StoredLevel]]) -> bool:
-    """Write the revised file at `path`, which is the original or lies beside it. Returns whether that could be done.
+def revise(revision: Revision, path: Path, read: Callable[[Path], list[StoredLevel]]) -> None:
+    """Write the revised file at `path`, which is the original or lies beside it. Raises InputError if that fails.
 
     `read` reads a file as the original was read. The folder must be a scratch copy, since each try is written to it.
     """
     file = revision.original.file
     if revision.changes_nothing and path == file.path:
-        return True
+        return
     if file.format.is_binary:
-        return False
+        raise InputError(f"A {file.format.name} file cannot be edited in place.")
     saved, encoding = read_as_saved(file.path, MAX_PIPE_BYTES)
     line_end = "\r\n" if "\r\n" in saved else "\r" if "\r" in saved else "\n"
-    wanted = [entry.rows for entry in revision.entries]
-    try:
-        for text in _REVISERS.get(file.format.name, lines.revised)(revision):
-            write_atomically(path, _encoded(text.replace("\n", line_end), encoding), sync=False)
-            if _rows_in(path, read) == wanted:
-                return True
-    except InputError:
-        # The file has no way to hold one of the new tiles.
-        return False
-    return False
+    for text in _REVISERS.get(file.format.name, lines.revised)(revision):
+        write_atomically(path, _encoded(text.replace("\n", line_end), encoding), sync=False)
+        if _rows_in(path, read) == [entry.rows for entry in revision.entries]:
+            return
+    raise InputError("With them, it would be read as other levels.")
 
 
 def _encoded(text: str, encoding: str) -> bytes:
