@@ -1,6 +1,7 @@
 // Keeping the work on the server's disk, and taking in what other tabs have done. See `store.py`.
 
 import { $, setText, update } from "./dom.js";
+import { isWorking } from "./pump.js";
 import { newId, records, takeIn, textOf, unsent, write } from "./records.js";
 import { regroup } from "./shelves.js";
 import { ask, Offline } from "./socket.js";
@@ -113,7 +114,7 @@ async function save() {
     if (!(error instanceof Offline)) showFailure(error);
   }
   isSaving = false;
-  if (!isSaved() && !failure) saveSoon();
+  if (!isSaved() && !failure && (unsent.size || !isWorking())) saveSoon();
 }
 
 function saveSoon() {
@@ -128,7 +129,8 @@ function showFailure(error) {
 
 on([...DESK_KEYS, "past", "future"].join(" "), () => {
   deskChanges++;
-  saveSoon();
+  // The generator's frames can wait for the next look.
+  if (!isWorking() || saved.past !== state.past) saveSoon();
 });
 on("shelves", saveSoon);
 on("listing", () => update($("gallery-tab"), { title: `Kept in ${state.listing.workFolder}` }));
