@@ -82,6 +82,19 @@ def with_facing(game: Any) -> Any:
     return game | {"play": filled(game["play"], {"facing": {}})}
 
 
+def with_left_moves(game: Any) -> Any:
+    """Until version 7 of settings.json, a platformer's player never went left."""
+    if not isinstance(game, dict):
+        return game
+    lists = {key: game[key] for key in ("metrics", "optional_metrics") if isinstance(game.get(key), list)}
+    return game | {key: [_going_right(metric) for metric in metrics] for key, metrics in lists.items()}
+
+
+def _going_right(metric: Any) -> Any:
+    is_platformer = isinstance(metric, dict) and metric.get("kind") == "platformer"
+    return filled(metric, {"may_go_left": False}) if is_platformer else metric
+
+
 def _is_of_need(metric: Any) -> bool:
     return isinstance(metric, dict) and metric.get("kind") in ("needed", "detour")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.migrations.games import with_every_key, with_facing, with_puzzlescript_keys, with_tile_sizes
+from pcgrl.migrations.games import with_every_key, with_facing, with_left_moves, with_puzzlescript_keys, with_tile_sizes
 from pcgrl.migrations.steps import Table, filled, migrated
 
 RUN_FORMAT_VERSION = 7
@@ -37,7 +37,7 @@ _VERSION_1_SETTINGS: Table = VERSION_1_ENV_SETTINGS | {
 def migrate_run(table: Table, source: object) -> Table:
     """A run's settings.json, or the part of one that an exported policy holds: its `settings` and `game`."""
     steps = {1: _name_every_setting, 2: lambda table: _name_preset(add_lookahead_loss(table)), 3: _add_maze_aids}
-    steps |= {4: _add_large_tiles, 5: _add_puzzlescript, 6: _add_facing}
+    steps |= {4: _add_large_tiles, 5: _add_puzzlescript, 6: _add_ways_to_move}
     return migrated(table, steps, RUN_FORMAT_VERSION, source)
 
 
@@ -73,8 +73,8 @@ def _add_puzzlescript(table: Table) -> Table:
     return table | {"game": with_puzzlescript_keys(table.get("game"))}
 
 
-def _add_facing(table: Table) -> Table:
-    return table | {"game": with_facing(table.get("game"))}
+def _add_ways_to_move(table: Table) -> Table:
+    return table | {"game": with_left_moves(with_facing(table.get("game")))}
 
 
 def add_lookahead_loss(table: Table) -> Table:
