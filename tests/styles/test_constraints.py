@@ -31,13 +31,16 @@ def cells_with(rows, chars):
 def touched_in_hop(rows):
     game = load_game(HOP)
     course = game.metrics[0].course(JudgedLevel(grid_from_rows(rows, game.characters), game.tile_names, {}).holding)
-    seen, waiting = set(), [course.start]
+    seen, waiting, feet = set(), [course.start], set()
     while waiting:
         if (state := waiting.pop()) not in seen:
             seen.add(state)
             steps = [course.step(state, move) for move in ".rjJ"]
-            waiting += [after for after, outcome in steps if outcome == PLAYING]
-    return {(state.x, state.y - up) for state in seen for up in range(2)}
+            afters = [after for after, outcome in steps if outcome == PLAYING]
+            # A step goes sideways, and then up or down.
+            feet |= {(after.x, y) for after in afters for y in (state.y, after.y)}
+            waiting += afters
+    return {(x, y - up) for x, y in feet for up in range(2)}
 
 
 def assert_like_hop(rows):
