@@ -162,7 +162,10 @@ class Production:
 
     def _choose(self) -> GeneratedLevel:
         offers, spent = self._offers, self._spent
-        level, candidate = offers.pop(self._spread.farthest([offer.candidate for offer in offers]))
+        # A level that fell back from its style is often the least like the others, which is no merit.
+        fewest = min(len(offer.level.fallbacks) for offer in offers)
+        sound = [at for at, offer in enumerate(offers) if len(offer.level.fallbacks) == fewest]
+        level, candidate = offers.pop(sound[self._spread.farthest([offers[at].candidate for at in sound])])
         self._offers, self._spent = [], 0
         self._variety.add(candidate.grid, level.path)
         self._spread.add(candidate)

@@ -59,6 +59,12 @@ def test_statues_are_whole_and_every_level_has_one():
         assert count_whole(["12", "34"], level.rows) and not level.fallbacks
 
 
+def test_a_candidate_that_fell_back_is_taken_last():
+    terms = {"game": DATA / "statue.toml", "like": DATA / "statue.txt"}
+    assert any(level.fallbacks for level in pcgrl.generate(**terms, n=60, choices=1))
+    assert not any(level.fallbacks for level in pcgrl.generate(**terms, n=20, choices=4))
+
+
 @pytest.mark.parametrize(
     "art",
     [["1", "2"], ["12"], ["123", "456"], ["111", "111", ".2."], ["1.2"], ["111"], ["1.", ".2"], ["12223", "45556"]],
