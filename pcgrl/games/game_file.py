@@ -201,7 +201,11 @@ class GameFile(StrictModel):
                 added.append({"name": f"count-{tile}", "kind": "count", "tiles": [tile], "target": 1, "weight": 3})
         if added and len(names) + len(added) > MAX_METRICS:
             raise InputError(f"metrics: with a count of each key and gate, the game has more than {MAX_METRICS}.")
-        return values | {"metrics": [*added, *values["metrics"]]} if added else values
+        if not added:
+            return values
+        given = values["metrics"]
+        first = given.index(next(metric for metric in metrics if metric.get("kind") == "lock"))
+        return values | {"metrics": [*given[:first], *added, *given[first:]]}
 
 
 def _tables(value: Any) -> list[dict[str, Any]]:

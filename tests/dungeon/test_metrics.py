@@ -127,8 +127,8 @@ def test_a_lock_asks_for_one_key_and_gate_unless_the_file_counts_them():
     spare = {"name": "spares", "kind": "count", "tiles": ["red-key"], "target": 2}
     game = game_from(table(spare, RED, MOVES, play=PLAY), "keep")
     assert {metric.name: metric.target for metric in game.metrics if metric.kind == "count"} == {
-        "count-red-gate": 1,
         "spares": 2,
+        "count-red-gate": 1,
     }
     assert game_from(game.model_dump(mode="json"), "keep").metric_names == game.metric_names
 

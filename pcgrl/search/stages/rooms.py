@@ -82,6 +82,10 @@ class RoomStages:
         )
         self.furnish = all_of(measure_style_stage(batch.table, style), _search(apart, proposals, FURNISHING, drawings))
 
+        # To the graph, a door behind a statue is as good as any.
+        context = context._replace(
+            prices=prices_of(mismatch=1.0, unseen=UNSEEN_PRICE, lack=LACK_PRICE, island=ISLAND_PRICE)
+        )
         pushes = proposals_for("rooms", context._replace(redraw=None), 0.3)
         proposals = [*proposals_for("doors", context), *_mending(context, 0.3), *pushes]
         self.join = _search(context, proposals, JOINING, drawings)

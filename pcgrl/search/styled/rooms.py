@@ -63,7 +63,7 @@ def room_table(problem: Problem, batch: LaidOut, style: StyleTable, edits_terrai
     loops = [index for index, metric in enumerate(problem.game.metrics) if metric.kind == "loops"]
     table = RoomTable(
         survey=survey,
-        survey_level=CallAddress(survey_level, survey, batch.value.grids[0], style.choices[0]),
+        survey_level=CallAddress(survey_level, survey, batch.value.grids[0], style.choices[0], batch.value.pinned[0]),
         placing=habits.placing,
         # Once it has entities, those say which dead ends a level needs.
         layout=habits.layout(problem.width, problem.height)._replace(least_dead_ends=0),
@@ -84,8 +84,8 @@ def _excess(own: float, usual: float) -> float:
 
 @kernel
 def _is_drawn(batch: BatchTable, rooms: RoomTable, level: int, area: int) -> bool:
-    y, x = divmod(rooms.survey.areas.records[area].first_cell, rooms.survey.areas.stride)
-    return batch.pinned[level, y - 1, x - 1]
+    bounds = rooms.survey.areas.records[area]
+    return batch.pinned[level, bounds.top, bounds.left] and batch.pinned[level, bounds.bottom, bounds.right]
 
 
 @kernel
@@ -116,15 +116,18 @@ def _price_shapes(batch: BatchTable, rooms: RoomTable, level: int) -> None:
 def _price_quotas(batch: BatchTable, rooms: RoomTable, level: int) -> None:
     areas, layout, flaws = rooms.survey.areas, rooms.layout, rooms.flaws[NOW]
     for number in range(len(layout.quotas)):
-        quota, count, drawn = layout.quotas[number], 0, 0
+        quota, made, drawn, filled = layout.quotas[number], 0, 0, 0
         for area in range(areas.graph.sizes[NODES]):
             is_counted = quota.ground < 0 or rooms.survey.rooms[area].kinds & layout.ground_kinds == quota.ground
             if is_counted and areas.records[area].cell_class == ROOMY:
-                count, drawn = count + 1, drawn + _is_drawn(batch, rooms, level, area)
+                is_drawn = _is_drawn(batch, rooms, level, area)
+                made, drawn = made + (not is_drawn), drawn + is_drawn
+                filled |= is_drawn and rooms.survey.rooms[area].pieces != 0
                 flaws.shapes += THROUGH_PRICE * quota.is_dead_end * max(0, rooms.survey.rooms[area].exits - 1)
-        # Pieces need some of their ground that is not pinned.
-        least = quota.least + (drawn if quota.most == 1 else 0)
-        off = max(0, max(least - count, count - drawn - quota.most))
+        off = max(0, max(quota.least - made - drawn, made - quota.most))
+        if quota.least == quota.most == 1:
+            # Nothing can be added to a room that the designer drew, so it is the throne room only if it has a piece.
+            off = abs(made + filled - 1)
         flaws.shapes += (QUOTA_PRICE if quota.ground < 0 else GROUND_QUOTA_PRICE) * off
         flaws.misshapen += (GRAVE if quota.most == 1 else 1) * off
     lacking = max(0, layout.least_dead_ends - rooms.survey.totals[0].dead_ends)

@@ -17,6 +17,7 @@ from pcgrl.metrics.dungeon.quest import Quest, quest_of
 from pcgrl.styles.rooms import survey as found
 from pcgrl.styles.rooms.interiors import cut_out, interiors_of, palettes_of
 from pcgrl.styles.rooms.survey import DEPTH, FARNESS, PART, ROLE, SPOT, SurveyRules, new_survey, survey_level
+from pcgrl.styles.rooms.walls import room_walls
 from pcgrl.styles.terrain import bit_mask
 
 if TYPE_CHECKING:
@@ -107,7 +108,7 @@ class Habits:
         for key, gate in (map(game.tile_names.index, lock) for lock in quest.locks):
             keys[gate] = key if terrain.is_entity[key] else found.NO_KEY
         self.rules = SurveyRules(
-            kind_classes=found.classes_of(terrain.is_open, terrain.kinds[terrain.doors]),
+            kind_classes=found.classes_of(room_walls(terrain, style.kinds), terrain.kinds[terrain.doors]),
             entities=bit_mask(terrain.is_entity),
             pieces=bit_mask(self._is_piece),
             gates=sum(1 << gate for gate in terrain.gates),
@@ -173,7 +174,8 @@ class Habits:
 
     def _survey(self, grid: np.ndarray, kinds: np.ndarray) -> _Example:
         survey = new_survey(self.rules, *grid.shape[::-1])
-        survey_level(survey, np.ascontiguousarray(grid, np.uint8), self._terrain.as_choices(kinds))
+        choices, pinned = self._terrain.as_choices(kinds), np.zeros(grid.shape, bool)
+        survey_level(survey, np.ascontiguousarray(grid, np.uint8), choices, pinned)
         rooms = np.flatnonzero(survey.areas.records[: survey.areas.graph.sizes[NODES]]["cell_class"] == ROOMY)
         areas, shapes = survey.areas.records[rooms], np.zeros(len(rooms), SHAPE)
         sides = np.sort([areas["right"] - areas["left"] + 1, areas["bottom"] - areas["top"] + 1], axis=0)

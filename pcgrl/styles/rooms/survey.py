@@ -1,6 +1,7 @@
 """Surveying a level's rooms: how they are joined, and what kind of place each entity is in.
 
-Here a *room* is an area of ROOMY cells, and a *passage* is the corridors, doors and gates between rooms.
+Here a *room* is an area of ROOMY cells, and a *passage* is the corridors, doors and gates between rooms. What only stands
+in a room, such as a statue or a pool, counts as part of its floor.
 """
 
 from typing import NamedTuple
@@ -58,7 +59,8 @@ ROOM = np.dtype(
 )
 ENTITY = np.dtype([*((name, np.int32) for name in ("x", "y", "tile", "area")), ("features", np.int32, FEATURES)])
 # `twins` are the passages between rooms that another one joins already, and `stubs` those that lead nowhere.
-# `gaps` join rooms with no door or gate. `locked_out` counts the gates whose keys lie behind them.
+# `gaps` join rooms with no door or gate. Those three leave out what is pinned. `locked_out` counts the gates whose keys
+# lie behind them.
 _TOTALS = ("entities", "components", "loops", "twins", "stubs", "gaps", "dead_ends", "side_rooms", "locked_out")
 TOTALS = np.dtype([(name, np.int64) for name in _TOTALS])
 
@@ -79,7 +81,8 @@ class SurveyRules(NamedTuple):
 class Survey(NamedTuple):
     rules: SurveyRules
     seen: np.ndarray
-    """(height, width): the terrain for which `areas` holds, with 0 for a gate."""
+    pinned: np.ndarray
+    """Both (height, width): the terrain for which `areas` holds, with 0 for a gate, and its pins."""
     areas: Areas
     find_areas: int
     rooms: np.ndarray
@@ -99,6 +102,7 @@ def new_survey(rules: SurveyRules, width: int, height: int) -> Survey:
     return Survey(
         rules=rules,
         seen=np.full((height, width), -1, np.int64),
+        pinned=np.zeros((height, width), bool),
         areas=areas,
         find_areas=CallAddress(find_areas, areas, True),
         rooms=np.zeros(area, ROOM),
@@ -111,14 +115,20 @@ def new_survey(rules: SurveyRules, width: int, height: int) -> Survey:
 
 
 @kernel
+def _is_pinned(survey: Survey, cell: int) -> bool:
+    return survey.pinned[cell // survey.areas.stride - 1, cell % survey.areas.stride - 1]
+
+
+@kernel
 def _join_rooms(survey: Survey, passage: int) -> None:
     """Join all the rooms at the ends of the passage that this area is part of."""
     areas, graph, first, waiting = survey.areas, survey.areas.graph, NO_NODE, 1
     graph.stack[0], graph.nodes[passage].is_seen = passage, 1
-    has_door = is_way = False
+    has_door, is_way, is_drawn, twins = False, False, True, 0
     while waiting:
         waiting -= 1
-        has_door |= areas.records[graph.stack[waiting]].cell_class != NARROW
+        area = areas.records[graph.stack[waiting]]
+        has_door, is_drawn = has_door or area.cell_class != NARROW, is_drawn and _is_pinned(survey, area.first_cell)
         link = graph.nodes[graph.stack[waiting]].first_link
         while link != NO_LINK:
             other, link = int64(graph.links[link].other), graph.links[link].next
@@ -130,8 +140,10 @@ def _join_rooms(survey: Survey, passage: int) -> None:
                 first = other
             else:
                 is_way = True
-                survey.totals[0].twins += other == first or not join(survey.joined, first, other, passage)
-    survey.totals[0].gaps += is_way and not has_door
+                twins += other == first or not join(survey.joined, first, other, passage)
+    if not is_drawn:
+        survey.totals[0].twins += twins
+        survey.totals[0].gaps += is_way and not has_door
 
 
 @kernel
@@ -155,7 +167,7 @@ def _survey_terrain(survey: Survey) -> None:
             cell, ways = padded_cell(areas, x, y), 0
             if areas.classes[cell] != SOLID:
                 survey.rooms[areas.labels[cell]].kinds |= survey.seen[y, x]
-            if areas.classes[cell] == NARROW:
+            if areas.classes[cell] == NARROW and not survey.pinned[y, x]:
                 for step in (-areas.stride, areas.stride, -1, 1):
                     ways += areas.classes[cell + step] != SOLID
                 totals.stubs += ways <= 1
@@ -248,7 +260,7 @@ def _describe(survey: Survey, number: int) -> None:
 
 
 @entry_point
-def survey_level(survey: Survey, grid: np.ndarray, choices: np.ndarray) -> None:
+def survey_level(survey: Survey, grid: np.ndarray, choices: np.ndarray, pinned: np.ndarray) -> None:
     """`choices` is the terrain, as `synthesis` holds it. The areas are found again only if that or a gate has moved."""
     rules, areas, graph, count, has_changed = survey.rules, survey.areas, survey.areas.graph, 0, False
     for y in range(grid.shape[0]):
@@ -259,8 +271,8 @@ def survey_level(survey: Survey, grid: np.ndarray, choices: np.ndarray) -> None:
                 if kind == 0 or rules.kind_classes[lowest_bit(np.uint64(kind))] != SOLID:
                     survey.entities[count].x, survey.entities[count].y, survey.entities[count].tile = x, y, tile
                     count += 1
-            has_changed |= survey.seen[y, x] != kind
-            survey.seen[y, x] = kind
+            has_changed |= (survey.seen[y, x] != kind) | (survey.pinned[y, x] != pinned[y, x])
+            survey.seen[y, x], survey.pinned[y, x] = kind, pinned[y, x]
     if has_changed:
         _survey_terrain(survey)
     for area in range(graph.sizes[NODES]):
@@ -286,8 +298,8 @@ def survey_level(survey: Survey, grid: np.ndarray, choices: np.ndarray) -> None:
         _describe(survey, number)
 
 
-def classes_of(is_open: np.ndarray, door_kinds: np.ndarray) -> np.ndarray:
+def classes_of(is_wall: np.ndarray, door_kinds: np.ndarray) -> np.ndarray:
     """For `SurveyRules.kind_classes`."""
-    classes = np.append(np.where(is_open, NARROW, SOLID), SOLID).astype(np.uint8)
+    classes = np.append(np.where(is_wall, SOLID, NARROW), SOLID).astype(np.uint8)
     classes[door_kinds] = DOOR
     return classes

@@ -10,12 +10,11 @@ from itertools import product
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pcgrl.styles.clusters import SIDES, clusters, shifted
+from pcgrl.styles.clusters import SIDES, clusters
 from pcgrl.styles.orientations import Orientations
+from pcgrl.styles.rooms.walls import lining_kinds, usual_wall
 from pcgrl.styles.terrain import Terrain
 
-# A kind is part of the walls, as a hedge is, or covers whole rooms, if this share of its cells touch the usual wall.
-LEAST_AT_WALL = 0.1
 THICKEST_WALL = 3
 # Larger windows only lay out the bare rooms, so they need no grounds or passages.
 DETAIL_SIDE = 3
@@ -26,12 +25,9 @@ def variants_of(
 ) -> np.ndarray:
     """More patterns, shaped as the examples' `own` are: (patterns, side, side) of kinds. Some may be among those."""
     side, floor, doors = own.shape[1], terrain.kinds[terrain.floor], terrain.kinds[terrain.doors]
-    walls = np.flatnonzero(terrain.is_plain[:-1] & ~terrain.is_open)
-    if len(walls) == 0:
+    if (wall := usual_wall(terrain)) is None:
         return own[:0]
-    wall = walls[0]
-    is_lining = _lines_walls(examples, wall, terrain.outside) & ~terrain.is_plain
-    is_lining[doors] = False
+    is_lining = np.append(lining_kinds(terrain, examples, wall), False)
     # With every hedge as the usual wall, and every carpet as floor. Patterns with anything else in them are left out.
     bare = np.where(is_lining, np.where(np.append(terrain.is_open, False), floor, wall), np.arange(len(is_lining)))[own]
     found = [bare[np.isin(bare, [floor, wall, terrain.outside, *doors]).all(axis=(1, 2))]]
@@ -46,14 +42,6 @@ def variants_of(
     painted = [each for pattern in plain for ground in grounds for each in _painted(pattern, floor, ground)]
     variants = np.array([*plain, *painted], own.dtype).reshape(-1, side, side)
     return variants[orientations.has_only_seen_pairs(variants)]
-
-
-def _lines_walls(examples: Sequence[np.ndarray], wall: int, outside: int) -> np.ndarray:
-    """(kinds + 1,)"""
-    cells = np.concatenate(examples, axis=None)
-    at_wall = [np.any([shifted(kinds, *step) == wall for step in SIDES], axis=0) for kinds in examples]
-    touching = np.bincount(cells[np.concatenate(at_wall, axis=None)], minlength=outside + 1)
-    return touching > LEAST_AT_WALL * np.bincount(cells, minlength=outside + 1)
 
 
 def _thicknesses(examples: Sequence[np.ndarray], terrain: Terrain) -> set[int]:
