@@ -24,7 +24,7 @@ ADJUSTING_SCALE = 3.5
 # Each step of a gap also costs this much, or a far target would count for less than a key's place in its room.
 SLOPE = 0.02
 # With less, a target would count for less than a preference.
-LEAST_WEIGHT = 0.25
+LEAST_WEIGHT = 0.6
 # The price of the preferences that a plan may give up, for each cooling that it has taken.
 PREFERENCES_PER_COOLING = 0.3
 

@@ -41,6 +41,8 @@ def variants_of(
     grounds = np.flatnonzero(is_lining & terrain.is_ground).tolist() if side <= DETAIL_SIDE else []
     painted = [each for pattern in plain for ground in grounds for each in _painted(pattern, floor, ground)]
     variants = np.array([*plain, *painted], own.dtype).reshape(-1, side, side)
+    if side == DETAIL_SIDE:
+        variants = np.concatenate([variants, *_with_doors(own, terrain, wall)])
     return variants[orientations.has_only_seen_pairs(variants)]
 
 
@@ -75,6 +77,15 @@ def _passages(floor: int, wall: int, doors: np.ndarray, slopes: Sequence[int]) -
             drawing[4 + depth, 2] = door
             if is_wall.any(axis=0).all() and is_wall[4 + depth, 1:4].all():
                 yield drawing
+
+
+def _with_doors(patterns: np.ndarray, terrain: Terrain, wall: int) -> Iterator[np.ndarray]:
+    """Those with ground along a straight wall, with a door in that, whatever stands further in."""
+    for turns, place, door in product(range(4), range(patterns.shape[1]), terrain.kinds[terrain.doors]):
+        turned = np.rot90(patterns, turns, axes=(1, 2))
+        pierced = turned[(turned[:, 0] == wall).all(axis=1) & terrain.is_ground[turned[:, 1]].all(axis=1)]
+        pierced[:, 0, place] = door
+        yield np.rot90(pierced, -turns, axes=(1, 2))
 
 
 def _painted(pattern: np.ndarray, floor: int, ground: int) -> Iterator[np.ndarray]:
