@@ -14,6 +14,7 @@ from pcgrl.styles.clusters import touching
 from pcgrl.styles.constraints import Constraints
 from pcgrl.styles.islands import count_islands, make_runs
 from pcgrl.styles.orientations import Orientations
+from pcgrl.styles.rooms.doors import are_made_of_rooms
 from pcgrl.styles.rooms.variants import variants_of
 from pcgrl.styles.scores import ExampleStatistics, StyleScorer, StyleScores
 from pcgrl.styles.terrain import Terrain, bit_mask
@@ -84,7 +85,7 @@ class Style:
 
     def windows(self, side: int) -> Windows:
         if side not in self._windows:
-            vary = partial(variants_of, self.terrain, self.orientations, self.kinds) if self._is_dungeon else None
+            vary = partial(variants_of, self.terrain, self.orientations, self.kinds) if self.has_rooms else None
             self._windows[side] = learn_windows(self.orientations, self.terrain, side, vary)
         return self._windows[side]
 
@@ -119,7 +120,7 @@ class Style:
 
     @cached_property
     def habits(self) -> "Habits | None":
-        """What the examples show of rooms. None unless they have doors or gates, or the game has locks."""
+        """What the examples show of rooms. None unless it `has_rooms`, or the game names locks or doors."""
         if not self._is_dungeon:
             return None
         # Imported only here, so that other styles need not load it.
@@ -127,11 +128,23 @@ class Style:
 
         return Habits(self._game, self)
 
+    @cached_property
+    def has_rooms(self) -> bool:
+        """Whether its terrain is drawn room by room: the examples are made of rooms, and doors or locks part them."""
+        terrain = self.terrain
+        if not (terrain.doors or self._has_locks or self.tile_counts[terrain.gates].any()):
+            return False
+        is_shut = ~terrain.is_open[terrain.kinds]
+        is_shut[[*terrain.doors, *terrain.gates]] = True
+        return are_made_of_rooms(self.grids, is_shut)
+
+    @property
+    def _has_locks(self) -> bool:
+        return bool(self.terrain.gates) and any(metric.kind == "lock" for metric in self._game.metrics)
+
     @property
     def _is_dungeon(self) -> bool:
-        doors, gates = self.terrain.doors, self.terrain.gates
-        has_locks = bool(gates) and any(metric.kind == "lock" for metric in self._game.metrics)
-        return bool(doors) or has_locks or bool(self.tile_counts[gates].any())
+        return self.has_rooms or self._has_locks or bool(self.terrain.doors)
 
     @property
     def open_kinds(self) -> int:

@@ -18,7 +18,6 @@ class Dungeon(NamedTuple):
     lair: str = ""
     """The ground of the boss's room."""
     loot: str = ""
-    statue: tuple[str, ...] = ()
 
 
 def cells(rows, characters):
@@ -128,11 +127,6 @@ def copies(rows, drawing):
     return [(x, y) for x in lefts for y in tops if all(rows[y + dy][x + dx] == each for dx, dy, each in drawn)]
 
 
-def are_statues_whole(rows, game):
-    parts = "".join(game.statue)
-    return len(cells(rows, parts)) == len(parts) * len(copies(rows, game.statue))
-
-
 def loot_in_side_rooms(rows, game):
     return sum(len(room & cells(rows, game.loot)) for room in side_rooms(rows, game))
 
@@ -140,4 +134,3 @@ def loot_in_side_rooms(rows, game):
 CASTLE = Dungeon("#~I[T=m", "+", {"R": "r", "U": "u", "O": "o"}, "@&>", "&", ",", "$")
 MINE = Dungeon("#o", "/", {"A": "a", "Z": "z"}, "PE", "W", ":", "*")
 VAULTS = Dungeon("#", "-", {"1": "a", "2": "b", "3": "c", "4": "d"}, "SQ", loot="%")
-CRYPT = Dungeon("#%~1234", "+", {"R": "r", "U": "u", "G": "g"}, "@rugBX", "B", ",", "$", ("12", "34"))

@@ -9,18 +9,23 @@ from pcgrl.games.catalog import load_game
 from tests.dungeon import judge
 from tests.dungeon.judge import CASTLE, MINE
 from tests.dungeon.test_metrics import BLUE, KEEP, RED, ROUTE, keep
+from tests.styles import reference
 
 pytestmark = pytest.mark.slow
 DATA = Path(__file__).parent / "data"
 FLOORS = load_game("castle_ctrl").examples
 
 
-def assert_planned(level, game=CASTLE, length="sol-length"):
+def narrowest(rows, game):
+    return min(sides[0] for room in judge.rooms_of(rows, game)[0] if (sides := judge.sides(room)))
+
+
+def assert_planned(level, game=CASTLE, length="sol-length", like=FLOORS):
     rows, shown = level.rows, "\n".join(level.rows)
     assert not level.fallbacks, shown
     assert judge.fewest_steps(rows, game) == level.metrics[length], shown
     assert judge.are_keys_needed(rows, game) and judge.is_boss_at_home(rows, game), shown
-    assert min(sides[0] for room in judge.rooms_of(rows, game)[0] if (sides := judge.sides(room))) >= 5, shown
+    assert narrowest(rows, game) >= min(narrowest(floor, game) for floor in like), shown
 
 
 def test_a_graded_campaign_has_its_keys_loops_boss_and_loot_where_they_belong():
@@ -53,6 +58,17 @@ def test_a_prefab_appears_whole_and_can_be_entered():
         assert len(judge.components(judge.cells(level.rows, set("".join(level.rows)) - set(CASTLE.walls)))) == 1
 
 
+def test_an_arena_with_the_boss_is_the_only_throne_room():
+    """The nooks behind its pillars are no corridors to be shut."""
+    arena = ["#########", "#,,,>,,,#", "#,#,,,I,#", "#,,,&,,,#", "#,,,,,,,#", "#,,,,,,,#", "####O####"]
+    table = load_game("castle_ctrl").model_dump(mode="json") | {"name": "arena"}
+    table["metrics"].append({"name": "arena", "kind": "prefab", "rows": arena, "target": 1})
+    (level,) = pcgrl.generate(pcgrl.register_game(table))
+    assert_planned(level)
+    assert len(judge.copies(level.rows, arena)) == 1
+    assert len(judge.cells(level.rows, ",")) == len(judge.cells(arena, ","))
+
+
 def test_furnishing_puts_gates_in_doorways_and_the_boss_in_its_room():
     bare = str.maketrans("@ruo$e&>RUO", "......,,+++")
     plan = [row.translate(bare) for row in FLOORS[1]]
@@ -64,7 +80,15 @@ def test_furnishing_puts_gates_in_doorways_and_the_boss_in_its_room():
 
 def test_a_game_with_rules_of_its_own_gets_tunnels_and_locks():
     (level,) = pcgrl.generate(DATA / "mine.toml", like=DATA / "mine")
-    assert_planned(level, MINE, "moves")
+    assert_planned(level, MINE, "moves", [path.read_text().split() for path in (DATA / "mine").iterdir()])
+
+
+def test_a_village_has_doors_and_is_no_dungeon():
+    """Its houses stand apart on one green, so it keeps to its own patterns."""
+    village = (DATA / "village.txt").read_text().split()
+    (level,) = pcgrl.generate(DATA / "village.toml", like=[village], timeout=60)
+    drawn, made = ([row.replace("@", ",").replace(">", ".") for row in rows] for rows in (village, level.rows))
+    assert reference.windows([made], 3).keys() <= reference.windows([drawn], 3).keys() and not level.fallbacks
 
 
 def test_locks_need_no_examples_and_no_counts_of_their_own():

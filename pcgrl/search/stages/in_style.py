@@ -81,8 +81,9 @@ class StyleStages:
         self._room_flaws = None
         if rooms := room_table(self.batch.problem, self.batch.table, table, edits_terrain):
             measure = CallAddress(measure_rooms, 0, self.batch.table, rooms)
-            assert self.batch.problem.style and self.batch.problem.style.habits
-            redraw = palette_redraw_call(self.batch.table, self.table, *self.batch.problem.style.habits.palettes)
+            style, redraw = self.batch.problem.style, None
+            if style and style.habits and style.has_rooms:
+                redraw = palette_redraw_call(self.batch.table, self.table, *style.habits.palettes)
             self.context = self.context._replace(rooms=rooms, measure_rooms=measure, redraw=redraw)
             self._room_flaws = FlawLimit(self.context)
         self.tolerance = np.zeros(1, finds.TOLERANCE)
@@ -274,8 +275,8 @@ class StyleSearch:
     @cached_property
     def make(self) -> Stage:
         """Windows get smaller until the map can be drawn, and then once more if the targets stay out of reach."""
-        make = self._make(self.usual, None)
-        return first_of(self._make_dungeon(), make) if self.usual.context.rooms else make
+        make, style = self._make(self.usual, None), self.usual.batch.problem.style
+        return first_of(self._make_dungeon(), make) if style and style.has_rooms else make
 
     @cached_property
     def finish_policys_level(self) -> Stage:
@@ -297,8 +298,9 @@ class StyleSearch:
         return assign(self._side_used, self.usual.side)
 
     def _make_dungeon(self) -> Stage:
-        stages = self.usual
-        while stages.side > DUNGEON_WINDOW and stages.smaller:
+        stages, style = self.usual, self.usual.batch.problem.style
+        # With no door to hold it open, a gap in small windows lets a wall end anywhere.
+        while style and style.terrain.doors and stages.side > DUNGEON_WINDOW and stages.smaller:
             stages = stages.smaller
         rooms, finish = RoomStages(stages.context, self.usual.table, self._prefabs), self._finish_of(stages)
         well = all_of(rooms.draw_well, stages.is_sound, stages.place, stages.plan, finish)

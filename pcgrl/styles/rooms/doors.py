@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.games.game import Game
-from pcgrl.levels.cells import cells_of, reached
 from pcgrl.metrics.dungeon.quest import quest_of
 from pcgrl.styles.clusters import SIDES, clusters, shifted
 
-# A tile is taken for a door if this share of its cells are in doorways, and it cuts an example into so many rooms.
-LEAST_IN_DOORWAYS, FEWEST_ROOMS = 0.9, 4
+# A tile is taken for a door if this share of its cells are in doorways, and the examples are then made of rooms.
+LEAST_IN_DOORWAYS = 0.9
+# That takes so many rooms of so many cells, with this share of the open cells. None may span more of the map.
+FEWEST_ROOMS, SMALLEST_ROOM, LEAST_IN_ROOMS, LARGEST_ROOM = 4, 9, 0.5, 0.5
 WIDEST_DOOR, MOST_EXAMPLES = 3, 8
 
 
@@ -43,7 +44,7 @@ def find_doors(game: Game, examples: Sequence[np.ndarray], is_entity: np.ndarray
         may_be_door[floor] = False
         found = [tile for tile in np.flatnonzero(may_be_door).tolist() if _is_in_doorways(tile, examples, is_solid)]
         doors = [tile for tile in doors if counts[tile]]
-        if not doors and any(_has_rooms(grid, is_solid, found) for grid in examples if found):
+        if found and not doors and are_made_of_rooms(examples, is_solid | np.isin(np.arange(len(counts)), found)):
             doors = [tile for tile in found if not is_entity[tile]]
         if doors:
             gates += [tile for tile in found if is_entity[tile] and tile not in gates]
@@ -64,11 +65,21 @@ def _is_in_doorways(tile: int, examples: Sequence[np.ndarray], is_solid: np.ndar
     return fitting >= LEAST_IN_DOORWAYS * total
 
 
-def _has_rooms(grid: np.ndarray, is_solid: np.ndarray, doors: Sequence[int]) -> bool:
-    unseen = ~is_solid[grid] & ~np.isin(grid, doors)
-    for _ in range(FEWEST_ROOMS - 1):
-        unseen &= ~reached(unseen, cells_of(unseen)[:1])
-    return bool(unseen.any())
+def are_made_of_rooms(examples: Sequence[np.ndarray], is_shut: np.ndarray) -> bool:
+    """Whether most are, between the tiles that are shut. A cave, a maze and a village around its green are not."""
+    examples = examples[:MOST_EXAMPLES]
+    return 2 * sum(_is_made_of_rooms(~is_shut[grid]) for grid in examples) > len(examples)
+
+
+def _is_made_of_rooms(is_open: np.ndarray) -> bool:
+    corners = is_open & shifted(is_open, 1, 0, False)
+    corners &= shifted(corners, 0, 1, False)
+    is_roomy = corners | shifted(corners, -1, 0, False)
+    is_roomy |= shifted(is_roomy, 0, -1, False)
+    rooms = [np.array(room) for room in clusters(is_roomy, SIDES) if len(room) >= SMALLEST_ROOM]
+    if len(rooms) < FEWEST_ROOMS or sum(map(len, rooms)) < LEAST_IN_ROOMS * is_open.sum():
+        return False
+    return all((np.ptp(room, axis=0) + 1).prod() <= LARGEST_ROOM * is_open.size for room in rooms)
 
 
 _STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))

@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 FIRM = 1.0
 # For a depth that follows from the game's order of locks and from no example; for a piece's room; for its part of it.
 GUESSED_DEPTH, ROOM_PRICE, PART_PRICE = 0.9, 0.15, 0.1
-# Below this many rooms an example, such as a cave, says nothing of their shapes.
-FEWEST_ROOMS = 3
 # Before this many examples agree, only the pieces behind the last gate must keep to dead ends.
 FEWEST_TO_AGREE = 3
 # A smaller share of an entity may be in side rooms by chance.
@@ -70,7 +68,7 @@ class Layout(NamedTuple):
 
     ground_kinds: int
     shapes: np.ndarray
-    """Of SHAPE. It is empty if the examples have too few rooms."""
+    """Of SHAPE. It is empty if the examples are not made of rooms."""
     narrowest: int
     quotas: np.ndarray
     """Of QUOTA: how many rooms may have each ground. The last is for all rooms."""
@@ -101,6 +99,7 @@ class Habits:
     def __init__(self, game: Game, style: "Style") -> None:
         terrain = style.terrain
         self._game, self._terrain, quest = game, terrain, quest_of(game.metrics, game.play)
+        self._has_rooms = style.has_rooms
         self._quest, named = quest, [*quest.stops, *(tile for lock in quest.locks for tile in lock)]
         is_piece = np.isin(np.arange(len(terrain.kinds)), [*game.pieces, *map(game.tile_names.index, named)])
         self._is_piece = is_piece & terrain.is_entity
@@ -140,7 +139,7 @@ class Habits:
         shapes = np.unique(np.concatenate([each.shapes for each in examples]))
         shapes = shapes[np.unique(np.linspace(0, len(shapes) - 1, min(len(shapes), MOST_SHAPES)).astype(int))]
         quotas = []
-        if counts.mean() < FEWEST_ROOMS:
+        if not self._has_rooms or len(shapes) == 0:
             shapes = shapes[:0]
         else:
             # A map that is too small for its locks gets smaller rooms.
@@ -158,6 +157,8 @@ class Habits:
             least, most = _span(counts * scales * crowding, 0.85, 1.2)
             quotas.append((-1, max(least, needed), most, False))
         limits = {name: math.ceil((totals[name] * scales).max()) for name in ("loops", "twins", "stubs")}
+        if not self._has_rooms:
+            limits["twins"] = limits["stubs"] = width * height
         return Layout(
             ground_kinds=self._ground_kinds,
             shapes=shapes,

@@ -1,7 +1,7 @@
 """Surveying a level's rooms: how they are joined, and what kind of place each entity is in.
 
-Here a *room* is an area of ROOMY cells, and a *passage* is the corridors, doors and gates between rooms. What only stands
-in a room, such as a statue or a pool, counts as part of its floor.
+Here a *room* is an area of ROOMY cells, and a *passage* is the corridors, doors and gates between rooms.
+What only stands in a room, such as a statue or a pool, counts as part of its floor.
 """
 
 from typing import NamedTuple

@@ -72,7 +72,7 @@ def _passages(floor: int, wall: int, doors: np.ndarray, slopes: Sequence[int]) -
     down, across = np.indices((THICKEST_WALL + 9, 5))
     for thickness, upper, lower in product(range(1, THICKEST_WALL + 2), slopes, slopes):
         is_wall = (4 + upper * (across - 2) <= down) & (down < 4 + thickness + lower * (across - 2))
-        for door, depth in product(doors.tolist() or [floor], range(thickness)):
+        for door, depth in product(doors, range(thickness)):
             drawing = np.where(is_wall & (across != 2), wall, floor)
             drawing[4 + depth, 2] = door
             if is_wall.any(axis=0).all() and is_wall[4 + depth, 1:4].all():
