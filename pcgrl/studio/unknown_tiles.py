@@ -46,6 +46,9 @@ def questions_about(
         has_gaps = not tiled.map.infinite and len(painted) < tiled.map.width * tiled.map.height
     else:
         rows = {key: _Row(key, "tile", Clues(count=count, picture=_swatch(key))) for key, count in error.uses.items()}
+        # In a picture of a level, the walls are usually dark and the floor light.
+        if colours := sorted((key for key in rows if _swatch(key)), key=lambda key: sum(bytes.fromhex(key[1:]))):
+            rows[colours[0]].clues.words, rows[colours[-1]].clues.words = ["wall"], ["floor"]
     rows = {key: row for key, row in rows.items() if key not in answered}
     guesses = guess_tiles([row.clues for row in rows.values()], legend)
     unknown = [

@@ -15,6 +15,7 @@ from pcgrl.generation.delivery import Delivery
 from pcgrl.levels.formats import load_tile_map
 from pcgrl.studio.messages import Upload
 from pcgrl.studio.opening import open_files
+from pcgrl.studio.store import WorkStore
 from tests.levels.samples import BINARY, DUNGEON, ZELDA, level_of, rows_in, saved, write
 
 INVERTED = "[tiles]\nempty = 1\nsolid = 0\n"
@@ -120,9 +121,11 @@ def test_train_refuses_a_tile_map_that_it_cannot_use(cli):
 def test_the_studio_asks_what_a_pictures_colours_are():
     file = {"name": "a.png", "data": base64.b64encode(png(GREY)).decode()}
     asked, games = {"generator": "open", "files": [file]}, {"open": load_game("binary_ctrl")}
-    assert dict(open_files(Upload.parse(asked), games)["unknown"]) == {"#ffffff": 3, "#000000": 3}
-    found = open_files(Upload.parse(asked | {"meanings": {"#ffffff": "empty", "#000000": "solid"}}), games)
-    assert [level["rows"] for level in found["levels"]] == [ROWS]
+    rows = open_files(Upload.parse(asked), games, WorkStore())["unknown"]
+    guesses = {row["key"]: row["guess"] for row in rows}
+    assert guesses == {"#ffffff": "empty", "#000000": "solid"} and [row["count"] for row in rows] == [3, 3]
+    (shelf,) = open_files(Upload.parse(asked | {"meanings": guesses}), games, WorkStore())["shelves"]
+    assert [level["rows"] for level in shelf["levels"]] == [ROWS]
 
 
 def test_sixteen_bit_grey_is_scaled():

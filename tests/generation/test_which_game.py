@@ -19,6 +19,7 @@ from pcgrl.levels.formats.registry import REGISTRY
 from pcgrl.search.measurement import describe_level
 from pcgrl.studio.messages import Upload
 from pcgrl.studio.opening import open_files
+from pcgrl.studio.store import WorkStore
 from tests.levels.samples import level_of, saved, write
 
 ICE, MAZE, ZELDA = (load_game(name).legend for name in ("ice_ctrl", "maze_ctrl", "zelda_ctrl"))
@@ -60,7 +61,7 @@ def verdicts(files, **options):
         ("boulder.txt", "@b.D\n", ["zelda_ctrl", "no key"]),
         ("forest.txt", "..f\n###\n", ["park_ctrl", "no large tile"]),
         ("names.csv", "player,empty,exit\n", ["ice_ctrl", "mdungeon_ctrl"]),
-        ("joined.txt", "; pcgrl game: ice_ctrl\n@.D\n; pcgrl game: maze_ctrl\n@.D\n", ["ice_ctrl and maze_ctrl"]),
+        ("joined.txt", "@.D\n; pcgrl game: ice_ctrl\n@.D\n; pcgrl game: maze_ctrl\n", ["ice_ctrl and maze_ctrl"]),
         ("joined.xsb", "".join(f"#####\n#@$.#\n#####\n; pcgrl game: {game}\n\n" for game in ("boats", "sokoban")), []),
         ("record.jsonl", '{"level": ["@.D"]}', ["ice_ctrl", "maze_ctrl"]),
         ("mixed.jsonl", '{"game": "ice_ctrl", "level": ["@.D"]}\n{"level": ["@KDb"]}', ["line 2"]),
@@ -180,12 +181,20 @@ def test_evaluate_scores_a_folder_by_its_details():
         pcgrl.evaluate(levels=["ice", "maze"])
 
 
+def test_joined_text_files_that_each_start_with_their_game_are_read_as_those():
+    path = saved(
+        "joined.txt", "".join(f"; pcgrl game: {game}\n{text(UNWINNABLE)}" for game in ("ice_ctrl", "maze_ctrl"))
+    )
+    assert verdicts(path) == [("ice_ctrl", False), ("maze_ctrl", True)]
+
+
 def test_the_studio_goes_by_the_details_and_else_by_the_open_game():
     def opened(*paths):
         files = [{"name": path.name, "data": base64.b64encode(path.read_bytes()).decode()} for path in paths]
         games = {name: load_game(name) for name in ("maze_ctrl", *builtin_game_names())}
-        found = open_files(Upload.parse({"generator": "maze_ctrl", "files": files}), games)
-        return found["generator"], [level["rows"] for level in found["levels"]]
+        found = open_files(Upload.parse({"generator": "maze_ctrl", "files": files}), games, WorkStore())
+        (shelf,) = found["shelves"]
+        return shelf["generator"], [level["rows"] for level in shelf["levels"]]
 
     (path,) = batch("ice", ICE, [WINNABLE])
     assert opened(path, Path("ice/details.jsonl")) == ("ice_ctrl", [WINNABLE])

@@ -287,6 +287,17 @@ def test_a_tile_map_that_comes_along_names_a_maps_own_tiles(tab):
     assert rows_in(upload(tab, {"a.tmx": data, "tiles.toml": b"tiles = {key = 3, door = 7}"})) == [["KD"]]
 
 
+def test_tiles_with_no_name_or_picture_are_guessed_from_where_they_lie(tab):
+    ground = [[7] * 6, *([7, 3, 3, 4, 3, 8] for _ in range(3)), [7] * 6]
+    on_top = [[0] * 6, [0, 9, 0, 9, 0, 0], [0] * 6, [0, 0, 9, 0, 0, 0], [0] * 6]
+    layers = [{"type": "tilelayer", "data": [gid for row in rows for gid in row]} for rows in (ground, on_top)]
+    sizes = {"width": 6, "height": 5, "tilewidth": 8, "tileheight": 8}
+    data = json.dumps(sizes | {"layers": layers, "tilesets": [{"firstgid": 1, "name": "art", "image": "art.png"}]})
+    found = upload(tab, {"map.tmj": data.encode()})
+    guesses = {"art:6": "solid", "art:7": "solid", "art:2": "empty", "art:3": "empty", "art:8": ""}
+    assert ({row["key"]: row["guess"] for row in found["unknown"]}, found["lacking"]) == (guesses, ["art.png"])
+
+
 def test_nothing_outside_the_run_folders_is_read(tab, run, own_game):
     outside = shutil.copytree(run, run.parent.parent / "outside")
     shutil.copytree(run, run.parent / "sweep" / "deep")

@@ -116,6 +116,9 @@ def _parse(source: Source) -> Contents:
     firsts = [next(group) for _, group in groupby(notes, lambda note: note[1].removesuffix("_ctrl"))]
     if not 1 < len(firsts) <= MAX_JOINED_FILES:
         return whole
+    # If a level lies above the first note, each note may be of the level above it.
+    if not all(_COMMENT.match(line) for line in map(str.strip, source.text[: notes[0].start()].split("\n")) if line):
+        return whole
     # Files of several games were joined. Each part is read with blank lines for those above, to keep its numbers.
     starts, parts = [0, *(note.start() for note in firsts[1:]), len(source.text)], []
     for note, (start, end) in zip(firsts, pairwise(starts), strict=True):

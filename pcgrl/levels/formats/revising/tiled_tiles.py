@@ -99,6 +99,8 @@ class MapTiles:
         if self._terrain:
             self._join_terrain(rows, read)
         for layer in self._all:
+            for cell in self._old.keys() - level.keys():
+                layer.put(cell, 0)
             if layer.is_changed or self._sky or level.keys() != self._old.keys():
                 self._document.set_gids(layer.part, self._chunks(layer, len(rows[0]), len(rows)), self._is_infinite)
 
