@@ -7,7 +7,7 @@ import numpy as np
 
 from pcgrl.grid.bitboard import clear, first_cell, has, place_of, popcount
 from pcgrl.grid.flood import SPARE
-from pcgrl.grid.symmetry import Orienter, canonical_offsets, canonical_symmetry, make_orienter
+from pcgrl.grid.symmetry import canonical_offsets, canonical_symmetry, make_orienter
 from pcgrl.levels.cells import Cell, cells_of
 from pcgrl.levels.level import spell_steps
 from pcgrl.metrics.judged_level import JudgedLevel, any_of, number_of
@@ -20,6 +20,7 @@ from pcgrl.metrics.outputs import OutputOf
 from pcgrl.metrics.playing import PlayedLevel, Player
 from pcgrl.metrics.probe import EFFORT_LIMIT, EFFORT_SPENT, SOLVED, UNKNOWN, UNSOLVED, Probe
 from pcgrl.metrics.push.pusher import Pusher
+from pcgrl.metrics.push.puzzle import Puzzle
 from pcgrl.metrics.push.small_solver import fits_one_word, solve_small, trace_small
 from pcgrl.metrics.push.solution_measures import PushQuestion, measure_pushes
 from pcgrl.metrics.push.solver import (
@@ -28,7 +29,6 @@ from pcgrl.metrics.push.solver import (
     PARENT,
     PLAYER,
     SPENT,
-    SolverSpace,
     find_live_cells,
     make_space,
     solve,
@@ -42,19 +42,6 @@ if TYPE_CHECKING:
 
 _LEFT, _RIGHT, _UP, _DOWN = b"lrud"
 _TO_CAPITAL = ord("A") - ord("a")
-
-
-class Puzzle(NamedTuple):
-    """The kernels' arguments: the numbers of four layers, and the solver's memory."""
-
-    floor: int
-    player: int
-    crates: int
-    goals: int
-    space: SolverSpace
-    orienter: Orienter
-    winner: np.ndarray
-    """(1,): the winning row of `space.positions` after the latest search, or -1."""
 
 
 class PushReading(NamedTuple):

@@ -1,16 +1,14 @@
 """The kernel that measures a Sokoban solution. It reads that from the solver's memory, from the win backward."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pcgrl.grid.bitboard import clear, flip, has, popcount
 from pcgrl.grid.flood import SPARE
 from pcgrl.metrics.moves.tally import INTERACTIONS, UNUSED_FLOOR, WAITING, Tally, add_interaction, empty_tally
 from pcgrl.metrics.probe import SOLVED, Probe, Reading
+from pcgrl.metrics.push.puzzle import Puzzle
 from pcgrl.metrics.push.solver import ARRANGEMENT, PARENT, PLAYER
 from pcgrl.runtime.jit import int64, kernel
-
-if TYPE_CHECKING:
-    from pcgrl.metrics.push.kinds import Puzzle
 
 _OUTCOME = Reading._fields.index("outcome")
 
@@ -20,11 +18,11 @@ class PushQuestion(NamedTuple):
     """One of the constants in `moves.tally`."""
     source: int
     """The number of the metric that solves the puzzle."""
-    puzzle: "Puzzle"
+    puzzle: Puzzle
 
 
 @kernel
-def _tally_pushes(puzzle: "Puzzle") -> Tally:
+def _tally_pushes(puzzle: Puzzle) -> Tally:
     positions, at, tally = puzzle.space.positions, puzzle.winner[0], empty_tally()
     while positions[at, PARENT] >= 0:
         parent = int64(positions[at, PARENT])
@@ -36,7 +34,7 @@ def _tally_pushes(puzzle: "Puzzle") -> Tally:
 
 
 @kernel
-def _unused_floor(level: Probe, puzzle: "Puzzle") -> int:
+def _unused_floor(level: Probe, puzzle: Puzzle) -> int:
     """A crate is only ever on a goal, or on a cell on which the player stands at some time."""
     floor, goals, walked = level.boards[puzzle.floor], level.boards[puzzle.goals], level.work[SPARE]
     positions, at, unused = puzzle.space.positions, puzzle.winner[0], 0

@@ -6,7 +6,7 @@ a level may have only as a fallback. The others are preferences.
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,14 +14,12 @@ from pcgrl.games.game import Game
 from pcgrl.grid.areas import NARROW, ROOMY
 from pcgrl.grid.graphs import NODES
 from pcgrl.metrics.dungeon.quest import Quest, quest_of
+from pcgrl.styles.orientations import Orientations
 from pcgrl.styles.rooms import survey as found
 from pcgrl.styles.rooms.interiors import cut_out, interiors_of, palettes_of
 from pcgrl.styles.rooms.survey import DEPTH, FARNESS, PART, ROLE, SPOT, SurveyRules, new_survey, survey_level
 from pcgrl.styles.rooms.walls import room_walls
-from pcgrl.styles.terrain import bit_mask
-
-if TYPE_CHECKING:
-    from pcgrl.styles.style import Style
+from pcgrl.styles.terrain import Terrain, bit_mask
 
 FIRM = 1.0
 # For a depth that follows from the game's order of locks and from no example; for a piece's room; for its part of it.
@@ -95,8 +93,23 @@ class _Example(NamedTuple):
     has_corridors: bool
 
 
+class Examples(Protocol):
+    """What `Habits` reads of a `Style`."""
+
+    terrain: Terrain
+    grids: list[np.ndarray]
+    kinds: list[np.ndarray]
+
+    @property
+    def orientations(self) -> Orientations: ...
+    @property
+    def grounds(self) -> np.ndarray: ...
+    @property
+    def has_rooms(self) -> bool: ...
+
+
 class Habits:
-    def __init__(self, game: Game, style: "Style") -> None:
+    def __init__(self, game: Game, style: Examples) -> None:
         terrain = style.terrain
         self._game, self._terrain, quest = game, terrain, quest_of(game.metrics, game.play)
         self._has_rooms = style.has_rooms
