@@ -22,6 +22,8 @@ class Miss(NamedTuple):
     missed: list[str]
     words: str
     level: Level
+    full_counts: list[str]
+    """The counts that the user did not ask for, and of which it has the most that a range allows."""
 
 
 class Misses:
@@ -54,7 +56,9 @@ class Misses:
         verdict = "playable" if level.playable else "past the solver's budget" if is_unknown else "unplayable"
         words = f"{verdict}, with {' and '.join(readings)}" if readings else verdict
         rank = not level.playable, float(gaps @ problem.weights)
-        insort(self.nearest, Miss(rank, missed, words, level), key=lambda miss: miss.rank)
+        counts = [each.name for each in problem.game.metrics if each.kind == "count" and each.name not in goal.asked]
+        full = [name for name in counts if goal.ranges[name][0] < goal.ranges[name][1] == level.metrics[name]]
+        insort(self.nearest, Miss(rank, missed, words, level, full), key=lambda miss: miss.rank)
         del self.nearest[self._kept :]
 
     def describe(self) -> str:
@@ -62,6 +66,11 @@ class Misses:
         if self.nearest:
             counts = ", ".join(f"{count:,} on {name}" for name, count in self._by_metric.most_common())
             sentences.append(f"{self._count:,} attempt(s) missed: {counts}. The nearest was {self.nearest[0].words}.")
+            sentences += [
+                f"It had as many {name} as the game's target allows, which --target {name}=0.. lifts."
+                for name in self.nearest[0].full_counts[:3]
+                if self.nearest[0].missed
+            ]
         elif self.bare_terrains:
             sentences.append("The terrain was still being drawn.")
         sentences += [f"{count:,} met the targets, but had {flaw}." for flaw, count in self.out_of_style.items()]

@@ -8,6 +8,12 @@ import pytest
 from PIL import Image
 
 import pcgrl
+from pcgrl.games.catalog import load_game
+from pcgrl.generation.misses import Misses
+from pcgrl.levels.level import grid_from_rows
+from pcgrl.search.goal import resolve_goal
+from pcgrl.search.measurement import describe_level
+from pcgrl.search.problem import Problem
 from tests import oracle
 from tests.helpers import TINY, contents
 
@@ -202,3 +208,16 @@ def test_a_value_of_the_wrong_type_gets_a_message_that_names_its_keyword(keyword
 def test_a_map_too_small_for_any_playable_level_is_refused_for_its_size():
     with pytest.raises(pcgrl.InputError, match="the map is too small"):
         pcgrl.generate("zelda_ctrl", width=1, height=1)
+
+
+@pytest.mark.parametrize(
+    ("enemies", "asked", "is_named"), [(5, {}, True), (4, {}, False), (5, {"enemies": (2, 5)}, False)]
+)
+def test_a_miss_names_a_count_that_is_at_the_games_limit(enemies, asked, is_named):
+    game = load_game("zelda_ctrl")
+    problem, rows = Problem(game, 16, 1), ["@KD".rjust(16 - enemies, ".").rjust(16, "b")]
+    misses = Misses(problem, 1)
+    misses.add(
+        describe_level(game, grid_from_rows(rows, game.characters)), resolve_goal(problem, asked | {"path-length": 9})
+    )
+    assert ("as many enemies as the game's target allows" in misses.describe()) == is_named
