@@ -34,6 +34,8 @@ def commands(page):
 def smaller(arguments):
     if arguments[0] == "evaluate" and {"--levels", "--vis-only"} & set(arguments):
         return []
+    if "--chapters" in arguments:
+        return []
     if arguments[0] == "evaluate" and "--max-steps" in arguments:
         return ["--maps", "1"]
     return SMALLER.get(arguments[0], "").split()
