@@ -187,7 +187,7 @@ class LargestRegion(Metric):
 
 
 class Islands(Metric):
-    """The groups of `walls` that a walk can go all round. At 0 there is no loop, though there may be open rooms."""
+    """How many groups of `walls` the player can walk all the way round. At 0 the level has no loop round a wall."""
 
     kind: Literal["islands"]
     walls: Tiles

@@ -55,7 +55,8 @@ def _symmetry(level: Probe, mirror: _Mirror, _before: Reading) -> Reading:
 class Symmetry(Metric):
     """The percentage of cells that match their image in the `mirror`.
 
-    That is `"left-right"`, `"top-bottom"` or `"half-turn"`. With `tiles`, only being one of them has to match.
+    That is `"left-right"`, `"top-bottom"` or `"half-turn"`. With `tiles`, two cells match if both or neither hold one
+    of those.
     """
 
     kind: Literal["symmetry"]
@@ -132,7 +133,8 @@ def _total_drop(level: Probe, layers: _Falling, _before: Reading) -> Reading:
 class Drop(Metric):
     """How far all `tiles` together would fall to the `floor`.
 
-    One with no floor below it counts the height less 1. The legacy rules take `legacy_floor`, if it is given.
+    A tile with no floor below it counts the map's height less 1.
+    The legacy rules take `legacy_floor`, if it is given.
     """
 
     kind: Literal["drop"]
@@ -169,7 +171,7 @@ def _broken_runs(level: Probe, runs: _Runs, _before: Reading) -> Reading:
 
 
 class BrokenRuns(Metric):
-    """The `tiles` in horizontal runs of another `length`."""
+    """How many `tiles` lie in a horizontal run whose length is not `length`, such as half of a two-wide pipe."""
 
     kind: Literal["broken-runs"]
     tiles: Tiles

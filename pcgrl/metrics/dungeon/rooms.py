@@ -153,7 +153,7 @@ class _OfRooms(Metric):
 
 
 class Loops(_OfRooms):
-    """The independent cycles among the rooms, which are the areas that shut `walls` and `doors` leave.
+    """How many independent loops the rooms form. A room is an area that `walls` and `doors` enclose.
 
     Two rooms count as joined once, however many doors they share.
     """
@@ -165,10 +165,10 @@ class Loops(_OfRooms):
 
 
 class Rooms(_OfRooms):
-    """A `figure` of those rooms: their `count`, the `dead-ends`, or the size or shape of the most extreme.
+    """A `figure` of the rooms that `walls` and `doors` enclose, such as their `count` or how many are `dead-ends`.
 
-    `smallest` and `largest` are in cells, `narrowest` is a shorter side, and `stretch` is the longer side as a
-    percentage of the shorter. Those four leave out corridors, and are 0 if there is no other room.
+    `smallest` and `largest` are a room's cells, and `narrowest` is the shortest side of any room. `stretch` is the most
+    oblong room's longer side, as a percentage of its shorter. Those four ignore corridors, and are 0 with no room.
     """
 
     kind: Literal["rooms"]
@@ -182,8 +182,9 @@ class Rooms(_OfRooms):
 
 
 class OffRoute(_OfRooms):
-    """How many of `tiles` lie in side rooms: dead ends with none of the `stops`, and rooms that lead only to such.
+    """How many of `tiles` lie in side rooms, which the player need not enter.
 
+    A side room is a dead end that has none of the `stops`, or a room that leads only to side rooms.
     The `stops` are by default those of the game's route or `[play]` table, and its keys.
     """
 

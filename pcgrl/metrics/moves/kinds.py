@@ -70,7 +70,7 @@ class FewestMoves(_SolvableByRules, PuzzleSolver):
 
 
 class SoftLocks(PlayMetric):
-    """The states that can be reached, the start included, which are not lost and from which no moves win."""
+    """How many reachable states, the start included, are not yet lost but can no longer be won."""
 
     asks, needs_every_state = readings.SOFT_LOCKS, True
 
@@ -92,7 +92,7 @@ class _OfTiles(PlayMetric):
 
 
 class InReach(_OfTiles, _SolvableByRules):
-    """The percentage of the cells that start as `tiles` in which some turn ends, rounded down. It is solved at 100."""
+    """The percentage of `tiles` on which the player can end a turn, rounded down. It is solved at 100."""
 
     asks, needs_win, needs_every_state = readings.IN_REACH, False, True
 
@@ -126,7 +126,10 @@ class InReach(_OfTiles, _SolvableByRules):
 
 
 class RoundTrip(InReach):
-    """As in-reach, but only where the start can be reached again. At 100, one walk visits them all, and is shown."""
+    """The percentage of `tiles` that the player can reach and then get back to the start from.
+
+    At 100, one walk visits them all, and that walk is shown as the solution.
+    """
 
     asks, solution_is, traces = readings.ROUND_TRIP, MOVES, "tour"
 
@@ -146,7 +149,7 @@ class RoundTrip(InReach):
 
 
 class Furthest(_OfTiles):
-    """The fewest moves to the furthest of the `tiles` in which some turn ends, else 0."""
+    """The fewest moves to the furthest of the `tiles` on which the player can end a turn, else 0."""
 
     asks, needs_win, needs_every_state = readings.FURTHEST, False, True
 
@@ -154,7 +157,7 @@ class Furthest(_OfTiles):
 
 
 class Passed(_OfTiles):
-    """How many of the cells that start as `tiles` the reported solution passes through."""
+    """How many of the level's `tiles` the reported solution passes through."""
 
     asks = readings.PASSED
 
@@ -168,7 +171,7 @@ class Passed(_OfTiles):
 
 
 class Bypassed(Passed):
-    """How many of them it does not pass through. It is 0 if the level cannot be won."""
+    """How many of the level's `tiles` the reported solution does not pass through, else 0."""
 
     asks = readings.BYPASSED
 
@@ -176,8 +179,9 @@ class Bypassed(Passed):
 
 
 class Needed(PlayMetric):
-    """1 if the level can be won, but not without its `tiles`, `moves` or `rules`. The tiles become `instead`, or floor.
+    """1 if the level can be won, but not without its `tiles`, `moves` or `rules`.
 
+    To test that, the tiles are replaced by `instead`, or by floor.
     Rules are given by their names or numbers, or in PuzzleScript by their lines.
     """
 
@@ -216,7 +220,10 @@ class Needed(PlayMetric):
 
 
 class Detour(Needed):
-    """By how much the fewest moves differ without those, as for `needed`. It is 0 unless both levels can be won."""
+    """How much the fewest moves change when the `tiles`, `moves` or `rules` are taken away, as for `needed`.
+
+    It is 0 unless the level can be won both with and without them.
+    """
 
     asks = readings.DETOUR
 
@@ -227,7 +234,7 @@ class Detour(Needed):
 
 
 class WonByWalking(PlayMetric):
-    """For PuzzleScript: 1 if the level can be won by moves that each only step the player, and change nothing else."""
+    """For PuzzleScript: 1 if the player can win just by walking, with no other object moved or changed."""
 
     asks = readings.WON_BY_WALKING
 

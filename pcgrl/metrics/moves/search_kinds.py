@@ -93,7 +93,7 @@ class _BySearch(PuzzleMeasure):
 
 
 class SearchEffort(_BySearch):
-    """10 x log10 of the states that are fewer moves from the start than a win is, else 0. So 30 is 1,000 states."""
+    """10 x log10 of the number of states that take fewer moves to reach than a win, else 0. So 30 is 1,000 states."""
 
     usual_range, replaces_length = (10, 35), True
 
@@ -108,7 +108,7 @@ class SearchEffort(_BySearch):
 
 
 class Unneeded(_BySearch):
-    """How many of the `tiles` could each, alone, become floor or `instead`, and leave the fewest moves as they are."""
+    """How many of the `tiles` do not matter: replacing one by `instead`, or floor, leaves the fewest moves the same."""
 
     kind: Literal["unneeded"]
     tiles: Tiles = Field(min_length=1)

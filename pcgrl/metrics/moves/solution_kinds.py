@@ -78,7 +78,7 @@ class Interactions(_InteractionCount):
 
 
 class InteractionRuns(_InteractionCount):
-    """As interactions, but one counts for nothing if it is the same move as the last, from where that ended."""
+    """As interactions, but a run of the same move counts once, such as three pushes of a crate in a line."""
 
     asks = tally.RUNS
 
@@ -115,7 +115,7 @@ class BoxLines(InteractionRuns):
 
 
 class Waiting(_MoveCount):
-    """The moves of the solution that are spent standing still, or walking back to a cell with no interaction since."""
+    """The moves of the solution that are spent standing still, or walking in a loop that has no interaction."""
 
     asks = tally.WAITING
 

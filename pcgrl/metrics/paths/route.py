@@ -28,8 +28,9 @@ MAX_STOPS = 8
 class Route(SolvableMetric):
     """The fewest steps through `stops` in order, else 0.
 
-    There are 2 to 8, and each must be on the map once. A leg may end on a wall. `leg_walls` has a list for each leg,
-    of walls that only it has. It also fetches the keys of the game's locks where it must, in the best order.
+    There are 2 to 8 stops, and each must be on the map once. A stop may itself be a wall, as a door is. A leg is the
+    walk from one stop to the next, and `leg_walls` has a list of further walls for each leg. If the game has locks,
+    the route also fetches the keys that it needs, in the best order.
     """
 
     solution_is, is_fewest_moves = PATH, True

@@ -235,7 +235,7 @@ def _spelled(path: list[Cell], pushes: Sequence[bool]) -> Solution:
 
 
 class PushDistance(OutputOf):
-    """0 if the earlier push-moves metric `of` is solved, else more."""
+    """0 if the push-moves metric `of` is solved. Otherwise it is a rough measure of how far the level is from that."""
 
     source_kind, output = "push-moves", "distance_from_win"
 
