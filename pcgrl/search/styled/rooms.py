@@ -29,7 +29,7 @@ GRAVE = 10
 # A room's sides may differ from those of an example's by this factor for free. Past that they pay the excess.
 LEEWAY, FILL_LEEWAY = 1.15, 0.12
 # A room that pays more than this is misshapen.
-MISSHAPEN, SLIVER_PRICE, OTHER_GROUND_PRICE = 0.3, 0.4, 0.25
+MISSHAPEN, SLIVER_PRICE, OTHER_GROUND_PRICE = 0.3, 0.4, 0.6
 QUOTA_PRICE, THROUGH_PRICE, LOOP_PRICE, WANTED_LOOP_PRICE = 1.0, 1.0, 0.4, 2.0
 # On a large map, the examples' shares of patterns would ask for several throne rooms.
 GROUND_QUOTA_PRICE, CUT_OFF_PRICE = 5.0, 3 * FIRM

@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pcgrl.styles.clusters import SIDES, clusters
 from pcgrl.styles.orientations import Orientations
-from pcgrl.styles.rooms.walls import lining_kinds, usual_wall
+from pcgrl.styles.rooms.walls import lining_kinds, room_walls, usual_wall
 from pcgrl.styles.terrain import Terrain
 
 THICKEST_WALL = 3
@@ -48,12 +48,12 @@ def variants_of(
 
 def _thicknesses(examples: Sequence[np.ndarray], terrain: Terrain) -> set[int]:
     """Of the straight walls that part one room from the next."""
-    found = set()
-    for is_open in (terrain.is_open[each] for kinds in examples for each in (kinds, kinds.T)):
+    found, is_bound = set(), room_walls(terrain, examples)
+    for is_open in (~is_bound[each] for kinds in examples for each in (kinds, kinds.T)):
         for thickness in range(1, min(THICKEST_WALL, is_open.shape[1] - 2) + 1):
             across = sliding_window_view(is_open, thickness + 2, axis=1)
             is_wall = (across == [True, *[False] * thickness, True]).all(axis=2)
-            # A statue or a pillar is shorter.
+            # A pillar is shorter.
             if (is_wall[:-3] & is_wall[1:-2] & is_wall[2:-1] & is_wall[3:]).any():
                 found.add(thickness)
     return found
