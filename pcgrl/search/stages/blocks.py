@@ -49,6 +49,7 @@ def anneal_blocks(
     *,
     weights: np.ndarray | None = None,
     edits_terrain: bool = True,
+    keeps_habits: bool = True,
     learned: LearnedProposal | None = None,
     costs: Sequence[Cost] = (),
     until: Sequence[Bound] = (),
@@ -56,7 +57,10 @@ def anneal_blocks(
     patience: int = NO_CAP,
     needs_edit: bool = False,
 ) -> Stage:
-    """Edit a measured level until it meets its targets and the checks in `until`. `costs` come before the style's."""
+    """Edit a measured level until it meets its targets and the checks in `until`. `costs` come before the style's.
+
+    If it `keeps_habits`, a dungeon also pays for rooms and places that no example has.
+    """
     assert context.style and context.prices is not None
     batch, style = context.batch, context.style
     prices, progress, cycle = context.prices.copy(), new_progress(), block_cycle(batch)
@@ -68,10 +72,8 @@ def anneal_blocks(
     if context.rooms:
         entities += proposals_for("contents", context)
         terrain += proposals_for("doors", context) if edits_terrain else []
-        rooms, prepare = (
-            [room_cost(context.measure_rooms, context.rooms)],
-            stage(measure_rooms, batch.table, context.rooms),
-        )
+        rooms = [room_cost(context.measure_rooms, context.rooms)] if keeps_habits else []
+        prepare = stage(measure_rooms, batch.table, context.rooms)
     review = _scale_to_gaps.bind(0, batch.table, progress, cycle, prices, float(prices["mismatch"][0]))
     schedule = Schedule(tries, batch.problem.game.search_temperature, cycle, patience=patience, needs_edit=needs_edit)
     costs, until = (

@@ -47,13 +47,20 @@ def repair_in_style(stages: StyleStages, tiles: np.ndarray, is_new: Stage) -> St
     is_acceptable = all_of(stage(_pin_unchanged, batch.table), if_else(is_unspoilt, unpin, all_of(unpin, FAIL)), is_new)
 
     limit = new_limit()
-    cool = anneal_blocks(
-        stages.context._replace(style=table, prices=prices_of(**PRICES), rooms=None),
-        block_cycle(batch),
-        costs=[change_cost(batch, CHANGE_PRICE, np.full(1, NO_CAP))],
-        until=[stages.is_tolerable, has_few_changes.bind(0, batch.table, limit.most)],
-        reviews=[attempt.watch],
-    )
+
+    def cooling(edits_terrain: bool) -> Stage:
+        return anneal_blocks(
+            stages.context._replace(style=table, prices=prices_of(**PRICES)),
+            block_cycle(batch),
+            edits_terrain=edits_terrain,
+            keeps_habits=False,
+            costs=[change_cost(batch, CHANGE_PRICE, np.full(1, NO_CAP))],
+            until=[stages.is_tolerable, has_few_changes.bind(0, batch.table, limit.most)],
+            reviews=[attempt.watch],
+        )
+
+    # Most faults of a dungeon are a key or a gate, and blocks would also redraw its furniture on the way.
+    cool = first_of(cooling(False), cooling(True)) if stages.context.rooms else cooling(True)
     restoring = _Restoring(1 << kinds.astype(np.int64), np.zeros(1, np.int64))
     simplify = stage(_restore_entities, batch.table, stages.table, restoring)
     in_style = all_of(
