@@ -25,7 +25,7 @@ def assert_planned(level, game=CASTLE, length="sol-length", like=FLOORS):
     assert not level.fallbacks, shown
     assert judge.fewest_steps(rows, game) == level.metrics[length], shown
     assert judge.are_keys_needed(rows, game) and judge.is_boss_at_home(rows, game), shown
-    assert narrowest(rows, game) >= min(narrowest(floor, game) for floor in like), shown
+    assert narrowest(rows, game) >= min(4, *(narrowest(floor, game) for floor in like)), shown
 
 
 def test_a_graded_campaign_has_its_keys_loops_boss_and_loot_where_they_belong():
@@ -76,6 +76,13 @@ def test_furnishing_puts_gates_in_doorways_and_the_boss_in_its_room():
         assert_planned(level)
         assert judge.cells(level.rows, "+RUO") == judge.cells(plan, "+")
         assert judge.cells(level.rows, CASTLE.walls) == judge.cells(plan, CASTLE.walls)
+
+
+def test_repairing_a_lost_gate_leaves_the_rooms_as_they_are():
+    broken = [row.replace("O", "+") for row in FLOORS[0]]
+    (level,) = pcgrl.generate("castle_ctrl", sketch=broken, repair=True)
+    assert judge.are_keys_needed(level.rows, CASTLE)
+    assert judge.cells(level.rows, CASTLE.walls) == judge.cells(broken, CASTLE.walls)
 
 
 def test_a_game_with_rules_of_its_own_gets_tunnels_and_locks():

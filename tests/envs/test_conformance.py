@@ -13,15 +13,15 @@ CASES = [(name, observation) for name in IDS for observation in ("tiles", "hints
 def quick(name, observation):
     """Looking ahead at every cell of a whole level that needs a solver takes a tenth of a second a step."""
     is_slow = (
-        name.startswith(("smb", "loderunner", "ddave", "mdungeon", "ice", "city", "park"))
+        name.startswith(("smb", "loderunner", "ddave", "mdungeon", "ice", "city", "park", "castle"))
         and observation == "lookahead"
     )
     small = {"width": 12} if name.startswith("smb") else {"width": 6, "height": 5}
     return {"observation": observation} | (small if is_slow else {})
 
 
-def test_fifteen_games_have_seven_representations():
-    assert len(IDS) == 105
+def test_sixteen_games_have_seven_representations():
+    assert len(IDS) == 112
 
 
 @pytest.mark.slow

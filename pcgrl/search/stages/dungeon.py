@@ -14,7 +14,7 @@ from pcgrl.search.costs.style import editing_prices, style_cost
 from pcgrl.search.costs.weights import with_priorities
 from pcgrl.search.proposals import ProposalContext, proposals_for
 from pcgrl.search.readings import is_on_target, measure_level
-from pcgrl.search.styled.rooms import NOW, RoomTable, measure_rooms
+from pcgrl.search.styled.rooms import GRAVE, NOW, RoomTable, measure_rooms
 
 # The tries in one cooling: for each cell of the map, and at least.
 PLANNING_TRIES, FEWEST_TRIES = 2.0, 1500
@@ -75,7 +75,8 @@ class FlawLimit:
         self.holds = _is_within.bind(0, context.rooms, most)
         self.allow_none, self.allow_any = assign(most, 0.0), assign(most, np.inf)
         self.allow_no_worse = all_of(measure, stage(_allow_no_worse, context.rooms, most))
-        self.has_none = all_of(measure, stage(_is_within, context.rooms, np.zeros(1)))
+        self.has_none = all_of(measure, stage(_has_none, context.rooms))
+        """Nor any sliver."""
 
 
 @entry_point
@@ -86,6 +87,11 @@ def _allow_no_worse(_level: int, rooms: RoomTable, most: np.ndarray) -> None:
 @entry_point
 def _is_within(_level: int, rooms: RoomTable, most: np.ndarray) -> bool:
     return rooms.flaws[NOW].firm <= most[0]
+
+
+@entry_point
+def _has_none(_level: int, rooms: RoomTable) -> bool:
+    return rooms.flaws[NOW].firm == 0 and rooms.flaws[NOW].misshapen < GRAVE
 
 
 @entry_point

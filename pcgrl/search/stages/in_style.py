@@ -58,7 +58,7 @@ SMALLEST_WINDOW, SMALLEST_PUZZLE_WINDOW = 3, 2
 LACK_PRICE, EXCUSED_MISPLACED_PRICE = 2.0, 0.02
 
 MISPLACED_ENTITIES = "entities where the examples have none, as the targets could not be met otherwise"
-UNLIKE_ROOMS = "doors or entities in other kinds of room than the examples', as the targets could not be met otherwise"
+UNLIKE_ROOMS = "rooms, doors or entities that are unlike the examples', as the targets could not be met otherwise"
 AMISS = "entities out of reach, or not placed as the examples' are"
 
 

@@ -26,10 +26,12 @@ NO_AREA = -1
 ROOM_FLAWS = np.dtype([(name, np.float64) for name in ("shapes", "firm", "rest", "misshapen")])
 NOW, BEFORE_EDIT = range(2)
 GRAVE = 10
+# A room of this width is no sliver, however wide the examples' are.
+NO_SLIVER = 4
 # A room's sides may differ from those of an example's by this factor for free. Past that they pay the excess.
 LEEWAY, FILL_LEEWAY = 1.15, 0.12
 # A room that pays more than this is misshapen.
-MISSHAPEN, SLIVER_PRICE, OTHER_GROUND_PRICE = 0.3, 0.4, 0.6
+MISSHAPEN, NARROW_PRICE, OTHER_GROUND_PRICE = 0.3, 0.4, 0.6
 QUOTA_PRICE, THROUGH_PRICE, LOOP_PRICE, WANTED_LOOP_PRICE = 1.0, 1.0, 0.4, 2.0
 # On a large map, the examples' shares of patterns would ask for several throne rooms.
 GROUND_QUOTA_PRICE, CUT_OFF_PRICE = 5.0, 3 * FIRM
@@ -106,10 +108,9 @@ def _price_shapes(batch: BatchTable, rooms: RoomTable, level: int) -> None:
                 + OTHER_GROUND_PRICE * (ground != shape.ground)
             )
             least = min(least, price + 2 * max(0.0, shape.fill - fill - FILL_LEEWAY))
-        is_sliver = width < layout.narrowest
-        rooms.area_prices[area] = least + SLIVER_PRICE * is_sliver
-        flaws.shapes += rooms.area_prices[area]
-        flaws.misshapen += GRAVE if is_sliver else int64(least > MISSHAPEN)
+        least += NARROW_PRICE * (width < layout.narrowest)
+        rooms.area_prices[area], flaws.shapes = least, flaws.shapes + least
+        flaws.misshapen += GRAVE if width < min(layout.narrowest, NO_SLIVER) else int64(least > MISSHAPEN)
 
 
 @kernel

@@ -33,7 +33,7 @@ MOST_EXAMPLES, MOST_SHAPES = 32, 96
 SPARE_ROOMS = 4
 # So many are enough to plan on, however many the examples have.
 MOST_DEAD_ENDS = 3
-# A room of this width is no sliver, however wide the examples' are.
+# A room of this width is not too narrow, however wide the examples' are.
 WIDE_ENOUGH = 5
 # For examples that have no locks.
 USUAL_KEY_DISTANCE = 8
