@@ -2,8 +2,8 @@
 
 python eval/outside_judge.py [PROBLEM ...] [-n 100] [--choices K] [--seed 0] [--out FOLDER]
 
-The benchmark draws a control for each level. That becomes targets for the game in examples/pcg_benchmark/, and one call
-of `pcgrl.generate` makes all the levels. The benchmark sees them only afterwards.
+Each level has a control from the benchmark's ranges. That becomes targets for the game in examples/pcg_benchmark/, and
+one call of `pcgrl.generate` makes all the levels. The benchmark sees them only afterwards.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from pcgrl.generation.chapters import MAX_CHAPTERS
 from pcgrl.levels.level import grid_from_rows
 
 GAMES = SOURCE / "examples" / "pcg_benchmark"
+TIMEOUT = 1500
 Control = Mapping[str, int]
 Targets = dict[str, tuple[int, int] | int]
 
@@ -32,14 +33,25 @@ def mdungeons_targets(control: Control) -> Targets:
     # The benchmark counts the start as a step.
     shortest, longest = within(control["solution_length"] - 1, 4)
     fewest, most = within(control["col_treasures"], 4)
-    # The route also holds eight monsters, the two potions that they take, and the exit. Some controls leave no room.
-    fewest = min(fewest, longest - 11)
-    return {"sol-length": (shortest, longest), "path-length": (shortest, longest), "treasure-taken": (fewest, most)}
+    targets: Targets = {"sol-length": (shortest, longest), "path-length": (shortest - 4, longest)}
+    # The route also holds eight monsters, two potions and the exit. A control that leaves no room is given up.
+    return targets | {"treasure-taken": (fewest, most)} if fewest + 13 <= longest else targets
 
 
 def ddave_targets(control: Control) -> Targets:
     names = {"start-x": "sx", "start-y": "sy", "exit-x": "ex", "exit-y": "ey", "diamonds": "diamonds"}
     return {ours: control[theirs] for ours, theirs in names.items()}
+
+
+def loderunner_targets(control: Control) -> Targets:
+    return {"ladders": within(control["ladder"], 13), "ropes": within(control["rope"], 13, least=13)}
+
+
+def smb_targets(control: Control) -> Targets:
+    """Guesses, but for the coins. The benchmark counts what its own Mario does, who stomps by chance."""
+    enemies = min(40, max(1, 4 * control["enemies"]))
+    jumps = min(max(1, control["jumps"] - 5), 16 - enemies // 8)
+    return {"coins": control["coins"], "enemies": enemies, "jumps": jumps}
 
 
 class Problem(NamedTuple):
@@ -50,21 +62,29 @@ class Problem(NamedTuple):
     targets: Callable[[Control], Targets]
     """A control as our targets, with the margin that the benchmark allows."""
     choices: int
-    """Candidates for each level: as many as a minute or two of CPU time allows, up to 32."""
+    """Candidates for each level: as many as a minute or two of CPU time allows, up to 128."""
 
 
 PROBLEMS = {
-    "binary": Problem("binary-v0", "#.", lambda control: {"path-length": within(control["path"], 7)}, 32),
+    "binary": Problem("binary-v0", "#.", lambda control: {"path-length": within(control["path"], 7)}, 128),
     "zelda": Problem(
         "zelda-v0",
         "#.@KDb",
         lambda control: {"to-key": within(control["player_key"], 2), "to-door": within(control["key_door"], 2)},
-        32,
+        128,
     ),
     "sokoban": Problem("sokoban-v0", "#-@$.", lambda control: {"crates": within(control["crates"], 1, least=1)}, 32),
     "mdungeons": Problem("mdungeons-v0", "#.@Dp$go", mdungeons_targets, 1),
-    "ddave": Problem("ddave-v0", "#.@D$K^", ddave_targets, 4),
+    "ddave": Problem("ddave-v0", "#.@D$K^", ddave_targets, 8),
+    "loderunner": Problem("loderunnertile-v0", "#.@$eH-", loderunner_targets, 1),
+    "smb": Problem("smbtile-v0", "-X#SQToE", smb_targets, 1),
 }
+
+
+def draw_controls(judge: Any, count: int, seed: int) -> list[Control]:
+    """Evenly over its ranges. Its own sampler, once seeded, draws every part of a control from the same numbers."""
+    random, ranges = np.random.default_rng(seed), judge.control_space.range()
+    return [{name: int(random.integers(r["min"], r["max"])) for name, r in ranges.items()} for _ in range(count)]
 
 
 def make_levels(game: str, controls: list[Control], **keywords: Any) -> list[Any]:
@@ -109,11 +129,9 @@ def main() -> None:
 
     for game in options.problems or PROBLEMS:
         judge, choices = pcg_benchmark.make(PROBLEMS[game].name), options.choices or PROBLEMS[game].choices
-        judge.seed(options.seed)
-        drawn = [judge.control_space.sample() for _ in range(options.n)]
-        controls: list[Control] = [{name: int(value) for name, value in each.items()} for each in drawn]
+        controls = draw_controls(judge, options.n, options.seed)
         out, started = options.out and options.out / game, time.process_time()
-        levels = make_levels(game, controls, seed=options.seed, choices=choices, out=out)
+        levels = make_levels(game, controls, seed=options.seed, choices=choices, timeout=TIMEOUT, out=out)
         made, judged_from = list(filter(None, levels)), time.process_time()
         result = scores(judge, game, controls, levels) | {
             "levels": len(made),
