@@ -20,7 +20,7 @@ from pcgrl.generation.chapters import MAX_CHAPTERS
 from pcgrl.levels.level import grid_from_rows
 
 GAMES = SOURCE / "examples" / "pcg_benchmark"
-TIMEOUT = 1500
+TIMEOUT = 900
 Control = Mapping[str, int]
 Targets = dict[str, tuple[int, int] | int]
 
@@ -62,18 +62,18 @@ class Problem(NamedTuple):
     targets: Callable[[Control], Targets]
     """A control as our targets, with the margin that the benchmark allows."""
     choices: int
-    """Candidates for each level: as many as a minute or two of CPU time allows, up to 128."""
+    """Candidates for each level: more where a level is cheap."""
 
 
 PROBLEMS = {
-    "binary": Problem("binary-v0", "#.", lambda control: {"path-length": within(control["path"], 7)}, 128),
+    "binary": Problem("binary-v0", "#.", lambda control: {"path-length": within(control["path"], 7)}, 64),
     "zelda": Problem(
         "zelda-v0",
         "#.@KDb",
         lambda control: {"to-key": within(control["player_key"], 2), "to-door": within(control["key_door"], 2)},
-        128,
+        64,
     ),
-    "sokoban": Problem("sokoban-v0", "#-@$.", lambda control: {"crates": within(control["crates"], 1, least=1)}, 32),
+    "sokoban": Problem("sokoban-v0", "#-@$.", lambda control: {"crates": within(control["crates"], 1, least=1)}, 8),
     "mdungeons": Problem("mdungeons-v0", "#.@Dp$go", mdungeons_targets, 1),
     "ddave": Problem("ddave-v0", "#.@D$K^", ddave_targets, 8),
     "loderunner": Problem("loderunnertile-v0", "#.@$eH-", loderunner_targets, 1),
