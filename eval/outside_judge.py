@@ -33,6 +33,8 @@ def mdungeons_targets(control: Control) -> Targets:
     # The benchmark counts the start as a step.
     shortest, longest = within(control["solution_length"] - 1, 4)
     fewest, most = within(control["col_treasures"], 4)
+    # Where there is room, leave two moves for a side trip that the benchmark's player makes and need not.
+    longest -= 2 if fewest + 15 <= longest else 0
     targets: Targets = {"sol-length": (shortest, longest), "path-length": (shortest - 4, longest)}
     # The route also holds eight monsters, two potions and the exit. A control that leaves no room is given up.
     return targets | {"treasure-taken": (fewest, most)} if fewest + 13 <= longest else targets
