@@ -18,7 +18,7 @@ def export(
         Path | None, Option(help="A folder, or a .zip or .onnx file. For a policy, by default the run's folder.")
     ] = None,
     game: Annotated[
-        str | None, Option(help="A name or a TOML file: its generator as in generate, or its newest run's policy.")
+        str | None, Option(help="A name or a game file: its generator as in generate, or its newest run's policy.")
     ] = None,
     run: Annotated[Path | None, Option(metavar="DIR", help="Use this run.")] = None,
     load_best: options.LoadBest = False,

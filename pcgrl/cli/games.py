@@ -68,7 +68,7 @@ def new(
 
 @app.command()
 def show(
-    game: Annotated[str, Argument(help="A game's name, its TOML file, or a run's folder.")],
+    game: Annotated[str, Argument(help="A game's name, its TOML or PuzzleScript file, or a run's folder.")],
     n: Annotated[int, Option("-n", help="How many sample starts to draw.")] = 2,
     seed: options.Seed = 0,
     width: Annotated[int | None, Option(help="Map width. By default the game's.")] = None,

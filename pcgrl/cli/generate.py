@@ -15,7 +15,7 @@ from pcgrl.generation.production import GeneratedLevel
 
 def generate(
     game: Annotated[
-        str | None, Option(help="A name or a TOML file. By default that of the other files, or zelda_ctrl.")
+        str | None, Option(help="A name, or a TOML or PuzzleScript file. By default your files' game, or zelda_ctrl.")
     ] = None,
     run: Annotated[Path | None, Option(metavar="DIR", help="Use this run in place of the shipped generator.")] = None,
     load_best: options.LoadBest = False,
@@ -71,8 +71,8 @@ def generate(
     format: Annotated[
         str | None,
         Option(
-            help="txt, jsonl, csv, xsb, sok, boxoban, gvgai, vglc, tmj, tmx, ldtk, png or npz. "
-            "By default --out's, or txt."
+            help="txt, jsonl, csv, xsb, sok, boxoban, gvgai, vglc, tmj, tmx, ldtk, png, npz or puzzlescript. "
+            "By default --out's, or txt; for a PuzzleScript game, puzzlescript."
         ),
     ] = None,
     tile_map: options.TileMap = None,

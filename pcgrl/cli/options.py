@@ -8,7 +8,7 @@ from typer import Option
 RunFolder = Annotated[
     Path | None, Option("--run", metavar="DIR", help="The run's folder. By default the newest in rl_runs/.")
 ]
-Game = Annotated[str | None, Option(help="Take the newest run of this game: a name or a TOML file.")]
+Game = Annotated[str | None, Option(help="Take the newest run of this game: a name or a game file.")]
 Representation = Annotated[str | None, Option(help="Take the newest run with this representation.")]
 Controls = Annotated[list[str] | None, Option(help="Take the newest run with these controls.")]
 ExperimentId = Annotated[str | None, Option(help="Take the newest run with this experiment id.")]
