@@ -82,7 +82,7 @@ def _pcgrl(
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # sys.stderr is looked up each time, because a progress bar swaps it to keep messages above itself.
-        print(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), file=sys.stderr)
+        print(("Warning: " if record.levelno >= logging.WARNING else "") + self.format(record), file=sys.stderr)
 
 
 @contextmanager

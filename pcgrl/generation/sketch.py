@@ -32,7 +32,7 @@ class Sketch:
         self.drawn = self.tiles != BLANK
         self.is_complete = bool(self.drawn.all())
         self.has_stacks = bool(self.tiles.max() >= len(game.tiles))
-        self.game = stacked if self.has_stacks else game
+        self.game, self._tile_names = stacked if self.has_stacks else game, stacked.tile_names
 
     def only(self, kept: np.ndarray) -> "Sketch":
         """With blanks for all but these cells."""
@@ -45,8 +45,8 @@ class Sketch:
         return np.where(self.drawn, self.tiles, grids).astype(np.uint8)
 
     def holding(self, names: Sequence[str]) -> np.ndarray:
-        """A mask of the cells drawn with these tiles."""
-        return np.isin(self.tiles, [self.game.tile_names.index(name) for name in names])
+        """A mask of the cells drawn with these tiles. Stacks may be named even if none is drawn."""
+        return np.isin(self.tiles, [self._tile_names.index(name) for name in names])
 
     def differs_from(self, grid: np.ndarray) -> np.ndarray:
         return self.drawn & (grid != self.tiles)

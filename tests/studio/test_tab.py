@@ -364,3 +364,9 @@ def test_every_games_solution_wins_when_it_is_played(tab, game):
     assert tab.play(asked | {"moves": solution[:-1]})["ending"] is None
     last = tab.play(asked | {"moves": [*solution, 0]})
     assert (last["ending"], last["taken"]) == ("won", len(solution))
+
+
+def test_a_puzzle_with_a_crate_on_its_goal_can_have_other_cells_pinned(tab):
+    draft = draft_of(["#@$-.", "--*--"], "game:sokoban_ctrl") | {"pins": ["10000", "00000"], "edits": 0}
+    frame = tab.edit(draft)
+    assert frame["rows"] == draft["rows"] and frame["metrics"]["sol-length"]["value"] == 2
