@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.levels.formats import StoredLevel, TileMap
-from pcgrl.levels.formats.level_writer import SHEET
+from pcgrl.levels.formats.level_writer import DETAILS, SHEET
 from pcgrl.levels.formats.revising import Entry, Original, Revision, holds_many, revise
 from pcgrl.levels.formats.stored import listed
 from pcgrl.studio.downloads import formats_for, written_afresh
@@ -90,6 +90,9 @@ class _Writer:
             is_other_levels = not self._asked.is_whole and path in level_files
             if name not in own.offered and not is_stale and not is_other_levels:
                 self._written[name] = own.files.data_of(path)
+        has_pictures = any(name.endswith(".png") for name in self._written)
+        if is_changed and has_pictures and any(name.endswith(DETAILS) for name in own.offered):
+            self.notes.append(f"Your changes are in {DETAILS}, and not in its pictures. Download as png for new ones.")
         if self._afresh:
             names, cause = listed([*self._afresh], 5), own.files.without_folders(next(iter(self._afresh.values())))
             self.notes.append(f"The edits do not fit into {names}, so the levels are in new files. {cause}")

@@ -90,13 +90,8 @@ def _shelf_name(asked: Upload, files: Unpacked) -> str:
 
 def _read(files: Unpacked, tile_map: TileMap | None, games: list[Game]) -> tuple[list[_Read], list[str]]:
     """The levels, and notes. A file that fits several games is taken to be of the game of the file before it."""
-    levels, notes, failures, own, paths = (
-        list[_Read](),
-        [],
-        list[tuple[Path, InputError]](),
-        games[0],
-        files.level_files,
-    )
+    own, paths = games[0], files.level_files
+    levels, notes, failures = list[_Read](), list[str](), list[tuple[Path, InputError]]()
     for path in paths:
         try:
             found = read_levels(file := level_file(path, tile_map), games)
@@ -153,9 +148,7 @@ def _shelf(
         offered[one.file].append(one.place)
     text = SourceFiles.model_construct(files=asked.files, meanings=asked.meanings, offered=offered).model_dump_json()
     source = hashlib.sha256(f"{game.name} {text}".encode()).hexdigest()[:32]
-    # The page says so if nothing can be saved, and a download then says what it lacks.
-    with suppress(InputError):
-        store.keep_source(source, text)
+    store.keep_source(source, text)
     cards = [
         {
             "rows": one.level.rows,

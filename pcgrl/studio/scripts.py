@@ -9,7 +9,7 @@ from pcgrl.errors import InputError
 from pcgrl.files import MAX_TABLE_BYTES, read_text, with_plain_lines, write_atomically
 from pcgrl.games.catalog import is_script, load_game, name_for
 from pcgrl.games.game import Game
-from pcgrl.levels.formats.puzzlescript.source import split_sections
+from pcgrl.levels.formats.puzzlescript.source import PRELUDE, split_sections
 from pcgrl.studio.messages import File
 from pcgrl.studio.unpacking import base_name
 
@@ -38,8 +38,21 @@ def keep_script(files: Sequence[File], own: Game, work: Path) -> Path | None:
             load_game(path)
         except InputError as error:
             raise InputError(str(error).replace(folder + os.sep, "")) from None
-    write_atomically(copy := work / FOLDER / path.name, files[0].data)
+    write_atomically(copy := _place_for(work / FOLDER / path.name, text), files[0].data)
     return copy
+
+
+def _place_for(usual: Path, text: str) -> Path:
+    """A game replaces its own earlier version, but not a game of another title that had the same file name."""
+    copy, number = usual, 1
+    while copy.exists() and _title_of(read_text(copy, MAX_TABLE_BYTES)) != _title_of(text):
+        number += 1
+        copy = usual.with_stem(f"{usual.stem[:28]}_{number}")
+    return copy
+
+
+def _title_of(text: str) -> list[str]:
+    return [line.text for line in split_sections(text, [])[PRELUDE] if line.text.lower().startswith("title")]
 
 
 def _rules_of(text: str) -> list[str]:

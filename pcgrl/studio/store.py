@@ -9,7 +9,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,19 +36,19 @@ _TABLES = (
 
 
 class WorkStore:
-    """Each method is one transaction. It raises InputError if the file cannot be used, and leaves the file alone."""
+    """A method raises InputError if the file cannot be used, and then leaves the file as it was."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = (folder or USUAL_FOLDER).absolute()
         self.thread = ThreadPoolExecutor(1, "pcgrl-store")
         """For all tabs, so that a page's last save comes before the load that follows its reload."""
         self._open_desks: dict[object, str] = {}
+        self._unsaved_sources: dict[str, str] = {}
+        """By id: opened files that came while the file could not be written. Each save tries them again."""
 
     def load(self, tab: object, desk_id: str | None) -> dict[str, Any]:
         """Every record, and a desk: the tab's own, or else the latest that no tab has open."""
         with self._transaction() as (database, store_id):
-            unused = "NOT EXISTS (SELECT 1 FROM records WHERE key LIKE 'shelf/%' AND instr(value, sources.id))"
-            database.execute(f"DELETE FROM sources WHERE saved < ? AND {unused}", [time.time() - UNUSED_SOURCE_SECONDS])
             # A tab that was only glanced at must not hide one that was worked in.
             order = "id IN (SELECT desk FROM histories) DESC, saved DESC"
             ids = [found for (found,) in database.execute(f"SELECT id FROM desks ORDER BY {order}")]
@@ -62,6 +62,7 @@ class WorkStore:
 
     def save(self, tab: object, changes: Changes) -> dict[str, Any]:
         """Store a tab's changes, and answer with those of other tabs. A tab that knew another store must send all."""
+        self._save_sources()
         with self._transaction() as (database, store_id):
             if changes.store != store_id:
                 return {"store": store_id}
@@ -78,13 +79,27 @@ class WorkStore:
         self._open_desks.pop(tab, None)
 
     def keep_source(self, source_id: str, files: str) -> None:
-        with self._transaction() as (database, _):
-            database.execute("REPLACE INTO sources VALUES (?, ?, ?)", [source_id, time.time(), files])
+        """Never raises: the next save says so if the file cannot be written."""
+        self._unsaved_sources[source_id] = files
+        with suppress(InputError):
+            self._save_sources()
 
     def source(self, source_id: str) -> str | None:
+        if files := self._unsaved_sources.get(source_id):
+            return files
         with self._transaction() as (database, _):
             row = database.execute("SELECT files FROM sources WHERE id = ?", [source_id]).fetchone()
             return row[0] if row else None
+
+    def _save_sources(self) -> None:
+        """Also drops the sources that no shelf has any more."""
+        for source_id, files in self._unsaved_sources.copy().items():
+            with self._transaction() as (database, _):
+                unused = "NOT EXISTS (SELECT 1 FROM records WHERE key LIKE 'shelf/%' AND instr(value, sources.id))"
+                long_ago = time.time() - UNUSED_SOURCE_SECONDS
+                database.execute(f"DELETE FROM sources WHERE saved < ? AND {unused}", [long_ago])
+                database.execute("REPLACE INTO sources VALUES (?, ?, ?)", [source_id, time.time(), files])
+            self._unsaved_sources.pop(source_id, None)
 
     @contextmanager
     def _transaction(self) -> Iterator[tuple[sqlite3.Connection, str]]:

@@ -14,6 +14,8 @@ import pytmx
 import pcgrl
 from pcgrl.games.catalog import load_game
 from pcgrl.studio.menu import Menu
+from pcgrl.studio.scripts import kept_scripts
+from pcgrl.studio.store import USUAL_FOLDER
 from pcgrl.studio.tab import Tab
 from tests.puzzlescript.games import BRIDGES
 from tests.studio.test_tab import ZELDA, upload, zipped
@@ -322,6 +324,24 @@ def test_a_file_that_cannot_hold_an_edit_says_so(tab):
     file = tab.download(values | {"levels": [shelf["levels"][0] | {"rows": ["@KD"]}]})
     assert "do not fit into pack.npz" in file["notes"][0] and file["name"] == "pack_levels.npz"
     assert pcgrl.check(saved({file["name"]: base64.b64decode(file["data"])}))[0].rows == ["@KD"]
+
+
+def test_pictures_that_an_edit_leaves_behind_are_named(tab):
+    pcgrl.generate("zelda_ctrl", out="pictures/", format="png")
+    shelf = opened(tab, {path.name: path.read_bytes() for path in Path("pictures").iterdir()})
+    values = {"generator": ZELDA, "format": "as opened", "source": shelf["source"], "is_whole": True}
+    assert not tab.download(values | {"levels": shelf["levels"]})["notes"]
+    (note,) = tab.download(values | {"levels": [shelf["levels"][0] | {"rows": ["@KD"]}]})["notes"]
+    assert "not in its pictures" in note
+
+
+def test_a_puzzlescript_game_replaces_its_earlier_version_but_no_other_game(tab):
+    first = BRIDGES.read_text()
+    second = first.replace("author pcgrl", "author Ann")
+    other = first.replace("title Bridges", "title Rafts")
+    games = [opened(tab, {"game.txt": text.encode()})["game"] for text in (first, other, second)]
+    assert games == ["game", "game_2", "game"]
+    assert [path.read_text() for path in kept_scripts(USUAL_FOLDER)] == [second, other]
 
 
 def test_an_ldtk_entity_that_is_moved_keeps_its_identity_and_other_levels_stay(tab):

@@ -109,8 +109,9 @@ def test_brushes_seeds_and_lists_do_what_was_meant(serve, visit):
     assert settled(page)["style"] is None
     expect(style.locator("option", has_text="Like my level")).to_have_count(1)
 
-    page.get_by_label("Seed", exact=True).fill("42")
-    for seed in (42, 43):
+    for typed, seed in (("42", 42), (None, 43), ("43", 43)):
+        if typed:
+            page.get_by_label("Seed", exact=True).fill(typed)
         press(page, "Reseed")
         assert settled(page)["seed"] == seed
 

@@ -58,6 +58,17 @@ def test_a_newer_or_damaged_store_is_refused_and_left_alone():
         assert path.read_bytes() == data
 
 
+def test_a_store_that_cannot_be_written_can_still_be_read(monkeypatch):
+    save(store := WorkStore(), "a", "level 1", card="old")
+    connect = sqlite3.connect
+    monkeypatch.setattr(
+        sqlite3, "connect", lambda path, *rest, **named: connect(f"{path.as_uri()}?mode=ro", *rest, uri=True, **named)
+    )
+    assert store.load("a", "desk")["records"] == {"card": "old"}
+    with pytest.raises(InputError, match="readonly"):
+        save(store, "a", "level 2")
+
+
 def paint(page, x, y):
     page.mouse.click(*cell_point(page, settled(page)["rows"], x, y))
 
@@ -124,6 +135,7 @@ def test_a_folder_that_cannot_be_written_is_reported_and_the_work_waits_in_the_t
     page = visit(serve(), dialogs_expected=True)
     draft = open_file(page, "halls.txt", HALLS)
     expect(page.locator("#unsaved")).to_contain_text("Your work is not being saved")
+    assert halls(page) == HALLS
     with page.expect_event("dialog") as asked:
         page.reload()
     assert asked.value.type == "beforeunload" and settled(page) == draft
@@ -131,6 +143,40 @@ def test_a_folder_that_cannot_be_written_is_reported_and_the_work_waits_in_the_t
     saved(page)
     expect(page.locator("#unsaved")).to_be_hidden()
     assert len(WorkStore().load("tab", None)["records"]) == 4
+    assert WorkStore().source(page.evaluate("import('/state.js').then(({state}) => state.shelves[0].source)"))
+
+
+@pytest.mark.slow
+def test_a_studio_in_another_folder_takes_no_shelves_and_says_where_they_are(visit, monkeypatch, tmp_path):
+    with serving(Menu()) as port:
+        page, first = visit(port), USUAL_FOLDER.absolute()
+        open_file(page, "halls.txt", HALLS)
+        saved(page)
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    with serving(Menu(), port):
+        expect(page.locator("#work-folder")).to_contain_text(
+            f"{USUAL_FOLDER.absolute()}. Your earlier work is in {first}"
+        )
+        settled(page)
+        saved(page)
+        assert not WorkStore().load("tab", None)["records"]
+
+
+@pytest.mark.slow
+def test_a_sketch_can_be_had_back_and_edits_to_another_games_levels_are_named(serve, visit):
+    page = visit(serve())
+    sketch = "\n".join(["@" + "?" * 15, *["?" * 16] * 15]) + "\n"
+    open_file(page, "halls.txt", sketch)
+    press(page, "Revert")
+    assert halls(page) == sketch
+
+    levels = ('"zelda_ctrl", "level": ["@K..D"]', '"sokoban_ctrl", "level": ["@$.-"]')
+    open_file(page, "both.jsonl", "".join(f'{{"game": {level}}}\n' for level in levels))
+    paint(page, 2, 0)
+    choose(page, "sokoban_ctrl")
+    download(page, "#download-all", "as opened")
+    expect(page.locator("#notice")).to_contain_text("lacks your changes to its levels of zelda_ctrl")
 
 
 @pytest.mark.slow

@@ -91,7 +91,8 @@ function showFace(card, { picture, caption, button }, face) {
   const numbers = Object.entries(face.metrics).map(([metric, value]) => `${metric} ${value ?? "unknown"}`);
   const isSketch = hasBlanks(card.rows, state.game);
   const isStale = Boolean(state.game.fileError);
-  const verdict = isStale ? `${name} ?` : face.playable ? `${name} ${face.metrics[name] ?? "?"}` : "not playable";
+  const doubt = Object.values(face.metrics).includes(null) ? "unknown if playable" : "not playable";
+  const verdict = isStale ? `${name} ?` : face.playable ? `${name} ${face.metrics[name] ?? "?"}` : doubt;
   setText(caption, isSketch ? "a sketch" : verdict);
   caption.classList.toggle("warning", !isSketch && !isStale && !face.playable);
   button.title = [card.title, ...(isStale ? [] : [faults, numbers.join(", ")])].filter(Boolean).join("\n");

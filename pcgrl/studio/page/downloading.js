@@ -28,6 +28,14 @@ const homeOf = (card) => card?.origin && state.shelves.find(({ source }) => sour
 const formatFor = (shelf) =>
   shelf?.source && (state.isAsOpened || state.format === shelf.format) ? AS_OPENED : state.format;
 
+/** A file of two games has a shelf for each, and a download has the changes to only one. */
+function editsLeftOut({ fileName, game }) {
+  const isChanged = ({ cards, deleted }) => deleted.length || cards.some(({ original }) => original);
+  return state.shelves
+    .filter((other) => other.fileName === fileName && other.game !== game && other.isMixed && isChanged(other))
+    .map((other) => `This download lacks your changes to its levels of ${other.game}. Download those from that game.`);
+}
+
 async function download(cards, shelf) {
   const [{ levels: most }, format] = [state.listing.limits, formatFor(shelf)];
   if (cards.length > most) throw new Error(`A download holds up to ${counted(most, "level")}. Select fewer.`);
@@ -38,7 +46,8 @@ async function download(cards, shelf) {
   const isWhole = shelf?.cards.length === cards.length && cards.every((card) => card.shelf === shelf.id);
   const files = shelf?.source ? { name: shelf.fileName, source: shelf.source, is_whole: isWhole } : {};
   const values = { generator: state.draft.generator, format, levels, ...files };
-  saveFile(await withProgress("Writing", levels.length, (show) => ask("download", values, show)));
+  const file = await withProgress("Writing", levels.length, (show) => ask("download", values, show));
+  saveFile({ ...file, notes: [...file.notes, ...(format === AS_OPENED && isWhole ? editsLeftOut(shelf) : [])] });
 }
 
 function showFormats() {

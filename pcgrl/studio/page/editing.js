@@ -75,7 +75,11 @@ function show() {
 
 $("revert").addEventListener("click", () => {
   const card = cardInHand();
-  change({ ...takenUp(card.original, state.game), card: card.id });
+  if (!hasBlanks(card.original, state.game)) return change({ ...takenUp(card.original, state.game), card: card.id });
+  // A sketch in hand would be filled again at once, so the filled level stays in hand as a copy.
+  change({ card: null });
+  write(card, { rows: card.original, pins: undefined, original: undefined });
+  regroup();
 });
 $("let-go").addEventListener("click", () => change({ card: null }));
 $("in-hand-title").addEventListener("click", () => showCard(records.get(state.draft.card)));

@@ -76,7 +76,8 @@ async function open(files, then = null) {
   const found = files.length && (await read(files, Boolean(then)));
   if (!found) return;
   const { name, notes } = found;
-  const [{ id, cards }, ...others] = found.shelves.map((shelf) => shelve(name, shelf));
+  const isMixed = found.shelves.length > 1;
+  const [{ id, cards }, ...others] = found.shelves.map((shelf) => shelve(name, { ...shelf, isMixed }));
   const { generator } = found.shelves[0];
   const say = (...words) =>
     tell([`Opened ${name}.`, ...words, ...notes].join(" "), { stays: notes.length + others.length > 0 });

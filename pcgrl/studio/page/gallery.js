@@ -47,7 +47,7 @@ function showActions(shelf) {
   $("undelete").hidden = !deletion.length;
   setText($("undelete").lastElementChild, `Bring back ${counted(deletion.length, "deleted level")}`);
   const games = new Set(shelving.otherShelves().map(({ game }) => game));
-  setText($("other-games"), games.size ? `The levels of ${[...games].join(" and ")} are kept, under their game.` : "");
+  setText($("other-games"), games.size ? `The levels of ${new Intl.ListFormat("en-GB").format(games)} are kept, under their game.` : "");
 }
 
 function show() {

@@ -1,6 +1,7 @@
 // Keeping the work on the server's disk, and taking in what other tabs have done. See `store.py`.
 
 import { $, setText, update } from "./dom.js";
+import { tell } from "./notice.js";
 import { isWorking } from "./pump.js";
 import { newId, records, takeIn, textOf, unsent, write } from "./records.js";
 import { regroup } from "./shelves.js";
@@ -10,9 +11,10 @@ import { dropEarlierVersions, heldByTab, hold, packed, unpacked } from "./storag
 
 const SAVE_MILLISECONDS = 300;
 const LOOK_MILLISECONDS = 1000;
+const FOLDER_KEY = "pcgrl-studio-folder";
 
 const desk = { id: null, writer: newId(), earlier_writer: null };
-let [store, revision] = [null, 0];
+let [folder, store, revision] = [null, null, 0];
 /** How often the desk has changed, and how many of those changes the server has. */
 let [deskChanges, savedChanges] = [0, 0];
 /** The history that the server has. */
@@ -24,9 +26,27 @@ let isTabUpToDate = false;
 
 export const isSaved = () => desk.id !== null && deskChanges === savedChanges && !unsent.size;
 
+/** Says where the work is. The browser remembers the last folder that had any, in case the studio is started in another. */
+function showFolder() {
+  folder = state.listing.workFolder;
+  const earlier = localStorage.getItem(FOLDER_KEY) ?? folder;
+  const elsewhere = ` Your earlier work is in ${earlier}. To see it, start the studio with that as its --work.`;
+  setText($("work-folder"), `Your work is kept in ${folder}.${earlier === folder ? "" : elsewhere}`);
+}
+
+/** The server may have come back in another folder, which must not fill up with this one's shelves. */
+async function reconnect() {
+  if (folder === state.listing.workFolder) return true;
+  if (isSaved()) await new Promise(() => location.reload());
+  tell(`The studio has moved from ${folder}. This tab had unsaved work, so all its levels were copied.`, { stays: true });
+  showFolder();
+  return true;
+}
+
 /** Returns whether the desk is this tab's own, and not one that it took over from a closed tab. */
 export async function load() {
-  if (desk.id) return true;
+  if (desk.id) return reconnect();
+  showFolder();
   const held = heldByTab();
   const found = await ask("load", { desk: held.desk ?? null }).catch((error) => {
     if (error instanceof Offline) throw error;
@@ -78,13 +98,14 @@ async function send() {
   const sent = { changes: deskChanges, past: state.past, future: state.future, unsent: new Map(unsent) };
   const answer = await ask("save", { store, revision, records: texts, desk: { ...desk, ...parts } });
   if (answer.store !== store) {
-    // The server keeps its work elsewhere now, or its file is gone. This tab may have the only copy.
+    // The server's file is not the one that this tab read, so the tab may have the only copy.
     [store, revision] = [answer.store, 0];
     for (const record of records.values()) write(record);
     return sendWholeDesk();
   }
   for (const id of Object.keys(texts)) if (unsent.get(id) === sent.unsent.get(id)) unsent.delete(id);
   revision = answer.revision;
+  if (Object.keys(texts).length || parts.history) localStorage.setItem(FOLDER_KEY, folder);
   if (takeIn(answer.records)) regroup();
   if (answer.isDeskTaken) {
     [desk.id, isTabUpToDate] = [newId(), false];
@@ -125,6 +146,7 @@ function showFailure(error) {
   failure = error;
   setText($("unsaved"), error ? `Your work is not being saved. ${error.message} Until then, download what you need.` : "");
   update($("unsaved"), { hidden: !error });
+  update($("work-folder"), { hidden: Boolean(error) });
 }
 
 on([...DESK_KEYS, "past", "future"].join(" "), () => {
@@ -133,7 +155,6 @@ on([...DESK_KEYS, "past", "future"].join(" "), () => {
   if (!isWorking() || saved.past !== state.past) saveSoon();
 });
 on("shelves", saveSoon);
-on("listing", () => update($("gallery-tab"), { title: `Kept in ${state.listing.workFolder}` }));
 // With nothing to save, this only takes in the changes of other tabs.
 setInterval(() => (document.hidden && isSaved()) || save(), LOOK_MILLISECONDS);
 addEventListener("visibilitychange", save);

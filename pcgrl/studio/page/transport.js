@@ -36,9 +36,14 @@ function takeSize() {
 
 const takeSeed = () => commit([$("seed")], () => reseed(wholeNumber($("seed"), "seed", 0, LARGEST_SEED)));
 
+// The seed that was typed may be the one that was there.
+let isSeedTyped = false;
+
 function nextSeed() {
+  const step = isSeedTyped ? 0 : 1;
+  isSeedTyped = false;
   if (isEdited($("seed"))) return takeSeed();
-  reseed((state.draft.seed + 1) % (LARGEST_SEED + 1));
+  reseed((state.draft.seed + step) % (LARGEST_SEED + 1));
 }
 
 // The two sides are one entry, so that the generator never works on a size that nobody meant.
@@ -50,9 +55,12 @@ $("size").addEventListener("keydown", ({ key, target }) => {
   $("height").select();
 });
 $("seed").addEventListener("change", takeSeed);
+$("seed").addEventListener("input", ({ isTrusted }) => (isSeedTyped ||= isTrusted));
+$("seed").addEventListener("keydown", ({ key }) => (isSeedTyped &&= key !== "Enter"));
+$("seed").addEventListener("blur", ({ relatedTarget }) => (isSeedTyped &&= relatedTarget === $("reseed")));
 // Were the field to lose the focus first, its seed would be taken, and the click would then go on to the next.
 for (const id of ["reseed", "redraw"]) {
-  $(id).addEventListener("mousedown", (event) => isEdited($("seed")) && event.preventDefault());
+  $(id).addEventListener("mousedown", (event) => (isSeedTyped || isEdited($("seed"))) && event.preventDefault());
 }
 $("reseed").addEventListener("click", nextSeed);
 $("redraw").addEventListener("click", () => {
