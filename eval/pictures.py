@@ -1,6 +1,6 @@
 """The pictures in the README and the docs, made by the shipped generators.
 
-python eval/pictures.py [styles | mechanics | grids | curves | picks | platformer | simulated]
+python eval/pictures.py [styles | dungeons | mechanics | grids | curves | picks | platformer | simulated]
 """
 
 import json
@@ -136,6 +136,18 @@ def drawn_by_tiled(path: Path) -> Image.Image:
     return Image.open(RUNS / "map.png").convert("RGB").crop((8, 8, 512, 384))
 
 
+def dungeons() -> None:
+    game = load_game("castle_ctrl")
+    floors = [describe_level(game, grid_from_rows(rows, game.characters)) for rows in game.examples]
+    made = pcgrl.generate(game.name, ramp={"sol-length": (100, 200)}, tolerance="5%", n=3)
+    pictures = [picture(level, f"drawn: sol-length {level.metrics['sol-length']}", 14) for level in floors]
+    save(
+        "dungeons",
+        pictures + [picture(level, f"made: sol-length {level.metrics['sol-length']}", 14) for level in made],
+        3,
+    )
+
+
 def mechanics() -> None:
     """The first three levels of each game's order in the benchmarks."""
     orders = {"ice_ctrl": {"sol-length": 15}, "mdungeon_ctrl": {"sol-length": 35}, "ddave_ctrl": {"sol-length": 40}}
@@ -201,5 +213,6 @@ def picks() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (styles, mechanics, grids, curves, archives, picks, platformer, simulated)}
+    every = (styles, dungeons, mechanics, grids, curves, archives, picks, platformer, simulated)
+    parts = {part.__name__: part for part in every}
     (parts[sys.argv[1]] if sys.argv[1:] else main)()
