@@ -13,7 +13,7 @@ from pcgrl.studio.menu import Menu
 from pcgrl.studio.messages import Changes
 from pcgrl.studio.store import FILE_NAME, USUAL_FOLDER, WorkStore
 from tests.studio.browsing import cell_point, enter, saved, settled
-from tests.studio.pages import choose, download, open_file, press, titles
+from tests.studio.pages import choose, download, give_file, open_file, press, titles
 from tests.studio.serving import serving
 
 HALLS = "Three halls, by Ann\n\n; Near\n@KD..\n\n; Far\n@K..D\n\n; Back\nD..K@\n"
@@ -144,6 +144,20 @@ def test_a_folder_that_cannot_be_written_is_reported_and_the_work_waits_in_the_t
     expect(page.locator("#unsaved")).to_be_hidden()
     assert len(WorkStore().load("tab", None)["records"]) == 4
     assert WorkStore().source(page.evaluate("import('/state.js').then(({state}) => state.shelves[0].source)"))
+
+
+@pytest.mark.slow
+def test_a_tab_asks_before_closing_only_if_its_last_save_is_too_long_to_be_sure_of(serve, visit, monkeypatch):
+    page, may_save, save = visit(serve()), Event(), WorkStore.save
+    monkeypatch.setattr(WorkStore, "save", lambda *terms: may_save.wait(120) and save(*terms))
+    is_asked = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    for count, expected in ((3, False), (300, True)):
+        give_file(page, "halls.txt", "; Hall\n@KD..\n\n" * count)
+        expect(page.locator("#shelf")).to_contain_text(f"({count})")
+        assert page.evaluate(is_asked) is expected
+    may_save.set()
+    saved(page)
+    assert not page.evaluate(is_asked)
 
 
 @pytest.mark.slow

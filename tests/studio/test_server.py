@@ -116,6 +116,16 @@ def test_the_command_prints_its_address_and_ends_on_ctrl_c(run):
             process.kill()
 
 
+def test_the_terminal_has_the_details_of_a_failure(cli, monkeypatch):
+    def ask_once(*_, **__):
+        with serving(Menu()) as port, socket(port) as tab:
+            assert "terminal has the details" in ask(tab, "list")["error"]
+
+    monkeypatch.setattr(Tab, "list", lambda *_: 1 / 0)
+    monkeypatch.setattr(server, "serve", ask_once)
+    assert "ZeroDivisionError" in cli("studio")[2]
+
+
 def test_the_command_refuses_bad_flags(cli, run):
     with server.listen(0) as taken:
         port = taken.getsockname()[1]

@@ -99,12 +99,13 @@ function showFace(card, { picture, caption, button }, face) {
   if (face.picture) picture.src = face.picture;
 }
 
-async function fetchFaces(cards) {
-  const asked = cards.map((card) => Object.assign(views.get(card), { rows: card.rows }));
+/** One at a time, so that no card waits for the solver to finish a later one. */
+async function fetchFace(card) {
+  const view = Object.assign(views.get(card), { rows: card.rows });
   const { game } = state;
   try {
-    const { faces } = await ask("cards", { generator: game.key, levels: cards.map(({ rows }) => rows) });
-    if (state.game === game) faces.forEach((face, at) => showFace(cards[at], asked[at], face));
+    const { faces } = await ask("cards", { generator: game.key, levels: [card.rows] });
+    if (state.game === game) showFace(card, view, faces[0]);
   } catch (error) {
     if (!(error instanceof Offline)) complain(error);
   }
@@ -114,7 +115,7 @@ async function fetchFaces(cards) {
 export function cardElements(cards, first = null) {
   for (const card of cards) if (!views.has(card)) views.set(card, makeView(card));
   const faceless = cards.filter((card) => views.get(card).rows !== card.rows);
-  if (faceless.length && !state.isOffline) fetchFaces(faceless);
+  if (!state.isOffline) faceless.forEach(fetchFace);
   return cards.map((card, at) => {
     const { element, title, box, edited, fallbacks } = views.get(card);
     edited.hidden = !card.original;

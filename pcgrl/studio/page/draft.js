@@ -14,7 +14,7 @@ export const sameRows = (a, b) => a === b || (a.length === b.length && a.every((
 
 export const hasBlanks = (rows, game) => rows.some((row) => row.includes(game.blank));
 
-export const gridOf = (width, height, charAt) =>
+const gridOf = (width, height, charAt) =>
   Array.from({ length: height }, (_, y) => Array.from({ length: width }, (_, x) => charAt(x, y)).join(""));
 
 export const mapCells = (rows, change) => gridOf(...sizeOf(rows), (x, y) => change(rows[y][x], x, y));

@@ -11,6 +11,8 @@ import { dropEarlierVersions, heldByTab, hold, packed, unpacked } from "./storag
 
 const SAVE_MILLISECONDS = 300;
 const LOOK_MILLISECONDS = 1000;
+/** In characters. A browser may drop a longer message from a tab that is closing. */
+const LONGEST_LAST_SAVE = 32_000;
 const FOLDER_KEY = "pcgrl-studio-folder";
 
 const desk = { id: null, writer: newId(), earlier_writer: null };
@@ -161,7 +163,11 @@ addEventListener("visibilitychange", save);
 
 addEventListener("beforeunload", (event) => {
   const isWorth = state.past.length || unsent.size;
-  if (desk.id && !isSaved() && isWorth && (failure || state.isOffline)) event.preventDefault();
+  if (!desk.id || isSaved() || !isWorth) return;
+  const isLong = JSON.stringify(lacking(LONGEST_LAST_SAVE)).length > LONGEST_LAST_SAVE;
+  if (failure || state.isOffline || isLong) event.preventDefault();
+  // This goes out while the browser asks.
+  if (isLong) save();
 });
 addEventListener("pagehide", () => {
   if (!desk.id || isSaved()) return;
