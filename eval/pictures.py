@@ -1,6 +1,6 @@
 """The pictures in the README and the docs, made by the shipped generators.
 
-python eval/pictures.py [styles | dungeons | mechanics | grids | curves | picks | platformer | simulated]
+python eval/pictures.py [front | styles | dungeons | mechanics | grids | curves | picks | platformer | simulated]
 """
 
 import json
@@ -136,6 +136,25 @@ def drawn_by_tiled(path: Path) -> Image.Image:
     return Image.open(RUNS / "map.png").convert("RGB").crop((8, 8, 512, 384))
 
 
+def front() -> None:
+    """The README's: the first level of each of four orders."""
+    orders: list[dict[str, Any]] = [
+        {"game": "castle_ctrl", "targets": {"sol-length": (140, 160)}},
+        {"game": "zelda_ctrl", "like": "temple", "width": 24, "height": 24, "targets": {"path-length": 80}},
+        {"game": "city_ctrl", "targets": {"residential": (150, 200)}},
+        {"game": "sokoban_ctrl", "width": 7, "height": 7, "targets": {"box-lines": 12}},
+    ]
+    levels, side, gap = [pcgrl.generate(**order)[0] for order in orders], 336, 12
+    pictures = [drawn(level, 32) for level in levels]
+    pictures = [each.resize((each.width * side // each.height, side), Image.Resampling.LANCZOS) for each in pictures]
+    sheet, left = Image.new("RGB", (sum(each.width + gap for each in pictures) - gap, side), "white"), 0
+    for each in pictures:
+        sheet.paste(each, (left, 0))
+        left += each.width + gap
+    # With a palette, the red key and gate would turn brown.
+    sheet.save(DOCS / "pictures" / "front.png", optimize=True)
+
+
 def dungeons() -> None:
     game = load_game("castle_ctrl")
     floors = [describe_level(game, grid_from_rows(rows, game.characters)) for rows in game.examples]
@@ -213,6 +232,6 @@ def picks() -> None:
 
 
 if __name__ == "__main__":
-    every = (styles, dungeons, mechanics, grids, curves, archives, picks, platformer, simulated)
+    every = (front, styles, dungeons, mechanics, grids, curves, archives, picks, platformer, simulated)
     parts = {part.__name__: part for part in every}
     (parts[sys.argv[1]] if sys.argv[1:] else main)()
