@@ -297,10 +297,13 @@ def start_of(rows):
 
 
 def solve(game, rows, most_states=400):
-    """The fewest moves or None, and the cells of the states that cannot be won. None if there are too many states."""
+    """The fewest moves or None; the cells of the states that cannot be won; and those in which that comes about.
+
+    It is None if there are too many states.
+    """
     start = start_of(rows)
     if verdict := World(game, start).verdict():
-        return (0 if verdict == "win" else None), set()
+        return (0 if verdict == "win" else None), set(), set()
     depths, queue, edges, winners, fewest = {start: 0}, deque([start]), [], set(), None
     while queue:
         state = queue.popleft()
@@ -318,7 +321,8 @@ def solve(game, rows, most_states=400):
             return None
     while more := {state for state, after in edges if after in winners} - winners:
         winners |= more
-    return fewest, {state[2] for state in depths if state not in winners}
+    fatal = {after[2] for state, after in edges if state in winners and after not in winners}
+    return fewest, {state[2] for state in depths if state not in winners}, fatal
 
 
 def replay(game, rows, moves):

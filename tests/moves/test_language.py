@@ -7,7 +7,10 @@ import pytest
 
 import pcgrl
 from pcgrl.games.catalog import load_game
+from pcgrl.levels.cells import cells_of
 from pcgrl.levels.level import grid_from_rows
+from pcgrl.play.rules.rules_solver import RulesSolver
+from pcgrl.play.survey import SOFT_LOCKED, marked_cells
 from pcgrl.search.measurement import describe_level
 from pcgrl.search.play import player_of
 from pcgrl.validation import warn_once
@@ -48,7 +51,10 @@ def test_random_rule_sets_agree_with_a_plain_interpreter():
             level, case = level_of(game, rows), (game.play, rows)
             assert (level.playable, level.metrics["moves"]) == (expected[0] is not None, expected[0] or 0), case
             player = player_of(game, grid_from_rows(rows, game.characters), 1000)
-            assert set(player.soft_locks()) == expected[1], case
+            assert set(player.soft_locks()) == expected[2 if game.play.counters else 1], case
+            solver = RulesSolver(player._encoding, 1000, is_exhaustive=True)
+            solver.solve(player.start)
+            assert set(cells_of(marked_cells(solver.survey, SOFT_LOCKED))) == expected[1], case
             if level.playable:
                 moves = [rules["moves"][game.play.letters.index(letter)] for letter in level.moves]
                 assert interpreter.replay(rules, rows, moves) == [None] * len(moves) + ["win"], case
