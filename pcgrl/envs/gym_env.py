@@ -27,10 +27,14 @@ RENDER_MODES = ["rgb_array", "ansi"]
 _BY_METRIC = ("metrics", "targets", "reward_by_metric")
 
 
-@for_python_callers
-def _make_engine(size: int, render_mode: str | None, settings: dict[str, Any]) -> Engine:
+def check_render_mode(render_mode: str | None) -> None:
     if render_mode is not None and render_mode not in RENDER_MODES:
         raise unknown_name("render mode", render_mode, RENDER_MODES)
+
+
+@for_python_callers
+def _make_engine(size: int, render_mode: str | None, settings: dict[str, Any]) -> Engine:
+    check_render_mode(render_mode)
     return make_engine(task_from_keywords(settings), size)
 
 

@@ -73,9 +73,14 @@ class ArchiveChoice(NamedTuple):
         ranges = {name: None if span is None else parse_target(span) for name, span in pairs}
         return cls(ranges, (int(counts[0]), int(counts[-1])), quality)
 
+    @property
+    def names(self) -> list[str]:
+        """The metrics that it needs."""
+        return [*self.ranges, *filter(None, [self.quality])]
+
     def axes(self, terms: Terms) -> list[Axis]:
         """Raises InputError if it does not fit the game. No range follows the levels, so archives compare."""
-        task, names = terms.task(), [*self.ranges, *filter(None, [self.quality])]
+        task, names = terms.task(), self.names
         for name in names:
             terms.game.check_metric_name(name)
         if set(names) - set(task.names):
@@ -138,7 +143,7 @@ def fill_archive(choice: ArchiveChoice, terms: Terms, episodes: Episodes, sizes:
     """
     task, axes = terms.task(), choice.axes(terms)
     levels = Episodes(*(array.reshape(-1, *array.shape[episodes.playable.ndim :]) for array in episodes))
-    names = [*choice.ranges, *filter(None, [choice.quality])]
+    names = choice.names
     values = _values(names, terms, task, levels, sizes.reshape(-1, 2))
     if choice.quality:
         qualities = np.maximum(0, values[choice.quality]) * levels.playable.astype(float)

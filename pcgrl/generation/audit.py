@@ -8,7 +8,6 @@ from pcgrl.games.game import Game
 from pcgrl.generation.faults import OUT_OF_BUDGET
 from pcgrl.generation.variety import outline_of
 from pcgrl.levels.cells import cells_of, reached
-from pcgrl.levels.large_tiles import spread_large_tiles
 from pcgrl.levels.level import Legend, Level, grid_from_rows, rows_from_grid
 
 FINDINGS = BROKEN, ALREADY_WON, REPEATS, OUT_OF_ORDER = "broken", "already won", "repeats", "out of order"
@@ -40,7 +39,7 @@ class Audit:
         legend = game.legend
         core = _without_padding(grid_from_rows(rows, legend.characters), legend)
         core_rows = rows_from_grid(core, legend.characters)
-        key = f"{game.name} {legend.tile_names}", outline_of(spread_large_tiles(core, legend))
+        key = f"{game.name} {legend.tile_names}", outline_of(core, legend)
         if key not in self._firsts:
             self._firsts[key] = place, rows, core_rows
             return ""

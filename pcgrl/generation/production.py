@@ -150,14 +150,19 @@ class Production:
                 if offer:
                     self._offers.append(offer)
                     self._offered += 1
-                if len(self._offers) >= self._spread.choices(self._spent, self.count > 1):
+                if len(self._offers) >= self._choices:
                     yield self._choose()
                     if not self.missing:
                         return
         yield from self._finish_with_spares()
 
+    @property
+    def _choices(self) -> int:
+        """The candidates that the next level should have."""
+        return self._spread.choices(self._spent, shares_targets=self.count > 1)
+
     def _demand(self) -> Demand:
-        for_next_level = max(1, self._spread.choices(self._spent, self.count > 1) - len(self._offers))
+        for_next_level = max(1, self._choices - len(self._offers))
         return Demand(self._offered, for_next_level + self.missing - 1)
 
     def _choose(self) -> GeneratedLevel:

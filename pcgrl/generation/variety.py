@@ -11,6 +11,7 @@ from pcgrl.errors import InputError
 from pcgrl.games.game import Game
 from pcgrl.levels.cells import Cell
 from pcgrl.levels.large_tiles import spread_large_tiles
+from pcgrl.levels.level import Legend
 from pcgrl.styles.terrain import turns_and_mirrors
 
 
@@ -60,17 +61,18 @@ class Variety:
         self._digests.add(_digest(grid))
 
     def _outlines_of(self, grid: np.ndarray, path: Sequence[Cell]) -> list[bytes]:
-        return _outlines(spread_large_tiles(grid, self._legend), path)
+        return _outlines(grid, self._legend, path)
 
 
-def outline_of(grid: np.ndarray) -> bytes:
+def outline_of(grid: np.ndarray, legend: Legend) -> bytes:
     """A digest of a level, which no turn or mirror image changes."""
-    return min(_digest(image) + image.shape[0].to_bytes(2) for image in turns_and_mirrors(grid))
+    images = turns_and_mirrors(spread_large_tiles(grid, legend))
+    return min(_digest(image) + image.shape[0].to_bytes(2) for image in images)
 
 
-def _outlines(grid: np.ndarray, path: Sequence[Cell]) -> list[bytes]:
+def _outlines(grid: np.ndarray, legend: Legend, path: Sequence[Cell]) -> list[bytes]:
     """Digests of the level and of its solution's steps, which no turn or mirror image changes."""
-    outlines = [outline_of(grid)]
+    outlines = [outline_of(grid, legend)]
     if len(path) > 1:
         steps = np.diff(path, axis=0)
         signs = [(1, 1), (1, -1), (-1, 1), (-1, -1)]

@@ -66,13 +66,7 @@ def with_tile_sizes(game: Any) -> Any:
 
 def with_puzzlescript_keys(game: Any) -> Any:
     """Until version 6 of settings.json, no game was in PuzzleScript, and no level was tried without a rule."""
-    if not isinstance(game, dict):
-        return game
-    game = filled(game, {"puzzlescript": None})
-    for key in ("metrics", "optional_metrics"):
-        if isinstance(game.get(key), list):
-            game[key] = [filled(one, {"rules": []}) if _is_of_need(one) else one for one in game[key]]
-    return game
+    return _with_metric_keys(filled(game, {"puzzlescript": None}), ("needed", "detour"), {"rules": []})
 
 
 def with_facing(game: Any) -> Any:
@@ -84,19 +78,19 @@ def with_facing(game: Any) -> Any:
 
 def with_left_moves(game: Any) -> Any:
     """Until version 7 of settings.json, a platformer's player never went left."""
+    return _with_metric_keys(game, ("platformer",), {"may_go_left": False})
+
+
+def _with_metric_keys(game: Any, kinds: tuple[str, ...], missing: Table) -> Any:
+    """Each metric of these kinds gets the keys that it lacks."""
     if not isinstance(game, dict):
         return game
-    lists = {key: game[key] for key in ("metrics", "optional_metrics") if isinstance(game.get(key), list)}
-    return game | {key: [_going_right(metric) for metric in metrics] for key, metrics in lists.items()}
 
+    def whole(metric: Any) -> Any:
+        return filled(metric, missing) if isinstance(metric, dict) and metric.get("kind") in kinds else metric
 
-def _going_right(metric: Any) -> Any:
-    is_platformer = isinstance(metric, dict) and metric.get("kind") == "platformer"
-    return filled(metric, {"may_go_left": False}) if is_platformer else metric
-
-
-def _is_of_need(metric: Any) -> bool:
-    return isinstance(metric, dict) and metric.get("kind") in ("needed", "detour")
+    lists = [key for key in ("metrics", "optional_metrics") if isinstance(game.get(key), list)]
+    return game | {key: [*map(whole, game[key])] for key in lists}
 
 
 def _whole_tile(tile: Any) -> Any:

@@ -9,9 +9,8 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from pcgrl.envs.gym_env import RENDER_MODES
+from pcgrl.envs.gym_env import RENDER_MODES, check_render_mode
 from pcgrl.envs.resets import is_list_of_maps, is_list_of_targets, levels_to_reset, one_for_each, seed_streams
-from pcgrl.errors import unknown_name
 from pcgrl.play_envs.engine import PlayEngine
 from pcgrl.play_envs.pictures import render_play
 from pcgrl.validation import known_names
@@ -41,8 +40,7 @@ def reset_envs(engine: PlayEngine, options: Mapping[int, Mapping[str, Any]], see
 
 
 def _new_engine(size: int, render_mode: str | None, keywords: dict[str, Any]) -> PlayEngine:
-    if render_mode is not None and render_mode not in RENDER_MODES:
-        raise unknown_name("render mode", render_mode, RENDER_MODES)
+    check_render_mode(render_mode)
     return PlayEngine(keywords, size)
 
 

@@ -14,7 +14,6 @@ from pcgrl.generation.request import GenerateOptions
 from pcgrl.generation.sketch import Sketch
 from pcgrl.generation.variety import outline_of
 from pcgrl.grid.symmetry import SYMMETRIES
-from pcgrl.levels.large_tiles import spread_large_tiles
 from pcgrl.levels.level import Legend, Level, grid_from_rows
 from pcgrl.metrics.targets import Target
 from pcgrl.runs.run import Run
@@ -103,4 +102,4 @@ def fill(run: Run, order: Order, stop: StopRequest, deliver: Callable[[Card], No
 
 
 def _outline(rows: list[str], legend: Legend) -> bytes:
-    return outline_of(spread_large_tiles(grid_from_rows(rows, legend.characters), legend))
+    return outline_of(grid_from_rows(rows, legend.characters), legend)
