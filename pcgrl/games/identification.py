@@ -246,7 +246,9 @@ def _nearest_failure(file: LevelFile, failures: dict[Legend, BadFile]) -> BadFil
     """For a file that fits no game: why it is not of the one that it comes nearest to."""
     if len({str(error) for error in failures.values()}) == 1:
         return next(iter(failures.values()))
-    if all(isinstance(error, NoLevel) for error in failures.values()):
+    # A game with large tiles has so many letters that it alone may take a word of a text for a mistyped row.
+    telling = [error for legend, error in failures.items() if not (legend.large and file.is_plain_text)]
+    if telling and all(isinstance(error, NoLevel) for error in telling):
         return NoLevel(file.path)
     details = details_beside(file.path)
 

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from pcgrl import InputError
+from pcgrl import InputError, check
 from pcgrl.levels.formats import LevelFile
 from tests.levels.samples import (
     BINARY,
@@ -232,3 +232,13 @@ def test_the_game_is_worked_out_or_asked_for(text, sketch, answer):
 def test_numbers_do_not_tell_the_game():
     with pytest.raises(InputError, match="--game"):
         guess_legend(saved("a.csv", "0,1\n1,0\n"), LEGENDS)
+
+
+def test_words_in_the_letters_of_the_park_are_no_level_but_its_mistyped_row_is_named(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("BasicGame\n  how to play\n")
+    with pytest.raises(InputError, match="holds no level"):
+        check(path)
+    path.write_text("Cooas\nooo!s\noooas\n")
+    with pytest.raises(InputError, match="line 2: '!'"):
+        check(path)
